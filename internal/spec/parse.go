@@ -1,0 +1,231 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// MaxCells is the most cells that a grid may have.
+const MaxCells = 1_000_000
+
+// ErrTooManyCells refuses a grid beyond [MaxCells].
+var ErrTooManyCells = errors.New("the grid has over a million cells; shorten its lists and ranges, or split it into several runs")
+
+// axis is the values listed for one key.
+type axis struct {
+	key    int
+	values []string
+}
+
+// Parse expands name:key=value:key=value into its grid. A value may be a list (0,0.1,1) or a
+// range of whole numbers (3..12). The last key varies fastest.
+func Parse(text string, methods []Method) ([]Spec, error) {
+	specs, err := parse(strings.TrimSpace(text), methods)
+	if err != nil {
+		return nil, fmt.Errorf("%q: %w", text, err)
+	}
+	return specs, nil
+}
+
+func parse(text string, methods []Method) ([]Spec, error) {
+	fields := strings.Split(text, ":")
+	method, err := findMethod(strings.TrimSpace(fields[0]), methods)
+	if err != nil {
+		return nil, err
+	}
+	axes, err := method.parseAxes(fields[1:])
+	if err != nil {
+		return nil, err
+	}
+	specs := []Spec{{method, make([]string, len(method.Keys))}}
+	for _, a := range axes {
+		key := method.Keys[a.key].Name
+		if specs, err = product(specs, a.values, func(s Spec, v string) Spec { return s.With(key, v) }); err != nil {
+			return nil, err
+		}
+	}
+	return specs, method.checkGrid(specs, axes)
+}
+
+func findMethod(name string, methods []Method) (*Method, error) {
+	names := make([]string, len(methods))
+	for i, m := range methods {
+		if m.Name == name {
+			m.Keys = slices.SortedFunc(slices.Values(m.Keys), func(a, b Key) int { return strings.Compare(a.Name, b.Name) })
+			return &m, nil
+		}
+		names[i] = m.Name
+	}
+	return nil, fmt.Errorf("there is no method %q%s; choose from %s", name, Suggest(name, names), strings.Join(names, ", "))
+}
+
+func (m *Method) parseAxes(fields []string) ([]axis, error) {
+	var axes []axis
+	for len(fields) > 0 {
+		name, value, ok := strings.Cut(fields[0], "=")
+		name, fields = strings.TrimSpace(name), fields[1:]
+		i := m.keyIndex(name)
+		switch {
+		case i < 0:
+			return nil, m.unknownKey(name)
+		case !ok:
+			return nil, fmt.Errorf("%s has no value; write %[1]s=VALUE with %s", name, m.Keys[i].Accepts())
+		case slices.ContainsFunc(axes, func(a axis) bool { return a.key == i }):
+			return nil, fmt.Errorf("%s is given twice; list its values once, as in %[1]s=1,2", name)
+		}
+		// Text may hold colons, as in C:\folds.csv, so it runs on to the next key.
+		for m.Keys[i].Kind == Text && len(fields) > 0 && !m.setsKey(fields[0]) {
+			value, fields = value+":"+fields[0], fields[1:]
+		}
+		values, err := m.Keys[i].expand(value)
+		if err != nil {
+			return nil, err
+		}
+		axes = append(axes, axis{i, values})
+	}
+	return axes, nil
+}
+
+func (m *Method) setsKey(field string) bool {
+	name, _, ok := strings.Cut(field, "=")
+	return ok && m.keyIndex(strings.TrimSpace(name)) >= 0
+}
+
+func (m *Method) unknownKey(name string) error {
+	if len(m.Keys) == 0 {
+		return fmt.Errorf("%s takes no keys; write it alone", m.Name)
+	}
+	names := make([]string, len(m.Keys))
+	for i, k := range m.Keys {
+		names[i] = k.Name
+	}
+	return fmt.Errorf("%s has no key %q%s; its keys are %s", m.Name, name, Suggest(name, names), strings.Join(names, ", "))
+}
+
+// expand turns a list of values and ranges into normalized values.
+func (k Key) expand(list string) ([]string, error) {
+	if k.Kind == Text {
+		value, err := k.normalize(strings.TrimSpace(list))
+		return []string{value}, err
+	}
+	var values []string
+	for item := range strings.SplitSeq(list, ",") {
+		texts, err := expandRange(strings.TrimSpace(item), MaxCells-len(values))
+		if err != nil {
+			return nil, err
+		}
+		for _, text := range texts {
+			value, err := k.normalize(text)
+			if err != nil {
+				return nil, err
+			}
+			values = append(values, value)
+		}
+	}
+	return values, nil
+}
+
+// expandRange spells out low..high, if it has at most room values. Anything else stands for itself.
+func expandRange(item string, room int) ([]string, error) {
+	first, last, isRange := strings.Cut(item, "..")
+	if !isRange {
+		return []string{item}, nil
+	}
+	low, lowErr := strconv.ParseUint(first, 10, 53)
+	high, highErr := strconv.ParseUint(last, 10, 53)
+	if lowErr != nil || highErr != nil || low > high {
+		return nil, fmt.Errorf("%s is not a range; write whole numbers, the smaller first (3..12), or a list (0.1,1,10)", item)
+	}
+	if int64(high-low) >= int64(room) {
+		return nil, ErrTooManyCells
+	}
+	var texts []string
+	for v := low; v <= high; v++ {
+		texts = append(texts, strconv.FormatUint(v, 10))
+	}
+	return texts, nil
+}
+
+// checkGrid refuses a missing key, a key that no cell uses, and whatever the method's own check refuses.
+func (m *Method) checkGrid(specs []Spec, axes []axis) error {
+	for _, k := range m.Keys {
+		if k.Required && !specs[0].Has(k.Name) {
+			return fmt.Errorf("%s needs %s=VALUE: %s", m.Name, k.Name, k.Help)
+		}
+	}
+	for _, a := range axes {
+		k := m.Keys[a.key]
+		changesDefault := slices.ContainsFunc(a.values, func(v string) bool { return v != k.Default })
+		if changesDefault && !slices.ContainsFunc(specs, func(s Spec) bool { return s.effective(a.key) }) {
+			return fmt.Errorf("%s has no effect with these settings (%s); leave it out", k.Name, k.Help)
+		}
+	}
+	if m.Check != nil {
+		for _, s := range specs {
+			if err := m.Check(s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// product combines each of outer with each of inner, the inner varying fastest.
+func product[A, B any](outer []A, inner []B, combine func(A, B) A) ([]A, error) {
+	if len(outer)*len(inner) > MaxCells {
+		return nil, ErrTooManyCells
+	}
+	all := make([]A, 0, len(outer)*len(inner))
+	for _, a := range outer {
+		for _, b := range inner {
+			all = append(all, combine(a, b))
+		}
+	}
+	return all, nil
+}
+
+// ParseChains expands SPEC+SPEC+... into its grid of chains.
+func ParseChains(text string, methods []Method) ([]Chain, error) {
+	chains := []Chain{nil}
+	for _, link := range Links(text, methods) {
+		specs, err := Parse(link, methods)
+		if err != nil {
+			return nil, err
+		}
+		if chains, err = product(chains, specs, func(c Chain, s Spec) Chain { return append(slices.Clip(c), s) }); err != nil {
+			return nil, fmt.Errorf("%q: %w", text, err)
+		}
+	}
+	return chains, nil
+}
+
+// Links cuts a chain at its plus signs, except those inside a number (1e+3) or a path.
+func Links(text string, methods []Method) []string {
+	var links []string
+	for piece := range strings.SplitSeq(text, "+") {
+		name, _, _ := strings.Cut(strings.TrimSpace(piece), ":")
+		isMethod := slices.ContainsFunc(methods, func(m Method) bool { return m.Name == name })
+		isNumber := name != "" && name[0] >= '0' && name[0] <= '9'
+		if last := len(links) - 1; last >= 0 && !isMethod && (isNumber || strings.Contains(links[last], "path=")) {
+			links[last] += "+" + piece
+		} else {
+			links = append(links, piece)
+		}
+	}
+	return links
+}
+
+// ParseOne parses a SPEC that must not hold a list or a range.
+func ParseOne(text string, methods []Method) (Spec, error) {
+	specs, err := Parse(text, methods)
+	if err != nil {
+		return Spec{}, err
+	}
+	if len(specs) != 1 {
+		return Spec{}, fmt.Errorf("%q stands for %d settings; give one value for each key", text, len(specs))
+	}
+	return specs[0], nil
+}

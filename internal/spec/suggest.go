@@ -1,0 +1,27 @@
+package spec
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Suggest returns ` (did you mean "x"?)` for the valid name nearest to typed, or "" if none is near.
+func Suggest(typed string, valid []string) string {
+	typed = strings.ToLower(typed)
+	best, least := "", min(len(typed)/2+2, 4)
+	for _, name := range valid {
+		distance := levenshtein.ComputeDistance(typed, name)
+		if len(typed) > 1 && strings.HasPrefix(name, typed) {
+			distance = min(distance, 1)
+		}
+		if distance < least && distance < len(name) {
+			best, least = name, distance
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (did you mean %q?)", best)
+}

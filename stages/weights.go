@@ -1,0 +1,64 @@
+package stages
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/raw"
+)
+
+// Weights is all that a basis or a model has learned, as named matrices.
+// Because it is plain data, no method needs code of its own to be cached or saved.
+type Weights map[string]Matrix
+
+// Finite reports whether w is free of NaN and Inf.
+func (w Weights) Finite() bool {
+	for _, m := range w {
+		if !m.Finite() {
+			return false
+		}
+	}
+	return true
+}
+
+// AppendBinary appends the matrices in order of name. Each is three little-endian uint64s (the
+// name's length, rows, columns), the name, and the values row by row as little-endian float64s.
+func (w Weights) AppendBinary(b []byte) ([]byte, error) {
+	for _, name := range slices.Sorted(maps.Keys(w)) {
+		m := w[name]
+		b = slices.Grow(b, 24+len(name)+8*m.Rows*m.Cols)
+		for _, n := range []int{len(name), m.Rows, m.Cols} {
+			b = binary.LittleEndian.AppendUint64(b, uint64(n))
+		}
+		b = append(b, name...)
+		for i := range m.Rows {
+			b = append(b, raw.Bytes(m.Row(i))...)
+		}
+	}
+	return b, nil
+}
+
+var errShortWeights = errors.New("the weights are cut short")
+
+// UnmarshalBinary reads what [Weights.AppendBinary] wrote.
+func (w *Weights) UnmarshalBinary(data []byte) error {
+	*w = Weights{}
+	for rest := bytes.NewBuffer(data); rest.Len() > 0; {
+		var header [3]uint64
+		if binary.Read(rest, binary.LittleEndian, header[:]) != nil {
+			return errShortWeights
+		}
+		nameLen, rows, cols := header[0], header[1], header[2]
+		if max(nameLen, rows, cols) >= 1<<30 || nameLen+8*rows*cols > uint64(rest.Len()) {
+			return errShortWeights
+		}
+		name, m := string(rest.Next(int(nameLen))), linalg.New(int(rows), int(cols))
+		copy(raw.Bytes(m.Data), rest.Next(8*len(m.Data)))
+		(*w)[name] = m
+	}
+	return nil
+}
