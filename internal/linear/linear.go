@@ -1,0 +1,109 @@
+// Package linear holds affine maps of feature rows: what PCA and the discriminants learn.
+package linear
+
+import (
+	"context"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+)
+
+// Map takes a row x of d features to m values. With far more features than training rows, the
+// directions are cheaper to hold as combinations of those N rows:
+//
+//	OnRows false:  Coef x + Offset                Coef is m x d
+//	OnRows true:   Coef Dot(train, x) + Offset    Coef is m x N
+type Map struct {
+	Coef   linalg.Matrix
+	Offset []float64 // m values, or none for zeros
+	OnRows bool
+}
+
+// batchRows returns how many rows of the given width to hold at once: few enough to stay in
+// the cache, yet enough to repay a pass over the m rows of coefficients.
+func batchRows(width, m int) int {
+	const cached, most = 1 << 15, 1 << 22
+	width = max(width, 1)
+	return max(1, min(max(cached/width, m, 24), most/width))
+}
+
+// Apply maps the listed rows of x, giving len(rows) x m. It reads train only if m.OnRows.
+// A row's bits do not depend on the other rows.
+func (m Map) Apply(ctx context.Context, x *stages.Features, train, rows []int) (linalg.Matrix, error) {
+	out := linalg.New(len(rows), m.Coef.Rows)
+	if out.Cols == 0 {
+		return out, ctx.Err()
+	}
+	size := min(batchRows(m.Coef.Cols, m.Coef.Rows), max(len(rows), 1))
+	newBatch := func() *linalg.Matrix { return new(linalg.Matrix) }
+	return out, parallel.ForWith(ctx, (len(rows)+size-1)/size, newBatch, func(batch *linalg.Matrix, i int) (err error) {
+		lo, hi := i*size, min(len(rows), (i+1)*size)
+		*batch = batch.Reuse(hi-lo, m.Coef.Cols)
+		if m.OnRows {
+			err = x.Dot(ctx, rows[lo:hi], train, *batch)
+		} else {
+			err = x.Rows(ctx, rows[lo:hi], *batch)
+		}
+		if err != nil {
+			return err
+		}
+		linalg.MulABt(ctx, out.RowRange(lo, hi), *batch, m.Coef)
+		for r := lo; r < hi && len(m.Offset) > 0; r++ {
+			linalg.Axpy(1, m.Offset, out.Row(r))
+		}
+		return nil
+	})
+}
+
+// Directions returns the same map with OnRows false. It agrees with m to rounding.
+func (m Map) Directions(ctx context.Context, x *stages.Features, train []int) (Map, error) {
+	if !m.OnRows {
+		return m, nil
+	}
+	_, d := x.Shape()
+	directions := linalg.New(m.Coef.Rows, d)
+	const size = 64 // fixed, so that a direction's bits do not depend on how many there are
+	var batch linalg.Matrix
+	for lo := 0; lo < len(train) && directions.Rows > 0; lo += size {
+		hi := min(len(train), lo+size)
+		batch = batch.Reuse(hi-lo, d)
+		if err := x.Rows(ctx, train[lo:hi], batch); err != nil {
+			return Map{}, err
+		}
+		linalg.Gemm(ctx, false, false, 1, m.Coef.Slice(0, m.Coef.Rows, lo, hi), batch, 1, directions)
+	}
+	return Map{Coef: directions, Offset: m.Offset}, ctx.Err()
+}
+
+// Top returns the map to the first n values, or to all if there are fewer. It shares m's storage.
+func (m Map) Top(n int) Map {
+	m.Coef = m.Coef.RowRange(0, min(n, m.Coef.Rows))
+	m.Offset = m.Offset[:min(n, len(m.Offset))]
+	return m
+}
+
+// The names of a map's parts among the weights.
+const (
+	directionsName = "directions"
+	onRowsName     = "row coefficients"
+	offsetName     = "offset"
+)
+
+// Weights returns m as plain data, sharing its storage. The caller may add matrices of its own.
+func (m Map) Weights() stages.Weights {
+	name := directionsName
+	if m.OnRows {
+		name = onRowsName
+	}
+	return stages.Weights{name: m.Coef, offsetName: linalg.Vector(m.Offset...)}
+}
+
+// FromWeights returns the map that [Map.Weights] put in w.
+func FromWeights(w stages.Weights) Map {
+	coef, onRows := w[onRowsName]
+	if !onRows {
+		coef = w[directionsName]
+	}
+	return Map{Coef: coef, Offset: w[offsetName].Data, OnRows: onRows}
+}

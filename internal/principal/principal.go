@@ -1,0 +1,134 @@
+// Package principal finds the principal axes of training rows: the eigenvectors of their
+// scatter, the sum of (x - m)(x - m)'. It decomposes the d x d scatter or the N x N Gram
+// matrix, whichever is smaller.
+package principal
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/linear"
+	"example.com/runpipe/stages"
+)
+
+// Axes is the principal axes of some training rows.
+type Axes struct {
+	// Values is the scatter's eigenvalues, falling: all those above 1e-10 of the top and above
+	// rounding error, whether or not their axes were wanted. Identical rows have none.
+	Values []float64
+	// Map takes a row to its coordinates on the wanted unit axes, about the training mean.
+	Map linear.Map
+}
+
+// Fit finds the top want(Values) axes of x's rows train, or as many as there are.
+// An axis's bits do not depend on how many are wanted.
+func Fit(ctx context.Context, x *stages.Features, train []int, want func(values []float64) int) (*Axes, error) {
+	if len(train) == 0 {
+		return nil, errors.New("there are no training rows")
+	}
+	if _, d := x.Shape(); d > len(train) {
+		return fromGram(ctx, x, train, want)
+	}
+	return fromScatter(ctx, x, train, want)
+}
+
+// fromGram uses the fact that if H K H v = l v, then the axis is the sum of v_i x_i / sqrt(l).
+func fromGram(ctx context.Context, x *stages.Features, train []int, want func([]float64) int) (*Axes, error) {
+	n := len(train)
+	gram := linalg.New(n, n)
+	if err := x.Dot(ctx, train, train, gram); err != nil {
+		return nil, err
+	}
+	trace := 0.0
+	for i := range n {
+		trace += gram.At(i, i)
+	}
+	means, _ := CenterGram(gram)
+	const rounding = 1e-14 // centring leaves an error in proportion to the uncentred matrix
+	axes, err := decompose(ctx, gram, rounding*trace, want)
+	if err != nil {
+		return nil, err
+	}
+	for i := range axes.Map.Coef.Rows {
+		v := axes.Map.Coef.Row(i)
+		floats.AddConst(-mean(v), v) // v must sum to zero, or the uncentred rows would bring their mean along
+		floats.Scale(1/math.Sqrt(axes.Values[i]), v)
+	}
+	axes.Map.OnRows = true
+	axes.centerOn(means)
+	return axes, nil
+}
+
+func fromScatter(ctx context.Context, x *stages.Features, train []int, want func([]float64) int) (*Axes, error) {
+	center, err := Mean(ctx, x, train)
+	if err != nil {
+		return nil, err
+	}
+	scatter := linalg.New(len(center), len(center))
+	if err := eachBatch(ctx, x, train, center, func(batch linalg.Matrix) { linalg.AddScatter(ctx, scatter, batch) }); err != nil {
+		return nil, err
+	}
+	const rounding = 1e-15 * 1e-15 // the mean's relative error, squared
+	axes, err := decompose(ctx, scatter, rounding*float64(len(train))*linalg.Dot(center, center), want)
+	if err != nil {
+		return nil, err
+	}
+	axes.centerOn(center)
+	return axes, nil
+}
+
+// decompose returns a's significant eigenvalues, and the wanted eigenvectors as the map's coefficients.
+func decompose(ctx context.Context, a linalg.Matrix, noise float64, want func([]float64) int) (*Axes, error) {
+	rank := 0
+	values, vectors, err := linalg.Eigen(ctx, a, func(values []float64) int {
+		for rank < len(values) && values[rank] > max(1e-10*values[0], noise) {
+			rank++
+		}
+		return min(want(values[:rank]), rank)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Axes{Values: values[:rank], Map: linear.Map{Coef: vectors}}, nil
+}
+
+// centerOn sets the offset that takes the given input to zero.
+func (a *Axes) centerOn(input []float64) {
+	a.Map.Offset = make([]float64, a.Map.Coef.Rows)
+	for i := range a.Map.Offset {
+		a.Map.Offset[i] = -linalg.Dot(a.Map.Coef.Row(i), input)
+	}
+}
+
+// CenterGram turns the symmetric Gram matrix k into that of the centred rows, H K H. It returns K's
+// column means and grand mean: a test row t of inner products centres as t - mean(t) - means + grand.
+func CenterGram(k linalg.Matrix) (means []float64, grand float64) {
+	means = make([]float64, k.Rows)
+	for i := range means {
+		means[i] = mean(k.Row(i))
+	}
+	grand = mean(means)
+	for i, own := range means {
+		row := k.Row(i)
+		for j, other := range means {
+			row[j] = (row[j] + grand) - (own + other) // in this order the result stays exactly symmetric
+		}
+	}
+	return means, grand
+}
+
+// mean sums the differences from the first value, so that what the values share adds no rounding error.
+func mean(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	sum := 0.0
+	for _, v := range values {
+		sum += v - values[0]
+	}
+	return values[0] + sum/float64(len(values))
+}
