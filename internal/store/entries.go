@@ -1,0 +1,150 @@
+package store
+
+import (
+	"maps"
+	"path/filepath"
+	"time"
+)
+
+// Small entries wait to share a file, but not for long: this is the most work that kill -9 can lose.
+const (
+	flushAfter = 200 * time.Millisecond
+	flushBytes = 4 << 20
+	maxHandles = 64
+)
+
+// Has reports whether a stage has an entry for key. It does not check the content.
+func (s *Scope) Has(stage string, key Key) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, ok := s.lookup(stage, key)
+	return ok
+}
+
+// Get returns the verified entry for key. The caller must not change it.
+func (s *Scope) Get(stage string, key Key) ([]byte, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	e, ok := s.lookup(stage, key)
+	if !ok || e.pack == "" {
+		return e.data, ok
+	}
+	file, err := s.handle(e.pack)
+	if err == nil {
+		var data []byte
+		if data, err = e.read(file); err == nil {
+			return data, true
+		}
+	}
+	maps.DeleteFunc(s.entries, func(_ Key, other entry) bool { return other.pack == e.pack })
+	s.closeHandles()
+	s.store.discard(filepath.Join(s.dir, e.pack), err)
+	return nil, false
+}
+
+func (s *Scope) lookup(stage string, key Key) (entry, bool) {
+	for _, packName := range s.unread[stage] {
+		path := filepath.Join(s.dir, packName)
+		_, entries, err := readPack(s.store.FS, path)
+		if err != nil {
+			s.store.discard(path, err)
+		}
+		for _, e := range entries {
+			s.entries[e.key] = e
+		}
+	}
+	delete(s.unread, stage)
+	e, ok := s.entries[key]
+	return e, ok
+}
+
+func readPack(fsys FS, path string) (dataset string, entries []entry, err error) {
+	file, size, err := openSized(fsys, path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	name, _ := parseFileName(filepath.Base(path))
+	return readDirectory(file, size, name)
+}
+
+func (s *Scope) handle(packName string) (File, error) {
+	if file, ok := s.handles[packName]; ok {
+		return file, nil
+	}
+	if len(s.handles) >= maxHandles {
+		s.closeHandles()
+	}
+	path := filepath.Join(s.dir, packName)
+	file, err := s.store.FS.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	s.handles[packName] = file
+	s.store.markUsed(path)
+	return file, nil
+}
+
+func (s *Scope) closeHandles() {
+	for _, file := range s.handles {
+		file.Close()
+	}
+	clear(s.handles)
+}
+
+// Put stores data, which it takes over, as a stage's entry for key. The label names the step's settings in listings.
+func (s *Scope) Put(stage string, key Key, label string, data []byte) {
+	if s.store.ReadOnly {
+		return
+	}
+	e := entry{key: key, digest: Sum(data), label: label, size: int64(len(data)), data: data}
+	s.mu.Lock()
+	d := s.pending[stage]
+	if d == nil {
+		d = &draft{stage: stage}
+		s.pending[stage] = d
+	}
+	d.entries, d.bytes = append(d.entries, e), d.bytes+e.size
+	s.entries[key] = e
+	full := d.bytes >= flushBytes
+	if full {
+		delete(s.pending, stage)
+	} else if s.timer == nil {
+		s.timer = time.AfterFunc(flushAfter, s.flush)
+	}
+	s.mu.Unlock()
+	if full {
+		s.writeDraft(d)
+	}
+}
+
+func (s *Scope) flush() {
+	s.flushing.RLock()
+	defer s.flushing.RUnlock()
+	s.mu.Lock()
+	drafts := s.pending
+	s.pending = map[string]*draft{}
+	if s.timer != nil {
+		s.timer.Stop()
+		s.timer = nil
+	}
+	s.mu.Unlock()
+	for _, d := range drafts {
+		s.writeDraft(d)
+	}
+}
+
+func (s *Scope) writeDraft(d *draft) {
+	name, err := s.store.publish(s.dir, func(file File) (fileName, error) { return d.write(file, s.store.Dataset) })
+	packName := name.String()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range d.entries {
+		if err != nil {
+			delete(s.entries, e.key)
+			continue
+		}
+		e.pack, e.data = packName, nil
+		s.entries[e.key] = e
+	}
+}

@@ -1,0 +1,153 @@
+package store
+
+import (
+	"io"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+)
+
+// HasFile reports whether key has a file of its own, and counts that as a use. It does not check the content.
+func (s *Scope) HasFile(key Key) bool {
+	name, ok := s.findFile(key)
+	if ok {
+		s.store.markUsed(s.path(name))
+	}
+	return ok
+}
+
+func (s *Scope) findFile(key Key) (fileName, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if names := s.files[key]; len(names) > 0 {
+		return names[0], true
+	}
+	return fileName{}, false
+}
+
+// PutFile stores what write produces as key's own file, in place of any that it had. It reports whether it could.
+func (s *Scope) PutFile(stage string, key Key, kind Kind, write func(io.Writer) error) bool {
+	name, err := s.store.publish(s.dir, func(file File) (fileName, error) {
+		hash := xxh3.New()
+		err := write(io.MultiWriter(file, hash))
+		return fileName{stage, key, hash.Sum128().Bytes(), kind}, err
+	})
+	if err != nil {
+		return false
+	}
+	s.mu.Lock()
+	older := s.files[key]
+	s.files[key] = []fileName{name}
+	s.mu.Unlock()
+	for _, old := range older {
+		if old != name {
+			_ = s.store.FS.Remove(s.path(old))
+		}
+	}
+	return true
+}
+
+// WriteFile is [Scope.PutFile] for content that is already in memory.
+func (s *Scope) WriteFile(stage string, key Key, kind Kind, data []byte) bool {
+	return s.PutFile(stage, key, kind, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// ReadFile returns the verified content of key's file.
+func (s *Scope) ReadFile(key Key) (data []byte, ok bool) {
+	file, ok := s.openChecked(key, func(file File, size int64) (Digest, error) {
+		data = make([]byte, size)
+		_, err := file.ReadAt(data, 0)
+		return Sum(data), err
+	})
+	if !ok {
+		return nil, false
+	}
+	file.Close()
+	return data, true
+}
+
+// OpenFile verifies key's file without holding it in memory, and returns it open.
+// It stays readable if gc removes it.
+func (s *Scope) OpenFile(key Key) (File, bool) { return s.openChecked(key, sumFile) }
+
+// FileSize returns the length of key's file, or 0 if there is none.
+func (s *Scope) FileSize(key Key) int64 {
+	name, ok := s.findFile(key)
+	if !ok {
+		return 0
+	}
+	file, size, err := openSized(s.store.FS, s.path(name))
+	if err != nil {
+		return 0
+	}
+	file.Close()
+	return size
+}
+
+func sumFile(file File, size int64) (Digest, error) {
+	hash := xxh3.New()
+	_, err := io.CopyBuffer(hash, io.NewSectionReader(file, 0, size), make([]byte, min(size+1, 256<<10)))
+	return hash.Sum128().Bytes(), err
+}
+
+func (s *Scope) openChecked(key Key, sum func(File, int64) (Digest, error)) (File, bool) {
+	for {
+		name, ok := s.findFile(key)
+		if !ok {
+			return nil, false
+		}
+		path := s.path(name)
+		file, err := openMatching(s.store.FS, path, name.digest, sum)
+		if err == nil {
+			s.store.markUsed(path)
+			return file, true
+		}
+		if s.forgetFile(name) {
+			s.store.discard(path, err)
+		}
+	}
+}
+
+// forgetFile reports whether name was still listed: of several readers that fail, one reports it.
+func (s *Scope) forgetFile(name fileName) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	names := s.files[name.key]
+	i := slices.Index(names, name)
+	if i >= 0 {
+		s.files[name.key] = slices.Delete(names, i, i+1)
+	}
+	return i >= 0
+}
+
+func openMatching(fsys FS, path string, want Digest, sum func(File, int64) (Digest, error)) (File, error) {
+	file, size, err := openSized(fsys, path)
+	if err != nil {
+		return nil, err
+	}
+	digest, err := sum(file, size)
+	if err == nil && digest != want {
+		err = errDamaged
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+func openSized(fsys FS, path string) (File, int64, error) {
+	file, err := fsys.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		file.Close()
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
+}

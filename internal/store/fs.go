@@ -1,0 +1,48 @@
+package store
+
+import (
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// FS is the file operations that a [Store] performs. Tests wrap it to make each of them fail.
+type FS interface {
+	MkdirAll(dir string) error
+	ReadDir(dir string) ([]fs.DirEntry, error)
+	Open(path string) (File, error)
+	CreateTemp(dir, pattern string) (File, error)
+	Rename(from, to string) error
+	Remove(path string) error
+}
+
+// File is the part of [os.File] that a [Store] uses.
+type File interface {
+	io.ReaderAt
+	io.WriteCloser
+	Name() string
+	Stat() (fs.FileInfo, error)
+}
+
+// OS is the operating system's [FS].
+type OS struct{}
+
+func (OS) MkdirAll(dir string) error                    { return os.MkdirAll(dir, 0o700) }
+func (OS) ReadDir(dir string) ([]fs.DirEntry, error)    { return os.ReadDir(dir) }
+func (OS) Open(path string) (File, error)               { return os.Open(path) }
+func (OS) CreateTemp(dir, pattern string) (File, error) { return os.CreateTemp(dir, pattern) }
+func (OS) Rename(from, to string) error                 { return os.Rename(from, to) }
+func (OS) Remove(path string) error                     { return os.Remove(path) }
+
+// MakePrivate creates a folder for files that hold faces: only the user may enter it, and
+// git ignores it. A folder that already holds anything is someone's own, and is left as it is.
+func MakePrivate(dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return nil
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+}

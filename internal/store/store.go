@@ -1,0 +1,209 @@
+// Package store is the content-addressed cache. docs/cache.md gives its layout and invariants.
+//
+// A file is written under a temporary name and renamed; its final name holds its digest, which
+// every read checks. So a reader sees a whole, correct entry or none, without locks or fsync.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	// folder carries the format version: a new format gets a new folder and never reads this one.
+	folder     = "cache-v1"
+	tempFolder = "tmp"
+	tempPrefix = "runpipe-"
+	lockName   = "writers.lock"
+	tagName    = "CACHEDIR.TAG"
+	// tag asks backup tools to pass over the folder; see https://bford.info/cachedir/.
+	tag = "Signature: 8a477f597d28d172789f06886806bc55\n"
+)
+
+// Dir returns the cache's folder under an artifacts folder.
+func Dir(artifacts string) string { return filepath.Join(artifacts, folder) }
+
+// Options says how a run uses the cache.
+type Options struct {
+	Dataset  string       // the name that new entries are listed under
+	ReadOnly bool         // change nothing, not even damaged files or times of use
+	Warn     func(string) // told of each damaged file; may be nil
+	FS       FS           // nil means OS
+}
+
+// Store is one run's view of a cache that other processes may be using too.
+// A failure to write is not fatal: the entry is merely not kept, and [Store.Err] says why.
+type Store struct {
+	Options
+	dir  string
+	lock *flock.Flock
+
+	mu       sync.Mutex
+	scopes   map[Key]*Scope
+	used     map[string]bool
+	writeErr error
+}
+
+// Open returns the cache under an artifacts folder, creating it if need be.
+func Open(artifacts string, o Options) *Store {
+	if o.FS == nil {
+		o.FS = OS{}
+	}
+	s := &Store{Options: o, dir: Dir(artifacts), scopes: map[Key]*Scope{}, used: map[string]bool{}}
+	if !o.ReadOnly {
+		s.noteFailure(s.create(artifacts))
+		// The shared lock only tells gc that the temporary files have a live owner.
+		// Nothing else rests on it, so a file system without locks will do.
+		s.lock = flock.New(filepath.Join(s.dir, tempFolder, lockName))
+		_ = s.lock.RLock()
+	}
+	return s
+}
+
+func (s *Store) create(artifacts string) error {
+	temp := filepath.Join(s.dir, tempFolder)
+	if _, err := os.Stat(temp); err == nil {
+		return nil
+	}
+	for _, dir := range []string{artifacts, s.dir} {
+		if err := MakePrivate(dir); err != nil {
+			return err
+		}
+	}
+	if err := os.WriteFile(filepath.Join(s.dir, tagName), []byte(tag), 0o600); err != nil {
+		return err
+	}
+	return s.FS.MkdirAll(temp)
+}
+
+// Flush writes the entries that are still in memory.
+func (s *Store) Flush() {
+	for _, scope := range s.openScopes() {
+		scope.flush()
+	}
+}
+
+// Close flushes the store, marks the files that it used, and lets go of it.
+func (s *Store) Close() {
+	for _, scope := range s.openScopes() {
+		scope.close()
+	}
+	if s.ReadOnly {
+		return
+	}
+	now := time.Now()
+	for path := range s.used {
+		_ = os.Chtimes(path, now, now) // the time of use only orders gc's choices
+	}
+	_ = s.lock.Close()
+}
+
+func (s *Store) openScopes() []*Scope {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	scopes := make([]*Scope, 0, len(s.scopes))
+	for _, scope := range s.scopes {
+		scopes = append(scopes, scope)
+	}
+	return scopes
+}
+
+// Err returns the first failure to write to the cache.
+func (s *Store) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.writeErr
+}
+
+func (s *Store) noteFailure(err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil && s.writeErr == nil {
+		s.writeErr = fmt.Errorf("cannot write to the cache (%w); free some space, or choose another folder with --artifacts DIR", err)
+	}
+}
+
+func (s *Store) markUsed(path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.used[path] = true
+}
+
+// Now returns the earlier of this host's time and the file system's, which may be a server's.
+func (s *Store) Now() time.Time {
+	now := time.Now()
+	if s.ReadOnly {
+		return now
+	}
+	file, err := s.createTemp()
+	if err != nil {
+		return now
+	}
+	defer s.FS.Remove(file.Name()) //nolint:errcheck // gc clears what is left
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.ModTime().Before(now) {
+		return info.ModTime()
+	}
+	return now
+}
+
+func (s *Store) createTemp() (File, error) {
+	return s.FS.CreateTemp(filepath.Join(s.dir, tempFolder), tempPrefix+"*.tmp")
+}
+
+var errReadOnly = errors.New("the cache is open for reading only")
+
+// publish fills a temporary file, and moves it into dir under the name that fill returns.
+func (s *Store) publish(dir string, fill func(File) (fileName, error)) (name fileName, err error) {
+	if s.ReadOnly {
+		return name, errReadOnly
+	}
+	defer func() { s.noteFailure(err) }()
+	file, err := s.createTemp()
+	if err != nil {
+		return name, err
+	}
+	name, err = fill(file)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = s.moveInto(dir, file.Name(), name)
+	}
+	if err != nil {
+		_ = s.FS.Remove(file.Name())
+	}
+	return name, err
+}
+
+func (s *Store) moveInto(dir, temp string, name fileName) error {
+	path := filepath.Join(dir, name.String())
+	err := s.FS.Rename(temp, path)
+	// The folder is new, or a gc has just removed it for being empty, and may do so again.
+	for tries := 0; errors.Is(err, fs.ErrNotExist) && tries < 3; tries++ {
+		if err = s.FS.MkdirAll(dir); err == nil {
+			err = s.FS.Rename(temp, path)
+		}
+	}
+	return err
+}
+
+var errDamaged = errors.New("its content does not match its digest")
+
+// discard reports a file that could not be read, and removes it so that it is reported once.
+// A file that has gone is no fault: gc may run at any time.
+func (s *Store) discard(path string, cause error) {
+	if errors.Is(cause, fs.ErrNotExist) {
+		return
+	}
+	if s.Warn != nil {
+		s.Warn(fmt.Sprintf("The cache file %s is damaged (%v). Its steps are recomputed.", path, cause))
+	}
+	if !s.ReadOnly && errors.Is(cause, errDamaged) {
+		_ = s.FS.Remove(path)
+	}
+}
