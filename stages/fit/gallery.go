@@ -1,0 +1,176 @@
+package fit
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/stages"
+)
+
+// searchKeys returns the keys of a method that ends in a search for the nearest class.
+func searchKeys(defaultMetric string) []stages.Key {
+	return []stages.Key{
+		{
+			Name: "rule", Help: "compare with each training image, or with each class's mean",
+			Words: []string{"sample", "mean"}, Default: "sample", Scoring: true,
+		},
+		{
+			Name: "metric", Help: "the distance; cosine measures angles about the training mean",
+			Words: []string{"euclidean", "cosine"}, Default: defaultMetric, Scoring: true,
+		},
+	}
+}
+
+// search is how a variant looks for the nearest class, apart from its dims.
+type search struct{ byMean, cosine bool }
+
+func searchOf(variant stages.Spec) search {
+	return search{byMean: variant.Text("rule") == "mean", cosine: variant.Text("metric") == "cosine"}
+}
+
+// sweep lists, for each number of leading columns, the variants that search in that many.
+type sweep map[int][]int
+
+// eachSweep groups the variants by their search, and calls do on each group in a fixed order.
+func eachSweep(variants []stages.Spec, dims func(stages.Spec) int, do func(search, sweep) error) error {
+	var order []search
+	sweeps := map[search]sweep{}
+	for i, v := range variants {
+		s, d := searchOf(v), dims(v)
+		if sweeps[s] == nil {
+			order, sweeps[s] = append(order, s), sweep{}
+		}
+		sweeps[s][d] = append(sweeps[s][d], i)
+	}
+	for _, s := range order {
+		if err := do(s, sweeps[s]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// emitTo gives the same scores to each of the variants.
+func emitTo(variants []int, first int, scores stages.Matrix, emit func(Batch) error) error {
+	for _, v := range variants {
+		if err := emit(Batch{Variant: v, First: first, Scores: scores}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gallery is the points that stand for the classes. A class scores minus the distance to its nearest point.
+type gallery struct {
+	points stages.Matrix
+	ends   []int     // class c ends before point ends[c]
+	centre []float64 // the training mean, or nil if that is the origin
+}
+
+// oneEach returns the gallery with a single point for each class.
+func oneEach(points stages.Matrix, centre []float64) gallery {
+	return gallery{points, stages.Span(1, points.Rows+1), centre}
+}
+
+// means returns the gallery of g's class means.
+func (g gallery) means() gallery {
+	return oneEach(groupMeans(g.points, g.ends), g.centre)
+}
+
+// groupMeans returns the mean of each run of rows; run g ends before row ends[g].
+func groupMeans(rows stages.Matrix, ends []int) stages.Matrix {
+	means, lo := linalg.New(len(ends), rows.Cols), 0
+	for g, hi := range ends {
+		for i := lo; i < hi; i++ {
+			linalg.Axpy(1/float64(hi-lo), rows.Row(i), means.Row(g))
+		}
+		lo = hi
+	}
+	return means
+}
+
+// score emits the probes' scores for every variant of the sweep, numbering the probes from first.
+func (g gallery) score(ctx context.Context, probes stages.Matrix, first int, cosine bool, variants sweep, emit func(Batch) error) error {
+	dims := slices.Sorted(maps.Keys(variants))
+	if !cosine {
+		return linalg.NearestInGroups(ctx, probes, g.points, g.ends, dims, func(v, lo int, dist stages.Matrix) error {
+			for i := range dist.Rows {
+				row := dist.Row(i)
+				for c, distance := range row {
+					row[c] = 0 - distance // never -0
+				}
+			}
+			return emitTo(variants[dims[v]], first+lo, dist, emit)
+		})
+	}
+	// Each number of columns gives a point another length, so angles cannot share a search as distances do.
+	var points, units stages.Matrix
+	for _, d := range dims {
+		points, units = points.Reuse(g.points.Rows, d+2), units.Reuse(probes.Rows, d+2)
+		negligible := g.negligible(d)
+		g.toSphere(points, g.points, negligible, d)
+		g.toSphere(units, probes, negligible, d+1)
+		err := linalg.NearestInGroups(ctx, units, points, g.ends, []int{d + 2}, func(_, lo int, dist stages.Matrix) error {
+			for i := range dist.Rows {
+				row := dist.Row(i)
+				for c, chord := range row {
+					row[c] = 0 - chord*chord/2 // between unit vectors, |a - b|^2 / 2 = 1 - cos
+				}
+				if units.At(lo+i, d+1) == 1 {
+					fill(row, -1) // exactly, so that the tie goes to the first class
+				}
+			}
+			return emitTo(variants[d], first+lo, dist, emit)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// negligible returns the length, in the first d columns, that is rounding noise beside the gallery's points.
+func (g gallery) negligible(d int) float64 {
+	var sum float64
+	for i := range g.points.Rows {
+		point := g.points.Row(i)[:d]
+		sum += linalg.Dot(point, point)
+	}
+	return 1e-13 * math.Sqrt(sum/float64(g.points.Rows))
+}
+
+// toSphere writes the leading columns of src's rows into dst, centred and at unit length. The last two columns
+// of dst are spare axes. A row with no direction lies along the axis spare, at right angles to every other row.
+func (g gallery) toSphere(dst, src stages.Matrix, negligible float64, spare int) {
+	d := dst.Cols - 2
+	for i := range src.Rows {
+		row := dst.Row(i)
+		copy(row, src.Row(i)[:d])
+		clear(row[d:])
+		if g.centre != nil {
+			linalg.Axpy(-1, g.centre[:d], row[:d])
+		}
+		length := math.Sqrt(linalg.Dot(row, row))
+		if length <= negligible {
+			clear(row)
+			row[spare] = 1
+			continue
+		}
+		divide(row, length)
+	}
+}
+
+func fill(v []float64, value float64) {
+	for i := range v {
+		v[i] = value
+	}
+}
+
+func divide(v []float64, by float64) {
+	for i := range v {
+		v[i] /= by
+	}
+}

@@ -1,0 +1,109 @@
+// Package fit learns classifiers from rows of features, and scores other rows against each class.
+//
+// A [Problem] names a fold's training rows and their classes. [Fit] turns it into a [Model], which
+// is plain data, and [Model.Scores] streams the scores. Keys such as dims, rule and metric only change
+// how a model is read, so the Specs that differ in them, its variants, share one model.
+//
+// The formulas use N training rows x of d features in L classes, with class sizes n_c, class means m_c
+// and overall mean m. The scatters are plain sums:
+//
+//	Sw = sum over rows (x - m_c)(x - m_c)'        Sb = sum over classes n_c (m_c - m)(m_c - m)'
+//
+// A problem is wide if d > N, and tall otherwise. A wide problem is solved through the rows' inner
+// products, and never forms a d x d matrix.
+package fit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/stages"
+)
+
+// Method is an entry in the table of classifiers. Only Description, Fit and Scores are required.
+type Method struct {
+	stages.Description
+
+	// Fit returns a model with its Weights, and any Notes. The training rows are finite, and
+	// hold at least two classes. The result must not depend on any other row.
+	Fit func(ctx context.Context, s stages.Spec, p *Problem) (*Model, error)
+	// Scores does the work of [Model.Scores]. There is at least one probe, and all are finite.
+	// It may leave a batch's Evidence empty if that is the same as its Scores.
+	Scores func(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error
+	// Standalone returns the weights to save, and whether Scores still needs the training rows
+	// beside them. Without it, a model is saved as it is, with the training rows.
+	Standalone func(ctx context.Context, m *Model, p *Problem) (w stages.Weights, needsRows bool, err error)
+	// Estimate does the work of [Estimate]. Without it, the method is taken to hold its rows in memory.
+	Estimate func(s stages.Spec, shape Shape) (Cost, error)
+
+	// form, if set, picks by the Spec's values the entry whose functions stand in for this one's.
+	form func(stages.Spec) Method
+	// hasCoordinates marks a method whose weights are a map onto discriminants.
+	hasCoordinates bool
+}
+
+var methods = []Method{
+	nearest,
+}
+
+// Register adds a classifier to the table. Call it before any other function of the package,
+// as from an init function. It panics if the name is taken or a required field is missing.
+func Register(m Method) {
+	if m.Name == "" || m.Fit == nil || m.Scores == nil {
+		panic("fit: a method needs a Name, Fit and Scores")
+	}
+	if slices.ContainsFunc(methods, func(old Method) bool { return old.Name == m.Name }) {
+		panic(fmt.Sprintf("fit: there is already a method %q", m.Name))
+	}
+	methods = append(methods, m)
+}
+
+// Methods describes every classifier.
+func Methods() []stages.Description { return spec.Describe(methods) }
+
+// Parse expands a SPEC, such as lda:dims=1..39, into its grid.
+func Parse(text string) ([]stages.Spec, error) { return spec.Parse(text, Methods()) }
+
+func methodOf(s stages.Spec) Method {
+	m := spec.Find(methods, s)
+	if m.form != nil {
+		return m.form(s)
+	}
+	return m
+}
+
+// Shape is the size of one fold: its rows on each side, their columns, and the classes in training.
+type Shape struct{ Train, Test, Cols, Classes int }
+
+func (s Shape) wide() bool { return s.Cols > s.Train }
+
+// floats returns N, the number of probes, d and L, in a type that their products cannot overflow.
+func (s Shape) floats() (train, test, cols, classes float64) {
+	return float64(s.Train), float64(s.Test), float64(s.Cols), float64(s.Classes)
+}
+
+// Cost is roughly what it takes to fit and score one model on one fold, beyond the features themselves.
+type Cost struct {
+	Memory int64   // bytes at the peak
+	Disk   int64   // bytes of the model's weights
+	Work   float64 // seconds on one core
+	Gram   bool    // whether it is worth calling [stages.Features.KeepGram]
+}
+
+// costOf counts a cost in float64s held and saved, and in floating-point operations.
+func costOf(held, saved, operations float64, gram bool) Cost {
+	const operationsPerSecond = 2e10
+	return Cost{Memory: int64(8 * held), Disk: int64(8 * saved), Work: operations / operationsPerSecond, Gram: gram}
+}
+
+// Estimate returns the cost of s on a fold of the given shape. An error means
+// that the fold is beyond the method, and names an alternative.
+func Estimate(s stages.Spec, shape Shape) (Cost, error) {
+	if estimate := methodOf(s).Estimate; estimate != nil {
+		return estimate(s, shape)
+	}
+	n, t, d, l := shape.floats()
+	return costOf((n+t)*d, l*d, 2*(n+t)*d*l, false), nil
+}

@@ -1,0 +1,104 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"example.com/runpipe/stages"
+)
+
+// Model is a fitted classifier. It is plain data, and never changes.
+type Model struct {
+	Spec    stages.Spec // with its scoring keys at their defaults
+	Classes int
+	Weights stages.Weights
+	Notes   []string // what a user should know about this fit
+}
+
+// Batch is one variant's scores for probes[First:First+Scores.Rows], with a column for each
+// class. Higher is better. Its matrices are valid only during the call that receives them.
+type Batch struct {
+	Variant, First int
+	// Scores ranks the classes: the first maximum in a row is the label.
+	Scores stages.Matrix
+	// Evidence is what thresholds and ROC curves use. It differs from Scores only where those are votes or places.
+	Evidence stages.Matrix
+}
+
+// Fit learns the model that s and all its variants share.
+func Fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
+	if len(p.Train) == 0 {
+		return nil, errNoTraining
+	}
+	if _, err := p.checked.Get(ctx, func() (struct{}, error) { return struct{}{}, p.checkRows(ctx, p.Train) }); err != nil {
+		return nil, err
+	}
+	s = s.Model()
+	m, err := methodOf(s).Fit(ctx, s, p)
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil:
+		return nil, err
+	case !m.Weights.Finite():
+		return nil, fmt.Errorf("%s overflowed on these features; scale them nearer to 1, or choose milder settings", s)
+	}
+	m.Spec, m.Classes = s, p.Classes
+	return m, nil
+}
+
+var errNoTraining = errors.New("this needs the training rows; pass a problem from NewProblem, not from Probes")
+
+// Scores scores the probes, which are rows of p's features, under each variant of m.Spec. The problem is the
+// one that m was fitted to, or as [Model.Standalone] allows. Emit may be called concurrently, and sees each
+// variant and probe once. A score's bits depend neither on the other probes nor on the other variants.
+func (m *Model) Scores(ctx context.Context, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
+	if err := m.accepts(ctx, p, probes, variants...); err != nil || len(probes) == 0 || len(variants) == 0 {
+		return err
+	}
+	err := methodOf(m.Spec).Scores(ctx, m, p, probes, variants, func(b Batch) error {
+		if err := ctx.Err(); err != nil {
+			return err // the scores may be unfinished
+		}
+		if b.Evidence.Rows == 0 {
+			b.Evidence = b.Scores
+		}
+		return emit(b)
+	})
+	if err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// accepts refuses a problem, rows or variants that m cannot be used with.
+func (m *Model) accepts(ctx context.Context, p *Problem, rows []int, variants ...stages.Spec) error {
+	if len(p.Train) > 0 && p.Classes != m.Classes {
+		return fmt.Errorf("the model has %d classes and the problem %d; pass the problem that it was fitted to", m.Classes, p.Classes)
+	}
+	own := m.Spec.Model().Canonical()
+	for _, v := range variants {
+		if v.Model().Canonical() != own {
+			return fmt.Errorf("%s is not a variant of %s; fit a model of its own", v, m.Spec)
+		}
+	}
+	return p.checkRows(ctx, rows)
+}
+
+// Standalone returns the model to save in a user's file. If needsRows is set, the caller saves the training
+// rows too, and later scores with a Problem over them and the probes. Otherwise it scores with [Probes].
+func (m *Model) Standalone(ctx context.Context, p *Problem) (saved *Model, needsRows bool, err error) {
+	standalone := methodOf(m.Spec).Standalone
+	if standalone == nil {
+		return m, true, nil
+	}
+	w, needsRows, err := standalone(ctx, m, p)
+	if ctx.Err() != nil {
+		return nil, false, ctx.Err()
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	return &Model{Spec: m.Spec, Classes: m.Classes, Weights: w, Notes: m.Notes}, needsRows, nil
+}

@@ -1,0 +1,134 @@
+package fit
+
+import (
+	"context"
+	"math"
+	"sync"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+)
+
+// means holds the training rows' means. A feature that is constant has exactly that constant for its
+// mean, because each mean is taken about its first term. So its residuals are zero, not rounding noise.
+type means struct {
+	class   stages.Matrix // L x d
+	overall []float64
+}
+
+func (p *Problem) classMeans(ctx context.Context) (means, error) {
+	return p.means.Get(ctx, func() (means, error) {
+		d := p.cols()
+		m := means{class: linalg.New(p.Classes, d), overall: make([]float64, d)}
+		classesPerTask := rowsPerTask(d) * p.Classes / len(p.Train)
+		err := parallel.Ranges(ctx, p.Classes, classesPerTask, func(lo, hi int) error {
+			first := make([]float64, d)
+			for c := lo; c < hi; c++ {
+				rows, mean := p.members(c), m.class.Row(c)
+				err := p.Features.EachRow(ctx, rows, func(i int, row []float64) {
+					if i == 0 {
+						copy(first, row)
+					}
+					addDifference(mean, 1, row, first)
+				})
+				if err != nil {
+					return err
+				}
+				for j, sum := range mean {
+					mean[j] = first[j] + sum/float64(len(rows))
+				}
+			}
+			return nil
+		})
+		copy(m.overall, m.class.Row(0))
+		for c := range p.Classes {
+			addDifference(m.overall, float64(len(p.members(c)))/float64(len(p.Train)), m.class.Row(c), m.class.Row(0))
+		}
+		return m, err
+	})
+}
+
+// addDifference adds weight (a - b) to dst.
+func addDifference(dst []float64, weight float64, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	for j := range dst {
+		dst[j] += weight * (a[j] - b[j])
+	}
+}
+
+// between returns a new L x d matrix B with B'B = Sb: its rows are sqrt(n_c) (m_c - m).
+func (p *Problem) between(m means) stages.Matrix {
+	b := linalg.New(p.Classes, p.cols())
+	for c := range p.Classes {
+		addDifference(b.Row(c), math.Sqrt(float64(len(p.members(c)))), m.class.Row(c), m.overall)
+	}
+	return b
+}
+
+// within describes the residuals x - m_c of a tall problem.
+type within struct {
+	scatter      stages.Matrix // Sw, d x d
+	fourthPowers float64       // the sum of |x - m_c|^4
+}
+
+// withinScatter streams the residuals into Sw. The rows are cut into parts by the shape alone,
+// and the parts are added in order, so the sum does not depend on the workers.
+func (p *Problem) withinScatter(ctx context.Context) (within, error) {
+	return p.within.Get(ctx, func() (within, error) {
+		m, err := p.classMeans(ctx)
+		if err != nil {
+			return within{}, err
+		}
+		// A small Sw is too little output to share among workers, so they share the rows instead.
+		const maxParts, rowsPerPart, valuesInParts = 16, 2048, 1 << 20
+		n, d := len(p.Train), p.cols()
+		parts := make([]within, max(1, min(maxParts, n/rowsPerPart, valuesInParts/(d*d))))
+		err = parallel.For(ctx, len(parts), func(i int) (err error) {
+			parts[i], err = p.scatterOf(ctx, m, i*n/len(parts), (i+1)*n/len(parts))
+			return err
+		})
+		if err != nil {
+			return within{}, err
+		}
+		sum := parts[0]
+		for _, part := range parts[1:] {
+			linalg.Axpy(1, part.scatter.Data, sum.scatter.Data)
+			sum.fourthPowers += part.fourthPowers
+		}
+		return sum, nil
+	})
+}
+
+// scatterOf sums over the residuals of Train[lo:hi].
+func (p *Problem) scatterOf(ctx context.Context, m means, lo, hi int) (within, error) {
+	const blockRows = 256
+	d := p.cols()
+	sum := within{scatter: linalg.New(d, d)}
+	buffer := borrow(min(blockRows, hi-lo), d)
+	defer scratch.Put(buffer)
+	for ; lo < hi; lo += blockRows {
+		block := buffer.RowRange(0, min(blockRows, hi-lo))
+		if err := p.Features.Rows(ctx, p.Train[lo:lo+block.Rows], block); err != nil {
+			return within{}, err
+		}
+		for i := range block.Rows {
+			residual := block.Row(i)
+			linalg.Axpy(-1, m.class.Row(p.Labels[lo+i]), residual)
+			squared := linalg.Dot(residual, residual)
+			sum.fourthPowers += squared * squared
+		}
+		linalg.AddScatter(ctx, sum.scatter, block)
+	}
+	return sum, nil
+}
+
+// scratch recycles working matrices: fresh memory would cost a small fit as much as its arithmetic.
+var scratch = sync.Pool{New: func() any { return new(stages.Matrix) }}
+
+// borrow returns a matrix of unspecified values, for the caller to put back in scratch.
+func borrow(rows, cols int) *stages.Matrix {
+	m := scratch.Get().(*stages.Matrix)
+	*m = m.Reuse(rows, cols)
+	return m
+}

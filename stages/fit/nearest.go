@@ -1,0 +1,157 @@
+package fit
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+)
+
+// nearest has no weights: its model is the training rows themselves.
+var nearest = Method{
+	Description: stages.Description{
+		Name: "nearest", Help: "the class of the nearest training image or class mean", Version: 1,
+		Keys: searchKeys("euclidean"),
+	},
+	Fit:      fitNothing,
+	Scores:   scoreNearest,
+	Estimate: estimateNearest,
+}
+
+func fitNothing(context.Context, stages.Spec, *Problem) (*Model, error) {
+	return &Model{Weights: stages.Weights{}}, nil
+}
+
+// searchesByDot reports whether the training rows are too long to be worth copying into a gallery.
+func (s Shape) searchesByDot() bool { return s.wide() || s.Cols > 256 }
+
+// valuesPerBlock bounds the probes, or the inner products, that one worker holds at once.
+const valuesPerBlock = 1 << 22
+
+func estimateNearest(_ stages.Spec, shape Shape) (Cost, error) {
+	n, t, d, l := shape.floats()
+	held := 2 * (n + t) * d
+	if shape.searchesByDot() {
+		held = 2*l*d + 2*min(t*max(n, d), valuesPerBlock)
+	}
+	return costOf(held, 0, 2*n*t*d, shape.wide()), nil
+}
+
+func scoreNearest(ctx context.Context, _ *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
+	if len(p.Train) == 0 {
+		return errNoTraining
+	}
+	d := p.cols()
+	return eachSweep(variants, func(stages.Spec) int { return d }, func(s search, variants sweep) (err error) {
+		var m means
+		if s.byMean || s.cosine {
+			if m, err = p.classMeans(ctx); err != nil {
+				return err
+			}
+		}
+		g := oneEach(m.class, m.overall)
+		if !s.byMean {
+			if p.shape().searchesByDot() {
+				return p.searchByDot(ctx, probes, s.cosine, m.overall, variants[d], emit)
+			}
+			if g.points, err = p.Features.Gather(ctx, p.Train); err != nil {
+				return err
+			}
+			g.ends = p.ends
+		}
+		var block stages.Matrix
+		size := max(valuesPerBlock/d, 128)
+		for first := 0; first < len(probes); first += size {
+			block = block.Reuse(min(size, len(probes)-first), d)
+			if err := p.Features.Rows(ctx, probes[first:first+block.Rows], block); err != nil {
+				return err
+			}
+			if err := g.score(ctx, block, first, s.cosine, variants, emit); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// searchByDot finds each class's nearest training row from inner products alone. Only the cosine needs the mean.
+func (p *Problem) searchByDot(ctx context.Context, probes []int, cosine bool, mean []float64, variants []int, emit func(Batch) error) error {
+	if !cosine {
+		mean = nil
+	}
+	train, err := p.measure(ctx, p.Train, mean)
+	if err != nil {
+		return err
+	}
+	meanSquared := linalg.Dot(mean, mean)
+	size := min(max(valuesPerBlock/len(p.Train), 64), 512)
+	return parallel.Ranges(ctx, len(probes), size, func(lo, hi int) error {
+		block, err := p.measure(ctx, probes[lo:hi], mean)
+		if err != nil {
+			return err
+		}
+		dots := borrow(hi-lo, len(p.Train))
+		defer scratch.Put(dots)
+		if err := p.Features.Dot(ctx, probes[lo:hi], p.Train, *dots); err != nil {
+			return err
+		}
+		scores := linalg.New(hi-lo, p.Classes)
+		for i, a := range block {
+			row := dots.Row(i) // becomes 1 - cos, or the squared distance
+			for j, b := range train {
+				if cosine {
+					row[j] = 1 - (row[j]-a.withMean-b.withMean+meanSquared)*a.inverse*b.inverse
+				} else {
+					row[j] = a.squared + b.squared - 2*row[j]
+				}
+			}
+			for c := range p.Classes {
+				from, to := p.span(c)
+				distance := max(slices.Min(row[from:to]), 0)
+				if !cosine {
+					distance = math.Sqrt(distance)
+				}
+				scores.Set(i, c, 0-distance)
+			}
+		}
+		return emitTo(variants, lo, scores, emit)
+	})
+}
+
+// extent is what turns a row x's inner products into distances and, about the mean m, into angles.
+type extent struct {
+	squared  float64 // x'x
+	withMean float64 // x'm
+	inverse  float64 // 1 / |x - m|, or 0 where x is m but for rounding
+}
+
+// measure returns the rows' extents. Without a mean it fills in only their squared lengths.
+func (p *Problem) measure(ctx context.Context, rows []int, mean []float64) ([]extent, error) {
+	norms, err := p.Features.SquaredNorms(ctx, rows)
+	if err != nil {
+		return nil, err
+	}
+	extents := make([]extent, len(rows))
+	for i, squared := range norms {
+		extents[i].squared = squared
+	}
+	if mean == nil {
+		return extents, nil
+	}
+	meanSquared := linalg.Dot(mean, mean)
+	return extents, parallel.Ranges(ctx, len(rows), rowsPerTask(len(mean)), func(lo, hi int) error {
+		return p.Features.EachRow(ctx, rows[lo:hi], func(i int, row []float64) {
+			e := &extents[lo+i]
+			e.withMean = linalg.Dot(row, mean)
+			if centred := e.squared - 2*e.withMean + meanSquared; centred > dotNoise*meanSquared {
+				e.inverse = 1 / math.Sqrt(centred)
+			}
+		})
+	})
+}
+
+// dotNoise is the share of an uncentred inner product below which a difference of them is only rounding.
+const dotNoise = 1e-13
