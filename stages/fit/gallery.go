@@ -34,12 +34,12 @@ func searchOf(variant stages.Spec) search {
 // sweep lists, for each number of leading columns, the variants that search in that many.
 type sweep map[int][]int
 
-// eachSweep groups the variants by their search, and calls do on each group in a fixed order.
-func eachSweep(variants []stages.Spec, dims func(stages.Spec) int, do func(search, sweep) error) error {
+// eachSweep groups the variants, which search in dims columns, and calls do on each group in a fixed order.
+func eachSweep(variants []stages.Spec, dims []int, do func(search, sweep) error) error {
 	var order []search
 	sweeps := map[search]sweep{}
 	for i, v := range variants {
-		s, d := searchOf(v), dims(v)
+		s, d := searchOf(v), dims[i]
 		if sweeps[s] == nil {
 			order, sweeps[s] = append(order, s), sweep{}
 		}

@@ -40,12 +40,16 @@ type Method struct {
 
 	// form, if set, picks by the Spec's values the entry whose functions stand in for this one's.
 	form func(stages.Spec) Method
-	// hasCoordinates marks a method whose weights are a map onto discriminants.
-	hasCoordinates bool
+	// dims is set if the weights are a map onto discriminants. It says how many a variant uses.
+	dims func(m *Model, variant stages.Spec) int
 }
 
 var methods = []Method{
 	nearest,
+	lda,
+	ridge,
+	msd,
+	classSVD,
 }
 
 // Register adds a classifier to the table. Call it before any other function of the package,

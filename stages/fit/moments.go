@@ -43,7 +43,7 @@ func (p *Problem) classMeans(ctx context.Context) (means, error) {
 		})
 		copy(m.overall, m.class.Row(0))
 		for c := range p.Classes {
-			addDifference(m.overall, float64(len(p.members(c)))/float64(len(p.Train)), m.class.Row(c), m.class.Row(0))
+			addDifference(m.overall, p.size(c)/float64(len(p.Train)), m.class.Row(c), m.class.Row(0))
 		}
 		return m, err
 	})
@@ -61,7 +61,7 @@ func addDifference(dst []float64, weight float64, a, b []float64) {
 func (p *Problem) between(m means) stages.Matrix {
 	b := linalg.New(p.Classes, p.cols())
 	for c := range p.Classes {
-		addDifference(b.Row(c), math.Sqrt(float64(len(p.members(c)))), m.class.Row(c), m.overall)
+		addDifference(b.Row(c), math.Sqrt(p.size(c)), m.class.Row(c), m.overall)
 	}
 	return b
 }

@@ -45,7 +45,7 @@ func scoreNearest(ctx context.Context, _ *Model, p *Problem, probes []int, varia
 		return errNoTraining
 	}
 	d := p.cols()
-	return eachSweep(variants, func(stages.Spec) int { return d }, func(s search, variants sweep) (err error) {
+	return eachSweep(variants, slices.Repeat([]int{d}, len(variants)), func(s search, variants sweep) (err error) {
 		var m means
 		if s.byMean || s.cosine {
 			if m, err = p.classMeans(ctx); err != nil {

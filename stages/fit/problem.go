@@ -23,6 +23,8 @@ type Problem struct {
 	checked parallel.Lazy[struct{}]
 	means   parallel.Lazy[means]
 	within  parallel.Lazy[within]
+	centred parallel.Lazy[centredGram]
+	axes    parallel.Lazy[principalSpan]
 }
 
 // NewProblem returns the problem of telling apart the classes of the rows train. Row train[i] is of class
@@ -67,6 +69,9 @@ func (p *Problem) members(class int) []int {
 	lo, hi := p.span(class)
 	return p.Train[lo:hi:hi]
 }
+
+// size returns n_c.
+func (p *Problem) size(class int) float64 { return float64(len(p.members(class))) }
 
 func (p *Problem) cols() int {
 	_, cols := p.Features.Shape()

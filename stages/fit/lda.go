@@ -1,0 +1,172 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/stages"
+)
+
+// lda solves Sb w = l S w, where S = (1-s) Sw + s (tr Sw / d) I, and scales each direction to unit length.
+// A direction whose l is zero separates nothing and is arbitrary, so it is left out.
+var lda = Method{
+	Description: stages.Description{
+		Name: "lda", Help: "Fisher's linear discriminants, then the nearest class", Version: 1,
+		Keys: append(searchKeys("euclidean"), dimsKey, stages.Key{
+			Name: "shrink", Help: "how far to pull the within-class scatter towards a sphere; auto is Ledoit and Wolf's choice",
+			Kind: stages.Float, Max: 1, Words: []string{"auto"}, Default: "auto",
+		}),
+	},
+	Fit:        fitLDA,
+	Scores:     scoreDiscriminants,
+	Standalone: saveDiscriminants,
+	Estimate:   estimateDiscriminants,
+	dims:       leadingDims,
+}
+
+// maxCondition is the largest condition number of S whose inverse still means something.
+const maxCondition = 1e12
+
+var errNoSpread = errors.New("the training images do not vary within any class, as when each class has only one, " +
+	"so lda has no within-class scatter to learn from; use --fit nearest")
+
+func fitLDA(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
+	solve := tallLDA
+	switch n, d := len(p.Train), p.cols(); {
+	case n == p.Classes:
+		return nil, errNoSpread
+	case s.Text("shrink") == "0" && d > n-p.Classes:
+		return nil, fmt.Errorf("lda:shrink=0 needs at most %d features (%d training images less %d classes) and has %d, "+
+			"so the within-class scatter is singular; use shrink=auto, or fewer features as with --project fisherfaces", n-p.Classes, n, p.Classes, d)
+	case p.shape().wide():
+		solve = wideLDA
+	}
+	w, err := solve(ctx, s, p)
+	return &Model{Weights: w}, err
+}
+
+func errIllConditioned(shrink float64) error {
+	return fmt.Errorf("with shrink=%g the within-class scatter is singular or nearly so (its condition number passes %g), "+
+		"as when features are constant or repeat each other; use shrink=auto, or fewer features", shrink, maxCondition)
+}
+
+// spread is the sums over the residuals r = x - m_c that decide the shrinkage.
+type spread struct {
+	trace        float64 // tr Sw, the sum of |r|^2
+	squares      float64 // the sum of the squares of Sw's entries
+	fourthPowers float64 // the sum of |r|^4
+}
+
+// shrinkage returns s, and the multiple of I in S. Ledoit and Wolf's s (2004) is the ratio of the
+// sampling noise in Sw to its distance from the sphere.
+func (v spread) shrinkage(s stages.Spec, p *Problem) (shrink, shift float64) {
+	n, d := float64(len(p.Train)), float64(p.cols())
+	shrink = s.Float("shrink")
+	if s.Text("shrink") == "auto" {
+		shrink = 1
+		if distance := v.squares - v.trace*v.trace/d; distance > 1e-14*v.squares {
+			shrink = min(max((v.fourthPowers-v.squares/n)/distance, 1e-6), 1)
+		}
+	}
+	return shrink, shrink * v.trace / d
+}
+
+// tallLDA factors S = C C' and whitens the rows of B, where Sb = B'B. The directions
+// are C'^-1 times the principal axes of those rows.
+func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, error) {
+	m, err := p.classMeans(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sw, err := p.withinScatter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	v := spread{trace(sw.scatter), linalg.Dot(sw.scatter.Data, sw.scatter.Data), sw.fourthPowers}
+	if v.trace == 0 {
+		return nil, errNoSpread
+	}
+	shrink, shift := v.shrinkage(s, p)
+	factor := borrow(p.cols(), p.cols())
+	defer scratch.Put(factor)
+	if !factorShifted(ctx, *factor, 1-shrink, sw.scatter, shift) {
+		return nil, errIllConditioned(shrink)
+	}
+	if err := checkCondition(ctx, sw.scatter, *factor, shrink, shift); err != nil {
+		return nil, err
+	}
+	whitened := contrasts(m.class, p.size)
+	linalg.SolveLower(ctx, *factor, whitened)
+	directions, err := scaledAxes(ctx, whitened)
+	if err != nil {
+		return nil, err
+	}
+	linalg.SolveLowerT(ctx, *factor, directions)
+	for i := range directions.Rows {
+		w := directions.Row(i)
+		divide(w, math.Sqrt(linalg.Dot(w, w)))
+		linalg.Orient(w)
+	}
+	return aboutMean(directions, m.overall, false), nil
+}
+
+// checkCondition refuses an S past maxCondition, given its Cholesky factor. The largest eigenvalue is at most
+// tr S = tr Sw, and the smallest at least the shift and 1 / tr S^-1. Only if both bounds fail are eigenvalues needed.
+func checkCondition(ctx context.Context, sw, factor stages.Matrix, shrink, shift float64) error {
+	largest := trace(sw)
+	if largest <= maxCondition*shift {
+		return nil
+	}
+	inverse := linalg.New(sw.Rows, sw.Rows)
+	for i := range inverse.Rows {
+		inverse.Set(i, i, 1)
+	}
+	linalg.SolveLower(ctx, factor, inverse)
+	if largest*linalg.Dot(inverse.Data, inverse.Data) <= maxCondition {
+		return nil
+	}
+	values, _, err := linalg.Eigen(ctx, sw.Clone(), func([]float64) int { return 0 })
+	if err != nil {
+		return err
+	}
+	if (1-shrink)*values[0]+shift > maxCondition*((1-shrink)*values[len(values)-1]+shift) {
+		return errIllConditioned(shrink)
+	}
+	return nil
+}
+
+// scaledAxes returns the eigenvectors of y'y as rows, best first, each as long as the root of its eigenvalue.
+// It leaves out those whose eigenvalue is zero but for rounding, and decomposes y y' if that is smaller.
+func scaledAxes(ctx context.Context, y stages.Matrix) (stages.Matrix, error) {
+	side, add := y.Cols, linalg.AddScatter
+	if y.Rows < y.Cols {
+		side, add = y.Rows, linalg.AddGram
+	}
+	square := borrow(side, side)
+	defer scratch.Put(square)
+	clear(square.Data)
+	add(ctx, *square, y)
+	values, vectors, err := linalg.Eigen(ctx, *square, func(values []float64) (rank int) {
+		for rank < len(values) && values[rank] > 1e-14*values[0] {
+			rank++
+		}
+		return rank
+	})
+	switch {
+	case err != nil:
+		return stages.Matrix{}, err
+	case vectors.Rows == 0:
+		return stages.Matrix{}, errSameMeans
+	case y.Rows < y.Cols:
+		axes := linalg.New(vectors.Rows, y.Cols)
+		linalg.Mul(ctx, axes, vectors, y)
+		return axes, nil
+	}
+	for i := range vectors.Rows {
+		divide(vectors.Row(i), 1/math.Sqrt(values[i]))
+	}
+	return vectors, nil
+}

@@ -1,0 +1,118 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/stages"
+)
+
+// ridge regresses the class indicators Y on the centred rows X, and searches among the predictions:
+//
+//	W = Y X (X'X + r I)^-1 = Y (K + r I)^-1 X,    r = lambda tr K / N,    K = X X'
+//
+// The L predictions span at most min(L-1, d) dimensions. The coordinates are a rotation of
+// them into that many, which keeps every distance and angle.
+var ridge = Method{
+	Description: stages.Description{
+		Name: "ridge", Help: "ridge regression on the classes, then the nearest class; suits far more features than images", Version: 1,
+		Keys: append(searchKeys("cosine"), stages.Key{
+			Name: "lambda", Help: "the penalty, in units of the rows' mean squared distance from their mean",
+			Kind: stages.Float, Positive: true, Max: 1e12, Default: "0.3",
+		}),
+	},
+	Fit:        fitRidge,
+	Scores:     scoreRidge,
+	Standalone: saveDiscriminants,
+	Estimate:   estimateDiscriminants,
+	dims:       allDims,
+}
+
+func fitRidge(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
+	solve := tallRidge
+	if p.shape().wide() {
+		solve = wideRidge
+	}
+	w, err := solve(ctx, s.Float("lambda"), p)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{Spec: s, Weights: w}
+	if allDims(m, s) == 1 {
+		m.Notes = []string{"ridge found one coordinate, as it does for two classes; a line has no angles, so it uses metric=euclidean"}
+	}
+	return m, nil
+}
+
+func scoreRidge(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
+	dims := allDims(m, m.Spec)
+	if dims == 1 { // a cosine would be 1 for every class that has a row on the probe's side
+		variants = slices.Clone(variants)
+		for i, v := range variants {
+			variants[i] = v.With("metric", "euclidean")
+		}
+	}
+	return m.searchDiscriminants(ctx, p, probes, variants, slices.Repeat([]int{dims}, len(variants)), emit)
+}
+
+func tallRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {
+	m, err := p.classMeans(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sw, err := p.withinScatter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sums, total := p.between(m), sw.scatter.Clone()
+	linalg.AddScatter(ctx, total, sums)
+	for c := range p.Classes {
+		floats.Scale(math.Sqrt(p.size(c)), sums.Row(c)) // now Y X
+	}
+	w := contrasts(sums, unweighted)
+	if err := solveRidge(ctx, total, lambda, len(p.Train), w); err != nil {
+		return nil, err
+	}
+	if w, err = scaledAxes(ctx, w); err != nil {
+		return nil, err
+	}
+	return aboutMean(w, m.overall, false), nil
+}
+
+func wideRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {
+	g, err := p.centredGram(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if trace(g.k) <= g.noise {
+		return nil, errSameMeans
+	}
+	coef := contrasts(p.indicators(func(float64) float64 { return 1 }), unweighted)
+	centreRows(coef)
+	if err := solveRidge(ctx, g.k, lambda, len(p.Train), coef); err != nil {
+		return nil, err
+	}
+	return g.weights(ctx, coef, false)
+}
+
+func unweighted(int) float64 { return 1 }
+
+// solveRidge multiplies the rows of b by (a + r I)^-1, where a is the scatter or the Gram matrix of n rows.
+func solveRidge(ctx context.Context, a stages.Matrix, lambda float64, n int, b stages.Matrix) error {
+	if trace(a) == 0 {
+		return errSameMeans
+	}
+	factor := borrow(a.Rows, a.Cols)
+	defer scratch.Put(factor)
+	if least := float64(n) / maxCondition; lambda < least || !factorShifted(ctx, *factor, 1, a, lambda*trace(a)/float64(n)) {
+		return fmt.Errorf("ridge:lambda=%g is too small to solve with these %d rows; raise it, as to the default of 0.3", lambda, n)
+	}
+	linalg.SolveLower(ctx, *factor, b)
+	linalg.SolveLowerT(ctx, *factor, b)
+	return nil
+}
