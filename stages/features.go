@@ -13,6 +13,8 @@ type Features struct {
 	matrix Matrix
 	images Images // nil unless the rows are pixels
 
+	total parallel.Lazy[*pixelSums] // of all the images
+
 	gramBudget int64
 	gram       parallel.Lazy[Matrix]
 }

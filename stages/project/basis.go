@@ -1,0 +1,146 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/principal"
+	"example.com/runpipe/stages"
+)
+
+// Basis is what a projection learned from one fold. It is plain data.
+type Basis struct {
+	Spec    stages.Spec
+	Weights stages.Weights
+	Notes   []string // for the user, such as that there were fewer axes than asked for
+}
+
+var errNoTraining = errors.New("there are no training images to learn a projection from")
+
+// Learn learns s's basis from the training rows of x. A method that learns nothing needs none.
+func Learn(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
+	if err := Check(s, sizeOf(x)); err != nil {
+		return nil, err
+	}
+	m := methodOf(s)
+	if m.Learn == nil {
+		return &Basis{Spec: s, Weights: stages.Weights{}}, nil
+	}
+	if err := checkTraining(ctx, x, train.Rows); err != nil {
+		return nil, err
+	}
+	return m.Learn(ctx, s, x, train)
+}
+
+// Apply returns the features of x's listed rows. The rows train are those that b was learned from.
+func (b *Basis) Apply(ctx context.Context, x *stages.Features, train, rows []int) (stages.Matrix, error) {
+	if err := Check(b.Spec, sizeOf(x)); err != nil {
+		return stages.Matrix{}, err
+	}
+	if err := checkFinite(ctx, x, rows); err != nil {
+		return stages.Matrix{}, err
+	}
+	return methodOf(b.Spec).Apply(ctx, b, x, train, rows)
+}
+
+// Standalone returns a basis whose Apply needs no training rows. Its features agree with b's to rounding.
+func (b *Basis) Standalone(ctx context.Context, x *stages.Features, train []int) (*Basis, error) {
+	m := methodOf(b.Spec)
+	if m.Standalone == nil {
+		return b, nil
+	}
+	weights, err := m.Standalone(ctx, b, x, train)
+	if err != nil {
+		return nil, err
+	}
+	return &Basis{Spec: b.Spec, Weights: weights, Notes: b.Notes}, nil
+}
+
+// Unproject turns each row of directions, which weighs the features, into the row that weighs the
+// pixels to the same effect. The result is empty unless the features are linear in an image's pixels.
+func (b *Basis) Unproject(ctx context.Context, x *stages.Features, train []int, directions stages.Matrix) (stages.Matrix, error) {
+	m := methodOf(b.Spec)
+	if m.Unproject == nil || x.Images() == nil || directions.Rows == 0 {
+		return stages.Matrix{}, nil
+	}
+	return m.Unproject(ctx, b, x, train, directions)
+}
+
+// Pictures returns the first n basis images, or as many as there are, a row of pixels each.
+// The result is empty if the method has none.
+func (b *Basis) Pictures(ctx context.Context, x *stages.Features, train []int, n int) (stages.Matrix, error) {
+	if IsView(b.Spec) || methodOf(b.Spec).Unproject == nil {
+		return stages.Matrix{}, nil
+	}
+	none, err := b.Apply(ctx, x, train, nil)
+	if err != nil {
+		return stages.Matrix{}, err
+	}
+	units := stages.NewMatrix(min(n, none.Cols), none.Cols)
+	for i := range units.Rows {
+		units.Set(i, i, 1)
+	}
+	return b.Unproject(ctx, x, train, units)
+}
+
+// Mean returns the mean of x's rows train: for images, the mean image, row by row.
+func Mean(ctx context.Context, x *stages.Features, train []int) ([]float64, error) {
+	if err := checkTraining(ctx, x, train); err != nil {
+		return nil, err
+	}
+	if x.Images() != nil {
+		return x.MeanImage(ctx, train)
+	}
+	return principal.Mean(ctx, x, train)
+}
+
+// sizeOf returns the size of x's images, which is zero for a table.
+func sizeOf(x *stages.Features) stages.Size {
+	if x.Images() == nil {
+		return stages.Size{}
+	}
+	return x.Images().Size()
+}
+
+func checkTraining(ctx context.Context, x *stages.Features, train []int) error {
+	if len(train) == 0 {
+		return errNoTraining
+	}
+	return checkFinite(ctx, x, train)
+}
+
+// checkFinite refuses NaN and Inf in a table's listed rows. Images cannot hold them.
+func checkFinite(ctx context.Context, x *stages.Features, rows []int) error {
+	if x.Images() != nil {
+		return nil
+	}
+	_, cols := x.Shape()
+	return eachRun(ctx, len(rows), 64, func(batch *stages.Matrix, lo, hi int) error {
+		*batch = batch.Reuse(hi-lo, cols)
+		if err := x.Rows(ctx, rows[lo:hi], *batch); err != nil {
+			return err
+		}
+		for i := range batch.Rows {
+			if !linalg.Vector(batch.Row(i)...).Finite() {
+				return fmt.Errorf("row %d of the table holds NaN or Inf; drop that row or fill in its values", rows[lo+i]+1)
+			}
+		}
+		return nil
+	})
+}
+
+// eachRun cuts [0, n) into runs of size items, and shares them among workers that each keep one S.
+func eachRun[S any](ctx context.Context, n, size int, do func(scratch *S, lo, hi int) error) error {
+	size = max(size, 1)
+	return parallel.ForWith(ctx, (n+size-1)/size, func() *S { return new(S) }, func(scratch *S, i int) error {
+		return do(scratch, i*size, min(n, (i+1)*size))
+	})
+}
+
+// misfit refuses a basis whose weights were not learned from input like the present one.
+func (b *Basis) misfit() error {
+	return fmt.Errorf("this %s basis was learned from input of another shape; give it input like its training data", b.Spec)
+}

@@ -1,0 +1,190 @@
+package project
+
+import (
+	"context"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/stages"
+)
+
+// meanSVD decomposes the training mean image as U S V'. An image A's features are the top-left
+// k x k block of U'AV, row by row, or that block's diagonal.
+var meanSVD = Method{
+	Description: stages.Description{
+		Name: "meansvd", Help: "the image in the singular basis of the training mean image", Version: 1,
+		Keys: []stages.Key{
+			{Name: "k", Help: "singular vectors kept on each side", Kind: stages.Int, Default: "7", Min: 1},
+			{Name: "keep", Help: "the whole k x k block, or its diagonal", Words: []string{"block", "diagonal"}, Default: "block"},
+		},
+	},
+	Columns:   func(s stages.Spec, _ Shape) int { return cornerOf(s).columns() },
+	Accepts:   acceptRank,
+	Learn:     learnMeanSVD,
+	Apply:     applyMeanSVD,
+	Unproject: unprojectMeanSVD,
+	sweep:     sweepMeanSVD,
+}
+
+// corner is the part of U'AV that a spec keeps.
+type corner struct {
+	k        int
+	diagonal bool
+}
+
+func cornerOf(s stages.Spec) corner { return corner{s.Int("k"), s.Text("keep") == "diagonal"} }
+
+func (c corner) columns() int {
+	if c.diagonal {
+		return c.k
+	}
+	return c.k * c.k
+}
+
+// take writes the corner of block, divided by white, into features.
+func (c corner) take(features []float64, block stages.Matrix, white int) {
+	scale := 1 / float64(white)
+	for i := range c.k {
+		if c.diagonal {
+			features[i] = scale * block.At(i, i)
+			continue
+		}
+		out := features[i*c.k:][:c.k]
+		for j, v := range block.Row(i)[:len(out)] {
+			out[j] = scale * v
+		}
+	}
+}
+
+// singularBasis is the leading columns of U and V, held as rows: k x height and k x width.
+type singularBasis struct{ u, v stages.Matrix }
+
+func meanBasis(ctx context.Context, x *stages.Features, train []int, k int) (singularBasis, error) {
+	mean, err := x.MeanImage(ctx, train)
+	if err != nil {
+		return singularBasis{}, err
+	}
+	size := sizeOf(x)
+	u, _, v, err := linalg.SVD(ctx, linalg.Wrap(size.Height, size.Width, mean), k)
+	return singularBasis{u, v}, err
+}
+
+func (sb singularBasis) basis(s stages.Spec) *Basis {
+	k := s.Int("k")
+	return &Basis{Spec: s, Weights: stages.Weights{"u": sb.u.RowRange(0, k), "v": sb.v.RowRange(0, k)}}
+}
+
+func singularBasisOf(b *Basis, size stages.Size) (singularBasis, error) {
+	u, v, k := b.Weights["u"], b.Weights["v"], b.Spec.Int("k")
+	if u.Rows != k || v.Rows != k || u.Cols != size.Height || v.Cols != size.Width {
+		return singularBasis{}, b.misfit()
+	}
+	return singularBasis{u, v}, nil
+}
+
+func learnMeanSVD(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
+	sb, err := meanBasis(ctx, x, train.Rows, s.Int("k"))
+	if err != nil {
+		return nil, err
+	}
+	return sb.basis(s), nil
+}
+
+func applyMeanSVD(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
+	sb, err := singularBasisOf(b, sizeOf(x))
+	if err != nil {
+		return stages.Matrix{}, err
+	}
+	tables, err := sb.project(ctx, x.Images(), rows, []corner{cornerOf(b.Spec)})
+	return tables[0], err
+}
+
+// sweepMeanSVD projects once, at the largest k: the smaller blocks lie inside that one.
+func sweepMeanSVD(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training, rows []int) ([]Result, error) {
+	sb, err := meanBasis(ctx, x, train.Rows, largestK(specs))
+	if err != nil {
+		return nil, err
+	}
+	corners := make([]corner, len(specs))
+	for i, s := range specs {
+		corners[i] = cornerOf(s)
+	}
+	tables, err := sb.project(ctx, x.Images(), rows, corners)
+	results := make([]Result, len(specs))
+	for i, s := range specs {
+		results[i] = Result{Basis: sb.basis(s), Features: tables[i]}
+	}
+	return results, err
+}
+
+// project returns a table for each corner. It stacks a batch of images' U'A, so that one product applies V to all.
+func (sb singularBasis) project(ctx context.Context, images stages.Images, rows []int, corners []corner) ([]stages.Matrix, error) {
+	type scratch struct {
+		buf                   []byte
+		whites                []int
+		halves, stack, blocks stages.Matrix
+	}
+	tables := make([]stages.Matrix, len(corners))
+	for i, c := range corners {
+		tables[i] = stages.NewMatrix(len(rows), c.columns())
+	}
+	const stackValues = 1 << 13
+	k, width := sb.v.Rows, sb.v.Cols
+	return tables, eachRun(ctx, len(rows), stackValues/(k*width), func(w *scratch, lo, hi int) error {
+		w.stack, w.blocks, w.whites = w.stack.Reuse((hi-lo)*k, width), w.blocks.Reuse((hi-lo)*k, k), w.whites[:0]
+		for i, row := range rows[lo:hi] {
+			g, err := images.Read(row, &w.buf)
+			if err != nil {
+				return err
+			}
+			mulSamples(w.stack.RowRange(i*k, (i+1)*k), sb.u, g, &w.halves)
+			w.whites = append(w.whites, g.Max)
+		}
+		linalg.MulABt(ctx, w.blocks, w.stack, sb.v)
+		for i, white := range w.whites {
+			for t, c := range corners {
+				c.take(tables[t].Row(lo+i), w.blocks.RowRange(i*k, (i+1)*k), white)
+			}
+		}
+		return nil
+	})
+}
+
+// mulSamples sets dst to a times g's samples. A deep image is a byte image of twice the width,
+// whose columns are the samples' low and high halves in turn.
+func mulSamples(dst, a stages.Matrix, g stages.Gray, halves *stages.Matrix) {
+	if !g.Deep() {
+		linalg.MulBytes(dst, a, g.Pix)
+		return
+	}
+	*halves = halves.Reuse(dst.Rows, 2*dst.Cols)
+	linalg.MulBytes(*halves, a, g.Pix)
+	for i := range dst.Rows {
+		out, pairs := dst.Row(i), halves.Row(i)
+		for j := range out {
+			out[j] = pairs[2*j] + 256*pairs[2*j+1]
+		}
+	}
+}
+
+// unprojectMeanSVD turns each block of weights W into the image U W V'.
+func unprojectMeanSVD(ctx context.Context, b *Basis, x *stages.Features, _ []int, directions stages.Matrix) (stages.Matrix, error) {
+	size, c := sizeOf(x), cornerOf(b.Spec)
+	sb, err := singularBasisOf(b, size)
+	if err != nil {
+		return stages.Matrix{}, err
+	}
+	pictures := stages.NewMatrix(directions.Rows, size.Pixels())
+	block, right := stages.NewMatrix(c.k, c.k), stages.NewMatrix(c.k, size.Width)
+	for i := range directions.Rows {
+		if c.diagonal {
+			for j, weight := range directions.Row(i) {
+				block.Set(j, j, weight)
+			}
+		} else {
+			copy(block.Data, directions.Row(i))
+		}
+		linalg.Mul(ctx, right, block, sb.v)
+		linalg.MulAtB(ctx, linalg.Wrap(size.Height, size.Width, pictures.Row(i)), sb.u, right)
+	}
+	return pictures, ctx.Err()
+}

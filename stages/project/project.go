@@ -1,0 +1,130 @@
+// Package project turns images into rows of features.
+//
+// [Learn] makes a [Basis] from a fold's training images alone, and [Basis.Apply] then gives any
+// image's features. A row's bits depend only on the basis and its own image: never on the other
+// rows, the other settings of a sweep, or the number of workers.
+//
+// A new method is one file and one line in this file's table, or one call to [Register].
+package project
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/stages"
+)
+
+var methods = []Method{
+	meanSVD,
+	singular,
+	pca,
+	fisherfaces,
+	pixels,
+	table,
+}
+
+// Method is one way to make features. Only the description, Columns and Apply are required.
+type Method struct {
+	stages.Description
+	// Takes is the kind of input that the method works on; images, unless it says otherwise.
+	Takes Input
+	// Gram says that the method reads the input's inner products, which are then worth keeping.
+	Gram bool
+	// Columns returns an upper bound on the number of features.
+	Columns func(s stages.Spec, shape Shape) int
+	// Accepts refuses settings that images of this size do not allow. Its error says what to change.
+	Accepts func(s stages.Spec, size stages.Size) error
+	// Learn is nil if the method learns nothing.
+	Learn func(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error)
+	// Apply returns a row of features for each of rows, which may be none.
+	Apply func(ctx context.Context, b *Basis, x *stages.Features, train, rows []int) (stages.Matrix, error)
+	// Standalone is nil unless Apply reads the training rows. It returns weights with which it will not.
+	Standalone func(ctx context.Context, b *Basis, x *stages.Features, train []int) (stages.Weights, error)
+	// Unproject is nil unless the features are linear in the pixels. See [Basis.Unproject].
+	Unproject func(ctx context.Context, b *Basis, x *stages.Features, train []int, directions stages.Matrix) (stages.Matrix, error)
+
+	// sweep, if set, learns and applies several of the method's specs for the price of the largest.
+	sweep func(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training, rows []int) ([]Result, error)
+}
+
+// Input is a kind of input.
+type Input int
+
+// The kinds of input: [stages.FromImages], a user's table in [stages.FromMatrix], or both.
+const (
+	OnlyImages Input = iota
+	OnlyTables
+	ImagesOrTables
+)
+
+// Shape is the size of a projection's problem.
+type Shape struct {
+	Size                 stages.Size // zero for a table
+	Cols, Train, Classes int
+}
+
+// Training is the rows that a basis learns from, and the number of classes among them.
+type Training struct {
+	Rows    []int
+	Classes int
+}
+
+// Register adds a method. Call it before any SPEC is parsed, as from an init function.
+// It panics if the name is taken.
+func Register(m Method) {
+	if slices.ContainsFunc(methods, func(old Method) bool { return old.Name == m.Name }) {
+		panic(fmt.Sprintf("project: there is already a method %q", m.Name))
+	}
+	methods = append(methods, m)
+}
+
+var weightKey = stages.Key{
+	Name: "weight", Help: "this part's share in a join of several, such as lbp+gabor",
+	Kind: stages.Float, Default: "1", Positive: true, Max: 1e6, Scoring: true,
+}
+
+// Methods describes the methods. Each has the key "weight", which [Join] reads.
+func Methods() []stages.Description {
+	all := spec.Describe(methods)
+	for i := range all {
+		all[i].Keys = append(slices.Clip(all[i].Keys), weightKey)
+	}
+	return all
+}
+
+// Parse expands a SPEC, such as meansvd:k=3..12, into its grid. A chain of several, such as lbp+gabor, is for [Join].
+func Parse(text string) ([]stages.Chain, error) { return spec.ParseChains(text, Methods()) }
+
+func methodOf(s stages.Spec) Method { return spec.Find(methods, s) }
+
+// Learns reports whether s's features depend on the training rows. If not, one table serves every fold.
+func Learns(s stages.Spec) bool { return methodOf(s).Learn != nil }
+
+// IsView reports whether s's features are the input itself, and so need no table.
+func IsView(s stages.Spec) bool { return s.Name() == pixels.Name }
+
+// NeedsGram reports whether s gains from [stages.Features.KeepGram] when columns outnumber training rows.
+func NeedsGram(s stages.Spec) bool { return methodOf(s).Gram }
+
+// Columns returns an upper bound on s's features, given the images' size, the input's
+// columns, and the numbers of training rows and classes.
+func Columns(s stages.Spec, size stages.Size, cols, train, classes int) int {
+	return methodOf(s).Columns(s, Shape{Size: size, Cols: cols, Train: train, Classes: classes})
+}
+
+// Check reports why s cannot work on images of the given size, or on a table if the size is zero.
+// [Learn] makes the same check; this one needs no data.
+func Check(s stages.Spec, size stages.Size) error {
+	m, isTable := methodOf(s), size == stages.Size{}
+	switch {
+	case isTable && m.Takes == OnlyImages:
+		return fmt.Errorf("%s needs images, but the input is a table; if each row is an image's pixels, say so with --shape WxH, or else use --project table or pca", s)
+	case !isTable && m.Takes == OnlyTables:
+		return fmt.Errorf("%s needs a table, but the input is images; name one with --project table:path=FILE", s)
+	case m.Accepts != nil:
+		return m.Accepts(s, size)
+	}
+	return nil
+}

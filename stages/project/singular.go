@@ -1,0 +1,60 @@
+package project
+
+import (
+	"context"
+	"fmt"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/stages"
+)
+
+var singular = Method{
+	Description: stages.Description{
+		Name: "singular", Help: "each image's own largest singular values", Version: 1,
+		Keys: []stages.Key{{Name: "k", Help: "how many", Kind: stages.Int, Default: "39", Min: 1}},
+	},
+	Columns: func(s stages.Spec, _ Shape) int { return s.Int("k") },
+	Accepts: acceptRank,
+	Apply: func(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
+		return singularValues(ctx, x.Images(), rows, b.Spec.Int("k"))
+	},
+	sweep: func(ctx context.Context, specs []stages.Spec, x *stages.Features, _ Training, rows []int) ([]Result, error) {
+		values, err := singularValues(ctx, x.Images(), rows, largestK(specs))
+		if err != nil {
+			return nil, err
+		}
+		results := make([]Result, len(specs))
+		for i, s := range specs {
+			results[i] = Result{Basis: &Basis{Spec: s, Weights: stages.Weights{}}, Features: leftColumns(values, s.Int("k"))}
+		}
+		return results, nil
+	},
+}
+
+// acceptRank refuses a k beyond the number of singular values that an image has.
+func acceptRank(s stages.Spec, size stages.Size) error {
+	if side := min(size.Width, size.Height); s.Int("k") > side {
+		return fmt.Errorf("%s: k is %d, but a %s image has only %d singular values; use %s:k=%[4]d or less, or a larger --size",
+			s, s.Int("k"), size, side, s.Name())
+	}
+	return nil
+}
+
+func singularValues(ctx context.Context, images stages.Images, rows []int, k int) (stages.Matrix, error) {
+	type scratch struct {
+		buf   []byte
+		plane stages.Matrix
+	}
+	features := stages.NewMatrix(len(rows), k)
+	return features, eachRun(ctx, len(rows), 1, func(w *scratch, i, _ int) error {
+		g, err := images.Read(rows[i], &w.buf)
+		if err != nil {
+			return err
+		}
+		w.plane = w.plane.Reuse(g.Height, g.Width)
+		g.Values(w.plane.Data)
+		values, err := linalg.SingularValues(w.plane)
+		copy(features.Row(i), values)
+		return err
+	})
+}

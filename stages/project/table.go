@@ -1,0 +1,56 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/principal"
+	"example.com/runpipe/stages"
+)
+
+// table passes on features made elsewhere. The caller reads the file that path names, and gives it as the input.
+var table = Method{
+	Description: stages.Description{
+		Name: "table", Help: "your own features, scaled by one factor to a mean column variance of 1", Version: 1,
+		Keys: []stages.Key{{Name: "path", Help: "an Arrow table, joined to the images on its path column; without it, the dataset is the table", Kind: stages.Text}},
+	},
+	Takes:   OnlyTables,
+	Columns: inputColumns,
+	Learn: func(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
+		factor, err := unitFactor(ctx, x, train.Rows)
+		if err != nil {
+			return nil, err
+		}
+		_, cols := x.Shape()
+		return &Basis{Spec: s, Weights: stages.Weights{"factor": linalg.Vector(factor), "columns": linalg.Vector(float64(cols))}}, nil
+	},
+	Apply: func(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
+		factor, columns := b.Weights["factor"].Data, b.Weights["columns"].Data
+		if _, cols := x.Shape(); len(factor) != 1 || len(columns) != 1 || columns[0] != float64(cols) {
+			return stages.Matrix{}, b.misfit()
+		}
+		features, err := x.Gather(ctx, rows)
+		floats.Scale(factor[0], features.Data)
+		return features, err
+	},
+}
+
+// unitFactor returns the factor that brings the training columns' mean variance to 1, or 1 if they
+// are constant. An SVM's cost and FLMC's eta depend on the scale, which in a user's table is arbitrary.
+func unitFactor(ctx context.Context, x *stages.Features, train []int) (float64, error) {
+	variance, err := principal.Variance(ctx, x, train)
+	switch _, cols := x.Shape(); {
+	case err != nil:
+		return 0, err
+	case !(variance <= math.MaxFloat64):
+		return 0, errors.New("the table's values are too large to square; divide them all by one constant")
+	case variance == 0:
+		return 1, nil
+	default:
+		return math.Sqrt(float64(cols)) / math.Sqrt(variance), nil
+	}
+}
