@@ -43,7 +43,7 @@ type person struct {
 
 func newPerson(d *dice) person {
 	return person{
-		skin: d.about(0.62, 0.14), hair: d.about(0.2, 0.14), iris: d.between(0.05, 0.3),
+		skin: d.about(0.6, 0.2), hair: d.about(0.17, 0.13), iris: d.between(0.05, 0.3),
 		width: d.about(0.68, 0.08), jaw: d.about(0.54, 0.1), chin: d.about(0.82, 0.08),
 		hairline: d.about(-0.56, 0.14), hairLength: d.about(0.66, 0.2), parting: d.between(-0.4, 0.4),
 		eyeGap: d.about(0.29, 0.06), eyeY: d.about(-0.08, 0.07), eyeSize: d.about(0.125, 0.03),
@@ -52,6 +52,13 @@ func newPerson(d *dice) person {
 		mouthY: d.about(0.49, 0.06), mouthWidth: d.about(0.23, 0.07), lips: d.about(0.055, 0.025),
 		bearded: d.chance(0.12), moustached: d.chance(0.15), hasGlasses: d.chance(0.25),
 	}
+}
+
+// restyled returns p on another day, with the hair cut or grown and combed afresh.
+func (p person) restyled(d *dice) person {
+	p.hair, p.hairline = d.about(p.hair, 0.05), d.about(p.hairline, 0.09)
+	p.hairLength, p.parting = d.about(p.hairLength, 0.12), d.about(p.parting, 0.25)
+	return p
 }
 
 // A sitting is what changes from one image of a person to the next.
@@ -66,11 +73,11 @@ type sitting struct {
 func newSitting(d *dice) sitting {
 	return sitting{
 		pose: pose{
-			x: d.about(0, 0.08), y: d.about(0, 0.06), scale: d.about(1, 0.06),
+			x: d.about(0, 0.07), y: d.about(0, 0.055), scale: d.about(1, 0.06),
 			roll: d.about(0, 0.12), yaw: d.about(0, 0.3), pitch: d.about(0, 0.1),
 		},
-		light:    light{gain: d.about(1, 0.2), side: d.about(0, 0.4), top: d.about(0, 0.2)},
-		backdrop: d.about(0.38, 0.08), shirt: d.about(0.4, 0.3),
+		light:    light{gain: d.about(1, 0.1), side: d.about(0, 0.24), top: d.about(0, 0.1)},
+		backdrop: d.about(0.38, 0.05), shirt: d.about(0.4, 0.22),
 		smile: d.about(0.3, 0.9), gape: max(0, d.about(-0.2, 1.2)), eyesOpen: d.about(0.85, 0.4),
 		gaze: d.about(0, 0.04), awe: d.about(0, 0.03),
 		glassesOn: d.chance(0.7),
@@ -80,7 +87,7 @@ func newSitting(d *dice) sitting {
 // portrait draws image n of a class into pix.
 func (c *canvas) portrait(pix []byte, seed uint64, class, n int) {
 	d := newDice(seed, class, n+1)
-	p, s := newPerson(newDice(seed, class, 0)), newSitting(d)
+	p, s := newPerson(newDice(seed, class, 0)).restyled(d), newSitting(d)
 	c.pose = s.pose
 	c.fill(s.backdrop)
 	c.head(p, s)
