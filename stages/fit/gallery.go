@@ -80,18 +80,6 @@ func (g gallery) means() gallery {
 	return oneEach(groupMeans(g.points, g.ends), g.centre)
 }
 
-// groupMeans returns the mean of each run of rows; run g ends before row ends[g].
-func groupMeans(rows stages.Matrix, ends []int) stages.Matrix {
-	means, lo := linalg.New(len(ends), rows.Cols), 0
-	for g, hi := range ends {
-		for i := lo; i < hi; i++ {
-			linalg.Axpy(1/float64(hi-lo), rows.Row(i), means.Row(g))
-		}
-		lo = hi
-	}
-	return means
-}
-
 // score emits the probes' scores for every variant of the sweep, numbering the probes from first.
 func (g gallery) score(ctx context.Context, probes stages.Matrix, first int, cosine bool, variants sweep, emit func(Batch) error) error {
 	dims := slices.Sorted(maps.Keys(variants))
@@ -160,17 +148,5 @@ func (g gallery) toSphere(dst, src stages.Matrix, negligible float64, spare int)
 			continue
 		}
 		divide(row, length)
-	}
-}
-
-func fill(v []float64, value float64) {
-	for i := range v {
-		v[i] = value
-	}
-}
-
-func divide(v []float64, by float64) {
-	for i := range v {
-		v[i] /= by
 	}
 }

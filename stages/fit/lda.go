@@ -137,36 +137,3 @@ func checkCondition(ctx context.Context, sw, factor stages.Matrix, shrink, shift
 	}
 	return nil
 }
-
-// scaledAxes returns the eigenvectors of y'y as rows, best first, each as long as the root of its eigenvalue.
-// It leaves out those whose eigenvalue is zero but for rounding, and decomposes y y' if that is smaller.
-func scaledAxes(ctx context.Context, y stages.Matrix) (stages.Matrix, error) {
-	side, add := y.Cols, linalg.AddScatter
-	if y.Rows < y.Cols {
-		side, add = y.Rows, linalg.AddGram
-	}
-	square := borrow(side, side)
-	defer scratch.Put(square)
-	clear(square.Data)
-	add(ctx, *square, y)
-	values, vectors, err := linalg.Eigen(ctx, *square, func(values []float64) (rank int) {
-		for rank < len(values) && values[rank] > 1e-14*values[0] {
-			rank++
-		}
-		return rank
-	})
-	switch {
-	case err != nil:
-		return stages.Matrix{}, err
-	case vectors.Rows == 0:
-		return stages.Matrix{}, errSameMeans
-	case y.Rows < y.Cols:
-		axes := linalg.New(vectors.Rows, y.Cols)
-		linalg.Mul(ctx, axes, vectors, y)
-		return axes, nil
-	}
-	for i := range vectors.Rows {
-		divide(vectors.Row(i), 1/math.Sqrt(values[i]))
-	}
-	return vectors, nil
-}

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"context"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -38,19 +39,22 @@ func wideLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 	// product with K, and keeps apart the best directions, but it says nothing once a is next to zero.
 	sign := -1.0
 	if shrink > 0.99 {
-		ck := linalg.New(c.Rows, c.Cols)
-		linalg.Mul(ctx, ck, c, g.k)
-		sign, c = 1, ck
+		sign, c = 1, product(ctx, c, g.k)
 	}
-	small := linalg.New(c.Rows, c.Rows)
-	linalg.Gemm(ctx, false, true, sign, z, c, 0, small)
-	linalg.Axpy(1, small.Transposed().Data, small.Data) // symmetric to the last bit
-	_, u, err := linalg.Eigen(ctx, small, func(values []float64) int { return len(values) })
+	u, err := rotation(ctx, sign, z, c)
 	if err != nil {
 		return nil, err
 	}
-	linalg.Mul(ctx, c, u, z)
-	return g.weights(ctx, c, true)
+	directions, err := g.trim(g.combine(ctx, product(ctx, u, z)))
+	if err != nil {
+		return nil, err
+	}
+	for i := range directions.coef.Rows {
+		length := math.Sqrt(directions.squaredLength(i))
+		divide(directions.coef.Row(i), length)
+		divide(directions.coordinates.Row(i), length)
+	}
+	return g.weights(directions), nil
 }
 
 // spreadOf finds the spread from the Gram matrix k. The residuals' own Gram matrix,

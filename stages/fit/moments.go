@@ -3,7 +3,6 @@ package fit
 import (
 	"context"
 	"math"
-	"sync"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
@@ -47,14 +46,6 @@ func (p *Problem) classMeans(ctx context.Context) (means, error) {
 		}
 		return m, err
 	})
-}
-
-// addDifference adds weight (a - b) to dst.
-func addDifference(dst []float64, weight float64, a, b []float64) {
-	a, b = a[:len(dst)], b[:len(dst)]
-	for j := range dst {
-		dst[j] += weight * (a[j] - b[j])
-	}
 }
 
 // between returns a new L x d matrix B with B'B = Sb: its rows are sqrt(n_c) (m_c - m).
@@ -121,14 +112,4 @@ func (p *Problem) scatterOf(ctx context.Context, m means, lo, hi int) (within, e
 		linalg.AddScatter(ctx, sum.scatter, block)
 	}
 	return sum, nil
-}
-
-// scratch recycles working matrices: fresh memory would cost a small fit as much as its arithmetic.
-var scratch = sync.Pool{New: func() any { return new(stages.Matrix) }}
-
-// borrow returns a matrix of unspecified values, for the caller to put back in scratch.
-func borrow(rows, cols int) *stages.Matrix {
-	m := scratch.Get().(*stages.Matrix)
-	*m = m.Reuse(rows, cols)
-	return m
 }

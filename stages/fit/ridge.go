@@ -97,7 +97,15 @@ func wideRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights,
 	if err := solveRidge(ctx, g.k, lambda, len(p.Train), coef); err != nil {
 		return nil, err
 	}
-	return g.weights(ctx, coef, false)
+	w := g.combine(ctx, coef)
+	u, err := rotation(ctx, 1, w.coef, w.coordinates)
+	if err != nil {
+		return nil, err
+	}
+	if w, err = g.trim(combinations{product(ctx, u, w.coef), product(ctx, u, w.coordinates)}); err != nil {
+		return nil, err
+	}
+	return g.weights(w), nil
 }
 
 func unweighted(int) float64 { return 1 }

@@ -2,10 +2,6 @@ package fit
 
 import (
 	"context"
-	"math"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/principal"
@@ -32,32 +28,42 @@ func (p *Problem) centredGram(ctx context.Context) (centredGram, error) {
 	})
 }
 
-// weights returns the discriminant model whose directions have the coefficients coef, with its gallery. If unit
-// is set, it scales each direction to unit length. It drops from the first one that is too short to be trusted.
-func (g centredGram) weights(ctx context.Context, coef stages.Matrix, unit bool) (stages.Weights, error) {
+// combinations is some directions of a wide problem, a row for each in both matrices.
+type combinations struct {
+	coef        stages.Matrix // the coefficients a
+	coordinates stages.Matrix // the training rows' coordinates, a K
+}
+
+// combine returns the directions with the given coefficients, which it takes over.
+func (g centredGram) combine(ctx context.Context, coef stages.Matrix) combinations {
 	centreRows(coef) // or the uncentred rows would bring their mean along
-	coordinates := linalg.New(coef.Rows, coef.Cols)
-	linalg.Mul(ctx, coordinates, coef, g.k)
-	kept, seen := 0, false
-	for ; kept < coef.Rows; kept++ {
-		a, onRows := coef.Row(kept), coordinates.Row(kept)
-		squared := linalg.Dot(a, onRows)
-		trusted := squared > g.noise/float64(len(a))*linalg.Dot(a, a)
-		if seen = seen || trusted; !unit {
-			continue
-		}
-		if !trusted {
+	return combinations{coef, product(ctx, coef, g.k)}
+}
+
+func (c combinations) squaredLength(i int) float64 {
+	return linalg.Dot(c.coef.Row(i), c.coordinates.Row(i))
+}
+
+// trim drops the directions from the first whose rows cancel, leaving only rounding error.
+func (g centredGram) trim(c combinations) (combinations, error) {
+	kept := 0
+	for kept < c.coef.Rows {
+		if a := c.coef.Row(kept); !(c.squaredLength(kept) > g.noise/float64(len(a))*linalg.Dot(a, a)) {
 			break
 		}
-		divide(a, math.Sqrt(squared))
-		divide(onRows, math.Sqrt(squared))
+		kept++
 	}
-	if !seen {
-		return nil, errSameMeans
+	if kept == 0 {
+		return c, errSameMeans
 	}
-	w := aboutMean(coef.RowRange(0, kept), g.means, true)
-	w[galleryName] = coordinates.RowRange(0, kept).Transposed()
-	return w, nil
+	return combinations{c.coef.RowRange(0, kept), c.coordinates.RowRange(0, kept)}, nil
+}
+
+// weights returns the discriminant model with the directions c, and its gallery.
+func (g centredGram) weights(c combinations) stages.Weights {
+	w := aboutMean(c.coef, g.means, true)
+	w[galleryName] = c.coordinates.Transposed()
+	return w
 }
 
 // indicators returns the L x N matrix whose row c holds value(n_c) for the members of class c, and 0 elsewhere.
@@ -68,40 +74,4 @@ func (p *Problem) indicators(value func(size float64) float64) stages.Matrix {
 		fill(y.Row(c)[lo:hi], value(float64(hi-lo)))
 	}
 	return y
-}
-
-// contrasts returns Helmert's contrasts of the L rows: row j sets the weighted mean of rows 0 to j against row j+1.
-// They have the same scatter as the rows have about their weighted mean, in one row fewer.
-func contrasts(rows stages.Matrix, weight func(row int) float64) stages.Matrix {
-	out := linalg.New(rows.Rows-1, rows.Cols)
-	mean, total := slices.Clone(rows.Row(0)), weight(0)
-	for j := range out.Rows {
-		next, w := rows.Row(j+1), weight(j+1)
-		addDifference(out.Row(j), math.Sqrt(total*w/(total+w)), mean, next)
-		total += w
-		addDifference(mean, w/total, next, mean)
-	}
-	return out
-}
-
-func centreRows(m stages.Matrix) {
-	for i := range m.Rows {
-		floats.AddConst(-floats.Sum(m.Row(i))/float64(m.Cols), m.Row(i))
-	}
-}
-
-func trace(m stages.Matrix) float64 {
-	var sum float64
-	for i := range m.Rows {
-		sum += m.At(i, i)
-	}
-	return sum
-}
-
-// factorShifted overwrites l with the Cholesky factor of scale a + shift I, and reports whether there is one.
-func factorShifted(ctx context.Context, l stages.Matrix, scale float64, a stages.Matrix, shift float64) bool {
-	for i := range a.Rows {
-		floats.ScaleTo(l.Row(i), scale, a.Row(i))[i] += shift
-	}
-	return linalg.Cholesky(ctx, l)
 }

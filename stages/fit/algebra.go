@@ -1,0 +1,138 @@
+package fit
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/stages"
+)
+
+// scratch recycles working matrices: fresh memory would cost a small fit as much as its arithmetic.
+var scratch = sync.Pool{New: func() any { return new(stages.Matrix) }}
+
+// borrow returns a matrix of unspecified values, for the caller to put back in scratch.
+func borrow(rows, cols int) *stages.Matrix {
+	m := scratch.Get().(*stages.Matrix)
+	*m = m.Reuse(rows, cols)
+	return m
+}
+
+func fill(v []float64, value float64) {
+	for i := range v {
+		v[i] = value
+	}
+}
+
+func divide(v []float64, by float64) {
+	for i := range v {
+		v[i] /= by
+	}
+}
+
+// addDifference adds weight (a - b) to dst.
+func addDifference(dst []float64, weight float64, a, b []float64) {
+	a, b = a[:len(dst)], b[:len(dst)]
+	for j := range dst {
+		dst[j] += weight * (a[j] - b[j])
+	}
+}
+
+// groupMeans returns the mean of each run of rows; run g ends before row ends[g].
+func groupMeans(rows stages.Matrix, ends []int) stages.Matrix {
+	means, lo := linalg.New(len(ends), rows.Cols), 0
+	for g, hi := range ends {
+		for i := lo; i < hi; i++ {
+			linalg.Axpy(1/float64(hi-lo), rows.Row(i), means.Row(g))
+		}
+		lo = hi
+	}
+	return means
+}
+
+// contrasts returns Helmert's contrasts of the L rows: row j sets the weighted mean of rows 0 to j against row j+1.
+// They have the same scatter as the rows have about their weighted mean, in one row fewer.
+func contrasts(rows stages.Matrix, weight func(row int) float64) stages.Matrix {
+	out := linalg.New(rows.Rows-1, rows.Cols)
+	mean, total := slices.Clone(rows.Row(0)), weight(0)
+	for j := range out.Rows {
+		next, w := rows.Row(j+1), weight(j+1)
+		addDifference(out.Row(j), math.Sqrt(total*w/(total+w)), mean, next)
+		total += w
+		addDifference(mean, w/total, next, mean)
+	}
+	return out
+}
+
+func centreRows(m stages.Matrix) {
+	for i := range m.Rows {
+		floats.AddConst(-floats.Sum(m.Row(i))/float64(m.Cols), m.Row(i))
+	}
+}
+
+func trace(m stages.Matrix) float64 {
+	var sum float64
+	for i := range m.Rows {
+		sum += m.At(i, i)
+	}
+	return sum
+}
+
+// factorShifted overwrites l with the Cholesky factor of scale a + shift I, and reports whether there is one.
+func factorShifted(ctx context.Context, l stages.Matrix, scale float64, a stages.Matrix, shift float64) bool {
+	for i := range a.Rows {
+		floats.ScaleTo(l.Row(i), scale, a.Row(i))[i] += shift
+	}
+	return linalg.Cholesky(ctx, l)
+}
+
+// product returns a b.
+func product(ctx context.Context, a, b stages.Matrix) stages.Matrix {
+	ab := linalg.New(a.Rows, b.Cols)
+	linalg.Mul(ctx, ab, a, b)
+	return ab
+}
+
+// rotation returns all the eigenvectors of sign a b', which is symmetric but for rounding, as rows, best first.
+func rotation(ctx context.Context, sign float64, a, b stages.Matrix) (stages.Matrix, error) {
+	square := linalg.New(a.Rows, a.Rows)
+	linalg.Gemm(ctx, false, true, sign, a, b, 0, square)
+	linalg.Axpy(1, square.Transposed().Data, square.Data)
+	_, vectors, err := linalg.Eigen(ctx, square, func(values []float64) int { return len(values) })
+	return vectors, err
+}
+
+// scaledAxes returns the eigenvectors of y'y as rows, best first, each as long as the root of its eigenvalue.
+// It leaves out those whose eigenvalue is zero but for rounding, and decomposes y y' if that is smaller.
+func scaledAxes(ctx context.Context, y stages.Matrix) (stages.Matrix, error) {
+	side, add := y.Cols, linalg.AddScatter
+	if y.Rows < y.Cols {
+		side, add = y.Rows, linalg.AddGram
+	}
+	square := borrow(side, side)
+	defer scratch.Put(square)
+	clear(square.Data)
+	add(ctx, *square, y)
+	values, vectors, err := linalg.Eigen(ctx, *square, func(values []float64) (rank int) {
+		for rank < len(values) && values[rank] > 1e-14*values[0] {
+			rank++
+		}
+		return rank
+	})
+	switch {
+	case err != nil:
+		return stages.Matrix{}, err
+	case vectors.Rows == 0:
+		return stages.Matrix{}, errSameMeans
+	case y.Rows < y.Cols:
+		return product(ctx, vectors, y), nil
+	}
+	for i := range vectors.Rows {
+		divide(vectors.Row(i), 1/math.Sqrt(values[i]))
+	}
+	return vectors, nil
+}

@@ -1,0 +1,332 @@
+package fit_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
+)
+
+// eachModel runs test on every model that the table's words spell, with its variants. The first variant is the default.
+func eachModel(t *testing.T, test func(t *testing.T, variants []stages.Spec)) {
+	for _, method := range fit.Methods() {
+		grid := specs(t, method.Name)
+		for _, key := range method.Keys {
+			values := key.Words
+			if key.Scoring && key.Kind == stages.Int {
+				values = []string{"2", "1", "1000"}
+			}
+			for _, s := range slices.Clone(grid) {
+				for _, value := range values {
+					grid = append(grid, s.With(key.Name, value))
+				}
+			}
+		}
+		models, seen := map[string][]stages.Spec{}, map[string]bool{}
+		for _, s := range grid {
+			if text := s.Canonical(); !seen[text] && (method.Check == nil || method.Check(s) == nil) {
+				seen[text] = true
+				models[s.Model().Canonical()] = append(models[s.Model().Canonical()], specs(t, text)[0])
+			}
+		}
+		for name, variants := range models {
+			t.Run(name, func(t *testing.T) { test(t, variants) })
+		}
+	}
+}
+
+var (
+	small, large = stages.Size{Width: 4, Height: 3}, stages.Size{Width: 9, Height: 11}
+	tallFold     = drawFold(small, 14, 14, 14, 14)
+	wideFold     = drawFold(large, 5, 5, 5, 5)
+)
+
+func withConstants(f fold) fold {
+	return f.edited(stages.Span(0, len(f.images)), func(pix []byte) { pix[0], pix[5], pix[6] = 0, 77, 255 })
+}
+
+// eachFold runs test on every model with every kind of fold.
+func eachFold(t *testing.T, test func(t *testing.T, f fold, variants []stages.Spec)) {
+	for name, f := range map[string]fold{
+		"tall": tallFold, "tall with constants": withConstants(tallFold),
+		"wide": wideFold, "wide with constants": withConstants(wideFold),
+		"tall pair": drawFold(small, 15, 15), "wide pair": drawFold(large, 3, 3),
+		"tall unbalanced": drawFold(small, 2, 40, 1, 9), "wide unbalanced": drawFold(large, 12, 1, 2, 4),
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachModel(t, func(t *testing.T, variants []stages.Spec) { test(t, f, variants) })
+		})
+	}
+}
+
+func sameVerdicts(t *testing.T, what string, got, want [][]verdict) {
+	t.Helper()
+	for v := range want {
+		for i, w := range want[v] {
+			if g := got[v][i]; !slices.Equal(g.Scores, w.Scores) || !slices.Equal(g.Evidence, w.Evidence) {
+				t.Fatalf("%s changes variant %d, probe %d from %v to %v", what, v, i, w, g)
+			}
+		}
+	}
+}
+
+func TestEveryMethodLearnsEasyClasses(t *testing.T) {
+	eachFold(t, func(t *testing.T, f fold, variants []stages.Spec) {
+		p := f.problem(t, f.pixels())
+		sizes := make([]int, p.Classes)
+		for _, label := range f.labels {
+			sizes[label]++
+		}
+		for i, v := range verdicts(t.Context(), t, fitted(t, variants[0], p), p, f.probes, variants[:1])[0] {
+			// A soft margin may rightly give up a class of one or two images.
+			if truth := f.truth[i]; v.label() != truth && sizes[truth] > 2 {
+				t.Errorf("probe %d is of class %d, but scores %v", i, truth, v.Scores)
+			}
+		}
+	})
+}
+
+func TestAModelDependsOnlyOnItsTrainingRows(t *testing.T) {
+	eachFold(t, func(t *testing.T, f fold, variants []stages.Spec) {
+		one, eight := parallel.WithWorkers(t.Context(), 1), parallel.WithWorkers(t.Context(), 8)
+		weights := func(ctx context.Context, s stages.Spec, p *fit.Problem) []byte {
+			m, err := fit.Fit(ctx, s, p)
+			succeed(t, err)
+			return encoded(t, m)
+		}
+		p := f.problem(t, f.pixels())
+		want := weights(one, variants[0], p)
+		otherProbes := f.edited(f.probes, slices.Reverse)
+		for what, got := range map[string][]byte{
+			"a second fit":       weights(one, variants[0], p),
+			"a scoring key":      weights(one, variants[len(variants)-1], p),
+			"eight workers":      weights(eight, variants[0], f.problem(t, f.pixels())),
+			"a kept Gram matrix": weights(one, variants[0], f.problem(t, f.pixels().KeepGram(1<<30))),
+			"a changed test row": weights(one, variants[0], f.problem(t, otherProbes.pixels().KeepGram(1<<30))),
+		} {
+			if !bytes.Equal(got, want) {
+				t.Errorf("%s changes the model", what)
+			}
+		}
+	})
+}
+
+func TestModelsShareAProblemWithoutTrace(t *testing.T) {
+	for _, f := range []fold{tallFold, wideFold} {
+		shared := f.problem(t, f.pixels())
+		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+			t.Parallel()
+			own := f.problem(t, f.pixels())
+			got, want := fitted(t, variants[0], shared), fitted(t, variants[0], own)
+			if !bytes.Equal(encoded(t, got), encoded(t, want)) {
+				t.Error("sharing changes the model")
+			}
+			sameVerdicts(t, "sharing", verdicts(t.Context(), t, got, shared, f.probes, variants), verdicts(t.Context(), t, want, own, f.probes, variants))
+		})
+	}
+}
+
+func TestAScoreDependsOnlyOnItsProbe(t *testing.T) {
+	eachFold(t, func(t *testing.T, f fold, variants []stages.Spec) {
+		ctx, p := parallel.WithWorkers(t.Context(), 1), f.problem(t, f.pixels())
+		m := fitted(t, variants[0], p)
+		want := verdicts(ctx, t, m, p, f.probes, variants)
+		sameVerdicts(t, "reloading", verdicts(ctx, t, reloaded(t, m), f.problem(t, f.pixels()), f.probes, variants), want)
+		for v := range variants {
+			i := v % len(f.probes)
+			sameVerdicts(t, "scoring one row under "+variants[v].String(),
+				verdicts(ctx, t, m, p, f.probes[i:i+1], variants[v:v+1]), [][]verdict{want[v][i : i+1]})
+		}
+	})
+}
+
+func TestManyProbesOnEightWorkers(t *testing.T) {
+	const copies = 50
+	for _, f := range []fold{tallFold, wideFold} {
+		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+			p := f.problem(t, f.pixels())
+			m := fitted(t, variants[0], p)
+			want := verdicts(parallel.WithWorkers(t.Context(), 1), t, m, p, f.probes, variants)
+			for v := range want {
+				want[v] = slices.Repeat(want[v], copies)
+			}
+			sameVerdicts(t, "a long batch", verdicts(parallel.WithWorkers(t.Context(), 8), t, m, p, slices.Repeat(f.probes, copies), variants), want)
+		})
+	}
+}
+
+func TestAStandaloneModelPredictsTheSame(t *testing.T) {
+	eachFold(t, func(t *testing.T, f fold, variants []stages.Spec) {
+		p := f.problem(t, f.pixels())
+		m := fitted(t, variants[0], p)
+		want := verdicts(t.Context(), t, m, p, f.probes, variants)
+		saved, needsRows, err := m.Standalone(t.Context(), p)
+		succeed(t, err)
+
+		rows := f.probes
+		if needsRows {
+			rows = slices.Concat(f.train, f.probes)
+		}
+		var images stages.ImageList
+		for _, row := range rows {
+			images = append(images, f.images[row])
+		}
+		later := fit.Probes(stages.FromImages(images))
+		if needsRows {
+			later, err = fit.NewProblem(later.Features, stages.Span(0, len(f.train)), f.labels)
+			succeed(t, err)
+		}
+		got := verdicts(t.Context(), t, reloaded(t, saved), later, stages.Span(len(rows)-len(f.probes), len(rows)), variants)
+		for v := range want {
+			for i, w := range want[v] {
+				if g := got[v][i]; g.label() != w.label() || !floats.EqualApprox(g.Evidence, w.Evidence, 1e-8) {
+					t.Fatalf("%s, probe %d: the saved model says %v, and the fitted one %v", variants[v], i, g, w)
+				}
+			}
+		}
+	})
+}
+
+// worksOrSaysWhy fails unless the model scores the probes, or is refused with a flag that would help.
+func worksOrSaysWhy(t *testing.T, p *fit.Problem, probes []int, variants []stages.Spec) [][]verdict {
+	t.Helper()
+	m, err := fit.Fit(t.Context(), variants[0], p)
+	if err != nil {
+		refusal(t, err, "--")
+		return nil
+	}
+	return verdicts(t.Context(), t, m, p, probes, variants)
+}
+
+func TestDegenerateFoldsWorkOrSayWhy(t *testing.T) {
+	blank := func(f fold) fold { return f.edited(f.train, func(pix []byte) { copy(pix, f.images[0].Pix) }) }
+	for name, f := range map[string]fold{
+		"one wide image a class": drawFold(large, 1, 1, 1),
+		"one tall image a class": drawFold(small, slices.Repeat([]int{1}, 14)...),
+		"identical wide images":  blank(wideFold),
+		"identical tall images":  blank(tallFold),
+		"one pixel":              drawFold(stages.Size{Width: 1, Height: 1}, 4, 4, 4),
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachModel(t, func(t *testing.T, variants []stages.Spec) {
+				worksOrSaysWhy(t, f.problem(t, f.pixels()), f.probes, variants)
+			})
+		})
+	}
+}
+
+func TestAMatrixScoresAsItsImagesDo(t *testing.T) {
+	for _, f := range []fold{tallFold, wideFold} {
+		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+			got := worksOrSaysWhy(t, f.problem(t, stages.FromMatrix(f.matrix(t))), f.probes, variants[:1])
+			want := worksOrSaysWhy(t, f.problem(t, f.pixels()), f.probes, variants[:1])
+			const solverTolerance = 1e-2
+			if diff := cmp.Diff(want, got, cmpopts.EquateApprox(0, solverTolerance)); got != nil && diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
+
+func TestNaNAndInfAreRefused(t *testing.T) {
+	for _, f := range []fold{tallFold, wideFold} {
+		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+			for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e200} {
+				x := f.matrix(t)
+				x.Set(f.train[3], 2, bad)
+				_, err := fit.Fit(t.Context(), variants[0], f.problem(t, stages.FromMatrix(x)))
+				refusal(t, err, "NaN")
+
+				x = f.matrix(t)
+				x.Set(f.probes[3], 2, bad)
+				p := f.problem(t, stages.FromMatrix(x).KeepGram(1<<30))
+				m, err := fit.Fit(t.Context(), variants[0], p)
+				if err != nil && strings.Contains(err.Error(), "--project pixels") {
+					continue // it takes only images, which are always finite
+				}
+				succeed(t, err)
+				refusal(t, m.Scores(t.Context(), p, f.probes, variants, func(fit.Batch) error { return nil }), "NaN")
+			}
+		})
+	}
+}
+
+// countdown is a context that is cancelled once it has been asked a given number of times.
+type countdown struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (c *countdown) Err() error {
+	if c.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellingAtAnyPointLeavesNoTrace(t *testing.T) {
+	for _, f := range []fold{tallFold, wideFold} {
+		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+			p := f.problem(t, f.pixels())
+			want := verdicts(t.Context(), t, fitted(t, variants[0], p), p, f.probes, variants[:1])
+			for checks := int64(0); ; checks += 1 + checks/8 {
+				ctx := &countdown{Context: parallel.WithWorkers(t.Context(), 1)}
+				ctx.left.Store(checks)
+				p := f.problem(t, f.pixels())
+				m, err := fit.Fit(ctx, variants[0], p)
+				if err == nil {
+					err = m.Scores(ctx, p, f.probes, variants[:1], func(fit.Batch) error { return nil })
+				}
+				if checks > 0 && ctx.left.Load() >= 0 {
+					succeed(t, err)
+					return
+				}
+				if !errors.Is(err, context.Canceled) {
+					t.Fatalf("cancelled after %d checks, but got error %v", checks, err)
+				}
+				sameVerdicts(t, "an earlier cancellation", verdicts(t.Context(), t, fitted(t, variants[0], p), p, f.probes, variants[:1]), want)
+			}
+		})
+	}
+}
+
+func TestEmitsErrorStopsScoring(t *testing.T) {
+	eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		p, full := wideFold.problem(t, wideFold.pixels()), errors.New("full")
+		err := fitted(t, variants[0], p).Scores(t.Context(), p, wideFold.probes, variants, func(fit.Batch) error { return full })
+		if !errors.Is(err, full) {
+			t.Errorf("got error %v, want %v", err, full)
+		}
+	})
+}
+
+func TestEstimatesGrowAndCoverTheWeights(t *testing.T) {
+	for _, f := range []fold{tallFold, wideFold} {
+		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+			p := f.problem(t, f.pixels())
+			shape := fit.Shape{Train: len(f.train), Test: len(f.probes), Cols: f.images.Size().Pixels(), Classes: p.Classes}
+			cost, err := fit.Estimate(variants[0], shape)
+			succeed(t, err)
+			if size := int64(len(encoded(t, fitted(t, variants[0], p)))); size > 2*cost.Disk+256 {
+				t.Errorf("the weights take %d bytes, and the estimate is %d", size, cost.Disk)
+			}
+			more, err := fit.Estimate(variants[0], fit.Shape{Train: 10 * shape.Train, Test: 10 * shape.Test, Cols: 10 * shape.Cols, Classes: 10 * shape.Classes})
+			succeed(t, err)
+			if cost.Work <= 0 || more.Work <= cost.Work || more.Memory <= cost.Memory {
+				t.Errorf("a fold costs %+v, and one ten times the size %+v", cost, more)
+			}
+		})
+	}
+}
