@@ -49,6 +49,8 @@ var methods = []Method{
 	lda,
 	ridge,
 	msd,
+	flmc,
+	supportVectors,
 	classSVD,
 }
 

@@ -20,10 +20,15 @@ var msd = Method{
 			stages.Key{Name: "c", Help: "the weight of the within-class scatter", Kind: stages.Float, Max: 1e12, Default: "10"},
 			stages.Key{
 				Name: "multi", Help: "search one subspace for all the classes, or combine two-class rules",
-				Words: []string{"subspace"}, Default: "subspace",
+				Words: append([]string{"subspace"}, multiWords...), Default: "subspace",
 			}),
 	},
-	form: func(stages.Spec) Method { return subspaceMSD },
+	form: func(s stages.Spec) Method {
+		if inSubspace(s) {
+			return subspaceMSD
+		}
+		return twoClassMSD
+	},
 }
 
 var subspaceMSD = Method{

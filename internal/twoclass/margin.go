@@ -1,0 +1,207 @@
+package twoclass
+
+import (
+	"context"
+	"errors"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/svm"
+	"example.com/runpipe/stages"
+)
+
+// Margin minimises w'(I + Eta Sw)w / 2 + Cost * the sum of slacks, subject to y (w'x + b) >= 1 - slack.
+// That is an SVM with the kernel x'My, where M = (I + Eta Sw)^-1. It is solved in the smaller of two
+// forms: on whitened rows, or on the n x n matrix XMX'.
+type Margin struct {
+	Eta, Cost float64
+	// Pooled replaces each problem's own Sw with 2/L times that of all L classes.
+	Pooled bool
+	// Gamma, if above zero, selects the Gaussian kernel. Eta is then zero.
+	Gamma float64
+}
+
+// ErrPrecision reports an Eta so large, for the features' scale, that rounding would decide the answer.
+var ErrPrecision = errors.New("the within-class scatter swamps the margin, beyond the precision of float64")
+
+// Fit learns the functions that multi needs.
+func (r Margin) Fit(ctx context.Context, t Training, multi Multi) (*Model, error) {
+	if r.Pooled && r.Eta > 0 {
+		return r.fitPooled(ctx, t, multi)
+	}
+	f, err := r.prepare(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return f.fit(ctx, multi)
+}
+
+// marginFit is what the two-class problems of one fit share.
+type marginFit struct {
+	Margin
+	Training
+	kernel kernel
+	points points
+	whole  linalg.Matrix // if not empty, the N x N kernel, in place of the two above
+
+	diagonal []parallel.Lazy[linalg.Matrix] // the kernel within each band, by its first class
+	table    parallel.Lazy[*table]
+}
+
+func (r Margin) prepare(ctx context.Context, t Training) (f *marginFit, err error) {
+	f = &marginFit{Margin: r, Training: t, kernel: kernel{t.Features, r.Gamma}}
+	f.diagonal = make([]parallel.Lazy[linalg.Matrix], len(t.Ends))
+	f.points, err = f.kernel.points(ctx, t.Rows)
+	return f, err
+}
+
+func (f *marginFit) fit(ctx context.Context, multi Multi) (*Model, error) {
+	if multi == OneAgainstRest {
+		return f.againstRest(ctx)
+	}
+	m := pairModel(f.Training, f.Gamma)
+	return m, fitPairs(ctx, f.Training, m, func(s *scratch, p pair, out []float64) (float64, error) {
+		return f.fitPair(ctx, s, p, out, m.onRows)
+	})
+}
+
+// scratch is one worker's memory, so that a pair allocates nothing.
+type scratch struct {
+	solver   svm.Solver
+	deflater deflater
+	gram     linalg.Matrix
+	coef     []float64
+
+	tileBands [2]band
+	tile      linalg.Matrix    // the kernel between those bands
+	within    [2]linalg.Matrix // and within each
+
+	rows, factor, residuals linalg.Matrix
+	centre, w               []float64
+}
+
+// pairGramRows returns the most rows for which a pair is solved on its kernel matrix.
+func (r Margin) pairGramRows(d int) int {
+	if r.Gamma > 0 {
+		return min(max(d, 1024), mostGaussianRows)
+	}
+	return max(d, 128)
+}
+
+// mostGaussianRows bounds the side of a Gaussian kernel matrix that is held whole.
+const mostGaussianRows = 8192
+
+// fitPair sets out to the pair's row coefficients, or else to its direction, and returns the bias.
+func (f *marginFit) fitPair(ctx context.Context, s *scratch, p pair, out []float64, onRows bool) (float64, error) {
+	lo, hi := f.span(p.a)
+	from, to := f.span(p.b)
+	problem := svm.Problem{Rows: hi - lo + to - from, To: hi - lo, Cost: f.Cost}
+	d := f.cols()
+	switch {
+	case problem.Rows <= f.pairGramRows(d) || f.whole.Rows > 0:
+		bias, err := f.pairOnGram(ctx, s, p, problem, out, onRows)
+		if err == nil || !errors.Is(err, ErrPrecision) || d > len(f.Rows) {
+			return bias, err
+		}
+	case f.Gamma > 0:
+		solution, err := s.solver.Kernel(ctx, streamed{f.kernel, join(f.points.slice(lo, hi), f.points.slice(from, to))}, problem)
+		copy(out, solution.Coef)
+		return solution.Bias, err
+	}
+	t, err := f.rows(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if err := t.loadPair(ctx, s, p.a, p.b, f.Eta); err != nil {
+		return 0, err
+	}
+	return f.onRows(ctx, s, problem, out, onRows)
+}
+
+// fitPooled changes the metric once, and fits plain SVMs under it.
+func (r Margin) fitPooled(ctx context.Context, t Training, multi Multi) (*Model, error) {
+	eta, plain := r.Eta*2/float64(len(t.Ends)), Margin{Cost: r.Cost}
+	if t.cols() > len(t.Rows) {
+		return plain.pooledOnGram(ctx, t, multi, eta)
+	}
+	table, err := newTable(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	var s scratch
+	s.factor = linalg.New(t.cols(), t.cols())
+	for c := range t.Ends {
+		addScatter(ctx, s.factor, table.class(c), table.means.Row(c), &s.residuals)
+	}
+	if err := factorise(ctx, s.factor, eta); err != nil {
+		return nil, err
+	}
+	z := table.rows
+	linalg.SolveLower(ctx, s.factor, z)
+	whitened := Training{stages.FromMatrix(z), stages.Span(0, z.Rows), t.Ends}
+	m, err := plain.Fit(ctx, whitened, multi)
+	if err != nil {
+		return nil, err
+	}
+	if m.onRows {
+		m.onRows, m.metric = false, z // becomes XM
+		linalg.SolveLowerT(ctx, s.factor, m.metric)
+	} else {
+		linalg.SolveLowerT(ctx, s.factor, m.coef)
+	}
+	return m, ctx.Err()
+}
+
+// pooledOnGram fits on Q = XMX'. Since M = I - eta M Sw, a probe's kernel XMx is (I - eta QH) Xx.
+func (r Margin) pooledOnGram(ctx context.Context, t Training, multi Multi, eta float64) (*Model, error) {
+	f, err := r.prepare(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	q, err := f.kernel.block(ctx, f.points, f.points, linalg.Matrix{})
+	if err != nil {
+		return nil, err
+	}
+	rounding, err := new(deflater).deflate(ctx, q, t.Ends, eta)
+	if err != nil {
+		return nil, err
+	}
+	f.whole = q
+	m, err := f.fit(ctx, multi)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkPrecision(rounding, m.coef.Data); err != nil {
+		return nil, err
+	}
+	for i := range q.Rows {
+		row := q.Row(i)
+		for c := range t.Ends {
+			lo, hi := t.span(c)
+			floats.AddConst(-sum(row[lo:hi])/float64(hi-lo), row[lo:hi])
+		}
+		floats.Scale(-eta, row)
+		row[i]++
+	}
+	if m.ends != nil {
+		m.metric = q
+	} else {
+		linalg.Mul(ctx, m.coef, m.coef.Clone(), q)
+	}
+	return m, ctx.Err()
+}
+
+// rowCoefficients sets coef so that w = X'coef. From (I + eta Sw) w = X'a, coef = a - eta H Xw.
+func rowCoefficients(coef []float64, s svm.Solution, p svm.Problem, eta float64) {
+	inside := sum(s.Values[p.From:p.To]) / float64(p.To-p.From)
+	outside := (sum(s.Values[:p.From]) + sum(s.Values[p.To:])) / float64(p.Rows-p.To+p.From)
+	for i, value := range s.Values {
+		mean := outside
+		if p.From <= i && i < p.To {
+			mean = inside
+		}
+		coef[i] = s.Coef[i] - eta*(value-mean)
+	}
+}

@@ -1,0 +1,136 @@
+package twoclass
+
+import (
+	"cmp"
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/svm"
+)
+
+// table is the training rows in memory, for problems with more rows than features.
+type table struct {
+	rows, means linalg.Matrix // N x d, L x d
+	ends        classEnds
+	scatters    []parallel.Lazy[linalg.Matrix] // of the large classes
+}
+
+func newTable(ctx context.Context, t Training) (*table, error) {
+	rows, err := t.Features.Gather(ctx, t.Rows)
+	if err != nil {
+		return nil, err
+	}
+	classes := len(t.Ends)
+	table := &table{rows, linalg.New(classes, rows.Cols), t.Ends, make([]parallel.Lazy[linalg.Matrix], classes)}
+	return table, parallel.For(ctx, classes, func(c int) error {
+		meanOf(table.means.Row(c), table.class(c))
+		return nil
+	})
+}
+
+func (f *marginFit) rows(ctx context.Context) (*table, error) {
+	return f.table.Get(ctx, func() (*table, error) { return newTable(ctx, f.Training) })
+}
+
+func (t *table) class(c int) linalg.Matrix { return t.rows.RowRange(t.ends.span(c)) }
+
+// blockRows is how many rows pass through several steps together, while they are in the cache.
+const blockRows = 256
+
+// addScatter adds the rows' scatter about centre to dst.
+func addScatter(ctx context.Context, dst, rows linalg.Matrix, centre []float64, buffer *linalg.Matrix) {
+	for lo := 0; lo < rows.Rows; lo += blockRows {
+		block := rows.RowRange(lo, min(lo+blockRows, rows.Rows))
+		*buffer = buffer.Reuse(block.Rows, block.Cols)
+		centreInto(*buffer, block, centre)
+		linalg.AddScatter(ctx, dst, *buffer)
+	}
+}
+
+// addClassScatter adds class c's scatter to s.factor. It keeps a scatter that is about as small as its rows.
+func (t *table) addClassScatter(ctx context.Context, s *scratch, c int) error {
+	rows, d := t.class(c), t.rows.Cols
+	if 2*rows.Rows < d {
+		addScatter(ctx, s.factor, rows, t.means.Row(c), &s.residuals)
+		return nil
+	}
+	scatter, err := t.scatters[c].Get(ctx, func() (linalg.Matrix, error) {
+		scatter := linalg.New(d, d)
+		addScatter(ctx, scatter, rows, t.means.Row(c), &s.residuals)
+		return scatter, nil
+	})
+	linalg.Axpy(1, scatter.Data, s.factor.Data)
+	return err
+}
+
+// factorise turns Sw into the lower triangle L with LL' = I + eta Sw.
+func factorise(ctx context.Context, sw linalg.Matrix, eta float64) error {
+	floats.Scale(eta, sw.Data)
+	for i := range sw.Rows {
+		sw.Row(i)[i]++
+	}
+	if !linalg.Cholesky(ctx, sw) {
+		return cmp.Or(ctx.Err(), ErrPrecision)
+	}
+	return nil
+}
+
+// loadPair readies s for [Margin.onRows] on classes a and b.
+func (t *table) loadPair(ctx context.Context, s *scratch, a, b int, eta float64) error {
+	first, second, d := t.class(a), t.class(b), t.rows.Cols
+	n := first.Rows + second.Rows
+	s.centre = append(s.centre[:0], t.means.Row(a)...)
+	for j, mean := range t.means.Row(b) {
+		s.centre[j] += float64(second.Rows) / float64(n) * (mean - s.centre[j])
+	}
+	if eta > 0 {
+		s.factor = s.factor.Reuse(d, d)
+		clear(s.factor.Data)
+		if err := cmp.Or(t.addClassScatter(ctx, s, a), t.addClassScatter(ctx, s, b), factorise(ctx, s.factor, eta)); err != nil {
+			return err
+		}
+	}
+	s.rows = s.rows.Reuse(n, d)
+	s.whiten(ctx, s.rows.RowRange(0, first.Rows), first, eta)
+	s.whiten(ctx, s.rows.RowRange(first.Rows, n), second, eta)
+	return nil
+}
+
+// whiten sets each row of dst to L^-1 (x - centre), for the row x of src.
+func (s *scratch) whiten(ctx context.Context, dst, src linalg.Matrix, eta float64) {
+	for lo := 0; lo < src.Rows; lo += blockRows {
+		hi := min(lo+blockRows, src.Rows)
+		centreInto(dst.RowRange(lo, hi), src.RowRange(lo, hi), s.centre)
+		if eta > 0 {
+			linalg.SolveLower(ctx, s.factor, dst.RowRange(lo, hi))
+		}
+	}
+}
+
+// onRows solves the problem on s's whitened rows. It sets out to the row
+// coefficients, or else to the direction, and returns the bias.
+func (r Margin) onRows(ctx context.Context, s *scratch, p svm.Problem, out []float64, coefficients bool) (float64, error) {
+	solution, err := s.solver.Linear(ctx, s.rows, p)
+	if err != nil {
+		return 0, err
+	}
+	s.w = resize(s.w, s.rows.Cols)
+	clear(s.w)
+	for i, a := range solution.Coef {
+		if a != 0 {
+			linalg.Axpy(a, s.rows.Row(i), s.w)
+		}
+	}
+	if r.Eta > 0 {
+		linalg.SolveLowerT(ctx, s.factor, linalg.Vector(s.w...))
+	}
+	if coefficients {
+		rowCoefficients(out, solution, p, r.Eta)
+	} else {
+		copy(out, s.w)
+	}
+	return solution.Bias - linalg.Dot(s.w, s.centre), nil
+}

@@ -1,0 +1,126 @@
+package twoclass
+
+import (
+	"context"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+)
+
+// Training is the rows to learn from, class by class. There are at least two classes, and none is empty.
+type Training struct {
+	Features *stages.Features
+	Rows     []int
+	Ends     []int // class c ends before Rows[Ends[c]]
+}
+
+func (t Training) cols() int {
+	_, d := t.Features.Shape()
+	return d
+}
+
+func (t Training) span(c int) (lo, hi int) { return classEnds(t.Ends).span(c) }
+
+func (t Training) members(c int) []int {
+	lo, hi := t.span(c)
+	return t.Rows[lo:hi]
+}
+
+// classEnds cuts rows into runs: run c ends before row classEnds[c].
+type classEnds []int
+
+func (e classEnds) span(c int) (lo, hi int) {
+	if c > 0 {
+		lo = e[c-1]
+	}
+	return lo, e[c]
+}
+
+// band is the classes from first up to end, and the training rows from lo up to hi that they hold.
+type band struct{ first, end, lo, hi int }
+
+// bandRows makes a band's inner products with another worth a matrix product, yet fit the cache.
+const bandRows = 96
+
+func (t Training) bands() []band {
+	var bands []band
+	for c := range t.Ends {
+		lo, hi := t.span(c)
+		if last := len(bands) - 1; last >= 0 && hi-bands[last].lo <= bandRows {
+			bands[last].end, bands[last].hi = c+1, hi
+		} else {
+			bands = append(bands, band{c, c + 1, lo, hi})
+		}
+	}
+	return bands
+}
+
+// pair is classes a < b, with the bands that hold them.
+type pair struct {
+	a, b  int
+	bands [2]band
+}
+
+// fitPairs fills in m by calling fit on every pair, with the coefficients to set; it returns the bias.
+// A worker takes all the pairs between two bands in a row, so that they can share work.
+func fitPairs[S any](ctx context.Context, t Training, m *Model, fit func(scratch *S, p pair, coef []float64) (float64, error)) error {
+	var tiles [][2]band
+	bands, classes := t.bands(), len(t.Ends)
+	for i, top := range bands {
+		for _, side := range bands[i:] {
+			tiles = append(tiles, [2]band{top, side})
+		}
+	}
+	return parallel.ForWith(ctx, len(tiles), func() *S { return new(S) }, func(scratch *S, i int) (err error) {
+		top, side := tiles[i][0], tiles[i][1]
+		for a := top.first; a < top.end && ctx.Err() == nil; a++ {
+			for b := max(side.first, a+1); b < side.end; b++ {
+				m.bias[pairIndex(classes, a, b)], err = fit(scratch, pair{a, b, tiles[i]}, m.pair(classes, a, b))
+				if err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// meanOf sets mean to the mean of the rows. It is exact in a constant column.
+func meanOf(mean []float64, rows linalg.Matrix) {
+	clear(mean)
+	first := rows.Row(0)
+	for i := 1; i < rows.Rows; i++ {
+		for j, v := range rows.Row(i) {
+			mean[j] += v - first[j]
+		}
+	}
+	for j, sum := range mean {
+		mean[j] = first[j] + sum/float64(rows.Rows)
+	}
+}
+
+// centreInto sets each row of dst to that of src less centre.
+func centreInto(dst, src linalg.Matrix, centre []float64) {
+	for i := range src.Rows {
+		copy(dst.Row(i), src.Row(i))
+		linalg.Axpy(-1, centre, dst.Row(i))
+	}
+}
+
+func fill(v []float64, value float64) {
+	for i := range v {
+		v[i] = value
+	}
+}
+
+// sum adds in order, so that its bits do not depend on where v lies in memory.
+func sum(v []float64) (total float64) {
+	for _, x := range v {
+		total += x
+	}
+	return total
+}
+
+// resize returns n unspecified values, in v's storage if they fit.
+func resize(v []float64, n int) []float64 { return linalg.Vector(v...).Reuse(1, n).Data }

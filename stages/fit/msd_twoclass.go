@@ -1,0 +1,40 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/runpipe/internal/twoclass"
+	"example.com/runpipe/stages"
+)
+
+var twoClassMSD = Method{
+	Fit: func(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
+		return fitTwoClass(ctx, s, p, twoclass.ScatterDifference{C: s.Float("c")})
+	},
+	Scores:     scoreTwoClass,
+	Standalone: saveTwoClass,
+	Estimate: func(s stages.Spec, shape Shape) (Cost, error) {
+		return estimateTwoClass(s, shape, twoclass.ScatterDifference{})
+	},
+}
+
+// ScatterDifference returns the two-class criterion of msd for classes a and b. For each c, F(c) is the
+// top eigenvalue of gg' - c Sw in the whole feature space, where g is the difference of the two means.
+//
+// It also returns Fisher's best ratio g'Sw^-1 g, at which F crosses zero. If Sw is singular
+// the ratio is +Inf, and F never falls below zero.
+func ScatterDifference(ctx context.Context, p *Problem, a, b int, cs []float64) (f []float64, fisher float64, err error) {
+	if a == b || min(a, b) < 0 || max(a, b) >= p.Classes {
+		return nil, 0, fmt.Errorf("classes %d and %d are not two of the problem's %d, which count from 0", a, b, p.Classes)
+	}
+	if i := slices.IndexFunc(cs, func(c float64) bool { return !(c >= 0) || math.IsInf(c, 1) }); i >= 0 {
+		return nil, 0, fmt.Errorf("c takes a number from 0 up, not %g", cs[i])
+	}
+	if err := p.checkRows(ctx, slices.Concat(p.members(a), p.members(b))); err != nil {
+		return nil, 0, err
+	}
+	return twoclass.Criterion(ctx, p.training(), a, b, cs)
+}

@@ -1,0 +1,73 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"example.com/runpipe/internal/principal"
+	"example.com/runpipe/internal/svm"
+	"example.com/runpipe/internal/twoclass"
+	"example.com/runpipe/stages"
+)
+
+// supportVectors is the C-SVM with a free bias.
+var supportVectors = Method{
+	Description: stages.Description{
+		Name: "svm", Help: "the support vector machine", Version: 1,
+		Keys: []stages.Key{
+			{Name: "kernel", Help: "the inner product, or the Gaussian exp(-gamma |x-y|^2)", Words: []string{"linear", "rbf"}, Default: "linear"},
+			costKey,
+			{
+				Name: "gamma", Help: "for kernel=rbf; by default 1 over the sum of the features' variances",
+				Kind: stages.Float, Positive: true, Applies: isGaussian,
+			},
+			multiKey,
+		},
+	},
+	Fit:        fitSVM,
+	Scores:     scoreTwoClass,
+	Standalone: saveTwoClass,
+	Estimate: func(s stages.Spec, shape Shape) (Cost, error) {
+		return estimateTwoClass(s, shape, svmRule(s, 1))
+	},
+}
+
+var costKey = stages.Key{Name: "cost", Help: "the price of a margin violation", Kind: stages.Float, Positive: true, Max: 1e12, Default: "1"}
+
+func isGaussian(s stages.Spec) bool { return s.Text("kernel") == "rbf" }
+
+func svmRule(s stages.Spec, gamma float64) twoclass.Margin {
+	rule := twoclass.Margin{Cost: s.Float("cost")}
+	if isGaussian(s) {
+		rule.Gamma = gamma
+	}
+	return rule
+}
+
+func fitSVM(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
+	gamma := s.Float("gamma")
+	if isGaussian(s) && !s.Has("gamma") {
+		variance, err := principal.Variance(ctx, p.Features, p.Train)
+		if err != nil {
+			return nil, err
+		}
+		gamma = 1 // identical rows have no scale
+		if variance > 0 {
+			gamma /= variance
+		}
+	}
+	return fitMargin(ctx, s, p, svmRule(s, gamma))
+}
+
+// fitMargin adds the remedy to a solver's failure.
+func fitMargin(ctx context.Context, s stages.Spec, p *Problem, rule twoclass.Margin) (*Model, error) {
+	m, err := fitTwoClass(ctx, s, p, rule)
+	switch {
+	case errors.Is(err, svm.ErrNoConvergence):
+		return nil, fmt.Errorf("%s: %w; try cost=%g, or scale the features nearer to 1", s, err, rule.Cost/100)
+	case errors.Is(err, twoclass.ErrPrecision):
+		return nil, fmt.Errorf("%s: %w; try eta=%g, or scale the features nearer to 1", s, err, rule.Eta/1000)
+	}
+	return m, err
+}

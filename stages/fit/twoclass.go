@@ -1,0 +1,83 @@
+package fit
+
+import (
+	"context"
+	"fmt"
+
+	"example.com/runpipe/internal/twoclass"
+	"example.com/runpipe/stages"
+)
+
+// multiWords are the ways to combine two-class rules: one against one, one against the rest, and elimination.
+var multiWords = []string{string(twoclass.OneAgainstOne), string(twoclass.OneAgainstRest), string(twoclass.Elimination)}
+
+var multiKey = stages.Key{
+	Name: "multi", Help: "let pairs of classes vote, set each class against the rest, or eliminate by pairs",
+	Words: multiWords, Default: multiWords[0],
+}
+
+func multiOf(s stages.Spec) twoclass.Multi { return twoclass.Multi(s.Text("multi")) }
+
+func (p *Problem) training() twoclass.Training {
+	return twoclass.Training{Features: p.Features, Rows: p.Train, Ends: p.ends}
+}
+
+// twoClassRule is a rule for two classes, extended to many.
+type twoClassRule interface {
+	Fit(context.Context, twoclass.Training, twoclass.Multi) (*twoclass.Model, error)
+	Estimate(twoclass.Size, twoclass.Multi) twoclass.Cost
+}
+
+func fitTwoClass(ctx context.Context, s stages.Spec, p *Problem, rule twoClassRule) (*Model, error) {
+	if _, err := estimateTwoClass(s, p.shape(), rule); err != nil {
+		return nil, err
+	}
+	m, err := rule.Fit(ctx, p.training(), multiOf(s))
+	if err != nil {
+		return nil, err
+	}
+	return &Model{Weights: m.Weights()}, nil
+}
+
+// The limits of a model for every pair, which grows as the square of the classes.
+const (
+	mostPairedClasses = 5000
+	mostPairedWeights = 1 << 30
+)
+
+func estimateTwoClass(s stages.Spec, shape Shape, rule twoClassRule) (Cost, error) {
+	c := rule.Estimate(twoclass.Size(shape), multiOf(s))
+	if multiOf(s) != twoclass.OneAgainstRest && (shape.Classes > mostPairedClasses || c.Saved > mostPairedWeights) {
+		return Cost{}, fmt.Errorf(
+			"%s fits every pair of classes, and %d classes of %d training images are too many (the limits are %d classes and 8 GiB of weights); use --fit lda or --fit %s",
+			s, shape.Classes, shape.Train, mostPairedClasses, s.With("multi", string(twoclass.OneAgainstRest)))
+	}
+	return costOf(c.Held, c.Saved, c.Operations, c.Gram), nil
+}
+
+func scoreTwoClass(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
+	model := twoclass.FromWeights(m.Weights)
+	if model.NeedsRows() && len(p.Train) == 0 {
+		return errNoTraining
+	}
+	return model.Scores(ctx, p.training(), multiOf(m.Spec), m.Classes, probes, func(first int, scores, evidence stages.Matrix) error {
+		for v := range variants {
+			if err := emit(Batch{Variant: v, First: first, Scores: scores, Evidence: evidence}); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func saveTwoClass(ctx context.Context, m *Model, p *Problem) (stages.Weights, bool, error) {
+	model := twoclass.FromWeights(m.Weights)
+	if model.NeedsRows() && len(p.Train) == 0 {
+		return nil, false, errNoTraining
+	}
+	saved, err := model.Standalone(ctx, p.training())
+	if err != nil {
+		return nil, false, err
+	}
+	return saved.Weights(), saved.NeedsRows(), nil
+}
