@@ -42,16 +42,12 @@ func addDifference(dst []float64, weight float64, a, b []float64) {
 	}
 }
 
-// groupMeans returns the mean of each run of rows; run g ends before row ends[g].
-func groupMeans(rows stages.Matrix, ends []int) stages.Matrix {
-	means, lo := linalg.New(len(ends), rows.Cols), 0
-	for g, hi := range ends {
-		for i := lo; i < hi; i++ {
-			linalg.Axpy(1/float64(hi-lo), rows.Row(i), means.Row(g))
-		}
-		lo = hi
+// meanInto overwrites dst with the mean of the rows.
+func meanInto(dst []float64, rows stages.Matrix) {
+	clear(dst)
+	for i := range rows.Rows {
+		linalg.Axpy(1/float64(rows.Rows), rows.Row(i), dst)
 	}
-	return means
 }
 
 // contrasts returns Helmert's contrasts of the L rows: row j sets the weighted mean of rows 0 to j against row j+1.
@@ -68,9 +64,11 @@ func contrasts(rows stages.Matrix, weight func(row int) float64) stages.Matrix {
 	return out
 }
 
+func centre(v []float64) { floats.AddConst(-floats.Sum(v)/float64(len(v)), v) }
+
 func centreRows(m stages.Matrix) {
 	for i := range m.Rows {
-		floats.AddConst(-floats.Sum(m.Row(i))/float64(m.Cols), m.Row(i))
+		centre(m.Row(i))
 	}
 }
 

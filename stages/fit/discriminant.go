@@ -173,7 +173,7 @@ func saveDiscriminants(ctx context.Context, m *Model, p *Problem) (stages.Weight
 func estimateDiscriminants(_ stages.Spec, shape Shape) (Cost, error) {
 	n, t, d, l := shape.floats()
 	side, dims := min(n, d), min(l, d)
-	held := 2*side*side + 4*l*side + (n+t)*dims
+	held := 2*side*side + 7*l*side + 2*(n+t)*dims
 	saved := dims * side
 	operations := n*side*d + side*side*side/3 + 4*side*side*l + 10*dims*dims*dims + 2*(n+t)*side*dims + 2*n*t*dims
 	if shape.wide() {

@@ -36,6 +36,14 @@ func drawSample(t *rapid.T, cols *rapid.Generator[int]) sample {
 	return s
 }
 
+// maybeWithTwins may copy a row into another class, which makes the Gram matrix more singular.
+func (s sample) maybeWithTwins(t *rapid.T) sample {
+	if rapid.Bool().Draw(t, "twins") {
+		s.x.SetRow(len(s.labels)-1, s.x.RawRowView(0))
+	}
+	return s
+}
+
 func (s sample) cols() int { return s.x.RawMatrix().Cols }
 
 func (s sample) probes() []int { return stages.Span(len(s.labels), s.x.RawMatrix().Rows) }
@@ -171,7 +179,7 @@ func TestNearestIsAPlainSearch(t *testing.T) {
 
 func TestLDASolvesItsEigenproblem(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := drawSample(t, anyWidth)
+		s := drawSample(t, anyWidth).maybeWithTwins(t)
 		choices := []string{"auto", "0.001", "0.5", "0.99", "0.999999", "1"}
 		if s.cols() < len(s.labels)-s.classes {
 			choices = append(choices, "0")
@@ -214,7 +222,7 @@ func TestMSDSolvesItsEigenproblemInTheSpan(t *testing.T) {
 
 func TestRidgeIsRegressionOnTheIndicators(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := drawSample(t, anyWidth)
+		s := drawSample(t, anyWidth).maybeWithTwins(t)
 		lambda := rapid.SampledFrom([]float64{0.001, 0.3, 50}).Draw(t, "lambda")
 		centred, y := mat.NewDense(len(s.labels), s.cols(), nil), mat.NewDense(len(s.labels), s.classes, nil)
 		for i, class := range s.labels {

@@ -77,7 +77,12 @@ func oneEach(points stages.Matrix, centre []float64) gallery {
 
 // means returns the gallery of g's class means.
 func (g gallery) means() gallery {
-	return oneEach(groupMeans(g.points, g.ends), g.centre)
+	means, lo := linalg.New(len(g.ends), g.points.Cols), 0
+	for c, hi := range g.ends {
+		meanInto(means.Row(c), g.points.RowRange(lo, hi))
+		lo = hi
+	}
+	return oneEach(means, g.centre)
 }
 
 // score emits the probes' scores for every variant of the sweep, numbering the probes from first.

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 )
 
@@ -20,7 +21,10 @@ func wideLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 	if err != nil {
 		return nil, err
 	}
-	v := p.spreadOf(g.k)
+	v, err := p.spreadOf(ctx, g.k)
+	if err != nil {
+		return nil, err
+	}
 	if v.trace <= g.noise {
 		return nil, errNoSpread
 	}
@@ -59,18 +63,32 @@ func wideLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 
 // spreadOf finds the spread from the Gram matrix k. The residuals' own Gram matrix,
 // k centred within each class on both sides, has the same trace and squares as Sw.
-func (p *Problem) spreadOf(k stages.Matrix) spread {
-	var v spread
-	byClass, row := groupMeans(k, p.ends), make([]float64, k.Cols)
-	for i, own := range p.Labels {
-		floats.SubTo(row, k.Row(i), byClass.Row(own))
-		for c := range p.Classes {
-			lo, hi := p.span(c)
-			floats.AddConst(-floats.Sum(row[lo:hi])/p.size(c), row[lo:hi])
+func (p *Problem) spreadOf(ctx context.Context, k stages.Matrix) (spread, error) {
+	classes := make([]spread, p.Classes)
+	newRows := func() stages.Matrix { return linalg.New(2, k.Cols) }
+	err := parallel.ForWith(ctx, p.Classes, newRows, func(rows stages.Matrix, own int) error {
+		first, end := p.span(own)
+		mean, row := rows.Row(0), rows.Row(1)
+		meanInto(mean, k.RowRange(first, end))
+		for i := first; i < end; i++ {
+			floats.SubTo(row, k.Row(i), mean)
+			for c := range p.Classes {
+				lo, hi := p.span(c)
+				centre(row[lo:hi])
+			}
+			classes[own].add(spread{row[i], linalg.Dot(row, row), row[i] * row[i]})
 		}
-		v.trace += row[i]
-		v.fourthPowers += row[i] * row[i]
-		v.squares += linalg.Dot(row, row)
+		return nil
+	})
+	var sum spread
+	for _, v := range classes {
+		sum.add(v)
 	}
-	return v
+	return sum, err
+}
+
+func (v *spread) add(more spread) {
+	v.trace += more.trace
+	v.squares += more.squares
+	v.fourthPowers += more.fourthPowers
 }
