@@ -1,7 +1,3 @@
-// Package texture is the image mathematics behind light normalisation and texture features.
-//
-// A plane is a matrix with a row for each row of an image and no gaps between its rows.
-// Beyond its edges an image is taken to be reflected, the edge pixel included: c b a | a b c | c b a.
 package texture
 
 import (
@@ -90,4 +86,19 @@ func (t TanTriggs) contrast(x, powers []float64) float64 {
 		clippedMean += min(p, limit) / float64(len(x))
 	}
 	return math.Pow(clippedMean, 1/t.Alpha)
+}
+
+// blur returns the plane smoothed by a Gaussian.
+func blur(plane linalg.Matrix, sigma float64) linalg.Matrix {
+	bell := gaussian(0, sigma)
+	for range 2 { // down the columns, then down the transpose's
+		smooth := linalg.New(plane.Rows, plane.Cols)
+		for y := range plane.Rows {
+			for i, weight := range bell.weights {
+				linalg.Axpy(weight, plane.Row(reflect(y+bell.first+i, plane.Rows)), smooth.Row(y))
+			}
+		}
+		plane = smooth.Transposed()
+	}
+	return plane
 }

@@ -22,6 +22,8 @@ var methods = []Method{
 	pca,
 	fisherfaces,
 	pixels,
+	lbp,
+	gabor,
 	table,
 }
 
