@@ -1,0 +1,112 @@
+// Package exif reads the few tags that decoding needs from a TIFF file or an EXIF block, which share one
+// structure. Damaged metadata is never an error: a tag that cannot be read is absent.
+package exif
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// Block is a TIFF structure: a byte order, the number 42, and the offset of a directory of tags.
+type Block []byte
+
+// Tag identifies a field of a [Block].
+type Tag uint16
+
+// The tags, as the TIFF 6.0 specification numbers them.
+const (
+	Compression     Tag = 259
+	Photometric     Tag = 262
+	FillOrder       Tag = 266
+	Orientation     Tag = 274
+	SamplesPerPixel Tag = 277
+	Planar          Tag = 284
+	SampleFormat    Tag = 339
+)
+
+const prefix = "Exif\x00\x00"
+
+// FromJPEG returns a JPEG file's EXIF block, or nil.
+func FromJPEG(file []byte) Block {
+	const app1, startOfScan = 0xe1, 0xda
+	for rest := from(file, 2); len(rest) >= 4 && rest[0] == 0xff && rest[1] != startOfScan; {
+		if rest[1] == 0xff { // padding before a marker
+			rest = rest[1:]
+			continue
+		}
+		if block, ok := bytes.CutPrefix(rest[4:], []byte(prefix)); ok && rest[1] == app1 {
+			return block
+		}
+		rest = from(rest, 2+uint64(binary.BigEndian.Uint16(rest[2:])))
+	}
+	return nil
+}
+
+// FromPNG returns a PNG file's EXIF block, or nil.
+func FromPNG(file []byte) Block {
+	for rest := from(file, 8); len(rest) >= 8; rest = from(rest, 12+uint64(binary.BigEndian.Uint32(rest))) {
+		if string(rest[4:8]) == "eXIf" {
+			return rest[8:]
+		}
+	}
+	return nil
+}
+
+// FromWebP returns a WebP file's EXIF block, or nil.
+func FromWebP(file []byte) Block {
+	for rest := from(file, 12); len(rest) >= 8; {
+		if string(rest[:4]) == "EXIF" {
+			return bytes.TrimPrefix(rest[8:], []byte(prefix))
+		}
+		size := uint64(binary.LittleEndian.Uint32(rest[4:]))
+		rest = from(rest, 8+size+size%2)
+	}
+	return nil
+}
+
+// Int returns the first value of a whole-number tag in the first directory, or else fallback.
+func (b Block) Int(tag Tag, fallback int) int {
+	var order binary.ByteOrder
+	switch {
+	case len(b) < 8:
+		return fallback
+	case string(b[:4]) == "II*\x00":
+		order = binary.LittleEndian
+	case string(b[:4]) == "MM\x00*":
+		order = binary.BigEndian
+	default:
+		return fallback
+	}
+	directory := from(b, uint64(order.Uint32(b[4:])))
+	if len(directory) < 2 {
+		return fallback
+	}
+	// An entry is a tag, a type, a count, and four bytes that hold the values or else their offset.
+	const entrySize, short, long = 12, 3, 4
+	entries := directory[2:]
+	for i := range min(int(order.Uint16(directory)), len(entries)/entrySize) {
+		entry := entries[i*entrySize:][:entrySize]
+		kind, count, value := order.Uint16(entry[2:]), order.Uint32(entry[4:]), entry[8:]
+		if Tag(order.Uint16(entry)) != tag || count == 0 {
+			continue
+		}
+		if count > 2 || count == 2 && kind == long {
+			value = from(b, uint64(order.Uint32(value)))
+		}
+		switch {
+		case kind == short && len(value) >= 2:
+			return int(order.Uint16(value))
+		case kind == long && len(value) >= 4:
+			return int(order.Uint32(value))
+		}
+	}
+	return fallback
+}
+
+// from returns data[offset:], or nil if data is too short.
+func from(data []byte, offset uint64) []byte {
+	if offset > uint64(len(data)) {
+		return nil
+	}
+	return data[offset:]
+}

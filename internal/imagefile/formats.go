@@ -1,0 +1,204 @@
+package imagefile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"slices"
+
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
+	"golang.org/x/image/webp"
+
+	"example.com/runpipe/internal/exif"
+	"example.com/runpipe/internal/netpbm"
+	"example.com/runpipe/stages"
+)
+
+// decodeWith runs a library's decoder, once the header has shown that the image is within the limit.
+func decodeWith(data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) (image.Image, error) {
+	r := bytes.NewReader(data)
+	config, err := header(r)
+	if err != nil {
+		return nil, plainly(err)
+	}
+	if err := checkSize(config.Width, config.Height); err != nil {
+		return nil, err
+	}
+	r.Reset(data)
+	m, err := decode(r)
+	return m, plainly(err)
+}
+
+func plainly(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the file is cut short")
+	}
+	return err
+}
+
+func decodeNetpbm(data []byte) (stages.Gray, error) {
+	h, err := netpbm.ReadHeader(data)
+	if err != nil {
+		return stages.Gray{}, err
+	}
+	if err := checkSize(h.Width, h.Height); err != nil {
+		return stages.Gray{}, err
+	}
+	pix, err := h.Samples(data)
+	stored := stages.Gray{Size: stages.Size{Width: h.Width, Height: h.Height}, Max: h.Max, Pix: pix}
+	if err != nil || h.Channels == 1 {
+		return stored, err
+	}
+	gain := max(1, 255/h.Max) // luma lies between the levels of a shallow file
+	g := stages.NewGray(stored.Size, gain*h.Max)
+	for i := range g.Pixels() {
+		g.SetSample(i, luma(gain*stored.Sample(3*i), gain*stored.Sample(3*i+1), gain*stored.Sample(3*i+2)))
+	}
+	return g, nil
+}
+
+func decodePNG(data []byte) (stages.Gray, error) {
+	m, err := decodeWith(data, png.DecodeConfig, png.Decode)
+	if err != nil {
+		return stages.Gray{}, err
+	}
+	return upright(toGray(m), exif.FromPNG(data)), nil
+}
+
+func decodeJPEG(data []byte) (stages.Gray, error) {
+	m, err := decodeWith(data, jpeg.DecodeConfig, jpeg.Decode)
+	if feature, ok := errors.AsType[jpeg.UnsupportedError](err); ok {
+		if feature == "unknown marker" {
+			feature = "arithmetic or lossless coding"
+		}
+		err = unsupported("JPEG with this " + string(feature))
+	}
+	if err != nil {
+		return stages.Gray{}, err
+	}
+	return upright(toGray(m), exif.FromJPEG(data)), nil
+}
+
+func decodeWebP(data []byte) (stages.Gray, error) {
+	const flagsAt, animated = 20, 2
+	if len(data) > flagsAt && string(data[12:16]) == "VP8X" && data[flagsAt]&animated != 0 {
+		return stages.Gray{}, unsupported("animated WebP")
+	}
+	m, err := decodeWith(data, webp.DecodeConfig, webp.Decode)
+	if err != nil {
+		return stages.Gray{}, err
+	}
+	g := toGray(m)
+	switch m.(type) {
+	case *image.YCbCr, *image.NYCbCrA: // lossy WebP is a video frame: black is 16 and white 235
+		for i, y := range g.Pix {
+			g.Pix[i] = byte((min(max(int(y)-16, 0), 219)*255 + 219/2) / 219)
+		}
+	}
+	return upright(g, exif.FromWebP(data)), nil
+}
+
+func decodeGIF(data []byte) (stages.Gray, error) {
+	m, err := decodeWith(opaqueGIF(data), gif.DecodeConfig, gif.Decode)
+	if err != nil {
+		return stages.Gray{}, err
+	}
+	// A frame may cover only a part of the canvas.
+	frame := m.(*image.Paletted)
+	width, height := binary.LittleEndian.Uint16(data[6:]), binary.LittleEndian.Uint16(data[8:])
+	canvas := image.NewPaletted(image.Rect(0, 0, int(width), int(height)), frame.Palette)
+	for y := range frame.Rect.Dy() {
+		copy(canvas.Pix[canvas.PixOffset(frame.Rect.Min.X, frame.Rect.Min.Y+y):], frame.Pix[y*frame.Stride:][:frame.Rect.Dx()])
+	}
+	return toGray(canvas), nil
+}
+
+// opaqueGIF returns a copy of the file whose first frame has no transparent colour, which image/gif would make black.
+func opaqueGIF(data []byte) []byte {
+	const flagsAt, paletteAt, extension, graphicControl = 10, 13, 0x21, 0xf9
+	data = slices.Clone(data)
+	at := paletteAt
+	if len(data) > flagsAt && data[flagsAt]&0x80 != 0 {
+		at += 3 << (data[flagsAt]&7 + 1)
+	}
+	for ; at+3 < len(data) && data[at] == extension; at++ {
+		if data[at+1] == graphicControl {
+			data[at+3] &^= 1
+		}
+		for at += 2; at < len(data) && data[at] != 0; { // blocks, each led by its length
+			at += 1 + int(data[at])
+		}
+	}
+	return data
+}
+
+func decodeBMP(data []byte) (stages.Gray, error) {
+	m, err := decodeWith(data, bmp.DecodeConfig, bmp.Decode)
+	if errors.Is(err, bmp.ErrUnsupported) {
+		err = unsupported(bmpVariant(data))
+	}
+	if err != nil {
+		return stages.Gray{}, err
+	}
+	return toGray(m), nil
+}
+
+func bmpVariant(data []byte) string {
+	const headerSizeAt, depthAt, compressionAt = 14, 28, 30
+	if size := data[headerSizeAt]; size == 12 || size == 16 || size == 64 || len(data) <= compressionAt {
+		return "OS/2 BMP"
+	}
+	switch depth, compression := data[depthAt], data[compressionAt]; {
+	case compression == 1 || compression == 2:
+		return "run-length (RLE) BMP"
+	case depth == 16:
+		return "16-bit BMP"
+	case compression == 3:
+		return "BMP with bit fields"
+	default:
+		return fmt.Sprintf("%d-bit BMP with an extra palette, profile or header", depth)
+	}
+}
+
+func decodeTIFF(data []byte) (stages.Gray, error) {
+	tags := exif.Block(data)
+	if variant := tiffVariant(tags); variant != "" {
+		return stages.Gray{}, unsupported(variant)
+	}
+	m, err := decodeWith(data, tiff.DecodeConfig, tiff.Decode)
+	if feature, ok := errors.AsType[tiff.UnsupportedError](err); ok {
+		err = unsupported("TIFF with " + string(feature))
+	}
+	if err != nil {
+		return stages.Gray{}, err
+	}
+	return upright(toGray(m), tags), nil
+}
+
+// tiffVariant names the forms that the library misreads, or refuses without a name that a user would know.
+func tiffVariant(tags exif.Block) string {
+	compression, photometric := tags.Int(exif.Compression, 1), tags.Int(exif.Photometric, 1)
+	isFax := compression == 3 || compression == 4
+	switch {
+	case compression == 6 || compression == 7:
+		return "JPEG-compressed TIFF"
+	case tags.Int(exif.SampleFormat, 1) != 1:
+		return "TIFF with signed or floating-point samples"
+	case photometric == 5:
+		return "CMYK TIFF"
+	case photometric == 6:
+		return "YCbCr TIFF"
+	case tags.Int(exif.Planar, 1) == 2 && tags.Int(exif.SamplesPerPixel, 1) > 1:
+		return "planar TIFF"
+	case tags.Int(exif.FillOrder, 1) == 2 && !isFax:
+		return "TIFF with reversed bit order"
+	}
+	return ""
+}

@@ -1,0 +1,125 @@
+// Package imagefile turns the bytes of an image file into upright grey pixels.
+//
+// The format comes from the content. Colour becomes BT.601 luma, 16 bits stay 16, and alpha, gamma and colour
+// profiles are ignored. Of an animation or a file of several pages, the first image is read.
+package imagefile
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"example.com/runpipe/internal/netpbm"
+	"example.com/runpipe/stages"
+)
+
+// MaxPixels is the most pixels that an image may have.
+const MaxPixels = 100_000_000
+
+// HeadBytes is how much of a file's start [Format] needs.
+const HeadBytes = 512
+
+// Format names the image format that a file starts in, whether or not [Decode] reads it. It is "" for other files.
+func Format(head []byte) string {
+	at := func(offset int, magic string) bool {
+		return len(head) >= offset+len(magic) && string(head[offset:offset+len(magic)]) == magic
+	}
+	switch {
+	case netpbm.Is(head):
+		return [...]string{"PBM", "PGM", "PPM"}[(head[1]-'1')%3]
+	case at(0, "\x89PNG"):
+		return "PNG"
+	case at(0, "\xff\xd8\xff"):
+		return "JPEG"
+	case at(0, "GIF87a"), at(0, "GIF89a"):
+		return "GIF"
+	case at(0, "BM") && at(15, "\x00\x00\x00"): // the high bytes of the header's length
+		return "BMP"
+	case at(0, "II*\x00"), at(0, "MM\x00*"):
+		return "TIFF"
+	case at(0, "RIFF") && at(8, "WEBP"):
+		return "WebP"
+	case at(0, "II+\x00"), at(0, "MM\x00+"):
+		return "BigTIFF"
+	case at(0, "P7\nWIDTH"):
+		return "PAM"
+	case at(4, "ftypavi"):
+		return "AVIF"
+	case at(4, "ftyphei"), at(4, "ftypmif1"):
+		return "HEIC"
+	case at(4, "jP  \r\n"), at(0, "\xff\x4f\xff\x51"):
+		return "JPEG 2000"
+	case at(4, "JXL \r\n"):
+		return "JPEG XL"
+	case at(0, "\x59\xa6\x6a\x95"):
+		return "Sun raster"
+	case at(128, "DICM"):
+		return "DICOM"
+	}
+	return ""
+}
+
+// Named reports whether a file's name claims that it is an image.
+func Named(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".pbm", ".pgm", ".ppm", ".pnm", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp",
+		".pam", ".avif", ".heic", ".heif", ".jp2", ".jxl", ".ras", ".dcm", ".tga", ".pcx":
+		return true
+	}
+	return false
+}
+
+// Decode returns a file's pixels. Those of a binary PGM of up to 8 bits are a view of data.
+func Decode(data []byte) (g stages.Gray, err error) {
+	format := Format(data)
+	switch format {
+	case "":
+		return g, whyNoImage(data)
+	case "PBM", "PGM", "PPM":
+		g, err = decodeNetpbm(data)
+	case "PNG":
+		g, err = decodePNG(data)
+	case "JPEG":
+		g, err = decodeJPEG(data)
+	case "GIF":
+		g, err = decodeGIF(data)
+	case "BMP":
+		g, err = decodeBMP(data)
+	case "TIFF":
+		g, err = decodeTIFF(data)
+	case "WebP":
+		g, err = decodeWebP(data)
+	default:
+		return g, unsupported(format)
+	}
+	if _, ok := errors.AsType[unsupported](err); err != nil && !ok {
+		err = fmt.Errorf("bad %s: %w", format, err)
+	}
+	return g, err
+}
+
+// unsupported names a valid kind of file that no decoder here reads.
+type unsupported string
+
+func (u unsupported) Error() string {
+	return string(u) + " is not supported; convert it with ImageMagick: magick FILE FILE.png, and remove FILE"
+}
+
+func whyNoImage(data []byte) error {
+	const shown = 24
+	if len(data) == 0 {
+		return errors.New("the file is empty")
+	}
+	return fmt.Errorf("named as an image, but not PNG, JPEG, GIF, BMP, TIFF, WebP or Netpbm: it starts %q", data[:min(len(data), shown)])
+}
+
+func checkSize(width, height int) error {
+	switch {
+	case width < 1 || height < 1:
+		return fmt.Errorf("its size is %dx%d", width, height)
+	case width > MaxPixels/height:
+		return fmt.Errorf("its size of %dx%d is past the limit of %d megapixels", width, height, MaxPixels/1_000_000)
+	}
+	return nil
+}

@@ -1,0 +1,200 @@
+package load
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/runpipe/stages"
+)
+
+// Dataset is the good images of a [Source], and an account of all its other files.
+type Dataset struct {
+	Index      stages.Index
+	Files      []int       // for each row, its place in Source.Files, or its row of a table
+	Size       stages.Size // after the crop and before any resizing; the commonest, if they differ
+	Skipped    []Skip      // in natural order
+	Sizes      []Count     // after the crop; the commonest first
+	Formats    []Count
+	Duplicates [][]int  // the groups of rows with identical pixels
+	Notes      []string // the Source's too
+}
+
+// Assemble builds the dataset from infos[i], what decoding showed of s.Files[i]. Unless the images are to be
+// resized, they must all have one size. With an error about the files it returns the Dataset too, for inspection.
+func (s *Source) Assemble(infos []Info, resized bool) (*Dataset, error) {
+	if len(infos) != len(s.Files) {
+		return nil, fmt.Errorf("got %d infos for %d files", len(infos), len(s.Files))
+	}
+	d, err := s.index(func(i int) *Info { return &infos[i] })
+	d.findTwins(infos)
+	return d, errors.Join(err, d.takeCensus(infos, resized))
+}
+
+// index picks the usable files of the classes that are large enough.
+func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
+	d := &Dataset{Skipped: slices.Clone(s.Skipped), Notes: slices.Clone(s.Notes), Files: make([]int, 0, len(s.Files))}
+	bad, small := slices.Clone(s.bad), slices.Clone(s.small)
+	x := &d.Index
+	x.Paths, x.Labels = make([]string, 0, len(s.Files)), make([]int, 0, len(s.Files))
+	next := 0
+	for class := range classes(s.Files) {
+		start := len(d.Files)
+		for _, f := range class {
+			switch info := info(next); {
+			case info.Litter:
+				d.Skipped = append(d.Skipped, Skip{f.Path, notAnImage})
+			case info.Problem != "":
+				bad = append(bad, Skip{f.Path, info.Problem})
+			default:
+				d.Files = append(d.Files, next)
+			}
+			next++
+		}
+		switch good := d.Files[start:]; {
+		case len(good) == 0:
+		case len(good) < s.options.MinPerClass:
+			for _, file := range good {
+				d.Skipped = append(d.Skipped, Skip{s.Files[file].Path, s.tooFew(len(good))})
+			}
+			d.Files, small = d.Files[:start], append(small, class[0].Label)
+		default:
+			for _, file := range good {
+				x.Paths, x.Labels = append(x.Paths, s.Files[file].Path), append(x.Labels, len(x.Classes))
+			}
+			x.Classes = append(x.Classes, class[0].Label)
+		}
+	}
+	if slices.ContainsFunc(d.Files, func(file int) bool { return s.Files[file].Role != stages.NoRole }) {
+		x.Roles = make([]stages.Role, x.Len())
+		for row, file := range d.Files {
+			x.Roles[row] = s.Files[file].Role
+		}
+	}
+	x.Twins = stages.Span(0, x.Len())
+
+	sortSkips(bad)
+	d.Skipped = append(d.Skipped, bad...)
+	sortSkips(d.Skipped)
+	if len(small) > 0 {
+		d.notef("left out %s with fewer than %d images (--min-per-class): %s", count(len(small), "class"), s.options.MinPerClass, some(small))
+	}
+	switch {
+	case len(bad) > 0 && x.Len() == 0:
+		return d, fmt.Errorf("no images are left after %s:%s", count(len(bad), "bad file"), describe(bad))
+	case len(bad) > 0 && !s.options.SkipBad:
+		return d, fmt.Errorf("%s:%s\nMend or remove them, or go on without them with --skip-bad", count(len(bad), "bad file"), describe(bad))
+	case len(bad) > 0:
+		d.notef("left out %s (--skip-bad):%s", count(len(bad), "bad file"), describe(bad))
+	}
+	return d, s.checkClasses(x.Classes, len(small))
+}
+
+func (s *Source) checkClasses(classes []string, small int) error {
+	if len(classes) >= 2 {
+		return nil
+	}
+	found := "there are no images"
+	if len(classes) == 1 {
+		found = fmt.Sprintf("there is only one class, %q", classes[0])
+	}
+	fix := "give each class a folder or a label of its own"
+	switch {
+	case small > 0:
+		found += fmt.Sprintf(", after leaving out %s with fewer than %d images", count(small, "class"), s.options.MinPerClass)
+		fix = "lower --min-per-class, or check that each class's images share a label"
+	case s.options.Label != "":
+		fix = "check that the first group of --label " + quote(s.options.Label) + " is the part that tells them apart"
+	case len(s.options.Exclude) > 0:
+		fix = "check --exclude"
+	}
+	return fmt.Errorf("%s; at least two classes are needed: %s", found, fix)
+}
+
+func (d *Dataset) notef(format string, args ...any) {
+	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
+}
+
+// describe lists files with their reasons, a line each. In a long list, each new reason still gets its line.
+func describe(skips []Skip) string {
+	const always, most = 10, 30
+	var text strings.Builder
+	seen, shown := map[string]bool{}, 0
+	for _, skip := range skips {
+		if shown < always || shown < most && !seen[skip.Reason] {
+			fmt.Fprintf(&text, "\n  %s: %s", skip.Path, skip.Reason)
+			seen[skip.Reason] = true
+			shown++
+		}
+	}
+	if shown < len(skips) {
+		fmt.Fprintf(&text, "\n  and %d more", len(skips)-shown)
+	}
+	return text.String()
+}
+
+func (d *Dataset) findTwins(infos []Info) {
+	x := &d.Index
+	firsts := make(map[[16]byte]int, x.Len())
+	groups := map[int][]int{}
+	for row, file := range d.Files {
+		first, isCopy := firsts[infos[file].Digest]
+		if !isCopy {
+			firsts[infos[file].Digest] = row
+			continue
+		}
+		if x.Twins[row] = first; groups[first] == nil {
+			groups[first] = []int{first}
+		}
+		groups[first] = append(groups[first], row)
+	}
+	d.Duplicates = slices.SortedFunc(maps.Values(groups), func(a, b []int) int { return cmp.Compare(a[0], b[0]) })
+	var clashes []string
+	for _, group := range d.Duplicates {
+		if a, b := group[0], group[len(group)-1]; x.Labels[a] != x.Labels[b] {
+			clashes = append(clashes, fmt.Sprintf("%s (%s) = %s (%s)", x.Paths[a], x.Classes[x.Labels[a]], x.Paths[b], x.Classes[x.Labels[b]]))
+		}
+	}
+	if len(clashes) > 0 {
+		d.notef("the same picture is under two labels in %s: %s", count(len(clashes), "case"), some(clashes))
+	}
+}
+
+// FromTable builds the index of a feature table whose rows have these paths and labels. Files maps each row of
+// the index to its row of the table. No two rows are twins until the caller says so.
+func FromTable(paths, labels []string, o Options) (*Dataset, error) {
+	s, err := newSource(o)
+	if err != nil {
+		return nil, err
+	}
+	if len(labels) != len(paths) {
+		return nil, fmt.Errorf("got %d labels for %d paths", len(labels), len(paths))
+	}
+	rows := make(map[string]int, len(paths))
+	for row, path := range paths {
+		if first, ok := rows[path]; ok {
+			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold", first, row, path)
+		}
+		rows[path] = row
+		switch reason := s.exclude.listedReason(path); {
+		case reason != "":
+			s.Skipped = append(s.Skipped, Skip{path, reason})
+		case labels[row] == "" && o.Label == "":
+			s.bad = append(s.bad, Skip{path, "the row has no label"})
+		default:
+			s.Files = append(s.Files, File{Path: path, Label: labelText(labels[row]), row: row})
+		}
+	}
+	if err := s.finish(); err != nil {
+		return nil, err
+	}
+	var good Info
+	d, err := s.index(func(int) *Info { return &good })
+	for i, file := range d.Files {
+		d.Files[i] = s.Files[file].row
+	}
+	return d, err
+}

@@ -1,0 +1,105 @@
+package load
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"example.com/runpipe/stages"
+)
+
+// Count is how many images have one size or one format.
+type Count struct {
+	Name   string `json:"name"`
+	Images int    `json:"images"`
+	First  string `json:"first"` // the path of one
+}
+
+// tally counts the rows by key, the commonest first, and returns that key too.
+func tally[K comparable](paths []string, key func(row int) K) (counts []Count, commonest K) {
+	places := map[K]int{}
+	var keys []K
+	for row, path := range paths {
+		k := key(row)
+		at, ok := places[k]
+		if !ok {
+			at = len(counts)
+			places[k], keys, counts = at, append(keys, k), append(counts, Count{Name: fmt.Sprint(k), First: path})
+		}
+		counts[at].Images++
+	}
+	most := 0
+	for at, c := range counts {
+		if c.Images > most {
+			most, commonest = c.Images, keys[at]
+		}
+	}
+	slices.SortStableFunc(counts, func(a, b Count) int { return cmp.Compare(b.Images, a.Images) })
+	return counts, commonest
+}
+
+// takeCensus counts the sizes and formats. Mixed sizes are an error, or a note if the images will be resized.
+func (d *Dataset) takeCensus(infos []Info, resized bool) error {
+	paths := d.Index.Paths
+	sizeOf := func(row int) stages.Size { return infos[d.Files[row]].Native }
+	d.Formats, _ = tally(paths, func(row int) string { return infos[d.Files[row]].Format })
+	d.Sizes, d.Size = tally(paths, sizeOf)
+	if len(d.Sizes) < 2 {
+		return nil
+	}
+	if resized {
+		d.notef("before resizing, %s", d.sizeCensus())
+		return nil
+	}
+	var odd, usual []string
+	for row, path := range paths {
+		if sizeOf(row) == d.Size {
+			usual = append(usual, path)
+		} else {
+			odd = append(odd, path)
+		}
+	}
+	return fmt.Errorf("%s.\nKeep only the %s ones with %s, or resize everything with --size %s", d.sizeCensus(), d.Size, excluding(odd, usual), d.Size)
+}
+
+func (d *Dataset) sizeCensus() string {
+	if len(d.Sizes) == 2 {
+		odd := d.Sizes[1]
+		verb := "are"
+		if odd.Images == 1 {
+			verb = "is"
+		}
+		return fmt.Sprintf("%d of %d images %s %s and the rest %s (first: %s)", odd.Images, d.Index.Len(), verb, odd.Name, d.Size, odd.First)
+	}
+	parts := make([]string, len(d.Sizes))
+	for i, c := range d.Sizes {
+		parts[i] = fmt.Sprintf("%d of %s (first: %s)", c.Images, c.Name, c.First)
+	}
+	return fmt.Sprintf("the %d images have %d sizes: %s", d.Index.Len(), len(d.Sizes), some(parts))
+}
+
+// excluding returns flags that leave out the odd paths and none of the usual ones, if a short way exists.
+func excluding(odd, usual []string) string {
+	const few = 3
+	name := path.Base(odd[0])
+	var globs []string
+	for _, word := range strings.FieldsFunc(strings.TrimSuffix(name, path.Ext(name)), func(r rune) bool { return !unicode.IsLetter(r) }) {
+		globs = append(globs, "*"+word+"*")
+	}
+	top, _, _ := strings.Cut(odd[0], "/")
+	for _, glob := range append(globs, "*"+literal(path.Ext(name)), literal(name), literal(top)+"/") {
+		e, err := newExcluder([]string{glob})
+		drops := func(path string) bool { return e.listedReason(path) != "" }
+		keeps := func(path string) bool { return !drops(path) }
+		if err == nil && len(odd) > 1 && !slices.ContainsFunc(odd, keeps) && !slices.ContainsFunc(usual, drops) {
+			return "--exclude " + quote(glob)
+		}
+	}
+	if len(odd) <= few {
+		return excludeFlags(odd)
+	}
+	return "--exclude GLOB"
+}

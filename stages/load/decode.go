@@ -1,0 +1,111 @@
+package load
+
+import (
+	"encoding/binary"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/zeebo/xxh3"
+
+	"example.com/runpipe/internal/imagefile"
+	"example.com/runpipe/stages"
+)
+
+// version rises whenever Decode or Resize would give another result for the same file.
+const version = 1
+
+// DecoderVersion identifies the code that turns files into pixels, libraries included, for a cache's keys.
+func DecoderVersion() string {
+	text := fmt.Sprintf("%d %s", version, runtime.Version())
+	if build, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range build.Deps {
+			if module.Path == "golang.org/x/image" {
+				text += " x/image@" + module.Version
+			}
+		}
+	}
+	return text
+}
+
+// Info is what decoding a file showed.
+type Info struct {
+	Format           string
+	Original, Native stages.Size // before and after the crop
+	Digest           [16]byte    // of the uncropped pixel values, whatever the format or depth
+	Problem          string      // why the file is bad; a caller puts the error of [Source.Read] here too
+	Litter           bool        // set by the caller for a file that fails [IsImage]
+}
+
+func (i *Info) usable() bool { return !i.Litter && i.Problem == "" }
+
+// IsImage reports whether a file is an image or is named as one. Any other file is litter.
+func IsImage(path string, data []byte) bool {
+	return imagefile.Named(path) || imagefile.Format(data) != ""
+}
+
+// Decode returns a file's grey pixels, upright and cropped. For a bad file it returns only an Info with a Problem.
+//
+// The pixels of an uncropped binary PGM are a view of data: copy them before data is reused.
+func Decode(data []byte, crop *Crop) (stages.Gray, Info) {
+	info := Info{Format: imagefile.Format(data)}
+	g, err := imagefile.Decode(data)
+	if err == nil {
+		info.Original, info.Digest = g.Size, digest(g)
+		g, err = crop.apply(g)
+	}
+	if err != nil {
+		info.Problem = err.Error()
+		return stages.Gray{}, info
+	}
+	info.Native = g.Size
+	return g, info
+}
+
+func (c *Crop) apply(g stages.Gray) (stages.Gray, error) {
+	if c == nil {
+		return g, nil
+	}
+	if min(c.X, c.Y) < 0 || min(c.Width, c.Height) < 1 || c.X > g.Width-c.Width || c.Y > g.Height-c.Height {
+		return g, fmt.Errorf("--crop %s does not fit in its %s pixels", c, g.Size)
+	}
+	out := stages.NewGray(c.Size, g.Max)
+	sampleBytes, rowBytes := g.Bytes()/g.Pixels(), out.Bytes()/c.Height
+	for y := range c.Height {
+		copy(out.Pix[y*rowBytes:][:rowBytes], g.Pix[((c.Y+y)*g.Width+c.X)*sampleBytes:])
+	}
+	return out, nil
+}
+
+// digest hashes the fractions sample/Max in their lowest common terms, so that a picture has one digest at any depth.
+func digest(g stages.Gray) [16]byte {
+	g = rescale(g, g.Max/commonFactor(g))
+	var shape [12]byte
+	binary.LittleEndian.PutUint32(shape[0:], uint32(g.Width))
+	binary.LittleEndian.PutUint32(shape[4:], uint32(g.Height))
+	binary.LittleEndian.PutUint32(shape[8:], uint32(g.Max))
+	return xxh3.Hash128Seed(g.Pix, xxh3.Hash(shape[:])).Bytes()
+}
+
+// commonFactor returns the greatest common divisor of g's Max and all its samples. A few pixels usually settle it.
+func commonFactor(g stages.Gray) int {
+	factor := g.Max
+	for i := 0; i < g.Pixels() && factor > 1; i++ {
+		for v := g.Sample(i) % factor; v != 0; {
+			factor, v = v, factor%v
+		}
+	}
+	return factor
+}
+
+// rescale returns g with another white, at which all its values must be whole samples.
+func rescale(g stages.Gray, white int) stages.Gray {
+	if white == g.Max {
+		return g
+	}
+	out := stages.NewGray(g.Size, white)
+	for i := range g.Pixels() {
+		out.SetSample(i, int(uint32(g.Sample(i))*uint32(white)/uint32(g.Max)))
+	}
+	return out
+}

@@ -1,0 +1,71 @@
+package load
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// labelByPattern takes the labels from --label, if it is given. An image that it does not match is a bad file.
+func (s *Source) labelByPattern() error {
+	pattern, err := s.options.labelPattern()
+	if pattern == nil {
+		return err
+	}
+	classes := map[string]bool{}
+	var samples []string
+	var unmatched []File
+	matched := s.Files[:0]
+	for _, f := range s.Files {
+		if f.Label = labelIn(f.Path, pattern); f.Label == "" {
+			unmatched = append(unmatched, f)
+			continue
+		}
+		if !classes[f.Label] && s.isImage(f) {
+			if classes[f.Label] = true; len(samples) < 2 {
+				samples = append(samples, fmt.Sprintf("%s is %q", f.Path, f.Label))
+			}
+		}
+		matched = append(matched, f)
+	}
+	s.Files, unmatched = matched, s.imagesAmong(unmatched)
+	flag := "--label " + quote(s.options.Label)
+	paths := make([]string, len(unmatched))
+	for i, f := range unmatched {
+		paths[i] = f.Path
+		s.bad = append(s.bad, Skip{f.Path, flag + " finds no label in its path"})
+	}
+	if len(classes) == 0 && len(paths) > 0 {
+		return fmt.Errorf("%s matches none of the images (%s).\n%s", flag, some(paths), labelExamples("", paths))
+	}
+	s.notef("%s gives %s: %s", flag, count(len(classes), "class"), strings.Join(samples, ", "))
+	return nil
+}
+
+func labelIn(path string, pattern *regexp.Regexp) string {
+	if match := pattern.FindStringSubmatch(path); match != nil {
+		return labelText(match[1])
+	}
+	return ""
+}
+
+// labelExamples offers patterns, each with what it would make of the first name. The names lie in the folder dir.
+func labelExamples(dir string, names []string) string {
+	path := dir + names[0]
+	start := "^"
+	if strings.Contains(path, "/") {
+		start = "^.*/"
+	}
+	text := "To take the labels from the names, give a pattern whose first group is the label:"
+	seen := map[string]bool{"": true}
+	for _, example := range []string{`([^.]+)\.`, `([^_]+)_`, `(.+)_\d+\.`, `([^-]+)-`, `(.+)-\d+\.`, `(\D*\d+)`, `(\pL+)`} {
+		if label := labelIn(path, regexp.MustCompile(start+example)); !seen[label] {
+			seen[label] = true
+			text += fmt.Sprintf("\n  --label %-20s reads %s as %q", quote(start+example), path, label)
+		}
+	}
+	if len(seen) == 1 {
+		text += " --label '^([^_]+)_'"
+	}
+	return text
+}

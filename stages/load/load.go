@@ -1,0 +1,63 @@
+// Package load turns a dataset, as people really have it, into an index of labelled grey images.
+//
+// [Load] does the whole job in memory. A caller with a cache takes the steps itself:
+//
+//	Open             a folder, zip or list file  -> a Source: its files, labelled and sorted
+//	Source.Read      a file                      -> its bytes
+//	IsImage, Decode  bytes                       -> grey pixels and an Info
+//	Resize           pixels                      -> pixels
+//	Source.Assemble  every file's Info           -> a Dataset
+//
+// Nothing is left out silently: each such file is listed with its reason. Where a dataset could be read in
+// two ways, the error names the flag that settles it.
+package load
+
+import (
+	"bytes"
+	"context"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+)
+
+// Load reads the dataset at path into memory, at the given size. The zero size keeps the images' own.
+// As [Source.Assemble] does, it may return a Dataset along with an error.
+func Load(ctx context.Context, path string, o Options, size stages.Size) (*Dataset, stages.Images, error) {
+	source, err := Open(ctx, path, o)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer source.Close()
+
+	infos, pixels := make([]Info, len(source.Files)), make([]stages.Gray, len(source.Files))
+	err = parallel.ForWith(ctx, len(infos), func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
+		if pixels[i], infos[i] = source.decode(source.Files[i], buf); infos[i].usable() {
+			pixels[i] = Resize(pixels[i], size)
+			pixels[i].Pix = bytes.Clone(pixels[i].Pix) // it may be a view of buf
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	dataset, err := source.Assemble(infos, size != stages.Size{})
+	if err != nil {
+		return dataset, nil, err
+	}
+	images := make(stages.ImageList, len(dataset.Files))
+	for row, file := range dataset.Files {
+		images[row] = pixels[file]
+	}
+	return dataset, images, nil
+}
+
+func (s *Source) decode(f File, buf *[]byte) (stages.Gray, Info) {
+	data, err := s.Read(f, buf)
+	switch {
+	case err != nil:
+		return stages.Gray{}, Info{Problem: err.Error()}
+	case !IsImage(f.Path, data):
+		return stages.Gray{}, Info{Litter: true}
+	}
+	return Decode(data, s.options.Crop)
+}

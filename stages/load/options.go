@@ -1,0 +1,97 @@
+package load
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"example.com/runpipe/internal/imagefile"
+	"example.com/runpipe/stages"
+)
+
+// Options says how to read a dataset. The zero value takes every image, whole.
+type Options struct {
+	Exclude     []string // globs for files to leave out, matched against the end of the path
+	Label       string   // a regular expression whose first group, in the relative path, is the label
+	Root        string   // the folder that a list file's images are really in
+	Crop        *Crop
+	MinPerClass int      // classes with fewer images are left out
+	SkipBad     bool     // bad files are left out rather than an error
+	Ignore      []string // folders that are neither read nor listed: the caller's own outputs
+}
+
+// Validate reports a malformed option, without touching any file.
+func (o Options) Validate() error {
+	if o.MinPerClass < 0 {
+		return fmt.Errorf("--min-per-class is %d; it cannot be negative", o.MinPerClass)
+	}
+	if _, err := newExcluder(o.Exclude); err != nil {
+		return err
+	}
+	_, err := o.labelPattern()
+	return err
+}
+
+// labelPattern returns nil if there is no Label.
+func (o Options) labelPattern() (*regexp.Regexp, error) {
+	if o.Label == "" {
+		return nil, nil
+	}
+	pattern, err := regexp.Compile(o.Label)
+	if err != nil {
+		return nil, fmt.Errorf("--label %s: %w", quote(o.Label), err)
+	}
+	if pattern.NumSubexp() == 0 {
+		return nil, fmt.Errorf("--label %s has no group; put parentheses round the part that is the label, as in --label '^([^_]+)_'", quote(o.Label))
+	}
+	return pattern, nil
+}
+
+// ParseSize reads WxH, width first. "native" is the zero Size.
+func ParseSize(text string) (stages.Size, error) {
+	if text == "native" {
+		return stages.Size{}, nil
+	}
+	width, height, _ := strings.Cut(strings.ToLower(text), "x")
+	size := stages.Size{Width: whole(width), Height: whole(height)}
+	switch {
+	case size.Width < 1 || size.Height < 1:
+		return stages.Size{}, fmt.Errorf("size %q is neither WIDTHxHEIGHT, such as 46x56, nor native", text)
+	case size.Width > imagefile.MaxPixels/size.Height:
+		return stages.Size{}, fmt.Errorf("size %s is past the limit of %d megapixels", size, imagefile.MaxPixels/1_000_000)
+	}
+	return size, nil
+}
+
+// Crop is a window on an upright image. X and Y place its top left corner.
+type Crop struct {
+	stages.Size
+	X, Y int
+}
+
+// String returns WxH+X+Y.
+func (c Crop) String() string { return fmt.Sprintf("%s+%d+%d", c.Size, c.X, c.Y) }
+
+// ParseCrop reads WxH+X+Y. The empty text is nil: the whole image.
+func ParseCrop(text string) (*Crop, error) {
+	if text == "" {
+		return nil, nil
+	}
+	if parts := strings.Split(text, "+"); len(parts) == 3 {
+		size, err := ParseSize(parts[0])
+		if c := (Crop{size, whole(parts[1]), whole(parts[2])}); err == nil && c.Width > 0 && c.X >= 0 && c.Y >= 0 {
+			return &c, nil
+		}
+	}
+	return nil, fmt.Errorf("crop %q is not WIDTHxHEIGHT+X+Y, such as 94x125+78+70", text)
+}
+
+// whole returns the number that text is, or -1.
+func whole(text string) int {
+	n, err := strconv.ParseUint(strings.TrimSpace(text), 10, 31)
+	if err != nil {
+		return -1
+	}
+	return int(n)
+}

@@ -1,0 +1,216 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/runpipe/internal/natural"
+	"example.com/runpipe/stages"
+)
+
+// Source is a dataset whose files have been listed and labelled, but not read.
+type Source struct {
+	Name    string // for titles and folder names
+	Files   []File // sorted by label and then by path; some may yet prove to be litter or bad
+	Skipped []Skip
+	Notes   []string
+
+	tree    tree
+	options Options
+	exclude excluder
+	listed  bool     // the files come from a list, not from a walk
+	bad     []Skip   // files known to be bad without reading them
+	small   []string // classes left out for having too few images
+}
+
+// File is a candidate image.
+type File struct {
+	Path  string // relative to the dataset's root, which is inside any wrapper folders
+	Label string
+	Role  stages.Role
+	Stamp Stamp
+
+	location string // its name in the tree
+	row      int    // in a table
+}
+
+// Skip is a file or folder that was left out.
+type Skip struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// Open lists and labels the dataset at path: a folder, a zip file, a list file, or a list file in a zip
+// (faces.zip/labels.csv). It looks inside a file only where the layout depends on it.
+func Open(ctx context.Context, path string, o Options) (*Source, error) {
+	s, err := newSource(o)
+	if err != nil {
+		return nil, err
+	}
+	var list string
+	if s.tree, list, err = locate(path); err != nil {
+		return nil, err
+	}
+	s.Name = datasetName(path, s.tree == disk(path))
+	switch {
+	case list != "":
+		err = s.readList(ctx, list)
+	case o.Root != "":
+		err = errors.New("--root is for the paths in a list file, and this is not one; drop the flag")
+	default:
+		err = s.readFolders(ctx)
+	}
+	if err == nil {
+		err = s.finish()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.Close())
+	}
+	return s, nil
+}
+
+func newSource(o Options) (*Source, error) {
+	if err := o.Validate(); err != nil {
+		return nil, err
+	}
+	exclude, err := newExcluder(o.Exclude)
+	return &Source{options: o, exclude: exclude}, err
+}
+
+// locate returns the tree that path is or lies in, and the list file's name there if it is one.
+func locate(path string) (t tree, list string, err error) {
+	const kinds = "a dataset is a folder of images, a zip file or a list file"
+	info, err := os.Stat(path)
+	if err != nil {
+		if at := strings.Index(strings.ToLower(filepath.ToSlash(path)), ".zip/"); at >= 0 {
+			outer, inner := path[:at+len(".zip")], path[at+len(".zip/"):]
+			if info, err := os.Stat(outer); err == nil && info.Mode().IsRegular() {
+				t, err := openZip(outer, info.Size())
+				return t, filepath.ToSlash(inner), err
+			}
+		}
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, "", fmt.Errorf("%s does not exist; %s", path, kinds)
+		}
+		return nil, "", fmt.Errorf("%s: %w", path, cause(err))
+	}
+	dir, name := disk(filepath.Dir(path)), filepath.Base(path)
+	switch suffix := strings.ToLower(filepath.Ext(name)); {
+	case info.IsDir():
+		return disk(path), "", nil
+	case !info.Mode().IsRegular():
+		return nil, "", fmt.Errorf("%s is not a regular file; %s", path, kinds)
+	case suffix == ".zip":
+		t, err := openZip(path, info.Size())
+		return t, "", err
+	case slices.Contains([]string{".tar", ".gz", ".tgz", ".bz2", ".xz", ".z", ".zst", ".7z", ".rar"}, suffix):
+		return nil, "", fmt.Errorf("%s is an archive, but not a zip file; unpack it and give the folder", path)
+	case suffix == ".xlsx" || suffix == ".xls" || suffix == ".ods":
+		return nil, "", fmt.Errorf("%s is a workbook; save its sheet as \"CSV UTF-8\" and give that", path)
+	case IsImage(name, nil):
+		return nil, "", fmt.Errorf("%s is one image; %s", path, kinds)
+	}
+	return dir, name, nil
+}
+
+func datasetName(path string, isFolder bool) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute // "." has a name too
+	}
+	if !isFolder {
+		path = strings.TrimSuffix(path, filepath.Ext(path))
+	}
+	return strings.ToValidUTF8(filepath.Base(path), "_")
+}
+
+// Close releases a zip file.
+func (s *Source) Close() error { return s.tree.Close() }
+
+// Read returns a file's bytes, which it puts in *buf. Many goroutines may call it at once.
+// Its error does not name the file, and suits [Info].Problem.
+func (s *Source) Read(f File, buf *[]byte) ([]byte, error) {
+	if f.Stamp.Size > maxFileBytes {
+		return nil, errTooLarge
+	}
+	data, err := s.tree.read(f.location, f.Stamp.Size, buf)
+	return data, cause(err)
+}
+
+func (s *Source) notef(format string, args ...any) {
+	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
+}
+
+// finish applies --label, sorts the files, and drops the classes that are too small even if all their files are good.
+func (s *Source) finish() error {
+	if err := s.labelByPattern(); err != nil {
+		return err
+	}
+	slices.SortFunc(s.Files, func(a, b File) int {
+		if a.Label != b.Label {
+			return natural.Compare(a.Label, b.Label)
+		}
+		return natural.Compare(a.Path, b.Path)
+	})
+	kept := s.Files[:0]
+	for class := range classes(s.Files) {
+		if len(class) >= s.options.MinPerClass {
+			kept = append(kept, class...)
+			continue
+		}
+		class = s.imagesAmong(class)
+		for _, f := range class {
+			s.Skipped = append(s.Skipped, Skip{f.Path, s.tooFew(len(class))})
+		}
+		if len(class) > 0 {
+			s.small = append(s.small, class[0].Label)
+		}
+	}
+	s.Files = kept
+	s.Notes = append(s.Notes, s.exclude.notes()...)
+	sortSkips(s.Skipped)
+	return nil
+}
+
+// isImage may look into the file. A table has no tree, and all its rows count.
+func (s *Source) isImage(f File) bool { return s.tree == nil || mayBeImage(s.tree, f.location) }
+
+// imagesAmong looks into files, lists the litter as skipped, and returns the rest.
+func (s *Source) imagesAmong(files []File) (images []File) {
+	for _, f := range files {
+		if s.isImage(f) {
+			images = append(images, f)
+		} else {
+			s.Skipped = append(s.Skipped, Skip{f.Path, notAnImage})
+		}
+	}
+	return images
+}
+
+func (s *Source) tooFew(images int) string {
+	return fmt.Sprintf("its class has %s, and --min-per-class is %d", count(images, "image"), s.options.MinPerClass)
+}
+
+func sortSkips(skips []Skip) {
+	slices.SortStableFunc(skips, func(a, b Skip) int { return natural.Compare(a.Path, b.Path) })
+}
+
+// classes yields each run of files that share a label.
+func classes(files []File) iter.Seq[[]File] {
+	return func(yield func([]File) bool) {
+		for lo, hi := 0, 0; lo < len(files); lo = hi {
+			for hi < len(files) && files[hi].Label == files[lo].Label {
+				hi++
+			}
+			if !yield(files[lo:hi]) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,59 @@
+package load
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"example.com/runpipe/internal/listfile"
+	"example.com/runpipe/stages"
+)
+
+// Listed is a row of a split file.
+type Listed struct {
+	Path string // as the index spells it; or as the file does, if the index has no such image
+	Role string // "train" or "test" for their usual spellings, otherwise as written; "" without such a column
+	Fold string
+	Line int
+}
+
+// ReadSplit reads the file of --split file:path=F. Its columns are path and fold, or path, role and an optional fold.
+// Its paths may start with folders that the index's do not, such as another machine's.
+func ReadSplit(file string, index *stages.Index) ([]Listed, error) {
+	list, err := readListFile(disk("."), file)
+	if err != nil {
+		return nil, fmt.Errorf("split file %s: %w", file, err)
+	}
+	roles, folds := list.Column(roleNames...), list.Column("fold", "folds", "kfold", "testfold", "foldid")
+	if list.Header == nil {
+		if roles, folds = 1, 2; !slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return sideOf(r.Cell(1)) != noSide }) {
+			roles, folds = -1, 1
+		}
+	}
+	if roles < 0 && folds < 0 {
+		return nil, fmt.Errorf("split file %s has the columns %s; expected path with fold, or with role and an optional fold", file, strings.Join(list.Header, ", "))
+	}
+
+	known := make(map[string]string, index.Len())
+	for _, p := range index.Paths {
+		known[labelText(p)] = p
+	}
+	paths := make([]string, len(list.Rows))
+	for i, row := range list.Rows {
+		paths[i] = labelText(path.Clean(row.Cell(list.Paths)))
+	}
+	foreign := foreignFolder(paths, func(tail string) bool { return known[tail] != "" })
+	rows := make([]Listed, len(list.Rows))
+	for i, row := range list.Rows {
+		rows[i] = Listed{cmp.Or(known[strings.TrimPrefix(paths[i], foreign)], row.Cell(list.Paths)), row.Cell(roles), row.Cell(folds), row.Line}
+		switch sideOf(rows[i].Role) {
+		case trainSide:
+			rows[i].Role = "train"
+		case testSide:
+			rows[i].Role = "test"
+		}
+	}
+	return rows, nil
+}

@@ -1,0 +1,116 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"example.com/runpipe/internal/imagefile"
+)
+
+// The limits lie far above any ordinary dataset. Past them the input is refused, before it is allocated.
+const (
+	maxFileBytes = 1 << 30
+	maxFiles     = 20_000_000
+)
+
+var errTooLarge = fmt.Errorf("the file is past the limit of %d GiB", maxFileBytes>>30)
+
+// Stamp changes whenever a file's content may have. The zero Stamp, which members of a zip and files on
+// systems without change times have, says nothing: such a file must always be read.
+type Stamp struct {
+	Device, Inode     uint64
+	Size              int64
+	Modified, Changed int64 // in nanoseconds since 1970
+}
+
+// tree is where a dataset's files are: a folder or a zip. Names have forward slashes, and "." is the top.
+type tree interface {
+	// list returns a folder's entries in natural order.
+	list(ctx context.Context, dir string) ([]entry, error)
+	// stat describes what a name leads to, through any links.
+	stat(name string) entry
+	open(name string) (fs.File, error)
+	// read returns a whole file, which is expected to have the given size, in *buf.
+	read(name string, size int64, buf *[]byte) ([]byte, error)
+	io.Closer
+}
+
+type entry struct {
+	name   string
+	mode   fs.FileMode // the type bits of what any link leads to
+	isLink bool
+	size   int64
+	stamp  Stamp
+	err    error
+}
+
+func entryOf(name string, info fs.FileInfo, err error) entry {
+	if err != nil {
+		return entry{name: name, err: cause(err)}
+	}
+	return entry{name: name, mode: info.Mode().Type(), size: info.Size()}
+}
+
+// disk is the tree under a folder. Unlike [os.DirFS], it also takes names that are absolute or not UTF-8.
+type disk string
+
+func (d disk) path(name string) string {
+	if name = filepath.FromSlash(name); filepath.IsAbs(name) {
+		return name
+	}
+	return string(d) + string(filepath.Separator) + name
+}
+
+func (d disk) open(name string) (fs.File, error) { return os.Open(d.path(name)) }
+func (disk) Close() error                        { return nil }
+
+// readWhole reads a file of unknown size into *buf.
+func readWhole(t tree, name string, buf *[]byte) ([]byte, error) {
+	f, err := t.open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxFileBytes {
+		return nil, errTooLarge
+	}
+	data := room(buf, info.Size())
+	n, err := io.ReadFull(f, data)
+	switch {
+	case err == nil:
+		return nil, errors.New("the file grew while it was read")
+	case int64(n) == info.Size() && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
+		return data[:n], nil
+	}
+	return nil, err
+}
+
+// room returns size bytes of *buf and one more, so that a read which fills it shows the file to be longer.
+func room(buf *[]byte, size int64) []byte {
+	*buf = slices.Grow((*buf)[:0], int(size)+1)
+	return (*buf)[:size+1]
+}
+
+// mayBeImage is [IsImage] for a file that has not been read. One that cannot be read may be an image.
+func mayBeImage(t tree, name string) bool {
+	if imagefile.Named(name) {
+		return true
+	}
+	f, err := t.open(name)
+	if err != nil {
+		return true
+	}
+	defer f.Close()
+	head, err := io.ReadAll(io.LimitReader(f, imagefile.HeadBytes))
+	return err != nil || imagefile.Format(head) != ""
+}

@@ -1,0 +1,163 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"example.com/runpipe/internal/imagefile"
+	"example.com/runpipe/internal/parallel"
+)
+
+// folder is what a walk found in one folder. Paths are from the top of the tree.
+type folder struct {
+	path    string
+	parent  *folder
+	real    string // its absolute path without links; "" in a zip
+	files   []File
+	folders []*folder
+	skipped []Skip
+	bad     []Skip
+}
+
+func (f *folder) name() string { return path.Base(f.path) }
+
+// prefix returns what the paths within f start with.
+func (f *folder) prefix() string {
+	if f.path == "." {
+		return ""
+	}
+	return f.path + "/"
+}
+
+// visit calls do on f and on every folder below it.
+func (f *folder) visit(do func(*folder)) {
+	do(f)
+	for _, sub := range f.folders {
+		sub.visit(do)
+	}
+}
+
+// holdsImage reports whether there is an image at any depth. It reads files only until it finds one.
+func (f *folder) holdsImage(t tree) bool {
+	return slices.ContainsFunc(f.files, func(file File) bool { return imagefile.Named(file.location) }) ||
+		slices.ContainsFunc(f.files, func(file File) bool { return mayBeImage(t, file.location) }) ||
+		slices.ContainsFunc(f.folders, func(sub *folder) bool { return sub.holdsImage(t) })
+}
+
+// walker lists a tree, leaving out what names alone show to be no data.
+type walker struct {
+	tree    tree
+	exclude excluder
+	ignore  []string // real paths
+	top     *folder
+	entries atomic.Int64
+}
+
+func walk(ctx context.Context, t tree, exclude excluder, ignore []string) (*folder, error) {
+	w := walker{tree: t, exclude: exclude, top: &folder{path: "."}}
+	if d, ok := t.(disk); ok {
+		w.top.real = realPath(string(d))
+	}
+	for _, dir := range ignore {
+		w.ignore = append(w.ignore, realPath(dir))
+	}
+	return w.top, w.fill(ctx, w.top)
+}
+
+func (w *walker) fill(ctx context.Context, f *folder) error {
+	entries, err := w.tree.list(ctx, f.path)
+	switch {
+	case err != nil && (f == w.top || ctx.Err() != nil):
+		return cause(err)
+	case err != nil:
+		f.bad = append(f.bad, Skip{f.path, "the folder cannot be read: " + cause(err).Error()})
+	case w.entries.Add(int64(len(entries))) > maxFiles:
+		return fmt.Errorf("it holds more than the limit of %d million files", maxFiles/1_000_000)
+	case f != w.top && slices.ContainsFunc(entries, func(e entry) bool { return e.name == "CACHEDIR.TAG" }):
+		return nil
+	}
+	f.files = make([]File, 0, len(entries))
+	prefix := f.prefix()
+	for _, e := range entries {
+		w.add(f, prefix+e.name, e)
+	}
+	return parallel.For(ctx, len(f.folders), func(i int) error { return w.fill(ctx, f.folders[i]) })
+}
+
+func (w *walker) add(f *folder, location string, e entry) {
+	// A file this large that is not named as an image is probably a video or an archive: look before reading it all.
+	const large = 1 << 20
+	reason := cmp.Or(litterReason(e.name, e.mode.IsDir()), w.exclude.reason(location, e.mode.IsDir()))
+	switch {
+	case e.mode.IsDir():
+		w.addFolder(f, location, e, reason)
+	case reason != "":
+		f.skipped = append(f.skipped, Skip{location, reason})
+	case e.err != nil && e.isLink:
+		f.bad = append(f.bad, Skip{location, "a broken link: " + e.err.Error()})
+	case e.err != nil:
+		f.bad = append(f.bad, Skip{location, e.err.Error()})
+	case !e.mode.IsRegular():
+		f.skipped = append(f.skipped, Skip{location, "not a regular file"})
+	case e.size > large && !mayBeImage(w.tree, location):
+		f.skipped = append(f.skipped, Skip{location, notAnImage})
+	default:
+		f.files = append(f.files, File{Stamp: e.stamp, location: location})
+	}
+}
+
+func (w *walker) addFolder(f *folder, location string, e entry, reason string) {
+	sub := &folder{path: location, parent: f}
+	if f.real != "" {
+		sub.real = filepath.Join(f.real, e.name)
+	}
+	if e.isLink {
+		sub.real = realPath(sub.real)
+		reason = cmp.Or(reason, w.linkReason(sub))
+	}
+	switch {
+	case slices.Contains(w.ignore, sub.real):
+	case reason != "":
+		f.skipped = append(f.skipped, Skip{location, reason})
+	default:
+		f.folders = append(f.folders, sub)
+	}
+}
+
+// linkReason says why a link to a folder is not followed, or returns "".
+func (w *walker) linkReason(link *folder) string {
+	for above := link.parent; above != nil; above = above.parent {
+		if _, ok := within(link.real, above.real); ok {
+			return "a link that loops back"
+		}
+	}
+	inside, ok := within(w.top.real, link.real)
+	isLitter := func(name string) bool { return litterReason(name, true) != "" }
+	if ok && !slices.ContainsFunc(strings.Split(inside, "/"), isLitter) && w.exclude.listedReason(inside+"/") == "" {
+		return "a link to a folder that is already in the dataset"
+	}
+	return ""
+}
+
+// within returns the path from outer to inner, if inner is outer or lies in it.
+func within(outer, inner string) (string, bool) {
+	relative, err := filepath.Rel(outer, inner)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// realPath returns the absolute path without links, as far as that can be found.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	return path
+}

@@ -1,0 +1,88 @@
+package load
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/charmap"
+
+	"example.com/runpipe/internal/natural"
+)
+
+// A zip may expand to maxExpansion times its size, or to freeExpansion bytes if that is more.
+const (
+	maxExpansion  = 200
+	freeExpansion = 1 << 30
+)
+
+// archive is the tree in a zip file. Nothing is unpacked to disk.
+type archive struct{ *zip.ReadCloser }
+
+func openZip(path string, size int64) (tree, error) {
+	r, err := zip.OpenReader(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a whole zip file (%w); download or copy it again", path, cause(err))
+	}
+	var total float64 // archive/zip holds each member to its declared size
+	for _, f := range r.File {
+		const encrypted = 1
+		total += float64(f.UncompressedSize64)
+		f.Name = asText(f.Name, charmap.CodePage437)
+		if f.Flags&encrypted != 0 {
+			err = fmt.Errorf("%s has a password; unpack it and give the folder", path)
+		} else if f.Method != zip.Store && f.Method != zip.Deflate {
+			err = fmt.Errorf("%s uses compression method %d, not Deflate; unpack it and give the folder", path, f.Method)
+		}
+	}
+	if total > max(freeExpansion, maxExpansion*float64(size)) {
+		err = fmt.Errorf("%s expands from %s to %s, past the limit of %d times; if you trust it, unpack it and give the folder",
+			path, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(min(total, 1<<63))), maxExpansion)
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return archive{r}, nil
+}
+
+// asText returns a name as UTF-8, which the tables and reports need. Different names stay different.
+func asText(name string, legacy *charmap.Charmap) string {
+	if !utf8.ValidString(name) {
+		name, _ = legacy.NewDecoder().String(name) // every byte has a character
+	}
+	return name
+}
+
+func (a archive) list(ctx context.Context, dir string) ([]entry, error) {
+	found, err := fs.ReadDir(a, dir)
+	if err != nil {
+		return nil, err
+	}
+	return entriesOf(found), ctx.Err()
+}
+
+func entriesOf(found []fs.DirEntry) []entry {
+	entries := make([]entry, len(found))
+	for i, f := range found {
+		info, err := f.Info()
+		entries[i] = entryOf(f.Name(), info, err)
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return natural.Compare(a.name, b.name) })
+	return entries
+}
+
+func (a archive) stat(name string) entry {
+	info, err := fs.Stat(a, name)
+	return entryOf(name, info, err)
+}
+
+func (a archive) open(name string) (fs.File, error) { return a.Open(name) }
+
+func (a archive) read(name string, _ int64, buf *[]byte) ([]byte, error) {
+	return readWhole(a, name, buf)
+}
