@@ -74,7 +74,6 @@ func (g Gabor) Extractor(size stages.Size) Extractor {
 	}
 	return func(ctx context.Context, features []float64, image stages.Gray) {
 		image.Values(plane.Data)
-		floats.AddConst(-plane.Data[0], plane.Data) // so that a flat image gives zeros, not rounding errors
 		bank.magnitudes(ctx, plane, func(channel int, m linalg.Matrix) {
 			for _, l := range levels {
 				l.across.apply(ctx, l.lines.Slice(0, l.Across, channel*height, (channel+1)*height), m)

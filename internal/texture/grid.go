@@ -67,6 +67,9 @@ func (g Grid) blendMirror(features []float64, twin []int) {
 // squareRoots replaces each value by its square root.
 func squareRoots(values []float64) {
 	for i, v := range values {
+		if v < negligible {
+			v = 0
+		}
 		values[i] = math.Sqrt(v)
 	}
 }

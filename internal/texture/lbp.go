@@ -85,7 +85,6 @@ func pad(dst, plane linalg.Matrix) {
 
 // findPatterns gives the patterns along the middle row of a padded strip that is 2 radius + 1 rows high.
 func findPatterns(patterns []uint8, strip linalg.Matrix) {
-	const tie = 1e-12 // above the interpolation's rounding error, and far below one grey level
 	radius := strip.Rows / 2
 	shifted := func(dx, dy int) []float64 { return strip.Row(radius + dy)[radius+dx:][:len(patterns)] }
 	whole, far := math.Modf(float64(radius) / math.Sqrt2)
@@ -100,7 +99,7 @@ func findPatterns(patterns []uint8, strip linalg.Matrix) {
 		side1, side2 := shifted((in+1)*dx, in*dy), shifted(in*dx, (in+1)*dy)
 		for x, v := range centre {
 			diagonal := near*near*inner[x] + near*far*(side1[x]+side2[x]) + far*far*outer[x]
-			patterns[x] |= (bit(straight[x] >= v) | bit(diagonal >= v-tie)<<1) << (2 * quarter & 7)
+			patterns[x] |= (bit(straight[x] >= v) | bit(diagonal >= v-negligible)<<1) << (2 * quarter & 7)
 		}
 	}
 }

@@ -58,10 +58,8 @@ type TanTriggs struct {
 func (t TanTriggs) Apply(dst linalg.Matrix, g stages.Gray) {
 	Gamma(dst, g, t.Gamma)
 	inner, outer := blur(dst, t.Inner), blur(dst, t.Outer)
-	// A small Alpha would make much of the rounding errors that are all a flat region leaves.
-	const noise = 1e-12
 	for i := range dst.Data {
-		if dst.Data[i] = inner.Data[i] - outer.Data[i]; math.Abs(dst.Data[i]) < noise {
+		if dst.Data[i] = inner.Data[i] - outer.Data[i]; math.Abs(dst.Data[i]) < negligible {
 			dst.Data[i] = 0
 		}
 	}
