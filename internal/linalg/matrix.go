@@ -5,7 +5,11 @@
 // values, so a caller checks ctx.Err() before it keeps a result.
 package linalg
 
-import "math"
+import (
+	"math"
+
+	"example.com/runpipe/internal/kernel"
+)
 
 // Matrix is a row-major view of float64s: element (i, j) is Data[i*Stride+j].
 // It converts to gonum's blas64.General, and unlike mat.Dense it may be empty.
@@ -78,18 +82,7 @@ func (m Matrix) Transposed() Matrix {
 
 // TransposeInto overwrites dst, which is m.Cols x m.Rows, with m's transpose.
 func (m Matrix) TransposeInto(dst Matrix) {
-	const band = 8 // rows read together, so that each write fills a cache line
-	for top := 0; top < m.Rows; top += band {
-		height := min(band, m.Rows-top)
-		for j := range m.Cols {
-			out := dst.Data[j*dst.Stride+top:][:height]
-			at := top*m.Stride + j
-			for i := range out {
-				out[i] = m.Data[at]
-				at += m.Stride
-			}
-		}
-	}
+	kernel.Transpose(dst.Data, dst.Stride, m.Data, m.Stride, m.Rows, m.Cols)
 }
 
 // Finite reports whether m is free of NaN and Inf.

@@ -3,38 +3,101 @@ package linalg
 import (
 	"context"
 	"math"
+	"sync"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/parallel"
 )
 
+const (
+	searchProbes = 128     // the most in a batch; they share each read of the gallery
+	searchValues = 1 << 19 // the float64s that a batch's probes, and its minima, should each fit in
+	galleryRun   = 1 << 14 // the float64s of gallery that stay in cache while a batch passes over them
+)
+
 // NearestInGroups finds the Euclidean distance from each probe to each group's nearest gallery row.
-// The gallery is sorted by group, and group g ends before row ends[g].
+// The gallery is sorted by group, and group g ends before row ends[g]. An empty group is infinitely far.
 //
 // For each prefix length dims[v] (rising) and each batch of probes, emit gets the distances (batch x groups)
-// in the first dims[v] columns. It may be called concurrently on disjoint probes, and may overwrite dist.
+// in the first dims[v] columns. It may be called concurrently on disjoint probes, and may overwrite dist,
+// which lasts only until it returns. A distance's bits do not depend on the batch or on the other dims.
 func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []int, emit func(v, firstProbe int, dist Matrix) error) error {
-	return parallel.Ranges(ctx, probes.Rows, 64, func(lo, hi int) error {
-		dist := New(hi-lo, len(ends))
-		for v, d := range dims {
-			for i := lo; i < hi; i++ {
-				row := 0
-				for g, end := range ends {
-					best := math.Inf(1)
-					for ; row < end; row++ {
-						var sum float64
-						other := gallery.Row(row)
-						for j, x := range probes.Row(i)[:d] {
-							sum += (x - other[j]) * (x - other[j])
-						}
-						best = min(best, sum)
-					}
-					dist.Set(i-lo, g, math.Sqrt(best))
-				}
-			}
-			if err := emit(v, lo, dist); err != nil {
+	if len(dims) == 0 {
+		return ctx.Err()
+	}
+	size, longest := kernel.Sizes(), dims[len(dims)-1]
+	batch := min(searchProbes, searchValues/max(1, longest, len(ends)*len(dims)), probes.Rows/parallel.Workers(ctx))
+	batch = max(1, batch/size.Probes) * size.Probes
+	return parallel.Ranges(ctx, probes.Rows, batch, func(lo, hi int) error {
+		s := searchPool.Get().(*search)
+		defer searchPool.Put(s)
+		s.load(probes.Slice(lo, hi, 0, longest))
+		// A sweep whose minima would not fit is made in several passes.
+		perPass := max(1, 4*searchValues/max(1, len(ends)*s.probes.Rows))
+		for first := 0; first < len(dims); first += perPass {
+			pass := dims[first:min(first+perPass, len(dims))]
+			if err := s.scan(ctx, gallery, ends, pass); err != nil {
 				return err
+			}
+			s.dist = s.dist.Reuse(hi-lo, len(ends))
+			for v := range pass {
+				s.best.Slice(v*len(ends), (v+1)*len(ends), 0, hi-lo).TransposeInto(s.dist)
+				kernel.Sqrt(s.dist.Data)
+				if err := emit(first+v, lo, s.dist); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
 	})
+}
+
+// search is the working memory for one batch of probes.
+type search struct {
+	probes Matrix // padded to whole vectors; each run of rows that the kernel takes at once is stored transposed
+	best   Matrix // squared distances: a row for each prefix and group, a column for each probe
+	dist   Matrix
+}
+
+var searchPool = sync.Pool{New: func() any { return new(search) }}
+
+func (s *search) load(probes Matrix) {
+	size := kernel.Sizes()
+	s.probes = s.probes.Reuse(size.Padded(probes.Rows), probes.Cols)
+	clear(s.probes.Data)
+	for top := 0; top < probes.Rows; top += size.Probes {
+		run := probes.RowRange(top, min(top+size.Probes, probes.Rows))
+		run.TransposeInto(Wrap(run.Cols, size.Padded(run.Rows), s.probes.Data[top*run.Cols:]))
+	}
+}
+
+// scan fills s.best for the prefixes dims.
+func (s *search) scan(ctx context.Context, gallery Matrix, ends, dims []int) error {
+	size, width := kernel.Sizes(), s.probes.Rows
+	s.best = s.best.Reuse(len(dims)*len(ends), width)
+	fill(s.best.Data, math.Inf(1))
+
+	k := kernel.Search{GalleryRow: gallery.Stride, Dims: dims, BestStep: len(ends) * width}
+	runRows := 4 * max(1, galleryRun/4/max(1, dims[len(dims)-1])) // the kernel takes rows in fours
+	row := 0
+	for g, end := range ends {
+		for ; row < end; row += k.Rows {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			k.Rows, k.Gallery = min(runRows, end-row), gallery.Data[row*gallery.Stride:]
+			for j := 0; j < width; j += size.Probes {
+				k.Width, k.Probes, k.Best = min(size.Probes, width-j), s.probes.Data[j*s.probes.Cols:], s.best.Data[g*width+j:]
+				k.Nearest()
+			}
+		}
+	}
+	return nil
+}
+
+// fill sets every element of x to v, by doubling, which copy does at the speed of memory.
+func fill(x []float64, v float64) {
+	for n := copy(x, []float64{v}); n < len(x); {
+		n += copy(x[n:], x[:n])
+	}
 }

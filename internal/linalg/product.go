@@ -3,18 +3,25 @@ package linalg
 import (
 	"context"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
+	"example.com/runpipe/internal/kernel"
 )
 
 // Gemm sets dst to alpha op(a) op(b) + beta dst, where op transposes its matrix if the flag is set.
 // An element's bits depend only on its row of op(a) and its column of op(b), never on the shapes around it.
-func Gemm(_ context.Context, transA, transB bool, alpha float64, a, b Matrix, beta float64, dst Matrix) {
-	if dst.Rows == 0 || dst.Cols == 0 {
-		return
+// If beta is 0, dst may hold anything. It must not overlap a or b.
+func Gemm(ctx context.Context, transA, transB bool, alpha float64, a, b Matrix, beta float64, dst Matrix) {
+	p := product{a: operandOf(a, transA), b: operandOf(b, transB), alpha: alpha, beta: beta, dst: dst}
+	// A product that is a vector can be turned on its side for nothing, and then needs no packing.
+	if dst.Rows == 1 && transB || dst.Cols == 1 && dst.Stride == 1 && transA {
+		p.a, p.b, p.dst = p.b.transposed(), p.a.transposed(), Wrap(dst.Cols, dst.Rows, dst.Data)
 	}
-	op := map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Trans}
-	blas64.Gemm(op[transA], op[transB], alpha, blas64.General(a), blas64.General(b), beta, blas64.General(dst))
+	p.run(ctx)
+}
+
+// GemmLower is [Gemm] for the elements of dst on and below the diagonal. It leaves the others alone.
+func GemmLower(ctx context.Context, transA, transB bool, alpha float64, a, b Matrix, beta float64, dst Matrix) {
+	p := product{a: operandOf(a, transA), b: operandOf(b, transB), alpha: alpha, beta: beta, dst: dst, part: lowerPart}
+	p.run(ctx)
 }
 
 // Mul sets dst to a b.
@@ -27,7 +34,34 @@ func MulABt(ctx context.Context, dst, a, b Matrix) { Gemm(ctx, false, true, 1, a
 func MulAtB(ctx context.Context, dst, a, b Matrix) { Gemm(ctx, true, false, 1, a, b, 0, dst) }
 
 // AddGram adds a a' to the symmetric dst, for half the work of [MulABt]. It fills both triangles.
-func AddGram(ctx context.Context, dst, a Matrix) { Gemm(ctx, false, true, 1, a, a, 1, dst) }
+func AddGram(ctx context.Context, dst, a Matrix) {
+	GemmLower(ctx, false, true, 1, a, a, 1, dst)
+	dst.MirrorLower()
+}
 
 // AddScatter adds a' a to the symmetric dst, for half the work of [MulAtB]. It fills both triangles.
-func AddScatter(ctx context.Context, dst, a Matrix) { Gemm(ctx, true, false, 1, a, a, 1, dst) }
+func AddScatter(ctx context.Context, dst, a Matrix) {
+	GemmLower(ctx, true, false, 1, a, a, 1, dst)
+	dst.MirrorLower()
+}
+
+// MirrorLower makes the square m symmetric by copying its lower triangle onto the upper.
+func (m Matrix) MirrorLower() {
+	const band = 8
+	for top := 0; top < m.Rows; top += band {
+		bottom := min(top+band, m.Rows)
+		m.Slice(top, bottom, 0, top).TransposeInto(m.Slice(0, top, top, bottom))
+		for i := top; i < bottom; i++ {
+			for j := top; j < i; j++ {
+				m.Set(j, i, m.At(i, j))
+			}
+		}
+	}
+}
+
+// Dot returns the inner product of a and b, which is at least as long.
+// Its order of summing is its own, so it agrees with [Gemm] only to rounding.
+func Dot(a, b []float64) float64 { return kernel.Dot(a, b) }
+
+// Axpy adds alpha x to y, which is at least as long.
+func Axpy(alpha float64, x, y []float64) { kernel.Axpy(alpha, x, y) }

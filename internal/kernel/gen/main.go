@@ -1,0 +1,45 @@
+// Gen writes package kernel's assembly. Run it with go generate in that package.
+//
+// Each kernel is described once, for any vector width. To add one, write a method of [isa], list it in main,
+// and give it a portable twin and an entry in each of the package's choose files.
+package main
+
+import (
+	"log"
+	"os"
+
+	. "github.com/mmcloughlin/avo/build"
+)
+
+// The sizes agree with the Geometry of each kernel.Set.
+var (
+	avx2   = isa{name: "AVX2", lanes: 4, tileRows: 6, tileVectors: 2, probeVectors: 2}
+	avx512 = isa{name: "AVX512", lanes: 8, tileRows: 8, tileVectors: 3, probeVectors: 4}
+)
+
+func main() {
+	// The kernels' argument types come from the portable build, which needs no generated file.
+	if err := os.Chdir(".."); err != nil {
+		log.Fatal(err)
+	}
+	if err := os.Setenv("GOFLAGS", "-tags=purego"); err != nil {
+		log.Fatal(err)
+	}
+	Package(".")
+	ConstraintExpr("!purego")
+
+	for _, s := range []isa{avx2, avx512} {
+		s.mul()
+		s.mulBytes()
+		s.mulWords()
+		s.nearest()
+		s.dot()
+		s.axpy()
+		s.sqrt()
+		s.addBytes()
+		s.dotBytes()
+		s.peak()
+	}
+	avx2.transpose()
+	Generate()
+}

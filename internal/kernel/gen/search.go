@@ -1,0 +1,77 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// searchRows is the number of gallery rows that share each load of the probes.
+const searchRows = 4
+
+// nearest puts a probe in each lane and broadcasts the gallery, so no sum or minimum crosses lanes.
+func (s isa) nearest() {
+	s.function("nearest", "func(s *Search)")
+	search := Dereference(Param("s"))
+	gallery, left := integer(search.Field("Gallery").Base()), integer(search.Field("Rows"))
+	galleryRow := stride(search.Field("GalleryRow"))
+	rowOf := rowsAt(galleryRow, searchRows)
+
+	block := func(rows, vectors int) {
+		sums := s.zeros(rows * vectors)
+		probes, best := integer(search.Field("Probes").Base()), integer(search.Field("Best").Base())
+		dims, at, end := integer(search.Field("Dims").Base()), clone(gallery), GP64()
+		repeat(integer(search.Field("Dims").Len()), func() {
+			MOVQ(Mem{Base: dims}, end)
+			LEAQ(Mem{Base: gallery, Index: end, Scale: 8}, end)
+			CMPQ(at, end)
+			unless(JGE, func() {
+				top := label("coordinate")
+				place(top)
+				s.addSquares(sums, vectors, probes, func(i int) Mem { return rowOf(at, i) })
+				advance(s.bytes(vectors), probes)
+				advance(8, at)
+				CMPQ(at, end)
+				JLT(top)
+			})
+			for j := range vectors {
+				slot := Mem{Base: best, Disp: s.bytes(j)}
+				least := s.load(slot)
+				for i := range rows {
+					VMINPD(least, sums[i*vectors+j], least)
+				}
+				VMOVUPD(least, slot)
+			}
+			LEAQ(Mem{Base: best, Index: integer(search.Field("BestStep")), Scale: 8}, best)
+			advance(8, dims)
+		})
+	}
+
+	choose(integer(search.Field("Width")), s.lanes, s.probeVectors, func(vectors int) {
+		consume(left, searchRows, func() {
+			block(searchRows, vectors)
+			LEAQ(Mem{Base: gallery, Index: galleryRow, Scale: searchRows}, gallery)
+		})
+		TESTQ(left, left)
+		unless(JZ, func() {
+			choose(left, 1, searchRows-1, func(rows int) { block(rows, vectors) })
+		})
+	})
+	leave()
+}
+
+// addSquares adds one coordinate's squared differences to sums, which has a row of vectors for each gallery row.
+func (s isa) addSquares(sums []VecVirtual, vectors int, probes Register, row func(i int) Mem) {
+	xs := make([]VecVirtual, vectors)
+	for j := range xs {
+		xs[j] = s.load(Mem{Base: probes, Disp: s.bytes(j)})
+	}
+	for i := range len(sums) / vectors {
+		y := s.broadcast(row(i))
+		for j, x := range xs {
+			difference := s.vector()
+			VSUBPD(y, x, difference)
+			fma(difference, difference, sums[i*vectors+j])
+		}
+	}
+}

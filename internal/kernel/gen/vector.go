@@ -1,0 +1,117 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+)
+
+// unroll is the number of vectors that a long loop takes at once: enough to hide an addition's latency.
+const unroll = 4
+
+// eachVector walks two arrays of n float64s. It calls whole with the place of each vector within
+// the unrolled loop, and then part, once, if some lanes are left.
+func (s isa) eachVector(n, x, y Register, whole func(i int, x, y Mem), part func(x, y Mem, mask Register)) {
+	for _, vectors := range []int{unroll, 1} {
+		consume(n, vectors*s.lanes, func() {
+			for i := range vectors {
+				whole(i, Mem{Base: x, Disp: s.bytes(i)}, Mem{Base: y, Disp: s.bytes(i)})
+			}
+			advance(s.bytes(vectors), x, y)
+		})
+	}
+	TESTQ(n, n)
+	unless(JZ, func() { part(Mem{Base: x}, Mem{Base: y}, s.firstLanes(n)) })
+}
+
+func (s isa) dot() {
+	s.function("dot", "func(a, b []float64) float64")
+	sums := s.zeros(unroll)
+	s.eachVector(integer(Param("a").Len()), integer(Param("a").Base()), integer(Param("b").Base()),
+		func(i int, a, b Mem) { VFMADD231PD(b, s.load(a), sums[i]) },
+		func(a, b Mem, mask Register) { fma(s.loadMasked(a, mask), s.loadMasked(b, mask), sums[1]) })
+	VADDPD(sums[1], sums[0], sums[0])
+	VADDPD(sums[3], sums[2], sums[2])
+	VADDPD(sums[2], sums[0], sums[0])
+	pair, upper := s.fold(sums[0], VADDPD), XMM()
+	VUNPCKHPD(pair, pair, upper)
+	VADDSD(upper, pair, pair)
+	VZEROUPPER()
+	Store(pair, ReturnIndex(0))
+	RET()
+}
+
+func (s isa) axpy() {
+	s.function("axpy", "func(alpha float64, x, y []float64)")
+	alpha := s.broadcast(address(Param("alpha")))
+	s.eachVector(integer(Param("x").Len()), integer(Param("x").Base()), integer(Param("y").Base()),
+		func(_ int, x, y Mem) {
+			sum := s.load(y)
+			VFMADD231PD(x, alpha, sum)
+			VMOVUPD(sum, y)
+		},
+		func(x, y Mem, mask Register) {
+			sum := s.loadMasked(y, mask)
+			fma(alpha, s.loadMasked(x, mask), sum)
+			s.storeMasked(sum, mask, y)
+		})
+	leave()
+}
+
+// sqrt, addBytes and dotBytes take whole vectors, and leave the rest to their twins.
+
+func (s isa) sqrt() {
+	s.function("sqrt", "func(x []float64)")
+	x, roots := integer(Param("x").Base()), s.vector()
+	consume(integer(Param("x").Len()), s.lanes, func() {
+		VSQRTPD(Mem{Base: x}, roots)
+		VMOVUPD(roots, Mem{Base: x})
+		advance(s.bytes(1), x)
+	})
+	leave()
+}
+
+func (s isa) addBytes() {
+	s.function("addBytes", "func(sums []uint32, pix []byte)")
+	sums, pix, v := integer(Param("sums").Base()), integer(Param("pix").Base()), s.vector()
+	consume(integer(Param("pix").Len()), 2*s.lanes, func() {
+		VPMOVZXBD(Mem{Base: pix}, v)
+		VPADDD(Mem{Base: sums}, v, v)
+		VMOVUPD(v, Mem{Base: sums})
+		advance(2*s.lanes, pix)
+		advance(s.bytes(1), sums)
+	})
+	leave()
+}
+
+func (s isa) dotBytes() {
+	s.function("dotBytes", "func(a, b []byte) uint32")
+	a, b := integer(Param("a").Base()), integer(Param("b").Base())
+	sum, x, y := s.zeros(1)[0], s.vector(), s.vector()
+	consume(integer(Param("a").Len()), 4*s.lanes, func() {
+		VPMOVZXBW(Mem{Base: a}, x)
+		VPMOVZXBW(Mem{Base: b}, y)
+		VPMADDWD(x, y, x)
+		VPADDD(x, sum, sum)
+		advance(4*s.lanes, a, b)
+	})
+	four, total := s.fold(sum, VPADDD), GP32()
+	VPHADDD(four, four, four)
+	VPHADDD(four, four, four)
+	VMOVD(four, total)
+	Store(total, ReturnIndex(0))
+	leave()
+}
+
+// peak does nothing but multiply and add, to measure the most that the CPU can do.
+func (s isa) peak() {
+	s.function("peak", "func(rounds int)")
+	Doc("peak" + s.name + " runs 12 independent vector FMAs in each round.")
+	sums, x := s.zeros(12), s.zeros(1)[0]
+	repeat(integer(Param("rounds")), func() {
+		for _, sum := range sums {
+			fma(x, x, sum)
+		}
+	})
+	leave()
+}

@@ -1,0 +1,53 @@
+package kernel
+
+// Search compares a few probes with a run of gallery rows.
+type Search struct {
+	Width  int       // the number of probes: whole vectors, and at most [Geometry].Probes
+	Probes []float64 // coordinate p of probe j is Probes[p*Width+j]
+
+	Rows       int
+	Gallery    []float64 // coordinate p of row i is Gallery[i*GalleryRow+p]
+	GalleryRow int
+
+	Dims     []int     // at least one prefix length, never falling
+	Best     []float64 // Best[v*BestStep+j] belongs to Dims[v] and probe j
+	BestStep int
+}
+
+// Nearest lowers each Best to the squared distance from its probe to the nearest row, in its prefix.
+// Squares are summed in order of coordinate, so every prefix is met on the way to the longest.
+func (s *Search) Nearest() {
+	size, longest := Sizes(), 0
+	for _, d := range s.Dims {
+		longest = max(longest, d)
+	}
+	if s.Width < 1 || s.Width > size.Probes || s.Width != size.Padded(s.Width) ||
+		(len(s.Dims)-1)|s.Rows|s.GalleryRow|s.BestStep < 0 ||
+		longest*s.Width > len(s.Probes) ||
+		(s.Rows-1)*s.GalleryRow+longest > len(s.Gallery) ||
+		(len(s.Dims)-1)*s.BestStep+s.Width > len(s.Best) {
+		panic("kernel: search out of range")
+	}
+	nearest(s)
+}
+
+func nearestGo(s *Search) {
+	for i := range s.Rows {
+		row := s.Gallery[i*s.GalleryRow:]
+		for j := 0; j < s.Width; j += 4 {
+			// As in mulGo, the last probe is repeated to fill a block.
+			j1, j2, j3 := min(j+1, s.Width-1), min(j+2, s.Width-1), min(j+3, s.Width-1)
+			var s0, s1, s2, s3 float64
+			p := 0
+			for v, end := range s.Dims {
+				for ; p < end; p++ {
+					x, probes := row[p], s.Probes[p*s.Width:]
+					d0, d1, d2, d3 := probes[j]-x, probes[j1]-x, probes[j2]-x, probes[j3]-x
+					s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
+				}
+				best := s.Best[v*s.BestStep:]
+				best[j], best[j1], best[j2], best[j3] = min(best[j], s0), min(best[j1], s1), min(best[j2], s2), min(best[j3], s3)
+			}
+		}
+	}
+}

@@ -1,0 +1,97 @@
+package kernel
+
+import "math"
+
+// Dot returns the inner product of a and b, which is at least as long.
+func Dot(a, b []float64) float64 { return dot(a, b[:len(a):len(b)]) }
+
+func dotGo(a, b []float64) float64 {
+	var s0, s1, s2, s3 float64
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0, s1, s2, s3 = s0+a[0]*b[0], s1+a[1]*b[1], s2+a[2]*b[2], s3+a[3]*b[3]
+	}
+	for i, v := range a {
+		s0 += v * b[i]
+	}
+	return (s0 + s1) + (s2 + s3)
+}
+
+// Axpy adds alpha x to y, which is at least as long.
+func Axpy(alpha float64, x, y []float64) { axpy(alpha, x, y[:len(x):len(y)]) }
+
+func axpyGo(alpha float64, x, y []float64) {
+	for i, v := range x {
+		y[i] += alpha * v
+	}
+}
+
+// Sqrt replaces each value with its square root.
+func Sqrt(x []float64) {
+	whole := len(x) &^ (Sizes().Lanes - 1)
+	sqrt(x[:whole])
+	sqrtGo(x[whole:])
+}
+
+func sqrtGo(x []float64) {
+	for i, v := range x {
+		x[i] = math.Sqrt(v)
+	}
+}
+
+// AddBytes adds pix[i] to sums[i].
+func AddBytes(sums []uint32, pix []byte) {
+	sums = sums[:len(pix):len(sums)]
+	whole := len(pix) &^ (2*Sizes().Lanes - 1)
+	addBytes(sums, pix[:whole])
+	addBytesGo(sums[whole:], pix[whole:])
+}
+
+func addBytesGo(sums []uint32, pix []byte) {
+	for i, v := range pix {
+		sums[i] += uint32(v)
+	}
+}
+
+// DotBytes returns the inner product of a and b, which is at least as long.
+func DotBytes(a, b []byte) uint64 {
+	const run = 1 << 16 // 65,536 x 255 x 255 fits in 32 bits
+	b = b[:len(a):len(b)]
+	whole := len(a) &^ (4*Sizes().Lanes - 1)
+	var sum uint64
+	for at := 0; at < whole; at += run {
+		sum += uint64(dotBytes(a[at:min(at+run, whole)], b[at:]))
+	}
+	return sum + uint64(dotBytesGo(a[whole:], b[whole:]))
+}
+
+func dotBytesGo(a, b []byte) uint32 {
+	var sum uint32
+	for i, v := range a {
+		sum += uint32(v) * uint32(b[i])
+	}
+	return sum
+}
+
+// Transpose sets dst[j*dstRow+i] to src[i*srcRow+j], for a source of rows x cols. The two must not overlap.
+func Transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
+	if rows <= 0 || cols <= 0 {
+		return
+	}
+	if dstRow|srcRow < 0 || (cols-1)*dstRow+rows > len(dst) || (rows-1)*srcRow+cols > len(src) {
+		panic("kernel: transposition out of range")
+	}
+	const band = 8 // rows read together, so that each write fills a cache line
+	for top := 0; top < rows; top += band {
+		top := max(0, min(top, rows-4)) // a short last band overlaps the one before
+		transpose(dst[top:], dstRow, src[top*srcRow:], srcRow, min(band, rows-top), cols)
+	}
+}
+
+func transposeGo(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
+	for j := range cols {
+		out := dst[j*dstRow:][:rows]
+		for i := range out {
+			out[i] = src[i*srcRow+j]
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package linalg
+
+import (
+	"context"
+
+	"example.com/runpipe/internal/kernel"
+)
+
+// AddBytes adds pix[i] to sums[i].
+func AddBytes(sums []uint32, pix []byte) { kernel.AddBytes(sums, pix) }
+
+// MulBytes sets dst (k x w) to a (k x h) times the h x w image pix. It is serial and allocates nothing.
+// A row of dst depends only on the same row of a.
+func MulBytes(dst, a Matrix, pix []byte) {
+	if a.Cols == 0 {
+		(&product{dst: dst}).scale()
+		return
+	}
+	size, width := kernel.Sizes(), dst.Cols
+	t := kernel.Tile{Depth: a.Cols, Alpha: 1, ARow: a.Stride, AStep: 1, BStep: width, CRow: dst.Stride}
+	height := evenly(dst.Rows, size.TileRows, 1)
+	for left := 0; left < width; left += t.Cols {
+		// The kernel wants whole vectors, so the last strip steps back and repeats a few columns.
+		t.Cols = min(size.TileCols, size.Padded(width-left))
+		if t.Cols > width {
+			t.Cols = max(t.Cols-size.Lanes, min(width, size.Lanes))
+		}
+		left = min(left, width-t.Cols)
+		for top := 0; top < dst.Rows; top += height {
+			t.Rows = min(height, dst.Rows-top)
+			t.A, t.Bytes, t.C = a.Data[top*a.Stride:], pix[left:], dst.Data[top*dst.Stride+left:]
+			t.MulBytes()
+		}
+	}
+}
+
+// MulWordsABt sets dst to the exact inner products of the images in a's rows with those in b's, all written
+// by [kernel.PackWords]. If lowerOnly is set, what it leaves above the diagonal is unspecified.
+func MulWordsABt(ctx context.Context, dst, a, b Matrix, lowerOnly bool) {
+	// Each row starts from minus its product with black: see [kernel.Tile.MulWords].
+	black, start := New(1, a.Cols), New(a.Rows, 1)
+	p := product{a: operandOf(a, false), b: operandOf(black, true), alpha: -1, dst: start, words: true}
+	p.run(ctx)
+	for i, v := range start.Data {
+		fill(dst.Row(i), v)
+	}
+	p.b, p.alpha, p.beta, p.dst = operandOf(b, true), 1, 1, dst
+	if lowerOnly {
+		p.part = lowerPart
+	}
+	p.run(ctx)
+}
