@@ -2,7 +2,11 @@
 
 package kernel
 
-import "golang.org/x/sys/cpu"
+import (
+	"math"
+
+	"golang.org/x/sys/cpu"
+)
 
 func best() Set {
 	switch x := &cpu.X86; {
@@ -123,3 +127,60 @@ func transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
 	}
 	transposeAVX2(dst, dstRow, src, srcRow, rows, cols)
 }
+
+func addRows(dst, coef, rows []float64, step int) {
+	switch active {
+	case AVX512:
+		addRowsAVX512(dst, coef, rows, step)
+	case AVX2:
+		addRowsAVX2(dst, coef, rows, step)
+	default:
+		addRowsGo(dst, coef, rows, step)
+	}
+}
+
+func extremes(values, at, lower, upper []float64) (highest, lowest int, high, low float64) {
+	switch active {
+	case AVX512:
+		return extremesAVX512(values, at, lower, upper, &placeTable)
+	case AVX2:
+		return extremesAVX2(values, at, lower, upper, &placeTable)
+	default:
+		return extremesGo(values, at, lower, upper)
+	}
+}
+
+func vote(leads, wins, least []float64, rows, step int) {
+	switch active {
+	case AVX512:
+		voteAVX512(leads, wins, least, rows, step, 1)
+	case AVX2:
+		voteAVX2(leads, wins, least, rows, step, 1)
+	default:
+		voteGo(leads, wins, least, rows, step)
+	}
+}
+
+func gaussian(dots, norms []float64, norm, factor float64) {
+	switch active {
+	case AVX512:
+		gaussianAVX512(dots, norms, norm, factor, &expTable)
+	case AVX2:
+		gaussianAVX2(dots, norms, norm, factor, &expTable)
+	default:
+		gaussianGo(dots, norms, norm, factor)
+	}
+}
+
+// placeTable numbers the lanes, and ends with the two infinities.
+var placeTable = [11]float64{0, 1, 2, 3, 4, 5, 6, 7, 8, math.Inf(-1), math.Inf(1)}
+
+// expTable holds the least exponent, 1/ln 2, the number whose addition rounds
+// to a whole one, ln 2 in two parts, and the Taylor coefficients of exp.
+var expTable = [19]float64{
+	leastExponent, math.Log2E, 3 << 51, ln2High, math.Ln2 - ln2High,
+	1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320, 1. / 362880,
+	1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800,
+}
+
+const ln2High = 0x1.62e42fep-1

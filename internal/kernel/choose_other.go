@@ -17,3 +17,10 @@ func dotBytes(a, b []byte) uint32        { return dotBytesGo(a, b) }
 func transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
 	transposeGo(dst, dstRow, src, srcRow, rows, cols)
 }
+
+func addRows(dst, coef, rows []float64, step int) { addRowsGo(dst, coef, rows, step) }
+func extremes(values, at, lower, upper []float64) (highest, lowest int, high, low float64) {
+	return extremesGo(values, at, lower, upper)
+}
+func vote(leads, wins, least []float64, rows, step int)    { voteGo(leads, wins, least, rows, step) }
+func gaussian(dots, norms []float64, norm, factor float64) { gaussianGo(dots, norms, norm, factor) }

@@ -31,6 +31,18 @@ func addBytesAVX2(sums []uint32, pix []byte)
 //go:noescape
 func dotBytesAVX2(a []byte, b []byte) uint32
 
+//go:noescape
+func addRowsAVX2(dst []float64, coef []float64, rows []float64, step int)
+
+//go:noescape
+func extremesAVX2(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
+
+//go:noescape
+func voteAVX2(leads []float64, wins []float64, least []float64, rows int, step int, one float64)
+
+//go:noescape
+func gaussianAVX2(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
+
 // peakAVX2 runs 12 independent vector FMAs in each round.
 //
 //go:noescape
@@ -62,6 +74,18 @@ func addBytesAVX512(sums []uint32, pix []byte)
 
 //go:noescape
 func dotBytesAVX512(a []byte, b []byte) uint32
+
+//go:noescape
+func addRowsAVX512(dst []float64, coef []float64, rows []float64, step int)
+
+//go:noescape
+func extremesAVX512(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
+
+//go:noescape
+func voteAVX512(leads []float64, wins []float64, least []float64, rows int, step int, one float64)
+
+//go:noescape
+func gaussianAVX512(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
 
 // peakAVX512 runs 12 independent vector FMAs in each round.
 //

@@ -2577,6 +2577,840 @@ skip249:
 	VZEROUPPER
 	RET
 
+// func addRowsAVX2(dst []float64, coef []float64, rows []float64, step int)
+// Requires: AVX, FMA3
+TEXT ·addRowsAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ rows_base+48(FP), DX
+	MOVQ step+72(FP), BX
+	SHLQ $0x03, BX
+	CMPQ CX, $0x00000020
+	JLT  skip251
+
+loop250:
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+	VMOVUPD 128(AX), Y4
+	VMOVUPD 160(AX), Y5
+	VMOVUPD 192(AX), Y6
+	VMOVUPD 224(AX), Y7
+	MOVQ    coef_base+24(FP), SI
+	MOVQ    DX, DI
+	MOVQ    coef_len+32(FP), R8
+
+loop252:
+	VBROADCASTSD (SI), Y8
+	VMOVUPD      (DI), Y9
+	VFMADD231PD  Y9, Y8, Y0
+	VMOVUPD      32(DI), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPD      64(DI), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPD      96(DI), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPD      128(DI), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPD      160(DI), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPD      192(DI), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMOVUPD      224(DI), Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         BX, DI
+	ADDQ         $0x00000008, SI
+	DECQ         R8
+	JNZ          loop252
+	VMOVUPD      Y0, (AX)
+	VMOVUPD      Y1, 32(AX)
+	VMOVUPD      Y2, 64(AX)
+	VMOVUPD      Y3, 96(AX)
+	VMOVUPD      Y4, 128(AX)
+	VMOVUPD      Y5, 160(AX)
+	VMOVUPD      Y6, 192(AX)
+	VMOVUPD      Y7, 224(AX)
+	ADDQ         $0x00000100, AX
+	ADDQ         $0x00000100, DX
+	SUBQ         $0x00000020, CX
+	CMPQ         CX, $0x00000020
+	JGE          loop250
+
+skip251:
+	TESTQ      CX, CX
+	JZ         skip253
+	CMPQ       CX, $0x0000001c
+	JLE        skip255
+	SUBQ       $0x0000001c, CX
+	MOVQ       CX, SI
+	NEGQ       SI
+	LEAQ       maskTable<>+0(SB), CX
+	VMOVUPD    32(CX)(SI*8), Y0
+	VMOVUPD    (AX), Y1
+	VMOVUPD    32(AX), Y2
+	VMOVUPD    64(AX), Y3
+	VMOVUPD    96(AX), Y4
+	VMOVUPD    128(AX), Y5
+	VMOVUPD    160(AX), Y6
+	VMOVUPD    192(AX), Y7
+	VMASKMOVPD 224(AX), Y0, Y8
+	MOVQ       coef_base+24(FP), CX
+	MOVQ       coef_len+32(FP), SI
+
+loop256:
+	VBROADCASTSD (CX), Y9
+	VMOVUPD      (DX), Y10
+	VFMADD231PD  Y10, Y9, Y1
+	VMOVUPD      32(DX), Y10
+	VFMADD231PD  Y10, Y9, Y2
+	VMOVUPD      64(DX), Y10
+	VFMADD231PD  Y10, Y9, Y3
+	VMOVUPD      96(DX), Y10
+	VFMADD231PD  Y10, Y9, Y4
+	VMOVUPD      128(DX), Y10
+	VFMADD231PD  Y10, Y9, Y5
+	VMOVUPD      160(DX), Y10
+	VFMADD231PD  Y10, Y9, Y6
+	VMOVUPD      192(DX), Y10
+	VFMADD231PD  Y10, Y9, Y7
+	VMASKMOVPD   224(DX), Y0, Y10
+	VFMADD231PD  Y10, Y9, Y8
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop256
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y2, 32(AX)
+	VMOVUPD      Y3, 64(AX)
+	VMOVUPD      Y4, 96(AX)
+	VMOVUPD      Y5, 128(AX)
+	VMOVUPD      Y6, 160(AX)
+	VMOVUPD      Y7, 192(AX)
+	VMASKMOVPD   Y8, Y0, 224(AX)
+	JMP          done254
+
+skip255:
+	CMPQ       CX, $0x00000018
+	JLE        skip257
+	SUBQ       $0x00000018, CX
+	MOVQ       CX, SI
+	NEGQ       SI
+	LEAQ       maskTable<>+0(SB), CX
+	VMOVUPD    32(CX)(SI*8), Y0
+	VMOVUPD    (AX), Y1
+	VMOVUPD    32(AX), Y2
+	VMOVUPD    64(AX), Y3
+	VMOVUPD    96(AX), Y4
+	VMOVUPD    128(AX), Y5
+	VMOVUPD    160(AX), Y6
+	VMASKMOVPD 192(AX), Y0, Y7
+	MOVQ       coef_base+24(FP), CX
+	MOVQ       coef_len+32(FP), SI
+
+loop258:
+	VBROADCASTSD (CX), Y8
+	VMOVUPD      (DX), Y9
+	VFMADD231PD  Y9, Y8, Y1
+	VMOVUPD      32(DX), Y9
+	VFMADD231PD  Y9, Y8, Y2
+	VMOVUPD      64(DX), Y9
+	VFMADD231PD  Y9, Y8, Y3
+	VMOVUPD      96(DX), Y9
+	VFMADD231PD  Y9, Y8, Y4
+	VMOVUPD      128(DX), Y9
+	VFMADD231PD  Y9, Y8, Y5
+	VMOVUPD      160(DX), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VMASKMOVPD   192(DX), Y0, Y9
+	VFMADD231PD  Y9, Y8, Y7
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop258
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y2, 32(AX)
+	VMOVUPD      Y3, 64(AX)
+	VMOVUPD      Y4, 96(AX)
+	VMOVUPD      Y5, 128(AX)
+	VMOVUPD      Y6, 160(AX)
+	VMASKMOVPD   Y7, Y0, 192(AX)
+	JMP          done254
+
+skip257:
+	CMPQ       CX, $0x00000014
+	JLE        skip259
+	SUBQ       $0x00000014, CX
+	MOVQ       CX, SI
+	NEGQ       SI
+	LEAQ       maskTable<>+0(SB), CX
+	VMOVUPD    32(CX)(SI*8), Y0
+	VMOVUPD    (AX), Y1
+	VMOVUPD    32(AX), Y2
+	VMOVUPD    64(AX), Y3
+	VMOVUPD    96(AX), Y4
+	VMOVUPD    128(AX), Y5
+	VMASKMOVPD 160(AX), Y0, Y6
+	MOVQ       coef_base+24(FP), CX
+	MOVQ       coef_len+32(FP), SI
+
+loop260:
+	VBROADCASTSD (CX), Y7
+	VMOVUPD      (DX), Y8
+	VFMADD231PD  Y8, Y7, Y1
+	VMOVUPD      32(DX), Y8
+	VFMADD231PD  Y8, Y7, Y2
+	VMOVUPD      64(DX), Y8
+	VFMADD231PD  Y8, Y7, Y3
+	VMOVUPD      96(DX), Y8
+	VFMADD231PD  Y8, Y7, Y4
+	VMOVUPD      128(DX), Y8
+	VFMADD231PD  Y8, Y7, Y5
+	VMASKMOVPD   160(DX), Y0, Y8
+	VFMADD231PD  Y8, Y7, Y6
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop260
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y2, 32(AX)
+	VMOVUPD      Y3, 64(AX)
+	VMOVUPD      Y4, 96(AX)
+	VMOVUPD      Y5, 128(AX)
+	VMASKMOVPD   Y6, Y0, 160(AX)
+	JMP          done254
+
+skip259:
+	CMPQ       CX, $0x00000010
+	JLE        skip261
+	SUBQ       $0x00000010, CX
+	MOVQ       CX, SI
+	NEGQ       SI
+	LEAQ       maskTable<>+0(SB), CX
+	VMOVUPD    32(CX)(SI*8), Y0
+	VMOVUPD    (AX), Y1
+	VMOVUPD    32(AX), Y2
+	VMOVUPD    64(AX), Y3
+	VMOVUPD    96(AX), Y4
+	VMASKMOVPD 128(AX), Y0, Y5
+	MOVQ       coef_base+24(FP), CX
+	MOVQ       coef_len+32(FP), SI
+
+loop262:
+	VBROADCASTSD (CX), Y6
+	VMOVUPD      (DX), Y7
+	VFMADD231PD  Y7, Y6, Y1
+	VMOVUPD      32(DX), Y7
+	VFMADD231PD  Y7, Y6, Y2
+	VMOVUPD      64(DX), Y7
+	VFMADD231PD  Y7, Y6, Y3
+	VMOVUPD      96(DX), Y7
+	VFMADD231PD  Y7, Y6, Y4
+	VMASKMOVPD   128(DX), Y0, Y7
+	VFMADD231PD  Y7, Y6, Y5
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop262
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y2, 32(AX)
+	VMOVUPD      Y3, 64(AX)
+	VMOVUPD      Y4, 96(AX)
+	VMASKMOVPD   Y5, Y0, 128(AX)
+	JMP          done254
+
+skip261:
+	CMPQ       CX, $0x0000000c
+	JLE        skip263
+	SUBQ       $0x0000000c, CX
+	MOVQ       CX, SI
+	NEGQ       SI
+	LEAQ       maskTable<>+0(SB), CX
+	VMOVUPD    32(CX)(SI*8), Y0
+	VMOVUPD    (AX), Y1
+	VMOVUPD    32(AX), Y2
+	VMOVUPD    64(AX), Y3
+	VMASKMOVPD 96(AX), Y0, Y4
+	MOVQ       coef_base+24(FP), CX
+	MOVQ       coef_len+32(FP), SI
+
+loop264:
+	VBROADCASTSD (CX), Y5
+	VMOVUPD      (DX), Y6
+	VFMADD231PD  Y6, Y5, Y1
+	VMOVUPD      32(DX), Y6
+	VFMADD231PD  Y6, Y5, Y2
+	VMOVUPD      64(DX), Y6
+	VFMADD231PD  Y6, Y5, Y3
+	VMASKMOVPD   96(DX), Y0, Y6
+	VFMADD231PD  Y6, Y5, Y4
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop264
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y2, 32(AX)
+	VMOVUPD      Y3, 64(AX)
+	VMASKMOVPD   Y4, Y0, 96(AX)
+	JMP          done254
+
+skip263:
+	CMPQ       CX, $0x00000008
+	JLE        skip265
+	SUBQ       $0x00000008, CX
+	MOVQ       CX, SI
+	NEGQ       SI
+	LEAQ       maskTable<>+0(SB), CX
+	VMOVUPD    32(CX)(SI*8), Y0
+	VMOVUPD    (AX), Y1
+	VMOVUPD    32(AX), Y2
+	VMASKMOVPD 64(AX), Y0, Y3
+	MOVQ       coef_base+24(FP), CX
+	MOVQ       coef_len+32(FP), SI
+
+loop266:
+	VBROADCASTSD (CX), Y4
+	VMOVUPD      (DX), Y5
+	VFMADD231PD  Y5, Y4, Y1
+	VMOVUPD      32(DX), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VMASKMOVPD   64(DX), Y0, Y5
+	VFMADD231PD  Y5, Y4, Y3
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop266
+	VMOVUPD      Y1, (AX)
+	VMOVUPD      Y2, 32(AX)
+	VMASKMOVPD   Y3, Y0, 64(AX)
+	JMP          done254
+
+skip265:
+	CMPQ       CX, $0x00000004
+	JLE        skip267
+	SUBQ       $0x00000004, CX
+	MOVQ       CX, SI
+	NEGQ       SI
+	LEAQ       maskTable<>+0(SB), CX
+	VMOVUPD    32(CX)(SI*8), Y0
+	VMOVUPD    (AX), Y1
+	VMASKMOVPD 32(AX), Y0, Y2
+	MOVQ       coef_base+24(FP), CX
+	MOVQ       coef_len+32(FP), SI
+
+loop268:
+	VBROADCASTSD (CX), Y3
+	VMOVUPD      (DX), Y4
+	VFMADD231PD  Y4, Y3, Y1
+	VMASKMOVPD   32(DX), Y0, Y4
+	VFMADD231PD  Y4, Y3, Y2
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop268
+	VMOVUPD      Y1, (AX)
+	VMASKMOVPD   Y2, Y0, 32(AX)
+	JMP          done254
+
+skip267:
+	SUBQ       $0x00000000, CX
+	MOVQ       CX, SI
+	NEGQ       SI
+	LEAQ       maskTable<>+0(SB), CX
+	VMOVUPD    32(CX)(SI*8), Y0
+	VMASKMOVPD (AX), Y0, Y1
+	MOVQ       coef_base+24(FP), CX
+	MOVQ       coef_len+32(FP), SI
+
+loop269:
+	VBROADCASTSD (CX), Y2
+	VMASKMOVPD   (DX), Y0, Y3
+	VFMADD231PD  Y3, Y2, Y1
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop269
+	VMASKMOVPD   Y1, Y0, (AX)
+
+done254:
+skip253:
+	VZEROUPPER
+	RET
+
+// func extremesAVX2(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
+// Requires: AVX, AVX2
+TEXT ·extremesAVX2(SB), NOSPLIT, $0-136
+	MOVQ         c+96(FP), AX
+	VMOVUPD      (AX), Y0
+	VBROADCASTSD 32(AX), Y1
+	VBROADCASTSD 72(AX), Y2
+	VBROADCASTSD 80(AX), Y3
+	VBROADCASTSD 72(AX), Y4
+	VBROADCASTSD 80(AX), Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	MOVQ         values_base+0(FP), AX
+	MOVQ         at_base+24(FP), CX
+	MOVQ         lower_base+48(FP), DX
+	MOVQ         upper_base+72(FP), BX
+	MOVQ         values_len+8(FP), SI
+	CMPQ         SI, $0x00000004
+	JLT          skip271
+
+loop270:
+	VMOVUPD   (AX), Y8
+	VMOVUPD   (CX), Y9
+	VMOVUPD   (BX), Y10
+	VCMPPD    $0x11, Y10, Y9, Y10
+	VBLENDVPD Y10, Y8, Y2, Y10
+	VCMPPD    $0x11, Y10, Y4, Y11
+	VBLENDVPD Y11, Y0, Y6, Y11
+	VMOVAPD   Y11, Y6
+	VMAXPD    Y4, Y10, Y4
+	VMOVUPD   (DX), Y10
+	VCMPPD    $0x11, Y9, Y10, Y9
+	VBLENDVPD Y9, Y8, Y3, Y9
+	VCMPPD    $0x11, Y5, Y9, Y8
+	VBLENDVPD Y8, Y0, Y7, Y8
+	VMOVAPD   Y8, Y7
+	VMINPD    Y5, Y9, Y5
+	VADDPD    Y1, Y0, Y0
+	ADDQ      $0x00000020, AX
+	ADDQ      $0x00000020, CX
+	ADDQ      $0x00000020, DX
+	ADDQ      $0x00000020, BX
+	SUBQ      $0x00000004, SI
+	CMPQ      SI, $0x00000004
+	JGE       loop270
+
+skip271:
+	TESTQ      SI, SI
+	JZ         skip272
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       maskTable<>+0(SB), SI
+	VMOVUPD    32(SI)(DI*8), Y1
+	VMASKMOVPD (AX), Y1, Y8
+	VMASKMOVPD (CX), Y1, Y9
+	VMASKMOVPD (BX), Y1, Y10
+	VCMPPD     $0x11, Y10, Y9, Y10
+	VBLENDVPD  Y10, Y8, Y2, Y10
+	VCMPPD     $0x11, Y10, Y4, Y2
+	VBLENDVPD  Y2, Y0, Y6, Y2
+	VMOVAPD    Y2, Y6
+	VMAXPD     Y4, Y10, Y4
+	VMASKMOVPD (DX), Y1, Y1
+	VCMPPD     $0x11, Y9, Y1, Y1
+	VBLENDVPD  Y1, Y8, Y3, Y1
+	VCMPPD     $0x11, Y5, Y1, Y2
+	VBLENDVPD  Y2, Y0, Y7, Y2
+	VMOVAPD    Y2, Y7
+	VMINPD     Y5, Y1, Y5
+
+skip272:
+	VMOVAPD      Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMAXPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMAXPD       X1, X0, X0
+	VBROADCASTSD X0, Y0
+	VMOVAPD      Y5, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VMINPD       X2, X1, X1
+	VUNPCKHPD    X1, X1, X2
+	VMINPD       X2, X1, X1
+	VBROADCASTSD X1, Y1
+	VCMPPD       $0x11, Y0, Y4, Y2
+	VBLENDVPD    Y2, Y3, Y6, Y2
+	VCMPPD       $0x11, Y5, Y1, Y4
+	VBLENDVPD    Y4, Y3, Y7, Y4
+	VMOVAPD      Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VMINPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VMINPD       X3, X2, X2
+	VBROADCASTSD X2, Y2
+	VCVTTSD2SIQ  X2, AX
+	MOVQ         AX, highest+104(FP)
+	VMOVAPD      Y4, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VMINPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VMINPD       X3, X2, X2
+	VBROADCASTSD X2, Y2
+	VCVTTSD2SIQ  X2, AX
+	MOVQ         AX, lowest+112(FP)
+	VMOVSD       X0, high+120(FP)
+	VMOVSD       X1, low+128(FP)
+	VZEROUPPER
+	RET
+
+// func voteAVX2(leads []float64, wins []float64, least []float64, rows int, step int, one float64)
+// Requires: AVX
+TEXT ·voteAVX2(SB), NOSPLIT, $0-96
+	MOVQ         leads_base+0(FP), AX
+	MOVQ         wins_base+24(FP), CX
+	MOVQ         least_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	SHLQ         $0x03, BX
+	VXORPD       Y0, Y0, Y0
+	VBROADCASTSD one+88(FP), Y1
+	VMOVUPD      (CX), Y2
+	VMOVUPD      (DX), Y3
+	XORQ         SI, SI
+	MOVQ         rows+72(FP), DI
+
+loop273:
+	VMOVUPD   (AX)(SI*1), Y4
+	ADDQ      BX, SI
+	VCMPPD    $0x11, Y4, Y0, Y5
+	VBLENDVPD Y5, Y1, Y0, Y5
+	VADDPD    Y5, Y2, Y2
+	VSUBPD    Y5, Y1, Y5
+	VADDPD    (CX)(SI*1), Y5, Y5
+	VMOVUPD   Y5, (CX)(SI*1)
+	VMINPD    Y3, Y4, Y3
+	VSUBPD    Y4, Y0, Y4
+	VMINPD    (DX)(SI*1), Y4, Y4
+	VMOVUPD   Y4, (DX)(SI*1)
+	DECQ      DI
+	JNZ       loop273
+	VMOVUPD   Y2, (CX)
+	VMOVUPD   Y3, (DX)
+	VZEROUPPER
+	RET
+
+// func gaussianAVX2(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·gaussianAVX2(SB), NOSPLIT, $0-72
+	MOVQ         c+64(FP), AX
+	VBROADCASTSD norm+48(FP), Y0
+	VBROADCASTSD factor+56(FP), Y1
+	VXORPD       Y2, Y2, Y2
+	MOVQ         dots_len+8(FP), CX
+	MOVQ         dots_base+0(FP), DX
+	MOVQ         norms_base+24(FP), BX
+	CMPQ         CX, $0x00000010
+	JLT          skip275
+
+loop274:
+	VMOVUPD      (DX), Y3
+	VMOVUPD      (BX), Y4
+	VADDPD       Y0, Y4, Y4
+	VADDPD       Y3, Y3, Y3
+	VSUBPD       Y3, Y4, Y4
+	VMAXPD       Y2, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VBROADCASTSD (AX), Y3
+	VMAXPD       Y3, Y4, Y4
+	VBROADCASTSD 16(AX), Y3
+	VBROADCASTSD 8(AX), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD 16(AX), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD 24(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 32(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 144(AX), Y5
+	VBROADCASTSD 136(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 128(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 120(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 112(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 104(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 96(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 88(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 80(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 72(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 64(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 56(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 48(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 40(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VPSLLQ       $0x34, Y3, Y3
+	VPADDQ       Y3, Y5, Y5
+	VMOVUPD      Y5, (DX)
+	VMOVUPD      32(DX), Y3
+	VMOVUPD      32(BX), Y4
+	VADDPD       Y0, Y4, Y4
+	VADDPD       Y3, Y3, Y3
+	VSUBPD       Y3, Y4, Y4
+	VMAXPD       Y2, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VBROADCASTSD (AX), Y3
+	VMAXPD       Y3, Y4, Y4
+	VBROADCASTSD 16(AX), Y3
+	VBROADCASTSD 8(AX), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD 16(AX), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD 24(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 32(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 144(AX), Y5
+	VBROADCASTSD 136(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 128(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 120(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 112(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 104(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 96(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 88(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 80(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 72(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 64(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 56(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 48(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 40(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VPSLLQ       $0x34, Y3, Y3
+	VPADDQ       Y3, Y5, Y5
+	VMOVUPD      Y5, 32(DX)
+	VMOVUPD      64(DX), Y3
+	VMOVUPD      64(BX), Y4
+	VADDPD       Y0, Y4, Y4
+	VADDPD       Y3, Y3, Y3
+	VSUBPD       Y3, Y4, Y4
+	VMAXPD       Y2, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VBROADCASTSD (AX), Y3
+	VMAXPD       Y3, Y4, Y4
+	VBROADCASTSD 16(AX), Y3
+	VBROADCASTSD 8(AX), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD 16(AX), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD 24(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 32(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 144(AX), Y5
+	VBROADCASTSD 136(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 128(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 120(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 112(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 104(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 96(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 88(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 80(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 72(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 64(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 56(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 48(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 40(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VPSLLQ       $0x34, Y3, Y3
+	VPADDQ       Y3, Y5, Y5
+	VMOVUPD      Y5, 64(DX)
+	VMOVUPD      96(DX), Y3
+	VMOVUPD      96(BX), Y4
+	VADDPD       Y0, Y4, Y4
+	VADDPD       Y3, Y3, Y3
+	VSUBPD       Y3, Y4, Y4
+	VMAXPD       Y2, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VBROADCASTSD (AX), Y3
+	VMAXPD       Y3, Y4, Y4
+	VBROADCASTSD 16(AX), Y3
+	VBROADCASTSD 8(AX), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD 16(AX), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD 24(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 32(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 144(AX), Y5
+	VBROADCASTSD 136(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 128(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 120(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 112(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 104(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 96(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 88(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 80(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 72(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 64(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 56(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 48(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 40(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VPSLLQ       $0x34, Y3, Y3
+	VPADDQ       Y3, Y5, Y5
+	VMOVUPD      Y5, 96(DX)
+	ADDQ         $0x00000080, DX
+	ADDQ         $0x00000080, BX
+	SUBQ         $0x00000010, CX
+	CMPQ         CX, $0x00000010
+	JGE          loop274
+
+skip275:
+	CMPQ CX, $0x00000004
+	JLT  skip277
+
+loop276:
+	VMOVUPD      (DX), Y3
+	VMOVUPD      (BX), Y4
+	VADDPD       Y0, Y4, Y4
+	VADDPD       Y3, Y3, Y3
+	VSUBPD       Y3, Y4, Y4
+	VMAXPD       Y2, Y4, Y4
+	VMULPD       Y1, Y4, Y4
+	VBROADCASTSD (AX), Y3
+	VMAXPD       Y3, Y4, Y4
+	VBROADCASTSD 16(AX), Y3
+	VBROADCASTSD 8(AX), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD 16(AX), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD 24(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 32(AX), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD 144(AX), Y5
+	VBROADCASTSD 136(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 128(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 120(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 112(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 104(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 96(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 88(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 80(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 72(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 64(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 56(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 48(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD 40(AX), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VPSLLQ       $0x34, Y3, Y3
+	VPADDQ       Y3, Y5, Y5
+	VMOVUPD      Y5, (DX)
+	ADDQ         $0x00000020, DX
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x00000004, CX
+	CMPQ         CX, $0x00000004
+	JGE          loop276
+
+skip277:
+	TESTQ        CX, CX
+	JZ           skip278
+	MOVQ         CX, SI
+	NEGQ         SI
+	LEAQ         maskTable<>+0(SB), CX
+	VMOVUPD      32(CX)(SI*8), Y3
+	VMASKMOVPD   (DX), Y3, Y4
+	VMASKMOVPD   (BX), Y3, Y5
+	VADDPD       Y0, Y5, Y5
+	VADDPD       Y4, Y4, Y4
+	VSUBPD       Y4, Y5, Y5
+	VMAXPD       Y2, Y5, Y5
+	VMULPD       Y1, Y5, Y5
+	VBROADCASTSD (AX), Y0
+	VMAXPD       Y0, Y5, Y5
+	VBROADCASTSD 16(AX), Y0
+	VBROADCASTSD 8(AX), Y1
+	VFMADD231PD  Y1, Y5, Y0
+	VBROADCASTSD 16(AX), Y1
+	VSUBPD       Y1, Y0, Y1
+	VBROADCASTSD 24(AX), Y2
+	VFNMADD231PD Y2, Y1, Y5
+	VBROADCASTSD 32(AX), Y2
+	VFNMADD231PD Y2, Y1, Y5
+	VBROADCASTSD 144(AX), Y1
+	VBROADCASTSD 136(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 128(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 120(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 112(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 104(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 96(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 88(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 80(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 72(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 64(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 56(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 48(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VBROADCASTSD 40(AX), Y2
+	VFMADD213PD  Y2, Y5, Y1
+	VPSLLQ       $0x34, Y0, Y0
+	VPADDQ       Y0, Y1, Y1
+	VMASKMOVPD   Y1, Y3, (DX)
+
+skip278:
+	VZEROUPPER
+	RET
+
 // func peakAVX2(rounds int)
 // Requires: AVX, FMA3
 TEXT ·peakAVX2(SB), NOSPLIT, $0-8
@@ -2595,7 +3429,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-8
 	VXORPD Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
 
-loop250:
+loop279:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -2609,7 +3443,7 @@ loop250:
 	VFMADD231PD Y12, Y12, Y10
 	VFMADD231PD Y12, Y12, Y11
 	DECQ        AX
-	JNZ         loop250
+	JNZ         loop279
 	VZEROUPPER
 	RET
 
@@ -2622,14 +3456,14 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop251:
+loop280:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop251
+	JNZ        loop280
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -2644,7 +3478,7 @@ loop251:
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000010
-	JLE        skip253
+	JLE        skip282
 	MOVQ       8(AX), R12
 	SUBQ       $0x00000010, R12
 	XORL       R13, R13
@@ -2677,9 +3511,9 @@ loop251:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R12
 	CMPQ       R12, $0x00000007
-	JLE        skip255
+	JLE        skip284
 
-loop256:
+loop285:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -2718,14 +3552,14 @@ loop256:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop256
-	JMP          done254
+	JNZ          loop285
+	JMP          done283
 
-skip255:
+skip284:
 	CMPQ R12, $0x00000006
-	JLE  skip257
+	JLE  skip286
 
-loop258:
+loop287:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -2760,14 +3594,14 @@ loop258:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop258
-	JMP          done254
+	JNZ          loop287
+	JMP          done283
 
-skip257:
+skip286:
 	CMPQ R12, $0x00000005
-	JLE  skip259
+	JLE  skip288
 
-loop260:
+loop289:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -2798,14 +3632,14 @@ loop260:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop260
-	JMP          done254
+	JNZ          loop289
+	JMP          done283
 
-skip259:
+skip288:
 	CMPQ R12, $0x00000004
-	JLE  skip261
+	JLE  skip290
 
-loop262:
+loop291:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -2832,14 +3666,14 @@ loop262:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop262
-	JMP          done254
+	JNZ          loop291
+	JMP          done283
 
-skip261:
+skip290:
 	CMPQ R12, $0x00000003
-	JLE  skip263
+	JLE  skip292
 
-loop264:
+loop293:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -2862,14 +3696,14 @@ loop264:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop264
-	JMP          done254
+	JNZ          loop293
+	JMP          done283
 
-skip263:
+skip292:
 	CMPQ R12, $0x00000002
-	JLE  skip265
+	JLE  skip294
 
-loop266:
+loop295:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -2888,14 +3722,14 @@ loop266:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop266
-	JMP          done254
+	JNZ          loop295
+	JMP          done283
 
-skip265:
+skip294:
 	CMPQ R12, $0x00000001
-	JLE  skip267
+	JLE  skip296
 
-loop268:
+loop297:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -2910,11 +3744,11 @@ loop268:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop268
-	JMP          done254
+	JNZ          loop297
+	JMP          done283
 
-skip267:
-loop269:
+skip296:
+loop298:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -2925,9 +3759,9 @@ loop269:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop269
+	JNZ          loop298
 
-done254:
+done283:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -2945,154 +3779,154 @@ done254:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip271
+	JZ           skip300
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip271:
+skip300:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored270
+	JZ           stored299
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip272
+	JZ           skip301
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip272:
+skip301:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored270
+	JZ           stored299
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip273
+	JZ           skip302
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip273:
+skip302:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored270
+	JZ           stored299
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip274
+	JZ           skip303
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip274:
+skip303:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored270
+	JZ           stored299
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip275
+	JZ           skip304
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip275:
+skip304:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored270
+	JZ           stored299
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip276
+	JZ           skip305
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip276:
+skip305:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored270
+	JZ           stored299
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip277
+	JZ           skip306
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip277:
+skip306:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored270
+	JZ           stored299
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip278
+	JZ           skip307
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip278:
+skip307:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored270
+	JZ      stored299
 
-stored270:
+stored299:
 	NOP
-	JMP done252
+	JMP done281
 
-skip253:
+skip282:
 	CMPQ   R12, $0x00000008
-	JLE    skip279
+	JLE    skip308
 	MOVQ   8(AX), R12
 	SUBQ   $0x00000008, R12
 	XORL   R13, R13
@@ -3117,9 +3951,9 @@ skip253:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip281
+	JLE    skip310
 
-loop282:
+loop311:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -3149,14 +3983,14 @@ loop282:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop282
-	JMP          done280
+	JNZ          loop311
+	JMP          done309
 
-skip281:
+skip310:
 	CMPQ R12, $0x00000006
-	JLE  skip283
+	JLE  skip312
 
-loop284:
+loop313:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -3183,14 +4017,14 @@ loop284:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop284
-	JMP          done280
+	JNZ          loop313
+	JMP          done309
 
-skip283:
+skip312:
 	CMPQ R12, $0x00000005
-	JLE  skip285
+	JLE  skip314
 
-loop286:
+loop315:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -3214,14 +4048,14 @@ loop286:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop286
-	JMP          done280
+	JNZ          loop315
+	JMP          done309
 
-skip285:
+skip314:
 	CMPQ R12, $0x00000004
-	JLE  skip287
+	JLE  skip316
 
-loop288:
+loop317:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -3242,14 +4076,14 @@ loop288:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop288
-	JMP          done280
+	JNZ          loop317
+	JMP          done309
 
-skip287:
+skip316:
 	CMPQ R12, $0x00000003
-	JLE  skip289
+	JLE  skip318
 
-loop290:
+loop319:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -3267,14 +4101,14 @@ loop290:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop290
-	JMP          done280
+	JNZ          loop319
+	JMP          done309
 
-skip289:
+skip318:
 	CMPQ R12, $0x00000002
-	JLE  skip291
+	JLE  skip320
 
-loop292:
+loop321:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -3289,14 +4123,14 @@ loop292:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop292
-	JMP          done280
+	JNZ          loop321
+	JMP          done309
 
-skip291:
+skip320:
 	CMPQ R12, $0x00000001
-	JLE  skip293
+	JLE  skip322
 
-loop294:
+loop323:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -3308,11 +4142,11 @@ loop294:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop294
-	JMP          done280
+	JNZ          loop323
+	JMP          done309
 
-skip293:
-loop295:
+skip322:
+loop324:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -3321,9 +4155,9 @@ loop295:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop295
+	JNZ          loop324
 
-done280:
+done309:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -3340,129 +4174,129 @@ done280:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip297
+	JZ           skip326
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip297:
+skip326:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored296
+	JZ           stored325
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip298
+	JZ           skip327
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip298:
+skip327:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored296
+	JZ           stored325
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip299
+	JZ           skip328
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip299:
+skip328:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored296
+	JZ           stored325
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip300
+	JZ           skip329
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip300:
+skip329:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored296
+	JZ           stored325
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip301
+	JZ           skip330
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip301:
+skip330:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored296
+	JZ           stored325
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip302
+	JZ           skip331
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip302:
+skip331:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored296
+	JZ           stored325
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip303
+	JZ           skip332
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip303:
+skip332:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored296
+	JZ           stored325
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip304
+	JZ           skip333
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip304:
+skip333:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored296
+	JZ      stored325
 
-stored296:
+stored325:
 	NOP
-	JMP done252
+	JMP done281
 
-skip279:
+skip308:
 	MOVQ   8(AX), R12
 	SUBQ   $0x00000000, R12
 	XORL   R13, R13
@@ -3479,9 +4313,9 @@ skip279:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip306
+	JLE    skip335
 
-loop307:
+loop336:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -3502,14 +4336,14 @@ loop307:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop307
-	JMP          done305
+	JNZ          loop336
+	JMP          done334
 
-skip306:
+skip335:
 	CMPQ R12, $0x00000006
-	JLE  skip308
+	JLE  skip337
 
-loop309:
+loop338:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -3528,14 +4362,14 @@ loop309:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop309
-	JMP          done305
+	JNZ          loop338
+	JMP          done334
 
-skip308:
+skip337:
 	CMPQ R12, $0x00000005
-	JLE  skip310
+	JLE  skip339
 
-loop311:
+loop340:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -3552,14 +4386,14 @@ loop311:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop311
-	JMP          done305
+	JNZ          loop340
+	JMP          done334
 
-skip310:
+skip339:
 	CMPQ R12, $0x00000004
-	JLE  skip312
+	JLE  skip341
 
-loop313:
+loop342:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -3574,14 +4408,14 @@ loop313:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop313
-	JMP          done305
+	JNZ          loop342
+	JMP          done334
 
-skip312:
+skip341:
 	CMPQ R12, $0x00000003
-	JLE  skip314
+	JLE  skip343
 
-loop315:
+loop344:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -3594,14 +4428,14 @@ loop315:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop315
-	JMP          done305
+	JNZ          loop344
+	JMP          done334
 
-skip314:
+skip343:
 	CMPQ R12, $0x00000002
-	JLE  skip316
+	JLE  skip345
 
-loop317:
+loop346:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -3612,14 +4446,14 @@ loop317:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop317
-	JMP          done305
+	JNZ          loop346
+	JMP          done334
 
-skip316:
+skip345:
 	CMPQ R12, $0x00000001
-	JLE  skip318
+	JLE  skip347
 
-loop319:
+loop348:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -3628,20 +4462,20 @@ loop319:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop319
-	JMP          done305
+	JNZ          loop348
+	JMP          done334
 
-skip318:
-loop320:
+skip347:
+loop349:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop320
+	JNZ          loop349
 
-done305:
+done334:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -3657,105 +4491,105 @@ done305:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip322
+	JZ           skip351
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip322:
+skip351:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored321
+	JZ           stored350
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip323
+	JZ           skip352
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip323:
+skip352:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored321
+	JZ           stored350
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip324
+	JZ           skip353
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip324:
+skip353:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored321
+	JZ           stored350
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip325
+	JZ           skip354
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip325:
+skip354:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored321
+	JZ           stored350
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip326
+	JZ           skip355
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip326:
+skip355:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored321
+	JZ           stored350
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip327
+	JZ           skip356
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip327:
+skip356:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored321
+	JZ           stored350
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip328
+	JZ           skip357
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip328:
+skip357:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored321
+	JZ           stored350
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip329
+	JZ           skip358
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip329:
+skip358:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored321
+	JZ      stored350
 
-stored321:
+stored350:
 	NOP
 
-done252:
+done281:
 	VZEROUPPER
 	RET
 
@@ -3768,14 +4602,14 @@ TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop330:
+loop359:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop330
+	JNZ        loop359
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -3790,7 +4624,7 @@ loop330:
 	IMUL3Q     $0x01, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000010
-	JLE        skip332
+	JLE        skip361
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -3817,9 +4651,9 @@ loop330:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R12
 	CMPQ       R12, $0x00000007
-	JLE        skip334
+	JLE        skip363
 
-loop335:
+loop364:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -3861,14 +4695,14 @@ loop335:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop335
-	JMP          done333
+	JNZ          loop364
+	JMP          done362
 
-skip334:
+skip363:
 	CMPQ R12, $0x00000006
-	JLE  skip336
+	JLE  skip365
 
-loop337:
+loop366:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -3906,14 +4740,14 @@ loop337:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop337
-	JMP          done333
+	JNZ          loop366
+	JMP          done362
 
-skip336:
+skip365:
 	CMPQ R12, $0x00000005
-	JLE  skip338
+	JLE  skip367
 
-loop339:
+loop368:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -3947,14 +4781,14 @@ loop339:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop339
-	JMP          done333
+	JNZ          loop368
+	JMP          done362
 
-skip338:
+skip367:
 	CMPQ R12, $0x00000004
-	JLE  skip340
+	JLE  skip369
 
-loop341:
+loop370:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -3984,14 +4818,14 @@ loop341:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop341
-	JMP          done333
+	JNZ          loop370
+	JMP          done362
 
-skip340:
+skip369:
 	CMPQ R12, $0x00000003
-	JLE  skip342
+	JLE  skip371
 
-loop343:
+loop372:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4017,14 +4851,14 @@ loop343:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop343
-	JMP          done333
+	JNZ          loop372
+	JMP          done362
 
-skip342:
+skip371:
 	CMPQ R12, $0x00000002
-	JLE  skip344
+	JLE  skip373
 
-loop345:
+loop374:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4046,14 +4880,14 @@ loop345:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop345
-	JMP          done333
+	JNZ          loop374
+	JMP          done362
 
-skip344:
+skip373:
 	CMPQ R12, $0x00000001
-	JLE  skip346
+	JLE  skip375
 
-loop347:
+loop376:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4071,11 +4905,11 @@ loop347:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop347
-	JMP          done333
+	JNZ          loop376
+	JMP          done362
 
-skip346:
-loop348:
+skip375:
+loop377:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4089,9 +4923,9 @@ loop348:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop348
+	JNZ          loop377
 
-done333:
+done362:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -4109,154 +4943,154 @@ done333:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip350
+	JZ           skip379
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip350:
+skip379:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored349
+	JZ           stored378
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip351
+	JZ           skip380
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip351:
+skip380:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored349
+	JZ           stored378
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip352
+	JZ           skip381
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip352:
+skip381:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored349
+	JZ           stored378
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip353
+	JZ           skip382
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip353:
+skip382:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored349
+	JZ           stored378
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip354
+	JZ           skip383
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip354:
+skip383:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored349
+	JZ           stored378
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip355
+	JZ           skip384
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip355:
+skip384:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored349
+	JZ           stored378
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip356
+	JZ           skip385
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip356:
+skip385:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored349
+	JZ           stored378
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip357
+	JZ           skip386
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip357:
+skip386:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored349
+	JZ      stored378
 
-stored349:
+stored378:
 	NOP
-	JMP done331
+	JMP done360
 
-skip332:
+skip361:
 	CMPQ   R12, $0x00000008
-	JLE    skip358
+	JLE    skip387
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4275,9 +5109,9 @@ skip332:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip360
+	JLE    skip389
 
-loop361:
+loop390:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -4309,14 +5143,14 @@ loop361:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop361
-	JMP          done359
+	JNZ          loop390
+	JMP          done388
 
-skip360:
+skip389:
 	CMPQ R12, $0x00000006
-	JLE  skip362
+	JLE  skip391
 
-loop363:
+loop392:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -4345,14 +5179,14 @@ loop363:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop363
-	JMP          done359
+	JNZ          loop392
+	JMP          done388
 
-skip362:
+skip391:
 	CMPQ R12, $0x00000005
-	JLE  skip364
+	JLE  skip393
 
-loop365:
+loop394:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -4378,14 +5212,14 @@ loop365:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop365
-	JMP          done359
+	JNZ          loop394
+	JMP          done388
 
-skip364:
+skip393:
 	CMPQ R12, $0x00000004
-	JLE  skip366
+	JLE  skip395
 
-loop367:
+loop396:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -4408,14 +5242,14 @@ loop367:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop367
-	JMP          done359
+	JNZ          loop396
+	JMP          done388
 
-skip366:
+skip395:
 	CMPQ R12, $0x00000003
-	JLE  skip368
+	JLE  skip397
 
-loop369:
+loop398:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -4435,14 +5269,14 @@ loop369:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop369
-	JMP          done359
+	JNZ          loop398
+	JMP          done388
 
-skip368:
+skip397:
 	CMPQ R12, $0x00000002
-	JLE  skip370
+	JLE  skip399
 
-loop371:
+loop400:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -4459,14 +5293,14 @@ loop371:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop371
-	JMP          done359
+	JNZ          loop400
+	JMP          done388
 
-skip370:
+skip399:
 	CMPQ R12, $0x00000001
-	JLE  skip372
+	JLE  skip401
 
-loop373:
+loop402:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -4480,11 +5314,11 @@ loop373:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop373
-	JMP          done359
+	JNZ          loop402
+	JMP          done388
 
-skip372:
-loop374:
+skip401:
+loop403:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -4495,9 +5329,9 @@ loop374:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop374
+	JNZ          loop403
 
-done359:
+done388:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -4514,129 +5348,129 @@ done359:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip376
+	JZ           skip405
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip376:
+skip405:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
+	JZ           stored404
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip377
+	JZ           skip406
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip377:
+skip406:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
+	JZ           stored404
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip378
+	JZ           skip407
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip378:
+skip407:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
+	JZ           stored404
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip379
+	JZ           skip408
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip379:
+skip408:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
+	JZ           stored404
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip380
+	JZ           skip409
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip380:
+skip409:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
+	JZ           stored404
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip381
+	JZ           skip410
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip381:
+skip410:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
+	JZ           stored404
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip382
+	JZ           skip411
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip382:
+skip411:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
+	JZ           stored404
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip383
+	JZ           skip412
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip383:
+skip412:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored375
+	JZ      stored404
 
-stored375:
+stored404:
 	NOP
-	JMP done331
+	JMP done360
 
-skip358:
+skip387:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4647,9 +5481,9 @@ skip358:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip385
+	JLE    skip414
 
-loop386:
+loop415:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -4671,14 +5505,14 @@ loop386:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop386
-	JMP          done384
+	JNZ          loop415
+	JMP          done413
 
-skip385:
+skip414:
 	CMPQ R12, $0x00000006
-	JLE  skip387
+	JLE  skip416
 
-loop388:
+loop417:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -4698,14 +5532,14 @@ loop388:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop388
-	JMP          done384
+	JNZ          loop417
+	JMP          done413
 
-skip387:
+skip416:
 	CMPQ R12, $0x00000005
-	JLE  skip389
+	JLE  skip418
 
-loop390:
+loop419:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -4723,14 +5557,14 @@ loop390:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop390
-	JMP          done384
+	JNZ          loop419
+	JMP          done413
 
-skip389:
+skip418:
 	CMPQ R12, $0x00000004
-	JLE  skip391
+	JLE  skip420
 
-loop392:
+loop421:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -4746,14 +5580,14 @@ loop392:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop392
-	JMP          done384
+	JNZ          loop421
+	JMP          done413
 
-skip391:
+skip420:
 	CMPQ R12, $0x00000003
-	JLE  skip393
+	JLE  skip422
 
-loop394:
+loop423:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -4767,14 +5601,14 @@ loop394:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop394
-	JMP          done384
+	JNZ          loop423
+	JMP          done413
 
-skip393:
+skip422:
 	CMPQ R12, $0x00000002
-	JLE  skip395
+	JLE  skip424
 
-loop396:
+loop425:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -4786,14 +5620,14 @@ loop396:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop396
-	JMP          done384
+	JNZ          loop425
+	JMP          done413
 
-skip395:
+skip424:
 	CMPQ R12, $0x00000001
-	JLE  skip397
+	JLE  skip426
 
-loop398:
+loop427:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -4803,11 +5637,11 @@ loop398:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop398
-	JMP          done384
+	JNZ          loop427
+	JMP          done413
 
-skip397:
-loop399:
+skip426:
+loop428:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -4815,9 +5649,9 @@ loop399:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop399
+	JNZ          loop428
 
-done384:
+done413:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -4833,105 +5667,105 @@ done384:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip401
+	JZ           skip430
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip401:
+skip430:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored400
+	JZ           stored429
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip402
+	JZ           skip431
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip402:
+skip431:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored400
+	JZ           stored429
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip403
+	JZ           skip432
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip403:
+skip432:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored400
+	JZ           stored429
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip404
+	JZ           skip433
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip404:
+skip433:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored400
+	JZ           stored429
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip405
+	JZ           skip434
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip405:
+skip434:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored400
+	JZ           stored429
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip406
+	JZ           skip435
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip406:
+skip435:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored400
+	JZ           stored429
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip407
+	JZ           skip436
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip407:
+skip436:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored400
+	JZ           stored429
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip408
+	JZ           skip437
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip408:
+skip437:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored400
+	JZ      stored429
 
-stored400:
+stored429:
 	NOP
 
-done331:
+done360:
 	VZEROUPPER
 	RET
 
@@ -4946,14 +5780,14 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
-loop409:
+loop438:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop409
+	JNZ        loop438
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -4968,7 +5802,7 @@ loop409:
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000010
-	JLE        skip411
+	JLE        skip440
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
@@ -4995,9 +5829,9 @@ loop409:
 	VXORPD     Z24, Z24, Z24
 	MOVQ       (AX), R12
 	CMPQ       R12, $0x00000007
-	JLE        skip413
+	JLE        skip442
 
-loop414:
+loop443:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5036,14 +5870,14 @@ loop414:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop414
-	JMP          done412
+	JNZ          loop443
+	JMP          done441
 
-skip413:
+skip442:
 	CMPQ R12, $0x00000006
-	JLE  skip415
+	JLE  skip444
 
-loop416:
+loop445:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5078,14 +5912,14 @@ loop416:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop416
-	JMP          done412
+	JNZ          loop445
+	JMP          done441
 
-skip415:
+skip444:
 	CMPQ R12, $0x00000005
-	JLE  skip417
+	JLE  skip446
 
-loop418:
+loop447:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5116,14 +5950,14 @@ loop418:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop418
-	JMP          done412
+	JNZ          loop447
+	JMP          done441
 
-skip417:
+skip446:
 	CMPQ R12, $0x00000004
-	JLE  skip419
+	JLE  skip448
 
-loop420:
+loop449:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5150,14 +5984,14 @@ loop420:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop420
-	JMP          done412
+	JNZ          loop449
+	JMP          done441
 
-skip419:
+skip448:
 	CMPQ R12, $0x00000003
-	JLE  skip421
+	JLE  skip450
 
-loop422:
+loop451:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5180,14 +6014,14 @@ loop422:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop422
-	JMP          done412
+	JNZ          loop451
+	JMP          done441
 
-skip421:
+skip450:
 	CMPQ R12, $0x00000002
-	JLE  skip423
+	JLE  skip452
 
-loop424:
+loop453:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5206,14 +6040,14 @@ loop424:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop424
-	JMP          done412
+	JNZ          loop453
+	JMP          done441
 
-skip423:
+skip452:
 	CMPQ R12, $0x00000001
-	JLE  skip425
+	JLE  skip454
 
-loop426:
+loop455:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5228,11 +6062,11 @@ loop426:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop426
-	JMP          done412
+	JNZ          loop455
+	JMP          done441
 
-skip425:
-loop427:
+skip454:
+loop456:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5243,9 +6077,9 @@ loop427:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop427
+	JNZ          loop456
 
-done412:
+done441:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -5275,20 +6109,20 @@ done412:
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip429
+	JZ           skip458
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z1
 	VFMADD231PD  64(CX), Z25, Z2
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z3
 
-skip429:
+skip458:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
 	VMOVUPD      Z3, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored428
+	JZ           stored457
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
@@ -5305,20 +6139,20 @@ skip429:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip430
+	JZ           skip459
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z4
 	VFMADD231PD  64(CX), Z1, Z5
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip430:
+skip459:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, 64(CX)
 	VMOVUPD      Z6, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored428
+	JZ           stored457
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -5335,20 +6169,20 @@ skip430:
 	VCVTDQ2PD    Y9, Z9
 	VMULPD       Z0, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip431
+	JZ           skip460
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VFMADD231PD  64(CX), Z1, Z8
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z9
 
-skip431:
+skip460:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, 64(CX)
 	VMOVUPD      Z9, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored428
+	JZ           stored457
 	VPSRLQ       $0x20, Z10, Z1
 	VPADDD       Z1, Z10, Z10
 	VPMOVQD      Z10, Y10
@@ -5365,20 +6199,20 @@ skip431:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip432
+	JZ           skip461
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z10
 	VFMADD231PD  64(CX), Z1, Z11
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip432:
+skip461:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, 64(CX)
 	VMOVUPD      Z12, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored428
+	JZ           stored457
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -5395,20 +6229,20 @@ skip432:
 	VCVTDQ2PD    Y15, Z15
 	VMULPD       Z0, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip433
+	JZ           skip462
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VFMADD231PD  64(CX), Z1, Z14
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z15
 
-skip433:
+skip462:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, 64(CX)
 	VMOVUPD      Z15, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored428
+	JZ           stored457
 	VPSRLQ       $0x20, Z16, Z1
 	VPADDD       Z1, Z16, Z16
 	VPMOVQD      Z16, Y16
@@ -5425,20 +6259,20 @@ skip433:
 	VCVTDQ2PD    Y18, Z18
 	VMULPD       Z0, Z18, Z18
 	TESTQ        SI, SI
-	JZ           skip434
+	JZ           skip463
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z16
 	VFMADD231PD  64(CX), Z1, Z17
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z18
 
-skip434:
+skip463:
 	VMOVUPD      Z16, (CX)
 	VMOVUPD      Z17, 64(CX)
 	VMOVUPD      Z18, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored428
+	JZ           stored457
 	VPSRLQ       $0x20, Z19, Z1
 	VPADDD       Z1, Z19, Z19
 	VPMOVQD      Z19, Y19
@@ -5455,20 +6289,20 @@ skip434:
 	VCVTDQ2PD    Y21, Z21
 	VMULPD       Z0, Z21, Z21
 	TESTQ        SI, SI
-	JZ           skip435
+	JZ           skip464
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z19
 	VFMADD231PD  64(CX), Z1, Z20
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z21
 
-skip435:
+skip464:
 	VMOVUPD      Z19, (CX)
 	VMOVUPD      Z20, 64(CX)
 	VMOVUPD      Z21, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored428
+	JZ           stored457
 	VPSRLQ       $0x20, Z22, Z1
 	VPADDD       Z1, Z22, Z22
 	VPMOVQD      Z22, Y22
@@ -5485,28 +6319,28 @@ skip435:
 	VCVTDQ2PD    Y24, Z24
 	VMULPD       Z0, Z24, Z24
 	TESTQ        SI, SI
-	JZ           skip436
+	JZ           skip465
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z22
 	VFMADD231PD  64(CX), Z0, Z23
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z24
 
-skip436:
+skip465:
 	VMOVUPD Z22, (CX)
 	VMOVUPD Z23, 64(CX)
 	VMOVUPD Z24, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored428
+	JZ      stored457
 
-stored428:
+stored457:
 	NOP
-	JMP done410
+	JMP done439
 
-skip411:
+skip440:
 	CMPQ   R12, $0x00000008
-	JLE    skip437
+	JLE    skip466
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -5525,9 +6359,9 @@ skip411:
 	VXORPD Z16, Z16, Z16
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip439
+	JLE    skip468
 
-loop440:
+loop469:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -5557,14 +6391,14 @@ loop440:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop440
-	JMP          done438
+	JNZ          loop469
+	JMP          done467
 
-skip439:
+skip468:
 	CMPQ R12, $0x00000006
-	JLE  skip441
+	JLE  skip470
 
-loop442:
+loop471:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -5591,14 +6425,14 @@ loop442:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop442
-	JMP          done438
+	JNZ          loop471
+	JMP          done467
 
-skip441:
+skip470:
 	CMPQ R12, $0x00000005
-	JLE  skip443
+	JLE  skip472
 
-loop444:
+loop473:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -5622,14 +6456,14 @@ loop444:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop444
-	JMP          done438
+	JNZ          loop473
+	JMP          done467
 
-skip443:
+skip472:
 	CMPQ R12, $0x00000004
-	JLE  skip445
+	JLE  skip474
 
-loop446:
+loop475:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -5650,14 +6484,14 @@ loop446:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop446
-	JMP          done438
+	JNZ          loop475
+	JMP          done467
 
-skip445:
+skip474:
 	CMPQ R12, $0x00000003
-	JLE  skip447
+	JLE  skip476
 
-loop448:
+loop477:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -5675,14 +6509,14 @@ loop448:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop448
-	JMP          done438
+	JNZ          loop477
+	JMP          done467
 
-skip447:
+skip476:
 	CMPQ R12, $0x00000002
-	JLE  skip449
+	JLE  skip478
 
-loop450:
+loop479:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -5697,14 +6531,14 @@ loop450:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop450
-	JMP          done438
+	JNZ          loop479
+	JMP          done467
 
-skip449:
+skip478:
 	CMPQ R12, $0x00000001
-	JLE  skip451
+	JLE  skip480
 
-loop452:
+loop481:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -5716,11 +6550,11 @@ loop452:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop452
-	JMP          done438
+	JNZ          loop481
+	JMP          done467
 
-skip451:
-loop453:
+skip480:
+loop482:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -5729,9 +6563,9 @@ loop453:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop453
+	JNZ          loop482
 
-done438:
+done467:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -5756,18 +6590,18 @@ done438:
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip455
+	JZ           skip484
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z1
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z2
 
-skip455:
+skip484:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
+	JZ           stored483
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
@@ -5779,18 +6613,18 @@ skip455:
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip456
+	JZ           skip485
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z3
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip456:
+skip485:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
+	JZ           stored483
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
@@ -5802,18 +6636,18 @@ skip456:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip457
+	JZ           skip486
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z5
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip457:
+skip486:
 	VMOVUPD      Z5, (CX)
 	VMOVUPD      Z6, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
+	JZ           stored483
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -5825,18 +6659,18 @@ skip457:
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip458
+	JZ           skip487
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z8
 
-skip458:
+skip487:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
+	JZ           stored483
 	VPSRLQ       $0x20, Z9, Z1
 	VPADDD       Z1, Z9, Z9
 	VPMOVQD      Z9, Y9
@@ -5848,18 +6682,18 @@ skip458:
 	VCVTDQ2PD    Y10, Z10
 	VMULPD       Z0, Z10, Z10
 	TESTQ        SI, SI
-	JZ           skip459
+	JZ           skip488
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z9
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z10
 
-skip459:
+skip488:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
+	JZ           stored483
 	VPSRLQ       $0x20, Z11, Z1
 	VPADDD       Z1, Z11, Z11
 	VPMOVQD      Z11, Y11
@@ -5871,18 +6705,18 @@ skip459:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip460
+	JZ           skip489
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z11
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip460:
+skip489:
 	VMOVUPD      Z11, (CX)
 	VMOVUPD      Z12, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
+	JZ           stored483
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -5894,18 +6728,18 @@ skip460:
 	VCVTDQ2PD    Y14, Z14
 	VMULPD       Z0, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip461
+	JZ           skip490
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z14
 
-skip461:
+skip490:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
+	JZ           stored483
 	VPSRLQ       $0x20, Z15, Z1
 	VPADDD       Z1, Z15, Z15
 	VPMOVQD      Z15, Y15
@@ -5917,24 +6751,24 @@ skip461:
 	VCVTDQ2PD    Y16, Z16
 	VMULPD       Z0, Z16, Z16
 	TESTQ        SI, SI
-	JZ           skip462
+	JZ           skip491
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z16
 
-skip462:
+skip491:
 	VMOVUPD Z15, (CX)
 	VMOVUPD Z16, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored454
+	JZ      stored483
 
-stored454:
+stored483:
 	NOP
-	JMP done410
+	JMP done439
 
-skip437:
+skip466:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -5945,9 +6779,9 @@ skip437:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip464
+	JLE    skip493
 
-loop465:
+loop494:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -5968,14 +6802,14 @@ loop465:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop465
-	JMP          done463
+	JNZ          loop494
+	JMP          done492
 
-skip464:
+skip493:
 	CMPQ R12, $0x00000006
-	JLE  skip466
+	JLE  skip495
 
-loop467:
+loop496:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -5994,14 +6828,14 @@ loop467:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop467
-	JMP          done463
+	JNZ          loop496
+	JMP          done492
 
-skip466:
+skip495:
 	CMPQ R12, $0x00000005
-	JLE  skip468
+	JLE  skip497
 
-loop469:
+loop498:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6018,14 +6852,14 @@ loop469:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop469
-	JMP          done463
+	JNZ          loop498
+	JMP          done492
 
-skip468:
+skip497:
 	CMPQ R12, $0x00000004
-	JLE  skip470
+	JLE  skip499
 
-loop471:
+loop500:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6040,14 +6874,14 @@ loop471:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop471
-	JMP          done463
+	JNZ          loop500
+	JMP          done492
 
-skip470:
+skip499:
 	CMPQ R12, $0x00000003
-	JLE  skip472
+	JLE  skip501
 
-loop473:
+loop502:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6060,14 +6894,14 @@ loop473:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop473
-	JMP          done463
+	JNZ          loop502
+	JMP          done492
 
-skip472:
+skip501:
 	CMPQ R12, $0x00000002
-	JLE  skip474
+	JLE  skip503
 
-loop475:
+loop504:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6078,14 +6912,14 @@ loop475:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop475
-	JMP          done463
+	JNZ          loop504
+	JMP          done492
 
-skip474:
+skip503:
 	CMPQ R12, $0x00000001
-	JLE  skip476
+	JLE  skip505
 
-loop477:
+loop506:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6094,20 +6928,20 @@ loop477:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop477
-	JMP          done463
+	JNZ          loop506
+	JMP          done492
 
-skip476:
-loop478:
+skip505:
+loop507:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop478
+	JNZ          loop507
 
-done463:
+done492:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -6127,133 +6961,133 @@ done463:
 	VCVTDQ2PD    Y1, Z1
 	VMULPD       Z0, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip480
+	JZ           skip509
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z1
 
-skip480:
+skip509:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored479
+	JZ           stored508
 	VPSRLQ       $0x20, Z2, Z1
 	VPADDD       Z1, Z2, Z2
 	VPMOVQD      Z2, Y2
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip481
+	JZ           skip510
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z1, Z2
 
-skip481:
+skip510:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored479
+	JZ           stored508
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip482
+	JZ           skip511
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z3
 
-skip482:
+skip511:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored479
+	JZ           stored508
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip483
+	JZ           skip512
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip483:
+skip512:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored479
+	JZ           stored508
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
 	VCVTDQ2PD    Y5, Z5
 	VMULPD       Z0, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip484
+	JZ           skip513
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z5
 
-skip484:
+skip513:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored479
+	JZ           stored508
 	VPSRLQ       $0x20, Z6, Z1
 	VPADDD       Z1, Z6, Z6
 	VPMOVQD      Z6, Y6
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip485
+	JZ           skip514
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip485:
+skip514:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored479
+	JZ           stored508
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
 	VCVTDQ2PD    Y7, Z7
 	VMULPD       Z0, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip486
+	JZ           skip515
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z7
 
-skip486:
+skip515:
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored479
+	JZ           stored508
 	VPSRLQ       $0x20, Z8, Z1
 	VPADDD       Z1, Z8, Z8
 	VPMOVQD      Z8, Y8
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip487
+	JZ           skip516
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip487:
+skip516:
 	VMOVUPD Z8, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored479
+	JZ      stored508
 
-stored479:
+stored508:
 	NOP
 
-done410:
+done439:
 	VZEROUPPER
 	RET
 
@@ -6268,11 +7102,11 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-8
 	LEAQ (BX)(BX*2), SI
 	MOVQ (AX), DI
 	CMPQ DI, $0x00000018
-	JLE  skip489
+	JLE  skip518
 	CMPQ DX, $0x00000004
-	JLT  skip491
+	JLT  skip520
 
-loop490:
+loop519:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6295,13 +7129,13 @@ loop490:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop492:
+loop521:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip493
+	JGE  skip522
 
-coordinate494:
+coordinate523:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      64(DI), Z17
 	VMOVUPD      128(DI), Z18
@@ -6345,9 +7179,9 @@ coordinate494:
 	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate494
+	JLT          coordinate523
 
-skip493:
+skip522:
 	VMOVUPD (R8), Z16
 	VMINPD  Z16, Z0, Z16
 	VMINPD  Z16, Z4, Z16
@@ -6376,17 +7210,17 @@ skip493:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop492
+	JNZ     loop521
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop490
+	JGE     loop519
 
-skip491:
+skip520:
 	TESTQ  DX, DX
-	JZ     skip495
+	JZ     skip524
 	CMPQ   DX, $0x00000002
-	JLE    skip497
+	JLE    skip526
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6405,13 +7239,13 @@ skip491:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop498:
+loop527:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip499
+	JGE  skip528
 
-coordinate500:
+coordinate529:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VMOVUPD      128(DX), Z14
@@ -6446,9 +7280,9 @@ coordinate500:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate500
+	JLT          coordinate529
 
-skip499:
+skip528:
 	VMOVUPD (SI), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z4, Z12
@@ -6473,12 +7307,12 @@ skip499:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop498
-	JMP     done496
+	JNZ     loop527
+	JMP     done525
 
-skip497:
+skip526:
 	CMPQ   DX, $0x00000001
-	JLE    skip501
+	JLE    skip530
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6493,13 +7327,13 @@ skip497:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop502:
+loop531:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip503
+	JGE  skip532
 
-coordinate504:
+coordinate533:
 	VMOVUPD      (DX), Z8
 	VMOVUPD      64(DX), Z9
 	VMOVUPD      128(DX), Z10
@@ -6525,9 +7359,9 @@ coordinate504:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate504
+	JLT          coordinate533
 
-skip503:
+skip532:
 	VMOVUPD (SI), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z4, Z8
@@ -6548,10 +7382,10 @@ skip503:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop502
-	JMP     done496
+	JNZ     loop531
+	JMP     done525
 
-skip501:
+skip530:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6562,13 +7396,13 @@ skip501:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop505:
+loop534:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip506
+	JGE  skip535
 
-coordinate507:
+coordinate536:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
@@ -6585,9 +7419,9 @@ coordinate507:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate507
+	JLT          coordinate536
 
-skip506:
+skip535:
 	VMOVUPD (BX), Z4
 	VMINPD  Z4, Z0, Z4
 	VMOVUPD Z4, (BX)
@@ -6604,19 +7438,19 @@ skip506:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop505
+	JNZ     loop534
 
-done496:
-skip495:
-	JMP done488
+done525:
+skip524:
+	JMP done517
 
-skip489:
+skip518:
 	CMPQ DI, $0x00000010
-	JLE  skip508
+	JLE  skip537
 	CMPQ DX, $0x00000004
-	JLT  skip510
+	JLT  skip539
 
-loop509:
+loop538:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6635,13 +7469,13 @@ loop509:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop511:
+loop540:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip512
+	JGE  skip541
 
-coordinate513:
+coordinate542:
 	VMOVUPD      (DI), Z12
 	VMOVUPD      64(DI), Z13
 	VMOVUPD      128(DI), Z14
@@ -6676,9 +7510,9 @@ coordinate513:
 	ADDQ         $0x000000c0, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate513
+	JLT          coordinate542
 
-skip512:
+skip541:
 	VMOVUPD (R8), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z3, Z12
@@ -6701,17 +7535,17 @@ skip512:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop511
+	JNZ     loop540
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop509
+	JGE     loop538
 
-skip510:
+skip539:
 	TESTQ  DX, DX
-	JZ     skip514
+	JZ     skip543
 	CMPQ   DX, $0x00000002
-	JLE    skip516
+	JLE    skip545
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6727,13 +7561,13 @@ skip510:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop517:
+loop546:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip518
+	JGE  skip547
 
-coordinate519:
+coordinate548:
 	VMOVUPD      (DX), Z9
 	VMOVUPD      64(DX), Z10
 	VMOVUPD      128(DX), Z11
@@ -6761,9 +7595,9 @@ coordinate519:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate519
+	JLT          coordinate548
 
-skip518:
+skip547:
 	VMOVUPD (SI), Z9
 	VMINPD  Z9, Z0, Z9
 	VMINPD  Z9, Z3, Z9
@@ -6783,12 +7617,12 @@ skip518:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop517
-	JMP     done515
+	JNZ     loop546
+	JMP     done544
 
-skip516:
+skip545:
 	CMPQ   DX, $0x00000001
-	JLE    skip520
+	JLE    skip549
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6801,13 +7635,13 @@ skip516:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop521:
+loop550:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip522
+	JGE  skip551
 
-coordinate523:
+coordinate552:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VMOVUPD      128(DX), Z8
@@ -6828,9 +7662,9 @@ coordinate523:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate523
+	JLT          coordinate552
 
-skip522:
+skip551:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z3, Z6
@@ -6847,10 +7681,10 @@ skip522:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop521
-	JMP     done515
+	JNZ     loop550
+	JMP     done544
 
-skip520:
+skip549:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6860,13 +7694,13 @@ skip520:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop524:
+loop553:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip525
+	JGE  skip554
 
-coordinate526:
+coordinate555:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -6880,9 +7714,9 @@ coordinate526:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate526
+	JLT          coordinate555
 
-skip525:
+skip554:
 	VMOVUPD (BX), Z3
 	VMINPD  Z3, Z0, Z3
 	VMOVUPD Z3, (BX)
@@ -6896,19 +7730,19 @@ skip525:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop524
+	JNZ     loop553
 
-done515:
-skip514:
-	JMP done488
+done544:
+skip543:
+	JMP done517
 
-skip508:
+skip537:
 	CMPQ DI, $0x00000008
-	JLE  skip527
+	JLE  skip556
 	CMPQ DX, $0x00000004
-	JLT  skip529
+	JLT  skip558
 
-loop528:
+loop557:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6923,13 +7757,13 @@ loop528:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop530:
+loop559:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip531
+	JGE  skip560
 
-coordinate532:
+coordinate561:
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	VBROADCASTSD (R10), Z10
@@ -6955,9 +7789,9 @@ coordinate532:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate532
+	JLT          coordinate561
 
-skip531:
+skip560:
 	VMOVUPD (R8), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z2, Z8
@@ -6974,17 +7808,17 @@ skip531:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop530
+	JNZ     loop559
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop528
+	JGE     loop557
 
-skip529:
+skip558:
 	TESTQ  DX, DX
-	JZ     skip533
+	JZ     skip562
 	CMPQ   DX, $0x00000002
-	JLE    skip535
+	JLE    skip564
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6997,13 +7831,13 @@ skip529:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop536:
+loop565:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip537
+	JGE  skip566
 
-coordinate538:
+coordinate567:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VBROADCASTSD (R8), Z8
@@ -7024,9 +7858,9 @@ coordinate538:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate538
+	JLT          coordinate567
 
-skip537:
+skip566:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z2, Z6
@@ -7041,12 +7875,12 @@ skip537:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop536
-	JMP     done534
+	JNZ     loop565
+	JMP     done563
 
-skip535:
+skip564:
 	CMPQ   DX, $0x00000001
-	JLE    skip539
+	JLE    skip568
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7057,13 +7891,13 @@ skip535:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop540:
+loop569:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip541
+	JGE  skip570
 
-coordinate542:
+coordinate571:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VBROADCASTSD (R8), Z6
@@ -7079,9 +7913,9 @@ coordinate542:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate542
+	JLT          coordinate571
 
-skip541:
+skip570:
 	VMOVUPD (SI), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z2, Z4
@@ -7094,10 +7928,10 @@ skip541:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop540
-	JMP     done534
+	JNZ     loop569
+	JMP     done563
 
-skip539:
+skip568:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -7106,13 +7940,13 @@ skip539:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop543:
+loop572:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip544
+	JGE  skip573
 
-coordinate545:
+coordinate574:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	VBROADCASTSD (DI), Z4
@@ -7123,9 +7957,9 @@ coordinate545:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate545
+	JLT          coordinate574
 
-skip544:
+skip573:
 	VMOVUPD (BX), Z2
 	VMINPD  Z2, Z0, Z2
 	VMOVUPD Z2, (BX)
@@ -7136,17 +7970,17 @@ skip544:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop543
+	JNZ     loop572
 
-done534:
-skip533:
-	JMP done488
+done563:
+skip562:
+	JMP done517
 
-skip527:
+skip556:
 	CMPQ DX, $0x00000004
-	JLT  skip547
+	JLT  skip576
 
-loop546:
+loop575:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7157,13 +7991,13 @@ loop546:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop548:
+loop577:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip549
+	JGE  skip578
 
-coordinate550:
+coordinate579:
 	VMOVUPD      (DI), Z4
 	VBROADCASTSD (R10), Z5
 	VSUBPD       Z5, Z4, Z5
@@ -7180,9 +8014,9 @@ coordinate550:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate550
+	JLT          coordinate579
 
-skip549:
+skip578:
 	VMOVUPD (R8), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z1, Z4
@@ -7193,17 +8027,17 @@ skip549:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop548
+	JNZ     loop577
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop546
+	JGE     loop575
 
-skip547:
+skip576:
 	TESTQ  DX, DX
-	JZ     skip551
+	JZ     skip580
 	CMPQ   DX, $0x00000002
-	JLE    skip553
+	JLE    skip582
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7213,13 +8047,13 @@ skip547:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop554:
+loop583:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip555
+	JGE  skip584
 
-coordinate556:
+coordinate585:
 	VMOVUPD      (DX), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z4, Z3, Z4
@@ -7233,9 +8067,9 @@ coordinate556:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate556
+	JLT          coordinate585
 
-skip555:
+skip584:
 	VMOVUPD (SI), Z3
 	VMINPD  Z3, Z0, Z3
 	VMINPD  Z3, Z1, Z3
@@ -7245,12 +8079,12 @@ skip555:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop554
-	JMP     done552
+	JNZ     loop583
+	JMP     done581
 
-skip553:
+skip582:
 	CMPQ   DX, $0x00000001
-	JLE    skip557
+	JLE    skip586
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -7259,13 +8093,13 @@ skip553:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop558:
+loop587:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip559
+	JGE  skip588
 
-coordinate560:
+coordinate589:
 	VMOVUPD      (DX), Z2
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z2, Z3
@@ -7276,9 +8110,9 @@ coordinate560:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate560
+	JLT          coordinate589
 
-skip559:
+skip588:
 	VMOVUPD (SI), Z2
 	VMINPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -7287,10 +8121,10 @@ skip559:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop558
-	JMP     done552
+	JNZ     loop587
+	JMP     done581
 
-skip557:
+skip586:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), BX
@@ -7298,13 +8132,13 @@ skip557:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop561:
+loop590:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip562
+	JGE  skip591
 
-coordinate563:
+coordinate592:
 	VMOVUPD      (DX), Z1
 	VBROADCASTSD (DI), Z2
 	VSUBPD       Z2, Z1, Z1
@@ -7312,9 +8146,9 @@ coordinate563:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate563
+	JLT          coordinate592
 
-skip562:
+skip591:
 	VMOVUPD (BX), Z1
 	VMINPD  Z1, Z0, Z1
 	VMOVUPD Z1, (BX)
@@ -7322,11 +8156,11 @@ skip562:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop561
+	JNZ     loop590
 
-done552:
-skip551:
-done488:
+done581:
+skip580:
+done517:
 	VZEROUPPER
 	RET
 
@@ -7341,9 +8175,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000020
-	JLT    skip565
+	JLT    skip594
 
-loop564:
+loop593:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	VMOVUPD     64(CX), Z4
@@ -7356,24 +8190,24 @@ loop564:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop564
+	JGE         loop593
 
-skip565:
+skip594:
 	CMPQ AX, $0x00000008
-	JLT  skip567
+	JLT  skip596
 
-loop566:
+loop595:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop566
+	JGE         loop595
 
-skip567:
+skip596:
 	TESTQ       AX, AX
-	JZ          skip568
+	JZ          skip597
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -7382,7 +8216,7 @@ skip567:
 	VMOVUPD.Z   (DX), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
 
-skip568:
+skip597:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -7404,9 +8238,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip570
+	JLT          skip599
 
-loop569:
+loop598:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -7423,13 +8257,13 @@ loop569:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop569
+	JGE         loop598
 
-skip570:
+skip599:
 	CMPQ AX, $0x00000008
-	JLT  skip572
+	JLT  skip601
 
-loop571:
+loop600:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -7437,11 +8271,11 @@ loop571:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop571
+	JGE         loop600
 
-skip572:
+skip601:
 	TESTQ       AX, AX
-	JZ          skip573
+	JZ          skip602
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -7451,7 +8285,7 @@ skip572:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)
 
-skip573:
+skip602:
 	VZEROUPPER
 	RET
 
@@ -7461,17 +8295,17 @@ TEXT ·sqrtAVX512(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000008
-	JLT  skip575
+	JLT  skip604
 
-loop574:
+loop603:
 	VSQRTPD (AX), Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop574
+	JGE     loop603
 
-skip575:
+skip604:
 	VZEROUPPER
 	RET
 
@@ -7482,9 +8316,9 @@ TEXT ·addBytesAVX512(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  skip577
+	JLT  skip606
 
-loop576:
+loop605:
 	VPMOVZXBD (CX), Z0
 	VPADDD    (AX), Z0, Z0
 	VMOVUPD   Z0, (AX)
@@ -7492,9 +8326,9 @@ loop576:
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop576
+	JGE       loop605
 
-skip577:
+skip606:
 	VZEROUPPER
 	RET
 
@@ -7506,9 +8340,9 @@ TEXT ·dotBytesAVX512(SB), NOSPLIT, $0-52
 	VXORPD Z0, Z0, Z0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    skip579
+	JLT    skip608
 
-loop578:
+loop607:
 	VPMOVZXBW (AX), Z1
 	VPMOVZXBW (CX), Z2
 	VPMADDWD  Z1, Z2, Z1
@@ -7517,9 +8351,9 @@ loop578:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000020, DX
 	CMPQ      DX, $0x00000020
-	JGE       loop578
+	JGE       loop607
 
-skip579:
+skip608:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VPADDD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -7528,6 +8362,848 @@ skip579:
 	VPHADDD       X0, X0, X0
 	VMOVD         X0, AX
 	MOVL          AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func addRowsAVX512(dst []float64, coef []float64, rows []float64, step int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addRowsAVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ rows_base+48(FP), DX
+	MOVQ step+72(FP), BX
+	SHLQ $0x03, BX
+	CMPQ CX, $0x00000040
+	JLT  skip610
+
+loop609:
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	VMOVUPD 256(AX), Z4
+	VMOVUPD 320(AX), Z5
+	VMOVUPD 384(AX), Z6
+	VMOVUPD 448(AX), Z7
+	MOVQ    coef_base+24(FP), SI
+	MOVQ    DX, DI
+	MOVQ    coef_len+32(FP), R8
+
+loop611:
+	VBROADCASTSD (SI), Z8
+	VMOVUPD      (DI), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VMOVUPD      64(DI), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VMOVUPD      128(DI), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VMOVUPD      192(DI), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VMOVUPD      256(DI), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VMOVUPD      320(DI), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VMOVUPD      384(DI), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VMOVUPD      448(DI), Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         BX, DI
+	ADDQ         $0x00000008, SI
+	DECQ         R8
+	JNZ          loop611
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      Z3, 192(AX)
+	VMOVUPD      Z4, 256(AX)
+	VMOVUPD      Z5, 320(AX)
+	VMOVUPD      Z6, 384(AX)
+	VMOVUPD      Z7, 448(AX)
+	ADDQ         $0x00000200, AX
+	ADDQ         $0x00000200, DX
+	SUBQ         $0x00000040, CX
+	CMPQ         CX, $0x00000040
+	JGE          loop609
+
+skip610:
+	TESTQ     CX, CX
+	JZ        skip612
+	CMPQ      CX, $0x00000038
+	JLE       skip614
+	SUBQ      $0x00000038, CX
+	XORL      SI, SI
+	BTSQ      CX, SI
+	DECQ      SI
+	KMOVB     SI, K1
+	VMOVUPD   (AX), Z0
+	VMOVUPD   64(AX), Z1
+	VMOVUPD   128(AX), Z2
+	VMOVUPD   192(AX), Z3
+	VMOVUPD   256(AX), Z4
+	VMOVUPD   320(AX), Z5
+	VMOVUPD   384(AX), Z6
+	VMOVUPD.Z 448(AX), K1, Z7
+	MOVQ      coef_base+24(FP), CX
+	MOVQ      coef_len+32(FP), SI
+
+loop615:
+	VBROADCASTSD (CX), Z8
+	VMOVUPD      (DX), Z9
+	VFMADD231PD  Z9, Z8, Z0
+	VMOVUPD      64(DX), Z9
+	VFMADD231PD  Z9, Z8, Z1
+	VMOVUPD      128(DX), Z9
+	VFMADD231PD  Z9, Z8, Z2
+	VMOVUPD      192(DX), Z9
+	VFMADD231PD  Z9, Z8, Z3
+	VMOVUPD      256(DX), Z9
+	VFMADD231PD  Z9, Z8, Z4
+	VMOVUPD      320(DX), Z9
+	VFMADD231PD  Z9, Z8, Z5
+	VMOVUPD      384(DX), Z9
+	VFMADD231PD  Z9, Z8, Z6
+	VMOVUPD.Z    448(DX), K1, Z9
+	VFMADD231PD  Z9, Z8, Z7
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop615
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      Z3, 192(AX)
+	VMOVUPD      Z4, 256(AX)
+	VMOVUPD      Z5, 320(AX)
+	VMOVUPD      Z6, 384(AX)
+	VMOVUPD      Z7, K1, 448(AX)
+	JMP          done613
+
+skip614:
+	CMPQ      CX, $0x00000030
+	JLE       skip616
+	SUBQ      $0x00000030, CX
+	XORL      SI, SI
+	BTSQ      CX, SI
+	DECQ      SI
+	KMOVB     SI, K1
+	VMOVUPD   (AX), Z0
+	VMOVUPD   64(AX), Z1
+	VMOVUPD   128(AX), Z2
+	VMOVUPD   192(AX), Z3
+	VMOVUPD   256(AX), Z4
+	VMOVUPD   320(AX), Z5
+	VMOVUPD.Z 384(AX), K1, Z6
+	MOVQ      coef_base+24(FP), CX
+	MOVQ      coef_len+32(FP), SI
+
+loop617:
+	VBROADCASTSD (CX), Z7
+	VMOVUPD      (DX), Z8
+	VFMADD231PD  Z8, Z7, Z0
+	VMOVUPD      64(DX), Z8
+	VFMADD231PD  Z8, Z7, Z1
+	VMOVUPD      128(DX), Z8
+	VFMADD231PD  Z8, Z7, Z2
+	VMOVUPD      192(DX), Z8
+	VFMADD231PD  Z8, Z7, Z3
+	VMOVUPD      256(DX), Z8
+	VFMADD231PD  Z8, Z7, Z4
+	VMOVUPD      320(DX), Z8
+	VFMADD231PD  Z8, Z7, Z5
+	VMOVUPD.Z    384(DX), K1, Z8
+	VFMADD231PD  Z8, Z7, Z6
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop617
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      Z3, 192(AX)
+	VMOVUPD      Z4, 256(AX)
+	VMOVUPD      Z5, 320(AX)
+	VMOVUPD      Z6, K1, 384(AX)
+	JMP          done613
+
+skip616:
+	CMPQ      CX, $0x00000028
+	JLE       skip618
+	SUBQ      $0x00000028, CX
+	XORL      SI, SI
+	BTSQ      CX, SI
+	DECQ      SI
+	KMOVB     SI, K1
+	VMOVUPD   (AX), Z0
+	VMOVUPD   64(AX), Z1
+	VMOVUPD   128(AX), Z2
+	VMOVUPD   192(AX), Z3
+	VMOVUPD   256(AX), Z4
+	VMOVUPD.Z 320(AX), K1, Z5
+	MOVQ      coef_base+24(FP), CX
+	MOVQ      coef_len+32(FP), SI
+
+loop619:
+	VBROADCASTSD (CX), Z6
+	VMOVUPD      (DX), Z7
+	VFMADD231PD  Z7, Z6, Z0
+	VMOVUPD      64(DX), Z7
+	VFMADD231PD  Z7, Z6, Z1
+	VMOVUPD      128(DX), Z7
+	VFMADD231PD  Z7, Z6, Z2
+	VMOVUPD      192(DX), Z7
+	VFMADD231PD  Z7, Z6, Z3
+	VMOVUPD      256(DX), Z7
+	VFMADD231PD  Z7, Z6, Z4
+	VMOVUPD.Z    320(DX), K1, Z7
+	VFMADD231PD  Z7, Z6, Z5
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop619
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      Z3, 192(AX)
+	VMOVUPD      Z4, 256(AX)
+	VMOVUPD      Z5, K1, 320(AX)
+	JMP          done613
+
+skip618:
+	CMPQ      CX, $0x00000020
+	JLE       skip620
+	SUBQ      $0x00000020, CX
+	XORL      SI, SI
+	BTSQ      CX, SI
+	DECQ      SI
+	KMOVB     SI, K1
+	VMOVUPD   (AX), Z0
+	VMOVUPD   64(AX), Z1
+	VMOVUPD   128(AX), Z2
+	VMOVUPD   192(AX), Z3
+	VMOVUPD.Z 256(AX), K1, Z4
+	MOVQ      coef_base+24(FP), CX
+	MOVQ      coef_len+32(FP), SI
+
+loop621:
+	VBROADCASTSD (CX), Z5
+	VMOVUPD      (DX), Z6
+	VFMADD231PD  Z6, Z5, Z0
+	VMOVUPD      64(DX), Z6
+	VFMADD231PD  Z6, Z5, Z1
+	VMOVUPD      128(DX), Z6
+	VFMADD231PD  Z6, Z5, Z2
+	VMOVUPD      192(DX), Z6
+	VFMADD231PD  Z6, Z5, Z3
+	VMOVUPD.Z    256(DX), K1, Z6
+	VFMADD231PD  Z6, Z5, Z4
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop621
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      Z3, 192(AX)
+	VMOVUPD      Z4, K1, 256(AX)
+	JMP          done613
+
+skip620:
+	CMPQ      CX, $0x00000018
+	JLE       skip622
+	SUBQ      $0x00000018, CX
+	XORL      SI, SI
+	BTSQ      CX, SI
+	DECQ      SI
+	KMOVB     SI, K1
+	VMOVUPD   (AX), Z0
+	VMOVUPD   64(AX), Z1
+	VMOVUPD   128(AX), Z2
+	VMOVUPD.Z 192(AX), K1, Z3
+	MOVQ      coef_base+24(FP), CX
+	MOVQ      coef_len+32(FP), SI
+
+loop623:
+	VBROADCASTSD (CX), Z4
+	VMOVUPD      (DX), Z5
+	VFMADD231PD  Z5, Z4, Z0
+	VMOVUPD      64(DX), Z5
+	VFMADD231PD  Z5, Z4, Z1
+	VMOVUPD      128(DX), Z5
+	VFMADD231PD  Z5, Z4, Z2
+	VMOVUPD.Z    192(DX), K1, Z5
+	VFMADD231PD  Z5, Z4, Z3
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop623
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, 128(AX)
+	VMOVUPD      Z3, K1, 192(AX)
+	JMP          done613
+
+skip622:
+	CMPQ      CX, $0x00000010
+	JLE       skip624
+	SUBQ      $0x00000010, CX
+	XORL      SI, SI
+	BTSQ      CX, SI
+	DECQ      SI
+	KMOVB     SI, K1
+	VMOVUPD   (AX), Z0
+	VMOVUPD   64(AX), Z1
+	VMOVUPD.Z 128(AX), K1, Z2
+	MOVQ      coef_base+24(FP), CX
+	MOVQ      coef_len+32(FP), SI
+
+loop625:
+	VBROADCASTSD (CX), Z3
+	VMOVUPD      (DX), Z4
+	VFMADD231PD  Z4, Z3, Z0
+	VMOVUPD      64(DX), Z4
+	VFMADD231PD  Z4, Z3, Z1
+	VMOVUPD.Z    128(DX), K1, Z4
+	VFMADD231PD  Z4, Z3, Z2
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop625
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, 64(AX)
+	VMOVUPD      Z2, K1, 128(AX)
+	JMP          done613
+
+skip624:
+	CMPQ      CX, $0x00000008
+	JLE       skip626
+	SUBQ      $0x00000008, CX
+	XORL      SI, SI
+	BTSQ      CX, SI
+	DECQ      SI
+	KMOVB     SI, K1
+	VMOVUPD   (AX), Z0
+	VMOVUPD.Z 64(AX), K1, Z1
+	MOVQ      coef_base+24(FP), CX
+	MOVQ      coef_len+32(FP), SI
+
+loop627:
+	VBROADCASTSD (CX), Z2
+	VMOVUPD      (DX), Z3
+	VFMADD231PD  Z3, Z2, Z0
+	VMOVUPD.Z    64(DX), K1, Z3
+	VFMADD231PD  Z3, Z2, Z1
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop627
+	VMOVUPD      Z0, (AX)
+	VMOVUPD      Z1, K1, 64(AX)
+	JMP          done613
+
+skip626:
+	SUBQ      $0x00000000, CX
+	XORL      SI, SI
+	BTSQ      CX, SI
+	DECQ      SI
+	KMOVB     SI, K1
+	VMOVUPD.Z (AX), K1, Z0
+	MOVQ      coef_base+24(FP), CX
+	MOVQ      coef_len+32(FP), SI
+
+loop628:
+	VBROADCASTSD (CX), Z1
+	VMOVUPD.Z    (DX), K1, Z2
+	VFMADD231PD  Z2, Z1, Z0
+	ADDQ         BX, DX
+	ADDQ         $0x00000008, CX
+	DECQ         SI
+	JNZ          loop628
+	VMOVUPD      Z0, K1, (AX)
+
+done613:
+skip612:
+	VZEROUPPER
+	RET
+
+// func extremesAVX512(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·extremesAVX512(SB), NOSPLIT, $0-136
+	MOVQ         c+96(FP), AX
+	VMOVUPD      (AX), Z0
+	VBROADCASTSD 64(AX), Z1
+	VBROADCASTSD 72(AX), Z2
+	VBROADCASTSD 80(AX), Z3
+	VBROADCASTSD 72(AX), Z4
+	VBROADCASTSD 80(AX), Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	MOVQ         values_base+0(FP), AX
+	MOVQ         at_base+24(FP), CX
+	MOVQ         lower_base+48(FP), DX
+	MOVQ         upper_base+72(FP), BX
+	MOVQ         values_len+8(FP), SI
+	CMPQ         SI, $0x00000008
+	JLT          skip630
+
+loop629:
+	VMOVUPD   (AX), Z8
+	VMOVUPD   (CX), Z9
+	VMOVUPD   (BX), Z10
+	VCMPPD    $0x11, Z10, Z9, K1
+	VBLENDMPD Z8, Z2, K1, Z11
+	VCMPPD    $0x11, Z11, Z4, K1
+	VBLENDMPD Z0, Z6, K1, Z12
+	VMOVAPD   Z12, Z6
+	VMAXPD    Z4, Z11, Z4
+	VMOVUPD   (DX), Z10
+	VCMPPD    $0x11, Z9, Z10, K1
+	VBLENDMPD Z8, Z3, K1, Z13
+	VCMPPD    $0x11, Z5, Z13, K1
+	VBLENDMPD Z0, Z7, K1, Z14
+	VMOVAPD   Z14, Z7
+	VMINPD    Z5, Z13, Z5
+	VADDPD    Z1, Z0, Z0
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	ADDQ      $0x00000040, BX
+	SUBQ      $0x00000008, SI
+	CMPQ      SI, $0x00000008
+	JGE       loop629
+
+skip630:
+	TESTQ     SI, SI
+	JZ        skip631
+	XORL      DI, DI
+	BTSQ      SI, DI
+	DECQ      DI
+	KMOVB     DI, K1
+	VMOVUPD.Z (AX), K1, Z1
+	VMOVUPD.Z (CX), K1, Z8
+	VMOVUPD.Z (BX), K1, Z9
+	VCMPPD    $0x11, Z9, Z8, K2
+	VBLENDMPD Z1, Z2, K2, Z15
+	VCMPPD    $0x11, Z15, Z4, K2
+	VBLENDMPD Z0, Z6, K2, Z16
+	VMOVAPD   Z16, Z6
+	VMAXPD    Z4, Z15, Z4
+	VMOVUPD.Z (DX), K1, Z2
+	VCMPPD    $0x11, Z8, Z2, K1
+	VBLENDMPD Z1, Z3, K1, Z17
+	VCMPPD    $0x11, Z5, Z17, K1
+	VBLENDMPD Z0, Z7, K1, Z18
+	VMOVAPD   Z18, Z7
+	VMINPD    Z5, Z17, Z5
+
+skip631:
+	VMOVAPD       Z4, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMAXPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMAXPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMAXPD        X1, X0, X0
+	VBROADCASTSD  X0, Z0
+	VMOVAPD       Z5, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VMINPD        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VMINPD        X2, X1, X1
+	VUNPCKHPD     X1, X1, X2
+	VMINPD        X2, X1, X1
+	VBROADCASTSD  X1, Z1
+	VCMPPD        $0x11, Z0, Z4, K1
+	VBLENDMPD     Z3, Z6, K1, Z19
+	VCMPPD        $0x11, Z5, Z1, K1
+	VBLENDMPD     Z3, Z7, K1, Z20
+	VMOVAPD       Z19, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VMINPD        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VMINPD        X3, X2, X2
+	VUNPCKHPD     X2, X2, X3
+	VMINPD        X3, X2, X2
+	VBROADCASTSD  X2, Z2
+	VCVTTSD2SIQ   X2, AX
+	MOVQ          AX, highest+104(FP)
+	VMOVAPD       Z20, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VMINPD        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VMINPD        X3, X2, X2
+	VUNPCKHPD     X2, X2, X3
+	VMINPD        X3, X2, X2
+	VBROADCASTSD  X2, Z2
+	VCVTTSD2SIQ   X2, AX
+	MOVQ          AX, lowest+112(FP)
+	VMOVSD        X0, high+120(FP)
+	VMOVSD        X1, low+128(FP)
+	VZEROUPPER
+	RET
+
+// func voteAVX512(leads []float64, wins []float64, least []float64, rows int, step int, one float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·voteAVX512(SB), NOSPLIT, $0-96
+	MOVQ         leads_base+0(FP), AX
+	MOVQ         wins_base+24(FP), CX
+	MOVQ         least_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	SHLQ         $0x03, BX
+	VXORPD       Z0, Z0, Z0
+	VBROADCASTSD one+88(FP), Z1
+	VMOVUPD      (CX), Z2
+	VMOVUPD      (DX), Z3
+	XORQ         SI, SI
+	MOVQ         rows+72(FP), DI
+
+loop632:
+	VMOVUPD   (AX)(SI*1), Z4
+	ADDQ      BX, SI
+	VCMPPD    $0x11, Z4, Z0, K1
+	VBLENDMPD Z1, Z0, K1, Z5
+	VADDPD    Z5, Z2, Z2
+	VSUBPD    Z5, Z1, Z5
+	VADDPD    (CX)(SI*1), Z5, Z5
+	VMOVUPD   Z5, (CX)(SI*1)
+	VMINPD    Z3, Z4, Z3
+	VSUBPD    Z4, Z0, Z4
+	VMINPD    (DX)(SI*1), Z4, Z4
+	VMOVUPD   Z4, (DX)(SI*1)
+	DECQ      DI
+	JNZ       loop632
+	VMOVUPD   Z2, (CX)
+	VMOVUPD   Z3, (DX)
+	VZEROUPPER
+	RET
+
+// func gaussianAVX512(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·gaussianAVX512(SB), NOSPLIT, $0-72
+	MOVQ         c+64(FP), AX
+	VBROADCASTSD norm+48(FP), Z0
+	VBROADCASTSD factor+56(FP), Z1
+	VXORPD       Z2, Z2, Z2
+	MOVQ         dots_len+8(FP), CX
+	MOVQ         dots_base+0(FP), DX
+	MOVQ         norms_base+24(FP), BX
+	CMPQ         CX, $0x00000020
+	JLT          skip634
+
+loop633:
+	VMOVUPD      (DX), Z3
+	VMOVUPD      (BX), Z4
+	VADDPD       Z0, Z4, Z4
+	VADDPD       Z3, Z3, Z3
+	VSUBPD       Z3, Z4, Z4
+	VMAXPD       Z2, Z4, Z4
+	VMULPD       Z1, Z4, Z4
+	VBROADCASTSD (AX), Z3
+	VMAXPD       Z3, Z4, Z4
+	VBROADCASTSD 16(AX), Z3
+	VBROADCASTSD 8(AX), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD 16(AX), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD 24(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 32(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 144(AX), Z5
+	VBROADCASTSD 136(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 128(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 120(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 112(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 104(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 96(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 88(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 80(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 72(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 64(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 56(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 48(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 40(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VPSLLQ       $0x34, Z3, Z3
+	VPADDQ       Z3, Z5, Z5
+	VMOVUPD      Z5, (DX)
+	VMOVUPD      64(DX), Z3
+	VMOVUPD      64(BX), Z4
+	VADDPD       Z0, Z4, Z4
+	VADDPD       Z3, Z3, Z3
+	VSUBPD       Z3, Z4, Z4
+	VMAXPD       Z2, Z4, Z4
+	VMULPD       Z1, Z4, Z4
+	VBROADCASTSD (AX), Z3
+	VMAXPD       Z3, Z4, Z4
+	VBROADCASTSD 16(AX), Z3
+	VBROADCASTSD 8(AX), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD 16(AX), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD 24(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 32(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 144(AX), Z5
+	VBROADCASTSD 136(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 128(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 120(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 112(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 104(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 96(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 88(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 80(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 72(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 64(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 56(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 48(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 40(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VPSLLQ       $0x34, Z3, Z3
+	VPADDQ       Z3, Z5, Z5
+	VMOVUPD      Z5, 64(DX)
+	VMOVUPD      128(DX), Z3
+	VMOVUPD      128(BX), Z4
+	VADDPD       Z0, Z4, Z4
+	VADDPD       Z3, Z3, Z3
+	VSUBPD       Z3, Z4, Z4
+	VMAXPD       Z2, Z4, Z4
+	VMULPD       Z1, Z4, Z4
+	VBROADCASTSD (AX), Z3
+	VMAXPD       Z3, Z4, Z4
+	VBROADCASTSD 16(AX), Z3
+	VBROADCASTSD 8(AX), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD 16(AX), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD 24(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 32(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 144(AX), Z5
+	VBROADCASTSD 136(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 128(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 120(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 112(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 104(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 96(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 88(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 80(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 72(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 64(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 56(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 48(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 40(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VPSLLQ       $0x34, Z3, Z3
+	VPADDQ       Z3, Z5, Z5
+	VMOVUPD      Z5, 128(DX)
+	VMOVUPD      192(DX), Z3
+	VMOVUPD      192(BX), Z4
+	VADDPD       Z0, Z4, Z4
+	VADDPD       Z3, Z3, Z3
+	VSUBPD       Z3, Z4, Z4
+	VMAXPD       Z2, Z4, Z4
+	VMULPD       Z1, Z4, Z4
+	VBROADCASTSD (AX), Z3
+	VMAXPD       Z3, Z4, Z4
+	VBROADCASTSD 16(AX), Z3
+	VBROADCASTSD 8(AX), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD 16(AX), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD 24(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 32(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 144(AX), Z5
+	VBROADCASTSD 136(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 128(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 120(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 112(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 104(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 96(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 88(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 80(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 72(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 64(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 56(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 48(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 40(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VPSLLQ       $0x34, Z3, Z3
+	VPADDQ       Z3, Z5, Z5
+	VMOVUPD      Z5, 192(DX)
+	ADDQ         $0x00000100, DX
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x00000020, CX
+	CMPQ         CX, $0x00000020
+	JGE          loop633
+
+skip634:
+	CMPQ CX, $0x00000008
+	JLT  skip636
+
+loop635:
+	VMOVUPD      (DX), Z3
+	VMOVUPD      (BX), Z4
+	VADDPD       Z0, Z4, Z4
+	VADDPD       Z3, Z3, Z3
+	VSUBPD       Z3, Z4, Z4
+	VMAXPD       Z2, Z4, Z4
+	VMULPD       Z1, Z4, Z4
+	VBROADCASTSD (AX), Z3
+	VMAXPD       Z3, Z4, Z4
+	VBROADCASTSD 16(AX), Z3
+	VBROADCASTSD 8(AX), Z5
+	VFMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD 16(AX), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD 24(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 32(AX), Z6
+	VFNMADD231PD Z6, Z5, Z4
+	VBROADCASTSD 144(AX), Z5
+	VBROADCASTSD 136(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 128(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 120(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 112(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 104(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 96(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 88(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 80(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 72(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 64(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 56(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 48(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VBROADCASTSD 40(AX), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	VPSLLQ       $0x34, Z3, Z3
+	VPADDQ       Z3, Z5, Z5
+	VMOVUPD      Z5, (DX)
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x00000008, CX
+	CMPQ         CX, $0x00000008
+	JGE          loop635
+
+skip636:
+	TESTQ        CX, CX
+	JZ           skip637
+	XORL         SI, SI
+	BTSQ         CX, SI
+	DECQ         SI
+	KMOVB        SI, K1
+	VMOVUPD.Z    (DX), K1, Z3
+	VMOVUPD.Z    (BX), K1, Z4
+	VADDPD       Z0, Z4, Z4
+	VADDPD       Z3, Z3, Z3
+	VSUBPD       Z3, Z4, Z4
+	VMAXPD       Z2, Z4, Z4
+	VMULPD       Z1, Z4, Z4
+	VBROADCASTSD (AX), Z0
+	VMAXPD       Z0, Z4, Z4
+	VBROADCASTSD 16(AX), Z0
+	VBROADCASTSD 8(AX), Z1
+	VFMADD231PD  Z1, Z4, Z0
+	VBROADCASTSD 16(AX), Z1
+	VSUBPD       Z1, Z0, Z1
+	VBROADCASTSD 24(AX), Z2
+	VFNMADD231PD Z2, Z1, Z4
+	VBROADCASTSD 32(AX), Z2
+	VFNMADD231PD Z2, Z1, Z4
+	VBROADCASTSD 144(AX), Z1
+	VBROADCASTSD 136(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 128(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 120(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 112(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 104(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 96(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 88(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 80(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 72(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 64(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 56(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 48(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VBROADCASTSD 40(AX), Z2
+	VFMADD213PD  Z2, Z4, Z1
+	VPSLLQ       $0x34, Z0, Z0
+	VPADDQ       Z0, Z1, Z1
+	VMOVUPD      Z1, K1, (DX)
+
+skip637:
 	VZEROUPPER
 	RET
 
@@ -7549,7 +9225,7 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-8
 	VXORPD Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 
-loop580:
+loop638:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z12, Z12, Z1
 	VFMADD231PD Z12, Z12, Z2
@@ -7563,7 +9239,7 @@ loop580:
 	VFMADD231PD Z12, Z12, Z10
 	VFMADD231PD Z12, Z12, Z11
 	DECQ        AX
-	JNZ         loop580
+	JNZ         loop638
 	VZEROUPPER
 	RET
 
@@ -7584,9 +9260,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip582
+	JLT   skip640
 
-loop581:
+loop639:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -7625,11 +9301,11 @@ loop581:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop581
+	JGE            loop639
 
-skip582:
+skip640:
 	TESTQ          R10, R10
-	JZ             skip583
+	JZ             skip641
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -7669,6 +9345,6 @@ skip582:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip583:
+skip641:
 	VZEROUPPER
 	RET

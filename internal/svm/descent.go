@@ -71,6 +71,9 @@ func (s *descent) run(ctx context.Context, z linalg.Matrix, p Problem, d *dual) 
 func (s *descent) balance(z linalg.Matrix, d *dual, sum float64) {
 	for _, anyRow := range []bool{false, true} {
 		for i, a := range d.a {
+			if math.Abs(sum) <= 1e-12*math.Abs(a) {
+				return // only rounding is left, which must not take a row off its bound
+			}
 			if a*sum > 0 && (anyRow || d.isFree(i)) {
 				cut := math.Copysign(min(math.Abs(a), math.Abs(sum)), a)
 				d.a[i] -= cut

@@ -18,6 +18,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 )
 
@@ -117,16 +118,7 @@ func (d *dual) isFree(i int) bool { return d.lower[i] < d.a[i] && d.a[i] < d.upp
 // extremes returns the row of largest residual among those that can rise, the row of smallest
 // among those that can fall, and the excess of the first residual over the second.
 func (d *dual) extremes() (rise, fall int, violation float64) {
-	high, low := math.Inf(-1), math.Inf(1)
-	a, lower, upper := d.a[:len(d.residual)], d.lower[:len(d.residual)], d.upper[:len(d.residual)]
-	for i, r := range d.residual {
-		if r > high && a[i] < upper[i] {
-			rise, high = i, r
-		}
-		if r < low && a[i] > lower[i] {
-			fall, low = i, r
-		}
-	}
+	rise, fall, high, low := kernel.Extremes(d.residual, d.a, d.lower, d.upper)
 	return rise, fall, high - low
 }
 

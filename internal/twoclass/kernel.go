@@ -6,13 +6,14 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 )
 
-// kernel is the inner product of feature rows x and y, or with gamma above zero exp(-gamma |x - y|^2).
-type kernel struct {
+// similarity is the kernel: the inner product of feature rows x and y, or with gamma above zero exp(-gamma |x - y|^2).
+type similarity struct {
 	features *stages.Features
 	gamma    float64
 }
@@ -23,7 +24,7 @@ type points struct {
 	norms []float64
 }
 
-func (k kernel) points(ctx context.Context, rows []int) (p points, err error) {
+func (k similarity) points(ctx context.Context, rows []int) (p points, err error) {
 	p.rows = rows
 	if k.gamma > 0 {
 		p.norms, err = k.features.SquaredNorms(ctx, rows)
@@ -39,7 +40,7 @@ func (p points) slice(lo, hi int) points {
 }
 
 // block returns the kernel between a and b, in buffer's storage if that is large enough.
-func (k kernel) block(ctx context.Context, a, b points, buffer linalg.Matrix) (linalg.Matrix, error) {
+func (k similarity) block(ctx context.Context, a, b points, buffer linalg.Matrix) (linalg.Matrix, error) {
 	dst := buffer.Reuse(len(a.rows), len(b.rows))
 	if err := k.features.Dot(ctx, a.rows, b.rows, dst); err != nil || k.gamma == 0 {
 		return dst, err
@@ -47,7 +48,7 @@ func (k kernel) block(ctx context.Context, a, b points, buffer linalg.Matrix) (l
 	const valuesPerTask = 1 << 17
 	return dst, parallel.Ranges(ctx, dst.Rows, valuesPerTask/dst.Cols, func(lo, hi int) error {
 		for i := lo; i < hi; i++ {
-			linalg.Gaussian(dst.Row(i), b.norms, a.norms[i], k.gamma)
+			kernel.Gaussian(dst.Row(i), b.norms, a.norms[i], k.gamma)
 		}
 		return nil
 	})
@@ -55,7 +56,7 @@ func (k kernel) block(ctx context.Context, a, b points, buffer linalg.Matrix) (l
 
 // streamed is a Gaussian kernel matrix too large to hold, computed afresh a block at a time.
 type streamed struct {
-	kernel kernel
+	kernel similarity
 	all    points
 }
 

@@ -42,7 +42,7 @@ func (r Margin) Fit(ctx context.Context, t Training, multi Multi) (*Model, error
 type marginFit struct {
 	Margin
 	Training
-	kernel kernel
+	kernel similarity
 	points points
 	whole  linalg.Matrix // if not empty, the N x N kernel, in place of the two above
 
@@ -51,7 +51,7 @@ type marginFit struct {
 }
 
 func (r Margin) prepare(ctx context.Context, t Training) (f *marginFit, err error) {
-	f = &marginFit{Margin: r, Training: t, kernel: kernel{t.Features, r.Gamma}}
+	f = &marginFit{Margin: r, Training: t, kernel: similarity{t.Features, r.Gamma}}
 	f.diagonal = make([]parallel.Lazy[linalg.Matrix], len(t.Ends))
 	f.points, err = f.kernel.points(ctx, t.Rows)
 	return f, err

@@ -76,7 +76,7 @@ func (s sample) eachProblem(multi Multi) (problems [][2][]int) {
 
 // decisions returns the model's values on the probes, a row for each problem.
 func (s sample) decisions(t rapid.TB, m *Model, multi Multi) (values [][]float64) {
-	ctx, k := context.Background(), kernel{s.Features, m.gamma}
+	ctx, k := context.Background(), similarity{s.Features, m.gamma}
 	b := batch{model: FromWeights(m.Weights()), kernel: k, train: must[points](t)(k.points(ctx, s.Rows)), classes: len(s.Ends)}
 	if err := b.load(ctx, s.probes); err != nil {
 		t.Fatal(err)

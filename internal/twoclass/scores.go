@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 )
@@ -16,7 +17,7 @@ const batchProbes = 64
 // a class is its least decision value. The probes are rows of t.Features; t.Rows is read only if the
 // model needs it. Emit may be called concurrently, and must not keep the matrices.
 func (m *Model) Scores(ctx context.Context, t Training, multi Multi, classes int, probes []int, emit func(first int, scores, evidence linalg.Matrix) error) error {
-	k := kernel{t.Features, m.gamma}
+	k := similarity{t.Features, m.gamma}
 	train, err := k.points(ctx, t.Rows)
 	if err != nil {
 		return err
@@ -42,7 +43,7 @@ func (m *Model) Scores(ctx context.Context, t Training, multi Multi, classes int
 // batch is one worker's memory. Except in out, the probes are the columns.
 type batch struct {
 	model   *Model
-	kernel  kernel
+	kernel  similarity
 	train   points
 	classes int
 
@@ -122,7 +123,7 @@ func (b *batch) play(ctx context.Context, multi Multi) error {
 	}
 	for a := 0; a < b.classes-1 && ctx.Err() == nil; a++ {
 		b.decidePairs(ctx, a)
-		linalg.Vote(b.decisions, b.scores.RowRange(a, b.classes), b.evidence.RowRange(a, b.classes))
+		kernel.Vote(b.decisions.Data, b.scores.Data[a*probes:], b.evidence.Data[a*probes:], probes)
 		if ladder != nil {
 			ladder.climb(a, b.decisions)
 		}

@@ -38,6 +38,10 @@ func main() {
 		s.sqrt()
 		s.addBytes()
 		s.dotBytes()
+		s.addRows()
+		s.extremes()
+		s.vote()
+		s.gaussian()
 		s.peak()
 	}
 	avx2.transpose()

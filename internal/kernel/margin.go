@@ -1,0 +1,93 @@
+package kernel
+
+import "math"
+
+// AddRows adds the sum of coef[i] rows[i*step:] to dst. A value's bits depend on its own column alone.
+func AddRows(dst, coef, rows []float64, step int) {
+	if len(coef) == 0 || len(dst) == 0 {
+		return
+	}
+	if step < 0 || (len(coef)-1)*step+len(dst) > len(rows) {
+		panic("kernel: rows out of range")
+	}
+	addRows(dst, coef, rows, step)
+}
+
+func addRowsGo(dst, coef, rows []float64, step int) {
+	for i, c := range coef {
+		axpyGo(c, rows[i*step:][:len(dst)], dst)
+	}
+}
+
+// Extremes returns the first highest of the values where at < upper, and the first lowest
+// of those where at > lower, with their places. With no such value they are -Inf and +Inf, at 0.
+func Extremes(values, at, lower, upper []float64) (highest, lowest int, high, low float64) {
+	if min(len(at), len(lower), len(upper)) < len(values) {
+		panic("kernel: bounds out of range")
+	}
+	return extremes(values, at, lower, upper)
+}
+
+func extremesGo(values, at, lower, upper []float64) (highest, lowest int, high, low float64) {
+	high, low = math.Inf(-1), math.Inf(1)
+	for i, v := range values {
+		if v > high && at[i] < upper[i] {
+			highest, high = i, v
+		}
+		if v < low && at[i] > lower[i] {
+			lowest, low = i, v
+		}
+	}
+	return highest, lowest, high, low
+}
+
+// Vote plays a first contestant against others, separately in each of cols columns. Row i of leads is
+// its lead over contestant i+1, and it wins if that is above zero. Vote adds one to each winner's wins,
+// and lowers each contestant's least to its own lead. Those two have one more row than leads.
+func Vote(leads, wins, least []float64, cols int) {
+	rows := len(leads) / max(cols, 1)
+	if rows == 0 {
+		return
+	}
+	if min(len(wins), len(least)) < (rows+1)*cols {
+		panic("kernel: votes out of range")
+	}
+	j, lanes := 0, Sizes().Lanes
+	for ; j+lanes <= cols; j += lanes {
+		vote(leads[j:], wins[j:], least[j:], rows, cols)
+	}
+	for ; j < cols; j++ {
+		voteGo(leads[j:], wins[j:], least[j:], rows, cols)
+	}
+}
+
+func voteGo(leads, wins, least []float64, rows, step int) {
+	for at := step; at <= rows*step; at += step {
+		lead, winner := leads[at-step], at
+		if lead > 0 {
+			winner = 0
+		}
+		wins[winner]++
+		if lead < least[0] {
+			least[0] = lead
+		}
+		if 0-lead < least[at] {
+			least[at] = 0 - lead
+		}
+	}
+}
+
+// Gaussian turns the inner products of x with rows y into exp(-gamma |x - y|^2), where norm is
+// x'x and norms holds each y'y. A value's bits do not depend on the others.
+func Gaussian(dots, norms []float64, norm, gamma float64) {
+	gaussian(dots, norms[:len(dots):len(norms)], norm, -gamma)
+}
+
+// leastExponent keeps Gaussians, and their products with coefficients, clear of the slow subnormal numbers.
+const leastExponent = -500
+
+func gaussianGo(dots, norms []float64, norm, factor float64) {
+	for i, dot := range dots {
+		dots[i] = math.Exp(max(factor*max(norm+norms[i]-2*dot, 0), leastExponent))
+	}
+}
