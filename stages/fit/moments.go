@@ -29,7 +29,8 @@ func (p *Problem) classMeans(ctx context.Context) (means, error) {
 					if i == 0 {
 						copy(first, row)
 					}
-					addDifference(mean, 1, row, first)
+					linalg.Axpy(1, row, mean)
+					linalg.Axpy(-1, first, mean)
 				})
 				if err != nil {
 					return err
