@@ -76,6 +76,9 @@ func (m *Model) Directions(ctx context.Context, p *Problem, n int) (stages.Matri
 	if !HasCoordinates(m.Spec) {
 		return stages.Matrix{}, nil
 	}
+	if err := m.accepts(ctx, p, nil); err != nil {
+		return stages.Matrix{}, err
+	}
 	project, err := m.projection(p, max(n, 0))
 	if err != nil {
 		return stages.Matrix{}, err
@@ -84,14 +87,11 @@ func (m *Model) Directions(ctx context.Context, p *Problem, n int) (stages.Matri
 	return project.Coef, err
 }
 
-// projection returns m's map onto its first dims discriminants, once sure that it suits p.
+// projection returns m's map onto its first dims discriminants, if p has what that needs.
 func (m *Model) projection(p *Problem, dims int) (linear.Map, error) {
 	project := linear.FromWeights(m.Weights)
-	switch width := project.Coef.Cols; {
-	case project.OnRows && width != len(p.Train):
-		return linear.Map{}, fmt.Errorf("the model was fitted to %d rows, not %d; pass the problem that it was fitted to", width, len(p.Train))
-	case !project.OnRows && width != p.cols():
-		return linear.Map{}, fmt.Errorf("the model takes %d features, not %d; project the images as in training", width, p.cols())
+	if project.OnRows && len(p.Train) == 0 {
+		return linear.Map{}, errNoTraining
 	}
 	return project.Top(dims), nil
 }
@@ -170,12 +170,15 @@ func saveDiscriminants(ctx context.Context, m *Model, p *Problem) (stages.Weight
 }
 
 // estimateDiscriminants counts a Cholesky factor of the smaller of the scatter and the Gram matrix, and the search.
-func estimateDiscriminants(_ stages.Spec, shape Shape) (Cost, error) {
+func estimateDiscriminants(s stages.Spec, shape Shape) (Cost, error) {
 	n, t, d, l := shape.floats()
 	side, dims := min(n, d), min(l, d)
-	held := 2*side*side + 7*l*side + 2*(n+t)*dims
+	held := 2*side*side + 7*l*side + (n+t)*dims
 	saved := dims * side
 	operations := n*side*d + side*side*side/3 + 4*side*side*l + 10*dims*dims*dims + 2*(n+t)*side*dims + 2*n*t*dims
+	if searchOf(s).cosine {
+		held += (n + t) * dims
+	}
 	if shape.wide() {
 		saved *= 2
 		operations += 2 * t * n * d

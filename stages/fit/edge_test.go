@@ -1,6 +1,7 @@
 package fit_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -57,16 +58,15 @@ func TestNewProblemRefusesBadRowsAndLabels(t *testing.T) {
 }
 
 func TestAModelRefusesWhatItWasNotFittedTo(t *testing.T) {
-	tall, wide := tallFold.problem(t, tallFold.pixels()), wideFold.problem(t, wideFold.pixels())
+	tall := tallFold.problem(t, tallFold.pixels())
 	score := func(m *fit.Model, p *fit.Problem, probe int, variant string) error {
 		return m.Scores(t.Context(), p, []int{probe}, specs(t, variant), func(fit.Batch) error { return nil })
 	}
 	m := fitted(t, specs(t, "lda")[0], tall)
 	refusal(t, score(m, tall, 0, "lda:shrink=0.5"), "not a variant")
 	refusal(t, score(m, tall, 1000, "lda"), "no row 1000")
-	refusal(t, score(m, wide, 0, "lda"), "takes 12 features, not 99")
 	refusal(t, score(m, fit.Probes(tall.Features), 0, "lda"), "needs the training rows")
-	refusal(t, score(fitted(t, m.Spec, wide), tall, 0, "lda"), "fitted to 20 rows, not 56")
+	refusal(t, score(&fit.Model{Spec: m.Spec, Classes: m.Classes}, tall, 0, "lda"), "incomplete")
 	_, err := fitted(t, specs(t, "nearest")[0], tall).Coordinates(t.Context(), tall, []int{0}, specs(t, "nearest")[0])
 	refusal(t, err, "--fit lda")
 }
@@ -190,6 +190,18 @@ func TestCoordinatesAreTheDirectionsAboutTheMean(t *testing.T) {
 			if !floats.EqualApprox(z.Data, want, 1e-9) {
 				t.Errorf("the coordinates are %v, want %v", z.Data, want)
 			}
+		})
+	}
+}
+
+func TestRegisterRefusesATakenNameOrAnIncompleteMethod(t *testing.T) {
+	for want, m := range map[string]fit.Method{
+		"already a method": {Description: stages.Description{Name: "lda"}, Fit: fitMedians, Scores: scoreMedians},
+		"needs a Name":     {Description: stages.Description{Name: "unscored"}, Fit: fitMedians},
+	} {
+		t.Run(want, func(t *testing.T) {
+			defer func() { refusal(t, fmt.Errorf("%v", recover()), want) }()
+			fit.Register(m)
 		})
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
 
@@ -44,8 +46,17 @@ func Fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	case !m.Weights.Finite():
 		return nil, fmt.Errorf("%s overflowed on these features; scale them nearer to 1, or choose milder settings", s)
 	}
-	m.Spec, m.Classes = s, p.Classes
-	return m, nil
+	shape := linalg.Vector(float64(len(p.Train)), float64(p.cols()))
+	return &Model{Spec: s, Classes: p.Classes, Weights: withShape(m.Weights, shape), Notes: m.Notes}, nil
+}
+
+// shapeName is the entry of every model's weights that holds N and d, so that no method meets rows of another shape.
+const shapeName = "training shape"
+
+func withShape(w stages.Weights, shape stages.Matrix) stages.Weights {
+	all := stages.Weights{shapeName: shape}
+	maps.Copy(all, w)
+	return all
 }
 
 var errNoTraining = errors.New("this needs the training rows; pass a problem from NewProblem, not from Probes")
@@ -74,8 +85,14 @@ func (m *Model) Scores(ctx context.Context, p *Problem, probes []int, variants [
 
 // accepts refuses a problem, rows or variants that m cannot be used with.
 func (m *Model) accepts(ctx context.Context, p *Problem, rows []int, variants ...stages.Spec) error {
-	if len(p.Train) > 0 && p.Classes != m.Classes {
-		return fmt.Errorf("the model has %d classes and the problem %d; pass the problem that it was fitted to", m.Classes, p.Classes)
+	switch shape := m.Weights[shapeName].Data; {
+	case len(shape) != 2:
+		return errors.New("the model's weights are incomplete; fit it again")
+	case int(shape[1]) != p.cols():
+		return fmt.Errorf("the model takes %.0f features, not %d; give it rows made as its training rows were", shape[1], p.cols())
+	case len(p.Train) > 0 && (len(p.Train) != int(shape[0]) || p.Classes != m.Classes):
+		return fmt.Errorf("the model was fitted to %.0f rows in %d classes, not %d in %d; pass the problem that it was fitted to",
+			shape[0], m.Classes, len(p.Train), p.Classes)
 	}
 	own := m.Spec.Model().Canonical()
 	for _, v := range variants {
@@ -89,6 +106,9 @@ func (m *Model) accepts(ctx context.Context, p *Problem, rows []int, variants ..
 // Standalone returns the model to save in a user's file. If needsRows is set, the caller saves the training
 // rows too, and later scores with a Problem over them and the probes. Otherwise it scores with [Probes].
 func (m *Model) Standalone(ctx context.Context, p *Problem) (saved *Model, needsRows bool, err error) {
+	if err := m.accepts(ctx, p, nil); err != nil {
+		return nil, false, err
+	}
 	standalone := methodOf(m.Spec).Standalone
 	if standalone == nil {
 		return m, true, nil
@@ -100,5 +120,5 @@ func (m *Model) Standalone(ctx context.Context, p *Problem) (saved *Model, needs
 	if err != nil {
 		return nil, false, err
 	}
-	return &Model{Spec: m.Spec, Classes: m.Classes, Weights: w, Notes: m.Notes}, needsRows, nil
+	return &Model{Spec: m.Spec, Classes: m.Classes, Weights: withShape(w, m.Weights[shapeName]), Notes: m.Notes}, needsRows, nil
 }

@@ -22,7 +22,7 @@ var nearest = Method{
 }
 
 func fitNothing(context.Context, stages.Spec, *Problem) (*Model, error) {
-	return &Model{Weights: stages.Weights{}}, nil
+	return new(Model), nil
 }
 
 // searchesByDot reports whether the training rows are too long to be worth copying into a gallery.
