@@ -184,3 +184,43 @@ var expTable = [19]float64{
 }
 
 const ln2High = 0x1.62e42fep-1
+
+func mulVector(a *Block, dst, x []float64) {
+	switch active {
+	case AVX512:
+		mulVectorAVX512(a, dst, x)
+	case AVX2:
+		mulVectorAVX2(a, dst, x)
+	default:
+		mulVectorGo(a, dst, x)
+	}
+}
+
+func subOuter(a *Block, weights, x []float64) {
+	switch active {
+	case AVX512:
+		subOuterAVX512(a, weights, x)
+	case AVX2:
+		subOuterAVX2(a, weights, x)
+	default:
+		subOuterGo(a, weights, x)
+	}
+}
+
+func addSymmetric(a *Block, y, x []float64) {
+	switch active {
+	case AVX512:
+		addSymmetricAVX512(a, y, x)
+	case AVX2:
+		addSymmetricAVX2(a, y, x)
+	default:
+		addSymmetricGo(a, y, x, 0, a.Rows&^(StripRows-1))
+	}
+}
+
+func poleSums(poles, weights []float64, origin, x float64) (sum, slope float64) {
+	if active == Portable {
+		return poleSumsGo(poles, weights, origin, x)
+	}
+	return poleSumsAVX2(poles, weights, origin, x)
+}

@@ -24,3 +24,11 @@ func extremes(values, at, lower, upper []float64) (highest, lowest int, high, lo
 }
 func vote(leads, wins, least []float64, rows, step int)    { voteGo(leads, wins, least, rows, step) }
 func gaussian(dots, norms []float64, norm, factor float64) { gaussianGo(dots, norms, norm, factor) }
+
+func mulVector(a *Block, dst, x []float64)    { mulVectorGo(a, dst, x) }
+func subOuter(a *Block, weights, x []float64) { subOuterGo(a, weights, x) }
+func addSymmetric(a *Block, y, x []float64)   { addSymmetricGo(a, y, x, 0, a.Rows&^(StripRows-1)) }
+
+func poleSums(poles, weights []float64, origin, x float64) (sum, slope float64) {
+	return poleSumsGo(poles, weights, origin, x)
+}

@@ -43,6 +43,15 @@ func voteAVX2(leads []float64, wins []float64, least []float64, rows int, step i
 //go:noescape
 func gaussianAVX2(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
 
+//go:noescape
+func mulVectorAVX2(a *Block, dst []float64, x []float64)
+
+//go:noescape
+func subOuterAVX2(a *Block, weights []float64, x []float64)
+
+//go:noescape
+func addSymmetricAVX2(a *Block, y []float64, x []float64)
+
 // peakAVX2 runs 12 independent vector FMAs in each round.
 //
 //go:noescape
@@ -87,6 +96,15 @@ func voteAVX512(leads []float64, wins []float64, least []float64, rows int, step
 //go:noescape
 func gaussianAVX512(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
 
+//go:noescape
+func mulVectorAVX512(a *Block, dst []float64, x []float64)
+
+//go:noescape
+func subOuterAVX512(a *Block, weights []float64, x []float64)
+
+//go:noescape
+func addSymmetricAVX512(a *Block, y []float64, x []float64)
+
 // peakAVX512 runs 12 independent vector FMAs in each round.
 //
 //go:noescape
@@ -94,3 +112,6 @@ func peakAVX512(rounds int)
 
 //go:noescape
 func transposeAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
+
+//go:noescape
+func poleSumsAVX2(poles []float64, weights []float64, origin float64, x float64) (sum float64, slope float64)

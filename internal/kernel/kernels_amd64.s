@@ -3411,6 +3411,354 @@ skip278:
 	VZEROUPPER
 	RET
 
+// func mulVectorAVX2(a *Block, dst []float64, x []float64)
+// Requires: AVX, FMA3
+TEXT ·mulVectorAVX2(SB), NOSPLIT, $0-56
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 40(AX), AX
+	SHLQ $0x03, AX
+	LEAQ (AX)(AX*2), SI
+	MOVQ dst_base+8(FP), DI
+	MOVQ x_base+32(FP), R8
+	CMPQ DX, $0x00000004
+	JLT  skip280
+
+loop279:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   BX, R9
+	MOVQ   CX, R10
+	MOVQ   R8, R11
+	CMPQ   R9, $0x00000004
+	JLT    skip282
+
+loop281:
+	VMOVUPD     (R11), Y4
+	VMOVUPD     (R10), Y5
+	VFMADD231PD Y4, Y5, Y0
+	VMOVUPD     (R10)(AX*1), Y5
+	VFMADD231PD Y4, Y5, Y1
+	VMOVUPD     (R10)(AX*2), Y5
+	VFMADD231PD Y4, Y5, Y2
+	VMOVUPD     (R10)(SI*1), Y5
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000020, R11
+	SUBQ        $0x00000004, R9
+	CMPQ        R9, $0x00000004
+	JGE         loop281
+
+skip282:
+	TESTQ       R9, R9
+	JZ          skip283
+	MOVQ        R9, R12
+	NEGQ        R12
+	LEAQ        maskTable<>+0(SB), R9
+	VMOVUPD     32(R9)(R12*8), Y4
+	VMASKMOVPD  (R11), Y4, Y5
+	VMASKMOVPD  (R10), Y4, Y6
+	VFMADD231PD Y5, Y6, Y0
+	VMASKMOVPD  (R10)(AX*1), Y4, Y6
+	VFMADD231PD Y5, Y6, Y1
+	VMASKMOVPD  (R10)(AX*2), Y4, Y6
+	VFMADD231PD Y5, Y6, Y2
+	VMASKMOVPD  (R10)(SI*1), Y4, Y4
+	VFMADD231PD Y5, Y4, Y3
+
+skip283:
+	VHADDPD    Y1, Y0, Y0
+	VHADDPD    Y3, Y2, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	VADDPD     Y0, Y2, Y2
+	VMOVUPD    Y2, (DI)
+	LEAQ       (CX)(AX*4), CX
+	ADDQ       $0x00000020, DI
+	SUBQ       $0x00000004, DX
+	CMPQ       DX, $0x00000004
+	JGE        loop279
+
+skip280:
+	CMPQ DX, $0x00000001
+	JLT  skip285
+
+loop284:
+	VXORPD Y0, Y0, Y0
+	MOVQ   BX, SI
+	MOVQ   CX, R9
+	MOVQ   R8, R10
+	CMPQ   SI, $0x00000004
+	JLT    skip287
+
+loop286:
+	VMOVUPD     (R10), Y1
+	VMOVUPD     (R9), Y2
+	VFMADD231PD Y1, Y2, Y0
+	ADDQ        $0x00000020, R9
+	ADDQ        $0x00000020, R10
+	SUBQ        $0x00000004, SI
+	CMPQ        SI, $0x00000004
+	JGE         loop286
+
+skip287:
+	TESTQ       SI, SI
+	JZ          skip288
+	MOVQ        SI, R11
+	NEGQ        R11
+	LEAQ        maskTable<>+0(SB), SI
+	VMOVUPD     32(SI)(R11*8), Y1
+	VMASKMOVPD  (R10), Y1, Y2
+	VMASKMOVPD  (R9), Y1, Y1
+	VFMADD231PD Y2, Y1, Y0
+
+skip288:
+	VHADDPD    Y0, Y0, Y1
+	VHADDPD    Y0, Y0, Y0
+	VPERM2F128 $0x20, Y0, Y1, Y2
+	VPERM2F128 $0x31, Y0, Y1, Y0
+	VADDPD     Y0, Y2, Y2
+	VMOVSD     X2, (DI)
+	LEAQ       (CX)(AX*1), CX
+	ADDQ       $0x00000008, DI
+	SUBQ       $0x00000001, DX
+	CMPQ       DX, $0x00000001
+	JGE        loop284
+
+skip285:
+	VZEROUPPER
+	RET
+
+// func subOuterAVX2(a *Block, weights []float64, x []float64)
+// Requires: AVX, FMA3
+TEXT ·subOuterAVX2(SB), NOSPLIT, $0-56
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 40(AX), AX
+	SHLQ $0x03, AX
+	LEAQ (AX)(AX*2), SI
+	MOVQ weights_base+8(FP), DI
+	MOVQ x_base+32(FP), R8
+	CMPQ DX, $0x00000004
+	JLT  skip290
+
+loop289:
+	VBROADCASTSD (DI), Y0
+	VBROADCASTSD 8(DI), Y1
+	VBROADCASTSD 16(DI), Y2
+	VBROADCASTSD 24(DI), Y3
+	MOVQ         BX, R9
+	MOVQ         CX, R10
+	MOVQ         R8, R11
+	CMPQ         R9, $0x00000004
+	JLT          skip292
+
+loop291:
+	VMOVUPD      (R11), Y4
+	VMOVUPD      (R10), Y5
+	VFNMADD231PD Y4, Y0, Y5
+	VMOVUPD      (R10)(AX*1), Y6
+	VFNMADD231PD Y4, Y1, Y6
+	VMOVUPD      (R10)(AX*2), Y7
+	VFNMADD231PD Y4, Y2, Y7
+	VMOVUPD      (R10)(SI*1), Y8
+	VFNMADD231PD Y4, Y3, Y8
+	VMOVUPD      Y5, (R10)
+	VMOVUPD      Y6, (R10)(AX*1)
+	VMOVUPD      Y7, (R10)(AX*2)
+	VMOVUPD      Y8, (R10)(SI*1)
+	ADDQ         $0x00000020, R10
+	ADDQ         $0x00000020, R11
+	SUBQ         $0x00000004, R9
+	CMPQ         R9, $0x00000004
+	JGE          loop291
+
+skip292:
+	TESTQ        R9, R9
+	JZ           skip293
+	MOVQ         R9, R12
+	NEGQ         R12
+	LEAQ         maskTable<>+0(SB), R9
+	VMOVUPD      32(R9)(R12*8), Y4
+	VMASKMOVPD   (R11), Y4, Y5
+	VMASKMOVPD   (R10), Y4, Y6
+	VFNMADD231PD Y5, Y0, Y6
+	VMASKMOVPD   (R10)(AX*1), Y4, Y0
+	VFNMADD231PD Y5, Y1, Y0
+	VMASKMOVPD   (R10)(AX*2), Y4, Y1
+	VFNMADD231PD Y5, Y2, Y1
+	VMASKMOVPD   (R10)(SI*1), Y4, Y2
+	VFNMADD231PD Y5, Y3, Y2
+	VMASKMOVPD   Y6, Y4, (R10)
+	VMASKMOVPD   Y0, Y4, (R10)(AX*1)
+	VMASKMOVPD   Y1, Y4, (R10)(AX*2)
+	VMASKMOVPD   Y2, Y4, (R10)(SI*1)
+
+skip293:
+	LEAQ (CX)(AX*4), CX
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop289
+
+skip290:
+	CMPQ DX, $0x00000001
+	JLT  skip295
+
+loop294:
+	VBROADCASTSD (DI), Y0
+	MOVQ         BX, SI
+	MOVQ         CX, R9
+	MOVQ         R8, R10
+	CMPQ         SI, $0x00000004
+	JLT          skip297
+
+loop296:
+	VMOVUPD      (R10), Y1
+	VMOVUPD      (R9), Y2
+	VFNMADD231PD Y1, Y0, Y2
+	VMOVUPD      Y2, (R9)
+	ADDQ         $0x00000020, R9
+	ADDQ         $0x00000020, R10
+	SUBQ         $0x00000004, SI
+	CMPQ         SI, $0x00000004
+	JGE          loop296
+
+skip297:
+	TESTQ        SI, SI
+	JZ           skip298
+	MOVQ         SI, R11
+	NEGQ         R11
+	LEAQ         maskTable<>+0(SB), SI
+	VMOVUPD      32(SI)(R11*8), Y1
+	VMASKMOVPD   (R10), Y1, Y2
+	VMASKMOVPD   (R9), Y1, Y3
+	VFNMADD231PD Y2, Y0, Y3
+	VMASKMOVPD   Y3, Y1, (R9)
+
+skip298:
+	LEAQ (CX)(AX*1), CX
+	ADDQ $0x00000008, DI
+	SUBQ $0x00000001, DX
+	CMPQ DX, $0x00000001
+	JGE  loop294
+
+skip295:
+	VZEROUPPER
+	RET
+
+// func addSymmetricAVX2(a *Block, y []float64, x []float64)
+// Requires: AVX, FMA3
+TEXT ·addSymmetricAVX2(SB), NOSPLIT, $0-56
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 40(AX), AX
+	SHLQ $0x03, AX
+	LEAQ (AX)(AX*2), SI
+	MOVQ y_base+8(FP), DI
+	MOVQ x_base+32(FP), R8
+	CMPQ DX, $0x00000004
+	JLT  skip300
+
+loop299:
+	VBROADCASTSD (R8), Y0
+	VBROADCASTSD 8(R8), Y1
+	VBROADCASTSD 16(R8), Y2
+	VBROADCASTSD 24(R8), Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	VMOVUPD      (CX), Y4
+	VMULPD       (R8), Y4, Y4
+	VMOVUPD      (CX)(AX*1), Y5
+	VMULPD       (R8), Y5, Y5
+	VMOVUPD      (CX)(AX*2), Y6
+	VMULPD       (R8), Y6, Y6
+	VMOVUPD      (CX)(SI*1), Y7
+	VMULPD       (R8), Y7, Y7
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, BX
+	MOVQ         BX, R9
+	MOVQ         CX, R10
+	MOVQ         R8, R11
+	MOVQ         DI, R12
+	CMPQ         R9, $0x00000004
+	JLT          skip302
+
+loop301:
+	VMOVUPD     (R11), Y8
+	VMOVUPD     (R12), Y9
+	VMOVUPD     (R10), Y10
+	VFMADD231PD Y8, Y10, Y4
+	VFMADD231PD Y0, Y10, Y9
+	VMOVUPD     (R10)(AX*1), Y10
+	VFMADD231PD Y8, Y10, Y5
+	VFMADD231PD Y1, Y10, Y9
+	VMOVUPD     (R10)(AX*2), Y10
+	VFMADD231PD Y8, Y10, Y6
+	VFMADD231PD Y2, Y10, Y9
+	VMOVUPD     (R10)(SI*1), Y10
+	VFMADD231PD Y8, Y10, Y7
+	VFMADD231PD Y3, Y10, Y9
+	VMOVUPD     Y9, (R12)
+	ADDQ        $0x00000020, R10
+	ADDQ        $0x00000020, R11
+	ADDQ        $0x00000020, R12
+	SUBQ        $0x00000004, R9
+	CMPQ        R9, $0x00000004
+	JGE         loop301
+
+skip302:
+	TESTQ       R9, R9
+	JZ          skip303
+	MOVQ        R9, R13
+	NEGQ        R13
+	LEAQ        maskTable<>+0(SB), R9
+	VMOVUPD     32(R9)(R13*8), Y8
+	VMASKMOVPD  (R11), Y8, Y9
+	VMASKMOVPD  (R12), Y8, Y10
+	VMASKMOVPD  (R10), Y8, Y11
+	VFMADD231PD Y9, Y11, Y4
+	VFMADD231PD Y0, Y11, Y10
+	VMASKMOVPD  (R10)(AX*1), Y8, Y0
+	VFMADD231PD Y9, Y0, Y5
+	VFMADD231PD Y1, Y0, Y10
+	VMASKMOVPD  (R10)(AX*2), Y8, Y0
+	VFMADD231PD Y9, Y0, Y6
+	VFMADD231PD Y2, Y0, Y10
+	VMASKMOVPD  (R10)(SI*1), Y8, Y0
+	VFMADD231PD Y9, Y0, Y7
+	VFMADD231PD Y3, Y0, Y10
+	VMASKMOVPD  Y10, Y8, (R12)
+
+skip303:
+	VHADDPD    Y5, Y4, Y0
+	VHADDPD    Y7, Y6, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	VADDPD     Y0, Y2, Y2
+	VADDPD     -32(DI), Y2, Y2
+	VMOVUPD    Y2, -32(DI)
+	LEAQ       (CX)(AX*4), CX
+	SUBQ       $0x00000004, DX
+	CMPQ       DX, $0x00000004
+	JGE        loop299
+
+skip300:
+	VZEROUPPER
+	RET
+
 // func peakAVX2(rounds int)
 // Requires: AVX, FMA3
 TEXT ·peakAVX2(SB), NOSPLIT, $0-8
@@ -3429,7 +3777,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-8
 	VXORPD Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
 
-loop279:
+loop304:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -3443,7 +3791,7 @@ loop279:
 	VFMADD231PD Y12, Y12, Y10
 	VFMADD231PD Y12, Y12, Y11
 	DECQ        AX
-	JNZ         loop279
+	JNZ         loop304
 	VZEROUPPER
 	RET
 
@@ -3456,14 +3804,14 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop280:
+loop305:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop280
+	JNZ        loop305
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -3478,7 +3826,7 @@ loop280:
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000010
-	JLE        skip282
+	JLE        skip307
 	MOVQ       8(AX), R12
 	SUBQ       $0x00000010, R12
 	XORL       R13, R13
@@ -3511,9 +3859,9 @@ loop280:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R12
 	CMPQ       R12, $0x00000007
-	JLE        skip284
+	JLE        skip309
 
-loop285:
+loop310:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3552,14 +3900,14 @@ loop285:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop285
-	JMP          done283
+	JNZ          loop310
+	JMP          done308
 
-skip284:
+skip309:
 	CMPQ R12, $0x00000006
-	JLE  skip286
+	JLE  skip311
 
-loop287:
+loop312:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3594,14 +3942,14 @@ loop287:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop287
-	JMP          done283
+	JNZ          loop312
+	JMP          done308
 
-skip286:
+skip311:
 	CMPQ R12, $0x00000005
-	JLE  skip288
+	JLE  skip313
 
-loop289:
+loop314:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3632,14 +3980,14 @@ loop289:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop289
-	JMP          done283
+	JNZ          loop314
+	JMP          done308
 
-skip288:
+skip313:
 	CMPQ R12, $0x00000004
-	JLE  skip290
+	JLE  skip315
 
-loop291:
+loop316:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3666,14 +4014,14 @@ loop291:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop291
-	JMP          done283
+	JNZ          loop316
+	JMP          done308
 
-skip290:
+skip315:
 	CMPQ R12, $0x00000003
-	JLE  skip292
+	JLE  skip317
 
-loop293:
+loop318:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3696,14 +4044,14 @@ loop293:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop293
-	JMP          done283
+	JNZ          loop318
+	JMP          done308
 
-skip292:
+skip317:
 	CMPQ R12, $0x00000002
-	JLE  skip294
+	JLE  skip319
 
-loop295:
+loop320:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3722,14 +4070,14 @@ loop295:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop295
-	JMP          done283
+	JNZ          loop320
+	JMP          done308
 
-skip294:
+skip319:
 	CMPQ R12, $0x00000001
-	JLE  skip296
+	JLE  skip321
 
-loop297:
+loop322:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3744,11 +4092,11 @@ loop297:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop297
-	JMP          done283
+	JNZ          loop322
+	JMP          done308
 
-skip296:
-loop298:
+skip321:
+loop323:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3759,9 +4107,9 @@ loop298:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop298
+	JNZ          loop323
 
-done283:
+done308:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -3779,154 +4127,154 @@ done283:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip300
+	JZ           skip325
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip300:
+skip325:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored299
+	JZ           stored324
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip301
+	JZ           skip326
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip301:
+skip326:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored299
+	JZ           stored324
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip302
+	JZ           skip327
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip302:
+skip327:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored299
+	JZ           stored324
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip303
+	JZ           skip328
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip303:
+skip328:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored299
+	JZ           stored324
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip304
+	JZ           skip329
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip304:
+skip329:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored299
+	JZ           stored324
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip305
+	JZ           skip330
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip305:
+skip330:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored299
+	JZ           stored324
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip306
+	JZ           skip331
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip306:
+skip331:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored299
+	JZ           stored324
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip307
+	JZ           skip332
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip307:
+skip332:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored299
+	JZ      stored324
 
-stored299:
+stored324:
 	NOP
-	JMP done281
+	JMP done306
 
-skip282:
+skip307:
 	CMPQ   R12, $0x00000008
-	JLE    skip308
+	JLE    skip333
 	MOVQ   8(AX), R12
 	SUBQ   $0x00000008, R12
 	XORL   R13, R13
@@ -3951,9 +4299,9 @@ skip282:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip310
+	JLE    skip335
 
-loop311:
+loop336:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -3983,14 +4331,14 @@ loop311:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop311
-	JMP          done309
+	JNZ          loop336
+	JMP          done334
 
-skip310:
+skip335:
 	CMPQ R12, $0x00000006
-	JLE  skip312
+	JLE  skip337
 
-loop313:
+loop338:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4017,14 +4365,14 @@ loop313:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop313
-	JMP          done309
+	JNZ          loop338
+	JMP          done334
 
-skip312:
+skip337:
 	CMPQ R12, $0x00000005
-	JLE  skip314
+	JLE  skip339
 
-loop315:
+loop340:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4048,14 +4396,14 @@ loop315:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop315
-	JMP          done309
+	JNZ          loop340
+	JMP          done334
 
-skip314:
+skip339:
 	CMPQ R12, $0x00000004
-	JLE  skip316
+	JLE  skip341
 
-loop317:
+loop342:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4076,14 +4424,14 @@ loop317:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop317
-	JMP          done309
+	JNZ          loop342
+	JMP          done334
 
-skip316:
+skip341:
 	CMPQ R12, $0x00000003
-	JLE  skip318
+	JLE  skip343
 
-loop319:
+loop344:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4101,14 +4449,14 @@ loop319:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop319
-	JMP          done309
+	JNZ          loop344
+	JMP          done334
 
-skip318:
+skip343:
 	CMPQ R12, $0x00000002
-	JLE  skip320
+	JLE  skip345
 
-loop321:
+loop346:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4123,14 +4471,14 @@ loop321:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop321
-	JMP          done309
+	JNZ          loop346
+	JMP          done334
 
-skip320:
+skip345:
 	CMPQ R12, $0x00000001
-	JLE  skip322
+	JLE  skip347
 
-loop323:
+loop348:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4142,11 +4490,11 @@ loop323:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop323
-	JMP          done309
+	JNZ          loop348
+	JMP          done334
 
-skip322:
-loop324:
+skip347:
+loop349:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4155,9 +4503,9 @@ loop324:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop324
+	JNZ          loop349
 
-done309:
+done334:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -4174,129 +4522,129 @@ done309:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip326
+	JZ           skip351
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip326:
+skip351:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored350
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip327
+	JZ           skip352
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip327:
+skip352:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored350
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip328
+	JZ           skip353
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip328:
+skip353:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored350
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip329
+	JZ           skip354
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip329:
+skip354:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored350
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip330
+	JZ           skip355
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip330:
+skip355:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored350
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip331
+	JZ           skip356
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip331:
+skip356:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored350
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip332
+	JZ           skip357
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip332:
+skip357:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored350
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip333
+	JZ           skip358
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip333:
+skip358:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored325
+	JZ      stored350
 
-stored325:
+stored350:
 	NOP
-	JMP done281
+	JMP done306
 
-skip308:
+skip333:
 	MOVQ   8(AX), R12
 	SUBQ   $0x00000000, R12
 	XORL   R13, R13
@@ -4313,9 +4661,9 @@ skip308:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip335
+	JLE    skip360
 
-loop336:
+loop361:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4336,14 +4684,14 @@ loop336:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop336
-	JMP          done334
+	JNZ          loop361
+	JMP          done359
 
-skip335:
+skip360:
 	CMPQ R12, $0x00000006
-	JLE  skip337
+	JLE  skip362
 
-loop338:
+loop363:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4362,14 +4710,14 @@ loop338:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop338
-	JMP          done334
+	JNZ          loop363
+	JMP          done359
 
-skip337:
+skip362:
 	CMPQ R12, $0x00000005
-	JLE  skip339
+	JLE  skip364
 
-loop340:
+loop365:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4386,14 +4734,14 @@ loop340:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop340
-	JMP          done334
+	JNZ          loop365
+	JMP          done359
 
-skip339:
+skip364:
 	CMPQ R12, $0x00000004
-	JLE  skip341
+	JLE  skip366
 
-loop342:
+loop367:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4408,14 +4756,14 @@ loop342:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop342
-	JMP          done334
+	JNZ          loop367
+	JMP          done359
 
-skip341:
+skip366:
 	CMPQ R12, $0x00000003
-	JLE  skip343
+	JLE  skip368
 
-loop344:
+loop369:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4428,14 +4776,14 @@ loop344:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop344
-	JMP          done334
+	JNZ          loop369
+	JMP          done359
 
-skip343:
+skip368:
 	CMPQ R12, $0x00000002
-	JLE  skip345
+	JLE  skip370
 
-loop346:
+loop371:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4446,14 +4794,14 @@ loop346:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop346
-	JMP          done334
+	JNZ          loop371
+	JMP          done359
 
-skip345:
+skip370:
 	CMPQ R12, $0x00000001
-	JLE  skip347
+	JLE  skip372
 
-loop348:
+loop373:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4462,20 +4810,20 @@ loop348:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop348
-	JMP          done334
+	JNZ          loop373
+	JMP          done359
 
-skip347:
-loop349:
+skip372:
+loop374:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop349
+	JNZ          loop374
 
-done334:
+done359:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -4491,105 +4839,105 @@ done334:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip351
+	JZ           skip376
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip351:
+skip376:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored375
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip352
+	JZ           skip377
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip352:
+skip377:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored375
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip353
+	JZ           skip378
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip353:
+skip378:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored375
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip354
+	JZ           skip379
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip354:
+skip379:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored375
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip355
+	JZ           skip380
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip355:
+skip380:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored375
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip356
+	JZ           skip381
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip356:
+skip381:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored375
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip357
+	JZ           skip382
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip357:
+skip382:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored375
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip358
+	JZ           skip383
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip358:
+skip383:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored350
+	JZ      stored375
 
-stored350:
+stored375:
 	NOP
 
-done281:
+done306:
 	VZEROUPPER
 	RET
 
@@ -4602,14 +4950,14 @@ TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop359:
+loop384:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop359
+	JNZ        loop384
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -4624,7 +4972,7 @@ loop359:
 	IMUL3Q     $0x01, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000010
-	JLE        skip361
+	JLE        skip386
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -4651,9 +4999,9 @@ loop359:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R12
 	CMPQ       R12, $0x00000007
-	JLE        skip363
+	JLE        skip388
 
-loop364:
+loop389:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4695,14 +5043,14 @@ loop364:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop364
-	JMP          done362
+	JNZ          loop389
+	JMP          done387
 
-skip363:
+skip388:
 	CMPQ R12, $0x00000006
-	JLE  skip365
+	JLE  skip390
 
-loop366:
+loop391:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4740,14 +5088,14 @@ loop366:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop366
-	JMP          done362
+	JNZ          loop391
+	JMP          done387
 
-skip365:
+skip390:
 	CMPQ R12, $0x00000005
-	JLE  skip367
+	JLE  skip392
 
-loop368:
+loop393:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4781,14 +5129,14 @@ loop368:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop368
-	JMP          done362
+	JNZ          loop393
+	JMP          done387
 
-skip367:
+skip392:
 	CMPQ R12, $0x00000004
-	JLE  skip369
+	JLE  skip394
 
-loop370:
+loop395:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4818,14 +5166,14 @@ loop370:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop370
-	JMP          done362
+	JNZ          loop395
+	JMP          done387
 
-skip369:
+skip394:
 	CMPQ R12, $0x00000003
-	JLE  skip371
+	JLE  skip396
 
-loop372:
+loop397:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4851,14 +5199,14 @@ loop372:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop372
-	JMP          done362
+	JNZ          loop397
+	JMP          done387
 
-skip371:
+skip396:
 	CMPQ R12, $0x00000002
-	JLE  skip373
+	JLE  skip398
 
-loop374:
+loop399:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4880,14 +5228,14 @@ loop374:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop374
-	JMP          done362
+	JNZ          loop399
+	JMP          done387
 
-skip373:
+skip398:
 	CMPQ R12, $0x00000001
-	JLE  skip375
+	JLE  skip400
 
-loop376:
+loop401:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4905,11 +5253,11 @@ loop376:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop376
-	JMP          done362
+	JNZ          loop401
+	JMP          done387
 
-skip375:
-loop377:
+skip400:
+loop402:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -4923,9 +5271,9 @@ loop377:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop377
+	JNZ          loop402
 
-done362:
+done387:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -4943,154 +5291,154 @@ done362:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip379
+	JZ           skip404
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip379:
+skip404:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored403
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip380
+	JZ           skip405
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip380:
+skip405:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored403
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip381
+	JZ           skip406
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip381:
+skip406:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored403
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip382
+	JZ           skip407
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip382:
+skip407:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored403
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip383
+	JZ           skip408
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip383:
+skip408:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored403
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip384
+	JZ           skip409
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip384:
+skip409:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored403
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip385
+	JZ           skip410
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip385:
+skip410:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored403
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip386
+	JZ           skip411
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip386:
+skip411:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored378
+	JZ      stored403
 
-stored378:
+stored403:
 	NOP
-	JMP done360
+	JMP done385
 
-skip361:
+skip386:
 	CMPQ   R12, $0x00000008
-	JLE    skip387
+	JLE    skip412
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5109,9 +5457,9 @@ skip361:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip389
+	JLE    skip414
 
-loop390:
+loop415:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5143,14 +5491,14 @@ loop390:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop390
-	JMP          done388
+	JNZ          loop415
+	JMP          done413
 
-skip389:
+skip414:
 	CMPQ R12, $0x00000006
-	JLE  skip391
+	JLE  skip416
 
-loop392:
+loop417:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5179,14 +5527,14 @@ loop392:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop392
-	JMP          done388
+	JNZ          loop417
+	JMP          done413
 
-skip391:
+skip416:
 	CMPQ R12, $0x00000005
-	JLE  skip393
+	JLE  skip418
 
-loop394:
+loop419:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5212,14 +5560,14 @@ loop394:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop394
-	JMP          done388
+	JNZ          loop419
+	JMP          done413
 
-skip393:
+skip418:
 	CMPQ R12, $0x00000004
-	JLE  skip395
+	JLE  skip420
 
-loop396:
+loop421:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5242,14 +5590,14 @@ loop396:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop396
-	JMP          done388
+	JNZ          loop421
+	JMP          done413
 
-skip395:
+skip420:
 	CMPQ R12, $0x00000003
-	JLE  skip397
+	JLE  skip422
 
-loop398:
+loop423:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5269,14 +5617,14 @@ loop398:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop398
-	JMP          done388
+	JNZ          loop423
+	JMP          done413
 
-skip397:
+skip422:
 	CMPQ R12, $0x00000002
-	JLE  skip399
+	JLE  skip424
 
-loop400:
+loop425:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5293,14 +5641,14 @@ loop400:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop400
-	JMP          done388
+	JNZ          loop425
+	JMP          done413
 
-skip399:
+skip424:
 	CMPQ R12, $0x00000001
-	JLE  skip401
+	JLE  skip426
 
-loop402:
+loop427:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5314,11 +5662,11 @@ loop402:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop402
-	JMP          done388
+	JNZ          loop427
+	JMP          done413
 
-skip401:
-loop403:
+skip426:
+loop428:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5329,9 +5677,9 @@ loop403:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop403
+	JNZ          loop428
 
-done388:
+done413:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -5348,129 +5696,129 @@ done388:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip405
+	JZ           skip430
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip405:
+skip430:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored429
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip406
+	JZ           skip431
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip406:
+skip431:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored429
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip407
+	JZ           skip432
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip407:
+skip432:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored429
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip408
+	JZ           skip433
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip408:
+skip433:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored429
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip409
+	JZ           skip434
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip409:
+skip434:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored429
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip410
+	JZ           skip435
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip410:
+skip435:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored429
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip411
+	JZ           skip436
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip411:
+skip436:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored429
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip412
+	JZ           skip437
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip412:
+skip437:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored404
+	JZ      stored429
 
-stored404:
+stored429:
 	NOP
-	JMP done360
+	JMP done385
 
-skip387:
+skip412:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5481,9 +5829,9 @@ skip387:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip414
+	JLE    skip439
 
-loop415:
+loop440:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5505,14 +5853,14 @@ loop415:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop415
-	JMP          done413
+	JNZ          loop440
+	JMP          done438
 
-skip414:
+skip439:
 	CMPQ R12, $0x00000006
-	JLE  skip416
+	JLE  skip441
 
-loop417:
+loop442:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5532,14 +5880,14 @@ loop417:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop417
-	JMP          done413
+	JNZ          loop442
+	JMP          done438
 
-skip416:
+skip441:
 	CMPQ R12, $0x00000005
-	JLE  skip418
+	JLE  skip443
 
-loop419:
+loop444:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5557,14 +5905,14 @@ loop419:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop419
-	JMP          done413
+	JNZ          loop444
+	JMP          done438
 
-skip418:
+skip443:
 	CMPQ R12, $0x00000004
-	JLE  skip420
+	JLE  skip445
 
-loop421:
+loop446:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5580,14 +5928,14 @@ loop421:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop421
-	JMP          done413
+	JNZ          loop446
+	JMP          done438
 
-skip420:
+skip445:
 	CMPQ R12, $0x00000003
-	JLE  skip422
+	JLE  skip447
 
-loop423:
+loop448:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5601,14 +5949,14 @@ loop423:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop423
-	JMP          done413
+	JNZ          loop448
+	JMP          done438
 
-skip422:
+skip447:
 	CMPQ R12, $0x00000002
-	JLE  skip424
+	JLE  skip449
 
-loop425:
+loop450:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5620,14 +5968,14 @@ loop425:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop425
-	JMP          done413
+	JNZ          loop450
+	JMP          done438
 
-skip424:
+skip449:
 	CMPQ R12, $0x00000001
-	JLE  skip426
+	JLE  skip451
 
-loop427:
+loop452:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5637,11 +5985,11 @@ loop427:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop427
-	JMP          done413
+	JNZ          loop452
+	JMP          done438
 
-skip426:
-loop428:
+skip451:
+loop453:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5649,9 +5997,9 @@ loop428:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop428
+	JNZ          loop453
 
-done413:
+done438:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -5667,105 +6015,105 @@ done413:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip430
+	JZ           skip455
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip430:
+skip455:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored454
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip431
+	JZ           skip456
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip431:
+skip456:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored454
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip432
+	JZ           skip457
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip432:
+skip457:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored454
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip433
+	JZ           skip458
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip433:
+skip458:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored454
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip434
+	JZ           skip459
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip434:
+skip459:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored454
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip435
+	JZ           skip460
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip435:
+skip460:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored454
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip436
+	JZ           skip461
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip436:
+skip461:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored454
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip437
+	JZ           skip462
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip437:
+skip462:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored429
+	JZ      stored454
 
-stored429:
+stored454:
 	NOP
 
-done360:
+done385:
 	VZEROUPPER
 	RET
 
@@ -5780,14 +6128,14 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
-loop438:
+loop463:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop438
+	JNZ        loop463
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -5802,7 +6150,7 @@ loop438:
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000010
-	JLE        skip440
+	JLE        skip465
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
@@ -5829,9 +6177,9 @@ loop438:
 	VXORPD     Z24, Z24, Z24
 	MOVQ       (AX), R12
 	CMPQ       R12, $0x00000007
-	JLE        skip442
+	JLE        skip467
 
-loop443:
+loop468:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5870,14 +6218,14 @@ loop443:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop443
-	JMP          done441
+	JNZ          loop468
+	JMP          done466
 
-skip442:
+skip467:
 	CMPQ R12, $0x00000006
-	JLE  skip444
+	JLE  skip469
 
-loop445:
+loop470:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5912,14 +6260,14 @@ loop445:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop445
-	JMP          done441
+	JNZ          loop470
+	JMP          done466
 
-skip444:
+skip469:
 	CMPQ R12, $0x00000005
-	JLE  skip446
+	JLE  skip471
 
-loop447:
+loop472:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5950,14 +6298,14 @@ loop447:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop447
-	JMP          done441
+	JNZ          loop472
+	JMP          done466
 
-skip446:
+skip471:
 	CMPQ R12, $0x00000004
-	JLE  skip448
+	JLE  skip473
 
-loop449:
+loop474:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -5984,14 +6332,14 @@ loop449:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop449
-	JMP          done441
+	JNZ          loop474
+	JMP          done466
 
-skip448:
+skip473:
 	CMPQ R12, $0x00000003
-	JLE  skip450
+	JLE  skip475
 
-loop451:
+loop476:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6014,14 +6362,14 @@ loop451:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop451
-	JMP          done441
+	JNZ          loop476
+	JMP          done466
 
-skip450:
+skip475:
 	CMPQ R12, $0x00000002
-	JLE  skip452
+	JLE  skip477
 
-loop453:
+loop478:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6040,14 +6388,14 @@ loop453:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop453
-	JMP          done441
+	JNZ          loop478
+	JMP          done466
 
-skip452:
+skip477:
 	CMPQ R12, $0x00000001
-	JLE  skip454
+	JLE  skip479
 
-loop455:
+loop480:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6062,11 +6410,11 @@ loop455:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop455
-	JMP          done441
+	JNZ          loop480
+	JMP          done466
 
-skip454:
-loop456:
+skip479:
+loop481:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6077,9 +6425,9 @@ loop456:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop456
+	JNZ          loop481
 
-done441:
+done466:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -6109,20 +6457,20 @@ done441:
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip458
+	JZ           skip483
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z1
 	VFMADD231PD  64(CX), Z25, Z2
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z3
 
-skip458:
+skip483:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
 	VMOVUPD      Z3, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored482
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
@@ -6139,20 +6487,20 @@ skip458:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip459
+	JZ           skip484
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z4
 	VFMADD231PD  64(CX), Z1, Z5
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip459:
+skip484:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, 64(CX)
 	VMOVUPD      Z6, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored482
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -6169,20 +6517,20 @@ skip459:
 	VCVTDQ2PD    Y9, Z9
 	VMULPD       Z0, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip460
+	JZ           skip485
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VFMADD231PD  64(CX), Z1, Z8
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z9
 
-skip460:
+skip485:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, 64(CX)
 	VMOVUPD      Z9, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored482
 	VPSRLQ       $0x20, Z10, Z1
 	VPADDD       Z1, Z10, Z10
 	VPMOVQD      Z10, Y10
@@ -6199,20 +6547,20 @@ skip460:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip461
+	JZ           skip486
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z10
 	VFMADD231PD  64(CX), Z1, Z11
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip461:
+skip486:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, 64(CX)
 	VMOVUPD      Z12, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored482
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -6229,20 +6577,20 @@ skip461:
 	VCVTDQ2PD    Y15, Z15
 	VMULPD       Z0, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip462
+	JZ           skip487
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VFMADD231PD  64(CX), Z1, Z14
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z15
 
-skip462:
+skip487:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, 64(CX)
 	VMOVUPD      Z15, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored482
 	VPSRLQ       $0x20, Z16, Z1
 	VPADDD       Z1, Z16, Z16
 	VPMOVQD      Z16, Y16
@@ -6259,20 +6607,20 @@ skip462:
 	VCVTDQ2PD    Y18, Z18
 	VMULPD       Z0, Z18, Z18
 	TESTQ        SI, SI
-	JZ           skip463
+	JZ           skip488
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z16
 	VFMADD231PD  64(CX), Z1, Z17
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z18
 
-skip463:
+skip488:
 	VMOVUPD      Z16, (CX)
 	VMOVUPD      Z17, 64(CX)
 	VMOVUPD      Z18, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored482
 	VPSRLQ       $0x20, Z19, Z1
 	VPADDD       Z1, Z19, Z19
 	VPMOVQD      Z19, Y19
@@ -6289,20 +6637,20 @@ skip463:
 	VCVTDQ2PD    Y21, Z21
 	VMULPD       Z0, Z21, Z21
 	TESTQ        SI, SI
-	JZ           skip464
+	JZ           skip489
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z19
 	VFMADD231PD  64(CX), Z1, Z20
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z21
 
-skip464:
+skip489:
 	VMOVUPD      Z19, (CX)
 	VMOVUPD      Z20, 64(CX)
 	VMOVUPD      Z21, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored482
 	VPSRLQ       $0x20, Z22, Z1
 	VPADDD       Z1, Z22, Z22
 	VPMOVQD      Z22, Y22
@@ -6319,28 +6667,28 @@ skip464:
 	VCVTDQ2PD    Y24, Z24
 	VMULPD       Z0, Z24, Z24
 	TESTQ        SI, SI
-	JZ           skip465
+	JZ           skip490
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z22
 	VFMADD231PD  64(CX), Z0, Z23
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z24
 
-skip465:
+skip490:
 	VMOVUPD Z22, (CX)
 	VMOVUPD Z23, 64(CX)
 	VMOVUPD Z24, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored457
+	JZ      stored482
 
-stored457:
+stored482:
 	NOP
-	JMP done439
+	JMP done464
 
-skip440:
+skip465:
 	CMPQ   R12, $0x00000008
-	JLE    skip466
+	JLE    skip491
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -6359,9 +6707,9 @@ skip440:
 	VXORPD Z16, Z16, Z16
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip468
+	JLE    skip493
 
-loop469:
+loop494:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6391,14 +6739,14 @@ loop469:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop469
-	JMP          done467
+	JNZ          loop494
+	JMP          done492
 
-skip468:
+skip493:
 	CMPQ R12, $0x00000006
-	JLE  skip470
+	JLE  skip495
 
-loop471:
+loop496:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6425,14 +6773,14 @@ loop471:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop471
-	JMP          done467
+	JNZ          loop496
+	JMP          done492
 
-skip470:
+skip495:
 	CMPQ R12, $0x00000005
-	JLE  skip472
+	JLE  skip497
 
-loop473:
+loop498:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6456,14 +6804,14 @@ loop473:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop473
-	JMP          done467
+	JNZ          loop498
+	JMP          done492
 
-skip472:
+skip497:
 	CMPQ R12, $0x00000004
-	JLE  skip474
+	JLE  skip499
 
-loop475:
+loop500:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6484,14 +6832,14 @@ loop475:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop475
-	JMP          done467
+	JNZ          loop500
+	JMP          done492
 
-skip474:
+skip499:
 	CMPQ R12, $0x00000003
-	JLE  skip476
+	JLE  skip501
 
-loop477:
+loop502:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6509,14 +6857,14 @@ loop477:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop477
-	JMP          done467
+	JNZ          loop502
+	JMP          done492
 
-skip476:
+skip501:
 	CMPQ R12, $0x00000002
-	JLE  skip478
+	JLE  skip503
 
-loop479:
+loop504:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6531,14 +6879,14 @@ loop479:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop479
-	JMP          done467
+	JNZ          loop504
+	JMP          done492
 
-skip478:
+skip503:
 	CMPQ R12, $0x00000001
-	JLE  skip480
+	JLE  skip505
 
-loop481:
+loop506:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6550,11 +6898,11 @@ loop481:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop481
-	JMP          done467
+	JNZ          loop506
+	JMP          done492
 
-skip480:
-loop482:
+skip505:
+loop507:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6563,9 +6911,9 @@ loop482:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop482
+	JNZ          loop507
 
-done467:
+done492:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -6590,18 +6938,18 @@ done467:
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip484
+	JZ           skip509
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z1
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z2
 
-skip484:
+skip509:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored508
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
@@ -6613,18 +6961,18 @@ skip484:
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip485
+	JZ           skip510
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z3
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip485:
+skip510:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored508
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
@@ -6636,18 +6984,18 @@ skip485:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip486
+	JZ           skip511
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z5
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip486:
+skip511:
 	VMOVUPD      Z5, (CX)
 	VMOVUPD      Z6, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored508
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -6659,18 +7007,18 @@ skip486:
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip487
+	JZ           skip512
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z8
 
-skip487:
+skip512:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored508
 	VPSRLQ       $0x20, Z9, Z1
 	VPADDD       Z1, Z9, Z9
 	VPMOVQD      Z9, Y9
@@ -6682,18 +7030,18 @@ skip487:
 	VCVTDQ2PD    Y10, Z10
 	VMULPD       Z0, Z10, Z10
 	TESTQ        SI, SI
-	JZ           skip488
+	JZ           skip513
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z9
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z10
 
-skip488:
+skip513:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored508
 	VPSRLQ       $0x20, Z11, Z1
 	VPADDD       Z1, Z11, Z11
 	VPMOVQD      Z11, Y11
@@ -6705,18 +7053,18 @@ skip488:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip489
+	JZ           skip514
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z11
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip489:
+skip514:
 	VMOVUPD      Z11, (CX)
 	VMOVUPD      Z12, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored508
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -6728,18 +7076,18 @@ skip489:
 	VCVTDQ2PD    Y14, Z14
 	VMULPD       Z0, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip490
+	JZ           skip515
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z14
 
-skip490:
+skip515:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored508
 	VPSRLQ       $0x20, Z15, Z1
 	VPADDD       Z1, Z15, Z15
 	VPMOVQD      Z15, Y15
@@ -6751,24 +7099,24 @@ skip490:
 	VCVTDQ2PD    Y16, Z16
 	VMULPD       Z0, Z16, Z16
 	TESTQ        SI, SI
-	JZ           skip491
+	JZ           skip516
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z16
 
-skip491:
+skip516:
 	VMOVUPD Z15, (CX)
 	VMOVUPD Z16, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored483
+	JZ      stored508
 
-stored483:
+stored508:
 	NOP
-	JMP done439
+	JMP done464
 
-skip466:
+skip491:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -6779,9 +7127,9 @@ skip466:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip493
+	JLE    skip518
 
-loop494:
+loop519:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6802,14 +7150,14 @@ loop494:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop494
-	JMP          done492
+	JNZ          loop519
+	JMP          done517
 
-skip493:
+skip518:
 	CMPQ R12, $0x00000006
-	JLE  skip495
+	JLE  skip520
 
-loop496:
+loop521:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6828,14 +7176,14 @@ loop496:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop496
-	JMP          done492
+	JNZ          loop521
+	JMP          done517
 
-skip495:
+skip520:
 	CMPQ R12, $0x00000005
-	JLE  skip497
+	JLE  skip522
 
-loop498:
+loop523:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6852,14 +7200,14 @@ loop498:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop498
-	JMP          done492
+	JNZ          loop523
+	JMP          done517
 
-skip497:
+skip522:
 	CMPQ R12, $0x00000004
-	JLE  skip499
+	JLE  skip524
 
-loop500:
+loop525:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6874,14 +7222,14 @@ loop500:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop500
-	JMP          done492
+	JNZ          loop525
+	JMP          done517
 
-skip499:
+skip524:
 	CMPQ R12, $0x00000003
-	JLE  skip501
+	JLE  skip526
 
-loop502:
+loop527:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6894,14 +7242,14 @@ loop502:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop502
-	JMP          done492
+	JNZ          loop527
+	JMP          done517
 
-skip501:
+skip526:
 	CMPQ R12, $0x00000002
-	JLE  skip503
+	JLE  skip528
 
-loop504:
+loop529:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6912,14 +7260,14 @@ loop504:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop504
-	JMP          done492
+	JNZ          loop529
+	JMP          done517
 
-skip503:
+skip528:
 	CMPQ R12, $0x00000001
-	JLE  skip505
+	JLE  skip530
 
-loop506:
+loop531:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -6928,20 +7276,20 @@ loop506:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop506
-	JMP          done492
+	JNZ          loop531
+	JMP          done517
 
-skip505:
-loop507:
+skip530:
+loop532:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop507
+	JNZ          loop532
 
-done492:
+done517:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -6961,133 +7309,133 @@ done492:
 	VCVTDQ2PD    Y1, Z1
 	VMULPD       Z0, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip509
+	JZ           skip534
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z1
 
-skip509:
+skip534:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored533
 	VPSRLQ       $0x20, Z2, Z1
 	VPADDD       Z1, Z2, Z2
 	VPMOVQD      Z2, Y2
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip510
+	JZ           skip535
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z1, Z2
 
-skip510:
+skip535:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored533
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip511
+	JZ           skip536
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z3
 
-skip511:
+skip536:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored533
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip512
+	JZ           skip537
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip512:
+skip537:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored533
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
 	VCVTDQ2PD    Y5, Z5
 	VMULPD       Z0, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip513
+	JZ           skip538
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z5
 
-skip513:
+skip538:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored533
 	VPSRLQ       $0x20, Z6, Z1
 	VPADDD       Z1, Z6, Z6
 	VPMOVQD      Z6, Y6
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip514
+	JZ           skip539
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip514:
+skip539:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored533
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
 	VCVTDQ2PD    Y7, Z7
 	VMULPD       Z0, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip515
+	JZ           skip540
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z7
 
-skip515:
+skip540:
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored533
 	VPSRLQ       $0x20, Z8, Z1
 	VPADDD       Z1, Z8, Z8
 	VPMOVQD      Z8, Y8
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip516
+	JZ           skip541
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip516:
+skip541:
 	VMOVUPD Z8, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored508
+	JZ      stored533
 
-stored508:
+stored533:
 	NOP
 
-done439:
+done464:
 	VZEROUPPER
 	RET
 
@@ -7102,11 +7450,11 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-8
 	LEAQ (BX)(BX*2), SI
 	MOVQ (AX), DI
 	CMPQ DI, $0x00000018
-	JLE  skip518
+	JLE  skip543
 	CMPQ DX, $0x00000004
-	JLT  skip520
+	JLT  skip545
 
-loop519:
+loop544:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7129,13 +7477,13 @@ loop519:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop521:
+loop546:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip522
+	JGE  skip547
 
-coordinate523:
+coordinate548:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      64(DI), Z17
 	VMOVUPD      128(DI), Z18
@@ -7179,9 +7527,9 @@ coordinate523:
 	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate523
+	JLT          coordinate548
 
-skip522:
+skip547:
 	VMOVUPD (R8), Z16
 	VMINPD  Z16, Z0, Z16
 	VMINPD  Z16, Z4, Z16
@@ -7210,17 +7558,17 @@ skip522:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop521
+	JNZ     loop546
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop519
+	JGE     loop544
 
-skip520:
+skip545:
 	TESTQ  DX, DX
-	JZ     skip524
+	JZ     skip549
 	CMPQ   DX, $0x00000002
-	JLE    skip526
+	JLE    skip551
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7239,13 +7587,13 @@ skip520:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop527:
+loop552:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip528
+	JGE  skip553
 
-coordinate529:
+coordinate554:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VMOVUPD      128(DX), Z14
@@ -7280,9 +7628,9 @@ coordinate529:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate529
+	JLT          coordinate554
 
-skip528:
+skip553:
 	VMOVUPD (SI), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z4, Z12
@@ -7307,12 +7655,12 @@ skip528:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop527
-	JMP     done525
+	JNZ     loop552
+	JMP     done550
 
-skip526:
+skip551:
 	CMPQ   DX, $0x00000001
-	JLE    skip530
+	JLE    skip555
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7327,13 +7675,13 @@ skip526:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop531:
+loop556:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip532
+	JGE  skip557
 
-coordinate533:
+coordinate558:
 	VMOVUPD      (DX), Z8
 	VMOVUPD      64(DX), Z9
 	VMOVUPD      128(DX), Z10
@@ -7359,9 +7707,9 @@ coordinate533:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate533
+	JLT          coordinate558
 
-skip532:
+skip557:
 	VMOVUPD (SI), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z4, Z8
@@ -7382,10 +7730,10 @@ skip532:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop531
-	JMP     done525
+	JNZ     loop556
+	JMP     done550
 
-skip530:
+skip555:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7396,13 +7744,13 @@ skip530:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop534:
+loop559:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip535
+	JGE  skip560
 
-coordinate536:
+coordinate561:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
@@ -7419,9 +7767,9 @@ coordinate536:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate536
+	JLT          coordinate561
 
-skip535:
+skip560:
 	VMOVUPD (BX), Z4
 	VMINPD  Z4, Z0, Z4
 	VMOVUPD Z4, (BX)
@@ -7438,19 +7786,19 @@ skip535:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop534
+	JNZ     loop559
 
-done525:
-skip524:
-	JMP done517
+done550:
+skip549:
+	JMP done542
 
-skip518:
+skip543:
 	CMPQ DI, $0x00000010
-	JLE  skip537
+	JLE  skip562
 	CMPQ DX, $0x00000004
-	JLT  skip539
+	JLT  skip564
 
-loop538:
+loop563:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7469,13 +7817,13 @@ loop538:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop540:
+loop565:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip541
+	JGE  skip566
 
-coordinate542:
+coordinate567:
 	VMOVUPD      (DI), Z12
 	VMOVUPD      64(DI), Z13
 	VMOVUPD      128(DI), Z14
@@ -7510,9 +7858,9 @@ coordinate542:
 	ADDQ         $0x000000c0, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate542
+	JLT          coordinate567
 
-skip541:
+skip566:
 	VMOVUPD (R8), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z3, Z12
@@ -7535,17 +7883,17 @@ skip541:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop540
+	JNZ     loop565
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop538
+	JGE     loop563
 
-skip539:
+skip564:
 	TESTQ  DX, DX
-	JZ     skip543
+	JZ     skip568
 	CMPQ   DX, $0x00000002
-	JLE    skip545
+	JLE    skip570
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7561,13 +7909,13 @@ skip539:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop546:
+loop571:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip547
+	JGE  skip572
 
-coordinate548:
+coordinate573:
 	VMOVUPD      (DX), Z9
 	VMOVUPD      64(DX), Z10
 	VMOVUPD      128(DX), Z11
@@ -7595,9 +7943,9 @@ coordinate548:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate548
+	JLT          coordinate573
 
-skip547:
+skip572:
 	VMOVUPD (SI), Z9
 	VMINPD  Z9, Z0, Z9
 	VMINPD  Z9, Z3, Z9
@@ -7617,12 +7965,12 @@ skip547:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop546
-	JMP     done544
+	JNZ     loop571
+	JMP     done569
 
-skip545:
+skip570:
 	CMPQ   DX, $0x00000001
-	JLE    skip549
+	JLE    skip574
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7635,13 +7983,13 @@ skip545:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop550:
+loop575:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip551
+	JGE  skip576
 
-coordinate552:
+coordinate577:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VMOVUPD      128(DX), Z8
@@ -7662,9 +8010,9 @@ coordinate552:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate552
+	JLT          coordinate577
 
-skip551:
+skip576:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z3, Z6
@@ -7681,10 +8029,10 @@ skip551:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop550
-	JMP     done544
+	JNZ     loop575
+	JMP     done569
 
-skip549:
+skip574:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7694,13 +8042,13 @@ skip549:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop553:
+loop578:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip554
+	JGE  skip579
 
-coordinate555:
+coordinate580:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -7714,9 +8062,9 @@ coordinate555:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate555
+	JLT          coordinate580
 
-skip554:
+skip579:
 	VMOVUPD (BX), Z3
 	VMINPD  Z3, Z0, Z3
 	VMOVUPD Z3, (BX)
@@ -7730,19 +8078,19 @@ skip554:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop553
+	JNZ     loop578
 
-done544:
-skip543:
-	JMP done517
+done569:
+skip568:
+	JMP done542
 
-skip537:
+skip562:
 	CMPQ DI, $0x00000008
-	JLE  skip556
+	JLE  skip581
 	CMPQ DX, $0x00000004
-	JLT  skip558
+	JLT  skip583
 
-loop557:
+loop582:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7757,13 +8105,13 @@ loop557:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop559:
+loop584:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip560
+	JGE  skip585
 
-coordinate561:
+coordinate586:
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	VBROADCASTSD (R10), Z10
@@ -7789,9 +8137,9 @@ coordinate561:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate561
+	JLT          coordinate586
 
-skip560:
+skip585:
 	VMOVUPD (R8), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z2, Z8
@@ -7808,17 +8156,17 @@ skip560:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop559
+	JNZ     loop584
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop557
+	JGE     loop582
 
-skip558:
+skip583:
 	TESTQ  DX, DX
-	JZ     skip562
+	JZ     skip587
 	CMPQ   DX, $0x00000002
-	JLE    skip564
+	JLE    skip589
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7831,13 +8179,13 @@ skip558:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop565:
+loop590:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip566
+	JGE  skip591
 
-coordinate567:
+coordinate592:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VBROADCASTSD (R8), Z8
@@ -7858,9 +8206,9 @@ coordinate567:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate567
+	JLT          coordinate592
 
-skip566:
+skip591:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z2, Z6
@@ -7875,12 +8223,12 @@ skip566:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop565
-	JMP     done563
+	JNZ     loop590
+	JMP     done588
 
-skip564:
+skip589:
 	CMPQ   DX, $0x00000001
-	JLE    skip568
+	JLE    skip593
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7891,13 +8239,13 @@ skip564:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop569:
+loop594:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip570
+	JGE  skip595
 
-coordinate571:
+coordinate596:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VBROADCASTSD (R8), Z6
@@ -7913,9 +8261,9 @@ coordinate571:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate571
+	JLT          coordinate596
 
-skip570:
+skip595:
 	VMOVUPD (SI), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z2, Z4
@@ -7928,10 +8276,10 @@ skip570:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop569
-	JMP     done563
+	JNZ     loop594
+	JMP     done588
 
-skip568:
+skip593:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -7940,13 +8288,13 @@ skip568:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop572:
+loop597:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip573
+	JGE  skip598
 
-coordinate574:
+coordinate599:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	VBROADCASTSD (DI), Z4
@@ -7957,9 +8305,9 @@ coordinate574:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate574
+	JLT          coordinate599
 
-skip573:
+skip598:
 	VMOVUPD (BX), Z2
 	VMINPD  Z2, Z0, Z2
 	VMOVUPD Z2, (BX)
@@ -7970,17 +8318,17 @@ skip573:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop572
+	JNZ     loop597
 
-done563:
-skip562:
-	JMP done517
+done588:
+skip587:
+	JMP done542
 
-skip556:
+skip581:
 	CMPQ DX, $0x00000004
-	JLT  skip576
+	JLT  skip601
 
-loop575:
+loop600:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7991,13 +8339,13 @@ loop575:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop577:
+loop602:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip578
+	JGE  skip603
 
-coordinate579:
+coordinate604:
 	VMOVUPD      (DI), Z4
 	VBROADCASTSD (R10), Z5
 	VSUBPD       Z5, Z4, Z5
@@ -8014,9 +8362,9 @@ coordinate579:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate579
+	JLT          coordinate604
 
-skip578:
+skip603:
 	VMOVUPD (R8), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z1, Z4
@@ -8027,17 +8375,17 @@ skip578:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop577
+	JNZ     loop602
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop575
+	JGE     loop600
 
-skip576:
+skip601:
 	TESTQ  DX, DX
-	JZ     skip580
+	JZ     skip605
 	CMPQ   DX, $0x00000002
-	JLE    skip582
+	JLE    skip607
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8047,13 +8395,13 @@ skip576:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop583:
+loop608:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip584
+	JGE  skip609
 
-coordinate585:
+coordinate610:
 	VMOVUPD      (DX), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z4, Z3, Z4
@@ -8067,9 +8415,9 @@ coordinate585:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate585
+	JLT          coordinate610
 
-skip584:
+skip609:
 	VMOVUPD (SI), Z3
 	VMINPD  Z3, Z0, Z3
 	VMINPD  Z3, Z1, Z3
@@ -8079,12 +8427,12 @@ skip584:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop583
-	JMP     done581
+	JNZ     loop608
+	JMP     done606
 
-skip582:
+skip607:
 	CMPQ   DX, $0x00000001
-	JLE    skip586
+	JLE    skip611
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8093,13 +8441,13 @@ skip582:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop587:
+loop612:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip588
+	JGE  skip613
 
-coordinate589:
+coordinate614:
 	VMOVUPD      (DX), Z2
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z2, Z3
@@ -8110,9 +8458,9 @@ coordinate589:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate589
+	JLT          coordinate614
 
-skip588:
+skip613:
 	VMOVUPD (SI), Z2
 	VMINPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -8121,10 +8469,10 @@ skip588:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop587
-	JMP     done581
+	JNZ     loop612
+	JMP     done606
 
-skip586:
+skip611:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), BX
@@ -8132,13 +8480,13 @@ skip586:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop590:
+loop615:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip591
+	JGE  skip616
 
-coordinate592:
+coordinate617:
 	VMOVUPD      (DX), Z1
 	VBROADCASTSD (DI), Z2
 	VSUBPD       Z2, Z1, Z1
@@ -8146,9 +8494,9 @@ coordinate592:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate592
+	JLT          coordinate617
 
-skip591:
+skip616:
 	VMOVUPD (BX), Z1
 	VMINPD  Z1, Z0, Z1
 	VMOVUPD Z1, (BX)
@@ -8156,11 +8504,11 @@ skip591:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop590
+	JNZ     loop615
 
-done581:
-skip580:
-done517:
+done606:
+skip605:
+done542:
 	VZEROUPPER
 	RET
 
@@ -8175,9 +8523,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000020
-	JLT    skip594
+	JLT    skip619
 
-loop593:
+loop618:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	VMOVUPD     64(CX), Z4
@@ -8190,24 +8538,24 @@ loop593:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop593
+	JGE         loop618
 
-skip594:
+skip619:
 	CMPQ AX, $0x00000008
-	JLT  skip596
+	JLT  skip621
 
-loop595:
+loop620:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop595
+	JGE         loop620
 
-skip596:
+skip621:
 	TESTQ       AX, AX
-	JZ          skip597
+	JZ          skip622
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -8216,7 +8564,7 @@ skip596:
 	VMOVUPD.Z   (DX), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
 
-skip597:
+skip622:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -8238,9 +8586,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip599
+	JLT          skip624
 
-loop598:
+loop623:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -8257,13 +8605,13 @@ loop598:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop598
+	JGE         loop623
 
-skip599:
+skip624:
 	CMPQ AX, $0x00000008
-	JLT  skip601
+	JLT  skip626
 
-loop600:
+loop625:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -8271,11 +8619,11 @@ loop600:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop600
+	JGE         loop625
 
-skip601:
+skip626:
 	TESTQ       AX, AX
-	JZ          skip602
+	JZ          skip627
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -8285,7 +8633,7 @@ skip601:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)
 
-skip602:
+skip627:
 	VZEROUPPER
 	RET
 
@@ -8295,17 +8643,17 @@ TEXT ·sqrtAVX512(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000008
-	JLT  skip604
+	JLT  skip629
 
-loop603:
+loop628:
 	VSQRTPD (AX), Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop603
+	JGE     loop628
 
-skip604:
+skip629:
 	VZEROUPPER
 	RET
 
@@ -8316,9 +8664,9 @@ TEXT ·addBytesAVX512(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  skip606
+	JLT  skip631
 
-loop605:
+loop630:
 	VPMOVZXBD (CX), Z0
 	VPADDD    (AX), Z0, Z0
 	VMOVUPD   Z0, (AX)
@@ -8326,9 +8674,9 @@ loop605:
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop605
+	JGE       loop630
 
-skip606:
+skip631:
 	VZEROUPPER
 	RET
 
@@ -8340,9 +8688,9 @@ TEXT ·dotBytesAVX512(SB), NOSPLIT, $0-52
 	VXORPD Z0, Z0, Z0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    skip608
+	JLT    skip633
 
-loop607:
+loop632:
 	VPMOVZXBW (AX), Z1
 	VPMOVZXBW (CX), Z2
 	VPMADDWD  Z1, Z2, Z1
@@ -8351,9 +8699,9 @@ loop607:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000020, DX
 	CMPQ      DX, $0x00000020
-	JGE       loop607
+	JGE       loop632
 
-skip608:
+skip633:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VPADDD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -8374,9 +8722,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000040
-	JLT  skip610
+	JLT  skip635
 
-loop609:
+loop634:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8389,7 +8737,7 @@ loop609:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop611:
+loop636:
 	VBROADCASTSD (SI), Z8
 	VMOVUPD      (DI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -8410,7 +8758,7 @@ loop611:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop611
+	JNZ          loop636
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -8423,13 +8771,13 @@ loop611:
 	ADDQ         $0x00000200, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop609
+	JGE          loop634
 
-skip610:
+skip635:
 	TESTQ     CX, CX
-	JZ        skip612
+	JZ        skip637
 	CMPQ      CX, $0x00000038
-	JLE       skip614
+	JLE       skip639
 	SUBQ      $0x00000038, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8446,7 +8794,7 @@ skip610:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop615:
+loop640:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (DX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -8467,7 +8815,7 @@ loop615:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop615
+	JNZ          loop640
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -8476,11 +8824,11 @@ loop615:
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, 384(AX)
 	VMOVUPD      Z7, K1, 448(AX)
-	JMP          done613
+	JMP          done638
 
-skip614:
+skip639:
 	CMPQ      CX, $0x00000030
-	JLE       skip616
+	JLE       skip641
 	SUBQ      $0x00000030, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8496,7 +8844,7 @@ skip614:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop617:
+loop642:
 	VBROADCASTSD (CX), Z7
 	VMOVUPD      (DX), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -8515,7 +8863,7 @@ loop617:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop617
+	JNZ          loop642
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -8523,11 +8871,11 @@ loop617:
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, K1, 384(AX)
-	JMP          done613
+	JMP          done638
 
-skip616:
+skip641:
 	CMPQ      CX, $0x00000028
-	JLE       skip618
+	JLE       skip643
 	SUBQ      $0x00000028, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8542,7 +8890,7 @@ skip616:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop619:
+loop644:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (DX), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -8559,18 +8907,18 @@ loop619:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop619
+	JNZ          loop644
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, K1, 320(AX)
-	JMP          done613
+	JMP          done638
 
-skip618:
+skip643:
 	CMPQ      CX, $0x00000020
-	JLE       skip620
+	JLE       skip645
 	SUBQ      $0x00000020, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8584,7 +8932,7 @@ skip618:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop621:
+loop646:
 	VBROADCASTSD (CX), Z5
 	VMOVUPD      (DX), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -8599,17 +8947,17 @@ loop621:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop621
+	JNZ          loop646
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, K1, 256(AX)
-	JMP          done613
+	JMP          done638
 
-skip620:
+skip645:
 	CMPQ      CX, $0x00000018
-	JLE       skip622
+	JLE       skip647
 	SUBQ      $0x00000018, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8622,7 +8970,7 @@ skip620:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop623:
+loop648:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (DX), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -8635,16 +8983,16 @@ loop623:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop623
+	JNZ          loop648
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, K1, 192(AX)
-	JMP          done613
+	JMP          done638
 
-skip622:
+skip647:
 	CMPQ      CX, $0x00000010
-	JLE       skip624
+	JLE       skip649
 	SUBQ      $0x00000010, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8656,7 +9004,7 @@ skip622:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop625:
+loop650:
 	VBROADCASTSD (CX), Z3
 	VMOVUPD      (DX), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -8667,15 +9015,15 @@ loop625:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop625
+	JNZ          loop650
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, K1, 128(AX)
-	JMP          done613
+	JMP          done638
 
-skip624:
+skip649:
 	CMPQ      CX, $0x00000008
-	JLE       skip626
+	JLE       skip651
 	SUBQ      $0x00000008, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8686,7 +9034,7 @@ skip624:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop627:
+loop652:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -8695,12 +9043,12 @@ loop627:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop627
+	JNZ          loop652
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, K1, 64(AX)
-	JMP          done613
+	JMP          done638
 
-skip626:
+skip651:
 	SUBQ      $0x00000000, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8710,18 +9058,18 @@ skip626:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop628:
+loop653:
 	VBROADCASTSD (CX), Z1
 	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop628
+	JNZ          loop653
 	VMOVUPD      Z0, K1, (AX)
 
-done613:
-skip612:
+done638:
+skip637:
 	VZEROUPPER
 	RET
 
@@ -8743,9 +9091,9 @@ TEXT ·extremesAVX512(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000008
-	JLT          skip630
+	JLT          skip655
 
-loop629:
+loop654:
 	VMOVUPD   (AX), Z8
 	VMOVUPD   (CX), Z9
 	VMOVUPD   (BX), Z10
@@ -8769,11 +9117,11 @@ loop629:
 	ADDQ      $0x00000040, BX
 	SUBQ      $0x00000008, SI
 	CMPQ      SI, $0x00000008
-	JGE       loop629
+	JGE       loop654
 
-skip630:
+skip655:
 	TESTQ     SI, SI
-	JZ        skip631
+	JZ        skip656
 	XORL      DI, DI
 	BTSQ      SI, DI
 	DECQ      DI
@@ -8795,7 +9143,7 @@ skip630:
 	VMOVAPD   Z18, Z7
 	VMINPD    Z5, Z17, Z5
 
-skip631:
+skip656:
 	VMOVAPD       Z4, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -8856,7 +9204,7 @@ TEXT ·voteAVX512(SB), NOSPLIT, $0-96
 	XORQ         SI, SI
 	MOVQ         rows+72(FP), DI
 
-loop632:
+loop657:
 	VMOVUPD   (AX)(SI*1), Z4
 	ADDQ      BX, SI
 	VCMPPD    $0x11, Z4, Z0, K1
@@ -8870,7 +9218,7 @@ loop632:
 	VMINPD    (DX)(SI*1), Z4, Z4
 	VMOVUPD   Z4, (DX)(SI*1)
 	DECQ      DI
-	JNZ       loop632
+	JNZ       loop657
 	VMOVUPD   Z2, (CX)
 	VMOVUPD   Z3, (DX)
 	VZEROUPPER
@@ -8887,9 +9235,9 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000020
-	JLT          skip634
+	JLT          skip659
 
-loop633:
+loop658:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -9086,13 +9434,13 @@ loop633:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop633
+	JGE          loop658
 
-skip634:
+skip659:
 	CMPQ CX, $0x00000008
-	JLT  skip636
+	JLT  skip661
 
-loop635:
+loop660:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -9145,11 +9493,11 @@ loop635:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop635
+	JGE          loop660
 
-skip636:
+skip661:
 	TESTQ        CX, CX
-	JZ           skip637
+	JZ           skip662
 	XORL         SI, SI
 	BTSQ         CX, SI
 	DECQ         SI
@@ -9203,7 +9551,373 @@ skip636:
 	VPADDQ       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (DX)
 
-skip637:
+skip662:
+	VZEROUPPER
+	RET
+
+// func mulVectorAVX512(a *Block, dst []float64, x []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·mulVectorAVX512(SB), NOSPLIT, $0-56
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 40(AX), AX
+	SHLQ $0x03, AX
+	LEAQ (AX)(AX*2), SI
+	MOVQ dst_base+8(FP), DI
+	MOVQ x_base+32(FP), R8
+	CMPQ DX, $0x00000004
+	JLT  skip664
+
+loop663:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   BX, R9
+	MOVQ   CX, R10
+	MOVQ   R8, R11
+	CMPQ   R9, $0x00000008
+	JLT    skip666
+
+loop665:
+	VMOVUPD     (R11), Z4
+	VMOVUPD     (R10), Z5
+	VFMADD231PD Z4, Z5, Z0
+	VMOVUPD     (R10)(AX*1), Z5
+	VFMADD231PD Z4, Z5, Z1
+	VMOVUPD     (R10)(AX*2), Z5
+	VFMADD231PD Z4, Z5, Z2
+	VMOVUPD     (R10)(SI*1), Z5
+	VFMADD231PD Z4, Z5, Z3
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000040, R11
+	SUBQ        $0x00000008, R9
+	CMPQ        R9, $0x00000008
+	JGE         loop665
+
+skip666:
+	TESTQ       R9, R9
+	JZ          skip667
+	XORL        R12, R12
+	BTSQ        R9, R12
+	DECQ        R12
+	KMOVB       R12, K1
+	VMOVUPD.Z   (R11), K1, Z4
+	VMOVUPD.Z   (R10), K1, Z5
+	VFMADD231PD Z4, Z5, Z0
+	VMOVUPD.Z   (R10)(AX*1), K1, Z5
+	VFMADD231PD Z4, Z5, Z1
+	VMOVUPD.Z   (R10)(AX*2), K1, Z5
+	VFMADD231PD Z4, Z5, Z2
+	VMOVUPD.Z   (R10)(SI*1), K1, Z5
+	VFMADD231PD Z4, Z5, Z3
+
+skip667:
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPD        Y4, Y0, Y0
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPD        Y4, Y1, Y1
+	VEXTRACTF64X4 $0x01, Z2, Y4
+	VADDPD        Y4, Y2, Y2
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPD        Y4, Y3, Y3
+	VHADDPD       Y1, Y0, Y0
+	VHADDPD       Y3, Y2, Y1
+	VPERM2F128    $0x20, Y1, Y0, Y2
+	VPERM2F128    $0x31, Y1, Y0, Y0
+	VADDPD        Y0, Y2, Y2
+	VMOVUPD       Y2, (DI)
+	LEAQ          (CX)(AX*4), CX
+	ADDQ          $0x00000020, DI
+	SUBQ          $0x00000004, DX
+	CMPQ          DX, $0x00000004
+	JGE           loop663
+
+skip664:
+	CMPQ DX, $0x00000001
+	JLT  skip669
+
+loop668:
+	VXORPD Z0, Z0, Z0
+	MOVQ   BX, SI
+	MOVQ   CX, R9
+	MOVQ   R8, R10
+	CMPQ   SI, $0x00000008
+	JLT    skip671
+
+loop670:
+	VMOVUPD     (R10), Z1
+	VMOVUPD     (R9), Z2
+	VFMADD231PD Z1, Z2, Z0
+	ADDQ        $0x00000040, R9
+	ADDQ        $0x00000040, R10
+	SUBQ        $0x00000008, SI
+	CMPQ        SI, $0x00000008
+	JGE         loop670
+
+skip671:
+	TESTQ       SI, SI
+	JZ          skip672
+	XORL        R11, R11
+	BTSQ        SI, R11
+	DECQ        R11
+	KMOVB       R11, K1
+	VMOVUPD.Z   (R10), K1, Z1
+	VMOVUPD.Z   (R9), K1, Z2
+	VFMADD231PD Z1, Z2, Z0
+
+skip672:
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VHADDPD       Y0, Y0, Y1
+	VHADDPD       Y0, Y0, Y0
+	VPERM2F128    $0x20, Y0, Y1, Y2
+	VPERM2F128    $0x31, Y0, Y1, Y0
+	VADDPD        Y0, Y2, Y2
+	VMOVSD        X2, (DI)
+	LEAQ          (CX)(AX*1), CX
+	ADDQ          $0x00000008, DI
+	SUBQ          $0x00000001, DX
+	CMPQ          DX, $0x00000001
+	JGE           loop668
+
+skip669:
+	VZEROUPPER
+	RET
+
+// func subOuterAVX512(a *Block, weights []float64, x []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·subOuterAVX512(SB), NOSPLIT, $0-56
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 40(AX), AX
+	SHLQ $0x03, AX
+	LEAQ (AX)(AX*2), SI
+	MOVQ weights_base+8(FP), DI
+	MOVQ x_base+32(FP), R8
+	CMPQ DX, $0x00000004
+	JLT  skip674
+
+loop673:
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VBROADCASTSD 24(DI), Z3
+	MOVQ         BX, R9
+	MOVQ         CX, R10
+	MOVQ         R8, R11
+	CMPQ         R9, $0x00000008
+	JLT          skip676
+
+loop675:
+	VMOVUPD      (R11), Z4
+	VMOVUPD      (R10), Z5
+	VFNMADD231PD Z4, Z0, Z5
+	VMOVUPD      (R10)(AX*1), Z6
+	VFNMADD231PD Z4, Z1, Z6
+	VMOVUPD      (R10)(AX*2), Z7
+	VFNMADD231PD Z4, Z2, Z7
+	VMOVUPD      (R10)(SI*1), Z8
+	VFNMADD231PD Z4, Z3, Z8
+	VMOVUPD      Z5, (R10)
+	VMOVUPD      Z6, (R10)(AX*1)
+	VMOVUPD      Z7, (R10)(AX*2)
+	VMOVUPD      Z8, (R10)(SI*1)
+	ADDQ         $0x00000040, R10
+	ADDQ         $0x00000040, R11
+	SUBQ         $0x00000008, R9
+	CMPQ         R9, $0x00000008
+	JGE          loop675
+
+skip676:
+	TESTQ        R9, R9
+	JZ           skip677
+	XORL         R12, R12
+	BTSQ         R9, R12
+	DECQ         R12
+	KMOVB        R12, K1
+	VMOVUPD.Z    (R11), K1, Z4
+	VMOVUPD.Z    (R10), K1, Z5
+	VFNMADD231PD Z4, Z0, Z5
+	VMOVUPD.Z    (R10)(AX*1), K1, Z0
+	VFNMADD231PD Z4, Z1, Z0
+	VMOVUPD.Z    (R10)(AX*2), K1, Z1
+	VFNMADD231PD Z4, Z2, Z1
+	VMOVUPD.Z    (R10)(SI*1), K1, Z2
+	VFNMADD231PD Z4, Z3, Z2
+	VMOVUPD      Z5, K1, (R10)
+	VMOVUPD      Z0, K1, (R10)(AX*1)
+	VMOVUPD      Z1, K1, (R10)(AX*2)
+	VMOVUPD      Z2, K1, (R10)(SI*1)
+
+skip677:
+	LEAQ (CX)(AX*4), CX
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000004, DX
+	CMPQ DX, $0x00000004
+	JGE  loop673
+
+skip674:
+	CMPQ DX, $0x00000001
+	JLT  skip679
+
+loop678:
+	VBROADCASTSD (DI), Z0
+	MOVQ         BX, SI
+	MOVQ         CX, R9
+	MOVQ         R8, R10
+	CMPQ         SI, $0x00000008
+	JLT          skip681
+
+loop680:
+	VMOVUPD      (R10), Z1
+	VMOVUPD      (R9), Z2
+	VFNMADD231PD Z1, Z0, Z2
+	VMOVUPD      Z2, (R9)
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000040, R10
+	SUBQ         $0x00000008, SI
+	CMPQ         SI, $0x00000008
+	JGE          loop680
+
+skip681:
+	TESTQ        SI, SI
+	JZ           skip682
+	XORL         R11, R11
+	BTSQ         SI, R11
+	DECQ         R11
+	KMOVB        R11, K1
+	VMOVUPD.Z    (R10), K1, Z1
+	VMOVUPD.Z    (R9), K1, Z2
+	VFNMADD231PD Z1, Z0, Z2
+	VMOVUPD      Z2, K1, (R9)
+
+skip682:
+	LEAQ (CX)(AX*1), CX
+	ADDQ $0x00000008, DI
+	SUBQ $0x00000001, DX
+	CMPQ DX, $0x00000001
+	JGE  loop678
+
+skip679:
+	VZEROUPPER
+	RET
+
+// func addSymmetricAVX512(a *Block, y []float64, x []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addSymmetricAVX512(SB), NOSPLIT, $0-56
+	MOVQ a+0(FP), AX
+	MOVQ 16(AX), CX
+	MOVQ (AX), DX
+	MOVQ 8(AX), BX
+	MOVQ 40(AX), AX
+	SHLQ $0x03, AX
+	LEAQ (AX)(AX*2), SI
+	MOVQ y_base+8(FP), DI
+	MOVQ x_base+32(FP), R8
+	CMPQ DX, $0x00000004
+	JLT  skip684
+
+loop683:
+	VBROADCASTSD (R8), Z0
+	VBROADCASTSD 8(R8), Z1
+	VBROADCASTSD 16(R8), Z2
+	VBROADCASTSD 24(R8), Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VMOVUPD      (CX), Y4
+	VMULPD       (R8), Y4, Y4
+	VMOVUPD      (CX)(AX*1), Y5
+	VMULPD       (R8), Y5, Y5
+	VMOVUPD      (CX)(AX*2), Y6
+	VMULPD       (R8), Y6, Y6
+	VMOVUPD      (CX)(SI*1), Y7
+	VMULPD       (R8), Y7, Y7
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000020, R8
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, BX
+	MOVQ         BX, R9
+	MOVQ         CX, R10
+	MOVQ         R8, R11
+	MOVQ         DI, R12
+	CMPQ         R9, $0x00000008
+	JLT          skip686
+
+loop685:
+	VMOVUPD     (R11), Z8
+	VMOVUPD     (R12), Z9
+	VMOVUPD     (R10), Z10
+	VFMADD231PD Z8, Z10, Z4
+	VFMADD231PD Z0, Z10, Z9
+	VMOVUPD     (R10)(AX*1), Z10
+	VFMADD231PD Z8, Z10, Z5
+	VFMADD231PD Z1, Z10, Z9
+	VMOVUPD     (R10)(AX*2), Z10
+	VFMADD231PD Z8, Z10, Z6
+	VFMADD231PD Z2, Z10, Z9
+	VMOVUPD     (R10)(SI*1), Z10
+	VFMADD231PD Z8, Z10, Z7
+	VFMADD231PD Z3, Z10, Z9
+	VMOVUPD     Z9, (R12)
+	ADDQ        $0x00000040, R10
+	ADDQ        $0x00000040, R11
+	ADDQ        $0x00000040, R12
+	SUBQ        $0x00000008, R9
+	CMPQ        R9, $0x00000008
+	JGE         loop685
+
+skip686:
+	TESTQ       R9, R9
+	JZ          skip687
+	XORL        R13, R13
+	BTSQ        R9, R13
+	DECQ        R13
+	KMOVB       R13, K1
+	VMOVUPD.Z   (R11), K1, Z8
+	VMOVUPD.Z   (R12), K1, Z9
+	VMOVUPD.Z   (R10), K1, Z10
+	VFMADD231PD Z8, Z10, Z4
+	VFMADD231PD Z0, Z10, Z9
+	VMOVUPD.Z   (R10)(AX*1), K1, Z0
+	VFMADD231PD Z8, Z0, Z5
+	VFMADD231PD Z1, Z0, Z9
+	VMOVUPD.Z   (R10)(AX*2), K1, Z0
+	VFMADD231PD Z8, Z0, Z6
+	VFMADD231PD Z2, Z0, Z9
+	VMOVUPD.Z   (R10)(SI*1), K1, Z0
+	VFMADD231PD Z8, Z0, Z7
+	VFMADD231PD Z3, Z0, Z9
+	VMOVUPD     Z9, K1, (R12)
+
+skip687:
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y0, Y4, Y4
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VADDPD        Y0, Y5, Y5
+	VEXTRACTF64X4 $0x01, Z6, Y0
+	VADDPD        Y0, Y6, Y6
+	VEXTRACTF64X4 $0x01, Z7, Y0
+	VADDPD        Y0, Y7, Y7
+	VHADDPD       Y5, Y4, Y0
+	VHADDPD       Y7, Y6, Y1
+	VPERM2F128    $0x20, Y1, Y0, Y2
+	VPERM2F128    $0x31, Y1, Y0, Y0
+	VADDPD        Y0, Y2, Y2
+	VADDPD        -32(DI), Y2, Y2
+	VMOVUPD       Y2, -32(DI)
+	LEAQ          (CX)(AX*4), CX
+	SUBQ          $0x00000004, DX
+	CMPQ          DX, $0x00000004
+	JGE           loop683
+
+skip684:
 	VZEROUPPER
 	RET
 
@@ -9225,7 +9939,7 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-8
 	VXORPD Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 
-loop638:
+loop688:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z12, Z12, Z1
 	VFMADD231PD Z12, Z12, Z2
@@ -9239,7 +9953,7 @@ loop638:
 	VFMADD231PD Z12, Z12, Z10
 	VFMADD231PD Z12, Z12, Z11
 	DECQ        AX
-	JNZ         loop638
+	JNZ         loop688
 	VZEROUPPER
 	RET
 
@@ -9260,9 +9974,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip640
+	JLT   skip690
 
-loop639:
+loop689:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -9301,11 +10015,11 @@ loop639:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop639
+	JGE            loop689
 
-skip640:
+skip690:
 	TESTQ          R10, R10
-	JZ             skip641
+	JZ             skip691
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -9345,6 +10059,48 @@ skip640:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip641:
+skip691:
 	VZEROUPPER
 	RET
+
+// func poleSumsAVX2(poles []float64, weights []float64, origin float64, x float64) (sum float64, slope float64)
+// Requires: AVX, FMA3
+TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
+	MOVQ         poles_base+0(FP), AX
+	MOVQ         weights_base+24(FP), CX
+	VBROADCASTSD origin+48(FP), Y0
+	VBROADCASTSD x+56(FP), Y1
+	VBROADCASTSD oneAVX2<>+0(SB), Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	MOVQ         poles_len+8(FP), DX
+	CMPQ         DX, $0x00000004
+	JLT          skip693
+
+loop692:
+	VMOVUPD     (AX), Y5
+	VSUBPD      Y0, Y5, Y5
+	VSUBPD      Y1, Y5, Y5
+	VDIVPD      Y5, Y2, Y5
+	VMULPD      (CX), Y5, Y6
+	VADDPD      Y6, Y3, Y3
+	VFMADD231PD Y5, Y6, Y4
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, CX
+	SUBQ        $0x00000004, DX
+	CMPQ        DX, $0x00000004
+	JGE         loop692
+
+skip693:
+	VHADDPD    Y4, Y3, Y0
+	VHADDPD    Y4, Y3, Y1
+	VPERM2F128 $0x20, Y1, Y0, Y2
+	VPERM2F128 $0x31, Y1, Y0, Y0
+	VADDPD     Y0, Y2, Y2
+	VMOVSD     X2, sum+64(FP)
+	VMOVHPD    X2, slope+72(FP)
+	VZEROUPPER
+	RET
+
+DATA oneAVX2<>+0(SB)/8, $(1.0)
+GLOBL oneAVX2<>(SB), RODATA|NOPTR, $8

@@ -43,11 +43,7 @@ func factorLower(ctx context.Context, a Matrix) bool {
 		return false
 	}
 	SolveLower(ctx, first, below)
-	const strip = 96
-	_ = parallel.Ranges(ctx, n-h, strip, func(lo, hi int) error { // rest -= below below', down to the diagonal
-		Gemm(ctx, false, true, -1, below.RowRange(lo, hi), below.RowRange(0, hi), 1, rest.Slice(lo, hi, 0, hi))
-		return nil
-	})
+	GemmLower(ctx, false, true, -1, below, below, 1, rest)
 	return factorLower(ctx, rest)
 }
 

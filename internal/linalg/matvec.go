@@ -1,40 +1,17 @@
 package linalg
 
-const stripRows = 4
+import "example.com/runpipe/internal/kernel"
 
-func mulVector(dst []float64, a Matrix, x []float64) {
-	for i := range a.Rows {
-		dst[i] = Dot(a.Row(i), x)
-	}
-}
+const stripRows = kernel.StripRows
 
-func addRows(y, weights []float64, a Matrix) {
-	for i := range a.Rows {
-		Axpy(weights[i], a.Row(i), y)
-	}
-}
+// mulVector sets dst to a x. A value's bits do not depend on the other rows.
+func mulVector(dst []float64, a Matrix, x []float64) { (*kernel.Block)(&a).MulVector(dst, x) }
 
-func subOuter(a Matrix, weights, x []float64) {
-	for i := range a.Rows {
-		Axpy(-weights[i], x[:a.Cols], a.Row(i))
-	}
-}
+// addRows adds a' weights, a combination of a's rows, to y.
+func addRows(y, weights []float64, a Matrix) { kernel.AddRows(y[:a.Cols], weights[:a.Rows], a.Data, a.Stride) }
 
-func addSymmetric(y []float64, a Matrix, x []float64) {
-	for i := range a.Rows {
-		first := i &^ (stripRows - 1)
-		past := min(first+stripRows, a.Cols)
-		y[i] += Dot(a.Row(i)[first:], x[first:])
-		Axpy(x[i], a.Row(i)[past:], y[past:])
-	}
-}
+// subOuter subtracts weights x' from a.
+func subOuter(a Matrix, weights, x []float64) { (*kernel.Block)(&a).SubOuter(weights, x) }
 
-func poleSums(poles, weights []float64, origin, x float64) (sum, slope float64) {
-	for j, pole := range poles {
-		inverse := 1 / ((pole - origin) - x)
-		term := weights[j] * inverse
-		sum += term
-		slope += term * inverse
-	}
-	return sum, slope
-}
+// addSymmetric adds to y what the first rows a of a symmetric matrix, and their mirror image, make of x.
+func addSymmetric(y []float64, a Matrix, x []float64) { (*kernel.Block)(&a).AddSymmetric(y, x) }

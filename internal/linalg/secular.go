@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/kernel"
 )
 
 // secular is the eigenproblem of diag(poles) + rho z z', with distinct rising poles and no zero in z.
@@ -86,8 +88,8 @@ func (s *secular) findRoot(i int) bool {
 	low, high, x := left, right, right/2
 	const patience = 400
 	for step := range patience {
-		below, belowSlope := poleSums(s.poles[:i+1], s.weights[:i+1], origin, x)
-		above, aboveSlope := poleSums(s.poles[i+1:], s.weights[i+1:], origin, x)
+		below, belowSlope := kernel.PoleSums(s.poles[:i+1], s.weights[:i+1], origin, x)
+		above, aboveSlope := kernel.PoleSums(s.poles[i+1:], s.weights[i+1:], origin, x)
 		f := 1 + below + above
 		if step == 0 && f < 0 && !isLast { // the root is nearer the pole above
 			origin, left, right, low, high, x = s.poles[i+1], -right, 0, -right, 0, -x

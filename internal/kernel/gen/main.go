@@ -42,8 +42,12 @@ func main() {
 		s.extremes()
 		s.vote()
 		s.gaussian()
+		s.mulVector()
+		s.subOuter()
+		s.addSymmetric()
 		s.peak()
 	}
 	avx2.transpose()
+	avx2.poleSums()
 	Generate()
 }

@@ -1,0 +1,100 @@
+package kernel
+
+// Block is a row-major matrix that meets a vector: element (i, j) is Data[i*Stride+j].
+// These are the steps of a decomposition that no matrix product can do.
+type Block struct {
+	Rows, Cols int
+	Data       []float64
+	Stride     int
+}
+
+// StripRows is the height of the strips that [Block.AddSymmetric] reads.
+const StripRows = 4
+
+func (a *Block) row(i int) []float64 { return a.Data[i*a.Stride:][:a.Cols] }
+
+// check panics unless a lies within its data, and the vectors have a value for each row and each column.
+// It reports whether a has any elements.
+func (a *Block) check(byRow, byCol []float64) bool {
+	if a.Rows <= 0 || a.Cols <= 0 {
+		return false
+	}
+	if a.Stride < 0 || (a.Rows-1)*a.Stride+a.Cols > len(a.Data) || a.Rows > len(byRow) || a.Cols > len(byCol) {
+		panic("kernel: block out of range")
+	}
+	return true
+}
+
+// MulVector sets dst to a x. A value's bits do not depend on the other rows.
+func (a *Block) MulVector(dst, x []float64) {
+	if a.check(dst, x) {
+		mulVector(a, dst, x)
+	} else {
+		clear(dst[:a.Rows])
+	}
+}
+
+func mulVectorGo(a *Block, dst, x []float64) {
+	for i := range a.Rows {
+		dst[i] = dotGo(a.row(i), x)
+	}
+}
+
+// SubOuter subtracts weights x' from a.
+func (a *Block) SubOuter(weights, x []float64) {
+	if a.check(weights, x) {
+		subOuter(a, weights, x)
+	}
+}
+
+func subOuterGo(a *Block, weights, x []float64) {
+	for i := range a.Rows {
+		axpyGo(-weights[i], x[:a.Cols], a.row(i))
+	}
+}
+
+// AddSymmetric adds S x to y, where S is the symmetric matrix whose first rows are a, and whose last
+// square is zero. Each strip of [StripRows] rows is read from its first diagonal element's column on.
+func (a *Block) AddSymmetric(y, x []float64) {
+	if a.Rows > a.Cols || a.Cols > len(y) {
+		panic("kernel: symmetric block out of range")
+	}
+	if a.check(y, x) {
+		addSymmetric(a, y, x)
+		addSymmetricGo(a, y, x, a.Rows&^(StripRows-1), a.Rows)
+	}
+}
+
+// addSymmetricGo takes the rows from lo to hi.
+func addSymmetricGo(a *Block, y, x []float64, lo, hi int) {
+	for i := lo; i < hi; i++ {
+		row, first := a.row(i), i&^(StripRows-1)
+		past := min(first+StripRows, a.Rows)
+		y[i] += dotGo(row[first:], x[first:])
+		axpyGo(x[i], row[past:], y[past:])
+	}
+}
+
+// PoleSums returns the sum of weights[j] / ((poles[j] - origin) - x), and its derivative in x.
+func PoleSums(poles, weights []float64, origin, x float64) (sum, slope float64) {
+	weights = weights[:len(poles):len(weights)]
+	whole := len(poles) &^ (poleLanes - 1)
+	sum, slope = poleSumsGo(poles[whole:], weights[whole:], origin, x)
+	if whole == 0 {
+		return sum, slope
+	}
+	mainSum, mainSlope := poleSums(poles[:whole], weights, origin, x)
+	return mainSum + sum, mainSlope + slope
+}
+
+// poleLanes is the number of poles that the assembly takes at once.
+const poleLanes = 4
+
+func poleSumsGo(poles, weights []float64, origin, x float64) (sum, slope float64) {
+	for j, pole := range poles {
+		inverse := 1 / ((pole - origin) - x)
+		term := weights[j] * inverse
+		sum, slope = sum+term, slope+term*inverse
+	}
+	return sum, slope
+}
