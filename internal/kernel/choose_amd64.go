@@ -224,3 +224,14 @@ func poleSums(poles, weights []float64, origin, x float64) (sum, slope float64) 
 	}
 	return poleSumsAVX2(poles, weights, origin, x)
 }
+
+func countBelow(counts []int64, shifts, q, e []float64, floor, ceiling float64) {
+	switch active {
+	case AVX512:
+		countBelowAVX512(counts, shifts, q, e, floor, ceiling)
+	case AVX2:
+		countBelowAVX2(counts, shifts, q, e, floor, ceiling)
+	default:
+		countBelowGo(counts, shifts, q, e, floor, ceiling)
+	}
+}

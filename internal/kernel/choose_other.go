@@ -32,3 +32,7 @@ func addSymmetric(a *Block, y, x []float64)   { addSymmetricGo(a, y, x, 0, a.Row
 func poleSums(poles, weights []float64, origin, x float64) (sum, slope float64) {
 	return poleSumsGo(poles, weights, origin, x)
 }
+
+func countBelow(counts []int64, shifts, q, e []float64, floor, ceiling float64) {
+	countBelowGo(counts, shifts, q, e, floor, ceiling)
+}

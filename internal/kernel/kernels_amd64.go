@@ -52,6 +52,9 @@ func subOuterAVX2(a *Block, weights []float64, x []float64)
 //go:noescape
 func addSymmetricAVX2(a *Block, y []float64, x []float64)
 
+//go:noescape
+func countBelowAVX2(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
+
 // peakAVX2 runs 12 independent vector FMAs in each round.
 //
 //go:noescape
@@ -104,6 +107,9 @@ func subOuterAVX512(a *Block, weights []float64, x []float64)
 
 //go:noescape
 func addSymmetricAVX512(a *Block, y []float64, x []float64)
+
+//go:noescape
+func countBelowAVX512(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
 
 // peakAVX512 runs 12 independent vector FMAs in each round.
 //

@@ -3759,6 +3759,71 @@ skip300:
 	VZEROUPPER
 	RET
 
+// func countBelowAVX2(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·countBelowAVX2(SB), NOSPLIT, $0-112
+	MOVQ         shifts_base+24(FP), AX
+	MOVQ         q_base+48(FP), CX
+	MOVQ         e_base+72(FP), DX
+	VBROADCASTSD floor+96(FP), Y0
+	VBROADCASTSD ceiling+104(FP), Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
+	VXORPD       Y5, Y5, Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	VXORPD       Y8, Y8, Y8
+	VXORPD       Y9, Y9, Y9
+	VSUBPD       (AX), Y6, Y6
+	VSUBPD       32(AX), Y7, Y7
+	VSUBPD       64(AX), Y8, Y8
+	VSUBPD       96(AX), Y9, Y9
+	MOVQ         q_len+56(FP), BX
+
+loop304:
+	VBROADCASTSD (CX), Y10
+	VBROADCASTSD (DX), Y11
+	VADDPD       Y10, Y6, Y12
+	VDIVPD       Y12, Y6, Y6
+	VFMSUB213PD  (AX), Y11, Y6
+	VMAXPD       Y0, Y6, Y6
+	VMINPD       Y1, Y6, Y6
+	VPSRLQ       $0x3f, Y12, Y12
+	VPADDQ       Y12, Y2, Y2
+	VADDPD       Y10, Y7, Y12
+	VDIVPD       Y12, Y7, Y7
+	VFMSUB213PD  32(AX), Y11, Y7
+	VMAXPD       Y0, Y7, Y7
+	VMINPD       Y1, Y7, Y7
+	VPSRLQ       $0x3f, Y12, Y12
+	VPADDQ       Y12, Y3, Y3
+	VADDPD       Y10, Y8, Y12
+	VDIVPD       Y12, Y8, Y8
+	VFMSUB213PD  64(AX), Y11, Y8
+	VMAXPD       Y0, Y8, Y8
+	VMINPD       Y1, Y8, Y8
+	VPSRLQ       $0x3f, Y12, Y12
+	VPADDQ       Y12, Y4, Y4
+	VADDPD       Y10, Y9, Y12
+	VDIVPD       Y12, Y9, Y9
+	VFMSUB213PD  96(AX), Y11, Y9
+	VMAXPD       Y0, Y9, Y9
+	VMINPD       Y1, Y9, Y9
+	VPSRLQ       $0x3f, Y12, Y12
+	VPADDQ       Y12, Y5, Y5
+	ADDQ         $0x00000008, CX
+	ADDQ         $0x00000008, DX
+	DECQ         BX
+	JNZ          loop304
+	MOVQ         counts_base+0(FP), AX
+	VMOVUPD      Y2, (AX)
+	VMOVUPD      Y3, 32(AX)
+	VMOVUPD      Y4, 64(AX)
+	VMOVUPD      Y5, 96(AX)
+	VZEROUPPER
+	RET
+
 // func peakAVX2(rounds int)
 // Requires: AVX, FMA3
 TEXT ·peakAVX2(SB), NOSPLIT, $0-8
@@ -3777,7 +3842,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-8
 	VXORPD Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
 
-loop304:
+loop305:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -3791,7 +3856,7 @@ loop304:
 	VFMADD231PD Y12, Y12, Y10
 	VFMADD231PD Y12, Y12, Y11
 	DECQ        AX
-	JNZ         loop304
+	JNZ         loop305
 	VZEROUPPER
 	RET
 
@@ -3804,14 +3869,14 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop305:
+loop306:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop305
+	JNZ        loop306
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -3826,7 +3891,7 @@ loop305:
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000010
-	JLE        skip307
+	JLE        skip308
 	MOVQ       8(AX), R12
 	SUBQ       $0x00000010, R12
 	XORL       R13, R13
@@ -3859,9 +3924,9 @@ loop305:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R12
 	CMPQ       R12, $0x00000007
-	JLE        skip309
+	JLE        skip310
 
-loop310:
+loop311:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3900,14 +3965,14 @@ loop310:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop310
-	JMP          done308
+	JNZ          loop311
+	JMP          done309
 
-skip309:
+skip310:
 	CMPQ R12, $0x00000006
-	JLE  skip311
+	JLE  skip312
 
-loop312:
+loop313:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3942,14 +4007,14 @@ loop312:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop312
-	JMP          done308
+	JNZ          loop313
+	JMP          done309
 
-skip311:
+skip312:
 	CMPQ R12, $0x00000005
-	JLE  skip313
+	JLE  skip314
 
-loop314:
+loop315:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -3980,14 +4045,14 @@ loop314:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop314
-	JMP          done308
+	JNZ          loop315
+	JMP          done309
 
-skip313:
+skip314:
 	CMPQ R12, $0x00000004
-	JLE  skip315
+	JLE  skip316
 
-loop316:
+loop317:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -4014,14 +4079,14 @@ loop316:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop316
-	JMP          done308
+	JNZ          loop317
+	JMP          done309
 
-skip315:
+skip316:
 	CMPQ R12, $0x00000003
-	JLE  skip317
+	JLE  skip318
 
-loop318:
+loop319:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -4044,14 +4109,14 @@ loop318:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop318
-	JMP          done308
+	JNZ          loop319
+	JMP          done309
 
-skip317:
+skip318:
 	CMPQ R12, $0x00000002
-	JLE  skip319
+	JLE  skip320
 
-loop320:
+loop321:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -4070,14 +4135,14 @@ loop320:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop320
-	JMP          done308
+	JNZ          loop321
+	JMP          done309
 
-skip319:
+skip320:
 	CMPQ R12, $0x00000001
-	JLE  skip321
+	JLE  skip322
 
-loop322:
+loop323:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -4092,11 +4157,11 @@ loop322:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop322
-	JMP          done308
+	JNZ          loop323
+	JMP          done309
 
-skip321:
-loop323:
+skip322:
+loop324:
 	VMOVUPD      (R10), Z24
 	VMOVUPD      64(R10), Z25
 	VMOVUPD.Z    128(R10), K1, Z26
@@ -4107,9 +4172,9 @@ loop323:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop323
+	JNZ          loop324
 
-done308:
+done309:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -4127,154 +4192,154 @@ done308:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip325
+	JZ           skip326
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip325:
+skip326:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored324
+	JZ           stored325
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip326
+	JZ           skip327
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip326:
+skip327:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored324
+	JZ           stored325
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip327
+	JZ           skip328
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip327:
+skip328:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored324
+	JZ           stored325
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip328
+	JZ           skip329
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip328:
+skip329:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored324
+	JZ           stored325
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip329
+	JZ           skip330
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip329:
+skip330:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored324
+	JZ           stored325
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip330
+	JZ           skip331
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip330:
+skip331:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored324
+	JZ           stored325
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip331
+	JZ           skip332
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip331:
+skip332:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored324
+	JZ           stored325
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip332
+	JZ           skip333
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip332:
+skip333:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored324
+	JZ      stored325
 
-stored324:
+stored325:
 	NOP
-	JMP done306
+	JMP done307
 
-skip307:
+skip308:
 	CMPQ   R12, $0x00000008
-	JLE    skip333
+	JLE    skip334
 	MOVQ   8(AX), R12
 	SUBQ   $0x00000008, R12
 	XORL   R13, R13
@@ -4299,9 +4364,9 @@ skip307:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip335
+	JLE    skip336
 
-loop336:
+loop337:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4331,14 +4396,14 @@ loop336:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop336
-	JMP          done334
+	JNZ          loop337
+	JMP          done335
 
-skip335:
+skip336:
 	CMPQ R12, $0x00000006
-	JLE  skip337
+	JLE  skip338
 
-loop338:
+loop339:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4365,14 +4430,14 @@ loop338:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop338
-	JMP          done334
+	JNZ          loop339
+	JMP          done335
 
-skip337:
+skip338:
 	CMPQ R12, $0x00000005
-	JLE  skip339
+	JLE  skip340
 
-loop340:
+loop341:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4396,14 +4461,14 @@ loop340:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop340
-	JMP          done334
+	JNZ          loop341
+	JMP          done335
 
-skip339:
+skip340:
 	CMPQ R12, $0x00000004
-	JLE  skip341
+	JLE  skip342
 
-loop342:
+loop343:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4424,14 +4489,14 @@ loop342:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop342
-	JMP          done334
+	JNZ          loop343
+	JMP          done335
 
-skip341:
+skip342:
 	CMPQ R12, $0x00000003
-	JLE  skip343
+	JLE  skip344
 
-loop344:
+loop345:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4449,14 +4514,14 @@ loop344:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop344
-	JMP          done334
+	JNZ          loop345
+	JMP          done335
 
-skip343:
+skip344:
 	CMPQ R12, $0x00000002
-	JLE  skip345
+	JLE  skip346
 
-loop346:
+loop347:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4471,14 +4536,14 @@ loop346:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop346
-	JMP          done334
+	JNZ          loop347
+	JMP          done335
 
-skip345:
+skip346:
 	CMPQ R12, $0x00000001
-	JLE  skip347
+	JLE  skip348
 
-loop348:
+loop349:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4490,11 +4555,11 @@ loop348:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop348
-	JMP          done334
+	JNZ          loop349
+	JMP          done335
 
-skip347:
-loop349:
+skip348:
+loop350:
 	VMOVUPD      (R10), Z16
 	VMOVUPD.Z    64(R10), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4503,9 +4568,9 @@ loop349:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop349
+	JNZ          loop350
 
-done334:
+done335:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -4522,129 +4587,129 @@ done334:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip351
+	JZ           skip352
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip351:
+skip352:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored351
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip352
+	JZ           skip353
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip352:
+skip353:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored351
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip353
+	JZ           skip354
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip353:
+skip354:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored351
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip354
+	JZ           skip355
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip354:
+skip355:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored351
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip355
+	JZ           skip356
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip355:
+skip356:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored351
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip356
+	JZ           skip357
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip356:
+skip357:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored351
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip357
+	JZ           skip358
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip357:
+skip358:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored351
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip358
+	JZ           skip359
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip358:
+skip359:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored350
+	JZ      stored351
 
-stored350:
+stored351:
 	NOP
-	JMP done306
+	JMP done307
 
-skip333:
+skip334:
 	MOVQ   8(AX), R12
 	SUBQ   $0x00000000, R12
 	XORL   R13, R13
@@ -4661,9 +4726,9 @@ skip333:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip360
+	JLE    skip361
 
-loop361:
+loop362:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4684,14 +4749,14 @@ loop361:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop361
-	JMP          done359
+	JNZ          loop362
+	JMP          done360
 
-skip360:
+skip361:
 	CMPQ R12, $0x00000006
-	JLE  skip362
+	JLE  skip363
 
-loop363:
+loop364:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4710,14 +4775,14 @@ loop363:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop363
-	JMP          done359
+	JNZ          loop364
+	JMP          done360
 
-skip362:
+skip363:
 	CMPQ R12, $0x00000005
-	JLE  skip364
+	JLE  skip365
 
-loop365:
+loop366:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4734,14 +4799,14 @@ loop365:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop365
-	JMP          done359
+	JNZ          loop366
+	JMP          done360
 
-skip364:
+skip365:
 	CMPQ R12, $0x00000004
-	JLE  skip366
+	JLE  skip367
 
-loop367:
+loop368:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4756,14 +4821,14 @@ loop367:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop367
-	JMP          done359
+	JNZ          loop368
+	JMP          done360
 
-skip366:
+skip367:
 	CMPQ R12, $0x00000003
-	JLE  skip368
+	JLE  skip369
 
-loop369:
+loop370:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4776,14 +4841,14 @@ loop369:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop369
-	JMP          done359
+	JNZ          loop370
+	JMP          done360
 
-skip368:
+skip369:
 	CMPQ R12, $0x00000002
-	JLE  skip370
+	JLE  skip371
 
-loop371:
+loop372:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4794,14 +4859,14 @@ loop371:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop371
-	JMP          done359
+	JNZ          loop372
+	JMP          done360
 
-skip370:
+skip371:
 	CMPQ R12, $0x00000001
-	JLE  skip372
+	JLE  skip373
 
-loop373:
+loop374:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4810,20 +4875,20 @@ loop373:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop373
-	JMP          done359
+	JNZ          loop374
+	JMP          done360
 
-skip372:
-loop374:
+skip373:
+loop375:
 	VMOVUPD.Z    (R10), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop374
+	JNZ          loop375
 
-done359:
+done360:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -4839,105 +4904,105 @@ done359:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip376
+	JZ           skip377
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip376:
+skip377:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
+	JZ           stored376
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip377
+	JZ           skip378
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip377:
+skip378:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
+	JZ           stored376
 	VMULPD       Z8, Z2, Z2
-	TESTQ        SI, SI
-	JZ           skip378
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z2
-
-skip378:
-	VMOVUPD      Z2, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored375
-	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
 	JZ           skip379
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z3
+	VFMADD231PD  Z1, Z0, Z2
 
 skip379:
-	VMOVUPD      Z3, K1, (CX)
+	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
-	VMULPD       Z8, Z4, Z4
+	JZ           stored376
+	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
 	JZ           skip380
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z4
+	VFMADD231PD  Z1, Z0, Z3
 
 skip380:
-	VMOVUPD      Z4, K1, (CX)
+	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
-	VMULPD       Z8, Z5, Z5
+	JZ           stored376
+	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
 	JZ           skip381
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z5
+	VFMADD231PD  Z1, Z0, Z4
 
 skip381:
-	VMOVUPD      Z5, K1, (CX)
+	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
-	VMULPD       Z8, Z6, Z6
+	JZ           stored376
+	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
 	JZ           skip382
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z6
+	VFMADD231PD  Z1, Z0, Z5
 
 skip382:
-	VMOVUPD      Z6, K1, (CX)
+	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored375
-	VMULPD       Z8, Z7, Z7
+	JZ           stored376
+	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
 	JZ           skip383
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z7
+	VFMADD231PD  Z1, Z0, Z6
 
 skip383:
+	VMOVUPD      Z6, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored376
+	VMULPD       Z8, Z7, Z7
+	TESTQ        SI, SI
+	JZ           skip384
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z7
+
+skip384:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored375
+	JZ      stored376
 
-stored375:
+stored376:
 	NOP
 
-done306:
+done307:
 	VZEROUPPER
 	RET
 
@@ -4950,14 +5015,14 @@ TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop384:
+loop385:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop384
+	JNZ        loop385
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -4972,7 +5037,7 @@ loop384:
 	IMUL3Q     $0x01, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000010
-	JLE        skip386
+	JLE        skip387
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -4999,9 +5064,9 @@ loop384:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R12
 	CMPQ       R12, $0x00000007
-	JLE        skip388
+	JLE        skip389
 
-loop389:
+loop390:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -5043,14 +5108,14 @@ loop389:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop389
-	JMP          done387
+	JNZ          loop390
+	JMP          done388
 
-skip388:
+skip389:
 	CMPQ R12, $0x00000006
-	JLE  skip390
+	JLE  skip391
 
-loop391:
+loop392:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -5088,14 +5153,14 @@ loop391:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop391
-	JMP          done387
+	JNZ          loop392
+	JMP          done388
 
-skip390:
+skip391:
 	CMPQ R12, $0x00000005
-	JLE  skip392
+	JLE  skip393
 
-loop393:
+loop394:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -5129,14 +5194,14 @@ loop393:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop393
-	JMP          done387
+	JNZ          loop394
+	JMP          done388
 
-skip392:
+skip393:
 	CMPQ R12, $0x00000004
-	JLE  skip394
+	JLE  skip395
 
-loop395:
+loop396:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -5166,14 +5231,14 @@ loop395:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop395
-	JMP          done387
+	JNZ          loop396
+	JMP          done388
 
-skip394:
+skip395:
 	CMPQ R12, $0x00000003
-	JLE  skip396
+	JLE  skip397
 
-loop397:
+loop398:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -5199,14 +5264,14 @@ loop397:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop397
-	JMP          done387
+	JNZ          loop398
+	JMP          done388
 
-skip396:
+skip397:
 	CMPQ R12, $0x00000002
-	JLE  skip398
+	JLE  skip399
 
-loop399:
+loop400:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -5228,14 +5293,14 @@ loop399:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop399
-	JMP          done387
+	JNZ          loop400
+	JMP          done388
 
-skip398:
+skip399:
 	CMPQ R12, $0x00000001
-	JLE  skip400
+	JLE  skip401
 
-loop401:
+loop402:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -5253,11 +5318,11 @@ loop401:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop401
-	JMP          done387
+	JNZ          loop402
+	JMP          done388
 
-skip400:
-loop402:
+skip401:
+loop403:
 	VPMOVZXBQ    (R10), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R10), Z25
@@ -5271,9 +5336,9 @@ loop402:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop402
+	JNZ          loop403
 
-done387:
+done388:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -5291,154 +5356,154 @@ done387:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip404
+	JZ           skip405
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip404:
+skip405:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
+	JZ           stored404
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip405
+	JZ           skip406
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip405:
+skip406:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
+	JZ           stored404
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip406
+	JZ           skip407
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip406:
+skip407:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
+	JZ           stored404
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip407
+	JZ           skip408
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip407:
+skip408:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
+	JZ           stored404
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip408
+	JZ           skip409
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip408:
+skip409:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
+	JZ           stored404
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip409
+	JZ           skip410
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip409:
+skip410:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
+	JZ           stored404
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip410
+	JZ           skip411
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip410:
+skip411:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
+	JZ           stored404
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip411
+	JZ           skip412
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip411:
+skip412:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored403
+	JZ      stored404
 
-stored403:
+stored404:
 	NOP
-	JMP done385
+	JMP done386
 
-skip386:
+skip387:
 	CMPQ   R12, $0x00000008
-	JLE    skip412
+	JLE    skip413
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5457,9 +5522,9 @@ skip386:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip414
+	JLE    skip415
 
-loop415:
+loop416:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5491,14 +5556,14 @@ loop415:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop415
-	JMP          done413
+	JNZ          loop416
+	JMP          done414
 
-skip414:
+skip415:
 	CMPQ R12, $0x00000006
-	JLE  skip416
+	JLE  skip417
 
-loop417:
+loop418:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5527,14 +5592,14 @@ loop417:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop417
-	JMP          done413
+	JNZ          loop418
+	JMP          done414
 
-skip416:
+skip417:
 	CMPQ R12, $0x00000005
-	JLE  skip418
+	JLE  skip419
 
-loop419:
+loop420:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5560,14 +5625,14 @@ loop419:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop419
-	JMP          done413
+	JNZ          loop420
+	JMP          done414
 
-skip418:
+skip419:
 	CMPQ R12, $0x00000004
-	JLE  skip420
+	JLE  skip421
 
-loop421:
+loop422:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5590,14 +5655,14 @@ loop421:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop421
-	JMP          done413
+	JNZ          loop422
+	JMP          done414
 
-skip420:
+skip421:
 	CMPQ R12, $0x00000003
-	JLE  skip422
+	JLE  skip423
 
-loop423:
+loop424:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5617,14 +5682,14 @@ loop423:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop423
-	JMP          done413
+	JNZ          loop424
+	JMP          done414
 
-skip422:
+skip423:
 	CMPQ R12, $0x00000002
-	JLE  skip424
+	JLE  skip425
 
-loop425:
+loop426:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5641,14 +5706,14 @@ loop425:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop425
-	JMP          done413
+	JNZ          loop426
+	JMP          done414
 
-skip424:
+skip425:
 	CMPQ R12, $0x00000001
-	JLE  skip426
+	JLE  skip427
 
-loop427:
+loop428:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5662,11 +5727,11 @@ loop427:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop427
-	JMP          done413
+	JNZ          loop428
+	JMP          done414
 
-skip426:
-loop428:
+skip427:
+loop429:
 	VPMOVZXBQ    (R10), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R10), Z17
@@ -5677,9 +5742,9 @@ loop428:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop428
+	JNZ          loop429
 
-done413:
+done414:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -5696,129 +5761,129 @@ done413:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip430
+	JZ           skip431
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip430:
+skip431:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored430
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip431
+	JZ           skip432
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip431:
+skip432:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored430
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip432
+	JZ           skip433
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip432:
+skip433:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored430
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip433
+	JZ           skip434
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip433:
+skip434:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored430
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip434
+	JZ           skip435
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip434:
+skip435:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored430
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip435
+	JZ           skip436
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip435:
+skip436:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored430
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip436
+	JZ           skip437
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip436:
+skip437:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored430
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip437
+	JZ           skip438
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip437:
+skip438:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored429
+	JZ      stored430
 
-stored429:
+stored430:
 	NOP
-	JMP done385
+	JMP done386
 
-skip412:
+skip413:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5829,9 +5894,9 @@ skip412:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip439
+	JLE    skip440
 
-loop440:
+loop441:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5853,14 +5918,14 @@ loop440:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop440
-	JMP          done438
+	JNZ          loop441
+	JMP          done439
 
-skip439:
+skip440:
 	CMPQ R12, $0x00000006
-	JLE  skip441
+	JLE  skip442
 
-loop442:
+loop443:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5880,14 +5945,14 @@ loop442:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop442
-	JMP          done438
+	JNZ          loop443
+	JMP          done439
 
-skip441:
+skip442:
 	CMPQ R12, $0x00000005
-	JLE  skip443
+	JLE  skip444
 
-loop444:
+loop445:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5905,14 +5970,14 @@ loop444:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop444
-	JMP          done438
+	JNZ          loop445
+	JMP          done439
 
-skip443:
+skip444:
 	CMPQ R12, $0x00000004
-	JLE  skip445
+	JLE  skip446
 
-loop446:
+loop447:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5928,14 +5993,14 @@ loop446:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop446
-	JMP          done438
+	JNZ          loop447
+	JMP          done439
 
-skip445:
+skip446:
 	CMPQ R12, $0x00000003
-	JLE  skip447
+	JLE  skip448
 
-loop448:
+loop449:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5949,14 +6014,14 @@ loop448:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop448
-	JMP          done438
+	JNZ          loop449
+	JMP          done439
 
-skip447:
+skip448:
 	CMPQ R12, $0x00000002
-	JLE  skip449
+	JLE  skip450
 
-loop450:
+loop451:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5968,14 +6033,14 @@ loop450:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop450
-	JMP          done438
+	JNZ          loop451
+	JMP          done439
 
-skip449:
+skip450:
 	CMPQ R12, $0x00000001
-	JLE  skip451
+	JLE  skip452
 
-loop452:
+loop453:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5985,11 +6050,11 @@ loop452:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop452
-	JMP          done438
+	JNZ          loop453
+	JMP          done439
 
-skip451:
-loop453:
+skip452:
+loop454:
 	VPMOVZXBQ    (R10), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -5997,9 +6062,9 @@ loop453:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop453
+	JNZ          loop454
 
-done438:
+done439:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -6015,105 +6080,105 @@ done438:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip455
+	JZ           skip456
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip455:
+skip456:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
+	JZ           stored455
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip456
+	JZ           skip457
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip456:
+skip457:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
+	JZ           stored455
 	VMULPD       Z8, Z2, Z2
-	TESTQ        SI, SI
-	JZ           skip457
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z2
-
-skip457:
-	VMOVUPD      Z2, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored454
-	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
 	JZ           skip458
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z3
+	VFMADD231PD  Z1, Z0, Z2
 
 skip458:
-	VMOVUPD      Z3, K1, (CX)
+	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
-	VMULPD       Z8, Z4, Z4
+	JZ           stored455
+	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
 	JZ           skip459
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z4
+	VFMADD231PD  Z1, Z0, Z3
 
 skip459:
-	VMOVUPD      Z4, K1, (CX)
+	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
-	VMULPD       Z8, Z5, Z5
+	JZ           stored455
+	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
 	JZ           skip460
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z5
+	VFMADD231PD  Z1, Z0, Z4
 
 skip460:
-	VMOVUPD      Z5, K1, (CX)
+	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
-	VMULPD       Z8, Z6, Z6
+	JZ           stored455
+	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
 	JZ           skip461
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z6
+	VFMADD231PD  Z1, Z0, Z5
 
 skip461:
-	VMOVUPD      Z6, K1, (CX)
+	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored454
-	VMULPD       Z8, Z7, Z7
+	JZ           stored455
+	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
 	JZ           skip462
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z7
+	VFMADD231PD  Z1, Z0, Z6
 
 skip462:
+	VMOVUPD      Z6, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored455
+	VMULPD       Z8, Z7, Z7
+	TESTQ        SI, SI
+	JZ           skip463
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z7
+
+skip463:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored454
+	JZ      stored455
 
-stored454:
+stored455:
 	NOP
 
-done385:
+done386:
 	VZEROUPPER
 	RET
 
@@ -6128,14 +6193,14 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
-loop463:
+loop464:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop463
+	JNZ        loop464
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -6150,7 +6215,7 @@ loop463:
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000010
-	JLE        skip465
+	JLE        skip466
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
@@ -6177,9 +6242,9 @@ loop463:
 	VXORPD     Z24, Z24, Z24
 	MOVQ       (AX), R12
 	CMPQ       R12, $0x00000007
-	JLE        skip467
+	JLE        skip468
 
-loop468:
+loop469:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6218,14 +6283,14 @@ loop468:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop468
-	JMP          done466
+	JNZ          loop469
+	JMP          done467
 
-skip467:
+skip468:
 	CMPQ R12, $0x00000006
-	JLE  skip469
+	JLE  skip470
 
-loop470:
+loop471:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6260,14 +6325,14 @@ loop470:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop470
-	JMP          done466
+	JNZ          loop471
+	JMP          done467
 
-skip469:
+skip470:
 	CMPQ R12, $0x00000005
-	JLE  skip471
+	JLE  skip472
 
-loop472:
+loop473:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6298,14 +6363,14 @@ loop472:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop472
-	JMP          done466
+	JNZ          loop473
+	JMP          done467
 
-skip471:
+skip472:
 	CMPQ R12, $0x00000004
-	JLE  skip473
+	JLE  skip474
 
-loop474:
+loop475:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6332,14 +6397,14 @@ loop474:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop474
-	JMP          done466
+	JNZ          loop475
+	JMP          done467
 
-skip473:
+skip474:
 	CMPQ R12, $0x00000003
-	JLE  skip475
+	JLE  skip476
 
-loop476:
+loop477:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6362,14 +6427,14 @@ loop476:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop476
-	JMP          done466
+	JNZ          loop477
+	JMP          done467
 
-skip475:
+skip476:
 	CMPQ R12, $0x00000002
-	JLE  skip477
+	JLE  skip478
 
-loop478:
+loop479:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6388,14 +6453,14 @@ loop478:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop478
-	JMP          done466
+	JNZ          loop479
+	JMP          done467
 
-skip477:
+skip478:
 	CMPQ R12, $0x00000001
-	JLE  skip479
+	JLE  skip480
 
-loop480:
+loop481:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6410,11 +6475,11 @@ loop480:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop480
-	JMP          done466
+	JNZ          loop481
+	JMP          done467
 
-skip479:
-loop481:
+skip480:
+loop482:
 	VPXORQ       (R10), Z0, Z25
 	VPXORQ       64(R10), Z0, Z26
 	VPXORQ       128(R10), Z0, Z27
@@ -6425,9 +6490,9 @@ loop481:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop481
+	JNZ          loop482
 
-done466:
+done467:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -6457,20 +6522,20 @@ done466:
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip483
+	JZ           skip484
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z1
 	VFMADD231PD  64(CX), Z25, Z2
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z3
 
-skip483:
+skip484:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
 	VMOVUPD      Z3, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
+	JZ           stored483
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
@@ -6487,20 +6552,20 @@ skip483:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip484
+	JZ           skip485
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z4
 	VFMADD231PD  64(CX), Z1, Z5
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip484:
+skip485:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, 64(CX)
 	VMOVUPD      Z6, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
+	JZ           stored483
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -6517,20 +6582,20 @@ skip484:
 	VCVTDQ2PD    Y9, Z9
 	VMULPD       Z0, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip485
+	JZ           skip486
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VFMADD231PD  64(CX), Z1, Z8
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z9
 
-skip485:
+skip486:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, 64(CX)
 	VMOVUPD      Z9, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
+	JZ           stored483
 	VPSRLQ       $0x20, Z10, Z1
 	VPADDD       Z1, Z10, Z10
 	VPMOVQD      Z10, Y10
@@ -6547,20 +6612,20 @@ skip485:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip486
+	JZ           skip487
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z10
 	VFMADD231PD  64(CX), Z1, Z11
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip486:
+skip487:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, 64(CX)
 	VMOVUPD      Z12, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
+	JZ           stored483
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -6577,20 +6642,20 @@ skip486:
 	VCVTDQ2PD    Y15, Z15
 	VMULPD       Z0, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip487
+	JZ           skip488
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VFMADD231PD  64(CX), Z1, Z14
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z15
 
-skip487:
+skip488:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, 64(CX)
 	VMOVUPD      Z15, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
+	JZ           stored483
 	VPSRLQ       $0x20, Z16, Z1
 	VPADDD       Z1, Z16, Z16
 	VPMOVQD      Z16, Y16
@@ -6607,20 +6672,20 @@ skip487:
 	VCVTDQ2PD    Y18, Z18
 	VMULPD       Z0, Z18, Z18
 	TESTQ        SI, SI
-	JZ           skip488
+	JZ           skip489
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z16
 	VFMADD231PD  64(CX), Z1, Z17
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z18
 
-skip488:
+skip489:
 	VMOVUPD      Z16, (CX)
 	VMOVUPD      Z17, 64(CX)
 	VMOVUPD      Z18, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
+	JZ           stored483
 	VPSRLQ       $0x20, Z19, Z1
 	VPADDD       Z1, Z19, Z19
 	VPMOVQD      Z19, Y19
@@ -6637,20 +6702,20 @@ skip488:
 	VCVTDQ2PD    Y21, Z21
 	VMULPD       Z0, Z21, Z21
 	TESTQ        SI, SI
-	JZ           skip489
+	JZ           skip490
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z19
 	VFMADD231PD  64(CX), Z1, Z20
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z21
 
-skip489:
+skip490:
 	VMOVUPD      Z19, (CX)
 	VMOVUPD      Z20, 64(CX)
 	VMOVUPD      Z21, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
+	JZ           stored483
 	VPSRLQ       $0x20, Z22, Z1
 	VPADDD       Z1, Z22, Z22
 	VPMOVQD      Z22, Y22
@@ -6667,28 +6732,28 @@ skip489:
 	VCVTDQ2PD    Y24, Z24
 	VMULPD       Z0, Z24, Z24
 	TESTQ        SI, SI
-	JZ           skip490
+	JZ           skip491
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z22
 	VFMADD231PD  64(CX), Z0, Z23
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z24
 
-skip490:
+skip491:
 	VMOVUPD Z22, (CX)
 	VMOVUPD Z23, 64(CX)
 	VMOVUPD Z24, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored482
+	JZ      stored483
 
-stored482:
+stored483:
 	NOP
-	JMP done464
+	JMP done465
 
-skip465:
+skip466:
 	CMPQ   R12, $0x00000008
-	JLE    skip491
+	JLE    skip492
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -6707,9 +6772,9 @@ skip465:
 	VXORPD Z16, Z16, Z16
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip493
+	JLE    skip494
 
-loop494:
+loop495:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6739,14 +6804,14 @@ loop494:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop494
-	JMP          done492
+	JNZ          loop495
+	JMP          done493
 
-skip493:
+skip494:
 	CMPQ R12, $0x00000006
-	JLE  skip495
+	JLE  skip496
 
-loop496:
+loop497:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6773,14 +6838,14 @@ loop496:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop496
-	JMP          done492
+	JNZ          loop497
+	JMP          done493
 
-skip495:
+skip496:
 	CMPQ R12, $0x00000005
-	JLE  skip497
+	JLE  skip498
 
-loop498:
+loop499:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6804,14 +6869,14 @@ loop498:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop498
-	JMP          done492
+	JNZ          loop499
+	JMP          done493
 
-skip497:
+skip498:
 	CMPQ R12, $0x00000004
-	JLE  skip499
+	JLE  skip500
 
-loop500:
+loop501:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6832,14 +6897,14 @@ loop500:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop500
-	JMP          done492
+	JNZ          loop501
+	JMP          done493
 
-skip499:
+skip500:
 	CMPQ R12, $0x00000003
-	JLE  skip501
+	JLE  skip502
 
-loop502:
+loop503:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6857,14 +6922,14 @@ loop502:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop502
-	JMP          done492
+	JNZ          loop503
+	JMP          done493
 
-skip501:
+skip502:
 	CMPQ R12, $0x00000002
-	JLE  skip503
+	JLE  skip504
 
-loop504:
+loop505:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6879,14 +6944,14 @@ loop504:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop504
-	JMP          done492
+	JNZ          loop505
+	JMP          done493
 
-skip503:
+skip504:
 	CMPQ R12, $0x00000001
-	JLE  skip505
+	JLE  skip506
 
-loop506:
+loop507:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6898,11 +6963,11 @@ loop506:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop506
-	JMP          done492
+	JNZ          loop507
+	JMP          done493
 
-skip505:
-loop507:
+skip506:
+loop508:
 	VPXORQ       (R10), Z0, Z17
 	VPXORQ       64(R10), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6911,9 +6976,9 @@ loop507:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop507
+	JNZ          loop508
 
-done492:
+done493:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -6938,18 +7003,18 @@ done492:
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip509
+	JZ           skip510
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z1
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z2
 
-skip509:
+skip510:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored509
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
@@ -6961,18 +7026,18 @@ skip509:
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip510
+	JZ           skip511
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z3
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip510:
+skip511:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored509
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
@@ -6984,18 +7049,18 @@ skip510:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip511
+	JZ           skip512
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z5
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip511:
+skip512:
 	VMOVUPD      Z5, (CX)
 	VMOVUPD      Z6, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored509
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7007,18 +7072,18 @@ skip511:
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip512
+	JZ           skip513
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z8
 
-skip512:
+skip513:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored509
 	VPSRLQ       $0x20, Z9, Z1
 	VPADDD       Z1, Z9, Z9
 	VPMOVQD      Z9, Y9
@@ -7030,18 +7095,18 @@ skip512:
 	VCVTDQ2PD    Y10, Z10
 	VMULPD       Z0, Z10, Z10
 	TESTQ        SI, SI
-	JZ           skip513
+	JZ           skip514
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z9
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z10
 
-skip513:
+skip514:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored509
 	VPSRLQ       $0x20, Z11, Z1
 	VPADDD       Z1, Z11, Z11
 	VPMOVQD      Z11, Y11
@@ -7053,18 +7118,18 @@ skip513:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip514
+	JZ           skip515
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z11
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip514:
+skip515:
 	VMOVUPD      Z11, (CX)
 	VMOVUPD      Z12, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored509
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7076,18 +7141,18 @@ skip514:
 	VCVTDQ2PD    Y14, Z14
 	VMULPD       Z0, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip515
+	JZ           skip516
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z14
 
-skip515:
+skip516:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored509
 	VPSRLQ       $0x20, Z15, Z1
 	VPADDD       Z1, Z15, Z15
 	VPMOVQD      Z15, Y15
@@ -7099,24 +7164,24 @@ skip515:
 	VCVTDQ2PD    Y16, Z16
 	VMULPD       Z0, Z16, Z16
 	TESTQ        SI, SI
-	JZ           skip516
+	JZ           skip517
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z16
 
-skip516:
+skip517:
 	VMOVUPD Z15, (CX)
 	VMOVUPD Z16, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored508
+	JZ      stored509
 
-stored508:
+stored509:
 	NOP
-	JMP done464
+	JMP done465
 
-skip491:
+skip492:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7127,9 +7192,9 @@ skip491:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (AX), R12
 	CMPQ   R12, $0x00000007
-	JLE    skip518
+	JLE    skip519
 
-loop519:
+loop520:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7150,14 +7215,14 @@ loop519:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop519
-	JMP          done517
+	JNZ          loop520
+	JMP          done518
 
-skip518:
+skip519:
 	CMPQ R12, $0x00000006
-	JLE  skip520
+	JLE  skip521
 
-loop521:
+loop522:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7176,14 +7241,14 @@ loop521:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop521
-	JMP          done517
+	JNZ          loop522
+	JMP          done518
 
-skip520:
+skip521:
 	CMPQ R12, $0x00000005
-	JLE  skip522
+	JLE  skip523
 
-loop523:
+loop524:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7200,14 +7265,14 @@ loop523:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop523
-	JMP          done517
+	JNZ          loop524
+	JMP          done518
 
-skip522:
+skip523:
 	CMPQ R12, $0x00000004
-	JLE  skip524
+	JLE  skip525
 
-loop525:
+loop526:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7222,14 +7287,14 @@ loop525:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop525
-	JMP          done517
+	JNZ          loop526
+	JMP          done518
 
-skip524:
+skip525:
 	CMPQ R12, $0x00000003
-	JLE  skip526
+	JLE  skip527
 
-loop527:
+loop528:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7242,14 +7307,14 @@ loop527:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop527
-	JMP          done517
+	JNZ          loop528
+	JMP          done518
 
-skip526:
+skip527:
 	CMPQ R12, $0x00000002
-	JLE  skip528
+	JLE  skip529
 
-loop529:
+loop530:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7260,14 +7325,14 @@ loop529:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop529
-	JMP          done517
+	JNZ          loop530
+	JMP          done518
 
-skip528:
+skip529:
 	CMPQ R12, $0x00000001
-	JLE  skip530
+	JLE  skip531
 
-loop531:
+loop532:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7276,20 +7341,20 @@ loop531:
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop531
-	JMP          done517
+	JNZ          loop532
+	JMP          done518
 
-skip530:
-loop532:
+skip531:
+loop533:
 	VPXORQ       (R10), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
-	JNZ          loop532
+	JNZ          loop533
 
-done517:
+done518:
 	MOVQ         136(AX), CX
 	MOVQ         160(AX), DX
 	SHLQ         $0x03, DX
@@ -7309,133 +7374,133 @@ done517:
 	VCVTDQ2PD    Y1, Z1
 	VMULPD       Z0, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip534
+	JZ           skip535
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z1
 
-skip534:
+skip535:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored533
+	JZ           stored534
 	VPSRLQ       $0x20, Z2, Z1
 	VPADDD       Z1, Z2, Z2
 	VPMOVQD      Z2, Y2
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip535
+	JZ           skip536
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z1, Z2
 
-skip535:
+skip536:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored533
+	JZ           stored534
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip536
+	JZ           skip537
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z3
 
-skip536:
+skip537:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored533
+	JZ           stored534
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip537
+	JZ           skip538
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip537:
+skip538:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored533
+	JZ           stored534
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
 	VCVTDQ2PD    Y5, Z5
 	VMULPD       Z0, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip538
+	JZ           skip539
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z5
 
-skip538:
+skip539:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored533
+	JZ           stored534
 	VPSRLQ       $0x20, Z6, Z1
 	VPADDD       Z1, Z6, Z6
 	VPMOVQD      Z6, Y6
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip539
+	JZ           skip540
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip539:
+skip540:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored533
+	JZ           stored534
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
 	VCVTDQ2PD    Y7, Z7
 	VMULPD       Z0, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip540
+	JZ           skip541
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z7
 
-skip540:
+skip541:
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored533
+	JZ           stored534
 	VPSRLQ       $0x20, Z8, Z1
 	VPADDD       Z1, Z8, Z8
 	VPMOVQD      Z8, Y8
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip541
+	JZ           skip542
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip541:
+skip542:
 	VMOVUPD Z8, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored533
+	JZ      stored534
 
-stored533:
+stored534:
 	NOP
 
-done464:
+done465:
 	VZEROUPPER
 	RET
 
@@ -7450,11 +7515,11 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-8
 	LEAQ (BX)(BX*2), SI
 	MOVQ (AX), DI
 	CMPQ DI, $0x00000018
-	JLE  skip543
+	JLE  skip544
 	CMPQ DX, $0x00000004
-	JLT  skip545
+	JLT  skip546
 
-loop544:
+loop545:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7477,13 +7542,13 @@ loop544:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop546:
+loop547:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip547
+	JGE  skip548
 
-coordinate548:
+coordinate549:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      64(DI), Z17
 	VMOVUPD      128(DI), Z18
@@ -7527,9 +7592,9 @@ coordinate548:
 	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate548
+	JLT          coordinate549
 
-skip547:
+skip548:
 	VMOVUPD (R8), Z16
 	VMINPD  Z16, Z0, Z16
 	VMINPD  Z16, Z4, Z16
@@ -7558,17 +7623,17 @@ skip547:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop546
+	JNZ     loop547
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop544
+	JGE     loop545
 
-skip545:
+skip546:
 	TESTQ  DX, DX
-	JZ     skip549
+	JZ     skip550
 	CMPQ   DX, $0x00000002
-	JLE    skip551
+	JLE    skip552
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7587,13 +7652,13 @@ skip545:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop552:
+loop553:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip553
+	JGE  skip554
 
-coordinate554:
+coordinate555:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VMOVUPD      128(DX), Z14
@@ -7628,9 +7693,9 @@ coordinate554:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate554
+	JLT          coordinate555
 
-skip553:
+skip554:
 	VMOVUPD (SI), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z4, Z12
@@ -7655,12 +7720,12 @@ skip553:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop552
-	JMP     done550
+	JNZ     loop553
+	JMP     done551
 
-skip551:
+skip552:
 	CMPQ   DX, $0x00000001
-	JLE    skip555
+	JLE    skip556
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7675,13 +7740,13 @@ skip551:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop556:
+loop557:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip557
+	JGE  skip558
 
-coordinate558:
+coordinate559:
 	VMOVUPD      (DX), Z8
 	VMOVUPD      64(DX), Z9
 	VMOVUPD      128(DX), Z10
@@ -7707,9 +7772,9 @@ coordinate558:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate558
+	JLT          coordinate559
 
-skip557:
+skip558:
 	VMOVUPD (SI), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z4, Z8
@@ -7730,10 +7795,10 @@ skip557:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop556
-	JMP     done550
+	JNZ     loop557
+	JMP     done551
 
-skip555:
+skip556:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7744,13 +7809,13 @@ skip555:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop559:
+loop560:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip560
+	JGE  skip561
 
-coordinate561:
+coordinate562:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
@@ -7767,9 +7832,9 @@ coordinate561:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate561
+	JLT          coordinate562
 
-skip560:
+skip561:
 	VMOVUPD (BX), Z4
 	VMINPD  Z4, Z0, Z4
 	VMOVUPD Z4, (BX)
@@ -7786,19 +7851,19 @@ skip560:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop559
+	JNZ     loop560
 
-done550:
-skip549:
-	JMP done542
+done551:
+skip550:
+	JMP done543
 
-skip543:
+skip544:
 	CMPQ DI, $0x00000010
-	JLE  skip562
+	JLE  skip563
 	CMPQ DX, $0x00000004
-	JLT  skip564
+	JLT  skip565
 
-loop563:
+loop564:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7817,13 +7882,13 @@ loop563:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop565:
+loop566:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip566
+	JGE  skip567
 
-coordinate567:
+coordinate568:
 	VMOVUPD      (DI), Z12
 	VMOVUPD      64(DI), Z13
 	VMOVUPD      128(DI), Z14
@@ -7858,9 +7923,9 @@ coordinate567:
 	ADDQ         $0x000000c0, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate567
+	JLT          coordinate568
 
-skip566:
+skip567:
 	VMOVUPD (R8), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z3, Z12
@@ -7883,17 +7948,17 @@ skip566:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop565
+	JNZ     loop566
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop563
+	JGE     loop564
 
-skip564:
+skip565:
 	TESTQ  DX, DX
-	JZ     skip568
+	JZ     skip569
 	CMPQ   DX, $0x00000002
-	JLE    skip570
+	JLE    skip571
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7909,13 +7974,13 @@ skip564:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop571:
+loop572:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip572
+	JGE  skip573
 
-coordinate573:
+coordinate574:
 	VMOVUPD      (DX), Z9
 	VMOVUPD      64(DX), Z10
 	VMOVUPD      128(DX), Z11
@@ -7943,9 +8008,9 @@ coordinate573:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate573
+	JLT          coordinate574
 
-skip572:
+skip573:
 	VMOVUPD (SI), Z9
 	VMINPD  Z9, Z0, Z9
 	VMINPD  Z9, Z3, Z9
@@ -7965,12 +8030,12 @@ skip572:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop571
-	JMP     done569
+	JNZ     loop572
+	JMP     done570
 
-skip570:
+skip571:
 	CMPQ   DX, $0x00000001
-	JLE    skip574
+	JLE    skip575
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7983,13 +8048,13 @@ skip570:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop575:
+loop576:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip576
+	JGE  skip577
 
-coordinate577:
+coordinate578:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VMOVUPD      128(DX), Z8
@@ -8010,9 +8075,9 @@ coordinate577:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate577
+	JLT          coordinate578
 
-skip576:
+skip577:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z3, Z6
@@ -8029,10 +8094,10 @@ skip576:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop575
-	JMP     done569
+	JNZ     loop576
+	JMP     done570
 
-skip574:
+skip575:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8042,13 +8107,13 @@ skip574:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop578:
+loop579:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip579
+	JGE  skip580
 
-coordinate580:
+coordinate581:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -8062,9 +8127,9 @@ coordinate580:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate580
+	JLT          coordinate581
 
-skip579:
+skip580:
 	VMOVUPD (BX), Z3
 	VMINPD  Z3, Z0, Z3
 	VMOVUPD Z3, (BX)
@@ -8078,19 +8143,19 @@ skip579:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop578
+	JNZ     loop579
 
-done569:
-skip568:
-	JMP done542
+done570:
+skip569:
+	JMP done543
 
-skip562:
+skip563:
 	CMPQ DI, $0x00000008
-	JLE  skip581
+	JLE  skip582
 	CMPQ DX, $0x00000004
-	JLT  skip583
+	JLT  skip584
 
-loop582:
+loop583:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8105,13 +8170,13 @@ loop582:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop584:
+loop585:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip585
+	JGE  skip586
 
-coordinate586:
+coordinate587:
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	VBROADCASTSD (R10), Z10
@@ -8137,9 +8202,9 @@ coordinate586:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate586
+	JLT          coordinate587
 
-skip585:
+skip586:
 	VMOVUPD (R8), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z2, Z8
@@ -8156,17 +8221,17 @@ skip585:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop584
+	JNZ     loop585
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop582
+	JGE     loop583
 
-skip583:
+skip584:
 	TESTQ  DX, DX
-	JZ     skip587
+	JZ     skip588
 	CMPQ   DX, $0x00000002
-	JLE    skip589
+	JLE    skip590
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8179,13 +8244,13 @@ skip583:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop590:
+loop591:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip591
+	JGE  skip592
 
-coordinate592:
+coordinate593:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VBROADCASTSD (R8), Z8
@@ -8206,9 +8271,9 @@ coordinate592:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate592
+	JLT          coordinate593
 
-skip591:
+skip592:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z2, Z6
@@ -8223,12 +8288,12 @@ skip591:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop590
-	JMP     done588
+	JNZ     loop591
+	JMP     done589
 
-skip589:
+skip590:
 	CMPQ   DX, $0x00000001
-	JLE    skip593
+	JLE    skip594
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8239,13 +8304,13 @@ skip589:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop594:
+loop595:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip595
+	JGE  skip596
 
-coordinate596:
+coordinate597:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VBROADCASTSD (R8), Z6
@@ -8261,9 +8326,9 @@ coordinate596:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate596
+	JLT          coordinate597
 
-skip595:
+skip596:
 	VMOVUPD (SI), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z2, Z4
@@ -8276,10 +8341,10 @@ skip595:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop594
-	JMP     done588
+	JNZ     loop595
+	JMP     done589
 
-skip593:
+skip594:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8288,13 +8353,13 @@ skip593:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop597:
+loop598:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip598
+	JGE  skip599
 
-coordinate599:
+coordinate600:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	VBROADCASTSD (DI), Z4
@@ -8305,9 +8370,9 @@ coordinate599:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate599
+	JLT          coordinate600
 
-skip598:
+skip599:
 	VMOVUPD (BX), Z2
 	VMINPD  Z2, Z0, Z2
 	VMOVUPD Z2, (BX)
@@ -8318,17 +8383,17 @@ skip598:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop597
+	JNZ     loop598
 
-done588:
-skip587:
-	JMP done542
+done589:
+skip588:
+	JMP done543
 
-skip581:
+skip582:
 	CMPQ DX, $0x00000004
-	JLT  skip601
+	JLT  skip602
 
-loop600:
+loop601:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8339,13 +8404,13 @@ loop600:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop602:
+loop603:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip603
+	JGE  skip604
 
-coordinate604:
+coordinate605:
 	VMOVUPD      (DI), Z4
 	VBROADCASTSD (R10), Z5
 	VSUBPD       Z5, Z4, Z5
@@ -8362,9 +8427,9 @@ coordinate604:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate604
+	JLT          coordinate605
 
-skip603:
+skip604:
 	VMOVUPD (R8), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z1, Z4
@@ -8375,17 +8440,17 @@ skip603:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop602
+	JNZ     loop603
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop600
+	JGE     loop601
 
-skip601:
+skip602:
 	TESTQ  DX, DX
-	JZ     skip605
+	JZ     skip606
 	CMPQ   DX, $0x00000002
-	JLE    skip607
+	JLE    skip608
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8395,13 +8460,13 @@ skip601:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop608:
+loop609:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip609
+	JGE  skip610
 
-coordinate610:
+coordinate611:
 	VMOVUPD      (DX), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z4, Z3, Z4
@@ -8415,9 +8480,9 @@ coordinate610:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate610
+	JLT          coordinate611
 
-skip609:
+skip610:
 	VMOVUPD (SI), Z3
 	VMINPD  Z3, Z0, Z3
 	VMINPD  Z3, Z1, Z3
@@ -8427,12 +8492,12 @@ skip609:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop608
-	JMP     done606
+	JNZ     loop609
+	JMP     done607
 
-skip607:
+skip608:
 	CMPQ   DX, $0x00000001
-	JLE    skip611
+	JLE    skip612
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8441,13 +8506,13 @@ skip607:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop612:
+loop613:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip613
+	JGE  skip614
 
-coordinate614:
+coordinate615:
 	VMOVUPD      (DX), Z2
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z2, Z3
@@ -8458,9 +8523,9 @@ coordinate614:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate614
+	JLT          coordinate615
 
-skip613:
+skip614:
 	VMOVUPD (SI), Z2
 	VMINPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -8469,10 +8534,10 @@ skip613:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop612
-	JMP     done606
+	JNZ     loop613
+	JMP     done607
 
-skip611:
+skip612:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), BX
@@ -8480,13 +8545,13 @@ skip611:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop615:
+loop616:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip616
+	JGE  skip617
 
-coordinate617:
+coordinate618:
 	VMOVUPD      (DX), Z1
 	VBROADCASTSD (DI), Z2
 	VSUBPD       Z2, Z1, Z1
@@ -8494,9 +8559,9 @@ coordinate617:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate617
+	JLT          coordinate618
 
-skip616:
+skip617:
 	VMOVUPD (BX), Z1
 	VMINPD  Z1, Z0, Z1
 	VMOVUPD Z1, (BX)
@@ -8504,11 +8569,11 @@ skip616:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop615
+	JNZ     loop616
 
-done606:
-skip605:
-done542:
+done607:
+skip606:
+done543:
 	VZEROUPPER
 	RET
 
@@ -8523,9 +8588,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000020
-	JLT    skip619
+	JLT    skip620
 
-loop618:
+loop619:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	VMOVUPD     64(CX), Z4
@@ -8538,24 +8603,24 @@ loop618:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop618
+	JGE         loop619
 
-skip619:
+skip620:
 	CMPQ AX, $0x00000008
-	JLT  skip621
+	JLT  skip622
 
-loop620:
+loop621:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop620
+	JGE         loop621
 
-skip621:
+skip622:
 	TESTQ       AX, AX
-	JZ          skip622
+	JZ          skip623
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -8564,7 +8629,7 @@ skip621:
 	VMOVUPD.Z   (DX), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
 
-skip622:
+skip623:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -8586,9 +8651,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip624
+	JLT          skip625
 
-loop623:
+loop624:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -8605,13 +8670,13 @@ loop623:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop623
+	JGE         loop624
 
-skip624:
+skip625:
 	CMPQ AX, $0x00000008
-	JLT  skip626
+	JLT  skip627
 
-loop625:
+loop626:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -8619,11 +8684,11 @@ loop625:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop625
+	JGE         loop626
 
-skip626:
+skip627:
 	TESTQ       AX, AX
-	JZ          skip627
+	JZ          skip628
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -8633,7 +8698,7 @@ skip626:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)
 
-skip627:
+skip628:
 	VZEROUPPER
 	RET
 
@@ -8643,17 +8708,17 @@ TEXT ·sqrtAVX512(SB), NOSPLIT, $0-24
 	MOVQ x_base+0(FP), AX
 	MOVQ x_len+8(FP), CX
 	CMPQ CX, $0x00000008
-	JLT  skip629
+	JLT  skip630
 
-loop628:
+loop629:
 	VSQRTPD (AX), Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop628
+	JGE     loop629
 
-skip629:
+skip630:
 	VZEROUPPER
 	RET
 
@@ -8664,9 +8729,9 @@ TEXT ·addBytesAVX512(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  skip631
+	JLT  skip632
 
-loop630:
+loop631:
 	VPMOVZXBD (CX), Z0
 	VPADDD    (AX), Z0, Z0
 	VMOVUPD   Z0, (AX)
@@ -8674,9 +8739,9 @@ loop630:
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop630
+	JGE       loop631
 
-skip631:
+skip632:
 	VZEROUPPER
 	RET
 
@@ -8688,9 +8753,9 @@ TEXT ·dotBytesAVX512(SB), NOSPLIT, $0-52
 	VXORPD Z0, Z0, Z0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    skip633
+	JLT    skip634
 
-loop632:
+loop633:
 	VPMOVZXBW (AX), Z1
 	VPMOVZXBW (CX), Z2
 	VPMADDWD  Z1, Z2, Z1
@@ -8699,9 +8764,9 @@ loop632:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000020, DX
 	CMPQ      DX, $0x00000020
-	JGE       loop632
+	JGE       loop633
 
-skip633:
+skip634:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VPADDD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -8722,9 +8787,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000040
-	JLT  skip635
+	JLT  skip636
 
-loop634:
+loop635:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8737,7 +8802,7 @@ loop634:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop636:
+loop637:
 	VBROADCASTSD (SI), Z8
 	VMOVUPD      (DI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -8758,7 +8823,7 @@ loop636:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop636
+	JNZ          loop637
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -8771,13 +8836,13 @@ loop636:
 	ADDQ         $0x00000200, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop634
+	JGE          loop635
 
-skip635:
+skip636:
 	TESTQ     CX, CX
-	JZ        skip637
+	JZ        skip638
 	CMPQ      CX, $0x00000038
-	JLE       skip639
+	JLE       skip640
 	SUBQ      $0x00000038, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8794,7 +8859,7 @@ skip635:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop640:
+loop641:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (DX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -8815,7 +8880,7 @@ loop640:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop640
+	JNZ          loop641
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -8824,11 +8889,11 @@ loop640:
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, 384(AX)
 	VMOVUPD      Z7, K1, 448(AX)
-	JMP          done638
+	JMP          done639
 
-skip639:
+skip640:
 	CMPQ      CX, $0x00000030
-	JLE       skip641
+	JLE       skip642
 	SUBQ      $0x00000030, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8844,7 +8909,7 @@ skip639:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop642:
+loop643:
 	VBROADCASTSD (CX), Z7
 	VMOVUPD      (DX), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -8863,7 +8928,7 @@ loop642:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop642
+	JNZ          loop643
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -8871,11 +8936,11 @@ loop642:
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, K1, 384(AX)
-	JMP          done638
+	JMP          done639
 
-skip641:
+skip642:
 	CMPQ      CX, $0x00000028
-	JLE       skip643
+	JLE       skip644
 	SUBQ      $0x00000028, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8890,7 +8955,7 @@ skip641:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop644:
+loop645:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (DX), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -8907,18 +8972,18 @@ loop644:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop644
+	JNZ          loop645
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, K1, 320(AX)
-	JMP          done638
+	JMP          done639
 
-skip643:
+skip644:
 	CMPQ      CX, $0x00000020
-	JLE       skip645
+	JLE       skip646
 	SUBQ      $0x00000020, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8932,7 +8997,7 @@ skip643:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop646:
+loop647:
 	VBROADCASTSD (CX), Z5
 	VMOVUPD      (DX), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -8947,17 +9012,17 @@ loop646:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop646
+	JNZ          loop647
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, K1, 256(AX)
-	JMP          done638
+	JMP          done639
 
-skip645:
+skip646:
 	CMPQ      CX, $0x00000018
-	JLE       skip647
+	JLE       skip648
 	SUBQ      $0x00000018, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -8970,7 +9035,7 @@ skip645:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop648:
+loop649:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (DX), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -8983,16 +9048,16 @@ loop648:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop648
+	JNZ          loop649
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, K1, 192(AX)
-	JMP          done638
+	JMP          done639
 
-skip647:
+skip648:
 	CMPQ      CX, $0x00000010
-	JLE       skip649
+	JLE       skip650
 	SUBQ      $0x00000010, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9004,7 +9069,7 @@ skip647:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop650:
+loop651:
 	VBROADCASTSD (CX), Z3
 	VMOVUPD      (DX), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -9015,15 +9080,15 @@ loop650:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop650
+	JNZ          loop651
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, K1, 128(AX)
-	JMP          done638
+	JMP          done639
 
-skip649:
+skip650:
 	CMPQ      CX, $0x00000008
-	JLE       skip651
+	JLE       skip652
 	SUBQ      $0x00000008, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9034,7 +9099,7 @@ skip649:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop652:
+loop653:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -9043,12 +9108,12 @@ loop652:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop652
+	JNZ          loop653
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, K1, 64(AX)
-	JMP          done638
+	JMP          done639
 
-skip651:
+skip652:
 	SUBQ      $0x00000000, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9058,18 +9123,18 @@ skip651:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop653:
+loop654:
 	VBROADCASTSD (CX), Z1
 	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop653
+	JNZ          loop654
 	VMOVUPD      Z0, K1, (AX)
 
-done638:
-skip637:
+done639:
+skip638:
 	VZEROUPPER
 	RET
 
@@ -9091,9 +9156,9 @@ TEXT ·extremesAVX512(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000008
-	JLT          skip655
+	JLT          skip656
 
-loop654:
+loop655:
 	VMOVUPD   (AX), Z8
 	VMOVUPD   (CX), Z9
 	VMOVUPD   (BX), Z10
@@ -9117,11 +9182,11 @@ loop654:
 	ADDQ      $0x00000040, BX
 	SUBQ      $0x00000008, SI
 	CMPQ      SI, $0x00000008
-	JGE       loop654
+	JGE       loop655
 
-skip655:
+skip656:
 	TESTQ     SI, SI
-	JZ        skip656
+	JZ        skip657
 	XORL      DI, DI
 	BTSQ      SI, DI
 	DECQ      DI
@@ -9143,7 +9208,7 @@ skip655:
 	VMOVAPD   Z18, Z7
 	VMINPD    Z5, Z17, Z5
 
-skip656:
+skip657:
 	VMOVAPD       Z4, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -9204,7 +9269,7 @@ TEXT ·voteAVX512(SB), NOSPLIT, $0-96
 	XORQ         SI, SI
 	MOVQ         rows+72(FP), DI
 
-loop657:
+loop658:
 	VMOVUPD   (AX)(SI*1), Z4
 	ADDQ      BX, SI
 	VCMPPD    $0x11, Z4, Z0, K1
@@ -9218,7 +9283,7 @@ loop657:
 	VMINPD    (DX)(SI*1), Z4, Z4
 	VMOVUPD   Z4, (DX)(SI*1)
 	DECQ      DI
-	JNZ       loop657
+	JNZ       loop658
 	VMOVUPD   Z2, (CX)
 	VMOVUPD   Z3, (DX)
 	VZEROUPPER
@@ -9235,9 +9300,9 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000020
-	JLT          skip659
+	JLT          skip660
 
-loop658:
+loop659:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -9434,13 +9499,13 @@ loop658:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop658
+	JGE          loop659
 
-skip659:
+skip660:
 	CMPQ CX, $0x00000008
-	JLT  skip661
+	JLT  skip662
 
-loop660:
+loop661:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -9493,11 +9558,11 @@ loop660:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop660
+	JGE          loop661
 
-skip661:
+skip662:
 	TESTQ        CX, CX
-	JZ           skip662
+	JZ           skip663
 	XORL         SI, SI
 	BTSQ         CX, SI
 	DECQ         SI
@@ -9551,7 +9616,7 @@ skip661:
 	VPADDQ       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (DX)
 
-skip662:
+skip663:
 	VZEROUPPER
 	RET
 
@@ -9568,9 +9633,9 @@ TEXT ·mulVectorAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip664
+	JLT  skip665
 
-loop663:
+loop664:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9579,9 +9644,9 @@ loop663:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000008
-	JLT    skip666
+	JLT    skip667
 
-loop665:
+loop666:
 	VMOVUPD     (R11), Z4
 	VMOVUPD     (R10), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -9595,11 +9660,11 @@ loop665:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop665
+	JGE         loop666
 
-skip666:
+skip667:
 	TESTQ       R9, R9
-	JZ          skip667
+	JZ          skip668
 	XORL        R12, R12
 	BTSQ        R9, R12
 	DECQ        R12
@@ -9614,7 +9679,7 @@ skip666:
 	VMOVUPD.Z   (R10)(SI*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-skip667:
+skip668:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -9633,21 +9698,21 @@ skip667:
 	ADDQ          $0x00000020, DI
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop663
+	JGE           loop664
 
-skip664:
+skip665:
 	CMPQ DX, $0x00000001
-	JLT  skip669
+	JLT  skip670
 
-loop668:
+loop669:
 	VXORPD Z0, Z0, Z0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000008
-	JLT    skip671
+	JLT    skip672
 
-loop670:
+loop671:
 	VMOVUPD     (R10), Z1
 	VMOVUPD     (R9), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -9655,11 +9720,11 @@ loop670:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop670
+	JGE         loop671
 
-skip671:
+skip672:
 	TESTQ       SI, SI
-	JZ          skip672
+	JZ          skip673
 	XORL        R11, R11
 	BTSQ        SI, R11
 	DECQ        R11
@@ -9668,7 +9733,7 @@ skip671:
 	VMOVUPD.Z   (R9), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-skip672:
+skip673:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VHADDPD       Y0, Y0, Y1
@@ -9681,9 +9746,9 @@ skip672:
 	ADDQ          $0x00000008, DI
 	SUBQ          $0x00000001, DX
 	CMPQ          DX, $0x00000001
-	JGE           loop668
+	JGE           loop669
 
-skip669:
+skip670:
 	VZEROUPPER
 	RET
 
@@ -9700,9 +9765,9 @@ TEXT ·subOuterAVX512(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip674
+	JLT  skip675
 
-loop673:
+loop674:
 	VBROADCASTSD (DI), Z0
 	VBROADCASTSD 8(DI), Z1
 	VBROADCASTSD 16(DI), Z2
@@ -9711,9 +9776,9 @@ loop673:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000008
-	JLT          skip676
+	JLT          skip677
 
-loop675:
+loop676:
 	VMOVUPD      (R11), Z4
 	VMOVUPD      (R10), Z5
 	VFNMADD231PD Z4, Z0, Z5
@@ -9731,11 +9796,11 @@ loop675:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000008, R9
 	CMPQ         R9, $0x00000008
-	JGE          loop675
+	JGE          loop676
 
-skip676:
+skip677:
 	TESTQ        R9, R9
-	JZ           skip677
+	JZ           skip678
 	XORL         R12, R12
 	BTSQ         R9, R12
 	DECQ         R12
@@ -9754,26 +9819,26 @@ skip676:
 	VMOVUPD      Z1, K1, (R10)(AX*2)
 	VMOVUPD      Z2, K1, (R10)(SI*1)
 
-skip677:
+skip678:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop673
+	JGE  loop674
 
-skip674:
+skip675:
 	CMPQ DX, $0x00000001
-	JLT  skip679
+	JLT  skip680
 
-loop678:
+loop679:
 	VBROADCASTSD (DI), Z0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000008
-	JLT          skip681
+	JLT          skip682
 
-loop680:
+loop681:
 	VMOVUPD      (R10), Z1
 	VMOVUPD      (R9), Z2
 	VFNMADD231PD Z1, Z0, Z2
@@ -9782,11 +9847,11 @@ loop680:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          loop680
+	JGE          loop681
 
-skip681:
+skip682:
 	TESTQ        SI, SI
-	JZ           skip682
+	JZ           skip683
 	XORL         R11, R11
 	BTSQ         SI, R11
 	DECQ         R11
@@ -9796,14 +9861,14 @@ skip681:
 	VFNMADD231PD Z1, Z0, Z2
 	VMOVUPD      Z2, K1, (R9)
 
-skip682:
+skip683:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop678
+	JGE  loop679
 
-skip679:
+skip680:
 	VZEROUPPER
 	RET
 
@@ -9820,9 +9885,9 @@ TEXT ·addSymmetricAVX512(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip684
+	JLT  skip685
 
-loop683:
+loop684:
 	VBROADCASTSD (R8), Z0
 	VBROADCASTSD 8(R8), Z1
 	VBROADCASTSD 16(R8), Z2
@@ -9848,9 +9913,9 @@ loop683:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000008
-	JLT          skip686
+	JLT          skip687
 
-loop685:
+loop686:
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R12), Z9
 	VMOVUPD     (R10), Z10
@@ -9871,11 +9936,11 @@ loop685:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop685
+	JGE         loop686
 
-skip686:
+skip687:
 	TESTQ       R9, R9
-	JZ          skip687
+	JZ          skip688
 	XORL        R13, R13
 	BTSQ        R9, R13
 	DECQ        R13
@@ -9896,7 +9961,7 @@ skip686:
 	VFMADD231PD Z3, Z0, Z9
 	VMOVUPD     Z9, K1, (R12)
 
-skip687:
+skip688:
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VADDPD        Y0, Y4, Y4
 	VEXTRACTF64X4 $0x01, Z5, Y0
@@ -9915,9 +9980,74 @@ skip687:
 	LEAQ          (CX)(AX*4), CX
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop683
+	JGE           loop684
 
-skip684:
+skip685:
+	VZEROUPPER
+	RET
+
+// func countBelowAVX512(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·countBelowAVX512(SB), NOSPLIT, $0-112
+	MOVQ         shifts_base+24(FP), AX
+	MOVQ         q_base+48(FP), CX
+	MOVQ         e_base+72(FP), DX
+	VBROADCASTSD floor+96(FP), Z0
+	VBROADCASTSD ceiling+104(FP), Z1
+	VXORPD       Z2, Z2, Z2
+	VXORPD       Z3, Z3, Z3
+	VXORPD       Z4, Z4, Z4
+	VXORPD       Z5, Z5, Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	VXORPD       Z8, Z8, Z8
+	VXORPD       Z9, Z9, Z9
+	VSUBPD       (AX), Z6, Z6
+	VSUBPD       64(AX), Z7, Z7
+	VSUBPD       128(AX), Z8, Z8
+	VSUBPD       192(AX), Z9, Z9
+	MOVQ         q_len+56(FP), BX
+
+loop689:
+	VBROADCASTSD (CX), Z10
+	VBROADCASTSD (DX), Z11
+	VADDPD       Z10, Z6, Z12
+	VDIVPD       Z12, Z6, Z6
+	VFMSUB213PD  (AX), Z11, Z6
+	VMAXPD       Z0, Z6, Z6
+	VMINPD       Z1, Z6, Z6
+	VPSRLQ       $0x3f, Z12, Z12
+	VPADDQ       Z12, Z2, Z2
+	VADDPD       Z10, Z7, Z12
+	VDIVPD       Z12, Z7, Z7
+	VFMSUB213PD  64(AX), Z11, Z7
+	VMAXPD       Z0, Z7, Z7
+	VMINPD       Z1, Z7, Z7
+	VPSRLQ       $0x3f, Z12, Z12
+	VPADDQ       Z12, Z3, Z3
+	VADDPD       Z10, Z8, Z12
+	VDIVPD       Z12, Z8, Z8
+	VFMSUB213PD  128(AX), Z11, Z8
+	VMAXPD       Z0, Z8, Z8
+	VMINPD       Z1, Z8, Z8
+	VPSRLQ       $0x3f, Z12, Z12
+	VPADDQ       Z12, Z4, Z4
+	VADDPD       Z10, Z9, Z12
+	VDIVPD       Z12, Z9, Z9
+	VFMSUB213PD  192(AX), Z11, Z9
+	VMAXPD       Z0, Z9, Z9
+	VMINPD       Z1, Z9, Z9
+	VPSRLQ       $0x3f, Z12, Z12
+	VPADDQ       Z12, Z5, Z5
+	ADDQ         $0x00000008, CX
+	ADDQ         $0x00000008, DX
+	DECQ         BX
+	JNZ          loop689
+	MOVQ         counts_base+0(FP), AX
+	VMOVUPD      Z2, (AX)
+	VMOVUPD      Z3, 64(AX)
+	VMOVUPD      Z4, 128(AX)
+	VMOVUPD      Z5, 192(AX)
 	VZEROUPPER
 	RET
 
@@ -9939,7 +10069,7 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-8
 	VXORPD Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 
-loop688:
+loop690:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z12, Z12, Z1
 	VFMADD231PD Z12, Z12, Z2
@@ -9953,7 +10083,7 @@ loop688:
 	VFMADD231PD Z12, Z12, Z10
 	VFMADD231PD Z12, Z12, Z11
 	DECQ        AX
-	JNZ         loop688
+	JNZ         loop690
 	VZEROUPPER
 	RET
 
@@ -9974,9 +10104,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip690
+	JLT   skip692
 
-loop689:
+loop691:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -10015,11 +10145,11 @@ loop689:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop689
+	JGE            loop691
 
-skip690:
+skip692:
 	TESTQ          R10, R10
-	JZ             skip691
+	JZ             skip693
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -10059,7 +10189,7 @@ skip690:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip691:
+skip693:
 	VZEROUPPER
 	RET
 
@@ -10075,9 +10205,9 @@ TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
 	VXORPD       Y4, Y4, Y4
 	MOVQ         poles_len+8(FP), DX
 	CMPQ         DX, $0x00000004
-	JLT          skip693
+	JLT          skip695
 
-loop692:
+loop694:
 	VMOVUPD     (AX), Y5
 	VSUBPD      Y0, Y5, Y5
 	VSUBPD      Y1, Y5, Y5
@@ -10089,9 +10219,9 @@ loop692:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop692
+	JGE         loop694
 
-skip693:
+skip695:
 	VHADDPD    Y4, Y3, Y0
 	VHADDPD    Y4, Y3, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2

@@ -84,3 +84,21 @@ func TestPoleSumsMatchTheirTwin(t *testing.T) {
 		}
 	})
 }
+
+// With ones on both diagonals, B'B of order n has the eigenvalues 4 cos^2(j pi / (2n+1)). A shift of 1 makes a pivot zero.
+func TestCountBelowFindsKnownEigenvalues(t *testing.T) {
+	const n = 20
+	ones := slices.Repeat([]float64{1}, n)
+	Each(func(set Set) {
+		counts, shifts := make([]int64, Sizes().Shifts()), make([]float64, Sizes().Shifts())
+		for i := range shifts {
+			shifts[i] = 4 * float64(i+1) / float64(len(shifts))
+		}
+		CountBelow(counts, shifts, ones, ones)
+		for i, shift := range shifts {
+			if want := n - int64(math.Acos(math.Sqrt(shift)/2)*(2*n+1)/math.Pi); counts[i] != want {
+				t.Errorf("%s: %d below %v, want %d", set, counts[i], shift, want)
+			}
+		}
+	})
+}

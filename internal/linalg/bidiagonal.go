@@ -9,29 +9,62 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/gonum"
+
+	"example.com/runpipe/internal/kernel"
 )
 
 // bidiagonal is a square matrix B with entries only on the diagonal and just above it.
 type bidiagonal struct{ diagonal, above []float64 }
 
-// values returns the singular values, falling.
-func (b bidiagonal) values() ([]float64, error) {
-	return b.iterateQR(Matrix{Stride: 1}, Matrix{Stride: 1})
-}
-
-// iterateQR returns the singular values, and multiplies u by U and V' by vt unless they are empty.
-func (b bidiagonal) iterateQR(u, vt Matrix) ([]float64, error) {
-	n, values := len(b.diagonal), slices.Clone(b.diagonal)
-	if !(gonum.Implementation{}).Dbdsqr(blas.Upper, n, vt.Cols, u.Rows, 0, values, slices.Clone(b.above),
-		vt.Data, vt.Stride, u.Data, max(u.Stride, 1), nil, 1, make([]float64, 4*n)) {
-		return nil, errNoConvergence
+// values returns the k largest singular values, falling. Each is found by a bisection of its
+// own, to within the rounding error of the largest; several go side by side in the kernel.
+func (b bidiagonal) values(k int) []float64 {
+	n, bound := len(b.diagonal), 0.0
+	squares := New(2, n)
+	for i, part := range [][]float64{b.diagonal, b.above} {
+		for j, v := range part {
+			squares.Set(i, j, v*v)
+			bound = max(bound, 2*math.Abs(v))
+		}
 	}
-	return values, nil
+	floats.AddConst(1e-80, squares.Data) // the kernel takes no zeros
+
+	const halvings = 56
+	values, batch := make([]float64, k), kernel.Sizes().Shifts()
+	var shifts [kernel.MaxShifts]float64
+	var below [kernel.MaxShifts]int64
+	for first := 0; first < k; first += batch {
+		lows, step := values[first:min(k, first+batch)], bound
+		for range halvings {
+			step /= 2
+			for i, low := range lows {
+				shifts[i] = (low + step) * (low + step)
+			}
+			kernel.CountBelow(below[:], shifts[:], squares.Row(0), squares.Row(1))
+			for i := range lows {
+				if atOrAbove := n - int(below[i]); atOrAbove > first+i {
+					lows[i] += step
+				}
+			}
+		}
+	}
+	return values
 }
 
-// vectors fills the rows of u and v with the leading singular vectors. Inverse iteration finds them
-// one by one for as long as each value stands apart from the next. The rest, which only a degenerate
-// matrix has, come from the slower QR iteration, which needs no gaps.
+// allVectors returns the left and right singular vectors as rows, by QR iteration.
+func (b bidiagonal) allVectors() (u, v Matrix, err error) {
+	n := len(b.diagonal)
+	u, v = identity(n), identity(n)
+	if !(gonum.Implementation{}).Dbdsqr(blas.Upper, n, n, n, 0, slices.Clone(b.diagonal), slices.Clone(b.above),
+		v.Data, n, u.Data, n, nil, 1, make([]float64, 4*n)) {
+		return u, v, errNoConvergence
+	}
+	return u.Transposed(), v, nil
+}
+
+// vectors fills the rows of u and v with the leading singular vectors, given their values and the next,
+// if there is one. Inverse iteration finds them one by one for as long as each value stands apart from
+// the next. The rest, which only a degenerate matrix has, come from the slower QR iteration.
 func (b bidiagonal) vectors(ctx context.Context, values []float64, u, v Matrix) error {
 	const apart = 1e-9
 	n, found := len(values), 0
@@ -45,11 +78,11 @@ func (b bidiagonal) vectors(ctx context.Context, values []float64, u, v Matrix) 
 		}
 	}
 	if found < u.Rows && ctx.Err() == nil {
-		left, right := identity(n), identity(n)
-		if _, err := b.iterateQR(left, right); err != nil {
+		left, right, err := b.allVectors()
+		if err != nil {
 			return err
 		}
-		u.RowRange(found, u.Rows).CopyFrom(left.Transposed().RowRange(found, u.Rows))
+		u.RowRange(found, u.Rows).CopyFrom(left.RowRange(found, u.Rows))
 		v.RowRange(found, v.Rows).CopyFrom(right.RowRange(found, v.Rows))
 	}
 	orthonormalize(u)
@@ -104,7 +137,7 @@ func newInverseIteration(b bidiagonal) inverseIteration {
 // find writes value's singular vectors into u and v, and reports whether it could.
 // A shift that makes the system exactly singular is moved by nudge.
 func (s inverseIteration) find(value, nudge float64, u, v []float64) bool {
-	const solves, attempts = 3, 4
+	const solves, attempts = 2, 4
 	for attempt := range attempts {
 		copy(s.x, s.start)
 		done := 0

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/parallel"
 )
 
@@ -209,8 +210,11 @@ func TestDecompositionsOfSparseWholeNumbers(t *testing.T) {
 			}
 			return float64(random.IntN(4) - 1)
 		}
-		checkSVD(t, tabulate(rows, cols, entry))
-		checkEigen(t, symmetrized(tabulate(rows, rows, entry)))
+		oblong, square := tabulate(rows, cols, entry), symmetrized(tabulate(rows, rows, entry))
+		kernel.Each(func(kernel.Set) {
+			checkSVD(t, oblong)
+			checkEigen(t, square)
+		})
 	})
 }
 
@@ -319,6 +323,15 @@ func BenchmarkSVD(b *testing.B) {
 	a := gaussian(1, 112, 92)
 	for b.Loop() {
 		if _, _, _, err := SVD(b.Context(), a, 7); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkSingularValues(b *testing.B) {
+	a := gaussian(1, 112, 92)
+	for b.Loop() {
+		if _, err := SingularValues(a); err != nil {
 			b.Fatal(err)
 		}
 	}

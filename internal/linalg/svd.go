@@ -18,10 +18,8 @@ func SVD(ctx context.Context, a Matrix, k int) (u Matrix, s []float64, v Matrix,
 	if err != nil {
 		return Matrix{}, nil, Matrix{}, err
 	}
-	if s, err = r.values(); err != nil {
-		return Matrix{}, nil, Matrix{}, err
-	}
-	n := len(s)
+	n := len(r.diagonal)
+	s = r.values(min(k+1, n))
 	u, v = New(k, r.reflectors.Cols), New(k, n)
 	if err = r.vectors(ctx, s, u.Slice(0, k, 0, n), v); err != nil {
 		return Matrix{}, nil, Matrix{}, err
@@ -52,9 +50,9 @@ func SingularValues(a Matrix) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := r.values()
+	s := r.values(len(r.diagonal))
 	floats.Scale(r.unit, s)
-	return s, err
+	return s, nil
 }
 
 // reduced is a tall matrix as unit Q B P', where B is bidiagonal and Q and P are products of reflectors.

@@ -15,11 +15,7 @@ import (
 // pending, and then made in one matrix product (Dongarra, Hammarling and Sorensen, 1989).
 func tridiagonalize(ctx context.Context, a Matrix) (diagonal, beside []float64) {
 	n := a.Rows
-	for i := range n {
-		for j := i &^ (stripRows - 1); j < i; j++ {
-			a.Set(i, j, a.At(j, i))
-		}
-	}
+	completeStrips(a)
 	most := 2 * panelWidth(n)
 	r := reduction{a: a, pending: New(most, n), swapped: New(most, n), weights: make([]float64, most), partial: New(symmetricParts(n), n)}
 	diagonal, beside = make([]float64, n), make([]float64, n)
@@ -85,13 +81,22 @@ func (r *reduction) step(ctx context.Context, j, count int) (diagonal, beside fl
 
 // flush makes the pending updates to the rows from first on, from the diagonal rightwards.
 func (r *reduction) flush(ctx context.Context, first, count int) {
-	const band = 24 * stripRows
 	n := r.a.Rows
-	_ = parallel.Ranges(ctx, n-first, band, func(lo, hi int) error {
-		lo, hi = first+lo, first+hi
-		Gemm(ctx, true, false, -1, r.swapped.Slice(0, count, lo, hi), r.pending.Slice(0, count, lo, n), 1, r.a.Slice(lo, hi, lo, n))
-		return nil
-	})
+	update := product{
+		a: operandOf(r.swapped.Slice(0, count, first, n), true), b: operandOf(r.pending.Slice(0, count, first, n), false),
+		alpha: -1, beta: 1, dst: r.a.Slice(first, n, first, n), part: upperPart,
+	}
+	update.run(ctx)
+	completeStrips(update.dst)
+}
+
+// completeStrips copies from a's upper triangle the few elements below the diagonal that [addSymmetric] reads.
+func completeStrips(a Matrix) {
+	for i := range a.Rows {
+		for j := i &^ (stripRows - 1); j < i; j++ {
+			a.Set(i, j, a.At(j, i))
+		}
+	}
 }
 
 // symmetricParts returns how many tasks share a symmetric product of order n.

@@ -45,6 +45,7 @@ func main() {
 		s.mulVector()
 		s.subOuter()
 		s.addSymmetric()
+		s.countBelow()
 		s.peak()
 	}
 	avx2.transpose()
