@@ -150,14 +150,14 @@ func extremes(values, at, lower, upper []float64) (highest, lowest int, high, lo
 	}
 }
 
-func vote(leads, wins, least []float64, rows, step int) {
+func vote(leads, wins, least []float64, first, rows, step int) {
 	switch active {
 	case AVX512:
-		voteAVX512(leads, wins, least, rows, step, 1)
+		voteAVX512(leads, wins, least, first, rows, step, 1)
 	case AVX2:
-		voteAVX2(leads, wins, least, rows, step, 1)
+		voteAVX2(leads, wins, least, first, rows, step, 1)
 	default:
-		voteGo(leads, wins, least, rows, step)
+		voteGo(leads, wins, least, first, rows, step)
 	}
 }
 

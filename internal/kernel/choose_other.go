@@ -22,7 +22,9 @@ func addRows(dst, coef, rows []float64, step int) { addRowsGo(dst, coef, rows, s
 func extremes(values, at, lower, upper []float64) (highest, lowest int, high, low float64) {
 	return extremesGo(values, at, lower, upper)
 }
-func vote(leads, wins, least []float64, rows, step int)    { voteGo(leads, wins, least, rows, step) }
+func vote(leads, wins, least []float64, first, rows, step int) {
+	voteGo(leads, wins, least, first, rows, step)
+}
 func gaussian(dots, norms []float64, norm, factor float64) { gaussianGo(dots, norms, norm, factor) }
 
 func mulVector(a *Block, dst, x []float64)    { mulVectorGo(a, dst, x) }

@@ -38,7 +38,7 @@ func addRowsAVX2(dst []float64, coef []float64, rows []float64, step int)
 func extremesAVX2(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
 
 //go:noescape
-func voteAVX2(leads []float64, wins []float64, least []float64, rows int, step int, one float64)
+func voteAVX2(leads []float64, wins []float64, least []float64, first int, rows int, step int, one float64)
 
 //go:noescape
 func gaussianAVX2(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
@@ -94,7 +94,7 @@ func addRowsAVX512(dst []float64, coef []float64, rows []float64, step int)
 func extremesAVX512(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
 
 //go:noescape
-func voteAVX512(leads []float64, wins []float64, least []float64, rows int, step int, one float64)
+func voteAVX512(leads []float64, wins []float64, least []float64, first int, rows int, step int, one float64)
 
 //go:noescape
 func gaussianAVX512(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)

@@ -3045,34 +3045,40 @@ skip272:
 	VZEROUPPER
 	RET
 
-// func voteAVX2(leads []float64, wins []float64, least []float64, rows int, step int, one float64)
+// func voteAVX2(leads []float64, wins []float64, least []float64, first int, rows int, step int, one float64)
 // Requires: AVX
-TEXT ·voteAVX2(SB), NOSPLIT, $0-96
+TEXT ·voteAVX2(SB), NOSPLIT, $0-104
 	MOVQ         leads_base+0(FP), AX
 	MOVQ         wins_base+24(FP), CX
 	MOVQ         least_base+48(FP), DX
-	MOVQ         step+80(FP), BX
+	MOVQ         step+88(FP), BX
 	SHLQ         $0x03, BX
 	VXORPD       Y0, Y0, Y0
-	VBROADCASTSD one+88(FP), Y1
+	VBROADCASTSD one+96(FP), Y1
 	VMOVUPD      (CX), Y2
 	VMOVUPD      (DX), Y3
 	XORQ         SI, SI
-	MOVQ         rows+72(FP), DI
+	MOVQ         first+72(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	MOVQ         rows+80(FP), DI
 
 loop273:
 	VMOVUPD   (AX)(SI*1), Y4
-	ADDQ      BX, SI
 	VCMPPD    $0x11, Y4, Y0, Y5
 	VBLENDVPD Y5, Y1, Y0, Y5
 	VADDPD    Y5, Y2, Y2
 	VSUBPD    Y5, Y1, Y5
-	VADDPD    (CX)(SI*1), Y5, Y5
-	VMOVUPD   Y5, (CX)(SI*1)
+	VADDPD    (R8)(SI*1), Y5, Y5
+	VMOVUPD   Y5, (R8)(SI*1)
 	VMINPD    Y3, Y4, Y3
 	VSUBPD    Y4, Y0, Y4
-	VMINPD    (DX)(SI*1), Y4, Y4
-	VMOVUPD   Y4, (DX)(SI*1)
+	VMINPD    (R9)(SI*1), Y4, Y4
+	VMOVUPD   Y4, (R9)(SI*1)
+	ADDQ      BX, SI
 	DECQ      DI
 	JNZ       loop273
 	VMOVUPD   Y2, (CX)
@@ -9254,34 +9260,40 @@ skip657:
 	VZEROUPPER
 	RET
 
-// func voteAVX512(leads []float64, wins []float64, least []float64, rows int, step int, one float64)
+// func voteAVX512(leads []float64, wins []float64, least []float64, first int, rows int, step int, one float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·voteAVX512(SB), NOSPLIT, $0-96
+TEXT ·voteAVX512(SB), NOSPLIT, $0-104
 	MOVQ         leads_base+0(FP), AX
 	MOVQ         wins_base+24(FP), CX
 	MOVQ         least_base+48(FP), DX
-	MOVQ         step+80(FP), BX
+	MOVQ         step+88(FP), BX
 	SHLQ         $0x03, BX
 	VXORPD       Z0, Z0, Z0
-	VBROADCASTSD one+88(FP), Z1
+	VBROADCASTSD one+96(FP), Z1
 	VMOVUPD      (CX), Z2
 	VMOVUPD      (DX), Z3
 	XORQ         SI, SI
-	MOVQ         rows+72(FP), DI
+	MOVQ         first+72(FP), DI
+	SHLQ         $0x03, DI
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	ADDQ         DI, R8
+	ADDQ         DI, R9
+	MOVQ         rows+80(FP), DI
 
 loop658:
 	VMOVUPD   (AX)(SI*1), Z4
-	ADDQ      BX, SI
 	VCMPPD    $0x11, Z4, Z0, K1
 	VBLENDMPD Z1, Z0, K1, Z5
 	VADDPD    Z5, Z2, Z2
 	VSUBPD    Z5, Z1, Z5
-	VADDPD    (CX)(SI*1), Z5, Z5
-	VMOVUPD   Z5, (CX)(SI*1)
+	VADDPD    (R8)(SI*1), Z5, Z5
+	VMOVUPD   Z5, (R8)(SI*1)
 	VMINPD    Z3, Z4, Z3
 	VSUBPD    Z4, Z0, Z4
-	VMINPD    (DX)(SI*1), Z4, Z4
-	VMOVUPD   Z4, (DX)(SI*1)
+	VMINPD    (R9)(SI*1), Z4, Z4
+	VMOVUPD   Z4, (R9)(SI*1)
+	ADDQ      BX, SI
 	DECQ      DI
 	JNZ       loop658
 	VMOVUPD   Z2, (CX)

@@ -41,29 +41,29 @@ func extremesGo(values, at, lower, upper []float64) (highest, lowest int, high, 
 	return highest, lowest, high, low
 }
 
-// Vote plays a first contestant against others, separately in each of cols columns. Row i of leads is
-// its lead over contestant i+1, and it wins if that is above zero. Vote adds one to each winner's wins,
-// and lowers each contestant's least to its own lead. Those two have one more row than leads.
-func Vote(leads, wins, least []float64, cols int) {
+// Vote plays contestant 0 against those from first on, separately in each of cols columns. Row i of leads
+// is its lead over contestant first+i, and it wins if that is above zero. Wins and least have a row for each
+// contestant. Vote adds one to each winner's wins, and lowers each contestant's least to its own lead.
+func Vote(leads, wins, least []float64, first, cols int) {
 	rows := len(leads) / max(cols, 1)
 	if rows == 0 {
 		return
 	}
-	if min(len(wins), len(least)) < (rows+1)*cols {
+	if first < 1 || min(len(wins), len(least)) < (first+rows)*cols {
 		panic("kernel: votes out of range")
 	}
 	j, lanes := 0, Sizes().Lanes
 	for ; j+lanes <= cols; j += lanes {
-		vote(leads[j:], wins[j:], least[j:], rows, cols)
+		vote(leads[j:], wins[j:], least[j:], first*cols, rows, cols)
 	}
 	for ; j < cols; j++ {
-		voteGo(leads[j:], wins[j:], least[j:], rows, cols)
+		voteGo(leads[j:], wins[j:], least[j:], first*cols, rows, cols)
 	}
 }
 
-func voteGo(leads, wins, least []float64, rows, step int) {
-	for at := step; at <= rows*step; at += step {
-		lead, winner := leads[at-step], at
+func voteGo(leads, wins, least []float64, first, rows, step int) {
+	for at := first; at < first+rows*step; at += step {
+		lead, winner := leads[at-first], at
 		if lead > 0 {
 			winner = 0
 		}

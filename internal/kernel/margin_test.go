@@ -52,17 +52,17 @@ func TestExtremes(t *testing.T) {
 
 func TestVote(t *testing.T) {
 	eachLength(func(set Set, n int, random *rand.Rand) {
-		leads, wins, least := smallIntegers(random, n%5*n), smallIntegers(random, 6*n), smallIntegers(random, 6*n)
+		leads, wins, least := smallIntegers(random, n%5*n), smallIntegers(random, 7*n), smallIntegers(random, 7*n)
 		wantWins, wantLeast := slices.Clone(wins), slices.Clone(least)
 		for i, lead := range leads {
 			if lead > 0 {
 				wantWins[i%n]++
 			} else {
-				wantWins[n+i]++
+				wantWins[2*n+i]++
 			}
-			wantLeast[i%n], wantLeast[n+i] = min(wantLeast[i%n], lead), min(wantLeast[n+i], -lead)
+			wantLeast[i%n], wantLeast[2*n+i] = min(wantLeast[i%n], lead), min(wantLeast[2*n+i], -lead)
 		}
-		if Vote(leads, wins, least, n); !slices.Equal(wins, wantWins) || !slices.Equal(least, wantLeast) {
+		if Vote(leads, wins, least, 2, n); !slices.Equal(wins, wantWins) || !slices.Equal(least, wantLeast) {
 			t.Fatalf("%v, %d columns: got %v and %v, want %v and %v", set, n, wins, least, wantWins, wantLeast)
 		}
 	})

@@ -37,12 +37,15 @@ func (s *activeSet) solve(ctx context.Context, q linalg.Matrix, d *dual, toleran
 	s.inverse, s.coef, s.mixed = resize(s.inverse, n), resize(s.coef, n), resize(s.mixed, 2*n)
 	s.firstA, s.firstResiduals = append(s.firstA[:0], d.a...), append(s.firstResiduals[:0], d.residual...)
 
-	// Rounding builds up in the basis, so the answer is judged on fresh residuals.
-	const attempts = 20
+	// Rounding builds up in the basis, so the answer is judged on fresh residuals. The first attempt
+	// aims far inside the tolerance: those last steps are few, and free the answer from the rows' order.
+	const attempts = 10
+	aim := tolerance / 1000
 	for range attempts {
-		if err := s.descend(ctx, tolerance); err != nil {
+		if err := s.descend(ctx, aim); err != nil {
 			return err
 		}
+		aim = tolerance / 2
 		for i, a := range d.a {
 			s.coef[i] = s.firstA[i] - a
 		}

@@ -17,11 +17,11 @@ type descent struct {
 	rows         []int
 }
 
-// run moves d.a from zero to a feasible point near the optimum, and returns z'a.
-func (s *descent) run(ctx context.Context, z linalg.Matrix, p Problem, d *dual) []float64 {
+// run moves d.a from zero to a feasible point. It returns z'a, the bias, and whether that is near the optimum.
+func (s *descent) run(ctx context.Context, z linalg.Matrix, p Problem, d *dual) (w []float64, bias float64, near bool) {
 	const (
 		enough = 0.1 // the violation at which to hand over
-		passes = 30  // the most work to spend, in passes over all the rows
+		passes = 10  // the most work to spend, in passes over all the rows
 	)
 	n := z.Rows
 	s.w, s.curvature, s.rows = resize(s.w, z.Cols), resize(s.curvature, n), resize(s.rows, n)
@@ -33,11 +33,11 @@ func (s *descent) run(ctx context.Context, z linalg.Matrix, p Problem, d *dual) 
 	}
 	penalty := 0.1 * squares / float64(n)
 	if penalty == 0 {
-		return s.w
+		return s.w, 0, true
 	}
 
 	random := rand.New(rand.NewPCG(1, 1))
-	var bias, sum float64
+	var sum float64
 	rows, high, low := s.rows, math.Inf(1), math.Inf(-1)
 	for work := passes * n; work > 0 && len(rows) > 0 && high-low > enough && ctx.Err() == nil; {
 		work -= len(rows)
@@ -63,12 +63,13 @@ func (s *descent) run(ctx context.Context, z linalg.Matrix, p Problem, d *dual) 
 		bias += penalty * sum
 		rows, high, low = kept, nextHigh, nextLow
 	}
-	s.balance(z, d, sum)
-	return s.w
+	balance(z, d, s.w, sum)
+	return s.w, bias, len(rows) == 0 || high-low <= enough
 }
 
 // balance makes a sum to zero by shrinking multipliers of the heavier side, the free ones first.
-func (s *descent) balance(z linalg.Matrix, d *dual, sum float64) {
+// It keeps w = z'a.
+func balance(z linalg.Matrix, d *dual, w []float64, sum float64) {
 	for _, anyRow := range []bool{false, true} {
 		for i, a := range d.a {
 			if math.Abs(sum) <= 1e-12*math.Abs(a) {
@@ -78,7 +79,7 @@ func (s *descent) balance(z linalg.Matrix, d *dual, sum float64) {
 				cut := math.Copysign(min(math.Abs(a), math.Abs(sum)), a)
 				d.a[i] -= cut
 				sum -= cut
-				linalg.Axpy(-cut, z.Row(i), s.w)
+				linalg.Axpy(-cut, z.Row(i), w)
 			}
 		}
 	}

@@ -49,17 +49,17 @@ func (k *linearKernel) Block(ctx context.Context, rows []int, dst linalg.Matrix)
 	return ctx.Err()
 }
 
-func (k *linearKernel) Subtract(ctx context.Context, rows []int, coef, dst []float64) error {
+func (k *linearKernel) Subtract(_ context.Context, rows []int, coef, dst []float64) error {
 	w := make([]float64, k.z.Cols)
 	for i, r := range rows {
 		linalg.Axpy(coef[i], k.z.Row(r), w)
 	}
-	k.subtract(ctx, w, dst)
+	k.subtract(w, dst)
 	return nil
 }
 
 // subtract takes z w from dst.
-func (k *linearKernel) subtract(_ context.Context, w, dst []float64) {
+func (k *linearKernel) subtract(w, dst []float64) {
 	for i := range dst {
 		dst[i] -= linalg.Dot(w, k.z.Row(i))
 	}

@@ -9,7 +9,8 @@
 // as libsvm does, once that holds within [Tolerance] on all the rows.
 //
 // There is one exact method, an active set, for problems small enough to hold. Larger ones are
-// handed to it a working set at a time, and tall linear ones get a head start by coordinate descent.
+// handed to it a working set at a time, and tall linear ones get a head start: by coordinate descent,
+// and where that stalls by Newton's method on a smoothed primal.
 package svm
 
 import (
@@ -52,11 +53,12 @@ type Solution struct {
 // Solver holds scratch space, so that a run of small problems allocates nothing.
 // The zero value is ready for use by one goroutine.
 type Solver struct {
-	dual    dual
-	active  activeSet
-	working workingSet
-	descent descent
-	values  []float64
+	dual      dual
+	active    activeSet
+	working   workingSet
+	descent   descent
+	smoothing smoothing
+	values    []float64
 }
 
 // Dense solves p for the kernel matrix q.
@@ -81,7 +83,12 @@ func (s *Solver) Linear(ctx context.Context, z linalg.Matrix, p Problem) (Soluti
 	s.dual.start(p)
 	k := &linearKernel{z: z}
 	if p.Rows > workingRows {
-		k.subtract(ctx, s.descent.run(ctx, z, p, &s.dual), s.dual.residual)
+		w, bias, near := s.descent.run(ctx, z, p, &s.dual)
+		// A few support rows, wherever they stand, take only a few working sets.
+		if !near && s.dual.supportRows() > 4*(workingRows+z.Cols) {
+			s.smoothing.run(ctx, z, p, &s.dual, w, bias)
+		}
+		k.subtract(w, s.dual.residual)
 	}
 	err := s.decompose(ctx, k)
 	return s.solution(p), err
@@ -114,6 +121,15 @@ func (d *dual) start(p Problem) {
 }
 
 func (d *dual) isFree(i int) bool { return d.lower[i] < d.a[i] && d.a[i] < d.upper[i] }
+
+func (d *dual) supportRows() (count int) {
+	for _, a := range d.a {
+		if a != 0 {
+			count++
+		}
+	}
+	return count
+}
 
 // extremes returns the row of largest residual among those that can rise, the row of smallest
 // among those that can fall, and the excess of the first residual over the second.

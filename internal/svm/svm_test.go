@@ -106,6 +106,19 @@ func TestTallOverlappingClassesConverge(t *testing.T) {
 	}
 }
 
+// The working sets would hide a poor start, at a cost that grows as the square of the rows.
+func TestSmoothingAloneIsOptimal(t *testing.T) {
+	for _, cost := range []float64{0.01, 1, 100} {
+		var s Solver
+		p := Problem{Rows: 1500, From: 200, To: 800, Cost: cost}
+		z, w := clouds(1, p, 20, 0.2, false), make([]float64, 20)
+		s.dual.start(p)
+		s.smoothing.run(t.Context(), z, p, &s.dual, w, 0)
+		(&linearKernel{z: z}).subtract(w, s.dual.residual)
+		verify(t, gram(z), p, s.solution(p))
+	}
+}
+
 func TestBiasIsMidwayWhenNoRowIsOnTheMargin(t *testing.T) {
 	// w = 0.01 (5+9-1-2) = 0.11. Any bias from -1-0.11 to 1-0.99 is optimal.
 	z := linalg.Wrap(4, 1, []float64{5, 9, 1, 2})

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"gonum.org/v1/gonum/floats"
-
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/svm"
-	"example.com/runpipe/stages"
 )
 
 // Margin minimises w'(I + Eta Sw)w / 2 + Cost * the sum of slacks, subject to y (w'x + b) >= 1 - slack.
@@ -78,8 +75,8 @@ type scratch struct {
 	tile      linalg.Matrix    // the kernel between those bands
 	within    [2]linalg.Matrix // and within each
 
-	rows, factor, residuals linalg.Matrix
-	centre, w               []float64
+	rows, factor, inverse, residuals linalg.Matrix
+	centre, w                        []float64
 }
 
 // pairGramRows returns the most rows for which a pair is solved on its kernel matrix.
@@ -118,79 +115,6 @@ func (f *marginFit) fitPair(ctx context.Context, s *scratch, p pair, out []float
 		return 0, err
 	}
 	return f.onRows(ctx, s, problem, out, onRows)
-}
-
-// fitPooled changes the metric once, and fits plain SVMs under it.
-func (r Margin) fitPooled(ctx context.Context, t Training, multi Multi) (*Model, error) {
-	eta, plain := r.Eta*2/float64(len(t.Ends)), Margin{Cost: r.Cost}
-	if t.cols() > len(t.Rows) {
-		return plain.pooledOnGram(ctx, t, multi, eta)
-	}
-	table, err := newTable(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	var s scratch
-	s.factor = linalg.New(t.cols(), t.cols())
-	for c := range t.Ends {
-		addScatter(ctx, s.factor, table.class(c), table.means.Row(c), &s.residuals)
-	}
-	if err := factorise(ctx, s.factor, eta); err != nil {
-		return nil, err
-	}
-	z := table.rows
-	linalg.SolveLower(ctx, s.factor, z)
-	whitened := Training{stages.FromMatrix(z), stages.Span(0, z.Rows), t.Ends}
-	m, err := plain.Fit(ctx, whitened, multi)
-	if err != nil {
-		return nil, err
-	}
-	if m.onRows {
-		m.onRows, m.metric = false, z // becomes XM
-		linalg.SolveLowerT(ctx, s.factor, m.metric)
-	} else {
-		linalg.SolveLowerT(ctx, s.factor, m.coef)
-	}
-	return m, ctx.Err()
-}
-
-// pooledOnGram fits on Q = XMX'. Since M = I - eta M Sw, a probe's kernel XMx is (I - eta QH) Xx.
-func (r Margin) pooledOnGram(ctx context.Context, t Training, multi Multi, eta float64) (*Model, error) {
-	f, err := r.prepare(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	q, err := f.kernel.block(ctx, f.points, f.points, linalg.Matrix{})
-	if err != nil {
-		return nil, err
-	}
-	rounding, err := new(deflater).deflate(ctx, q, t.Ends, eta)
-	if err != nil {
-		return nil, err
-	}
-	f.whole = q
-	m, err := f.fit(ctx, multi)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkPrecision(rounding, m.coef.Data); err != nil {
-		return nil, err
-	}
-	for i := range q.Rows {
-		row := q.Row(i)
-		for c := range t.Ends {
-			lo, hi := t.span(c)
-			floats.AddConst(-sum(row[lo:hi])/float64(hi-lo), row[lo:hi])
-		}
-		floats.Scale(-eta, row)
-		row[i]++
-	}
-	if m.ends != nil {
-		m.metric = q
-	} else {
-		linalg.Mul(ctx, m.coef, m.coef.Clone(), q)
-	}
-	return m, ctx.Err()
 }
 
 // rowCoefficients sets coef so that w = X'coef. From (I + eta Sw) w = X'a, coef = a - eta H Xw.

@@ -14,8 +14,8 @@ import (
 	"example.com/runpipe/internal/parallel"
 )
 
-// solverSlack is how far two answers that both meet the solver's tolerance may differ on a probe.
-const solverSlack = 0.02
+// solverSlack is how far two solutions of one problem may differ on a probe.
+const solverSlack = 2e-3
 
 func TestMarginIsThePapersDiagonalisation(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {

@@ -96,11 +96,14 @@ func (m *Model) pair(classes, a, b int) []float64 {
 	if m.ends == nil {
 		return m.coef.Row(pairIndex(classes, a, b))
 	}
-	// The pairs before a's hold L-1 coefficients for each earlier row, and a for each of the others.
+	return m.coef.Data[m.packedAt(a, b):][:m.ends.size(a)+m.ends.size(b)]
+}
+
+// packedAt returns where the coefficients for classes a < b start. The pairs
+// before a's hold L-1 coefficients for each earlier row, and a for each of the others.
+func (m *Model) packedAt(a, b int) int {
 	lo, hi := m.ends.span(a)
-	from, to := m.ends.span(b)
-	at := (classes-1)*lo + a*(m.ends[classes-1]-lo) + (b-a-1)*(hi-lo) + from - hi
-	return m.coef.Data[at:][:hi-lo+to-from]
+	return m.coef.Rows*lo + a*(m.coef.Cols-lo) + (b-a-1)*(hi-lo) + m.ends[b-1] - hi
 }
 
 func pairs(classes int) int { return classes * (classes - 1) / 2 }

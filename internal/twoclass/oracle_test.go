@@ -85,7 +85,7 @@ func (s sample) decisions(t rapid.TB, m *Model, multi Multi) (values [][]float64
 		if multi == OneAgainstRest {
 			b.decide(ctx, a, a+1)
 		} else {
-			b.decidePairs(ctx, a)
+			b.decidePairs(ctx, a, a+1, len(s.Ends))
 		}
 		for i := range b.decisions.Rows {
 			values = append(values, slices.Clone(b.decisions.Row(i)))

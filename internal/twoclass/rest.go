@@ -59,11 +59,12 @@ func (f *marginFit) restOnRows(ctx context.Context) (*Model, error) {
 	n, d := t.rows.Rows, t.rows.Cols
 	centre := make([]float64, d)
 	meanOf(centre, t.rows)
-	centreInto(t.rows, t.rows, centre)
 	var total linalg.Matrix
 	if f.Eta > 0 {
 		total = linalg.New(d, d)
-		linalg.AddScatter(ctx, total, t.rows)
+		addScatter(ctx, total, t.rows, centre, new(linalg.Matrix))
+	} else {
+		centreInto(t.rows, t.rows, centre) // all the classes share them
 	}
 	m := &Model{coef: linalg.New(len(f.Ends), d)}
 	return m, f.fitClasses(ctx, m, func(s *scratch, c int, p svm.Problem) (float64, error) {
@@ -80,12 +81,10 @@ func (f *marginFit) restOnRows(ctx context.Context) (*Model, error) {
 		for j, v := range gap {
 			linalg.Axpy(-v*float64(size)*float64(n)/float64(n-size), gap, s.factor.Row(j))
 		}
-		if err := factorise(ctx, s.factor, f.Eta); err != nil {
+		s.rows = s.rows.Reuse(n, d)
+		if err := s.whiten(ctx, f.Eta, t.rows); err != nil {
 			return 0, err
 		}
-		s.rows = s.rows.Reuse(n, d)
-		s.rows.CopyFrom(t.rows)
-		linalg.SolveLower(ctx, s.factor, s.rows)
 		return f.onRows(ctx, s, p, m.coef.Row(c), false)
 	})
 }

@@ -86,28 +86,51 @@ func (t *table) loadPair(ctx context.Context, s *scratch, a, b int, eta float64)
 	for j, mean := range t.means.Row(b) {
 		s.centre[j] += float64(second.Rows) / float64(n) * (mean - s.centre[j])
 	}
-	if eta > 0 {
-		s.factor = s.factor.Reuse(d, d)
-		clear(s.factor.Data)
-		if err := cmp.Or(t.addClassScatter(ctx, s, a), t.addClassScatter(ctx, s, b), factorise(ctx, s.factor, eta)); err != nil {
-			return err
-		}
-	}
 	s.rows = s.rows.Reuse(n, d)
-	s.whiten(ctx, s.rows.RowRange(0, first.Rows), first, eta)
-	s.whiten(ctx, s.rows.RowRange(first.Rows, n), second, eta)
-	return nil
+	if eta == 0 {
+		centreInto(s.rows.RowRange(0, first.Rows), first, s.centre)
+		centreInto(s.rows.RowRange(first.Rows, n), second, s.centre)
+		return nil
+	}
+	s.factor = s.factor.Reuse(d, d)
+	clear(s.factor.Data)
+	if err := cmp.Or(t.addClassScatter(ctx, s, a), t.addClassScatter(ctx, s, b)); err != nil {
+		return err
+	}
+	return s.whiten(ctx, eta, first, second)
 }
 
-// whiten sets each row of dst to L^-1 (x - centre), for the row x of src.
-func (s *scratch) whiten(ctx context.Context, dst, src linalg.Matrix, eta float64) {
-	for lo := 0; lo < src.Rows; lo += blockRows {
-		hi := min(lo+blockRows, src.Rows)
-		centreInto(dst.RowRange(lo, hi), src.RowRange(lo, hi), s.centre)
-		if eta > 0 {
-			linalg.SolveLower(ctx, s.factor, dst.RowRange(lo, hi))
+// whiten factorises the Sw in s.factor, and sets s.rows to L^-1 (x - centre) for the rows x of the parts.
+// There are more rows than features, so an explicit inverse repays itself: the rest is matrix products.
+func (s *scratch) whiten(ctx context.Context, eta float64, parts ...linalg.Matrix) error {
+	if err := factorise(ctx, s.factor, eta); err != nil {
+		return err
+	}
+	d := s.factor.Rows
+	s.inverse, s.w = s.inverse.Reuse(d, d), resize(s.w, d)
+	clear(s.inverse.Data)
+	for j := range d {
+		s.inverse.Set(j, j, 1)
+	}
+	linalg.SolveLower(ctx, s.factor, s.inverse) // the transpose of L^-1, so upper triangular
+	clear(s.w)
+	linalg.AddRows(s.w, s.centre, s.inverse)
+
+	at, width := 0, 24*(1+d/200) // columns are taken in bands, to skip most of the zeros
+	for _, part := range parts {
+		for lo := 0; lo < part.Rows && ctx.Err() == nil; lo += blockRows {
+			n := min(blockRows, part.Rows-lo)
+			for left := 0; left < d; left += width {
+				right := min(left+width, d)
+				linalg.Mul(ctx, s.rows.Slice(at, at+n, left, right), part.Slice(lo, lo+n, 0, right), s.inverse.Slice(0, right, left, right))
+			}
+			for range n {
+				linalg.Axpy(-1, s.w, s.rows.Row(at))
+				at++
+			}
 		}
 	}
+	return ctx.Err()
 }
 
 // onRows solves the problem on s's whitened rows. It sets out to the row

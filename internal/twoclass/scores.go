@@ -17,6 +17,7 @@ const batchProbes = 64
 // a class is its least decision value. The probes are rows of t.Features; t.Rows is read only if the
 // model needs it. Emit may be called concurrently, and must not keep the matrices.
 func (m *Model) Scores(ctx context.Context, t Training, multi Multi, classes int, probes []int, emit func(first int, scores, evidence linalg.Matrix) error) error {
+	m, t.Rows = m.supported(t.Rows)
 	k := similarity{t.Features, m.gamma}
 	train, err := k.points(ctx, t.Rows)
 	if err != nil {
@@ -94,20 +95,22 @@ func (b *batch) decide(ctx context.Context, lo, hi int) {
 	linalg.Gemm(ctx, false, false, 1, b.model.coef.RowRange(lo, hi), b.inputs, 1, b.decisions)
 }
 
-// decidePairs sets b.decisions to the values of class a against each later class.
-func (b *batch) decidePairs(ctx context.Context, a int) {
-	m, first, later := b.model, pairIndex(b.classes, a, a+1), b.classes-a-1
+// decidePairs sets b.decisions to the values of class a against the later classes [lo, hi).
+func (b *batch) decidePairs(ctx context.Context, a, lo, hi int) {
+	m, first := b.model, pairIndex(b.classes, a, lo)
 	if m.ends == nil {
-		b.decide(ctx, first, first+later)
+		b.decide(ctx, first, first+hi-lo)
 		return
 	}
-	b.decisions = b.decisions.Reuse(later, b.inputs.Cols)
-	own := b.inputs.RowRange(m.ends.span(a))
-	for i, bias := range m.bias[first : first+later] {
-		values, coef := b.decisions.Row(i), m.pair(b.classes, a, a+1+i)
+	b.decisions = b.decisions.Reuse(hi-lo, b.inputs.Cols)
+	own, coef := b.inputs.RowRange(m.ends.span(a)), m.coef.Data[m.packedAt(a, lo):]
+	for i, bias := range m.bias[first : first+hi-lo] {
+		values := b.decisions.Row(i)
+		from, to := m.ends.span(lo + i)
 		fill(values, bias)
 		linalg.AddRows(values, coef[:own.Rows], own)
-		linalg.AddRows(values, coef[own.Rows:], b.inputs.RowRange(m.ends.span(a+1+i)))
+		kernel.AddRows(values, coef[own.Rows:][:to-from], b.inputs.Data[from*b.inputs.Stride:], b.inputs.Stride)
+		coef = coef[own.Rows+to-from:]
 	}
 }
 
@@ -122,10 +125,15 @@ func (b *batch) play(ctx context.Context, multi Multi) error {
 		ladder = newLadder(b.classes, probes)
 	}
 	for a := 0; a < b.classes-1 && ctx.Err() == nil; a++ {
-		b.decidePairs(ctx, a)
-		kernel.Vote(b.decisions.Data, b.scores.Data[a*probes:], b.evidence.Data[a*probes:], probes)
-		if ladder != nil {
-			ladder.climb(a, b.decisions)
+		// The opponents come a few at a time, to stay in the cache, and from the last, as the ladder meets them.
+		const opponents = 24
+		for hi := b.classes; hi > a+1; hi -= opponents {
+			lo := max(a+1, hi-opponents)
+			b.decidePairs(ctx, a, lo, hi)
+			kernel.Vote(b.decisions.Data, b.scores.Data[a*probes:], b.evidence.Data[a*probes:], lo-a, probes)
+			if ladder != nil {
+				ladder.climb(a, lo, b.decisions)
+			}
 		}
 	}
 	if ladder != nil {
@@ -149,12 +157,12 @@ func newLadder(classes, probes int) *ladder {
 	return l
 }
 
-// climb lets class a meet the last class that is still in, until it loses or is alone.
-func (l *ladder) climb(a int, decisions linalg.Matrix) {
+// climb lets class a meet the last class that is still in, until it loses. The decisions are against the classes from lo on.
+func (l *ladder) climb(a, lo int, decisions linalg.Matrix) {
 	for p := range l.low {
-		for l.low[p] == a && l.high[p] > a {
+		for l.low[p] == a && l.high[p] >= lo {
 			round := float64(a + l.rounds.Rows - 1 - l.high[p])
-			if decisions.At(l.high[p]-a-1, p) > 0 {
+			if decisions.At(l.high[p]-lo, p) > 0 {
 				l.rounds.Set(l.high[p], p, round)
 				l.high[p]--
 			} else {

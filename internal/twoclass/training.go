@@ -37,6 +37,11 @@ func (e classEnds) span(c int) (lo, hi int) {
 	return lo, e[c]
 }
 
+func (e classEnds) size(c int) int {
+	lo, hi := e.span(c)
+	return hi - lo
+}
+
 // band is the classes from first up to end, and the training rows from lo up to hi that they hold.
 type band struct{ first, end, lo, hi int }
 

@@ -131,16 +131,19 @@ func (s isa) extremes() {
 
 // vote takes one vector of columns down all the rows.
 func (s isa) vote() {
-	s.function("vote", "func(leads, wins, least []float64, rows, step int, one float64)")
+	s.function("vote", "func(leads, wins, least []float64, first, rows, step int, one float64)")
 	leads, wins, least := integer(Param("leads").Base()), integer(Param("wins").Base()), integer(Param("least").Base())
 	step, at := stride(Param("step")), GP64()
 	zero, one := s.zeros(1)[0], s.broadcast(address(Param("one")))
 	ownWins, ownLeast := s.load(Mem{Base: wins}), s.load(Mem{Base: least})
 	XORQ(at, at)
+	others := stride(Param("first"))
+	otherWins, otherLeast := clone(wins), clone(least)
+	ADDQ(others, otherWins)
+	ADDQ(others, otherLeast)
 	repeat(integer(Param("rows")), func() {
 		lead := s.load(Mem{Base: leads, Index: at, Scale: 1})
-		ADDQ(step, at)
-		theirWins, theirLeast := Mem{Base: wins, Index: at, Scale: 1}, Mem{Base: least, Index: at, Scale: 1}
+		theirWins, theirLeast := Mem{Base: otherWins, Index: at, Scale: 1}, Mem{Base: otherLeast, Index: at, Scale: 1}
 		won := s.ifLess(zero, lead, one, zero)
 		VADDPD(won, ownWins, ownWins)
 		VSUBPD(won, one, won)
@@ -150,6 +153,7 @@ func (s isa) vote() {
 		VSUBPD(lead, zero, lead)
 		VMINPD(theirLeast, lead, lead)
 		VMOVUPD(lead, theirLeast)
+		ADDQ(step, at)
 	})
 	VMOVUPD(ownWins, Mem{Base: wins})
 	VMOVUPD(ownLeast, Mem{Base: least})
