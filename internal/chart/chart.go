@@ -74,7 +74,7 @@ func render(title string, height vg.Length, paint func(c draw.Canvas)) []byte {
 	body := file.Bytes()[bytes.Index(file.Bytes(), []byte("<g ")):]
 	svg := fmt.Appendf(make([]byte, 0, len(body)+512),
 		`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%gpt" height="%gpt" viewBox="0 0 %[1]g %[2]g" stroke-linejoin="round"`+
-			` font-family="Arial,Helvetica,Liberation Sans,sans-serif"><title>%s</title>`+"\n", width, height, html.EscapeString(printable(title)))
+			` font-family="Arial,Helvetica,Liberation Sans,sans-serif"><title>%s</title>`+"\n", width, height, html.EscapeString(Printable(title)))
 	for part := range bytes.SplitSeq(body, []byte(`style="font-family:Liberation Sans;`)) {
 		svg = append(append(svg, part...), `style="`...)
 	}

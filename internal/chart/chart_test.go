@@ -97,7 +97,7 @@ func TestCurveLiesOnTheGridAndAboveTheLegend(t *testing.T) {
 }
 
 func TestTextStaysText(t *testing.T) {
-	const name, want = "</text><b>&\"\x00\xff\u202e\n", "</text><b>&\"\ufffd\ufffd\ufffd\ufffd"
+	const name, want = "</text><b>&\"\x00\xff\u202e\n", "</text><b>&\"\ufffd\ufffd\ufffd "
 	for _, svg := range [][]byte{
 		Lines{Title: name, Series: []Series{{Name: name}}}.SVG(),
 		Dots{Title: name, Rows: []Dot{{Name: name}}}.SVG(),

@@ -76,19 +76,23 @@ func textWidth(s string) (w vg.Length) {
 	return w
 }
 
-// printable replaces what XML forbids, or would reorder or break the line.
-func printable(s string) string {
+// Printable makes s one line that XML allows, with nothing in it that hides or reorders text.
+func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsGraphic(r), unicode.Is(unicode.Join_Control, r): // Persian and Indic names need the joiners
 			return r
+		default:
+			return unicode.ReplacementChar
 		}
-		return unicode.ReplacementChar
 	}, s)
 }
 
 // shorten makes s printable and cuts out its middle until it fits.
 func shorten(s string, room vg.Length) string {
-	if s = printable(s); textWidth(s) <= room {
+	if s = Printable(s); textWidth(s) <= room {
 		return s
 	}
 	runes := []rune(s)

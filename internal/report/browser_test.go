@@ -1,0 +1,120 @@
+package report
+
+import (
+	"context"
+	"encoding/json"
+	"html"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/runpipe/internal/testenv"
+	"example.com/runpipe/stages/load"
+)
+
+// inspector runs in a page that frames the report at a phone's width, and replaces that page with what it finds.
+const inspector = `<script>
+onload = () => {
+  const d = frames[0].document, all = [...d.querySelectorAll("*")];
+  const outside = (inner, outer) => inner.left < outer.left - 1 || inner.right > outer.right + 1 || inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1;
+  document.body.textContent = "FOUND " + encodeURIComponent(JSON.stringify({
+    Tags: [...new Set(all.map(e => e.localName))],
+    Attributes: [...new Set(all.flatMap(e => e.getAttributeNames()))],
+    Links: all.flatMap(e => ["src", "href"].map(name => e.getAttribute(name))).filter(v => v).map(v => v.slice(0, 40)),
+    Sections: Object.fromEntries([...d.querySelectorAll("header, section")].map(e => [e.id || e.localName, e.textContent])),
+    Images: [...d.images].filter(i => i.naturalWidth == 92 && i.width > 40).length,
+    Clipped: [...d.querySelectorAll("svg text")].filter(e => outside(e.getBoundingClientRect(), e.ownerSVGElement.getBoundingClientRect())).map(e => e.textContent),
+    Overflow: d.documentElement.scrollWidth - d.documentElement.clientWidth,
+  })) + " END";
+};
+</script>`
+
+type findings struct {
+	Tags, Attributes, Links, Clipped []string
+	Sections                         map[string]string
+	Images, Overflow                 int
+}
+
+func openInBrowser(t *testing.T, page []byte) (found findings) {
+	chromium, dir := testenv.Program(t, "chromium"), t.TempDir()
+	path := filepath.Join(dir, "frame.html")
+	frame := `<!DOCTYPE html><meta charset="utf-8">` + inspector + `<iframe width="360" srcdoc="` + html.EscapeString(string(page)) + `"></iframe>`
+	if err := os.WriteFile(path, []byte(frame), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	args := []string{
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+		"--disable-component-update", "--disable-sync", "--user-data-dir=" + filepath.Join(dir, "profile"), "--dump-dom",
+	}
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // Chromium does not start as root without it
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	dom, err := exec.CommandContext(ctx, chromium, append(args, path)...).CombinedOutput()
+	match := regexp.MustCompile(`FOUND (%\S+) END`).FindSubmatch(dom)
+	if err != nil || match == nil {
+		t.Fatalf("chromium: %v\n%.2000s", err, dom)
+	}
+	data, err := url.PathUnescape(string(match[1]))
+	if err == nil {
+		err = json.Unmarshal([]byte(data), &found)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+func TestHostileLabelsInABrowser(t *testing.T) {
+	const markup = `"'></svg><u onclick=x>&lt;`
+	hostile := markup + "</title></pre><script>x</script><img src=x.png><!--\x00\xff\u202e" + strings.Repeat("W", 200) + "王"
+	run := fullRun(t)
+	run.Dataset, run.Command, run.Notes = hostile, hostile, []string{hostile}
+	run.Skipped = []load.Skip{{Path: hostile, Reason: hostile}}
+	for _, names := range [][]string{run.Index.Classes, run.Index.Paths} {
+		for i := range names {
+			names[i] = hostile + names[i]
+		}
+	}
+	for i := range run.Cells {
+		c := &run.Cells[i]
+		c.Split, c.Project, c.Failure = hostile+c.Split, hostile+c.Project, hostile
+		for j, s := range c.Settings {
+			c.Settings[j] = Setting{"../" + markup + s.Axis, hostile + s.Value}
+		}
+	}
+	files := render(t, run)
+	for path := range files {
+		if !regexp.MustCompile(`^(report\.html|figures/[a-z0-9-]+\.svg)$`).MatchString(path) {
+			t.Errorf("a file is named %q", path)
+		}
+	}
+
+	found := openInBrowser(t, files[Page])
+	if slices.Contains(found.Tags, "script") || slices.Contains(found.Tags, "u") || slices.Contains(found.Attributes, "onclick") {
+		t.Errorf("a label became markup: the page has tags %v and attributes %v", found.Tags, found.Attributes)
+	}
+	for _, link := range found.Links {
+		if !strings.HasPrefix(link, "data:") && !strings.HasPrefix(link, "#") {
+			t.Errorf("the page refers to %s", link)
+		}
+	}
+	for _, id := range strings.Fields("header accuracy sweeps ranks verification open-set confusions mistakes learned left-out repeat") {
+		if !strings.Contains(found.Sections[id], markup) {
+			t.Errorf("%s does not show the label as it was written", id)
+		}
+	}
+	if want := 3*MaxMistakes + 1 + 2*MaxPictures; found.Images != want {
+		t.Errorf("%d pictures show, want %d", found.Images, want)
+	}
+	if found.Overflow > 0 || len(found.Clipped) > 0 {
+		t.Errorf("the page is %d pixels too wide for a phone, and figures cut off %q", found.Overflow, found.Clipped)
+	}
+}

@@ -1,0 +1,91 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"example.com/runpipe/internal/chart"
+	"example.com/runpipe/stages/score"
+)
+
+// curves holds one split's figures and rates, for its featured cells.
+type curves struct {
+	Split              string
+	CMC, ROC, DET, DIR *figure
+	Verified, OpenSet  []row
+}
+
+func (p *page) curves(s *split) curves {
+	c := curves{Split: s.name}
+	var cmc, roc, det, dir []chart.Series
+	var impostors, genuine, strangers int64
+	for _, e := range s.featured {
+		name := s.label(e.Cell)
+		if v := e.Summary.Verification; v != nil {
+			c.Verified = append(c.Verified, row{Summary: e.Summary, Name: name})
+			impostors, genuine = max(impostors, v.Impostors), max(genuine, v.Genuine)
+		}
+		if o := e.Summary.OpenSet; o != nil {
+			c.OpenSet = append(c.OpenSet, row{Summary: e.Summary, Name: name})
+			strangers = max(strangers, int64(o.Strangers))
+		}
+		if set := e.Curves; set != nil {
+			cmc, roc = append(cmc, series(name, set.CMC)), append(roc, series(name, set.ROC))
+			det, dir = append(det, series(name, set.DET)), append(dir, series(name, set.DIR))
+		}
+	}
+	add := func(name, title, caption string, x, y chart.Axis, all []chart.Series) *figure {
+		if !slices.ContainsFunc(all, func(s chart.Series) bool { return len(s.X) > 0 }) {
+			return nil
+		}
+		return p.addFigure(name, caption, chart.Lines{Title: title + " on " + s.name, X: x, Y: y, Series: all}.SVG)
+	}
+	c.CMC = add("cmc", "Cumulative match", "CMC: how often the right person is among the first candidates.",
+		chart.Axis{Label: "rank", Scale: rankScale(len(p.Index.Classes))}, chart.Axis{Label: "right person within that rank", Percent: true}, cmc)
+	c.ROC = add("roc", "ROC", "ROC: higher is better.",
+		rateAxis("false-accept rate", chart.Log, impostors, 1), risingAxis("true-accept rate", roc, least(impostors)), roc)
+	if slices.ContainsFunc(c.Verified, func(r row) bool { return r.Verification.EER > 0 }) { // else nothing lies on the scales
+		top := 0.5
+		if slices.ContainsFunc(c.Verified, func(r row) bool { return r.Verification.EER > 0.2 }) {
+			top = 0.95
+		}
+		c.DET = add("det", "DET", "DET: the same thresholds on normal-deviate scales. Lower is better.",
+			rateAxis("false-accept rate", chart.Probit, impostors, top), rateAxis("false-reject rate", chart.Probit, genuine, top), det)
+	}
+	c.DIR = add("open-set", "Open-set identification", "Known people accepted and named rightly, against strangers given a name.",
+		rateAxis("false-alarm rate", chart.Log, strangers, 1), risingAxis("detection and identification", dir, least(strangers)), dir)
+	return c
+}
+
+func series(name string, points []score.Point) chart.Series {
+	s := chart.Series{Name: name, X: make([]float64, len(points)), Y: make([]float64, len(points))}
+	for i, p := range points {
+		s.X[i], s.Y[i] = p.X, p.Y
+	}
+	return s
+}
+
+func rankScale(classes int) chart.Scale {
+	if classes > 10 {
+		return chart.Log
+	}
+	return chart.Linear
+}
+
+// least returns where the axis of a rate over n trials starts: at one trial in n, within limits that keep it readable.
+func least(n int64) float64 { return min(max(1/float64(n), 1e-5), 0.05) }
+
+func rateAxis(label string, scale chart.Scale, n int64, top float64) chart.Axis {
+	return chart.Axis{Label: label, Scale: scale, Percent: true, Min: least(n), Max: top}
+}
+
+// risingAxis spans what rising curves reach from x = from on, so that their start at 0 does not flatten the rest.
+func risingAxis(label string, all []chart.Series, from float64) chart.Axis {
+	low := 0.95
+	for _, s := range all {
+		if i := slices.IndexFunc(s.X, func(x float64) bool { return x > from }); i > 0 {
+			low = min(low, s.Y[i-1])
+		}
+	}
+	return chart.Axis{Label: label, Percent: true, Min: math.Floor(20*low) / 20, Max: 1}
+}

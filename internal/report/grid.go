@@ -1,0 +1,123 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"example.com/runpipe/internal/chart"
+)
+
+// drawnSplits is how many splits get figures. The others get tables only.
+const drawnSplits = 3
+
+// Featured returns the places of the cells whose curves a report draws: for each of the first few splits,
+// the best cell of each method, the best first.
+func Featured(cells []Cell) (places []int) {
+	for _, s := range first(bySplit(cells), drawnSplits) {
+		for _, e := range s.featured {
+			places = append(places, e.place)
+		}
+	}
+	return places
+}
+
+// An entry is a cell that has a result.
+type entry struct {
+	*Cell
+	place  int    // in the grid
+	method string // the names of its prep, projection and classifier, with no settings
+}
+
+// A split holds the cells that were tested alike, and so can be compared.
+type split struct {
+	name     string
+	ranked   []entry // the most accurate first
+	featured []entry // the best of each method, as many as a figure can tell apart
+	// A cell's name gives its size and prep only where they differ within the split.
+	sizes, preps bool
+}
+
+func entries(cells []Cell) []entry {
+	all := make([]entry, 0, len(cells))
+	for i := range cells {
+		if c := &cells[i]; c.Summary != nil {
+			all = append(all, entry{c, i, joinParts(methodNames(c.prep()), methodNames(c.Project), methodNames(c.Fit))})
+		}
+	}
+	return all
+}
+
+func bySplit(cells []Cell) (splits []*split) {
+	for _, group := range groupBy(entries(cells), func(e entry) string { return e.Split }) {
+		s := &split{name: group[0].Split, ranked: group}
+		for _, e := range group {
+			s.sizes, s.preps = s.sizes || e.Size != group[0].Size, s.preps || e.prep() != group[0].prep()
+		}
+		slices.SortFunc(s.ranked, byAccuracy)
+		for _, method := range groupBy(s.ranked, func(e entry) string { return e.method }) {
+			s.featured = append(s.featured, method[0])
+		}
+		s.featured = first(s.featured, chart.Styles)
+		splits = append(splits, s)
+	}
+	return splits
+}
+
+func byAccuracy(a, b entry) int {
+	return cmp.Or(cmp.Compare(b.Summary.Accuracy, a.Summary.Accuracy), a.place-b.place)
+}
+
+// label names a cell among the others of its split.
+func (s *split) label(c *Cell) string {
+	var size, prep string
+	if s.sizes {
+		size = c.Size
+	}
+	if s.preps {
+		prep = c.prep()
+	}
+	return joinParts(size, prep, c.Project, c.Fit)
+}
+
+// label names a cell among all the others.
+func (c *Cell) label() string { return joinParts(c.Size, c.prep(), c.Project, c.Fit, c.Split) }
+
+func (c *Cell) prep() string {
+	if c.Prep == "none" {
+		return ""
+	}
+	return c.Prep
+}
+
+// methodNames drops the settings from a chain of SPECs: gabor:pool=4+lbp becomes gabor+lbp.
+func methodNames(chain string) string {
+	var names []string
+	for spec := range strings.SplitSeq(chain, "+") {
+		if name, _, _ := strings.Cut(spec, ":"); name != "" && !unicode.IsDigit(rune(name[0])) { // not the rest of 1e+06
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, "+")
+}
+
+func joinParts(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), " · ")
+}
+
+// groupBy gathers the items that share a key. Groups and their items keep the order in which they came.
+func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
+	places := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		place, seen := places[k]
+		if !seen {
+			place, places[k], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[place] = append(groups[place], item)
+	}
+	return groups
+}
+
+func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }

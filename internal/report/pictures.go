@@ -1,0 +1,113 @@
+package report
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"image"
+	"image/png"
+	"math"
+	"slices"
+
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
+)
+
+// maxSide is the most pixels that a picture keeps each way.
+const maxSide = 112
+
+// An album is [Pictures] ready for the page.
+type album struct {
+	Cell                 string
+	Mistakes             []mistake
+	Mean                 picture
+	Basis, Discriminants []picture
+	bytes                int // in all the pictures
+}
+
+// A picture is the size and source attributes of an img element.
+type picture = template.HTMLAttr
+
+type mistake struct {
+	Faces [3]portrait
+	Rank  int
+}
+
+type portrait struct {
+	Role, Name, Path string
+	Picture          picture
+}
+
+func (p *page) album(from *Pictures) *album {
+	a, e := &album{Cell: p.Cells[from.Cell].label()}, new(encoder)
+	for _, m := range first(from.Mistakes, MaxMistakes) {
+		show := func(role string, f Face) portrait {
+			return portrait{role, p.Index.Classes[p.Index.Labels[f.Row]], p.Index.Paths[f.Row], e.encode(f.Image)}
+		}
+		a.Mistakes = append(a.Mistakes, mistake{[3]portrait{show("tested", m.Probe), show("taken for", m.Chosen), show("really", m.Right)}, m.Rank})
+	}
+	if len(from.Mean) > 0 {
+		// A prep may move the values out of [0, 1].
+		a.Mean = e.encode(shade(from.Size, from.Mean, slices.Min(from.Mean), slices.Max(from.Mean)))
+	}
+	directions := func(rows stages.Matrix) (pictures []picture) {
+		for i := range min(rows.Rows, MaxPictures) {
+			reach := max(-slices.Min(rows.Row(i)), slices.Max(rows.Row(i)))
+			pictures = append(pictures, e.encode(shade(from.Size, rows.Row(i), -reach, reach)))
+		}
+		return pictures
+	}
+	a.Basis, a.Discriminants = directions(from.Basis), directions(from.Discriminants)
+	a.bytes = e.written
+	return a
+}
+
+// shade draws values as greys between the given black and white, or as mid-grey if those are equal.
+func shade(size stages.Size, values []float64, black, white float64) stages.Gray {
+	g := stages.NewGray(size, 255)
+	middle, gain := (black+white)/2, 255/(white-black)
+	if !(gain < math.Inf(1)) {
+		gain = 0
+	}
+	for i, v := range values[:len(g.Pix)] {
+		g.Pix[i] = byte(128 + (v-middle)*gain)
+	}
+	return g
+}
+
+// An encoder turns images into data URLs. It is its own [png.EncoderBufferPool], since
+// setting up a compressor costs more than encoding a small image.
+type encoder struct {
+	state   *png.EncoderBuffer
+	file    bytes.Buffer
+	attrs   []byte
+	written int
+}
+
+func (e *encoder) Get() *png.EncoderBuffer  { return e.state }
+func (e *encoder) Put(b *png.EncoderBuffer) { e.state = b }
+
+func (e *encoder) encode(g stages.Gray) picture {
+	if g.Pixels() == 0 {
+		return ""
+	}
+	longest := max(g.Width, g.Height)
+	shown := stages.Size{Width: max(1, g.Width*maxSide/longest), Height: max(1, g.Height*maxSide/longest)}
+	if longest > maxSide {
+		g = load.Resize(g, shown)
+	}
+	if g.Max != 255 {
+		values := make([]float64, g.Pixels())
+		g.Values(values)
+		g = shade(g.Size, values, 0, 1)
+	}
+	// Compressing a photograph without loss takes ten times as long, and saves little.
+	e.file.Reset()
+	writer := png.Encoder{CompressionLevel: png.NoCompression, BufferPool: e}
+	_ = writer.Encode(&e.file, &image.Gray{Pix: g.Pix, Stride: g.Width, Rect: image.Rect(0, 0, g.Width, g.Height)}) // it has pixels, and a buffer does not fail
+	e.attrs = fmt.Appendf(e.attrs[:0], `width="%d" height="%d" src="data:image/png;base64,`, shown.Width, shown.Height)
+	e.attrs = append(base64.StdEncoding.AppendEncode(e.attrs, e.file.Bytes()), '"')
+	e.written += len(e.attrs)
+	return picture(e.attrs)
+}

@@ -1,0 +1,172 @@
+// Package report writes a run's results as one self-contained HTML page, and its figures as SVG files.
+//
+// The page has no scripts and loads nothing. Its lists are capped, so its size does not grow with the
+// dataset or the grid, and equal runs give equal bytes.
+package report
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+
+	"example.com/runpipe/internal/chart"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages/load"
+)
+
+// Page is the name of the page among the files that [Render] returns.
+const Page = "report.html"
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	styleSheet string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	funcs := template.FuncMap{"text": text, "percent": percent, "rate": rate, "count": count, "some": some}
+	return template.Must(template.New(Page).Funcs(funcs).Parse(pageSource))
+})
+
+// Render returns the report's files by their paths: report.html, and figures/NAME.svg for each figure in it.
+func Render(ctx context.Context, run *Run) (map[string][]byte, error) {
+	p := newPage(run)
+	jobs := []func(){func() { pageTemplate() }}
+	if run.Pictures != nil {
+		jobs = append(jobs, func() { p.Album = p.album(run.Pictures) })
+	}
+	for _, f := range p.figures {
+		jobs = append(jobs, func() { f.SVG = template.HTML(f.draw()) })
+	}
+	if err := parallel.For(ctx, len(jobs), func(i int) error { jobs[i](); return nil }); err != nil {
+		return nil, err
+	}
+
+	files, room := map[string][]byte{}, 32<<10 // for the words; room for all saves copying the page as it grows
+	for _, f := range p.figures {
+		files[f.Path], room = []byte(f.SVG), room+len(f.SVG)
+	}
+	if p.Album != nil {
+		room += p.Album.bytes
+	}
+	html := bytes.NewBuffer(make([]byte, 0, room))
+	if err := pageTemplate().Execute(html, p); err != nil {
+		return nil, fmt.Errorf("writing %s: %w", Page, err)
+	}
+	files[Page] = html.Bytes()
+	return files, nil
+}
+
+// A page is what the template shows.
+type page struct {
+	*Run
+	Style      template.CSS
+	Rankings   list[ranking]
+	Sweeps     list[*figure]
+	Curves     []curves
+	Verified   bool
+	OpenSet    bool
+	Confusions []confusions
+	Album      *album
+	Failures   list[tally]
+	Failed     int
+	Reasons    list[tally]
+	TwinPairs  list[[2]string]
+	FirstNotes list[string]
+
+	figures []*figure
+}
+
+func newPage(run *Run) *page {
+	p := &page{Run: run, Style: template.CSS(styleSheet)}
+	splits := listOf(bySplit(run.Cells), maxSplits)
+	p.Rankings.More = splits.More
+	for n, s := range splits.Items {
+		p.Rankings.Items = append(p.Rankings.Items, p.ranking(s, n))
+	}
+	p.Sweeps = p.sweeps()
+	for _, s := range first(splits.Items, drawnSplits) {
+		c := p.curves(s)
+		p.Curves, p.Verified, p.OpenSet = append(p.Curves, c), p.Verified || c.Verified != nil, p.OpenSet || c.OpenSet != nil
+		if top := s.ranked[0]; top.Curves != nil {
+			p.Confusions = append(p.Confusions, p.confusions(top))
+		}
+	}
+	var failed []*Cell
+	for i := range run.Cells {
+		if run.Cells[i].Summary == nil {
+			failed = append(failed, &run.Cells[i])
+		}
+	}
+	p.Failed, p.Failures = len(failed), tallies(failed, func(c *Cell) string { return c.Failure }, (*Cell).label)
+	p.Reasons = tallies(run.Skipped, func(s load.Skip) string { return s.Reason }, func(s load.Skip) string { return s.Path })
+	p.TwinPairs, p.FirstNotes = p.twins(), listOf(run.Notes, maxNotes)
+	return p
+}
+
+// A figure is drawn once the whole page is laid out, so that all can be drawn at once.
+type figure struct {
+	Path, Caption string
+	SVG           template.HTML // package chart escapes its text
+	draw          func() []byte
+}
+
+// addFigure makes a safe and unused file name from name: a second cmc is cmc-2.
+func (p *page) addFigure(name, caption string, draw func() []byte) *figure {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r > 'z' || !unicode.IsLetter(r) })
+	stem := "figures/" + strings.Join(words, "-")
+	f := &figure{Path: stem + ".svg", Caption: caption, draw: draw}
+	for n := 2; slices.ContainsFunc(p.figures, func(g *figure) bool { return g.Path == f.Path }); n++ {
+		f.Path = fmt.Sprintf("%s-%d.svg", stem, n)
+	}
+	p.figures = append(p.figures, f)
+	return f
+}
+
+// text makes a user's text printable and of bounded length. The template then escapes it.
+func text(s string) string {
+	const longest = 600
+	if s = chart.Printable(s); len(s) > longest {
+		return strings.ToValidUTF8(s[:longest/2]+"…"+s[len(s)-longest/2:], "")
+	}
+	return s
+}
+
+// percent rounds to a tenth, but never to 0% or 100% from a rate that is neither.
+func percent(rate float64) string {
+	switch {
+	case rate > 0 && rate < 0.0005:
+		return "<0.1%"
+	case rate < 1 && rate >= 0.9995:
+		return ">99.9%"
+	default:
+		return fmt.Sprintf("%.1f%%", 100*rate)
+	}
+}
+
+// rate is percent for what may be unknown.
+func rate(r *float64) string {
+	if r == nil {
+		return "too few to say"
+	}
+	return percent(*r)
+}
+
+func count(n int) string { return humanize.Comma(int64(n)) }
+
+// some returns "1 image" or "1,200 images".
+func some(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return count(n) + " " + many
+}

@@ -1,0 +1,79 @@
+package report
+
+import (
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/score"
+)
+
+// The most pictures that a report shows. A caller need not prepare more.
+const (
+	MaxMistakes = 6
+	MaxPictures = 5 // of the basis, and of the discriminants
+)
+
+// Run is all that a report says. A part that is left empty is left off the page.
+type Run struct {
+	Dataset   string // its name
+	Index     *stages.Index
+	Size      stages.Size // of the images as loaded; zero for a table of features
+	Synthetic bool
+
+	Cells    []Cell // in the grid's order
+	Selected []Selection
+	Pictures *Pictures
+
+	Skipped []load.Skip
+	Twins   []score.Twin // of any split and fold; an image is listed once
+	Notes   []string
+	Command string // repeats the run
+}
+
+// Cell is one combination of settings, and how it did.
+type Cell struct {
+	Size, Prep, Split, Project, Fit string // as they are shown; Prep is empty or "none" without one
+	// Settings holds the keys of Prep, Split, Project and Fit, defaults included. The report works out which are swept.
+	Settings []Setting
+
+	Summary *score.Summary // nil if the cell failed
+	Failure string
+	// P is the p-value against the top cell of the split, if Compared.
+	// The top cell is the most accurate, and the earliest of equals.
+	P        float64
+	Compared bool
+	// Curves is needed only in the cells that [Featured] names.
+	Curves *score.CurveSet
+}
+
+// Setting is a method's name and key, and its value: {"meansvd k", "7"}.
+type Setting struct{ Axis, Value string }
+
+// Selection is the outcome of choosing a cell inside each training fold of a split.
+type Selection struct {
+	Split   string
+	Summary *score.Summary
+	Choices []int // for each fold, a place in Run.Cells; negative if the fold had nothing to test
+}
+
+// Pictures shows what one cell got wrong and what it learned.
+type Pictures struct {
+	Cell     int       // a place in Run.Cells, usually the first that [Featured] names
+	Mistakes []Mistake // the worst first
+
+	// The rest was learned from the cell's first fold. A picture is a row of Size.Pixels() values.
+	Size                 stages.Size
+	Mean                 []float64
+	Basis, Discriminants stages.Matrix
+}
+
+// Mistake is a test image, a training image of the person who was named, and one of the right person.
+type Mistake struct {
+	Probe, Chosen, Right Face
+	Rank                 int // the right person's, from 1
+}
+
+// Face is a row of Run.Index, which gives its name and path, and its pixels.
+type Face struct {
+	Row   int
+	Image stages.Gray
+}

@@ -1,0 +1,159 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/runpipe/internal/chart"
+)
+
+const (
+	maxSweeps = 8
+	maxBands  = 3 // more than this hide each other
+)
+
+// A stop is a cell seen from one of its settings. Stops that differ in that setting alone make a line.
+type stop struct {
+	*swept
+	setting int
+}
+
+// swept is a cell with those of its settings that take several values in the grid.
+type swept struct {
+	entry
+	settings []Setting
+}
+
+func (s stop) axis() string  { return s.settings[s.setting].Axis }
+func (s stop) value() string { return s.settings[s.setting].Value }
+
+// held describes what stays the same along the stop's line.
+func (s stop) held(manySplits bool) string {
+	name := make([]byte, 0, 128)
+	name = append(name, s.method...)
+	if manySplits {
+		name = append(append(name, " · "...), methodNames(s.Split)...)
+	}
+	for i, other := range s.settings {
+		if i != s.setting {
+			key := other.Axis[strings.LastIndexByte(other.Axis, ' ')+1:]
+			name = append(append(append(append(name, ", "...), key...), '='), other.Value...)
+		}
+	}
+	return string(name)
+}
+
+// sweeps adds a figure for each setting along which some cells differ in nothing else.
+func (p *page) sweeps() (figures list[*figure]) {
+	all := entries(p.Cells)
+	manySplits := slices.ContainsFunc(all, func(e entry) bool { return methodNames(e.Split) != methodNames(all[0].Split) })
+	for _, along := range groupBy(stops(all), stop.axis) {
+		lines := groupBy(along, func(s stop) string { return s.held(manySplits) })
+		lines = slices.DeleteFunc(lines, func(line []stop) bool {
+			return !slices.ContainsFunc(line, func(s stop) bool { return s.value() != line[0].value() })
+		})
+		if len(lines) == 0 {
+			continue
+		}
+		if len(figures.Items) == maxSweeps {
+			figures.More++
+			continue
+		}
+		axis := along[0].axis()
+		caption := "Accuracy against " + axis + "."
+		if len(lines) > chart.Styles {
+			lines = bestLines(lines)
+			caption += " The other settings are held where each method does best."
+		}
+		if len(lines) <= maxBands {
+			caption += " A band is a 95% interval."
+		}
+		figures.Items = append(figures.Items, p.addFigure("sweep-"+axis, caption, func() []byte { return sweepChart(lines, manySplits).SVG() }))
+	}
+	return figures
+}
+
+// stops returns a stop for each cell and each of its settings that the grid varies. The size counts as a setting.
+func stops(all []entry) (stops []stop) {
+	settings := func(e entry) []Setting { return append([]Setting{{"size", e.Size}}, e.Settings...) }
+	firstValues, varies := map[string]string{}, map[string]bool{}
+	for _, e := range all {
+		for _, s := range settings(e) {
+			if value, seen := firstValues[s.Axis]; !seen {
+				firstValues[s.Axis] = s.Value
+			} else if value != s.Value {
+				varies[s.Axis] = true
+			}
+		}
+	}
+	for _, e := range all {
+		cell := &swept{e, slices.DeleteFunc(settings(e), func(s Setting) bool { return !varies[s.Axis] })}
+		for i := range cell.settings {
+			stops = append(stops, stop{cell, i})
+		}
+	}
+	return stops
+}
+
+// bestLines keeps, for each method, the line through its most accurate cell.
+func bestLines(lines [][]stop) (best [][]stop) {
+	peak := func(line []stop) entry {
+		return slices.MinFunc(line, func(a, b stop) int { return byAccuracy(a.entry, b.entry) }).entry
+	}
+	byPeak := func(a, b []stop) int { return byAccuracy(peak(a), peak(b)) }
+	for _, method := range groupBy(lines, func(line []stop) string { return line[0].method }) {
+		best = append(best, slices.MinFunc(method, byPeak))
+	}
+	slices.SortFunc(best, byPeak)
+	return first(best, chart.Styles)
+}
+
+func sweepChart(lines [][]stop, manySplits bool) chart.Lines {
+	var values []string
+	for _, same := range groupBy(slices.Concat(lines...), stop.value) {
+		values = append(values, same[0].value())
+	}
+	x, positions := sweepAxis(values)
+	x.Label = lines[0][0].axis()
+	figure := chart.Lines{Title: "Accuracy against " + x.Label, X: x, Y: chart.Axis{Label: "accuracy", Percent: true}, Marks: true}
+	for _, line := range lines {
+		slices.SortStableFunc(line, func(a, b stop) int { return cmp.Compare(positions[a.value()], positions[b.value()]) })
+		series := chart.Series{Name: line[0].held(manySplits)}
+		for _, s := range line {
+			series.X, series.Y = append(series.X, positions[s.value()]), append(series.Y, s.Summary.Accuracy)
+			if len(lines) <= maxBands {
+				series.Low, series.High = append(series.Low, s.Summary.Low), append(series.High, s.Summary.High)
+			}
+		}
+		figure.Series = append(figure.Series, series)
+	}
+	return figure
+}
+
+// sweepAxis chooses an axis that spreads out the values, and gives each its place on it. Numbers that crowd
+// at the low end get a log scale. Words, and crowded numbers that include 0, get equal steps.
+func sweepAxis(values []string) (axis chart.Axis, positions map[string]float64) {
+	positions = map[string]float64{}
+	for _, v := range values {
+		if number, err := strconv.ParseFloat(v, 64); err == nil && math.Abs(number) <= math.MaxFloat64 {
+			positions[v] = number
+		}
+	}
+	if n := len(values); len(positions) == n {
+		slices.SortFunc(values, func(a, b string) int { return cmp.Compare(positions[a], positions[b]) })
+		low, median, high := positions[values[0]], (positions[values[(n-1)/2]]+positions[values[n/2]])/2, positions[values[n-1]]
+		if median-low >= 0.15*(high-low) {
+			return chart.Axis{}, positions
+		}
+		if low > 0 {
+			return chart.Axis{Scale: chart.Log}, positions
+		}
+	}
+	for i, v := range values {
+		positions[v] = float64(i)
+	}
+	return chart.Axis{Names: values}, positions
+}

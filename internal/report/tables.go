@@ -1,0 +1,168 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/runpipe/internal/chart"
+	"example.com/runpipe/stages/score"
+)
+
+// The most that the page lists. Its size does not grow with the grid's or the dataset's.
+const (
+	maxSplits     = 12
+	maxRows       = 12 // of a split's ranking, besides its featured cells
+	maxConfusions = 10
+	maxReasons    = 12
+	maxExamples   = 8
+	maxNotes      = 20
+)
+
+// A list is the start of a longer one.
+type list[T any] struct {
+	Items []T
+	More  int // how many were left off
+}
+
+func listOf[T any](items []T, limit int) list[T] {
+	return list[T]{first(items, limit), max(0, len(items)-limit)}
+}
+
+// A ranking answers "how good is each method?" for one split.
+type ranking struct {
+	Split    string
+	Cells    int
+	Rows     list[row]
+	Selected *selection
+	Figure   *figure
+}
+
+type row struct {
+	*score.Summary
+	Name    string
+	Place   int // in the ranking, from 1
+	Verdict string
+	P       string
+}
+
+type selection struct {
+	*score.Summary
+	Choices list[tally]
+}
+
+// A tally is a count of something, and perhaps examples of it.
+type tally struct {
+	Name     string
+	Count    int
+	Examples list[string]
+}
+
+func (p *page) ranking(s *split, n int) ranking {
+	r := ranking{Split: s.name, Cells: len(s.ranked)}
+	for i, e := range s.ranked {
+		if i >= maxRows && !slices.Contains(s.featured, e) {
+			r.Rows.More++
+			continue
+		}
+		next := row{Summary: e.Summary, Name: s.label(e.Cell), Place: i + 1}
+		switch {
+		case i == 0:
+			next.Verdict = "top"
+		case e.Compared:
+			next.Verdict, next.P = verdict(e.P, len(s.ranked)-1), pValue(e.P)
+		default:
+			next.Verdict = "not comparable"
+		}
+		r.Rows.Items = append(r.Rows.Items, next)
+	}
+	for _, chosen := range p.Selected {
+		if chosen.Split == s.name && chosen.Summary != nil {
+			made := slices.DeleteFunc(slices.Clone(chosen.Choices), func(place int) bool { return place < 0 })
+			r.Selected = &selection{chosen.Summary, tallies(made, func(place int) string { return s.label(&p.Cells[place]) }, nil)}
+		}
+	}
+	if n < drawnSplits && len(s.featured) > 1 {
+		dots := chart.Dots{Title: "Accuracy on " + s.name, X: chart.Axis{Label: "accuracy", Percent: true}}
+		for _, e := range s.featured {
+			dots.Rows = append(dots.Rows, chart.Dot{Name: s.label(e.Cell), Value: e.Summary.Accuracy, Low: e.Summary.Low, High: e.Summary.High})
+		}
+		r.Figure = p.addFigure("accuracy", "Each method at its best settings, with its 95% interval.", dots.SVG)
+	}
+	return r
+}
+
+// verdict reads the p-value of one of several comparisons with the top cell. Among many, some
+// fall under 5% by chance, so a difference is called real only if it passes Bonferroni's correction.
+func verdict(p float64, comparisons int) string {
+	const level = 0.05
+	switch {
+	case p < level/float64(comparisons):
+		return "worse"
+	case p < level:
+		return "perhaps worse"
+	default:
+		return "too close to call"
+	}
+}
+
+func pValue(p float64) string {
+	if p < 0.001 {
+		return "p < 0.001"
+	}
+	return fmt.Sprintf("p = %.2g", p)
+}
+
+// tallies counts items by name, the commonest first. example may be nil.
+func tallies[T any](items []T, name, example func(T) string) list[tally] {
+	var all []tally
+	places := map[string]int{}
+	for _, item := range items {
+		key := name(item)
+		place, seen := places[key]
+		if !seen {
+			place, places[key], all = len(all), len(all), append(all, tally{Name: key})
+		}
+		t := &all[place]
+		t.Count++
+		if example != nil && t.Count <= maxExamples {
+			t.Examples.Items = append(t.Examples.Items, example(item))
+		} else if example != nil {
+			t.Examples.More++
+		}
+	}
+	slices.SortStableFunc(all, func(a, b tally) int { return b.Count - a.Count })
+	return listOf(all, maxReasons)
+}
+
+// confusions lists who one cell takes for whom.
+type confusions struct {
+	Cell  string
+	Wrong int
+	Pairs []confusion
+}
+
+type confusion struct {
+	Truth, Predicted string
+	Count            int
+}
+
+func (p *page) confusions(e entry) confusions {
+	c := confusions{Cell: e.label(), Wrong: e.Summary.Tested - e.Summary.Correct}
+	for _, pair := range first(e.Curves.Confusions, maxConfusions) {
+		c.Pairs = append(c.Pairs, confusion{p.Index.Classes[pair.Truth], p.Index.Classes[pair.Predicted], pair.Count})
+	}
+	return c
+}
+
+// twins names each unscored test image once, beside a training image with the same pixels.
+func (p *page) twins() (pairs list[[2]string]) {
+	seen := map[int]bool{}
+	for _, t := range p.Twins {
+		if !seen[t.Test] && len(seen) < maxExamples {
+			pairs.Items = append(pairs.Items, [2]string{p.Index.Paths[t.Test], p.Index.Paths[t.Train]})
+		}
+		seen[t.Test] = true
+	}
+	pairs.More = len(seen) - len(pairs.Items)
+	return pairs
+}
