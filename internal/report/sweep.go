@@ -12,7 +12,7 @@ import (
 
 const (
 	maxSweeps = 8
-	maxBands  = 3 // more than this hide each other
+	maxBands  = 2 // more than this hide each other
 )
 
 // A stop is a cell seen from one of its settings. Stops that differ in that setting alone make a line.
