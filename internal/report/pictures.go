@@ -48,8 +48,7 @@ func (p *page) album(from *Pictures) *album {
 		a.Mistakes = append(a.Mistakes, mistake{[3]portrait{show("tested", m.Probe), show("taken for", m.Chosen), show("really", m.Right)}, m.Rank})
 	}
 	if len(from.Mean) > 0 {
-		// A prep may move the values out of [0, 1].
-		a.Mean = e.encode(shade(from.Size, from.Mean, slices.Min(from.Mean), slices.Max(from.Mean)))
+		a.Mean = e.encode(shade(from.Size, from.Mean, 0, 1))
 	}
 	directions := func(rows stages.Matrix) (pictures []picture) {
 		for i := range min(rows.Rows, MaxPictures) {

@@ -10,6 +10,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -149,7 +150,7 @@ func percent(rate float64) string {
 	case rate < 1 && rate >= 0.9995:
 		return ">99.9%"
 	default:
-		return fmt.Sprintf("%.1f%%", 100*rate)
+		return fmt.Sprintf("%.1f%%", math.Round(1e9*rate)/1e7) // rates that differ in their last bit must round alike
 	}
 }
 

@@ -62,7 +62,7 @@ type Pictures struct {
 
 	// The rest was learned from the cell's first fold. A picture is a row of Size.Pixels() values.
 	Size                 stages.Size
-	Mean                 []float64
+	Mean                 []float64 // from 0 to 1
 	Basis, Discriminants stages.Matrix
 }
 
