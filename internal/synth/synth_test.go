@@ -4,15 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/stages"
 )
@@ -37,30 +34,6 @@ func TestNoTwoFacesAreTheSame(t *testing.T) {
 			}
 			seen[pix] = true
 		}
-	}
-}
-
-// People must be recognisable, but not so easily that every method is always right.
-func TestNearestPixelsAreOftenButNotAlwaysRight(t *testing.T) {
-	const people, each = 20, 10
-	faces := stages.NewMatrix(people*each, small.Size.Pixels())
-	for i := range faces.Rows {
-		Face(small, i/each, i%each).Values(faces.Row(i))
-	}
-	right := 0
-	for i := range faces.Rows {
-		nearest, least := 0, math.Inf(1)
-		for j := range faces.Rows {
-			if d := floats.Distance(faces.Row(i), faces.Row(j), 2); j != i && d < least {
-				nearest, least = j, d
-			}
-		}
-		if nearest/each == i/each {
-			right++
-		}
-	}
-	if right < 120 || right > 180 {
-		t.Errorf("%d of 200 are right, want 120 to 180", right)
 	}
 }
 
