@@ -64,7 +64,7 @@ func eachKernelSet(t *testing.T, test func(*testing.T)) {
 
 func TestDotValues(t *testing.T) {
 	eachKernelSet(t, func(t *testing.T) {
-		for _, size := range []Size{{1, 1}, {3, 3}, {47, 45}} {
+		for _, size := range []Size{{1, 1}, {3, 3}, {67, 63}} {
 			for _, whites := range [][]int{{255}, {255, 1, 100}, {255, 65535, 200, 256}} {
 				images := noise(27, size, whites...)
 				got := dot(t, 2, FromImages(images), Span(0, 27), Span(0, 27))
@@ -108,7 +108,7 @@ func TestDotOfLargeImagesDoesNotOverflow(t *testing.T) {
 
 func TestDotDependsOnItsTwoRowsAlone(t *testing.T) {
 	const n = 60
-	size, all := Size{20, 15}, Span(0, n)
+	size, all := Size{25, 21}, Span(0, n)
 	shuffled := rand.New(rand.NewPCG(3, 4)).Perm(n)
 	table, err := FromImages(noise(n, size, 999)).Gather(t.Context(), all)
 	if err != nil {
@@ -127,7 +127,7 @@ func TestDotDependsOnItsTwoRowsAlone(t *testing.T) {
 		for kind, features := range kinds {
 			heldValues, passingValues = 1<<20, 1<<20
 			whole := dot(t, 1, features(), all, all)
-			heldValues, passingValues = 1000, 700
+			heldValues, passingValues = 1700, 1100
 			for _, f := range []*Features{features(), features().KeepGram(8 * n * n)} {
 				for _, rows := range lists {
 					norms, err := f.SquaredNorms(t.Context(), rows)
@@ -201,15 +201,18 @@ func TestCancelledGramIsNotKept(t *testing.T) {
 // BenchmarkDot counts a multiplication and an addition for each pixel of each distinct pair.
 func BenchmarkDot(b *testing.B) {
 	for _, c := range []struct {
-		rows, n int
-		size    Size
-	}{{1, 400, Size{92, 112}}, {80, 400, Size{92, 112}}, {400, 400, Size{92, 112}}, {2414, 2414, Size{168, 192}}} {
+		rows, n, white int
+		size           Size
+	}{
+		{1, 400, 255, Size{92, 112}}, {80, 400, 255, Size{92, 112}}, {400, 400, 255, Size{92, 112}},
+		{2414, 2414, 255, Size{168, 192}}, {2414, 2414, 65535, Size{168, 192}},
+	} {
 		pairs := float64(c.rows * c.n)
 		if c.rows == c.n {
 			pairs = float64(c.n*(c.n+1)) / 2
 		}
-		b.Run(fmt.Sprintf("%dx%dx%v", c.rows, c.n, c.size), func(b *testing.B) {
-			f, dst := FromImages(noise(c.n, c.size, 255)), NewMatrix(c.rows, c.n)
+		b.Run(fmt.Sprintf("%dx%dx%v,max=%d", c.rows, c.n, c.size, c.white), func(b *testing.B) {
+			f, dst := FromImages(noise(c.n, c.size, c.white)), NewMatrix(c.rows, c.n)
 			kernel.Each(func(set kernel.Set) {
 				b.Run(set.String(), func(b *testing.B) {
 					for b.Loop() {

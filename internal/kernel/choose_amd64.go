@@ -235,3 +235,11 @@ func countBelow(counts []int64, shifts, q, e []float64, floor, ceiling float64) 
 		countBelowGo(counts, shifts, q, e, floor, ceiling)
 	}
 }
+
+func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
+	if active == Portable || cols < 4 {
+		copyRowsGo(dst, dstRow, src, srcRow, rows, cols)
+		return
+	}
+	copyRowsAVX2(dst, dstRow, src, srcRow, rows, cols)
+}

@@ -38,3 +38,7 @@ func poleSums(poles, weights []float64, origin, x float64) (sum, slope float64) 
 func countBelow(counts []int64, shifts, q, e []float64, floor, ceiling float64) {
 	countBelowGo(counts, shifts, q, e, floor, ceiling)
 }
+
+func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
+	copyRowsGo(dst, dstRow, src, srcRow, rows, cols)
+}

@@ -25,11 +25,8 @@ type Geometry struct {
 	Probes             int // in the widest [Search]
 }
 
-// The most columns and elements in any set's [Tile].
-const (
-	MaxTileCols = 24
-	MaxTile     = 8 * MaxTileCols
-)
+// MaxTile is the most elements in any set's [Tile].
+const MaxTile = 8 * 24
 
 var sets = [...]struct {
 	name string

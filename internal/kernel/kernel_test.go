@@ -177,7 +177,7 @@ func TestVectors(t *testing.T) {
 	})
 }
 
-func TestTranspose(t *testing.T) {
+func TestMoves(t *testing.T) {
 	eachSet(t, func(t *testing.T) {
 		for rows := range 21 {
 			for cols := range 14 {
@@ -185,7 +185,13 @@ func TestTranspose(t *testing.T) {
 				want := slices.Clone(got)
 				Transpose(got, rows+2, src, cols+1, rows, cols)
 				transposeGo(want, rows+2, src, cols+1, rows, cols)
-				requireEqual(t, got, want, rows, cols)
+				requireEqual(t, got, want, "Transpose", rows, cols)
+
+				got = numbers((rows + 1) * (cols + 2))
+				want = slices.Clone(got)
+				CopyRows(got, cols+2, src, cols+1, rows, cols)
+				copyRowsGo(want, cols+2, src, cols+1, rows, cols)
+				requireEqual(t, got, want, "CopyRows", rows, cols)
 			}
 		}
 	})
@@ -213,6 +219,7 @@ func TestShortSlicesAreRefused(t *testing.T) {
 			"Axpy":      func() { Axpy(1, long, short) },
 			"AddBytes":  func() { AddBytes(make([]uint32, 63, 64), pixels(64)) },
 			"DotBytes":  func() { DotBytes(pixels(64), pixels(64)[:63]) },
+			"CopyRows":  func() { CopyRows(short, 4, long, 4, 4, 4) },
 			"Transpose": func() { Transpose(short, 4, long, 4, 4, 4) },
 		} {
 			func() {

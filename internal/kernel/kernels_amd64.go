@@ -120,4 +120,7 @@ func peakAVX512(rounds int)
 func transposeAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
 
 //go:noescape
+func copyRowsAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
+
+//go:noescape
 func poleSumsAVX2(poles []float64, weights []float64, origin float64, x float64) (sum float64, slope float64)

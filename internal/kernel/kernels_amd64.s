@@ -8,8 +8,8 @@
 // Requires: AVX, FMA3, MMX+
 TEXT ·mulAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 136(AX), CX
-	MOVQ 160(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -28,17 +28,18 @@ loop1:
 	LEAQ       (SI)(SI*2), DI
 	LEAQ       (DI)(SI*2), R8
 	MOVQ       80(AX), R9
-	MOVQ       128(AX), R10
-	IMUL3Q     $0x08, R10, R10
-	MOVQ       8(AX), R11
-	CMPQ       R11, $0x00000004
+	MOVQ       88(AX), R10
+	MOVQ       136(AX), R11
+	IMUL3Q     $0x08, R11, R11
+	MOVQ       8(AX), R12
+	CMPQ       R12, $0x00000004
 	JLE        skip3
-	MOVQ       8(AX), R11
-	SUBQ       $0x00000004, R11
-	MOVQ       R11, R12
-	NEGQ       R12
-	LEAQ       maskTable<>+0(SB), R11
-	VMOVUPD    32(R11)(R12*8), Y0
+	MOVQ       8(AX), R12
+	SUBQ       $0x00000004, R12
+	MOVQ       R12, R13
+	NEGQ       R13
+	LEAQ       maskTable<>+0(SB), R12
+	VMOVUPD    32(R12)(R13*8), Y0
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -51,13 +52,13 @@ loop1:
 	VXORPD     Y10, Y10, Y10
 	VXORPD     Y11, Y11, Y11
 	VXORPD     Y12, Y12, Y12
-	MOVQ       (AX), R11
-	CMPQ       R11, $0x00000005
+	MOVQ       (AX), R12
+	CMPQ       R12, $0x00000005
 	JLE        skip5
 
 loop6:
-	VMOVUPD      (R9), Y13
-	VMASKMOVPD   32(R9), Y0, Y14
+	VMOVUPD      (R10), Y13
+	VMASKMOVPD   32(R10), Y0, Y14
 	VBROADCASTSD (CX), Y15
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
@@ -76,19 +77,20 @@ loop6:
 	VBROADCASTSD (CX)(R8*1), Y15
 	VFMADD231PD  Y13, Y15, Y11
 	VFMADD231PD  Y14, Y15, Y12
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop6
 	JMP          done4
 
 skip5:
-	CMPQ R11, $0x00000004
+	CMPQ R12, $0x00000004
 	JLE  skip7
 
 loop8:
-	VMOVUPD      (R9), Y13
-	VMASKMOVPD   32(R9), Y0, Y14
+	VMOVUPD      (R10), Y13
+	VMASKMOVPD   32(R10), Y0, Y14
 	VBROADCASTSD (CX), Y15
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
@@ -104,19 +106,20 @@ loop8:
 	VBROADCASTSD (CX)(SI*4), Y15
 	VFMADD231PD  Y13, Y15, Y9
 	VFMADD231PD  Y14, Y15, Y10
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop8
 	JMP          done4
 
 skip7:
-	CMPQ R11, $0x00000003
+	CMPQ R12, $0x00000003
 	JLE  skip9
 
 loop10:
-	VMOVUPD      (R9), Y13
-	VMASKMOVPD   32(R9), Y0, Y14
+	VMOVUPD      (R10), Y13
+	VMASKMOVPD   32(R10), Y0, Y14
 	VBROADCASTSD (CX), Y15
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
@@ -129,19 +132,20 @@ loop10:
 	VBROADCASTSD (CX)(DI*1), Y15
 	VFMADD231PD  Y13, Y15, Y7
 	VFMADD231PD  Y14, Y15, Y8
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop10
 	JMP          done4
 
 skip9:
-	CMPQ R11, $0x00000002
+	CMPQ R12, $0x00000002
 	JLE  skip11
 
 loop12:
-	VMOVUPD      (R9), Y13
-	VMASKMOVPD   32(R9), Y0, Y14
+	VMOVUPD      (R10), Y13
+	VMASKMOVPD   32(R10), Y0, Y14
 	VBROADCASTSD (CX), Y15
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
@@ -151,46 +155,49 @@ loop12:
 	VBROADCASTSD (CX)(SI*2), Y15
 	VFMADD231PD  Y13, Y15, Y5
 	VFMADD231PD  Y14, Y15, Y6
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop12
 	JMP          done4
 
 skip11:
-	CMPQ R11, $0x00000001
+	CMPQ R12, $0x00000001
 	JLE  skip13
 
 loop14:
-	VMOVUPD      (R9), Y13
-	VMASKMOVPD   32(R9), Y0, Y14
+	VMOVUPD      (R10), Y13
+	VMASKMOVPD   32(R10), Y0, Y14
 	VBROADCASTSD (CX), Y15
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
 	VBROADCASTSD (CX)(SI*1), Y15
 	VFMADD231PD  Y13, Y15, Y3
 	VFMADD231PD  Y14, Y15, Y4
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop14
 	JMP          done4
 
 skip13:
 loop15:
-	VMOVUPD      (R9), Y13
-	VMASKMOVPD   32(R9), Y0, Y14
+	VMOVUPD      (R10), Y13
+	VMASKMOVPD   32(R10), Y0, Y14
 	VBROADCASTSD (CX), Y15
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop15
 
 done4:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -346,24 +353,24 @@ stored16:
 	JMP done2
 
 skip3:
-	MOVQ    8(AX), R11
-	SUBQ    $0x00000000, R11
-	MOVQ    R11, R12
-	NEGQ    R12
-	LEAQ    maskTable<>+0(SB), R11
-	VMOVUPD 32(R11)(R12*8), Y0
+	MOVQ    8(AX), R12
+	SUBQ    $0x00000000, R12
+	MOVQ    R12, R13
+	NEGQ    R13
+	LEAQ    maskTable<>+0(SB), R12
+	VMOVUPD 32(R12)(R13*8), Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	VXORPD  Y4, Y4, Y4
 	VXORPD  Y5, Y5, Y5
 	VXORPD  Y6, Y6, Y6
-	MOVQ    (AX), R11
-	CMPQ    R11, $0x00000005
+	MOVQ    (AX), R12
+	CMPQ    R12, $0x00000005
 	JLE     skip36
 
 loop37:
-	VMASKMOVPD   (R9), Y0, Y7
+	VMASKMOVPD   (R10), Y0, Y7
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y7, Y8, Y1
 	VBROADCASTSD (CX)(SI*1), Y8
@@ -376,18 +383,19 @@ loop37:
 	VFMADD231PD  Y7, Y8, Y5
 	VBROADCASTSD (CX)(R8*1), Y8
 	VFMADD231PD  Y7, Y8, Y6
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop37
 	JMP          done35
 
 skip36:
-	CMPQ R11, $0x00000004
+	CMPQ R12, $0x00000004
 	JLE  skip38
 
 loop39:
-	VMASKMOVPD   (R9), Y0, Y7
+	VMASKMOVPD   (R10), Y0, Y7
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y7, Y8, Y1
 	VBROADCASTSD (CX)(SI*1), Y8
@@ -398,18 +406,19 @@ loop39:
 	VFMADD231PD  Y7, Y8, Y4
 	VBROADCASTSD (CX)(SI*4), Y8
 	VFMADD231PD  Y7, Y8, Y5
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop39
 	JMP          done35
 
 skip38:
-	CMPQ R11, $0x00000003
+	CMPQ R12, $0x00000003
 	JLE  skip40
 
 loop41:
-	VMASKMOVPD   (R9), Y0, Y7
+	VMASKMOVPD   (R10), Y0, Y7
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y7, Y8, Y1
 	VBROADCASTSD (CX)(SI*1), Y8
@@ -418,59 +427,63 @@ loop41:
 	VFMADD231PD  Y7, Y8, Y3
 	VBROADCASTSD (CX)(DI*1), Y8
 	VFMADD231PD  Y7, Y8, Y4
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop41
 	JMP          done35
 
 skip40:
-	CMPQ R11, $0x00000002
+	CMPQ R12, $0x00000002
 	JLE  skip42
 
 loop43:
-	VMASKMOVPD   (R9), Y0, Y7
+	VMASKMOVPD   (R10), Y0, Y7
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y7, Y8, Y1
 	VBROADCASTSD (CX)(SI*1), Y8
 	VFMADD231PD  Y7, Y8, Y2
 	VBROADCASTSD (CX)(SI*2), Y8
 	VFMADD231PD  Y7, Y8, Y3
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop43
 	JMP          done35
 
 skip42:
-	CMPQ R11, $0x00000001
+	CMPQ R12, $0x00000001
 	JLE  skip44
 
 loop45:
-	VMASKMOVPD   (R9), Y0, Y7
+	VMASKMOVPD   (R10), Y0, Y7
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y7, Y8, Y1
 	VBROADCASTSD (CX)(SI*1), Y8
 	VFMADD231PD  Y7, Y8, Y2
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop45
 	JMP          done35
 
 skip44:
 loop46:
-	VMASKMOVPD   (R9), Y0, Y7
+	VMASKMOVPD   (R10), Y0, Y7
 	VBROADCASTSD (CX), Y8
 	VFMADD231PD  Y7, Y8, Y1
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop46
 
 done35:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -624,8 +637,8 @@ GLOBL maskTable<>(SB), RODATA|NOPTR, $64
 // Requires: AVX, FMA3, MMX+
 TEXT ·mulBytesAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 136(AX), CX
-	MOVQ 160(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -643,11 +656,12 @@ loop66:
 	SHLQ       $0x03, SI
 	LEAQ       (SI)(SI*2), DI
 	LEAQ       (DI)(SI*2), R8
-	MOVQ       104(AX), R9
-	MOVQ       128(AX), R10
-	IMUL3Q     $0x01, R10, R10
-	MOVQ       8(AX), R11
-	CMPQ       R11, $0x00000004
+	MOVQ       80(AX), R9
+	MOVQ       112(AX), R10
+	MOVQ       136(AX), R11
+	IMUL3Q     $0x01, R11, R11
+	MOVQ       8(AX), R12
+	CMPQ       R12, $0x00000004
 	JLE        skip68
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
@@ -661,14 +675,14 @@ loop66:
 	VXORPD     Y9, Y9, Y9
 	VXORPD     Y10, Y10, Y10
 	VXORPD     Y11, Y11, Y11
-	MOVQ       (AX), R11
-	CMPQ       R11, $0x00000005
+	MOVQ       (AX), R12
+	CMPQ       R12, $0x00000005
 	JLE        skip70
 
 loop71:
-	VPMOVZXBD    (R9), X12
+	VPMOVZXBD    (R10), X12
 	VCVTDQ2PD    X12, Y12
-	VPMOVZXBD    4(R9), X13
+	VPMOVZXBD    4(R10), X13
 	VCVTDQ2PD    X13, Y13
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
@@ -688,20 +702,21 @@ loop71:
 	VBROADCASTSD (CX)(R8*1), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop71
 	JMP          done69
 
 skip70:
-	CMPQ R11, $0x00000004
+	CMPQ R12, $0x00000004
 	JLE  skip72
 
 loop73:
-	VPMOVZXBD    (R9), X12
+	VPMOVZXBD    (R10), X12
 	VCVTDQ2PD    X12, Y12
-	VPMOVZXBD    4(R9), X13
+	VPMOVZXBD    4(R10), X13
 	VCVTDQ2PD    X13, Y13
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
@@ -718,20 +733,21 @@ loop73:
 	VBROADCASTSD (CX)(SI*4), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop73
 	JMP          done69
 
 skip72:
-	CMPQ R11, $0x00000003
+	CMPQ R12, $0x00000003
 	JLE  skip74
 
 loop75:
-	VPMOVZXBD    (R9), X12
+	VPMOVZXBD    (R10), X12
 	VCVTDQ2PD    X12, Y12
-	VPMOVZXBD    4(R9), X13
+	VPMOVZXBD    4(R10), X13
 	VCVTDQ2PD    X13, Y13
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
@@ -745,20 +761,21 @@ loop75:
 	VBROADCASTSD (CX)(DI*1), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop75
 	JMP          done69
 
 skip74:
-	CMPQ R11, $0x00000002
+	CMPQ R12, $0x00000002
 	JLE  skip76
 
 loop77:
-	VPMOVZXBD    (R9), X12
+	VPMOVZXBD    (R10), X12
 	VCVTDQ2PD    X12, Y12
-	VPMOVZXBD    4(R9), X13
+	VPMOVZXBD    4(R10), X13
 	VCVTDQ2PD    X13, Y13
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
@@ -769,20 +786,21 @@ loop77:
 	VBROADCASTSD (CX)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop77
 	JMP          done69
 
 skip76:
-	CMPQ R11, $0x00000001
+	CMPQ R12, $0x00000001
 	JLE  skip78
 
 loop79:
-	VPMOVZXBD    (R9), X12
+	VPMOVZXBD    (R10), X12
 	VCVTDQ2PD    X12, Y12
-	VPMOVZXBD    4(R9), X13
+	VPMOVZXBD    4(R10), X13
 	VCVTDQ2PD    X13, Y13
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
@@ -790,29 +808,31 @@ loop79:
 	VBROADCASTSD (CX)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop79
 	JMP          done69
 
 skip78:
 loop80:
-	VPMOVZXBD    (R9), X12
+	VPMOVZXBD    (R10), X12
 	VCVTDQ2PD    X12, Y12
-	VPMOVZXBD    4(R9), X13
+	VPMOVZXBD    4(R10), X13
 	VCVTDQ2PD    X13, Y13
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop80
 
 done69:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -974,12 +994,12 @@ skip68:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   (AX), R11
-	CMPQ   R11, $0x00000005
+	MOVQ   (AX), R12
+	CMPQ   R12, $0x00000005
 	JLE    skip101
 
 loop102:
-	VPMOVZXBD    (R9), X6
+	VPMOVZXBD    (R10), X6
 	VCVTDQ2PD    X6, Y6
 	VBROADCASTSD (CX), Y7
 	VFMADD231PD  Y6, Y7, Y0
@@ -993,18 +1013,19 @@ loop102:
 	VFMADD231PD  Y6, Y7, Y4
 	VBROADCASTSD (CX)(R8*1), Y7
 	VFMADD231PD  Y6, Y7, Y5
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop102
 	JMP          done100
 
 skip101:
-	CMPQ R11, $0x00000004
+	CMPQ R12, $0x00000004
 	JLE  skip103
 
 loop104:
-	VPMOVZXBD    (R9), X6
+	VPMOVZXBD    (R10), X6
 	VCVTDQ2PD    X6, Y6
 	VBROADCASTSD (CX), Y7
 	VFMADD231PD  Y6, Y7, Y0
@@ -1016,18 +1037,19 @@ loop104:
 	VFMADD231PD  Y6, Y7, Y3
 	VBROADCASTSD (CX)(SI*4), Y7
 	VFMADD231PD  Y6, Y7, Y4
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop104
 	JMP          done100
 
 skip103:
-	CMPQ R11, $0x00000003
+	CMPQ R12, $0x00000003
 	JLE  skip105
 
 loop106:
-	VPMOVZXBD    (R9), X6
+	VPMOVZXBD    (R10), X6
 	VCVTDQ2PD    X6, Y6
 	VBROADCASTSD (CX), Y7
 	VFMADD231PD  Y6, Y7, Y0
@@ -1037,18 +1059,19 @@ loop106:
 	VFMADD231PD  Y6, Y7, Y2
 	VBROADCASTSD (CX)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y3
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop106
 	JMP          done100
 
 skip105:
-	CMPQ R11, $0x00000002
+	CMPQ R12, $0x00000002
 	JLE  skip107
 
 loop108:
-	VPMOVZXBD    (R9), X6
+	VPMOVZXBD    (R10), X6
 	VCVTDQ2PD    X6, Y6
 	VBROADCASTSD (CX), Y7
 	VFMADD231PD  Y6, Y7, Y0
@@ -1056,43 +1079,46 @@ loop108:
 	VFMADD231PD  Y6, Y7, Y1
 	VBROADCASTSD (CX)(SI*2), Y7
 	VFMADD231PD  Y6, Y7, Y2
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop108
 	JMP          done100
 
 skip107:
-	CMPQ R11, $0x00000001
+	CMPQ R12, $0x00000001
 	JLE  skip109
 
 loop110:
-	VPMOVZXBD    (R9), X6
+	VPMOVZXBD    (R10), X6
 	VCVTDQ2PD    X6, Y6
 	VBROADCASTSD (CX), Y7
 	VFMADD231PD  Y6, Y7, Y0
 	VBROADCASTSD (CX)(SI*1), Y7
 	VFMADD231PD  Y6, Y7, Y1
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop110
 	JMP          done100
 
 skip109:
 loop111:
-	VPMOVZXBD    (R9), X6
+	VPMOVZXBD    (R10), X6
 	VCVTDQ2PD    X6, Y6
 	VBROADCASTSD (CX), Y7
 	VFMADD231PD  Y6, Y7, Y0
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop111
 
 done100:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -1236,8 +1262,8 @@ done67:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·mulWordsAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 136(AX), CX
-	MOVQ 160(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -1256,10 +1282,11 @@ loop131:
 	LEAQ       (SI)(SI*2), DI
 	LEAQ       (DI)(SI*2), R8
 	MOVQ       80(AX), R9
-	MOVQ       128(AX), R10
-	IMUL3Q     $0x08, R10, R10
-	MOVQ       8(AX), R11
-	CMPQ       R11, $0x00000004
+	MOVQ       88(AX), R10
+	MOVQ       136(AX), R11
+	IMUL3Q     $0x08, R11, R11
+	MOVQ       8(AX), R12
+	CMPQ       R12, $0x00000004
 	JLE        skip133
 	VXORPD     Y0, Y0, Y0
 	VXORPD     Y1, Y1, Y1
@@ -1273,13 +1300,13 @@ loop131:
 	VXORPD     Y9, Y9, Y9
 	VXORPD     Y10, Y10, Y10
 	VXORPD     Y11, Y11, Y11
-	MOVQ       (AX), R11
-	CMPQ       R11, $0x00000005
+	MOVQ       (AX), R12
+	CMPQ       R12, $0x00000005
 	JLE        skip135
 
 loop136:
-	VMOVUPD      (R9), Y12
-	VMOVUPD      32(R9), Y13
+	VMOVUPD      (R10), Y12
+	VMOVUPD      32(R10), Y13
 	VBROADCASTSD (CX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
@@ -1310,19 +1337,20 @@ loop136:
 	VPADDD       Y12, Y10, Y10
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y11, Y11
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop136
 	JMP          done134
 
 skip135:
-	CMPQ R11, $0x00000004
+	CMPQ R12, $0x00000004
 	JLE  skip137
 
 loop138:
-	VMOVUPD      (R9), Y12
-	VMOVUPD      32(R9), Y13
+	VMOVUPD      (R10), Y12
+	VMOVUPD      32(R10), Y13
 	VBROADCASTSD (CX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
@@ -1348,19 +1376,20 @@ loop138:
 	VPADDD       Y12, Y8, Y8
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y9, Y9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop138
 	JMP          done134
 
 skip137:
-	CMPQ R11, $0x00000003
+	CMPQ R12, $0x00000003
 	JLE  skip139
 
 loop140:
-	VMOVUPD      (R9), Y12
-	VMOVUPD      32(R9), Y13
+	VMOVUPD      (R10), Y12
+	VMOVUPD      32(R10), Y13
 	VBROADCASTSD (CX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
@@ -1381,19 +1410,20 @@ loop140:
 	VPADDD       Y12, Y6, Y6
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y7, Y7
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop140
 	JMP          done134
 
 skip139:
-	CMPQ R11, $0x00000002
+	CMPQ R12, $0x00000002
 	JLE  skip141
 
 loop142:
-	VMOVUPD      (R9), Y12
-	VMOVUPD      32(R9), Y13
+	VMOVUPD      (R10), Y12
+	VMOVUPD      32(R10), Y13
 	VBROADCASTSD (CX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
@@ -1409,19 +1439,20 @@ loop142:
 	VPADDD       Y12, Y4, Y4
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y5, Y5
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop142
 	JMP          done134
 
 skip141:
-	CMPQ R11, $0x00000001
+	CMPQ R12, $0x00000001
 	JLE  skip143
 
 loop144:
-	VMOVUPD      (R9), Y12
-	VMOVUPD      32(R9), Y13
+	VMOVUPD      (R10), Y12
+	VMOVUPD      32(R10), Y13
 	VBROADCASTSD (CX), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
@@ -1432,29 +1463,31 @@ loop144:
 	VPADDD       Y12, Y2, Y2
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y3, Y3
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop144
 	JMP          done134
 
 skip143:
 loop145:
-	VMOVUPD      (R9), Y12
-	VMOVUPD      32(R9), Y13
+	VMOVUPD      (R10), Y12
+	VMOVUPD      32(R10), Y13
 	VBROADCASTSD (CX), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPADDD       Y12, Y0, Y0
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y1, Y1
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop145
 
 done134:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -1652,12 +1685,12 @@ skip133:
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
 	VXORPD Y5, Y5, Y5
-	MOVQ   (AX), R11
-	CMPQ   R11, $0x00000005
+	MOVQ   (AX), R12
+	CMPQ   R12, $0x00000005
 	JLE    skip166
 
 loop167:
-	VMOVUPD      (R9), Y6
+	VMOVUPD      (R10), Y6
 	VBROADCASTSD (CX), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -1676,18 +1709,19 @@ loop167:
 	VBROADCASTSD (CX)(R8*1), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y5, Y5
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop167
 	JMP          done165
 
 skip166:
-	CMPQ R11, $0x00000004
+	CMPQ R12, $0x00000004
 	JLE  skip168
 
 loop169:
-	VMOVUPD      (R9), Y6
+	VMOVUPD      (R10), Y6
 	VBROADCASTSD (CX), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -1703,18 +1737,19 @@ loop169:
 	VBROADCASTSD (CX)(SI*4), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y4, Y4
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop169
 	JMP          done165
 
 skip168:
-	CMPQ R11, $0x00000003
+	CMPQ R12, $0x00000003
 	JLE  skip170
 
 loop171:
-	VMOVUPD      (R9), Y6
+	VMOVUPD      (R10), Y6
 	VBROADCASTSD (CX), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -1727,18 +1762,19 @@ loop171:
 	VBROADCASTSD (CX)(DI*1), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y3, Y3
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop171
 	JMP          done165
 
 skip170:
-	CMPQ R11, $0x00000002
+	CMPQ R12, $0x00000002
 	JLE  skip172
 
 loop173:
-	VMOVUPD      (R9), Y6
+	VMOVUPD      (R10), Y6
 	VBROADCASTSD (CX), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
@@ -1748,44 +1784,47 @@ loop173:
 	VBROADCASTSD (CX)(SI*2), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y2, Y2
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop173
 	JMP          done165
 
 skip172:
-	CMPQ R11, $0x00000001
+	CMPQ R12, $0x00000001
 	JLE  skip174
 
 loop175:
-	VMOVUPD      (R9), Y6
+	VMOVUPD      (R10), Y6
 	VBROADCASTSD (CX), Y7
 	VPMADDWD     Y6, Y7, Y7
 	VPADDD       Y7, Y0, Y0
 	VBROADCASTSD (CX)(SI*1), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y1, Y1
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop175
 	JMP          done165
 
 skip174:
 loop176:
-	VMOVUPD      (R9), Y6
+	VMOVUPD      (R10), Y6
 	VBROADCASTSD (CX), Y7
 	VPMADDWD     Y6, Y7, Y6
 	VPADDD       Y6, Y0, Y0
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
-	ADDQ         R10, R9
+	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop176
 
 done165:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -3870,8 +3909,8 @@ loop305:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 136(AX), CX
-	MOVQ 160(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -3893,17 +3932,18 @@ loop306:
 	LEAQ       (DI)(SI*2), R8
 	LEAQ       (R8)(SI*2), R9
 	MOVQ       80(AX), R10
-	MOVQ       128(AX), R11
-	IMUL3Q     $0x08, R11, R11
-	MOVQ       8(AX), R12
-	CMPQ       R12, $0x00000010
+	MOVQ       88(AX), R11
+	MOVQ       136(AX), R12
+	IMUL3Q     $0x08, R12, R12
+	MOVQ       8(AX), R13
+	CMPQ       R13, $0x00000010
 	JLE        skip308
-	MOVQ       8(AX), R12
-	SUBQ       $0x00000010, R12
-	XORL       R13, R13
-	BTSQ       R12, R13
-	DECQ       R13
-	KMOVB      R13, K1
+	MOVQ       8(AX), R13
+	SUBQ       $0x00000010, R13
+	XORL       R14, R14
+	BTSQ       R13, R14
+	DECQ       R14
+	KMOVB      R14, K1
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -3928,14 +3968,14 @@ loop306:
 	VXORPD     Z21, Z21, Z21
 	VXORPD     Z22, Z22, Z22
 	VXORPD     Z23, Z23, Z23
-	MOVQ       (AX), R12
-	CMPQ       R12, $0x00000007
+	MOVQ       (AX), R13
+	CMPQ       R13, $0x00000007
 	JLE        skip310
 
 loop311:
-	VMOVUPD      (R10), Z24
-	VMOVUPD      64(R10), Z25
-	VMOVUPD.Z    128(R10), K1, Z26
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD.Z    128(R11), K1, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -3968,20 +4008,21 @@ loop311:
 	VFMADD231PD  Z24, Z27, Z21
 	VFMADD231PD  Z25, Z27, Z22
 	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop311
 	JMP          done309
 
 skip310:
-	CMPQ R12, $0x00000006
+	CMPQ R13, $0x00000006
 	JLE  skip312
 
 loop313:
-	VMOVUPD      (R10), Z24
-	VMOVUPD      64(R10), Z25
-	VMOVUPD.Z    128(R10), K1, Z26
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD.Z    128(R11), K1, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -4010,20 +4051,21 @@ loop313:
 	VFMADD231PD  Z24, Z27, Z18
 	VFMADD231PD  Z25, Z27, Z19
 	VFMADD231PD  Z26, Z27, Z20
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop313
 	JMP          done309
 
 skip312:
-	CMPQ R12, $0x00000005
+	CMPQ R13, $0x00000005
 	JLE  skip314
 
 loop315:
-	VMOVUPD      (R10), Z24
-	VMOVUPD      64(R10), Z25
-	VMOVUPD.Z    128(R10), K1, Z26
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD.Z    128(R11), K1, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -4048,20 +4090,21 @@ loop315:
 	VFMADD231PD  Z24, Z27, Z15
 	VFMADD231PD  Z25, Z27, Z16
 	VFMADD231PD  Z26, Z27, Z17
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop315
 	JMP          done309
 
 skip314:
-	CMPQ R12, $0x00000004
+	CMPQ R13, $0x00000004
 	JLE  skip316
 
 loop317:
-	VMOVUPD      (R10), Z24
-	VMOVUPD      64(R10), Z25
-	VMOVUPD.Z    128(R10), K1, Z26
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD.Z    128(R11), K1, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -4082,20 +4125,21 @@ loop317:
 	VFMADD231PD  Z24, Z27, Z12
 	VFMADD231PD  Z25, Z27, Z13
 	VFMADD231PD  Z26, Z27, Z14
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop317
 	JMP          done309
 
 skip316:
-	CMPQ R12, $0x00000003
+	CMPQ R13, $0x00000003
 	JLE  skip318
 
 loop319:
-	VMOVUPD      (R10), Z24
-	VMOVUPD      64(R10), Z25
-	VMOVUPD.Z    128(R10), K1, Z26
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD.Z    128(R11), K1, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -4112,20 +4156,21 @@ loop319:
 	VFMADD231PD  Z24, Z27, Z9
 	VFMADD231PD  Z25, Z27, Z10
 	VFMADD231PD  Z26, Z27, Z11
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop319
 	JMP          done309
 
 skip318:
-	CMPQ R12, $0x00000002
+	CMPQ R13, $0x00000002
 	JLE  skip320
 
 loop321:
-	VMOVUPD      (R10), Z24
-	VMOVUPD      64(R10), Z25
-	VMOVUPD.Z    128(R10), K1, Z26
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD.Z    128(R11), K1, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -4138,20 +4183,21 @@ loop321:
 	VFMADD231PD  Z24, Z27, Z6
 	VFMADD231PD  Z25, Z27, Z7
 	VFMADD231PD  Z26, Z27, Z8
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop321
 	JMP          done309
 
 skip320:
-	CMPQ R12, $0x00000001
+	CMPQ R13, $0x00000001
 	JLE  skip322
 
 loop323:
-	VMOVUPD      (R10), Z24
-	VMOVUPD      64(R10), Z25
-	VMOVUPD.Z    128(R10), K1, Z26
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD.Z    128(R11), K1, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
@@ -4160,29 +4206,31 @@ loop323:
 	VFMADD231PD  Z24, Z27, Z3
 	VFMADD231PD  Z25, Z27, Z4
 	VFMADD231PD  Z26, Z27, Z5
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop323
 	JMP          done309
 
 skip322:
 loop324:
-	VMOVUPD      (R10), Z24
-	VMOVUPD      64(R10), Z25
-	VMOVUPD.Z    128(R10), K1, Z26
+	VMOVUPD      (R11), Z24
+	VMOVUPD      64(R11), Z25
+	VMOVUPD.Z    128(R11), K1, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
 	VFMADD231PD  Z26, Z27, Z2
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop324
 
 done309:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -4344,14 +4392,14 @@ stored325:
 	JMP done307
 
 skip308:
-	CMPQ   R12, $0x00000008
+	CMPQ   R13, $0x00000008
 	JLE    skip334
-	MOVQ   8(AX), R12
-	SUBQ   $0x00000008, R12
-	XORL   R13, R13
-	BTSQ   R12, R13
-	DECQ   R13
-	KMOVB  R13, K1
+	MOVQ   8(AX), R13
+	SUBQ   $0x00000008, R13
+	XORL   R14, R14
+	BTSQ   R13, R14
+	DECQ   R14
+	KMOVB  R14, K1
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4368,13 +4416,13 @@ skip308:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	MOVQ   (AX), R12
-	CMPQ   R12, $0x00000007
+	MOVQ   (AX), R13
+	CMPQ   R13, $0x00000007
 	JLE    skip336
 
 loop337:
-	VMOVUPD      (R10), Z16
-	VMOVUPD.Z    64(R10), K1, Z17
+	VMOVUPD      (R11), Z16
+	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
@@ -4399,19 +4447,20 @@ loop337:
 	VBROADCASTSD (CX)(R9*1), Z18
 	VFMADD231PD  Z16, Z18, Z14
 	VFMADD231PD  Z17, Z18, Z15
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop337
 	JMP          done335
 
 skip336:
-	CMPQ R12, $0x00000006
+	CMPQ R13, $0x00000006
 	JLE  skip338
 
 loop339:
-	VMOVUPD      (R10), Z16
-	VMOVUPD.Z    64(R10), K1, Z17
+	VMOVUPD      (R11), Z16
+	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
@@ -4433,19 +4482,20 @@ loop339:
 	VBROADCASTSD (CX)(DI*2), Z18
 	VFMADD231PD  Z16, Z18, Z12
 	VFMADD231PD  Z17, Z18, Z13
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop339
 	JMP          done335
 
 skip338:
-	CMPQ R12, $0x00000005
+	CMPQ R13, $0x00000005
 	JLE  skip340
 
 loop341:
-	VMOVUPD      (R10), Z16
-	VMOVUPD.Z    64(R10), K1, Z17
+	VMOVUPD      (R11), Z16
+	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
@@ -4464,19 +4514,20 @@ loop341:
 	VBROADCASTSD (CX)(R8*1), Z18
 	VFMADD231PD  Z16, Z18, Z10
 	VFMADD231PD  Z17, Z18, Z11
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop341
 	JMP          done335
 
 skip340:
-	CMPQ R12, $0x00000004
+	CMPQ R13, $0x00000004
 	JLE  skip342
 
 loop343:
-	VMOVUPD      (R10), Z16
-	VMOVUPD.Z    64(R10), K1, Z17
+	VMOVUPD      (R11), Z16
+	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
@@ -4492,19 +4543,20 @@ loop343:
 	VBROADCASTSD (CX)(SI*4), Z18
 	VFMADD231PD  Z16, Z18, Z8
 	VFMADD231PD  Z17, Z18, Z9
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop343
 	JMP          done335
 
 skip342:
-	CMPQ R12, $0x00000003
+	CMPQ R13, $0x00000003
 	JLE  skip344
 
 loop345:
-	VMOVUPD      (R10), Z16
-	VMOVUPD.Z    64(R10), K1, Z17
+	VMOVUPD      (R11), Z16
+	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
@@ -4517,19 +4569,20 @@ loop345:
 	VBROADCASTSD (CX)(DI*1), Z18
 	VFMADD231PD  Z16, Z18, Z6
 	VFMADD231PD  Z17, Z18, Z7
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop345
 	JMP          done335
 
 skip344:
-	CMPQ R12, $0x00000002
+	CMPQ R13, $0x00000002
 	JLE  skip346
 
 loop347:
-	VMOVUPD      (R10), Z16
-	VMOVUPD.Z    64(R10), K1, Z17
+	VMOVUPD      (R11), Z16
+	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
@@ -4539,46 +4592,49 @@ loop347:
 	VBROADCASTSD (CX)(SI*2), Z18
 	VFMADD231PD  Z16, Z18, Z4
 	VFMADD231PD  Z17, Z18, Z5
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop347
 	JMP          done335
 
 skip346:
-	CMPQ R12, $0x00000001
+	CMPQ R13, $0x00000001
 	JLE  skip348
 
 loop349:
-	VMOVUPD      (R10), Z16
-	VMOVUPD.Z    64(R10), K1, Z17
+	VMOVUPD      (R11), Z16
+	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
 	VBROADCASTSD (CX)(SI*1), Z18
 	VFMADD231PD  Z16, Z18, Z2
 	VFMADD231PD  Z17, Z18, Z3
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop349
 	JMP          done335
 
 skip348:
 loop350:
-	VMOVUPD      (R10), Z16
-	VMOVUPD.Z    64(R10), K1, Z17
+	VMOVUPD      (R11), Z16
+	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop350
 
 done335:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -4716,12 +4772,12 @@ stored351:
 	JMP done307
 
 skip334:
-	MOVQ   8(AX), R12
-	SUBQ   $0x00000000, R12
-	XORL   R13, R13
-	BTSQ   R12, R13
-	DECQ   R13
-	KMOVB  R13, K1
+	MOVQ   8(AX), R13
+	SUBQ   $0x00000000, R13
+	XORL   R14, R14
+	BTSQ   R13, R14
+	DECQ   R14
+	KMOVB  R14, K1
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -4730,12 +4786,12 @@ skip334:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   (AX), R12
-	CMPQ   R12, $0x00000007
+	MOVQ   (AX), R13
+	CMPQ   R13, $0x00000007
 	JLE    skip361
 
 loop362:
-	VMOVUPD.Z    (R10), K1, Z8
+	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
@@ -4752,18 +4808,19 @@ loop362:
 	VFMADD231PD  Z8, Z9, Z6
 	VBROADCASTSD (CX)(R9*1), Z9
 	VFMADD231PD  Z8, Z9, Z7
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop362
 	JMP          done360
 
 skip361:
-	CMPQ R12, $0x00000006
+	CMPQ R13, $0x00000006
 	JLE  skip363
 
 loop364:
-	VMOVUPD.Z    (R10), K1, Z8
+	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
@@ -4778,18 +4835,19 @@ loop364:
 	VFMADD231PD  Z8, Z9, Z5
 	VBROADCASTSD (CX)(DI*2), Z9
 	VFMADD231PD  Z8, Z9, Z6
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop364
 	JMP          done360
 
 skip363:
-	CMPQ R12, $0x00000005
+	CMPQ R13, $0x00000005
 	JLE  skip365
 
 loop366:
-	VMOVUPD.Z    (R10), K1, Z8
+	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
@@ -4802,18 +4860,19 @@ loop366:
 	VFMADD231PD  Z8, Z9, Z4
 	VBROADCASTSD (CX)(R8*1), Z9
 	VFMADD231PD  Z8, Z9, Z5
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop366
 	JMP          done360
 
 skip365:
-	CMPQ R12, $0x00000004
+	CMPQ R13, $0x00000004
 	JLE  skip367
 
 loop368:
-	VMOVUPD.Z    (R10), K1, Z8
+	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
@@ -4824,18 +4883,19 @@ loop368:
 	VFMADD231PD  Z8, Z9, Z3
 	VBROADCASTSD (CX)(SI*4), Z9
 	VFMADD231PD  Z8, Z9, Z4
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop368
 	JMP          done360
 
 skip367:
-	CMPQ R12, $0x00000003
+	CMPQ R13, $0x00000003
 	JLE  skip369
 
 loop370:
-	VMOVUPD.Z    (R10), K1, Z8
+	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
@@ -4844,59 +4904,63 @@ loop370:
 	VFMADD231PD  Z8, Z9, Z2
 	VBROADCASTSD (CX)(DI*1), Z9
 	VFMADD231PD  Z8, Z9, Z3
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop370
 	JMP          done360
 
 skip369:
-	CMPQ R12, $0x00000002
+	CMPQ R13, $0x00000002
 	JLE  skip371
 
 loop372:
-	VMOVUPD.Z    (R10), K1, Z8
+	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
 	VFMADD231PD  Z8, Z9, Z1
 	VBROADCASTSD (CX)(SI*2), Z9
 	VFMADD231PD  Z8, Z9, Z2
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop372
 	JMP          done360
 
 skip371:
-	CMPQ R12, $0x00000001
+	CMPQ R13, $0x00000001
 	JLE  skip373
 
 loop374:
-	VMOVUPD.Z    (R10), K1, Z8
+	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
 	VFMADD231PD  Z8, Z9, Z1
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop374
 	JMP          done360
 
 skip373:
 loop375:
-	VMOVUPD.Z    (R10), K1, Z8
+	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop375
 
 done360:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -5016,8 +5080,8 @@ done307:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 136(AX), CX
-	MOVQ 160(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -5038,11 +5102,12 @@ loop385:
 	LEAQ       (SI)(SI*2), DI
 	LEAQ       (DI)(SI*2), R8
 	LEAQ       (R8)(SI*2), R9
-	MOVQ       104(AX), R10
-	MOVQ       128(AX), R11
-	IMUL3Q     $0x01, R11, R11
-	MOVQ       8(AX), R12
-	CMPQ       R12, $0x00000010
+	MOVQ       80(AX), R10
+	MOVQ       112(AX), R11
+	MOVQ       136(AX), R12
+	IMUL3Q     $0x01, R12, R12
+	MOVQ       8(AX), R13
+	CMPQ       R13, $0x00000010
 	JLE        skip387
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
@@ -5068,16 +5133,16 @@ loop385:
 	VXORPD     Z21, Z21, Z21
 	VXORPD     Z22, Z22, Z22
 	VXORPD     Z23, Z23, Z23
-	MOVQ       (AX), R12
-	CMPQ       R12, $0x00000007
+	MOVQ       (AX), R13
+	CMPQ       R13, $0x00000007
 	JLE        skip389
 
 loop390:
-	VPMOVZXBQ    (R10), Z24
+	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R10), Z25
+	VPMOVZXBQ    8(R11), Z25
 	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R10), Z26
+	VPMOVZXBQ    16(R11), Z26
 	VCVTQQ2PD    Z26, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
@@ -5111,22 +5176,23 @@ loop390:
 	VFMADD231PD  Z24, Z27, Z21
 	VFMADD231PD  Z25, Z27, Z22
 	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop390
 	JMP          done388
 
 skip389:
-	CMPQ R12, $0x00000006
+	CMPQ R13, $0x00000006
 	JLE  skip391
 
 loop392:
-	VPMOVZXBQ    (R10), Z24
+	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R10), Z25
+	VPMOVZXBQ    8(R11), Z25
 	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R10), Z26
+	VPMOVZXBQ    16(R11), Z26
 	VCVTQQ2PD    Z26, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
@@ -5156,22 +5222,23 @@ loop392:
 	VFMADD231PD  Z24, Z27, Z18
 	VFMADD231PD  Z25, Z27, Z19
 	VFMADD231PD  Z26, Z27, Z20
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop392
 	JMP          done388
 
 skip391:
-	CMPQ R12, $0x00000005
+	CMPQ R13, $0x00000005
 	JLE  skip393
 
 loop394:
-	VPMOVZXBQ    (R10), Z24
+	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R10), Z25
+	VPMOVZXBQ    8(R11), Z25
 	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R10), Z26
+	VPMOVZXBQ    16(R11), Z26
 	VCVTQQ2PD    Z26, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
@@ -5197,22 +5264,23 @@ loop394:
 	VFMADD231PD  Z24, Z27, Z15
 	VFMADD231PD  Z25, Z27, Z16
 	VFMADD231PD  Z26, Z27, Z17
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop394
 	JMP          done388
 
 skip393:
-	CMPQ R12, $0x00000004
+	CMPQ R13, $0x00000004
 	JLE  skip395
 
 loop396:
-	VPMOVZXBQ    (R10), Z24
+	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R10), Z25
+	VPMOVZXBQ    8(R11), Z25
 	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R10), Z26
+	VPMOVZXBQ    16(R11), Z26
 	VCVTQQ2PD    Z26, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
@@ -5234,22 +5302,23 @@ loop396:
 	VFMADD231PD  Z24, Z27, Z12
 	VFMADD231PD  Z25, Z27, Z13
 	VFMADD231PD  Z26, Z27, Z14
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop396
 	JMP          done388
 
 skip395:
-	CMPQ R12, $0x00000003
+	CMPQ R13, $0x00000003
 	JLE  skip397
 
 loop398:
-	VPMOVZXBQ    (R10), Z24
+	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R10), Z25
+	VPMOVZXBQ    8(R11), Z25
 	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R10), Z26
+	VPMOVZXBQ    16(R11), Z26
 	VCVTQQ2PD    Z26, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
@@ -5267,22 +5336,23 @@ loop398:
 	VFMADD231PD  Z24, Z27, Z9
 	VFMADD231PD  Z25, Z27, Z10
 	VFMADD231PD  Z26, Z27, Z11
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop398
 	JMP          done388
 
 skip397:
-	CMPQ R12, $0x00000002
+	CMPQ R13, $0x00000002
 	JLE  skip399
 
 loop400:
-	VPMOVZXBQ    (R10), Z24
+	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R10), Z25
+	VPMOVZXBQ    8(R11), Z25
 	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R10), Z26
+	VPMOVZXBQ    16(R11), Z26
 	VCVTQQ2PD    Z26, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
@@ -5296,22 +5366,23 @@ loop400:
 	VFMADD231PD  Z24, Z27, Z6
 	VFMADD231PD  Z25, Z27, Z7
 	VFMADD231PD  Z26, Z27, Z8
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop400
 	JMP          done388
 
 skip399:
-	CMPQ R12, $0x00000001
+	CMPQ R13, $0x00000001
 	JLE  skip401
 
 loop402:
-	VPMOVZXBQ    (R10), Z24
+	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R10), Z25
+	VPMOVZXBQ    8(R11), Z25
 	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R10), Z26
+	VPMOVZXBQ    16(R11), Z26
 	VCVTQQ2PD    Z26, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
@@ -5321,32 +5392,34 @@ loop402:
 	VFMADD231PD  Z24, Z27, Z3
 	VFMADD231PD  Z25, Z27, Z4
 	VFMADD231PD  Z26, Z27, Z5
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop402
 	JMP          done388
 
 skip401:
 loop403:
-	VPMOVZXBQ    (R10), Z24
+	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R10), Z25
+	VPMOVZXBQ    8(R11), Z25
 	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R10), Z26
+	VPMOVZXBQ    16(R11), Z26
 	VCVTQQ2PD    Z26, Z26
 	VBROADCASTSD (CX), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
 	VFMADD231PD  Z26, Z27, Z2
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop403
 
 done388:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -5508,7 +5581,7 @@ stored404:
 	JMP done386
 
 skip387:
-	CMPQ   R12, $0x00000008
+	CMPQ   R13, $0x00000008
 	JLE    skip413
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
@@ -5526,14 +5599,14 @@ skip387:
 	VXORPD Z13, Z13, Z13
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
-	MOVQ   (AX), R12
-	CMPQ   R12, $0x00000007
+	MOVQ   (AX), R13
+	CMPQ   R13, $0x00000007
 	JLE    skip415
 
 loop416:
-	VPMOVZXBQ    (R10), Z16
+	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
-	VPMOVZXBQ    8(R10), Z17
+	VPMOVZXBQ    8(R11), Z17
 	VCVTQQ2PD    Z17, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
@@ -5559,20 +5632,21 @@ loop416:
 	VBROADCASTSD (CX)(R9*1), Z18
 	VFMADD231PD  Z16, Z18, Z14
 	VFMADD231PD  Z17, Z18, Z15
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop416
 	JMP          done414
 
 skip415:
-	CMPQ R12, $0x00000006
+	CMPQ R13, $0x00000006
 	JLE  skip417
 
 loop418:
-	VPMOVZXBQ    (R10), Z16
+	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
-	VPMOVZXBQ    8(R10), Z17
+	VPMOVZXBQ    8(R11), Z17
 	VCVTQQ2PD    Z17, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
@@ -5595,20 +5669,21 @@ loop418:
 	VBROADCASTSD (CX)(DI*2), Z18
 	VFMADD231PD  Z16, Z18, Z12
 	VFMADD231PD  Z17, Z18, Z13
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop418
 	JMP          done414
 
 skip417:
-	CMPQ R12, $0x00000005
+	CMPQ R13, $0x00000005
 	JLE  skip419
 
 loop420:
-	VPMOVZXBQ    (R10), Z16
+	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
-	VPMOVZXBQ    8(R10), Z17
+	VPMOVZXBQ    8(R11), Z17
 	VCVTQQ2PD    Z17, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
@@ -5628,20 +5703,21 @@ loop420:
 	VBROADCASTSD (CX)(R8*1), Z18
 	VFMADD231PD  Z16, Z18, Z10
 	VFMADD231PD  Z17, Z18, Z11
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop420
 	JMP          done414
 
 skip419:
-	CMPQ R12, $0x00000004
+	CMPQ R13, $0x00000004
 	JLE  skip421
 
 loop422:
-	VPMOVZXBQ    (R10), Z16
+	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
-	VPMOVZXBQ    8(R10), Z17
+	VPMOVZXBQ    8(R11), Z17
 	VCVTQQ2PD    Z17, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
@@ -5658,20 +5734,21 @@ loop422:
 	VBROADCASTSD (CX)(SI*4), Z18
 	VFMADD231PD  Z16, Z18, Z8
 	VFMADD231PD  Z17, Z18, Z9
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop422
 	JMP          done414
 
 skip421:
-	CMPQ R12, $0x00000003
+	CMPQ R13, $0x00000003
 	JLE  skip423
 
 loop424:
-	VPMOVZXBQ    (R10), Z16
+	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
-	VPMOVZXBQ    8(R10), Z17
+	VPMOVZXBQ    8(R11), Z17
 	VCVTQQ2PD    Z17, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
@@ -5685,20 +5762,21 @@ loop424:
 	VBROADCASTSD (CX)(DI*1), Z18
 	VFMADD231PD  Z16, Z18, Z6
 	VFMADD231PD  Z17, Z18, Z7
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop424
 	JMP          done414
 
 skip423:
-	CMPQ R12, $0x00000002
+	CMPQ R13, $0x00000002
 	JLE  skip425
 
 loop426:
-	VPMOVZXBQ    (R10), Z16
+	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
-	VPMOVZXBQ    8(R10), Z17
+	VPMOVZXBQ    8(R11), Z17
 	VCVTQQ2PD    Z17, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
@@ -5709,20 +5787,21 @@ loop426:
 	VBROADCASTSD (CX)(SI*2), Z18
 	VFMADD231PD  Z16, Z18, Z4
 	VFMADD231PD  Z17, Z18, Z5
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop426
 	JMP          done414
 
 skip425:
-	CMPQ R12, $0x00000001
+	CMPQ R13, $0x00000001
 	JLE  skip427
 
 loop428:
-	VPMOVZXBQ    (R10), Z16
+	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
-	VPMOVZXBQ    8(R10), Z17
+	VPMOVZXBQ    8(R11), Z17
 	VCVTQQ2PD    Z17, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
@@ -5730,29 +5809,31 @@ loop428:
 	VBROADCASTSD (CX)(SI*1), Z18
 	VFMADD231PD  Z16, Z18, Z2
 	VFMADD231PD  Z17, Z18, Z3
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop428
 	JMP          done414
 
 skip427:
 loop429:
-	VPMOVZXBQ    (R10), Z16
+	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
-	VPMOVZXBQ    8(R10), Z17
+	VPMOVZXBQ    8(R11), Z17
 	VCVTQQ2PD    Z17, Z17
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop429
 
 done414:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -5898,12 +5979,12 @@ skip413:
 	VXORPD Z5, Z5, Z5
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
-	MOVQ   (AX), R12
-	CMPQ   R12, $0x00000007
+	MOVQ   (AX), R13
+	CMPQ   R13, $0x00000007
 	JLE    skip440
 
 loop441:
-	VPMOVZXBQ    (R10), Z8
+	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5921,18 +6002,19 @@ loop441:
 	VFMADD231PD  Z8, Z9, Z6
 	VBROADCASTSD (CX)(R9*1), Z9
 	VFMADD231PD  Z8, Z9, Z7
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop441
 	JMP          done439
 
 skip440:
-	CMPQ R12, $0x00000006
+	CMPQ R13, $0x00000006
 	JLE  skip442
 
 loop443:
-	VPMOVZXBQ    (R10), Z8
+	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5948,18 +6030,19 @@ loop443:
 	VFMADD231PD  Z8, Z9, Z5
 	VBROADCASTSD (CX)(DI*2), Z9
 	VFMADD231PD  Z8, Z9, Z6
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop443
 	JMP          done439
 
 skip442:
-	CMPQ R12, $0x00000005
+	CMPQ R13, $0x00000005
 	JLE  skip444
 
 loop445:
-	VPMOVZXBQ    (R10), Z8
+	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5973,18 +6056,19 @@ loop445:
 	VFMADD231PD  Z8, Z9, Z4
 	VBROADCASTSD (CX)(R8*1), Z9
 	VFMADD231PD  Z8, Z9, Z5
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop445
 	JMP          done439
 
 skip444:
-	CMPQ R12, $0x00000004
+	CMPQ R13, $0x00000004
 	JLE  skip446
 
 loop447:
-	VPMOVZXBQ    (R10), Z8
+	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5996,18 +6080,19 @@ loop447:
 	VFMADD231PD  Z8, Z9, Z3
 	VBROADCASTSD (CX)(SI*4), Z9
 	VFMADD231PD  Z8, Z9, Z4
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop447
 	JMP          done439
 
 skip446:
-	CMPQ R12, $0x00000003
+	CMPQ R13, $0x00000003
 	JLE  skip448
 
 loop449:
-	VPMOVZXBQ    (R10), Z8
+	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -6017,18 +6102,19 @@ loop449:
 	VFMADD231PD  Z8, Z9, Z2
 	VBROADCASTSD (CX)(DI*1), Z9
 	VFMADD231PD  Z8, Z9, Z3
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop449
 	JMP          done439
 
 skip448:
-	CMPQ R12, $0x00000002
+	CMPQ R13, $0x00000002
 	JLE  skip450
 
 loop451:
-	VPMOVZXBQ    (R10), Z8
+	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -6036,43 +6122,46 @@ loop451:
 	VFMADD231PD  Z8, Z9, Z1
 	VBROADCASTSD (CX)(SI*2), Z9
 	VFMADD231PD  Z8, Z9, Z2
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop451
 	JMP          done439
 
 skip450:
-	CMPQ R12, $0x00000001
+	CMPQ R13, $0x00000001
 	JLE  skip452
 
 loop453:
-	VPMOVZXBQ    (R10), Z8
+	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
 	VFMADD231PD  Z8, Z9, Z1
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop453
 	JMP          done439
 
 skip452:
 loop454:
-	VPMOVZXBQ    (R10), Z8
+	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop454
 
 done439:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -6194,8 +6283,8 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	MOVL         $0x80808080, AX
 	VPBROADCASTD AX, Z0
 	MOVQ         t+0(FP), AX
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
@@ -6217,10 +6306,11 @@ loop464:
 	LEAQ       (DI)(SI*2), R8
 	LEAQ       (R8)(SI*2), R9
 	MOVQ       80(AX), R10
-	MOVQ       128(AX), R11
-	IMUL3Q     $0x08, R11, R11
-	MOVQ       8(AX), R12
-	CMPQ       R12, $0x00000010
+	MOVQ       88(AX), R11
+	MOVQ       136(AX), R12
+	IMUL3Q     $0x08, R12, R12
+	MOVQ       8(AX), R13
+	CMPQ       R13, $0x00000010
 	JLE        skip466
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -6246,14 +6336,14 @@ loop464:
 	VXORPD     Z22, Z22, Z22
 	VXORPD     Z23, Z23, Z23
 	VXORPD     Z24, Z24, Z24
-	MOVQ       (AX), R12
-	CMPQ       R12, $0x00000007
+	MOVQ       (AX), R13
+	CMPQ       R13, $0x00000007
 	JLE        skip468
 
 loop469:
-	VPXORQ       (R10), Z0, Z25
-	VPXORQ       64(R10), Z0, Z26
-	VPXORQ       128(R10), Z0, Z27
+	VPXORQ       (R11), Z0, Z25
+	VPXORQ       64(R11), Z0, Z26
+	VPXORQ       128(R11), Z0, Z27
 	VBROADCASTSD (CX), Z28
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
@@ -6286,20 +6376,21 @@ loop469:
 	VPDPBUSD     Z25, Z28, Z22
 	VPDPBUSD     Z26, Z28, Z23
 	VPDPBUSD     Z27, Z28, Z24
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop469
 	JMP          done467
 
 skip468:
-	CMPQ R12, $0x00000006
+	CMPQ R13, $0x00000006
 	JLE  skip470
 
 loop471:
-	VPXORQ       (R10), Z0, Z25
-	VPXORQ       64(R10), Z0, Z26
-	VPXORQ       128(R10), Z0, Z27
+	VPXORQ       (R11), Z0, Z25
+	VPXORQ       64(R11), Z0, Z26
+	VPXORQ       128(R11), Z0, Z27
 	VBROADCASTSD (CX), Z28
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
@@ -6328,20 +6419,21 @@ loop471:
 	VPDPBUSD     Z25, Z28, Z19
 	VPDPBUSD     Z26, Z28, Z20
 	VPDPBUSD     Z27, Z28, Z21
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop471
 	JMP          done467
 
 skip470:
-	CMPQ R12, $0x00000005
+	CMPQ R13, $0x00000005
 	JLE  skip472
 
 loop473:
-	VPXORQ       (R10), Z0, Z25
-	VPXORQ       64(R10), Z0, Z26
-	VPXORQ       128(R10), Z0, Z27
+	VPXORQ       (R11), Z0, Z25
+	VPXORQ       64(R11), Z0, Z26
+	VPXORQ       128(R11), Z0, Z27
 	VBROADCASTSD (CX), Z28
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
@@ -6366,20 +6458,21 @@ loop473:
 	VPDPBUSD     Z25, Z28, Z16
 	VPDPBUSD     Z26, Z28, Z17
 	VPDPBUSD     Z27, Z28, Z18
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop473
 	JMP          done467
 
 skip472:
-	CMPQ R12, $0x00000004
+	CMPQ R13, $0x00000004
 	JLE  skip474
 
 loop475:
-	VPXORQ       (R10), Z0, Z25
-	VPXORQ       64(R10), Z0, Z26
-	VPXORQ       128(R10), Z0, Z27
+	VPXORQ       (R11), Z0, Z25
+	VPXORQ       64(R11), Z0, Z26
+	VPXORQ       128(R11), Z0, Z27
 	VBROADCASTSD (CX), Z28
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
@@ -6400,20 +6493,21 @@ loop475:
 	VPDPBUSD     Z25, Z28, Z13
 	VPDPBUSD     Z26, Z28, Z14
 	VPDPBUSD     Z27, Z28, Z15
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop475
 	JMP          done467
 
 skip474:
-	CMPQ R12, $0x00000003
+	CMPQ R13, $0x00000003
 	JLE  skip476
 
 loop477:
-	VPXORQ       (R10), Z0, Z25
-	VPXORQ       64(R10), Z0, Z26
-	VPXORQ       128(R10), Z0, Z27
+	VPXORQ       (R11), Z0, Z25
+	VPXORQ       64(R11), Z0, Z26
+	VPXORQ       128(R11), Z0, Z27
 	VBROADCASTSD (CX), Z28
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
@@ -6430,20 +6524,21 @@ loop477:
 	VPDPBUSD     Z25, Z28, Z10
 	VPDPBUSD     Z26, Z28, Z11
 	VPDPBUSD     Z27, Z28, Z12
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop477
 	JMP          done467
 
 skip476:
-	CMPQ R12, $0x00000002
+	CMPQ R13, $0x00000002
 	JLE  skip478
 
 loop479:
-	VPXORQ       (R10), Z0, Z25
-	VPXORQ       64(R10), Z0, Z26
-	VPXORQ       128(R10), Z0, Z27
+	VPXORQ       (R11), Z0, Z25
+	VPXORQ       64(R11), Z0, Z26
+	VPXORQ       128(R11), Z0, Z27
 	VBROADCASTSD (CX), Z28
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
@@ -6456,20 +6551,21 @@ loop479:
 	VPDPBUSD     Z25, Z28, Z7
 	VPDPBUSD     Z26, Z28, Z8
 	VPDPBUSD     Z27, Z28, Z9
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop479
 	JMP          done467
 
 skip478:
-	CMPQ R12, $0x00000001
+	CMPQ R13, $0x00000001
 	JLE  skip480
 
 loop481:
-	VPXORQ       (R10), Z0, Z25
-	VPXORQ       64(R10), Z0, Z26
-	VPXORQ       128(R10), Z0, Z27
+	VPXORQ       (R11), Z0, Z25
+	VPXORQ       64(R11), Z0, Z26
+	VPXORQ       128(R11), Z0, Z27
 	VBROADCASTSD (CX), Z28
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
@@ -6478,29 +6574,31 @@ loop481:
 	VPDPBUSD     Z25, Z28, Z4
 	VPDPBUSD     Z26, Z28, Z5
 	VPDPBUSD     Z27, Z28, Z6
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop481
 	JMP          done467
 
 skip480:
 loop482:
-	VPXORQ       (R10), Z0, Z25
-	VPXORQ       64(R10), Z0, Z26
-	VPXORQ       128(R10), Z0, Z27
+	VPXORQ       (R11), Z0, Z25
+	VPXORQ       64(R11), Z0, Z26
+	VPXORQ       128(R11), Z0, Z27
 	VBROADCASTSD (CX), Z28
 	VPDPBUSD     Z25, Z28, Z1
 	VPDPBUSD     Z26, Z28, Z2
 	VPDPBUSD     Z27, Z28, Z3
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop482
 
 done467:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -6758,7 +6856,7 @@ stored483:
 	JMP done465
 
 skip466:
-	CMPQ   R12, $0x00000008
+	CMPQ   R13, $0x00000008
 	JLE    skip492
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6776,13 +6874,13 @@ skip466:
 	VXORPD Z14, Z14, Z14
 	VXORPD Z15, Z15, Z15
 	VXORPD Z16, Z16, Z16
-	MOVQ   (AX), R12
-	CMPQ   R12, $0x00000007
+	MOVQ   (AX), R13
+	CMPQ   R13, $0x00000007
 	JLE    skip494
 
 loop495:
-	VPXORQ       (R10), Z0, Z17
-	VPXORQ       64(R10), Z0, Z18
+	VPXORQ       (R11), Z0, Z17
+	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
 	VPDPBUSD     Z17, Z19, Z1
 	VPDPBUSD     Z18, Z19, Z2
@@ -6807,19 +6905,20 @@ loop495:
 	VBROADCASTSD (CX)(R9*1), Z19
 	VPDPBUSD     Z17, Z19, Z15
 	VPDPBUSD     Z18, Z19, Z16
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop495
 	JMP          done493
 
 skip494:
-	CMPQ R12, $0x00000006
+	CMPQ R13, $0x00000006
 	JLE  skip496
 
 loop497:
-	VPXORQ       (R10), Z0, Z17
-	VPXORQ       64(R10), Z0, Z18
+	VPXORQ       (R11), Z0, Z17
+	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
 	VPDPBUSD     Z17, Z19, Z1
 	VPDPBUSD     Z18, Z19, Z2
@@ -6841,19 +6940,20 @@ loop497:
 	VBROADCASTSD (CX)(DI*2), Z19
 	VPDPBUSD     Z17, Z19, Z13
 	VPDPBUSD     Z18, Z19, Z14
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop497
 	JMP          done493
 
 skip496:
-	CMPQ R12, $0x00000005
+	CMPQ R13, $0x00000005
 	JLE  skip498
 
 loop499:
-	VPXORQ       (R10), Z0, Z17
-	VPXORQ       64(R10), Z0, Z18
+	VPXORQ       (R11), Z0, Z17
+	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
 	VPDPBUSD     Z17, Z19, Z1
 	VPDPBUSD     Z18, Z19, Z2
@@ -6872,19 +6972,20 @@ loop499:
 	VBROADCASTSD (CX)(R8*1), Z19
 	VPDPBUSD     Z17, Z19, Z11
 	VPDPBUSD     Z18, Z19, Z12
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop499
 	JMP          done493
 
 skip498:
-	CMPQ R12, $0x00000004
+	CMPQ R13, $0x00000004
 	JLE  skip500
 
 loop501:
-	VPXORQ       (R10), Z0, Z17
-	VPXORQ       64(R10), Z0, Z18
+	VPXORQ       (R11), Z0, Z17
+	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
 	VPDPBUSD     Z17, Z19, Z1
 	VPDPBUSD     Z18, Z19, Z2
@@ -6900,19 +7001,20 @@ loop501:
 	VBROADCASTSD (CX)(SI*4), Z19
 	VPDPBUSD     Z17, Z19, Z9
 	VPDPBUSD     Z18, Z19, Z10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop501
 	JMP          done493
 
 skip500:
-	CMPQ R12, $0x00000003
+	CMPQ R13, $0x00000003
 	JLE  skip502
 
 loop503:
-	VPXORQ       (R10), Z0, Z17
-	VPXORQ       64(R10), Z0, Z18
+	VPXORQ       (R11), Z0, Z17
+	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
 	VPDPBUSD     Z17, Z19, Z1
 	VPDPBUSD     Z18, Z19, Z2
@@ -6925,19 +7027,20 @@ loop503:
 	VBROADCASTSD (CX)(DI*1), Z19
 	VPDPBUSD     Z17, Z19, Z7
 	VPDPBUSD     Z18, Z19, Z8
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop503
 	JMP          done493
 
 skip502:
-	CMPQ R12, $0x00000002
+	CMPQ R13, $0x00000002
 	JLE  skip504
 
 loop505:
-	VPXORQ       (R10), Z0, Z17
-	VPXORQ       64(R10), Z0, Z18
+	VPXORQ       (R11), Z0, Z17
+	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
 	VPDPBUSD     Z17, Z19, Z1
 	VPDPBUSD     Z18, Z19, Z2
@@ -6947,46 +7050,49 @@ loop505:
 	VBROADCASTSD (CX)(SI*2), Z19
 	VPDPBUSD     Z17, Z19, Z5
 	VPDPBUSD     Z18, Z19, Z6
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop505
 	JMP          done493
 
 skip504:
-	CMPQ R12, $0x00000001
+	CMPQ R13, $0x00000001
 	JLE  skip506
 
 loop507:
-	VPXORQ       (R10), Z0, Z17
-	VPXORQ       64(R10), Z0, Z18
+	VPXORQ       (R11), Z0, Z17
+	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
 	VPDPBUSD     Z17, Z19, Z1
 	VPDPBUSD     Z18, Z19, Z2
 	VBROADCASTSD (CX)(SI*1), Z19
 	VPDPBUSD     Z17, Z19, Z3
 	VPDPBUSD     Z18, Z19, Z4
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop507
 	JMP          done493
 
 skip506:
 loop508:
-	VPXORQ       (R10), Z0, Z17
-	VPXORQ       64(R10), Z0, Z18
+	VPXORQ       (R11), Z0, Z17
+	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
 	VPDPBUSD     Z17, Z19, Z1
 	VPDPBUSD     Z18, Z19, Z2
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop508
 
 done493:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -7196,12 +7302,12 @@ skip492:
 	VXORPD Z6, Z6, Z6
 	VXORPD Z7, Z7, Z7
 	VXORPD Z8, Z8, Z8
-	MOVQ   (AX), R12
-	CMPQ   R12, $0x00000007
+	MOVQ   (AX), R13
+	CMPQ   R13, $0x00000007
 	JLE    skip519
 
 loop520:
-	VPXORQ       (R10), Z0, Z9
+	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	VBROADCASTSD (CX)(SI*1), Z10
@@ -7218,18 +7324,19 @@ loop520:
 	VPDPBUSD     Z9, Z10, Z7
 	VBROADCASTSD (CX)(R9*1), Z10
 	VPDPBUSD     Z9, Z10, Z8
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop520
 	JMP          done518
 
 skip519:
-	CMPQ R12, $0x00000006
+	CMPQ R13, $0x00000006
 	JLE  skip521
 
 loop522:
-	VPXORQ       (R10), Z0, Z9
+	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	VBROADCASTSD (CX)(SI*1), Z10
@@ -7244,18 +7351,19 @@ loop522:
 	VPDPBUSD     Z9, Z10, Z6
 	VBROADCASTSD (CX)(DI*2), Z10
 	VPDPBUSD     Z9, Z10, Z7
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop522
 	JMP          done518
 
 skip521:
-	CMPQ R12, $0x00000005
+	CMPQ R13, $0x00000005
 	JLE  skip523
 
 loop524:
-	VPXORQ       (R10), Z0, Z9
+	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	VBROADCASTSD (CX)(SI*1), Z10
@@ -7268,18 +7376,19 @@ loop524:
 	VPDPBUSD     Z9, Z10, Z5
 	VBROADCASTSD (CX)(R8*1), Z10
 	VPDPBUSD     Z9, Z10, Z6
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop524
 	JMP          done518
 
 skip523:
-	CMPQ R12, $0x00000004
+	CMPQ R13, $0x00000004
 	JLE  skip525
 
 loop526:
-	VPXORQ       (R10), Z0, Z9
+	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	VBROADCASTSD (CX)(SI*1), Z10
@@ -7290,18 +7399,19 @@ loop526:
 	VPDPBUSD     Z9, Z10, Z4
 	VBROADCASTSD (CX)(SI*4), Z10
 	VPDPBUSD     Z9, Z10, Z5
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop526
 	JMP          done518
 
 skip525:
-	CMPQ R12, $0x00000003
+	CMPQ R13, $0x00000003
 	JLE  skip527
 
 loop528:
-	VPXORQ       (R10), Z0, Z9
+	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	VBROADCASTSD (CX)(SI*1), Z10
@@ -7310,59 +7420,63 @@ loop528:
 	VPDPBUSD     Z9, Z10, Z3
 	VBROADCASTSD (CX)(DI*1), Z10
 	VPDPBUSD     Z9, Z10, Z4
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop528
 	JMP          done518
 
 skip527:
-	CMPQ R12, $0x00000002
+	CMPQ R13, $0x00000002
 	JLE  skip529
 
 loop530:
-	VPXORQ       (R10), Z0, Z9
+	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	VBROADCASTSD (CX)(SI*1), Z10
 	VPDPBUSD     Z9, Z10, Z2
 	VBROADCASTSD (CX)(SI*2), Z10
 	VPDPBUSD     Z9, Z10, Z3
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop530
 	JMP          done518
 
 skip529:
-	CMPQ R12, $0x00000001
+	CMPQ R13, $0x00000001
 	JLE  skip531
 
 loop532:
-	VPXORQ       (R10), Z0, Z9
+	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
 	VBROADCASTSD (CX)(SI*1), Z10
 	VPDPBUSD     Z9, Z10, Z2
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop532
 	JMP          done518
 
 skip531:
 loop533:
-	VPXORQ       (R10), Z0, Z9
+	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
-	ADDQ         R11, R10
+	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop533
 
 done518:
-	MOVQ         136(AX), CX
-	MOVQ         160(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -10205,6 +10319,38 @@ skip693:
 	VZEROUPPER
 	RET
 
+// func copyRowsAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
+// Requires: AVX
+TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dstRow+24(FP), CX
+	SHLQ $0x03, CX
+	MOVQ src_base+32(FP), DX
+	MOVQ srcRow+56(FP), BX
+	SHLQ $0x03, BX
+	MOVQ cols+72(FP), SI
+	SHLQ $0x03, SI
+	SUBQ $0x20, SI
+	MOVQ rows+64(FP), DI
+
+loop694:
+	XORQ R8, R8
+
+vector695:
+	VMOVUPD (DX)(R8*1), Y0
+	VMOVUPD Y0, (AX)(R8*1)
+	ADDQ    $0x00000020, R8
+	CMPQ    R8, SI
+	JLT     vector695
+	VMOVUPD (DX)(SI*1), Y0
+	VMOVUPD Y0, (AX)(SI*1)
+	ADDQ    BX, DX
+	ADDQ    CX, AX
+	DECQ    DI
+	JNZ     loop694
+	VZEROUPPER
+	RET
+
 // func poleSumsAVX2(poles []float64, weights []float64, origin float64, x float64) (sum float64, slope float64)
 // Requires: AVX, FMA3
 TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
@@ -10217,9 +10363,9 @@ TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
 	VXORPD       Y4, Y4, Y4
 	MOVQ         poles_len+8(FP), DX
 	CMPQ         DX, $0x00000004
-	JLT          skip695
+	JLT          skip697
 
-loop694:
+loop696:
 	VMOVUPD     (AX), Y5
 	VSUBPD      Y0, Y5, Y5
 	VSUBPD      Y1, Y5, Y5
@@ -10231,9 +10377,9 @@ loop694:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop694
+	JGE         loop696
 
-skip695:
+skip697:
 	VHADDPD    Y4, Y3, Y0
 	VHADDPD    Y4, Y3, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2

@@ -9,6 +9,7 @@ type Tile struct {
 
 	A           []float64 // element (i, p) is A[i*ARow+p*AStep]
 	ARow, AStep int
+	Ahead       int       // a hint: A[Ahead+p*AStep], which need not exist, will soon be wanted
 	B           []float64 // element (p, j) is B[p*BStep+j]
 	Bytes       []byte    // takes B's place in [Tile.MulBytes]
 	BStep       int

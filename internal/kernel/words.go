@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 
@@ -27,6 +28,11 @@ func PackWords(dst []float64, pix []byte) {
 	if active != AVX2 {
 		clear(out[copy(out, pix):])
 		return
+	}
+	for ; len(pix) >= 4; pix, out = pix[4:], out[8:] {
+		word := uint64(binary.LittleEndian.Uint32(pix))
+		word = (word | word<<16) & 0x0000ffff0000ffff
+		binary.LittleEndian.PutUint64(out, (word|word<<8)&0x00ff00ff00ff00ff)
 	}
 	clear(out)
 	for i, v := range pix {

@@ -12,13 +12,15 @@ import (
 // runs of blockDepth. For each run, its part of b stays in the L2 cache while a's rows pass over it in tiles.
 // Only blockDepth affects the order of a sum, which is why shapes and workers never change a bit.
 const (
-	blockDepth  = 256
-	blockRows   = 768
-	blockStrips = 10 // a block's width, in tiles
-	panelRows   = 72 // of a, packed at once; a multiple of every tile's height
+	blockDepth = 512
+	blockRows  = 1536
+	blockCols  = 120 // a multiple of every tile's width
+	panelRows  = 72  // of a, packed at once; a multiple of every tile's height
 
 	// parallelWork is the number of multiplications that repays waking another worker.
 	parallelWork = 1 << 22
+	// smallestBlock is the side below which a block is not split for more workers.
+	smallestBlock = 72
 )
 
 // part says which elements of dst a product writes.
@@ -65,7 +67,7 @@ func (p *product) run(ctx context.Context) {
 	case depth == 0 || p.alpha == 0:
 		p.scale()
 	case rows*size.Padded(cols)*depth < parallelWork:
-		width := evenly(cols, blockStrips*size.TileCols, size.TileCols)
+		width := evenly(cols, blockCols, size.TileCols)
 		for left := 0; left < cols; left += width {
 			p.block(ctx, 0, rows, left, min(left+width, cols))
 		}
@@ -78,9 +80,9 @@ func (p *product) run(ctx context.Context) {
 func (p product) share(ctx context.Context) {
 	size, rows, cols := kernel.Sizes(), p.dst.Rows, p.dst.Cols
 	height := evenly(rows, blockRows, size.TileRows)
-	width := evenly(cols, blockStrips*size.TileCols, size.TileCols)
+	width := evenly(cols, blockCols, size.TileCols)
 	// Smaller blocks balance the workers better, but pack b more often.
-	for want := 3*parallel.Workers(ctx) - 2; ceilDiv(rows, height)*ceilDiv(cols, width) < want && max(height, width) > panelRows; {
+	for want := 3*parallel.Workers(ctx) - 2; ceilDiv(rows, height)*ceilDiv(cols, width) < want && max(height, width) > smallestBlock; {
 		if height > width {
 			height = evenly(rows, ceilDiv(height, 2), size.TileRows)
 		} else {
@@ -130,9 +132,9 @@ func (p *product) block(ctx context.Context, top, bottom, left, right int) {
 			for i := first; i < last; i += size.TileRows {
 				t.Rows, t.A = min(size.TileRows, last-i), a.data[(i-first)*a.rowStep:]
 				from, to := p.part.columns(i, i+t.Rows, left, right)
-				for j, strip := left, 0; j < to; j, strip = j+size.TileCols, strip+b.next {
+				for j, strip := left, 0; j < to; j, strip = j+size.TileCols, strip+1 {
 					if t.Cols = min(size.TileCols, to-j); j+t.Cols > from {
-						t.B = b.data[strip:]
+						t.B, t.Ahead = b.data[strip*b.next:], a.ahead(t.Rows, strip)
 						p.tile(&t, i, j)
 					}
 				}

@@ -8,7 +8,9 @@ const stripRows = kernel.StripRows
 func mulVector(dst []float64, a Matrix, x []float64) { (*kernel.Block)(&a).MulVector(dst, x) }
 
 // addRows adds a' weights, a combination of a's rows, to y.
-func addRows(y, weights []float64, a Matrix) { kernel.AddRows(y[:a.Cols], weights[:a.Rows], a.Data, a.Stride) }
+func addRows(y, weights []float64, a Matrix) {
+	kernel.AddRows(y[:a.Cols], weights[:a.Rows], a.Data, a.Stride)
+}
 
 // subOuter subtracts weights x' from a.
 func subOuter(a Matrix, weights, x []float64) { (*kernel.Block)(&a).SubOuter(weights, x) }

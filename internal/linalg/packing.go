@@ -32,13 +32,23 @@ func (o operand) slice(top, bottom, left, right int) operand {
 
 // copyTo writes o into dst row by row, the rows step apart.
 func (o operand) copyTo(dst []float64, step int) {
-	if o.colStep != 1 {
+	if o.colStep == 1 {
+		kernel.CopyRows(dst, step, o.data, o.rowStep, o.rows, o.cols)
+	} else {
 		kernel.Transpose(dst, step, o.data, o.colStep, o.cols, o.rows)
-		return
 	}
-	for i := range o.rows {
-		copy(dst[i*step:][:o.cols], o.data[i*o.rowStep:])
+}
+
+// ahead returns where the nth tile of a run of rows should prefetch o, counted from the run's start.
+// Rows that lie together are asked for one by one from the next run; otherwise it is the same rows, deeper, if there is more.
+func (o operand) ahead(rows, n int) int {
+	if o.colStep == 1 {
+		return (rows + min(n, rows-1)) * o.rowStep
 	}
+	if deeper := o.cols * o.colStep; deeper+o.colStep < len(o.data) {
+		return deeper
+	}
+	return 0
 }
 
 // nearStep is the longest step in depth that the caches follow well without packing.
@@ -49,7 +59,7 @@ const nearStep = 200
 type packer struct{ memory *packMemory }
 
 type packMemory struct {
-	strips [blockDepth * blockStrips * kernel.MaxTileCols]float64
+	strips [blockDepth * blockCols]float64
 	panel  [blockDepth * panelRows]float64
 }
 
@@ -94,7 +104,7 @@ func (p *packer) panel(a operand, cols int) operand {
 	if a.colStep <= nearStep || cols <= kernel.Sizes().TileCols {
 		return a
 	}
-	packed := operand{data: p.take().panel[:], rows: a.rows, cols: a.cols, rowStep: 1, colStep: panelRows}
+	packed := operand{data: p.take().panel[:a.cols*panelRows], rows: a.rows, cols: a.cols, rowStep: 1, colStep: panelRows}
 	a.transposed().copyTo(packed.data, panelRows)
 	return packed
 }

@@ -57,8 +57,8 @@ var blasTranspose = map[bool]blas.Transpose{false: blas.NoTrans, true: blas.Tran
 
 // productShapes are rows, columns and depths that between them cross every edge of the blocking.
 var productShapes = [][3]int{
-	{0, 3, 2}, {3, 0, 2}, {3, 2, 0}, {1, 1, 1}, {1, 39, 600}, {39, 1, 600}, {7, 9, 5}, {9, 25, 256}, {17, 241, 257},
-	{73, 81, 40}, {210, 26, 513}, {770, 250, 23}, {3, 1500, 930},
+	{0, 3, 2}, {3, 0, 2}, {3, 2, 0}, {1, 1, 1}, {1, 39, 600}, {39, 1, 600}, {7, 9, 5}, {9, 25, blockDepth}, {17, 241, blockDepth + 1},
+	{73, 81, 40}, {210, 26, 2*blockDepth + 1}, {blockRows + 2, 130, 23}, {3, 1500, 930},
 }
 
 func TestGemmAgreesWithGonum(t *testing.T) {
@@ -81,7 +81,7 @@ func TestGemmAgreesWithGonum(t *testing.T) {
 
 func TestGemmBitsDependOnRowAndColumnAlone(t *testing.T) {
 	withEachKernelSet(t, func(t *testing.T, rng *rand.Rand) {
-		a, b, whole := gapped(rng, 130, 300), gapped(rng, 300, 250), New(130, 250)
+		a, b, whole := gapped(rng, 130, blockDepth+9), gapped(rng, blockDepth+9, 250), New(130, 250)
 		Mul(parallel.WithWorkers(t.Context(), 1), whole, a, b)
 		cuts := [][4]int{{0, 130, 0, 250}, {5, 6, 0, 250}, {0, 130, 7, 8}, {129, 130, 249, 250}, {3, 10, 11, 40}}
 		for _, cut := range cuts {
@@ -106,7 +106,7 @@ func TestGemmBitsDependOnRowAndColumnAlone(t *testing.T) {
 func TestSymmetricProducts(t *testing.T) {
 	withEachKernelSet(t, func(t *testing.T, rng *rand.Rand) {
 		ctx := parallel.WithWorkers(t.Context(), 3)
-		for _, shape := range [][2]int{{1, 4}, {5, 0}, {9, 3}, {25, 257}, {83, 20}, {261, 70}} {
+		for _, shape := range [][2]int{{1, 4}, {5, 0}, {9, 3}, {25, blockDepth + 1}, {83, 20}, {261, 70}} {
 			n, k := shape[0], shape[1]
 			a, start := gapped(rng, n, k), gapped(rng, n, n)
 			start.MirrorLower()

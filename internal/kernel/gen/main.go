@@ -49,6 +49,7 @@ func main() {
 		s.peak()
 	}
 	avx2.transpose()
+	avx2.copyRows()
 	avx2.poleSums()
 	Generate()
 }

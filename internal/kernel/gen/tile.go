@@ -84,7 +84,7 @@ func (s isa) tile(op arithmetic) {
 	t := Dereference(Param("t"))
 	s.prefetchTile(t)
 	a, aStep, depth := integer(t.Field("A").Base()), stride(t.Field("AStep")), integer(t.Field("Depth"))
-	rowOf := rowsAt(stride(t.Field("ARow")), s.tileRows)
+	rowOf, ahead := rowsAt(stride(t.Field("ARow")), s.tileRows), integer(t.Field("Ahead"))
 	b, bStep := integer(t.Field(op.field).Base()), integer(t.Field("BStep"))
 	IMUL3Q(U8(op.elementSize), bStep, bStep)
 
@@ -111,6 +111,7 @@ func (s isa) tile(op arithmetic) {
 						op.accumulate(element, bs[j], sums[i*vectors+j])
 					}
 				}
+				PREFETCHT1(Mem{Base: a, Index: ahead, Scale: 8})
 				ADDQ(aStep, a)
 				ADDQ(bStep, b)
 			})
