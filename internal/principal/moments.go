@@ -45,10 +45,14 @@ func eachBatch(ctx context.Context, x *stages.Features, rows []int, origin []flo
 		if err := x.Rows(ctx, rows[lo:hi], batch); err != nil {
 			return err
 		}
-		for i := range batch.Rows {
-			linalg.Axpy(-1, origin, batch.Row(i))
-		}
+		subtract(batch, origin)
 		visit(batch)
 	}
 	return ctx.Err()
+}
+
+func subtract(rows linalg.Matrix, origin []float64) {
+	for i := range rows.Rows {
+		linalg.Axpy(-1, origin, rows.Row(i))
+	}
 }

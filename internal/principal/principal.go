@@ -17,8 +17,8 @@ import (
 
 // Axes is the principal axes of some training rows.
 type Axes struct {
-	// Values is the scatter's eigenvalues, falling: all those above 1e-10 of the top and above
-	// rounding error, whether or not their axes were wanted. Identical rows have none.
+	// Values is the scatter's eigenvalues, falling: all those above 1e-10 of the top,
+	// whether or not their axes were wanted. Identical rows have none.
 	Values []float64
 	// Map takes a row to its coordinates on the wanted unit axes, about the training mean.
 	Map linear.Map
@@ -36,20 +36,52 @@ func Fit(ctx context.Context, x *stages.Features, train []int, want func(values 
 	return fromScatter(ctx, x, train, want)
 }
 
-// fromGram uses the fact that if H K H v = l v, then the axis is the sum of v_i x_i / sqrt(l).
 func fromGram(ctx context.Context, x *stages.Features, train []int, want func([]float64) int) (*Axes, error) {
-	n := len(train)
-	gram := linalg.New(n, n)
+	gram := linalg.New(len(train), len(train))
 	if err := x.Dot(ctx, train, train, gram); err != nil {
 		return nil, err
 	}
-	trace := 0.0
-	for i := range n {
-		trace += gram.At(i, i)
-	}
+	uncentred := trace(gram)
 	means, _ := CenterGram(gram)
-	const rounding = 1e-14 // centring leaves an error in proportion to the uncentred matrix
-	axes, err := decompose(ctx, gram, rounding*trace, want)
+	const mostLost = 1e-4 // centring may cancel four digits; beyond that, its error could pass for an axis
+	if trace(gram) < mostLost*uncentred {
+		return fromCentredRows(ctx, x, train, want)
+	}
+	axes, err := decomposeGram(ctx, gram, want)
+	if err != nil {
+		return nil, err
+	}
+	axes.centerOn(means)
+	return axes, nil
+}
+
+// fromCentredRows is for rows that lie far from the origin, as compared with their spread.
+// It centres them before it multiplies, and so cannot share x's inner products.
+func fromCentredRows(ctx context.Context, x *stages.Features, train []int, want func([]float64) int) (*Axes, error) {
+	center, err := Mean(ctx, x, train)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := x.Gather(ctx, train)
+	if err != nil {
+		return nil, err
+	}
+	subtract(rows, center)
+	gram := linalg.New(rows.Rows, rows.Rows)
+	linalg.AddGram(ctx, gram, rows)
+	CenterGram(gram) // of what rounding left of the mean
+	axes, err := decomposeGram(ctx, gram, want)
+	if err != nil {
+		return nil, err
+	}
+	axes.Map, err = axes.Map.Directions(ctx, stages.FromMatrix(rows), stages.Span(0, rows.Rows))
+	axes.centerOn(center)
+	return axes, err
+}
+
+// decomposeGram uses the fact that if H K H v = l v, then the axis is the sum of v_i x_i / sqrt(l).
+func decomposeGram(ctx context.Context, centred linalg.Matrix, want func([]float64) int) (*Axes, error) {
+	axes, err := decompose(ctx, centred, want)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +91,14 @@ func fromGram(ctx context.Context, x *stages.Features, train []int, want func([]
 		floats.Scale(1/math.Sqrt(axes.Values[i]), v)
 	}
 	axes.Map.OnRows = true
-	axes.centerOn(means)
 	return axes, nil
+}
+
+func trace(a linalg.Matrix) (sum float64) {
+	for i := range a.Rows {
+		sum += a.At(i, i)
+	}
+	return sum
 }
 
 func fromScatter(ctx context.Context, x *stages.Features, train []int, want func([]float64) int) (*Axes, error) {
@@ -72,8 +110,7 @@ func fromScatter(ctx context.Context, x *stages.Features, train []int, want func
 	if err := eachBatch(ctx, x, train, center, func(batch linalg.Matrix) { linalg.AddScatter(ctx, scatter, batch) }); err != nil {
 		return nil, err
 	}
-	const rounding = 1e-15 * 1e-15 // the mean's relative error, squared
-	axes, err := decompose(ctx, scatter, rounding*float64(len(train))*linalg.Dot(center, center), want)
+	axes, err := decompose(ctx, scatter, want)
 	if err != nil {
 		return nil, err
 	}
@@ -82,10 +119,10 @@ func fromScatter(ctx context.Context, x *stages.Features, train []int, want func
 }
 
 // decompose returns a's significant eigenvalues, and the wanted eigenvectors as the map's coefficients.
-func decompose(ctx context.Context, a linalg.Matrix, noise float64, want func([]float64) int) (*Axes, error) {
+func decompose(ctx context.Context, a linalg.Matrix, want func([]float64) int) (*Axes, error) {
 	rank := 0
 	values, vectors, err := linalg.Eigen(ctx, a, func(values []float64) int {
-		for rank < len(values) && values[rank] > max(1e-10*values[0], noise) {
+		for rank < len(values) && values[rank] > 1e-10*values[0] {
 			rank++
 		}
 		return min(want(values[:rank]), rank)
