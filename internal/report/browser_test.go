@@ -106,7 +106,7 @@ func TestHostileLabelsInABrowser(t *testing.T) {
 			t.Errorf("the page refers to %s", link)
 		}
 	}
-	for _, id := range strings.Fields("header accuracy sweeps ranks verification open-set confusions mistakes learned left-out repeat") {
+	for id := range strings.FieldsSeq("header accuracy sweeps ranks verification open-set confusions mistakes learned left-out repeat") {
 		if !strings.Contains(found.Sections[id], markup) {
 			t.Errorf("%s does not show the label as it was written", id)
 		}
