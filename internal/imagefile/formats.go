@@ -22,7 +22,12 @@ import (
 )
 
 // decodeWith runs a library's decoder, once the header has shown that the image is within the limit.
-func decodeWith(data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) (image.Image, error) {
+func decodeWith(data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) (m image.Image, err error) {
+	defer func() {
+		if fault := recover(); fault != nil { // one damaged file must not end a run over a million
+			m, err = nil, fmt.Errorf("the decoder failed: %v", fault)
+		}
+	}()
 	r := bytes.NewReader(data)
 	config, err := header(r)
 	if err != nil {
@@ -32,7 +37,7 @@ func decodeWith(data []byte, header func(io.Reader) (image.Config, error), decod
 		return nil, err
 	}
 	r.Reset(data)
-	m, err := decode(r)
+	m, err = decode(r)
 	return m, plainly(err)
 }
 
@@ -78,7 +83,13 @@ func decodeJPEG(data []byte) (stages.Gray, error) {
 		if feature == "unknown marker" {
 			feature = "arithmetic or lossless coding"
 		}
-		err = unsupported("JPEG with this " + string(feature))
+		err = unsupported("this kind of JPEG (" + string(feature) + ")")
+	}
+	// The library miscounts the restart interval in a progressive file whose colour is subsampled.
+	const progressive, restartInterval = "\xff\xc2\x00\x11", "\xff\xdd\x00\x04"
+	if errors.Is(err, jpeg.FormatError("missing 0xff00 sequence")) &&
+		bytes.Contains(data, []byte(progressive)) && bytes.Contains(data, []byte(restartInterval)) {
+		err = unsupported("progressive colour JPEG with restart markers")
 	}
 	if err != nil {
 		return stages.Gray{}, err
@@ -179,13 +190,23 @@ func decodeTIFF(data []byte) (stages.Gray, error) {
 	if err != nil {
 		return stages.Gray{}, err
 	}
-	return upright(toGray(m), tags), nil
+	g := toGray(m)
+	if isFax(tags) && tags.Int(exif.Photometric, 0) == 1 { // the library takes a fax's 0 for white, whatever this tag says
+		for i, v := range g.Pix {
+			g.Pix[i] = ^v
+		}
+	}
+	return upright(g, tags), nil
+}
+
+func isFax(tags exif.Block) bool {
+	compression := tags.Int(exif.Compression, 1)
+	return compression == 3 || compression == 4
 }
 
 // tiffVariant names the forms that the library misreads, or refuses without a name that a user would know.
 func tiffVariant(tags exif.Block) string {
 	compression, photometric := tags.Int(exif.Compression, 1), tags.Int(exif.Photometric, 1)
-	isFax := compression == 3 || compression == 4
 	switch {
 	case compression == 6 || compression == 7:
 		return "JPEG-compressed TIFF"
@@ -197,7 +218,7 @@ func tiffVariant(tags exif.Block) string {
 		return "YCbCr TIFF"
 	case tags.Int(exif.Planar, 1) == 2 && tags.Int(exif.SamplesPerPixel, 1) > 1:
 		return "planar TIFF"
-	case tags.Int(exif.FillOrder, 1) == 2 && !isFax:
+	case tags.Int(exif.FillOrder, 1) == 2 && !isFax(tags):
 		return "TIFF with reversed bit order"
 	}
 	return ""

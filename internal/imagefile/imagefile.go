@@ -102,16 +102,16 @@ func Decode(data []byte) (g stages.Gray, err error) {
 // unsupported names a valid kind of file that no decoder here reads.
 type unsupported string
 
-func (u unsupported) Error() string {
-	return string(u) + " is not supported; convert it with ImageMagick: magick FILE FILE.png, and remove FILE"
-}
+func (u unsupported) Error() string { return string(u) + " is not supported; " + convert }
+
+const convert = "convert it in place with ImageMagick: magick 'FILE[0]' -auto-orient png:FILE"
 
 func whyNoImage(data []byte) error {
 	const shown = 24
 	if len(data) == 0 {
 		return errors.New("the file is empty")
 	}
-	return fmt.Errorf("named as an image, but not PNG, JPEG, GIF, BMP, TIFF, WebP or Netpbm: it starts %q", data[:min(len(data), shown)])
+	return fmt.Errorf("not PNG, JPEG, GIF, BMP, TIFF, WebP or Netpbm: it starts %q; if it is an image, %s", data[:min(len(data), shown)], convert)
 }
 
 func checkSize(width, height int) error {

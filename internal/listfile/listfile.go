@@ -153,6 +153,7 @@ func split(text []byte, separator rune, limit int) ([]Row, error) {
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, true, separator != '\t'
 	var rows []Row
 	for len(rows) < limit {
+		start := r.InputOffset()
 		cells, err := r.Read()
 		if errors.Is(err, io.EOF) {
 			break
@@ -161,6 +162,14 @@ func split(text []byte, separator rune, limit int) ([]Row, error) {
 			return rows, err
 		}
 		line, _ := r.FieldPos(0)
+		// A stray quote is harmless within a line, but one that is left open swallows the rows below.
+		if record := bytes.TrimSpace(text[start:r.InputOffset()]); bytes.IndexByte(record, '\n') >= 0 {
+			strict := csv.NewReader(bytes.NewReader(record))
+			strict.Comma, strict.TrimLeadingSpace = r.Comma, r.TrimLeadingSpace
+			if _, err := strict.Read(); err != nil {
+				return rows, fmt.Errorf("line %d opens a quote that is not closed", line)
+			}
+		}
 		width := 0
 		for i := range cells {
 			if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
@@ -168,7 +177,8 @@ func split(text []byte, separator rune, limit int) ([]Row, error) {
 			}
 		}
 		row := Row{line, cells[:width]}
-		if width > 0 && (!strings.HasPrefix(cells[0], "# ") || width > 1 && isHeader(row)) {
+		isRemark := strings.HasPrefix(cells[0], "# ") || strings.HasPrefix(cells[0], "```")
+		if width > 0 && (!isRemark || width > 1 && isHeader(row)) {
 			rows = append(rows, row)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"example.com/runpipe/stages"
 )
@@ -62,7 +61,7 @@ func (d *Dataset) takeCensus(infos []Info, resized bool) error {
 			odd = append(odd, path)
 		}
 	}
-	return fmt.Errorf("%s.\nKeep only the %s ones with %s, or resize everything with --size %s", d.sizeCensus(), d.Size, excluding(odd, usual), d.Size)
+	return fmt.Errorf("%s.\nLeave out the odd ones with %s, or resize everything with --size %s", d.sizeCensus(), excluding(odd, usual), d.Size)
 }
 
 func (d *Dataset) sizeCensus() string {
@@ -81,25 +80,36 @@ func (d *Dataset) sizeCensus() string {
 	return fmt.Sprintf("the %d images have %d sizes: %s", d.Index.Len(), len(d.Sizes), some(parts))
 }
 
-// excluding returns flags that leave out the odd paths and none of the usual ones, if a short way exists.
+// excluding returns flags that leave out all the odd paths. It tries globs made from the first one's name,
+// and takes the one that costs the fewest usual paths.
 func excluding(odd, usual []string) string {
 	const few = 3
-	name := path.Base(odd[0])
-	var globs []string
-	for _, word := range strings.FieldsFunc(strings.TrimSuffix(name, path.Ext(name)), func(r rune) bool { return !unicode.IsLetter(r) }) {
-		globs = append(globs, "*"+word+"*")
-	}
-	top, _, _ := strings.Cut(odd[0], "/")
-	for _, glob := range append(globs, "*"+literal(path.Ext(name)), literal(name), literal(top)+"/") {
-		e, err := newExcluder([]string{glob})
-		drops := func(path string) bool { return e.listedReason(path) != "" }
-		keeps := func(path string) bool { return !drops(path) }
-		if err == nil && len(odd) > 1 && !slices.ContainsFunc(odd, keeps) && !slices.ContainsFunc(usual, drops) {
-			return "--exclude " + quote(glob)
-		}
-	}
 	if len(odd) <= few {
 		return excludeFlags(odd)
 	}
-	return "--exclude GLOB"
+	name := path.Base(odd[0])
+	top, _, _ := strings.Cut(odd[0], "/")
+	var globs []string
+	for _, word := range wordsOf(strings.TrimSuffix(name, path.Ext(name))) {
+		globs = append(globs, "*"+word+"*")
+	}
+	best, least := "--exclude GLOB", min(len(odd), len(usual)/10+1)
+	for _, glob := range append(globs, "*"+literal(path.Ext(name)), literal(name), literal(top)+"/") {
+		e, err := newExcluder([]string{glob})
+		if err != nil || slices.ContainsFunc(odd, func(path string) bool { return e.listedReason(path) == "" }) {
+			continue
+		}
+		lost := 0
+		for _, path := range usual {
+			if e.listedReason(path) != "" {
+				lost++
+			}
+		}
+		if lost < least {
+			if best, least = "--exclude "+quote(glob), lost; lost > 0 {
+				best += fmt.Sprintf(" (which takes %s too)", count(lost, "other"))
+			}
+		}
+	}
+	return best
 }

@@ -121,6 +121,7 @@ func (s *Source) place(ctx context.Context, root level) (map[*folder]placement, 
 		return nil, err
 	}
 	if roles == nil {
+		s.noteNesting(root)
 		return places, addClasses(root, stages.NoRole)
 	}
 	if len(root.loose) > 0 {
@@ -137,6 +138,17 @@ func (s *Source) place(ctx context.Context, root level) (map[*folder]placement, 
 		}
 	}
 	return places, nil
+}
+
+// noteNesting speaks up where the classes may be one level down, as in session1/alice and session2/alice.
+func (s *Source) noteNesting(root level) {
+	if s.options.Label != "" || len(root.full) < 2 {
+		return
+	}
+	if first := root.full[0]; len(first.folders) > len(root.full) {
+		s.notef("the %d top folders are the classes; if those within them, such as %s, are meant, use --label '^[^/]+/([^/]+)/'",
+			len(root.full), relativeTo(root.prefix(), first.folders[0].path))
+	}
 }
 
 // collect moves all that the walk found into s, with paths relative to root. Files that have no place are litter.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"example.com/runpipe/internal/listfile"
 	"example.com/runpipe/internal/natural"
 	"example.com/runpipe/internal/parallel"
@@ -46,14 +48,14 @@ func (s *Source) readList(ctx context.Context, name string) error {
 	}
 	entries := make([]entry, len(locations))
 	if err := parallel.For(ctx, len(entries), func(i int) error {
-		entries[i] = s.tree.stat(locations[i])
+		locations[i], entries[i] = statSpelled(s.tree, locations[i])
 		return nil
 	}); err != nil {
 		return err
 	}
 	var present []string
 	for i, e := range entries {
-		if e.err == nil && e.mode.IsRegular() {
+		if e.isFile() && litterReason(path.Base(locations[i]), false) == "" {
 			present = append(present, locations[i])
 		}
 	}
@@ -66,8 +68,10 @@ func (s *Source) readList(ctx context.Context, name string) error {
 
 	root, lines := commonFolder(present), make(map[string]int, len(present))
 	for i, row := range list.Rows {
-		f := File{Path: strings.TrimPrefix(locations[i], root), Label: labelText(row.Cell(labels)), Stamp: entries[i].stamp, location: locations[i], row: i}
+		f := File{Label: cellLabel(row.Cell(labels)), Stamp: entries[i].stamp, location: locations[i], row: i}
+		f.Path = asText(strings.TrimPrefix(f.location, root), charmap.ISO8859_1)
 		written := row.Cell(list.Paths)
+		isName := listfile.LooksLikePath(written) || strings.Contains(written, "/")
 		problem := ""
 		switch reason := cmp.Or(litterReason(path.Base(f.location), false), s.exclude.listedReason(f.Path)); {
 		case written == "":
@@ -75,16 +79,16 @@ func (s *Source) readList(ctx context.Context, name string) error {
 		case reason != "":
 			s.Skipped = append(s.Skipped, Skip{f.Path, reason})
 			continue
-		case entries[i].err != nil && len(lines) == 0 && list.Header == nil && !listfile.LooksLikePath(written) && !strings.Contains(written, "/"):
+		case entries[i].err != nil && !isName && len(lines) == 0 && list.Header == nil:
 			s.notef("line %d names no file, and is taken as a heading: %s", row.Line, strings.Join(row.Cells, ", "))
 			continue
 		case entries[i].err != nil:
 			problem = entries[i].err.Error()
-		case !entries[i].mode.IsRegular():
+		case !entries[i].isFile():
 			problem = "not a file"
 		case f.Label == "" && s.options.Label == "":
 			problem = "the row has no label"
-		case list.Header != nil && len(row.Cells) > len(list.Header) && labels == len(list.Header)-1:
+		case len(row.Cells) > len(list.Header) && labels >= 0 && labels == len(list.Header)-1:
 			problem = "the row has more cells than the header; put quotes round a label that holds the separator"
 		case lines[f.location] != 0:
 			problem = fmt.Sprintf("already listed on line %d", lines[f.location])
@@ -96,6 +100,14 @@ func (s *Source) readList(ctx context.Context, name string) error {
 		s.bad = append(s.bad, Skip{f.Path, fmt.Sprintf("line %d: %s", row.Line, problem)})
 	}
 	return s.listRoles(list)
+}
+
+// cellLabel returns the label in a cell, with plain single spaces. What stands for a missing value is no label.
+func cellLabel(cell string) string {
+	if cell == "NaN" || strings.EqualFold(cell, "n/a") || cell == "#N/A" || strings.HasPrefix(cell, "#") && strings.HasSuffix(cell, "!") {
+		return ""
+	}
+	return labelText(strings.Join(strings.Fields(cell), " "))
 }
 
 func (s *Source) labelColumn(list *listfile.List) (int, error) {
@@ -112,70 +124,6 @@ func (s *Source) labelColumn(list *listfile.List) (int, error) {
 			list.Rows[0].Line, list.Rows[0].Cell(0))
 	}
 	return 1, nil
-}
-
-// locateRows returns each row's name in s.tree. Under --root, that folder becomes the tree.
-func (s *Source) locateRows(list *listfile.List, dir string) ([]string, error) {
-	locations := make([]string, len(list.Rows))
-	for i, row := range list.Rows {
-		locations[i] = path.Clean(row.Cell(list.Paths))
-	}
-	if s.options.Root != "" {
-		root := disk(s.options.Root)
-		if e := root.stat("."); e.err != nil {
-			return nil, fmt.Errorf("--root %s: %w", root, e.err)
-		}
-		if err := s.tree.Close(); err != nil {
-			return nil, err
-		}
-		s.tree, dir = root, "."
-	}
-	foreign := ""
-	if _, isZip := s.tree.(archive); isZip || s.options.Root != "" {
-		foreign = foreignFolder(locations, func(tail string) bool {
-			e := s.tree.stat(path.Join(dir, tail))
-			return e.err == nil && e.mode.IsRegular()
-		})
-	}
-	for i, location := range locations {
-		if locations[i] = strings.TrimPrefix(location, foreign); !isAbsolute(locations[i]) {
-			locations[i] = path.Join(dir, locations[i])
-		}
-	}
-	return locations, nil
-}
-
-// isAbsolute reports whether a path is absolute on any system.
-func isAbsolute(p string) bool { return path.IsAbs(p) || len(p) > 2 && p[1:3] == ":/" }
-
-// foreignFolder returns the start that must be cut from paths, such as "C:/Users/me/faces/", for them to exist here.
-// A sample of the paths votes, and one answer serves all: a missing file must not be replaced by a namesake.
-func foreignFolder(paths []string, exists func(tail string) bool) string {
-	const sample = 50
-	votes, best := map[string]int{}, ""
-	for i := 0; i < len(paths); i += 1 + len(paths)/sample {
-		for tail, more := paths[i], true; more; _, tail, more = strings.Cut(tail, "/") {
-			if !isAbsolute(tail) && exists(tail) {
-				start := strings.TrimSuffix(paths[i], tail)
-				if votes[start]++; votes[start] > votes[best] {
-					best = start
-				}
-				break
-			}
-		}
-	}
-	return best
-}
-
-// commonFolder returns the longest start, ending in a slash, that the paths share.
-func commonFolder(paths []string) string {
-	common, _ := path.Split(paths[0])
-	for _, p := range paths {
-		for !strings.HasPrefix(p, common) {
-			common, _ = path.Split(common[:len(common)-1])
-		}
-	}
-	return common
 }
 
 // listRoles gives the files their roles: from a column of train and test, or else from their top folders.

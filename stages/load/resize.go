@@ -11,6 +11,9 @@ import (
 // up to g's depth. The zero size keeps g's own. A result whose values are all exactly 8-bit has Max 255.
 // Where nothing changes, the result shares g's pixels.
 func Resize(g stages.Gray, size stages.Size) stages.Gray {
+	if g.Pixels() == 0 { // what Decode gives for a bad file
+		return g
+	}
 	if size != (stages.Size{}) && size != g.Size {
 		g = areaAverage(g, size)
 	}

@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -18,27 +19,37 @@ const (
 	testSide
 )
 
-// sideOf knows the usual spellings: train, Training, TrainSet, test_images, seg_test, val2017, "Test Data".
+// sideOf knows the usual spellings: train, Training, TrainSet, testimages, seg_test, val2017, "Test Data".
 func sideOf(name string) side {
-	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !unicode.IsLetter(r) })
-	for i := len(words) - 1; i >= 0; i-- {
-		word := words[i]
-		for _, filler := range []string{"set", "data", "images", "image", "imgs", "img", "faces", "database", "db", "dir", "split"} {
+	for _, word := range wordsOf(name) {
+		word = strings.ToLower(word)
+		for _, filler := range []string{"set", "data", "images", "image", "imgs", "img", "faces", "database", "db", "集"} {
 			word = strings.TrimSuffix(word, filler)
 		}
 		switch word {
-		case "":
-			continue
-		case "train", "training", "gallery":
+		case "train", "training", "trainval", "gallery", "训练":
 			return trainSide
-		case "val", "valid", "validation":
+		case "val", "valid", "validation", "dev", "验证":
 			return validationSide
-		case "test", "tests", "testing", "probe", "probes":
+		case "test", "tests", "testing", "eval", "evaluation", "probe", "probes", "query", "测试":
 			return testSide
 		}
-		break
 	}
 	return noSide
+}
+
+// wordsOf returns a name's runs of letters. A capital after a small letter starts a new one.
+func wordsOf(name string) []string {
+	var spaced strings.Builder
+	last := ' '
+	for _, r := range name {
+		if unicode.IsLower(last) && unicode.IsUpper(r) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(r)
+		last = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 // rolesOf returns the role of each top folder, or nil if they are not train and test folders.
@@ -63,7 +74,7 @@ func (s *Source) rolesOf(names []string) (map[string]stages.Role, error) {
 			"Leave the others out with %s, or make every top folder a class with --label '^([^/]+)/'",
 			train[0], tested[0], some(others), excludeFlags(others[:min(len(others), few)]))
 	default:
-		if odd := append(train, bySide[testSide]...); len(odd) > 0 {
+		if odd := slices.Concat(train, bySide[testSide]); len(odd) > 0 {
 			s.notef("%s is taken as a class: only a pair of train and test folders makes a split", some(odd))
 		}
 		return nil, nil

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -107,14 +108,14 @@ func locate(path string) (t tree, list string, err error) {
 		return disk(path), "", nil
 	case !info.Mode().IsRegular():
 		return nil, "", fmt.Errorf("%s is not a regular file; %s", path, kinds)
-	case suffix == ".zip":
-		t, err := openZip(path, info.Size())
-		return t, "", err
 	case slices.Contains([]string{".tar", ".gz", ".tgz", ".bz2", ".xz", ".z", ".zst", ".7z", ".rar"}, suffix):
 		return nil, "", fmt.Errorf("%s is an archive, but not a zip file; unpack it and give the folder", path)
 	case suffix == ".xlsx" || suffix == ".xls" || suffix == ".ods":
 		return nil, "", fmt.Errorf("%s is a workbook; save its sheet as \"CSV UTF-8\" and give that", path)
-	case IsImage(name, nil):
+	case suffix == ".zip" || bytes.HasPrefix(head(dir, name), []byte("PK\x03\x04")):
+		t, err := openZip(path, info.Size())
+		return t, "", err
+	case IsImage(name, head(dir, name)):
 		return nil, "", fmt.Errorf("%s is one image; %s", path, kinds)
 	}
 	return dir, name, nil

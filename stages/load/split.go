@@ -13,7 +13,7 @@ import (
 
 // Listed is a row of a split file.
 type Listed struct {
-	Path string // as the index spells it; or as the file does, if the index has no such image
+	Path string // relative to the dataset's root, and spelled as in the index if it is there
 	Role string // "train" or "test" for their usual spellings, otherwise as written; "" without such a column
 	Fold string
 	Line int
@@ -47,7 +47,16 @@ func ReadSplit(file string, index *stages.Index) ([]Listed, error) {
 	foreign := foreignFolder(paths, func(tail string) bool { return known[tail] != "" })
 	rows := make([]Listed, len(list.Rows))
 	for i, row := range list.Rows {
-		rows[i] = Listed{cmp.Or(known[strings.TrimPrefix(paths[i], foreign)], row.Cell(list.Paths)), row.Cell(roles), row.Cell(folds), row.Line}
+		relative := strings.TrimPrefix(paths[i], foreign)
+		rows[i] = Listed{cmp.Or(known[relative], relative), row.Cell(roles), row.Cell(folds), row.Line}
+		switch {
+		case row.Cell(list.Paths) == "":
+			return nil, fmt.Errorf("split file %s: line %d has no path", file, row.Line)
+		case roles >= 0 && rows[i].Role == "":
+			return nil, fmt.Errorf("split file %s: line %d has no role; expected train or test", file, row.Line)
+		case folds >= 0 && list.Header != nil && rows[i].Fold == "":
+			return nil, fmt.Errorf("split file %s: line %d has no fold; remove the row if its image takes no part", file, row.Line)
+		}
 		switch sideOf(rows[i].Role) {
 		case trainSide:
 			rows[i].Role = "train"

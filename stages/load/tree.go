@@ -50,6 +50,8 @@ type entry struct {
 	err    error
 }
 
+func (e entry) isFile() bool { return e.err == nil && e.mode.IsRegular() }
+
 func entryOf(name string, info fs.FileInfo, err error) entry {
 	if err != nil {
 		return entry{name: name, err: cause(err)}
@@ -106,11 +108,20 @@ func mayBeImage(t tree, name string) bool {
 	if imagefile.Named(name) {
 		return true
 	}
+	start := head(t, name)
+	return start == nil || imagefile.Format(start) != ""
+}
+
+// head returns enough of a file to tell its format, or nil if it cannot be read.
+func head(t tree, name string) []byte {
 	f, err := t.open(name)
 	if err != nil {
-		return true
+		return nil
 	}
 	defer f.Close()
-	head, err := io.ReadAll(io.LimitReader(f, imagefile.HeadBytes))
-	return err != nil || imagefile.Format(head) != ""
+	start, err := io.ReadAll(io.LimitReader(f, imagefile.HeadBytes))
+	if err != nil {
+		return nil
+	}
+	return start
 }

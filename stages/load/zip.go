@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
@@ -33,7 +34,7 @@ func openZip(path string, size int64) (tree, error) {
 	for _, f := range r.File {
 		const encrypted = 1
 		total += float64(f.UncompressedSize64)
-		f.Name = asText(f.Name, charmap.CodePage437)
+		f.Name = strings.ReplaceAll(asText(f.Name, charmap.CodePage437), `\`, "/") // as some Windows tools write them
 		if f.Flags&encrypted != 0 {
 			err = fmt.Errorf("%s has a password; unpack it and give the folder", path)
 		} else if f.Method != zip.Store && f.Method != zip.Deflate {

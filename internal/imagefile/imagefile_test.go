@@ -1,0 +1,165 @@
+package imagefile
+
+import (
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"example.com/runpipe/internal/testenv"
+	"example.com/runpipe/stages"
+)
+
+func contents(t testing.TB, path ...string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func decoded(t *testing.T, path ...string) stages.Gray {
+	t.Helper()
+	g, err := Decode(contents(t, path...))
+	if err != nil {
+		t.Fatalf("%s: %v", filepath.Join(path...), err)
+	}
+	return g
+}
+
+func samples(t testing.TB) []string {
+	paths, _ := filepath.Glob("testdata/samples/*")
+	if len(paths) == 0 {
+		t.Fatal("no samples")
+	}
+	return paths
+}
+
+// difference returns the largest and the mean gap between two images of one size, in b's levels.
+func difference(a, b stages.Gray) (largest int, mean float64) {
+	for i := range a.Pixels() {
+		gap := a.Sample(i)*b.Max/a.Max - b.Sample(i)
+		largest = max(largest, gap, -gap)
+		mean += float64(max(gap, -gap)) / float64(a.Pixels())
+	}
+	return largest, mean
+}
+
+func TestSamplesMatchPillow(t *testing.T) {
+	for _, path := range samples(t) {
+		got, want := decoded(t, path), decoded(t, "testdata/pillow", filepath.Base(path)+".pgm")
+		if got.Size != want.Size || got.Deep() != want.Deep() {
+			t.Errorf("%s: got %s to %d, want %s to %d", path, got.Size, got.Max, want.Size, want.Max)
+			continue
+		}
+		rounding := 0
+		if strings.HasSuffix(path, ".jpg") || strings.Contains(path, "lossy") {
+			rounding = 1
+		}
+		if gap, _ := difference(got, want); gap > rounding {
+			t.Errorf("%s is up to %d levels from Pillow's reading", path, gap)
+		}
+	}
+}
+
+func TestSuitesMatchPillowExactly(t *testing.T) {
+	dir := testenv.Shared(t, "data/formats")
+	refused := map[string]string{
+		"pal4rle.bmp": "RLE", "pal8rle.bmp": "RLE", "pal8os2.bmp": "OS/2", "rgb24pal.bmp": "extra palette", "rgb32bf.bmp": "bit fields",
+		"rgb16.bmp": "16-bit", "rgb16-565.bmp": "16-bit", "rgb16-565pal.bmp": "16-bit",
+	}
+	lines := strings.Split(strings.TrimSpace(string(contents(t, "testdata/suites.txt"))), "\n")
+	if all, _ := filepath.Glob(filepath.Join(dir, "*suite", "*.*")); len(all) != len(lines) {
+		t.Errorf("the suites have %d files, and suites.txt %d", len(all), len(lines))
+	}
+	for _, line := range lines {
+		name, want, _ := strings.Cut(line, " ")
+		g, err := Decode(contents(t, dir, name))
+		if variant := refused[filepath.Base(name)]; variant != "" {
+			wantError(t, name, err, variant, "magick")
+		} else if got := fmt.Sprintf("%s %08x", g.Size, crc32.ChecksumIEEE(g.Pix)); got != want {
+			t.Errorf("%s: got %s, %v; want %s", name, got, err, want)
+		}
+	}
+}
+
+// Upright, the photographs differ by compression and a digit in the middle: up to 3.3 levels as Pillow reads them.
+// A wrong turn or mirroring is over 30 levels off.
+func TestEveryOrientationEndsUpright(t *testing.T) {
+	dir := testenv.Shared(t, "data/formats/exif")
+	want := decoded(t, dir, "Landscape_1.jpg")
+	for i := 2; i <= 8; i++ {
+		got := decoded(t, dir, fmt.Sprintf("Landscape_%d.jpg", i))
+		if got.Size != want.Size {
+			t.Fatalf("orientation %d gives %s, want %s", i, got.Size, want.Size)
+		}
+		if _, mean := difference(got, want); mean > 4 {
+			t.Errorf("orientation %d is %.1f levels off on average", i, mean)
+		}
+	}
+}
+
+func wantError(t *testing.T, name string, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("%s: got error %v, want one with %q", name, err, part)
+		}
+	}
+}
+
+func TestVariantsAreRefusedByName(t *testing.T) {
+	for name, variant := range map[string]string{
+		"cmyk.tif": "CMYK TIFF", "float.tif": "floating-point", "jpeg.tif": "JPEG-compressed TIFF",
+		"animated.webp": "animated WebP", "restarts.jpg": "restart markers", "wavelet.jp2": "JPEG 2000",
+	} {
+		_, err := Decode(contents(t, "testdata/refused", name))
+		wantError(t, name, err, variant, "magick")
+	}
+}
+
+func TestBadFiles(t *testing.T) {
+	for file, want := range map[string]string{
+		"":                                       "empty",
+		"<html>404":                              `starts "<html>404"`,
+		"P5 20000 20000 255\n":                   "limit of 100 megapixels",
+		"GIF89a\xff\xff\xff\xff\x00\x00\x00\x2c": "limit of 100 megapixels",
+		"\x89PNG\r\n\x1a\n":                      "bad PNG: the file is cut short",
+	} {
+		_, err := Decode([]byte(file))
+		wantError(t, file, err, want)
+	}
+}
+
+func TestShallowColourKeepsItsLuma(t *testing.T) {
+	g, err := Decode([]byte("P3 2 1 1  1 0 0  1 1 1"))
+	if err != nil || g.Max != 255 || string(g.Pix) != "\x4c\xff" {
+		t.Errorf("got %+v, %v; want red as 76 and white as 255", g, err)
+	}
+}
+
+// A file that is cut short is refused, unless all its pixels are still there.
+func TestTruncation(t *testing.T) {
+	for _, path := range samples(t) {
+		data, want := contents(t, path), decoded(t, path)
+		for n := 0; n < len(data) && !strings.Contains(path, "turned"); n += 3 {
+			if got, err := Decode(data[:n]); err == nil && string(got.Pix) != string(want.Pix) {
+				t.Errorf("the first %d of %s's %d bytes give other pixels", n, path, len(data))
+			}
+		}
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, path := range samples(f) {
+		f.Add(contents(f, path))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if g, err := Decode(data); err == nil && (g.Pixels() < 1 || g.Max < 1 || len(g.Pix) != g.Bytes()) {
+			t.Fatalf("%d bytes for %s to %d", len(g.Pix), g.Size, g.Max)
+		}
+	})
+}

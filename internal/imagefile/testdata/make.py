@@ -1,0 +1,99 @@
+"""Writes the samples here, and Pillow's reading of each: python make.py FORMATS_DIR
+
+pillow/NAME.pgm is what Pillow makes of samples/NAME. suites.txt has the size and CRC-32 of its grey pixels for
+each file of PngSuite and BMP Suite, which lie in FORMATS_DIR.
+"""
+
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+y, x = np.mgrid[:13, :19]
+colour = Image.fromarray(np.dstack([40 + 9 * x, 30 + 14 * y, 200 - 4 * x - 5 * y]).astype(np.uint8))
+alpha, grey, palette = colour.copy(), colour.convert("L"), colour.quantize(16)
+alpha.putalpha(Image.fromarray((14 * x).astype(np.uint8)))
+deep = Image.fromarray((3001 * x + 701 * y).astype(np.uint16))
+
+
+def turned(orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    return {"exif": exif}
+
+
+samples = {
+    "grey.jpg": (grey, {}),
+    "colour.jpg": (colour, {}),
+    "progressive.jpg": (colour, {"progressive": True}),
+    "cmyk.jpg": (colour.convert("CMYK"), {}),
+    "rgb.jpg": (colour, {"keep_rgb": True}),
+    **{f"turned{i}.jpg": (grey, turned(i)) for i in range(2, 9)},
+    "turned.png": (deep, turned(6)),
+    "turned.tif": (grey, {"compression": "tiff_lzw", **turned(8)}),
+    "turned.webp": (colour, {"lossless": True, **turned(5)}),
+    "lossy.webp": (colour, {}),
+    "lossy-alpha.webp": (alpha, {"exact": True}),
+    "alpha.webp": (alpha, {"lossless": True, "exact": True}),
+    "alpha.png": (alpha, {}),
+    "alpha.bmp": (alpha, {}),
+    "alpha.tif": (alpha, {"compression": "tiff_lzw"}),
+    "deep.tif": (deep, {}),
+    "palette.tif": (palette, {"compression": "packbits"}),
+    "fax.tif": (grey.convert("1"), {"compression": "group4"}),
+    "transparent.gif": (palette, {"transparency": 3}),
+    "animated.gif": (palette, {"save_all": True, "append_images": [grey]}),
+    "colour.ppm": (colour, {}),
+    "bits.pbm": (grey.convert("1"), {}),
+}
+refused = {
+    "cmyk.tif": (colour.convert("CMYK"), {}),
+    "float.tif": (grey.convert("F"), {}),
+    "jpeg.tif": (colour, {"compression": "jpeg"}),
+    "animated.webp": (colour, {"save_all": True, "append_images": [alpha]}),
+    "restarts.jpg": (colour.resize((48, 48)), {"progressive": True, "restart_marker_blocks": 2}),
+    "wavelet.jp2": (grey, {}),
+}
+
+
+def reading(path):
+    image = Image.open(path)
+    if image.format == "JPEG":
+        image.draft("L", None)
+    image = ImageOps.exif_transpose(image)
+    return image if image.mode.startswith("I") else image.convert("L")
+
+
+def full_depth(path):
+    """Pillow keeps only the high bytes of 16-bit colour, so ask its decoder for the low ones too."""
+
+    def plane(rawmode):
+        image = Image.open(path)
+        image.tile = [(*image.tile[0][:3], rawmode)]
+        return np.asarray(image).astype(np.int64)
+
+    rawmode = Image.open(path).tile[0][3]
+    if rawmode == "LA;16B":
+        return plane("RGBA")[..., :2] @ [256, 1]
+    rgb = 256 * plane(rawmode) + plane(rawmode[:-1] + "L")
+    return (rgb[..., :3] @ [19595, 38470, 7471] + 32768) >> 16
+
+
+for folder, files in ("samples", samples), ("refused", refused), ("pillow", {}):
+    Path(folder).mkdir(exist_ok=True)
+    for name, (image, options) in files.items():
+        image.save(f"{folder}/{name}", **options)
+for name in samples:
+    reading(f"samples/{name}").save(f"pillow/{name}.pgm")
+
+with open("suites.txt", "w") as out:
+    for path in sorted(Path(sys.argv[1]).glob("*suite/*.*")):
+        if path.name == "rgb32bf.bmp":  # Pillow refuses it too
+            print(f"bmpsuite/{path.name} unreadable", file=out)
+            continue
+        is_deep = path.name.endswith("16.png")
+        pixels = full_depth(path) if is_deep and "0g16" not in path.name else np.asarray(reading(path))
+        crc = zlib.crc32(pixels.astype("<u2" if is_deep else "u1").tobytes())
+        print(f"{path.parent.name}/{path.name} {pixels.shape[1]}x{pixels.shape[0]} {crc:08x}", file=out)

@@ -1,0 +1,79 @@
+package load
+
+import (
+	"path/filepath"
+	"testing"
+
+	"example.com/runpipe/stages"
+)
+
+func TestLists(t *testing.T) {
+	images := pictures("x/1.pgm x/2.pgm José/1.pgm train/1.pgm test/1.pgm 1.pgm")
+	for _, c := range []struct {
+		name, list string
+		options    Options
+		want       string
+	}{
+		{"natural order", "x/1.pgm;10\nx/2.pgm;9", Options{}, "2.pgm=9 1.pgm=10"},
+		{"unknown heading", "Datei;Wer\nx/1.pgm;a\nx/2.pgm;b", Options{}, "1.pgm=a 2.pgm=b"},
+		{"other columns", "age,Subject,file\n3,a,x/1.pgm\n4,b,./x/2.pgm", Options{}, "1.pgm=a 2.pgm=b"},
+		{"accents and spaces", "Jose\u0301/1.pgm,Jose\u0301\u00a0N\nx/1.pgm,José N\nx/2.pgm,NA", Options{}, "José/1.pgm=José N x/1.pgm=José N x/2.pgm=NA"},
+		{"role column", "path,label,split\nx/1.pgm,a,Train\nx/2.pgm,b,test", Options{}, "1.pgm=a:train 2.pgm=b:test"},
+		{"role folders", "train/1.pgm,a\ntest/1.pgm,b", Options{}, "train/1.pgm=a:train test/1.pgm=b:test"},
+		{"paths alone", "x/1.pgm\nJosé/1.pgm", Options{Label: "(.*)/"}, "José/1.pgm=José x/1.pgm=x"},
+		{"excluded", "x/1.pgm,a\nx/2.pgm,b\ntest/1.pgm,c\nThumbs.db,d", Options{Exclude: []string{"test"}}, "x/1.pgm=a x/2.pgm=b"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			all := images.with(files{"list.txt": c.list})
+			for _, dir := range []string{all.write(t), all.zip(t)} {
+				wantEqual(t, rows(mustLoad(t, filepath.Join(dir, "list.txt"), c.options).Index), c.want)
+			}
+		})
+	}
+}
+
+func TestBadRowsAreReportedTogether(t *testing.T) {
+	const list = "path,label\n1.pgm,a\n2.pgm,b\ngone.pgm,a\n1.pgm,b\n3.pgm,\n,a\n4.pgm,Lee, A\n5.pgm,#N/A\n"
+	path := filepath.Join(pictures("1.pgm 2.pgm 3.pgm 4.pgm 5.pgm").with(files{"l.csv": list}).write(t), "l.csv")
+	_, _, err := Load(t.Context(), path, Options{}, stages.Size{})
+	wantText(t, err, "6 bad files", "gone.pgm: line 4", "line 5: already listed on line 2", "line 6: the row has no label",
+		"line 7: the row has no path", "line 8: the row has more cells", "line 9: the row has no label")
+	wantEqual(t, rows(mustLoad(t, path, Options{SkipBad: true}).Index), "1.pgm=a 2.pgm=b")
+}
+
+func TestRootNeverTakesANamesake(t *testing.T) {
+	root := pictures("a/1.pgm b/1.pgm 1.pgm").write(t)
+	path := filepath.Join(files{"l.csv": "/old/a/1.pgm,a\n/old/b/1.pgm,b\n/old/c/1.pgm,c"}.write(t), "l.csv")
+	_, err := Open(t.Context(), path, Options{})
+	wantText(t, err, "line 1: /old/a/1.pgm", "--root DIR")
+	d := mustLoad(t, path, Options{Root: root, SkipBad: true})
+	wantEqual(t, rows(d.Index), "a/1.pgm=a b/1.pgm=b")
+	wantText(t, d.Skipped, "c/1.pgm line 3")
+}
+
+func TestReadSplit(t *testing.T) {
+	index := &stages.Index{Paths: []string{"a/1.pgm", "Jose\u0301/1.pgm"}}
+	read := func(text string) ([]Listed, error) {
+		return ReadSplit(filepath.Join(files{"s.csv": text}.write(t), "s.csv"), index)
+	}
+	a, b := index.Paths[0], index.Paths[1]
+	for text, want := range map[string][]Listed{
+		"Fold;Path\n1;C:\\orl\\a\\1.pgm\n0;C:\\orl\\José\\1.pgm": {{a, "", "1", 2}, {b, "", "0", 3}},
+		"path,role\n./a/1.pgm,Training\nc/1.pgm,TEST":            {{a, "train", "", 2}, {"c/1.pgm", "test", "", 3}},
+		"a/1.pgm,test,x\na/1.pgm,train,y":                        {{a, "test", "x", 1}, {a, "train", "y", 2}},
+		"a/1.pgm,3":                                              {{a, "", "3", 1}},
+	} {
+		got, err := read(text)
+		must(t, err)
+		wantEqual(t, got, want)
+	}
+	for text, want := range map[string]string{
+		"path,label\na/1.pgm,a":      "expected path with fold",
+		"path,role,fold\na/1.pgm,,1": "line 2 has no role",
+		"path,fold\na/1.pgm,":        "line 2 has no fold",
+		"path,fold\n,1":              "line 2 has no path",
+	} {
+		_, err := read(text)
+		wantText(t, err, want)
+	}
+}
