@@ -27,7 +27,7 @@ type activeSet struct {
 	inverse []float64 // 1 / (c_k'Q c_k)
 
 	coef, mixed            []float64
-	firstA, firstResiduals []float64
+	firstA, firstResiduals []float64 // where solve started
 }
 
 // solve moves d to the optimum for the n x n kernel q.

@@ -14,10 +14,10 @@ const (
 	mostWorkingRows = 2048
 )
 
-// WorkingBytes bounds the memory of a [Solver] for a problem of n rows, the kernel apart.
-func WorkingBytes(n int) int64 {
-	side := int64(min(n, mostWorkingRows))
-	return 8 * (3*side*side + 8*int64(n))
+// WorkingValues bounds the float64s that a [Solver] holds for a problem of n rows, the kernel apart.
+func WorkingValues(n float64) float64 {
+	side := min(n, mostWorkingRows)
+	return 3*side*side + 12*n
 }
 
 // workingSet is the rows being optimised while the others stand still.

@@ -5,7 +5,7 @@ import "example.com/runpipe/internal/svm"
 // Size is the numbers of training rows, probes, features and classes.
 type Size struct{ Train, Test, Cols, Classes int }
 
-// Cost is rough: float64s held at the peak and in the model, and floating-point operations.
+// Cost is rough: float64s held at the peak by two workers, those in the model, and floating-point operations.
 type Cost struct {
 	Held, Saved, Operations float64
 	Gram                    bool // the fit reads most of the training rows' inner products, and they are dear
@@ -36,7 +36,7 @@ const perProblem = 4e4
 func (r Margin) Estimate(s Size, multi Multi) Cost {
 	c, problems, rows := s.layout(multi, r.Gamma > 0)
 	n, d := float64(s.Train), float64(s.Cols)
-	c.Held += float64(2 * svm.WorkingBytes(int(rows)) / 8)
+	c.Held += 2 * svm.WorkingValues(rows)
 	c.Operations += problems * (perProblem + 4*rows*min(rows, 256)*min(rows, 256))
 	switch whole := multi == OneAgainstRest && r.restOnGram(s.Train, s.Cols, s.Classes); {
 	case whole || r.Pooled && d > n:

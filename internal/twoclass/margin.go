@@ -23,7 +23,7 @@ type Margin struct {
 // ErrPrecision reports an Eta so large, for the features' scale, that rounding would decide the answer.
 var ErrPrecision = errors.New("the within-class scatter swamps the margin, beyond the precision of float64")
 
-// Fit learns the functions that multi needs.
+// Fit learns the functions that multi needs. It may fail with [ErrPrecision] or [svm.ErrNoConvergence].
 func (r Margin) Fit(ctx context.Context, t Training, multi Multi) (*Model, error) {
 	if r.Pooled && r.Eta > 0 {
 		return r.fitPooled(ctx, t, multi)

@@ -86,12 +86,17 @@ func (b *batch) load(ctx context.Context, probes []int) error {
 	return nil
 }
 
-// decide sets b.decisions to the values of the functions [lo, hi) of a model that is not packed.
-func (b *batch) decide(ctx context.Context, lo, hi int) {
+// startAtBias sets b.decisions to the biases of the functions [lo, hi).
+func (b *batch) startAtBias(lo, hi int) {
 	b.decisions = b.decisions.Reuse(hi-lo, b.inputs.Cols)
 	for i, bias := range b.model.bias[lo:hi] {
 		fill(b.decisions.Row(i), bias)
 	}
+}
+
+// decide sets b.decisions to the values of the functions [lo, hi) of a model that is not packed.
+func (b *batch) decide(ctx context.Context, lo, hi int) {
+	b.startAtBias(lo, hi)
 	linalg.Gemm(ctx, false, false, 1, b.model.coef.RowRange(lo, hi), b.inputs, 1, b.decisions)
 }
 
@@ -102,12 +107,11 @@ func (b *batch) decidePairs(ctx context.Context, a, lo, hi int) {
 		b.decide(ctx, first, first+hi-lo)
 		return
 	}
-	b.decisions = b.decisions.Reuse(hi-lo, b.inputs.Cols)
+	b.startAtBias(first, first+hi-lo)
 	own, coef := b.inputs.RowRange(m.ends.span(a)), m.coef.Data[m.packedAt(a, lo):]
-	for i, bias := range m.bias[first : first+hi-lo] {
+	for i := range hi - lo {
 		values := b.decisions.Row(i)
 		from, to := m.ends.span(lo + i)
-		fill(values, bias)
 		linalg.AddRows(values, coef[:own.Rows], own)
 		kernel.AddRows(values, coef[own.Rows:][:to-from], b.inputs.Data[from*b.inputs.Stride:], b.inputs.Stride)
 		coef = coef[own.Rows+to-from:]
@@ -124,10 +128,11 @@ func (b *batch) play(ctx context.Context, multi Multi) error {
 	if multi == Elimination {
 		ladder = newLadder(b.classes, probes)
 	}
-	for a := 0; a < b.classes-1 && ctx.Err() == nil; a++ {
-		// The opponents come a few at a time, to stay in the cache, and from the last, as the ladder meets them.
-		const opponents = 24
-		for hi := b.classes; hi > a+1; hi -= opponents {
+	// A few opponents stay in the cache while all the earlier classes meet them.
+	// They are taken from the last, which is the order in which the ladder needs them.
+	const opponents = 24
+	for hi := b.classes; hi > 1 && ctx.Err() == nil; hi -= opponents {
+		for a := range hi - 1 {
 			lo := max(a+1, hi-opponents)
 			b.decidePairs(ctx, a, lo, hi)
 			kernel.Vote(b.decisions.Data, b.scores.Data[a*probes:], b.evidence.Data[a*probes:], lo-a, probes)
