@@ -3,7 +3,9 @@ package fit
 import (
 	"context"
 	"fmt"
+	"math"
 
+	"example.com/runpipe/internal/principal"
 	"example.com/runpipe/internal/twoclass"
 	"example.com/runpipe/stages"
 )
@@ -32,11 +34,38 @@ func fitTwoClass(ctx context.Context, s stages.Spec, p *Problem, rule twoClassRu
 	if _, err := estimateTwoClass(s, p.shape(), rule); err != nil {
 		return nil, err
 	}
+	if err := p.checkNearOrigin(ctx, s); err != nil {
+		return nil, err
+	}
 	m, err := rule.Fit(ctx, p.training(), multiOf(s))
 	if err != nil {
 		return nil, err
 	}
 	return &Model{Weights: m.Weights()}, nil
+}
+
+// checkNearOrigin refuses rows so far from the origin that their uncentred inner products lose their differences.
+func (p *Problem) checkNearOrigin(ctx context.Context, s stages.Spec) error {
+	if p.Features.Images() != nil {
+		return nil // pixels differ by whole grey levels
+	}
+	const mostSpreads = 3e5 // leaves a squared distance five digits
+	first, err := p.Features.SquaredNorms(ctx, p.Train[:1])
+	if err != nil {
+		return err
+	}
+	var variance float64
+	// Two rows of different classes nearly always settle it.
+	for _, rows := range [][]int{{p.Train[0], p.Train[len(p.Train)-1]}, p.Train} {
+		if variance, err = principal.Variance(ctx, p.Features, rows); err != nil || first[0] <= mostSpreads*mostSpreads*variance {
+			return err
+		}
+	}
+	if variance == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s cannot resolve features that lie %.3g from the origin and vary by only %.3g; subtract each column's mean",
+		s, math.Sqrt(first[0]), math.Sqrt(variance))
 }
 
 // The limits of a model for every pair, which grows as the square of the classes.

@@ -59,6 +59,11 @@ func TestTwoClassFailuresNameTheRemedy(t *testing.T) {
 	_, err := fit.Fit(t.Context(), specs(t, "flmc:eta=1000")[0], line(t, 9, 1e9))
 	refusal(t, err, "precision", "try eta=1,")
 
+	far := tallFold.matrix(t)
+	floats.AddConst(1e8, far.Data)
+	_, err = fit.Fit(t.Context(), specs(t, "svm")[0], tallFold.problem(t, stages.FromMatrix(far)))
+	refusal(t, err, "from the origin", "subtract each column's mean")
+
 	mixed := tallFold.matrix(t)
 	floats.Scale(1e9, mixed.Data)
 	mixed.RowRange(tallFold.train[0], tallFold.train[7]).CopyFrom(mixed.RowRange(tallFold.train[14], tallFold.train[21]))
