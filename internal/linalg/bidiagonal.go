@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
@@ -51,11 +50,21 @@ func (b bidiagonal) values(k int) []float64 {
 	return values
 }
 
-// allVectors returns the left and right singular vectors as rows, by QR iteration.
-func (b bidiagonal) allVectors() (u, v Matrix, err error) {
+// allVectors returns the left and right singular vectors as rows, by QR iteration. Entries below
+// noise count as zero, which spares it from resolving the rounding error of a matrix of low rank.
+func (b bidiagonal) allVectors(noise float64) (u, v Matrix, err error) {
+	denoised := func(entries []float64) []float64 {
+		kept := make([]float64, len(entries))
+		for i, x := range entries {
+			if math.Abs(x) > noise {
+				kept[i] = x
+			}
+		}
+		return kept
+	}
 	n := len(b.diagonal)
 	u, v = identity(n), identity(n)
-	if !(gonum.Implementation{}).Dbdsqr(blas.Upper, n, n, n, 0, slices.Clone(b.diagonal), slices.Clone(b.above),
+	if !(gonum.Implementation{}).Dbdsqr(blas.Upper, n, n, n, 0, denoised(b.diagonal), denoised(b.above),
 		v.Data, n, u.Data, n, nil, 1, make([]float64, 4*n)) {
 		return u, v, errNoConvergence
 	}
@@ -78,7 +87,7 @@ func (b bidiagonal) vectors(ctx context.Context, values []float64, u, v Matrix) 
 		}
 	}
 	if found < u.Rows && ctx.Err() == nil {
-		left, right, err := b.allVectors()
+		left, right, err := b.allVectors(4 * epsilon * values[0])
 		if err != nil {
 			return err
 		}

@@ -115,7 +115,7 @@ func checkEigen(t rapid.TB, a Matrix) {
 func checkSVD(t rapid.TB, a Matrix) {
 	t.Helper()
 	n := min(a.Rows, a.Cols)
-	u, values, v, err := SVD(context.Background(), a, n+1)
+	u, values, v, err := SVD(parallel.WithWorkers(context.Background(), 8), a, n+1)
 	if err != nil || len(values) != n {
 		t.Fatalf("got %d values of %d, and error %v", len(values), n, err)
 	}
@@ -127,7 +127,7 @@ func checkSVD(t rapid.TB, a Matrix) {
 	if err != nil || !slices.Equal(top, values[:k]) || !slices.Equal(topU.Data, u.RowRange(0, k).Data) || !slices.Equal(topV.Data, v.RowRange(0, k).Data) {
 		t.Errorf("the top %d differ from the first of all (error %v)", k, err)
 	}
-	if alone, err := SingularValues(a); err != nil || !slices.Equal(alone, values) || values[n-1] < 0 {
+	if alone, err := SingularValues(parallel.WithWorkers(context.Background(), 1), a); err != nil || !slices.Equal(alone, values) || values[n-1] < 0 {
 		t.Errorf("SingularValues gives %v, %v; SVD gives %v", alone, err, values)
 	}
 }
@@ -195,8 +195,9 @@ func TestSVDOnHardMatrices(t *testing.T) {
 			t.Run(fmt.Sprint(name, shape), func(t *testing.T) { checkSVD(t, tabulate(shape[0], shape[1], entry)) })
 		}
 	}
-	checkSVD(t, gaussian(1, 270, 301))
 }
+
+func TestSVDLargeEnoughToShareEveryStep(t *testing.T) { checkSVD(t, gaussian(1, 330, 1101)) }
 
 // Small whole numbers, many of them zero, give exact ties, exact zeros and exactly singular shifts.
 func TestDecompositionsOfSparseWholeNumbers(t *testing.T) {
@@ -232,7 +233,7 @@ func TestValuesAgreeWithGonum(t *testing.T) {
 
 func TestSmallSingularValuesAreAccurate(t *testing.T) {
 	value := func(i int) float64 { return math.Pow(10, -float64(i)) }
-	got, err := SingularValues(withSpectrum(1, 2, 30, 14, value))
+	got, err := SingularValues(t.Context(), withSpectrum(1, 2, 30, 14, value))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -244,7 +245,7 @@ func TestDecompositionsRefuseNaNAndInf(t *testing.T) {
 		a := identity(5)
 		a.Set(3, 3, bad)
 		_, _, _, svdErr := SVD(t.Context(), a, 2)
-		_, valuesErr := SingularValues(a)
+		_, valuesErr := SingularValues(t.Context(), a)
 		_, _, eigenErr := Eigen(t.Context(), a.Clone(), allVectors)
 		if !errors.Is(svdErr, ErrNotFinite) || !errors.Is(valuesErr, ErrNotFinite) || !errors.Is(eigenErr, ErrNotFinite) || Cholesky(t.Context(), a) {
 			t.Errorf("%v was not refused by all: %v, %v, %v", bad, svdErr, valuesErr, eigenErr)
@@ -320,18 +321,22 @@ func BenchmarkEigen(b *testing.B) {
 }
 
 func BenchmarkSVD(b *testing.B) {
-	a := gaussian(1, 112, 92)
-	for b.Loop() {
-		if _, _, _, err := SVD(b.Context(), a, 7); err != nil {
-			b.Fatal(err)
-		}
+	for _, shape := range [][2]int{{112, 92}, {480, 640}, {1500, 2000}} {
+		b.Run(fmt.Sprint(shape), func(b *testing.B) {
+			a := gaussian(1, shape[0], shape[1])
+			for b.Loop() {
+				if _, _, _, err := SVD(b.Context(), a, 7); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
 
 func BenchmarkSingularValues(b *testing.B) {
 	a := gaussian(1, 112, 92)
 	for b.Loop() {
-		if _, err := SingularValues(a); err != nil {
+		if _, err := SingularValues(b.Context(), a); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -11,20 +11,20 @@ import (
 
 // A reflector is the orthogonal matrix I - v v', where v has length sqrt(2) or is zero.
 
-// makeReflector overwrites x with the v whose reflector takes x to (beta, 0, ..., 0).
-// The matrix that x belongs to has been scaled to entries of about 1.
-func makeReflector(x []float64) (beta float64) {
+// makeReflector overwrites x with the v whose reflector takes x to (beta, 0, ..., 0). Past its first
+// entry, v is scale times x. The matrix that x belongs to has been scaled to entries of about 1.
+func makeReflector(x []float64) (beta, scale float64) {
 	const negligible = 0x1p-400
 	first, rest := x[0], Dot(x[1:], x[1:])
 	if rest < negligible {
 		clear(x)
-		return first
+		return first, 0
 	}
 	length := math.Sqrt(first*first + rest)
-	beta = -math.Copysign(length, first)
+	beta, scale = -math.Copysign(length, first), 1/math.Sqrt(length*(length+math.Abs(first)))
 	x[0] = first - beta
-	floats.Scale(1/math.Sqrt(length*(length+math.Abs(first))), x)
-	return beta
+	floats.Scale(scale, x)
+	return beta, scale
 }
 
 // reflectRows applies v's reflector to each row of y. It overwrites y.Rows values of scratch.
@@ -32,13 +32,6 @@ func makeReflector(x []float64) (beta float64) {
 func reflectRows(y Matrix, v, scratch []float64) {
 	mulVector(scratch, y, v)
 	subOuter(y, scratch, v)
-}
-
-// reflectColumns applies v's reflector to each column of y. It overwrites y.Cols values of scratch.
-func reflectColumns(y Matrix, v, scratch []float64) {
-	clear(scratch[:y.Cols])
-	addRows(scratch, v, y)
-	subOuter(y, v, scratch)
 }
 
 // applyReflectors replaces each row x of y with H_0 H_1 ... x. Row j of vs holds H_j's vector from

@@ -2,6 +2,7 @@ package project
 
 import (
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -134,6 +135,30 @@ func TestMeanIsExactByEitherRoute(t *testing.T) {
 			floats.AddScaled(want.Data, 1.0/50, values)
 		}
 		wantNear(t, "in floating point", bySubtracting, want, 1e-14)
+	}
+}
+
+// cycled is many images that take little memory.
+type cycled struct {
+	stages.ImageList
+	n int
+}
+
+func (c cycled) Len() int { return c.n }
+
+func (c cycled) Read(i int, _ *[]byte) (stages.Gray, error) {
+	return c.ImageList[i%len(c.ImageList)], nil
+}
+
+func TestMeanSVDStreamsItsImages(t *testing.T) {
+	images := cycled{noiseImages(1, 7, stages.Size{Width: 92, Height: 112}, 255), 4000}
+	rows := stages.Span(0, images.n)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	learnAndApply(parallel.WithWorkers(t.Context(), 2), t, parseSpecs(t, "meansvd:k=3")[0], stages.FromImages(images), Training{Rows: rows[800:]}, rows)
+	runtime.ReadMemStats(&after)
+	if used, held := after.TotalAlloc-before.TotalAlloc, uint64(images.n*images.Size().Pixels()); used > held/2 {
+		t.Errorf("allocated %d bytes for images of %d", used, held)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 var pca = onAxes(
 	stages.Description{
-		Name: "pca", Help: "Eigenfaces: coordinates on the training images' principal axes, not whitened", Version: 1,
+		Name: "pca", Help: "eigenfaces: coordinates on the training images' principal axes, not whitened", Version: 1,
 		Keys: []stages.Key{
 			{Name: "dims", Help: "the most axes to keep", Kind: stages.Int, Min: 1},
 			{
