@@ -1,0 +1,133 @@
+package table
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/bitutil"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"example.com/runpipe/internal/raw"
+)
+
+var arrowTypes = [...]arrow.DataType{
+	Text:     arrow.BinaryTypes.String,
+	Category: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String},
+	Int32:    arrow.PrimitiveTypes.Int32,
+	Float64:  arrow.PrimitiveTypes.Float64,
+	Bool:     arrow.FixedWidthTypes.Boolean,
+}
+
+// arrowEncoder wraps the caller's slices as Arrow buffers, so numbers are never copied on their way out.
+type arrowEncoder struct {
+	*ipc.FileWriter
+	schema       *arrow.Schema
+	dictionaries map[int]arrow.Array // by column
+	texts        map[int]*textBuffer // by column
+}
+
+func newArrowEncoder(out *sink, schema Schema) (*arrowEncoder, error) {
+	e := &arrowEncoder{dictionaries: map[int]arrow.Array{}, texts: map[int]*textBuffer{}}
+	fields := make([]arrow.Field, len(schema.Columns))
+	for i, c := range schema.Columns {
+		fields[i] = arrow.Field{Name: c.Name, Type: arrowTypes[c.Type]}
+		switch c.Type {
+		case Text:
+			e.texts[i] = new(textBuffer)
+		case Category:
+			dictionary, err := new(textBuffer).array(Texts(c.Categories))
+			if err != nil {
+				return nil, err
+			}
+			e.dictionaries[i] = dictionary
+		}
+	}
+	metadata := arrow.NewMetadata(sortedPairs(schema.Metadata))
+	e.schema = arrow.NewSchema(fields, &metadata)
+	var err error
+	e.FileWriter, err = ipc.NewFileWriter(out, ipc.WithSchema(e.schema))
+	return e, err
+}
+
+func sortedPairs(metadata map[string]string) (keys, values []string) {
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		keys, values = append(keys, validText(key)), append(values, validText(metadata[key]))
+	}
+	return keys, values
+}
+
+func (e *arrowEncoder) encode(batch []Values) (err error) {
+	columns := make([]arrow.Array, len(batch))
+	for i, v := range batch {
+		switch v.kind {
+		case Text:
+			if columns[i], err = e.texts[i].array(v); err != nil {
+				return err
+			}
+		case Category:
+			columns[i] = array.NewDictionaryArray(arrowTypes[Category], wrap(Int32, v.length, raw.Bytes(v.ints)), e.dictionaries[i])
+		case Int32:
+			columns[i] = wrap(Int32, v.length, raw.Bytes(v.ints))
+		case Float64:
+			columns[i] = wrap(Float64, v.length, raw.Bytes(v.floats))
+		case Bool:
+			bits := make([]byte, (v.length+7)/8)
+			for row, set := range v.bools {
+				bitutil.SetBitTo(bits, row, set)
+			}
+			columns[i] = wrap(Bool, v.length, bits)
+		}
+	}
+	return e.Write(array.NewRecord(e.schema, columns, int64(batch[0].length)))
+}
+
+// wrap views buffers as an array without nulls.
+func wrap(kind Type, length int, buffers ...[]byte) arrow.Array {
+	wrapped := make([]*memory.Buffer, 1+len(buffers)) // the first would mark the nulls
+	for i, b := range buffers {
+		wrapped[1+i] = memory.NewBufferBytes(b)
+	}
+	return array.MakeFromData(array.NewData(arrowTypes[kind], length, wrapped, nil, 0, 0))
+}
+
+// textBuffer is Arrow's layout for strings, reused from batch to batch: row i is bytes[offsets[i]:offsets[i+1]].
+type textBuffer struct {
+	offsets []int32
+	bytes   []byte
+}
+
+func (b *textBuffer) array(v Values) (arrow.Array, error) {
+	size := 0
+	for row := range v.length {
+		size += len(v.text(nil, row))
+	}
+	b.offsets = append(slices.Grow(b.offsets[:0], v.length+1), 0)
+	b.bytes = slices.Grow(b.bytes[:0], size)
+	splitsRune := false
+	for row := range v.length {
+		text := v.text(nil, row)
+		splitsRune = splitsRune || text != "" && !utf8.RuneStart(text[0])
+		b.add(text)
+	}
+	if splitsRune || !utf8.Valid(b.bytes) { // one check of all the rows is far quicker than one for each
+		b.offsets, b.bytes = b.offsets[:1], b.bytes[:0]
+		for row := range v.length {
+			b.add(validText(v.text(nil, row)))
+		}
+	}
+	if len(b.bytes) > math.MaxInt32 {
+		return nil, errors.New("a batch has over 2 GiB of text in one column")
+	}
+	return wrap(Text, v.length, raw.Bytes(b.offsets), b.bytes), nil
+}
+
+func (b *textBuffer) add(text string) {
+	b.bytes = append(b.bytes, text...)
+	b.offsets = append(b.offsets, int32(len(b.bytes)))
+}

@@ -1,0 +1,136 @@
+package table
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
+)
+
+// choice says what the columns of a user's table are for.
+type choice struct {
+	texts    map[string]int // by one of textColumns
+	features []int
+	notes    []string
+}
+
+// bookkeeping are names of numeric columns that describe a row. As a feature, one of them could give its label away.
+var bookkeeping = []string{
+	"id", "idx", "index", "level_0", "unnamed: 0", "row", "fold", "split", "group", "session",
+	"y", "target", "class", "labels", "subject", "person", "identity",
+}
+
+func chooseColumns(schema *arrow.Schema) (*choice, error) {
+	c := &choice{texts: map[string]int{}}
+	indexes := pandasIndexes(schema)
+	var lists, scalars []int
+	names := make([]string, schema.NumFields())
+	for i, field := range schema.Fields() {
+		names[i] = field.Name
+		switch name := strings.ToLower(field.Name); {
+		case slices.Contains(textColumns[:], name):
+			if _, repeated := c.texts[name]; repeated {
+				return nil, fmt.Errorf("two columns are named %s; drop one", name)
+			}
+			if !isText(field.Type) {
+				return nil, fmt.Errorf("column %q holds %s, not text or numbers; convert it with df[%[1]q].astype(str)", field.Name, field.Type)
+			}
+			c.texts[name] = i
+		case slices.Contains(indexes, field.Name), strings.HasPrefix(name, "__index_level_"):
+		case isList(field.Type):
+			lists = append(lists, i)
+		case isNumber(field.Type):
+			scalars = append(scalars, i)
+		}
+	}
+	c.features = lists
+	if len(lists) > 1 {
+		return nil, fmt.Errorf("the columns %s all hold lists; keep the one that holds the features", listNames(names, lists))
+	}
+	if len(lists) == 0 {
+		c.features = scalarFeatures(names, scalars)
+		if err := checkSeriesAreNumeric(schema, c.features); err != nil {
+			return nil, err
+		}
+	}
+	if len(c.features) == 0 {
+		return nil, errors.New("the table has no features; it needs numeric columns f0, f1... or one column of lists of numbers")
+	}
+	unused := slices.DeleteFunc(scalars, func(i int) bool { _, used := slices.BinarySearch(c.features, i); return used })
+	if len(unused) > 0 {
+		c.notes = []string{fmt.Sprintf("numeric columns that are not used as features: %s (the features are %s)",
+			listNames(names, unused), listNames(names, c.features))}
+	}
+	return c, nil
+}
+
+// series returns what precedes the number that ends a name, as f does in f12.
+func series(name string) (stem string, numbered bool) {
+	stem = strings.TrimRight(name, "0123456789")
+	return stem, stem != name
+}
+
+// scalarFeatures picks the numeric columns that form numbered series, or failing that all but the bookkeeping.
+func scalarFeatures(names []string, numeric []int) []int {
+	members := map[string]int{}
+	for _, i := range numeric {
+		if stem, numbered := series(names[i]); numbered {
+			members[stem]++
+		}
+	}
+	var inSeries, named []int
+	for _, i := range numeric {
+		name := strings.ToLower(names[i])
+		stem, numbered := series(names[i])
+		if numbered && (members[stem] > 1 || stem == "f" || stem == "") {
+			inSeries = append(inSeries, i)
+		} else if !slices.Contains(bookkeeping, name) && !strings.HasSuffix(name, "_id") {
+			named = append(named, i)
+		}
+	}
+	if len(inSeries) > 0 {
+		return inSeries
+	}
+	return named
+}
+
+// checkSeriesAreNumeric refuses a column of text, say, among f0, f1...: passing over it would lose a feature.
+func checkSeriesAreNumeric(schema *arrow.Schema, features []int) error {
+	stems := map[string]bool{}
+	for _, i := range features {
+		if stem, numbered := series(schema.Field(i).Name); numbered {
+			stems[stem] = true
+		}
+	}
+	for _, field := range schema.Fields() {
+		if stem, numbered := series(field.Name); numbered && stems[stem] && !isNumber(field.Type) {
+			return fmt.Errorf("column %q holds %s, not numbers; convert it with df[%[1]q].astype(float)", field.Name, field.Type)
+		}
+	}
+	return nil
+}
+
+// pandasIndexes returns the columns that hold a data frame's index.
+func pandasIndexes(schema *arrow.Schema) []string {
+	var pandas struct {
+		Names []string `json:"index_columns"`
+	}
+	text, _ := schema.Metadata().GetValue("pandas")
+	_ = json.Unmarshal([]byte(text), &pandas) // a range index is an object, not a name, and has no column
+	return pandas.Names
+}
+
+func listNames(names []string, columns []int) string {
+	const shown = 5
+	var listed []string
+	for _, i := range columns[:min(len(columns), shown)] {
+		listed = append(listed, names[i])
+	}
+	if more := len(columns) - shown; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(listed, ", "), more)
+	}
+	return strings.Join(listed, ", ")
+}

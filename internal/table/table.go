@@ -1,0 +1,99 @@
+// Package table writes tables as Arrow, Parquet, CSV and NumPy files, and reads feature tables in Arrow's format.
+// Writers stream, do their own buffering, and give the same bytes for the same input.
+package table
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+)
+
+// Format is a kind of file, named by its usual extension.
+type Format string
+
+// The formats. Arrow is the IPC file format, also called Feather v2. Npy holds a matrix alone: see [NewNpyWriter].
+const (
+	Arrow   Format = ".arrow"
+	Parquet Format = ".parquet"
+	CSV     Format = ".csv"
+	Npy     Format = ".npy"
+)
+
+// FormatOf returns the format that a file's extension names.
+func FormatOf(path string) (Format, error) {
+	switch format := Format(strings.ToLower(filepath.Ext(path))); format {
+	case Arrow, Parquet, CSV, Npy:
+		return format, nil
+	case ".feather":
+		return Arrow, nil
+	}
+	return "", fmt.Errorf("%s does not name a table format; end it in .arrow, .parquet, .csv or .npy", path)
+}
+
+// Type is the type of a column.
+type Type int
+
+// The types. A Category is text from a fixed list, which Arrow stores as a dictionary.
+const (
+	Text Type = iota
+	Category
+	Int32
+	Float64
+	Bool
+)
+
+// Column describes a column. Only a Category has Categories, which must differ from each other.
+type Column struct {
+	Name       string
+	Type       Type
+	Categories []string
+}
+
+// Schema describes a table. CSV has no place for the Metadata.
+type Schema struct {
+	Columns  []Column
+	Metadata map[string]string
+}
+
+// Values is one column of a batch of rows. It refers to the slices that it was made from.
+type Values struct {
+	kind    Type
+	length  int
+	strings []string
+	ints    []int32 // the numbers, or else indices into strings or the categories
+	floats  []float64
+	bools   []bool
+}
+
+// Texts fills a Text column.
+func Texts(values []string) Values { return Values{kind: Text, length: len(values), strings: values} }
+
+// TextsAt fills a Text column with values[rows[0]], values[rows[1]], and so on.
+func TextsAt(values []string, rows []int32) Values {
+	return Values{kind: Text, length: len(rows), strings: values, ints: rows}
+}
+
+// Codes fills a Category column with indices into its Categories.
+func Codes(codes []int32) Values { return Values{kind: Category, length: len(codes), ints: codes} }
+
+// Int32s fills an Int32 column.
+func Int32s(values []int32) Values { return Values{kind: Int32, length: len(values), ints: values} }
+
+// Float64s fills a Float64 column. NaN stands for a missing value: in CSV it is an empty cell.
+func Float64s(values []float64) Values {
+	return Values{kind: Float64, length: len(values), floats: values}
+}
+
+// Bools fills a Bool column.
+func Bools(values []bool) Values { return Values{kind: Bool, length: len(values), bools: values} }
+
+// text returns a row of a Text or Category column c.
+func (v *Values) text(c *Column, row int) string {
+	switch {
+	case v.kind == Category:
+		return c.Categories[v.ints[row]]
+	case v.ints != nil:
+		return v.strings[v.ints[row]]
+	}
+	return v.strings[row]
+}

@@ -1,0 +1,108 @@
+package table
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+)
+
+// Writer writes a table a batch of rows at a time.
+type Writer struct {
+	columns []Column
+	out     *sink
+	encoder encoder
+}
+
+// encoder is what differs between the formats. A batch that it gets fits the schema and is not empty.
+type encoder interface {
+	encode(batch []Values) error
+	Close() error
+}
+
+// NewWriter starts a table in w, as Arrow, Parquet or CSV.
+func NewWriter(w io.Writer, format Format, schema Schema) (*Writer, error) {
+	t := &Writer{columns: schema.Columns, out: newSink(w)}
+	var err error
+	switch format {
+	case Arrow:
+		t.encoder, err = newArrowEncoder(t.out, schema)
+	case Parquet:
+		t.encoder, err = newParquetEncoder(t.out, schema)
+	case CSV:
+		t.encoder, err = newCSVEncoder(t.out, schema)
+	default:
+		err = fmt.Errorf("a %s file cannot hold named columns; use .arrow, .parquet or .csv", format)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// Write adds a batch: Values of one length for each column, in order. The caller may reuse them afterwards.
+// A batch becomes an Arrow record batch or a Parquet row group, so it is best some thousands of rows long.
+func (t *Writer) Write(batch ...Values) error {
+	if len(batch) != len(t.columns) {
+		return fmt.Errorf("a batch has %d columns, and its table %d", len(batch), len(t.columns))
+	}
+	for i, c := range t.columns {
+		if batch[i].kind != c.Type || batch[i].length != batch[0].length {
+			return fmt.Errorf("the values for column %s do not have its type, or not the batch's length", c.Name)
+		}
+	}
+	if len(batch) == 0 || batch[0].length == 0 {
+		return nil
+	}
+	return errors.Join(t.encoder.encode(batch), t.out.err)
+}
+
+// Close finishes the table. It does not close the underlying writer.
+func (t *Writer) Close() error {
+	if t.out.buffer == nil {
+		return t.out.err
+	}
+	return errors.Join(t.encoder.Close(), t.out.finish())
+}
+
+// sink buffers a table's bytes. It keeps a write error to itself until it is asked,
+// because the Parquet library panics on some and ignores others.
+type sink struct {
+	buffer  *bufio.Writer
+	written int64
+	err     error
+}
+
+var sinkBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 256<<10) }}
+
+func newSink(w io.Writer) *sink {
+	s := &sink{buffer: sinkBuffers.Get().(*bufio.Writer)}
+	s.buffer.Reset(w)
+	return s
+}
+
+func (s *sink) Write(p []byte) (int, error) {
+	_, s.err = s.buffer.Write(p) // a bufio.Writer repeats its first error
+	s.written += int64(len(p))
+	return len(p), nil
+}
+
+// Seek only tells the position, which is all that Arrow's file writer asks of it.
+func (s *sink) Seek(offset int64, whence int) (int64, error) {
+	if offset != 0 || whence != io.SeekCurrent {
+		return 0, errors.ErrUnsupported
+	}
+	return s.written, nil
+}
+
+func (s *sink) finish() error {
+	if s.buffer == nil {
+		return s.err
+	}
+	s.err = s.buffer.Flush()
+	s.buffer.Reset(nil)
+	sinkBuffers.Put(s.buffer)
+	s.buffer = nil
+	return s.err
+}
