@@ -46,10 +46,10 @@ func noiseImages(seed uint64, n int, size stages.Size, whites ...int) stages.Ima
 	return images
 }
 
-func noiseTable(seed uint64, rows, cols int) stages.Matrix {
+func noiseTable(seed uint64, rows, cols int, center float64) stages.Matrix {
 	m, random := stages.NewMatrix(rows, cols), rand.New(rand.NewPCG(seed, 0))
 	for i := range m.Data {
-		m.Data[i] = 5 + 0.01*random.NormFloat64()
+		m.Data[i] = center + 0.01*random.NormFloat64()
 	}
 	return m
 }
@@ -82,9 +82,9 @@ func imageSample(size stages.Size, whites ...int) sample {
 	}
 }
 
-func tableSample(cols int) sample {
+func tableSample(cols int, center float64) sample {
 	return func(seed uint64) *stages.Features {
-		m, others := noiseTable(0, suiteRows, cols), noiseTable(seed, suiteRows, cols)
+		m, others := noiseTable(0, suiteRows, cols, center), noiseTable(seed, suiteRows, cols, center)
 		for row := range m.Rows {
 			if isHeldOut(row) {
 				copy(m.Row(row), others.Row(row))
@@ -95,11 +95,12 @@ func tableSample(cols int) sample {
 }
 
 var samples = map[string]sample{
-	"8-bit":      imageSample(stages.Size{Width: 19, Height: 26}, 255),
-	"16-bit":     imageSample(stages.Size{Width: 21, Height: 16}, 65535),
-	"mixed":      imageSample(stages.Size{Width: 17, Height: 17}, 255, 100, 1023),
-	"tall table": tableSample(12),
-	"wide table": tableSample(90),
+	"8-bit":                          imageSample(stages.Size{Width: 19, Height: 26}, 255),
+	"16-bit":                         imageSample(stages.Size{Width: 21, Height: 16}, 65535),
+	"mixed":                          imageSample(stages.Size{Width: 17, Height: 17}, 255, 100, 1023),
+	"tall table":                     tableSample(12, 5),
+	"wide table":                     tableSample(90, 0.02),
+	"wide table far from the origin": tableSample(90, 5),
 }
 
 func learnAndApply(ctx context.Context, t testing.TB, s stages.Spec, x *stages.Features, train Training, rows []int) (*Basis, stages.Matrix) {
@@ -236,7 +237,7 @@ func TestEveryMethodRefusesNaNAndInf(t *testing.T) {
 		}
 		for _, bad := range []float64{math.NaN(), math.Inf(-1)} {
 			for _, row := range []int{0, 1} { // a training row, and a held-out one
-				values := noiseTable(1, suiteRows, 12)
+				values := noiseTable(1, suiteRows, 12, 0)
 				values.Set(row, 3, bad)
 				for n := 1; n <= 2; n++ {
 					r := LearnAll(t.Context(), slices.Repeat(parseSpecs(t, m.Name), n), stages.FromMatrix(values), suiteTrain, everyRow)

@@ -99,9 +99,9 @@ func TestIdenticalRows(t *testing.T) {
 }
 
 func TestTablesComeOutAtUnitVariance(t *testing.T) {
-	for _, cols := range []int{12, 90} {
+	for cols, center := range map[int]float64{12: 5, 90: 0.02, 91: 5} {
 		for _, unit := range []float64{1e-100, 1, 1e100} {
-			values := noiseTable(1, suiteRows, cols)
+			values := noiseTable(1, suiteRows, cols, center)
 			floats.Scale(unit, values.Data)
 			for _, s := range parseSpecs(t, "table", "pca:energy=1") {
 				_, features := learnAndApply(t.Context(), t, s, stages.FromMatrix(values), suiteTrain, suiteTrain.Rows)
@@ -138,27 +138,38 @@ func TestMeanIsExactByEitherRoute(t *testing.T) {
 	}
 }
 
-// cycled is many images that take little memory.
-type cycled struct {
-	stages.ImageList
-	n int
+// generated is many images that exist only in the reader's buffer. It notes the most memory in use while the last is read.
+type generated struct {
+	image stages.Gray
+	n     int
+	peak  uint64
 }
 
-func (c cycled) Len() int { return c.n }
+func (g *generated) Len() int          { return g.n }
+func (g *generated) Size() stages.Size { return g.image.Size }
 
-func (c cycled) Read(i int, _ *[]byte) (stages.Gray, error) {
-	return c.ImageList[i%len(c.ImageList)], nil
+func (g *generated) Read(i int, buf *[]byte) (stages.Gray, error) {
+	if i == g.n-1 {
+		g.peak = max(g.peak, liveBytes())
+	}
+	image := grayIn(buf, g.image.Size, g.image.Max)
+	copy(image.Pix, g.image.Pix)
+	return image, nil
+}
+
+func liveBytes() uint64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
 }
 
 func TestMeanSVDStreamsItsImages(t *testing.T) {
-	images := cycled{noiseImages(1, 7, stages.Size{Width: 92, Height: 112}, 255), 4000}
-	rows := stages.Span(0, images.n)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	learnAndApply(parallel.WithWorkers(t.Context(), 2), t, parseSpecs(t, "meansvd:k=3")[0], stages.FromImages(images), Training{Rows: rows[800:]}, rows)
-	runtime.ReadMemStats(&after)
-	if used, held := after.TotalAlloc-before.TotalAlloc, uint64(images.n*images.Size().Pixels()); used > held/2 {
-		t.Errorf("allocated %d bytes for images of %d", used, held)
+	images := &generated{image: noiseImages(1, 1, stages.Size{Width: 92, Height: 112}, 255)[0], n: 3000}
+	rows, before := stages.Span(0, images.n), liveBytes()
+	learnAndApply(parallel.WithWorkers(t.Context(), 2), t, parseSpecs(t, "meansvd:k=3")[0], stages.FromImages(images), Training{Rows: rows[600:]}, rows)
+	if all := uint64(images.n * images.Size().Pixels()); images.peak == 0 || images.peak > before+all/4 {
+		t.Errorf("memory went from %d to %d bytes, for images of %d", before, images.peak, all)
 	}
 }
 
