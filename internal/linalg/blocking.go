@@ -82,7 +82,9 @@ func (p product) share(ctx context.Context) {
 	height := evenly(rows, blockRows, size.TileRows)
 	width := evenly(cols, blockCols, size.TileCols)
 	// Smaller blocks balance the workers better, but pack b more often.
-	for want := 3*parallel.Workers(ctx) - 2; ceilDiv(rows, height)*ceilDiv(cols, width) < want && max(height, width) > smallestBlock; {
+	workers := parallel.Workers(ctx)
+	balanced := func(blocks int) bool { return blocks >= 8*workers || blocks >= 3*workers-2 && blocks%workers == 0 }
+	for !balanced(ceilDiv(rows, height)*ceilDiv(cols, width)) && max(height, width) > smallestBlock {
 		if height > width {
 			height = evenly(rows, ceilDiv(height, 2), size.TileRows)
 		} else {
