@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/floats"
@@ -53,19 +54,11 @@ func (b bidiagonal) values(k int) []float64 {
 // allVectors returns the left and right singular vectors as rows, by QR iteration. Entries below
 // noise count as zero, which spares it from resolving the rounding error of a matrix of low rank.
 func (b bidiagonal) allVectors(noise float64) (u, v Matrix, err error) {
-	denoised := func(entries []float64) []float64 {
-		kept := make([]float64, len(entries))
-		for i, x := range entries {
-			if math.Abs(x) > noise {
-				kept[i] = x
-			}
-		}
-		return kept
-	}
 	n := len(b.diagonal)
 	u, v = identity(n), identity(n)
-	if !(gonum.Implementation{}).Dbdsqr(blas.Upper, n, n, n, 0, denoised(b.diagonal), denoised(b.above),
-		v.Data, n, u.Data, n, nil, 1, make([]float64, 4*n)) {
+	diagonal, above := slices.Clone(b.diagonal), slices.Clone(b.above)
+	zeroBelow(noise, diagonal, above)
+	if !(gonum.Implementation{}).Dbdsqr(blas.Upper, n, n, n, 0, diagonal, above, v.Data, n, u.Data, n, nil, 1, make([]float64, 4*n)) {
 		return u, v, errNoConvergence
 	}
 	return u.Transposed(), v, nil
@@ -97,6 +90,17 @@ func (b bidiagonal) vectors(ctx context.Context, values []float64, u, v Matrix) 
 	orthonormalize(u)
 	orthonormalize(v)
 	return ctx.Err()
+}
+
+// zeroBelow clears the entries whose magnitude is below noise.
+func zeroBelow(noise float64, parts ...[]float64) {
+	for _, part := range parts {
+		for i, x := range part {
+			if math.Abs(x) < noise {
+				part[i] = 0
+			}
+		}
+	}
 }
 
 func identity(n int) Matrix {

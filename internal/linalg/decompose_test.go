@@ -219,6 +219,19 @@ func TestDecompositionsOfSparseWholeNumbers(t *testing.T) {
 	})
 }
 
+// Entries of wildly different sizes split a banded matrix into blocks, some of them minute.
+func TestDecompositionsOfBandsAtEveryScale(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	for _, decades := range []float64{20, 300} {
+		entry := func(int) float64 { return math.Pow(10, -decades*random.Float64()) }
+		for n := 2; n < 90; n += 2 {
+			a := tabulate(n, n, banded(entry, entry))
+			checkEigen(t, symmetrized(a))
+			checkSVD(t, a)
+		}
+	}
+}
+
 func TestValuesAgreeWithGonum(t *testing.T) {
 	a := symmetrized(gaussian(3, 70, 70))
 	var eigen mat.EigenSym

@@ -62,6 +62,8 @@ func (t tridiagonal) solveLeaf(dst Matrix) error {
 	var columns [divideLeaf * divideLeaf]float64
 	var work [2 * divideLeaf]float64
 	n := dst.Rows
+	// Dsteqr rescales a block whose entries are all minute, and then returns wrong values for it.
+	zeroBelow(epsilon*t.tolerance, t.diagonal, t.beside)
 	if !(gonum.Implementation{}).Dsteqr(lapack.EVTridiag, n, t.diagonal, t.beside, columns[:], n, work[:]) {
 		return errNoConvergence
 	}
