@@ -12,7 +12,7 @@ import (
 	"io"
 	"slices"
 
-	"golang.org/x/image/bmp"
+	"github.com/jsummers/gobmp"
 	"golang.org/x/image/tiff"
 	"golang.org/x/image/webp"
 
@@ -150,10 +150,13 @@ func opaqueGIF(data []byte) []byte {
 	return data
 }
 
+// decodeBMP does not use x/image, which lacks the run-length form that ImageMagick writes for grey images.
 func decodeBMP(data []byte) (stages.Gray, error) {
-	m, err := decodeWith(data, bmp.DecodeConfig, bmp.Decode)
-	if errors.Is(err, bmp.ErrUnsupported) {
-		err = unsupported(bmpVariant(data))
+	m, err := decodeWith(data, gobmp.DecodeConfig, func(r io.Reader) (image.Image, error) {
+		return gobmp.Decode(io.MultiReader(r, noEnd{}))
+	})
+	if feature, ok := errors.AsType[gobmp.UnsupportedError](err); ok {
+		err = unsupported("this kind of BMP (" + string(feature) + ")")
 	}
 	if err != nil {
 		return stages.Gray{}, err
@@ -161,22 +164,10 @@ func decodeBMP(data []byte) (stages.Gray, error) {
 	return toGray(m), nil
 }
 
-func bmpVariant(data []byte) string {
-	const headerSizeAt, depthAt, compressionAt = 14, 28, 30
-	if size := data[headerSizeAt]; size == 12 || size == 16 || size == 64 || len(data) <= compressionAt {
-		return "OS/2 BMP"
-	}
-	switch depth, compression := data[depthAt], data[compressionAt]; {
-	case compression == 1 || compression == 2:
-		return "run-length (RLE) BMP"
-	case depth == 16:
-		return "16-bit BMP"
-	case compression == 3:
-		return "BMP with bit fields"
-	default:
-		return fmt.Sprintf("%d-bit BMP with an extra palette, profile or header", depth)
-	}
-}
+// noEnd makes it an error to read past a file's end, where the BMP library would leave the remaining rows blank.
+type noEnd struct{}
+
+func (noEnd) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
 
 func decodeTIFF(data []byte) (stages.Gray, error) {
 	tags := exif.Block(data)
@@ -185,7 +176,10 @@ func decodeTIFF(data []byte) (stages.Gray, error) {
 	}
 	m, err := decodeWith(data, tiff.DecodeConfig, tiff.Decode)
 	if feature, ok := errors.AsType[tiff.UnsupportedError](err); ok {
-		err = unsupported("TIFF with " + string(feature))
+		err = unsupported("this kind of TIFF (" + string(feature) + ")")
+	}
+	if err != nil && tags.Int(exif.Compression, 1) == 3 { // the library reads only some of its forms
+		err = unsupported("this Group 3 fax TIFF")
 	}
 	if err != nil {
 		return stages.Gray{}, err

@@ -67,23 +67,29 @@ func TestSamplesMatchPillow(t *testing.T) {
 
 func TestSuitesMatchPillowExactly(t *testing.T) {
 	dir := testenv.Shared(t, "data/formats")
-	refused := map[string]string{
-		"pal4rle.bmp": "RLE", "pal8rle.bmp": "RLE", "pal8os2.bmp": "OS/2", "rgb24pal.bmp": "extra palette", "rgb32bf.bmp": "bit fields",
-		"rgb16.bmp": "16-bit", "rgb16-565.bmp": "16-bit", "rgb16-565pal.bmp": "16-bit",
-	}
 	lines := strings.Split(strings.TrimSpace(string(contents(t, "testdata/suites.txt"))), "\n")
 	if all, _ := filepath.Glob(filepath.Join(dir, "*suite", "*.*")); len(all) != len(lines) {
 		t.Errorf("the suites have %d files, and suites.txt %d", len(all), len(lines))
 	}
 	for _, line := range lines {
 		name, want, _ := strings.Cut(line, " ")
-		g, err := Decode(contents(t, dir, name))
-		if variant := refused[filepath.Base(name)]; variant != "" {
-			wantError(t, name, err, variant, "magick")
-		} else if got := fmt.Sprintf("%s %08x", g.Size, crc32.ChecksumIEEE(g.Pix)); got != want {
-			t.Errorf("%s: got %s, %v; want %s", name, got, err, want)
+		g := decoded(t, dir, name)
+		if got := fmt.Sprintf("%s %08x", g.Size, crc32.ChecksumIEEE(g.Pix)); got != want {
+			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}
+}
+
+func TestRunLengthBMP(t *testing.T) {
+	const file = "BM\x00\x00\x00\x00\x00\x00\x00\x00\x3e\x00\x00\x00" + // pixels at byte 62
+		"\x28\x00\x00\x00\x02\x00\x00\x00\x02\x00\x00\x00\x01\x00\x08\x00\x01\x00\x00\x00" + // 2x2, 8 bits, run-length
+		"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x02\x00\x00\x00\x00\x00\x00\x00" + "aaa\x00bbb\x00" + // two greys
+		"\x04\x00\x00\x00" + "\x04\x01\x00\x00" + "\x00\x01" // rows padded to four pixels, as ImageMagick writes them
+	if g, err := Decode([]byte(file)); err != nil || string(g.Pix) != "bbaa" {
+		t.Errorf("got %q, %v", g.Pix, err)
+	}
+	_, err := Decode([]byte(file[:len(file)-6]))
+	wantError(t, "without its last row", err, "cut short")
 }
 
 // Upright, the photographs differ by compression and a digit in the middle: up to 3.3 levels as Pillow reads them.

@@ -3,8 +3,11 @@ package load
 import (
 	"encoding/binary"
 	"fmt"
+	"path"
 	"runtime"
 	"runtime/debug"
+	"strconv"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -17,15 +20,15 @@ const version = 1
 
 // DecoderVersion identifies the code that turns files into pixels, libraries included, for a cache's keys.
 func DecoderVersion() string {
-	text := fmt.Sprintf("%d %s", version, runtime.Version())
+	parts := []string{strconv.Itoa(version), runtime.Version()}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range build.Deps {
-			if module.Path == "golang.org/x/image" {
-				text += " x/image@" + module.Version
+			if module.Path == "golang.org/x/image" || module.Path == "github.com/jsummers/gobmp" {
+				parts = append(parts, path.Base(module.Path)+"@"+module.Version)
 			}
 		}
 	}
-	return text
+	return strings.Join(parts, " ")
 }
 
 // Info is what decoding a file showed.

@@ -21,7 +21,7 @@ func Example() {
 		if err != nil {
 			log.Fatal(err)
 		}
-		fmt.Println(path, index.Classes[index.Labels[row]], image.Pix)
+		fmt.Printf("%s %s %d\n", path, index.Classes[index.Labels[row]], image.Pix)
 	}
 	fmt.Println(dataset.Skipped)
 	// Output:

@@ -56,16 +56,13 @@ func labelExamples(dir string, names []string) string {
 	if strings.Contains(path, "/") {
 		start = "^.*/"
 	}
-	text := "To take the labels from the names, give a pattern whose first group is the label:"
+	lines := []string{"To take the labels from the names, give --label a pattern whose first group is the label."}
 	seen := map[string]bool{"": true}
 	for _, example := range []string{`([^.]+)\.`, `([^_]+)_`, `(.+)_\d+\.`, `([^-]+)-`, `(.+)-\d+\.`, `(\D*\d+)`, `(\pL+)`} {
 		if label := labelIn(path, regexp.MustCompile(start+example)); !seen[label] {
 			seen[label] = true
-			text += fmt.Sprintf("\n  --label %-20s reads %s as %q", quote(start+example), path, label)
+			lines = append(lines, fmt.Sprintf("  --label %-20s reads %s as %q", quote(start+example), path, label))
 		}
 	}
-	if len(seen) == 1 {
-		text += " --label '^([^_]+)_'"
-	}
-	return text
+	return strings.Join(lines, "\n")
 }

@@ -183,12 +183,11 @@ func (s *Source) collect(top, root *folder, places map[*folder]placement) {
 
 // relativeTo returns the path to location from the folder that prefix, which is empty or ends in a slash, names.
 func relativeTo(prefix, location string) string {
-	up := ""
-	for !strings.HasPrefix(location, prefix) {
+	up := 0
+	for ; !strings.HasPrefix(location, prefix); up++ {
 		prefix, _ = path.Split(prefix[:len(prefix)-1])
-		up += "../"
 	}
-	return up + location[len(prefix):]
+	return strings.Repeat("../", up) + location[len(prefix):]
 }
 
 // labelText gives a name one spelling, whichever system wrote its accents.

@@ -81,6 +81,13 @@ def full_depth(path):
     return (rgb[..., :3] @ [19595, 38470, 7471] + 32768) >> 16
 
 
+def rounded(path):
+    """Pillow rounds down when it widens 5 or 6 bits to 8; round to the nearest instead."""
+    bits = np.array([5, 6 if "565" in path.name else 5, 5])
+    rgb = np.round((np.asarray(Image.open(path)) >> (8 - bits)) * 255 / (2**bits - 1))
+    return np.asarray(Image.fromarray(rgb.astype(np.uint8)).convert("L"))
+
+
 for folder, files in ("samples", samples), ("refused", refused), ("pillow", {}):
     Path(folder).mkdir(exist_ok=True)
     for name, (image, options) in files.items():
@@ -90,10 +97,12 @@ for name in samples:
 
 with open("suites.txt", "w") as out:
     for path in sorted(Path(sys.argv[1]).glob("*suite/*.*")):
-        if path.name == "rgb32bf.bmp":  # Pillow refuses it too
-            print(f"bmpsuite/{path.name} unreadable", file=out)
-            continue
         is_deep = path.name.endswith("16.png")
-        pixels = full_depth(path) if is_deep and "0g16" not in path.name else np.asarray(reading(path))
+        if is_deep and "0g16" not in path.name:
+            pixels = full_depth(path)
+        elif path.name.startswith("rgb16"):
+            pixels = rounded(path)
+        else:  # Pillow refuses rgb32bf and misreads pal4rle; other files of the suite hold the same pictures
+            pixels = np.asarray(reading(str(path).replace("rgb32bf", "rgb24").replace("pal4rle", "pal4")))
         crc = zlib.crc32(pixels.astype("<u2" if is_deep else "u1").tobytes())
         print(f"{path.parent.name}/{path.name} {pixels.shape[1]}x{pixels.shape[0]} {crc:08x}", file=out)
