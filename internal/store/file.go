@@ -1,7 +1,9 @@
 package store
 
 import (
+	"bytes"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -14,6 +16,13 @@ func (s *Scope) HasFile(key Key) bool {
 		s.store.markUsed(s.path(name))
 	}
 	return ok
+}
+
+// FileKeys lists the keys that have files of their own.
+func (s *Scope) FileKeys() []Key {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.SortedFunc(maps.Keys(s.files), func(a, b Key) int { return bytes.Compare(a[:], b[:]) })
 }
 
 func (s *Scope) findFile(key Key) (fileName, bool) {

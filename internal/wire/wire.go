@@ -1,4 +1,4 @@
-// Package wire frames the fields of the cache's small records: a number is a varint, and
+// Package wire frames the fields of stored records: a number is a varint, and
 // a string or a list is its length and then its content. The same values give the same bytes.
 package wire
 
@@ -12,6 +12,9 @@ func AppendInt(b []byte, n int) []byte { return binary.AppendUvarint(b, uint64(n
 
 // AppendString appends s after its length.
 func AppendString(b []byte, s string) []byte { return append(AppendInt(b, len(s)), s...) }
+
+// AppendBytes appends field after its length.
+func AppendBytes(b, field []byte) []byte { return append(AppendInt(b, len(field)), field...) }
 
 // AppendStrings appends a list of strings after its length.
 func AppendStrings(b []byte, list []string) []byte {
@@ -63,8 +66,11 @@ func (r *Reader) Int() int {
 	return int(v)
 }
 
+// Bytes reads a field, sharing the record's storage.
+func (r *Reader) Bytes() []byte { return r.take(r.Int()) }
+
 // String reads a string.
-func (r *Reader) String() string { return string(r.take(r.Int())) }
+func (r *Reader) String() string { return string(r.Bytes()) }
 
 // Strings reads a list of strings.
 func (r *Reader) Strings() []string {
