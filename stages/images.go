@@ -67,14 +67,20 @@ var byteValues = func() (values [256]float64) {
 // Values writes the pixels' values, row by row, into dst.
 func (g Gray) Values(dst []float64) {
 	dst = dst[:g.Pixels()]
-	if g.Max == 255 {
-		for i, v := range g.Pix[:len(dst)] {
+	pix, white := g.Pix[:g.Bytes()], float64(g.Max)
+	switch {
+	case g.Max == 255:
+		for i, v := range pix {
 			dst[i] = byteValues[v]
 		}
-		return
-	}
-	for i := range dst {
-		dst[i] = float64(g.Sample(i)) / float64(g.Max)
+	case g.Deep():
+		for i := range dst {
+			dst[i] = float64(binary.LittleEndian.Uint16(pix[2*i:])) / white
+		}
+	default:
+		for i, v := range pix {
+			dst[i] = float64(v) / white
+		}
 	}
 }
 
