@@ -177,7 +177,7 @@ func TestSweepAxis(t *testing.T) {
 
 func TestWording(t *testing.T) {
 	for _, c := range [][2]string{
-		{verdict(0.04, 1), "worse"}, {verdict(0.04, 2), "perhaps worse"}, {verdict(0.02, 2), "worse"}, {verdict(0.05, 1), "too close to call"},
+		{score.Verdict(0.04, 1), "worse"}, {score.Verdict(0.04, 2), "perhaps worse"}, {score.Verdict(0.02, 2), "worse"}, {score.Verdict(0.05, 1), "too close to call"},
 		{percent(1), "100.0%"}, {percent(0.99996), ">99.9%"}, {percent(0.945), "94.5%"}, {percent(1e-5), "<0.1%"}, {percent(0), "0.0%"},
 		{percent(0.9775 - 1e-15), percent(0.9775 + 1e-15)},
 	} {

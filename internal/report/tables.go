@@ -69,7 +69,7 @@ func (p *page) ranking(s *split, n int) ranking {
 		case i == 0:
 			next.Verdict = "top"
 		case e.Compared:
-			next.Verdict, next.P = verdict(e.P, len(s.ranked)-1), pValue(e.P)
+			next.Verdict, next.P = score.Verdict(e.P, len(s.ranked)-1), pValue(e.P)
 		default:
 			next.Verdict = "not comparable"
 		}
@@ -89,20 +89,6 @@ func (p *page) ranking(s *split, n int) ranking {
 		r.Figure = p.addFigure("accuracy", "Each method at its best settings, with its 95% interval.", dots.SVG)
 	}
 	return r
-}
-
-// verdict reads the p-value of one of several comparisons with the top cell. Among many, some
-// fall under 5% by chance, so a difference is called real only if it passes Bonferroni's correction.
-func verdict(p float64, comparisons int) string {
-	const level = 0.05
-	switch {
-	case p < level/float64(comparisons):
-		return "worse"
-	case p < level:
-		return "perhaps worse"
-	default:
-		return "too close to call"
-	}
 }
 
 func pValue(p float64) string {
