@@ -1,0 +1,117 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages/score"
+)
+
+// gathering pools finished trials into results.
+type gathering struct {
+	*runner
+	cells      []cell
+	results    []Result // by cell
+	selections []*Selection
+}
+
+func (r *runner) newGathering() *gathering {
+	g := &gathering{runner: r, cells: r.grid.cells(len(r.splits))}
+	g.results = make([]Result, len(g.cells))
+	projections, fits := names(r.grid.projections), names(r.grid.fits)
+	for i, c := range g.cells {
+		in := r.inputOf(c)
+		g.results[i].Cell = Cell{in.sizeName(), r.splits[c.split].name, in.prep.String(), projections[c.projection], fits[c.fit]}
+	}
+	return g
+}
+
+func names[T fmt.Stringer](items []T) []string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = item.String()
+	}
+	return texts
+}
+
+// pooled is a cell's records on all the folds of its split.
+type pooled struct {
+	outcomes []*score.Outcome // nil for a fold with nothing to test
+	dims     int
+	notes    []string
+}
+
+func (r *runner) pool(ctx context.Context, c cell) (pooled, error) {
+	folds := r.splits[c.split].folds
+	p := pooled{outcomes: make([]*score.Outcome, len(folds))}
+	for i, f := range folds {
+		if f.untested() {
+			continue
+		}
+		rec, err := r.recordOf(ctx, c, f)
+		if err != nil && len(folds) > 1 {
+			err = fmt.Errorf("%s: %w", f.name, err)
+		}
+		if err != nil {
+			return pooled{}, err
+		}
+		p.outcomes[i], p.dims, p.notes = rec.outcome, max(p.dims, rec.dims), append(p.notes, rec.notes...)
+	}
+	return p, nil
+}
+
+// gather fills in the results. It takes a few cells at a time, so that no more than
+// their outcomes are in memory, and hands those of each finished cell to each, in order.
+func (g *gathering) gather(ctx context.Context, each func(i int, outcomes []*score.Outcome)) error {
+	step := 8 * parallel.Workers(ctx)
+	for first := 0; first < len(g.cells); first += step {
+		pools := make([]pooled, min(step, len(g.cells)-first))
+		err := parallel.For(ctx, len(pools), func(i int) (err error) {
+			c, result := g.cells[first+i], &g.results[first+i]
+			if pools[i], err = g.pool(ctx, c); err != nil {
+				result.Error = err.Error()
+			} else {
+				result.Summary, result.Dims = score.Summarize(&g.data.Index, g.splits[c.split].Folds, pools[i].outcomes), pools[i].dims
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		for i, p := range pools {
+			if g.events.note(p.notes...); p.outcomes != nil {
+				each(first+i, p.outcomes)
+			}
+		}
+	}
+	for _, group := range groupBy(g.cells, func(c cell) int { return c.split }) {
+		if err := g.compare(ctx, group); err != nil {
+			return err
+		}
+		if g.e.Select {
+			g.selections = append(g.selections, g.choose(ctx, group))
+		}
+	}
+	return ctx.Err()
+}
+
+// compare tests each cell of one split against the top one: the most accurate, and the earliest of equals.
+func (g *gathering) compare(ctx context.Context, group []int) error {
+	finished := slices.DeleteFunc(slices.Clone(group), func(i int) bool { return g.results[i].Summary == nil })
+	if len(finished) == 0 {
+		return nil
+	}
+	top := &g.results[slices.MaxFunc(finished, func(a, b int) int { return cmp.Compare(g.results[a].Accuracy, g.results[b].Accuracy) })]
+	top.Verdict = "top"
+	return parallel.For(ctx, len(finished), func(i int) error {
+		if result := &g.results[finished[i]]; result != top {
+			if p, ok := score.Compare(result.Summary, top.Summary); ok {
+				result.PValue, result.Verdict = &p, score.Verdict(p, len(finished)-1)
+			}
+		}
+		return nil
+	})
+}

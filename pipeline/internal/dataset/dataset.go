@@ -1,0 +1,189 @@
+// Package dataset is the load stage behind the cache. It decodes only the shards that have
+// changed, and serves pixels from memory or, when they are many, straight from the cache's files.
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/internal/wire"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
+)
+
+// stage names this package's entries in the cache.
+const stage = "load"
+
+// version goes into the cache keys. Raise it when the same files would give other pixels.
+const version = "load 1"
+
+// Options says how to load a dataset.
+type Options struct {
+	Load  load.Options
+	Sizes []stages.Size // the zero Size is native
+	Shape stages.Size   // of a table's rows, if they are images
+
+	Store     *store.Store // if it is read-only, no pixels are kept
+	Allowance int64        // bytes of pixels that may stay in memory
+
+	// These are called from many goroutines.
+	OnShard    func(key store.Key, computed bool)
+	OnProgress func(files, total int)
+}
+
+// Dataset is a loaded dataset.
+type Dataset struct {
+	*load.Dataset
+	Name string
+	// Key stands for the paths, labels and content of the images, wherever they lie.
+	Key     store.Key
+	Changes Changes
+
+	loader *loader          // nil for a table
+	table  *stages.Features // nil for image files
+}
+
+// Open loads the dataset at path. If its images cannot be used together, it returns both the
+// Dataset, for inspection, and the error. The caller closes any Dataset that it gets.
+func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
+	if IsTable(path) {
+		return openTable(path, o)
+	}
+	l, err := newLoader(ctx, path, o)
+	if err != nil {
+		return nil, err
+	}
+	d := &Dataset{Name: l.source.Name, loader: l}
+	if err := l.loadShards(ctx, 0, 1); err != nil {
+		d.Close()
+		return nil, err
+	}
+	d.Changes = l.memo.save()
+	resized := true
+	for _, size := range o.Sizes {
+		resized = resized && size != stages.Size{}
+	}
+	if d.Dataset, err = l.source.Assemble(l.infos, resized); d.Dataset == nil {
+		d.Close()
+		return nil, err
+	}
+	d.Key = indexKey(&d.Index, l.settings, func(row int) store.Digest { return l.memo.digest(d.Files[row]) })
+	return d, err
+}
+
+// Decode fills the cache with one share of the dataset's shards.
+func Decode(ctx context.Context, path string, o Options, share, shares int) error {
+	if IsTable(path) {
+		return nil
+	}
+	l, err := newLoader(ctx, path, o)
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	return l.loadShards(ctx, share, shares)
+}
+
+func indexKey(index *stages.Index, settings string, content func(row int) store.Digest) store.Key {
+	hash := xxh3.New()
+	var line []byte
+	for row, path := range index.Paths {
+		digest := content(row)
+		line = wire.AppendString(wire.AppendString(line[:0], path), index.Classes[index.Labels[row]])
+		line = append(line, digest[:]...)
+		_, _ = hash.Write(line) // a hash never fails
+	}
+	return store.NewKey("dataset", settings, fmt.Sprintf("images %x", hash.Sum128().Bytes()))
+}
+
+// Close releases the dataset's open files.
+func (d *Dataset) Close() {
+	if d.loader != nil {
+		d.loader.close()
+	}
+}
+
+// HasImages reports whether the rows are images, and not a table's bare features.
+func (d *Dataset) HasImages() bool { return d.table == nil || d.table.Images() != nil }
+
+// Columns returns the length of a row at the given size.
+func (d *Dataset) Columns(size stages.Size) int {
+	if d.HasImages() {
+		return size.Pixels()
+	}
+	_, cols := d.table.Shape()
+	return cols
+}
+
+// Original returns the size that all the images had before the crop, or the zero Size if they differed.
+func (d *Dataset) Original() stages.Size {
+	if d.loader == nil {
+		return d.Size
+	}
+	size := d.loader.infos[d.Files[0]].Original
+	for _, file := range d.Files {
+		if d.loader.infos[file].Original != size {
+			return stages.Size{}
+		}
+	}
+	return size
+}
+
+// Features returns the rows at one of the sizes that the dataset was opened with.
+func (d *Dataset) Features(ctx context.Context, size stages.Size) (*stages.Features, error) {
+	switch {
+	case !d.HasImages():
+		return d.table, nil
+	case d.table != nil:
+		return stages.FromImages(resizedImages{d.table.Images(), size}), nil
+	}
+	images, err := d.loader.images(ctx, d.Files, size)
+	if err != nil {
+		return nil, err
+	}
+	return stages.FromImages(images), nil
+}
+
+// loader holds a listed dataset and its shards.
+type loader struct {
+	Options
+	source   *load.Source
+	scope    *store.Scope
+	settings string // all that decoding depends on besides a file's content
+	memo     *memo
+
+	shards [shardCount]shard
+	places []place     // by file
+	infos  []load.Info // by file
+
+	pixels    parallel.Memo[store.Key, *pixelShard]
+	allowance atomic.Int64
+	open      fileSet
+}
+
+func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
+	source, err := load.Open(ctx, path, o.Load)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{Options: o, source: source, memo: openMemo(o.Store, path, source.Files)}
+	l.settings = fmt.Sprintf("%s, %s, crop %v", version, load.DecoderVersion(), o.Load.Crop)
+	l.scope = o.Store.Scope(store.NewKey(l.settings))
+	l.allowance.Store(o.Allowance)
+	l.places, l.infos = make([]place, len(source.Files)), make([]load.Info, len(source.Files))
+	for i, file := range source.Files {
+		s := &l.shards[xxh3.HashString(file.Path)%shardCount]
+		s.files = append(s.files, i)
+	}
+	return l, nil
+}
+
+func (l *loader) close() {
+	l.source.Close()
+	l.open.close()
+}

@@ -1,0 +1,139 @@
+package dataset
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/zeebo/xxh3"
+
+	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/stages/load"
+)
+
+// settleTime is how old a file must be before its stamp is trusted. A file that changes twice
+// within one tick of the file system's clock keeps its stamp, and some clocks tick in seconds.
+const settleTime = 3 * time.Second
+
+// litter stands in for the digest of a file that is not an image.
+var litter store.Digest
+
+// A memo record is four words: the hash of the file's path, the hash of its stamp
+// (0 if that is not to be trusted), and its digest.
+const recordWords = 4
+
+// memo remembers the digests that the last run on this folder found, so that an unchanged file is not read again.
+type memo struct {
+	scope *store.Scope
+	key   store.Key
+	files []load.File
+
+	old, records []uint64
+	oldPlace     map[uint64]int // by the hash of the path
+	settled      func() int64   // files last changed before this time, in nanoseconds, are trusted
+}
+
+func openMemo(cache *store.Store, path string, files []load.File) *memo {
+	abs, _ := filepath.Abs(path)
+	var device uint64 // hosts number a shared disk differently, so each gets a memo of its own
+	if len(files) > 0 {
+		device = files[0].Stamp.Device
+	}
+	m := &memo{
+		scope: cache.Scope(store.NewKey("memos")),
+		key:   store.NewKey("files", version, load.DecoderVersion(), abs, fmt.Sprint(device)),
+		files: files, records: make([]uint64, recordWords*len(files)),
+		settled: sync.OnceValue(func() int64 { return cache.Now().Add(-settleTime).UnixNano() }),
+	}
+	data, _ := m.scope.ReadFile(m.key)
+	m.old, m.oldPlace = make([]uint64, len(data)/8), make(map[uint64]int, len(data)/8/recordWords)
+	copy(raw.Bytes(m.old), data)
+	for at := 0; at+recordWords <= len(m.old); at += recordWords {
+		m.oldPlace[m.old[at]] = at
+	}
+	return m
+}
+
+func stampHash(s load.Stamp) uint64 {
+	if s == (load.Stamp{}) {
+		return 0
+	}
+	return xxh3.Hash(raw.Bytes([]uint64{s.Device, s.Inode, uint64(s.Size), uint64(s.Modified), uint64(s.Changed)}))
+}
+
+func (m *memo) recordOf(file int) []uint64 { return m.records[recordWords*file:][:recordWords] }
+
+func digestIn(record []uint64) store.Digest { return store.Digest(raw.Bytes(record[2:recordWords])) }
+
+func (m *memo) digest(file int) store.Digest { return digestIn(m.recordOf(file)) }
+
+// recall reports whether the file is unchanged, and its digest therefore known.
+func (m *memo) recall(file int) bool {
+	at, ok := m.oldPlace[xxh3.HashString(m.files[file].Path)]
+	if ok = ok && m.old[at+1] != 0 && m.old[at+1] == stampHash(m.files[file].Stamp); ok {
+		copy(m.recordOf(file), m.old[at:])
+	} else {
+		m.settled() // read the clock before the file
+	}
+	return ok
+}
+
+// record notes the content that a file was found to have.
+func (m *memo) record(file int, data []byte) {
+	f, record := m.files[file], m.recordOf(file)
+	record[0] = xxh3.HashString(f.Path)
+	if max(f.Stamp.Modified, f.Stamp.Changed) < m.settled() {
+		record[1] = stampHash(f.Stamp)
+	}
+	if load.IsImage(f.Path, data) {
+		digest := store.Sum(data)
+		copy(raw.Bytes(record[2:]), digest[:])
+	}
+}
+
+// discard empties the stored memo, once it has been caught out.
+func (m *memo) discard() { m.scope.WriteFile("memo", m.key, store.Memo, nil) }
+
+// save stores the memo, and compares the images with the last run's.
+func (m *memo) save() (c Changes) {
+	if slices.Equal(m.old, m.records) {
+		return c
+	}
+	m.scope.WriteFile("memo", m.key, store.Memo, raw.Bytes(m.records))
+	for record := range slices.Chunk(m.old, recordWords) {
+		if digestIn(record) != litter {
+			c.Removed++
+		}
+	}
+	for record := range slices.Chunk(m.records, recordWords) {
+		switch at, seen := m.oldPlace[record[0]]; {
+		case digestIn(record) == litter:
+		case !seen || digestIn(m.old[at:]) == litter:
+			c.Added++
+		case digestIn(m.old[at:]) != digestIn(record):
+			c.Changed, c.Removed = c.Changed+1, c.Removed-1
+		default:
+			c.Removed--
+		}
+	}
+	return c
+}
+
+// Changes counts how the image files differ from those of the last run on the same folder.
+type Changes struct{ Changed, Added, Removed int }
+
+// String returns, for example, "3 images changed, 1 image added", and "" for no change.
+func (c Changes) String() string {
+	var parts []string
+	for i, n := range []int{c.Changed, c.Added, c.Removed} {
+		if n > 0 {
+			parts = append(parts, english.Plural(n, "image", "")+[]string{" changed", " added", " removed"}[i])
+		}
+	}
+	return strings.Join(parts, ", ")
+}

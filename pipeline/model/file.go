@@ -1,0 +1,183 @@
+package model
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/internal/wire"
+	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/project"
+)
+
+// A file is the magic line, the format as a uint32, the sections, and a digest of all that.
+// The sections are the header, the gallery's images, the gallery's rows, the classifier's
+// weights, and each basis's weights.
+const (
+	magic        = "runpipe model\n"
+	format       = 1
+	preambleSize = len(magic) + 4
+	digestSize   = len(store.Digest{})
+)
+
+// header is the part of a model that is text. SPECs are canonical, so a later change of a default cannot alter a model.
+type header struct {
+	Dataset       string     `json:"dataset"`
+	Images        int        `json:"images"`
+	Original      string     `json:"original,omitempty"`
+	Crop          string     `json:"crop,omitempty"`
+	Resize        bool       `json:"resize"`
+	Size          string     `json:"size"`
+	Prep          string     `json:"prep"`
+	Project       string     `json:"project"`
+	Fit           string     `json:"fit"`
+	GalleryLabels []int      `json:"gallery_labels,omitempty"`
+	Threshold     *Threshold `json:"threshold,omitempty"`
+}
+
+// Save writes the model to path: wholly or not at all, and readable only by the user.
+func (m *Model) Save(path string) error {
+	if err := CheckDestination(path); err != nil {
+		return err
+	}
+	data, err := m.encode()
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteDurably(path, atomicfile.Bytes(data))
+}
+
+// CheckDestination refuses a path at which [Model.Save] would destroy something other than an earlier model.
+func CheckDestination(path string) error {
+	start := make([]byte, len(magic))
+	if file, err := os.Open(path); err == nil {
+		defer file.Close()
+		if n, _ := io.ReadFull(file, start); n > 0 && string(start) != magic {
+			return fmt.Errorf("%s exists and is not a model; choose another name with --to", path)
+		}
+	}
+	return nil
+}
+
+func (m *Model) encode() ([]byte, error) {
+	h := header{
+		Dataset: m.Dataset, Images: m.Images, Resize: m.Resize, Size: m.Size.String(), Threshold: m.Threshold,
+		Prep: cmp.Or(m.Prep.Canonical(), "none"), Project: m.Projection.Canonical(), Fit: m.Variant.Canonical(),
+	}
+	if m.Original != (stages.Size{}) {
+		h.Original = m.Original.String()
+	}
+	if m.Crop != nil {
+		h.Crop = m.Crop.String()
+	}
+	gallery := cmp.Or(m.Gallery, new(Gallery))
+	h.GalleryLabels = gallery.Labels
+	text, err := json.Marshal(h)
+	if err != nil {
+		return nil, err
+	}
+	var images dataset.Packer
+	for _, image := range gallery.Images {
+		images.Add(image, len(gallery.Images))
+	}
+	data := binary.LittleEndian.AppendUint32([]byte(magic), format)
+	data = wire.AppendStrings(wire.AppendBytes(data, text), m.Classes) // names stay out of the JSON, which would alter any that are not UTF-8
+	data = wire.AppendBytes(data, images.Bytes())
+	sections := []stages.Weights{{"rows": gallery.Rows}, m.Classifier.Weights}
+	for _, basis := range m.Bases {
+		sections = append(sections, basis.Weights)
+	}
+	for _, weights := range sections {
+		section, err := weights.AppendBinary(nil)
+		if err != nil {
+			return nil, err
+		}
+		data = wire.AppendBytes(data, section)
+	}
+	digest := store.Sum(data)
+	return append(data, digest[:]...), nil
+}
+
+// Open reads a model that [Model.Save] wrote, in this version of runpipe or an earlier one.
+func Open(path string) (*Model, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the model: %w; give a file made by `runpipe train`", err)
+	}
+	if len(data) < preambleSize+digestSize || !bytes.HasPrefix(data, []byte(magic)) {
+		return nil, fmt.Errorf("%s is not a runpipe model, or its start is damaged; make one with `runpipe train DATASET --to MODEL`", path)
+	}
+	if found := binary.LittleEndian.Uint32(data[len(magic):]); found > format {
+		return nil, fmt.Errorf("%s has format %d, and this runpipe reads up to %d: it is from a newer version, or damaged; upgrade runpipe", path, found, format)
+	}
+	body := data[:len(data)-digestSize]
+	if store.Sum(body) != store.Digest(data[len(body):]) {
+		return nil, fmt.Errorf("%s is damaged: its checksum does not match; copy it again, or train it again", path)
+	}
+	m, err := decode(wire.NewReader(body[preambleSize:]))
+	if err != nil {
+		return nil, fmt.Errorf("%s uses something that this runpipe lacks (%w); open it with the program that made it", path, err)
+	}
+	return m, nil
+}
+
+func decode(sections *wire.Reader) (*Model, error) {
+	var h header
+	if err := json.Unmarshal(sections.Bytes(), &h); err != nil {
+		return nil, err
+	}
+	m, err := h.parse()
+	if err != nil {
+		return nil, err
+	}
+	m.Classes = sections.Strings()
+	m.Classifier = &fit.Model{Spec: m.Variant.Model(), Classes: len(m.Classes)}
+	var rows stages.Weights
+	images, err := dataset.Unpack(sections.Bytes())
+	err = errors.Join(err, rows.UnmarshalBinary(sections.Bytes()), m.Classifier.Weights.UnmarshalBinary(sections.Bytes()))
+	for _, s := range m.Projection {
+		basis := &project.Basis{Spec: s}
+		m.Bases, err = append(m.Bases, basis), errors.Join(err, basis.Weights.UnmarshalBinary(sections.Bytes()))
+	}
+	if h.GalleryLabels != nil {
+		m.Gallery = &Gallery{Images: images, Rows: rows["rows"], Labels: h.GalleryLabels}
+	}
+	return m, cmp.Or(sections.Err(), err)
+}
+
+func (h header) parse() (m *Model, err error) {
+	m = &Model{Dataset: h.Dataset, Images: h.Images, Resize: h.Resize, Threshold: h.Threshold}
+	if m.Original, err = load.ParseSize(cmp.Or(h.Original, "native")); err != nil {
+		return nil, err
+	}
+	if m.Size, err = load.ParseSize(h.Size); err != nil {
+		return nil, err
+	}
+	if h.Crop != "" {
+		if m.Crop, err = load.ParseCrop(h.Crop); err != nil {
+			return nil, err
+		}
+	}
+	preps, err := project.ParsePrep(h.Prep)
+	if err != nil {
+		return nil, err
+	}
+	projections, err := project.Parse(h.Project)
+	if err != nil {
+		return nil, err
+	}
+	m.Prep, m.Projection = preps[0], projections[0]
+	m.Variant, err = spec.ParseOne(h.Fit, fit.Methods())
+	return m, err
+}

@@ -1,0 +1,89 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/score"
+)
+
+// score is the score stage behind the cache: it computes the trials of fits that share a model.
+func (r *runner) score(ctx context.Context, f *fold, v *view, p *fit.Problem, fits []int, trials []trial) error {
+	variants := make([]stages.Spec, len(fits))
+	for i, place := range fits {
+		variants[i] = r.grid.fits[place]
+	}
+	model, err := r.model(ctx, f, v, p, variants[0])
+	if err != nil {
+		return err
+	}
+	records, err := r.computeRecords(ctx, f, fitted{v, p, model}, variants)
+	if err != nil {
+		return err
+	}
+	label := v.label + " " + variants[0].Model().Canonical()
+	for i, rec := range records {
+		data, err := rec.encode()
+		if err != nil {
+			return err
+		}
+		t := &trials[fits[i]]
+		r.scope.Put(stageScore, t.key, label, data)
+		r.ledger.compute(stageScore, t.key)
+		r.finish(t, rec, len(data))
+	}
+	return nil
+}
+
+func (r *runner) computeRecords(ctx context.Context, f *fold, m fitted, variants []stages.Spec) ([]*record, error) {
+	present, _ := r.trainingClasses(f)
+	truth := make([]int, len(f.Test))
+	for i, row := range f.Test {
+		truth[i] = r.data.Index.Labels[row]
+	}
+	tallies := make([]*score.Tally, len(variants))
+	for i := range tallies {
+		tallies[i] = score.NewTally(truth, present)
+	}
+	err := m.model.Scores(ctx, m.problem, m.view.find(f.Test), variants, func(b fit.Batch) error {
+		tallies[b.Variant].Add(b.First, b.Scores, b.Evidence)
+		return nil
+	})
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return nil, err
+	}
+	records, notes := make([]*record, len(variants)), m.notes()
+	for i, variant := range variants {
+		records[i] = &record{outcome: tallies[i].Outcome(), dims: m.model.Dims(variant), notes: notes}
+	}
+	return records, nil
+}
+
+// recordOf returns a finished trial's record, or its failure. If it was left to the cache,
+// and a gc has taken it since, it is computed again.
+func (r *runner) recordOf(ctx context.Context, c cell, f *fold) (*record, error) {
+	t := r.trialOf(c, f)
+	if t.record != nil || t.err != nil {
+		return t.record, t.err
+	}
+	if rec, _, ok := r.cachedRecord(t.key); ok {
+		return rec, nil
+	}
+	r.ledger.compute(stageScore, t.key)
+	return r.recompute(ctx, c, f)
+}
+
+// recompute scores one cell on one fold, whatever the cache has for that trial.
+func (r *runner) recompute(ctx context.Context, c cell, f *fold) (*record, error) {
+	fitted, err := r.fitCell(ctx, c, f, false)
+	if err != nil {
+		return nil, err
+	}
+	records, err := r.computeRecords(ctx, f, fitted, r.grid.fits[c.fit:c.fit+1])
+	if err != nil {
+		return nil, err
+	}
+	return records[0], nil
+}
