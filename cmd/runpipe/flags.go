@@ -1,0 +1,138 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/pipeline"
+)
+
+// experimentFlags is a command's flags for the settings of an experiment.
+type experimentFlags struct {
+	con   *console
+	set   *pflag.FlagSet
+	given pipeline.Experiment
+}
+
+// addExperimentFlags gives a command the settings that keep accepts, and --json and --quiet.
+func addExperimentFlags(cmd *cobra.Command, con *console, keep func(pipeline.Setting) bool) *experimentFlags {
+	f := &experimentFlags{con: con, set: cmd.Flags()}
+	for _, s := range f.given.Settings() {
+		if !keep(s) {
+			continue
+		}
+		switch field := s.Field.(type) {
+		case *string:
+			f.set.StringVar(field, s.Name, "", s.Help)
+		case *[]string:
+			f.set.StringArrayVar(field, s.Name, nil, s.Help)
+		case *int:
+			f.set.IntVar(field, s.Name, 0, s.Help)
+		case *bool:
+			f.set.BoolVar(field, s.Name, false, s.Help)
+		}
+		f.set.Lookup(s.Name).Annotations = map[string][]string{stageAnnotation: {s.Stage}}
+		completeMethods(cmd, s.Name)
+	}
+	con.addFlags(cmd)
+	return f
+}
+
+func allBut(names ...string) func(pipeline.Setting) bool {
+	return func(s pipeline.Setting) bool { return !slices.Contains(names, s.Name) }
+}
+
+// replaces lists the keys of an experiment file that a flag overrides besides its own.
+var replaces = map[string][]string{
+	"split":  {"train", "test"},
+	"train":  {"split"},
+	"test":   {"split"},
+	"recipe": {"size", "prep", "mirror", "project", "fit"},
+}
+
+// experiment returns the experiment on a dataset, or the one in a TOML file with the flags laid over it.
+func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err error) {
+	e.Dataset = source
+	if strings.EqualFold(filepath.Ext(source), ".toml") {
+		if e, err = pipeline.ReadExperiment(source); err != nil {
+			return e, err
+		}
+	}
+	fields := map[string]reflect.Value{}
+	for _, s := range e.Settings() {
+		fields[s.Name] = reflect.ValueOf(s.Field).Elem()
+	}
+	f.set.Visit(func(flag *pflag.Flag) {
+		for _, name := range replaces[flag.Name] {
+			fields[name].SetZero()
+		}
+	})
+	for _, s := range f.given.Settings() {
+		if f.set.Changed(s.Name) {
+			if n, isNumber := s.Field.(*int); isNumber && *n < 1 {
+				return e, usagef("--%s takes a number from 1 up, not %d", s.Name, *n)
+			}
+			fields[s.Name].Set(reflect.ValueOf(s.Field).Elem())
+		}
+	}
+	e.OnNote, e.OnProgress = f.con.note, f.con.progress
+	if e.Recipe != "" {
+		flags, err := e.RecipeFlags()
+		if err != nil {
+			return e, err
+		}
+		f.con.hint("--recipe %s stands for %s", e.Recipe, flags)
+	}
+	return e, tuneRuntime(e)
+}
+
+// tuneRuntime holds the garbage collector to the experiment's memory and workers.
+func tuneRuntime(e pipeline.Experiment) error {
+	budget, err := e.MemoryBudget()
+	if err != nil {
+		return err
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(budget * 9 / 10)
+	}
+	if e.Workers > 0 && e.Workers < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(e.Workers)
+	}
+	return nil
+}
+
+// suggestFlag adds the nearest valid name to the error for an unknown flag.
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	return fmt.Errorf("%w%s", err, spec.Suggest("--"+unknown.GetSpecifiedName(), names))
+}
+
+// arguments accepts exactly the named arguments; a last name that ends in "..." may repeat.
+func arguments(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		repeats := len(names) > 0 && strings.HasSuffix(names[len(names)-1], "...")
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s is missing: %s", strings.TrimSuffix(names[len(args)], "..."), cmd.UseLine())
+		case len(args) > len(names) && !repeats:
+			return fmt.Errorf("%q is one argument too many (quote patterns, so that the shell leaves them alone): %s", args[len(names)], cmd.UseLine())
+		}
+		return nil
+	}
+}

@@ -1,0 +1,83 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/stages/load"
+)
+
+func inspectCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "inspect DATASET",
+		Short: "Show how a dataset loads, and what is left out",
+		Long: `Inspect shows a dataset's classes, sizes, formats and duplicates, every file
+that is left out, and anything that would stop a run. It fits and writes nothing.`,
+		Example: "  runpipe inspect faces",
+		Args:    arguments("DATASET"),
+	}
+	flags := addExperimentFlags(cmd, con, func(s pipeline.Setting) bool { return s.Stage == "load" || s.Stage == "" && s.Name != "out" })
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		e, err := flags.experiment(args[0])
+		if err != nil {
+			return err
+		}
+		found, err := pipeline.Inspect(cmd.Context(), e)
+		if err != nil {
+			return err
+		}
+		err = con.result(map[string]*pipeline.Inspection{"dataset": found}, func() { printInspection(con, found) })
+		if found.Problem != "" {
+			con.note("\nA run would stop: " + found.Problem)
+		}
+		return err
+	}
+	return cmd
+}
+
+func printInspection(con *console, found *pipeline.Inspection) {
+	con.printf("%s\n", datasetLine(found.Dataset))
+	if found.Train+found.Test > 0 {
+		con.printf("Its own split has %d training and %d test images.\n", found.Train, found.Test)
+	}
+	printCounts(con, "size", found.Sizes)
+	printCounts(con, "format", found.Formats)
+	printCounts(con, "person", found.People)
+	if len(found.Duplicates) > 0 {
+		con.printf("\nIdentical pixels, %s:\n", english.Plural(len(found.Duplicates), "group", ""))
+		for _, paths := range found.Duplicates {
+			con.printf("  %s\n", strings.Join(paths, " = "))
+		}
+	}
+	if len(found.Skipped) > 0 {
+		rows := [][]string{{"left out", "why"}}
+		for _, skip := range found.Skipped {
+			rows = append(rows, []string{skip.Path, skip.Reason})
+		}
+		con.printf("\n")
+		con.table(rows)
+	}
+}
+
+// printCounts prints a census. Of a long one it shows the largest and the smallest.
+func printCounts(con *console, what string, counts []load.Count) {
+	const ends = 4
+	if len(counts) == 0 {
+		return
+	}
+	counts = slices.SortedStableFunc(slices.Values(counts), func(a, b load.Count) int { return b.Images - a.Images })
+	rows := [][]string{{what, "images", "such as"}}
+	for _, c := range counts {
+		rows = append(rows, []string{c.Name, fmt.Sprint(c.Images), c.First})
+	}
+	if hidden := len(counts) - 2*ends; hidden > 1 {
+		rows = slices.Replace(rows, 1+ends, len(rows)-ends, []string{fmt.Sprintf("(%d more)", hidden), "", ""})
+	}
+	con.printf("\n")
+	con.table(rows)
+}

@@ -1,0 +1,100 @@
+// Runpipe evaluates classical face recognition over a dataset. Run `runpipe --help` for its commands.
+//
+// This package turns flags into calls of package pipeline, and their results into text.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/pipeline"
+)
+
+// The exit statuses.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// version is set by the release build.
+var version string
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	os.Exit(execute(ctx, os.Args[1:]))
+}
+
+func execute(ctx context.Context, args []string) int {
+	con := newConsole()
+	root := newRoot(con)
+	root.SetArgs(args)
+	started := false // cobra's own errors all come before this
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := cmd.ValidateRequiredFlags()
+		started = err == nil
+		return err
+	}
+	cmd, err := root.ExecuteContextC(ctx)
+	con.endProgress()
+	if err == nil {
+		err = con.out.Flush()
+	} else {
+		_ = con.out.Flush() // the first error is the one to report
+	}
+	_, isUsage := errors.AsType[*pipeline.UsageError](err)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		con.complain("interrupted; the same command resumes from the steps that had finished")
+		return exitInterrupted
+	case isUsage || !started:
+		con.complain(fmt.Sprintf("%v\nSee `%s --help`.", err, cmd.CommandPath()))
+		return exitUsage
+	}
+	con.complain(err.Error())
+	return exitFailed
+}
+
+func newRoot(con *console) *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "runpipe",
+		Short: "Evaluate classical face recognition over a dataset",
+		Long: `Runpipe evaluates classical face recognition over a folder of images. It loads
+them, projects them, fits classifiers and scores them over cross-validation
+folds. Every step is cached, so a rerun computes only what changed.`,
+		Example: `  runpipe demo
+  runpipe run faces`,
+		Version:       buildVersion(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(suggestFlag)
+	root.SetUsageFunc(printUsage)
+	root.AddCommand(
+		demoCommand(con), runCommand(con), inspectCommand(con), exportCommand(con),
+		trainCommand(con), predictCommand(con), cacheCommand(con), fetchCommand(con), synthCommand(con),
+	)
+	return root
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}
+
+func usagef(format string, args ...any) error {
+	return &pipeline.UsageError{Err: fmt.Errorf(format, args...)}
+}

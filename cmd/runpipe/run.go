@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/pipeline"
+)
+
+// runOptions is the flags that run and demo share besides the experiment's.
+type runOptions struct {
+	*experimentFlags
+	dryRun bool
+	shard  string
+}
+
+func addRunFlags(cmd *cobra.Command, con *console) *runOptions {
+	o := &runOptions{experimentFlags: addExperimentFlags(cmd, con, allBut())}
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "print what would be computed and why, and do none of it")
+	return o
+}
+
+func runCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "run DATASET|EXPERIMENT.toml",
+		Short: "Load, project, fit and score",
+		Long: `Run evaluates every combination of the sizes, splits, projections and fits.
+
+DATASET is a folder with a folder of images for each person, a .zip of one, a
+list file of path,label rows, or an Arrow table of features. EXPERIMENT.toml has
+the flags as keys, with paths relative to the file; flags override it.`,
+		Example: `  runpipe run faces
+  runpipe run faces --recipe best
+  runpipe run faces --project meansvd:k=3..12 --fit lda:shrink=0.1,auto --select
+  runpipe run faces --size 23x28,6x7 --project pixels --fit flmc:eta=0,0.1,1`,
+		Args:        arguments("DATASET"),
+		Annotations: map[string]string{methodsAnnotation: "yes"},
+	}
+	o := addRunFlags(cmd, con)
+	cmd.Flags().StringVar(&o.shard, "shard", "", "compute only share `I/N` of the steps, into the cache; I counts from 0")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		e, err := o.experiment(args[0])
+		if err != nil {
+			return err
+		}
+		return o.run(cmd.Context(), e)
+	}
+	return cmd
+}
+
+func (o *runOptions) run(ctx context.Context, e pipeline.Experiment) error {
+	switch {
+	case o.dryRun && o.shard != "":
+		return usagef("--dry-run plans a whole run; leave out --shard")
+	case o.dryRun:
+		forecast, err := pipeline.Plan(ctx, e)
+		if err != nil {
+			return err
+		}
+		return o.con.result(forecast, func() { printForecast(o.con, forecast) })
+	case o.shard != "":
+		return runShare(ctx, o.con, e, o.shard, pipeline.RunShare)
+	}
+	return runLocally(ctx, o.con, e)
+}
+
+func runLocally(ctx context.Context, con *console, e pipeline.Experiment) error {
+	results, err := pipeline.Run(ctx, e)
+	if results == nil {
+		return err
+	}
+	con.endProgress()
+	con.hint("%s", stepsLine(results.Stages))
+	if err := con.result(results, func() { printResults(con, results) }); err != nil {
+		return err
+	}
+	if e.Recipe == "" && len(e.Prep)+len(e.Project)+len(e.Fit) == 0 && results.Dataset.Width > 0 {
+		con.hint("These are the papers' methods. For higher accuracy, add --recipe best.")
+	}
+	return err
+}
+
+type shareFunc func(context.Context, pipeline.Experiment, pipeline.Share) (*pipeline.Stages, error)
+
+func runShare(ctx context.Context, con *console, e pipeline.Experiment, text string, do shareFunc) error {
+	share, err := pipeline.ParseShare(text)
+	if err != nil {
+		return err
+	}
+	steps, err := do(ctx, e, share)
+	if steps == nil {
+		return err
+	}
+	output := struct {
+		Shard  string           `json:"shard"`
+		Stages *pipeline.Stages `json:"stages"`
+	}{text, steps}
+	return cmp.Or(err, con.result(output, func() { con.printf("Share %s. %s\n", text, stepsLine(*steps)) }))
+}
+
+type namedSteps struct {
+	stage string
+	pipeline.Steps
+}
+
+func inOrder(s pipeline.Stages) []namedSteps {
+	return []namedSteps{{"load", s.Load}, {"project", s.Project}, {"fit", s.Fit}, {"score", s.Score}}
+}
+
+// stepsLine says what a run computed and why.
+func stepsLine(s pipeline.Stages) string {
+	var parts []string
+	why := ""
+	for _, steps := range inOrder(s) {
+		if steps.Computed > 0 {
+			parts = append(parts, fmt.Sprintf("%s %d/%d", steps.stage, steps.Computed, steps.Computed+steps.Cached))
+			why = steps.Why // a later stage's reasons include the earlier ones'
+		}
+	}
+	if len(parts) == 0 {
+		return "Computed nothing: every step was cached."
+	}
+	if why != "" {
+		why = " (" + why + ")"
+	}
+	return "Computed " + strings.Join(parts, ", ") + why + "."
+}
+
+func printForecast(con *console, f *pipeline.Forecast) {
+	con.printf("%s\n%s, on %s\n\n", datasetLine(f.Dataset), english.Plural(f.Cells, "cell", ""), english.Plural(f.Folds, "fold", ""))
+	rows := [][]string{{"stage", "cached", "to compute", "why"}}
+	for _, steps := range inOrder(f.Stages) {
+		rows = append(rows, []string{steps.stage, fmt.Sprint(steps.Cached), fmt.Sprint(steps.Computed), steps.Why})
+	}
+	con.table(rows)
+	con.printf("\nIt would take about %s of memory and %s of disk.\n", humanize.IBytes(uint64(f.Memory)), humanize.IBytes(uint64(f.Disk)))
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"sync/atomic"
+
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/internal/synth"
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
+)
+
+// demoSet is the synthetic set that demo draws, and synth's defaults.
+var demoSet = synth.Options{Classes: 20, PerClass: 10, Size: stages.Size{Width: 46, Height: 56}, Seed: 2}
+
+func synthCommand(con *console) *cobra.Command {
+	o, size := demoSet, ""
+	cmd := &cobra.Command{
+		Use:     "synth DIR",
+		Short:   "Write a synthetic face set",
+		Long:    "Synth draws faces of people who do not exist, varying in pose and light.",
+		Example: "  runpipe synth faces --classes 40 --per-class 10 --size 92x112",
+		Args:    arguments("DIR"),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if o.Size, err = load.ParseSize(size); err == nil {
+				err = o.Validate()
+			}
+			if err != nil {
+				return usagef("%w", err)
+			}
+			if err := draw(cmd.Context(), con, args[0], o); err != nil {
+				return err
+			}
+			written := pipeline.Dataset{
+				Name: args[0], Images: o.Classes * o.PerClass, Classes: o.Classes, Width: o.Size.Width, Height: o.Size.Height,
+				Synthetic: true, Skipped: []load.Skip{},
+			}
+			return con.result(map[string]pipeline.Dataset{"dataset": written}, func() { con.printf("%s\n", datasetLine(written)) })
+		},
+	}
+	cmd.Flags().IntVar(&o.Classes, "classes", o.Classes, "draw `N` people")
+	cmd.Flags().IntVar(&o.PerClass, "per-class", o.PerClass, "draw `N` images of each")
+	cmd.Flags().StringVar(&size, "size", o.Size.String(), "draw images of `WxH`")
+	cmd.Flags().Uint64Var(&o.Seed, "seed", o.Seed, "start from seed `N`")
+	con.addFlags(cmd)
+	return cmd
+}
+
+func draw(ctx context.Context, con *console, dir string, o synth.Options) error {
+	var done atomic.Int64
+	return synth.Write(ctx, dir, o, func() {
+		con.progress(pipeline.Progress{Phase: "draw", Unit: "images", Done: int(done.Add(1)), Total: o.Classes * o.PerClass})
+	})
+}
+
+func demoCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Draw a synthetic face set and run on it",
+		Long:  "Demo draws a synthetic face set in the artifacts folder, then does `run` on it.\nIt takes run's flags, and needs no download.",
+		Example: `  runpipe demo
+  runpipe demo --fit nearest --fit lda --fit msd`,
+		Args: arguments(),
+	}
+	o := addRunFlags(cmd, con)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		artifacts := o.given.ArtifactsDir()
+		e, err := o.experiment(filepath.Join(artifacts, "synthetic-faces"))
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(e.Validate(), store.MakePrivate(artifacts)); err != nil {
+			return err
+		}
+		if err := draw(cmd.Context(), con, e.Dataset, demoSet); err != nil {
+			return err
+		}
+		return o.run(cmd.Context(), e)
+	}
+	return cmd
+}
