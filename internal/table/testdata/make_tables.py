@@ -1,0 +1,32 @@
+"""Writes the tables in this folder, as users' libraries write them. The numbers are made up."""
+
+import os
+import pathlib
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+os.chdir(pathlib.Path(__file__).parent)
+x = np.arange(6.0).reshape(3, 2)
+paths, labels = ["ann/a rather long name.png", "ann/2.png", "李/1.png"], ["ann", "ann", "李"]
+
+
+def frame(dtype=float, columns=("f0", "f1"), **more):
+    return pd.DataFrame(x.astype(dtype), columns=list(columns)).assign(**{"path": paths, "label": labels, **more})
+
+
+frame(np.float32, label=pd.Categorical(labels)).to_feather("lz4.arrow", compression="lz4")
+frame(np.uint8, fold=[0, 1, 0], role=["train", "test", "train"]).to_feather("zstd.arrow", compression="zstd", chunksize=2)
+frame(np.float16, ["0", "1"], label=[7, 7, 10]).drop(columns="path").set_axis([5, 3, 9]).to_feather("numbered.arrow")
+frame(int, ["width", "height"], id=[1, 2, 3]).drop(columns="label").set_index("path").to_feather("named.arrow")
+pd.DataFrame({"path": paths, "label": labels, "embedding": list(x), "age": 30}).to_feather("lists.arrow")
+pl.DataFrame({"path": paths, "label": pl.Series(labels, dtype=pl.Categorical), "v": x}).write_ipc("polars.arrow")
+
+frame(f1=[1, 3, np.inf]).to_feather("bad-inf.arrow")
+frame(f0=[0, None, 4]).to_feather("bad-null.arrow")
+frame(f1=["1", "3", "5"]).to_feather("bad-text.arrow")
+frame(label=["a", None, "b"]).to_feather("bad-label.arrow")
+frame(path=["a", "b", "a"]).to_feather("bad-repeat.arrow")
+frame().iloc[:0].to_feather("bad-empty.arrow")
+pd.DataFrame({"v": [[1.0, 2.0], [3.0]]}).to_feather("bad-ragged.arrow")
