@@ -3,11 +3,8 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -95,21 +92,6 @@ func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err 
 		f.con.hint("--recipe %s stands for %s", e.Recipe, flags)
 	}
 	return e, tuneRuntime(e)
-}
-
-// tuneRuntime holds the garbage collector to the experiment's memory and workers.
-func tuneRuntime(e pipeline.Experiment) error {
-	budget, err := e.MemoryBudget()
-	if err != nil {
-		return err
-	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(budget * 9 / 10)
-	}
-	if e.Workers > 0 && e.Workers < runtime.GOMAXPROCS(0) {
-		runtime.GOMAXPROCS(e.Workers)
-	}
-	return nil
 }
 
 // suggestFlag adds the nearest valid name to the error for an unknown flag.

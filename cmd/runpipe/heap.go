@@ -1,0 +1,49 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"example.com/runpipe/pipeline"
+)
+
+// tuneRuntime holds the Go runtime to the experiment's memory and workers. These settings
+// are the whole process's, so they belong to the program and not to package pipeline.
+func tuneRuntime(e pipeline.Experiment) error {
+	budget, err := e.MemoryBudget()
+	if err != nil {
+		return err
+	}
+	if budget >= 4*hugeHeapBytes {
+		prepareHeap()
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(budget / 10 * 9)
+	}
+	if e.Workers > 0 && e.Workers < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(e.Workers)
+	}
+	return nil
+}
+
+const (
+	ballastBytes  = 24 << 20
+	hugeHeapBytes = 256 << 20
+)
+
+// ballast is never touched, so it takes no memory. The collector counts it as live, and so
+// does not run each time that a small heap doubles.
+var ballast []byte
+
+// prepareHeap removes two costs that are together a third of a short run: early collections,
+// and a page fault for each 4 KiB of fresh memory. For the second, it marks a block for huge
+// pages and gives it back untouched, so that the heap grows into it.
+func prepareHeap() {
+	percent := debug.SetGCPercent(-1)
+	defer debug.SetGCPercent(percent)
+	ballast = make([]byte, ballastBytes)
+	adviseHugePages(make([]byte, hugeHeapBytes))
+	runtime.GC()
+	runtime.KeepAlive(ballast)
+}
