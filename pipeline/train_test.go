@@ -1,0 +1,155 @@
+package pipeline_test
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+
+	"example.com/runpipe/internal/synth"
+	"example.com/runpipe/internal/testenv"
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/model"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/project"
+)
+
+// trainAndReopen trains a model and takes it through its file.
+func trainAndReopen(t *testing.T, e pipeline.Experiment, falseAccept float64) *model.Model {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "faces.model")
+	m, err := pipeline.Train(t.Context(), e, falseAccept)
+	if err == nil {
+		err = m.Save(path)
+	}
+	if err == nil {
+		m, err = model.Open(path)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// readPredictions returns the paths, names and scores in a run's predictions.arrow, which must be one batch.
+func readPredictions(t *testing.T, out string) (paths []string, want []model.Candidate) {
+	t.Helper()
+	file, err := os.Open(filepath.Join(out, "predictions.arrow"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	reader, err := ipc.NewFileReader(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	record, err := reader.Record(0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	place := func(name string) int { return record.Schema().FieldIndices(name)[0] }
+	for i := range int(record.NumRows()) {
+		paths = append(paths, record.Column(place("path")).ValueStr(i))
+		want = append(want, model.Candidate{Label: record.Column(place("predicted")).ValueStr(i), Score: record.Column(place("score")).(*array.Float64).Value(i)})
+	}
+	return paths, want
+}
+
+// everyMethod lists flags that between them use each registered method, on narrow features and on wide ones.
+func everyMethod() []string {
+	all := []string{"--recipe best", "--mirror true --size 12x14 --crop 20x24+1+2", "--project meansvd:k=3+lbp:weight=0.5 --fit svm"}
+	for _, m := range project.PrepMethods() {
+		all = append(all, "--project pixels --fit nearest --prep "+m.Name)
+	}
+	for _, m := range project.Methods() {
+		if text := strings.Replace(m.Name, "singular", "singular:k=9", 1); text != "table" {
+			all = append(all, "--project "+text, "--fit flmc --project "+text)
+		}
+	}
+	for _, m := range fit.Methods() {
+		variants := []string{m.Name}
+		for _, key := range m.Keys {
+			for _, word := range key.Words {
+				if word != key.Default {
+					variants = append(variants, m.Name+":"+key.Name+"="+word)
+				}
+			}
+		}
+		for _, text := range variants {
+			if all = append(all, "--project pixels --fit "+text); m.Name != "classsvd" {
+				all = append(all, "--project meansvd:k=4 --fit "+text)
+			}
+		}
+	}
+	for i := range all {
+		all[i] = strings.Replace(all[i], "classsvd", "classsvd:dims=9", 1)
+	}
+	return all
+}
+
+func TestASavedModelGivesItsFoldsPredictions(t *testing.T) {
+	const classes, train = 8, 5
+	faces := drawFaces(t, classes, 9)
+	training := writeList(t, faces, classes, train, func(class, _ int) string { return synth.ClassName(class) })
+	for _, flags := range everyMethod() {
+		t.Run(flags, func(t *testing.T) {
+			m := trainAndReopen(t, experimentOf(t, training, flags), 0)
+			e := experimentOf(t, faces, fmt.Sprintf("%s --split first:train=%d", flags, train))
+			e.Fit = []string{m.Variant.String()}
+			paths, want := readPredictions(t, mustRun(t, e).Out)
+			for i := range paths {
+				paths[i] = filepath.Join(faces, paths[i])
+			}
+			answers, err := m.Predict(t.Context(), paths, 2)
+			if err != nil || len(answers.Predictions) != classes*4 {
+				t.Fatalf("got %+v, %v", answers, err)
+			}
+			for i, got := range answers.Predictions {
+				if *got.Label != want[i].Label || math.Abs(got.Score-want[i].Score) > 1e-7*max(1, math.Abs(want[i].Score)) {
+					t.Errorf("%s: the model says %s (%g), and the fold %+v", got.Path, *got.Label, got.Score, want[i])
+				}
+			}
+		})
+	}
+}
+
+// The threshold is set on some people and tried on others, whom neither it nor the model has seen.
+func TestTheThresholdTurnsStrangersAway(t *testing.T) {
+	const falseAccept, groups = 0.05, 4
+	orl := testenv.Shared(t, "data/orl")
+	var strangers, accepted, known, named int
+	for group := range groups {
+		e := experimentOf(t, orl, "--exclude 10.pgm")
+		var outsiders, insiders []string
+		for person := 1; person <= 40; person++ {
+			if name := fmt.Sprint("s", person); person%groups == group {
+				e.Exclude, outsiders = append(e.Exclude, name+"/*"), append(outsiders, filepath.Join(orl, name))
+			} else {
+				insiders = append(insiders, filepath.Join(orl, name, "10.pgm"))
+			}
+		}
+		answers, err := trainAndReopen(t, e, falseAccept).Predict(t.Context(), append(outsiders, insiders...), 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, p := range answers.Predictions[:100] {
+			if strangers++; p.Label != nil {
+				accepted++
+			}
+		}
+		for _, p := range answers.Predictions[100:] {
+			if known++; p.Label != nil && *p.Label == filepath.Base(filepath.Dir(p.Path)) {
+				named++
+			}
+		}
+	}
+	t.Logf("accepted %d of %d strangers' images, and named %d of %d known people's", accepted, strangers, named, known)
+	if float64(accepted) > 2*falseAccept*float64(strangers) || 2*named < known {
+		t.Error("the threshold is too far from what was asked")
+	}
+}
