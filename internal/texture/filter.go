@@ -52,15 +52,20 @@ func newFilter(n int, windows []window) filter {
 	var f filter
 	for top := 0; top < len(windows); top += blockRows {
 		group := windows[top:min(top+blockRows, len(windows))]
-		dense, left, right := linalg.New(len(group), n), n, 0
-		for row, w := range group {
-			for i, weight := range w.weights {
+		left, right := n, 0
+		for _, w := range group {
+			for i := range w.weights {
 				at := reflect(w.first+i, n)
-				dense.Row(row)[at] += weight
 				left, right = min(left, at), max(right, at+1)
 			}
 		}
-		f = append(f, block{top, left, dense.Slice(0, len(group), left, right).Clone()})
+		weights := linalg.New(len(group), right-left)
+		for row, w := range group {
+			for i, weight := range w.weights {
+				weights.Row(row)[reflect(w.first+i, n)-left] += weight
+			}
+		}
+		f = append(f, block{top, left, weights})
 	}
 	return f
 }
