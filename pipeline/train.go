@@ -114,7 +114,10 @@ func (r *runner) threshold(ctx context.Context, falseAccept float64) (*model.Thr
 	outcomes := slices.DeleteFunc(p.outcomes, func(o *score.Outcome) bool { return o == nil })
 	strangers := score.StrangerScores(outcomes)
 	t := &model.Threshold{FalseAccept: falseAccept, Strangers: len(strangers)}
-	if t.Score, err = score.Threshold(strangers, falseAccept); err != nil {
+	// The final model has more images for a stranger to resemble than a fold's has, and the chance
+	// grows about in proportion. So the folds are held to a stricter rate, as far as they can show one.
+	stricter := falseAccept * float64(len(r.splits[0].folds[0].Train)) / float64(r.data.Index.Len())
+	if t.Score, err = score.Threshold(strangers, min(falseAccept, max(stricter, 1/float64(len(strangers)+1)))); err != nil {
 		return nil, err
 	}
 	tests, identified := 0, 0

@@ -149,7 +149,7 @@ func TestTheThresholdTurnsStrangersAway(t *testing.T) {
 		}
 	}
 	t.Logf("accepted %d of %d strangers' images, and named %d of %d known people's", accepted, strangers, named, known)
-	if float64(accepted) > 2*falseAccept*float64(strangers) || 2*named < known {
+	if float64(accepted) > 1.5*falseAccept*float64(strangers) || 2*named < known {
 		t.Error("the threshold is too far from what was asked")
 	}
 }
