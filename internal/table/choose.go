@@ -19,8 +19,8 @@ type choice struct {
 
 // bookkeeping are names of numeric columns that describe a row. As a feature, one of them could give its label away.
 var bookkeeping = []string{
-	"id", "idx", "index", "level_0", "unnamed: 0", "row", "fold", "split", "group", "session",
-	"y", "target", "class", "labels", "subject", "person", "identity",
+	"id", "idx", "index", "level", "unnamed", "row", "fold", "split", "group", "session",
+	"target", "class", "label", "labels", "subject", "person", "identity",
 }
 
 func chooseColumns(schema *arrow.Schema) (*choice, error) {
@@ -73,7 +73,8 @@ func series(name string) (stem string, numbered bool) {
 	return stem, stem != name
 }
 
-// scalarFeatures picks the numeric columns that form numbered series, or failing that all but the bookkeeping.
+// scalarFeatures picks the numeric columns of the first kind that the table has: f0, f1...; 0, 1...;
+// other numbered series, such as pc1, pc2...; any but the bookkeeping.
 func scalarFeatures(names []string, numeric []int) []int {
 	members := map[string]int{}
 	for _, i := range numeric {
@@ -81,20 +82,31 @@ func scalarFeatures(names []string, numeric []int) []int {
 			members[stem]++
 		}
 	}
-	var inSeries, named []int
+	var ours, bare, inSeries, named []int
 	for _, i := range numeric {
-		name := strings.ToLower(names[i])
-		stem, numbered := series(names[i])
-		if numbered && (members[stem] > 1 || stem == "f" || stem == "") {
+		switch stem, numbered := series(names[i]); {
+		case numbered && stem == "f":
+			ours = append(ours, i)
+		case numbered && stem == "":
+			bare = append(bare, i)
+		case isBookkeeping(stem), names[i] == "y": // y0, y1... are coordinates
+		case numbered && members[stem] > 1:
 			inSeries = append(inSeries, i)
-		} else if !slices.Contains(bookkeeping, name) && !strings.HasSuffix(name, "_id") {
+		default:
 			named = append(named, i)
 		}
 	}
-	if len(inSeries) > 0 {
-		return inSeries
+	for _, columns := range [][]int{ours, bare, inSeries} {
+		if len(columns) > 0 {
+			return columns
+		}
 	}
 	return named
+}
+
+func isBookkeeping(stem string) bool {
+	stem = strings.TrimRight(strings.ToLower(stem), "_: ")
+	return slices.Contains(bookkeeping, stem) || strings.HasSuffix(stem, "_id")
 }
 
 // checkSeriesAreNumeric refuses a column of text, say, among f0, f1...: passing over it would lose a feature.

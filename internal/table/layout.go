@@ -5,12 +5,10 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math"
+	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
-
-	"example.com/runpipe/internal/linalg"
 )
 
 // This file looks at an Arrow file's own bookkeeping, which the Arrow library keeps private and believes blindly.
@@ -28,17 +26,21 @@ func recoverDamage(err *error) {
 const (
 	footerSchema, footerDictionaries, footerBatches = 1, 2, 3
 	schemaFields, schemaMetadata                    = 1, 2
-	fieldType, fieldChildren, fieldMetadata         = 2, 5, 6
+	fieldType, fieldDictionary                      = 2, 4
+	fieldChildren, fieldMetadata                    = 5, 6
 	messageHeader                                   = 2
-	dictionaryData                                  = 1
+	dictionaryID, dictionaryData                    = 0, 1
 	batchLength, batchBuffers, batchVariadicCounts  = 0, 2, 4
 )
+
+// Members of Schema.fbs's union Type.
+const floatingPoint, binaryView, stringView = 3, 23, 24
 
 // node is a table in a flatbuffer.
 type node struct{ flatbuffers.Table }
 
 func rootOf(b []byte) node {
-	return node{flatbuffers.Table{Bytes: b[:len(b):len(b)], Pos: flatbuffers.GetUOffsetT(b)}}
+	return node{flatbuffers.Table{Bytes: slices.Clip(b), Pos: flatbuffers.GetUOffsetT(b)}}
 }
 
 func slot(field int) flatbuffers.VOffsetT { return flatbuffers.VOffsetT(4 + 2*field) }
@@ -106,75 +108,50 @@ func checkCounts(data []byte) {
 	footer := footerOf(data)
 	schema := footer.child(footerSchema)
 	schema.vector(schemaMetadata, 4)
-	room := len(footer.Bytes) / 4
-	var checkFields func(fields []node, depth int)
-	checkFields = func(fields []node, depth int) {
-		const maxDepth = 64
-		for _, field := range fields {
-			if room -= 1 + len(field.vector(fieldMetadata, 4))/4; room < 0 || depth > maxDepth {
-				panic("too many columns")
-			}
-			checkFields(field.children(fieldChildren), depth+1)
-		}
-	}
-	checkFields(schema.children(schemaFields), 0)
-
-	checkBatch := func(batch node) {
-		buffers := uint64(len(batch.vector(batchBuffers, 16)) / 16)
-		for counts := batch.vector(batchVariadicCounts, 8); len(counts) > 0; counts = counts[8:] {
-			if binary.LittleEndian.Uint64(counts) > buffers {
-				panic("too many buffers")
-			}
-		}
-	}
+	c := census{room: len(footer.Bytes) / 4, dictionaryViews: map[int64]int{}}
+	views := c.countViews(schema.children(schemaFields), 0)
 	for _, m := range messages(data, footer, footerDictionaries) {
-		checkBatch(m.header.child(dictionaryData))
+		checkViews(m.header.child(dictionaryData), c.dictionaryViews[m.header.GetInt64Slot(slot(dictionaryID), 0)])
 	}
 	for _, m := range messages(data, footer, footerBatches) {
-		checkBatch(m.header)
+		checkViews(m.header, views)
 	}
 }
 
-// ReadMatrix returns the features of an Arrow table that a [FeatureWriter] wrote.
-// It goes straight to the numbers, where the library would copy them twice on the way.
-func ReadMatrix(data []byte) (_ linalg.Matrix, err error) {
-	defer recoverDamage(&err)
-	const floatingPoint = 3 // in Schema.fbs's union Type
-	footer := footerOf(data)
-	rows, cols := 0, 0
-	for _, field := range footer.child(footerSchema).children(schemaFields) {
-		if field.GetByteSlot(slot(fieldType), 0) == floatingPoint {
-			cols++
-		}
-	}
-	batches := messages(data, footer, footerBatches)
-	for _, batch := range batches {
-		if rows += batch.rows(); batch.rows() < 0 || rows < 0 || rows > len(data)/8/max(cols, 1) {
-			return linalg.Matrix{}, errDamaged
-		}
-	}
-	m, top := linalg.New(rows, cols), 0
-	for _, batch := range batches {
-		batch.copyLastColumns(m.RowRange(top, top+batch.rows()))
-		top += batch.rows()
-	}
-	return m, nil
+// census is a walk over a schema's fields.
+type census struct {
+	room            int           // how many more fields and metadata entries the footer could hold
+	dictionaryViews map[int64]int // by dictionary
 }
 
-func (m message) rows() int { return int(m.header.GetInt64Slot(slot(batchLength), 0)) }
+// countViews returns how many arrays of string views a batch holds for some fields.
+func (c *census) countViews(fields []node, depth int) (total int) {
+	const maxDepth = 64
+	for _, field := range fields {
+		if c.room -= 1 + len(field.vector(fieldMetadata, 4))/4; c.room < 0 || depth > maxDepth {
+			panic("too many columns")
+		}
+		views := c.countViews(field.children(fieldChildren), depth+1)
+		if kind := field.GetByteSlot(slot(fieldType), 0); kind == binaryView || kind == stringView {
+			views++
+		}
+		if field.offset(fieldDictionary) == 0 {
+			total += views
+			continue
+		}
+		dictionary := field.child(fieldDictionary)
+		id := dictionary.GetInt64Slot(slot(dictionaryID), 0)
+		c.dictionaryViews[id] = max(c.dictionaryViews[id], views)
+	}
+	return total
+}
 
-// copyLastColumns fills dst from a batch's last columns, which are uncompressed float64s.
-func (m message) copyLastColumns(dst linalg.Matrix) {
-	const columnSize = 2 * 16 // a buffer of nulls and one of values, each an offset and a length
-	const band = 64           // rows filled together, so that they stay in the cache
-	buffers := m.header.vector(batchBuffers, 16)
-	buffers = buffers[len(buffers)-dst.Cols*columnSize:]
-	for top := 0; top < dst.Rows; top += band {
-		for j := range dst.Cols {
-			column := m.body[binary.LittleEndian.Uint64(buffers[j*columnSize+16:]):][8*top : 8*min(top+band, dst.Rows)]
-			for at := top*dst.Stride + j; len(column) >= 8; at, column = at+dst.Stride, column[8:] {
-				dst.Data[at] = math.Float64frombits(binary.LittleEndian.Uint64(column))
-			}
+// checkViews panics unless a batch gives a possible number of buffers for each of its arrays of string views.
+func checkViews(batch node, views int) {
+	buffers, counts := len(batch.vector(batchBuffers, 16))/16, batch.vector(batchVariadicCounts, 8)
+	for i := range views {
+		if len(counts) < 8*(i+1) || binary.LittleEndian.Uint64(counts[8*i:]) > uint64(buffers) {
+			panic("a wrong number of buffers")
 		}
 	}
 }

@@ -18,12 +18,13 @@ func TestReadsWhatPandasAndPolarsWrite(t *testing.T) {
 		return []string{"numeric columns that are not used as features: " + names + " (the features are " + features + ")"}
 	}
 	for name, want := range map[string]Features{
-		"lz4":      {Paths: paths, Labels: labels},
-		"zstd":     {Paths: paths, Labels: labels, Roles: []string{"train", "test", "train"}, Notes: unused("fold", "f0, f1")},
-		"numbered": {Labels: []string{"7", "7", "10"}},
-		"named":    {Paths: paths, Notes: unused("id", "width, height")},
-		"lists":    {Paths: paths, Labels: labels, Notes: unused("age", "embedding")},
-		"polars":   {Paths: paths, Labels: labels},
+		"lz4":        {Paths: paths, Labels: labels},
+		"zstd":       {Paths: paths, Labels: labels, Roles: []string{"train", "test", "train"}, Notes: unused("fold", "f0, f1")},
+		"numbered":   {Labels: []string{"7", "7", "10"}},
+		"named":      {Paths: paths, Notes: unused("id", "width, height")},
+		"lists":      {Paths: paths, Labels: labels, Notes: unused("age", "embedding")},
+		"polars":     {Paths: paths, Labels: labels},
+		"polars-lz4": {Paths: paths, Labels: labels},
 	} {
 		got, err := ReadFeatures("testdata/" + name + ".arrow")
 		if err != nil {
@@ -34,6 +35,18 @@ func TestReadsWhatPandasAndPolarsWrite(t *testing.T) {
 		same(t, name, got, &want)
 	}
 	same(t, "float16", []float64{halfValue(1), halfValue(0xfbff)}, []float64{math.Ldexp(1, -24), -65504})
+}
+
+func TestWhichColumnsAreFeatures(t *testing.T) {
+	for names, want := range map[string][]int{
+		"fold,f0,f1,run1,run2,age":        {1, 2},
+		"id,0,1":                          {1, 2},
+		"x0,y0,x1,y1,fold_1,fold_2,age":   {0, 1, 2, 3},
+		"Unnamed: 0,width,y,person_id,a1": {1, 4},
+	} {
+		columns := strings.Split(names, ",")
+		same(t, names, scalarFeatures(columns, []int{0, 1, 2, 3, 4, 5, 6}[:len(columns)]), want)
+	}
 }
 
 func TestRefusals(t *testing.T) {
@@ -68,10 +81,14 @@ func TestDamageIsSurvived(t *testing.T) {
 			if _, err := decodeFeatures(data[:i:i]); err == nil {
 				t.Errorf("%s: read a table cut to %d bytes", name, i)
 			}
-			data[i] ^= 0x40
-			_, _ = decodeFeatures(data)
-			_, _ = ReadMatrix(data)
-			data[i] ^= 0x40
+			original := data[i]
+			for _, damaged := range []byte{original ^ 0x40, 0} {
+				if data[i] = damaged; damaged != original {
+					_, _ = decodeFeatures(data)
+					_, _ = ReadMatrix(data)
+				}
+			}
+			data[i] = original
 		}
 		runtime.ReadMemStats(&after)
 		if grown := after.Sys - before.Sys; grown > 512<<20 {

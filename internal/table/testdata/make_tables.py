@@ -22,6 +22,7 @@ frame(np.float16, ["0", "1"], label=[7, 7, 10]).drop(columns="path").set_axis([5
 frame(int, ["width", "height"], id=[1, 2, 3]).drop(columns="label").set_index("path").to_feather("named.arrow")
 pd.DataFrame({"path": paths, "label": labels, "embedding": list(x), "age": 30}).to_feather("lists.arrow")
 pl.DataFrame({"path": paths, "label": pl.Series(labels, dtype=pl.Categorical), "v": x}).write_ipc("polars.arrow")
+pl.from_pandas(frame()).write_ipc("polars-lz4.arrow", compression="lz4")  # with block checksums, unlike pandas
 
 frame(f1=[1, 3, np.inf]).to_feather("bad-inf.arrow")
 frame(f0=[0, None, 4]).to_feather("bad-null.arrow")
