@@ -69,12 +69,13 @@ func Parse(data []byte) (*List, error) {
 		return nil, err
 	}
 	list := &List{}
+	rows = rows[titles(rows):]
 	if at := slices.IndexFunc(rows[:min(len(rows), titleRows)], isHeader); at >= 0 {
 		list.Header, list.Paths = rows[at].Cells, column(rows[at].Cells, pathNames)
 		// Lists joined end to end repeat their header.
 		list.Rows = slices.DeleteFunc(rows[at+1:], func(r Row) bool { return slices.Equal(r.Cells, list.Header) })
 	} else {
-		list.Rows = rows[titles(rows):]
+		list.Rows = rows
 	}
 	if len(list.Rows) == 0 {
 		return nil, errors.New("the list has no rows")
@@ -87,15 +88,20 @@ func Parse(data []byte) (*List, error) {
 	return list, nil
 }
 
-// isHeader reports whether a row names a column of paths. A title of several words, such as "Image list", does not.
-func isHeader(r Row) bool { return column(r.Cells, pathNames) >= 0 }
+// isHeader reports whether a row names a column of paths. "1.png,photo" does not.
+func isHeader(r Row) bool { return column(r.Cells, pathNames) >= 0 && !LooksLikePath(r.Cells[0]) }
 
-// titles counts the rows above a table that has no header: those with one cell, where the table has more.
+// titles counts the rows of one cell above a wider table.
 func titles(rows []Row) int {
-	at := slices.IndexFunc(rows[:min(len(rows), titleRows)], func(r Row) bool {
-		return len(r.Cells) > 1 && r.Cells[0] != "sep=" || LooksLikePath(r.Cells[0])
-	})
-	return max(at, 0)
+	for i, r := range rows[:min(len(rows), titleRows)] {
+		if len(r.Cells) > 1 {
+			return i
+		}
+		if LooksLikePath(r.Cells[0]) {
+			break
+		}
+	}
+	return 0
 }
 
 // LooksLikePath reports whether a cell ends as a file's name does, in a dot and a word.

@@ -81,7 +81,10 @@ func (s *Source) readFolders(ctx context.Context) error {
 		lists := listFiles(root.folder)
 		if _, isZip := s.tree.(archive); isZip && len(lists) == 1 {
 			s.notef("the labels are from %s in the zip file", lists[0])
-			return s.readList(ctx, lists[0])
+			if err := s.readList(ctx, lists[0]); err != nil {
+				return fmt.Errorf("%w\nIts %s does not serve as a list: %w", flatError(root, nil), lists[0], err)
+			}
+			return nil
 		}
 		return flatError(root, lists)
 	}

@@ -66,6 +66,8 @@ func (s *Source) readList(ctx context.Context, name string) error {
 			count(len(list.Rows), "row"), first.Line, first.Cell(list.Paths))
 	}
 
+	labelIsLast := labels >= 0 && labels == len(list.Header)-1 ||
+		list.Header == nil && slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return len(r.Cells) == labels+1 })
 	root, lines := commonFolder(present), make(map[string]int, len(present))
 	for i, row := range list.Rows {
 		f := File{Label: cellLabel(row.Cell(labels)), Stamp: entries[i].stamp, location: locations[i], row: i}
@@ -88,8 +90,8 @@ func (s *Source) readList(ctx context.Context, name string) error {
 			problem = "not a file"
 		case f.Label == "" && s.options.Label == "":
 			problem = "the row has no label"
-		case len(row.Cells) > len(list.Header) && labels >= 0 && labels == len(list.Header)-1:
-			problem = "the row has more cells than the header; put quotes round a label that holds the separator"
+		case labelIsLast && len(row.Cells) > labels+1:
+			problem = "the row has more cells than the others; put quotes round a label that holds the separator"
 		case lines[f.location] != 0:
 			problem = fmt.Sprintf("already listed on line %d", lines[f.location])
 		default:

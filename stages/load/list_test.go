@@ -16,6 +16,9 @@ func TestLists(t *testing.T) {
 	}{
 		{"natural order", "x/1.pgm;10\nx/2.pgm;9", Options{}, "2.pgm=9 1.pgm=10"},
 		{"unknown heading", "Datei;Wer\nx/1.pgm;a\nx/2.pgm;b", Options{}, "1.pgm=a 2.pgm=b"},
+		{"a label like a heading", "x/1.pgm,drawing\nx/2.pgm,photo", Options{}, "1.pgm=drawing 2.pgm=photo"},
+		{"a third column", "x/1.pgm,a,30\nx/2.pgm,b,40", Options{}, "1.pgm=a 2.pgm=b"},
+		{"a label that spills", "x/1.pgm,a\nx/2.pgm,b\n1.pgm,a, b", Options{SkipBad: true}, "x/1.pgm=a x/2.pgm=b"},
 		{"other columns", "age,Subject,file\n3,a,x/1.pgm\n4,b,./x/2.pgm", Options{}, "1.pgm=a 2.pgm=b"},
 		{"accents and spaces", "Jose\u0301/1.pgm,Jose\u0301\u00a0N\nx/1.pgm,José N\nx/2.pgm,NA", Options{}, "José/1.pgm=José N x/1.pgm=José N x/2.pgm=NA"},
 		{"role column", "path,label,split\nx/1.pgm,a,Train\nx/2.pgm,b,test", Options{}, "1.pgm=a:train 2.pgm=b:test"},
