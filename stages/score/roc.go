@@ -102,8 +102,9 @@ func (c roc) total() corner { return c[len(c)-1] }
 
 // equalErrorRate returns where the curve crosses false accepts = false rejects.
 func (c roc) equalErrorRate() float64 {
+	total := c.total()
 	rates := func(at corner) (falseAccept, falseReject float64) {
-		return float64(at.impostors) / float64(c.total().impostors), 1 - float64(at.genuine)/float64(c.total().genuine)
+		return float64(at.impostors) / float64(total.impostors), float64(total.genuine-at.genuine) / float64(total.genuine)
 	}
 	past, _ := slices.BinarySearchFunc(c, 0, func(at corner, _ int) int {
 		if falseAccept, falseReject := rates(at); falseAccept < falseReject {
