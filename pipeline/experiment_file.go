@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -88,9 +89,8 @@ func assign(field, value any) (want string) {
 		*field, ok = value.(bool)
 		want = "true or false"
 	case *int:
-		var n int64
-		n, ok = value.(int64)
-		*field, want = int(n), "a whole number"
+		n, err := strconv.Atoi(fmt.Sprint(value))
+		*field, ok, want = n, err == nil, "a whole number"
 	case *[]string:
 		items, isList := value.([]any)
 		if !isList {

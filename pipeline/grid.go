@@ -116,3 +116,18 @@ func (g *grid) requireOne(command string) error {
 	}
 	return nil
 }
+
+// defaultsComment lists, as a TOML comment, the values that the grid's SPECs leave to their defaults.
+func (g *grid) defaultsComment() string {
+	lines := []string{"\n# The keys that the SPECs leave out had these defaults:\n"}
+	for _, s := range slices.Concat(g.splits, slices.Concat(g.preps...), slices.Concat(g.projections...), g.fits) {
+		line := "#   " + s.Name()
+		for _, setting := range s.Defaults() {
+			line += ":" + setting.Key + "=" + setting.Value
+		}
+		if line += "\n"; strings.Contains(line, "=") && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "")
+}

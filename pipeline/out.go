@@ -93,7 +93,9 @@ func (r *runner) claimOut() (string, error) {
 		}
 	}
 	text := bytes.NewBufferString("# `runpipe run` on this file repeats the run. The two digests tell it from other experiments.\n" + settingsLine + dataLine)
-	if err := cmp.Or(r.e.WriteTOML(text), store.MakePrivate(out), writeIfChanged(path, text.Bytes())); err != nil {
+	err := r.e.WriteTOML(text)
+	text.WriteString(r.grid.defaultsComment())
+	if err := cmp.Or(err, store.MakePrivate(out), writeIfChanged(path, text.Bytes())); err != nil {
 		return "", fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", out, err)
 	}
 	return out, nil

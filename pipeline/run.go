@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -114,17 +115,21 @@ func (r *runner) compute(ctx context.Context, est *estimate) error {
 	return r.execute(ctx, est)
 }
 
-// failure sums up the cells and selections that failed, naming the first.
+// failure sums up the cells and selections that failed.
 func (g *gathering) failure() error {
-	var failed []Result
-	for _, result := range g.results {
-		if result.Error != "" {
-			failed = append(failed, result)
-		}
-	}
+	const shown = 5
+	failed := slices.DeleteFunc(slices.Clone(g.results), func(r Result) bool { return r.Error == "" })
 	if len(failed) > 0 {
-		return fmt.Errorf("%d of %s %w; %s with %s: %s", len(failed), english.Plural(len(g.results), "cell", ""), ErrCellsFailed,
-			failed[0].Project, failed[0].Fit, failed[0].Error)
+		var causes strings.Builder
+		groups := groupBy(failed, func(r Result) string { return r.Error })
+		for _, group := range groups[:min(len(groups), shown)] {
+			first := failed[group[0]]
+			fmt.Fprintf(&causes, "\n  %s with %s: %s", first.Project, first.Fit, first.Error)
+		}
+		if len(groups) > shown {
+			causes.WriteString("\n  " + resultsFile + " has the other causes")
+		}
+		return fmt.Errorf("%d of %s %w:%s", len(failed), english.Plural(len(g.results), "cell", ""), ErrCellsFailed, &causes)
 	}
 	for _, s := range g.selections {
 		if s.Error != "" {

@@ -85,16 +85,30 @@ func printMethods(w io.Writer) {
 	fmt.Fprintf(w, "\n%s\n", wrap("A SPEC is name:key=value:key=value. A value may be a list (0,0.1,1) or a range (3..12). Each key is shown with its default.", 0))
 	for _, table := range methodTables {
 		fmt.Fprintf(w, "\nMethods for --%s:\n", table.flag)
-		for _, method := range table.methods() {
-			printItem(w, "  "+method.Name, 22, method.Help)
-			for _, key := range method.Keys {
-				help := key.Help
-				if len(key.Words) > 0 {
-					help += " [" + key.Accepts() + "]"
-				}
-				printItem(w, "    "+key.Name+"="+key.Default, 24, help)
-			}
+		methods := table.methods()
+		inAll := func(key stages.Key) bool {
+			return !slices.ContainsFunc(methods, func(m stages.Description) bool {
+				return !slices.ContainsFunc(m.Keys, func(k stages.Key) bool { return k.Name == key.Name })
+			})
 		}
+		for _, method := range methods {
+			printItem(w, "  "+method.Name, 22, method.Help)
+			printKeys(w, slices.DeleteFunc(slices.Clone(method.Keys), inAll))
+		}
+		if common := slices.DeleteFunc(slices.Clone(methods[0].Keys), func(k stages.Key) bool { return !inAll(k) }); len(common) > 0 {
+			fmt.Fprintln(w, "  and for each of them")
+			printKeys(w, common)
+		}
+	}
+}
+
+func printKeys(w io.Writer, keys []stages.Key) {
+	for _, key := range keys {
+		help := key.Help
+		if len(key.Words) > 0 {
+			help += " [" + key.Accepts() + "]"
+		}
+		printItem(w, "    "+key.Name+"="+key.Default, 24, help)
 	}
 }
 

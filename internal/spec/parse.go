@@ -40,7 +40,7 @@ func parse(text string, methods []Method) ([]Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	specs := []Spec{{method, make([]string, len(method.Keys))}}
+	specs := []Spec{{method: method, given: make([]string, len(method.Keys))}}
 	for _, a := range axes {
 		key := method.Keys[a.key].Name
 		if specs, err = product(specs, a.values, func(s Spec, v string) Spec { return s.With(key, v) }); err != nil {

@@ -12,6 +12,7 @@ import (
 type Spec struct {
 	method *Method  // its Keys are sorted by name
 	given  []string // by key; empty where the user gave none
+	model  bool     // whether the scoring keys are set aside
 }
 
 // Name returns the method's name.
@@ -68,7 +69,7 @@ func (s Spec) Settings() []Setting { return s.settings(s.effective) }
 
 func (s Spec) effective(i int) bool {
 	k := s.method.Keys[i]
-	return s.Has(k.Name) && (k.Applies == nil || k.Applies(s))
+	return s.Has(k.Name) && (!s.model || !k.Scoring) && (k.Applies == nil || k.Applies(s))
 }
 
 func (s Spec) settings(keep func(i int) bool) []Setting {
@@ -96,15 +97,20 @@ func (s Spec) String() string { return s.format(func(i int) bool { return s.give
 // Canonical returns the SPEC with its [Spec.Settings]. Specs that mean the same have the same canonical form.
 func (s Spec) Canonical() string { return s.format(s.effective) }
 
-// Model returns s with its scoring keys at their defaults: what is left decides the fitted model.
+// Model returns s with its scoring keys at their defaults and out of its settings: what is left decides the fitted model.
 func (s Spec) Model() Spec {
-	s.given = slices.Clone(s.given)
+	s.given, s.model = slices.Clone(s.given), true
 	for i, k := range s.method.Keys {
 		if k.Scoring {
 			s.given[i] = ""
 		}
 	}
 	return s
+}
+
+// Defaults returns the settings that s has without having been given them.
+func (s Spec) Defaults() []Setting {
+	return s.settings(func(i int) bool { return s.given[i] == "" && s.effective(i) })
 }
 
 // Chain is a list of Specs written with plus signs, as in gamma+equalize.
