@@ -11,6 +11,7 @@ import (
 
 	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/table"
+	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/project"
@@ -93,7 +94,7 @@ func (x *exporter) prepareFolds(ctx context.Context) ([]*fold, error) {
 		return nil, err
 	}
 	folds := []*fold{x.wholeFold()}
-	switch learns := slices.ContainsFunc(x.grid.projections[0], project.Learns); {
+	switch {
 	case x.split:
 		if err := x.makeSplits(); err != nil {
 			return nil, err
@@ -101,7 +102,7 @@ func (x *exporter) prepareFolds(ctx context.Context) ([]*fold, error) {
 		folds = x.splits[0].folds
 	case x.fits:
 		x.events.note("These coordinates were learned from all the images and their labels. Do not test a classifier on them.")
-	case learns:
+	case x.learnsBasis():
 		x.events.note("The basis was learned from all the images. To cross-validate, add --split kfold:n=5, which learns one for each fold.")
 	}
 	if !x.fits && !x.Scores {
@@ -109,6 +110,23 @@ func (x *exporter) prepareFolds(ctx context.Context) ([]*fold, error) {
 	}
 	_, err := x.admitFolds(folds)
 	return folds, err
+}
+
+// learnsBasis reports whether the projection learns more than the one factor that scales a user's table.
+func (x *exporter) learnsBasis() bool {
+	return slices.ContainsFunc(x.grid.projections[0], func(s stages.Spec) bool { return project.Learns(s) && s.Name() != "table" })
+}
+
+// learnedFrom says what went into the exported values, counting any export that they were made from.
+func (x *exporter) learnedFrom() string {
+	switch from := x.data.LearnedFrom(); {
+	case x.fits || x.Scores:
+		return dataset.FromLabels
+	case from == dataset.FromNothing && x.learnsBasis():
+		return dataset.FromImages
+	default:
+		return from
+	}
 }
 
 func (x *exporter) writeFolds(ctx context.Context, folds []*fold) error {
@@ -126,8 +144,11 @@ func (x *exporter) writeFolds(ctx context.Context, folds []*fold) error {
 		}
 		x.events.advance("export", "folds", 1, len(folds))
 	}
-	if _, err := os.Stat(foldPath(len(folds))); err == nil {
-		x.events.note(fmt.Sprintf("%s is left from an earlier export, and is not part of this one.", foldPath(len(folds))))
+	for _, path := range []string{x.To, foldPath(0), foldPath(len(folds))} {
+		if _, err := os.Stat(path); err == nil && !slices.Contains(x.files, path) {
+			x.events.note(fmt.Sprintf("%s was there before. It is not part of this export, and nor is any later fold beside it.", path))
+			break
+		}
 	}
 	return nil
 }
@@ -158,7 +179,13 @@ func (x *exporter) source(ctx context.Context, f *fold) (rowSource, error) {
 // metadata is the settings that go into the schema.
 func (x *exporter) metadata() map[string]string {
 	metadata := x.inputs[0].metadata(x.grid.projections[0].Canonical())
-	metadata["dataset"] = x.data.Name
+	metadata["dataset"], metadata[dataset.LearnedKey] = x.data.Name, x.learnedFrom()
+	if x.e.Crop != "" {
+		metadata["crop"] = x.e.Crop
+	}
+	if x.e.Mirror {
+		metadata["mirror"] = "true"
+	}
 	if x.fits || x.Scores {
 		metadata["fit"] = x.grid.fits[0].Canonical()
 	}

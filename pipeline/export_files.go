@@ -31,6 +31,9 @@ func (x *exporter) writeFold(ctx context.Context, f *fold, number int, path stri
 	names, metadata := x.nameRows(rows, f), x.metadata()
 	if x.split {
 		metadata["fold"] = strconv.Itoa(number)
+		if f.untested() { // every fold's table has the same columns
+			names.Roles = slices.Repeat([]string{"train"}, len(rows))
+		}
 	}
 	stream := func(write func(*table.Features) error) error {
 		step := max(1, valuesPerBatch/max(first.Cols, 1))
@@ -89,6 +92,9 @@ func (x *exporter) writeScores(ctx context.Context, folds []*fold) error {
 }
 
 func (x *exporter) writeFoldScores(ctx context.Context, out *table.Writer, f *fold, number int) error {
+	if f.untested() {
+		return nil
+	}
 	m, err := x.fitCell(ctx, cell{}, f, true)
 	if err != nil {
 		return err

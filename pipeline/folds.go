@@ -97,7 +97,11 @@ func (r *runner) makeSplits() error {
 
 func (r *runner) addSplit(name string, partition *score.Partition) error {
 	s := &split{Partition: partition, name: name}
-	r.events.note(partition.Notes...)
+	leaks, err := r.data.CheckUnseen(partition.Folds)
+	if err != nil {
+		return err
+	}
+	r.events.note(slices.Concat(partition.Notes, leaks)...)
 	if len(partition.Twins) > 0 {
 		first, paths := partition.Twins[0], r.data.Index.Paths
 		r.events.note(fmt.Sprintf("%s leaves %s unscored, for a pixel-identical twin in training (first: %s, the same as %s). --keep-duplicates scores them too.",

@@ -42,6 +42,7 @@ func (r *runner) model(ctx context.Context, f *fold, v *view, p *fit.Problem, s 
 	key := modelKey(v.key, f, methodLine(s))
 	if data, ok := r.scope.Get(stageFit, key); ok {
 		if notes, weights, err := decodeLearned(data); err == nil {
+			r.ledger.need(stageFit, key)
 			return &fit.Model{Spec: s, Classes: f.classes, Weights: weights, Notes: notes}, nil
 		}
 	}

@@ -98,6 +98,7 @@ func (r *runner) cachedTable(key store.Key, s stages.Spec) (projected, bool) {
 	if !ok {
 		return projected{}, false
 	}
+	r.ledger.need(stageProject, key)
 	values, err := table.ReadMatrix(data)
 	return projected{basis: basis, x: stages.FromMatrix(values)}, err == nil
 }

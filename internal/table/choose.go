@@ -24,6 +24,9 @@ var bookkeeping = []string{
 }
 
 func chooseColumns(schema *arrow.Schema) (*choice, error) {
+	if holdsResults(schema) {
+		return nil, errors.New("the table holds predictions or scores, not features; write features with `runpipe export DATASET --to FILE`")
+	}
 	c := &choice{texts: map[string]int{}}
 	indexes := pandasIndexes(schema)
 	var lists, scalars []int
@@ -65,6 +68,11 @@ func chooseColumns(schema *arrow.Schema) (*choice, error) {
 			listNames(names, unused), listNames(names, c.features))}
 	}
 	return c, nil
+}
+
+// holdsResults recognises runpipe's tables of predictions and of scores, whose numbers would give the labels away.
+func holdsResults(schema *arrow.Schema) bool {
+	return schema.HasField("score") && (schema.HasField("predicted") && schema.HasField("rank") || schema.HasField("candidate") && schema.HasField("genuine"))
 }
 
 // series returns what precedes the number that ends a name, as f does in f12.

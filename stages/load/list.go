@@ -3,6 +3,7 @@ package load
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -37,6 +38,9 @@ func (s *Source) readList(ctx context.Context, name string) error {
 	list, err := readListFile(s.tree, name)
 	if err != nil {
 		return err
+	}
+	if list.Column("f0") >= 0 && list.Column("f1") >= 0 {
+		return errors.New(`the columns f0, f1... hold features, which are read only from Arrow; convert the table with pd.read_csv(FILE).to_feather("features.arrow")`)
 	}
 	labels, err := s.labelColumn(list)
 	if err != nil {

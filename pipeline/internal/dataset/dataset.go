@@ -46,6 +46,8 @@ type Dataset struct {
 
 	loader *loader          // nil for a table
 	table  *stages.Features // nil for image files
+
+	learned []learnedTable
 }
 
 // Open loads the dataset at path. If its images cannot be used together, it returns both the

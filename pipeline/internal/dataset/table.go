@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/runpipe/internal/raw"
@@ -18,7 +19,7 @@ import (
 
 // IsTable reports whether path names a feature table, and not images.
 func IsTable(path string) bool {
-	extensions := []string{".arrow", ".feather", ".ipc", ".parquet"} // the last only to be told how to convert it
+	extensions := []string{".arrow", ".feather", ".ipc", ".parquet", ".npy"} // the last two only to be told how to convert them
 	info, err := os.Stat(path)
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) && (err != nil || !info.IsDir())
 }
@@ -32,11 +33,17 @@ func openTable(path string, o Options) (*Dataset, error) {
 	if t.Labels == nil {
 		return nil, fmt.Errorf("%s has no column named label; add one, or use it beside the images with --project table:path=%[1]s", path)
 	}
+	if t.Paths == nil {
+		for row := range t.Labels {
+			t.Paths = append(t.Paths, strconv.Itoa(row))
+		}
+	}
 	d := &Dataset{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))}
 	if d.Dataset, err = load.FromTable(t.Paths, t.Labels, o.Load); d.Dataset == nil {
 		return nil, err
 	}
 	d.Notes = append(d.Notes, t.Notes...)
+	d.noteLearning(path, t, d.Files)
 	values, digests := pickRows(t.Values, d.Files)
 	d.Key = indexKey(&d.Index, version+", table of "+o.Shape.String(), func(row int) store.Digest { return digests[row] })
 	d.table, d.Size = stages.FromMatrix(values), o.Shape
@@ -48,7 +55,7 @@ func openTable(path string, o Options) (*Dataset, error) {
 		}
 		d.Index.Twins[row] = first[digest]
 	}
-	if t.Roles != nil {
+	if hasRoles(t) {
 		for _, row := range d.Files {
 			d.Index.Roles = append(d.Index.Roles, score.ParseRole(t.Roles[row]))
 		}
@@ -124,33 +131,49 @@ func (d *Dataset) Join(path string) (*stages.Features, store.Key, error) {
 	if err != nil {
 		return nil, store.Key{}, err
 	}
+	rows, err := matchPaths(d.Index.Paths, t.Paths)
+	if err != nil {
+		return nil, store.Key{}, fmt.Errorf("%s %w", path, err)
+	}
 	d.Notes = append(d.Notes, t.Notes...)
-	wanted := make(map[string]int, d.Index.Len())
-	for row, p := range d.Index.Paths {
-		wanted[p] = row
-	}
-	source := map[int]int{}
-	for i, p := range t.Paths {
-		for rest, more := strings.ReplaceAll(p, `\`, "/"), true; more; _, rest, more = strings.Cut(rest, "/") {
-			row, ok := wanted[rest]
-			if !ok {
-				continue
-			}
-			if other, taken := source[row]; taken {
-				return nil, store.Key{}, fmt.Errorf("%s has two rows for %s (%s and %s); keep one", path, rest, t.Paths[other], p)
-			}
-			source[row] = i
-			break
-		}
-	}
-	rows := make([]int, d.Index.Len())
-	for row, p := range d.Index.Paths {
-		var ok bool
-		if rows[row], ok = source[row]; !ok {
-			return nil, store.Key{}, fmt.Errorf("%s has no row for %d of the %d images (first: %s); give it a path column with each image's path inside the dataset, or leave those images out with --exclude",
-				path, len(rows)-len(source), len(rows), p)
-		}
-	}
+	d.noteLearning(path, t, rows)
 	values, digests := pickRows(t.Values, rows)
 	return stages.FromMatrix(values), indexKey(&d.Index, "joined table", func(row int) store.Digest { return digests[row] }), nil
+}
+
+// matchPaths returns, for each image, the listed path that is the same, or else the only one that ends in it.
+func matchPaths(images, listed []string) ([]int, error) {
+	rowOf := make(map[string]int, len(images))
+	for row, path := range images {
+		rowOf[path] = row
+	}
+	matches := make([][]int, len(images))
+	for i, path := range listed {
+		if _, exact := rowOf[path]; !exact {
+			path = strings.ReplaceAll(path, `\`, "/")
+		}
+		for more := true; more; _, path, more = strings.Cut(path, "/") {
+			if row, ok := rowOf[path]; ok {
+				matches[row] = append(matches[row], i)
+				break
+			}
+		}
+	}
+	rows := make([]int, len(images))
+	var missing []string
+	for row, found := range matches {
+		switch exact := slices.IndexFunc(found, func(i int) bool { return listed[i] == images[row] }); {
+		case len(found) == 0:
+			missing = append(missing, images[row])
+		case len(found) > 1 && exact < 0:
+			return nil, fmt.Errorf("has two rows for %s (%s and %s); keep one", images[row], listed[found[0]], listed[found[1]])
+		default:
+			rows[row] = found[max(exact, 0)]
+		}
+	}
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("has no row for %d of the %d images (first: %s); give it a path column with each image's path inside the dataset, or leave those images out with --exclude",
+			len(missing), len(images), missing[0])
+	}
+	return rows, nil
 }

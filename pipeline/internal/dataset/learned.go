@@ -1,0 +1,81 @@
+package dataset
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"example.com/runpipe/internal/table"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/score"
+)
+
+// An exported table's metadata says under LearnedKey what its features were learned from.
+// They were learned from every row whose role is not test.
+const (
+	LearnedKey  = "learned_from"
+	FromNothing = "nothing"
+	FromImages  = "images"
+	FromLabels  = "labels" // and the images
+)
+
+// learnedTable is an input table that may have been learned from some of its own rows.
+type learnedTable struct {
+	path string
+	from string // empty if only its roles suggest it, as when pandas has dropped the metadata
+	seen []bool // by the dataset's row
+}
+
+// noteLearning records which of the dataset's rows t was learned from. Row i is t's row rows[i].
+func (d *Dataset) noteLearning(path string, t *table.Features, rows []int) {
+	from := t.Metadata[LearnedKey]
+	if from == FromNothing || from == "" && !hasRoles(t) {
+		return
+	}
+	seen := make([]bool, len(rows))
+	for i, row := range rows {
+		seen[i] = t.Roles == nil || score.ParseRole(t.Roles[row]) != stages.Test
+	}
+	d.learned = append(d.learned, learnedTable{path, from, seen})
+}
+
+func hasRoles(t *table.Features) bool {
+	return slices.ContainsFunc(t.Roles, func(role string) bool { return score.ParseRole(role) != stages.NoRole })
+}
+
+// LearnedFrom returns the most that any of the tables in use was learned from.
+func (d *Dataset) LearnedFrom() string {
+	from := FromNothing
+	for _, t := range d.learned {
+		if from != FromLabels {
+			from = cmp.Or(t.from, from)
+		}
+	}
+	return from
+}
+
+// CheckUnseen refuses folds that test an image whose label went into a table's features.
+// Where only the image did, or it cannot be told, it returns a note.
+func (d *Dataset) CheckUnseen(folds []stages.Fold) (notes []string, err error) {
+	for _, t := range d.learned {
+		testsSeen := func(f stages.Fold) bool {
+			return slices.ContainsFunc(f.Test, func(row int) bool { return t.seen[row] })
+		}
+		if !slices.ContainsFunc(folds, testsSeen) {
+			continue
+		}
+		fix := "export it with --split, and test only the rows whose role is test"
+		if slices.Contains(t.seen, false) {
+			fix = "test only the rows whose role is test, with the split that it was exported with or, if it is the dataset, --split folders"
+		}
+		switch t.from {
+		case FromLabels:
+			return nil, fmt.Errorf("%s was learned from the labels of images that this split tests, so the accuracy would be far too high; %s", t.path, fix)
+		case FromImages:
+			notes = append(notes, fmt.Sprintf("%s was learned from images that this split tests, though not from their labels. For a strict test, %s.", t.path, fix))
+		default:
+			notes = append(notes, fmt.Sprintf("This split tests rows whose role in %s is not test. If its features were learned from them, the accuracy is too high.", t.path))
+		}
+	}
+	return notes, nil
+}
