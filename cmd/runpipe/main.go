@@ -85,6 +85,7 @@ folds. Every step is cached, so a rerun computes only what changed.`,
 		demoCommand(con), runCommand(con), inspectCommand(con), exportCommand(con),
 		trainCommand(con), predictCommand(con), cacheCommand(con), fetchCommand(con), synthCommand(con),
 	)
+	addCompletion(root)
 	return root
 }
 
