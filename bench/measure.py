@@ -1,0 +1,113 @@
+"""Time whole processes, and print tables. NumPy stays out of this process, whose memory would count in its children's peaks."""
+
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+ENOUGH_SECONDS = 3  # a job gets no further round once its rounds have taken this long
+
+
+class Missing(Exception):
+    """Something that a row needs is not on this machine."""
+
+
+class Failed(Exception):
+    """A command failed, or gave a wrong answer."""
+
+
+@dataclass
+class Sample:
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+    stdout: str
+    rounds: int = 1
+
+    @property
+    def output(self) -> dict:
+        return json.loads(self.stdout)
+
+    @property
+    def accuracy(self) -> float:
+        return self.output["results"][0]["accuracy"]
+
+    def computed(self) -> int:
+        return sum(stage["computed"] for stage in self.output["stages"].values())
+
+
+def execute(command: Sequence[str | Path], folder: Path, env: dict[str, str] | None = None) -> Sample:
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, env=env and os.environ | env, stdout=stdout, stderr=stderr)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        stdout.seek(0)
+        stderr.seek(0)
+        if process.returncode:
+            print(shlex.join(map(str, command)), file=sys.stderr)
+            raise Failed(f"exit status {process.returncode}: {' '.join((stderr.read() or stdout.read()).split())[-400:]}")
+        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return Sample(seconds, usage.ru_utime + usage.ru_stime, peak, stdout.read())
+
+
+def median(job: Callable[[], Sample], most: int) -> Sample:
+    """The round with the median time."""
+    start, samples = time.perf_counter(), [job()]
+    while len(samples) < most and (time.perf_counter() - start < ENOUGH_SECONDS or len(samples) % 2 == 0):
+        samples.append(job())
+    middle = statistics.median_high(sample.seconds for sample in samples)
+    chosen = next(sample for sample in samples if sample.seconds == middle)
+    chosen.rounds = len(samples)
+    return chosen
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
+def memory(sample: Sample) -> str:
+    return f"{sample.peak_bytes / 2**20:,.0f} MiB"
+
+
+def goal(target: str, met: bool) -> str:
+    return target if met else f"{target}, **missed**"
+
+
+class Table:
+    """A Markdown table, printed as its rows are measured."""
+
+    failures = 0  # in all tables
+
+    def __init__(self, caption: str, *columns: str) -> None:
+        self.width = len(columns)
+        print(f"\n{caption}\n")
+        self.print(*columns)
+        self.print(*["---"] * self.width)
+
+    def print(self, *cells: object) -> None:
+        padded = [*cells, *[""] * (self.width - len(cells))]
+        print("|", " | ".join(str(cell).replace("|", r"\|") for cell in padded), "|", flush=True)
+
+    @contextmanager
+    def row(self, name: str) -> Iterator[list[object]]:
+        """Print the cells that the block adds, or the reason why it could not."""
+        cells: list[object] = [name]
+        try:
+            yield cells
+        except Missing as reason:
+            cells.append(f"passed over: {reason}")
+        except Failed as reason:
+            cells.append(f"**failed**: {reason}")
+            Table.failures += 1
+        self.print(*cells)

@@ -1,0 +1,63 @@
+"""Measure runpipe, and print Markdown tables. Run it on an idle machine, with a Python that has scikit-learn and Pillow.
+
+A quick job's figures are those of its median round. The exit status is 1 if a job failed or an answer differed;
+a missed target is only marked. The first run of `scale` draws about 8 GB of images, which later runs reuse.
+"""
+
+import argparse
+import os
+import platform
+import re
+import sys
+import tempfile
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+from jobs import race, recipe, repeat, scale, shares, wide, workers
+from kernels import kernels
+from measure import HERE, Table, duration, execute
+from rig import Rig
+
+SECTIONS = {section.__name__: section for section in (race, repeat, wide, scale, workers, shares, kernels, recipe)}
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    gib = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    go = execute(["go", "env", "GOVERSION"], HERE).stdout.strip()
+    libraries = f"NumPy {version('numpy')}, scikit-learn {version('scikit-learn')}"
+    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} CPUs, {gib:.0f} GiB, {platform.system()}; {go}, {libraries}."
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default all)")
+    parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared/data", help="holds orl, yaleb and lfw10")
+    parser.add_argument("--fashion", type=Path, default="/usr/share/datasets/fashion-mnist", help="holds Fashion-MNIST's four .gz files")
+    parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir(), "runpipe-bench"), help="keeps generated data")
+    parser.add_argument("--program", type=Path, help="a runpipe to time (default one built from this checkout)")
+    parser.add_argument("--quick", action="store_true", help="small data and one round: shows only that the benchmark works")
+    args = parser.parse_args()
+    if unknown := set(args.sections) - set(SECTIONS):
+        parser.error(f"there is no section {min(unknown)}; choose from {', '.join(SECTIONS)}")
+
+    args.scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if args.scratch.stat().st_uid != os.getuid():
+        parser.error(f"{args.scratch} belongs to another user; name another --scratch")
+    program = (args.program or args.scratch / "runpipe").resolve()
+    if not args.program:
+        execute(["go", "build", "-o", program, "./cmd/runpipe"], HERE.parent, {"CGO_ENABLED": "0"})
+    rig = Rig(program, args.data.resolve(), args.fashion.resolve(), args.scratch.resolve(), args.quick, rounds=1 if args.quick else 7)
+    print(machine() + " **With --quick, the figures mean nothing.**" * args.quick)
+    for name in args.sections or SECTIONS:
+        start = time.perf_counter()
+        print(f"\n## {name}")
+        SECTIONS[name](rig)
+        print(f"{name} took {duration(time.perf_counter() - start)}", file=sys.stderr)
+    sys.exit(Table.failures > 0)
+
+
+if __name__ == "__main__":
+    main()
