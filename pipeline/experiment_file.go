@@ -34,7 +34,7 @@ func ReadExperiment(path string) (Experiment, error) {
 	}
 	defer file.Close()
 	text := transform.NewReader(io.LimitReader(file, maxExperimentBytes), unicode.BOMOverride(transform.Nop))
-	e, err := decodeExperiment(text)
+	e, err := DecodeExperiment(text)
 	if err != nil {
 		return Experiment{}, usagef("%s: %w", path, err)
 	}
@@ -46,7 +46,8 @@ func ReadExperiment(path string) (Experiment, error) {
 	}), nil
 }
 
-func decodeExperiment(text io.Reader) (e Experiment, err error) {
+// DecodeExperiment reads the text of an experiment file, and leaves its paths as they are.
+func DecodeExperiment(text io.Reader) (e Experiment, err error) {
 	var values map[string]any
 	if err := toml.NewDecoder(text).Decode(&values); err != nil {
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {

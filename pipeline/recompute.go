@@ -32,7 +32,7 @@ func Recompute(ctx context.Context, artifacts string, sample int) ([]Recheck, er
 		if data, _ := histories(cache).ReadFile(key); json.Unmarshal(data, &h) != nil {
 			continue
 		}
-		e, err := decodeExperiment(strings.NewReader(h.Experiment))
+		e, err := DecodeExperiment(strings.NewReader(h.Experiment))
 		check := Recheck{Dataset: e.Dataset}
 		if e.Artifacts = artifacts; err == nil {
 			err = check.compare(ctx, e, sample)

@@ -82,7 +82,7 @@ folds. Every step is cached, so a rerun computes only what changed.`,
 	root.SetFlagErrorFunc(suggestFlag)
 	root.SetUsageFunc(printUsage)
 	root.AddCommand(
-		demoCommand(con), runCommand(con), inspectCommand(con), exportCommand(con),
+		demoCommand(con), runCommand(con), inspectCommand(con), reproduceCommand(con), exportCommand(con),
 		trainCommand(con), predictCommand(con), cacheCommand(con), fetchCommand(con), synthCommand(con),
 	)
 	addCompletion(root)

@@ -1,0 +1,9 @@
+// Package examples holds the papers' experiments. `runpipe run` reads each as a file, and `runpipe reproduce` has them built in.
+package examples
+
+import "embed"
+
+// Files holds NAME.toml for each experiment.
+//
+//go:embed *.toml
+var Files embed.FS

@@ -1,0 +1,118 @@
+package papers
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/chart"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/pipeline"
+)
+
+// draw writes the papers' figures into the folder out, and returns their names.
+func (m *measurements) draw(ctx context.Context, out string) ([]string, error) {
+	figures := map[string]interface{ SVG() []byte }{
+		"svd-dimensions.svg": m.byDimensions(),
+		"flmc-sizes.svg":     m.bySize(),
+		"flmc-eta.svg":       m.byEta(),
+		"msd-criterion.svg":  m.criterionByC(),
+	}
+	if m.Swap.Faces > 0 {
+		figures["svd-swap.svg"] = m.swappedFaces()
+	}
+	names := slices.Sorted(maps.Keys(figures))
+	return names, parallel.For(ctx, len(names), func(i int) error {
+		return atomicfile.Write(filepath.Join(out, names[i]), atomicfile.Bytes(figures[names[i]].SVG()))
+	})
+}
+
+var accuracyAxis = chart.Axis{Label: "accuracy", Percent: true}
+
+// curve is the accuracy at x = first, ..., last, where there is one.
+func curve(name string, first, last int, at func(x int) pipeline.Result) chart.Series {
+	s := chart.Series{Name: name}
+	for x := first; x <= last; x++ {
+		if r := at(x); r.Summary != nil {
+			s.X, s.Y = append(s.X, float64(x)), append(s.Y, r.Accuracy)
+		}
+	}
+	return s
+}
+
+func (m *measurements) byDimensions() chart.Lines {
+	f := chart.Lines{Title: "Accuracy against the number of features", X: chart.Axis{Label: "features"}, Y: accuracyAxis, Marks: true}
+	for _, sweep := range sweeps {
+		f.Series = append(f.Series, curve(sweep.name, 1, len(m.cells[svdLDA]), func(n int) pipeline.Result {
+			return m.withFeatures(sweep.experiment, n)
+		}))
+	}
+	return f
+}
+
+func (m *measurements) swappedFaces() chart.Pictures {
+	f := chart.Pictures{Title: "Two faces, and each rebuilt with the other's singular values"}
+	for i, caption := range []string{"A", "B", "A with B's S", "B with A's S"} {
+		g := m.Swap.Pictures[i]
+		f.Items = append(f.Items, chart.Picture{Caption: caption, Image: &image.Gray{Pix: g.Pix, Stride: g.Width, Rect: image.Rect(0, 0, g.Width, g.Height)}})
+	}
+	return f
+}
+
+// rivals are the methods that the FLMC paper compares.
+var rivals = []struct{ name, experiment, fit string }{
+	{"FLMC, eta=0.1", margins, paperFLMC},
+	{"linear SVM", margins, linearSVM},
+	{"Gaussian SVM", margins, gaussianSVM},
+	{"Fisherfaces", fisherBySize, plainLDA},
+}
+
+func (m *measurements) bySize() chart.Lines {
+	sizes := m.sizes()
+	f := chart.Lines{Title: "Accuracy against image size", X: chart.Axis{Label: "image size", Names: sizes}, Y: accuracyAxis, Marks: true}
+	for _, rival := range rivals {
+		f.Series = append(f.Series, curve(rival.name, 0, len(sizes)-1, func(i int) pipeline.Result {
+			return m.cell(rival.experiment, sizes[i], rival.fit)
+		}))
+	}
+	return f
+}
+
+// byEta draws FLMC at full size against the level lines of its rivals, and at the smallest size, where eta matters most.
+func (m *measurements) byEta() chart.Lines {
+	etas := m.etas()
+	f := chart.Lines{Title: "Accuracy against eta", X: chart.Axis{Label: "eta", Names: etas}, Y: accuracyAxis, Marks: true}
+	for _, size := range []string{fullSize, smallestSize} {
+		f.Series = append(f.Series, curve("FLMC at "+size, 0, len(etas)-1, func(i int) pipeline.Result {
+			return m.cell(margins, size, etaPrefix+etas[i])
+		}))
+	}
+	for _, rival := range rivals[1:] {
+		f.Series = append(f.Series, curve(rival.name+" at "+fullSize, 0, len(etas)-1, func(int) pipeline.Result {
+			return m.cell(rival.experiment, fullSize, rival.fit)
+		}))
+	}
+	return f
+}
+
+func (m *measurements) criterionByC() chart.Lines {
+	f := chart.Lines{
+		Title: "The scatter difference criterion of the first two people",
+		X:     chart.Axis{Label: "c", Scale: chart.Log}, Y: chart.Axis{Label: "F(c) / F(0)", Min: -0.5, Max: 1},
+	}
+	for _, c := range m.Criteria {
+		s := chart.Series{Name: fmt.Sprintf("%s: Sw is singular", c.Size), X: c.C[1:]}
+		if c.Fisher > 0 {
+			s.Name = fmt.Sprintf("%s: Sw is regular, and Fisher's ratio is %.3g", c.Size, c.Fisher)
+		}
+		for _, value := range c.F[1:] {
+			s.Y = append(s.Y, value/c.F[0])
+		}
+		f.Series = append(f.Series, s)
+	}
+	return f
+}

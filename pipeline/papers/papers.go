@@ -1,0 +1,146 @@
+// Package papers reruns the experiments of the three papers behind runpipe's methods,
+// sets each claim beside what is measured, and draws the papers' figures.
+package papers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"example.com/runpipe/examples"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/stages/score"
+)
+
+// The experiments, by their names in package examples.
+const (
+	singularValues = "svd-singular"
+	cheng          = "svd-cheng"
+	liang          = "svd-liang"
+	fisherfaces    = "svd-fisherfaces"
+	svdLDA         = "svd-lda"
+	margins        = "flmc"
+	fisherBySize   = "flmc-fisherfaces"
+	msd            = "msd"
+)
+
+var experiments = []string{singularValues, cheng, liang, fisherfaces, svdLDA, margins, fisherBySize, msd}
+
+// Reproduction is what [Reproduce] found.
+type Reproduction struct {
+	Dataset pipeline.Dataset `json:"dataset"`
+	// ORL is whether the pixels and the split are the papers' own. If not, their accuracies are not judged.
+	ORL    bool            `json:"orl"`
+	Split  string          `json:"split"`
+	Claims []Claim         `json:"claims"`
+	Stages pipeline.Stages `json:"stages"` // summed over the experiments
+	// Out holds the Figures, and a folder of results for each experiment.
+	Out     string   `json:"out"`
+	Figures []string `json:"figures"`
+}
+
+// Reproduce runs the papers' experiments on base's dataset. It takes from base how to load and where and how to work,
+// and its one split if it has any. The sizes and the methods are the papers'.
+//
+// A method that the dataset does not suit is no error: it gets a note, and its claims are [NotMeasured].
+func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, error) {
+	base.OnNote = onceEach(base.OnNote)
+	e, err := example(svdLDA, base)
+	if err != nil {
+		return nil, err
+	}
+	if err := requireOneSplit(e); err != nil {
+		return nil, err
+	}
+	found, err := pipeline.Study(ctx, e, "papers", studyVersion, examine)
+	if err != nil {
+		return nil, err
+	}
+	if err := store.MakePrivate(found.Out); err != nil {
+		return nil, fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", found.Out, err)
+	}
+	r := &Reproduction{Dataset: found.Dataset, ORL: found.Value.ORL && found.Folds == 1, Stages: found.Stages, Out: found.Out}
+	m := &measurements{study: found.Value, isORL: r.ORL, cells: map[string][]pipeline.Result{}}
+	for _, name := range experiments {
+		base.Out = filepath.Join(r.Out, name)
+		results, err := runExample(ctx, name, base)
+		if err != nil {
+			return nil, err
+		}
+		m.cells[name], r.Split = results.Cells, results.Cells[0].Split
+		addStages(&r.Stages, results.Stages)
+	}
+	r.Claims = m.claims()
+	if r.Figures, err = m.draw(ctx, r.Out); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// example returns base with the named experiment's sizes and methods, and its split unless base has one.
+func example(name string, base pipeline.Experiment) (pipeline.Experiment, error) {
+	file, err := examples.Files.Open(name + ".toml")
+	if err != nil {
+		return base, err
+	}
+	defer file.Close()
+	e, err := pipeline.DecodeExperiment(file)
+	base.Size, base.Project, base.Fit = e.Size, e.Project, e.Fit
+	base.Recipe, base.Prep, base.Mirror, base.Select = "", nil, false, false
+	if len(base.Split) == 0 && base.Train == "" && base.Test == "" {
+		base.Split = e.Split
+	}
+	return base, err
+}
+
+func requireOneSplit(e pipeline.Experiment) error {
+	if err := e.Validate(); err != nil || len(e.Split) == 0 {
+		return err
+	}
+	if splits, _ := score.Parse(e.Split[0]); len(e.Split) > 1 || len(splits) > 1 { // Validate has parsed it
+		return &pipeline.UsageError{Err: errors.New("reproduce takes one setting of --split; run it once for each")}
+	}
+	return nil
+}
+
+func runExample(ctx context.Context, name string, base pipeline.Experiment) (*pipeline.Results, error) {
+	e, err := example(name, base)
+	if err != nil {
+		return nil, err
+	}
+	results, err := pipeline.Run(ctx, e)
+	if onlyCellsFailed(err) {
+		e.OnNote(fmt.Sprintf("%s: %v", name, err))
+		return results, nil
+	}
+	return results, err
+}
+
+// onlyCellsFailed tells a run that finished all it could from one that also failed to write its files.
+func onlyCellsFailed(err error) bool {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !onlyCellsFailed(err) })
+	}
+	return errors.Is(err, pipeline.ErrCellsFailed)
+}
+
+// onceEach keeps every experiment from repeating what the first had to say about the dataset.
+func onceEach(note func(string)) func(string) {
+	told := map[string]bool{}
+	return func(text string) {
+		if note != nil && !told[text] {
+			told[text] = true
+			note(text)
+		}
+	}
+}
+
+func addStages(sum *pipeline.Stages, s pipeline.Stages) {
+	for to, steps := range map[*pipeline.Steps]pipeline.Steps{&sum.Load: s.Load, &sum.Project: s.Project, &sum.Fit: s.Fit, &sum.Score: s.Score} {
+		to.Computed += steps.Computed
+		to.Cached += steps.Cached
+	}
+}

@@ -1,0 +1,93 @@
+package papers
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/score"
+)
+
+// studyVersion goes into the cache key. Raise it when [examine] would give another answer.
+const studyVersion = "1"
+
+// study is the measurements that are not accuracies. It is made on the first fold.
+type study struct {
+	ORL      bool
+	Swap     swap
+	Criteria []criterion
+}
+
+func examine(ctx context.Context, s pipeline.Sample) (found study, err error) {
+	if found.ORL, err = isORL(s); err != nil {
+		return found, err
+	}
+	if found.Swap, err = swapSingularValues(ctx, s); err != nil {
+		return found, err
+	}
+	// Six pixels are few enough for two people's ten images to have a regular Sw.
+	for _, size := range []stages.Size{s.Pixels.Images().Size(), {Width: 2, Height: 3}} {
+		c, err := traceCriterion(ctx, s, size)
+		if err != nil {
+			return found, err
+		}
+		found.Criteria = append(found.Criteria, c)
+	}
+	return found, nil
+}
+
+// isORL reports whether s is ORL with each person's first five images in training, whatever the files' names and format.
+func isORL(s pipeline.Sample) (bool, error) {
+	const half, digest = 200, "32598039f868c373781716aa560b4925576755abc38284d379de8e5440d54b10"
+	if len(s.Train) != half || len(s.Test) != half {
+		return false, nil
+	}
+	hash, buf := sha256.New(), new([]byte)
+	for _, row := range slices.Concat(s.Train, s.Test) {
+		g, err := s.Pixels.Images().Read(row, buf)
+		if err != nil {
+			return false, err
+		}
+		fmt.Fprintf(hash, "%d %s", s.Index.Labels[row], g.Pix)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)) == digest, nil
+}
+
+// criterion is the MSD paper's F(c) for the first two people.
+type criterion struct {
+	Size   stages.Size
+	C, F   []float64 // C[0] is 0
+	Fisher float64   // Fisher's best ratio, where F crosses zero; 0 if Sw is singular
+}
+
+func traceCriterion(ctx context.Context, s pipeline.Sample, size stages.Size) (criterion, error) {
+	const perDecade, lowest, highest = 10, -3, 3
+	c := criterion{Size: size, C: []float64{0}}
+	for step := lowest * perDecade; step <= highest*perDecade; step++ {
+		c.C = append(c.C, math.Pow(10, float64(step)/perDecade))
+	}
+	_, labels := score.Classes(s.Index, s.Train)
+	pair, _ := slices.BinarySearch(labels, 2)
+	images := make(stages.ImageList, pair)
+	for i, row := range s.Train[:pair] {
+		g, err := s.Pixels.Images().Read(row, new([]byte))
+		if err != nil {
+			return c, err
+		}
+		images[i] = load.Resize(g, size)
+	}
+	p, err := fit.NewProblem(stages.FromImages(images), stages.Span(0, pair), labels[:pair])
+	if err != nil {
+		return c, err
+	}
+	if c.F, c.Fisher, err = fit.ScatterDifference(ctx, p, 0, 1, c.C); math.IsInf(c.Fisher, 1) {
+		c.Fisher = 0
+	}
+	return c, err
+}
