@@ -33,6 +33,9 @@ func (r *runner) views(ctx context.Context, in *input, f *fold, chains []stages.
 	if err != nil {
 		return nil, err
 	}
+	if err := r.sweepFixed(ctx, in, f, slices.Concat(chains...)); err != nil {
+		return nil, err
+	}
 	views := make([]view, len(chains))
 	for i, chain := range chains {
 		parts := make([]projected, len(chain))
@@ -58,6 +61,28 @@ func (r *runner) view(ctx context.Context, in *input, f *fold, chain stages.Chai
 		return nil, err
 	}
 	return &views[0], views[0].err
+}
+
+// sweepFixed computes together the tables that learn nothing, so that a sweep of singular's k decomposes
+// each image once. The first fold to arrive does it, and leaves them for [runner.fixedTable].
+func (r *runner) sweepFixed(ctx context.Context, in *input, f *fold, specs []stages.Spec) error {
+	_, err := in.shared.Get(ctx, store.Key{}, func() (projected, error) {
+		var fixed []stages.Spec
+		for _, same := range groupBy(specs, func(s stages.Spec) store.Key { return r.tableKey(in, f, s) }) {
+			if s := specs[same[0]]; !project.Learns(s) && !project.IsView(s) {
+				fixed = append(fixed, s)
+			}
+		}
+		tables, err := r.project(ctx, in, f, fixed)
+		for i, table := range tables {
+			if table.err == nil {
+				r.withGram(table.x, in.keepGram)
+			}
+			_, _ = in.shared.Get(ctx, r.tableKey(in, f, fixed[i]), func() (projected, error) { return table, nil }) // only ctx can fail it
+		}
+		return projected{}, err
+	})
+	return err
 }
 
 // fixedTable returns the features of a projection that learns nothing, which all folds share.
