@@ -34,5 +34,6 @@ func (f Pictures) SVG() []byte {
 			c.FillText(caption, vg.Point{X: corner.X + size.X/2, Y: c.Min.Y}, shorten(item.Caption, size.X))
 		}
 	})
-	return bytes.ReplaceAll(svg, []byte(`xlink:href="data:`), []byte(`href="data:`)) // render declares no xlink namespace
+	// render declares no xlink namespace, and vgsvg calls its PNG a JPEG.
+	return bytes.ReplaceAll(svg, []byte(`xlink:href="data:image/jpg;`), []byte(`href="data:image/png;`))
 }

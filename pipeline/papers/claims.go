@@ -177,7 +177,7 @@ func (m *measurements) marginRanking() Claim {
 		pairs.add(flmc.Correct > linear.Correct)
 		pairs.add(flmc.Correct > fisher.Correct)
 	}
-	return pairs.claim("Gaussian > FLMC > linear, Fisher", "pairs", fmt.Sprintf(
+	return pairs.claim("Gaussian SVM > FLMC > the rest", "pairs", fmt.Sprintf(
 		"At %s: Gaussian SVM %s (%s at cost=100), FLMC %s, linear SVM %s, Fisherfaces %s.",
 		fullSize, percent(gaussian), percent(at(dearGaussianSVM)), percent(flmc), percent(linear), percent(fisher)))
 }

@@ -19,7 +19,8 @@ func (m *measurements) draw(ctx context.Context, out string) ([]string, error) {
 	figures := map[string]interface{ SVG() []byte }{
 		"svd-dimensions.svg": m.byDimensions(),
 		"flmc-sizes.svg":     m.bySize(),
-		"flmc-eta.svg":       m.byEta(),
+		"flmc-eta.svg":       m.byEta(fullSize),
+		"flmc-eta-6x7.svg":   m.byEta(smallestSize),
 		"msd-criterion.svg":  m.criterionByC(),
 	}
 	if m.Swap.Faces > 0 {
@@ -82,19 +83,13 @@ func (m *measurements) bySize() chart.Lines {
 	return f
 }
 
-// byEta draws FLMC at full size against the level lines of its rivals, and at the smallest size, where eta matters most.
-func (m *measurements) byEta() chart.Lines {
+// byEta draws FLMC at one size against the level lines of its rivals.
+func (m *measurements) byEta(size string) chart.Lines {
 	etas := m.etas()
-	f := chart.Lines{Title: "Accuracy against eta", X: chart.Axis{Label: "eta", Names: etas}, Y: accuracyAxis, Marks: true}
-	for _, size := range []string{fullSize, smallestSize} {
-		f.Series = append(f.Series, curve("FLMC at "+size, 0, len(etas)-1, func(i int) pipeline.Result {
-			return m.cell(margins, size, etaPrefix+etas[i])
-		}))
-	}
+	f := chart.Lines{Title: "Accuracy against eta at " + size, X: chart.Axis{Label: "eta, at " + size, Names: etas}, Y: accuracyAxis, Marks: true}
+	f.Series = append(f.Series, curve("FLMC", 0, len(etas)-1, func(i int) pipeline.Result { return m.cell(margins, size, etaPrefix+etas[i]) }))
 	for _, rival := range rivals[1:] {
-		f.Series = append(f.Series, curve(rival.name+" at "+fullSize, 0, len(etas)-1, func(int) pipeline.Result {
-			return m.cell(rival.experiment, fullSize, rival.fit)
-		}))
+		f.Series = append(f.Series, curve(rival.name, 0, len(etas)-1, func(int) pipeline.Result { return m.cell(rival.experiment, size, rival.fit) }))
 	}
 	return f
 }

@@ -47,7 +47,8 @@ type Reproduction struct {
 //
 // A method that the dataset does not suit is no error: it gets a note, and its claims are [NotMeasured].
 func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, error) {
-	base.OnNote = onceEach(base.OnNote)
+	notesOf := onceEach(base.OnNote)
+	base.OnNote = notesOf("")
 	e, err := example(svdLDA, base)
 	if err != nil {
 		return nil, err
@@ -65,7 +66,7 @@ func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, er
 	r := &Reproduction{Dataset: found.Dataset, ORL: found.Value.ORL && found.Folds == 1, Stages: found.Stages, Out: found.Out}
 	m := &measurements{study: found.Value, isORL: r.ORL, cells: map[string][]pipeline.Result{}}
 	for _, name := range experiments {
-		base.Out = filepath.Join(r.Out, name)
+		base.Out, base.OnNote = filepath.Join(r.Out, name), notesOf(name+": ")
 		results, err := runExample(ctx, name, base)
 		if err != nil {
 			return nil, err
@@ -113,7 +114,7 @@ func runExample(ctx context.Context, name string, base pipeline.Experiment) (*pi
 	}
 	results, err := pipeline.Run(ctx, e)
 	if onlyCellsFailed(err) {
-		e.OnNote(fmt.Sprintf("%s: %v", name, err))
+		e.OnNote(err.Error())
 		return results, nil
 	}
 	return results, err
@@ -127,13 +128,15 @@ func onlyCellsFailed(err error) bool {
 	return errors.Is(err, pipeline.ErrCellsFailed)
 }
 
-// onceEach keeps every experiment from repeating what the first had to say about the dataset.
-func onceEach(note func(string)) func(string) {
+// onceEach passes notes on under a prefix, and keeps the experiments from repeating what was said of the dataset.
+func onceEach(note func(string)) func(prefix string) func(string) {
 	told := map[string]bool{}
-	return func(text string) {
-		if note != nil && !told[text] {
-			told[text] = true
-			note(text)
+	return func(prefix string) func(string) {
+		return func(text string) {
+			if note != nil && !told[text] {
+				told[text] = true
+				note(prefix + text)
+			}
 		}
 	}
 }

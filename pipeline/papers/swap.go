@@ -11,6 +11,7 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/score"
 )
 
 // maxSwapped bounds the test images that are rebuilt. More are thinned evenly.
@@ -40,17 +41,20 @@ func (d decomposed) rebuild(ctx context.Context, pixels, s []float64) {
 }
 
 // swapSingularValues gives each test image the singular values of the image in the same place among the next person's.
+// It leaves out an open set's strangers, whom no training image shows.
 func swapSingularValues(ctx context.Context, s pipeline.Sample) (swap, error) {
-	rows := make([]int, min(len(s.Test), maxSwapped))
+	known, _ := score.Classes(s.Index, s.Train)
+	probes := slices.DeleteFunc(slices.Clone(s.Test), func(row int) bool { return !slices.Contains(known, s.Index.Labels[row]) })
+	rows := make([]int, min(len(probes), maxSwapped))
 	owners := make([]int, len(rows))
 	for i := range rows {
-		rows[i] = s.Test[i*len(s.Test)/len(rows)]
+		rows[i] = probes[i*len(probes)/len(rows)]
 	}
 	slices.Sort(rows) // and so by person
 	for i, row := range rows {
 		owners[i] = s.Index.Labels[row]
 	}
-	if owners[0] == owners[len(owners)-1] {
+	if len(owners) == 0 || owners[0] == owners[len(owners)-1] {
 		return swap{}, nil
 	}
 	faces, err := s.Pixels.Gather(ctx, rows)
