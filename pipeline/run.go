@@ -73,6 +73,11 @@ func run(ctx context.Context, e Experiment, a access) (*Results, error) {
 	if err := r.compute(ctx, est); err != nil {
 		return nil, err
 	}
+	return r.conclude(ctx, out)
+}
+
+// conclude pools the finished trials, and writes the results to the folder out.
+func (r *runner) conclude(ctx context.Context, out string) (*Results, error) {
 	g := r.newGathering()
 	writeErr := g.write(ctx, out)
 	if ctx.Err() != nil {

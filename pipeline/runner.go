@@ -42,7 +42,10 @@ type runner struct {
 type access struct {
 	readOnly bool
 	fs       store.FS // nil for the real one
+	load     loadFunc // nil for [dataset.Open]
 }
+
+type loadFunc func(context.Context, string, dataset.Options) (*dataset.Dataset, error)
 
 // newRunner checks all that can be checked without the data. The context that it returns carries the workers.
 func newRunner(ctx context.Context, e Experiment) (context.Context, *runner, error) {
@@ -99,7 +102,7 @@ func (r *runner) parseOptions() (err error) {
 		}
 	}
 	r.load = load.Options{Exclude: r.e.Exclude, Label: r.e.Label, Root: r.e.Root, MinPerClass: r.e.MinPerClass, SkipBad: r.e.SkipBad}
-	for _, own := range []string{r.e.ArtifactsDir(), store.Dir(r.e.ArtifactsDir()), r.runsDir(), r.e.Out} {
+	for _, own := range []string{r.e.ArtifactsDir(), store.Dir(r.e.ArtifactsDir()), r.runsDir(), r.e.JobsDir(), r.e.Out} {
 		if abs, err := filepath.Abs(own); err == nil && own != "" {
 			r.load.Ignore = append(r.load.Ignore, abs)
 		}
@@ -132,7 +135,10 @@ func (r *runner) datasetOptions() dataset.Options {
 // open opens the cache and loads the dataset. The caller closes the runner, even after an error.
 func (r *runner) open(ctx context.Context, a access) (err error) {
 	r.openCache(a)
-	if r.data, err = dataset.Open(ctx, r.e.Dataset, r.datasetOptions()); err != nil {
+	if a.load == nil {
+		a.load = dataset.Open
+	}
+	if r.data, err = a.load(ctx, r.e.Dataset, r.datasetOptions()); err != nil {
 		return err
 	}
 	r.scope = r.cache.Scope(r.data.Key)

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"path/filepath"
 
 	"example.com/runpipe/pipeline/internal/dataset"
 )
@@ -28,16 +28,23 @@ func (s Share) validate() error {
 	return nil
 }
 
-// unit is the least work that is given to a share: one model on one fold, with all its trials.
-type unit struct {
-	sheetID
-	projection, model int
+// JobsDir returns the folder for the scripts and logs of e's jobs on a cluster.
+func (e *Experiment) JobsDir() string { return filepath.Join(e.ArtifactsDir(), "jobs") }
+
+// ShareResult is what a share did.
+type ShareResult struct {
+	Stages
+	Failed Failures
 }
+
+// Failures says why steps failed, by their keys. The cache keeps no failures,
+// so this is how [Collect] tells a step that cannot be computed from one that never ran.
+type Failures map[string]string
 
 // RunShare computes one fixed share of e's steps into the cache, and writes no results.
 // Once every share has run, in any order and on any host, [Run] finds nothing left to compute.
-// If a cell fails, RunShare finishes the others, and returns both their count and an error.
-func RunShare(ctx context.Context, e Experiment, share Share) (*Stages, error) {
+// If a cell fails, RunShare finishes the others, and returns both a result and an error.
+func RunShare(ctx context.Context, e Experiment, share Share) (*ShareResult, error) {
 	if err := share.validate(); err != nil {
 		return nil, err
 	}
@@ -50,19 +57,32 @@ func RunShare(ctx context.Context, e Experiment, share Share) (*Stages, error) {
 	if err != nil {
 		return nil, err
 	}
-	units, owners := r.divide(est, share.Count)
-	mine := map[unit]bool{}
-	for i, u := range units {
-		mine[u] = owners[i] == share.Index
+	if err := r.cache.Err(); err != nil {
+		return nil, err // the cache is a share's only output
 	}
-	if err := r.planSheets(ctx, func(u unit) bool { return mine[u] }); err != nil {
+	owners := r.divide(est, share.Count)
+	if err := r.planSheets(ctx, func(u unit) bool { return owners[u] == share.Index }); err != nil {
 		return nil, err
 	}
 	if err := r.execute(ctx, est); err != nil {
 		return nil, err
 	}
 	r.cache.Flush()
-	return new(r.ledger.stages()), errors.Join(r.cache.Err(), r.firstFailure())
+	return &ShareResult{r.ledger.stages(), r.failures()}, errors.Join(r.cache.Err(), r.firstFailure())
+}
+
+func (r *runner) failures() Failures {
+	failed := Failures{}
+	for _, s := range r.sheets {
+		for _, trials := range s.trials {
+			for _, t := range trials {
+				if t.err != nil {
+					failed[t.key.String()] = t.err.Error()
+				}
+			}
+		}
+	}
+	return failed
 }
 
 // firstFailure returns the failure of the earliest cell that has one on an outer fold.
@@ -77,8 +97,9 @@ func (r *runner) firstFailure() error {
 	return nil
 }
 
-// LoadShare decodes one fixed share of e's images into the cache.
-func LoadShare(ctx context.Context, e Experiment, share Share) (*Stages, error) {
+// LoadShare decodes one fixed share of e's images into the cache. Share 0/1 also checks
+// the dataset as a whole, and leaves the files' digests, so that later runs need not read them.
+func LoadShare(ctx context.Context, e Experiment, share Share) (*ShareResult, error) {
 	if err := share.validate(); err != nil {
 		return nil, err
 	}
@@ -86,65 +107,16 @@ func LoadShare(ctx context.Context, e Experiment, share Share) (*Stages, error) 
 	if err != nil {
 		return nil, err
 	}
-	r.openCache(access{})
 	defer r.close()
-	options := r.datasetOptions()
-	if err := dataset.Decode(ctx, r.e.Dataset, options, share.Index, share.Count); err != nil {
+	if share.Count == 1 {
+		err = r.open(ctx, access{})
+	} else {
+		r.openCache(access{})
+		err = dataset.Decode(ctx, r.e.Dataset, r.datasetOptions(), share.Index, share.Count)
+	}
+	if err != nil {
 		return nil, err
 	}
 	r.cache.Flush()
-	return new(r.ledger.stages()), r.cache.Err()
-}
-
-// divide lists the units in the order of execution, and gives each of count shares a run of
-// them. Neighbours share the most: an input's Gram matrix, then a fold's SVD, then a table.
-// So the cuts fall between the largest of these groups that still leave the shares balanced.
-// Nothing here depends on the cache's content, the memory or the workers, so all hosts agree.
-func (r *runner) divide(est *estimate, count int) (units []unit, owners []int) {
-	const tolerance = 1.1 // of the longest share, over the shortest that it could be
-	var work []int64      // microseconds, whole so that every CPU adds them alike
-	folds := r.allFolds()
-	for _, in := range r.inputs {
-		for _, f := range folds {
-			for p := range r.grid.projections {
-				cost := est.of(sheetID{in, f}, p)
-				for m, model := range cost.models {
-					units = append(units, unit{sheetID{in, f}, p, m})
-					work = append(work, 1+int64(1e6*(model.Work+cost.work/float64(len(cost.models)))))
-				}
-			}
-		}
-	}
-	grains := []func(a, b unit) bool{
-		func(a, b unit) bool { return a.in == b.in },
-		func(a, b unit) bool { return a.sheetID == b.sheetID },
-		func(a, b unit) bool { return a.sheetID == b.sheetID && a.projection == b.projection },
-	}
-	finest, shortest := deal(units, work, count, func(unit, unit) bool { return false })
-	for _, together := range grains {
-		if owners, longest := deal(units, work, count, together); float64(longest) <= tolerance*float64(shortest) {
-			return units, owners
-		}
-	}
-	return units, finest
-}
-
-// deal gives each run of units that belong together to the share in whose part of the total work its middle lies.
-func deal(units []unit, work []int64, count int, together func(a, b unit) bool) (owners []int, longest int64) {
-	var total, before int64
-	for _, w := range work {
-		total += w
-	}
-	loads := map[int]int64{}
-	for start := 0; start < len(units); {
-		end, sum := start+1, work[start]
-		for ; end < len(units) && together(units[start], units[end]); end++ {
-			sum += work[end]
-		}
-		owner := min(count-1, int(float64(before+sum/2)/float64(total)*float64(count)))
-		owners = append(owners, slices.Repeat([]int{owner}, end-start)...)
-		loads[owner] += sum
-		start, before, longest = end, before+sum, max(longest, loads[owner])
-	}
-	return owners, longest
+	return &ShareResult{Stages: r.ledger.stages()}, r.cache.Err()
 }

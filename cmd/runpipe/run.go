@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -17,7 +16,6 @@ import (
 type runOptions struct {
 	*experimentFlags
 	dryRun bool
-	shard  string
 }
 
 func addRunFlags(cmd *cobra.Command, con *console) *runOptions {
@@ -43,35 +41,35 @@ the flags as keys, with paths relative to the file; flags override it.`,
 		Annotations: map[string]string{methodsAnnotation: "yes"},
 	}
 	o := addRunFlags(cmd, con)
-	cmd.Flags().StringVar(&o.shard, "shard", "", "compute only share `I/N` of the steps, into the cache; I counts from 0")
+	spread := addSpreadFlags(cmd, o)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e, err := o.experiment(args[0])
 		if err != nil {
 			return err
 		}
-		return o.run(cmd.Context(), e)
+		return spread.run(cmd.Context(), e)
 	}
 	return cmd
 }
 
 func (o *runOptions) run(ctx context.Context, e pipeline.Experiment) error {
-	switch {
-	case o.dryRun && o.shard != "":
-		return usagef("--dry-run plans a whole run; leave out --shard")
-	case o.dryRun:
+	if o.dryRun {
 		forecast, err := pipeline.Plan(ctx, e)
 		if err != nil {
 			return err
 		}
 		return o.con.result(forecast, func() { printForecast(o.con, forecast) })
-	case o.shard != "":
-		return runShare(ctx, o.con, e, o.shard, pipeline.RunShare)
 	}
 	return runLocally(ctx, o.con, e)
 }
 
 func runLocally(ctx context.Context, con *console, e pipeline.Experiment) error {
 	results, err := pipeline.Run(ctx, e)
+	return printRun(con, e, results, err)
+}
+
+// printRun prints the results, if there are any, and passes on the run's error.
+func printRun(con *console, e pipeline.Experiment, results *pipeline.Results, err error) error {
 	if results == nil {
 		return err
 	}
@@ -84,24 +82,6 @@ func runLocally(ctx context.Context, con *console, e pipeline.Experiment) error 
 		con.hint("These are the papers' methods. For higher accuracy, add --recipe best.")
 	}
 	return err
-}
-
-type shareFunc func(context.Context, pipeline.Experiment, pipeline.Share) (*pipeline.Stages, error)
-
-func runShare(ctx context.Context, con *console, e pipeline.Experiment, text string, do shareFunc) error {
-	share, err := pipeline.ParseShare(text)
-	if err != nil {
-		return err
-	}
-	steps, err := do(ctx, e, share)
-	if steps == nil {
-		return err
-	}
-	output := struct {
-		Shard  string           `json:"shard"`
-		Stages *pipeline.Stages `json:"stages"`
-	}{text, steps}
-	return cmp.Or(err, con.result(output, func() { con.printf("Share %s. %s\n", text, stepsLine(*steps)) }))
 }
 
 type namedSteps struct {

@@ -34,6 +34,8 @@ type Options struct {
 	// These are called from many goroutines.
 	OnShard    func(key store.Key, computed bool)
 	OnProgress func(files, total int)
+
+	cachedOnly bool // see [OpenCached]
 }
 
 // Dataset is a loaded dataset.

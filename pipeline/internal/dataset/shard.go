@@ -64,6 +64,9 @@ func (l *loader) loadShard(ctx context.Context, r *reader, s *shard) error {
 		missing = slices.DeleteFunc(slices.Clone(missing), func(size stages.Size) bool { return l.scope.HasFile(l.pixelKey(s, size)) })
 	}
 	computed := !known || len(missing) > 0
+	if computed && l.cachedOnly {
+		return ErrNotCached
+	}
 	l.OnShard(s.key, computed)
 	if l.Store.ReadOnly {
 		missing = nil

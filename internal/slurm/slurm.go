@@ -1,0 +1,81 @@
+// Package slurm is a thin wrapper on Slurm's commands: sbatch, squeue, scancel and scontrol.
+//
+// A folder identifies a set of jobs: those that have it as their working directory. Unlike a
+// job's number, it is known before sbatch answers, and Slurm never gives it to another job.
+package slurm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// DefaultArraySize is the [ArraySize] of a site that does not set one.
+const DefaultArraySize = 1001
+
+// ErrNotInstalled is wrapped by the error for a command that is not on the PATH.
+var ErrNotInstalled = errors.New("needs Slurm")
+
+// Installed reports the first of Slurm's commands that is missing.
+func Installed() error {
+	for _, name := range []string{"sbatch", "squeue", "scancel", "scontrol"} {
+		if _, err := exec.LookPath(name); err != nil {
+			return fmt.Errorf("%w, and there is no %s on the PATH", ErrNotInstalled, name)
+		}
+	}
+	return nil
+}
+
+// unwanted matches the variables that would hide jobs from squeue or scancel, make sbatch
+// block, or pass the submitter's own allocation off as a new job's.
+var unwanted = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_WAIT=|SLURM_MEM_PER_)`)
+
+func call(ctx context.Context, name string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), unwanted.MatchString)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s failed: %s", name, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	return string(out), nil
+}
+
+var arrayLimits = regexp.MustCompile(`(?:MaxArraySize\s*=\s*|max_array_tasks=)(\d+)`)
+
+// ArraySize returns the number that an array's indices must stay below.
+func ArraySize(ctx context.Context) (int, error) {
+	config, err := call(ctx, "scontrol", "show", "config")
+	if err != nil {
+		return 0, err
+	}
+	var limits []int
+	for _, match := range arrayLimits.FindAllStringSubmatch(config, -1) {
+		n, _ := strconv.Atoi(match[1])
+		limits = append(limits, n)
+	}
+	if len(limits) == 0 || slices.Min(limits) == 0 {
+		return 0, errors.New("this cluster allows no job arrays (see MaxArraySize in `scontrol show config`); submit each `--shard I/N` as a job")
+	}
+	return slices.Min(limits), nil
+}
+
+// Allocation returns the CPUs and the bytes of memory that Slurm gave this process's job
+// on this node. Each is 0 if it is not known, as it is outside a job.
+func Allocation() (cpus int, memory int64) {
+	number := func(name string) int {
+		n, _ := strconv.Atoi(os.Getenv(name))
+		return max(n, 0)
+	}
+	cpus = number("SLURM_CPUS_ON_NODE")
+	return cpus, int64(cmp.Or(number("SLURM_MEM_PER_NODE"), cpus*number("SLURM_MEM_PER_CPU"))) << 20
+}

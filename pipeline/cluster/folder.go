@@ -1,0 +1,140 @@
+package cluster
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/slurm"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline"
+)
+
+// The files in a submission's folder, besides the scripts and the logs.
+const (
+	experimentFile = "experiment.toml"
+	submissionFile = "submission.json" // written once all the jobs are queued
+	reportedFile   = "reported"        // marks that a command has told the user how the jobs ended
+	failuresPrefix = "failures-"       // of the files that hold [pipeline.Failures]
+)
+
+// findHome names the folder of the experiment's submissions after the text that the jobs will read.
+func (c *client) findHome() error {
+	e := c.e
+	e.Artifacts = e.ArtifactsDir()
+	e = e.Absolute()
+	if !utf8.ValidString(e.Dataset + e.Root + e.Artifacts + e.Out) {
+		return errors.New("--slurm passes paths to the jobs as UTF-8 text, and one of them is not; rename that folder, or link to it")
+	}
+	if err := slurm.CheckDir(e.Artifacts); err != nil {
+		return fmt.Errorf("%w; choose another folder with --artifacts DIR", err)
+	}
+	var text bytes.Buffer
+	if err := e.WriteTOML(&text); err != nil {
+		return err
+	}
+	c.dir = filepath.Join(e.JobsDir(), store.Sum(text.Bytes()).String()[:12])
+	// The jobs write no results, but must know not to list them if they lie inside the dataset.
+	err := toml.NewEncoder(&text).Encode(map[string]string{"artifacts": e.Artifacts, "out": e.Out})
+	c.toml = text.Bytes()
+	return err
+}
+
+func (c *client) folder(number int) string { return filepath.Join(c.dir, strconv.Itoa(number)) }
+
+// lastNumber returns that of the newest submission, or 0.
+func (c *client) lastNumber() (last int) {
+	entries, _ := os.ReadDir(c.dir) // there may be none yet
+	for _, entry := range entries {
+		n, _ := strconv.Atoi(entry.Name())
+		last = max(last, n)
+	}
+	return last
+}
+
+// latest returns the newest submission, or nil if there is none or the user has been told how it ended.
+func (c *client) latest() *Submission {
+	s, dir := new(Submission), c.folder(c.lastNumber())
+	data, _ := os.ReadFile(filepath.Join(dir, submissionFile))
+	if _, err := os.Stat(filepath.Join(dir, reportedFile)); err == nil || json.Unmarshal(data, s) != nil || s.Dir != dir {
+		return nil
+	}
+	return s
+}
+
+// markReported makes the next command start afresh, and so try again the cells that failed, as a local run would.
+func (s *Submission) markReported() {
+	_ = os.WriteFile(filepath.Join(s.Dir, reportedFile), nil, 0o600) // at worst, the user is told twice
+}
+
+// failures returns those that s's shares have met. S may be nil.
+func (s *Submission) failures() pipeline.Failures {
+	all := pipeline.Failures{}
+	if s == nil {
+		return all
+	}
+	entries, _ := os.ReadDir(s.Dir)
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), failuresPrefix) {
+			continue
+		}
+		var failed pipeline.Failures // if they cannot be read, their steps count as not yet run
+		if data, _ := os.ReadFile(filepath.Join(s.Dir, entry.Name())); json.Unmarshal(data, &failed) == nil {
+			maps.Copy(all, failed)
+		}
+	}
+	return all
+}
+
+func writeJSON[T any](path string, value T) error {
+	data, err := json.MarshalIndent(value, "", "  ")
+	return cmp.Or(err, atomicfile.Write(path, atomicfile.Bytes(data)))
+}
+
+// submit writes s's folder and queues its jobs: all of them, or none. It carries over
+// the failures of the earlier jobs, whose shares may have no other reason to run again.
+func (c *client) submit(ctx context.Context, s *Submission, failed pipeline.Failures) error {
+	if err := c.writeFolder(s, failed); err != nil {
+		return fmt.Errorf("cannot write the job scripts (%w); choose a folder that the nodes share with --artifacts DIR", err)
+	}
+	err := c.launch(s, func(a slurm.Array) (string, error) { return a.Submit(ctx) })
+	if err == nil {
+		err = writeJSON(filepath.Join(s.Dir, submissionFile), s)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("%w\nPass the site's options with --sbatch; --dry-run shows what is asked for", err), c.cancel(ctx, s))
+	}
+	return nil
+}
+
+func (c *client) writeFolder(s *Submission, failed pipeline.Failures) error {
+	if err := cmp.Or(store.MakePrivate(filepath.Dir(c.dir)), os.MkdirAll(c.dir, 0o700)); err != nil {
+		return err
+	}
+	err := os.Mkdir(s.Dir, 0o700)
+	for n := c.lastNumber() + 1; errors.Is(err, fs.ErrExist); n++ { // another command has just taken the number
+		s.Dir = c.folder(n)
+		err = os.Mkdir(s.Dir, 0o700)
+	}
+	err = cmp.Or(err, os.WriteFile(filepath.Join(s.Dir, experimentFile), c.toml, 0o600))
+	for _, stage := range s.Stages {
+		err = cmp.Or(err, os.WriteFile(filepath.Join(s.Dir, stage.File()), []byte(stage.Script), 0o600))
+	}
+	if len(failed) > 0 {
+		err = cmp.Or(err, writeJSON(filepath.Join(s.Dir, failuresPrefix+"earlier.json"), failed))
+	}
+	return err
+}

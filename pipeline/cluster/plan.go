@@ -1,0 +1,149 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/dustin/go-humanize/english"
+
+	"example.com/runpipe/internal/slurm"
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/stages"
+)
+
+// Submission is the jobs that one command submits.
+type Submission struct {
+	Dir    string  `json:"dir"` // holds the experiment, the scripts and the logs
+	Shares int     `json:"shares"`
+	Stages []Stage `json:"stages"` // each waits for the one before
+}
+
+// Stage is tasks that run one script side by side.
+type Stage struct {
+	Name   string  `json:"name"`
+	Script string  `json:"script"`
+	Arrays []Array `json:"arrays"`
+}
+
+// The names of the stages.
+const (
+	stageDecode = "decode" // the parts of a large load
+	stageLoad   = "load"
+	stageShare  = "share"
+)
+
+// Array is one job array. Slurm limits the indices, so index i stands for the stage's task First+i.
+type Array struct {
+	First   int    `json:"first"`
+	Indices []int  `json:"indices"`
+	Command string `json:"command"`
+	Job     string `json:"job"` // Slurm's number for it; in a [Plan], a stand-in
+}
+
+// plan lays out the jobs for what is left, in arrays of at most size tasks.
+func (c *client) plan(ctx context.Context, left *pipeline.Unfinished, size int) (*Submission, error) {
+	needs, err := pipeline.EstimateNeeds(ctx, c.e, cmp.Or(c.e.Workers, slurm.Options(c.Sbatch).CPUs(), 1))
+	if err != nil {
+		return nil, err
+	}
+	s := &Submission{Dir: c.folder(c.lastNumber() + 1), Shares: c.Shares}
+	add := func(name string, tasks []int, count int) {
+		s.Stages = append(s.Stages, Stage{name, c.script(name, count, needs.Memory), cut(tasks, size)})
+	}
+	shares := left.Shares
+	if left.Load {
+		if parts := min(needs.LoadShares, c.Shares); parts > 1 {
+			add(stageDecode, stages.Span(0, parts), parts)
+		}
+		add(stageLoad, []int{0}, 1)
+		s.Shares = min(c.Shares, needs.MostShares)
+		shares = stages.Span(0, s.Shares)
+	}
+	add(stageShare, shares, s.Shares)
+	return s, nil
+}
+
+// cut puts rising tasks into arrays whose indices stay below size.
+func cut(tasks []int, size int) (arrays []Array) {
+	for _, task := range tasks {
+		if first := task / size * size; len(arrays) == 0 || arrays[len(arrays)-1].First != first {
+			arrays = append(arrays, Array{First: first})
+		}
+		last := &arrays[len(arrays)-1]
+		last.Indices = append(last.Indices, task-last.First)
+	}
+	return arrays
+}
+
+// launch hands s's arrays to submit in order, each waiting for the jobs of the stage before.
+func (c *client) launch(s *Submission, submit func(slurm.Array) (job string, err error)) (err error) {
+	var after []string
+	for _, stage := range s.Stages {
+		var jobs []string
+		for i := range stage.Arrays {
+			a := &stage.Arrays[i]
+			request := s.request(stage, *a)
+			request.After, request.Options = after, c.Sbatch
+			if a.Job, err = submit(request); err != nil {
+				return err
+			}
+			a.Command, jobs = shellescape.QuoteCommand(request.Command()), append(jobs, a.Job)
+		}
+		after = jobs
+	}
+	return nil
+}
+
+func (s *Submission) request(stage Stage, a Array) slurm.Array {
+	log := stage.Name + "-"
+	if a.First > 0 {
+		log += fmt.Sprint(a.First, "+")
+	}
+	return slurm.Array{Dir: s.Dir, Script: stage.File(), Args: []string{fmt.Sprint(a.First)}, Indices: a.Indices, Log: log}
+}
+
+// File returns the name of the stage's script in the submission's folder.
+func (s Stage) File() string { return s.Name + ".sh" }
+
+// script returns the script for the count tasks of a stage, each with a budget of memory.
+// All that comes from the user is in the experiment's file, apart from the program's path.
+func (c *client) script(stage string, count int, memory int64) string {
+	lines := []string{"#!/bin/sh", "#SBATCH --job-name=runpipe-" + stage, "#SBATCH --requeue", "#SBATCH --open-mode=append", "#SBATCH --nodes=1"}
+	flags := []string{fmt.Sprintf(`--shard "$(($1 + SLURM_ARRAY_TASK_ID))/%d"`, count), "--slurm-task " + stage}
+	if c.e.Workers > 0 {
+		lines, flags = append(lines, fmt.Sprint("#SBATCH --cpus-per-task=", c.e.Workers)), append(flags, fmt.Sprint("--workers ", c.e.Workers))
+	}
+	mebibytes, siteAsks := (memory+1<<20-1)>>20, slurm.Options(c.Sbatch).AsksForMemory()
+	if !siteAsks {
+		lines = append(lines, fmt.Sprintf("#SBATCH --mem=%dM", mebibytes+mebibytes/headroom))
+	}
+	if !siteAsks || c.e.Memory != "" {
+		flags = append(flags, fmt.Sprintf("--memory %dMiB", mebibytes))
+	}
+	command := fmt.Sprintf("exec %s run %s %s", shellescape.Quote(c.Program), experimentFile, strings.Join(flags, " "))
+	return strings.Join(append(lines, command), "\n") + "\n"
+}
+
+// describe returns, for example, "1 load task (job 7), then 4 share tasks (job 8)".
+func (s *Submission) describe() string {
+	var parts []string
+	for _, stage := range s.Stages {
+		var jobs []string
+		for _, a := range stage.Arrays {
+			jobs = append(jobs, a.Job)
+		}
+		parts = append(parts, fmt.Sprintf("%s (%s %s)", english.Plural(stage.size(), stage.Name+" task", ""), english.PluralWord(len(jobs), "job", ""), strings.Join(jobs, ", ")))
+	}
+	return strings.Join(parts, ", then ")
+}
+
+func (s Stage) size() (tasks int) {
+	for _, a := range s.Arrays {
+		tasks += len(a.Indices)
+	}
+	return tasks
+}

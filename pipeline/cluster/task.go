@@ -1,0 +1,35 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"example.com/runpipe/internal/slurm"
+	"example.com/runpipe/pipeline"
+)
+
+// A job asks for 1/headroom more memory than its budget.
+const headroom = 8
+
+// FitAllocation sets e's workers and memory, where it has none, to those of the Slurm job that
+// this process runs in. Unless the site confines its jobs, the system would offer the whole node.
+func FitAllocation(e pipeline.Experiment) pipeline.Experiment {
+	cpus, memory := slurm.Allocation()
+	if e.Workers = cmp.Or(e.Workers, cpus); e.Memory == "" && memory > 0 {
+		e.Memory = fmt.Sprint(memory / (headroom + 1) * headroom)
+	}
+	return e
+}
+
+// RunTask is what a stage's script does. It runs in the submission's folder.
+func RunTask(ctx context.Context, e pipeline.Experiment, stage string, share pipeline.Share) (*pipeline.ShareResult, error) {
+	if stage != stageShare {
+		return pipeline.LoadShare(ctx, e, share)
+	}
+	result, err := pipeline.RunShare(ctx, e, share)
+	if result != nil && len(result.Failed) > 0 {
+		err = cmp.Or(writeJSON(fmt.Sprint(failuresPrefix, share.Index, ".json"), result.Failed), err)
+	}
+	return result, err
+}

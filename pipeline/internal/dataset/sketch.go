@@ -1,0 +1,83 @@
+package dataset
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"path"
+
+	"example.com/runpipe/stages/load"
+)
+
+// This file is for a host that only hands out the work, and must not decode a dataset.
+
+// ErrNotCached is the error of [OpenCached] for a dataset that has images still to decode.
+var ErrNotCached = errors.New("the images are not all in the cache")
+
+// OpenCached is [Open], except that it stops at the first shard that it would have to decode.
+func OpenCached(ctx context.Context, path string, o Options) (*Dataset, error) {
+	o.cachedOnly = true
+	return Open(ctx, path, o)
+}
+
+// Sketch returns a stand-in for the dataset, good only for its shape. It lists the files, decodes
+// a few, and takes all the images to be sound, distinct, and as large as the largest of those.
+func Sketch(ctx context.Context, path string, o Options) (*Dataset, error) {
+	if IsTable(path) {
+		return openTable(path, o)
+	}
+	l, err := newLoader(ctx, path, o)
+	if err != nil {
+		return nil, err
+	}
+	d := &Dataset{Name: l.source.Name, loader: l}
+	l.guessInfos()
+	if d.Dataset, err = l.source.Assemble(l.infos, true); err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (l *loader) guessInfos() {
+	const samples = 8
+	var buf []byte
+	var images []int
+	isImage := map[string]bool{} // by extension, going by the first file that has it
+	for i, file := range l.source.Files {
+		extension := path.Ext(file.Path)
+		if _, seen := isImage[extension]; !seen {
+			data, _ := l.source.Read(file, &buf)
+			isImage[extension] = load.IsImage(file.Path, data)
+		}
+		if l.infos[i].Litter = !isImage[extension]; isImage[extension] {
+			images = append(images, i)
+		}
+	}
+	var largest load.Info
+	for i := 0; i < len(images); i += (len(images) + samples - 1) / samples {
+		data, _ := l.source.Read(l.source.Files[images[i]], &buf) // the real load reports a bad file
+		if _, info := load.Decode(data, l.Load.Crop); info.Problem == "" && info.Native.Pixels() > largest.Native.Pixels() {
+			largest = info
+		}
+	}
+	if largest.Format == "" {
+		largest.Native.Width, largest.Native.Height = 1, 1
+	}
+	for _, file := range images {
+		l.infos[file] = largest
+		binary.LittleEndian.PutUint64(l.infos[file].Digest[:], uint64(file))
+	}
+}
+
+// MostShares is the most shares that [Decode] has work for.
+const MostShares = shardCount
+
+// DecodeBytes returns roughly the memory that one worker needs to decode a shard, given the size of all the pixels.
+func (d *Dataset) DecodeBytes(pixelBytes int64) int64 {
+	const perPixel = 16 // the file, a colour image and a grey one
+	if d.loader == nil {
+		return 0
+	}
+	return arenaLimit + 2*pixelBytes/shardCount + perPixel*int64(d.Original().Pixels())
+}
