@@ -54,7 +54,7 @@ def repeat(rig: Rig) -> None:
 
 
 def wide(rig: Rig) -> None:
-    table = Table("Commands, on an empty cache unless they work on one.", "command", "ORL", "peak memory", "Fashion-MNIST", "peak memory")
+    table = Table("Commands, on an empty cache unless they work on one.", "command", "dataset", "time", "peak memory")
     filled = "run DATA --project meansvd:k=3..10 --fit lda:rule=mean"
     for name, line, before in [
         ("`inspect`", "inspect DATA", ""),
@@ -66,14 +66,15 @@ def wide(rig: Rig) -> None:
         ("`cache verify`", "cache verify", filled),
         ("`cache gc`, removing all", "cache gc --max-size 1B", filled),
     ]:
-        with table.row(name) as cells:
-            timer = rig.warm if before and "gc" not in line else rig.cold
-            for data in ("@orl", "@fashion"):
+        timer = rig.warm if before and "gc" not in line else rig.cold
+        for dataset, data in (("ORL", "@orl"), ("Fashion-MNIST", "@fashion")):
+            with table.row(name) as cells:
+                cells.append(dataset)
                 sample = timer(line.replace("DATA", data), before.replace("DATA", data))
                 cells += [duration(sample.seconds), memory(sample)]
     with table.row("`reproduce`") as cells:
         sample = rig.cold("reproduce @orl")
-        cells += [duration(sample.seconds), memory(sample)]
+        cells += ["ORL", duration(sample.seconds), memory(sample)]
 
     table = Table("Other methods, over five folds.", "flags of `run`", "dataset", "runpipe", "peak memory", "peer", "ratio", "answers")
     for flags, in_peer in [
@@ -144,7 +145,8 @@ def workers(rig: Rig) -> None:
 
 def shares(rig: Rig) -> None:
     grid = f"--project meansvd:k=5..{6 if rig.quick else 16} --fit lda --fit msd --fit flmc:eta=0.1,1 --split kfold:n=8"
-    line, load = f"run {YALEB} {grid}", f"inspect {YALEB}"
+    line = f"run {YALEB} {grid}"
+    load = f"run {YALEB} --project meansvd:k=1 --fit nearest --split first:train=1"  # it has only the pixels in common with the grid
     caption = f"CPU time of `{grid}` on Yale B, after the load. The shares run one after another, and a last run gathers them."
     table, whole = Table(caption, "processes", "summed", "longest", "gathering", "all, against one process"), None
     with table.row("1") as cells:

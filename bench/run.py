@@ -16,7 +16,7 @@ from pathlib import Path
 
 from jobs import race, recipe, repeat, scale, shares, wide, workers
 from kernels import kernels
-from measure import HERE, Table, duration, execute
+from measure import HERE, Table, duration, execute, memory
 from rig import Rig
 
 SECTIONS = {section.__name__: section for section in (race, repeat, wide, scale, workers, shares, kernels, recipe)}
@@ -28,7 +28,9 @@ def machine() -> str:
     gib = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
     go = execute(["go", "env", "GOVERSION"], HERE).stdout.strip()
     libraries = f"NumPy {version('numpy')}, scikit-learn {version('scikit-learn')}"
-    return f"{model[1] if model else platform.machine()}, {os.cpu_count()} CPUs, {gib:.0f} GiB, {platform.system()}; {go}, {libraries}."
+    hardware = f"{model[1] if model else platform.machine()}, {os.cpu_count()} CPUs, {gib:.0f} GiB, {platform.system()}"
+    floor = memory(execute(["true"], HERE))  # a child's peak starts from its parent's
+    return f"{hardware}; {go}, {libraries}. Peak memory cannot be told below about {floor}."
 
 
 def main() -> None:
