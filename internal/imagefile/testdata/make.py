@@ -18,13 +18,13 @@ alpha.putalpha(Image.fromarray((14 * x).astype(np.uint8)))
 deep = Image.fromarray((3001 * x + 701 * y).astype(np.uint16))
 
 
-def turned(orientation):
+def turned(orientation: int) -> dict:
     exif = Image.Exif()
     exif[274] = orientation
     return {"exif": exif}
 
 
-samples = {
+samples: dict[str, tuple[Image.Image, dict]] = {
     "grey.jpg": (grey, {}),
     "colour.jpg": (colour, {}),
     "progressive.jpg": (colour, {"progressive": True}),
@@ -48,7 +48,7 @@ samples = {
     "colour.ppm": (colour, {}),
     "bits.pbm": (grey.convert("1"), {}),
 }
-refused = {
+refused: dict[str, tuple[Image.Image, dict]] = {
     "cmyk.tif": (colour.convert("CMYK"), {}),
     "float.tif": (grey.convert("F"), {}),
     "jpeg.tif": (colour, {"compression": "jpeg"}),
@@ -58,30 +58,30 @@ refused = {
 }
 
 
-def reading(path):
-    image = Image.open(path)
+def reading(path: str) -> Image.Image:
+    image: Image.Image = Image.open(path)
     if image.format == "JPEG":
         image.draft("L", None)
     image = ImageOps.exif_transpose(image)
     return image if image.mode.startswith("I") else image.convert("L")
 
 
-def full_depth(path):
+def full_depth(path: Path) -> np.ndarray:
     """Pillow keeps only the high bytes of 16-bit colour, so ask its decoder for the low ones too."""
 
-    def plane(rawmode):
+    def plane(rawmode: str) -> np.ndarray:
         image = Image.open(path)
-        image.tile = [(*image.tile[0][:3], rawmode)]
+        image.tile = [image.tile[0]._replace(args=rawmode)]
         return np.asarray(image).astype(np.int64)
 
-    rawmode = Image.open(path).tile[0][3]
+    rawmode = str(Image.open(path).tile[0].args)
     if rawmode == "LA;16B":
         return plane("RGBA")[..., :2] @ [256, 1]
     rgb = 256 * plane(rawmode) + plane(rawmode[:-1] + "L")
     return (rgb[..., :3] @ [19595, 38470, 7471] + 32768) >> 16
 
 
-def rounded(path):
+def rounded(path: Path) -> np.ndarray:
     """Pillow rounds down when it widens 5 or 6 bits to 8; round to the nearest instead."""
     bits = np.array([5, 6 if "565" in path.name else 5, 5])
     rgb = np.round((np.asarray(Image.open(path)) >> (8 - bits)) * 255 / (2**bits - 1))

@@ -2,6 +2,7 @@
 
 import os
 import pathlib
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ x = np.arange(6.0).reshape(3, 2)
 paths, labels = ["ann/a rather long name.png", "ann/2.png", "李/1.png"], ["ann", "ann", "李"]
 
 
-def frame(dtype=float, columns=("f0", "f1"), **more):
+def frame(dtype: type = float, columns: Sequence[str] = ("f0", "f1"), **more: object) -> pd.DataFrame:
     return pd.DataFrame(x.astype(dtype), columns=list(columns)).assign(**{"path": paths, "label": labels, **more})
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import pathlib
 import warnings
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import optimize, stats
@@ -13,13 +14,13 @@ from sklearn.model_selection import StratifiedKFold
 warnings.simplefilter("ignore")
 
 
-def shuffled(y, seed, repeat):
+def shuffled(y: np.ndarray, seed: int, repeat: int) -> np.ndarray:
     position = np.arange(len(y)) - np.searchsorted(y, y)
     keys = [(c, hashlib.sha256(f"{seed} {repeat} {c} {i}".encode()).digest()) for c, i in zip(y, position)]
     return np.array(sorted(range(len(y)), key=keys.__getitem__))
 
 
-def splits():
+def splits() -> Iterator[dict]:
     for sizes, n in [([10] * 4, 5), ([7, 2, 13, 3, 2, 5], 5), ([2, 9, 4], 3), ([11, 2] * 6, 7), ([3, 3], 2)]:
         y = np.repeat(np.arange(len(sizes)), sizes)
         tests = [test for _, test in StratifiedKFold(n).split(y, y)]
@@ -34,7 +35,7 @@ def splits():
             yield {"sizes": sizes, "spec": spec, "tests": [sorted(fold.tolist()) for fold in folds]}
 
 
-def figures(classes, each, noise, levels):
+def figures(classes: int, each: int, noise: float, levels: int) -> dict:
     """Scores come from a formula that the Go test repeats. Few levels make many ties."""
     y = np.repeat(np.arange(classes), each)
     cell = np.arange(len(y) * classes, dtype=np.uint64).reshape(len(y), classes)
