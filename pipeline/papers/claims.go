@@ -140,7 +140,7 @@ func (m *measurements) identityFollowsVectors() Claim {
 	if s.Faces == 0 {
 		return c
 	}
-	c.Measured = fmt.Sprintf("%d against %d", s.ByVectors, s.ByValues)
+	c.Measured = fmt.Sprintf("%d vs %d", s.ByVectors, s.ByValues)
 	c.Detail = fmt.Sprintf("Of %d test faces rebuilt with another person's singular values, the nearest training image "+
 		"shows the owner of U and V for %d, and the owner of S for %d.", s.Faces, s.ByVectors, s.ByValues)
 	switch {

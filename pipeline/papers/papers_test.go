@@ -48,7 +48,7 @@ func TestORL(t *testing.T) {
 		"SVD+LDA, 10 features | 92.0% | 92.0% | holds",
 		"SVD+LDA, 34 features | 94.5% | 94.5% | holds",
 		"SVD+LDA best at every dimension | yes | 38 of 39 dims | in part",
-		"identity follows U and V, not S | yes | 149 against 2 | holds",
+		"identity follows U and V, not S | yes | 149 vs 2 | holds",
 		"Fisherfaces | below Liang | 81.5% | holds",
 		"linear SVM at 6x7 | 82.5% | 81.5% | does not hold",
 		"FLMC at 6x7 | 85.0% | 82.0% | does not hold",
