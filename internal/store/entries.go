@@ -1,7 +1,7 @@
 package store
 
 import (
-	"maps"
+	"errors"
 	"path/filepath"
 	"time"
 )
@@ -13,11 +13,14 @@ const (
 	maxHandles = 64
 )
 
-// Has reports whether a stage has an entry for key. It does not check the content.
+// Has reports whether a stage has an entry for key, and counts that as a use. It does not check the content.
 func (s *Scope) Has(stage string, key Key) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	_, ok := s.lookup(stage, key)
+	e, ok := s.lookup(stage, key)
+	if e.pack != "" {
+		s.store.markUsed(filepath.Join(s.dir, e.pack))
+	}
 	return ok
 }
 
@@ -36,10 +39,27 @@ func (s *Scope) Get(stage string, key Key) ([]byte, bool) {
 			return data, true
 		}
 	}
-	maps.DeleteFunc(s.entries, func(_ Key, other entry) bool { return other.pack == e.pack })
+	s.dropPack(stage, e.pack, file, errors.Is(err, errDamaged))
 	s.closeHandles()
 	s.store.discard(filepath.Join(s.dir, e.pack), err)
 	return nil, false
+}
+
+// dropPack forgets a pack that has failed. With salvage, its sound entries go into a new one.
+func (s *Scope) dropPack(stage, packName string, file File, salvage bool) {
+	for key, e := range s.entries {
+		if e.pack != packName {
+			continue
+		}
+		delete(s.entries, key)
+		if !salvage {
+			continue
+		}
+		if data, err := e.read(file); err == nil {
+			e.pack, e.data = "", data
+			s.enqueue(stage, e)
+		}
+	}
 }
 
 func (s *Scope) lookup(stage string, key Key) (entry, bool) {
@@ -99,18 +119,10 @@ func (s *Scope) Put(stage string, key Key, label string, data []byte) {
 	}
 	e := entry{key: key, digest: Sum(data), label: label, size: int64(len(data)), data: data}
 	s.mu.Lock()
-	d := s.pending[stage]
-	if d == nil {
-		d = &draft{stage: stage}
-		s.pending[stage] = d
-	}
-	d.entries, d.bytes = append(d.entries, e), d.bytes+e.size
-	s.entries[key] = e
+	d := s.enqueue(stage, e)
 	full := d.bytes >= flushBytes
 	if full {
 		delete(s.pending, stage)
-	} else if s.timer == nil {
-		s.timer = time.AfterFunc(flushAfter, s.flush)
 	}
 	s.mu.Unlock()
 	if full {
@@ -118,9 +130,27 @@ func (s *Scope) Put(stage string, key Key, label string, data []byte) {
 	}
 }
 
+// enqueue adds e to the stage's draft, which it returns. In a read-only store, e merely stays in memory.
+func (s *Scope) enqueue(stage string, e entry) *draft {
+	s.entries[e.key] = e
+	if s.store.ReadOnly {
+		return nil
+	}
+	d := s.pending[stage]
+	if d == nil {
+		d = &draft{stage: stage}
+		s.pending[stage] = d
+	}
+	d.entries, d.bytes = append(d.entries, e), d.bytes+e.size
+	if s.timer == nil {
+		s.timer = time.AfterFunc(flushAfter, s.flush)
+	}
+	return d
+}
+
 func (s *Scope) flush() {
-	s.flushing.RLock()
-	defer s.flushing.RUnlock()
+	s.flushing.Lock()
+	defer s.flushing.Unlock()
 	s.mu.Lock()
 	drafts := s.pending
 	s.pending = map[string]*draft{}

@@ -44,5 +44,14 @@ func MakePrivate(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+	return ignoreInGit(dir)
+}
+
+func ignoreInGit(dir string) error {
+	path := filepath.Join(dir, ".gitignore")
+	err := os.WriteFile(path, []byte("*\n"), 0o600)
+	if err != nil {
+		_ = os.Remove(path) // a full disk leaves an empty file, which would be taken for the user's own
+	}
+	return err
 }

@@ -36,9 +36,6 @@ func Collect(artifacts string, p Policy) (*Collection, error) {
 	for _, file := range found.files {
 		c.KeptBytes += file.size
 	}
-	if err := c.removeAbandoned(artifacts, found.temporary, p); err != nil {
-		return nil, err
-	}
 	slices.SortFunc(found.files, func(a, b cacheFile) int { return a.lastUse.Compare(b.lastUse) })
 	for _, file := range found.files {
 		if tooLarge := p.MaxBytes != nil && c.KeptBytes > *p.MaxBytes; !tooLarge && !file.lastUse.Before(p.Before) {
@@ -49,27 +46,24 @@ func Collect(artifacts string, p Policy) (*Collection, error) {
 		}
 		c.Kept, c.KeptBytes = c.Kept-1, c.KeptBytes-file.size
 	}
-	if !p.DryRun {
-		for _, scope := range found.scopes {
-			_ = os.Remove(scope) // succeeds only if it is empty
-		}
-	}
-	return c, nil
+	return c, c.removeAbandoned(artifacts, found, p)
 }
 
-// removeAbandoned removes the temporary files if no run is alive to own them.
-func (c *Collection) removeAbandoned(artifacts string, temporary []cacheFile, p Policy) error {
-	if len(temporary) == 0 {
-		return nil
-	}
+// removeAbandoned removes the temporary files and the empty folders, if no run is alive to own them.
+func (c *Collection) removeAbandoned(artifacts string, found *inventory, p Policy) error {
 	lock := flock.New(filepath.Join(Dir(artifacts), tempFolder, lockName))
 	defer lock.Close()
 	if alone, _ := lock.TryLock(); !alone { // without locks, no one can tell
 		return nil
 	}
-	for _, file := range temporary {
+	for _, file := range found.temporary {
 		if err := c.remove(file, p); err != nil {
 			return err
+		}
+	}
+	if !p.DryRun {
+		for _, scope := range found.scopes {
+			_ = os.Remove(scope) // succeeds only if it is empty
 		}
 	}
 	return nil

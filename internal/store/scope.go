@@ -20,7 +20,7 @@ type Scope struct {
 	handles map[string]File     // open packs
 	timer   *time.Timer         // flushes pending; nil while it is empty
 
-	flushing sync.RWMutex // read-locked while a draft is being written, so that close can wait
+	flushing sync.Mutex // held throughout a flush, so that the next one waits for what the timer began
 }
 
 // Scope returns the folder with the given key.
@@ -56,8 +56,6 @@ func (s *Scope) path(name fileName) string { return filepath.Join(s.dir, name.St
 
 func (s *Scope) close() {
 	s.flush()
-	s.flushing.Lock()
-	defer s.flushing.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closeHandles()

@@ -5,12 +5,14 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -59,7 +61,7 @@ func Open(artifacts string, o Options) *Store {
 	s := &Store{Options: o, dir: Dir(artifacts), scopes: map[Key]*Scope{}, used: map[string]bool{}}
 	if !o.ReadOnly {
 		s.noteFailure(s.create(artifacts))
-		// The shared lock only tells gc that the temporary files have a live owner.
+		// The shared lock only tells gc that temporary files and empty folders have a live owner.
 		// Nothing else rests on it, so a file system without locks will do.
 		s.lock = flock.New(filepath.Join(s.dir, tempFolder, lockName))
 		_ = s.lock.RLock()
@@ -72,10 +74,9 @@ func (s *Store) create(artifacts string) error {
 	if _, err := os.Stat(temp); err == nil {
 		return nil
 	}
-	for _, dir := range []string{artifacts, s.dir} {
-		if err := MakePrivate(dir); err != nil {
-			return err
-		}
+	// The temporary folder comes last: until it is there, every run does all this again.
+	if err := cmp.Or(MakePrivate(artifacts), s.FS.MkdirAll(s.dir), ignoreInGit(s.dir)); err != nil {
+		return err
 	}
 	if err := os.WriteFile(filepath.Join(s.dir, tagName), []byte(tag), 0o600); err != nil {
 		return err
@@ -125,9 +126,14 @@ func (s *Store) Err() error {
 func (s *Store) noteFailure(err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil && s.writeErr == nil {
-		s.writeErr = fmt.Errorf("cannot write to the cache (%w); free some space, or choose another folder with --artifacts DIR", err)
+	if err == nil || s.writeErr != nil {
+		return
 	}
+	fix := "check that it is a folder that you may write to"
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		fix = "free some space, as with `runpipe cache gc --max-size SIZE`"
+	}
+	s.writeErr = fmt.Errorf("cannot write to the cache %s (%w); %s, or choose another folder with --artifacts DIR", s.dir, withoutPath(err), fix)
 }
 
 func (s *Store) markUsed(path string) {
@@ -183,8 +189,7 @@ func (s *Store) publish(dir string, fill func(File) (fileName, error)) (name fil
 func (s *Store) moveInto(dir, temp string, name fileName) error {
 	path := filepath.Join(dir, name.String())
 	err := s.FS.Rename(temp, path)
-	// The folder is new, or a gc has just removed it for being empty, and may do so again.
-	for tries := 0; errors.Is(err, fs.ErrNotExist) && tries < 3; tries++ {
+	if errors.Is(err, fs.ErrNotExist) { // the folder is new
 		if err = s.FS.MkdirAll(dir); err == nil {
 			err = s.FS.Rename(temp, path)
 		}
@@ -200,10 +205,22 @@ func (s *Store) discard(path string, cause error) {
 	if errors.Is(cause, fs.ErrNotExist) {
 		return
 	}
+	problem := fmt.Sprintf("cannot be read (%v)", withoutPath(cause))
+	if errors.Is(cause, errDamaged) {
+		problem = fmt.Sprintf("is damaged (%v)", cause)
+		if !s.ReadOnly {
+			_ = s.FS.Remove(path)
+		}
+	}
 	if s.Warn != nil {
-		s.Warn(fmt.Sprintf("The cache file %s is damaged (%v). Its steps are recomputed.", path, cause))
+		s.Warn(fmt.Sprintf("The cache file %s %s. What is needed of it is recomputed.", path, problem))
 	}
-	if !s.ReadOnly && errors.Is(cause, errDamaged) {
-		_ = s.FS.Remove(path)
+}
+
+// withoutPath returns the system's reason for a failure, without the long name of the cache's file.
+func withoutPath(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
 	}
+	return err
 }
