@@ -144,6 +144,11 @@ func (s *Source) Read(f File, buf *[]byte) ([]byte, error) {
 	return data, cause(err)
 }
 
+// Unchanged reports whether f's path still leads to a file with f's Stamp. With the zero Stamp, it never does.
+func (s *Source) Unchanged(f File) bool {
+	return f.Stamp != Stamp{} && s.tree.stat(f.location).stamp == f.Stamp
+}
+
 func (s *Source) notef(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }

@@ -19,8 +19,8 @@ import (
 // stage names this package's entries in the cache.
 const stage = "load"
 
-// version goes into the cache keys. Raise it when the same files would give other pixels.
-const version = "load 1"
+// Version goes into the cache keys. Raise it when the same files would give other pixels.
+const Version = "load 1"
 
 // Options says how to load a dataset.
 type Options struct {
@@ -176,7 +176,7 @@ func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
 		return nil, err
 	}
 	l := &loader{Options: o, source: source, memo: openMemo(o.Store, path, source.Files)}
-	l.settings = fmt.Sprintf("%s, %s, crop %v", version, load.DecoderVersion(), o.Load.Crop)
+	l.settings = fmt.Sprintf("%s, %s, crop %v", Version, load.DecoderVersion(), o.Load.Crop)
 	l.scope = o.Store.Scope(store.NewKey(l.settings))
 	l.allowance.Store(o.Allowance)
 	l.places, l.infos = make([]place, len(source.Files)), make([]load.Info, len(source.Files))

@@ -46,7 +46,7 @@ func openMemo(cache *store.Store, path string, files []load.File) *memo {
 	}
 	m := &memo{
 		scope: cache.Scope(store.NewKey("memos")),
-		key:   store.NewKey("files", version, load.DecoderVersion(), abs, fmt.Sprint(device)),
+		key:   store.NewKey("files", Version, load.DecoderVersion(), abs, fmt.Sprint(device)),
 		files: files, records: make([]uint64, recordWords*len(files)),
 		settled: sync.OnceValue(func() int64 { return cache.Now().Add(-settleTime).UnixNano() }),
 	}
@@ -84,10 +84,11 @@ func (m *memo) recall(file int) bool {
 }
 
 // record notes the content that a file was found to have.
-func (m *memo) record(file int, data []byte) {
+// The stamp is kept only if it is still the file's: a link or a folder on its path may have been swapped since the listing.
+func (m *memo) record(file int, data []byte, unchanged func(load.File) bool) {
 	f, record := m.files[file], m.recordOf(file)
 	record[0] = xxh3.HashString(f.Path)
-	if max(f.Stamp.Modified, f.Stamp.Changed) < m.settled() {
+	if max(f.Stamp.Modified, f.Stamp.Changed) < m.settled() && unchanged(f) {
 		record[1] = stampHash(f.Stamp)
 	}
 	if load.IsImage(f.Path, data) {

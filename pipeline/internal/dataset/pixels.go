@@ -1,9 +1,7 @@
 package dataset
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -67,7 +65,10 @@ func (l *loader) keep(key store.Key, packed []byte) (*pixelShard, error) {
 	if shard, ok := l.fetch(key); ok {
 		return shard, nil
 	}
-	return nil, cmp.Or(l.Store.Err(), errors.New("the cache lost pixels as soon as they were written; check its disk, and run the command again"))
+	if err := l.Store.Err(); err != nil {
+		return nil, fmt.Errorf("the images are too many to hold within --memory, and runpipe %w", err)
+	}
+	return inMemory(packed) // a gc took the file at once, which is too rare to strain the memory
 }
 
 // fetch opens cached pixels.

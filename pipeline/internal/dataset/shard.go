@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/store"
@@ -95,6 +96,8 @@ func (l *loader) loadShard(ctx context.Context, r *reader, s *shard) error {
 func (l *loader) identify(ctx context.Context, r *reader, s *shard) error {
 	r.arena = r.arena[:0]
 	clear(r.held)
+	// The source's order is by label, and new labels should cost no decoding.
+	slices.SortFunc(s.files, func(a, b int) int { return strings.Compare(l.source.Files[a].Path, l.source.Files[b].Path) })
 	var list []byte
 	for _, i := range s.files {
 		if err := ctx.Err(); err != nil {
@@ -107,7 +110,7 @@ func (l *loader) identify(ctx context.Context, r *reader, s *shard) error {
 				l.infos[i].Problem = err.Error() // no fault of the content, so never cached
 				continue
 			}
-			l.memo.record(i, data)
+			l.memo.record(i, data, l.source.Unchanged)
 			if len(r.arena)+len(data) <= arenaLimit {
 				r.held[i] = [2]int{len(r.arena), len(r.arena) + len(data)}
 				r.arena = append(r.arena, data...)

@@ -45,7 +45,7 @@ func openTable(path string, o Options) (*Dataset, error) {
 	d.Notes = append(d.Notes, t.Notes...)
 	d.noteLearning(path, t, d.Files)
 	values, digests := pickRows(t.Values, d.Files)
-	d.Key = indexKey(&d.Index, version+", table of "+o.Shape.String(), func(row int) store.Digest { return digests[row] })
+	d.Key = indexKey(&d.Index, Version+", table of "+o.Shape.String(), func(row int) store.Digest { return digests[row] })
 	d.table, d.Size = stages.FromMatrix(values), o.Shape
 	d.Index.Twins = make([]int, values.Rows)
 	first := map[store.Digest]int{}
