@@ -84,6 +84,10 @@ func (x *execution) runView(ctx context.Context, s *sheet, projection int, v *vi
 		}
 		for _, i := range fits {
 			trials[i].pending, trials[i].err = false, err
+			x.ledger.compute(stageScore, trials[i].key)
+		}
+		if err != nil { // what failed was tried, and must not pass for cached
+			x.planInputs(s, projection, modelKey(v.key, s.fold, methodLine(x.grid.fits[fits[0]].Model())), true)
 		}
 		x.events.advance("project, fit, score", "steps", len(fits), x.total)
 		return nil

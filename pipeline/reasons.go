@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/runpipe/internal/spec"
@@ -32,6 +33,7 @@ func (r *runner) history() history {
 	}
 	addSpec := func(stage, flag string, s stages.Spec, settings []spec.Setting) {
 		add(stage, flag, s.Name())
+		add(stage, s.Name()+" version", strconv.Itoa(s.Version()))
 		for _, setting := range settings {
 			add(stage, s.Name()+" "+setting.Key, setting.Value)
 		}
@@ -97,6 +99,12 @@ func (r *runner) explain() Stages {
 
 // changes describes each setting that has a new value, as in "meansvd k: 7 -> 8".
 func changes(before, now map[string][]string) []string {
+	now = maps.Clone(now)
+	for name := range before {
+		if method, _, isKey := strings.Cut(name, " "); isKey && now[name] == nil && usesMethod(now, method) {
+			now[name] = []string{"default"} // a key with no default value, such as dims, was dropped
+		}
+	}
 	var found []string
 	for _, name := range slices.Sorted(maps.Keys(now)) {
 		old, had := before[name]

@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -70,22 +71,39 @@ func (check *Recheck) compare(ctx context.Context, e Experiment, sample int) err
 	if _, err := fresh.prepare(ctx, access{}); err != nil {
 		return err
 	}
-	g := cached.newGathering()
-	for _, i := range rand.Perm(len(g.cells)) {
-		c := g.cells[i]
-		folds := cached.splits[c.split].folds
-		f := folds[rand.IntN(len(folds))]
-		if f.untested() || check.Compared == sample {
+	if fresh.data.Key != cached.data.Key {
+		check.Differ = append(check.Differ, "the image files' digests")
+		return nil
+	}
+	return check.compareSample(ctx, cached.newGathering(), fresh, sample)
+}
+
+func (check *Recheck) compareSample(ctx context.Context, cached *gathering, fresh *runner, sample int) error {
+	type step struct {
+		place int // of its cell in the results
+		fold  *fold
+	}
+	var steps []step
+	for place, c := range cached.cells {
+		for _, f := range cached.splits[c.split].folds {
+			if !f.untested() && !cached.trialOf(c, f).pending {
+				steps = append(steps, step{place, f})
+			}
+		}
+	}
+	rand.Shuffle(len(steps), reflect.Swapper(steps))
+	for _, s := range steps[:min(sample, len(steps))] {
+		c, names := cached.cells[s.place], cached.results[s.place]
+		old, _, ok := cached.cachedRecord(cached.trialOf(c, s.fold).key)
+		if !ok {
 			continue
 		}
-		if old, _, ok := cached.cachedRecord(cached.trialOf(c, f).key); ok {
-			again, err := fresh.recompute(ctx, c, f)
-			if err != nil {
-				return err
-			}
-			if check.Compared++; !old.agrees(again) {
-				check.Differ = append(check.Differ, fmt.Sprintf("%s with %s, %s", g.results[i].Project, g.results[i].Fit, f.name))
-			}
+		again, err := fresh.recompute(ctx, c, s.fold)
+		if err != nil {
+			return err
+		}
+		if check.Compared++; !old.agrees(again) {
+			check.Differ = append(check.Differ, fmt.Sprintf("%s with %s, %s", names.Project, names.Fit, s.fold.name))
 		}
 	}
 	return nil
@@ -93,6 +111,7 @@ func (check *Recheck) compare(ctx context.Context, e Experiment, sample int) err
 
 // agrees allows for rounding, since another kind of CPU may have filled the cache.
 func (rec *record) agrees(other *record) bool {
-	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*max(1, math.Abs(a)) }
-	return slices.Equal(rec.outcome.Predicted, other.outcome.Predicted) && slices.EqualFunc(rec.outcome.Score, other.outcome.Score, near)
+	near := func(a, b float64) bool { return a == b || math.Abs(a-b) <= 1e-6*max(1, min(math.Abs(a), math.Abs(b))) }
+	a, b := rec.outcome, other.outcome
+	return rec.dims == other.dims && slices.Equal(a.Predicted, b.Predicted) && slices.Equal(a.Rank, b.Rank) && slices.EqualFunc(a.Score, b.Score, near)
 }

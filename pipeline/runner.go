@@ -43,6 +43,8 @@ type access struct {
 	readOnly bool
 	fs       store.FS // nil for the real one
 	load     loadFunc // nil for [dataset.Open]
+	// streamed holds no pixels or records in memory, as if the dataset were far larger than the budget.
+	streamed bool
 }
 
 type loadFunc func(context.Context, string, dataset.Options) (*dataset.Dataset, error)
@@ -138,7 +140,12 @@ func (r *runner) open(ctx context.Context, a access) (err error) {
 	if a.load == nil {
 		a.load = dataset.Open
 	}
-	if r.data, err = a.load(ctx, r.e.Dataset, r.datasetOptions()); err != nil {
+	options := r.datasetOptions()
+	if a.streamed {
+		options.Allowance = 0
+		r.heldBytes.Store(r.budget.records())
+	}
+	if r.data, err = a.load(ctx, r.e.Dataset, options); err != nil {
 		return err
 	}
 	r.scope = r.cache.Scope(r.data.Key)

@@ -113,8 +113,8 @@ func (r *runner) planInputs(s *sheet, projection int, model store.Key, predict b
 	for _, part := range r.grid.projections[projection] {
 		if !project.IsView(part) {
 			key := r.tableKey(s.in, s.fold, part)
-			present := r.scope.HasFile(key)
-			r.ledger.record(stageProject, key, predict && (!present || !r.scope.Has(stageProject, key)))
+			present := r.scope.HasFile(key) && r.scope.Has(stageProject, key) // gc must see a table and its basis used together
+			r.ledger.record(stageProject, key, predict && !present)
 		}
 	}
 }

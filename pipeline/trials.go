@@ -31,7 +31,6 @@ func (r *runner) score(ctx context.Context, f *fold, v *view, p *fit.Problem, fi
 		}
 		t := &trials[fits[i]]
 		r.scope.Put(stageScore, t.key, label, data)
-		r.ledger.compute(stageScore, t.key)
 		r.finish(t, rec, len(data))
 	}
 	return nil
