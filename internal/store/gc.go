@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -72,7 +73,7 @@ func (c *Collection) removeAbandoned(artifacts string, found *inventory, p Polic
 func (c *Collection) remove(file cacheFile, p Policy) error {
 	if !p.DryRun {
 		if err := os.Remove(file.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+			return fmt.Errorf("cannot remove %s (%w); check that you may write to the cache", file.path, withoutPath(err))
 		}
 	}
 	c.Removed, c.RemovedBytes = c.Removed+1, c.RemovedBytes+file.size

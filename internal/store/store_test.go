@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -174,5 +176,65 @@ func TestAUsersOwnFolderIsLeftAsItIs(t *testing.T) {
 	Open(home, Options{}).Close()
 	if exists(filepath.Join(home, ".gitignore")) || !exists(filepath.Join(Dir(home), ".gitignore")) {
 		t.Error("the .gitignore belongs in the cache's folder alone")
+	}
+}
+
+func TestADamagedEntryDoesNotLoseTheRestOfItsPack(t *testing.T) {
+	artifacts, last := t.TempDir(), NewKey("last")
+	s := Open(artifacts, Options{})
+	s.Scope(scopeKey).Put("fit", entryKey, "", slices.Clone(entryValue))
+	s.Scope(scopeKey).Put("fit", last, "", []byte("to be damaged"))
+	s.Close()
+	path := only(t, artifacts, pack)
+	data, _ := os.ReadFile(path)
+	data[len(data)-1] ^= 1
+	write(t, path, data)
+	for _, readOnly := range []bool{true, false, true} {
+		s := Open(artifacts, Options{ReadOnly: readOnly})
+		_, damagedRead := s.Scope(scopeKey).Get("fit", last)
+		sound, _ := s.Scope(scopeKey).Get("fit", entryKey)
+		if s.Close(); damagedRead || !bytes.Equal(sound, entryValue) {
+			t.Errorf("read the damaged entry: %v; the sound one is %q", damagedRead, sound)
+		}
+	}
+	if exists(path) {
+		t.Error("the damaged pack is still there")
+	}
+}
+
+// slowFullDisk announces an attempt to write, and fails it after a while.
+type slowFullDisk struct {
+	OS
+	began chan struct{}
+}
+
+func (d slowFullDisk) CreateTemp(string, string) (File, error) {
+	close(d.began)
+	time.Sleep(50 * time.Millisecond)
+	return nil, syscall.ENOSPC
+}
+
+func TestFlushWaitsForAWriteThatTheTimerBegan(t *testing.T) {
+	disk := slowFullDisk{began: make(chan struct{})}
+	s := Open(t.TempDir(), Options{FS: disk})
+	defer s.Close()
+	s.Scope(scopeKey).Put("fit", entryKey, "", slices.Clone(entryValue))
+	<-disk.began
+	if s.Flush(); !errors.Is(s.Err(), syscall.ENOSPC) || !strings.Contains(s.Err().Error(), "free some space") {
+		t.Errorf("the error is %v", s.Err())
+	}
+}
+
+func TestEmptyFoldersStayWhileARunIsAlive(t *testing.T) {
+	artifacts := fill(t)
+	s := Open(artifacts, Options{})
+	for _, alive := range []bool{true, false} {
+		if !alive {
+			s.Close()
+		}
+		_, err := Collect(artifacts, Policy{MaxBytes: new(int64(0))})
+		if stayed := exists(filepath.Join(Dir(artifacts), scopeKey.String())); err != nil || stayed != alive {
+			t.Errorf("a run is alive: %v; the folder stayed: %v; error %v", alive, stayed, err)
+		}
 	}
 }

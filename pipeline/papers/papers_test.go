@@ -111,8 +111,8 @@ func TestOtherData(t *testing.T) {
 	}
 
 	again := reproduce(t, e)
-	if s := again.Stages; s.Load.Computed+s.Project.Computed+s.Fit.Computed+s.Score.Computed != 0 {
-		t.Errorf("a repeat computed %+v", s)
+	if s := again.Stages; s.Load.Computed+s.Project.Computed != 0 || s.Fit.Computed != 1 || s.Score.Computed != 39 {
+		t.Errorf("a repeat computed %+v; want only the model that fails, and its cells, tried again", s)
 	}
 	if diff := cmp.Diff(table(r), table(again)); diff != "" {
 		t.Errorf("a repeat differs:\n%s", diff)
