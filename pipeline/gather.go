@@ -63,29 +63,40 @@ func (r *runner) pool(ctx context.Context, c cell) (pooled, error) {
 	return p, nil
 }
 
-// gather fills in the results. It takes a few cells at a time, so that no more than
-// their outcomes are in memory, and hands those of each finished cell to each, in order.
+// summarize fills in one result, and returns what it was made from: nothing, if the cell failed.
+func (g *gathering) summarize(ctx context.Context, i int) pooled {
+	p, err := g.pool(ctx, g.cells[i])
+	if result := &g.results[i]; err != nil {
+		result.Error = err.Error()
+	} else {
+		result.Summary, result.Dims = score.Summarize(&g.data.Index, g.splits[g.cells[i].split].Folds, p.outcomes), p.dims
+	}
+	return p
+}
+
+// gather fills in the results, and hands each finished cell's outcomes to each, in order. It takes
+// a few cells at a time, to bound the outcomes in memory, while one worker hands on the last few.
 func (g *gathering) gather(ctx context.Context, each func(i int, outcomes []*score.Outcome)) error {
-	step := 8 * parallel.Workers(ctx)
-	for first := 0; first < len(g.cells); first += step {
-		pools := make([]pooled, min(step, len(g.cells)-first))
-		err := parallel.For(ctx, len(pools), func(i int) (err error) {
-			c, result := g.cells[first+i], &g.results[first+i]
-			if pools[i], err = g.pool(ctx, c); err != nil {
-				result.Error = err.Error()
-			} else {
-				result.Summary, result.Dims = score.Summarize(&g.data.Index, g.splits[c.split].Folds, pools[i].outcomes), pools[i].dims
+	step := 16 * parallel.Workers(ctx)
+	var last []pooled
+	for first := 0; first < len(g.cells)+step; first += step {
+		pools := make([]pooled, max(0, min(step, len(g.cells)-first)))
+		err := parallel.For(ctx, 1+len(pools), func(task int) error {
+			if task > 0 {
+				pools[task-1] = g.summarize(ctx, first+task-1)
+				return nil
+			}
+			for i, p := range last {
+				if g.events.note(p.notes...); p.outcomes != nil {
+					each(first-step+i, p.outcomes)
+				}
 			}
 			return nil
 		})
 		if err != nil {
 			return err
 		}
-		for i, p := range pools {
-			if g.events.note(p.notes...); p.outcomes != nil {
-				each(first+i, p.outcomes)
-			}
-		}
+		last = pools
 	}
 	for _, group := range groupBy(g.cells, func(c cell) int { return c.split }) {
 		if err := g.compare(ctx, group); err != nil {
