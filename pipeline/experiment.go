@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/internal/dataset"
 )
 
@@ -147,31 +146,6 @@ func (e *UsageError) Error() string { return e.Err.Error() }
 func (e *UsageError) Unwrap() error { return e.Err }
 
 func usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(format, args...)} }
-
-// recipes are fixed sets of settings, the same for every dataset.
-var recipes = map[string]Experiment{
-	"best": {
-		Size:    []string{"56x64"},
-		Prep:    []string{"gamma"},
-		Project: []string{"pixels"},
-		Fit:     []string{"lda"},
-	},
-}
-
-// withRecipe replaces e's recipe by the settings that it stands for. Those that e has already stay.
-func (e Experiment) withRecipe() (Experiment, error) {
-	if e.Recipe == "" {
-		return e, nil
-	}
-	recipe, ok := recipes[e.Recipe]
-	if !ok {
-		return e, usagef("there is no recipe %q%s; the one recipe is best", e.Recipe, spec.Suggest(e.Recipe, []string{"best"}))
-	}
-	e.Recipe, e.Mirror = "", e.Mirror || recipe.Mirror
-	e.Size, e.Prep = orList(e.Size, recipe.Size...), orList(e.Prep, recipe.Prep...)
-	e.Project, e.Fit = orList(e.Project, recipe.Project...), orList(e.Fit, recipe.Fit...)
-	return e, nil
-}
 
 func orList(list []string, fallback ...string) []string {
 	if len(list) > 0 {

@@ -143,10 +143,3 @@ func (g *gathering) failure() error {
 	}
 	return nil
 }
-
-// RecipeFlags returns the flags that e's recipe stands for, with any that e overrides in their place.
-func (e Experiment) RecipeFlags() (string, error) {
-	e, err := e.withRecipe()
-	recipe := Experiment{Size: e.Size, Prep: e.Prep, Mirror: e.Mirror, Project: e.Project, Fit: e.Fit}
-	return strings.Join(recipe.flags(), " "), err
-}
