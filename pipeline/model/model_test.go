@@ -1,0 +1,109 @@
+package model_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"example.com/runpipe/pipeline/model"
+)
+
+// The models in testdata/format1 were trained on synthetic faces, and between them use every method. They never change.
+const formatOne = "testdata/format1"
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func write(t *testing.T, path string, data []byte) string {
+	t.Helper()
+	if err := os.WriteFile(path, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func open(t *testing.T, path string) *model.Model {
+	t.Helper()
+	m, err := model.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func TestFormatOneStillGivesItsAnswers(t *testing.T) {
+	t.Chdir(formatOne)
+	paths, _ := filepath.Glob("*.model")
+	if len(paths) != 9 {
+		t.Fatalf("found %d of the 9 models", len(paths))
+	}
+	for _, path := range paths {
+		var want model.Answers
+		if err := json.Unmarshal(read(t, strings.TrimSuffix(path, "model")+"json"), &want); err != nil {
+			t.Fatal(err)
+		}
+		got, err := open(t, path).Predict(t.Context(), []string{"probes"}, 2)
+		if diff := cmp.Diff(&want, got, cmpopts.EquateApprox(1e-6, 1e-9), cmpopts.AcyclicTransformer("slashes", filepath.ToSlash)); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", path, err, diff)
+		}
+	}
+}
+
+func TestDamagedAndNewerFilesAreRefused(t *testing.T) {
+	sound, path := read(t, formatOne+"/lda.model"), filepath.Join(t.TempDir(), "m")
+	for i := 0; i < len(sound); i += 1 + i/20 {
+		flipped := slices.Clone(sound)
+		flipped[i] ^= 1
+		for _, data := range [][]byte{flipped, sound[:i]} {
+			if _, err := model.Open(write(t, path, data)); err == nil || !strings.Contains(err.Error(), "damaged") {
+				t.Fatalf("damage at byte %d gave %v", i, err)
+			}
+		}
+	}
+	sound[len("runpipe model\n")]++
+	if _, err := model.Open(write(t, path, sound)); err == nil || !strings.Contains(err.Error(), "upgrade runpipe") {
+		t.Errorf("format 2 gave %v", err)
+	}
+}
+
+func TestSaveReplacesOnlyAModel(t *testing.T) {
+	m, dir := open(t, formatOne+"/lda.model"), t.TempDir()
+	if err := m.Save(write(t, filepath.Join(dir, "old"), read(t, formatOne+"/msd.model"))); err != nil {
+		t.Error(err)
+	}
+	notes := write(t, filepath.Join(dir, "notes"), []byte("mine"))
+	if err := m.Save(notes); err == nil || string(read(t, notes)) != "mine" {
+		t.Errorf("saving over a user's file gave %v", err)
+	}
+}
+
+func TestAnotherSizeIsResizedOrRefusedAsInTraining(t *testing.T) {
+	pixels := make([]byte, 32*40)
+	for i := range pixels {
+		pixels[i] = byte(i * i)
+	}
+	large := write(t, filepath.Join(t.TempDir(), "large.pgm"), fmt.Appendf(nil, "P5 32 40 255\n%s", pixels))
+	for name, refusal := range map[string]string{"nearest": "", "lda": "train with --size 16x20", "flmc": "crops 14x18+1+1 from images of 16x20"} {
+		answers, err := open(t, formatOne+"/"+name+".model").Predict(t.Context(), []string{large, formatOne + "/probes"}, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if refused := fmt.Sprint(answers.Refused); len(answers.Predictions)+len(answers.Refused) != 5 ||
+			(refusal == "") != (answers.Refused == nil) || !strings.Contains(refused, refusal) {
+			t.Errorf("%s: %d predictions, and refused %s", name, len(answers.Predictions), refused)
+		}
+	}
+}
