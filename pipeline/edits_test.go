@@ -33,7 +33,7 @@ func TestAfterAnyEditsTheCachedRunEqualsAFreshOne(t *testing.T) {
 			return dir
 		}
 		e := Experiment{
-			Dataset: writePatterns(t, filepath.Join(newDir(), "faces"), patternSize, 3, 6), Artifacts: newDir(),
+			Dataset: writePatterns(t, filepath.Join(newDir(), "faces"), patternSize, 3, 6), Artifacts: newDir(), SkipBad: true,
 			Split: []string{"kfold:n=2"}, Project: []string{"meansvd:k=3"}, Fit: []string{"lda"},
 		}
 		t.Repeat(map[string]func(*rapid.T){

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -257,5 +258,32 @@ func TestFourRunsAndAGCShareOneCache(t *testing.T) {
 	collector.Wait()
 	if audit, err := store.Verify(t.Context(), small.Artifacts); err != nil || removed == 0 || len(audit.Damaged)+len(audit.Foreign) > 0 {
 		t.Errorf("gc removed %d files, and then verify found %+v, %v", removed, audit, err)
+	}
+}
+
+func TestOfExperimentsThatClaimOneFolderAtOnceOneGetsIt(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot lock a folder")
+	}
+	e := smallExperiment(t)
+	var runners []*runner
+	for _, e.Fit = range [][]string{{"lda"}, {"msd"}, {"flmc"}, {"nearest"}} {
+		runners = append(runners, plannedRunner(t, e))
+	}
+	for range 50 {
+		var claims sync.WaitGroup
+		var granted atomic.Int64
+		out := filepath.Join(t.TempDir(), "out")
+		for _, r := range runners {
+			r.e.Out = out
+			claims.Go(func() {
+				if _, err := r.claimOut(); err == nil {
+					granted.Add(1)
+				}
+			})
+		}
+		if claims.Wait(); granted.Load() != 1 {
+			t.Fatalf("%d experiments got the folder", granted.Load())
+		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"al.essio.dev/pkg/shellescape"
+	"github.com/gofrs/flock"
 
 	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/parallel"
@@ -78,7 +79,10 @@ func (r *runner) claimOut() (string, error) {
 	settings, data := r.settingsID().String(), r.dataID().String()
 	out := cmp.Or(r.e.Out, filepath.Join(r.runsDir(), r.data.Name+"-"+store.NewKey(settings, data).String()[:8]))
 	settingsLine, dataLine := "# settings "+settings+"\n", "# data "+data+"\n"
-	path := filepath.Join(out, experimentFile)
+	path, makeErr := filepath.Join(out, experimentFile), store.MakePrivate(out)
+	lock := flock.New(out, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	_ = lock.Lock() // so that of two runs that start together, one sees the other; not every system can lock a folder
 	if old, err := os.ReadFile(path); err == nil {
 		earlier, _ := ReadExperiment(path)
 		sameData := bytes.Contains(old, []byte(dataLine)) || earlier.Dataset == r.e.Absolute().Dataset
@@ -95,7 +99,7 @@ func (r *runner) claimOut() (string, error) {
 	text := bytes.NewBufferString("# `runpipe run` on this file repeats the run. The two digests tell it from other experiments.\n" + settingsLine + dataLine)
 	err := r.e.WriteTOML(text)
 	text.WriteString(r.grid.defaultsComment())
-	if err := cmp.Or(err, store.MakePrivate(out), writeIfChanged(path, text.Bytes())); err != nil {
+	if err := cmp.Or(err, makeErr, writeIfChanged(path, text.Bytes())); err != nil {
 		return "", fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", out, err)
 	}
 	return out, nil
