@@ -24,12 +24,14 @@ var (
 	listedName = regexp.MustCompile(`(?m)^  ([a-z-]\S*)`)
 	invocation = regexp.MustCompile(`(?m)^(?:\$ | *)(?:go run \./cmd/)?runpipe +([^|>;&#\n]*)`)
 	quoted     = regexp.MustCompile(`'[^'\n]*'|"[^"\n]*"`)
-	outward    = regexp.MustCompile(`(?m)\brunpipe +(fetch|slurm)\b.*$`)
+	outward    = regexp.MustCompile(`(?m)^.*(\brunpipe +fetch|--slurm|\bsbatch)\b.*$`)
 )
+
+func joinLines(script string) string { return strings.ReplaceAll(script, "\\\n", " ") }
 
 // reachesOut reports whether a script would use the network or a cluster.
 func reachesOut(script string) bool {
-	return slices.ContainsFunc(outward.FindAllString(script, -1), func(line string) bool {
+	return slices.ContainsFunc(outward.FindAllString(joinLines(script), -1), func(line string) bool {
 		return !strings.Contains(line, "--dry-run") && !strings.Contains(line, "--help")
 	})
 }
@@ -62,7 +64,7 @@ func (c *command) all() []*command {
 
 // unknownWords lists the commands and flags that a script gives runpipe, and that its help lacks.
 func (c *command) unknownWords(script string) (unknown []string) {
-	script = quoted.ReplaceAllString(strings.ReplaceAll(script, "\\\n", " "), "TEXT")
+	script = quoted.ReplaceAllString(joinLines(script), "TEXT")
 	for _, match := range invocation.FindAllStringSubmatch(script, -1) {
 		at := c
 		for word := range strings.FieldsSeq(match[1]) {
@@ -104,7 +106,7 @@ func TestHelpExamples(t *testing.T) {
 				f.runpipe("synth faces")
 				f.runpipe("train faces --to faces.model")
 			}
-			for line := range strings.Lines(strings.ReplaceAll(c.examples, "\\\n", " ")) {
+			for line := range strings.Lines(joinLines(c.examples)) {
 				if reachesOut(line) {
 					continue
 				}
