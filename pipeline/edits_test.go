@@ -25,13 +25,8 @@ func init() {
 
 func TestAfterAnyEditsTheCachedRunEqualsAFreshOne(t *testing.T) {
 	t.Parallel()
-	root := t.TempDir()
+	newDir := t.TempDir
 	rapid.Check(t, func(t *rapid.T) {
-		newDir := func() string {
-			dir, err := os.MkdirTemp(root, "")
-			must(t, err)
-			return dir
-		}
 		e := Experiment{
 			Dataset: writePatterns(t, filepath.Join(newDir(), "faces"), patternSize, 3, 6), Artifacts: newDir(), SkipBad: true,
 			Split: []string{"kfold:n=2"}, Project: []string{"meansvd:k=3"}, Fit: []string{"lda"},
