@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,9 +55,10 @@ func (o Options) CPUs() int {
 	return max(n, 0)
 }
 
-// AsksForMemory reports whether o does so in any of the ways, of which sbatch allows only one.
+// AsksForMemory reports whether o or the environment does so in any of the ways, of which sbatch allows only one.
 func (o Options) AsksForMemory() bool {
-	return slices.ContainsFunc([]string{"--mem", "--mem-per-cpu", "--mem-per-gpu"}, func(name string) bool {
+	inEnvironment := os.Getenv("SBATCH_MEM_PER_NODE")+os.Getenv("SBATCH_MEM_PER_CPU")+os.Getenv("SBATCH_MEM_PER_GPU") != ""
+	return inEnvironment || slices.ContainsFunc([]string{"--mem", "--mem-per-cpu", "--mem-per-gpu"}, func(name string) bool {
 		_, given := o.value(name, "")
 		return given
 	})

@@ -36,7 +36,7 @@ func Installed() error {
 
 // unwanted matches the variables that would hide jobs from squeue or scancel, make sbatch
 // block, or pass the submitter's own allocation off as a new job's.
-var unwanted = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_WAIT=|SLURM_MEM_PER_)`)
+var unwanted = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_WAIT=|SLURM_MEM_PER_|SLURM_CPUS_PER_TASK=)`)
 
 func call(ctx context.Context, name string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, name, args...)
@@ -76,6 +76,6 @@ func Allocation() (cpus int, memory int64) {
 		n, _ := strconv.Atoi(os.Getenv(name))
 		return max(n, 0)
 	}
-	cpus = number("SLURM_CPUS_ON_NODE")
+	cpus = cmp.Or(number("SLURM_CPUS_PER_TASK"), number("SLURM_CPUS_ON_NODE"))
 	return cpus, int64(cmp.Or(number("SLURM_MEM_PER_NODE"), cpus*number("SLURM_MEM_PER_CPU"))) << 20
 }

@@ -53,11 +53,16 @@ func Run(ctx context.Context, e pipeline.Experiment, o Options) (*pipeline.Resul
 		return nil, nil, c.abandon(ctx, s, err)
 	}
 	c.status("The jobs have ended. Collecting the results from the cache.")
-	if results, left, err = c.collect(ctx, s, s.Shares); left != nil {
-		s.markReported()
+	switch results, left, err = c.collect(ctx, s, s.Shares); {
+	case results != nil || ctx.Err() != nil:
+		return results, nil, err
+	case left != nil:
 		err = fmt.Errorf("%w:\n%s\nThe same command submits what is missing", left, s.blame(left, tasks))
+	default: // such as bad images, which the load has found
+		err = fmt.Errorf("%w\nLogs: %s", err, s.Dir)
 	}
-	return results, nil, err
+	s.markReported()
+	return nil, nil, err
 }
 
 // client is the state of one command.

@@ -17,7 +17,7 @@ const headroom = 8
 func FitAllocation(e pipeline.Experiment) pipeline.Experiment {
 	cpus, memory := slurm.Allocation()
 	if e.Workers = cmp.Or(e.Workers, cpus); e.Memory == "" && memory > 0 {
-		e.Memory = fmt.Sprint(memory / (headroom + 1) * headroom)
+		e.Memory = fmt.Sprint(max(1, (memory>>20)*headroom/(headroom+1)), "MiB")
 	}
 	return e
 }
