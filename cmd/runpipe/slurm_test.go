@@ -150,6 +150,7 @@ func TestSlurmTellsHowDetachedJobsEnded(t *testing.T) {
 	s.start("--slurm 2 --detach --sbatch=--hold").end(0)
 	sub := s.submission(1)
 	s.call("scancel", sub.Stages[0].Arrays[0].Job)
+	s.call("scontrol", "release", sharesJob(sub))
 	s.awaitEnd(sub.Dir) // the shares must not wait for ever
 	s.start("--slurm 2").end(0, "The earlier jobs have ended", `load 0 \(job \d+_0\): CANCELLED`, "Submitted 1 load task").equalsLocal("")
 }
