@@ -150,7 +150,7 @@ func TestAStoppedRunKeepsItsFinishedSteps(t *testing.T) {
 	}
 	t.Parallel()
 	// The grid takes far longer than the wait for its first steps, and is never finished.
-	args := runOnNewFaces(t, "--project meansvd:k=3..22 --fit flmc:cost=1..100 --split kfold:repeats=20 --workers 1")
+	args := runOnNewFaces(t, "--project meansvd:k=13..22 --fit flmc:cost=1..50 --split kfold:repeats=10 --workers 1")
 	for signal, wantStatus := range map[os.Signal]int{os.Interrupt: exitInterrupted, os.Kill: -1} {
 		artifacts := t.TempDir()
 		p := startProcess(t, artifacts, args...)
