@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"path/filepath"
 	"slices"
@@ -58,6 +59,10 @@ func (x *exporter) writeFold(ctx context.Context, f *fold, number int, path stri
 			return cmp.Or(stream(out.Write), out.Close())
 		})
 	}
+	labels := strings.TrimSuffix(path, filepath.Ext(path)) + ".labels.csv"
+	if exists(labels) && !exists(path) {
+		return fmt.Errorf("%s is in the way of this export's labels; move it, or choose another name with --to", labels)
+	}
 	err = x.create(path, func(w io.Writer) error {
 		out := table.NewNpyWriter(w, len(rows), first.Cols)
 		return cmp.Or(stream(func(batch *table.Features) error { return out.Write(batch.Values) }), out.Close())
@@ -66,7 +71,7 @@ func (x *exporter) writeFold(ctx context.Context, f *fold, number int, path stri
 		return err
 	}
 	names.Values = stages.NewMatrix(len(rows), 0)
-	return x.create(strings.TrimSuffix(path, filepath.Ext(path))+".labels.csv", func(w io.Writer) error { return table.WriteFeatures(w, table.CSV, &names) })
+	return x.create(labels, func(w io.Writer) error { return table.WriteFeatures(w, table.CSV, &names) })
 }
 
 // writeScores writes a row for each test of an image against a class. Nothing can be learned

@@ -121,11 +121,11 @@ func (g *grid) requireOne(command string) error {
 func (g *grid) defaultsComment() string {
 	lines := []string{"\n# The keys that the SPECs leave out had these defaults:\n"}
 	for _, s := range slices.Concat(g.splits, slices.Concat(g.preps...), slices.Concat(g.projections...), g.fits) {
-		line := "#   " + s.Name()
+		fields := []string{s.Name()}
 		for _, setting := range s.Defaults() {
-			line += ":" + setting.Key + "=" + setting.Value
+			fields = append(fields, setting.Key+"="+setting.Value)
 		}
-		if line += "\n"; strings.Contains(line, "=") && !slices.Contains(lines, line) {
+		if line := "#   " + strings.Join(fields, ":") + "\n"; len(fields) > 1 && !slices.Contains(lines, line) {
 			lines = append(lines, line)
 		}
 	}

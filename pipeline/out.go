@@ -91,7 +91,7 @@ func (r *runner) claimOut() (string, error) {
 		}
 	} else {
 		for _, name := range []string{resultsFile, predictionsFile, reportFile} {
-			if _, err := os.Lstat(filepath.Join(out, name)); err == nil && r.e.Out != "" {
+			if exists(filepath.Join(out, name)) && r.e.Out != "" {
 				return "", fmt.Errorf("%s already holds a %s; choose a new folder with --out, or remove that file", out, name)
 			}
 		}
@@ -103,6 +103,11 @@ func (r *runner) claimOut() (string, error) {
 		return "", fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", out, err)
 	}
 	return out, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // writeIfChanged leaves an equal file alone: replacing one makes some file systems flush it to disk.

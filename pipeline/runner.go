@@ -149,7 +149,9 @@ func (r *runner) open(ctx context.Context, a access) (err error) {
 		return err
 	}
 	r.scope = r.cache.Scope(r.data.Key)
-	err = r.listInputs()
+	if err = r.listInputs(); err == nil && r.e.Mirror && !r.e.KeepDuplicates {
+		err = r.findMirrors(ctx)
+	}
 	r.events.note(r.data.Notes...)
 	return err
 }

@@ -25,7 +25,16 @@ type projected struct {
 }
 
 func (r *runner) trainingOf(f *fold) project.Training {
-	return project.Training{Rows: r.training(f), Classes: f.classes}
+	t := project.Training{Rows: r.training(f), Classes: f.classes}
+	seen := make([]bool, r.data.Index.Len())
+	for _, row := range f.Train {
+		if first := r.data.Index.Twins[row]; seen[first] {
+			t.Copies++
+		} else {
+			seen[first] = true
+		}
+	}
+	return t
 }
 
 // project returns a table for each spec. Those that the cache lacks are computed together, so
@@ -76,7 +85,7 @@ func (r *runner) computeTables(ctx context.Context, in *input, f *fold, specs []
 	results := make([]projected, len(specs))
 	return results, parallel.For(ctx, len(specs), func(i int) error {
 		if results[i].err = learned[i].Err; results[i].err != nil {
-			return nil
+			return nil //nolint:nilerr // it is this projection's failure, not the run's
 		}
 		basis, t := learned[i].Basis, names
 		results[i] = projected{basis: basis, x: stages.FromMatrix(learned[i].Features), rows: rows}

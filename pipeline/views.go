@@ -107,7 +107,7 @@ func (r *runner) fixedTable(ctx context.Context, in *input, f *fold, s stages.Sp
 func (r *runner) assemble(ctx context.Context, in *input, f *fold, chain stages.Chain, parts []projected, gram bool, v *view) (err error) {
 	for _, part := range parts {
 		if v.bases, v.err = append(v.bases, part.basis), part.err; v.err != nil {
-			return nil
+			return nil //nolint:nilerr // it is this view's failure, not the run's
 		}
 	}
 	join := func(rows, listed []int) (projected, error) {

@@ -57,6 +57,9 @@ type Index struct {
 	Roles   []Role   // nil unless the dataset has train and test folders
 	// Twins gives, for each row, the first row with identical pixels: itself, unless it is a copy.
 	Twins []int
+	// Mirrors is set only where training takes mirrored copies. It gives, for each row,
+	// a row that is its mirror image, or itself if there is none.
+	Mirrors []int
 }
 
 // Len returns the number of images.

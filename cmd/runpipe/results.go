@@ -27,7 +27,7 @@ func datasetLine(d pipeline.Dataset) string {
 		line += ", synthetic"
 	}
 	if len(d.Skipped) > 0 {
-		line += fmt.Sprintf(" (%s left out)", english.Plural(len(d.Skipped), "file", ""))
+		line += fmt.Sprintf(" (%s left out)", english.Plural(len(d.Skipped), "path", ""))
 	}
 	return line
 }

@@ -49,12 +49,18 @@ func chooseColumns(schema *arrow.Schema) (*choice, error) {
 			scalars = append(scalars, i)
 		}
 	}
+	if _, hasRole := c.texts["role"]; !hasRole {
+		if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, "split") }); i >= 0 && !slices.Contains(scalars, i) && isText(schema.Field(i).Type) {
+			c.texts["role"] = i
+		}
+	}
+	guessed := false
 	c.features = lists
 	if len(lists) > 1 {
 		return nil, fmt.Errorf("the columns %s all hold lists; keep the one that holds the features", listNames(names, lists))
 	}
 	if len(lists) == 0 {
-		c.features = scalarFeatures(names, scalars)
+		c.features, guessed = scalarFeatures(names, scalars, func(i int) bool { return arrow.IsInteger(schema.Field(i).Type.ID()) })
 		if err := checkSeriesAreNumeric(schema, c.features); err != nil {
 			return nil, err
 		}
@@ -66,6 +72,8 @@ func chooseColumns(schema *arrow.Schema) (*choice, error) {
 	if len(unused) > 0 {
 		c.notes = []string{fmt.Sprintf("numeric columns that are not used as features: %s (the features are %s)",
 			listNames(names, unused), listNames(names, c.features))}
+	} else if guessed {
+		c.notes = []string{"every numeric column is used as a feature: " + listNames(names, c.features)}
 	}
 	return c, nil
 }
@@ -82,8 +90,9 @@ func series(name string) (stem string, numbered bool) {
 }
 
 // scalarFeatures picks the numeric columns of the first kind that the table has: f0, f1...; 0, 1...;
-// other numbered series, such as pc1, pc2...; any but the bookkeeping.
-func scalarFeatures(names []string, numeric []int) []int {
+// other numbered series, such as pc1, pc2...; any but the bookkeeping. That last is a guess,
+// in which whole numbers among fractions are taken for codes, since one could be the label by another name.
+func scalarFeatures(names []string, numeric []int, isInteger func(int) bool) (columns []int, guessed bool) {
 	members := map[string]int{}
 	for _, i := range numeric {
 		if stem, numbered := series(names[i]); numbered {
@@ -106,10 +115,13 @@ func scalarFeatures(names []string, numeric []int) []int {
 	}
 	for _, columns := range [][]int{ours, bare, inSeries} {
 		if len(columns) > 0 {
-			return columns
+			return columns, false
 		}
 	}
-	return named
+	if fractions := slices.DeleteFunc(slices.Clone(named), isInteger); len(fractions) > 0 {
+		return fractions, true
+	}
+	return named, true
 }
 
 func isBookkeeping(stem string) bool {

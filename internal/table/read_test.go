@@ -40,12 +40,15 @@ func TestReadsWhatPandasAndPolarsWrite(t *testing.T) {
 func TestWhichColumnsAreFeatures(t *testing.T) {
 	for names, want := range map[string][]int{
 		"fold,f0,f1,run1,run2,age":        {1, 2},
+		"width,int_code,height":           {0, 2},
+		"int_width,int_height":            {0, 1},
 		"id,0,1":                          {1, 2},
 		"x0,y0,x1,y1,fold_1,fold_2,age":   {0, 1, 2, 3},
 		"Unnamed: 0,width,y,person_id,a1": {1, 4},
 	} {
 		columns := strings.Split(names, ",")
-		same(t, names, scalarFeatures(columns, []int{0, 1, 2, 3, 4, 5, 6}[:len(columns)]), want)
+		got, _ := scalarFeatures(columns, []int{0, 1, 2, 3, 4, 5, 6}[:len(columns)], func(i int) bool { return strings.HasPrefix(columns[i], "int") })
+		same(t, names, got, want)
 	}
 }
 

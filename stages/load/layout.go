@@ -216,23 +216,28 @@ func (s *Source) noImages() error {
 	return fmt.Errorf("it holds no images; expected a folder of PGM, PNG, JPEG, GIF, BMP, TIFF or WebP files for each class. Left out:%s", describe(left))
 }
 
+// samples names a few of the loose images. Only the first are known, so it gives no count.
+func (l level) samples() string {
+	return "such as " + strings.Join(l.loose[:min(len(l.loose), 3)], ", ")
+}
+
 func looseError(l, root level) error {
 	where := "the top folder"
 	if l.folder != root.folder {
 		where = relativeTo(root.prefix(), l.prefix())
 	}
 	if len(l.full) == 0 {
-		return fmt.Errorf("the images in %s are not in class folders (%s).\n%s", where, some(l.loose), labelExamples(relativeTo(root.prefix(), l.prefix()), l.loose))
+		return fmt.Errorf("the images in %s are not in class folders (%s).\n%s", where, l.samples(), labelExamples(relativeTo(root.prefix(), l.prefix()), l.loose))
 	}
 	const few = 5
 	return fmt.Errorf("%s holds both folders, such as %s/, and loose images (%s), whose class is unknown.\n"+
 		"Move them into a folder, leave them out with %s, or take every label from the path with --label REGEX",
-		where, l.full[0].name(), some(l.loose), excludeFlags(l.loose[:min(len(l.loose), few)]))
+		where, l.full[0].name(), l.samples(), excludeFlags(l.loose[:min(len(l.loose), few)]))
 }
 
 func flatError(root level, lists []string) error {
 	message := fmt.Sprintf("all the images are in one folder (%s), which would make them one class.\n"+
-		"If it is one class of several, give the folder above it. %s", some(root.loose), labelExamples("", root.loose))
+		"If it is one class of several, give the folder above it. %s", root.samples(), labelExamples("", root.loose))
 	if len(lists) > 0 {
 		message += "\nIf a list has the labels, give that file as the dataset: " + some(lists)
 	}

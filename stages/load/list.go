@@ -17,11 +17,13 @@ import (
 )
 
 var (
-	labelNames = []string{
-		"label", "labels", "class", "classname", "classid", "person", "personid", "subject", "subjectid",
-		"identity", "category", "target", "name", "id", "y",
-	}
-	roleNames = []string{"role", "split", "set", "subset", "partition"}
+	labelNames = append([]string{
+		"label", "labels", "class", "classname", "classid", "person", "personid", "personname", "subject", "subjectid",
+		"identity", "category", "target",
+	}, vagueLabelNames...)
+	// vagueLabelNames may as well head an image's own name or number.
+	vagueLabelNames = []string{"name", "id", "y"}
+	roleNames       = []string{"role", "split", "set", "subset", "partition"}
 )
 
 func readListFile(t tree, name string) (*listfile.List, error) {
@@ -118,8 +120,23 @@ func cellLabel(cell string) string {
 
 func (s *Source) labelColumn(list *listfile.List) (int, error) {
 	column := list.Column(labelNames...)
+	var likeLabels, others []string // the headings of the columns besides the path and the role
+	for i, heading := range list.Header {
+		if (&listfile.List{Header: []string{heading}}).Column(labelNames...) == 0 {
+			likeLabels = append(likeLabels, heading)
+		} else if i != list.Paths && i != roleColumn(list) && heading != "" {
+			others = append(others, heading)
+		}
+	}
 	switch {
-	case column >= 0 || s.options.Label != "":
+	case s.options.Label != "" || list.Column("label", "labels") >= 0:
+		return column, nil
+	case len(likeLabels) > 1 || len(others) > 0 && list.Column(vagueLabelNames...) >= 0:
+		return 0, fmt.Errorf("the labels could be in any of the columns %s; rename the right one to label", strings.Join(append(likeLabels, others...), ", "))
+	case column >= 0:
+		if len(others) > 0 {
+			s.notef("the labels are in the column %s; not used: %s", likeLabels[0], some(others))
+		}
 		return column, nil
 	case len(list.Header) == 2:
 		return 1 - list.Paths, nil
@@ -128,13 +145,23 @@ func (s *Source) labelColumn(list *listfile.List) (int, error) {
 	case !slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return len(r.Cells) > 1 }):
 		return 0, fmt.Errorf("line %d has one column (%s); expected path,label on each line, or --label REGEX to take labels from the paths",
 			list.Rows[0].Line, list.Rows[0].Cell(0))
+	case roleColumn(list) < 0 && list.Rows[0].Cell(2) != "":
+		s.notef("the labels are in the second column (%s), and later ones are not used; to choose another, add a header that names path and label", list.Rows[0].Cell(1))
 	}
 	return 1, nil
 }
 
+// roleColumn returns the column of train and test, or -1. Without a header, that can be the third.
+func roleColumn(list *listfile.List) int {
+	if list.Header == nil && !slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return sideOf(r.Cell(2)) == noSide }) {
+		return 2
+	}
+	return list.Column(roleNames...)
+}
+
 // listRoles gives the files their roles: from a column of train and test, or else from their top folders.
 func (s *Source) listRoles(list *listfile.List) error {
-	column := list.Column(roleNames...)
+	column := roleColumn(list)
 	sideName := func(f File) string {
 		if column >= 0 {
 			return list.Rows[f.row].Cell(column)

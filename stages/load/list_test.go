@@ -22,6 +22,8 @@ func TestLists(t *testing.T) {
 		{"other columns", "age,Subject,file\n3,a,x/1.pgm\n4,b,./x/2.pgm", Options{}, "1.pgm=a 2.pgm=b"},
 		{"accents and spaces", "Jose\u0301/1.pgm,Jose\u0301\u00a0N\nx/1.pgm,José N\nx/2.pgm,NA", Options{}, "José/1.pgm=José N x/1.pgm=José N x/2.pgm=NA"},
 		{"role column", "path,label,split\nx/1.pgm,a,Train\nx/2.pgm,b,test", Options{}, "1.pgm=a:train 2.pgm=b:test"},
+		{"role column with no header", "x/1.pgm,a,train\nx/2.pgm,b,test", Options{}, "1.pgm=a:train 2.pgm=b:test"},
+		{"label among lookalikes", "id,path,class,label\n1,x/1.pgm,0,a\n2,x/2.pgm,0,b", Options{}, "1.pgm=a 2.pgm=b"},
 		{"role folders", "train/1.pgm,a\ntest/1.pgm,b", Options{}, "train/1.pgm=a:train test/1.pgm=b:test"},
 		{"paths alone", "x/1.pgm\nJosé/1.pgm", Options{Label: "(.*)/"}, "José/1.pgm=José x/1.pgm=x"},
 		{"excluded", "x/1.pgm,a\nx/2.pgm,b\ntest/1.pgm,c\nThumbs.db,d", Options{Exclude: []string{"test"}}, "x/1.pgm=a x/2.pgm=b"},
@@ -32,6 +34,14 @@ func TestLists(t *testing.T) {
 				wantEqual(t, rows(mustLoad(t, filepath.Join(dir, "list.txt"), c.options).Index), c.want)
 			}
 		})
+	}
+}
+
+func TestAnAmbiguousLabelColumnIsRefused(t *testing.T) {
+	for _, header := range []string{"path,id,person_name", "path,class,subject", "path,id,who"} {
+		dir := pictures("x/1.pgm x/2.pgm").with(files{"list.csv": header + "\nx/1.pgm,1,a\nx/2.pgm,2,b"}).write(t)
+		_, err := Open(t.Context(), filepath.Join(dir, "list.csv"), Options{})
+		wantText(t, err, "rename the right one to label")
 	}
 }
 

@@ -79,7 +79,7 @@ func TestNumberOfAxes(t *testing.T) {
 		t.Error("dims and energy were accepted together")
 	}
 	train.Classes = 6
-	if _, err := Learn(t.Context(), parseSpecs(t, "fisherfaces")[0], x, train); err == nil || !strings.Contains(err.Error(), "more training images than classes") {
+	if _, err := Learn(t.Context(), parseSpecs(t, "fisherfaces")[0], x, train); err == nil || !strings.Contains(err.Error(), "more different training images than classes") {
 		t.Errorf("one image a class: got %v", err)
 	}
 }

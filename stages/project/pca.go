@@ -31,7 +31,7 @@ var pca = onAxes(
 	},
 )
 
-// fisherfaces keeps N-L axes: the most on which the within-class scatter can be regular.
+// fisherfaces keeps N-L axes, for N different rows: the most on which the within-class scatter can be regular.
 var fisherfaces = onAxes(
 	stages.Description{Name: "fisherfaces", Help: "pca with as many axes as training images less classes, ready for lda:shrink=0", Version: 1},
 	func(_ stages.Spec, train, classes int) demand { return demand{dims: train - classes} },
@@ -92,9 +92,9 @@ func (rule axesRule) columns(s stages.Spec, shape Shape) int {
 func (rule axesRule) learn(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training) ([]*Basis, linear.Map, error) {
 	demands := make([]demand, len(specs))
 	for i, s := range specs {
-		if demands[i] = rule(s, len(train.Rows), train.Classes); demands[i].energy == 0 && demands[i].dims < 1 {
-			return nil, linear.Map{}, fmt.Errorf("%s needs more training images than classes, but has %d in %d classes; use --project pca --fit nearest",
-				s.Name(), len(train.Rows), train.Classes)
+		if demands[i] = rule(s, len(train.Rows)-train.Copies, train.Classes); demands[i].energy == 0 && demands[i].dims < 1 {
+			return nil, linear.Map{}, fmt.Errorf("%s needs more different training images than classes, but has %d in %d classes; use --project pca --fit nearest",
+				s.Name(), len(train.Rows)-train.Copies, train.Classes)
 		}
 	}
 	axes, err := scaledAxes(ctx, x, train.Rows, func(values []float64) (most int) {

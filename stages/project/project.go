@@ -71,6 +71,7 @@ type Shape struct {
 type Training struct {
 	Rows    []int
 	Classes int
+	Copies  int // of the rows, how many repeat an earlier one
 }
 
 // Register adds a method. Call it before any SPEC is parsed, as from an init function.

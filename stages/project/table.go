@@ -25,15 +25,26 @@ var table = Method{
 		if err != nil {
 			return nil, err
 		}
-		_, cols := x.Shape()
-		return &Basis{Spec: s, Weights: stages.Weights{"factor": linalg.Vector(factor), "columns": linalg.Vector(float64(cols))}}, nil
+		// A column far from zero, such as a timestamp, would drown the others' digits in every
+		// inner product. Moving it to its mean changes no distance. The rest stay as they came.
+		const farSpreads = 1e3
+		origin, err := principal.Mean(ctx, x, train.Rows)
+		for i, mean := range origin {
+			if math.Abs(mean)*factor < farSpreads {
+				origin[i] = 0
+			}
+		}
+		return &Basis{Spec: s, Weights: stages.Weights{"factor": linalg.Vector(factor), "origin": linalg.Vector(origin...)}}, err
 	},
 	Apply: func(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
-		factor, columns := b.Weights["factor"].Data, b.Weights["columns"].Data
-		if _, cols := x.Shape(); len(factor) != 1 || len(columns) != 1 || columns[0] != float64(cols) {
+		factor, origin := b.Weights["factor"].Data, b.Weights["origin"].Data
+		if _, cols := x.Shape(); len(factor) != 1 || len(origin) != cols {
 			return stages.Matrix{}, b.misfit()
 		}
 		features, err := x.Gather(ctx, rows)
+		for i := range features.Rows {
+			floats.Sub(features.Row(i), origin)
+		}
 		floats.Scale(factor[0], features.Data)
 		return features, err
 	},

@@ -44,10 +44,14 @@ var file = splitter{
 
 // listing is a split file matched with a dataset.
 type listing struct {
-	entries  []entry
-	folds    []string // their names, in natural order
-	hasRoles bool
+	entries     []entry
+	folds       []string // their names, in natural order
+	hasRoles    bool
+	alwaysTrain []int // rows
 }
+
+// alwaysTrains is the fold of an image that no fold tests, as in scikit-learn's PredefinedSplit.
+const alwaysTrains = "-1"
 
 type entry struct {
 	Listed
@@ -77,12 +81,14 @@ func resolve(index *stages.Index, o Options) (*listing, error) {
 			return nil, fmt.Errorf("line %d: the dataset has no image %q%s", r.Line, r.Path, samplePath(index))
 		case hasFolds && r.Fold == "":
 			return nil, fmt.Errorf("line %d: %s has no fold, though other rows do; give it one, or remove the row", r.Line, r.Path)
+		case row != unused && r.Fold == alwaysTrains && !l.hasRoles:
+			l.alwaysTrain = append(l.alwaysTrain, row)
 		case row != unused:
 			l.entries, l.folds = append(l.entries, entry{Listed: r, row: row}), append(l.folds, r.Fold)
 		}
 	}
 	if len(l.entries) == 0 {
-		return nil, errors.New("every image that the file lists was left out of the dataset; runpipe inspect says why")
+		return nil, errors.New("every image that the file tests was left out of the dataset; runpipe inspect says why")
 	}
 	slices.Sort(l.folds)
 	l.folds = slices.Compact(l.folds)
@@ -95,7 +101,7 @@ func resolve(index *stages.Index, o Options) (*listing, error) {
 
 // byFold reads each entry as naming the one fold that tests an image. It trains in the others.
 func (l *listing) byFold(rows int) ([]stages.Fold, error) {
-	if len(l.folds) < 2 {
+	if len(l.folds) < 2 && len(l.alwaysTrain) == 0 {
 		return nil, fmt.Errorf("every image is tested in fold %s, so none trains; list two folds or more, or add a role column", l.folds[0])
 	}
 	testedIn := slices.Repeat([]int{unused}, rows)
@@ -105,6 +111,11 @@ func (l *listing) byFold(rows int) ([]stages.Fold, error) {
 				e.Line, e.Path, l.folds[other], e.Fold)
 		}
 		testedIn[e.row] = e.fold
+	}
+	for _, row := range l.alwaysTrain {
+		if testedIn[row] == unused {
+			testedIn[row] = neverTested
+		}
 	}
 	return crossValidate(testedIn, len(l.folds)), nil
 }

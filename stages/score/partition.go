@@ -101,6 +101,9 @@ func dropTwins(folds []stages.Fold, index *stages.Index) []Twin {
 		clear(trainedCopy)
 		for _, row := range slices.Backward(fold.Train) {
 			trainedCopy[index.Twins[row]] = 1 + row
+			if index.Mirrors != nil {
+				trainedCopy[index.Twins[index.Mirrors[row]]] = 1 + row
+			}
 		}
 		kept := fold.Test[:0]
 		for _, row := range fold.Test {

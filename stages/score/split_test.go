@@ -156,6 +156,9 @@ func TestGivenSplits(t *testing.T) {
 	byFold := mustSplit(t, "file:path=f", index, listed("p0/0,,10", "p0/1,,9", "p1/0,,10", "p1/1,,9"))
 	same(t, "folds", byFold.Folds, []stages.Fold{want[0], {Train: want[0].Test, Test: want[0].Train}})
 
+	predefined := listed("p0/0,,-1", "p0/1,,0", "p1/0,,-1", "p1/1,,0")
+	same(t, "fold -1", mustSplit(t, "file:path=f", index, predefined).Folds, want)
+
 	p, err := ByPattern("/0", "/1", index, Options{})
 	if err != nil {
 		t.Fatal(err)
