@@ -15,7 +15,7 @@ func tuneRuntime(e pipeline.Experiment) error {
 	if err != nil {
 		return err
 	}
-	if budget >= 4*hugeHeapBytes {
+	if budget >= 4*hugeHeapBytes && os.Getenv("GOGC") == "" {
 		prepareHeap()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -28,7 +28,9 @@ func tuneRuntime(e pipeline.Experiment) error {
 }
 
 const (
-	ballastBytes  = 24 << 20
+	// The heap is mostly matrices, which cost nothing to mark, so collecting sooner than Go would is cheaper than fresh memory.
+	gcPercent     = 40
+	ballastBytes  = 64 << 20
 	hugeHeapBytes = 256 << 20
 )
 
@@ -40,8 +42,8 @@ var ballast []byte
 // and a page fault for each 4 KiB of fresh memory. For the second, it marks a block for huge
 // pages and gives it back untouched, so that the heap grows into it.
 func prepareHeap() {
-	percent := debug.SetGCPercent(-1)
-	defer debug.SetGCPercent(percent)
+	debug.SetGCPercent(-1)
+	defer debug.SetGCPercent(gcPercent)
 	ballast = make([]byte, ballastBytes)
 	adviseHugePages(make([]byte, hugeHeapBytes))
 	runtime.GC()
