@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"example.com/runpipe/internal/synth"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/synth"
 )
 
 // Each example runs as it stands, with synthetic faces where it looks for ORL or FERET.

@@ -3,10 +3,10 @@ package pipeline
 import (
 	"context"
 
-	"example.com/runpipe/internal/synth"
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/synth"
 )
 
 // Dataset sums up what was loaded. Width and Height are after the crop and before any resizing, and 0 for a table.

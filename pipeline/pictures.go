@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/runpipe/internal/report"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/internal/wire"
 	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/report"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/project"
 	"example.com/runpipe/stages/score"

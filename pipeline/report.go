@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/internal/report"
-	"example.com/runpipe/internal/synth"
+	"example.com/runpipe/pipeline/internal/report"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/synth"
 	"example.com/runpipe/stages/score"
 )
 

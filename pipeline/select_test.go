@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/runpipe/internal/synth"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/synth"
 )
 
 // drawFaces writes a small synthetic set, and returns its folder.

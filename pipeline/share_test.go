@@ -13,9 +13,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/runpipe/internal/synth"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/synth"
 )
 
 func mustShare(t *testing.T, e pipeline.Experiment, index, count int) pipeline.Stages {

@@ -11,11 +11,11 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 
-	"example.com/runpipe/internal/synth"
 	"example.com/runpipe/internal/testenv"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/load/synth"
 	"example.com/runpipe/stages/project"
 )
 

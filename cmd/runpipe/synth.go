@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/runpipe/internal/store"
-	"example.com/runpipe/internal/synth"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/synth"
 )
 
 // demoSet is the synthetic set that demo draws, and synth's defaults.

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/atomicfile"
-	"example.com/runpipe/internal/chart"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/chart"
 )
 
 // draw writes the papers' figures into the folder out, and returns their names.

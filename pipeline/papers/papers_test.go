@@ -11,10 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/runpipe/internal/synth"
 	"example.com/runpipe/internal/testenv"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/synth"
 	"example.com/runpipe/stages/score"
 )
 

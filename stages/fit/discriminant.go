@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/linear"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
 )
 
 // A discriminant model is a [linear.Map] onto a few coordinates about the training mean, in which it looks

@@ -3,8 +3,8 @@ package fit
 import (
 	"context"
 
-	"example.com/runpipe/internal/twoclass"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/twoclass"
 )
 
 // flmc is the Fisher large margin classifier of Chen and Yang (2007): a linear SVM that also

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"example.com/runpipe/internal/twoclass"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/twoclass"
 )
 
 var twoClassMSD = Method{

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"example.com/runpipe/internal/principal"
-	"example.com/runpipe/internal/svm"
-	"example.com/runpipe/internal/twoclass"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/principal"
+	"example.com/runpipe/stages/internal/svm"
+	"example.com/runpipe/stages/internal/twoclass"
 )
 
 // supportVectors is the C-SVM with a free bias.

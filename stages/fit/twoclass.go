@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
-	"example.com/runpipe/internal/principal"
-	"example.com/runpipe/internal/twoclass"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/principal"
+	"example.com/runpipe/stages/internal/twoclass"
 )
 
 // multiWords are the ways to combine two-class rules: one against one, one against the rest, and elimination.

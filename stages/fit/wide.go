@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/principal"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/principal"
 )
 
 // centredGram is what a wide problem knows of its rows. With X the N x d centred training rows,

@@ -11,8 +11,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"example.com/runpipe/internal/imagefile"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/imagefile"
 )
 
 // version rises whenever Decode or Resize would give another result for the same file.

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"example.com/runpipe/internal/natural"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages/internal/natural"
 )
 
 // list stats each entry relative to the open folder, which spares the kernel the rest of the path.

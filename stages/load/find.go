@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/runpipe/internal/natural"
+	"example.com/runpipe/stages/internal/natural"
 )
 
 // Find returns the image files at or under paths. A file that is named outright is always taken.

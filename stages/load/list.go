@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	"example.com/runpipe/internal/listfile"
-	"example.com/runpipe/internal/natural"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages/internal/listfile"
+	"example.com/runpipe/stages/internal/natural"
 )
 
 var (

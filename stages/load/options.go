@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/runpipe/internal/imagefile"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/imagefile"
 )
 
 // Options says how to read a dataset. The zero value takes every image, whole.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"example.com/runpipe/internal/listfile"
+	"example.com/runpipe/stages/internal/listfile"
 )
 
 // locateRows returns each row's name in s.tree. Under --root, that folder becomes the tree.

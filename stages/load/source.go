@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/runpipe/internal/natural"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/natural"
 )
 
 // Source is a dataset whose files have been listed and labelled, but not read.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/runpipe/internal/listfile"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/listfile"
 )
 
 // Listed is a row of a split file.

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/runpipe/internal/imagefile"
+	"example.com/runpipe/stages/internal/imagefile"
 )
 
 // The limits lie far above any ordinary dataset. Past them the input is refused, before it is allocated.

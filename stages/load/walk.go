@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"example.com/runpipe/internal/imagefile"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages/internal/imagefile"
 )
 
 // folder is what a walk found in one folder. Paths are from the top of the tree.

@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/charmap"
 
-	"example.com/runpipe/internal/natural"
+	"example.com/runpipe/stages/internal/natural"
 )
 
 // A zip may expand to maxExpansion times its size, or to freeExpansion bytes if that is more.

@@ -7,8 +7,8 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/internal/principal"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/principal"
 )
 
 // Basis is what a projection learned from one fold. It is plain data.

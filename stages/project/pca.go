@@ -7,9 +7,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/linear"
-	"example.com/runpipe/internal/principal"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
+	"example.com/runpipe/stages/internal/principal"
 )
 
 var pca = onAxes(

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"example.com/runpipe/internal/spec"
-	"example.com/runpipe/internal/texture"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/texture"
 )
 
 // prepMethod is one way to normalise an image's light. It sees one image at a time, so it learns nothing.

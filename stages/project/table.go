@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/principal"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/principal"
 )
 
 // table passes on features made elsewhere. The caller reads the file that path names, and gives it as the input.

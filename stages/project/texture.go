@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/internal/texture"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/texture"
 )
 
 var lbp = textureMethod(

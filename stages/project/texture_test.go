@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/runpipe/internal/texture"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/texture"
 	"example.com/runpipe/stages/project"
 )
 

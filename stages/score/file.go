@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/runpipe/internal/natural"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/natural"
 )
 
 // Listed is a row of a split file. Role or Fold is empty where the file has no such column.

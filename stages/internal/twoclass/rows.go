@@ -8,7 +8,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/internal/svm"
+	"example.com/runpipe/stages/internal/svm"
 )
 
 // table is the training rows in memory, for problems with more rows than features.

@@ -1,6 +1,6 @@
 package twoclass
 
-import "example.com/runpipe/internal/svm"
+import "example.com/runpipe/stages/internal/svm"
 
 // Size is the numbers of training rows, probes, features and classes.
 type Size struct{ Train, Test, Cols, Classes int }

@@ -6,8 +6,8 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/internal/principal"
-	"example.com/runpipe/internal/svm"
+	"example.com/runpipe/stages/internal/principal"
+	"example.com/runpipe/stages/internal/svm"
 )
 
 // With a class on one side and the rest on the other, Sw = St - kappa gg'. All the classes

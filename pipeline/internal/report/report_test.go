@@ -16,8 +16,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"example.com/runpipe/internal/chart"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/pipeline/internal/chart"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/score"

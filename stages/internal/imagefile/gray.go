@@ -5,8 +5,8 @@ import (
 	"image"
 	"image/color"
 
-	"example.com/runpipe/internal/exif"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/exif"
 )
 
 // luma returns 0.299 r + 0.587 g + 0.114 b, rounded, for samples of up to 16 bits.

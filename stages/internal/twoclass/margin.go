@@ -6,7 +6,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/internal/svm"
+	"example.com/runpipe/stages/internal/svm"
 )
 
 // Margin minimises w'(I + Eta Sw)w / 2 + Cost * the sum of slacks, subject to y (w'x + b) >= 1 - slack.

@@ -18,8 +18,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"example.com/runpipe/internal/chart"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/pipeline/internal/chart"
 	"example.com/runpipe/stages/load"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"example.com/runpipe/internal/chart"
+	"example.com/runpipe/pipeline/internal/chart"
 )
 
 // drawnSplits is how many splits get figures. The others get tables only.

@@ -10,8 +10,8 @@ import (
 	"path"
 	"strings"
 
-	"example.com/runpipe/internal/netpbm"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/netpbm"
 )
 
 // MaxPixels is the most pixels that an image may have.

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/svm"
+	"example.com/runpipe/stages/internal/svm"
 )
 
 // deflater turns XX' into X (I + eta Sw)^-1 X'. The zero value is ready to use.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/runpipe/internal/chart"
+	"example.com/runpipe/pipeline/internal/chart"
 	"example.com/runpipe/stages/score"
 )
 

@@ -11,8 +11,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/linear"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
 )
 
 // Axes is the principal axes of some training rows.

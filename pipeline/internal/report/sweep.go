@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/runpipe/internal/chart"
+	"example.com/runpipe/pipeline/internal/chart"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"testing"
 
-	"example.com/runpipe/internal/synth"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/synth"
 	"example.com/runpipe/stages/score"
 )
 

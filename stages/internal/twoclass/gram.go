@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/svm"
+	"example.com/runpipe/stages/internal/svm"
 )
 
 // pairOnGram is [marginFit.fitPair] on the pair's n x n kernel matrix.

@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/svm"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/svm"
 )
 
 // This file follows the papers to the letter, with d x d matrices and gonum's eigensolver.

@@ -10,9 +10,9 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/linear"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
 )
 
 // Multi is a way to combine two-class decisions.
