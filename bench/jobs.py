@@ -117,7 +117,7 @@ def scale(rig: Rig) -> None:
             cells.append("; ".join(goal(f"{most} {unit}", used < most) for used, most, unit in limits if most != unlimited))
 
     caption = "Ten times the images of 32x32. `train` is load, project and fit; `run` adds the neighbour search."
-    table = Table(caption, "command", "fewer", "ten times as many", "ratio", "target")
+    table = Table(caption, "command", "fewer", "ten times as many", "ratio", "target", "ratio of user CPU time")
     for line, fewer, more, target in [
         ("train @{} --to model", "10k", "100k", 12),
         ("train @{} --to model", "100k", "1m", 12),
@@ -128,6 +128,7 @@ def scale(rig: Rig) -> None:
             ratio = large.seconds / small.seconds
             cells += [f"{duration(sample.seconds)}, {memory(sample)}" for sample in (small, large)]
             cells += [f"{ratio:.1f}x", goal(f"{target}x", ratio <= target) if target else ""]
+            cells.append(f"{large.user_seconds / small.user_seconds:.1f}x")  # free of the disk, which only the larger set may need
 
 
 def workers(rig: Rig) -> None:
@@ -144,7 +145,12 @@ def workers(rig: Rig) -> None:
 
 
 def shares(rig: Rig) -> None:
-    grid = f"--project meansvd:k=5..{6 if rig.quick else 16} --fit lda --fit msd --fit flmc:eta=0.1,1 --split kfold:n=8"
+    for repeats in (1, 4):  # a share has a fixed cost, which weighs less in a longer grid
+        fits = "--fit lda --fit msd --fit flmc:eta=0.1,1"
+        share_out(rig, f"--project meansvd:k=5..{6 if rig.quick else 16} {fits} --split kfold:n=8:repeats={repeats}")
+
+
+def share_out(rig: Rig, grid: str) -> None:
     line = f"run {YALEB} {grid}"
     load = f"run {YALEB} --project meansvd:k=1 --fit nearest --split first:train=1"  # it has only the pixels in common with the grid
     caption = f"CPU time of `{grid}` on Yale B, after the load. The shares run one after another, and a last run gathers them."

@@ -29,6 +29,7 @@ class Failed(Exception):
 class Sample:
     seconds: float
     cpu_seconds: float
+    user_seconds: float
     peak_bytes: int
     stdout: str
     rounds: int = 1
@@ -58,7 +59,7 @@ def execute(command: Sequence[str | Path], folder: Path, env: dict[str, str] | N
             print(shlex.join(map(str, command)), file=sys.stderr)
             raise Failed(f"exit status {process.returncode}: {' '.join((stderr.read() or stdout.read()).split())[-400:]}")
         peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Sample(seconds, usage.ru_utime + usage.ru_stime, peak, stdout.read())
+        return Sample(seconds, usage.ru_utime + usage.ru_stime, usage.ru_utime, peak, stdout.read())
 
 
 def median(job: Callable[[], Sample], most: int) -> Sample:

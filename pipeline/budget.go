@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -47,6 +48,9 @@ func (b budget) records() int64 { return min(int64(b)/16, 256<<20) } // of score
 func (b budget) tables() int64  { return min(int64(b)/16, 256<<20) } // of one fold, projected together
 func (b budget) gram() int64    { return int64(b) / 4 }              // for one Gram matrix
 
+// largeBytes is memory enough that it matters when it is taken and given back.
+const largeBytes = 320 << 20
+
 // gate admits work by its memory.
 type gate struct {
 	capacity int64
@@ -65,6 +69,9 @@ func (g *gate) admit(ctx context.Context, bytes int64, work func() error) (err e
 		}
 	}
 	defer g.room.Release(bytes)
+	if bytes > largeBytes {
+		defer runtime.GC() // or the next work's memory would come on top of this one's garbage
+	}
 	return work()
 }
 

@@ -45,9 +45,15 @@ type batch struct {
 
 // gates divides the spare memory between tables and models, in proportion to their needs.
 // Each gate fits at least one, so a fold that has its tables can always go on.
-func (b batch) gates(total budget) (tables, models *gate) {
+func (b batch) gates(total budget, workers int) (tables, models *gate) {
 	scale := max(1, float64(int64(total)-b.fixed)/float64(b.perFold+b.perModel+1))
-	return newGate(int64(scale*float64(b.perFold)) + 1), newGate(int64(scale*float64(b.perModel)) + 1)
+	return newGate(min(int64(scale*float64(b.perFold)), b.usefulTables(workers)) + 1), newGate(int64(scale*float64(b.perModel)) + 1)
+}
+
+// usefulTables is the most memory that is worth giving to folds at once. A large fold keeps
+// many workers busy by itself, so running more of them together would only take memory.
+func (b batch) usefulTables(workers int) int64 {
+	return max(b.perFold, int64(workers)*min(b.perFold, largeBytes))
 }
 
 // estimate is what a run will take, worked out from shapes alone.
@@ -65,7 +71,7 @@ func (e *estimate) of(s sheetID, projection int) *projectionCost { return e.cost
 // peak returns the most memory that a run with so many workers would use if nothing bounded it.
 func (e *estimate) peak(workers int) (bytes int64) {
 	for _, b := range slices.Concat(e.batches...) {
-		bytes = max(bytes, b.fixed+int64(workers)*(b.perFold+b.perModel))
+		bytes = max(bytes, b.fixed+b.usefulTables(workers)+int64(workers)*b.perModel)
 	}
 	return bytes
 }

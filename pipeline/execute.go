@@ -22,7 +22,7 @@ func (r *runner) execute(ctx context.Context, est *estimate) error {
 	folds := r.allFolds()
 	for i, in := range r.inputs {
 		for _, b := range est.batches[i] {
-			x.tables, x.models = b.gates(r.budget)
+			x.tables, x.models = b.gates(r.budget, parallel.Workers(ctx))
 			err := parallel.For(ctx, len(folds), func(f int) error { return x.runSheet(ctx, r.sheets[sheetID{in, folds[f]}], b) })
 			in.releaseShared()
 			if err != nil {

@@ -19,7 +19,7 @@ func tuneRuntime(e pipeline.Experiment) error {
 		prepareHeap()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(budget / 10 * 9)
+		debug.SetMemoryLimit(budget / 20 * 17) // the rest is for the program itself, and for overshoot
 	}
 	if e.Workers > 0 && e.Workers < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(e.Workers)

@@ -56,10 +56,16 @@ func (l *loader) reserve(bytes int64) bool {
 	return false
 }
 
+// worthHolding reserves room for a shard if shards of its size would mostly fit. Holding a small
+// part of a large dataset saves little time, and takes memory just when it is short.
+func (l *loader) worthHolding(bytes int64) bool {
+	return bytes*shardCount/2 <= l.Allowance && l.reserve(bytes)
+}
+
 // keep caches freshly decoded pixels, and returns them in memory if there is room.
 func (l *loader) keep(key store.Key, packed []byte) (*pixelShard, error) {
-	l.scope.WriteFile(stage, key, store.Pixels, packed)
-	if l.reserve(int64(len(packed))) {
+	written, length := l.scope.WriteFile(stage, key, store.Pixels, packed), int64(len(packed))
+	if l.worthHolding(length) || !written && l.reserve(length) {
 		return inMemory(packed)
 	}
 	if shard, ok := l.fetch(key); ok {
@@ -74,7 +80,7 @@ func (l *loader) keep(key store.Key, packed []byte) (*pixelShard, error) {
 // fetch opens cached pixels.
 func (l *loader) fetch(key store.Key) (*pixelShard, bool) {
 	length := l.scope.FileSize(key)
-	if l.reserve(length) {
+	if l.worthHolding(length) {
 		data, ok := l.scope.ReadFile(key)
 		shard, err := inMemory(data)
 		if !ok || err != nil {
