@@ -19,6 +19,9 @@ func (r *runner) execute(ctx context.Context, est *estimate) error {
 		total += s.pendingCount(stages.Span(0, len(s.trials))...)
 	}
 	x := &execution{runner: r, estimate: est, total: total}
+	if total > 0 {
+		x.advance(0)
+	}
 	folds := r.allFolds()
 	for i, in := range r.inputs {
 		for _, b := range est.batches[i] {
@@ -41,6 +44,10 @@ type execution struct {
 	estimate       *estimate
 	total          int
 	tables, models *gate
+}
+
+func (x *execution) advance(trials int) {
+	x.events.advance("project, fit, score", "steps", trials, x.total)
 }
 
 func (x *execution) runSheet(ctx context.Context, s *sheet, b batch) error {
@@ -89,7 +96,7 @@ func (x *execution) runView(ctx context.Context, s *sheet, projection int, v *vi
 		if err != nil { // what failed was tried, and must not pass for cached
 			x.planInputs(s, projection, modelKey(v.key, s.fold, methodLine(x.grid.fits[fits[0]].Model())), true)
 		}
-		x.events.advance("project, fit, score", "steps", len(fits), x.total)
+		x.advance(len(fits))
 		return nil
 	})
 }

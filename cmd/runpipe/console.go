@@ -9,22 +9,14 @@ import (
 	"strings"
 	"sync"
 	"text/tabwriter"
-	"time"
 	"unicode"
 
 	"github.com/mitchellh/go-wordwrap"
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-
-	"example.com/runpipe/pipeline"
 )
 
-const (
-	barDelay     = 150 * time.Millisecond // a phase that ends sooner never flashes a bar
-	lineInterval = 5 * time.Second        // between lines of progress where there is no terminal
-	textWidth    = 80
-)
+const textWidth = 80
 
 // console is where commands speak: results on standard output, progress and notes on standard error.
 // It uses no colour, so NO_COLOR holds.
@@ -34,10 +26,8 @@ type console struct {
 	terminal    bool // whether standard error is one
 	width       int  // that tables should fit
 
-	mu    sync.Mutex
-	phase string
-	since time.Time // when the phase began or last printed a line
-	bar   *progressbar.ProgressBar
+	mu    sync.Mutex // guards standard error and the meter
+	meter *meter     // nil between phases
 }
 
 func newConsole() *console {
@@ -113,58 +103,29 @@ func (c *console) result(v any, text func()) error {
 }
 
 // note prints what a user should know about the results, even under --quiet.
-func (c *console) note(text string) {
+func (c *console) note(text string) { c.say(c.fit("note: " + text)) }
+
+// fit breaks text between words on a terminal. In a log it stays on one line.
+func (c *console) fit(text string) string {
+	if c.terminal {
+		return wordwrap.WrapString(text, uint(c.width))
+	}
+	return text
+}
+
+// say prints a line on standard error, clear of the progress bar.
+func (c *console) say(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.bar != nil {
-		_ = c.bar.Clear()
-	}
+	c.meter.clear()
 	fmt.Fprintln(os.Stderr, printable(text))
 }
 
 // hint prints what --quiet leaves out.
 func (c *console) hint(format string, args ...any) {
 	if !c.quiet {
-		c.note(fmt.Sprintf(format, args...))
+		c.say(c.fit(fmt.Sprintf(format, args...)))
 	}
 }
 
-func (c *console) complain(text string) { c.note("runpipe: " + text) }
-
-// progress draws a bar on a terminal, and elsewhere prints a line now and then.
-func (c *console) progress(p pipeline.Progress) {
-	if c.quiet {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if p.Phase != c.phase {
-		c.dropBar()
-		c.phase, c.since = p.Phase, time.Now()
-	}
-	switch waited := time.Since(c.since); {
-	case c.terminal && waited >= barDelay && c.bar == nil:
-		c.bar = progressbar.NewOptions(p.Total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(p.Phase),
-			progressbar.OptionSetWidth(20), progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond),
-			progressbar.OptionClearOnFinish())
-	case !c.terminal && waited >= lineInterval:
-		fmt.Fprintf(os.Stderr, "%s: %d of %d %s\n", p.Phase, p.Done, p.Total, p.Unit)
-		c.since = time.Now()
-	}
-	if c.bar != nil {
-		_ = c.bar.Set(p.Done) // a bar that cannot be drawn is no reason to stop
-	}
-}
-
-func (c *console) endProgress() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.dropBar()
-}
-
-func (c *console) dropBar() {
-	if c.bar != nil {
-		_ = c.bar.Clear()
-	}
-	c.bar, c.phase = nil, ""
-}
+func (c *console) complain(text string) { c.say("runpipe: " + text) }

@@ -33,7 +33,7 @@ that is left out, and anything that would stop a run. It fits and writes nothing
 		}
 		err = con.result(map[string]*pipeline.Inspection{"dataset": found}, func() { printInspection(con, found) })
 		if found.Problem != "" {
-			con.note("\nA run would stop: " + found.Problem)
+			con.say("\nA run would stop: " + found.Problem)
 		}
 		return err
 	}

@@ -17,7 +17,7 @@ func printCells(con *console, layout cellLayout, cells []pipeline.Result, compar
 	}
 	metrics := []metric{
 		{"accuracy", func(s *score.Summary) string { return fmt.Sprintf("%7.2f%%", 100*s.Accuracy) }},
-		{"95% interval", func(s *score.Summary) string { return fmt.Sprintf("%5.1f -%5.1f", 100*s.Low, 100*s.High) }},
+		{"95% interval", func(s *score.Summary) string { return fmt.Sprintf("%4.1f - %.1f", 100*s.Low, 100*s.High) }},
 		{"spread", func(s *score.Summary) string { return fmt.Sprintf("%6.1f", 100*s.Spread) }},
 		{"balanced", func(s *score.Summary) string { return fmt.Sprintf("%8.1f", 100*s.Balanced) }},
 		{"rank-5", func(s *score.Summary) string { return fmt.Sprintf("%6.1f", 100*s.Rank5) }},
