@@ -61,9 +61,10 @@ func TestALoopUsesAllItsWorkersAndNoMore(t *testing.T) {
 func TestTheLowestFailureWins(t *testing.T) {
 	laterFailed := make(chan struct{})
 	err := For(WithWorkers(t.Context(), 2), 100, func(i int) error {
-		if i == 0 {
+		switch i {
+		case 0:
 			<-laterFailed
-		} else if i == 1 {
+		case 1:
 			defer close(laterFailed)
 		}
 		return fmt.Errorf("item %d", i)
