@@ -161,8 +161,12 @@ func TestNeedsComeFromTheListingAlone(t *testing.T) {
 	}
 	const large = "--size 2000x2000 --project meansvd:k=1000 --fit nearest" // a table of 800 MB
 	one, four := needsOf(large, 1), needsOf(large, 4)
-	if one.Memory < 800e6 || one.Memory > 8e9 || four.Memory < 2*one.Memory {
+	if one.Memory < 800e6 || one.Memory > 8e9 || four.Memory <= one.Memory || four.Memory >= 2*one.Memory { // its folds take turns
 		t.Errorf("a large run needs %d bytes with one worker, and %d with four", one.Memory, four.Memory)
+	}
+	const medium = "--size 400x400 --project meansvd:k=400 --fit nearest" // its folds run side by side
+	if one, four := needsOf(medium, 1), needsOf(medium, 4); four.Memory < 2*one.Memory {
+		t.Errorf("a medium run needs %d bytes with one worker, and %d with four", one.Memory, four.Memory)
 	}
 	if _, err := pipeline.EstimateNeeds(t.Context(), experimentOf(t, faces, large+" --memory 100MiB"), 1); err == nil || !strings.Contains(err.Error(), "allow more with --memory") {
 		t.Errorf("a budget that no task could keep gave %v", err)
