@@ -6,6 +6,7 @@ import (
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/project"
@@ -16,8 +17,16 @@ const (
 	mirrorsVersion = "mirrors 1"
 )
 
+// trainsOnMirrors reports whether mirror images reach training: as rows, or blended into a projection's features.
+func (r *runner) trainsOnMirrors() bool {
+	blends := func(s stages.Spec) bool {
+		return slices.ContainsFunc(s.Settings(), func(x spec.Setting) bool { return x.Key == "mirror" && x.Value != "0" })
+	}
+	return r.data.HasImages() && (r.e.Mirror || slices.ContainsFunc(slices.Concat(r.grid.projections...), blends))
+}
+
 // findMirrors fills in the index's Mirrors. In a dataset that already holds flipped copies,
-// --mirror puts a test image's very pixels into training, so the splits must treat it as a twin.
+// mirroring puts a test image's very pixels into training, so the splits must treat it as a twin.
 func (r *runner) findMirrors(ctx context.Context) error {
 	size := slices.MaxFunc(r.inputs, func(a, b *input) int { return a.size.Pixels() - b.size.Pixels() }).size
 	key := store.NewKey(mirrorsVersion, "dataset "+r.data.Key.String(), "size "+size.String())

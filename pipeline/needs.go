@@ -21,22 +21,22 @@ type Needs struct {
 // It writes nothing, and decodes only a few images. If e sets a budget, that is the Memory.
 func EstimateNeeds(ctx context.Context, e Experiment, workers int) (Needs, error) {
 	e.OnNote = nil // they would be about a guess
-	needs, err := estimateNeeds(ctx, e, workers, dataset.Sketch)
+	needs, err := estimateNeeds(ctx, e, workers, access{readOnly: true, load: dataset.Sketch, sketch: true})
 	if err != nil && e.SkipBad {
 		// A split file or a joined table need not list the bad files, which only decoding finds.
-		return estimateNeeds(ctx, e, workers, dataset.Open)
+		return estimateNeeds(ctx, e, workers, access{readOnly: true})
 	}
 	return needs, err
 }
 
-func estimateNeeds(ctx context.Context, e Experiment, workers int, open loadFunc) (Needs, error) {
+func estimateNeeds(ctx context.Context, e Experiment, workers int, a access) (Needs, error) {
 	const imagesPerLoad, pixelsPerLoad = 10_000, 1 << 30
 	ctx, r, err := newRunner(ctx, e)
 	if err != nil {
 		return Needs{}, err
 	}
 	defer r.close()
-	est, err := r.outline(ctx, access{readOnly: true, load: open})
+	est, err := r.outline(ctx, a)
 	if err != nil {
 		return Needs{}, err
 	}

@@ -17,6 +17,7 @@ import (
 	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/report"
 )
 
 // The files in a run's out folder.
@@ -24,10 +25,17 @@ const (
 	resultsFile     = "results.csv"
 	predictionsFile = "predictions.arrow"
 	experimentFile  = "experiment.toml"
-	reportFile      = "report.html"
+	reportFile      = report.Page
 )
 
-func (r *runner) runsDir() string { return filepath.Join(r.e.ArtifactsDir(), "runs") }
+// runsFolder, under the artifacts, holds the out folders that the user did not name.
+const runsFolder = "runs"
+
+// outDir returns --out, or else a folder whose name starts with name and stands for these settings on this data.
+func (r *runner) outDir(name string) string {
+	id := store.NewKey(r.settingsID().String(), r.dataID().String()).String()[:8]
+	return cmp.Or(r.e.Out, filepath.Join(r.e.ArtifactsDir(), runsFolder, name+"-"+id))
+}
 
 // settingsID is the same for experiments that differ only in the order or spelling of their flags, or in where their files lie.
 func (r *runner) settingsID() store.Key {
@@ -77,7 +85,7 @@ func (r *runner) dataID() store.Key {
 // It refuses a folder that holds another experiment's results, or anyone else's files of the same names.
 func (r *runner) claimOut() (string, error) {
 	settings, data := r.settingsID().String(), r.dataID().String()
-	out := cmp.Or(r.e.Out, filepath.Join(r.runsDir(), r.data.Name+"-"+store.NewKey(settings, data).String()[:8]))
+	out := r.outDir(r.data.Name)
 	settingsLine, dataLine := "# settings "+settings+"\n", "# data "+data+"\n"
 	path, makeErr := filepath.Join(out, experimentFile), store.MakePrivate(out)
 	lock := flock.New(out, flock.SetFlag(os.O_RDONLY))
@@ -85,14 +93,14 @@ func (r *runner) claimOut() (string, error) {
 	_ = lock.Lock() // so that of two runs that start together, one sees the other; not every system can lock a folder
 	if old, err := os.ReadFile(path); err == nil {
 		earlier, _ := ReadExperiment(path)
-		sameData := bytes.Contains(old, []byte(dataLine)) || earlier.Dataset == r.e.Absolute().Dataset
+		sameData := bytes.Contains(old, []byte(dataLine)) || slices.Equal(earlier.inputPaths(), r.e.Absolute().inputPaths())
 		if !bytes.Contains(old, []byte(settingsLine)) || !sameData {
 			return "", fmt.Errorf("%s holds another experiment; choose a new folder with --out, or remove that one", out)
 		}
 	} else {
-		for _, name := range []string{resultsFile, predictionsFile, reportFile} {
+		for _, name := range []string{resultsFile, predictionsFile, reportFile, "figures"} {
 			if exists(filepath.Join(out, name)) && r.e.Out != "" {
-				return "", fmt.Errorf("%s already holds a %s; choose a new folder with --out, or remove that file", out, name)
+				return "", fmt.Errorf("%s already holds a %s; choose a new folder with --out, or remove that", out, name)
 			}
 		}
 	}

@@ -25,7 +25,7 @@ func (e Experiment) withRecipe() (Experiment, error) {
 	if !ok {
 		return e, usagef("there is no recipe %q%s; the one recipe is best", e.Recipe, spec.Suggest(e.Recipe, []string{"best"}))
 	}
-	e.Recipe, e.Mirror = "", e.Mirror || recipe.Mirror
+	e.Recipe = ""
 	e.Size, e.Prep = orList(e.Size, recipe.Size...), orList(e.Prep, recipe.Prep...)
 	e.Project, e.Fit = orList(e.Project, recipe.Project...), orList(e.Fit, recipe.Fit...)
 	return e, nil

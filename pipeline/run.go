@@ -95,13 +95,11 @@ func (r *runner) conclude(ctx context.Context, out string) (*Results, error) {
 
 // prepare loads and splits the dataset, and refuses a run that is beyond its methods or its memory.
 func (r *runner) prepare(ctx context.Context, a access) (*estimate, error) {
-	if err := r.open(ctx, a); err != nil {
+	est, err := r.outline(ctx, a)
+	if err != nil {
 		return nil, err
 	}
-	if err := r.makeSplits(); err != nil {
-		return nil, err
-	}
-	return r.admitFolds(r.allFolds())
+	return est, est.fits(r.budget)
 }
 
 func (r *runner) admitFolds(folds []*fold) (*estimate, error) {

@@ -16,6 +16,8 @@ import (
 	"example.com/runpipe/stages/load"
 )
 
+const maxWorkers = 4096
+
 // runner is the state of one command.
 type runner struct {
 	e      Experiment // with its recipe and defaults spelled out
@@ -43,6 +45,7 @@ type access struct {
 	readOnly bool
 	fs       store.FS // nil for the real one
 	load     loadFunc // nil for [dataset.Open]
+	sketch   bool     // the dataset has been listed, and has no pixels
 	// streamed holds no pixels or records in memory, as if the dataset were far larger than the budget.
 	streamed bool
 }
@@ -81,6 +84,8 @@ func (r *runner) parseOptions() (err error) {
 		return errors.New("no dataset is named; give a folder of images")
 	case e.Workers < 0 || e.MinPerClass < 0:
 		return errors.New("--workers and --min-per-class take a number from 1 up")
+	case e.Workers > maxWorkers:
+		return fmt.Errorf("--workers takes at most %d; more than the CPUs gains nothing", maxWorkers)
 	case (e.Train == "") != (e.Test == ""):
 		return errors.New("--train and --test go together; give both, or use --split")
 	case e.Train != "" && len(e.Split) > 0:
@@ -104,10 +109,8 @@ func (r *runner) parseOptions() (err error) {
 		}
 	}
 	r.load = load.Options{Exclude: r.e.Exclude, Label: r.e.Label, Root: r.e.Root, MinPerClass: r.e.MinPerClass, SkipBad: r.e.SkipBad}
-	for _, own := range []string{r.e.ArtifactsDir(), store.Dir(r.e.ArtifactsDir()), r.runsDir(), r.e.JobsDir(), r.e.Out} {
-		if abs, err := filepath.Abs(own); err == nil && own != "" {
-			r.load.Ignore = append(r.load.Ignore, abs)
-		}
+	if r.load.Ignore, err = r.ownFolders(); err != nil {
+		return err
 	}
 	if r.e.Crop != "" {
 		if r.load.Crop, err = load.ParseCrop(r.e.Crop); err != nil {
@@ -149,7 +152,7 @@ func (r *runner) open(ctx context.Context, a access) (err error) {
 		return err
 	}
 	r.scope = r.cache.Scope(r.data.Key)
-	if err = r.listInputs(); err == nil && r.e.Mirror && !r.e.KeepDuplicates {
+	if err = r.listInputs(); err == nil && r.trainsOnMirrors() && !r.e.KeepDuplicates && !a.sketch {
 		err = r.findMirrors(ctx)
 	}
 	r.events.note(r.data.Notes...)
@@ -159,6 +162,9 @@ func (r *runner) open(ctx context.Context, a access) (err error) {
 func (r *runner) close() {
 	if r.data != nil {
 		r.data.Close()
+	}
+	if r.cache == nil {
+		return
 	}
 	r.cache.Close()
 	if err := r.cache.Err(); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"path/filepath"
 
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
@@ -42,8 +41,7 @@ func Study[T any](ctx context.Context, e Experiment, name, version string, measu
 		return nil, err
 	}
 	in, folds := r.inputs[0], r.allFolds()
-	id := store.NewKey(r.settingsID().String(), r.dataID().String()).String()[:8]
-	found := &Finding[T]{Dataset: describe(r.data), Folds: len(folds), Out: cmp.Or(e.Out, filepath.Join(r.runsDir(), r.data.Name+"-"+name+"-"+id))}
+	found := &Finding[T]{Dataset: describe(r.data), Folds: len(folds), Out: r.outDir(r.data.Name + "-" + name)}
 
 	key := store.NewKey("study "+name+" version "+version, "input "+in.key.String(), folds[0].trainKey, folds[0].testKey)
 	r.ledger.need(stageScore, key)

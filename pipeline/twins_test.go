@@ -26,6 +26,10 @@ func TestAFlippedCopyIsATwinUnderMirror(t *testing.T) {
 			t.Errorf("%+v: tested %d", c, got)
 		}
 	}
+	e.Mirror, e.KeepDuplicates, e.Project = false, false, []string{"lbp:radius=1:across=2:down=2:mirror=0.5"}
+	if got := goodRun(t, e).Cells[0].Tested; got != 3 {
+		t.Errorf("with mirrored features blended in, tested %d", got)
+	}
 }
 
 func TestFisherfacesAllowsForCopiesInTraining(t *testing.T) {

@@ -73,11 +73,8 @@ func (r *runner) sweepFixed(ctx context.Context, in *input, f *fold, specs []sta
 				fixed = append(fixed, s)
 			}
 		}
-		tables, err := r.project(ctx, in, f, fixed)
+		tables, err := r.projectFixed(ctx, in, f, fixed)
 		for i, table := range tables {
-			if table.err == nil {
-				r.withGram(table.x, in.keepGram)
-			}
 			_, _ = in.shared.Get(ctx, r.tableKey(in, f, fixed[i]), func() (projected, error) { return table, nil }) // only ctx can fail it
 		}
 		return projected{}, err
@@ -92,15 +89,23 @@ func (r *runner) fixedTable(ctx context.Context, in *input, f *fold, s stages.Sp
 			x, err := r.sourceRows(ctx, in, s)
 			return projected{basis: &project.Basis{Spec: s}, x: x}, err
 		}
-		tables, err := r.project(ctx, in, f, []stages.Spec{s})
+		tables, err := r.projectFixed(ctx, in, f, []stages.Spec{s})
 		if err != nil {
 			return projected{}, err
 		}
-		if tables[0].err == nil {
-			r.withGram(tables[0].x, in.keepGram)
-		}
 		return tables[0], nil
 	})
+}
+
+// projectFixed is [runner.project] for tables that all folds share, and with them their Gram matrices.
+func (r *runner) projectFixed(ctx context.Context, in *input, f *fold, specs []stages.Spec) ([]projected, error) {
+	tables, err := r.project(ctx, in, f, specs)
+	for _, table := range tables {
+		if table.err == nil {
+			r.withGram(table.x, in.keepGram)
+		}
+	}
+	return tables, err
 }
 
 // assemble fills in v from its chain's parts.

@@ -55,7 +55,7 @@ var replaces = map[string][]string{
 	"split":  {"train", "test"},
 	"train":  {"split"},
 	"test":   {"split"},
-	"recipe": {"size", "prep", "mirror", "project", "fit"},
+	"recipe": {"size", "prep", "project", "fit"},
 }
 
 // experiment returns the experiment on a dataset, or the one in a TOML file with the flags laid over it.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
@@ -119,5 +118,5 @@ func printForecast(con *console, f *pipeline.Forecast) {
 		rows = append(rows, []string{steps.stage, fmt.Sprint(steps.Cached), fmt.Sprint(steps.Computed), steps.Why})
 	}
 	con.table(rows)
-	con.printf("\nIt would take about %s of memory and %s of disk.\n", humanize.IBytes(uint64(f.Memory)), humanize.IBytes(uint64(f.Disk)))
+	con.printf("\nIt would take about %s of memory and %s of disk.\n", bytesText(f.Memory), bytesText(f.Disk))
 }

@@ -27,10 +27,10 @@ func synthCommand(con *console) *cobra.Command {
 		Example: "  runpipe synth faces --classes 40 --per-class 10 --size 92x112",
 		Args:    arguments("DIR"),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if o.Size, err = load.ParseSize(size); err == nil {
-				err = o.Validate()
+			if o.Size, err = load.ParseSize(size); err != nil {
+				return usagef("--size %w", err)
 			}
-			if err != nil {
+			if err := o.Validate(); err != nil {
 				return usagef("%w", err)
 			}
 			if err := draw(cmd.Context(), con, args[0], o); err != nil {

@@ -260,7 +260,7 @@ func TestDecompositionsRefuseNaNAndInf(t *testing.T) {
 		_, _, _, svdErr := SVD(t.Context(), a, 2)
 		_, valuesErr := SingularValues(t.Context(), a)
 		_, _, eigenErr := Eigen(t.Context(), a.Clone(), allVectors)
-		if !errors.Is(svdErr, ErrNotFinite) || !errors.Is(valuesErr, ErrNotFinite) || !errors.Is(eigenErr, ErrNotFinite) || Cholesky(t.Context(), a) {
+		if !errors.Is(svdErr, errNotFinite) || !errors.Is(valuesErr, errNotFinite) || !errors.Is(eigenErr, errNotFinite) || Cholesky(t.Context(), a) {
 			t.Errorf("%v was not refused by all: %v, %v, %v", bad, svdErr, valuesErr, eigenErr)
 		}
 	}

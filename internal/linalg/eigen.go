@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// ErrNotFinite refuses to decompose a matrix that holds NaN or Inf.
-var ErrNotFinite = errors.New("the features hold NaN or Inf, or are too large to multiply; check the input's values and scale")
+// errNotFinite refuses to decompose a matrix that holds NaN or Inf.
+var errNotFinite = errors.New("the features hold NaN or Inf, or are too large to multiply; check the input's values and scale")
 
 var errNoConvergence = errors.New("a matrix decomposition did not converge")
 
@@ -61,7 +61,7 @@ func unitOf(a Matrix) (float64, error) {
 	const notFinite = 0x7ff
 	exponent := largest >> 53
 	if exponent == notFinite {
-		return 0, ErrNotFinite
+		return 0, errNotFinite
 	}
 	return math.Float64frombits(max(exponent, 1) << 52), nil
 }

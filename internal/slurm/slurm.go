@@ -21,14 +21,11 @@ import (
 // DefaultArraySize is the [ArraySize] of a site that does not set one.
 const DefaultArraySize = 1001
 
-// ErrNotInstalled is wrapped by the error for a command that is not on the PATH.
-var ErrNotInstalled = errors.New("needs Slurm")
-
 // Installed reports the first of Slurm's commands that is missing.
 func Installed() error {
 	for _, name := range []string{"sbatch", "squeue", "scancel", "scontrol"} {
 		if _, err := exec.LookPath(name); err != nil {
-			return fmt.Errorf("%w, and there is no %s on the PATH", ErrNotInstalled, name)
+			return fmt.Errorf("needs Slurm, and there is no %s on the PATH", name)
 		}
 	}
 	return nil

@@ -190,7 +190,7 @@ func product[A, B any](outer []A, inner []B, combine func(A, B) A) ([]A, error) 
 // ParseChains expands SPEC+SPEC+... into its grid of chains.
 func ParseChains(text string, methods []Method) ([]Chain, error) {
 	chains := []Chain{nil}
-	for _, link := range Links(text, methods) {
+	for _, link := range splitLinks(text, methods) {
 		specs, err := Parse(link, methods)
 		if err != nil {
 			return nil, err
@@ -202,8 +202,8 @@ func ParseChains(text string, methods []Method) ([]Chain, error) {
 	return chains, nil
 }
 
-// Links cuts a chain at its plus signs, except those inside a number (1e+3) or a path.
-func Links(text string, methods []Method) []string {
+// splitLinks cuts a chain at its plus signs, except those inside a number (1e+3) or a path.
+func splitLinks(text string, methods []Method) []string {
 	var links []string
 	for piece := range strings.SplitSeq(text, "+") {
 		name, _, _ := strings.Cut(strings.TrimSpace(piece), ":")

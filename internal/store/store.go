@@ -9,8 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -109,11 +111,7 @@ func (s *Store) Close() {
 func (s *Store) openScopes() []*Scope {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	scopes := make([]*Scope, 0, len(s.scopes))
-	for _, scope := range s.scopes {
-		scopes = append(scopes, scope)
-	}
-	return scopes
+	return slices.Collect(maps.Values(s.scopes))
 }
 
 // Err returns the first failure to write to the cache.

@@ -15,7 +15,7 @@ type csvEncoder struct {
 func newCSVEncoder(out *sink, schema Schema) (*csvEncoder, error) {
 	e := &csvEncoder{out: csv.NewWriter(out), columns: schema.Columns}
 	for _, c := range schema.Columns {
-		e.record = append(e.record, SpreadsheetText(c.Name))
+		e.record = append(e.record, spreadsheetText(c.Name))
 	}
 	return e, e.out.Write(e.record)
 }
@@ -25,7 +25,7 @@ func (e *csvEncoder) encode(batch []Values) error {
 		for i := range batch {
 			switch v := &batch[i]; v.kind {
 			case Text, Category:
-				e.record[i] = SpreadsheetText(validText(v.text(&e.columns[i], row)))
+				e.record[i] = spreadsheetText(validText(v.text(&e.columns[i], row)))
 			case Int32:
 				e.record[i] = strconv.Itoa(int(v.ints[row]))
 			case Float64:

@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// SpreadsheetText puts an apostrophe before text that a spreadsheet would run as a formula.
+// spreadsheetText puts an apostrophe before text that a spreadsheet would run as a formula.
 // A plain signed number, such as the label -1, is no formula and stays as it is. The CSV writer applies it to all text.
-func SpreadsheetText(text string) string {
+func spreadsheetText(text string) string {
 	start := strings.TrimLeft(text, " \n")
 	if start == "" || !strings.Contains("=+-@\t\r", start[:1]) {
 		return text

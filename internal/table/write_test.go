@@ -75,7 +75,7 @@ caf\xc3,-1,5,,false
 \xa9,-1,6,5e-324,true
 `)
 	for _, text := range []string{"=A1", "+A1", "-1+1", "-inf", "@x", "\t1", "\r1", " =1", "-"} {
-		same(t, "formula", SpreadsheetText(text), "'"+text)
+		same(t, "formula", spreadsheetText(text), "'"+text)
 	}
 }
 

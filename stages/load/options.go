@@ -57,9 +57,9 @@ func ParseSize(text string) (stages.Size, error) {
 	size := stages.Size{Width: whole(width), Height: whole(height)}
 	switch {
 	case size.Width < 1 || size.Height < 1:
-		return stages.Size{}, fmt.Errorf("size %q is neither WIDTHxHEIGHT, such as 46x56, nor native", text)
+		return stages.Size{}, fmt.Errorf("%q is neither WIDTHxHEIGHT, such as 46x56, nor native", text)
 	case size.Width > imagefile.MaxPixels/size.Height:
-		return stages.Size{}, fmt.Errorf("size %s is past the limit of %d megapixels", size, imagefile.MaxPixels/1_000_000)
+		return stages.Size{}, fmt.Errorf("%s is past the limit of %d megapixels", size, imagefile.MaxPixels/1_000_000)
 	}
 	return size, nil
 }

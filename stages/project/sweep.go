@@ -25,7 +25,7 @@ func LearnAll(ctx context.Context, specs []stages.Spec, x *stages.Features, trai
 			if s.Name() != m.Name {
 				continue
 			}
-			if results[i].Err = Check(s, sizeOf(x)); results[i].Err == nil {
+			if results[i].Err = checkInput(s, sizeOf(x)); results[i].Err == nil {
 				places, own = append(places, i), append(own, s)
 			}
 		}

@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -70,6 +71,9 @@ func (l *loader) keep(key store.Key, packed []byte) (*pixelShard, error) {
 	}
 	if shard, ok := l.fetch(key); ok {
 		return shard, nil
+	}
+	if l.Store.ReadOnly {
+		return nil, errors.New("the images are too many to hold within --memory, and this command writes no cache")
 	}
 	if err := l.Store.Err(); err != nil {
 		return nil, fmt.Errorf("the images are too many to hold within --memory, and runpipe %w", err)

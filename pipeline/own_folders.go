@@ -1,0 +1,33 @@
+package pipeline
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"example.com/runpipe/internal/store"
+)
+
+// ownFolders returns the folders that hold runpipe's output, and so are never read as part of the dataset.
+// A folder that already holds someone's files is not one of them.
+func (r *runner) ownFolders() ([]string, error) {
+	e := r.e.Absolute()
+	artifacts, _ := filepath.Abs(e.ArtifactsDir())
+	own := []string{store.Dir(artifacts), filepath.Join(artifacts, runsFolder), e.JobsDir()}
+	if !holdsOthers(artifacts, ".gitignore") {
+		own = append(own, artifacts)
+	}
+	if e.Out == "" {
+		return own, nil
+	}
+	if inside, err := filepath.Rel(e.Dataset, e.Out); err == nil && filepath.IsLocal(inside) && holdsOthers(e.Out, experimentFile) {
+		return nil, fmt.Errorf("--out %s is a part of the dataset; name a new folder, or one outside it", r.e.Out)
+	}
+	return append(own, e.Out), nil
+}
+
+// holdsOthers reports whether dir holds anything, yet lacks the file that marks it as ours.
+func holdsOthers(dir, mark string) bool {
+	entries, _ := os.ReadDir(dir)
+	return len(entries) > 0 && !exists(filepath.Join(dir, mark))
+}
