@@ -29,7 +29,7 @@ func (u *Unfinished) Error() string {
 // Collect is [Run] for a host that leaves the work to count shares: it writes the results if every
 // step is in the cache or among the failures that the shares met. If not, its error is an [*Unfinished].
 func Collect(ctx context.Context, e Experiment, count int, failed Failures) (*Results, error) {
-	ctx, r, err := newRunner(ctx, e)
+	ctx, r, err := newShareRunner(ctx, e, Share{0, count})
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func Collect(ctx context.Context, e Experiment, count int, failed Failures) (*Re
 
 // Survey returns the [*Unfinished] that [Collect] would, or nil, and writes nothing.
 func Survey(ctx context.Context, e Experiment, count int, failed Failures) error {
-	ctx, r, err := newRunner(ctx, e)
+	ctx, r, err := newShareRunner(ctx, e, Share{0, count})
 	if err != nil {
 		return err
 	}
@@ -55,9 +55,6 @@ func Survey(ctx context.Context, e Experiment, count int, failed Failures) error
 }
 
 func (r *runner) survey(ctx context.Context, a access, count int, failed Failures) error {
-	if err := (Share{0, count}).validate(); err != nil {
-		return err
-	}
 	a.load = dataset.OpenCached
 	est, err := r.outline(ctx, a)
 	if errors.Is(err, dataset.ErrNotCached) {

@@ -31,13 +31,8 @@ type fold struct {
 }
 
 func (r *runner) newFold(f stages.Fold, name string) *fold {
-	classes := 0
-	for i, row := range f.Train {
-		if i == 0 || r.data.Index.Labels[row] != r.data.Index.Labels[f.Train[i-1]] {
-			classes++
-		}
-	}
-	return &fold{Fold: f, name: name, classes: classes, trainKey: "train " + rowsDigest(f.Train), testKey: "test " + rowsDigest(f.Test)}
+	present, _ := score.Classes(&r.data.Index, f.Train)
+	return &fold{Fold: f, name: name, classes: len(present), trainKey: "train " + rowsDigest(f.Train), testKey: "test " + rowsDigest(f.Test)}
 }
 
 func rowsDigest(rows []int) string {
@@ -79,10 +74,7 @@ func (r *runner) makeSplits() error {
 			for _, skip := range r.data.Skipped {
 				options.LeftOut = append(options.LeftOut, skip.Path)
 			}
-			options.Listed = make([]score.Listed, len(rows))
-			for i, row := range rows {
-				options.Listed[i] = score.Listed(row)
-			}
+			options.Listed = rows
 		}
 		partition, err := score.Split(s, index, options)
 		if err != nil {

@@ -21,7 +21,7 @@ type Needs struct {
 // It writes nothing, and decodes only a few images. If e sets a budget, that is the Memory.
 func EstimateNeeds(ctx context.Context, e Experiment, workers int) (Needs, error) {
 	e.OnNote = nil // they would be about a guess
-	needs, err := estimateNeeds(ctx, e, workers, access{readOnly: true, load: dataset.Sketch, sketch: true})
+	needs, err := estimateNeeds(ctx, e, workers, access{readOnly: true, load: dataset.Sketch})
 	if err != nil && e.SkipBad {
 		// A split file or a joined table need not list the bad files, which only decoding finds.
 		return estimateNeeds(ctx, e, workers, access{readOnly: true})

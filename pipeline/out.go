@@ -32,8 +32,8 @@ const (
 const runsFolder = "runs"
 
 // outDir returns --out, or else a folder whose name starts with name and stands for these settings on this data.
-func (r *runner) outDir(name string) string {
-	id := store.NewKey(r.settingsID().String(), r.dataID().String()).String()[:8]
+func (r *runner) outDir(name string, settings, data store.Key) string {
+	id := store.NewKey(settings.String(), data.String()).String()[:8]
 	return cmp.Or(r.e.Out, filepath.Join(r.e.ArtifactsDir(), runsFolder, name+"-"+id))
 }
 
@@ -84,9 +84,9 @@ func (r *runner) dataID() store.Key {
 // claimOut returns the folder for the results, after writing experiment.toml there.
 // It refuses a folder that holds another experiment's results, or anyone else's files of the same names.
 func (r *runner) claimOut() (string, error) {
-	settings, data := r.settingsID().String(), r.dataID().String()
-	out := r.outDir(r.data.Name)
-	settingsLine, dataLine := "# settings "+settings+"\n", "# data "+data+"\n"
+	settings, data := r.settingsID(), r.dataID()
+	out := r.outDir(r.data.Name, settings, data)
+	settingsLine, dataLine := "# settings "+settings.String()+"\n", "# data "+data.String()+"\n"
 	path, makeErr := filepath.Join(out, experimentFile), store.MakePrivate(out)
 	lock := flock.New(out, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()

@@ -45,7 +45,6 @@ type access struct {
 	readOnly bool
 	fs       store.FS // nil for the real one
 	load     loadFunc // nil for [dataset.Open]
-	sketch   bool     // the dataset has been listed, and has no pixels
 	// streamed holds no pixels or records in memory, as if the dataset were far larger than the budget.
 	streamed bool
 }
@@ -152,7 +151,7 @@ func (r *runner) open(ctx context.Context, a access) (err error) {
 		return err
 	}
 	r.scope = r.cache.Scope(r.data.Key)
-	if err = r.listInputs(); err == nil && r.trainsOnMirrors() && !r.e.KeepDuplicates && !a.sketch {
+	if err = r.listInputs(); err == nil && r.trainsOnMirrors() && !r.e.KeepDuplicates {
 		err = r.findMirrors(ctx)
 	}
 	r.events.note(r.data.Notes...)
@@ -162,9 +161,6 @@ func (r *runner) open(ctx context.Context, a access) (err error) {
 func (r *runner) close() {
 	if r.data != nil {
 		r.data.Close()
-	}
-	if r.cache == nil {
-		return
 	}
 	r.cache.Close()
 	if err := r.cache.Err(); err != nil {

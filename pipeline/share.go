@@ -41,14 +41,19 @@ type ShareResult struct {
 // so this is how [Collect] tells a step that cannot be computed from one that never ran.
 type Failures map[string]string
 
+// newShareRunner is [newRunner] for a command that works on one of several shares.
+func newShareRunner(ctx context.Context, e Experiment, share Share) (context.Context, *runner, error) {
+	if err := share.validate(); err != nil {
+		return nil, nil, err
+	}
+	return newRunner(ctx, e)
+}
+
 // RunShare computes one fixed share of e's steps into the cache, and writes no results.
 // Once every share has run, in any order and on any host, [Run] finds nothing left to compute.
 // If a cell fails, RunShare finishes the others, and returns both a result and an error.
 func RunShare(ctx context.Context, e Experiment, share Share) (*ShareResult, error) {
-	if err := share.validate(); err != nil {
-		return nil, err
-	}
-	ctx, r, err := newRunner(ctx, e)
+	ctx, r, err := newShareRunner(ctx, e, share)
 	if err != nil {
 		return nil, err
 	}
@@ -100,10 +105,7 @@ func (r *runner) firstFailure() error {
 // LoadShare decodes one fixed share of e's images into the cache. Share 0/1 also checks
 // the dataset as a whole, and leaves the files' digests, so that later runs need not read them.
 func LoadShare(ctx context.Context, e Experiment, share Share) (*ShareResult, error) {
-	if err := share.validate(); err != nil {
-		return nil, err
-	}
-	ctx, r, err := newRunner(ctx, e)
+	ctx, r, err := newShareRunner(ctx, e, share)
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,7 @@ func Study[T any](ctx context.Context, e Experiment, name, version string, measu
 		return nil, err
 	}
 	in, folds := r.inputs[0], r.allFolds()
-	found := &Finding[T]{Dataset: describe(r.data), Folds: len(folds), Out: r.outDir(r.data.Name + "-" + name)}
+	found := &Finding[T]{Dataset: describe(r.data), Folds: len(folds), Out: r.outDir(r.data.Name+"-"+name, r.settingsID(), r.dataID())}
 
 	key := store.NewKey("study "+name+" version "+version, "input "+in.key.String(), folds[0].trainKey, folds[0].testKey)
 	r.ledger.need(stageScore, key)

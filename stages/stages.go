@@ -68,6 +68,14 @@ func (x *Index) Len() int { return len(x.Paths) }
 // Fold names the rows that a model learns from and those that it is tested on, each in rising order.
 type Fold struct{ Train, Test []int }
 
+// Listed is a row of a split file.
+type Listed struct {
+	Path string // relative to the dataset's root, and spelled as in the index if it is there
+	Role string // "train" or "test" for their usual spellings, otherwise as written; "" without such a column
+	Fold string // "" without such a column
+	Line int
+}
+
 // Span returns the rows lo, lo+1, ..., hi-1.
 func Span(lo, hi int) []int {
 	rows := make([]int, hi-lo)

@@ -85,6 +85,14 @@ func (m Matrix) TransposeInto(dst Matrix) {
 	kernel.Transpose(dst.Data, dst.Stride, m.Data, m.Stride, m.Rows, m.Cols)
 }
 
+// Trace returns the sum of a square matrix's diagonal.
+func (m Matrix) Trace() (sum float64) {
+	for i := range m.Rows {
+		sum += m.At(i, i)
+	}
+	return sum
+}
+
 // Finite reports whether m is free of NaN and Inf.
 func (m Matrix) Finite() bool {
 	for i := range m.Rows {

@@ -72,14 +72,6 @@ func centreRows(m stages.Matrix) {
 	}
 }
 
-func trace(m stages.Matrix) float64 {
-	var sum float64
-	for i := range m.Rows {
-		sum += m.At(i, i)
-	}
-	return sum
-}
-
 // factorShifted overwrites l with the Cholesky factor of scale a + shift I, and reports whether there is one.
 func factorShifted(ctx context.Context, l stages.Matrix, scale float64, a stages.Matrix, shift float64) bool {
 	for i := range a.Rows {

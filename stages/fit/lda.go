@@ -85,7 +85,7 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 	if err != nil {
 		return nil, err
 	}
-	v := spread{trace(sw.scatter), linalg.Dot(sw.scatter.Data, sw.scatter.Data), sw.fourthPowers}
+	v := spread{sw.scatter.Trace(), linalg.Dot(sw.scatter.Data, sw.scatter.Data), sw.fourthPowers}
 	if v.trace == 0 {
 		return nil, errNoSpread
 	}
@@ -116,7 +116,7 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 // checkCondition refuses an S past maxCondition, given its Cholesky factor. The largest eigenvalue is at most
 // tr S = tr Sw, and the smallest at least the shift and 1 / tr S^-1. Only if both bounds fail are eigenvalues needed.
 func checkCondition(ctx context.Context, sw, factor stages.Matrix, shrink, shift float64) error {
-	largest := trace(sw)
+	largest := sw.Trace()
 	if largest <= maxCondition*shift {
 		return nil
 	}

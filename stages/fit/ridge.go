@@ -89,7 +89,7 @@ func wideRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights,
 	if err != nil {
 		return nil, err
 	}
-	if trace(g.k) <= g.noise {
+	if g.k.Trace() <= g.noise {
 		return nil, errSameMeans
 	}
 	coef := contrasts(p.indicators(func(float64) float64 { return 1 }), unweighted)
@@ -112,12 +112,12 @@ func unweighted(int) float64 { return 1 }
 
 // solveRidge multiplies the rows of b by (a + r I)^-1, where a is the scatter or the Gram matrix of n rows.
 func solveRidge(ctx context.Context, a stages.Matrix, lambda float64, n int, b stages.Matrix) error {
-	if trace(a) == 0 {
+	if a.Trace() == 0 {
 		return errSameMeans
 	}
 	factor := borrow(a.Rows, a.Cols)
 	defer scratch.Put(factor)
-	if least := float64(n) / maxCondition; lambda < least || !factorShifted(ctx, *factor, 1, a, lambda*trace(a)/float64(n)) {
+	if least := float64(n) / maxCondition; lambda < least || !factorShifted(ctx, *factor, 1, a, lambda*a.Trace()/float64(n)) {
 		return fmt.Errorf("ridge:lambda=%g is too small to solve with these %d rows; raise it, as to the default of 0.3", lambda, n)
 	}
 	linalg.SolveLower(ctx, *factor, b)

@@ -22,7 +22,7 @@ func (p *Problem) centredGram(ctx context.Context) (centredGram, error) {
 		if err := p.Features.Dot(ctx, p.Train, p.Train, g.k); err != nil {
 			return centredGram{}, err
 		}
-		g.noise = dotNoise * trace(g.k)
+		g.noise = dotNoise * g.k.Trace()
 		g.means, _ = principal.CenterGram(g.k)
 		return g, nil
 	})

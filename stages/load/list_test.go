@@ -66,15 +66,15 @@ func TestRootNeverTakesANamesake(t *testing.T) {
 
 func TestReadSplit(t *testing.T) {
 	index := &stages.Index{Paths: []string{"a/1.pgm", "Jose\u0301/1.pgm"}}
-	read := func(text string) ([]Listed, error) {
+	read := func(text string) ([]stages.Listed, error) {
 		return ReadSplit(filepath.Join(files{"s.csv": text}.write(t), "s.csv"), index)
 	}
 	a, b := index.Paths[0], index.Paths[1]
-	for text, want := range map[string][]Listed{
-		"Fold;Path\n1;C:\\orl\\a\\1.pgm\n0;C:\\orl\\José\\1.pgm": {{a, "", "1", 2}, {b, "", "0", 3}},
-		"path,role\n./a/1.pgm,Training\nc/1.pgm,TEST":            {{a, "train", "", 2}, {"c/1.pgm", "test", "", 3}},
-		"a/1.pgm,test,x\na/1.pgm,train,y":                        {{a, "test", "x", 1}, {a, "train", "y", 2}},
-		"a/1.pgm,3":                                              {{a, "", "3", 1}},
+	for text, want := range map[string][]stages.Listed{
+		"Fold;Path\n1;C:\\orl\\a\\1.pgm\n0;C:\\orl\\José\\1.pgm": {{Path: a, Role: "", Fold: "1", Line: 2}, {Path: b, Role: "", Fold: "0", Line: 3}},
+		"path,role\n./a/1.pgm,Training\nc/1.pgm,TEST":            {{Path: a, Role: "train", Fold: "", Line: 2}, {Path: "c/1.pgm", Role: "test", Fold: "", Line: 3}},
+		"a/1.pgm,test,x\na/1.pgm,train,y":                        {{Path: a, Role: "test", Fold: "x", Line: 1}, {Path: a, Role: "train", Fold: "y", Line: 2}},
+		"a/1.pgm,3":                                              {{Path: a, Role: "", Fold: "3", Line: 1}},
 	} {
 		got, err := read(text)
 		must(t, err)

@@ -11,17 +11,9 @@ import (
 	"example.com/runpipe/stages/internal/listfile"
 )
 
-// Listed is a row of a split file.
-type Listed struct {
-	Path string // relative to the dataset's root, and spelled as in the index if it is there
-	Role string // "train" or "test" for their usual spellings, otherwise as written; "" without such a column
-	Fold string
-	Line int
-}
-
 // ReadSplit reads the file of --split file:path=F. Its columns are path and fold, or path, role and an optional fold.
 // Its paths may start with folders that the index's do not, such as another machine's.
-func ReadSplit(file string, index *stages.Index) ([]Listed, error) {
+func ReadSplit(file string, index *stages.Index) ([]stages.Listed, error) {
 	list, err := readListFile(disk("."), file)
 	if err != nil {
 		return nil, fmt.Errorf("split file %s: %w", file, err)
@@ -45,10 +37,10 @@ func ReadSplit(file string, index *stages.Index) ([]Listed, error) {
 		paths[i] = labelText(path.Clean(row.Cell(list.Paths)))
 	}
 	foreign := foreignFolder(paths, func(tail string) bool { return known[tail] != "" })
-	rows := make([]Listed, len(list.Rows))
+	rows := make([]stages.Listed, len(list.Rows))
 	for i, row := range list.Rows {
 		relative := strings.TrimPrefix(paths[i], foreign)
-		rows[i] = Listed{cmp.Or(known[relative], relative), row.Cell(roles), row.Cell(folds), row.Line}
+		rows[i] = stages.Listed{Path: cmp.Or(known[relative], relative), Role: row.Cell(roles), Fold: row.Cell(folds), Line: row.Line}
 		switch {
 		case row.Cell(list.Paths) == "":
 			return nil, fmt.Errorf("split file %s: line %d has no path", file, row.Line)

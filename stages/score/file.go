@@ -11,12 +11,6 @@ import (
 	"example.com/runpipe/stages/internal/natural"
 )
 
-// Listed is a row of a split file. Role or Fold is empty where the file has no such column.
-type Listed struct {
-	Path, Role, Fold string
-	Line             int
-}
-
 var file = splitter{
 	Description: stages.Description{
 		Name: "file", Help: "the folds that a CSV file lists", Version: 1,
@@ -54,13 +48,13 @@ type listing struct {
 const alwaysTrains = "-1"
 
 type entry struct {
-	Listed
+	stages.Listed
 	row, fold int
 }
 
 func resolve(index *stages.Index, o Options) (*listing, error) {
-	l := &listing{hasRoles: slices.ContainsFunc(o.Listed, func(r Listed) bool { return r.Role != "" })}
-	hasFolds := slices.ContainsFunc(o.Listed, func(r Listed) bool { return r.Fold != "" })
+	l := &listing{hasRoles: slices.ContainsFunc(o.Listed, func(r stages.Listed) bool { return r.Role != "" })}
+	hasFolds := slices.ContainsFunc(o.Listed, func(r stages.Listed) bool { return r.Fold != "" })
 	if !l.hasRoles && !hasFolds {
 		return nil, errors.New("the file gives no folds or roles; it needs the header path,fold or path,role and a row for each image")
 	}

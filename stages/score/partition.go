@@ -31,7 +31,7 @@ type Options struct {
 	// KeepDuplicates scores test images even if they have a twin in training.
 	KeepDuplicates bool
 	// Listed holds the rows of the file that file:path=F names.
-	Listed []Listed
+	Listed []stages.Listed
 	// LeftOut holds the paths of images that were left out of the dataset. Listed may name them.
 	LeftOut []string
 }

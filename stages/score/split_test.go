@@ -90,7 +90,7 @@ func listed(rows ...string) Options {
 	var o Options
 	for i, row := range rows {
 		cells := strings.Split(row, ",")
-		o.Listed = append(o.Listed, Listed{Path: cells[0], Role: cells[1], Fold: cells[2], Line: i + 2})
+		o.Listed = append(o.Listed, stages.Listed{Path: cells[0], Role: cells[1], Fold: cells[2], Line: i + 2})
 	}
 	return o
 }

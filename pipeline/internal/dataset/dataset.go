@@ -4,7 +4,9 @@ package dataset
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -50,6 +52,7 @@ type Dataset struct {
 	table  *stages.Features // nil for image files
 
 	learned []learnedTable
+	sketch  bool // from [Sketch]
 }
 
 // Open loads the dataset at path. If its images cannot be used together, it returns both the
@@ -68,10 +71,7 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 		return nil, err
 	}
 	d.Changes = l.memo.save()
-	resized := true
-	for _, size := range o.Sizes {
-		resized = resized && size != stages.Size{}
-	}
+	resized := !slices.Contains(o.Sizes, stages.Size{})
 	if d.Dataset, err = l.source.Assemble(l.infos, resized); d.Dataset == nil {
 		d.Close()
 		return nil, err
@@ -141,6 +141,8 @@ func (d *Dataset) Original() stages.Size {
 // Features returns the rows at one of the sizes that the dataset was opened with.
 func (d *Dataset) Features(ctx context.Context, size stages.Size) (*stages.Features, error) {
 	switch {
+	case d.sketch:
+		return nil, errors.New("a sketch of a dataset has no pixels")
 	case !d.HasImages():
 		return d.table, nil
 	case d.table != nil:

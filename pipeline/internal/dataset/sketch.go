@@ -30,7 +30,7 @@ func Sketch(ctx context.Context, path string, o Options) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dataset{Name: l.source.Name, loader: l}
+	d := &Dataset{Name: l.source.Name, loader: l, sketch: true}
 	l.guessInfos()
 	if d.Dataset, err = l.source.Assemble(l.infos, true); err != nil {
 		d.Close()

@@ -41,10 +41,10 @@ func fromGram(ctx context.Context, x *stages.Features, train []int, want func([]
 	if err := x.Dot(ctx, train, train, gram); err != nil {
 		return nil, err
 	}
-	uncentred := trace(gram)
+	uncentred := gram.Trace()
 	means, _ := CenterGram(gram)
 	const mostLost = 1e-4 // centring may cancel four digits; beyond that, its error could pass for an axis
-	if trace(gram) < mostLost*uncentred {
+	if gram.Trace() < mostLost*uncentred {
 		return fromCentredRows(ctx, x, train, want)
 	}
 	axes, err := decomposeGram(ctx, gram, want)
@@ -92,13 +92,6 @@ func decomposeGram(ctx context.Context, centred linalg.Matrix, want func([]float
 	}
 	axes.Map.OnRows = true
 	return axes, nil
-}
-
-func trace(a linalg.Matrix) (sum float64) {
-	for i := range a.Rows {
-		sum += a.At(i, i)
-	}
-	return sum
 }
 
 func fromScatter(ctx context.Context, x *stages.Features, train []int, want func([]float64) int) (*Axes, error) {
