@@ -93,9 +93,7 @@ func TestRecomputeFindsAWrongStepWithASoundDigest(t *testing.T) {
 	for i, f := range r.allFolds() {
 		trial := r.trialOf(cell{}, f)
 		trial.record.outcome.Score[0] += float64(i) / 100
-		data, err := trial.record.encode()
-		must(t, err)
-		r.scope.Put(stageScore, trial.key, "", data)
+		r.scope.Put(stageScore, trial.key, "", trial.record.encode())
 	}
 	r.cache.Flush()
 	if check := recompute(); !slices.Equal(check.Differ, []string{"meansvd:k=3 with lda, fold 1"}) {

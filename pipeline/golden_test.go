@@ -237,9 +237,8 @@ func scorePrints(t *testing.T) []*fingerprint {
 		}
 		tally := score.NewTally(truth, stages.Span(0, 40))
 		tally.Add(0, scores, scores)
-		data, err := (&record{outcome: tally.Outcome(), dims: 3, notes: []string{"a note"}}).encode()
-		must(t, err)
-		f.Exact += store.Sum(data).String() + "; "
+		rec := &record{outcome: tally.Outcome(), dims: 3, notes: []string{"a note"}}
+		f.Exact += store.Sum(rec.encode()).String() + "; "
 	}
 	learned := newPrint("bases and models as stored", projectVersion+", "+fitVersion)
 	learned.Exact = store.Sum(encodeLearned([]string{"a note"}, stages.Weights{"w": {Rows: 1, Cols: 2, Stride: 2, Data: []float64{1, 2}}})).String()

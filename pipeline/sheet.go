@@ -37,9 +37,9 @@ type record struct {
 	notes   []string // of the basis and the model, kept here so that a hit repeats them
 }
 
-func (rec *record) encode() ([]byte, error) {
-	data := make([]byte, 0, 16+rec.outcome.BinarySize())
-	return rec.outcome.AppendBinary(wire.AppendStrings(wire.AppendInt(data, rec.dims), rec.notes))
+// encode puts the rest after the outcome, where there is mostly room for it without a copy.
+func (rec *record) encode() []byte {
+	return wire.AppendStrings(wire.AppendInt(rec.outcome.Bytes(), rec.dims), rec.notes)
 }
 
 // cachedRecord returns a trial's record and its size in bytes.
@@ -48,9 +48,10 @@ func (r *runner) cachedRecord(key store.Key) (*record, int, bool) {
 	if !ok {
 		return nil, 0, false
 	}
-	fields := wire.NewReader(data)
-	rec := &record{dims: fields.Int(), notes: fields.Strings(), outcome: new(score.Outcome)}
-	return rec, len(data), cmp.Or(rec.outcome.UnmarshalBinary(fields.Rest()), fields.Err()) == nil
+	outcome, rest, err := score.ViewOutcome(data)
+	fields := wire.NewReader(rest)
+	rec := &record{outcome: outcome, dims: fields.Int(), notes: fields.Strings()}
+	return rec, len(data), cmp.Or(err, fields.Err()) == nil
 }
 
 // finish marks t as done. Its record stays in memory while there is room, or if the cache cannot keep it.

@@ -25,11 +25,7 @@ func (r *runner) score(ctx context.Context, f *fold, v *view, p *fit.Problem, fi
 	}
 	label := v.label + " " + variants[0].Model().Canonical()
 	for i, rec := range records {
-		data, err := rec.encode()
-		if err != nil {
-			return err
-		}
-		t := &trials[fits[i]]
+		t, data := &trials[fits[i]], rec.encode()
 		r.scope.Put(stageScore, t.key, label, data)
 		r.finish(t, rec, len(data))
 	}

@@ -16,3 +16,13 @@ func Bytes[T Number](values []T) []byte {
 	var one T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(one)))
 }
+
+// Take views the start of data as n numbers, and returns the bytes that are left. Data must lie at a multiple of 4.
+func Take[T Number](data []byte, n int) (values []T, rest []byte) {
+	if n == 0 {
+		return nil, data
+	}
+	var one T
+	size := n * int(unsafe.Sizeof(one))
+	return unsafe.Slice((*T)(unsafe.Pointer(&data[:size:len(data)][0])), n), data[size:]
+}

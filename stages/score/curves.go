@@ -89,12 +89,9 @@ func (c roc) points(all int64) []Point {
 	if all == 0 || impostors == 0 {
 		return nil
 	}
-	var points []Point
+	points := make([]Point, len(c))
 	for i, at := range c {
-		if i > 0 && i+1 < len(c) && c[i-1].impostors == c[i+1].impostors {
-			continue // on a vertical run
-		}
-		points = append(points, Point{float64(at.impostors) / float64(impostors), float64(at.genuine) / float64(all)})
+		points[i] = Point{float64(at.impostors) / float64(impostors), float64(at.genuine) / float64(all)}
 	}
 	// The log-odds keep detail in the tails, for logarithmic axes; the linear term keeps it in the middle.
 	stretch := func(rate float64, n int64) float64 {

@@ -48,7 +48,7 @@ func detectionROC(folds []stages.Fold, outcomes []*Outcome) (curve roc, known in
 			all = append(all, levelOf(t.score()))
 		}
 	}
-	return trace(named, func(l *ladder) { l.add(all, nil, ^level(0)) }), known
+	return trace(named, bag{levels: all}, 0), known
 }
 
 // StrangerScores returns the top candidate's evidence for each test of a stranger.

@@ -1,6 +1,9 @@
 package score
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A level is a score rounded to float32 and renumbered so that levels sort as their scores do.
 // As integers, they can be cut into ranges with a shift.
@@ -10,6 +13,46 @@ func levelOf(score float64) level {
 	bits := int32(math.Float32bits(float32(score)))
 	sign := bits >> 31
 	return level((bits&math.MaxInt32 ^ sign) - sign) // from sign and magnitude to two's complement
+}
+
+// bag is a list of scores in any order or, if it has counts, of rising levels that each stand for so many scores.
+type bag struct {
+	levels []level
+	counts []uint64
+}
+
+func (b bag) binned() bool { return len(b.counts) > 0 }
+
+func (b bag) size() (n int64) {
+	if !b.binned() {
+		return int64(len(b.levels))
+	}
+	for _, scores := range b.counts {
+		n += int64(scores)
+	}
+	return n
+}
+
+// split returns the scores below cut, and the rest. It may reorder b.
+func (b bag) split(cut level) (lower, upper bag) {
+	if b.binned() {
+		n, _ := slices.BinarySearch(b.levels, cut)
+		return bag{b.levels[:n], b.counts[:n]}, bag{b.levels[n:], b.counts[n:]}
+	}
+	n, levels := 0, b.levels
+	for i, l := range levels {
+		levels[i], levels[n] = levels[n], l
+		n += count(l < cut)
+	}
+	return bag{levels: levels[:n]}, bag{levels: levels[n:]}
+}
+
+// count returns 1 or 0. Adding it costs less than a branch that the CPU cannot predict.
+func count(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // A histogram's bin is a level without its last coarseBits, which leaves a score 14 significant bits.
@@ -24,20 +67,16 @@ const (
 // histogram counts any number of scores. Only the pages that they reach take memory.
 type histogram [pageCount]*[pageBins]uint64
 
-func (h *histogram) add(scores []float64) {
-	for _, score := range scores {
-		at := uint32(levelOf(score)) ^ 1<<31
-		page := h[at>>pageBits]
-		if page == nil {
-			page = new([pageBins]uint64)
-			h[at>>pageBits] = page
-		}
-		page[at>>coarseBits%pageBins]++
+func (h *histogram) add(l level, scores uint64) {
+	at := uint32(l) ^ 1<<31
+	if h[at>>pageBits] == nil {
+		h[at>>pageBits] = new([pageBins]uint64)
 	}
+	h[at>>pageBits][at>>coarseBits%pageBins] += scores
 }
 
-// mergeBins returns the lowest level of each bin that any of the histograms uses, rising, and its total count.
-func mergeBins(histograms []*histogram) (levels []level, counts []uint64) {
+// mergeBins returns the lowest level of each bin that any of the histograms uses, with its total count.
+func mergeBins(histograms ...*histogram) (bins bag) {
 	for p := range pageCount {
 		var pages []*[pageBins]uint64
 		for _, h := range histograms {
@@ -49,15 +88,15 @@ func mergeBins(histograms []*histogram) (levels []level, counts []uint64) {
 			continue
 		}
 		for bin := range pageBins {
-			var count uint64
+			var scores uint64
 			for _, page := range pages {
-				count += page[bin]
+				scores += page[bin]
 			}
-			if count > 0 {
+			if scores > 0 {
 				at := uint32(p)<<pageBits | uint32(bin)<<coarseBits
-				levels, counts = append(levels, level(at^1<<31)), append(counts, count)
+				bins.levels, bins.counts = append(bins.levels, level(at^1<<31)), append(bins.counts, scores)
 			}
 		}
 	}
-	return levels, counts
+	return bins
 }

@@ -1,10 +1,10 @@
 package score
 
 import (
-	"bytes"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -67,7 +67,7 @@ func TestFiguresMatchScikitLearn(t *testing.T) {
 			s := Summarize(index, folds, outcomes)
 			same(t, "correct, low, high", []float64{float64(s.Correct), s.Low, s.High}, []float64{float64(c.Correct), c.Low, c.High})
 			tolerance := 1e-9
-			if len(outcomes[0].counts) > 0 {
+			if outcomes[0].pairs.binned() {
 				tolerance = 4e-4 // one genuine pair in 3,000
 			}
 			v := s.Verification
@@ -82,11 +82,13 @@ func TestROCEqualsCountingAtEveryThreshold(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		scores := rapid.SliceOfN(rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{-1, math.Copysign(0, -1), 0, 1})), 1, 40)
 		genuine, impostors := scores.Draw(t, "genuine"), scores.Draw(t, "impostors")
-		var levels []level
-		for _, score := range slices.Concat(genuine, impostors) {
-			levels = append(levels, levelOf(score))
+		traced := func(marks ...mark) roc {
+			var levels []level
+			for _, score := range slices.Concat(genuine, impostors) {
+				levels = append(levels, levelOf(score))
+			}
+			return trace(slices.Clone(levels[:len(genuine)]), bag{levels: levels}, 0, marks...)
 		}
-		curve := trace(slices.Clone(levels[:len(genuine)]), func(l *ladder) { l.add(levels, nil, ^level(0)) })
 		accepted := func(scores []float64, threshold float64) (n int64) {
 			for _, score := range scores {
 				if float32(score) >= float32(threshold) {
@@ -95,13 +97,28 @@ func TestROCEqualsCountingAtEveryThreshold(t *testing.T) {
 			}
 			return n
 		}
-		for _, threshold := range append(genuine, math.Inf(-1)) {
-			if want := (corner{accepted(impostors, threshold), accepted(genuine, threshold)}); !slices.Contains(curve, want) {
-				t.Fatalf("curve %v lacks %v", curve, want)
+		counted := roc{{}}
+		for _, threshold := range slices.Backward(slices.Sorted(slices.Values(slices.Concat(genuine, impostors)))) {
+			counted = append(counted, corner{accepted(impostors, threshold), accepted(genuine, threshold)})
+		}
+		counted = slices.Compact(counted)
+		var turns roc
+		for i, at := range counted {
+			if i == 0 || i+1 == len(counted) || counted[i-1].genuine != counted[i+1].genuine && counted[i-1].impostors != counted[i+1].impostors {
+				turns = append(turns, at)
 			}
 		}
-		if eer := curve.equalErrorRate(); !(eer >= 0 && eer <= 1) {
-			t.Fatalf("EER %v", eer)
+		if whole := traced(); !slices.Equal(whole, turns) {
+			t.Fatalf("got the curve %v, want %v", whole, turns)
+		}
+		if got, want := traced(equalErrors).equalErrorRate(), counted.equalErrorRate(); !(math.Abs(got-want) < 1e-15) {
+			t.Fatalf("got the EER %v, want %v", got, want)
+		}
+		for oneIn := int64(2); oneIn < 12; oneIn += 3 {
+			got, _ := traced(equalErrors, impostorsOver(oneIn)).around(impostorsOver(oneIn))
+			if want, _ := counted.around(impostorsOver(oneIn)); got.genuine != want.genuine {
+				t.Fatalf("at one impostor in %d, got %v, want %v", oneIn, got, want)
+			}
 		}
 	})
 }
@@ -128,14 +145,13 @@ func TestOutcomeBytesIgnoreOrderAndRoundTrip(t *testing.T) {
 			pieces.Add(m.Rows-1-i, row, row)
 			return nil
 		})
-		want, _ := whole.Outcome().AppendBinary(nil)
-		got, _ := pieces.Outcome().AppendBinary(nil)
-		var decoded Outcome
-		err := decoded.UnmarshalBinary(want)
-		if again, _ := decoded.AppendBinary(nil); err != nil || !bytes.Equal(got, want) || !bytes.Equal(again, want) {
-			t.Errorf("%d classes: the bytes differ (%v)", classes, err)
+		want := whole.Outcome()
+		decoded, rest, err := ViewOutcome(slices.Concat(pieces.Outcome().Bytes(), []byte("more")))
+		if err != nil || string(rest) != "more" || !reflect.DeepEqual(decoded, want) {
+			t.Errorf("%d classes: the outcomes differ (%v)", classes, err)
 		}
-		refused(t, decoded.UnmarshalBinary(want[:len(want)-1]), "not an encoded outcome")
+		_, _, err = ViewOutcome(want.Bytes()[:len(want.Bytes())-1])
+		refused(t, err, "not an encoded outcome")
 	}
 }
 
@@ -143,7 +159,7 @@ func TestOutcomeBytesIgnoreOrderAndRoundTrip(t *testing.T) {
 func ranked(index *stages.Index, folds []stages.Fold, rank func(row int) int32) *Summary {
 	var outcomes []*Outcome
 	for _, fold := range folds {
-		o := &Outcome{genuine: make([]level, len(fold.Test)), pairs: make([]level, len(fold.Test))}
+		o := &Outcome{genuine: make([]level, len(fold.Test)), pairs: bag{levels: make([]level, len(fold.Test))}}
 		for _, row := range fold.Test {
 			o.Rank = append(o.Rank, rank(row))
 		}
@@ -296,13 +312,11 @@ func BenchmarkSweepCell(b *testing.B) {
 		}
 	}
 	outcomes := make([]*Outcome, len(folds))
-	var encoded []byte
 	for c := 0; b.Loop(); c++ {
 		for f, m := range scores[c%cells] {
 			tally := NewTally(truths[f], present)
 			tally.Add(0, m, m)
 			outcomes[f] = tally.Outcome()
-			encoded, _ = outcomes[f].AppendBinary(encoded[:0])
 		}
 		Summarize(index, folds, outcomes)
 	}

@@ -14,60 +14,55 @@ type Outcome struct {
 	Rank      []int32   // the true class's place, from 1; 0 for a stranger
 	Score     []float64 // the evidence for Predicted
 
-	genuine []level  // the evidence for the true class, where Rank is not 0
-	pairs   []level  // the evidence for every probe and class, the true ones too; in a large fold, its bins
-	counts  []uint64 // in a large fold, the pairs in each bin
+	genuine []level // the evidence for the true class, where Rank is not 0
+	pairs   bag     // the evidence for every probe and class, the true ones too; in a large fold, its bins
+
+	// A large grid's outcomes are much of a run's memory, so they are never copied: the slices lie in their own encoding.
+	encoded []byte
 }
 
 // An encoded outcome is three lengths (probes, pairs, counts) and then its arrays, all little-endian.
 const headerSize = 3 * 4
 
-func (o *Outcome) arrays() [6][]byte {
-	return [...][]byte{
-		raw.Bytes(o.Predicted), raw.Bytes(o.Rank), raw.Bytes(o.Score), raw.Bytes(o.genuine), raw.Bytes(o.pairs), raw.Bytes(o.counts),
-	}
-}
-
 func encodedSize(probes, pairs, counts int64) int64 {
 	return headerSize + (4+4+8+4)*probes + 4*pairs + 8*counts
 }
 
-// BinarySize returns how many bytes [Outcome.AppendBinary] adds.
-func (o *Outcome) BinarySize() int {
-	return int(encodedSize(int64(len(o.Rank)), int64(len(o.pairs)), int64(len(o.counts))))
+func newOutcome(probes, pairs, counts int) *Outcome {
+	size := int(encodedSize(int64(probes), int64(pairs), int64(counts)))
+	data := slices.Grow([]byte(nil), size) // the allocator's slack is left as room to append
+	for _, n := range [...]int{probes, pairs, counts} {
+		data = binary.LittleEndian.AppendUint32(data, uint32(n))
+	}
+	return layOut(data[:size], probes, pairs, counts)
 }
 
-// AppendBinary appends o's encoding to b. It never fails.
-func (o *Outcome) AppendBinary(b []byte) ([]byte, error) {
-	b = slices.Grow(b, o.BinarySize())
-	for _, n := range [...]int{len(o.Rank), len(o.pairs), len(o.counts)} {
-		b = binary.LittleEndian.AppendUint32(b, uint32(n))
-	}
-	for _, array := range o.arrays() {
-		b = append(b, array...)
-	}
-	return b, nil
+func layOut(data []byte, probes, pairs, counts int) *Outcome {
+	o, rest := &Outcome{encoded: data}, data[headerSize:]
+	o.Predicted, rest = raw.Take[int32](rest, probes)
+	o.Rank, rest = raw.Take[int32](rest, probes)
+	o.Score, rest = raw.Take[float64](rest, probes)
+	o.genuine, rest = raw.Take[level](rest, probes)
+	o.pairs.levels, rest = raw.Take[level](rest, pairs)
+	o.pairs.counts, _ = raw.Take[uint64](rest, counts)
+	return o
 }
+
+// Bytes returns the encoding of an outcome that came from a [Tally] or from [ViewOutcome]. It shares o's memory.
+func (o *Outcome) Bytes() []byte { return o.encoded }
 
 var errNotOutcome = errors.New("the bytes are not an encoded outcome")
 
-// UnmarshalBinary reads exactly what [Outcome.AppendBinary] wrote. It does not keep data.
-func (o *Outcome) UnmarshalBinary(data []byte) error {
+// ViewOutcome returns the outcome that data starts with, which shares its memory, and the bytes after it.
+func ViewOutcome(data []byte) (o *Outcome, rest []byte, err error) {
 	if len(data) < headerSize {
-		return errNotOutcome
+		return nil, nil, errNotOutcome
 	}
 	length := func(i int) int64 { return int64(binary.LittleEndian.Uint32(data[4*i:])) }
 	probes, pairs, counts := length(0), length(1), length(2)
-	if int64(len(data)) != encodedSize(probes, pairs, counts) || counts != 0 && counts != pairs {
-		return errNotOutcome
+	size := encodedSize(probes, pairs, counts)
+	if int64(len(data)) < size || counts != 0 && counts != pairs {
+		return nil, nil, errNotOutcome
 	}
-	*o = Outcome{
-		Predicted: make([]int32, probes), Rank: make([]int32, probes), Score: make([]float64, probes),
-		genuine: make([]level, probes), pairs: make([]level, pairs), counts: make([]uint64, counts),
-	}
-	data = data[headerSize:]
-	for _, array := range o.arrays() {
-		data = data[copy(array, data):]
-	}
-	return nil
+	return layOut(data[:size:size], int(probes), int(pairs), int(counts)), data[size:], nil
 }

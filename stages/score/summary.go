@@ -63,7 +63,7 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 	var effective float64
 	s.Images, effective = sampleSize(tests)
 	s.Low, s.High = wilson(s.Accuracy, effective)
-	s.Verification = verify(verificationROC(outcomes), float64(s.Images)/float64(s.Tested))
+	s.Verification = verify(outcomes, float64(s.Images)/float64(s.Tested))
 	if strangers {
 		s.OpenSet = detect(index, folds, outcomes)
 	}

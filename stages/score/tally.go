@@ -13,7 +13,7 @@ const maxExactPairs = 1 << 18
 // Tally turns one model's scores on one fold into an [Outcome], in memory that is bounded however many pairs there are.
 type Tally struct {
 	truth, present []int
-	outcome        Outcome
+	outcome        *Outcome
 	binned         bool
 
 	mu   sync.Mutex
@@ -23,14 +23,11 @@ type Tally struct {
 // NewTally starts a tally. truth holds each probe's class in the dataset, and present the rising classes
 // that the columns of the scores stand for. A probe whose class is not present is a stranger.
 func NewTally(truth, present []int) *Tally {
-	n := len(truth)
-	t := &Tally{truth: truth, present: present, binned: n*len(present) > maxExactPairs, outcome: Outcome{
-		Predicted: make([]int32, n), Rank: make([]int32, n), Score: make([]float64, n), genuine: make([]level, n),
-	}}
-	if !t.binned {
-		t.outcome.pairs = make([]level, n*len(present))
+	pairs := len(truth) * len(present)
+	if pairs > maxExactPairs {
+		return &Tally{truth: truth, present: present, outcome: newOutcome(len(truth), 0, 0), binned: true}
 	}
-	return t
+	return &Tally{truth: truth, present: present, outcome: newOutcome(len(truth), pairs, 0)}
 }
 
 // Add takes the probes from first on, a row each. scores rank the classes, a tie going to the earlier one;
@@ -45,10 +42,12 @@ func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
 		probe, row := first+i, evidence.Row(i)
 		t.identify(probe, scores.Row(i), row)
 		if t.binned {
-			bins.add(row)
+			for _, score := range row {
+				bins.add(levelOf(score), 1)
+			}
 			continue
 		}
-		pairs := t.outcome.pairs[probe*len(row):][:len(row)]
+		pairs := t.outcome.pairs.levels[probe*len(row):][:len(row)]
 		for class, score := range row {
 			pairs[class] = levelOf(score)
 		}
@@ -56,7 +55,7 @@ func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
 }
 
 func (t *Tally) identify(probe int, scores, evidence []float64) {
-	o := &t.outcome
+	o := t.outcome
 	best, known := slices.BinarySearch(t.present, t.truth[probe])
 	if known {
 		o.Rank[probe], o.genuine[probe] = rankOf(best, scores), levelOf(evidence[best])
@@ -69,18 +68,14 @@ func (t *Tally) identify(probe int, scores, evidence []float64) {
 
 // rankOf returns a class's place in the ranking, counted from 1.
 func rankOf(class int, scores []float64) int32 {
-	own, rank := scores[class], int32(1)
+	own, rank := scores[class], 1
 	for _, score := range scores[:class] {
-		if score >= own {
-			rank++
-		}
+		rank += count(score >= own)
 	}
 	for _, score := range scores[class+1:] {
-		if score > own {
-			rank++
-		}
+		rank += count(score > own)
 	}
-	return rank
+	return int32(rank)
 }
 
 func firstMaximum(scores []float64) int {
@@ -112,9 +107,13 @@ func (t *Tally) giveBack(h *histogram) {
 
 // Outcome returns the result, once every probe has been added.
 func (t *Tally) Outcome() *Outcome {
-	o := t.outcome
-	if t.binned {
-		o.pairs, o.counts = mergeBins(t.idle)
+	if !t.binned {
+		return t.outcome
 	}
-	return &o
+	bins := mergeBins(t.idle...)
+	o := newOutcome(len(t.truth), len(bins.levels), len(bins.counts))
+	copy(o.encoded[headerSize:], t.outcome.encoded[headerSize:]) // the arrays with an element for each probe
+	copy(o.pairs.levels, bins.levels)
+	copy(o.pairs.counts, bins.counts)
+	return o
 }

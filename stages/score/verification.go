@@ -1,6 +1,10 @@
 package score
 
-import "slices"
+import (
+	"math"
+	"slices"
+	"sync"
+)
 
 // Verification says how well one threshold on the evidence, for all people and folds, answers "is this that person?".
 // Each probe makes a pair with each class of its fold: a genuine pair with its own, an impostor pair with the others.
@@ -15,8 +19,9 @@ type Verification struct {
 	TAR01 *float64 `json:"tar_at_far_0_1pct,omitempty"`
 }
 
-// verify reads a curve whose pairs are new ones, and not retests, in the share fresh.
-func verify(curve roc, fresh float64) *Verification {
+// verify pools the outcomes' pairs, which are new ones, and not retests, in the share fresh.
+func verify(outcomes []*Outcome, fresh float64) *Verification {
+	curve := verificationROC(outcomes, equalErrors, impostorsOver(100), impostorsOver(1000))
 	total := curve.total()
 	if total.genuine == 0 || total.impostors == 0 {
 		return nil
@@ -27,27 +32,59 @@ func verify(curve roc, fresh float64) *Verification {
 	}
 }
 
+// pooledPairs is the copy of the folds' scores that [trace] reorders.
+type pooledPairs struct{ genuine, all []level }
+
+var pairBuffers = sync.Pool{New: func() any { return new(pooledPairs) }}
+
 // verificationROC pools the folds' pairs. If any fold kept only a histogram, all scores are rounded to its bins.
-func verificationROC(outcomes []*Outcome) roc {
+func verificationROC(outcomes []*Outcome, marks ...mark) roc {
 	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o *Outcome) bool { return o == nil })
-	mask, probes := ^level(0), 0
-	for _, o := range outcomes {
-		probes += len(o.Rank)
-		if len(o.counts) > 0 {
-			mask = -1 << coarseBits
-		}
-	}
-	genuine := make([]level, 0, probes)
+	p := pairBuffers.Get().(*pooledPairs)
+	defer pairBuffers.Put(p)
+	p.genuine, p.all = p.genuine[:0], p.all[:0]
+	least := level(math.MaxInt32)
 	for _, o := range outcomes {
 		for probe, rank := range o.Rank {
 			if rank > 0 {
-				genuine = append(genuine, o.genuine[probe]&mask)
+				p.genuine, least = append(p.genuine, o.genuine[probe]), min(least, o.genuine[probe])
 			}
 		}
 	}
-	return trace(genuine, func(l *ladder) {
-		for _, o := range outcomes {
-			l.add(o.pairs, o.counts, mask)
+	if slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o.pairs.binned() }) {
+		for i := range p.genuine {
+			p.genuine[i] &= -1 << coarseBits
 		}
-	})
+		return trace(p.genuine, poolBins(outcomes), 0, marks...)
+	}
+	pairs := 0
+	for _, o := range outcomes {
+		p.all, pairs = appendFrom(p.all, o.pairs.levels, least), pairs+len(o.pairs.levels)
+	}
+	return trace(p.genuine, bag{levels: p.all}, int64(pairs-len(p.all)), marks...)
+}
+
+// appendFrom appends the levels that reach least.
+func appendFrom(dst, levels []level, least level) []level {
+	n := len(dst)
+	dst = slices.Grow(dst, len(levels))[:n+len(levels)]
+	for _, l := range levels {
+		dst[n] = l
+		n += count(l >= least)
+	}
+	return dst[:n]
+}
+
+func poolBins(outcomes []*Outcome) bag {
+	all := new(histogram)
+	for _, o := range outcomes {
+		for i, l := range o.pairs.levels {
+			if o.pairs.binned() {
+				all.add(l, o.pairs.counts[i])
+			} else {
+				all.add(l, 1)
+			}
+		}
+	}
+	return mergeBins(all)
 }
