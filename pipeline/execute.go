@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
@@ -62,11 +63,15 @@ func (x *execution) runSheet(ctx context.Context, s *sheet, b batch) error {
 		chains[i], gram[i], bytes = x.grid.projections[p], cost.gram, bytes+cost.perFold
 	}
 	return x.tables.admit(ctx, bytes, func() error {
-		views, err := x.views(ctx, s.in, s.fold, chains, gram)
+		views, tables, err := x.views(ctx, s.in, s.fold, chains, gram)
 		if err != nil {
 			return err
 		}
-		return parallel.For(ctx, len(views), func(i int) error { return x.runView(ctx, s, projections[i], &views[i]) })
+		err = storeBeside(ctx, tables, len(views), func(i int) error { return x.runView(ctx, s, projections[i], &views[i]) })
+		for _, table := range tables {
+			linalg.Release(table.values)
+		}
+		return err
 	})
 }
 

@@ -22,6 +22,26 @@ type projected struct {
 	x     *stages.Features
 	rows  []int // the input's rows that x holds, rising; nil if it holds them all
 	err   error
+
+	values stages.Matrix // x's memory, if it is a table's
+	store  func()        // puts a new table in the cache; nil for any other
+}
+
+// storeBeside puts the new tables in the cache while work(0) to work(n-1) use them.
+func storeBeside(ctx context.Context, tables []projected, n int, work func(i int) error) error {
+	return parallel.For(ctx, len(tables)+n, func(i int) error {
+		if i >= len(tables) {
+			return work(i - len(tables))
+		}
+		if tables[i].store != nil {
+			tables[i].store()
+		}
+		return nil
+	})
+}
+
+func storeTables(ctx context.Context, tables []projected) error {
+	return storeBeside(ctx, tables, 0, nil)
 }
 
 func (r *runner) trainingOf(f *fold) project.Training {
@@ -38,7 +58,7 @@ func (r *runner) trainingOf(f *fold) project.Training {
 }
 
 // project returns a table for each spec. Those that the cache lacks are computed together, so
-// that a sweep of k shares one SVD. The error is the run's; a projection's own is in its result.
+// that a sweep of k shares one SVD, and left for the caller to store. The error is the run's; a projection's own is in its result.
 func (r *runner) project(ctx context.Context, in *input, f *fold, specs []stages.Spec) ([]projected, error) {
 	results := make([]projected, len(specs))
 	var rows []int
@@ -80,22 +100,21 @@ func (r *runner) computeTables(ctx context.Context, in *input, f *fold, specs []
 	if rows == nil {
 		listed, roles = stages.Span(0, r.rowCount()), nil
 	}
-	learned := project.LearnAll(ctx, specs, x, r.trainingOf(f), listed)
 	names := r.nameRows(listed, roles)
 	results := make([]projected, len(specs))
-	return results, parallel.For(ctx, len(specs), func(i int) error {
-		if results[i].err = learned[i].Err; results[i].err != nil {
-			return nil //nolint:nilerr // it is this projection's failure, not the run's
+	for i, learned := range project.LearnAll(ctx, specs, x, r.trainingOf(f), listed) {
+		if results[i].err = learned.Err; learned.Err != nil {
+			continue
 		}
-		basis, t := learned[i].Basis, names
-		results[i] = projected{basis: basis, x: stages.FromMatrix(learned[i].Features), rows: rows}
-		key, settings := r.tableKey(in, f, specs[i]), tableSpec(specs[i]).Canonical()
-		t.Values, t.Metadata = learned[i].Features, in.metadata(settings)
-		r.scope.PutFile(stageProject, key, store.Table, func(w io.Writer) error { return table.WriteFeatures(w, table.Arrow, &t) })
-		r.scope.Put(stageProject, key, in.label()+" "+settings, encodeLearned(basis.Notes, basis.Weights))
-		r.ledger.compute(stageProject, key)
-		return nil
-	})
+		key, settings, basis, t := r.tableKey(in, f, specs[i]), tableSpec(specs[i]).Canonical(), learned.Basis, names
+		t.Values, t.Metadata = learned.Features, in.metadata(settings)
+		results[i] = projected{basis: basis, x: stages.FromMatrix(t.Values), rows: rows, values: t.Values, store: func() {
+			r.scope.PutFile(stageProject, key, store.Table, func(w io.Writer) error { return table.WriteFeatures(w, table.Arrow, &t) })
+			r.scope.Put(stageProject, key, in.label()+" "+settings, encodeLearned(basis.Notes, basis.Weights))
+			r.ledger.compute(stageProject, key)
+		}}
+	}
+	return results, ctx.Err()
 }
 
 func (r *runner) cachedTable(key store.Key, s stages.Spec) (projected, bool) {
@@ -109,7 +128,7 @@ func (r *runner) cachedTable(key store.Key, s stages.Spec) (projected, bool) {
 	}
 	r.ledger.need(stageProject, key)
 	values, err := table.ReadMatrix(data)
-	return projected{basis: basis, x: stages.FromMatrix(values)}, err == nil
+	return projected{basis: basis, x: stages.FromMatrix(values), values: values}, err == nil
 }
 
 func (r *runner) cachedBasis(key store.Key, s stages.Spec) (*project.Basis, bool) {

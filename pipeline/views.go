@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,7 +22,8 @@ type view struct {
 func (p *projected) find(rows []int) []int { return positions(p.rows, rows) }
 
 // views returns the features of each chain. gram says, by chain, whether the fits would use a Gram matrix.
-func (r *runner) views(ctx context.Context, in *input, f *fold, chains []stages.Chain, gram []bool) ([]view, error) {
+// It also returns the tables that were learned from f, which the caller stores.
+func (r *runner) views(ctx context.Context, in *input, f *fold, chains []stages.Chain, gram []bool) (views []view, learned []projected, err error) {
 	var learning []stages.Spec
 	place := map[string]int{}
 	for _, s := range slices.Concat(chains...) {
@@ -29,35 +31,34 @@ func (r *runner) views(ctx context.Context, in *input, f *fold, chains []stages.
 			place[s.Model().Canonical()], learning = len(learning), append(learning, s)
 		}
 	}
-	learned, err := r.project(ctx, in, f, learning)
-	if err != nil {
-		return nil, err
+	if learned, err = r.project(ctx, in, f, learning); err != nil {
+		return nil, nil, err
 	}
 	if err := r.sweepFixed(ctx, in, f, slices.Concat(chains...)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	views := make([]view, len(chains))
+	views = make([]view, len(chains))
 	for i, chain := range chains {
 		parts := make([]projected, len(chain))
 		for j, s := range chain {
 			if project.Learns(s) {
 				parts[j] = learned[place[s.Model().Canonical()]]
 			} else if parts[j], err = r.fixedTable(ctx, in, f, s); err != nil {
-				return nil, err
+				return nil, nil, err
 			}
 		}
 		views[i] = view{key: r.featuresKey(in, f, chain), label: in.label() + " " + chain.Canonical()}
 		if err := r.assemble(ctx, in, f, chain, parts, gram[i], &views[i]); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return views, nil
+	return views, learned, nil
 }
 
 // view returns the features of one chain, and its failure as the error.
 func (r *runner) view(ctx context.Context, in *input, f *fold, chain stages.Chain, gram bool) (*view, error) {
-	views, err := r.views(ctx, in, f, []stages.Chain{chain}, []bool{gram})
-	if err != nil {
+	views, learned, err := r.views(ctx, in, f, []stages.Chain{chain}, []bool{gram})
+	if err = cmp.Or(err, storeTables(ctx, learned)); err != nil {
 		return nil, err
 	}
 	return &views[0], views[0].err
@@ -105,7 +106,7 @@ func (r *runner) projectFixed(ctx context.Context, in *input, f *fold, specs []s
 			r.withGram(table.x, in.keepGram)
 		}
 	}
-	return tables, err
+	return tables, cmp.Or(err, storeTables(ctx, tables))
 }
 
 // assemble fills in v from its chain's parts.

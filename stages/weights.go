@@ -28,9 +28,13 @@ func (w Weights) Finite() bool {
 // AppendBinary appends the matrices in order of name. Each is three little-endian uint64s (the
 // name's length, rows, columns), the name, and the values row by row as little-endian float64s.
 func (w Weights) AppendBinary(b []byte) ([]byte, error) {
+	size := 0
+	for name, m := range w {
+		size += 24 + len(name) + 8*m.Rows*m.Cols
+	}
+	b = slices.Grow(b, size)
 	for _, name := range slices.Sorted(maps.Keys(w)) {
 		m := w[name]
-		b = slices.Grow(b, 24+len(name)+8*m.Rows*m.Cols)
 		for _, n := range []int{len(name), m.Rows, m.Cols} {
 			b = binary.LittleEndian.AppendUint64(b, uint64(n))
 		}

@@ -3,7 +3,6 @@ package linalg
 import (
 	"context"
 	"math"
-	"sync"
 
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/parallel"
@@ -29,21 +28,23 @@ func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []i
 	batch := min(searchProbes, searchValues/max(1, longest, len(ends)*len(dims)), probes.Rows/parallel.Workers(ctx))
 	batch = max(1, batch/size.Probes) * size.Probes
 	return parallel.Ranges(ctx, probes.Rows, batch, func(lo, hi int) error {
-		s := searchPool.Get().(*search)
-		defer searchPool.Put(s)
-		s.load(probes.Slice(lo, hi, 0, longest))
+		width := size.Padded(hi - lo)
 		// A sweep whose minima would not fit is made in several passes.
-		perPass := max(1, 4*searchValues/max(1, len(ends)*s.probes.Rows))
+		perPass := min(len(dims), max(1, 4*searchValues/max(1, len(ends)*width)))
+		s, dist := search{Borrow(width, longest), Borrow(perPass*len(ends), width)}, Borrow(hi-lo, len(ends))
+		defer Release(s.probes)
+		defer Release(s.best)
+		defer Release(dist)
+		s.load(probes.Slice(lo, hi, 0, longest))
 		for first := 0; first < len(dims); first += perPass {
 			pass := dims[first:min(first+perPass, len(dims))]
 			if err := s.scan(ctx, gallery, ends, pass); err != nil {
 				return err
 			}
-			s.dist = s.dist.Reuse(hi-lo, len(ends))
 			for v := range pass {
-				s.best.Slice(v*len(ends), (v+1)*len(ends), 0, hi-lo).TransposeInto(s.dist)
-				kernel.Sqrt(s.dist.Data)
-				if err := emit(first+v, lo, s.dist); err != nil {
+				s.best.Slice(v*len(ends), (v+1)*len(ends), 0, hi-lo).TransposeInto(dist)
+				kernel.Sqrt(dist.Data)
+				if err := emit(first+v, lo, dist); err != nil {
 					return err
 				}
 			}
@@ -56,14 +57,10 @@ func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []i
 type search struct {
 	probes Matrix // padded to whole vectors; each run of rows that the kernel takes at once is stored transposed
 	best   Matrix // squared distances: a row for each prefix and group, a column for each probe
-	dist   Matrix
 }
-
-var searchPool = sync.Pool{New: func() any { return new(search) }}
 
 func (s *search) load(probes Matrix) {
 	size := kernel.Sizes()
-	s.probes = s.probes.Reuse(size.Padded(probes.Rows), probes.Cols)
 	clear(s.probes.Data)
 	for top := 0; top < probes.Rows; top += size.Probes {
 		run := probes.RowRange(top, min(top+size.Probes, probes.Rows))
@@ -74,7 +71,6 @@ func (s *search) load(probes Matrix) {
 // scan fills s.best for the prefixes dims.
 func (s *search) scan(ctx context.Context, gallery Matrix, ends, dims []int) error {
 	size, width := kernel.Sizes(), s.probes.Rows
-	s.best = s.best.Reuse(len(dims)*len(ends), width)
 	fill(s.best.Data, math.Inf(1))
 
 	k := kernel.Search{GalleryRow: gallery.Stride, Dims: dims, BestStep: len(ends) * width}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/binary"
 	"io"
+	"sync"
 
 	"example.com/runpipe/internal/wire"
 )
@@ -33,15 +34,19 @@ type draft struct {
 	bytes   int64
 }
 
+var packWriters = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 256<<10) }}
+
 // write writes the pack and sets its entries' offsets.
 func (d *draft) write(w io.Writer, dataset string) (fileName, error) {
-	directory := wire.AppendString(nil, dataset)
+	directory := wire.AppendString(make([]byte, 0, 96*len(d.entries)), dataset)
 	for _, e := range d.entries {
 		directory = append(append(directory, e.key[:]...), e.digest[:]...)
 		directory = wire.AppendString(wire.AppendInt(directory, int(e.size)), e.label)
 	}
 	// A bufio.Writer keeps its first error for Flush.
-	out := bufio.NewWriterSize(w, int(min(d.bytes, 128<<10)))
+	out := packWriters.Get().(*bufio.Writer)
+	defer packWriters.Put(out)
+	out.Reset(w)
 	_, _ = out.Write(binary.LittleEndian.AppendUint64(nil, uint64(len(directory))))
 	_, _ = out.Write(directory)
 	offset := int64(8 + len(directory))

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
-	"sync"
 
 	"example.com/runpipe/internal/linalg"
 )
@@ -31,24 +31,23 @@ func (f *Features) texts() [len(textColumns)]*[]string {
 type FeatureWriter struct {
 	w      io.Writer
 	format Format
+	most   int // rows that will ever come, as far as is known
 	table  *Writer
 
 	// The rows that wait to be written. Each row of byColumn is a feature.
 	waiting  int
 	texts    [len(textColumns)][]string
-	byColumn *linalg.Matrix
+	byColumn linalg.Matrix
 }
-
-var columnBuffers = sync.Pool{New: func() any { return new(linalg.Matrix) }}
 
 // NewFeatureWriter starts a table in w, as Arrow, Parquet or CSV. The first batch decides its columns and metadata.
 func NewFeatureWriter(w io.Writer, format Format) *FeatureWriter {
-	return &FeatureWriter{w: w, format: format}
+	return &FeatureWriter{w: w, format: format, most: math.MaxInt}
 }
 
 // WriteFeatures writes a whole table.
 func WriteFeatures(w io.Writer, format Format, f *Features) error {
-	fw := NewFeatureWriter(w, format)
+	fw := &FeatureWriter{w: w, format: format, most: f.Values.Rows}
 	if err := fw.Write(f); err != nil {
 		return err
 	}
@@ -56,11 +55,12 @@ func WriteFeatures(w io.Writer, format Format, f *Features) error {
 }
 
 func (fw *FeatureWriter) start(f *Features) (err error) {
+	rows := min(fw.most, batchRows(fw.format, f.Values.Cols))
 	schema := Schema{Metadata: f.Metadata, Columns: make([]Column, 0, len(textColumns)+f.Values.Cols)}
 	for i, texts := range f.texts() {
 		if *texts != nil {
 			schema.Columns = append(schema.Columns, Column{Name: textColumns[i], Type: Text})
-			fw.texts[i] = make([]string, 0, min(len(*texts), batchRows(fw.format, f.Values.Cols)))
+			fw.texts[i] = make([]string, 0, min(len(*texts), rows))
 		}
 	}
 	for j := range f.Values.Cols {
@@ -69,8 +69,7 @@ func (fw *FeatureWriter) start(f *Features) (err error) {
 	if fw.table, err = NewWriter(fw.w, fw.format, schema); err != nil {
 		return err
 	}
-	fw.byColumn = columnBuffers.Get().(*linalg.Matrix)
-	*fw.byColumn = fw.byColumn.Reuse(f.Values.Cols, batchRows(fw.format, f.Values.Cols))
+	fw.byColumn = linalg.Borrow(f.Values.Cols, rows)
 	return nil
 }
 
@@ -147,13 +146,12 @@ func (fw *FeatureWriter) Close() error {
 	if fw.table == nil {
 		return errors.New("a feature table needs a batch, if only an empty one, to give it columns")
 	}
-	if fw.byColumn != nil {
-		err := fw.flush()
-		columnBuffers.Put(fw.byColumn)
-		fw.byColumn = nil
-		if err != nil {
+	if fw.waiting > 0 {
+		if err := fw.flush(); err != nil {
 			return err
 		}
 	}
+	linalg.Release(fw.byColumn)
+	fw.byColumn = linalg.Matrix{}
 	return fw.table.Close()
 }

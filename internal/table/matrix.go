@@ -24,7 +24,7 @@ func ReadMatrix(data []byte) (_ linalg.Matrix, err error) {
 			return linalg.Matrix{}, errDamaged
 		}
 	}
-	m, top := linalg.New(rows, cols), 0
+	m, top := linalg.Borrow(rows, cols), 0
 	for _, batch := range batches {
 		batch.copyLastColumns(m.RowRange(top, top+batch.rows()))
 		top += batch.rows()

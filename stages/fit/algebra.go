@@ -4,23 +4,12 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
-
-// scratch recycles working matrices: fresh memory would cost a small fit as much as its arithmetic.
-var scratch = sync.Pool{New: func() any { return new(stages.Matrix) }}
-
-// borrow returns a matrix of unspecified values, for the caller to put back in scratch.
-func borrow(rows, cols int) *stages.Matrix {
-	m := scratch.Get().(*stages.Matrix)
-	*m = m.Reuse(rows, cols)
-	return m
-}
 
 func fill(v []float64, value float64) {
 	for i := range v {
@@ -53,7 +42,8 @@ func meanInto(dst []float64, rows stages.Matrix) {
 // contrasts returns Helmert's contrasts of the L rows: row j sets the weighted mean of rows 0 to j against row j+1.
 // They have the same scatter as the rows have about their weighted mean, in one row fewer.
 func contrasts(rows stages.Matrix, weight func(row int) float64) stages.Matrix {
-	out := linalg.New(rows.Rows-1, rows.Cols)
+	out := linalg.Borrow(rows.Rows-1, rows.Cols)
+	clear(out.Data)
 	mean, total := slices.Clone(rows.Row(0)), weight(0)
 	for j := range out.Rows {
 		next, w := rows.Row(j+1), weight(j+1)
@@ -103,11 +93,11 @@ func scaledAxes(ctx context.Context, y stages.Matrix) (stages.Matrix, error) {
 	if y.Rows < y.Cols {
 		side, add = y.Rows, linalg.AddGram
 	}
-	square := borrow(side, side)
-	defer scratch.Put(square)
+	square := linalg.Borrow(side, side)
+	defer linalg.Release(square)
 	clear(square.Data)
-	add(ctx, *square, y)
-	values, vectors, err := linalg.Eigen(ctx, *square, func(values []float64) (rank int) {
+	add(ctx, square, y)
+	values, vectors, err := linalg.Eigen(ctx, square, func(values []float64) (rank int) {
 		for rank < len(values) && values[rank] > 1e-14*values[0] {
 			rank++
 		}

@@ -134,10 +134,14 @@ func (m *Model) searchDiscriminants(ctx context.Context, p *Problem, probes []in
 	if err != nil {
 		return err
 	}
+	if _, kept := m.Weights[galleryName]; !kept {
+		defer linalg.Release(samples.points)
+	}
 	coordinates, err := project.Apply(ctx, p.Features, p.Train, probes)
 	if err != nil {
 		return err
 	}
+	defer linalg.Release(coordinates)
 	return eachSweep(variants, dims, func(s search, variants sweep) error {
 		g := samples
 		if s.byMean {

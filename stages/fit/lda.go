@@ -90,21 +90,22 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 		return nil, errNoSpread
 	}
 	shrink, shift := v.shrinkage(s, p)
-	factor := borrow(p.cols(), p.cols())
-	defer scratch.Put(factor)
-	if !factorShifted(ctx, *factor, 1-shrink, sw.scatter, shift) {
+	factor := linalg.Borrow(p.cols(), p.cols())
+	defer linalg.Release(factor)
+	if !factorShifted(ctx, factor, 1-shrink, sw.scatter, shift) {
 		return nil, errIllConditioned(shrink)
 	}
-	if err := checkCondition(ctx, sw.scatter, *factor, shrink, shift); err != nil {
+	if err := checkCondition(ctx, sw.scatter, factor, shrink, shift); err != nil {
 		return nil, err
 	}
 	whitened := contrasts(m.class, p.size)
-	linalg.SolveLower(ctx, *factor, whitened)
+	defer linalg.Release(whitened)
+	linalg.SolveLower(ctx, factor, whitened)
 	directions, err := scaledAxes(ctx, whitened)
 	if err != nil {
 		return nil, err
 	}
-	linalg.SolveLowerT(ctx, *factor, directions)
+	linalg.SolveLowerT(ctx, factor, directions)
 	for i := range directions.Rows {
 		w := directions.Row(i)
 		divide(w, math.Sqrt(linalg.Dot(w, w)))

@@ -29,15 +29,15 @@ func wideLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 		return nil, errNoSpread
 	}
 	shrink, shift := v.shrinkage(s, p)
-	factor := borrow(g.k.Rows, g.k.Cols)
-	defer scratch.Put(factor)
-	if v.trace > maxCondition*shift || !factorShifted(ctx, *factor, 1-shrink, g.k, shift) {
+	factor := linalg.Borrow(g.k.Rows, g.k.Cols)
+	defer linalg.Release(factor)
+	if v.trace > maxCondition*shift || !factorShifted(ctx, factor, 1-shrink, g.k, shift) {
 		return nil, errIllConditioned(shrink)
 	}
 	c := contrasts(p.indicators(func(size float64) float64 { return 1 / size }), p.size)
 	z := c.Clone()
-	linalg.SolveLower(ctx, *factor, z)
-	linalg.SolveLowerT(ctx, *factor, z)
+	linalg.SolveLower(ctx, factor, z)
+	linalg.SolveLowerT(ctx, factor, z)
 
 	// As a Z K C' = I - b Z C', the matrix -Z C' has the same eigenvectors in the same order. It spares a
 	// product with K, and keeps apart the best directions, but it says nothing once a is next to zero.

@@ -97,8 +97,8 @@ func (p *Problem) scatterOf(ctx context.Context, m means, lo, hi int) (within, e
 	const blockRows = 256
 	d := p.cols()
 	sum := within{scatter: linalg.New(d, d)}
-	buffer := borrow(min(blockRows, hi-lo), d)
-	defer scratch.Put(buffer)
+	buffer := linalg.Borrow(min(blockRows, hi-lo), d)
+	defer linalg.Release(buffer)
 	for ; lo < hi; lo += blockRows {
 		block := buffer.RowRange(0, min(blockRows, hi-lo))
 		if err := p.Features.Rows(ctx, p.Train[lo:lo+block.Rows], block); err != nil {

@@ -93,9 +93,9 @@ func (p *Problem) searchByDot(ctx context.Context, probes []int, cosine bool, me
 		if err != nil {
 			return err
 		}
-		dots := borrow(hi-lo, len(p.Train))
-		defer scratch.Put(dots)
-		if err := p.Features.Dot(ctx, probes[lo:hi], p.Train, *dots); err != nil {
+		dots := linalg.Borrow(hi-lo, len(p.Train))
+		defer linalg.Release(dots)
+		if err := p.Features.Dot(ctx, probes[lo:hi], p.Train, dots); err != nil {
 			return err
 		}
 		scores := linalg.New(hi-lo, p.Classes)

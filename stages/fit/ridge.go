@@ -115,12 +115,12 @@ func solveRidge(ctx context.Context, a stages.Matrix, lambda float64, n int, b s
 	if a.Trace() == 0 {
 		return errSameMeans
 	}
-	factor := borrow(a.Rows, a.Cols)
-	defer scratch.Put(factor)
-	if least := float64(n) / maxCondition; lambda < least || !factorShifted(ctx, *factor, 1, a, lambda*a.Trace()/float64(n)) {
+	factor := linalg.Borrow(a.Rows, a.Cols)
+	defer linalg.Release(factor)
+	if least := float64(n) / maxCondition; lambda < least || !factorShifted(ctx, factor, 1, a, lambda*a.Trace()/float64(n)) {
 		return fmt.Errorf("ridge:lambda=%g is too small to solve with these %d rows; raise it, as to the default of 0.3", lambda, n)
 	}
-	linalg.SolveLower(ctx, *factor, b)
-	linalg.SolveLowerT(ctx, *factor, b)
+	linalg.SolveLower(ctx, factor, b)
+	linalg.SolveLowerT(ctx, factor, b)
 	return nil
 }

@@ -125,7 +125,7 @@ func (sb singularBasis) project(ctx context.Context, images stages.Images, rows 
 	}
 	tables := make([]stages.Matrix, len(corners))
 	for i, c := range corners {
-		tables[i] = stages.NewMatrix(len(rows), c.columns())
+		tables[i] = linalg.Borrow(len(rows), c.columns())
 	}
 	const stackValues = 1 << 13
 	k, width := sb.v.Rows, sb.v.Cols

@@ -40,7 +40,7 @@ type Method struct {
 	Accepts func(s stages.Spec, size stages.Size) error
 	// Learn is nil if the method learns nothing.
 	Learn func(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error)
-	// Apply returns a row of features for each of rows, which may be none.
+	// Apply returns a new matrix, with a row of features for each of rows, which may be none.
 	Apply func(ctx context.Context, b *Basis, x *stages.Features, train, rows []int) (stages.Matrix, error)
 	// Standalone is nil unless Apply reads the training rows. It returns weights with which it will not.
 	Standalone func(ctx context.Context, b *Basis, x *stages.Features, train []int) (stages.Weights, error)

@@ -29,26 +29,24 @@ func batchRows(width, m int) int {
 }
 
 // Apply maps the listed rows of x, giving len(rows) x m. It reads train only if m.OnRows.
-// A row's bits do not depend on the other rows.
+// A row's bits do not depend on the other rows. The caller may [linalg.Release] the result.
 func (m Map) Apply(ctx context.Context, x *stages.Features, train, rows []int) (linalg.Matrix, error) {
-	out := linalg.New(len(rows), m.Coef.Rows)
+	out := linalg.Borrow(len(rows), m.Coef.Rows)
 	if out.Cols == 0 {
 		return out, ctx.Err()
 	}
-	size := min(batchRows(m.Coef.Cols, m.Coef.Rows), max(len(rows), 1))
-	newBatch := func() *linalg.Matrix { return new(linalg.Matrix) }
-	return out, parallel.ForWith(ctx, (len(rows)+size-1)/size, newBatch, func(batch *linalg.Matrix, i int) (err error) {
-		lo, hi := i*size, min(len(rows), (i+1)*size)
-		*batch = batch.Reuse(hi-lo, m.Coef.Cols)
+	return out, parallel.Ranges(ctx, len(rows), batchRows(m.Coef.Cols, m.Coef.Rows), func(lo, hi int) (err error) {
+		batch := linalg.Borrow(hi-lo, m.Coef.Cols)
+		defer linalg.Release(batch)
 		if m.OnRows {
-			err = x.Dot(ctx, rows[lo:hi], train, *batch)
+			err = x.Dot(ctx, rows[lo:hi], train, batch)
 		} else {
-			err = x.Rows(ctx, rows[lo:hi], *batch)
+			err = x.Rows(ctx, rows[lo:hi], batch)
 		}
 		if err != nil {
 			return err
 		}
-		linalg.MulABt(ctx, out.RowRange(lo, hi), *batch, m.Coef)
+		linalg.MulABt(ctx, out.RowRange(lo, hi), batch, m.Coef)
 		for r := lo; r < hi && len(m.Offset) > 0; r++ {
 			linalg.Axpy(1, m.Offset, out.Row(r))
 		}
