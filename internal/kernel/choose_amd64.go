@@ -4,6 +4,7 @@ package kernel
 
 import (
 	"math"
+	"sync"
 
 	"golang.org/x/sys/cpu"
 )
@@ -87,14 +88,14 @@ func axpy(alpha float64, x, y []float64) {
 	}
 }
 
-func sqrt(x []float64) {
+func minusSqrt(x []float64) {
 	switch active {
 	case AVX512:
-		sqrtAVX512(x)
+		minusSqrtAVX512(x)
 	case AVX2:
-		sqrtAVX2(x)
+		minusSqrtAVX2(x)
 	default:
-		sqrtGo(x)
+		minusSqrtGo(x)
 	}
 }
 
@@ -243,3 +244,39 @@ func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) 
 	}
 	copyRowsAVX2(dst, dstRow, src, srcRow, rows, cols)
 }
+
+func levels(dst []int32, scores []float64) {
+	if active == Portable {
+		levelsGo(dst, scores)
+		return
+	}
+	levelsAVX2(dst, scores)
+}
+
+func rivals(scores []float64, own float64) (above, equal int) {
+	if active == Portable {
+		return rivalsGo(scores, own)
+	}
+	return rivalsAVX2(scores, own)
+}
+
+func sift(dst, values []int32, least int32) int {
+	if active == Portable {
+		return siftGo(dst, values, least)
+	}
+	return siftAVX2(dst, values, least, keptLanes())
+}
+
+// keptLanes lists, for each byte, the places of its zero bits.
+var keptLanes = sync.OnceValue(func() *[256][8]byte {
+	var table [256][8]byte
+	for dropped := range table {
+		kept := table[dropped][:0]
+		for lane := range byte(8) {
+			if dropped>>lane&1 == 0 {
+				kept = append(kept, lane)
+			}
+		}
+	}
+	return &table
+})

@@ -10,7 +10,7 @@ func mulWords(t *Tile)                   { mulWordsGo(t) }
 func nearest(s *Search)                  { nearestGo(s) }
 func dot(a, b []float64) float64         { return dotGo(a, b) }
 func axpy(alpha float64, x, y []float64) { axpyGo(alpha, x, y) }
-func sqrt(x []float64)                   { sqrtGo(x) }
+func minusSqrt(x []float64)              { minusSqrtGo(x) }
 func addBytes(sums []uint32, pix []byte) { addBytesGo(sums, pix) }
 func dotBytes(a, b []byte) uint32        { return dotBytesGo(a, b) }
 
@@ -42,3 +42,7 @@ func countBelow(counts []int64, shifts, q, e []float64, floor, ceiling float64) 
 func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
 	copyRowsGo(dst, dstRow, src, srcRow, rows, cols)
 }
+
+func levels(dst []int32, scores []float64)                    { levelsGo(dst, scores) }
+func rivals(scores []float64, own float64) (above, equal int) { return rivalsGo(scores, own) }
+func sift(dst, values []int32, least int32) int               { return siftGo(dst, values, least) }

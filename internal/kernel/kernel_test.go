@@ -159,9 +159,9 @@ func TestVectors(t *testing.T) {
 			for i, v := range y {
 				y[i], want[i] = math.Abs(v), math.Abs(v)
 			}
-			Sqrt(y[:n])
-			sqrtGo(want[:n])
-			requireEqual(t, y, want, "Sqrt", n)
+			MinusSqrt(y[:n])
+			minusSqrtGo(want[:n])
+			requireEqual(t, y, want, "MinusSqrt", n)
 
 			a, b := pixels(n + 9)[:n], pixels(n+9)
 			requireEqual(t, []uint64{DotBytes(a, b)}, []uint64{uint64(dotBytesGo(a, b))}, "DotBytes", n)

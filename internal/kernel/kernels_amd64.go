@@ -23,7 +23,7 @@ func dotAVX2(a []float64, b []float64) float64
 func axpyAVX2(alpha float64, x []float64, y []float64)
 
 //go:noescape
-func sqrtAVX2(x []float64)
+func minusSqrtAVX2(x []float64)
 
 //go:noescape
 func addBytesAVX2(sums []uint32, pix []byte)
@@ -79,7 +79,7 @@ func dotAVX512(a []float64, b []float64) float64
 func axpyAVX512(alpha float64, x []float64, y []float64)
 
 //go:noescape
-func sqrtAVX512(x []float64)
+func minusSqrtAVX512(x []float64)
 
 //go:noescape
 func addBytesAVX512(sums []uint32, pix []byte)
@@ -115,6 +115,15 @@ func countBelowAVX512(counts []int64, shifts []float64, q []float64, e []float64
 //
 //go:noescape
 func peakAVX512(rounds int)
+
+//go:noescape
+func levelsAVX2(dst []int32, scores []float64)
+
+//go:noescape
+func rivalsAVX2(scores []float64, own float64) (above int, equal int)
+
+//go:noescape
+func siftAVX2(dst []int32, values []int32, least int32, keptLanes *[256][8]byte) int
 
 //go:noescape
 func transposeAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)

@@ -2542,16 +2542,18 @@ skip243:
 	VZEROUPPER
 	RET
 
-// func sqrtAVX2(x []float64)
+// func minusSqrtAVX2(x []float64)
 // Requires: AVX
-TEXT ·sqrtAVX2(SB), NOSPLIT, $0-24
-	MOVQ x_base+0(FP), AX
-	MOVQ x_len+8(FP), CX
-	CMPQ CX, $0x00000004
-	JLT  skip245
+TEXT ·minusSqrtAVX2(SB), NOSPLIT, $0-24
+	MOVQ   x_base+0(FP), AX
+	VXORPD Y1, Y1, Y1
+	MOVQ   x_len+8(FP), CX
+	CMPQ   CX, $0x00000004
+	JLT    skip245
 
 loop244:
 	VSQRTPD (AX), Y0
+	VSUBPD  Y0, Y1, Y0
 	VMOVUPD Y0, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
@@ -8822,16 +8824,18 @@ skip628:
 	VZEROUPPER
 	RET
 
-// func sqrtAVX512(x []float64)
-// Requires: AVX, AVX512F
-TEXT ·sqrtAVX512(SB), NOSPLIT, $0-24
-	MOVQ x_base+0(FP), AX
-	MOVQ x_len+8(FP), CX
-	CMPQ CX, $0x00000008
-	JLT  skip630
+// func minusSqrtAVX512(x []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·minusSqrtAVX512(SB), NOSPLIT, $0-24
+	MOVQ   x_base+0(FP), AX
+	VXORPD Z1, Z1, Z1
+	MOVQ   x_len+8(FP), CX
+	CMPQ   CX, $0x00000008
+	JLT    skip630
 
 loop629:
 	VSQRTPD (AX), Z0
+	VSUBPD  Z0, Z1, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
@@ -10213,6 +10217,106 @@ loop690:
 	VZEROUPPER
 	RET
 
+// func levelsAVX2(dst []int32, scores []float64)
+// Requires: AVX
+TEXT ·levelsAVX2(SB), NOSPLIT, $0-48
+	MOVQ     dst_base+0(FP), AX
+	MOVQ     scores_base+24(FP), CX
+	VPXOR    X0, X0, X0
+	VPCMPEQD X0, X0, X0
+	VPSRLD   $0x01, X0, X0
+	MOVQ     scores_len+32(FP), DX
+	CMPQ     DX, $0x00000004
+	JLT      skip692
+
+loop691:
+	VCVTPD2PSY (CX), X1
+	VPAND      X0, X1, X2
+	VPSIGND    X1, X2, X2
+	VMOVDQU    X2, (AX)
+	ADDQ       $0x00000020, CX
+	ADDQ       $0x00000010, AX
+	SUBQ       $0x00000004, DX
+	CMPQ       DX, $0x00000004
+	JGE        loop691
+
+skip692:
+	VZEROUPPER
+	RET
+
+// func rivalsAVX2(scores []float64, own float64) (above int, equal int)
+// Requires: AVX, AVX2
+TEXT ·rivalsAVX2(SB), NOSPLIT, $0-48
+	MOVQ         scores_base+0(FP), AX
+	VBROADCASTSD own+24(FP), Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	MOVQ         scores_len+8(FP), CX
+	CMPQ         CX, $0x00000004
+	JLT          skip694
+
+loop693:
+	VCMPPD $0x11, (AX), Y0, Y3
+	VPSUBQ Y3, Y1, Y1
+	VCMPPD $0x00, (AX), Y0, Y3
+	VPSUBQ Y3, Y2, Y2
+	ADDQ   $0x00000020, AX
+	SUBQ   $0x00000004, CX
+	CMPQ   CX, $0x00000004
+	JGE    loop693
+
+skip694:
+	VMOVAPD      Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VPADDQ       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VPADDQ       X1, X0, X0
+	VBROADCASTSD X0, Y0
+	VMOVQ        X0, AX
+	MOVQ         AX, above+32(FP)
+	VMOVAPD      Y2, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VPADDQ       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VPADDQ       X1, X0, X0
+	VBROADCASTSD X0, Y0
+	VMOVQ        X0, AX
+	MOVQ         AX, equal+40(FP)
+	VZEROUPPER
+	RET
+
+// func siftAVX2(dst []int32, values []int32, least int32, keptLanes *[256][8]byte) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·siftAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         keptLanes+56(FP), DX
+	VBROADCASTSS least+48(FP), Y0
+	XORQ         BX, BX
+	MOVQ         values_len+32(FP), DI
+	CMPQ         DI, $0x00000008
+	JLT          skip696
+
+loop695:
+	VMOVUPD   (CX), Y2
+	VPCMPGTD  Y2, Y0, Y1
+	VMOVMSKPS Y1, SI
+	VPMOVZXBD (DX)(SI*8), Y1
+	VPERMD    Y2, Y1, Y2
+	VMOVDQU   Y2, (AX)(BX*4)
+	XORQ      $0x000000ff, SI
+	POPCNTQ   SI, SI
+	ADDQ      SI, BX
+	ADDQ      $0x00000020, CX
+	SUBQ      $0x00000008, DI
+	CMPQ      DI, $0x00000008
+	JGE       loop695
+
+skip696:
+	MOVQ BX, ret+64(FP)
+	VZEROUPPER
+	RET
+
 // func transposeAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
 // Requires: AVX
 TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
@@ -10230,9 +10334,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip692
+	JLT   skip698
 
-loop691:
+loop697:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -10271,11 +10375,11 @@ loop691:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop691
+	JGE            loop697
 
-skip692:
+skip698:
 	TESTQ          R10, R10
-	JZ             skip693
+	JZ             skip699
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -10315,7 +10419,7 @@ skip692:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip693:
+skip699:
 	VZEROUPPER
 	RET
 
@@ -10333,21 +10437,21 @@ TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
 	SUBQ $0x20, SI
 	MOVQ rows+64(FP), DI
 
-loop694:
+loop700:
 	XORQ R8, R8
 
-vector695:
+vector701:
 	VMOVUPD (DX)(R8*1), Y0
 	VMOVUPD Y0, (AX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, SI
-	JLT     vector695
+	JLT     vector701
 	VMOVUPD (DX)(SI*1), Y0
 	VMOVUPD Y0, (AX)(SI*1)
 	ADDQ    BX, DX
 	ADDQ    CX, AX
 	DECQ    DI
-	JNZ     loop694
+	JNZ     loop700
 	VZEROUPPER
 	RET
 
@@ -10363,9 +10467,9 @@ TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
 	VXORPD       Y4, Y4, Y4
 	MOVQ         poles_len+8(FP), DX
 	CMPQ         DX, $0x00000004
-	JLT          skip697
+	JLT          skip703
 
-loop696:
+loop702:
 	VMOVUPD     (AX), Y5
 	VSUBPD      Y0, Y5, Y5
 	VSUBPD      Y1, Y5, Y5
@@ -10377,9 +10481,9 @@ loop696:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop696
+	JGE         loop702
 
-skip697:
+skip703:
 	VHADDPD    Y4, Y3, Y0
 	VHADDPD    Y4, Y3, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2

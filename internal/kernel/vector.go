@@ -25,16 +25,16 @@ func axpyGo(alpha float64, x, y []float64) {
 	}
 }
 
-// Sqrt replaces each value with its square root.
-func Sqrt(x []float64) {
+// MinusSqrt replaces each value with 0 minus its square root, which is never -0.
+func MinusSqrt(x []float64) {
 	whole := len(x) &^ (Sizes().Lanes - 1)
-	sqrt(x[:whole])
-	sqrtGo(x[whole:])
+	minusSqrt(x[:whole])
+	minusSqrtGo(x[whole:])
 }
 
-func sqrtGo(x []float64) {
+func minusSqrtGo(x []float64) {
 	for i, v := range x {
-		x[i] = math.Sqrt(v)
+		x[i] = 0 - math.Sqrt(v)
 	}
 }
 

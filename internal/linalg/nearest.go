@@ -14,13 +14,13 @@ const (
 	galleryRun   = 1 << 14 // the float64s of gallery that stay in cache while a batch passes over them
 )
 
-// NearestInGroups finds the Euclidean distance from each probe to each group's nearest gallery row.
+// NearestInGroups scores each probe against each group by minus the Euclidean distance to its nearest gallery row.
 // The gallery is sorted by group, and group g ends before row ends[g]. An empty group is infinitely far.
 //
-// For each prefix length dims[v] (rising) and each batch of probes, emit gets the distances (batch x groups)
-// in the first dims[v] columns. It may be called concurrently on disjoint probes, and may overwrite dist,
-// which lasts only until it returns. A distance's bits do not depend on the batch or on the other dims.
-func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []int, emit func(v, firstProbe int, dist Matrix) error) error {
+// For each prefix length dims[v] (rising) and each batch of probes, emit gets the scores (batch x groups)
+// in the first dims[v] columns. It may be called concurrently on disjoint probes, and may overwrite the scores,
+// which last only until it returns. A score's bits do not depend on the batch or on the other dims.
+func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []int, emit func(v, firstProbe int, scores Matrix) error) error {
 	if len(dims) == 0 {
 		return ctx.Err()
 	}
@@ -31,10 +31,10 @@ func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []i
 		width := size.Padded(hi - lo)
 		// A sweep whose minima would not fit is made in several passes.
 		perPass := min(len(dims), max(1, 4*searchValues/max(1, len(ends)*width)))
-		s, dist := search{Borrow(width, longest), Borrow(perPass*len(ends), width)}, Borrow(hi-lo, len(ends))
+		s, scores := search{Borrow(width, longest), Borrow(perPass*len(ends), width)}, Borrow(hi-lo, len(ends))
 		defer Release(s.probes)
 		defer Release(s.best)
-		defer Release(dist)
+		defer Release(scores)
 		s.load(probes.Slice(lo, hi, 0, longest))
 		for first := 0; first < len(dims); first += perPass {
 			pass := dims[first:min(first+perPass, len(dims))]
@@ -42,9 +42,9 @@ func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []i
 				return err
 			}
 			for v := range pass {
-				s.best.Slice(v*len(ends), (v+1)*len(ends), 0, hi-lo).TransposeInto(dist)
-				kernel.Sqrt(dist.Data)
-				if err := emit(first+v, lo, dist); err != nil {
+				s.best.Slice(v*len(ends), (v+1)*len(ends), 0, hi-lo).TransposeInto(scores)
+				kernel.MinusSqrt(scores.Data)
+				if err := emit(first+v, lo, scores); err != nil {
 					return err
 				}
 			}

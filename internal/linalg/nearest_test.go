@@ -13,16 +13,16 @@ import (
 	"example.com/runpipe/internal/parallel"
 )
 
-// groupDistances collects what NearestInGroups emits. It adds them up, so that a repeat shows.
+// groupDistances collects the distances that NearestInGroups emits. It adds them up, so that a repeat shows.
 func groupDistances(t *testing.T, workers int, probes, gallery Matrix, ends, dims []int) []Matrix {
 	all := make([]Matrix, len(dims))
 	for v := range all {
 		all[v] = New(probes.Rows, len(ends))
 	}
-	err := NearestInGroups(parallel.WithWorkers(t.Context(), workers), probes, gallery, ends, dims, func(v, first int, dist Matrix) error {
-		for i := range dist.Rows {
-			floats.Add(all[v].Row(first+i), dist.Row(i))
-			clear(dist.Row(i))
+	err := NearestInGroups(parallel.WithWorkers(t.Context(), workers), probes, gallery, ends, dims, func(v, first int, scores Matrix) error {
+		for i := range scores.Rows {
+			floats.Sub(all[v].Row(first+i), scores.Row(i))
+			clear(scores.Row(i))
 		}
 		return nil
 	})

@@ -103,23 +103,14 @@ type textBuffer struct {
 }
 
 func (b *textBuffer) array(v Values) (arrow.Array, error) {
-	size := 0
-	for row := range v.length {
-		size += len(v.text(nil, row))
-	}
-	b.offsets = append(slices.Grow(b.offsets[:0], v.length+1), 0)
-	b.bytes = slices.Grow(b.bytes[:0], size)
-	splitsRune := false
-	for row := range v.length {
-		text := v.text(nil, row)
-		splitsRune = splitsRune || text != "" && !utf8.RuneStart(text[0])
-		b.add(text)
-	}
+	b.fill(v)
+	splitsRune := slices.ContainsFunc(b.offsets, func(at int32) bool { return uint(at) < uint(len(b.bytes)) && !utf8.RuneStart(b.bytes[at]) })
 	if splitsRune || !utf8.Valid(b.bytes) { // one check of all the rows is far quicker than one for each
-		b.offsets, b.bytes = b.offsets[:1], b.bytes[:0]
-		for row := range v.length {
-			b.add(validText(v.text(nil, row)))
+		mended := make([]string, v.length)
+		for row := range mended {
+			mended[row] = validText(v.text(nil, row))
 		}
+		b.fill(Texts(mended))
 	}
 	if len(b.bytes) > math.MaxInt32 {
 		return nil, errors.New("a batch has over 2 GiB of text in one column")
@@ -127,7 +118,11 @@ func (b *textBuffer) array(v Values) (arrow.Array, error) {
 	return wrap(Text, v.length, raw.Bytes(b.offsets), b.bytes), nil
 }
 
-func (b *textBuffer) add(text string) {
-	b.bytes = append(b.bytes, text...)
-	b.offsets = append(b.offsets, int32(len(b.bytes)))
+func (b *textBuffer) fill(v Values) {
+	offsets, bytes := slices.Grow(b.offsets[:0], v.length+1)[:v.length+1], slices.Grow(b.bytes[:0], 8*v.length)
+	for row := range v.length {
+		bytes = append(bytes, v.text(nil, row)...)
+		offsets[row+1] = int32(len(bytes))
+	}
+	b.offsets, b.bytes = offsets, bytes
 }

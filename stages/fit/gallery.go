@@ -89,14 +89,8 @@ func (g gallery) means() gallery {
 func (g gallery) score(ctx context.Context, probes stages.Matrix, first int, cosine bool, variants sweep, emit func(Batch) error) error {
 	dims := slices.Sorted(maps.Keys(variants))
 	if !cosine {
-		return linalg.NearestInGroups(ctx, probes, g.points, g.ends, dims, func(v, lo int, dist stages.Matrix) error {
-			for i := range dist.Rows {
-				row := dist.Row(i)
-				for c, distance := range row {
-					row[c] = 0 - distance // never -0
-				}
-			}
-			return emitTo(variants[dims[v]], first+lo, dist, emit)
+		return linalg.NearestInGroups(ctx, probes, g.points, g.ends, dims, func(v, lo int, scores stages.Matrix) error {
+			return emitTo(variants[dims[v]], first+lo, scores, emit)
 		})
 	}
 	// Each number of columns gives a point another length, so angles cannot share a search as distances do.
@@ -106,9 +100,9 @@ func (g gallery) score(ctx context.Context, probes stages.Matrix, first int, cos
 		negligible := g.negligible(d)
 		g.toSphere(points, g.points, negligible, d)
 		g.toSphere(units, probes, negligible, d+1)
-		err := linalg.NearestInGroups(ctx, units, points, g.ends, []int{d + 2}, func(_, lo int, dist stages.Matrix) error {
-			for i := range dist.Rows {
-				row := dist.Row(i)
+		err := linalg.NearestInGroups(ctx, units, points, g.ends, []int{d + 2}, func(_, lo int, scores stages.Matrix) error {
+			for i := range scores.Rows {
+				row := scores.Row(i)
 				for c, chord := range row {
 					row[c] = 0 - chord*chord/2 // between unit vectors, |a - b|^2 / 2 = 1 - cos
 				}
@@ -116,7 +110,7 @@ func (g gallery) score(ctx context.Context, probes stages.Matrix, first int, cos
 					fill(row, -1) // exactly, so that the tie goes to the first class
 				}
 			}
-			return emitTo(variants[d], first+lo, dist, emit)
+			return emitTo(variants[d], first+lo, scores, emit)
 		})
 		if err != nil {
 			return err

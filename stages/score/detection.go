@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/stages"
 )
 
@@ -42,10 +43,10 @@ func detectionROC(folds []stages.Fold, outcomes []*Outcome) (curve roc, known in
 			known++
 		}
 		if t.rank() == 1 {
-			named = append(named, levelOf(t.score()))
+			named = append(named, kernel.Level(t.score()))
 		}
 		if t.rank() <= 1 {
-			all = append(all, levelOf(t.score()))
+			all = append(all, kernel.Level(t.score()))
 		}
 	}
 	return trace(named, bag{levels: all}, 0), known

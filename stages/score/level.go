@@ -1,19 +1,13 @@
 package score
 
 import (
-	"math"
 	"slices"
+
+	"example.com/runpipe/internal/kernel"
 )
 
-// A level is a score rounded to float32 and renumbered so that levels sort as their scores do.
-// As integers, they can be cut into ranges with a shift.
-type level int32
-
-func levelOf(score float64) level {
-	bits := int32(math.Float32bits(float32(score)))
-	sign := bits >> 31
-	return level((bits&math.MaxInt32 ^ sign) - sign) // from sign and magnitude to two's complement
-}
+// A level is the [kernel.Level] of a score. As integers, levels can be cut into ranges with a shift.
+type level = int32
 
 // bag is a list of scores in any order or, if it has counts, of rising levels that each stand for so many scores.
 type bag struct {
@@ -42,17 +36,9 @@ func (b bag) split(cut level) (lower, upper bag) {
 	n, levels := 0, b.levels
 	for i, l := range levels {
 		levels[i], levels[n] = levels[n], l
-		n += count(l < cut)
+		n += kernel.Count(l < cut)
 	}
 	return bag{levels: levels[:n]}, bag{levels: levels[n:]}
-}
-
-// count returns 1 or 0. Adding it costs less than a branch that the CPU cannot predict.
-func count(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 // A histogram's bin is a level without its last coarseBits, which leaves a score 14 significant bits.

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 )
@@ -85,7 +86,7 @@ func TestROCEqualsCountingAtEveryThreshold(t *testing.T) {
 		traced := func(marks ...mark) roc {
 			var levels []level
 			for _, score := range slices.Concat(genuine, impostors) {
-				levels = append(levels, levelOf(score))
+				levels = append(levels, kernel.Level(score))
 			}
 			return trace(slices.Clone(levels[:len(genuine)]), bag{levels: levels}, 0, marks...)
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/stages"
 )
 
@@ -43,14 +44,11 @@ func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
 		t.identify(probe, scores.Row(i), row)
 		if t.binned {
 			for _, score := range row {
-				bins.add(levelOf(score), 1)
+				bins.add(kernel.Level(score), 1)
 			}
 			continue
 		}
-		pairs := t.outcome.pairs.levels[probe*len(row):][:len(row)]
-		for class, score := range row {
-			pairs[class] = levelOf(score)
-		}
+		kernel.Levels(t.outcome.pairs.levels[probe*len(row):], row)
 	}
 }
 
@@ -58,7 +56,7 @@ func (t *Tally) identify(probe int, scores, evidence []float64) {
 	o := t.outcome
 	best, known := slices.BinarySearch(t.present, t.truth[probe])
 	if known {
-		o.Rank[probe], o.genuine[probe] = rankOf(best, scores), levelOf(evidence[best])
+		o.Rank[probe], o.genuine[probe] = rankOf(best, scores), kernel.Level(evidence[best])
 	}
 	if o.Rank[probe] != 1 {
 		best = firstMaximum(scores)
@@ -68,14 +66,12 @@ func (t *Tally) identify(probe int, scores, evidence []float64) {
 
 // rankOf returns a class's place in the ranking, counted from 1.
 func rankOf(class int, scores []float64) int32 {
-	own, rank := scores[class], 1
-	for _, score := range scores[:class] {
-		rank += count(score >= own)
+	above, equal := kernel.Rivals(scores, scores[class])
+	earlier := 0
+	if equal > 1 {
+		_, earlier = kernel.Rivals(scores[:class], scores[class])
 	}
-	for _, score := range scores[class+1:] {
-		rank += count(score > own)
-	}
-	return int32(rank)
+	return int32(1 + above + earlier)
 }
 
 func firstMaximum(scores []float64) int {

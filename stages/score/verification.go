@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"example.com/runpipe/internal/kernel"
 )
 
 // Verification says how well one threshold on the evidence, for all people and folds, answers "is this that person?".
@@ -59,20 +61,11 @@ func verificationROC(outcomes []*Outcome, marks ...mark) roc {
 	}
 	pairs := 0
 	for _, o := range outcomes {
-		p.all, pairs = appendFrom(p.all, o.pairs.levels, least), pairs+len(o.pairs.levels)
+		n := len(p.all)
+		p.all = slices.Grow(p.all, len(o.pairs.levels))
+		p.all, pairs = p.all[:n+kernel.Sift(p.all[n:cap(p.all)], o.pairs.levels, least)], pairs+len(o.pairs.levels)
 	}
 	return trace(p.genuine, bag{levels: p.all}, int64(pairs-len(p.all)), marks...)
-}
-
-// appendFrom appends the levels that reach least.
-func appendFrom(dst, levels []level, least level) []level {
-	n := len(dst)
-	dst = slices.Grow(dst, len(levels))[:n+len(levels)]
-	for _, l := range levels {
-		dst[n] = l
-		n += count(l >= least)
-	}
-	return dst[:n]
 }
 
 func poolBins(outcomes []*Outcome) bag {

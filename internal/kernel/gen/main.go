@@ -35,7 +35,7 @@ func main() {
 		s.nearest()
 		s.dot()
 		s.axpy()
-		s.sqrt()
+		s.minusSqrt()
 		s.addBytes()
 		s.dotBytes()
 		s.addRows()
@@ -48,6 +48,9 @@ func main() {
 		s.countBelow()
 		s.peak()
 	}
+	avx2.levels()
+	avx2.rivals()
+	avx2.sift()
 	avx2.transpose()
 	avx2.copyRows()
 	avx2.poleSums()

@@ -58,13 +58,14 @@ func (s isa) axpy() {
 	leave()
 }
 
-// sqrt, addBytes and dotBytes take whole vectors, and leave the rest to their twins.
+// minusSqrt, addBytes and dotBytes take whole vectors, and leave the rest to their twins.
 
-func (s isa) sqrt() {
-	s.function("sqrt", "func(x []float64)")
-	x, roots := integer(Param("x").Base()), s.vector()
+func (s isa) minusSqrt() {
+	s.function("minusSqrt", "func(x []float64)")
+	x, roots, zero := integer(Param("x").Base()), s.vector(), s.zeros(1)[0]
 	consume(integer(Param("x").Len()), s.lanes, func() {
 		VSQRTPD(Mem{Base: x}, roots)
+		VSUBPD(roots, zero, roots)
 		VMOVUPD(roots, Mem{Base: x})
 		advance(s.bytes(1), x)
 	})

@@ -1,0 +1,64 @@
+package kernel
+
+import "math"
+
+// Level rounds a score to float32, and renumbers it so that levels sort as their scores do.
+func Level(score float64) int32 {
+	bits := int32(math.Float32bits(float32(score)))
+	sign := bits >> 31
+	return (bits&math.MaxInt32 ^ sign) - sign // from sign and magnitude to two's complement
+}
+
+// Levels sets dst[i] to the [Level] of scores[i].
+func Levels(dst []int32, scores []float64) {
+	dst = dst[:len(scores):len(dst)]
+	whole := len(scores) &^ 3
+	levels(dst, scores[:whole])
+	levelsGo(dst[whole:], scores[whole:])
+}
+
+func levelsGo(dst []int32, scores []float64) {
+	for i, score := range scores {
+		dst[i] = Level(score)
+	}
+}
+
+// Rivals counts the scores that are above own, and those that equal it.
+func Rivals(scores []float64, own float64) (above, equal int) {
+	whole := len(scores) &^ 3
+	above, equal = rivals(scores[:whole], own)
+	moreAbove, moreEqual := rivalsGo(scores[whole:], own)
+	return above + moreAbove, equal + moreEqual
+}
+
+func rivalsGo(scores []float64, own float64) (above, equal int) {
+	for _, score := range scores {
+		above, equal = above+Count(score > own), equal+Count(score == own)
+	}
+	return above, equal
+}
+
+// Count returns 1 or 0. Adding it costs less than a branch that the CPU cannot predict.
+func Count(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// Sift copies the values that reach least to the front of dst, and counts them.
+// It may overwrite as much of dst as there are values.
+func Sift(dst, values []int32, least int32) int {
+	dst = dst[:len(values):len(dst)]
+	whole := len(values) &^ 7
+	n := sift(dst, values[:whole], least)
+	return n + siftGo(dst[n:], values[whole:], least)
+}
+
+func siftGo(dst, values []int32, least int32) (n int) {
+	for _, v := range values {
+		dst[n] = v
+		n += Count(v >= least)
+	}
+	return n
+}

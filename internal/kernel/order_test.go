@@ -1,0 +1,37 @@
+package kernel
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"testing"
+)
+
+func TestOrder(t *testing.T) {
+	odd := []float64{math.Inf(-1), -1e300, -1e-44, -1e-300, math.Copysign(0, -1), 0, 1e-44, 1 + 1e-9, 1, 1e300}
+	eachSet(t, func(t *testing.T) {
+		for n := 1; n < 70; n++ {
+			scores := numbers(n)
+			for range n / 2 {
+				scores[rng.IntN(n)] = odd[rng.IntN(len(odd))]
+			}
+			got, own := make([]int32, n+1), scores[rng.IntN(n)]
+			Levels(got, scores)
+			var above, equal int
+			var kept []int32
+			for i, score := range scores {
+				if got[i] != Level(score) || cmp.Compare(got[i], Level(own)) != cmp.Compare(float32(score), float32(own)) {
+					t.Fatalf("%g has level %d, and %g level %d", score, got[i], own, Level(own))
+				}
+				above, equal = above+Count(score > own), equal+Count(score == own)
+				if float32(score) >= float32(own) {
+					kept = append(kept, got[i])
+				}
+			}
+			gotAbove, gotEqual := Rivals(scores, own)
+			sifted := slices.Repeat([]int32{7}, n+1)
+			requireEqual(t, sifted[:Sift(sifted, got[:n], Level(own))], kept, "Sift", n)
+			requireEqual(t, []int{gotAbove, gotEqual, int(got[n]), int(sifted[n])}, []int{above, equal, 0, 7}, "Rivals, and the margins", n)
+		}
+	})
+}
