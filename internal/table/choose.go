@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow/go/v15/arrow"
+
+	"example.com/runpipe/internal/prose"
 )
 
 // choice says what the columns of a user's table are for.
@@ -57,7 +59,7 @@ func chooseColumns(schema *arrow.Schema) (*choice, error) {
 	guessed := false
 	c.features = lists
 	if len(lists) > 1 {
-		return nil, fmt.Errorf("the columns %s all hold lists; keep the one that holds the features", listNames(names, lists))
+		return nil, fmt.Errorf("the columns %s all hold lists; keep the one that holds the features", prose.FewOf(names, lists, columnsShown))
 	}
 	if len(lists) == 0 {
 		c.features, guessed = scalarFeatures(names, scalars, func(i int) bool { return arrow.IsInteger(schema.Field(i).Type.ID()) })
@@ -71,9 +73,9 @@ func chooseColumns(schema *arrow.Schema) (*choice, error) {
 	unused := slices.DeleteFunc(scalars, func(i int) bool { _, used := slices.BinarySearch(c.features, i); return used })
 	if len(unused) > 0 {
 		c.notes = []string{fmt.Sprintf("numeric columns that are not used as features: %s (the features are %s)",
-			listNames(names, unused), listNames(names, c.features))}
+			prose.FewOf(names, unused, columnsShown), prose.FewOf(names, c.features, columnsShown))}
 	} else if guessed {
-		c.notes = []string{"every numeric column is used as a feature: " + listNames(names, c.features)}
+		c.notes = []string{"every numeric column is used as a feature: " + prose.FewOf(names, c.features, columnsShown)}
 	}
 	return c, nil
 }
@@ -155,14 +157,5 @@ func pandasIndexes(schema *arrow.Schema) []string {
 	return pandas.Names
 }
 
-func listNames(names []string, columns []int) string {
-	const shown = 5
-	var listed []string
-	for _, i := range columns[:min(len(columns), shown)] {
-		listed = append(listed, names[i])
-	}
-	if more := len(columns) - shown; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(listed, ", "), more)
-	}
-	return strings.Join(listed, ", ")
-}
+// columnsShown is how many columns a message names.
+const columnsShown = 5

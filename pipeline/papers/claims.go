@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/pipeline"
 )
 
@@ -124,11 +125,8 @@ func (m *measurements) bestAtEveryDimension() Claim {
 		dims.add(best)
 	}
 	detail := ""
-	if shown := min(len(lost), 3); shown > 0 {
-		if detail = "As good or better: " + strings.Join(lost[:shown], ", "); shown < len(lost) {
-			detail += fmt.Sprintf(" and %d more", len(lost)-shown)
-		}
-		detail += "."
+	if len(lost) > 0 {
+		detail = "As good or better: " + prose.Few(lost, 3) + "."
 	}
 	return dims.claim("SVD+LDA best at every dimension", "dims", detail)
 }

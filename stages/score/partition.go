@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
 )
@@ -175,13 +175,5 @@ func (p *Partition) note(index *stages.Index, classes []int, what string) {
 
 // people names the first few of some classes.
 func people(index *stages.Index, classes []int) string {
-	const shown = 10
-	var names []string
-	for _, class := range classes[:min(len(classes), shown)] {
-		names = append(names, index.Classes[class])
-	}
-	if more := len(classes) - shown; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), more)
-	}
-	return strings.Join(names, ", ")
+	return prose.FewOf(index.Classes, classes, 10)
 }

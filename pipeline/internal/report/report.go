@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/chart"
@@ -34,7 +35,7 @@ var (
 )
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	funcs := template.FuncMap{"text": text, "percent": percent, "rate": rate, "count": count, "some": some}
+	funcs := template.FuncMap{"text": text, "percent": percent, "rate": rate, "count": count, "some": english.Plural}
 	return template.Must(template.New(Page).Funcs(funcs).Parse(pageSource))
 })
 
@@ -163,11 +164,3 @@ func rate(r *float64) string {
 }
 
 func count(n int) string { return humanize.Comma(int64(n)) }
-
-// some returns "1 image" or "1,200 images".
-func some(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return count(n) + " " + many
-}
