@@ -76,7 +76,7 @@ func (s *Source) readList(ctx context.Context, name string) error {
 		list.Header == nil && slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return len(r.Cells) == labels+1 })
 	root, lines := commonFolder(present), make(map[string]int, len(present))
 	for i, row := range list.Rows {
-		f := File{Label: cellLabel(row.Cell(labels)), Stamp: entries[i].stamp, location: locations[i], row: i}
+		f := File{Label: cellLabel(row.Cell(labels)), location: locations[i], row: i}
 		f.Path = asText(strings.TrimPrefix(f.location, root), charmap.ISO8859_1)
 		written := row.Cell(list.Paths)
 		isName := listfile.LooksLikePath(written) || strings.Contains(written, "/")

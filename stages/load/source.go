@@ -36,7 +36,6 @@ type File struct {
 	Path  string // relative to the dataset's root, which is inside any wrapper folders
 	Label string
 	Role  stages.Role
-	Stamp Stamp
 
 	location string // its name in the tree
 	row      int    // in a table
@@ -137,17 +136,19 @@ func (s *Source) Close() error { return s.tree.Close() }
 // Read returns a file's bytes, which it puts in *buf. Many goroutines may call it at once.
 // Its error does not name the file, and suits [Info].Problem.
 func (s *Source) Read(f File, buf *[]byte) ([]byte, error) {
-	if f.Stamp.Size > maxFileBytes {
-		return nil, errTooLarge
-	}
-	data, err := s.tree.read(f.location, f.Stamp.Size, buf)
-	return data, cause(err)
+	data, _, err := s.ReadStamped(f, buf)
+	return data, err
 }
 
-// Unchanged reports whether f's path still leads to a file with f's Stamp. With the zero Stamp, it never does.
-func (s *Source) Unchanged(f File) bool {
-	return f.Stamp != Stamp{} && s.tree.stat(f.location).stamp == f.Stamp
+// ReadStamped is [Source.Read] for a cache. The Stamp is that of the very file that it opened,
+// even if a link or a folder on the path is swapped meanwhile.
+func (s *Source) ReadStamped(f File, buf *[]byte) ([]byte, Stamp, error) {
+	data, stamp, err := s.tree.read(f.location, buf)
+	return data, stamp, cause(err)
 }
+
+// Stamp returns the Stamp that a file has now, without reading it.
+func (s *Source) Stamp(f File) Stamp { return s.tree.stamp(f.location) }
 
 func (s *Source) notef(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))

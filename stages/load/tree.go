@@ -1,7 +1,7 @@
 package load
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,32 +31,29 @@ type Stamp struct {
 
 // tree is where a dataset's files are: a folder or a zip. Names have forward slashes, and "." is the top.
 type tree interface {
-	// list returns a folder's entries in natural order.
-	list(ctx context.Context, dir string) ([]entry, error)
+	open(name string) (fs.File, error)
 	// stat describes what a name leads to, through any links.
 	stat(name string) entry
-	open(name string) (fs.File, error)
-	// read returns a whole file, which is expected to have the given size, in *buf.
-	read(name string, size int64, buf *[]byte) ([]byte, error)
+	stamp(name string) Stamp
+	// read returns a whole file in *buf, and the Stamp that it had just before.
+	read(name string, buf *[]byte) ([]byte, Stamp, error)
 	io.Closer
 }
 
+// entry is what a name leads to.
 type entry struct {
-	name   string
-	mode   fs.FileMode // the type bits of what any link leads to
-	isLink bool
-	size   int64
-	stamp  Stamp
-	err    error
+	mode fs.FileMode // the type bits
+	size int64
+	err  error
 }
 
 func (e entry) isFile() bool { return e.err == nil && e.mode.IsRegular() }
 
-func entryOf(name string, info fs.FileInfo, err error) entry {
+func entryOf(info fs.FileInfo, err error) entry {
 	if err != nil {
-		return entry{name: name, err: cause(err)}
+		return entry{err: cause(err)}
 	}
-	return entry{name: name, mode: info.Mode().Type(), size: info.Size()}
+	return entry{mode: info.Mode().Type(), size: info.Size()}
 }
 
 // disk is the tree under a folder. Unlike [os.DirFS], it also takes names that are absolute or not UTF-8.
@@ -70,9 +67,17 @@ func (d disk) path(name string) string {
 }
 
 func (d disk) open(name string) (fs.File, error) { return os.Open(d.path(name)) }
+func (d disk) stat(name string) entry            { return entryOf(os.Stat(d.path(name))) }
 func (disk) Close() error                        { return nil }
 
-// readWhole reads a file of unknown size into *buf.
+// ReadFile returns the bytes of one image file for [Decode], within the limit that a dataset's files have.
+// Its error does not name the file.
+func ReadFile(path string) ([]byte, error) {
+	data, _, err := disk(filepath.Dir(path)).read(filepath.Base(path), new([]byte))
+	return data, cause(err)
+}
+
+// readWhole reads a file into *buf. It reads on to the end, where a zip file checks its member's sum.
 func readWhole(t tree, name string, buf *[]byte) ([]byte, error) {
 	f, err := t.open(name)
 	if err != nil {
@@ -86,15 +91,14 @@ func readWhole(t tree, name string, buf *[]byte) ([]byte, error) {
 	if info.Size() > maxFileBytes {
 		return nil, errTooLarge
 	}
-	data := room(buf, info.Size())
-	n, err := io.ReadFull(f, data)
-	switch {
-	case err == nil:
-		return nil, errors.New("the file grew while it was read")
-	case int64(n) == info.Size() && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
-		return data[:n], nil
+	data, size := room(buf, info.Size()), info.Size()
+	if _, err := io.ReadFull(f, data[:size]); err != nil {
+		return nil, err
 	}
-	return nil, err
+	if _, err := io.ReadFull(f, data[size:]); !errors.Is(err, io.EOF) {
+		return nil, cmp.Or(err, errors.New("the file grew while it was read"))
+	}
+	return data[:size], nil
 }
 
 // room returns size bytes of *buf and one more, so that a read which fills it shows the file to be longer.

@@ -3,7 +3,9 @@ package load
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages/internal/imagefile"
+	"example.com/runpipe/stages/internal/natural"
 )
 
 // folder is what a walk found in one folder. Paths are from the top of the tree.
@@ -71,7 +74,7 @@ func walk(ctx context.Context, t tree, exclude excluder, ignore []string) (*fold
 }
 
 func (w *walker) fill(ctx context.Context, f *folder) error {
-	entries, err := w.tree.list(ctx, f.path)
+	entries, err := children(ctx, w.tree, f)
 	switch {
 	case err != nil && (f == w.top || ctx.Err() != nil):
 		return cause(err)
@@ -79,7 +82,7 @@ func (w *walker) fill(ctx context.Context, f *folder) error {
 		f.bad = append(f.bad, Skip{f.path, "the folder cannot be read: " + cause(err).Error()})
 	case w.entries.Add(int64(len(entries))) > maxFiles:
 		return fmt.Errorf("it holds more than the limit of %d million files", maxFiles/1_000_000)
-	case f != w.top && slices.ContainsFunc(entries, func(e entry) bool { return e.name == "CACHEDIR.TAG" }):
+	case f != w.top && slices.ContainsFunc(entries, func(e child) bool { return e.name == "CACHEDIR.TAG" }):
 		return nil
 	}
 	f.files = make([]File, 0, len(entries))
@@ -90,7 +93,43 @@ func (w *walker) fill(ctx context.Context, f *folder) error {
 	return parallel.For(ctx, len(f.folders), func(i int) error { return w.fill(ctx, f.folders[i]) })
 }
 
-func (w *walker) add(f *folder, location string, e entry) {
+// child is a name in a folder.
+type child struct {
+	entry
+	name   string
+	isLink bool // or a junction
+}
+
+// children lists a folder in natural order. Of a plain file that is named as an image it does not ask the size,
+// since a question for each file would cost more than all the rest of a walk.
+func children(ctx context.Context, t tree, f *folder) ([]child, error) {
+	dir, err := t.open(f.path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	lister, ok := dir.(fs.ReadDirFile)
+	if !ok {
+		return nil, errors.New("not a folder")
+	}
+	found, err := lister.ReadDir(-1)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]child, len(found))
+	for i, e := range found {
+		all[i] = child{entry{mode: e.Type()}, e.Name(), !e.Type().IsRegular() && !e.IsDir()}
+	}
+	slices.SortFunc(all, func(a, b child) int { return natural.Compare(a.name, b.name) })
+	return all, parallel.For(ctx, len(all), func(i int) error {
+		if c := &all[i]; c.isLink || c.isFile() && !imagefile.Named(c.name) {
+			c.entry = t.stat(f.prefix() + c.name)
+		}
+		return nil
+	})
+}
+
+func (w *walker) add(f *folder, location string, e child) {
 	// A file this large that is not named as an image is probably a video or an archive: look before reading it all.
 	const large = 1 << 20
 	reason := cmp.Or(litterReason(e.name, e.mode.IsDir()), w.exclude.reason(location, e.mode.IsDir()))
@@ -108,11 +147,11 @@ func (w *walker) add(f *folder, location string, e entry) {
 	case e.size > large && !mayBeImage(w.tree, location):
 		f.skipped = append(f.skipped, Skip{location, notAnImage})
 	default:
-		f.files = append(f.files, File{Stamp: e.stamp, location: location})
+		f.files = append(f.files, File{location: location})
 	}
 }
 
-func (w *walker) addFolder(f *folder, location string, e entry, reason string) {
+func (w *walker) addFolder(f *folder, location string, e child, reason string) {
 	sub := &folder{path: location, parent: f}
 	if f.real != "" {
 		sub.real = filepath.Join(f.real, e.name)

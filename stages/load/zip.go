@@ -2,18 +2,14 @@ package load
 
 import (
 	"archive/zip"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/charmap"
-
-	"example.com/runpipe/stages/internal/natural"
 )
 
 // A zip may expand to maxExpansion times its size, or to freeExpansion bytes if that is more.
@@ -59,31 +55,11 @@ func asText(name string, legacy *charmap.Charmap) string {
 	return name
 }
 
-func (a archive) list(ctx context.Context, dir string) ([]entry, error) {
-	found, err := fs.ReadDir(a, dir)
-	if err != nil {
-		return nil, err
-	}
-	return entriesOf(found), ctx.Err()
-}
-
-func entriesOf(found []fs.DirEntry) []entry {
-	entries := make([]entry, len(found))
-	for i, f := range found {
-		info, err := f.Info()
-		entries[i] = entryOf(f.Name(), info, err)
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return natural.Compare(a.name, b.name) })
-	return entries
-}
-
-func (a archive) stat(name string) entry {
-	info, err := fs.Stat(a, name)
-	return entryOf(name, info, err)
-}
-
 func (a archive) open(name string) (fs.File, error) { return a.Open(name) }
+func (a archive) stat(name string) entry            { return entryOf(fs.Stat(a, name)) }
+func (archive) stamp(string) Stamp                  { return Stamp{} }
 
-func (a archive) read(name string, _ int64, buf *[]byte) ([]byte, error) {
-	return readWhole(a, name, buf)
+func (a archive) read(name string, buf *[]byte) ([]byte, Stamp, error) {
+	data, err := readWhole(a, name, buf)
+	return data, Stamp{}, err
 }

@@ -177,7 +177,7 @@ func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Options: o, source: source, memo: openMemo(o.Store, path, source.Files)}
+	l := &loader{Options: o, source: source, memo: openMemo(o.Store, path, source)}
 	l.settings = fmt.Sprintf("%s, %s, crop %v", Version, load.DecoderVersion(), o.Load.Crop)
 	l.scope = o.Store.Scope(store.NewKey(l.settings))
 	l.allowance.Store(o.Allowance)

@@ -29,25 +29,25 @@ const recordWords = 4
 
 // memo remembers the digests that the last run on this folder found, so that an unchanged file is not read again.
 type memo struct {
-	scope *store.Scope
-	key   store.Key
-	files []load.File
+	scope  *store.Scope
+	key    store.Key
+	source *load.Source
 
 	old, records []uint64
 	oldPlace     map[uint64]int // by the hash of the path
 	settled      func() int64   // files last changed before this time, in nanoseconds, are trusted
 }
 
-func openMemo(cache *store.Store, path string, files []load.File) *memo {
+func openMemo(cache *store.Store, path string, source *load.Source) *memo {
 	abs, _ := filepath.Abs(path)
 	var device uint64 // hosts number a shared disk differently, so each gets a memo of its own
-	if len(files) > 0 {
-		device = files[0].Stamp.Device
+	if len(source.Files) > 0 {
+		device = source.Stamp(source.Files[0]).Device
 	}
 	m := &memo{
-		scope: cache.Scope(store.NewKey("memos")),
-		key:   store.NewKey("files", Version, load.DecoderVersion(), abs, fmt.Sprint(device)),
-		files: files, records: make([]uint64, recordWords*len(files)),
+		scope:  cache.Scope(store.NewKey("memos")),
+		key:    store.NewKey("files", Version, load.DecoderVersion(), abs, fmt.Sprint(device)),
+		source: source, records: make([]uint64, recordWords*len(source.Files)),
 		settled: sync.OnceValue(func() int64 { return cache.Now().Add(-settleTime).UnixNano() }),
 	}
 	data, _ := m.scope.ReadFile(m.key)
@@ -74,8 +74,9 @@ func (m *memo) digest(file int) store.Digest { return digestIn(m.recordOf(file))
 
 // recall reports whether the file is unchanged, and its digest therefore known.
 func (m *memo) recall(file int) bool {
-	at, ok := m.oldPlace[xxh3.HashString(m.files[file].Path)]
-	if ok = ok && m.old[at+1] != 0 && m.old[at+1] == stampHash(m.files[file].Stamp); ok {
+	f := m.source.Files[file]
+	at, ok := m.oldPlace[xxh3.HashString(f.Path)]
+	if ok = ok && m.old[at+1] != 0 && m.old[at+1] == stampHash(m.source.Stamp(f)); ok {
 		copy(m.recordOf(file), m.old[at:])
 	} else {
 		m.settled() // read the clock before the file
@@ -84,12 +85,11 @@ func (m *memo) recall(file int) bool {
 }
 
 // record notes the content that a file was found to have.
-// The stamp is kept only if it is still the file's: a link or a folder on its path may have been swapped since the listing.
-func (m *memo) record(file int, data []byte, unchanged func(load.File) bool) {
-	f, record := m.files[file], m.recordOf(file)
+func (m *memo) record(file int, data []byte, stamp load.Stamp) {
+	f, record := m.source.Files[file], m.recordOf(file)
 	record[0] = xxh3.HashString(f.Path)
-	if max(f.Stamp.Modified, f.Stamp.Changed) < m.settled() && unchanged(f) {
-		record[1] = stampHash(f.Stamp)
+	if max(stamp.Modified, stamp.Changed) < m.settled() {
+		record[1] = stampHash(stamp)
 	}
 	if load.IsImage(f.Path, data) {
 		digest := store.Sum(data)

@@ -3,7 +3,6 @@ package dataset
 import (
 	"encoding/binary"
 	"errors"
-	"slices"
 
 	"example.com/runpipe/stages"
 )
@@ -20,9 +19,9 @@ type Packer struct{ pixels, slots []byte }
 
 // Add appends an image. Expected is how many there will be in all, to make room at once.
 func (p *Packer) Add(image stages.Gray, expected int) {
-	if len(p.pixels) == 0 {
+	if p.pixels == nil && len(image.Pix) > 0 {
 		// One odd, huge picture must not be taken for the size of them all.
-		p.pixels = slices.Grow(p.pixels, min(expected*(len(image.Pix)+slotBytes)+countBytes, 256<<20))
+		p.pixels = make([]byte, 0, min(expected*(len(image.Pix)+slotBytes)+countBytes, 256<<20))
 	}
 	p.pixels = append(p.pixels, image.Pix...)
 	for _, n := range []int{image.Width, image.Height, image.Max} {

@@ -105,12 +105,12 @@ func (l *loader) identify(ctx context.Context, r *reader, s *shard) error {
 		}
 		file := l.source.Files[i]
 		if !l.memo.recall(i) {
-			data, err := l.source.Read(file, &r.buf)
+			data, stamp, err := l.source.ReadStamped(file, &r.buf)
 			if err != nil {
 				l.infos[i].Problem = err.Error() // no fault of the content, so never cached
 				continue
 			}
-			l.memo.record(i, data, l.source.Unchanged)
+			l.memo.record(i, data, stamp)
 			if len(r.arena)+len(data) <= arenaLimit {
 				r.held[i] = [2]int{len(r.arena), len(r.arena) + len(data)}
 				r.arena = append(r.arena, data...)
