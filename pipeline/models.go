@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 )
@@ -40,11 +41,9 @@ func (r *runner) problem(f *fold, v *view) (*fit.Problem, error) {
 func (r *runner) model(ctx context.Context, f *fold, v *view, p *fit.Problem, s stages.Spec) (*fit.Model, error) {
 	s = s.Model()
 	key := modelKey(v.key, f, methodLine(s))
-	if data, ok := r.scope.Get(stageFit, key); ok {
-		if notes, weights, err := decodeLearned(data); err == nil {
-			r.ledger.need(stageFit, key)
-			return &fit.Model{Spec: s, Classes: f.classes, Weights: weights, Notes: notes}, nil
-		}
+	if model, ok := r.cachedModel(f, v.key, s); ok {
+		r.ledger.need(stageFit, key)
+		return model, nil
 	}
 	model, err := fit.Fit(ctx, s, p)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
@@ -53,4 +52,14 @@ func (r *runner) model(ctx context.Context, f *fold, v *view, p *fit.Problem, s 
 	r.scope.Put(stageFit, key, v.label+" "+s.Canonical(), encodeLearned(model.Notes, model.Weights))
 	r.ledger.compute(stageFit, key)
 	return model, nil
+}
+
+func (r *runner) cachedModel(f *fold, features store.Key, s stages.Spec) (*fit.Model, bool) {
+	s = s.Model()
+	data, ok := r.scope.Get(stageFit, modelKey(features, f, methodLine(s)))
+	if !ok {
+		return nil, false
+	}
+	notes, weights, err := decodeLearned(data)
+	return &fit.Model{Spec: s, Classes: f.classes, Weights: weights, Notes: notes}, err == nil
 }

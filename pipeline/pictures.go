@@ -11,6 +11,7 @@ import (
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/report"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/project"
 	"example.com/runpipe/stages/score"
 )
@@ -97,17 +98,35 @@ func (r *runner) learnedPictures(ctx context.Context, c cell, f *fold) (stages.W
 	if s := chain[0]; err != nil || len(chain) > 1 || tablePath(s) != "" || !project.Learns(s) && !project.IsView(s) {
 		return pictures, err
 	}
-	m, err := r.fitCell(ctx, c, f, false)
+	basis, directions, err := r.directions(ctx, c, f)
 	if err != nil {
 		return nil, err
 	}
-	basis := m.view.bases[0]
-	if pictures["basis"], err = basis.Pictures(ctx, pixels, train, report.MaxPictures); err != nil {
-		return nil, err
-	}
-	directions, err := m.model.Directions(ctx, m.problem, report.MaxPictures)
-	if err == nil && directions.Rows > 0 {
+	if pictures["basis"], err = basis.Pictures(ctx, pixels, train, report.MaxPictures); err == nil && directions.Rows > 0 {
 		pictures["discriminants"], err = basis.Unproject(ctx, pixels, train, directions)
 	}
 	return pictures, err
+}
+
+// directions returns the basis and the first discriminants of a cell with one projection.
+// Most models can give theirs without the feature table, which may be large.
+func (r *runner) directions(ctx context.Context, c cell, f *fold) (*project.Basis, stages.Matrix, error) {
+	in, s := r.inputOf(c), r.grid.projections[c.projection][0]
+	if basis, ok := r.cachedBasis(r.tableKey(in, f, s), s); ok {
+		if !fit.HasCoordinates(r.grid.fits[c.fit]) {
+			return basis, stages.Matrix{}, nil
+		}
+		if model, ok := r.cachedModel(f, r.basisKey(in, f, s), r.grid.fits[c.fit]); ok {
+			noRows := fit.Probes(stages.FromMatrix(stages.NewMatrix(0, model.Columns())))
+			if directions, err := model.Directions(ctx, noRows, report.MaxPictures); err == nil {
+				return basis, directions, nil
+			}
+		}
+	}
+	m, err := r.fitCell(ctx, c, f, false)
+	if err != nil {
+		return nil, stages.Matrix{}, err
+	}
+	directions, err := m.model.Directions(ctx, m.problem, report.MaxPictures)
+	return m.view.bases[0], directions, err
 }

@@ -8,8 +8,8 @@
 // Requires: AVX, FMA3, MMX+
 TEXT ·mulAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 144(AX), CX
-	MOVQ 168(AX), DX
+	MOVQ 168(AX), CX
+	MOVQ 192(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -29,7 +29,7 @@ loop1:
 	LEAQ       (DI)(SI*2), R8
 	MOVQ       80(AX), R9
 	MOVQ       88(AX), R10
-	MOVQ       136(AX), R11
+	MOVQ       160(AX), R11
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000004
@@ -196,8 +196,8 @@ loop15:
 	JNZ          loop15
 
 done4:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -482,8 +482,8 @@ loop46:
 	JNZ          loop46
 
 done35:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -637,8 +637,8 @@ GLOBL maskTable<>(SB), RODATA|NOPTR, $64
 // Requires: AVX, FMA3, MMX+
 TEXT ·mulBytesAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 144(AX), CX
-	MOVQ 168(AX), DX
+	MOVQ 168(AX), CX
+	MOVQ 192(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -656,9 +656,9 @@ loop66:
 	SHLQ       $0x03, SI
 	LEAQ       (SI)(SI*2), DI
 	LEAQ       (DI)(SI*2), R8
-	MOVQ       80(AX), R9
+	MOVQ       136(AX), R9
 	MOVQ       112(AX), R10
-	MOVQ       136(AX), R11
+	MOVQ       160(AX), R11
 	IMUL3Q     $0x01, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000004
@@ -702,7 +702,8 @@ loop71:
 	VBROADCASTSD (CX)(R8*1), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -733,7 +734,8 @@ loop73:
 	VBROADCASTSD (CX)(SI*4), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -761,7 +763,8 @@ loop75:
 	VBROADCASTSD (CX)(DI*1), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -786,7 +789,8 @@ loop77:
 	VBROADCASTSD (CX)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -808,7 +812,8 @@ loop79:
 	VBROADCASTSD (CX)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -824,15 +829,16 @@ loop80:
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop80
 
 done69:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -1013,7 +1019,8 @@ loop102:
 	VFMADD231PD  Y6, Y7, Y4
 	VBROADCASTSD (CX)(R8*1), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1037,7 +1044,8 @@ loop104:
 	VFMADD231PD  Y6, Y7, Y3
 	VBROADCASTSD (CX)(SI*4), Y7
 	VFMADD231PD  Y6, Y7, Y4
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1059,7 +1067,8 @@ loop106:
 	VFMADD231PD  Y6, Y7, Y2
 	VBROADCASTSD (CX)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y3
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1079,7 +1088,8 @@ loop108:
 	VFMADD231PD  Y6, Y7, Y1
 	VBROADCASTSD (CX)(SI*2), Y7
 	VFMADD231PD  Y6, Y7, Y2
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1097,7 +1107,8 @@ loop110:
 	VFMADD231PD  Y6, Y7, Y0
 	VBROADCASTSD (CX)(SI*1), Y7
 	VFMADD231PD  Y6, Y7, Y1
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1110,15 +1121,16 @@ loop111:
 	VCVTDQ2PD    X6, Y6
 	VBROADCASTSD (CX), Y7
 	VFMADD231PD  Y6, Y7, Y0
-	PREFETCHT1   (CX)(R9*8)
+	PREFETCHT1   (R9)
+	ADDQ         $0x00000018, R9
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop111
 
 done100:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -1262,8 +1274,8 @@ done67:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·mulWordsAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 144(AX), CX
-	MOVQ 168(AX), DX
+	MOVQ 168(AX), CX
+	MOVQ 192(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -1283,7 +1295,7 @@ loop131:
 	LEAQ       (DI)(SI*2), R8
 	MOVQ       80(AX), R9
 	MOVQ       88(AX), R10
-	MOVQ       136(AX), R11
+	MOVQ       160(AX), R11
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000004
@@ -1486,8 +1498,8 @@ loop145:
 	JNZ          loop145
 
 done134:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -1823,8 +1835,8 @@ loop176:
 	JNZ          loop176
 
 done165:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -3911,8 +3923,8 @@ loop305:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 144(AX), CX
-	MOVQ 168(AX), DX
+	MOVQ 168(AX), CX
+	MOVQ 192(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -3935,7 +3947,7 @@ loop306:
 	LEAQ       (R8)(SI*2), R9
 	MOVQ       80(AX), R10
 	MOVQ       88(AX), R11
-	MOVQ       136(AX), R12
+	MOVQ       160(AX), R12
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
@@ -4231,8 +4243,8 @@ loop324:
 	JNZ          loop324
 
 done309:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -4635,8 +4647,8 @@ loop350:
 	JNZ          loop350
 
 done335:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -4961,8 +4973,8 @@ loop375:
 	JNZ          loop375
 
 done360:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -5082,8 +5094,8 @@ done307:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 144(AX), CX
-	MOVQ 168(AX), DX
+	MOVQ 168(AX), CX
+	MOVQ 192(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -5104,9 +5116,9 @@ loop385:
 	LEAQ       (SI)(SI*2), DI
 	LEAQ       (DI)(SI*2), R8
 	LEAQ       (R8)(SI*2), R9
-	MOVQ       80(AX), R10
+	MOVQ       136(AX), R10
 	MOVQ       112(AX), R11
-	MOVQ       136(AX), R12
+	MOVQ       160(AX), R12
 	IMUL3Q     $0x01, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
@@ -5178,7 +5190,8 @@ loop390:
 	VFMADD231PD  Z24, Z27, Z21
 	VFMADD231PD  Z25, Z27, Z22
 	VFMADD231PD  Z26, Z27, Z23
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5224,7 +5237,8 @@ loop392:
 	VFMADD231PD  Z24, Z27, Z18
 	VFMADD231PD  Z25, Z27, Z19
 	VFMADD231PD  Z26, Z27, Z20
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5266,7 +5280,8 @@ loop394:
 	VFMADD231PD  Z24, Z27, Z15
 	VFMADD231PD  Z25, Z27, Z16
 	VFMADD231PD  Z26, Z27, Z17
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5304,7 +5319,8 @@ loop396:
 	VFMADD231PD  Z24, Z27, Z12
 	VFMADD231PD  Z25, Z27, Z13
 	VFMADD231PD  Z26, Z27, Z14
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5338,7 +5354,8 @@ loop398:
 	VFMADD231PD  Z24, Z27, Z9
 	VFMADD231PD  Z25, Z27, Z10
 	VFMADD231PD  Z26, Z27, Z11
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5368,7 +5385,8 @@ loop400:
 	VFMADD231PD  Z24, Z27, Z6
 	VFMADD231PD  Z25, Z27, Z7
 	VFMADD231PD  Z26, Z27, Z8
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5394,7 +5412,8 @@ loop402:
 	VFMADD231PD  Z24, Z27, Z3
 	VFMADD231PD  Z25, Z27, Z4
 	VFMADD231PD  Z26, Z27, Z5
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5413,15 +5432,16 @@ loop403:
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
 	VFMADD231PD  Z26, Z27, Z2
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop403
 
 done388:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -5634,7 +5654,8 @@ loop416:
 	VBROADCASTSD (CX)(R9*1), Z18
 	VFMADD231PD  Z16, Z18, Z14
 	VFMADD231PD  Z17, Z18, Z15
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5671,7 +5692,8 @@ loop418:
 	VBROADCASTSD (CX)(DI*2), Z18
 	VFMADD231PD  Z16, Z18, Z12
 	VFMADD231PD  Z17, Z18, Z13
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5705,7 +5727,8 @@ loop420:
 	VBROADCASTSD (CX)(R8*1), Z18
 	VFMADD231PD  Z16, Z18, Z10
 	VFMADD231PD  Z17, Z18, Z11
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5736,7 +5759,8 @@ loop422:
 	VBROADCASTSD (CX)(SI*4), Z18
 	VFMADD231PD  Z16, Z18, Z8
 	VFMADD231PD  Z17, Z18, Z9
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5764,7 +5788,8 @@ loop424:
 	VBROADCASTSD (CX)(DI*1), Z18
 	VFMADD231PD  Z16, Z18, Z6
 	VFMADD231PD  Z17, Z18, Z7
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5789,7 +5814,8 @@ loop426:
 	VBROADCASTSD (CX)(SI*2), Z18
 	VFMADD231PD  Z16, Z18, Z4
 	VFMADD231PD  Z17, Z18, Z5
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5811,7 +5837,8 @@ loop428:
 	VBROADCASTSD (CX)(SI*1), Z18
 	VFMADD231PD  Z16, Z18, Z2
 	VFMADD231PD  Z17, Z18, Z3
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -5827,15 +5854,16 @@ loop429:
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop429
 
 done414:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -6004,7 +6032,8 @@ loop441:
 	VFMADD231PD  Z8, Z9, Z6
 	VBROADCASTSD (CX)(R9*1), Z9
 	VFMADD231PD  Z8, Z9, Z7
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -6032,7 +6061,8 @@ loop443:
 	VFMADD231PD  Z8, Z9, Z5
 	VBROADCASTSD (CX)(DI*2), Z9
 	VFMADD231PD  Z8, Z9, Z6
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -6058,7 +6088,8 @@ loop445:
 	VFMADD231PD  Z8, Z9, Z4
 	VBROADCASTSD (CX)(R8*1), Z9
 	VFMADD231PD  Z8, Z9, Z5
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -6082,7 +6113,8 @@ loop447:
 	VFMADD231PD  Z8, Z9, Z3
 	VBROADCASTSD (CX)(SI*4), Z9
 	VFMADD231PD  Z8, Z9, Z4
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -6104,7 +6136,8 @@ loop449:
 	VFMADD231PD  Z8, Z9, Z2
 	VBROADCASTSD (CX)(DI*1), Z9
 	VFMADD231PD  Z8, Z9, Z3
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -6124,7 +6157,8 @@ loop451:
 	VFMADD231PD  Z8, Z9, Z1
 	VBROADCASTSD (CX)(SI*2), Z9
 	VFMADD231PD  Z8, Z9, Z2
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -6142,7 +6176,8 @@ loop453:
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
 	VFMADD231PD  Z8, Z9, Z1
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
@@ -6155,15 +6190,16 @@ loop454:
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
-	PREFETCHT1   (CX)(R10*8)
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop454
 
 done439:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -6285,8 +6321,8 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	MOVL         $0x80808080, AX
 	VPBROADCASTD AX, Z0
 	MOVQ         t+0(FP), AX
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
@@ -6309,7 +6345,7 @@ loop464:
 	LEAQ       (R8)(SI*2), R9
 	MOVQ       80(AX), R10
 	MOVQ       88(AX), R11
-	MOVQ       136(AX), R12
+	MOVQ       160(AX), R12
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
@@ -6599,8 +6635,8 @@ loop482:
 	JNZ          loop482
 
 done467:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -7093,8 +7129,8 @@ loop508:
 	JNZ          loop508
 
 done493:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -7477,8 +7513,8 @@ loop533:
 	JNZ          loop533
 
 done518:
-	MOVQ         144(AX), CX
-	MOVQ         168(AX), DX
+	MOVQ         168(AX), CX
+	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI

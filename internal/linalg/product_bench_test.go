@@ -51,7 +51,7 @@ func BenchmarkMulBytes(b *testing.B) {
 	for _, shape := range [][3]int{{7, 92, 112}, {14, 28, 28}, {20, 94, 125}, {24, 168, 192}} {
 		k, w, h := shape[0], shape[1], shape[2]
 		a, dst, pix := benchMatrix(k, h), New(k, w), randomPixels(rand.New(rand.NewPCG(1, 2)), w*h)
-		benchRate(b, fmt.Sprintf("k=%d,%dx%d", k, w, h), 2*k*w*h, func(context.Context) { MulBytes(dst, a, pix) })
+		benchRate(b, fmt.Sprintf("k=%d,%dx%d", k, w, h), 2*k*w*h, func(context.Context) { MulBytes(dst, a, pix, nil) })
 	}
 }
 

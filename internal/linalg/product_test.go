@@ -155,7 +155,7 @@ func TestSmallProductsDoNotAllocate(t *testing.T) {
 	if n := testing.AllocsPerRun(10, func() {
 		Mul(ctx, dst, a, a)
 		AddScatter(ctx, dst, a)
-		MulBytes(dst, a, pix)
+		MulBytes(dst, a, pix, nil)
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
@@ -179,12 +179,12 @@ func TestMulBytes(t *testing.T) {
 			}
 			start := gapped(rng, most, width)
 			all, want := withGaps(start), withGaps(start)
-			MulBytes(all, a, pix)
+			MulBytes(all, a, pix, pix)
 			Mul(t.Context(), want, a, image)
 			requireWithin(t, fmt.Sprint("width ", width), all.Data, want.Data, 1e-11)
 			for k := range most {
 				got := New(k, width)
-				MulBytes(got, a.RowRange(0, k), pix)
+				MulBytes(got, a.RowRange(0, k), pix, nil)
 				requireWithin(t, fmt.Sprint("width ", width, ", k ", k), got.Data, all.RowRange(0, k).Clone().Data, 0)
 			}
 		}

@@ -53,6 +53,14 @@ func Fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 // shapeName is the entry of every model's weights that holds N and d, so that no method meets rows of another shape.
 const shapeName = "training shape"
 
+// Columns returns the number of features that m takes.
+func (m *Model) Columns() int {
+	if shape := m.Weights[shapeName].Data; len(shape) == 2 {
+		return int(shape[1])
+	}
+	return 0
+}
+
 func withShape(w stages.Weights, shape stages.Matrix) stages.Weights {
 	all := stages.Weights{shapeName: shape}
 	maps.Copy(all, w)

@@ -116,48 +116,56 @@ func sweepMeanSVD(ctx context.Context, specs []stages.Spec, x *stages.Features, 
 	return results, err
 }
 
-// project returns a table for each corner. It stacks a batch of images' U'A, so that one product applies V to all.
+// project returns a table for each corner. It stacks a few images' U'A, so that one product applies V to all.
 func (sb singularBasis) project(ctx context.Context, images stages.Images, rows []int, corners []corner) ([]stages.Matrix, error) {
 	type scratch struct {
-		buf                   []byte
-		whites                []int
-		halves, stack, blocks stages.Matrix
+		bufs   [2][]byte // for an image and the next
+		whites []int
+		halves stages.Matrix
 	}
 	tables := make([]stages.Matrix, len(corners))
 	for i, c := range corners {
 		tables[i] = linalg.Borrow(len(rows), c.columns())
 	}
-	const stackValues = 1 << 13
+	const stackValues, pixelsPerTask = 1 << 13, 1 << 20
 	k, width := sb.v.Rows, sb.v.Cols
-	return tables, eachRun(ctx, len(rows), stackValues/(k*width), func(w *scratch, lo, hi int) error {
-		w.stack, w.blocks, w.whites = w.stack.Reuse((hi-lo)*k, width), w.blocks.Reuse((hi-lo)*k, k), w.whites[:0]
-		for i, row := range rows[lo:hi] {
-			g, err := images.Read(row, &w.buf)
-			if err != nil {
-				return err
+	stacked := max(1, stackValues/(k*width))
+	return tables, eachRun(ctx, len(rows), pixelsPerTask/images.Size().Pixels(), func(w *scratch, lo, hi int) error {
+		stack, blocks := linalg.Borrow(stacked*k, width), linalg.Borrow(stacked*k, k)
+		defer linalg.Release(stack)
+		defer linalg.Release(blocks)
+		of := func(m stages.Matrix, from, to int) stages.Matrix { return m.RowRange(from*k, to*k) }
+		next, err := images.Read(rows[lo], &w.bufs[lo%2])
+		for ; lo < hi && err == nil; lo += stacked {
+			w.whites = w.whites[:0]
+			for i := lo; i < min(lo+stacked, hi) && err == nil; i++ {
+				g := next
+				if i+1 < hi {
+					next, err = images.Read(rows[i+1], &w.bufs[(i+1)%2])
+				}
+				mulSamples(of(stack, i-lo, i-lo+1), sb.u, g, next.Pix, &w.halves)
+				w.whites = append(w.whites, g.Max)
 			}
-			mulSamples(w.stack.RowRange(i*k, (i+1)*k), sb.u, g, &w.halves)
-			w.whites = append(w.whites, g.Max)
-		}
-		linalg.MulABt(ctx, w.blocks, w.stack, sb.v)
-		for i, white := range w.whites {
-			for t, c := range corners {
-				c.take(tables[t].Row(lo+i), w.blocks.RowRange(i*k, (i+1)*k), white)
+			linalg.MulABt(ctx, of(blocks, 0, len(w.whites)), of(stack, 0, len(w.whites)), sb.v)
+			for i, white := range w.whites {
+				for t, c := range corners {
+					c.take(tables[t].Row(lo+i), of(blocks, i, i+1), white)
+				}
 			}
 		}
-		return nil
+		return err
 	})
 }
 
 // mulSamples sets dst to a times g's samples. A deep image is a byte image of twice the width,
 // whose columns are the samples' low and high halves in turn.
-func mulSamples(dst, a stages.Matrix, g stages.Gray, halves *stages.Matrix) {
+func mulSamples(dst, a stages.Matrix, g stages.Gray, next []byte, halves *stages.Matrix) {
 	if !g.Deep() {
-		linalg.MulBytes(dst, a, g.Pix)
+		linalg.MulBytes(dst, a, g.Pix, next)
 		return
 	}
 	*halves = halves.Reuse(dst.Rows, 2*dst.Cols)
-	linalg.MulBytes(*halves, a, g.Pix)
+	linalg.MulBytes(*halves, a, g.Pix, next)
 	for i := range dst.Rows {
 		out, pairs := dst.Row(i), halves.Row(i)
 		for j := range out {
