@@ -201,7 +201,7 @@ func (r *runner) cost(in *input, f *fold, chain stages.Chain) (*projectionCost, 
 	return c, nil
 }
 
-// recordBytes is roughly the size of one trial's record, which keeps a bounded sample of the impostors' scores.
+// recordBytes is roughly the size of one trial's record, which keeps its pairs' scores or else a histogram of them.
 func recordBytes(f *fold) int64 {
 	return int64(len(f.Test))*testBytes + min(4*int64(len(f.Test))*int64(f.classes), 1<<20)
 }

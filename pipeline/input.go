@@ -24,6 +24,7 @@ type input struct {
 	rows     *parallel.Lazy[*stages.Features]
 	// shared holds the features that learn nothing, and so serve every fold.
 	shared *parallel.Memo[store.Key, projected]
+	swept  *parallel.Lazy[struct{}] // whether [runner.sweepFixed] has filled it
 }
 
 // source is rows that a projection reads, with the key that stands for them.
@@ -86,7 +87,9 @@ func (in *input) release() {
 	in.releaseShared()
 }
 
-func (in *input) releaseShared() { in.shared = new(parallel.Memo[store.Key, projected]) }
+func (in *input) releaseShared() {
+	in.shared, in.swept = new(parallel.Memo[store.Key, projected]), new(parallel.Lazy[struct{}])
+}
 
 // rowCount returns the number of rows in each input.
 func (r *runner) rowCount() int {

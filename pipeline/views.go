@@ -67,7 +67,7 @@ func (r *runner) view(ctx context.Context, in *input, f *fold, chain stages.Chai
 // sweepFixed computes together the tables that learn nothing, so that a sweep of singular's k decomposes
 // each image once. The first fold to arrive does it, and leaves them for [runner.fixedTable].
 func (r *runner) sweepFixed(ctx context.Context, in *input, f *fold, specs []stages.Spec) error {
-	_, err := in.shared.Get(ctx, store.Key{}, func() (projected, error) {
+	_, err := in.swept.Get(ctx, func() (struct{}, error) {
 		var fixed []stages.Spec
 		for _, same := range groupBy(specs, func(s stages.Spec) store.Key { return r.tableKey(in, f, s) }) {
 			if s := specs[same[0]]; !project.Learns(s) && !project.IsView(s) {
@@ -78,7 +78,7 @@ func (r *runner) sweepFixed(ctx context.Context, in *input, f *fold, specs []sta
 		for i, table := range tables {
 			_, _ = in.shared.Get(ctx, r.tableKey(in, f, fixed[i]), func() (projected, error) { return table, nil }) // only ctx can fail it
 		}
-		return projected{}, err
+		return struct{}{}, err
 	})
 	return err
 }

@@ -109,6 +109,27 @@ func TestEveryFlipAndCutIsNoticedOnce(t *testing.T) {
 	}
 }
 
+func TestVerifyKeepsTheSoundEntriesOfAPack(t *testing.T) {
+	artifacts := t.TempDir()
+	s := Open(artifacts, Options{})
+	for _, text := range []string{"sound", "damaged"} {
+		s.Scope(scopeKey).Put("fit", NewKey(text), "", []byte(text))
+	}
+	s.Close()
+	path := only(t, artifacts, pack)
+	data, _ := os.ReadFile(path)
+	data[len(data)-1]++
+	write(t, path, data)
+	if audit, err := Verify(t.Context(), artifacts); err != nil || len(audit.Damaged) != 1 || exists(path) {
+		t.Fatalf("verify found %+v, %v", audit, err)
+	}
+	s = Open(artifacts, Options{})
+	defer s.Close()
+	if got, _ := s.Scope(scopeKey).Get("fit", NewKey("sound")); string(got) != "sound" || s.Scope(scopeKey).Has("fit", NewKey("damaged")) {
+		t.Errorf("the sound entry is %q, or the damaged one is still there", got)
+	}
+}
+
 func TestCollectRemovesOnlyItsOwnFiles(t *testing.T) {
 	artifacts := fill(t)
 	ours := only(t, artifacts, Pixels)

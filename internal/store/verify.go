@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path/filepath"
 
 	"example.com/runpipe/internal/parallel"
 )
@@ -16,7 +17,7 @@ type Audit struct {
 	Foreign []string `json:"foreign"` // not runpipe's: never read, never removed
 }
 
-// Verify checks every digest in the cache, and removes the files that fail.
+// Verify checks every digest in the cache, and removes the files that fail. A pack's sound entries are kept.
 func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 	found, err := takeInventory(artifacts)
 	if err != nil {
@@ -26,6 +27,7 @@ func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 	err = parallel.For(ctx, len(found.files), func(i int) error {
 		err := found.files[i].verify()
 		if damaged[i] = errors.Is(err, errDamaged); damaged[i] {
+			found.files[i].salvage(artifacts)
 			err = OS{}.Remove(found.files[i].path)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
@@ -60,4 +62,26 @@ func (f cacheFile) verify() error {
 		return err
 	}
 	return file.Close()
+}
+
+// salvage copies a damaged pack's sound entries to a new one. What it cannot read or write is recomputed later.
+func (f cacheFile) salvage(artifacts string) {
+	if f.kind != pack {
+		return
+	}
+	file, size, err := openSized(OS{}, f.path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	dataset, entries, _ := readDirectory(file, size, f.fileName)
+	s := Open(artifacts, Options{Dataset: dataset})
+	defer s.Close()
+	scope := s.listScope(filepath.Dir(f.path))
+	defer scope.close()
+	for _, e := range entries {
+		if data, err := e.read(file); err == nil {
+			scope.Put(f.stage, e.key, e.label, data)
+		}
+	}
 }

@@ -16,33 +16,36 @@ func Compare(a, b *Summary) (p float64, ok bool) {
 	if a.rows != b.rows || a.Tested != b.Tested || a.verdicts.n == 0 {
 		return 0, false
 	}
-	images := make([]ratio, a.rows)
+	images := make([]lead, a.rows)
 	a.addTo(images, +1)
 	b.addTo(images, -1)
 	var sizes []int
 	total := 0
 	for _, difference := range images {
-		if difference.of != 0 {
+		if difference.tests != 0 {
 			return 0, false
 		}
-		if d := difference.hits; d != 0 {
+		if d := int(difference.hits); d != 0 {
 			sizes, total = append(sizes, max(d, -d)), total+d
 		}
 	}
 	return signFlipTest(sizes, max(total, -total)), true
 }
 
+// lead is how many more tests of an image one model had than another, and how many more it got right.
+type lead struct{ tests, hits int32 }
+
 // addTo adds sign times each image's hits and tests to images.
-func (s *Summary) addTo(images []ratio, sign int) {
+func (s *Summary) addTo(images []lead, sign int32) {
 	i := 0
 	for _, fold := range s.folds {
 		for _, row := range fold.Test {
 			switch s.verdicts.at(i) {
 			case right:
 				images[row].hits += sign
-				images[row].of += sign
+				images[row].tests += sign
 			case wrong:
-				images[row].of += sign
+				images[row].tests += sign
 			}
 			i++
 		}

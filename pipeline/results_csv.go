@@ -3,18 +3,12 @@ package pipeline
 import (
 	"bytes"
 	"cmp"
-	"context"
-	"io"
 	"math"
 	"slices"
 	"strconv"
 
 	"example.com/runpipe/internal/table"
-	"example.com/runpipe/stages/score"
 )
-
-// rowsPerBatch is how many rows of a long table are written at a time.
-const rowsPerBatch = 1 << 13
 
 // resultColumn is a column of results.csv. It has either text, or a number that may be missing.
 type resultColumn struct {
@@ -101,67 +95,4 @@ func (g *gathering) writeResults(path string) error {
 		return err
 	}
 	return writeIfChanged(path, text.Bytes())
-}
-
-// predictionRows is a batch of predictions.arrow.
-type predictionRows struct {
-	settings                          [5][]int32 // codes for the size, split, prep, project and fit
-	fold, row, label, predicted, rank []int32
-	score                             []float64
-}
-
-// gatherPredictions gathers the results, and on the way writes a row for each cell, fold and tested image.
-// If the writing fails, the gathering goes on.
-func (g *gathering) gatherPredictions(ctx context.Context, out io.Writer) error {
-	schema := table.Schema{Metadata: map[string]string{"dataset": g.data.Name, "format": "1"}}
-	codes := make([][5]int32, len(g.results))
-	for axis, column := range resultColumns()[:5] {
-		var names []string
-		for code, cells := range groupBy(g.results, func(r Result) string { return column.text(&r) }) {
-			names = append(names, column.text(&g.results[cells[0]]))
-			for _, i := range cells {
-				codes[i][axis] = int32(code)
-			}
-		}
-		schema.Columns = append(schema.Columns, table.Column{Name: column.name, Type: table.Category, Categories: names})
-	}
-	schema.Columns = append(schema.Columns,
-		table.Column{Name: "fold", Type: table.Int32}, table.Column{Name: "path", Type: table.Text},
-		table.Column{Name: "label", Type: table.Text}, table.Column{Name: "predicted", Type: table.Text},
-		table.Column{Name: "score", Type: table.Float64}, table.Column{Name: "rank", Type: table.Int32})
-	w, writeErr := table.NewWriter(out, table.Arrow, schema)
-	if writeErr != nil {
-		return writeErr
-	}
-	var b predictionRows
-	index := &g.data.Index
-	flush := func() {
-		var batch []table.Values
-		for axis, codes := range b.settings {
-			batch, b.settings[axis] = append(batch, table.Codes(codes)), codes[:0]
-		}
-		writeErr = cmp.Or(writeErr, w.Write(append(batch, table.Int32s(b.fold), table.TextsAt(index.Paths, b.row),
-			table.TextsAt(index.Classes, b.label), table.TextsAt(index.Classes, b.predicted), table.Float64s(b.score), table.Int32s(b.rank))...))
-		b = predictionRows{b.settings, b.fold[:0], b.row[:0], b.label[:0], b.predicted[:0], b.rank[:0], b.score[:0]}
-	}
-	err := g.gather(ctx, func(i int, outcomes []*score.Outcome) {
-		for fold, f := range g.splits[g.cells[i].split].folds {
-			if f.untested() {
-				continue
-			}
-			for _, row := range f.Test {
-				for axis, code := range codes[i] {
-					b.settings[axis] = append(b.settings[axis], code)
-				}
-				b.fold, b.row, b.label = append(b.fold, int32(fold)), append(b.row, int32(row)), append(b.label, int32(index.Labels[row]))
-			}
-			o := outcomes[fold]
-			b.predicted, b.rank, b.score = append(b.predicted, o.Predicted...), append(b.rank, o.Rank...), append(b.score, o.Score...)
-			if len(b.row) >= rowsPerBatch {
-				flush()
-			}
-		}
-	})
-	flush()
-	return cmp.Or(err, writeErr, w.Close())
 }
