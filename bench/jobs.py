@@ -2,7 +2,7 @@
 
 import statistics
 
-from measure import Failed, Sample, Table, duration, goal, memory
+from measure import Failed, Sample, Table, duration, goal, median, memory
 from rig import Rig, compare
 
 YALEB = "@yaleb --exclude '*Ambient*'"
@@ -30,10 +30,10 @@ def race(rig: Rig) -> None:
     for name, (target, line) in WORKLOADS.items():
         with table.row(name) as cells:
             tall = name == "fashion-flmc" and not rig.quick  # libsvm would take many minutes
-            peer, ours = rig.peer(line + " --liblinear" * tall), rig.cold(f"run {line}")
+            peer, ours = rig.beside(rig.peer(line + " --liblinear" * tall), rig.fresh(f"run {line}"))
             answers, ratio = compare(ours, peer), peer.seconds / ours.seconds
             cells += [duration(peer.seconds), duration(ours.seconds), f"{ratio:.1f}x", goal(f"{target}x", ratio >= target)]
-            cells += [memory(ours), answers, f"{peer.rounds}, {ours.rounds}"]
+            cells += [memory(ours), answers, ours.rounds]
             ratios.append(ratio)
     if ratios:
         table.print(f"geometric mean of {len(ratios)}", "", "", f"{statistics.geometric_mean(ratios):.1f}x")
@@ -88,11 +88,21 @@ def wide(rig: Rig) -> None:
         for dataset, data in (("ORL", "@orl"), ("Yale B", YALEB)):
             with table.row(f"`{flags}`") as cells:
                 cells.append(dataset)
-                ours = rig.cold(f"run {data} {flags}")
+                ours, *peers = rig.beside(rig.fresh(f"run {data} {flags}"), *[rig.peer(f"{data} {flags}")] * in_peer)
                 cells += [duration(ours.seconds), memory(ours)]
-                if in_peer:
-                    peer = rig.peer(f"{data} {flags}")
+                for peer in peers:
                     cells += [duration(peer.seconds), f"{peer.seconds / ours.seconds:.1f}x", compare(ours, peer)]
+
+
+def api(rig: Rig) -> None:
+    table = Table("A Go program that calls `pipeline.Run`, beside the command.", "workload", "command", "Go API", "its peak memory")
+    for name in ("default", "sweep", "yaleb-lda", "fashion-lda"):
+        with table.row(name) as cells, rig.folder() as kept:
+            line = f"run {WORKLOADS[name][1]}"
+            command, program = rig.beside(rig.fresh(line), rig.through_api(line, kept))
+            if command.output["results"] != program.output["results"]:
+                raise Failed("the results differ")
+            cells += [duration(command.seconds), duration(program.seconds), memory(program)]
 
 
 def shape(sample: Sample) -> str:
@@ -116,7 +126,9 @@ def scale(rig: Rig) -> None:
             cells.append(", ".join(f"{result['accuracy']:.1%}" for result in sample.output["results"]))
             cells.append("; ".join(goal(f"{most} {unit}", used < most) for used, most, unit in limits if most != unlimited))
 
-    caption = "Ten times the images of 32x32. `train` is load, project and fit; `run` adds the neighbour search."
+
+def growth(rig: Rig) -> None:
+    caption = "Ten times the images of 32x32, read from the disk. `train` is load, project and fit; `run` adds the neighbour search."
     table = Table(caption, "command", "fewer", "ten times as many", "ratio", "target", "ratio of user CPU time")
     for line, fewer, more, target in [
         ("train @{} --to model", "10k", "100k", 12),
@@ -124,11 +136,11 @@ def scale(rig: Rig) -> None:
         ("run @{} --fit lda", "10k", "100k", None),
     ]:
         with table.row(f"`{line.split()[0]}`, {fewer} to {more}") as cells:
-            small, large = (rig.cold(line.format(data)) for data in (fewer, more))
+            small, large = (median(rig.from_disk(line.format(data), data), rig.rounds) for data in (fewer, more))
             ratio = large.seconds / small.seconds
             cells += [f"{duration(sample.seconds)}, {memory(sample)}" for sample in (small, large)]
             cells += [f"{ratio:.1f}x", goal(f"{target}x", ratio <= target) if target else ""]
-            cells.append(f"{large.user_seconds / small.user_seconds:.1f}x")  # free of the disk, which only the larger set may need
+            cells.append(f"{large.user_seconds / small.user_seconds:.1f}x")
 
 
 def workers(rig: Rig) -> None:
@@ -137,7 +149,7 @@ def workers(rig: Rig) -> None:
     for name, train in {"yaleb-pca": 55, "yaleb-flmc": 50, "fashion-lda": most_of_fashion, "fashion-flmc": most_of_fashion}.items():
         for folds, split in ((5, "kfold:n=5"), (1, f"first:train={train}")):
             with table.row(name) as cells:
-                one, two = (rig.cold(f"run {WORKLOADS[name][1]} --split {split} --workers {n}") for n in (1, 2))
+                one, two = rig.beside(*(rig.fresh(f"run {WORKLOADS[name][1]} --split {split} --workers {n}") for n in (1, 2)))
                 if one.output["results"] != two.output["results"]:
                     raise Failed("the results depend on the workers")
                 ratio = one.seconds / two.seconds

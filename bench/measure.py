@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -62,15 +61,23 @@ def execute(command: Sequence[str | Path], folder: Path, env: dict[str, str] | N
         return Sample(seconds, usage.ru_utime + usage.ru_stime, usage.ru_utime, peak, stdout.read())
 
 
-def median(job: Callable[[], Sample], most: int) -> Sample:
+def middle(samples: Sequence[Sample]) -> Sample:
     """The round with the median time."""
-    start, samples = time.perf_counter(), [job()]
-    while len(samples) < most and (time.perf_counter() - start < ENOUGH_SECONDS or len(samples) % 2 == 0):
-        samples.append(job())
-    middle = statistics.median_high(sample.seconds for sample in samples)
-    chosen = next(sample for sample in samples if sample.seconds == middle)
+    chosen = sorted(samples, key=lambda sample: sample.seconds)[len(samples) // 2]
     chosen.rounds = len(samples)
     return chosen
+
+
+def in_turn(jobs: Sequence[Callable[[], Sample]], most: int, least: int = 3) -> list[Sample]:
+    """Each job's median round. The jobs take turns, so that none always finds the machine as it left it."""
+    start, rounds = time.perf_counter(), [[job() for job in jobs]]
+    while len(rounds) < most and (len(rounds) < least or len(rounds) % 2 == 0 or time.perf_counter() - start < ENOUGH_SECONDS * len(jobs)):
+        rounds.append([job() for job in jobs])
+    return [middle(samples) for samples in zip(*rounds)]
+
+
+def median(job: Callable[[], Sample], most: int) -> Sample:
+    return in_turn([job], most, least=1)[0]
 
 
 def duration(seconds: float) -> str:

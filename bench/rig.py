@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from measure import HERE, Failed, Missing, Sample, execute, median
+from measure import HERE, Failed, Missing, Sample, execute, in_turn, median
 
 # name: (classes, images of each, size)
 SYNTHETIC = {
@@ -50,8 +50,8 @@ class Rig:
     def once(self, line: str, folder: Path) -> Sample:
         return execute([self.program, *self.arguments(line), "--json"], folder)
 
-    def cold(self, line: str, before: str = "") -> Sample:
-        """Time a command, each round in an empty folder where only `before` has run."""
+    def fresh(self, line: str, before: str = "") -> Callable[[], Sample]:
+        """A job that runs a command in an empty folder where only `before` has run."""
 
         def one_round() -> Sample:
             with self.folder() as folder:
@@ -60,7 +60,40 @@ class Rig:
                 return self.once(line, folder)
 
         self.arguments(f"{before} {line}")  # making the data is no part of a round
-        return median(one_round, self.rounds)
+        return one_round
+
+    def cold(self, line: str, before: str = "") -> Sample:
+        return median(self.fresh(line, before), self.rounds)
+
+    def beside(self, *jobs: Callable[[], Sample]) -> list[Sample]:
+        return in_turn(jobs, self.rounds)
+
+    def from_disk(self, line: str, name: str) -> Callable[[], Sample]:
+        """A fresh job for which the system has first forgotten the content of a dataset's files."""
+        job = self.fresh(line)
+
+        def one_round() -> Sample:
+            if not hasattr(os, "posix_fadvise"):
+                raise Missing("this system cannot drop files from its memory")
+            for folder, _, files in os.walk(self.dataset(name)):
+                for file in files:
+                    descriptor = os.open(os.path.join(folder, file), os.O_RDONLY)
+                    os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
+                    os.close(descriptor)
+            return job()
+
+        return one_round
+
+    def through_api(self, line: str, kept: Path) -> Callable[[], Sample]:
+        """A fresh job in which a Go program repeats a run, whose files stay in `kept`."""
+        self.once(f"{line} --out out", kept)
+        execute(["go", "build", "-o", kept / "api", "./api"], HERE, {"CGO_ENABLED": "0"})
+
+        def one_round() -> Sample:
+            with self.folder() as folder:
+                return execute([kept / "api", kept / "out/experiment.toml"], folder)
+
+        return one_round
 
     def warm(self, line: str, before: str) -> Sample:
         """Time a command that changes nothing, every round in the folder where `before` has run."""
@@ -68,8 +101,8 @@ class Rig:
             self.once(before, folder)
             return median(lambda: self.once(line, folder), self.rounds)
 
-    def peer(self, line: str) -> Sample:
-        """Time the peer by its own clock, which leaves out Python's start-up."""
+    def peer(self, line: str) -> Callable[[], Sample]:
+        """A job that times the peer by its own clock, which leaves out Python's start-up."""
         command = [sys.executable, "-B", str(HERE / "peer.py"), *self.arguments(line)]
 
         def one_round() -> Sample:
@@ -77,7 +110,7 @@ class Rig:
             sample.seconds = sample.output["seconds"]
             return sample
 
-        return median(one_round, self.rounds)
+        return one_round
 
     def dataset(self, name: str) -> Path:
         """A dataset's folder, read once so that the system has its files in memory."""

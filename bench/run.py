@@ -1,7 +1,7 @@
 """Measure runpipe, and print Markdown tables. Run it on an idle machine, with a Python that has scikit-learn and Pillow.
 
 A quick job's figures are those of its median round. The exit status is 1 if a job failed or an answer differed;
-a missed target is only marked. The first run of `scale` draws about 8 GB of images, which later runs reuse.
+a missed target is only marked. The first runs of `scale` and `growth` draw about 8 GB of images, which later runs reuse.
 """
 
 import argparse
@@ -14,12 +14,12 @@ import time
 from importlib.metadata import version
 from pathlib import Path
 
-from jobs import race, recipe, repeat, scale, shares, wide, workers
+from jobs import api, growth, race, recipe, repeat, scale, shares, wide, workers
 from kernels import kernels
 from measure import HERE, Table, duration, execute, memory
 from rig import Rig
 
-SECTIONS = {section.__name__: section for section in (race, repeat, wide, scale, workers, shares, kernels, recipe)}
+SECTIONS = {section.__name__: section for section in (race, repeat, wide, api, scale, growth, workers, shares, kernels, recipe)}
 
 
 def machine() -> str:
