@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"example.com/runpipe/internal/testenv"
 	"example.com/runpipe/pipeline"
@@ -48,7 +48,7 @@ func readPredictions(t *testing.T, out string) (paths []string, want []model.Can
 	if err != nil {
 		t.Fatal(err)
 	}
-	record, err := reader.Record(0)
+	record, err := reader.RecordBatch(0)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/bitutil"
-	"github.com/apache/arrow/go/v15/arrow/ipc"
-	"github.com/apache/arrow/go/v15/arrow/memory"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"example.com/runpipe/internal/raw"
 )
@@ -84,7 +84,7 @@ func (e *arrowEncoder) encode(batch []Values) (err error) {
 			columns[i] = wrap(Bool, v.length, bits)
 		}
 	}
-	return e.Write(array.NewRecord(e.schema, columns, int64(batch[0].length)))
+	return e.Write(array.NewRecordBatch(e.schema, columns, int64(batch[0].length)))
 }
 
 // wrap views buffers as an array without nulls.

@@ -6,14 +6,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"example.com/runpipe/internal/linalg"
 )
 
 func isNumber(t arrow.DataType) bool {
-	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || t.ID() == arrow.FLOAT16 || t.ID() == arrow.BOOL
+	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || t.ID() == arrow.BOOL
 }
 
 func isList(t arrow.DataType) bool {
@@ -82,7 +82,7 @@ func halfValue(bits uint16) float64 {
 	return sign * math.Ldexp(1024+fraction, exponent-25)
 }
 
-func fillFromColumns(dst linalg.Matrix, batch arrow.Record, columns []int) {
+func fillFromColumns(dst linalg.Matrix, batch arrow.RecordBatch, columns []int) {
 	cells := make([]func(int) float64, len(columns))
 	for j, column := range columns {
 		cells[j] = numbers(batch.Column(column))
@@ -97,7 +97,7 @@ func fillFromColumns(dst linalg.Matrix, batch arrow.Record, columns []int) {
 	}
 }
 
-func fillFromLists(dst linalg.Matrix, batch arrow.Record, columns []int) {
+func fillFromLists(dst linalg.Matrix, batch arrow.RecordBatch, columns []int) {
 	lists := batch.Column(columns[0]).(array.ListLike)
 	at := numbers(lists.ListValues())
 	for i := range dst.Rows {
@@ -109,7 +109,7 @@ func fillFromLists(dst linalg.Matrix, batch arrow.Record, columns []int) {
 }
 
 // listLength returns the one length that all the lists of a column have.
-func listLength(batches []arrow.Record, column int) (int, error) {
+func listLength(batches []arrow.RecordBatch, column int) (int, error) {
 	row, length := 0, int64(0)
 	for _, batch := range batches {
 		lists, name := batch.Column(column).(array.ListLike), batch.ColumnName(column)
@@ -165,7 +165,7 @@ func textAt(a arrow.Array, i int) string {
 	return ""
 }
 
-func readTexts(batches []arrow.Record, column int) ([]string, error) {
+func readTexts(batches []arrow.RecordBatch, column int) ([]string, error) {
 	var texts []string
 	for _, batch := range batches {
 		for i := range int(batch.NumRows()) {

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/ipc"
-	"github.com/apache/arrow/go/v15/arrow/memory"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"example.com/runpipe/internal/linalg"
 )
@@ -63,7 +63,7 @@ func decodeFeatures(data []byte) (_ *Features, err error) {
 }
 
 // decodeBatches returns the record batches that have rows.
-func decodeBatches(data []byte) (*arrow.Schema, []arrow.Record, error) {
+func decodeBatches(data []byte) (*arrow.Schema, []arrow.RecordBatch, error) {
 	checkCounts(data)
 	const anyFile, expansion, mostGrowth = 64 << 20, 256, 4 << 30
 	size := int64(len(data))
@@ -73,9 +73,9 @@ func decodeBatches(data []byte) (*arrow.Schema, []arrow.Record, error) {
 		return nil, nil, err
 	}
 	defer r.Close()
-	var batches []arrow.Record
+	var batches []arrow.RecordBatch
 	for i := range r.NumRecords() {
-		batch, err := r.RecordAt(i)
+		batch, err := r.RecordBatchAt(i)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -105,7 +105,7 @@ func (a cautiousAllocator) checked(size int) int {
 	return size
 }
 
-func readValues(batches []arrow.Record, columns []int) (linalg.Matrix, error) {
+func readValues(batches []arrow.RecordBatch, columns []int) (linalg.Matrix, error) {
 	rows, cols := 0, len(columns)
 	for _, batch := range batches {
 		rows += int(batch.NumRows())

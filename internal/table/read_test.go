@@ -1,9 +1,12 @@
 package table
 
 import (
+	"bytes"
 	"math"
 	"os"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -35,6 +38,25 @@ func TestReadsWhatPandasAndPolarsWrite(t *testing.T) {
 		same(t, name, got, &want)
 	}
 	same(t, "float16", []float64{halfValue(1), halfValue(0xfbff)}, []float64{math.Ldexp(1, -24), -65504})
+}
+
+// polars writes a table as one batch, and later versions of the Arrow library refuse one of over 256 MiB by default.
+func TestReadsOneLargeBatch(t *testing.T) {
+	const rows, cols = 1 << 16, 513
+	column := make([]float64, rows)
+	column[rows-1] = 7
+	var schema Schema
+	for j := range cols {
+		schema.Columns = append(schema.Columns, Column{Name: strconv.Itoa(j), Type: Float64})
+	}
+	file := bytes.NewBuffer(make([]byte, 0, 8*rows*(cols+1)))
+	w, err := NewWriter(file, Arrow, schema)
+	must(t, err)
+	must(t, w.Write(slices.Repeat([]Values{Float64s(column)}, cols)...))
+	must(t, w.Close())
+	got, err := decodeFeatures(file.Bytes())
+	must(t, err)
+	same(t, "the last value", got.Values.At(rows-1, cols-1), 7.0)
 }
 
 func TestWhichColumnsAreFeatures(t *testing.T) {

@@ -69,9 +69,8 @@ func (t *Writer) Close() error {
 // sink buffers a table's bytes. It keeps a write error to itself until it is asked,
 // because the Parquet library panics on some and ignores others.
 type sink struct {
-	buffer  *bufio.Writer
-	written int64
-	err     error
+	buffer *bufio.Writer
+	err    error
 }
 
 var sinkBuffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 256<<10) }}
@@ -84,16 +83,7 @@ func newSink(w io.Writer) *sink {
 
 func (s *sink) Write(p []byte) (int, error) {
 	_, s.err = s.buffer.Write(p) // a bufio.Writer repeats its first error
-	s.written += int64(len(p))
 	return len(p), nil
-}
-
-// Seek only tells the position, which is all that Arrow's file writer asks of it.
-func (s *sink) Seek(offset int64, whence int) (int64, error) {
-	if offset != 0 || whence != io.SeekCurrent {
-		return 0, errors.ErrUnsupported
-	}
-	return s.written, nil
 }
 
 func (s *sink) finish() error {
