@@ -23,7 +23,8 @@ func DecoderVersion() string {
 	parts := []string{strconv.Itoa(version), runtime.Version()}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range build.Deps {
-			if module.Path == "golang.org/x/image" || module.Path == "github.com/jsummers/gobmp" {
+			switch module.Path {
+			case "golang.org/x/image", "github.com/jsummers/gobmp", "github.com/klauspost/compress":
 				parts = append(parts, path.Base(module.Path)+"@"+module.Version)
 			}
 		}

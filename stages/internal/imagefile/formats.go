@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"image"
 	"image/gif"
 	"image/jpeg"
-	"image/png"
 	"io"
 	"slices"
 
@@ -22,30 +20,17 @@ import (
 )
 
 // decodeWith runs a library's decoder, once the header has shown that the image is within the limit.
-func decodeWith(data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) (m image.Image, err error) {
-	defer func() {
-		if fault := recover(); fault != nil { // one damaged file must not end a run over a million
-			m, err = nil, fmt.Errorf("the decoder failed: %v", fault)
-		}
-	}()
+func decodeWith(data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) (image.Image, error) {
 	r := bytes.NewReader(data)
 	config, err := header(r)
 	if err != nil {
-		return nil, plainly(err)
+		return nil, err
 	}
 	if err := checkSize(config.Width, config.Height); err != nil {
 		return nil, err
 	}
 	r.Reset(data)
-	m, err = decode(r)
-	return m, plainly(err)
-}
-
-func plainly(err error) error {
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the file is cut short")
-	}
-	return err
+	return decode(r)
 }
 
 func decodeNetpbm(data []byte) (stages.Gray, error) {
@@ -67,14 +52,6 @@ func decodeNetpbm(data []byte) (stages.Gray, error) {
 		g.SetSample(i, luma(gain*stored.Sample(3*i), gain*stored.Sample(3*i+1), gain*stored.Sample(3*i+2)))
 	}
 	return g, nil
-}
-
-func decodePNG(data []byte) (stages.Gray, error) {
-	m, err := decodeWith(data, png.DecodeConfig, png.Decode)
-	if err != nil {
-		return stages.Gray{}, err
-	}
-	return upright(toGray(m), exif.FromPNG(data)), nil
 }
 
 func decodeJPEG(data []byte) (stages.Gray, error) {

@@ -7,6 +7,7 @@ package imagefile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"strings"
 
@@ -73,6 +74,11 @@ func Named(name string) bool {
 // Decode returns a file's pixels. Those of a binary PGM of up to 8 bits are a view of data.
 func Decode(data []byte) (g stages.Gray, err error) {
 	format := Format(data)
+	defer func() {
+		if fault := recover(); fault != nil { // one damaged file must not end a run over a million
+			g, err = stages.Gray{}, fmt.Errorf("bad %s: the decoder failed: %v", format, fault)
+		}
+	}()
 	switch format {
 	case "":
 		return g, whyNoImage(data)
@@ -92,6 +98,9 @@ func Decode(data []byte) (g stages.Gray, err error) {
 		g, err = decodeWebP(data)
 	default:
 		return g, unsupported(format)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the file is cut short")
 	}
 	if _, ok := errors.AsType[unsupported](err); err != nil && !ok {
 		err = fmt.Errorf("bad %s: %w", format, err)
