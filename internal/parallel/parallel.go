@@ -6,61 +6,10 @@ package parallel
 
 import (
 	"context"
-	"runtime"
+	"sync"
 	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 )
-
-type poolKey struct{}
-
-type pool struct {
-	size int
-	// idle counts the workers free to be recruited. It dips below zero when a worker
-	// comes back from a wait; a recruit then retires at the end of its item.
-	idle atomic.Int64
-}
-
-func newPool(workers int) *pool {
-	p := &pool{size: max(workers, 1)}
-	p.idle.Store(int64(p.size - 1)) // the caller is the first worker
-	return p
-}
-
-var processPool = newPool(runtime.GOMAXPROCS(0))
-
-// WithWorkers returns a context whose loops share n workers, the caller among them.
-// Without it, loops share one worker for each CPU that the process may use.
-func WithWorkers(ctx context.Context, n int) context.Context {
-	return context.WithValue(ctx, poolKey{}, newPool(n))
-}
-
-// Workers returns the most items that can run at once under ctx.
-func Workers(ctx context.Context) int { return poolOf(ctx).size }
-
-func poolOf(ctx context.Context) *pool {
-	if p, ok := ctx.Value(poolKey{}).(*pool); ok {
-		return p
-	}
-	return processPool
-}
-
-// shift adds delta to the idle count if allowed accepts its present value.
-func (p *pool) shift(delta int64, allowed func(idle int64) bool) bool {
-	idle := p.idle.Load()
-	return allowed(idle) && p.idle.CompareAndSwap(idle, idle+delta)
-}
-
-func (p *pool) recruit() bool { return p.shift(-1, func(idle int64) bool { return idle > 0 }) }
-func (p *pool) retire() bool  { return p.shift(+1, func(idle int64) bool { return idle < 0 }) }
-
-// Blocked lends the caller's place to other loops while wait blocks.
-func Blocked(ctx context.Context, wait func()) {
-	p := poolOf(ctx)
-	p.idle.Add(1)
-	defer p.idle.Add(-1)
-	wait()
-}
 
 // For calls do(0) to do(n-1), started in order. After an error, or once ctx is done, it starts
 // no more. It returns the error of the lowest item that failed, or else ctx's.
@@ -77,7 +26,10 @@ func ForWith[S any](ctx context.Context, n int, newScratch func() S, do func(scr
 	l := loop[S]{ctx: ctx, pool: poolOf(ctx), n: int64(n), newScratch: newScratch, do: do}
 	l.work(false)
 	if l.recruited.Load() {
-		Blocked(ctx, func() { _ = l.recruits.Wait() }) // failures are in l.failure
+		Blocked(ctx, func() {
+			watch(time.Now(), func() bool { return l.working.Load() == 0 })
+			l.recruits.Wait()
+		})
 	}
 	if f := l.failure.Load(); f != nil {
 		return f.err
@@ -105,8 +57,16 @@ type loop[S any] struct {
 
 	next      atomic.Int64
 	failure   atomic.Pointer[failure]
-	recruits  errgroup.Group
+	recruits  sync.WaitGroup
+	working   atomic.Int64 // the recruits that have begun and not ended
 	recruited atomic.Bool
+}
+
+func (l *loop[S]) help() {
+	l.working.Add(1)
+	defer l.working.Add(-1)
+	defer l.recruits.Done()
+	l.work(true)
 }
 
 func (l *loop[S]) work(isRecruit bool) {
@@ -118,7 +78,8 @@ func (l *loop[S]) work(isRecruit bool) {
 		}
 		if i+1 < l.n && l.pool.recruit() {
 			l.recruited.Store(true)
-			l.recruits.Go(func() error { l.work(true); return nil })
+			l.recruits.Add(1)
+			l.pool.start(l.help)
 		}
 		if err := l.do(scratch, int(i)); err != nil {
 			l.fail(&failure{i, err})
