@@ -118,7 +118,7 @@ func orthonormalize(m Matrix) {
 		row, before := m.Row(i), m.RowRange(0, i)
 		mulVector(overlaps, before, row)
 		floats.Scale(-1, overlaps[:i])
-		addRows(row, overlaps, before)
+		AddRows(row, overlaps, before)
 		floats.Scale(1/math.Sqrt(Dot(row, row)), row)
 	}
 }

@@ -12,7 +12,7 @@ import (
 type reduced struct {
 	bidiagonal
 	unit float64
-	// reflectors holds Q's j'th in row j from the diagonal on, and P's in column j below the diagonal.
+	// reflectors holds Q's j'th in row j from the diagonal on, and P's in column j below the diagonal. It is borrowed.
 	reflectors Matrix
 }
 
@@ -26,10 +26,13 @@ func bidiagonalize(ctx context.Context, a Matrix) (reduced, error) {
 	n, m := min(a.Rows, a.Cols), max(a.Rows, a.Cols)
 	width := (m + lineValues - 1) &^ (lineValues - 1)
 	s := sweeper{
-		w: New(n, width), v: make([]float64, n), u: make([]float64, width), combination: make([]float64, width),
+		w: Borrow(n, width), v: make([]float64, n), u: make([]float64, width), combination: make([]float64, width),
 		partial: New(sweepParts(n, width), width),
 	}
 	w := s.w.Slice(0, n, 0, m)
+	for i := range n {
+		clear(s.w.Row(i)[m:])
+	}
 	if a.Rows < a.Cols {
 		w.CopyFrom(a)
 	} else {
@@ -112,6 +115,6 @@ func (s *sweeper) sweep(j, lo, hi int, sum []float64) {
 		for i := range v {
 			v[i] = band.At(i, j-left)
 		}
-		addRows(sum[left:], v, band)
+		AddRows(sum[left:], v, band)
 	}
 }

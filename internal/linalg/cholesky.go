@@ -14,7 +14,7 @@ const (
 	solveLeaf    = 48
 )
 
-// solveBatch is the number of rows that one task solves for.
+// solveBatch is the most rows that one task solves for.
 const solveBatch = 192
 
 // halve returns where to cut a triangle of order n: near the middle, at a whole number of cache lines.
@@ -47,26 +47,59 @@ func factorLower(ctx context.Context, a Matrix) bool {
 	return factorLower(ctx, rest)
 }
 
+// factorLeaf works on L', whose row j is a's less a combination of the rows above it.
 func factorLeaf(a Matrix) bool {
-	for j := range a.Rows {
-		done := a.Row(j)[:j]
-		square := a.At(j, j) - Dot(done, done)
-		if !(square > 0 && square <= math.MaxFloat64) {
+	var storage [choleskyLeaf * choleskyLeaf]float64
+	var weights [choleskyLeaf]float64
+	n := a.Rows
+	u := Wrap(n, n, storage[:])
+	a.TransposeInto(u)
+	for j := range n {
+		row := u.Row(j)[j:]
+		for k, v := range a.Row(j)[:j] {
+			weights[k] = -v
+		}
+		AddRows(row, weights[:j], u.Slice(0, j, j, n))
+		if !(row[0] > 0 && row[0] <= math.MaxFloat64) {
 			return false
 		}
-		a.Set(j, j, math.Sqrt(square))
-		substitute(a.Row(j)[:j+1], a.RowRange(j+1, a.Rows))
+		inverse := 1 / math.Sqrt(row[0])
+		for i := range row {
+			row[i] *= inverse
+			a.Set(j+i, j, row[i])
+		}
 	}
 	return true
 }
 
-// substitute solves for entry j of each row of b, given the earlier entries and L's row j up to its diagonal.
-func substitute(row []float64, b Matrix) {
-	j := len(row) - 1
-	inverse := 1 / row[j]
-	for i := range b.Rows {
-		x := b.Data[i*b.Stride:][:j+1]
-		x[j] = (x[j] - Dot(x[:j], row[:j])) * inverse
+// substitute is [SolveLower] for a leaf, or [SolveLowerT] if backwards. It transposes
+// some of b's rows at a time, so that one step finds the same entry of them all.
+func substitute(l, b Matrix, backwards bool) {
+	const together = 64
+	var storage [solveLeaf * together]float64
+	var weights [solveLeaf]float64
+	n := l.Rows
+	for top := 0; top < b.Rows; top += together {
+		rows := b.RowRange(top, min(top+together, b.Rows))
+		x := Wrap(n, rows.Rows, storage[:])
+		rows.TransposeInto(x)
+		for known := range n {
+			j, first := known, 0 // the entry to find, and the first of those known
+			at, step := j*l.Stride, 1
+			if backwards {
+				j, first = n-1-known, n-known
+				at, step = first*l.Stride+j, l.Stride
+			}
+			for k := range known {
+				weights[k] = -l.Data[at+k*step]
+			}
+			entries, inverse := x.Row(j), 1/l.At(j, j)
+			AddRows(entries, weights[:known], x.RowRange(first, first+known))
+			for i := range entries {
+				entries[i] *= inverse
+			}
+		}
+		x.TransposeInto(rows)
 	}
 }
 
@@ -82,7 +115,9 @@ func solveRows(ctx context.Context, l, b Matrix, solve func(ctx context.Context,
 		solve(ctx, l, b)
 		return
 	}
-	_ = parallel.Ranges(ctx, b.Rows, solveBatch, func(lo, hi int) error {
+	workers := parallel.Workers(ctx)
+	tasks := workers * ceilDiv(b.Rows, workers*solveBatch) // as many for each worker
+	_ = parallel.Ranges(ctx, b.Rows, max(ceilDiv(b.Rows, tasks), solveBatch/3), func(lo, hi int) error {
 		solve(ctx, l, b.RowRange(lo, hi))
 		return nil
 	})
@@ -91,9 +126,7 @@ func solveRows(ctx context.Context, l, b Matrix, solve func(ctx context.Context,
 func solveForward(ctx context.Context, l, b Matrix) {
 	n := l.Rows
 	if n <= solveLeaf {
-		for j := range n {
-			substitute(l.Row(j)[:j+1], b)
-		}
+		substitute(l, b, false)
 		return
 	}
 	h := halve(n)
@@ -106,14 +139,7 @@ func solveForward(ctx context.Context, l, b Matrix) {
 func solveBackward(ctx context.Context, l, b Matrix) {
 	n := l.Rows
 	if n <= solveLeaf {
-		for j := n - 1; j >= 0; j-- {
-			row, inverse := l.Row(j)[:j], 1/l.At(j, j)
-			for i := range b.Rows {
-				x := b.Data[i*b.Stride:][:j+1]
-				x[j] *= inverse
-				Axpy(-x[j], row, x[:j])
-			}
-		}
+		substitute(l, b, true)
 		return
 	}
 	h := halve(n)

@@ -291,6 +291,9 @@ func TestCholeskyAndSolves(t *testing.T) {
 		x := gaussian(1, n, 2*n+3)
 		a := rowProducts(x, x)
 		l := a.Clone()
+		for i := range n {
+			fill(l.Row(i)[i+1:], math.NaN()) // never to be read
+		}
 		if !Cholesky(t.Context(), l) {
 			t.Fatalf("order %d was refused", n)
 		}

@@ -190,7 +190,8 @@ func (m *merger) vectors(ctx context.Context, dst Matrix) {
 	n, h := dst.Cols, m.upper.Rows
 	_ = forLarge(ctx, n, dst.Rows, batch, func(lo, hi int) error {
 		rows := hi - lo
-		scratch := New(rows+1, n)
+		scratch := Borrow(rows+1, n)
+		defer Release(scratch)
 		for i, pair := range m.pairs[lo:hi] {
 			m.coordinates(scratch.Row(i), pair, scratch.Row(rows))
 		}
@@ -200,8 +201,9 @@ func (m *merger) vectors(ctx context.Context, dst Matrix) {
 	})
 }
 
-// coordinates writes pair's vector, in the halves' basis, into x, which holds zeros.
+// coordinates writes pair's vector, in the halves' basis, into x.
 func (m *merger) coordinates(x []float64, pair eigenpair, scratch []float64) {
+	clear(x)
 	if pair.isRoot {
 		m.secular.vector(scratch, pair.index)
 		for i, at := range m.coupled {

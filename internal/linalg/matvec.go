@@ -7,8 +7,9 @@ const stripRows = kernel.StripRows
 // mulVector sets dst to a x. A value's bits do not depend on the other rows.
 func mulVector(dst []float64, a Matrix, x []float64) { (*kernel.Block)(&a).MulVector(dst, x) }
 
-// addRows adds a' weights, a combination of a's rows, to y.
-func addRows(y, weights []float64, a Matrix) {
+// AddRows adds to y, which has a.Cols values, the sum of weights[i] times row i of a.
+// It is serial and cheap to call. A value's bits depend on its own column alone.
+func AddRows(y, weights []float64, a Matrix) {
 	kernel.AddRows(y[:a.Cols], weights[:a.Rows], a.Data, a.Stride)
 }
 

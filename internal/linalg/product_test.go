@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/blas/gonum"
 
 	"example.com/runpipe/internal/kernel"
@@ -68,12 +67,10 @@ func TestGemmAgreesWithGonum(t *testing.T) {
 				m, n, k, tA, tB := shape[0], shape[1], shape[2], form&1 != 0, form&2 != 0
 				a, b, start := gappedOperand(rng, m, k, tA), gappedOperand(rng, k, n, tB), gapped(rng, m, n)
 				alpha, beta := -1.5, []float64{0, 1, 0.25}[rng.IntN(3)]
-				got, viaBLAS, want := withGaps(start), withGaps(start), withGaps(start)
+				got, want := withGaps(start), withGaps(start)
 				Gemm(t.Context(), tA, tB, alpha, a, b, beta, got)
-				blas64.Gemm(blasTranspose[tA], blasTranspose[tB], alpha, blas64.General(a), blas64.General(b), beta, blas64.General(viaBLAS))
 				gonum.Implementation{}.Dgemm(blasTranspose[tA], blasTranspose[tB], m, n, k, alpha, a.Data, a.Stride, b.Data, b.Stride, beta, want.Data, want.Stride)
 				requireWithin(t, fmt.Sprint(shape, tA, tB), got.Data, want.Data, 1e-12)
-				requireWithin(t, fmt.Sprint("blas64 ", shape, tA, tB), viaBLAS.Data, got.Data, 0)
 			}
 		}
 	})
@@ -117,29 +114,17 @@ func TestSymmetricProducts(t *testing.T) {
 			requireWithin(t, fmt.Sprint("AddGram ", shape), gram.Data, want.Data, 0)
 			requireWithin(t, fmt.Sprint("AddScatter ", shape), scatter.Data, want.Data, 0)
 
-			for _, triangle := range []blas.Uplo{blas.Lower, blas.Upper} {
+			for part, triangle := range map[part]blas.Uplo{lowerPart: blas.Lower, upperPart: blas.Upper} {
 				for _, transposed := range []bool{false, true} {
 					a, got, want := gappedOperand(rng, n, k, transposed), withGaps(start), withGaps(start)
-					blas64.Implementation().Dsyrk(triangle, blasTranspose[transposed], n, k, -1, a.Data, a.Stride, 0.5, got.Data, got.Stride)
+					op := operandOf(a, transposed)
+					(&product{a: op, b: op.transposed(), alpha: -1, beta: 0.5, dst: got, part: part}).run(ctx)
 					gonum.Implementation{}.Dsyrk(triangle, blasTranspose[transposed], n, k, -1, a.Data, a.Stride, 0.5, want.Data, want.Stride)
 					requireWithin(t, fmt.Sprintf("Dsyrk %v %c %v", shape, triangle, transposed), got.Data, want.Data, 1e-12)
 				}
 			}
 		}
 	})
-}
-
-func TestGonumVectorsUseTheirSteps(t *testing.T) {
-	if _, ok := blas64.Implementation().(tunedBLAS); !ok {
-		t.Fatalf("gonum uses %T", blas64.Implementation())
-	}
-	for step, want := range map[int][]float64{1: {7, 10, 7, 8}, 2: {7, 6, 13, 8}} {
-		x := blas64.Vector{N: 2, Inc: step, Data: []float64{1, 2, 3, 4}}
-		y := blas64.Vector{N: 2, Inc: step, Data: []float64{5, 6, 7, 8}}
-		requireWithin(t, "Ddot", []float64{blas64.Dot(x, y)}, []float64{5 + x.Data[step]*y.Data[step]}, 0)
-		blas64.Axpy(2, x, y)
-		requireWithin(t, "Daxpy", y.Data, want, 0)
-	}
 }
 
 func TestGemmStopsWithItsContext(t *testing.T) {

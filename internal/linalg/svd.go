@@ -18,6 +18,7 @@ func SVD(ctx context.Context, a Matrix, k int) (u Matrix, s []float64, v Matrix,
 	if err != nil {
 		return Matrix{}, nil, Matrix{}, err
 	}
+	defer Release(r.reflectors)
 	n := len(r.diagonal)
 	s = r.values(min(k+1, n))
 	u, v = New(k, r.reflectors.Cols), New(k, n)
@@ -25,7 +26,10 @@ func SVD(ctx context.Context, a Matrix, k int) (u Matrix, s []float64, v Matrix,
 		return Matrix{}, nil, Matrix{}, err
 	}
 	if n > 1 {
-		applyReflectors(ctx, r.reflectors.Slice(1, n, 0, n-1).Transposed(), v.Slice(0, k, 1, n))
+		columns := Borrow(n-1, n-1)
+		defer Release(columns)
+		r.reflectors.Slice(1, n, 0, n-1).TransposeInto(columns)
+		applyReflectors(ctx, columns, v.Slice(0, k, 1, n))
 	}
 	applyReflectors(ctx, r.reflectors, u)
 	if a.Rows < a.Cols {
@@ -50,6 +54,7 @@ func SingularValues(ctx context.Context, a Matrix) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
+	Release(r.reflectors)
 	s := r.values(len(r.diagonal))
 	floats.Scale(r.unit, s)
 	return s, nil

@@ -2,7 +2,6 @@ package linalg
 
 import (
 	"context"
-	"math"
 
 	"example.com/runpipe/internal/parallel"
 )
@@ -17,7 +16,10 @@ func tridiagonalize(ctx context.Context, a Matrix) (diagonal, beside []float64) 
 	n := a.Rows
 	completeStrips(a)
 	most := 2 * panelWidth(n)
-	r := reduction{a: a, pending: New(most, n), swapped: New(most, n), weights: make([]float64, most), partial: New(symmetricParts(n), n)}
+	r := reduction{
+		a: a, pending: New(most, n), swapped: New(most, n), partial: New(symmetricParts(n), n),
+		weights: make([]float64, most), ahead: make([]float64, n),
+	}
 	diagonal, beside = make([]float64, n), make([]float64, n)
 	for lo, hi := 0, 0; lo < n && ctx.Err() == nil; lo = hi {
 		hi = min(n, lo+panelWidth(n-lo))
@@ -45,16 +47,17 @@ type reduction struct {
 	// pending has rows v0, w0, v1, w1, ... and swapped has w0, v0, w1, v1, ..., so the true matrix is a - swapped' pending.
 	pending, swapped Matrix
 	weights          []float64
-	partial          Matrix // a row for each part of the symmetric product
+	ahead            []float64 // what the pending updates, but for the last, add to the next row
+	partial          Matrix    // a row for each part of the symmetric product
 }
 
 // step turns row j into a reflector, and adds its update to the count rows that are pending.
 func (r *reduction) step(ctx context.Context, j, count int) (diagonal, beside float64) {
-	n, row, weights := r.a.Rows, r.a.Row(j), r.weights[:count]
-	for p := range weights {
-		weights[p] = -r.swapped.At(p, j)
+	n, row := r.a.Rows, r.a.Row(j)
+	if count > 0 {
+		Axpy(1, r.ahead[j:], row[j:])
+		r.addUpdates(row, j, count-2, count)
 	}
-	addRows(row[j:], weights, r.pending.Slice(0, count, j, n))
 	if j == n-1 {
 		return row[j], 0
 	}
@@ -64,19 +67,40 @@ func (r *reduction) step(ctx context.Context, j, count int) (diagonal, beside fl
 	v, w, strip := r.pending.Row(count), r.pending.Row(count+1), (j+1)&^(stripRows-1)
 	clear(v[strip : j+1])
 	copy(v[j+1:], row[j+1:])
-	r.mulSymmetric(ctx, w[strip:], r.a.Slice(strip, n, strip, n), v[strip:], j%2 == 1)
-	v, w = v[j+1:], w[j+1:]
-
-	pending := r.pending.Slice(0, count, j+1, n)
-	mulVector(weights, pending, v)
-	for p := 0; p < count; p += 2 {
-		weights[p], weights[p+1] = -weights[p+1], -weights[p]
+	clear(w[strip:])
+	if parts := symmetricParts(n - strip); parts == 1 {
+		r.passPending(j+1, count)
+		addSymmetric(w[strip:], r.a.Slice(strip, n, strip, n), v[strip:])
+	} else {
+		r.shareProduct(ctx, j+1, count, parts)
 	}
-	addRows(w, weights, pending)
+	v, w = v[j+1:], w[j+1:]
 	Axpy(-Dot(w, v)/2, v, w)
 	copy(r.swapped.Row(count)[j+1:], w)
 	copy(r.swapped.Row(count + 1)[j+1:], v)
 	return row[j], beside
+}
+
+// addUpdates adds to dst, from column j on, what the pending rows [lo, hi) add to a's row j.
+func (r *reduction) addUpdates(dst []float64, j, lo, hi int) {
+	for p := lo; p < hi; p++ {
+		r.weights[p] = -r.swapped.At(p, j)
+	}
+	AddRows(dst[j:], r.weights[lo:], r.pending.Slice(lo, hi, j, r.a.Rows))
+}
+
+// passPending is all the work on the count pending rows that need not wait for a v. From column
+// first on, it adds to w what their updates make of v, and sets ahead for row first.
+func (r *reduction) passPending(first, count int) {
+	v, w := r.pending.Row(count)[first:], r.pending.Row(count + 1)[first:]
+	pending, weights := r.pending.Slice(0, count, first, r.a.Rows), r.weights
+	mulVector(weights, pending, v)
+	for p := 0; p < count; p += 2 {
+		weights[p], weights[p+1] = -weights[p+1], -weights[p]
+	}
+	AddRows(w, weights, pending)
+	clear(r.ahead[first:])
+	r.addUpdates(r.ahead, first, 0, count)
 }
 
 // flush makes the pending updates to the rows from first on, from the diagonal rightwards.
@@ -101,34 +125,31 @@ func completeStrips(a Matrix) {
 
 // symmetricParts returns how many tasks share a symmetric product of order n.
 // It ignores the number of workers, which therefore changes no sum.
-func symmetricParts(n int) int { return min(max(n*n>>18, 1), 32) }
+func symmetricParts(n int) int { return min(max(n/192, 1), 32) }
 
-// mulSymmetric sets y to a x. Going backwards on every other call starts with the rows still in the cache.
-func (r *reduction) mulSymmetric(ctx context.Context, y []float64, a Matrix, x []float64, backwards bool) {
-	n, parts := a.Rows, symmetricParts(a.Rows)
-	clear(y)
-	if parts == 1 {
-		addSymmetric(y, a, x)
-		return
-	}
-	start := func(part int) int { // the rows from here on hold (parts-part)/parts of the triangle
+// shareProduct adds to w the true matrix times v, from row first on, in tasks that run side by side.
+// The parts are bands of equal height, so the largest start first and the workers finish together.
+func (r *reduction) shareProduct(ctx context.Context, first, count, parts int) {
+	n, v, w := r.a.Rows, r.pending.Row(count), r.pending.Row(count+1)
+	start := func(part int) int {
 		if part == parts {
 			return n
 		}
-		return (n - int(float64(n)*math.Sqrt(float64(parts-part)/float64(parts)))) &^ (stripRows - 1)
+		return (first + (n-first)*part/parts) &^ (stripRows - 1)
 	}
-	_ = parallel.For(ctx, parts, func(part int) error {
-		if backwards {
-			part = parts - 1 - part
+	_ = parallel.For(ctx, 1+parts, func(task int) error {
+		if task == 0 {
+			r.passPending(first, count)
+			return nil
 		}
-		lo := start(part)
-		sum := r.partial.Row(part)[lo:n]
-		clear(sum)
-		addSymmetric(sum, a.Slice(lo, start(part+1), lo, n), x[lo:])
+		part := task - 1
+		lo, sum := start(part), r.partial.Row(part)
+		clear(sum[lo:])
+		addSymmetric(sum[lo:], r.a.Slice(lo, start(part+1), lo, n), v[lo:])
 		return nil
 	})
 	for part := range parts {
 		lo := start(part)
-		Axpy(1, r.partial.Row(part)[lo:n], y[lo:])
+		Axpy(1, r.partial.Row(part)[lo:], w[lo:])
 	}
 }
