@@ -226,3 +226,39 @@ func BenchmarkDot(b *testing.B) {
 		})
 	}
 }
+
+func TestCombinationsOfEveryDepth(t *testing.T) {
+	images, rows := noise(70, Size{41, 39}, 255, 65535, 100), append(Span(3, 70), 0)
+	table, err := FromImages(images).Gather(t.Context(), Span(0, len(images)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	coef := table.Slice(0, 5, 0, len(rows))
+	var first Matrix
+	for workers, f := range []*Features{FromMatrix(table), FromImages(images), FromImages(&streamed{ImageList: images})} {
+		got := table.RowRange(0, coef.Rows).Clone()
+		if err := f.AddCombinations(parallel.WithWorkers(t.Context(), 1+workers), coef, rows, got); err != nil {
+			t.Fatal(err)
+		}
+		if workers == 0 {
+			first = got
+		} else if !slices.Equal(got.Data, first.Data) {
+			t.Errorf("images on %d workers differ from their table on one", 1+workers)
+		}
+	}
+	for i := range first.Rows {
+		for p, got := range first.Row(i) {
+			want := table.At(i, p)
+			for j, row := range rows {
+				want += coef.At(i, j) * table.At(row, p)
+			}
+			if !(math.Abs(got-want) <= 1e-12) {
+				t.Fatalf("(%d, %d) is %v, want %v", i, p, got, want)
+			}
+		}
+	}
+	unreadable := &streamed{ImageList: images, fail: errors.New("gone")}
+	if err := FromImages(unreadable).AddCombinations(t.Context(), coef, rows, first); !errors.Is(err, unreadable.fail) {
+		t.Errorf("an unreadable image gave %v", err)
+	}
+}

@@ -23,7 +23,7 @@ func (p *Problem) centredGram(ctx context.Context) (centredGram, error) {
 			return centredGram{}, err
 		}
 		g.noise = dotNoise * g.k.Trace()
-		g.means, _ = principal.CenterGram(g.k)
+		g.means = principal.CenterGram(ctx, g.k)
 		return g, nil
 	})
 }

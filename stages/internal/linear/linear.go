@@ -61,17 +61,7 @@ func (m Map) Directions(ctx context.Context, x *stages.Features, train []int) (M
 	}
 	_, d := x.Shape()
 	directions := linalg.New(m.Coef.Rows, d)
-	const size = 64 // fixed, so that a direction's bits do not depend on how many there are
-	var batch linalg.Matrix
-	for lo := 0; lo < len(train) && directions.Rows > 0; lo += size {
-		hi := min(len(train), lo+size)
-		batch = batch.Reuse(hi-lo, d)
-		if err := x.Rows(ctx, train[lo:hi], batch); err != nil {
-			return Map{}, err
-		}
-		linalg.Gemm(ctx, false, false, 1, m.Coef.Slice(0, m.Coef.Rows, lo, hi), batch, 1, directions)
-	}
-	return Map{Coef: directions, Offset: m.Offset}, ctx.Err()
+	return Map{Coef: directions, Offset: m.Offset}, x.AddCombinations(ctx, m.Coef, train, directions)
 }
 
 // Top returns the map to the first n values, or to all if there are fewer. It shares m's storage.

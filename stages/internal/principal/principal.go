@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 )
@@ -42,7 +43,7 @@ func fromGram(ctx context.Context, x *stages.Features, train []int, want func([]
 		return nil, err
 	}
 	uncentred := gram.Trace()
-	means, _ := CenterGram(gram)
+	means := CenterGram(ctx, gram)
 	const mostLost = 1e-4 // centring may cancel four digits; beyond that, its error could pass for an axis
 	if gram.Trace() < mostLost*uncentred {
 		return fromCentredRows(ctx, x, train, want)
@@ -69,7 +70,7 @@ func fromCentredRows(ctx context.Context, x *stages.Features, train []int, want 
 	subtract(rows, center)
 	gram := linalg.New(rows.Rows, rows.Rows)
 	linalg.AddGram(ctx, gram, rows)
-	CenterGram(gram) // of what rounding left of the mean
+	CenterGram(ctx, gram) // of what rounding left of the mean
 	axes, err := decomposeGram(ctx, gram, want)
 	if err != nil {
 		return nil, err
@@ -134,21 +135,27 @@ func (a *Axes) centerOn(input []float64) {
 	}
 }
 
-// CenterGram turns the symmetric Gram matrix k into that of the centred rows, H K H. It returns K's
-// column means and grand mean: a test row t of inner products centres as t - mean(t) - means + grand.
-func CenterGram(k linalg.Matrix) (means []float64, grand float64) {
-	means = make([]float64, k.Rows)
-	for i := range means {
-		means[i] = mean(k.Row(i))
+// CenterGram turns the symmetric Gram matrix k into that of the centred rows, H K H, and returns K's column means.
+func CenterGram(ctx context.Context, k linalg.Matrix) (means []float64) {
+	const valuesPerTask = 1 << 17
+	eachRow := func(do func(i int, row []float64)) {
+		_ = parallel.Ranges(ctx, k.Rows, valuesPerTask/max(k.Cols, 1), func(lo, hi int) error { // the only error is ctx's
+			for i := lo; i < hi; i++ {
+				do(i, k.Row(i))
+			}
+			return nil
+		})
 	}
-	grand = mean(means)
-	for i, own := range means {
-		row := k.Row(i)
+	means = make([]float64, k.Rows)
+	eachRow(func(i int, row []float64) { means[i] = mean(row) })
+	grand := mean(means)
+	eachRow(func(i int, row []float64) {
+		own := means[i]
 		for j, other := range means {
 			row[j] = (row[j] + grand) - (own + other) // in this order the result stays exactly symmetric
 		}
-	}
-	return means, grand
+	})
+	return means
 }
 
 // mean sums the differences from the first value, so that what the values share adds no rounding error.

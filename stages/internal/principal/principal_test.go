@@ -70,8 +70,8 @@ func TestRoundingErrorMakesNoAxis(t *testing.T) {
 
 func TestCenterGram(t *testing.T) {
 	k := linalg.Wrap(2, 2, []float64{1, 3, 3, 9}) // of the rows 1 and 3
-	means, grand := CenterGram(k)
-	if !floats.Equal(k.Data, []float64{1, -1, -1, 1}) || !floats.Equal(means, []float64{2, 6}) || grand != 4 {
-		t.Errorf("got %v, %v and %v", k.Data, means, grand)
+	means := CenterGram(t.Context(), k)
+	if !floats.Equal(k.Data, []float64{1, -1, -1, 1}) || !floats.Equal(means, []float64{2, 6}) {
+		t.Errorf("got %v and %v", k.Data, means)
 	}
 }

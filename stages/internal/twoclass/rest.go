@@ -123,7 +123,7 @@ func (f *marginFit) restKernels(ctx context.Context) (of func(c int) svm.Kernel,
 	if rounding, err = new(deflater).deflate(ctx, q, []int{n}, f.Eta); err != nil {
 		return nil, 0, err
 	}
-	principal.CenterGram(a)
+	principal.CenterGram(ctx, a)
 	if err := factorise(ctx, a, f.Eta); err != nil {
 		return nil, 0, err
 	}

@@ -1,0 +1,56 @@
+package stages
+
+import (
+	"context"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+)
+
+// AddCombinations adds to dst[i] the sum of coef[i][j] times row rows[j]. A row of dst depends on its own coefficients alone.
+//
+// Pixels become floats a tile at a time, so that the product reads them from the cache.
+func (f *Features) AddCombinations(ctx context.Context, coef Matrix, rows []int, dst Matrix) error {
+	const tileRows, tileCols = 64, 192
+	share := tileCols * (1 + dst.Cols/(4*tileCols*parallel.Workers(ctx))) // long, so that workers seldom touch the same memory
+	images, buffers := make([]Gray, tileRows), make([][]byte, tileRows)
+	for top := 0; top < len(rows) && dst.Rows > 0; top += tileRows {
+		batch := rows[top:min(top+tileRows, len(rows))]
+		if f.images != nil {
+			err := parallel.For(ctx, len(batch), func(i int) (err error) {
+				images[i], err = f.images.Read(batch[i], &buffers[i])
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+		err := parallel.Ranges(ctx, dst.Cols, share, func(lo, hi int) error {
+			tile := linalg.Borrow(len(batch), tileCols)
+			defer linalg.Release(tile)
+			for left := lo; left < hi; left += tileCols {
+				right := min(left+tileCols, hi)
+				for i, row := range batch {
+					if f.images != nil {
+						images[i].run(left, right).Values(tile.Row(i))
+					} else {
+						copy(tile.Row(i), f.matrix.Row(row)[left:right])
+					}
+				}
+				weights := coef.Slice(0, coef.Rows, top, top+len(batch))
+				linalg.Gemm(ctx, false, false, 1, weights, tile.Slice(0, tile.Rows, 0, right-left), 1, dst.Slice(0, dst.Rows, left, right))
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// run returns the pixels [lo, hi), counted row by row, as an image of one row.
+func (g Gray) run(lo, hi int) Gray {
+	before := Gray{Size: Size{lo, 1}, Max: g.Max}
+	return Gray{Size{hi - lo, 1}, g.Max, g.Pix[before.Bytes():]}
+}
