@@ -74,3 +74,14 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkResize(b *testing.B) {
+	g := stages.NewGray(stages.Size{Width: 168, Height: 192}, 255)
+	for _, size := range []stages.Size{{Width: 84, Height: 96}, {Width: 30, Height: 30}} {
+		b.Run(size.String(), func(b *testing.B) {
+			for b.Loop() {
+				Resize(g, size)
+			}
+		})
+	}
+}

@@ -18,6 +18,9 @@ import (
 // MaxPixels is the most pixels that an image may have.
 const MaxPixels = 100_000_000
 
+// maxSide lets a column of bytes be summed in 32 bits.
+const maxSide = 1 << 24
+
 // HeadBytes is how much of a file's start [Format] needs.
 const HeadBytes = 512
 
@@ -125,7 +128,7 @@ func whyNoImage(data []byte) error {
 
 func checkSize(width, height int) error {
 	switch {
-	case width < 1 || height < 1:
+	case min(width, height) < 1 || max(width, height) > maxSide:
 		return fmt.Errorf("its size is %dx%d", width, height)
 	case width > MaxPixels/height:
 		return fmt.Errorf("its size of %dx%d is past the limit of %d megapixels", width, height, MaxPixels/1_000_000)

@@ -132,6 +132,7 @@ func TestBadFiles(t *testing.T) {
 		"":                                       "empty",
 		"<html>404":                              `starts "<html>404"`,
 		"P5 20000 20000 255\n":                   "limit of 100 megapixels",
+		"P5 1 16777217 255\n":                    "its size is 1x16777217",
 		"GIF89a\xff\xff\xff\xff\x00\x00\x00\x2c": "limit of 100 megapixels",
 		"\x89PNG\r\n\x1a\n":                      "bad PNG: the file is cut short",
 	} {
