@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -118,6 +119,20 @@ func TestZipNames(t *testing.T) {
 	wantEqual(t, rows(d.Index), "José/1.pgm=José b/1.pgm=b")
 }
 
+func TestZipThatListsItsTopFolder(t *testing.T) {
+	d := mustLoad(t, pictures("./a/1 ./b/1").with(files{"./": "", "./a/": ""}).zip(t), Options{})
+	wantEqual(t, rows(d.Index), "a/1=a b/1=b")
+}
+
+// İ and Ⱥ have another length in lower case.
+func TestListInAZipAtAnyPath(t *testing.T) {
+	for _, folder := range []string{"İzmir", "ȺȺȺȺȺȺȺȺȺȺȺȺ", "unpacked.zip"} {
+		zipped := filepath.Join(files{folder + "/x": ""}.write(t), folder, "Faces.ZIP")
+		must(t, os.Rename(pictures("1 2").with(files{"l.csv": "1,a\n2,b"}).zip(t), zipped))
+		wantEqual(t, rows(mustLoad(t, filepath.Join(zipped, "l.csv"), Options{}).Index), "1=a 2=b")
+	}
+}
+
 func TestZipDamage(t *testing.T) {
 	path := pictures("a/1 b/1").zip(t)
 	data, err := os.ReadFile(path)
@@ -125,6 +140,19 @@ func TestZipDamage(t *testing.T) {
 	must(t, os.WriteFile(path, bytes.Replace(data, []byte("\n0001"), []byte("\n0007"), 1), 0o600))
 	_, _, err = Load(t.Context(), path, Options{}, stages.Size{})
 	wantText(t, err, "b/1: zip: checksum error")
+}
+
+// The stream gives all the bytes, and stops before its last block. So archive/zip never checks the sum, which is wrong.
+func TestZipMemberThatNeverEnds(t *testing.T) {
+	const stream = "\x00\x0c\x00\xf3\xff" + "P5 1 1 255 a"
+	var data bytes.Buffer
+	w := zip.NewWriter(&data)
+	f, err := w.CreateRaw(&zip.FileHeader{Name: "a/1.pgm", Method: zip.Deflate, CRC32: 1, CompressedSize64: uint64(len(stream)), UncompressedSize64: 12})
+	must(t, err)
+	fmt.Fprint(f, stream)
+	must(t, w.Close())
+	_, _, err = Load(t.Context(), filepath.Join(files{"a.zip": data.String()}.write(t), "a.zip"), Options{Label: "(1)"}, stages.Size{})
+	wantText(t, err, "1.pgm: unexpected EOF")
 }
 
 func TestLimits(t *testing.T) {

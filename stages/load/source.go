@@ -1,16 +1,11 @@
 package load
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
@@ -82,52 +77,6 @@ func newSource(o Options) (*Source, error) {
 	}
 	exclude, err := newExcluder(o.Exclude)
 	return &Source{options: o, exclude: exclude}, err
-}
-
-// locate returns the tree that path is or lies in, and the list file's name there if it is one.
-func locate(path string) (t tree, list string, err error) {
-	const kinds = "a dataset is a folder of images, a zip file or a list file"
-	info, err := os.Stat(path)
-	if err != nil {
-		if at := strings.Index(strings.ToLower(filepath.ToSlash(path)), ".zip/"); at >= 0 {
-			outer, inner := path[:at+len(".zip")], path[at+len(".zip/"):]
-			if info, err := os.Stat(outer); err == nil && info.Mode().IsRegular() {
-				t, err := openZip(outer, info.Size())
-				return t, filepath.ToSlash(inner), err
-			}
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, "", fmt.Errorf("%s does not exist; %s", path, kinds)
-		}
-		return nil, "", fmt.Errorf("%s: %w", path, cause(err))
-	}
-	dir, name := disk(filepath.Dir(path)), filepath.Base(path)
-	switch suffix := strings.ToLower(filepath.Ext(name)); {
-	case info.IsDir():
-		return disk(path), "", nil
-	case !info.Mode().IsRegular():
-		return nil, "", fmt.Errorf("%s is not a regular file; %s", path, kinds)
-	case slices.Contains([]string{".tar", ".gz", ".tgz", ".bz2", ".xz", ".z", ".zst", ".7z", ".rar"}, suffix):
-		return nil, "", fmt.Errorf("%s is an archive, but not a zip file; unpack it and give the folder", path)
-	case suffix == ".xlsx" || suffix == ".xls" || suffix == ".ods":
-		return nil, "", fmt.Errorf("%s is a workbook; save its sheet as \"CSV UTF-8\" and give that", path)
-	case suffix == ".zip" || bytes.HasPrefix(head(dir, name), []byte("PK\x03\x04")):
-		t, err := openZip(path, info.Size())
-		return t, "", err
-	case IsImage(name, head(dir, name)):
-		return nil, "", fmt.Errorf("%s is one image; %s", path, kinds)
-	}
-	return dir, name, nil
-}
-
-func datasetName(path string, isFolder bool) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute // "." has a name too
-	}
-	if !isFolder {
-		path = strings.TrimSuffix(path, filepath.Ext(path))
-	}
-	return strings.ToValidUTF8(filepath.Base(path), "_")
 }
 
 // Close releases a zip file.

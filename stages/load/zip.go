@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,10 +24,11 @@ const (
 // archive is the tree in a zip file. Nothing is unpacked to disk.
 type archive struct{ *zip.ReadCloser }
 
-func openZip(path string, size int64) (tree, error) {
-	r, err := zip.OpenReader(path)
+func openZip(file string) (tree, error) {
+	size := entryOf(os.Stat(file)).size
+	r, err := zip.OpenReader(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a whole zip file (%w); download or copy it again", path, cause(err))
+		return nil, fmt.Errorf("%s is not a whole zip file (%w); download or copy it again", file, cause(err))
 	}
 	var total float64 // archive/zip holds each member to its declared size
 	for _, f := range r.File {
@@ -32,18 +36,20 @@ func openZip(path string, size int64) (tree, error) {
 		total += float64(f.UncompressedSize64)
 		f.Name = strings.ReplaceAll(asText(f.Name, charmap.CodePage437), `\`, "/") // as some Windows tools write them
 		if f.Flags&encrypted != 0 {
-			err = fmt.Errorf("%s has a password; unpack it and give the folder", path)
+			err = fmt.Errorf("%s has a password; unpack it and give the folder", file)
 		} else if f.Method != zip.Store && f.Method != zip.Deflate {
-			err = fmt.Errorf("%s uses compression method %d, not Deflate; unpack it and give the folder", path, f.Method)
+			err = fmt.Errorf("%s uses compression method %d, not Deflate; unpack it and give the folder", file, f.Method)
 		}
 	}
 	if total > max(freeExpansion, maxExpansion*float64(size)) {
 		err = fmt.Errorf("%s expands from %s to %s, past the limit of %d times; if you trust it, unpack it and give the folder",
-			path, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(min(total, 1<<63))), maxExpansion)
+			file, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(min(total, 1<<63))), maxExpansion)
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
+	// tar lists the top folder as "./", and archive/zip then refuses to list the folder at all.
+	r.File = slices.DeleteFunc(r.File, func(f *zip.File) bool { return path.Clean("/"+f.Name) == "/" })
 	return archive{r}, nil
 }
 
