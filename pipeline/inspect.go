@@ -71,10 +71,8 @@ func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
 			found.Test++
 		}
 	}
-	for _, rows := range groupBy(index.Twins, func(first int) int { return first }) {
-		if len(rows) > 1 {
-			found.Duplicates = append(found.Duplicates, r.nameRows(rows, nil).Paths)
-		}
+	for _, rows := range r.data.Duplicates {
+		found.Duplicates = append(found.Duplicates, r.nameRows(rows, nil).Paths)
 	}
 	return found, nil
 }

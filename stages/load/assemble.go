@@ -1,10 +1,8 @@
 package load
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -30,7 +28,7 @@ func (s *Source) Assemble(infos []Info, resized bool) (*Dataset, error) {
 		return nil, fmt.Errorf("got %d infos for %d files", len(infos), len(s.Files))
 	}
 	d, err := s.index(func(i int) *Info { return &infos[i] })
-	d.findTwins(infos)
+	d.FindTwins(func(row int) [16]byte { return infos[d.Files[row]].Digest })
 	return d, errors.Join(err, d.takeCensus(infos, resized))
 }
 
@@ -134,67 +132,4 @@ func describe(skips []Skip) string {
 		fmt.Fprintf(&text, "\n  and %d more", len(skips)-shown)
 	}
 	return text.String()
-}
-
-func (d *Dataset) findTwins(infos []Info) {
-	x := &d.Index
-	firsts := make(map[[16]byte]int, x.Len())
-	groups := map[int][]int{}
-	for row, file := range d.Files {
-		first, isCopy := firsts[infos[file].Digest]
-		if !isCopy {
-			firsts[infos[file].Digest] = row
-			continue
-		}
-		if x.Twins[row] = first; groups[first] == nil {
-			groups[first] = []int{first}
-		}
-		groups[first] = append(groups[first], row)
-	}
-	d.Duplicates = slices.SortedFunc(maps.Values(groups), func(a, b []int) int { return cmp.Compare(a[0], b[0]) })
-	var clashes []string
-	for _, group := range d.Duplicates {
-		if a, b := group[0], group[len(group)-1]; x.Labels[a] != x.Labels[b] {
-			clashes = append(clashes, fmt.Sprintf("%s (%s) = %s (%s)", x.Paths[a], x.Classes[x.Labels[a]], x.Paths[b], x.Classes[x.Labels[b]]))
-		}
-	}
-	if len(clashes) > 0 {
-		d.notef("the same picture is under two labels in %s: %s", count(len(clashes), "case"), some(clashes))
-	}
-}
-
-// FromTable builds the index of a feature table whose rows have these paths and labels. Files maps each row of
-// the index to its row of the table. No two rows are twins until the caller says so.
-func FromTable(paths, labels []string, o Options) (*Dataset, error) {
-	s, err := newSource(o)
-	if err != nil {
-		return nil, err
-	}
-	if len(labels) != len(paths) {
-		return nil, fmt.Errorf("got %d labels for %d paths", len(labels), len(paths))
-	}
-	rows := make(map[string]int, len(paths))
-	for row, path := range paths {
-		if first, ok := rows[path]; ok {
-			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold", first, row, path)
-		}
-		rows[path] = row
-		switch reason := s.exclude.listedReason(path); {
-		case reason != "":
-			s.Skipped = append(s.Skipped, Skip{path, reason})
-		case labels[row] == "" && o.Label == "":
-			s.bad = append(s.bad, Skip{path, "the row has no label"})
-		default:
-			s.Files = append(s.Files, File{Path: path, Label: labelText(labels[row]), row: row})
-		}
-	}
-	if err := s.finish(); err != nil {
-		return nil, err
-	}
-	var good Info
-	d, err := s.index(func(int) *Info { return &good })
-	for i, file := range d.Files {
-		d.Files[i] = s.Files[file].row
-	}
-	return d, err
 }

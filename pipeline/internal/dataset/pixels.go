@@ -127,13 +127,9 @@ func (l *loader) images(ctx context.Context, files []int, size stages.Size) (*sh
 	if err != nil {
 		return nil, err
 	}
-	byShard := map[*shard]*pixelShard{}
-	for i := range l.shards {
-		byShard[&l.shards[i]] = opened[i]
-	}
 	images := &shardedImages{size: size, rows: make([]shardedRow, len(files))}
 	for row, file := range files {
-		images.rows[row] = shardedRow{byShard[l.places[file].shard], l.places[file].position}
+		images.rows[row] = shardedRow{opened[l.places[file].shard], l.places[file].position}
 	}
 	return images, nil
 }

@@ -28,7 +28,7 @@ type shard struct {
 
 // place finds a file's pixels.
 type place struct {
-	shard    *shard
+	shard    int
 	position int // in its images
 }
 
@@ -118,7 +118,7 @@ func (l *loader) identify(ctx context.Context, r *reader, s *shard) error {
 		}
 		digest := l.memo.digest(i)
 		if l.infos[i].Litter = digest == litter; !l.infos[i].Litter {
-			l.places[i], s.images = place{s, len(s.images)}, append(s.images, i)
+			l.places[i].position, s.images = len(s.images), append(s.images, i)
 			list = append(wire.AppendString(list, file.Path), digest[:]...)
 		}
 	}

@@ -47,14 +47,7 @@ func openTable(path string, o Options) (*Dataset, error) {
 	values, digests := pickRows(t.Values, d.Files)
 	d.Key = indexKey(&d.Index, Version+", table of "+o.Shape.String(), func(row int) store.Digest { return digests[row] })
 	d.table, d.Size = stages.FromMatrix(values), o.Shape
-	d.Index.Twins = make([]int, values.Rows)
-	first := map[store.Digest]int{}
-	for row, digest := range digests {
-		if _, seen := first[digest]; !seen {
-			first[digest] = row
-		}
-		d.Index.Twins[row] = first[digest]
-	}
+	d.FindTwins(func(row int) [16]byte { return digests[row] })
 	if hasRoles(t) {
 		for _, row := range d.Files {
 			d.Index.Roles = append(d.Index.Roles, score.ParseRole(t.Roles[row]))
