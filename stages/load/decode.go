@@ -16,7 +16,7 @@ import (
 )
 
 // version rises whenever Decode or Resize would give another result for the same file.
-const version = 1
+const version = 2
 
 // DecoderVersion identifies the code that turns files into pixels, libraries included, for a cache's keys.
 func DecoderVersion() string {

@@ -21,6 +21,8 @@ const (
 	Orientation     Tag = 274
 	SamplesPerPixel Tag = 277
 	Planar          Tag = 284
+	Predictor       Tag = 317
+	ExtraSamples    Tag = 338
 	SampleFormat    Tag = 339
 )
 
@@ -29,10 +31,13 @@ const prefix = "Exif\x00\x00"
 // FromJPEG returns a JPEG file's EXIF block, or nil.
 func FromJPEG(file []byte) Block {
 	const app1, startOfScan = 0xe1, 0xda
-	for rest := from(file, 2); len(rest) >= 4 && rest[0] == 0xff && rest[1] != startOfScan; {
-		if rest[1] == 0xff { // padding before a marker
+	for rest := from(file, 2); len(rest) >= 4; {
+		if rest[0] != 0xff || rest[1] == 0xff || rest[1] == 0 { // decoders pass over padding and stray bytes between segments
 			rest = rest[1:]
 			continue
+		}
+		if rest[1] == startOfScan {
+			break
 		}
 		if block, ok := bytes.CutPrefix(rest[4:], []byte(prefix)); ok && rest[1] == app1 {
 			return block
@@ -46,7 +51,7 @@ func FromJPEG(file []byte) Block {
 func FromWebP(file []byte) Block {
 	for rest := from(file, 12); len(rest) >= 8; {
 		if string(rest[:4]) == "EXIF" {
-			return bytes.TrimPrefix(rest[8:], []byte(prefix))
+			return rest[8:]
 		}
 		size := uint64(binary.LittleEndian.Uint32(rest[4:]))
 		rest = from(rest, 8+size+size%2)
@@ -56,20 +61,44 @@ func FromWebP(file []byte) Block {
 
 // Int returns the first value of a whole-number tag in the first directory, or else fallback.
 func (b Block) Int(tag Tag, fallback int) int {
+	switch value, order := b.find(tag); len(value) {
+	case 2:
+		return int(order.Uint16(value))
+	case 4:
+		return int(order.Uint32(value))
+	}
+	return fallback
+}
+
+// With returns a copy of b in which the tag, if it is there, has another first value.
+func (b Block) With(tag Tag, v uint16) Block {
+	b = bytes.Clone(b)
+	switch value, order := b.find(tag); len(value) {
+	case 2:
+		order.PutUint16(value, v)
+	case 4:
+		order.PutUint32(value, uint32(v))
+	}
+	return b
+}
+
+// find returns the bytes of a tag's first value, or nil.
+func (b Block) find(tag Tag) ([]byte, binary.ByteOrder) {
+	b = bytes.TrimPrefix(b, []byte(prefix)) // some writers copy it from a JPEG file
 	var order binary.ByteOrder
 	switch {
 	case len(b) < 8:
-		return fallback
+		return nil, nil
 	case string(b[:4]) == "II*\x00":
 		order = binary.LittleEndian
 	case string(b[:4]) == "MM\x00*":
 		order = binary.BigEndian
 	default:
-		return fallback
+		return nil, nil
 	}
 	directory := from(b, uint64(order.Uint32(b[4:])))
 	if len(directory) < 2 {
-		return fallback
+		return nil, nil
 	}
 	// An entry is a tag, a type, a count, and four bytes that hold the values or else their offset.
 	const entrySize, short, long = 12, 3, 4
@@ -85,12 +114,12 @@ func (b Block) Int(tag Tag, fallback int) int {
 		}
 		switch {
 		case kind == short && len(value) >= 2:
-			return int(order.Uint16(value))
+			return value[:2], order
 		case kind == long && len(value) >= 4:
-			return int(order.Uint32(value))
+			return value[:4], order
 		}
 	}
-	return fallback
+	return nil, nil
 }
 
 // from returns data[offset:], or nil if data is too short.

@@ -20,6 +20,7 @@ var containers = []struct {
 }{
 	{"TIFF", func(b []byte) Block { return b }, ""},
 	{"JPEG", FromJPEG, "\xff\xd8" + "\xff\xe1\x00\x06http" + "\xff\xff\xe1\x00\x40" + prefix},
+	{"JPEG with stray bytes", FromJPEG, "\xff\xd8" + "\xff\xe0\x00\x02" + "\x00\xda\xff\x00" + "\xff\xe1\x00\x40" + prefix},
 	{"WebP", FromWebP, "RIFFsizeWEBP" + "VP8X\x01\x00\x00\x00a\x00" + "EXIF\x40\x00\x00\x00" + prefix},
 }
 
@@ -44,6 +45,15 @@ func TestInt(t *testing.T) {
 	}
 }
 
+func TestWith(t *testing.T) {
+	for block, was := range map[string]int{little: 6, big: 8} {
+		b := Block(block)
+		if got, kept := b.With(Orientation, 3).Int(Orientation, -1), b.Int(Orientation, -1); got != 3 || kept != was {
+			t.Errorf("%q: the copy has %d, and the original %d", block, got, kept)
+		}
+	}
+}
+
 func FuzzOrientation(f *testing.F) {
 	for _, c := range containers {
 		f.Add([]byte(c.before + little))
@@ -58,6 +68,9 @@ func FuzzOrientation(f *testing.F) {
 			hasTag := bytes.Contains(block, []byte("\x12\x01")) || bytes.Contains(block, []byte("\x01\x12"))
 			if got := block.Int(Orientation, -1); got != -1 && !hasTag {
 				t.Fatalf("%s: found orientation %d without its tag", c.name, got)
+			}
+			if bytes.HasPrefix(data, []byte(prefix)) {
+				continue // within a file, it would have the prefix twice
 			}
 			if got, want := c.find(append([]byte(c.before), data...)).Int(Orientation, -1), Block(data).Int(Orientation, -1); got != want {
 				t.Fatalf("orientation is %d within %s, and %d alone", got, c.name, want)

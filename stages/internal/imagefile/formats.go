@@ -6,12 +6,10 @@ import (
 	"errors"
 	"image"
 	"image/gif"
-	"image/jpeg"
 	"io"
 	"slices"
 
 	"github.com/jsummers/gobmp"
-	"golang.org/x/image/tiff"
 	"golang.org/x/image/webp"
 
 	"example.com/runpipe/stages"
@@ -52,26 +50,6 @@ func decodeNetpbm(data []byte) (stages.Gray, error) {
 		g.SetSample(i, luma(gain*stored.Sample(3*i), gain*stored.Sample(3*i+1), gain*stored.Sample(3*i+2)))
 	}
 	return g, nil
-}
-
-func decodeJPEG(data []byte) (stages.Gray, error) {
-	m, err := decodeWith(data, jpeg.DecodeConfig, jpeg.Decode)
-	if feature, ok := errors.AsType[jpeg.UnsupportedError](err); ok {
-		if feature == "unknown marker" {
-			feature = "arithmetic or lossless coding"
-		}
-		err = unsupported("this kind of JPEG (" + string(feature) + ")")
-	}
-	// The library miscounts the restart interval in a progressive file whose colour is subsampled.
-	const progressive, restartInterval = "\xff\xc2\x00\x11", "\xff\xdd\x00\x04"
-	if errors.Is(err, jpeg.FormatError("missing 0xff00 sequence")) &&
-		bytes.Contains(data, []byte(progressive)) && bytes.Contains(data, []byte(restartInterval)) {
-		err = unsupported("progressive colour JPEG with restart markers")
-	}
-	if err != nil {
-		return stages.Gray{}, err
-	}
-	return upright(toGray(m), exif.FromJPEG(data)), nil
 }
 
 func decodeWebP(data []byte) (stages.Gray, error) {
@@ -145,52 +123,3 @@ func decodeBMP(data []byte) (stages.Gray, error) {
 type noEnd struct{}
 
 func (noEnd) Read([]byte) (int, error) { return 0, io.ErrUnexpectedEOF }
-
-func decodeTIFF(data []byte) (stages.Gray, error) {
-	tags := exif.Block(data)
-	if variant := tiffVariant(tags); variant != "" {
-		return stages.Gray{}, unsupported(variant)
-	}
-	m, err := decodeWith(data, tiff.DecodeConfig, tiff.Decode)
-	if feature, ok := errors.AsType[tiff.UnsupportedError](err); ok {
-		err = unsupported("this kind of TIFF (" + string(feature) + ")")
-	}
-	if err != nil && tags.Int(exif.Compression, 1) == 3 { // the library reads only some of its forms
-		err = unsupported("this Group 3 fax TIFF")
-	}
-	if err != nil {
-		return stages.Gray{}, err
-	}
-	g := toGray(m)
-	if isFax(tags) && tags.Int(exif.Photometric, 0) == 1 { // the library takes a fax's 0 for white, whatever this tag says
-		for i, v := range g.Pix {
-			g.Pix[i] = ^v
-		}
-	}
-	return upright(g, tags), nil
-}
-
-func isFax(tags exif.Block) bool {
-	compression := tags.Int(exif.Compression, 1)
-	return compression == 3 || compression == 4
-}
-
-// tiffVariant names the forms that the library misreads, or refuses without a name that a user would know.
-func tiffVariant(tags exif.Block) string {
-	compression, photometric := tags.Int(exif.Compression, 1), tags.Int(exif.Photometric, 1)
-	switch {
-	case compression == 6 || compression == 7:
-		return "JPEG-compressed TIFF"
-	case tags.Int(exif.SampleFormat, 1) != 1:
-		return "TIFF with signed or floating-point samples"
-	case photometric == 5:
-		return "CMYK TIFF"
-	case photometric == 6:
-		return "YCbCr TIFF"
-	case tags.Int(exif.Planar, 1) == 2 && tags.Int(exif.SamplesPerPixel, 1) > 1:
-		return "planar TIFF"
-	case tags.Int(exif.FillOrder, 1) == 2 && !isFax(tags):
-		return "TIFF with reversed bit order"
-	}
-	return ""
-}

@@ -120,7 +120,7 @@ func wantError(t *testing.T, name string, err error, parts ...string) {
 func TestVariantsAreRefusedByName(t *testing.T) {
 	for name, variant := range map[string]string{
 		"cmyk.tif": "CMYK TIFF", "float.tif": "floating-point", "jpeg.tif": "JPEG-compressed TIFF",
-		"animated.webp": "animated WebP", "restarts.jpg": "restart markers", "wavelet.jp2": "JPEG 2000",
+		"animated.webp": "animated WebP", "restarts.jpg": "restart markers", "wavelet.jp2": "JPEG 2000", "grey-alpha.tif": "grey TIFF with alpha",
 	} {
 		_, err := Decode(contents(t, "testdata/refused", name))
 		wantError(t, name, err, variant, "magick")
@@ -138,6 +138,14 @@ func TestBadFiles(t *testing.T) {
 	} {
 		_, err := Decode([]byte(file))
 		wantError(t, file, err, want)
+	}
+}
+
+func TestJPEGWithoutItsTables(t *testing.T) {
+	file := string(contents(t, "testdata/samples/grey.jpg"))
+	for marker, want := range map[string]string{"\xff\xdb": "no quantization table", "\xff\xc4": "without Huffman tables"} {
+		_, err := Decode([]byte(strings.ReplaceAll(file, marker, "\xff\xfe"))) // now a comment
+		wantError(t, want, err, want)
 	}
 }
 

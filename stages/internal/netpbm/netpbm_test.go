@@ -31,6 +31,7 @@ var good = []struct {
 	{"colour", "P6 1 1 255\nabc", 1, 1, 255, "abc"},
 	{"comments everywhere", "P5#a\n#b\n2#c\n1 #d\r255#e\nab", 2, 1, 255, "ab"},
 	{"comment on a line after the maxval", "P5 2 1 255\n#e\na ", 2, 1, 255, "a "},
+	{"comment, then the white space, and a black last pixel", "P5 2 1 255#e\n\na\x00", 2, 1, 255, "a\x00"},
 	{"space after the maxval", "P5 2 1 255 \na ", 2, 1, 255, "a "},
 	{"first pixel a space", "P5 2 1 255\n b", 2, 1, 255, " b"},
 	{"first pixel a line feed", "P5 2 1 255\n\nb", 2, 1, 255, "\nb"},

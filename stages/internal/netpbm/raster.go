@@ -13,7 +13,8 @@ var crlf = []byte("\r\n")
 // By the standard, one white-space byte comes first. Real writers also put CRLF, spaces or a comment there, and
 // a pixel may look like any of those. So the file's length decides, and a length that nothing explains is refused.
 func findRaster(header, body []byte, size int64) ([]byte, error) {
-	if len(body) > 0 && body[0] == '#' {
+	commented := len(body) > 0 && body[0] == '#'
+	if commented {
 		body = skipComment(body)
 	}
 	if len(body) == 0 || !isSpace(body[0]) {
@@ -38,7 +39,7 @@ func findRaster(header, body []byte, size int64) ([]byte, error) {
 	head, tail := body[:excess], body[size:]
 	headIsBlank := head[excess-1] == '\n' && len(skipBlank(head)) == 0
 	tailIsBlank := len(bytes.TrimLeft(tail, " \t\r\n\x00\x1a")) == 0 // NUL and Ctrl-Z pad files from old systems
-	lineIsOpen := gap[len(gap)-1] != '\n'
+	lineIsOpen := gap[len(gap)-1] != '\n' || commented               // by the standard, a comment's own line end does not count
 	switch {
 	case headIsBlank && (!tailIsBlank || lineIsOpen || head[0] == '#'):
 		return body[excess:], nil

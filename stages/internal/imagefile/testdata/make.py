@@ -40,6 +40,8 @@ samples: dict[str, tuple[Image.Image, dict]] = {
     "alpha.png": (alpha, {}),
     "alpha.bmp": (alpha, {}),
     "alpha.tif": (alpha, {"compression": "tiff_lzw"}),
+    "padded.tif": (colour.convert("RGBX"), {}),
+    "stale-predictor.tif": (colour, {"tiffinfo": {317: 2}}),
     "deep.tif": (deep, {}),
     "palette.tif": (palette, {"compression": "packbits"}),
     "fax.tif": (grey.convert("1"), {"compression": "group4"}),
@@ -50,6 +52,7 @@ samples: dict[str, tuple[Image.Image, dict]] = {
 }
 refused: dict[str, tuple[Image.Image, dict]] = {
     "cmyk.tif": (colour.convert("CMYK"), {}),
+    "grey-alpha.tif": (alpha.convert("LA"), {}),
     "float.tif": (grey.convert("F"), {}),
     "jpeg.tif": (colour, {"compression": "jpeg"}),
     "animated.webp": (colour, {"save_all": True, "append_images": [alpha]}),
