@@ -127,7 +127,7 @@ func checkSVD(t rapid.TB, a Matrix) {
 	if err != nil || !slices.Equal(top, values[:k]) || !slices.Equal(topU.Data, u.RowRange(0, k).Data) || !slices.Equal(topV.Data, v.RowRange(0, k).Data) {
 		t.Errorf("the top %d differ from the first of all (error %v)", k, err)
 	}
-	if alone, err := SingularValues(parallel.WithWorkers(context.Background(), 1), a); err != nil || !slices.Equal(alone, values) || values[n-1] < 0 {
+	if alone, err := SingularValues(parallel.WithWorkers(context.Background(), 1), a, n+1); err != nil || !slices.Equal(alone, values) || values[n-1] < 0 {
 		t.Errorf("SingularValues gives %v, %v; SVD gives %v", alone, err, values)
 	}
 }
@@ -246,7 +246,7 @@ func TestValuesAgreeWithGonum(t *testing.T) {
 
 func TestSmallSingularValuesAreAccurate(t *testing.T) {
 	value := func(i int) float64 { return math.Pow(10, -float64(i)) }
-	got, err := SingularValues(t.Context(), withSpectrum(1, 2, 30, 14, value))
+	got, err := SingularValues(t.Context(), withSpectrum(1, 2, 30, 14, value), 14)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -258,7 +258,7 @@ func TestDecompositionsRefuseNaNAndInf(t *testing.T) {
 		a := identity(5)
 		a.Set(3, 3, bad)
 		_, _, _, svdErr := SVD(t.Context(), a, 2)
-		_, valuesErr := SingularValues(t.Context(), a)
+		_, valuesErr := SingularValues(t.Context(), a, 2)
 		_, _, eigenErr := Eigen(t.Context(), a.Clone(), allVectors)
 		if !errors.Is(svdErr, errNotFinite) || !errors.Is(valuesErr, errNotFinite) || !errors.Is(eigenErr, errNotFinite) || Cholesky(t.Context(), a) {
 			t.Errorf("%v was not refused by all: %v, %v, %v", bad, svdErr, valuesErr, eigenErr)
@@ -352,7 +352,7 @@ func BenchmarkSVD(b *testing.B) {
 func BenchmarkSingularValues(b *testing.B) {
 	a := gaussian(1, 112, 92)
 	for b.Loop() {
-		if _, err := SingularValues(b.Context(), a); err != nil {
+		if _, err := SingularValues(b.Context(), a, 39); err != nil {
 			b.Fatal(err)
 		}
 	}

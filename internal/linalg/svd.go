@@ -45,9 +45,9 @@ func SVD(ctx context.Context, a Matrix, k int) (u Matrix, s []float64, v Matrix,
 	return u, s[:k], v, ctx.Err()
 }
 
-// SingularValues returns all of a's singular values, falling, as [SVD] gives them.
-func SingularValues(ctx context.Context, a Matrix) ([]float64, error) {
-	if a.Rows == 0 || a.Cols == 0 {
+// SingularValues returns the values that [SVD] does, without the vectors.
+func SingularValues(ctx context.Context, a Matrix, k int) ([]float64, error) {
+	if k = min(k, a.Rows, a.Cols); k <= 0 {
 		return nil, nil
 	}
 	r, err := bidiagonalize(ctx, a)
@@ -55,7 +55,7 @@ func SingularValues(ctx context.Context, a Matrix) ([]float64, error) {
 		return nil, err
 	}
 	Release(r.reflectors)
-	s := r.values(len(r.diagonal))
+	s := r.values(k)
 	floats.Scale(r.unit, s)
 	return s, nil
 }

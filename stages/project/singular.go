@@ -53,7 +53,7 @@ func singularValues(ctx context.Context, images stages.Images, rows []int, k int
 		}
 		w.plane = w.plane.Reuse(g.Height, g.Width)
 		g.Values(w.plane.Data)
-		values, err := linalg.SingularValues(ctx, w.plane)
+		values, err := linalg.SingularValues(ctx, w.plane, k)
 		copy(features.Row(i), values)
 		return err
 	})
