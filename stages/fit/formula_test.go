@@ -208,16 +208,38 @@ func TestLDASolvesItsEigenproblem(t *testing.T) {
 
 func TestMSDSolvesItsEigenproblemInTheSpan(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s := drawSample(t, anyWidth)
+		s := drawSample(t, anyWidth).maybeWithTwins(t)
 		c := rapid.SampledFrom([]float64{0, 0.5, 10, 1000}).Draw(t, "c")
 		sw, sb := s.scatters()
-		span, _ := eigenvectors(t, mix(1, sw, 1, sb), min(s.cols(), len(s.labels)-1))
+		rank := len(s.labels) - 1
+		if slices.Equal(s.x.RawRowView(0), s.x.RawRowView(rank)) {
+			rank--
+		}
+		span, _ := eigenvectors(t, mix(1, sw, 1, sb), min(s.cols(), rank))
 		top, values := eigenvectors(t, times(span.T(), mix(1, sb, -c, sw), span), min(s.classes-1, s.cols()))
 		m := s.agrees(t, fmt.Sprint("msd:dims=1,2,99:c=", c), times(s.x, span, top))
 		if got := m.Weights["eigenvalues"].Data; !floats.EqualApprox(got, values[:len(got)], 1e-6) {
 			t.Fatalf("the eigenvalues are %v, want %v", got, values)
 		}
 	})
+}
+
+// A constant feature makes this problem wide, so its span is found another way, and in several bands of rows.
+func TestMSDOfManyRowsIsTheSameWideAndTall(t *testing.T) {
+	const rows = 520
+	random, wide := rand.New(rand.NewPCG(1, 0)), sample{x: mat.NewDense(rows, rows+1, nil), classes: 4}
+	for i := range rows {
+		wide.labels = append(wide.labels, i*wide.classes/rows)
+		for j := range rows {
+			wide.x.Set(i, j, random.NormFloat64())
+		}
+	}
+	tall, spec := wide, specs(t, "msd")[0]
+	tall.x = mat.DenseCopyOf(wide.x.Slice(0, rows, 0, rows))
+	got, want := fitted(t, spec, wide.problem(t)).Weights["eigenvalues"].Data, fitted(t, spec, tall.problem(t)).Weights["eigenvalues"].Data
+	if len(got) != 3 || !floats.EqualApprox(got, want, 1e-8) {
+		t.Errorf("the eigenvalues are %v when wide, and %v when tall", got, want)
+	}
 }
 
 func TestRidgeIsRegressionOnTheIndicators(t *testing.T) {

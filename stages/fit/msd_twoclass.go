@@ -12,7 +12,7 @@ import (
 
 var twoClassMSD = Method{
 	Fit: func(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
-		return fitTwoClass(ctx, s, p, twoclass.ScatterDifference{C: s.Float("c")})
+		return fitTwoClass(ctx, s, p, twoclass.ScatterDifference{C: scatterWeight(s), Capped: s.Text("c") == "auto"})
 	},
 	Scores:     scoreTwoClass,
 	Standalone: saveTwoClass,

@@ -24,7 +24,7 @@ type Problem struct {
 	means   parallel.Lazy[means]
 	within  parallel.Lazy[within]
 	centred parallel.Lazy[centredGram]
-	axes    parallel.Lazy[principalSpan]
+	axes    parallel.Lazy[rowSpan]
 }
 
 // NewProblem returns the problem of telling apart the classes of the rows train. Row train[i] is of class

@@ -3,6 +3,7 @@ package fit_test
 import (
 	"bytes"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -37,6 +38,17 @@ func TestGammaDefaultsToTheInverseVariance(t *testing.T) {
 	got := fitted(t, specs(t, "svm:kernel=rbf")[0], line(t, 1, 1)).Weights["gamma"].Data[0]
 	if want := 1 / 10.64; math.Abs(got-want) > 1e-15 {
 		t.Errorf("gamma is %v, want %v", got, want)
+	}
+}
+
+// The means differ in the first feature alone, and the second varies less. Fisher's ratio is 36/32.
+func TestTwoClassMSDByDefaultKeepsToTheMeans(t *testing.T) {
+	p := table(t, 2, []int{0, 0, 0, 0, 1, 1, 1, 1},
+		[]float64{-2, 1}, []float64{-2, -1}, []float64{2, 1}, []float64{2, -1},
+		[]float64{4, 1}, []float64{4, -1}, []float64{8, 1}, []float64{8, -1})
+	w := fitted(t, specs(t, "msd:multi=ovo")[0], p).Weights
+	if got := slices.Concat(w["directions"].Data, w["offset"].Data); !floats.EqualApprox(got, []float64{-1, 0, 3}, 1e-12) {
+		t.Errorf("the direction and the bias are %v, want -1, 0 and 3", got)
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 	"example.com/runpipe/stages/internal/principal"
@@ -170,9 +169,6 @@ func standaloneAxes(ctx context.Context, b *Basis, x *stages.Features, train []i
 }
 
 func unprojectAxes(ctx context.Context, b *Basis, x *stages.Features, train []int, directions stages.Matrix) (stages.Matrix, error) {
-	axes := linear.FromWeights(b.Weights)
-	combined := linear.Map{Coef: stages.NewMatrix(directions.Rows, axes.Coef.Cols), OnRows: axes.OnRows}
-	linalg.Mul(ctx, combined.Coef, directions, axes.Coef)
-	combined, err := combined.Directions(ctx, x, train)
+	combined, err := linear.FromWeights(b.Weights).Then(ctx, directions).Directions(ctx, x, train)
 	return combined.Coef, err
 }

@@ -64,6 +64,16 @@ func (m Map) Directions(ctx context.Context, x *stages.Features, train []int) (M
 	return Map{Coef: directions, Offset: m.Offset}, x.AddCombinations(ctx, m.Coef, train, directions)
 }
 
+// Then returns the map whose values are a times m's.
+func (m Map) Then(ctx context.Context, a linalg.Matrix) Map {
+	both := Map{Coef: linalg.New(a.Rows, m.Coef.Cols), Offset: make([]float64, a.Rows), OnRows: m.OnRows}
+	linalg.Mul(ctx, both.Coef, a, m.Coef)
+	for i := range both.Offset {
+		both.Offset[i] = linalg.Dot(m.Offset, a.Row(i))
+	}
+	return both
+}
+
 // Top returns the map to the first n values, or to all if there are fewer. It shares m's storage.
 func (m Map) Top(n int) Map {
 	m.Coef = m.Coef.RowRange(0, min(n, m.Coef.Rows))

@@ -16,9 +16,12 @@ import (
 	"example.com/runpipe/stages/internal/linear"
 )
 
+// Negligible is the share of the top eigenvalue up to which another counts as zero.
+const Negligible = 1e-10
+
 // Axes is the principal axes of some training rows.
 type Axes struct {
-	// Values is the scatter's eigenvalues, falling: all those above 1e-10 of the top,
+	// Values is the scatter's eigenvalues, falling: all those that are not [Negligible],
 	// whether or not their axes were wanted. Identical rows have none.
 	Values []float64
 	// Map takes a row to its coordinates on the wanted unit axes, about the training mean.
@@ -116,7 +119,7 @@ func fromScatter(ctx context.Context, x *stages.Features, train []int, want func
 func decompose(ctx context.Context, a linalg.Matrix, want func([]float64) int) (*Axes, error) {
 	rank := 0
 	values, vectors, err := linalg.Eigen(ctx, a, func(values []float64) int {
-		for rank < len(values) && values[rank] > 1e-10*values[0] {
+		for rank < len(values) && values[rank] > Negligible*values[0] {
 			rank++
 		}
 		return min(want(values[:rank]), rank)

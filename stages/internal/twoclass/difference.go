@@ -18,7 +18,12 @@ import (
 //
 // With the total scatter St = Sw + kappa gg', the matrix is (1 + C kappa) gg' - C St. On the
 // principal axes that is a diagonal plus rank one, whose top eigenvalue solves one scalar equation.
-type ScatterDifference struct{ C float64 }
+type ScatterDifference struct {
+	C float64
+	// Capped lowers C to each problem's Fisher ratio, where w is Fisher's direction. Beyond that
+	// the top eigenvalue is negative, and w turns towards the least scatter, wherever the means lie.
+	Capped bool
+}
 
 // Fit learns the functions that multi needs.
 func (r ScatterDifference) Fit(ctx context.Context, t Training, multi Multi) (*Model, error) {
@@ -83,14 +88,11 @@ func spanOf(ctx context.Context, x *stages.Features, rows []int) (s span, err er
 	return s, err
 }
 
-// compose returns the map from features to w coordinates + bias. It adds to bias in place.
+// compose returns the map from features to w coordinates + bias.
 func (s span) compose(ctx context.Context, w linalg.Matrix, bias []float64) linear.Map {
-	coef := linalg.New(w.Rows, s.Map.Coef.Cols)
-	linalg.Mul(ctx, coef, w, s.Map.Coef)
-	for i := range bias {
-		bias[i] += linalg.Dot(w.Row(i), s.Map.Offset)
-	}
-	return linear.Map{Coef: coef, Offset: bias, OnRows: s.Map.OnRows}
+	affine := s.Map.Then(ctx, w)
+	floats.Add(affine.Offset, bias)
+	return affine
 }
 
 // gap returns g for the rows [lo, hi) against the others. The coordinates sum to zero, so one side gives it.
@@ -102,6 +104,18 @@ func (s span) gap(lo, hi int) []float64 {
 	return g
 }
 
+// fisherRatio returns g'Sw^-1 g within the span, or +Inf if Sw is singular there.
+func (s span) fisherRatio(g []float64, kappa float64) float64 {
+	var ratio float64 // g'St^-1 g
+	for j, variance := range s.Values {
+		ratio += g[j] * g[j] / variance
+	}
+	if s.coordinates.Rows-2 < len(g) || 1-kappa*ratio < 1e-10 {
+		return math.Inf(1)
+	}
+	return ratio / (1 - kappa*ratio)
+}
+
 // direction sets w for the rows [lo, hi) against the others, and returns the bias. Equal means leave w zero.
 func (r ScatterDifference) direction(s span, lo, hi int, w []float64) float64 {
 	n, g := s.coordinates.Rows, s.gap(lo, hi)
@@ -109,7 +123,11 @@ func (r ScatterDifference) direction(s span, lo, hi int, w []float64) float64 {
 	if len(g) == 0 || linalg.Dot(g, g) <= negligible*s.Values[0] {
 		return 0
 	}
-	r.topEigenvector(w, g, s.Values, kappa(hi-lo, n))
+	if k := kappa(hi-lo, n); r.Capped && s.fisherRatio(g, k) < r.C {
+		floats.DivTo(w, g, s.Values)
+	} else {
+		r.topEigenvector(w, g, s.Values, k)
+	}
 	floats.Scale(1/math.Sqrt(linalg.Dot(w, w)), w)
 	// The means lie at g n2/n and -g n1/n.
 	return -linalg.Dot(w, g) * float64(n-2*(hi-lo)) / float64(2*n)
@@ -154,18 +172,14 @@ func Criterion(ctx context.Context, t Training, a, b int, cs []float64) (f []flo
 	f, w := make([]float64, len(cs)), make([]float64, len(g))
 	for i, c := range cs {
 		if len(g) > 0 {
-			f[i] = ScatterDifference{c}.topEigenvector(w, g, s.Values, k)
+			f[i] = ScatterDifference{C: c}.topEigenvector(w, g, s.Values, k)
 		}
 		if !spansAll {
 			f[i] = max(f[i], 0)
 		}
 	}
-	var ratio float64 // g'St^-1 g
-	for j, variance := range s.Values {
-		ratio += g[j] * g[j] / variance
-	}
-	if !spansAll || len(rows)-2 < len(g) || 1-k*ratio < 1e-10 {
+	if !spansAll {
 		return f, math.Inf(1), nil
 	}
-	return f, ratio / (1 - k*ratio), nil
+	return f, s.fisherRatio(g, k), nil
 }

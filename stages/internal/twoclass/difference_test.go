@@ -13,7 +13,7 @@ func TestDirectionIsTheTopEigenvectorInTheSpan(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		s, multi := drawSample(rt), drawMulti.Draw(rt, "multi")
 		c := rapid.SampledFrom([]float64{10, 0.1, 1000}).Draw(rt, "c")
-		got := s.decisions(rt, must[*Model](rt)(ScatterDifference{c}.Fit(t.Context(), s.Training, multi)), multi)
+		got := s.decisions(rt, must[*Model](rt)(ScatterDifference{C: c}.Fit(t.Context(), s.Training, multi)), multi)
 		for i, sides := range s.eachProblem(multi) {
 			values, vectors := eigen(s.within(1, slices.Concat(sides[:]...)))
 			d := len(values)
@@ -85,7 +85,11 @@ func TestCriterionsRootGivesFishersDirection(t *testing.T) {
 			rt.Fatal(err)
 		}
 		checkClose(rt, []float64{f[0], fisher}, []float64{0, ratio}, 1e-9)
-		m := must[*Model](rt)(ScatterDifference{ratio}.Fit(t.Context(), s.Training, OneAgainstOne))
-		checkClose(rt, s.decisions(rt, m, OneAgainstOne)[0], s.midway(sides, &w), 1e-8)
+		decisions := func(r ScatterDifference) []float64 {
+			return s.decisions(rt, must[*Model](rt)(r.Fit(t.Context(), s.Training, OneAgainstOne)), OneAgainstOne)[0]
+		}
+		checkClose(rt, decisions(ScatterDifference{C: ratio}), s.midway(sides, &w), 1e-8)
+		checkClose(rt, decisions(ScatterDifference{C: 3 * ratio, Capped: true}), s.midway(sides, &w), 1e-8)
+		checkClose(rt, decisions(ScatterDifference{C: ratio / 3, Capped: true}), decisions(ScatterDifference{C: ratio / 3}), 0)
 	})
 }

@@ -162,7 +162,7 @@ func TestSidesThatCannotBeToldApartDecideNothing(t *testing.T) {
 					fill(s.x.Data, 0.3)
 				}
 				for _, multi := range []Multi{OneAgainstOne, OneAgainstRest} {
-					models := []*Model{must[*Model](t)(ScatterDifference{10}.Fit(t.Context(), s.Training, multi))}
+					models := []*Model{must[*Model](t)(ScatterDifference{C: 10}.Fit(t.Context(), s.Training, multi))}
 					for _, rule := range []Margin{{Cost: 1}, {Cost: 1, Eta: 1}, {Cost: 1, Eta: 1, Pooled: true}, {Cost: 1, Gamma: 1}} {
 						models = append(models, must[*Model](t)(rule.Fit(t.Context(), s.Training, multi)))
 					}
