@@ -142,7 +142,7 @@ func TestZipDamage(t *testing.T) {
 	wantText(t, err, "b/1: zip: checksum error")
 }
 
-// The stream gives all the bytes, and stops before its last block. So archive/zip never checks the sum, which is wrong.
+// The stream gives all the bytes, and stops before its last block. So the library never checks the sum, which is wrong.
 func TestZipMemberThatNeverEnds(t *testing.T) {
 	const stream = "\x00\x0c\x00\xf3\xff" + "P5 1 1 255 a"
 	var data bytes.Buffer

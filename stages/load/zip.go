@@ -1,7 +1,6 @@
 package load
 
 import (
-	"archive/zip"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/zip"
 	"golang.org/x/text/encoding/charmap"
 )
 
@@ -30,7 +30,7 @@ func openZip(file string) (tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a whole zip file (%w); download or copy it again", file, cause(err))
 	}
-	var total float64 // archive/zip holds each member to its declared size
+	var total float64 // the library holds each member to its declared size
 	for _, f := range r.File {
 		const encrypted = 1
 		total += float64(f.UncompressedSize64)
@@ -48,7 +48,7 @@ func openZip(file string) (tree, error) {
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	// tar lists the top folder as "./", and archive/zip then refuses to list the folder at all.
+	// tar lists the top folder as "./", and the library then refuses to list the folder at all.
 	r.File = slices.DeleteFunc(r.File, func(f *zip.File) bool { return path.Clean("/"+f.Name) == "/" })
 	return archive{r}, nil
 }
