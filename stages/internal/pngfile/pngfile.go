@@ -1,7 +1,7 @@
 // Package pngfile takes a PNG file apart into rows of samples.
 //
 // It stands in for image/png, which builds a new decompressor for every file: on small images that, and
-// collecting it, take longer than the decoding. The tests hold the two to the same pixels.
+// collecting it, take longer than the decoding. Package imagefile tests that the two agree.
 package pngfile
 
 import (
