@@ -34,13 +34,15 @@ func (o Options) Validate() error {
 }
 
 // value returns the last value of an option, however it is spelled. Short may be empty.
+// As sbatch does, it takes any start of the long name, such as --cluster for --clusters.
 func (o Options) value(long, short string) (value string, given bool) {
 	for i, word := range slices.Backward(o) {
-		switch {
-		case word == long || word == short && short != "":
+		name, value, joined := strings.Cut(word, "=")
+		switch isLong := len(name) > len("--") && strings.HasPrefix(long, name); {
+		case isLong && joined:
+			return value, true
+		case isLong || word == short && short != "":
 			return strings.Join(o[i+1:min(i+2, len(o))], ""), true
-		case strings.HasPrefix(word, long+"="):
-			return word[len(long)+1:], true
 		case short != "" && strings.HasPrefix(word, short):
 			return word[len(short):], true
 		}
@@ -58,7 +60,7 @@ func (o Options) CPUs() int {
 // AsksForMemory reports whether o or the environment does so in any of the ways, of which sbatch allows only one.
 func (o Options) AsksForMemory() bool {
 	inEnvironment := os.Getenv("SBATCH_MEM_PER_NODE")+os.Getenv("SBATCH_MEM_PER_CPU")+os.Getenv("SBATCH_MEM_PER_GPU") != ""
-	return inEnvironment || slices.ContainsFunc([]string{"--mem", "--mem-per-cpu", "--mem-per-gpu"}, func(name string) bool {
+	return inEnvironment || slices.ContainsFunc([]string{"--mem-per-cpu", "--mem-per-gpu"}, func(name string) bool { // --mem is a start of both
 		_, given := o.value(name, "")
 		return given
 	})

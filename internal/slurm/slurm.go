@@ -31,13 +31,16 @@ func Installed() error {
 	return nil
 }
 
-// unwanted matches the variables that would hide jobs from squeue or scancel, make sbatch
-// block, or pass the submitter's own allocation off as a new job's.
-var unwanted = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_WAIT=|SLURM_MEM_PER_|SLURM_CPUS_PER_TASK=)`)
+// unwanted reports whether a variable would hide jobs from squeue or scancel, make sbatch block,
+// take errors out of a task's log, or pass the submitter's own allocation off as a new job's.
+func unwanted(variable string) bool {
+	starts := []string{"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SBATCH_ERROR=", "SLURM_MEM_PER_", "SLURM_CPUS_PER_TASK="}
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(variable, start) })
+}
 
 func call(ctx context.Context, name string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), unwanted.MatchString)
+	cmd.Env = slices.DeleteFunc(os.Environ(), unwanted)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
@@ -47,8 +50,6 @@ func call(ctx context.Context, name string, args ...string) (string, error) {
 	return string(out), nil
 }
 
-var arrayLimits = regexp.MustCompile(`(?:MaxArraySize\s*=\s*|max_array_tasks=)(\d+)`)
-
 // ArraySize returns the number that an array's indices must stay below.
 func ArraySize(ctx context.Context) (int, error) {
 	config, err := call(ctx, "scontrol", "show", "config")
@@ -56,7 +57,7 @@ func ArraySize(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	var limits []int
-	for _, match := range arrayLimits.FindAllStringSubmatch(config, -1) {
+	for _, match := range regexp.MustCompile(`(?:MaxArraySize\s*=\s*|max_array_tasks=)(\d+)`).FindAllStringSubmatch(config, -1) {
 		n, _ := strconv.Atoi(match[1])
 		limits = append(limits, n)
 	}

@@ -45,12 +45,24 @@ func TestOptions(t *testing.T) {
 		"partition=short":               {0, false, false},
 		"--time=5 short":                {0, false, false},
 		"--array=1-3":                   {0, false, false},
+		"--cpus-per-t=3 --mem-per-c 1G": {3, true, true},
+		"--cluster-constraint=a":        {0, false, true},
+		"--cluster=other":               {0, false, false},
+		"--test":                        {0, false, false},
 		"-o x.log":                      {0, false, false},
 		"--wait":                        {0, false, false},
 	} {
 		o := Options(strings.Fields(text))
 		if o.CPUs() != want.cpus || o.AsksForMemory() != want.memory || (o.Validate() == nil) != want.valid {
 			t.Errorf("%q: %d CPUs, memory %t, error %v; want %+v", text, o.CPUs(), o.AsksForMemory(), o.Validate(), want)
+		}
+	}
+}
+
+func TestUnwantedVariables(t *testing.T) {
+	for variable, want := range map[string]bool{"SBATCH_ERROR=x": true, "SBATCH_WAIT=1": true, "SBATCH_WAIT4SWITCH=1": false, "SBATCH_ACCOUNT=a": false} {
+		if unwanted(variable) != want {
+			t.Errorf("%s: dropped is %t", variable, !want)
 		}
 	}
 }

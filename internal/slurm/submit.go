@@ -45,9 +45,6 @@ func (a Array) Command() []string {
 	return append(append(command, filepath.Join(a.Dir, a.Script)), a.Args...)
 }
 
-// A site's wrapper may print other lines round this one.
-var jobLine = regexp.MustCompile(`(?m)^(\d+)(;.*)?$`)
-
 // Submit queues a and returns its job number.
 func (a Array) Submit(ctx context.Context) (string, error) {
 	command := a.Command()
@@ -55,7 +52,7 @@ func (a Array) Submit(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	match := jobLine.FindStringSubmatch(out)
+	match := regexp.MustCompile(`(?m)^(\d+)(;.*)?$`).FindStringSubmatch(out) // a site's wrapper may print other lines round it
 	if match == nil {
 		return "", fmt.Errorf("sbatch printed %q, and not a job number", out)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
