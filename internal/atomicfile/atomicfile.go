@@ -18,12 +18,19 @@ func Write(path string, fill func(io.Writer) error) error {
 
 // WriteDurably is [Write] for a file that must also survive a power cut.
 func WriteDurably(path string, fill func(io.Writer) error) error {
-	return write(path, func(file *os.File) error {
+	var folder string
+	err := write(path, func(file *os.File) error {
 		if err := fill(file); err != nil {
 			return err
 		}
+		folder = filepath.Dir(file.Name())
 		return file.Sync()
 	})
+	if dir, openErr := os.Open(folder); openErr == nil {
+		defer dir.Close()
+		_ = dir.Sync() // which keeps the rename; not every system can sync a folder
+	}
+	return err
 }
 
 // Bytes returns a fill function that writes data.
