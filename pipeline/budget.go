@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -17,15 +18,20 @@ import (
 // things which only save time; each has a ceiling, past which more memory buys little.
 type budget int64
 
+// allowedMemory is the lesser of the machine's memory and its cgroup's limit.
+var allowedMemory = sync.OnceValue(func() uint64 {
+	allowed := uint64(math.MaxInt64)
+	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
+		if limit, err := provider(); err == nil && limit > 0 {
+			allowed = min(allowed, limit)
+		}
+	}
+	return allowed
+})
+
 func newBudget(text string) (budget, error) {
 	if text == "" {
-		allowed := uint64(math.MaxInt64)
-		for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
-			if limit, err := provider(); err == nil && limit > 0 {
-				allowed = min(allowed, limit)
-			}
-		}
-		return budget(allowed / 2), nil
+		return budget(allowedMemory() / 2), nil
 	}
 	bytes, err := humanize.ParseBytes(text)
 	if err != nil || bytes < 1<<20 || bytes > math.MaxInt64 {

@@ -70,7 +70,7 @@ func DecodeExperiment(text io.Reader) (e Experiment, err error) {
 			return e, fmt.Errorf("there is no key %q%s; the keys are %s", key, spec.Suggest(key, names), strings.Join(names, ", "))
 		}
 		if want := assign(field, values[key]); want != "" {
-			return e, fmt.Errorf("%s is %v; it must be %s", key, values[key], want)
+			return e, fmt.Errorf("%s must be %s, not %q", key, want, fmt.Sprint(values[key]))
 		}
 	}
 	if e.Dataset == "" {

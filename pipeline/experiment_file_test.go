@@ -70,6 +70,7 @@ func TestBadExperimentFilesSayWhatToChange(t *testing.T) {
 		"fit = 'lda'":                   "names no dataset",
 		"dataset = 'f'\nfits = 'lda'":   `did you mean "fit"?`,
 		"dataset = 'f'\nselect = 'yes'": "true or false",
+		"dataset = 'f'\nselect = ''":    `select must be true or false, not ""`,
 		"dataset = 'f'\nfit = [1]":      "in quotes",
 		"dataset = 'f'\nfit = lda":      "line 2",
 		"format = 2\nnew = true":        "upgrade runpipe",
