@@ -72,6 +72,9 @@ func (a Axis) fit(data ...[]float64) ruler {
 		margin /= 2
 	}
 	r.lo, r.hi = r.lo-margin, r.hi+margin
+	if a.Percent && a.Scale == Linear && r.lo < 1 && r.hi-margin <= 1 { // a level line at 100% belongs at the top
+		r.hi = min(r.hi, 1+(1-r.lo)/30)
+	}
 	return r
 }
 

@@ -38,7 +38,7 @@ func TestTicks(t *testing.T) {
 		"1 2 3":                       Axis{}.fit([]float64{1, 2, 3}),
 		"0 0.2 0.4 0.6":               Axis{}.fit([]float64{0, 0.7}),
 		"90% 92% 94% 96% 98% 100%":    Axis{Percent: true}.fit([]float64{0.9, 1}),
-		"96% 98% 100%":                Axis{Percent: true}.fit([]float64{1}),
+		"95% 96% 97% 98% 99% 100%":    Axis{Percent: true}.fit([]float64{1}),
 		"0.01 0.1 1 10":               Axis{Scale: Log}.fit([]float64{0, 0.01, 10}),
 		"1 2 5 10 20":                 Axis{Scale: Log}.fit([]float64{1, 40}),
 		"0.1% 1% 5% 20% 50%":          Axis{Scale: Probit, Percent: true, Min: 0.001, Max: 0.5}.fit(),

@@ -8,7 +8,8 @@ import (
 	"image"
 	"image/png"
 	"math"
-	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
@@ -52,7 +53,7 @@ func (p *page) album(from *Pictures) *album {
 	}
 	directions := func(rows stages.Matrix) (pictures []picture) {
 		for i := range min(rows.Rows, MaxPictures) {
-			reach := max(-slices.Min(rows.Row(i)), slices.Max(rows.Row(i)))
+			reach := max(-floats.Min(rows.Row(i)), floats.Max(rows.Row(i)))
 			pictures = append(pictures, e.encode(shade(from.Size, rows.Row(i), -reach, reach)))
 		}
 		return pictures

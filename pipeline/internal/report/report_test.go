@@ -62,7 +62,7 @@ func TestSectionsAndFigures(t *testing.T) {
 	}
 	top, chosen := run.Cells[0].Summary, run.Cells[1].Summary
 	wantWords(t, files, "400 images of 40 people at 92x112", "people's faces", "1 combination failed the scatter is singular",
-		fmt.Sprintf("1 meansvd:k=7 · lda %.1f%% %.1f%%–%.1f%% %d / 400", 100*top.Accuracy, 100*top.Low, 100*top.High, top.Correct),
+		fmt.Sprintf("1 meansvd:k=7 · lda %.1f%% %.1f%% to %.1f%% %d / 400", 100*top.Accuracy, 100*top.Low, 100*top.High, top.Correct),
 		fmt.Sprintf("%.1f%% is the accuracy to quote", 100*chosen.Accuracy), "lda in 3 folds meansvd:k=7 · flmc in 1 fold",
 		fmt.Sprintf("lda %.1f%% %.1f%% %.1f%%", 100*top.Verification.EER, 100**top.Verification.TAR1, 100**top.Verification.TAR01),
 		"worse p &lt; 0.001", "p0/3.pgm is a copy of p0/4.pgm Notes a note")

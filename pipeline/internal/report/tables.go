@@ -101,20 +101,15 @@ func pValue(p float64) string {
 // tallies counts items by name, the commonest first. example may be nil.
 func tallies[T any](items []T, name, example func(T) string) list[tally] {
 	var all []tally
-	places := map[string]int{}
-	for _, item := range items {
-		key := name(item)
-		place, seen := places[key]
-		if !seen {
-			place, places[key], all = len(all), len(all), append(all, tally{Name: key})
+	for _, group := range groupBy(items, name) {
+		t := tally{Name: name(group[0]), Count: len(group)}
+		if example != nil {
+			for _, item := range first(group, maxExamples) {
+				t.Examples.Items = append(t.Examples.Items, example(item))
+			}
+			t.Examples.More = len(group) - len(t.Examples.Items)
 		}
-		t := &all[place]
-		t.Count++
-		if example != nil && t.Count <= maxExamples {
-			t.Examples.Items = append(t.Examples.Items, example(item))
-		} else if example != nil {
-			t.Examples.More++
-		}
+		all = append(all, t)
 	}
 	slices.SortStableFunc(all, func(a, b tally) int { return b.Count - a.Count })
 	return listOf(all, maxReasons)
