@@ -23,7 +23,7 @@ func cacheCommand(con *console) *cobra.Command {
 		Short:   "List, check and trim the cache",
 		Example: "  runpipe cache ls\n  runpipe cache gc --max-size 10GB",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:    showHelp,
 	}
 	var artifacts string
 	for _, sub := range []*cobra.Command{listCommand(con, &artifacts), verifyCommand(con, &artifacts), gcCommand(con, &artifacts)} {

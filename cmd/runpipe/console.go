@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"text/tabwriter"
 	"unicode"
 
 	"github.com/mitchellh/go-wordwrap"
@@ -24,19 +23,26 @@ type console struct {
 	out         *bufio.Writer
 	json, quiet bool
 	terminal    bool // whether standard error is one
-	width       int  // that tables should fit
+	width       int  // of standard output
+	noteWidth   int  // of standard error
 
 	mu    sync.Mutex // guards standard error and the meter
 	meter *meter     // nil between phases
 }
 
 func newConsole() *console {
-	c := &console{out: bufio.NewWriter(os.Stdout), width: math.MaxInt}
-	c.terminal = term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb"
-	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
-		c.width = width
+	return &console{
+		out: bufio.NewWriter(os.Stdout), width: widthOf(os.Stdout), noteWidth: widthOf(os.Stderr),
+		terminal: term.IsTerminal(int(os.Stderr.Fd())) && os.Getenv("TERM") != "dumb",
 	}
-	return c
+}
+
+// widthOf returns a terminal's columns. A file or a pipe has no limit, so that in a log a message stays on one line.
+func widthOf(file *os.File) int {
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return math.MaxInt
 }
 
 // addFlags gives a command --json and --quiet.
@@ -70,23 +76,6 @@ func wrap(text string, column int) string {
 	return strings.ReplaceAll(wordwrap.WrapString(text, uint(textWidth-column)), "\n", "\n"+strings.Repeat(" ", column))
 }
 
-// table prints rows in aligned columns.
-func (c *console) table(rows [][]string) {
-	var text strings.Builder
-	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	oneLine := strings.NewReplacer("\t", " ", "\n", " ")
-	for _, row := range rows {
-		for _, field := range row {
-			fmt.Fprint(w, printable(oneLine.Replace(field)), "\t")
-		}
-		fmt.Fprintln(w)
-	}
-	w.Flush()
-	for line := range strings.Lines(text.String()) {
-		c.printf("%s\n", strings.TrimRight(line, " \n"))
-	}
-}
-
 // result prints v as JSON under --json, and otherwise calls text.
 func (c *console) result(v any, text func()) error {
 	c.endProgress()
@@ -103,28 +92,20 @@ func (c *console) result(v any, text func()) error {
 }
 
 // note prints what a user should know about the results, even under --quiet.
-func (c *console) note(text string) { c.say(c.fit("note: " + text)) }
+func (c *console) note(text string) { c.say("note: " + text) }
 
-// fit breaks text between words on a terminal. In a log it stays on one line.
-func (c *console) fit(text string) string {
-	if c.terminal {
-		return wordwrap.WrapString(text, uint(c.width))
-	}
-	return text
-}
-
-// say prints a line on standard error, clear of the progress bar.
+// say prints on standard error, clear of the progress bar.
 func (c *console) say(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.meter.clear()
-	fmt.Fprintln(os.Stderr, printable(text))
+	fmt.Fprintln(os.Stderr, wordwrap.WrapString(printable(text), uint(c.noteWidth)))
 }
 
 // hint prints what --quiet leaves out.
 func (c *console) hint(format string, args ...any) {
 	if !c.quiet {
-		c.say(c.fit(fmt.Sprintf(format, args...)))
+		c.say(fmt.Sprintf(format, args...))
 	}
 }
 

@@ -22,10 +22,12 @@ alone. Without it, the basis is learned from all the images.`,
 		Args: arguments("DATASET"),
 	}
 	flags := addExperimentFlags(cmd, con, allBut("select", "out"))
+	flags.takeOne()
+	cmd.Flags().Lookup("fit").Usage = "write the coordinates that `SPEC` learns, or its --scores (by default lda's)"
+	cmd.Flags().Lookup("split").Usage = "make folds with `SPEC` (default none, or with --scores as in run)"
 	cmd.Flags().StringVar(&o.To, "to", "", "write to `FILE`, whose extension gives the format")
 	cmd.Flags().BoolVar(&o.All, "all", false, "let --fit learn from all the images and their labels, with no split")
 	cmd.Flags().BoolVar(&o.Scores, "scores", false, "write each test image's score for each person, in place of features")
-	_ = cmd.MarkFlagRequired("to")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e, err := flags.experiment(args[0])
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/cluster"
 )
 
 // experimentFlags is a command's flags for the settings of an experiment.
@@ -46,6 +47,16 @@ func addExperimentFlags(cmd *cobra.Command, con *console, keep func(pipeline.Set
 	return f
 }
 
+// takeOne rewords the help of a command that makes one thing, and so takes no lists.
+func (f *experimentFlags) takeOne() {
+	f.set.Lookup("size").Usage = "resize to `WxH` (default native)"
+	f.set.VisitAll(func(flag *pflag.Flag) {
+		if flag.Name != "exclude" {
+			flag.Usage = strings.Replace(flag.Usage, "; repeatable", "", 1)
+		}
+	})
+}
+
 func allBut(names ...string) func(pipeline.Setting) bool {
 	return func(s pipeline.Setting) bool { return !slices.Contains(names, s.Name) }
 }
@@ -59,6 +70,7 @@ var replaces = map[string][]string{
 }
 
 // experiment returns the experiment on a dataset, or the one in a TOML file with the flags laid over it.
+// It readies the process to run it.
 func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err error) {
 	e.Dataset = source
 	if strings.EqualFold(filepath.Ext(source), ".toml") {
@@ -91,6 +103,9 @@ func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err 
 		}
 		f.con.hint("--recipe %s stands for %s", e.Recipe, flags)
 	}
+	if f.set.Changed("shard") {
+		e = cluster.FitAllocation(e)
+	}
 	return e, tuneRuntime(e)
 }
 
@@ -105,15 +120,17 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w%s", err, spec.Suggest("--"+unknown.GetSpecifiedName(), names))
 }
 
-// arguments accepts exactly the named arguments; a last name that ends in "..." may repeat.
+// arguments accepts exactly the named arguments; a last name that ends in "..." may repeat. A command that has --to needs it.
 func arguments(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		repeats := len(names) > 0 && strings.HasSuffix(names[len(names)-1], "...")
-		switch {
+		switch to := cmd.Flags().Lookup("to"); {
 		case len(args) < len(names):
 			return fmt.Errorf("%s is missing: %s", strings.TrimSuffix(names[len(args)], "..."), cmd.UseLine())
 		case len(args) > len(names) && !repeats:
 			return fmt.Errorf("%q is one argument too many (quote patterns, so that the shell leaves them alone): %s", args[len(names)], cmd.UseLine())
+		case to != nil && to.Value.String() == "":
+			return fmt.Errorf("--to is missing: %s", cmd.UseLine())
 		}
 		return nil
 	}

@@ -54,6 +54,9 @@ func printUsage(cmd *cobra.Command) error {
 	return nil
 }
 
+// showHelp is the action of a command that only holds others. Without one, cobra answers an unknown name with help and status 0.
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+
 func printItem(w io.Writer, name string, column int, help string) {
 	if len(name) > column-2 {
 		name += "\n" + strings.Repeat(" ", column)

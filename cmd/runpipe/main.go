@@ -38,11 +38,7 @@ func execute(ctx context.Context, args []string) int {
 	root := newRoot(con)
 	root.SetArgs(args)
 	started := false // cobra's own errors all come before this
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		err := cmd.ValidateRequiredFlags()
-		started = err == nil
-		return err
-	}
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)
 	con.endProgress()
 	if err == nil {

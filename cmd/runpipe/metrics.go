@@ -58,15 +58,6 @@ func printCells(con *console, layout cellLayout, cells []pipeline.Result, compar
 	}
 }
 
-func tableWidth(rows [][]string) int {
-	width := -2
-	for column := range rows[0] {
-		widest := slices.MaxFunc(rows, func(a, b []string) int { return len(a[column]) - len(b[column]) })
-		width += len(widest[column]) + 2
-	}
-	return width
-}
-
 func equalErrorText(s *score.Summary) string {
 	if s.Verification == nil {
 		return "    -"

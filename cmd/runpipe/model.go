@@ -20,15 +20,16 @@ func trainCommand(con *console) *cobra.Command {
 		Use:   "train DATASET --to MODEL",
 		Short: "Save one model, trained on all the images",
 		Long: `Train fits one model to all the images, and saves it with its preprocessing for
-predict. It takes one setting of each flag; --fit defaults to lda.`,
+predict. It takes one setting of each flag.`,
 		Example: `  runpipe train faces --to faces.model
   runpipe train faces --recipe best --false-accept 0.01 --to faces.model`,
 		Args: arguments("DATASET"),
 	}
 	flags := addExperimentFlags(cmd, con, allBut("split", "train", "test", "select", "keep-duplicates", "out"))
+	flags.takeOne()
+	cmd.Flags().Lookup("fit").Usage = "classify with `SPEC` (default lda)"
 	cmd.Flags().StringVar(&to, "to", "", "write the model to `FILE`")
-	cmd.Flags().Float64Var(&falseAccept, "false-accept", 0, "answer \"unknown\" for all but this `SHARE` of strangers' images, such as 0.01")
-	_ = cmd.MarkFlagRequired("to")
+	cmd.Flags().Float64Var(&falseAccept, "false-accept", 0, "answer \"unknown\" to strangers, aiming to let through at most this `SHARE` of their images, such as 0.01")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e, err := flags.experiment(args[0])
 		if err = cmp.Or(err, model.CheckDestination(to)); err != nil {
@@ -62,7 +63,8 @@ func thresholdText(m *model.Model) string {
 	if t == nil {
 		return "This model has no threshold: it picks the closest known person, even for a stranger. To get \"unknown\", train with --false-accept 0.01."
 	}
-	return fmt.Sprintf("A score below %.4g is \"unknown\". In cross-validation, that let through at most %.4g%% of %d strangers' images, and named %.1f%% of known people's rightly.",
+	return fmt.Sprintf("A score below %.4g is \"unknown\". That aims to let through at most %.4g%% of strangers' images on average, "+
+		"going by %d of them; a look-alike will pass far more often. At that rate, cross-validation named %.1f%% of known people's images rightly.",
 		t.Score, 100*t.FalseAccept, t.Strangers, 100*t.Identified)
 }
 

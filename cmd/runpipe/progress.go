@@ -29,7 +29,7 @@ func (c *console) progress(p pipeline.Progress) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.meter == nil || c.meter.Phase != p.Phase {
+	if c.meter == nil || c.meter.Phase != p.Phase || c.meter.Total != p.Total { // reproduce goes through each phase many times
 		c.meter.stop()
 		c.meter = c.newMeter()
 	}

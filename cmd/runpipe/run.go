@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -94,21 +93,21 @@ func inOrder(s pipeline.Stages) []namedSteps {
 
 // stepsLine says what a run computed and why.
 func stepsLine(s pipeline.Stages) string {
-	var parts []string
-	why := ""
+	var counts []string
+	computed, why := 0, ""
 	for _, steps := range inOrder(s) {
 		if steps.Computed > 0 {
-			parts = append(parts, fmt.Sprintf("%s %d/%d", steps.stage, steps.Computed, steps.Computed+steps.Cached))
+			counts, computed = append(counts, fmt.Sprint(steps.Computed, " ", steps.stage)), computed+steps.Computed
 			why = steps.Why // a later stage's reasons include the earlier ones'
 		}
 	}
-	if len(parts) == 0 {
+	if computed == 0 {
 		return "Computed nothing: every step was cached."
 	}
 	if why != "" {
 		why = " (" + why + ")"
 	}
-	return "Computed " + strings.Join(parts, ", ") + why + "."
+	return fmt.Sprintf("Computed %s %s%s.", english.WordSeries(counts, "and"), english.PluralWord(computed, "step", ""), why)
 }
 
 func printForecast(con *console, f *pipeline.Forecast) {

@@ -42,7 +42,7 @@ func (o *spreadOptions) run(ctx context.Context, e pipeline.Experiment) error {
 	case shard && o.dryRun:
 		return usagef("--dry-run plans a whole run; leave out --shard")
 	case shard:
-		return o.runShare(ctx, cluster.FitAllocation(e))
+		return o.runShare(ctx, e)
 	case slurm:
 		return o.runOnCluster(ctx, e)
 	}
@@ -51,7 +51,7 @@ func (o *spreadOptions) run(ctx context.Context, e pipeline.Experiment) error {
 
 func (o *spreadOptions) runShare(ctx context.Context, e pipeline.Experiment) error {
 	share, err := pipeline.ParseShare(o.shard)
-	if err = cmp.Or(err, tuneRuntime(e)); err != nil {
+	if err != nil {
 		return err
 	}
 	var result *pipeline.ShareResult

@@ -19,8 +19,8 @@ func TestSlurmGivesTheLocalResults(t *testing.T) {
 	const grid = "--size 16x16,8x8 --project meansvd:k=3..5 --project pixels --fit lda:dims=2,3 --fit flmc --split kfold:n=3 --select "
 	s.start(grid+"--slurm 6").end(0, `1 load task \(job \d+\), then 6 share tasks \(jobs \d+, \d+\)`).equalsLocal(grid) // MaxArraySize is 4
 	dir := s.submission(1).Dir
-	s.match(s.read(dir, "load-0.log"), `Computed load \d+/\d+\.`)
-	s.match(s.read(dir, "share-4+1.log"), "share 5/6 starts on .* with --workers 1 --memory 256MiB", `Computed project`)
+	s.match(s.read(dir, "load-0.log"), `Computed \d+ load steps\.`)
+	s.match(s.read(dir, "share-4+1.log"), "share 5/6 starts on .* with --workers 1 --memory 256MiB", `Computed \d+ project`)
 	s.match(s.call("scontrol", "show", "job", sharesJob(s.submission(1))), "MinMemoryNode=288M", "Requeue=1")
 	if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 {
 		t.Errorf("the job folder is not private: %v, %v", info, err)
@@ -39,10 +39,10 @@ func TestSlurmSplitsALargeLoad(t *testing.T) {
 	const grid = "--split first:train=5 --fit lda "
 	s.start(grid+"--slurm 2 --sbatch=--mem-per-cpu=900").end(0, "2 decode tasks .*, then 1 load task .*, then 1 share task ").equalsLocal(grid)
 	dir := s.submission(1).Dir
-	s.match(s.read(dir, "decode-0.log"), "Computed load 32/32")
-	s.match(s.read(dir, "decode-1.log"), "Computed load 32/32")
+	s.match(s.read(dir, "decode-0.log"), "Computed 32 load steps")
+	s.match(s.read(dir, "decode-1.log"), "Computed 32 load steps")
 	s.match(s.read(dir, "load-0.log"), "Computed nothing")
-	s.match(s.read(dir, "share-0.log"), "--memory 800MiB", "Computed project") // the site's request, less the headroom
+	s.match(s.read(dir, "share-0.log"), "--memory 800MiB", `Computed \d+ project`) // the site's request, less the headroom
 }
 
 func TestSlurmMakesGoodARequeuedTask(t *testing.T) {
@@ -81,7 +81,7 @@ func TestSlurmResubmitsOnlyATaskCancelledInTheQueue(t *testing.T) {
 		t.Errorf("other tasks are blamed:\n%s", &run.stderr)
 	}
 	s.start("--slurm 3").end(0, "Submitted 1 share task").equalsLocal("")
-	s.match(s.read(s.submission(2).Dir, "share-1.log"), "Share 1/3. Computed project")
+	s.match(s.read(s.submission(2).Dir, "share-1.log"), `Share 1/3. Computed \d+ project`)
 }
 
 func TestSlurmSurvivesTwoCopiesOfATask(t *testing.T) {
@@ -92,7 +92,7 @@ func TestSlurmSurvivesTwoCopiesOfATask(t *testing.T) {
 	s.release(sub)
 	s.await("both copies run", func() bool { return slices.Equal(s.states(sub.Dir), []string{"RUNNING", "RUNNING"}) })
 	run.end(0).equalsLocal(longGrid)
-	s.match(s.read(sub.Dir, "share-0.log"), "(?s)starts.*starts.*Computed project.*Computed project")
+	s.match(s.read(sub.Dir, "share-0.log"), `(?s)starts.*starts.*Computed \d+ project.*Computed \d+ project`)
 	s.call(s.program, "cache", "verify")
 }
 
