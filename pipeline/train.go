@@ -7,17 +7,13 @@ import (
 
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/score"
 )
-
-// thresholdSplit keeps each person out of training once, so that every image is tested as a stranger's.
-const thresholdSplit = "openset"
 
 // Train fits one model to all of e's images. The experiment has one setting of each flag,
 // and its fit defaults to lda.
 //
-// If falseAccept is above 0, the model also gets a threshold that turns away all but that
-// share of strangers' images. It is set by cross-validation that keeps people out of training.
+// If falseAccept is above 0, the model also gets a threshold that, on average, lets at most that
+// share of strangers' images through. It is set by cross-validation that keeps people out of training.
 func Train(ctx context.Context, e Experiment, falseAccept float64) (*model.Model, error) {
 	if !(falseAccept >= 0 && falseAccept < 1) {
 		return nil, usagef("--false-accept takes a share between 0 and 1, such as 0.01, not %g", falseAccept)
@@ -94,41 +90,4 @@ func (r *runner) trainOn(ctx context.Context, f *fold) (*model.Model, error) {
 		m.Gallery.Rows, err = p.Features.Gather(ctx, p.Train)
 	}
 	return m, err
-}
-
-func (r *runner) threshold(ctx context.Context, falseAccept float64) (*model.Threshold, error) {
-	if err := r.makeSplits(); err != nil {
-		return nil, err
-	}
-	est, err := r.admitFolds(r.allFolds())
-	if err != nil {
-		return nil, err
-	}
-	if err := r.compute(ctx, est); err != nil {
-		return nil, err
-	}
-	p, err := r.pool(ctx, cell{})
-	if err != nil {
-		return nil, err
-	}
-	outcomes := slices.DeleteFunc(p.outcomes, func(o *score.Outcome) bool { return o == nil })
-	strangers := score.StrangerScores(outcomes)
-	t := &model.Threshold{FalseAccept: falseAccept, Strangers: len(strangers)}
-	// The final model has more images for a stranger to resemble than a fold's has, and the chance
-	// grows about in proportion. So the folds are held to a stricter rate, as far as they can show one.
-	stricter := falseAccept * float64(len(r.splits[0].folds[0].Train)) / float64(r.data.Index.Len())
-	if t.Score, err = score.Threshold(strangers, min(falseAccept, max(stricter, 1/float64(len(strangers)+1)))); err != nil {
-		return nil, err
-	}
-	tests, identified := 0, 0
-	for _, o := range outcomes {
-		tests += len(o.Rank)
-		for i, rank := range o.Rank {
-			if rank == 1 && o.Score[i] >= t.Score {
-				identified++
-			}
-		}
-	}
-	t.Identified = float64(identified) / float64(max(tests-len(strangers), 1))
-	return t, nil
 }

@@ -119,15 +119,24 @@ func TestASavedModelGivesItsFoldsPredictions(t *testing.T) {
 }
 
 // The threshold is set on some people and tried on others, whom neither it nor the model has seen.
+// The scale of the last two's scores changes with the number of images of each person.
 func TestTheThresholdTurnsStrangersAway(t *testing.T) {
-	const falseAccept, groups = 0.05, 4
+	for _, flags := range []string{"--fit lda", "--project fisherfaces", "--size 23x28 --project pixels --fit lda"} {
+		t.Run(flags, func(t *testing.T) { testThreshold(t, flags) })
+	}
+}
+
+func testThreshold(t *testing.T, flags string) {
+	const falseAccept, groups, deals = 0.05, 4, 5 // false accepts come by the person, so one deal of 40 people says little
 	orl := testenv.Shared(t, "data/orl")
 	var strangers, accepted, known, named int
-	for group := range groups {
-		e := experimentOf(t, orl, "--exclude 10.pgm")
+	artifacts := t.TempDir()
+	for round := range deals * groups {
+		e, group := experimentOf(t, orl, flags+" --exclude 10.pgm"), round%groups
+		e.Artifacts = artifacts
 		var outsiders, insiders []string
 		for person := 1; person <= 40; person++ {
-			if name := fmt.Sprint("s", person); person%groups == group {
+			if name := fmt.Sprint("s", person); person/(1+round/groups)%groups == group {
 				e.Exclude, outsiders = append(e.Exclude, name+"/*"), append(outsiders, filepath.Join(orl, name))
 			} else {
 				insiders = append(insiders, filepath.Join(orl, name, "10.pgm"))
@@ -137,19 +146,19 @@ func TestTheThresholdTurnsStrangersAway(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, p := range answers.Predictions[:100] {
+		for _, p := range answers.Predictions[:10*len(outsiders)] {
 			if strangers++; p.Label != nil {
 				accepted++
 			}
 		}
-		for _, p := range answers.Predictions[100:] {
+		for _, p := range answers.Predictions[10*len(outsiders):] {
 			if known++; p.Label != nil && *p.Label == filepath.Base(filepath.Dir(p.Path)) {
 				named++
 			}
 		}
 	}
 	t.Logf("accepted %d of %d strangers' images, and named %d of %d known people's", accepted, strangers, named, known)
-	if float64(accepted) > 1.5*falseAccept*float64(strangers) || 2*named < known {
+	if float64(accepted) > 1.25*falseAccept*float64(strangers) || 2*named < known {
 		t.Error("the threshold is too far from what was asked")
 	}
 }
