@@ -107,7 +107,11 @@ func stepsLine(s pipeline.Stages) string {
 	if why != "" {
 		why = " (" + why + ")"
 	}
-	return fmt.Sprintf("Computed %s %s%s.", english.WordSeries(counts, "and"), english.PluralWord(computed, "step", ""), why)
+	line := fmt.Sprintf("Computed %s %s%s.", english.WordSeries(counts, "and"), english.PluralWord(computed, "step", ""), why)
+	if s.Score.Cached > 0 {
+		line += fmt.Sprintf(" Reused %s.", english.Plural(s.Score.Cached, "score step", ""))
+	}
+	return line
 }
 
 func printForecast(con *console, f *pipeline.Forecast) {

@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -204,8 +203,7 @@ func (s *site) awaitFirstSteps() {
 // resumed checks that a log's last run found some of its scored steps cached, and computed the others.
 func (s *site) resumed(log string) {
 	s.Helper()
-	counts := regexp.MustCompile(`score (\d+)/(\d+)\.\n$`).FindStringSubmatch(log)
-	if counts == nil || slices.Contains([]string{"0", counts[2]}, counts[1]) {
+	if !regexp.MustCompile(`Computed .*\d score steps?\. Reused [\d,]+ score steps?\.\n$`).MatchString(log) {
 		s.Errorf("the task did not take up where it was stopped:\n%s", log)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/spec"
@@ -58,8 +59,14 @@ func (m *Model) Save(path string) error {
 	return atomicfile.WriteDurably(path, atomicfile.Bytes(data))
 }
 
-// CheckDestination refuses a path at which [Model.Save] would destroy something other than an earlier model.
+// CheckDestination refuses a path at which [Model.Save] would find no folder, or destroy something other than an earlier model.
 func CheckDestination(path string) error {
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("cannot write %s (%w); make its folder, or choose another name with --to", path, err)
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // reading a pipe or a terminal would block
+		return fmt.Errorf("%s is a folder or a device; name a file with --to", path)
+	}
 	start := make([]byte, len(magic))
 	if file, err := os.Open(path); err == nil {
 		defer file.Close()
