@@ -18,6 +18,9 @@ import (
 	"golang.org/x/text/transform"
 
 	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/project"
+	"example.com/runpipe/stages/score"
 )
 
 const (
@@ -47,9 +50,13 @@ func ReadExperiment(path string) (Experiment, error) {
 }
 
 // DecodeExperiment reads the text of an experiment file, and leaves its paths as they are.
-func DecodeExperiment(text io.Reader) (e Experiment, err error) {
+func DecodeExperiment(r io.Reader) (e Experiment, err error) {
+	text, err := io.ReadAll(r)
+	if err != nil {
+		return e, err
+	}
 	var values map[string]any
-	if err := toml.NewDecoder(text).Decode(&values); err != nil {
+	if err := toml.Unmarshal(text, &values); err != nil {
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := at.Position()
 			return e, fmt.Errorf(`line %d: %w; write key = "value", with 'single quotes' round text that holds backslashes`, line, err)
@@ -59,7 +66,8 @@ func DecodeExperiment(text io.Reader) (e Experiment, err error) {
 	if format, ok := values["format"].(int64); ok && format > experimentFormat {
 		return e, fmt.Errorf("it has format %d and this runpipe reads up to %d; upgrade runpipe", format, experimentFormat)
 	}
-	fields := map[string]any{"dataset": &e.Dataset, "format": new(int)}
+	defaults := commentedDefaults(string(text))
+	fields := map[string]any{"dataset": &e.Dataset, "format": new(int), "defaults": &defaults}
 	for _, s := range e.Settings() {
 		fields[s.Name] = s.Field
 	}
@@ -76,7 +84,29 @@ func DecodeExperiment(text io.Reader) (e Experiment, err error) {
 	if e.Dataset == "" {
 		return e, errors.New(`it names no dataset; add a line such as dataset = "faces"`)
 	}
+	pin := func(texts []string, methods []spec.Method) {
+		for i, text := range texts {
+			texts[i] = spec.Pin(text, defaults, methods)
+		}
+	}
+	pin(e.Split, score.Methods())
+	pin(e.Prep, project.PrepMethods())
+	pin(e.Project, project.Methods())
+	pin(e.Fit, fit.Methods())
 	return e, nil
+}
+
+// commentedDefaults reads the defaults from the comment in which the first release recorded them.
+func commentedDefaults(text string) []string {
+	_, comment, _ := strings.Cut(text, "# The keys that the SPECs leave out had these defaults:")
+	return strings.Fields(strings.ReplaceAll(comment, "#", ""))
+}
+
+// writeDefaults ends an experiment file with the values that its SPECs leave out, so that a later change of a default cannot alter it.
+func writeDefaults(w io.Writer, specs []spec.Spec) error {
+	return toml.NewEncoder(w).Encode(struct {
+		Defaults []string `toml:"defaults,multiline" comment:"The values of the keys that the SPECs above leave out."`
+	}{spec.Defaults(specs)})
 }
 
 // assign stores a TOML value in a setting's field, or returns what the value should have been.

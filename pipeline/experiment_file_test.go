@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -61,6 +62,20 @@ func TestExperimentFilesReadAsPeopleSaveThem(t *testing.T) {
 		got, err := readText(t, dir, text)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
+		}
+	}
+}
+
+func TestAnExperimentFileKeepsTheDefaultsOfItsDay(t *testing.T) {
+	const settings = "dataset = 'f'\nproject = 'meansvd+lbp'\nfit = ['msd:multi=ovo', 'msd:c=1', 'lda']\nsplit = 'kfold'\n"
+	for _, defaults := range []string{
+		"defaults = ['kfold:seed=7:shuffle=true', 'meansvd:keep=diagonal:weight=1', 'msd:c=10', 'lda:shrink=auto']",
+		"\n# The keys that the SPECs leave out had these defaults:\n#   kfold:seed=7:shuffle=true\n#   meansvd:keep=diagonal:weight=1\n#   msd:c=10\n",
+	} {
+		e, err := readText(t, t.TempDir(), settings+defaults)
+		got := slices.Concat(e.Split, e.Project, e.Fit)
+		if want := []string{"kfold:seed=7", "meansvd:keep=diagonal+lbp", "msd:multi=ovo:c=10", "msd:c=1", "lda"}; err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	}
 }

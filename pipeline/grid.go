@@ -117,17 +117,7 @@ func (g *grid) requireOne(command string) error {
 	return nil
 }
 
-// defaultsComment lists, as a TOML comment, the values that the grid's SPECs leave to their defaults.
-func (g *grid) defaultsComment() string {
-	lines := []string{"\n# The keys that the SPECs leave out had these defaults:\n"}
-	for _, s := range slices.Concat(g.splits, slices.Concat(g.preps...), slices.Concat(g.projections...), g.fits) {
-		fields := []string{s.Name()}
-		for _, setting := range s.Defaults() {
-			fields = append(fields, setting.Key+"="+setting.Value)
-		}
-		if line := "#   " + strings.Join(fields, ":") + "\n"; len(fields) > 1 && !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	}
-	return strings.Join(lines, "")
+// specs lists every SPEC of the grid.
+func (g *grid) specs() []stages.Spec {
+	return slices.Concat(g.splits, slices.Concat(g.preps...), slices.Concat(g.projections...), g.fits)
 }

@@ -105,8 +105,7 @@ func (r *runner) claimOut() (string, error) {
 		}
 	}
 	text := bytes.NewBufferString("# `runpipe run` on this file repeats the run. The two digests tell it from other experiments.\n" + settingsLine + dataLine)
-	err := r.e.WriteTOML(text)
-	text.WriteString(r.grid.defaultsComment())
+	err := cmp.Or(r.e.WriteTOML(text), writeDefaults(text, r.grid.specs()))
 	if err := cmp.Or(err, makeErr, writeIfChanged(path, text.Bytes())); err != nil {
 		return "", fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", out, err)
 	}

@@ -82,20 +82,22 @@ func (s Spec) settings(keep func(i int) bool) []Setting {
 	return settings
 }
 
-func (s Spec) format(keep func(i int) bool) string {
+func (s Spec) format(settings []Setting) string {
 	var b strings.Builder
 	b.WriteString(s.Name())
-	for _, setting := range s.settings(keep) {
+	for _, setting := range settings {
 		b.WriteString(":" + setting.Key + "=" + setting.Value)
 	}
 	return b.String()
 }
 
 // String returns the SPEC with the keys that were given, sorted. Results show this form.
-func (s Spec) String() string { return s.format(func(i int) bool { return s.given[i] != "" }) }
+func (s Spec) String() string {
+	return s.format(s.settings(func(i int) bool { return s.given[i] != "" }))
+}
 
 // Canonical returns the SPEC with its [Spec.Settings]. Specs that mean the same have the same canonical form.
-func (s Spec) Canonical() string { return s.format(s.effective) }
+func (s Spec) Canonical() string { return s.format(s.Settings()) }
 
 // Model returns s with its scoring keys at their defaults and out of its settings: what is left decides the fitted model.
 func (s Spec) Model() Spec {

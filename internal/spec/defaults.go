@@ -1,0 +1,42 @@
+package spec
+
+import (
+	"slices"
+	"strings"
+)
+
+// Defaults records the values that specs have without having been given them, each distinct set as a SPEC.
+func Defaults(specs []Spec) (recorded []string) {
+	for _, s := range specs {
+		text := s.format(s.Defaults())
+		if text != s.Name() && !slices.Contains(recorded, text) {
+			recorded = append(recorded, text)
+		}
+	}
+	return recorded
+}
+
+// Pin makes a chain of SPECs mean what it did when its [Defaults] were recorded.
+// It spells out each value that is no longer the default, and leaves the rest of the text alone.
+func Pin(text string, recorded []string, methods []Method) string {
+	links := splitLinks(text, methods)
+	for _, record := range recorded {
+		fields := strings.Split(record, ":")
+		method, err := findMethod(fields[0], methods)
+		if err != nil {
+			continue // it is another stage's
+		}
+		for _, field := range fields[1:] {
+			if slices.ContainsFunc(method.Keys, func(k Key) bool { return field == k.Name+"="+k.Default }) {
+				continue
+			}
+			for i, link := range links {
+				// Parsing fails where the link gives the key itself, or has no use for it.
+				if specs, err := Parse(link+":"+field, methods); err == nil && specs[0].Name() == method.Name {
+					links[i] += ":" + field
+				}
+			}
+		}
+	}
+	return strings.Join(links, "+")
+}
