@@ -96,6 +96,18 @@ func TestTheConditionLimitIsSharp(t *testing.T) {
 	refusal(t, withCondition(1.1e12), "condition number")
 }
 
+// Two features are (a + b, scale (a - b)), for uncorrelated a and b whose variances have the given ratio.
+func TestScalesAndCorrelationsAreJudgedApart(t *testing.T) {
+	mixed := func(ratio, scale float64) error {
+		b := 1 / math.Sqrt(ratio)
+		return fitError(t, "lda:shrink=0", table(t, 2, []int{0, 0, 1, 1},
+			[]float64{1, scale}, []float64{-1, -scale}, []float64{5 + b, -scale * b}, []float64{5 - b, scale * b}))
+	}
+	succeed(t, mixed(0.9e12, 1e-4))
+	refusal(t, mixed(1.1e12, 1e-4), "condition number")
+	refusal(t, mixed(1.1e12, 1), "condition number")
+}
+
 func TestDirectionsThatSeparateNothingAreLeftOut(t *testing.T) {
 	for _, width := range []int{2, 9} {
 		p := table(t, width, []int{0, 0, 1, 1, 2, 2}, // the means lie on a line

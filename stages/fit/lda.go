@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
@@ -114,27 +115,36 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 	return aboutMean(directions, m.overall, false), nil
 }
 
-// checkCondition refuses an S past maxCondition, given its Cholesky factor. The largest eigenvalue is at most
-// tr S = tr Sw, and the smallest at least the shift and 1 / tr S^-1. Only if both bounds fail are eigenvalues needed.
+// checkCondition refuses an S past maxCondition, given its Cholesky factor. The factor's accuracy does not depend
+// on the features' scales, which principal axes spread widely. So with S = D R D, where D is diagonal and R has
+// ones there, it judges D^2 and R each alone. R's eigenvalues lie between 1 / tr R^-1 and d; only if those
+// bounds fail are they needed.
 func checkCondition(ctx context.Context, sw, factor stages.Matrix, shrink, shift float64) error {
-	largest := sw.Trace()
-	if largest <= maxCondition*shift {
+	if sw.Trace() <= maxCondition*shift {
 		return nil
 	}
-	inverse := linalg.New(sw.Rows, sw.Rows)
-	for i := range inverse.Rows {
-		inverse.Set(i, i, 1)
+	d := sw.Rows
+	scales, r := make([]float64, d), linalg.New(d, d)
+	for i := range d {
+		scales[i] = math.Sqrt((1-shrink)*sw.At(i, i) + shift)
+		r.Set(i, i, scales[i])
 	}
-	linalg.SolveLower(ctx, factor, inverse)
-	if largest*linalg.Dot(inverse.Data, inverse.Data) <= maxCondition {
-		return nil
-	}
-	values, _, err := linalg.Eigen(ctx, sw.Clone(), func([]float64) int { return 0 })
-	if err != nil {
-		return err
-	}
-	if (1-shrink)*values[0]+shift > maxCondition*((1-shrink)*values[len(values)-1]+shift) {
+	if slices.Max(scales) > math.Sqrt(maxCondition)*slices.Min(scales) {
 		return errIllConditioned(shrink)
 	}
-	return nil
+	linalg.SolveLower(ctx, factor, r) // its squares now sum to tr R^-1
+	if float64(d)*linalg.Dot(r.Data, r.Data) <= maxCondition {
+		return nil
+	}
+	for i := range d {
+		for j, v := range sw.Row(i) {
+			r.Set(i, j, (1-shrink)*v/(scales[i]*scales[j]))
+		}
+		r.Set(i, i, 1)
+	}
+	values, _, err := linalg.Eigen(ctx, r, func([]float64) int { return 0 })
+	if err == nil && values[0] > maxCondition*values[d-1] {
+		return errIllConditioned(shrink)
+	}
+	return err
 }
