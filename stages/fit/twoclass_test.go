@@ -42,11 +42,11 @@ func TestGammaDefaultsToTheInverseVariance(t *testing.T) {
 }
 
 // The means differ in the first feature alone, and the second varies less. Fisher's ratio is 36/32.
-func TestTwoClassMSDByDefaultKeepsToTheMeans(t *testing.T) {
+func TestTwoClassMSDWithAutoKeepsToTheMeans(t *testing.T) {
 	p := table(t, 2, []int{0, 0, 0, 0, 1, 1, 1, 1},
 		[]float64{-2, 1}, []float64{-2, -1}, []float64{2, 1}, []float64{2, -1},
 		[]float64{4, 1}, []float64{4, -1}, []float64{8, 1}, []float64{8, -1})
-	w := fitted(t, specs(t, "msd:multi=ovo")[0], p).Weights
+	w := fitted(t, specs(t, "msd:c=auto:multi=ovo")[0], p).Weights
 	if got := slices.Concat(w["directions"].Data, w["offset"].Data); !floats.EqualApprox(got, []float64{-1, 0, 3}, 1e-12) {
 		t.Errorf("the direction and the bias are %v, want -1, 0 and 3", got)
 	}
