@@ -8,7 +8,7 @@ import (
 // Defaults records the values that specs have without having been given them, each distinct set as a SPEC.
 func Defaults(specs []Spec) (recorded []string) {
 	for _, s := range specs {
-		text := s.format(s.Defaults())
+		text := s.format(func(i int) bool { return s.given[i] == "" && s.effective(i) })
 		if text != s.Name() && !slices.Contains(recorded, text) {
 			recorded = append(recorded, text)
 		}

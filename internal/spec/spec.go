@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -34,13 +35,9 @@ func (s Spec) index(key string) int {
 }
 
 // Text returns key's value or default, and "" if it has neither.
-func (s Spec) Text(key string) string {
-	i := s.index(key)
-	if s.given[i] != "" {
-		return s.given[i]
-	}
-	return s.method.Keys[i].Default
-}
+func (s Spec) Text(key string) string { return s.value(s.index(key)) }
+
+func (s Spec) value(i int) string { return cmp.Or(s.given[i], s.method.Keys[i].Default) }
 
 // Has reports whether key has a value or a default.
 func (s Spec) Has(key string) bool { return s.Text(key) != "" }
@@ -65,39 +62,36 @@ func (s Spec) With(key, value string) Spec {
 type Setting struct{ Key, Value string }
 
 // Settings returns every value that has an effect, defaults included, sorted by key.
-func (s Spec) Settings() []Setting { return s.settings(s.effective) }
-
-func (s Spec) effective(i int) bool {
-	k := s.method.Keys[i]
-	return s.Has(k.Name) && (!s.model || !k.Scoring) && (k.Applies == nil || k.Applies(s))
-}
-
-func (s Spec) settings(keep func(i int) bool) []Setting {
-	var settings []Setting
+func (s Spec) Settings() (settings []Setting) {
 	for i, k := range s.method.Keys {
-		if keep(i) {
-			settings = append(settings, Setting{k.Name, s.Text(k.Name)})
+		if s.effective(i) {
+			settings = append(settings, Setting{k.Name, s.value(i)})
 		}
 	}
 	return settings
 }
 
-func (s Spec) format(settings []Setting) string {
-	var b strings.Builder
-	b.WriteString(s.Name())
-	for _, setting := range settings {
-		b.WriteString(":" + setting.Key + "=" + setting.Value)
+func (s Spec) effective(i int) bool {
+	k := &s.method.Keys[i]
+	return s.value(i) != "" && (!s.model || !k.Scoring) && (k.Applies == nil || k.Applies(s))
+}
+
+func (s Spec) format(keep func(i int) bool) string {
+	text := append(make([]byte, 0, 128), s.Name()...) // on the stack: a grid formats a SPEC for each step
+	for i := range s.method.Keys {
+		if keep(i) {
+			text = append(append(text, ':'), s.method.Keys[i].Name...)
+			text = append(append(text, '='), s.value(i)...)
+		}
 	}
-	return b.String()
+	return string(text)
 }
 
 // String returns the SPEC with the keys that were given, sorted. Results show this form.
-func (s Spec) String() string {
-	return s.format(s.settings(func(i int) bool { return s.given[i] != "" }))
-}
+func (s Spec) String() string { return s.format(func(i int) bool { return s.given[i] != "" }) }
 
 // Canonical returns the SPEC with its [Spec.Settings]. Specs that mean the same have the same canonical form.
-func (s Spec) Canonical() string { return s.format(s.Settings()) }
+func (s Spec) Canonical() string { return s.format(s.effective) }
 
 // Model returns s with its scoring keys at their defaults and out of its settings: what is left decides the fitted model.
 func (s Spec) Model() Spec {
@@ -108,11 +102,6 @@ func (s Spec) Model() Spec {
 		}
 	}
 	return s
-}
-
-// Defaults returns the settings that s has without having been given them.
-func (s Spec) Defaults() []Setting {
-	return s.settings(func(i int) bool { return s.given[i] == "" && s.effective(i) })
 }
 
 // Chain is a list of Specs written with plus signs, as in gamma+equalize.
