@@ -69,12 +69,12 @@ func TestExperimentFilesReadAsPeopleSaveThem(t *testing.T) {
 func TestAnExperimentFileKeepsTheDefaultsOfItsDay(t *testing.T) {
 	const settings = "dataset = 'f'\nproject = 'meansvd+lbp'\nfit = ['msd:multi=ovo', 'msd:c=1', 'lda']\nsplit = 'kfold'\n"
 	for _, defaults := range []string{
-		"defaults = ['kfold:seed=7:shuffle=true', 'meansvd:keep=diagonal:weight=1', 'msd:c=10', 'lda:shrink=auto']",
-		"\n# The keys that the SPECs leave out had these defaults:\n#   kfold:seed=7:shuffle=true\n#   meansvd:keep=diagonal:weight=1\n#   msd:c=10\n",
+		"defaults = ['kfold:seed=7:shuffle=true', 'meansvd:keep=diagonal:weight=1', 'msd:c=3', 'lda:shrink=auto']",
+		"\n# The keys that the SPECs leave out had these defaults:\n#   kfold:seed=7:shuffle=true\n#   meansvd:keep=diagonal:weight=1\n#   msd:c=3\n",
 	} {
 		e, err := readText(t, t.TempDir(), settings+defaults)
 		got := slices.Concat(e.Split, e.Project, e.Fit)
-		if want := []string{"kfold:seed=7", "meansvd:keep=diagonal+lbp", "msd:multi=ovo:c=10", "msd:c=1", "lda"}; err != nil || !slices.Equal(got, want) {
+		if want := []string{"kfold:seed=7", "meansvd:keep=diagonal+lbp", "msd:multi=ovo:c=3", "msd:c=1", "lda"}; err != nil || !slices.Equal(got, want) {
 			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	}
