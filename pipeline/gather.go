@@ -37,39 +37,11 @@ func names[T fmt.Stringer](items []T) []string {
 	return texts
 }
 
-// pooled is a cell's records on all the folds of its split.
-type pooled struct {
-	outcomes []*score.Outcome // nil for a fold with nothing to test
-	dims     int
-	notes    []string
-}
-
-func (r *runner) pool(ctx context.Context, c cell) (pooled, error) {
-	folds := r.splits[c.split].folds
-	p := pooled{outcomes: make([]*score.Outcome, len(folds))}
-	for i, f := range folds {
-		if f.untested() {
-			continue
-		}
-		rec, err := r.recordOf(ctx, c, f)
-		if err != nil && len(folds) > 1 {
-			err = fmt.Errorf("%s: %w", f.name, err)
-		}
-		if err != nil {
-			return pooled{}, err
-		}
-		p.outcomes[i], p.dims, p.notes = rec.outcome, max(p.dims, rec.dims), append(p.notes, rec.notes...)
-	}
-	return p, nil
-}
-
 // summarize fills in one result, and returns what it was made from: nothing, if the cell failed.
 func (g *gathering) summarize(ctx context.Context, i int) pooled {
 	p, err := g.pool(ctx, g.cells[i])
-	if result := &g.results[i]; err != nil {
-		result.Error = err.Error()
-	} else {
-		result.Summary, result.Dims = score.Summarize(&g.data.Index, g.splits[g.cells[i].split].Folds, p.outcomes), p.dims
+	if g.results[i].Summary, g.results[i].Dims = p.summary, p.dims; err != nil {
+		g.results[i].Error = err.Error()
 	}
 	return p
 }

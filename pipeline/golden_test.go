@@ -237,7 +237,7 @@ func scorePrints(t *testing.T) []*fingerprint {
 		}
 		tally := score.NewTally(truth, stages.Span(0, 40))
 		tally.Add(0, scores, scores)
-		rec := &record{outcome: tally.Outcome(), dims: 3, notes: []string{"a note"}}
+		rec := &record{outcome: tally.Abridged(), dims: 3, notes: []string{"a note"}}
 		f.Exact += store.Sum(rec.encode()).String() + "; "
 	}
 	learned := newPrint("bases and models as stored", projectVersion+", "+fitVersion)

@@ -15,7 +15,7 @@ import (
 const (
 	projectVersion = "project 1"
 	fitVersion     = "fit 1"
-	scoreVersion   = "score 2"
+	scoreVersion   = "score 3"
 )
 
 func methodLine(s stages.Spec) string {

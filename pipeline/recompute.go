@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/stages/score"
 )
 
 // Recheck is how a sample of one experiment's cached steps compares with fresh ones.
@@ -98,7 +99,7 @@ func (check *Recheck) compareSample(ctx context.Context, cached *gathering, fres
 		if !ok {
 			continue
 		}
-		again, err := fresh.recompute(ctx, c, s.fold)
+		again, err := fresh.recompute(ctx, c, s.fold, (*score.Tally).Abridged)
 		if err != nil {
 			return err
 		}

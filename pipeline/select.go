@@ -29,23 +29,22 @@ type Choice struct {
 // choose selects among the listed cells, which are all those of one split.
 func (g *gathering) choose(ctx context.Context, group []int) *Selection {
 	s := g.splits[g.cells[group[0]].split]
-	selection, outcomes := &Selection{Split: s.name, Choices: []Choice{}}, make([]*score.Outcome, len(s.folds))
+	selection, cells := &Selection{Split: s.name, Choices: []Choice{}}, make([]cell, len(s.folds))
 	for i, f := range s.folds {
 		if f.untested() {
 			continue
 		}
 		chosen, accuracy, err := g.bestInside(ctx, group, f)
-		var rec *record
-		if err == nil {
-			rec, err = g.recordOf(ctx, g.cells[chosen], f)
-		}
 		if err != nil {
 			selection.Error = fmt.Sprintf("%s: %v", f.name, err)
 			return selection
 		}
-		selection.Choices, outcomes[i] = append(selection.Choices, Choice{i, g.results[chosen].Cell, accuracy, chosen}), rec.outcome
+		selection.Choices, cells[i] = append(selection.Choices, Choice{i, g.results[chosen].Cell, accuracy, chosen}), g.cells[chosen]
 	}
-	selection.Summary = score.Summarize(&g.data.Index, s.Folds, outcomes)
+	p, err := g.poolCells(ctx, s, func(fold int) cell { return cells[fold] })
+	if selection.Summary = p.summary; err != nil {
+		selection.Error = err.Error()
+	}
 	return selection
 }
 

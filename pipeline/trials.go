@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/score"
@@ -19,7 +20,7 @@ func (r *runner) score(ctx context.Context, f *fold, v *view, p *fit.Problem, fi
 	if err != nil {
 		return err
 	}
-	records, err := r.computeRecords(ctx, f, fitted{v, p, model}, variants)
+	records, err := r.computeRecords(ctx, f, fitted{v, p, model}, variants, (*score.Tally).Abridged)
 	if err != nil {
 		return err
 	}
@@ -32,7 +33,10 @@ func (r *runner) score(ctx context.Context, f *fold, v *view, p *fit.Problem, fi
 	return nil
 }
 
-func (r *runner) computeRecords(ctx context.Context, f *fold, m fitted, variants []stages.Spec) ([]*record, error) {
+// An outcomeFunc ends a tally: abridged, as a trial is stored, or whole.
+type outcomeFunc func(*score.Tally) *score.Outcome
+
+func (r *runner) computeRecords(ctx context.Context, f *fold, m fitted, variants []stages.Spec, outcome outcomeFunc) ([]*record, error) {
 	present, _ := r.trainingClasses(f)
 	truth := make([]int, len(f.Test))
 	for i, row := range f.Test {
@@ -51,7 +55,7 @@ func (r *runner) computeRecords(ctx context.Context, f *fold, m fitted, variants
 	}
 	records, notes := make([]*record, len(variants)), m.notes()
 	for i, variant := range variants {
-		records[i] = &record{outcome: tallies[i].Outcome(), dims: m.model.Dims(variant), notes: notes}
+		records[i] = &record{outcome: outcome(tallies[i]), dims: m.model.Dims(variant), notes: notes}
 	}
 	return records, nil
 }
@@ -67,16 +71,30 @@ func (r *runner) recordOf(ctx context.Context, c cell, f *fold) (*record, error)
 		return rec, nil
 	}
 	r.ledger.compute(stageScore, t.key)
-	return r.recompute(ctx, c, f)
+	return r.recompute(ctx, c, f, (*score.Tally).Abridged)
+}
+
+// wholeRecordOf is [runner.recordOf] with every pair's score, for the rare figure that abridged records leave
+// undecided. It scores the trial again, and caches that beside the step.
+func (r *runner) wholeRecordOf(ctx context.Context, c cell, f *fold) (*record, error) {
+	key := store.NewKey("all pairs", r.trialOf(c, f).key.String())
+	if rec, _, ok := r.cachedRecord(key); ok {
+		return rec, nil
+	}
+	rec, err := r.recompute(ctx, c, f, (*score.Tally).Outcome)
+	if err == nil {
+		r.scope.Put(stageScore, key, "all the pairs of a step", rec.encode())
+	}
+	return rec, err
 }
 
 // recompute scores one cell on one fold, whatever the cache has for that trial.
-func (r *runner) recompute(ctx context.Context, c cell, f *fold) (*record, error) {
+func (r *runner) recompute(ctx context.Context, c cell, f *fold, outcome outcomeFunc) (*record, error) {
 	fitted, err := r.fitCell(ctx, c, f, false)
 	if err != nil {
 		return nil, err
 	}
-	records, err := r.computeRecords(ctx, f, fitted, r.grid.fits[c.fit:c.fit+1])
+	records, err := r.computeRecords(ctx, f, fitted, r.grid.fits[c.fit:c.fit+1], outcome)
 	if err != nil {
 		return nil, err
 	}

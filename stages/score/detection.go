@@ -49,7 +49,7 @@ func detectionROC(folds []stages.Fold, outcomes []*Outcome) (curve roc, known in
 			all = append(all, kernel.Level(t.score()))
 		}
 	}
-	return trace(named, bag{levels: all}, 0), known
+	return trace(named, bag{levels: all}, cornerOf(named, bag{levels: all})), known
 }
 
 // StrangerScores returns the top candidate's evidence for each test of a stranger.

@@ -88,7 +88,7 @@ func TestROCEqualsCountingAtEveryThreshold(t *testing.T) {
 			for _, score := range slices.Concat(genuine, impostors) {
 				levels = append(levels, kernel.Level(score))
 			}
-			return trace(slices.Clone(levels[:len(genuine)]), bag{levels: levels}, 0, marks...)
+			return trace(slices.Clone(levels[:len(genuine)]), bag{levels: levels}, corner{int64(len(impostors)), int64(len(genuine))}, marks...)
 		}
 		accepted := func(scores []float64, threshold float64) (n int64) {
 			for _, score := range scores {

@@ -27,6 +27,8 @@ type Summary struct {
 	Verification *Verification `json:"verification,omitempty"`
 	OpenSet      *OpenSet      `json:"open_set,omitempty"` // nil unless strangers were tested
 
+	undecided bool
+
 	// What [Compare] needs, at two bits a test: a grid's summaries all share their folds.
 	rows     int
 	folds    []stages.Fold
@@ -63,12 +65,15 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 	var effective float64
 	s.Images, effective = sampleSize(tests)
 	s.Low, s.High = wilson(s.Accuracy, effective)
-	s.Verification = verify(outcomes, float64(s.Images)/float64(s.Tested))
+	s.Verification, s.undecided = verify(outcomes, float64(s.Images)/float64(s.Tested))
 	if strangers {
 		s.OpenSet = detect(index, folds, outcomes)
 	}
 	return s
 }
+
+// Undecided reports whether s lacks its Verification only because [Tally.Abridged] left out scores that it depends on.
+func (s *Summary) Undecided() bool { return s.undecided }
 
 // trial is one test of one image.
 type trial struct {

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/stages"
 )
 
@@ -15,6 +17,7 @@ const maxExactPairs = 1 << 18
 type Tally struct {
 	truth, present []int
 	outcome        *Outcome
+	memory         linalg.Matrix // that outcome lies in
 	binned         bool
 
 	mu   sync.Mutex
@@ -24,11 +27,16 @@ type Tally struct {
 // NewTally starts a tally. truth holds each probe's class in the dataset, and present the rising classes
 // that the columns of the scores stand for. A probe whose class is not present is a stranger.
 func NewTally(truth, present []int) *Tally {
-	pairs := len(truth) * len(present)
-	if pairs > maxExactPairs {
-		return &Tally{truth: truth, present: present, outcome: newOutcome(len(truth), 0, 0), binned: true}
+	t := &Tally{truth: truth, present: present, binned: len(truth)*len(present) > maxExactPairs}
+	l := layout{probes: uint32(len(truth))}
+	if !t.binned {
+		l.levels = uint32(len(truth) * len(present))
 	}
-	return &Tally{truth: truth, present: present, outcome: newOutcome(len(truth), pairs, 0)}
+	t.memory = linalg.Borrow(1, int(l.size()+7)/8)
+	data := raw.Bytes(t.memory.Data)[:l.size()]
+	clear(data[:l.probesEnd()])
+	t.outcome = l.start(data)
+	return t
 }
 
 // Add takes the probes from first on, a row each. scores rank the classes, a tie going to the earlier one;
@@ -103,13 +111,8 @@ func (t *Tally) giveBack(h *histogram) {
 
 // Outcome returns the result, once every probe has been added.
 func (t *Tally) Outcome() *Outcome {
-	if !t.binned {
-		return t.outcome
+	if t.binned {
+		return t.outcome.withPairs(mergeBins(t.idle...), 0, 0)
 	}
-	bins := mergeBins(t.idle...)
-	o := newOutcome(len(t.truth), len(bins.levels), len(bins.counts))
-	copy(o.encoded[headerSize:], t.outcome.encoded[headerSize:]) // the arrays with an element for each probe
-	copy(o.pairs.levels, bins.levels)
-	copy(o.pairs.counts, bins.counts)
-	return o
+	return t.outcome
 }

@@ -5,17 +5,21 @@ import (
 	"slices"
 )
 
-// trace returns the curve of the genuine scores against the others, and reorders both lists. all holds the
-// genuine scores too, and may leave out a number of lower scores that lie below every genuine one.
+// trace returns the curve of the genuine scores against the others, and reorders both lists. all holds the genuine
+// scores too. The lists may leave out the lowest of the scores that total counts; those make one last side.
 //
 // It halves the range of levels until the curve is straight across each part, as quicksort would. Given marks,
 // it follows only the parts that hold one, as quickselect would: the corners are then all true, and the sides at the marks.
-func trace(genuine []level, all bag, lower int64, marks ...mark) roc {
-	held := all.size()
-	t := tracer{curve: roc{{}}, total: corner{held + lower - int64(len(genuine)), int64(len(genuine))}, marks: marks}
+func trace(genuine []level, all bag, total corner, marks ...mark) roc {
+	t := tracer{curve: roc{{}}, total: total, marks: marks}
 	t.follow(band{math.MinInt32, math.MaxInt32, bag{levels: genuine}, all})
-	t.extend(t.total)
+	t.extend(total)
 	return t.curve
+}
+
+// cornerOf counts the lists that [trace] takes.
+func cornerOf(genuine []level, all bag) corner {
+	return corner{all.size() - int64(len(genuine)), int64(len(genuine))}
 }
 
 // band is the scores from one level to another, both included.
@@ -45,12 +49,10 @@ type tracer struct {
 
 // follow takes the curve, which has reached the top of b, down to its bottom.
 func (t *tracer) follow(b band) {
-	genuine := b.genuine.size()
-	impostors := b.all.size() - genuine
-	from := t.curve.total()
-	to := corner{from.impostors + impostors, from.genuine + genuine}
+	from, side := t.curve.total(), cornerOf(b.genuine.levels, b.all)
+	to := corner{from.impostors + side.impostors, from.genuine + side.genuine}
 	passed := func(past mark) bool { return !past(from, t.total) && past(to, t.total) }
-	if genuine == 0 || impostors == 0 || b.low == b.high || t.marks != nil && !slices.ContainsFunc(t.marks, passed) {
+	if side.genuine == 0 || side.impostors == 0 || b.low == b.high || t.marks != nil && !slices.ContainsFunc(t.marks, passed) {
 		t.extend(to)
 		return
 	}

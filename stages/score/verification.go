@@ -22,16 +22,19 @@ type Verification struct {
 }
 
 // verify pools the outcomes' pairs, which are new ones, and not retests, in the share fresh.
-func verify(outcomes []*Outcome, fresh float64) *Verification {
-	curve := verificationROC(outcomes, equalErrors, impostorsOver(100), impostorsOver(1000))
+func verify(outcomes []*Outcome, fresh float64) (v *Verification, undecided bool) {
+	curve, exact := verificationROC(outcomes, equalErrors, impostorsOver(100), impostorsOver(1000))
 	total := curve.total()
 	if total.genuine == 0 || total.impostors == 0 {
-		return nil
+		return nil, false
+	}
+	if exact.genuine < total.genuine && !(equalErrors(exact, total) && impostorsOver(100)(exact, total)) {
+		return nil, true
 	}
 	return &Verification{
 		Genuine: total.genuine, Impostors: total.impostors, EER: curve.equalErrorRate(),
 		TAR1: curve.acceptedAt(100, total.genuine, fresh), TAR01: curve.acceptedAt(1000, total.genuine, fresh),
-	}
+	}, false
 }
 
 // pooledPairs is the copy of the folds' scores that [trace] reorders.
@@ -40,32 +43,43 @@ type pooledPairs struct{ genuine, all []level }
 var pairBuffers = sync.Pool{New: func() any { return new(pooledPairs) }}
 
 // verificationROC pools the folds' pairs. If any fold kept only a histogram, all scores are rounded to its bins.
-func verificationROC(outcomes []*Outcome, marks ...mark) roc {
+// It also returns the corner from which on it has only counted the scores: at the highest floor of an abridged outcome.
+func verificationROC(outcomes []*Outcome, marks ...mark) (curve roc, exact corner) {
 	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o *Outcome) bool { return o == nil })
 	p := pairBuffers.Get().(*pooledPairs)
 	defer pairBuffers.Put(p)
 	p.genuine, p.all = p.genuine[:0], p.all[:0]
-	least := level(math.MaxInt32)
+	binned, mask := slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o.pairs.binned() }), ^level(0)
+	if binned {
+		mask <<= coarseBits
+	}
+	var pairs int64
+	floor, least := level(math.MinInt32), level(math.MaxInt32)
 	for _, o := range outcomes {
+		if pairs += o.pairs.size() + int64(o.dropped); o.dropped > 0 {
+			floor = max(floor, (o.floor+^mask)&mask)
+		}
 		for probe, rank := range o.Rank {
 			if rank > 0 {
-				p.genuine, least = append(p.genuine, o.genuine[probe]), min(least, o.genuine[probe])
+				p.genuine, least = append(p.genuine, o.genuine[probe]&mask), min(least, o.genuine[probe]&mask)
 			}
 		}
 	}
-	if slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o.pairs.binned() }) {
-		for i := range p.genuine {
-			p.genuine[i] &= -1 << coarseBits
+	total := corner{pairs - int64(len(p.genuine)), int64(len(p.genuine))}
+	floor = max(floor, least) // the curve is level below every genuine score
+	_, genuine := bag{levels: p.genuine}.split(floor)
+	var all bag
+	if binned {
+		_, all = poolBins(outcomes).split(floor)
+	} else {
+		for _, o := range outcomes {
+			n := len(p.all)
+			p.all = slices.Grow(p.all, len(o.pairs.levels))
+			p.all = p.all[:n+kernel.Sift(p.all[n:cap(p.all)], o.pairs.levels, floor)]
 		}
-		return trace(p.genuine, poolBins(outcomes), 0, marks...)
+		all.levels = p.all
 	}
-	pairs := 0
-	for _, o := range outcomes {
-		n := len(p.all)
-		p.all = slices.Grow(p.all, len(o.pairs.levels))
-		p.all, pairs = p.all[:n+kernel.Sift(p.all[n:cap(p.all)], o.pairs.levels, least)], pairs+len(o.pairs.levels)
-	}
-	return trace(p.genuine, bag{levels: p.all}, int64(pairs-len(p.all)), marks...)
+	return trace(genuine.levels, all, total, marks...), cornerOf(genuine.levels, all)
 }
 
 func poolBins(outcomes []*Outcome) bag {
