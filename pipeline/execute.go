@@ -81,6 +81,9 @@ func (x *execution) runView(ctx context.Context, s *sheet, projection int, v *vi
 	if failure == nil {
 		p, failure = x.problem(s.fold, v)
 	}
+	if failure == nil {
+		defer p.Release()
+	}
 	trials, costs := s.trials[projection], x.estimate.of(s.sheetID, projection).models
 	return parallel.For(ctx, len(x.grid.models), func(m int) error {
 		fits := slices.DeleteFunc(slices.Clone(x.grid.models[m]), func(i int) bool { return !trials[i].pending })

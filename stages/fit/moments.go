@@ -19,7 +19,7 @@ type means struct {
 func (p *Problem) classMeans(ctx context.Context) (means, error) {
 	return p.means.Get(ctx, func() (means, error) {
 		d := p.cols()
-		m := means{class: linalg.New(p.Classes, d), overall: make([]float64, d)}
+		m := means{class: p.zeros(p.Classes, d), overall: make([]float64, d)}
 		classesPerTask := rowsPerTask(d) * p.Classes / len(p.Train)
 		err := parallel.Ranges(ctx, p.Classes, classesPerTask, func(lo, hi int) error {
 			first := make([]float64, d)
@@ -96,7 +96,7 @@ func (p *Problem) withinScatter(ctx context.Context) (within, error) {
 func (p *Problem) scatterOf(ctx context.Context, m means, lo, hi int) (within, error) {
 	const blockRows = 256
 	d := p.cols()
-	sum := within{scatter: linalg.New(d, d)}
+	sum := within{scatter: p.zeros(d, d)}
 	buffer := linalg.Borrow(min(blockRows, hi-lo), d)
 	defer linalg.Release(buffer)
 	for ; lo < hi; lo += blockRows {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
@@ -25,6 +26,9 @@ type Problem struct {
 	within  parallel.Lazy[within]
 	centred parallel.Lazy[centredGram]
 	axes    parallel.Lazy[rowSpan]
+
+	mu       sync.Mutex
+	borrowed []stages.Matrix
 }
 
 // NewProblem returns the problem of telling apart the classes of the rows train. Row train[i] is of class
@@ -55,6 +59,25 @@ func NewProblem(x *stages.Features, train, labels []int) (*Problem, error) {
 
 // Probes returns a problem with no training rows, for scoring the rows of x with a model that needs none.
 func Probes(x *stages.Features) *Problem { return &Problem{Features: x} }
+
+// zeros returns a matrix that lasts as long as p.
+func (p *Problem) zeros(rows, cols int) stages.Matrix {
+	m := linalg.Borrow(rows, cols)
+	clear(m.Data)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.borrowed = append(p.borrowed, m)
+	return m
+}
+
+// Release lets later problems reuse p's memory, which speeds up many small fits. It is optional.
+// Nothing may use p afterwards; its models stay valid.
+func (p *Problem) Release() {
+	for _, m := range p.borrowed {
+		linalg.Release(m)
+	}
+	p.borrowed = nil
+}
 
 // span returns the part of Train, from lo up to hi, that is of the given class.
 func (p *Problem) span(class int) (lo, hi int) {
