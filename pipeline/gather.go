@@ -37,39 +37,20 @@ func names[T fmt.Stringer](items []T) []string {
 	return texts
 }
 
-// summarize fills in one result, and returns what it was made from: nothing, if the cell failed.
-func (g *gathering) summarize(ctx context.Context, i int) pooled {
-	p, err := g.pool(ctx, g.cells[i])
-	if g.results[i].Summary, g.results[i].Dims = p.summary, p.dims; err != nil {
-		g.results[i].Error = err.Error()
-	}
-	return p
-}
-
-// gather fills in the results, and hands each finished cell's outcomes to each, in order. It takes
-// a few cells at a time, to bound the outcomes in memory, while one worker hands on the last few.
-func (g *gathering) gather(ctx context.Context, each func(i int, outcomes []*score.Outcome)) error {
-	step := 16 * parallel.Workers(ctx)
-	var last []pooled
-	for first := 0; first < len(g.cells)+step; first += step {
-		pools := make([]pooled, max(0, min(step, len(g.cells)-first)))
-		err := parallel.For(ctx, 1+len(pools), func(task int) error {
-			if task > 0 {
-				pools[task-1] = g.summarize(ctx, first+task-1)
-				return nil
-			}
-			for i, p := range last {
-				if g.events.note(p.notes...); p.outcomes != nil {
-					each(first-step+i, p.outcomes)
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
+// gather fills in the results and the selections. The error is the run's; a cell's own is in its result.
+func (g *gathering) gather(ctx context.Context) error {
+	notes := make([][]string, len(g.cells))
+	err := parallel.For(ctx, len(g.cells), func(i int) error {
+		p, err := g.pool(ctx, g.cells[i])
+		if g.results[i].Summary, g.results[i].Dims, notes[i] = p.summary, p.dims, p.notes; err != nil {
+			g.results[i].Error = err.Error()
 		}
-		last = pools
+		return nil
+	})
+	if err != nil {
+		return err
 	}
+	g.events.note(slices.Concat(notes...)...)
 	for _, group := range groupBy(g.cells, func(c cell) int { return c.split }) {
 		if err := g.compare(ctx, group); err != nil {
 			return err

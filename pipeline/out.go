@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -125,27 +124,19 @@ func writeIfChanged(path string, data []byte) error {
 	return atomicfile.Write(path, atomicfile.Bytes(data))
 }
 
-// write gathers the results and writes their files. The results are whole even if a file fails.
+// write writes the results' files. One that fails does not stop the others.
 func (g *gathering) write(ctx context.Context, out string) error {
-	gathered := false
-	predictionsErr := atomicfile.Write(filepath.Join(out, predictionsFile), func(w io.Writer) error {
-		gathered = true
-		return g.gatherPredictions(ctx, w)
-	})
-	if !gathered {
-		predictionsErr = errors.Join(predictionsErr, g.gatherPredictions(ctx, io.Discard))
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
 	jobs := []func() error{
+		func() error {
+			return atomicfile.Write(filepath.Join(out, predictionsFile), func(w io.Writer) error { return g.writePredictions(ctx, w) })
+		},
 		func() error { return g.writeReport(ctx, out) },
 		func() error { return g.writeResults(filepath.Join(out, resultsFile)) },
 		func() error { g.cache.Flush(); return nil },
 	}
 	errs := make([]error, len(jobs))
 	_ = parallel.For(ctx, len(jobs), func(i int) error { errs[i] = jobs[i](); return nil }) // the caller checks ctx
-	return cmp.Or(predictionsErr, cmp.Or(errs...))
+	return cmp.Or(errs...)
 }
 
 // command returns a shell command that repeats the run.

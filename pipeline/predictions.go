@@ -12,7 +12,7 @@ import (
 )
 
 // rowsPerBatch is how many rows of a long table are written at a time.
-const rowsPerBatch = 1 << 13
+const rowsPerBatch = 1 << 12
 
 // cellCodes is the places of a cell's size, split, prep, project and fit among the categories of their columns.
 type cellCodes [5]int32
@@ -75,25 +75,30 @@ func (g *gathering) predictionSchema() (table.Schema, []cellCodes) {
 	return schema, codes
 }
 
-// gatherPredictions gathers the results, and on the way writes a row for each cell, fold and tested image.
-// If the writing fails, the gathering goes on.
-func (g *gathering) gatherPredictions(ctx context.Context, out io.Writer) error {
+// writePredictions writes a row for each finished cell, fold and tested image.
+func (g *gathering) writePredictions(ctx context.Context, out io.Writer) error {
 	schema, codes := g.predictionSchema()
-	w, writeErr := table.NewWriter(out, table.Arrow, schema)
-	if writeErr != nil {
-		return writeErr
+	w, err := table.NewWriter(out, table.Arrow, schema)
+	if err != nil {
+		return err
 	}
 	var b predictionRows
-	index := &g.data.Index
-	err := g.gather(ctx, func(i int, outcomes []*score.Outcome) {
-		for fold, f := range g.splits[g.cells[i].split].folds {
-			if f.untested() {
+	for i, c := range g.cells {
+		for fold, f := range g.splits[c.split].folds {
+			if f.untested() || g.results[i].Summary == nil {
 				continue
 			}
-			if b.add(index, codes[i], fold, f.Test, outcomes[fold]); len(b.row) >= rowsPerBatch {
-				writeErr = cmp.Or(writeErr, b.moveTo(w, index))
+			rec, err := g.recordOf(ctx, c, f)
+			if err = cmp.Or(ctx.Err(), err); err != nil {
+				return err
+			}
+			if b.add(&g.data.Index, codes[i], fold, f.Test, rec.outcome); len(b.row) < rowsPerBatch {
+				continue
+			}
+			if err := b.moveTo(w, &g.data.Index); err != nil {
+				return err
 			}
 		}
-	})
-	return cmp.Or(err, writeErr, b.moveTo(w, index), w.Close())
+	}
+	return cmp.Or(b.moveTo(w, &g.data.Index), w.Close())
 }

@@ -79,6 +79,9 @@ func run(ctx context.Context, e Experiment, a access) (*Results, error) {
 // conclude pools the finished trials, and writes the results to the folder out.
 func (r *runner) conclude(ctx context.Context, out string) (*Results, error) {
 	g := r.newGathering()
+	if err := g.gather(ctx); err != nil {
+		return nil, err
+	}
 	writeErr := g.write(ctx, out)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

@@ -30,7 +30,7 @@ func tuneRuntime(e pipeline.Experiment) error {
 const (
 	// The heap is mostly matrices, which cost nothing to mark, so collecting sooner than Go would is cheaper than fresh memory.
 	gcPercent     = 40
-	ballastBytes  = 100 << 20
+	ballastBytes  = 70 << 20
 	hugeHeapBytes = 256 << 20
 )
 

@@ -40,6 +40,13 @@ func Borrow(rows, cols int) Matrix {
 	return Wrap(rows, cols, make([]float64, capacity))
 }
 
+// Zeros is [Borrow] for a matrix of zeros.
+func Zeros(rows, cols int) Matrix {
+	m := Borrow(rows, cols)
+	clear(m.Data)
+	return m
+}
+
 // Release lets [Borrow] reuse m's storage. Nothing may use it afterwards, through m or through any other view.
 func Release(m Matrix) {
 	data := m.Data

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -39,7 +40,7 @@ func newArrowEncoder(out *sink, schema Schema) (*arrowEncoder, error) {
 		fields[i] = arrow.Field{Name: c.Name, Type: arrowTypes[c.Type]}
 		switch c.Type {
 		case Text:
-			e.texts[i] = new(textBuffer)
+			e.texts[i] = textBuffers.Get().(*textBuffer)
 		case Category:
 			dictionary, err := new(textBuffer).array(Texts(c.Categories))
 			if err != nil {
@@ -53,6 +54,14 @@ func newArrowEncoder(out *sink, schema Schema) (*arrowEncoder, error) {
 	var err error
 	e.FileWriter, err = ipc.NewFileWriter(out, ipc.WithSchema(e.schema))
 	return e, err
+}
+
+func (e *arrowEncoder) Close() error {
+	for _, b := range e.texts {
+		textBuffers.Put(b)
+	}
+	clear(e.texts)
+	return e.FileWriter.Close()
 }
 
 func sortedPairs(metadata map[string]string) (keys, values []string) {
@@ -101,6 +110,8 @@ type textBuffer struct {
 	offsets []int32
 	bytes   []byte
 }
+
+var textBuffers = sync.Pool{New: func() any { return new(textBuffer) }}
 
 func (b *textBuffer) array(v Values) (arrow.Array, error) {
 	b.fill(v)

@@ -60,7 +60,7 @@ func (fw *FeatureWriter) start(f *Features) (err error) {
 	for i, texts := range f.texts() {
 		if *texts != nil {
 			schema.Columns = append(schema.Columns, Column{Name: textColumns[i], Type: Text})
-			fw.texts[i] = make([]string, 0, min(len(*texts), rows))
+			fw.texts[i] = []string{}
 		}
 	}
 	for j := range f.Values.Cols {
@@ -96,7 +96,11 @@ func (fw *FeatureWriter) Write(f *Features) error {
 	for done := 0; done < f.Values.Rows; {
 		n := min(f.Values.Rows-done, fw.byColumn.Cols-fw.waiting)
 		for i, texts := range f.texts() {
-			if fw.texts[i] != nil {
+			switch {
+			case fw.texts[i] == nil:
+			case n == fw.byColumn.Cols: // a whole batch is written at once, and needs no copy
+				fw.texts[i] = (*texts)[done : done+n]
+			default:
 				fw.texts[i] = append(fw.texts[i], (*texts)[done:done+n]...)
 			}
 		}
@@ -131,7 +135,7 @@ func (fw *FeatureWriter) flush() error {
 	batch := make([]Values, 0, len(fw.table.columns))
 	for i, texts := range fw.texts {
 		if texts != nil {
-			batch, fw.texts[i] = append(batch, Texts(texts)), texts[:0]
+			batch, fw.texts[i] = append(batch, Texts(texts)), []string{}
 		}
 	}
 	for j := range fw.byColumn.Rows {

@@ -62,8 +62,7 @@ func Probes(x *stages.Features) *Problem { return &Problem{Features: x} }
 
 // zeros returns a matrix that lasts as long as p.
 func (p *Problem) zeros(rows, cols int) stages.Matrix {
-	m := linalg.Borrow(rows, cols)
-	clear(m.Data)
+	m := linalg.Zeros(rows, cols)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.borrowed = append(p.borrowed, m)
