@@ -24,7 +24,7 @@ func DecoderVersion() string {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range build.Deps {
 			switch module.Path {
-			case "golang.org/x/image", "github.com/jsummers/gobmp", "github.com/klauspost/compress":
+			case "golang.org/x/image", "github.com/jsummers/gobmp":
 				parts = append(parts, path.Base(module.Path)+"@"+module.Version)
 			}
 		}

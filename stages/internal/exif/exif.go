@@ -47,6 +47,16 @@ func FromJPEG(file []byte) Block {
 	return nil
 }
 
+// FromPNG returns a PNG file's EXIF block, or nil.
+func FromPNG(file []byte) Block {
+	for rest := from(file, 8); len(rest) >= 8; rest = from(rest, 12+uint64(binary.BigEndian.Uint32(rest))) {
+		if string(rest[4:8]) == "eXIf" {
+			return rest[8:]
+		}
+	}
+	return nil
+}
+
 // FromWebP returns a WebP file's EXIF block, or nil.
 func FromWebP(file []byte) Block {
 	for rest := from(file, 12); len(rest) >= 8; {

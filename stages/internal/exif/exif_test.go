@@ -21,6 +21,7 @@ var containers = []struct {
 	{"TIFF", func(b []byte) Block { return b }, ""},
 	{"JPEG", FromJPEG, "\xff\xd8" + "\xff\xe1\x00\x06http" + "\xff\xff\xe1\x00\x40" + prefix},
 	{"JPEG with stray bytes", FromJPEG, "\xff\xd8" + "\xff\xe0\x00\x02" + "\x00\xda\xff\x00" + "\xff\xe1\x00\x40" + prefix},
+	{"PNG", FromPNG, "\x89PNG\r\n\x1a\n" + "\x00\x00\x00\x01tEXtaCRC!" + "\x00\x00\x00\x40eXIf"},
 	{"WebP", FromWebP, "RIFFsizeWEBP" + "VP8X\x01\x00\x00\x00a\x00" + "EXIF\x40\x00\x00\x00" + prefix},
 }
 

@@ -173,11 +173,7 @@ func FuzzDecode(f *testing.F) {
 		f.Add(contents(f, path))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		g, err := Decode(data)
-		if err != nil && strings.HasPrefix(err.Error(), "bad PNG: the decoder failed") {
-			t.Fatal(err)
-		}
-		if err == nil && (g.Pixels() < 1 || g.Max < 1 || len(g.Pix) != g.Bytes()) {
+		if g, err := Decode(data); err == nil && (g.Pixels() < 1 || g.Max < 1 || len(g.Pix) != g.Bytes()) {
 			t.Fatalf("%d bytes for %s to %d", len(g.Pix), g.Size, g.Max)
 		}
 	})
