@@ -10,8 +10,8 @@ import (
 
 // The float64s in the two panels that a product holds at once. Tests shrink them.
 var (
-	heldValues    = 1 << 23
-	passingValues = 1 << 21
+	heldValues    = 1 << 22
+	passingValues = 1 << 20
 )
 
 // panelProduct says how to take the inner products of rows, a panel of them at a time.
@@ -82,7 +82,7 @@ func inPanels(ctx context.Context, rows, cols []int, dst Matrix, p panelProduct)
 		}
 	}
 	if symmetric && ctx.Err() == nil {
-		dst.MirrorLower()
+		linalg.MirrorLower(ctx, dst)
 	}
 	return ctx.Err()
 }

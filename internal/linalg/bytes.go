@@ -45,9 +45,11 @@ func MulWordsABt(ctx context.Context, dst, a, b Matrix, lowerOnly bool) {
 	black, start := New(1, a.Cols), New(a.Rows, 1)
 	p := product{a: operandOf(a, false), b: operandOf(black, true), alpha: -1, dst: start, words: true}
 	p.run(ctx)
-	for i, v := range start.Data {
-		fill(dst.Row(i), v)
-	}
+	eachBand(ctx, dst, func(dst Matrix, top, bottom int) {
+		for i := top; i < bottom; i++ {
+			fill(dst.Row(i), start.Data[i])
+		}
+	})
 	p.b, p.alpha, p.beta, p.dst = operandOf(b, true), 1, 1, dst
 	if lowerOnly {
 		p.part = lowerPart

@@ -27,9 +27,11 @@ func Eigen(ctx context.Context, a Matrix, want func(values []float64) int) (valu
 	if err != nil {
 		return nil, Matrix{}, err
 	}
-	for i := range n {
-		floats.Scale(-1/unit, a.Row(i)[i:]) // the solver's rising order is then a's falling order
-	}
+	eachBand(ctx, a, func(a Matrix, top, bottom int) {
+		for i := top; i < bottom; i++ {
+			floats.Scale(-1/unit, a.Row(i)[i:]) // the solver's rising order is then a's falling order
+		}
+	})
 	values, beside := tridiagonalize(ctx, a)
 	solution, err := solveTridiagonal(ctx, values, beside)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/parallel"
 )
 
 // Gemm sets dst to alpha op(a) op(b) + beta dst, where op transposes its matrix if the flag is set.
@@ -36,20 +37,22 @@ func MulAtB(ctx context.Context, dst, a, b Matrix) { Gemm(ctx, true, false, 1, a
 // AddGram adds a a' to the symmetric dst, for half the work of [MulABt]. It fills both triangles.
 func AddGram(ctx context.Context, dst, a Matrix) {
 	GemmLower(ctx, false, true, 1, a, a, 1, dst)
-	dst.MirrorLower()
+	MirrorLower(ctx, dst)
 }
 
 // AddScatter adds a' a to the symmetric dst, for half the work of [MulAtB]. It fills both triangles.
 func AddScatter(ctx context.Context, dst, a Matrix) {
 	GemmLower(ctx, true, false, 1, a, a, 1, dst)
-	dst.MirrorLower()
+	MirrorLower(ctx, dst)
 }
 
 // MirrorLower makes the square m symmetric by copying its lower triangle onto the upper.
-func (m Matrix) MirrorLower() {
-	const band = 8
-	for top := 0; top < m.Rows; top += band {
-		bottom := min(top+band, m.Rows)
+func MirrorLower(ctx context.Context, m Matrix) { eachBand(ctx, m, mirrorBand) }
+
+func mirrorBand(m Matrix, first, last int) {
+	const strip = 8
+	for top := first; top < last; top += strip {
+		bottom := min(top+strip, last)
 		m.Slice(top, bottom, 0, top).TransposeInto(m.Slice(0, top, top, bottom))
 		for i := top; i < bottom; i++ {
 			for j := top; j < i; j++ {
@@ -57,6 +60,19 @@ func (m Matrix) MirrorLower() {
 			}
 		}
 	}
+}
+
+// eachBand shares a pass over m's rows among the workers, if m is large enough to repay that.
+func eachBand(ctx context.Context, m Matrix, do func(m Matrix, top, bottom int)) {
+	const bandValues = 1 << 17
+	if m.Rows*m.Cols <= bandValues {
+		do(m, 0, m.Rows)
+		return
+	}
+	_ = parallel.Ranges(ctx, m.Rows, (bandValues/m.Cols+8)&^7, func(top, bottom int) error { // the only error is ctx's
+		do(m, top, bottom)
+		return nil
+	})
 }
 
 // Dot returns the inner product of a and b, which is at least as long.

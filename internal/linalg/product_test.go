@@ -103,10 +103,10 @@ func TestGemmBitsDependOnRowAndColumnAlone(t *testing.T) {
 func TestSymmetricProducts(t *testing.T) {
 	withEachKernelSet(t, func(t *testing.T, rng *rand.Rand) {
 		ctx := parallel.WithWorkers(t.Context(), 3)
-		for _, shape := range [][2]int{{1, 4}, {5, 0}, {9, 3}, {25, blockDepth + 1}, {83, 20}, {261, 70}} {
+		for _, shape := range [][2]int{{1, 4}, {5, 0}, {9, 3}, {25, blockDepth + 1}, {83, 20}, {261, 70}, {403, 5}} {
 			n, k := shape[0], shape[1]
 			a, start := gapped(rng, n, k), gapped(rng, n, n)
-			start.MirrorLower()
+			MirrorLower(t.Context(), start)
 			gram, scatter, want := withGaps(start), withGaps(start), withGaps(start)
 			AddGram(ctx, gram, a)
 			AddScatter(ctx, scatter, a.Transposed())

@@ -66,7 +66,7 @@ func fitSubspaceMSD(ctx context.Context, s stages.Spec, p *Problem) (*Model, err
 	difference := linalg.New(rank, rank)
 	linalg.GemmLower(ctx, true, false, 1+c, span.between, span.between, 0, difference)
 	span.addTotal(ctx, -c, difference)
-	difference.MirrorLower()
+	linalg.MirrorLower(ctx, difference)
 	dims := min(p.Classes-1, rank)
 	values, vectors, err := linalg.Eigen(ctx, difference, func([]float64) int { return dims })
 	if err != nil {
