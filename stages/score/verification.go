@@ -28,7 +28,8 @@ func verify(outcomes []*Outcome, fresh float64) (v *Verification, undecided bool
 	if total.genuine == 0 || total.impostors == 0 {
 		return nil, false
 	}
-	if exact.genuine < total.genuine && !(equalErrors(exact, total) && impostorsOver(100)(exact, total)) {
+	reached := equalErrors(exact, total) && impostorsOver(100)(exact, total)
+	if !reached && exact.genuine < total.genuine {
 		return nil, true
 	}
 	return &Verification{
