@@ -97,8 +97,10 @@ func DecodeExperiment(r io.Reader) (e Experiment, err error) {
 }
 
 // commentedDefaults reads the defaults from the comment in which the first release recorded them.
+// They end with the indented lines: a remark below them may name SPECs too.
 func commentedDefaults(text string) []string {
-	_, comment, _ := strings.Cut(text, "# The keys that the SPECs leave out had these defaults:")
+	_, rest, _ := strings.Cut(text, "# The keys that the SPECs leave out had these defaults:")
+	comment := regexp.MustCompile(`^(\r?\n#   \S+)*`).FindString(rest)
 	return strings.Fields(strings.ReplaceAll(comment, "#", ""))
 }
 
