@@ -5,6 +5,7 @@
 package imagefile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -46,7 +47,7 @@ func Format(head []byte) string {
 		return "WebP"
 	case at(0, "II+\x00"), at(0, "MM\x00+"):
 		return "BigTIFF"
-	case at(0, "P7\nWIDTH"):
+	case at(0, "P7\n") && bytes.Contains(head, []byte("\nWIDTH")): // its header's lines come in any order
 		return "PAM"
 	case at(4, "ftypavi"):
 		return "AVIF"

@@ -127,6 +127,13 @@ func TestVariantsAreRefusedByName(t *testing.T) {
 	}
 }
 
+func TestPAMIsKnownWhateverItsHeaderStartsWith(t *testing.T) {
+	for _, start := range []string{"WIDTH 1\nHEIGHT 1\n", "HEIGHT 1\nWIDTH 1\n", "# a comment\nWIDTH 1\nHEIGHT 1\n"} {
+		_, err := Decode([]byte("P7\n" + start + "DEPTH 1\nMAXVAL 255\nENDHDR\n\x80"))
+		wantError(t, start, err, "PAM is not supported")
+	}
+}
+
 func TestBadFiles(t *testing.T) {
 	for file, want := range map[string]string{
 		"":                                       "empty",
