@@ -110,12 +110,12 @@ def shape(sample: Sample) -> str:
 
 
 def scale(rig: Rig) -> None:
-    table = Table("Large runs, over five folds unless a split is named.", "flags", "images", "time", "peak memory", "accuracy", "target")
+    table = Table("Large runs, over five folds.", "flags", "images", "time", "peak memory", "accuracy", "target")
     unlimited = float("inf")
     for data, flags, most_seconds, most_gib in [
         ("@200k", "--fit lda --memory 2GiB", unlimited, 2),
         ("@1m", "--fit lda:rule=mean --memory 2GiB", unlimited, 2),
-        ("@1m", "--fit lda --split first:train=998 --memory 2GiB", unlimited, 2),
+        ("@1m", "--fit lda --memory 2GiB", unlimited, 2),
         ("@uneven", "", 90, 4),
         ("@fashion", "--project meansvd:k=10 --fit svm:cost=100", 60, unlimited),
     ]:
