@@ -15,7 +15,7 @@ import (
 const (
 	projectVersion = "project 1"
 	fitVersion     = "fit 1"
-	scoreVersion   = "score 3"
+	scoreVersion   = "score 4"
 )
 
 func methodLine(s stages.Spec) string {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -39,7 +40,7 @@ func TestUnlikeFoldsGetAnExactEqualErrorRate(t *testing.T) {
 	r := plannedRunner(t, e)
 	var abridged, whole []*score.Outcome
 	for _, f := range r.allFolds() {
-		rec, err := r.recompute(t.Context(), cell{}, f, (*score.Tally).Outcome)
+		rec, err := r.recompute(t.Context(), cell{}, f, true)
 		must(t, err)
 		abridged, whole = append(abridged, r.trialOf(cell{}, f).record.outcome), append(whole, rec.outcome)
 	}
@@ -58,5 +59,23 @@ func TestUnlikeFoldsGetAnExactEqualErrorRate(t *testing.T) {
 	again := goodRun(t, e)
 	if again.mustEqual(t, first, "without its tables"); again.Stages.computed() > 0 {
 		t.Errorf("a second run computed %+v", again.Stages)
+	}
+}
+
+func TestATrialThatIsDearToScoreAgainKeepsEveryPair(t *testing.T) {
+	size := stages.Size{Width: 128, Height: 128}
+	e := Experiment{
+		Dataset: writePatterns(t, t.TempDir(), size, 20, 8), Artifacts: t.TempDir(),
+		Project: []string{"meansvd:k=48", "pixels"}, Fit: []string{"nearest"}, Split: []string{"first:train=4"},
+	}
+	goodRun(t, e)
+	r := plannedRunner(t, e)
+	for projection, wantWhole := range []bool{false, true} {
+		c, f := cell{projection: projection}, r.allFolds()[0]
+		whole, err := r.recompute(t.Context(), c, f, true)
+		must(t, err)
+		if stored := r.trialOf(c, f).record; bytes.Equal(stored.outcome.Bytes(), whole.outcome.Bytes()) != wantWhole {
+			t.Errorf("%s: stored %d of %d bytes", e.Project[projection], len(stored.outcome.Bytes()), len(whole.outcome.Bytes()))
+		}
 	}
 }

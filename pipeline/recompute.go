@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/store"
-	"example.com/runpipe/stages/score"
 )
 
 // Recheck is how a sample of one experiment's cached steps compares with fresh ones.
@@ -99,7 +98,7 @@ func (check *Recheck) compareSample(ctx context.Context, cached *gathering, fres
 		if !ok {
 			continue
 		}
-		again, err := fresh.recompute(ctx, c, s.fold, (*score.Tally).Abridged)
+		again, err := fresh.recompute(ctx, c, s.fold, false)
 		if err != nil {
 			return err
 		}

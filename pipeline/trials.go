@@ -20,7 +20,7 @@ func (r *runner) score(ctx context.Context, f *fold, v *view, p *fit.Problem, fi
 	if err != nil {
 		return err
 	}
-	records, err := r.computeRecords(ctx, f, fitted{v, p, model}, variants, (*score.Tally).Abridged)
+	records, err := r.computeRecords(ctx, f, fitted{v, p, model}, variants, false)
 	if err != nil {
 		return err
 	}
@@ -33,10 +33,12 @@ func (r *runner) score(ctx context.Context, f *fold, v *view, p *fit.Problem, fi
 	return nil
 }
 
-// An outcomeFunc ends a tally: abridged, as a trial is stored, or whole.
-type outcomeFunc func(*score.Tally) *score.Outcome
+// mostAbridgedValues bounds the training features of a trial whose record is abridged.
+// Beyond it, scoring again even now and then would cost more than all the smaller records save.
+const mostAbridgedValues = 1 << 20
 
-func (r *runner) computeRecords(ctx context.Context, f *fold, m fitted, variants []stages.Spec, outcome outcomeFunc) ([]*record, error) {
+// computeRecords returns the records as they are stored or, if whole is set, with every pair's score.
+func (r *runner) computeRecords(ctx context.Context, f *fold, m fitted, variants []stages.Spec, whole bool) ([]*record, error) {
 	present, _ := r.trainingClasses(f)
 	truth := make([]int, len(f.Test))
 	for i, row := range f.Test {
@@ -52,6 +54,10 @@ func (r *runner) computeRecords(ctx context.Context, f *fold, m fitted, variants
 	})
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
+	}
+	outcome := (*score.Tally).Abridged
+	if whole || len(m.problem.Train)*m.model.Columns() > mostAbridgedValues {
+		outcome = (*score.Tally).Outcome
 	}
 	records, notes := make([]*record, len(variants)), m.notes()
 	for i, variant := range variants {
@@ -71,7 +77,7 @@ func (r *runner) recordOf(ctx context.Context, c cell, f *fold) (*record, error)
 		return rec, nil
 	}
 	r.ledger.compute(stageScore, t.key)
-	return r.recompute(ctx, c, f, (*score.Tally).Abridged)
+	return r.recompute(ctx, c, f, false)
 }
 
 // wholeRecordOf is [runner.recordOf] with every pair's score, for the rare figure that abridged records leave
@@ -81,7 +87,7 @@ func (r *runner) wholeRecordOf(ctx context.Context, c cell, f *fold) (*record, e
 	if rec, _, ok := r.cachedRecord(key); ok {
 		return rec, nil
 	}
-	rec, err := r.recompute(ctx, c, f, (*score.Tally).Outcome)
+	rec, err := r.recompute(ctx, c, f, true)
 	if err == nil {
 		r.scope.Put(stageScore, key, "all the pairs of a step", rec.encode())
 	}
@@ -89,12 +95,12 @@ func (r *runner) wholeRecordOf(ctx context.Context, c cell, f *fold) (*record, e
 }
 
 // recompute scores one cell on one fold, whatever the cache has for that trial.
-func (r *runner) recompute(ctx context.Context, c cell, f *fold, outcome outcomeFunc) (*record, error) {
+func (r *runner) recompute(ctx context.Context, c cell, f *fold, whole bool) (*record, error) {
 	fitted, err := r.fitCell(ctx, c, f, false)
 	if err != nil {
 		return nil, err
 	}
-	records, err := r.computeRecords(ctx, f, fitted, r.grid.fits[c.fit:c.fit+1], outcome)
+	records, err := r.computeRecords(ctx, f, fitted, r.grid.fits[c.fit:c.fit+1], whole)
 	if err != nil {
 		return nil, err
 	}

@@ -15,11 +15,8 @@ import (
 // all that reach its least genuine score, and a share of at least 6/g of the pairs, if g are genuine. That falls short only
 // if e is over 6/g and yet none of the g is rejected, which has a chance of (1-e)^g, under exp(-6).
 func (t *Tally) Abridged() *Outcome {
-	const expectedRejects, leastShare = 6, 1. / 32 // the second covers the figure at 1% false accepts
+	const expectedRejects, leastShare = 6, 1. / 16 // the second covers the figure at 1% false accepts
 	defer linalg.Release(t.memory)
-	if t.binned {
-		return t.Outcome()
-	}
 	o, pairs := t.outcome, t.outcome.pairs.levels
 	var genuine float64
 	least, most := int64(math.MaxInt32), int64(math.MinInt32)
@@ -28,8 +25,8 @@ func (t *Tally) Abridged() *Outcome {
 			genuine, least, most = genuine+1, min(least, int64(o.genuine[probe])), max(most, int64(o.genuine[probe]))
 		}
 	}
-	if genuine <= expectedRejects {
-		return o.withPairs(o.pairs, 0, 0)
+	if t.binned || genuine <= expectedRejects {
+		return t.Outcome()
 	}
 	scratch := linalg.Borrow(1, len(pairs)/2+1)
 	defer linalg.Release(scratch)

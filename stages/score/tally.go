@@ -114,5 +114,5 @@ func (t *Tally) Outcome() *Outcome {
 	if t.binned {
 		return t.outcome.withPairs(mergeBins(t.idle...), 0, 0)
 	}
-	return t.outcome
+	return t.outcome.withPairs(t.outcome.pairs, 0, 0)
 }
