@@ -40,7 +40,7 @@ func (r *runner) threshold(ctx context.Context, falseAccept float64) (*model.Thr
 	const openSet, strangersOnly = 0, 1
 	t := &model.Threshold{FalseAccept: falseAccept}
 	for split, s := range r.splits {
-		p, err := r.pool(ctx, cell{split: split})
+		p, err := s.records(ctx, func(int) cell { return cell{split: split} }, r.recordOf)
 		if err != nil {
 			return nil, err
 		}

@@ -23,8 +23,7 @@ func DecoderVersion() string {
 	parts := []string{strconv.Itoa(version), runtime.Version()}
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range build.Deps {
-			switch module.Path {
-			case "golang.org/x/image", "github.com/jsummers/gobmp":
+			if module.Path == "golang.org/x/image" || module.Path == "github.com/jsummers/gobmp" {
 				parts = append(parts, path.Base(module.Path)+"@"+module.Version)
 			}
 		}

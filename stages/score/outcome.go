@@ -17,7 +17,7 @@ type Outcome struct {
 	pairs   bag     // the evidence for every probe and class, the true ones too; in a large fold, its bins
 	layout
 
-	// A large grid's outcomes are much of a run's memory, so they are never copied: the slices lie in their own encoding.
+	// A large grid's outcomes are much of a run's memory, so storing one makes no copy: the slices lie in their own encoding.
 	encoded []byte
 }
 
