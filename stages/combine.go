@@ -33,8 +33,8 @@ func (f *Features) AddCombinations(ctx context.Context, coef Matrix, rows []int,
 				for i, row := range batch {
 					if f.images != nil {
 						images[i].run(left, right).Values(tile.Row(i))
-					} else {
-						copy(tile.Row(i), f.matrix.Row(row)[left:right])
+					} else if err := f.readRow(row, left, tile.Row(i)[:right-left]); err != nil {
+						return err
 					}
 				}
 				weights := coef.Slice(0, coef.Rows, top, top+len(batch))

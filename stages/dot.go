@@ -55,11 +55,12 @@ func (f *Features) multiply(ctx context.Context, rows, cols []int, dst Matrix) e
 	if f.images != nil {
 		return multiplyImages(ctx, f.images, rows, cols, dst)
 	}
+	_, width := f.Shape()
 	return inPanels(ctx, rows, cols, dst, panelProduct{
-		width: f.matrix.Cols,
+		width: width,
 		view: func(idx []int) (Matrix, bool) {
 			for i, row := range idx {
-				if row != idx[0]+i {
+				if row != idx[0]+i || f.reader != nil {
 					return Matrix{}, false
 				}
 			}
@@ -91,13 +92,16 @@ func (f *Features) SquaredNorms(ctx context.Context, rows []int) ([]float64, err
 	}
 	// Only the product itself is sure to sum in the product's order. It takes a few rows in the time of one.
 	const band = 8
-	return norms, parallel.Ranges(ctx, len(rows), max(band, taskValues/max(f.matrix.Cols, 1)), func(lo, hi int) error {
-		some, products := linalg.New(min(band, hi-lo), f.matrix.Cols), linalg.New(band, band)
+	_, width := f.Shape()
+	return norms, parallel.Ranges(ctx, len(rows), max(band, taskValues/max(width, 1)), func(lo, hi int) error {
+		some, products := linalg.New(min(band, hi-lo), width), linalg.New(band, band)
 		for top := lo; top < hi; top += band {
 			n := min(band, hi-top)
 			some, products = some.Reuse(n, some.Cols), products.Reuse(n, n)
 			for i := range n {
-				copy(some.Row(i), f.matrix.Row(rows[top+i]))
+				if err := f.readRow(rows[top+i], 0, some.Row(i)); err != nil {
+					return err
+				}
 			}
 			linalg.MulABt(ctx, products, some, some)
 			for i := range n {

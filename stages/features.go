@@ -7,11 +7,12 @@ import (
 	"example.com/runpipe/internal/parallel"
 )
 
-// Features is a row of numbers for each image: either a matrix in memory, or a view of the
-// images' own pixels, which are never all held as floats. Many goroutines may use it at once.
+// Features is a row of numbers for each image: a matrix in memory, a view of the images' own
+// pixels, or rows that are read on demand. Many goroutines may use it at once.
 type Features struct {
 	matrix Matrix
-	images Images // nil unless the rows are pixels
+	images Images    // nil unless the rows are pixels
+	reader RowReader // nil unless the rows are read on demand
 
 	total parallel.Lazy[*pixelSums] // of all the images
 
@@ -25,6 +26,26 @@ func FromMatrix(m Matrix) *Features { return &Features{matrix: m} }
 // FromImages returns features whose rows are the images' pixel values.
 func FromImages(images Images) *Features { return &Features{images: images} }
 
+// RowReader is rows of features that are not held as one matrix of float64s, because they
+// lie in a file, are stored as float32s, or are made from other rows. Many goroutines may read it at once.
+type RowReader interface {
+	Shape() (rows, cols int)
+	// ReadRow fills dst with the given row's values from column first on.
+	ReadRow(row, first int, dst []float64) error
+}
+
+// FromReader returns the features that r reads.
+func FromReader(r RowReader) *Features { return &Features{reader: r} }
+
+// readRow is [RowReader.ReadRow] for features that are not images.
+func (f *Features) readRow(row, first int, dst []float64) error {
+	if f.reader != nil {
+		return f.reader.ReadRow(row, first, dst)
+	}
+	copy(dst, f.matrix.Row(row)[first:])
+	return nil
+}
+
 // KeepGram lets [Features.Dot] compute all the inner products once and keep them, if they fit
 // in the given bytes. It changes no value. Call it before sharing f. It returns f.
 func (f *Features) KeepGram(bytes int64) *Features {
@@ -34,13 +55,16 @@ func (f *Features) KeepGram(bytes int64) *Features {
 
 // Shape returns the number of rows and of columns.
 func (f *Features) Shape() (rows, cols int) {
-	if f.images != nil {
+	switch {
+	case f.images != nil:
 		return f.images.Len(), f.images.Size().Pixels()
+	case f.reader != nil:
+		return f.reader.Shape()
 	}
 	return f.matrix.Rows, f.matrix.Cols
 }
 
-// Images returns the images whose pixels the rows are, or nil if f holds a matrix.
+// Images returns the images whose pixels the rows are, or nil if they are not pixels.
 func (f *Features) Images() Images { return f.images }
 
 // Rows copies row idx[i] into row i of dst.
@@ -49,15 +73,9 @@ func (f *Features) Rows(ctx context.Context, idx []int, dst Matrix) error {
 	return parallel.Ranges(ctx, len(idx), valuesPerTask/max(dst.Cols, 1), func(lo, hi int) error {
 		var buf []byte
 		for i := lo; i < hi; i++ {
-			if f.images == nil {
-				copy(dst.Row(i), f.matrix.Row(idx[i]))
-				continue
-			}
-			image, err := f.images.Read(idx[i], &buf)
-			if err != nil {
+			if err := f.wholeRow(idx[i], dst.Row(i), &buf); err != nil {
 				return err
 			}
-			image.Values(dst.Row(i))
 		}
 		return nil
 	})

@@ -5,21 +5,32 @@ import "context"
 // EachRow calls visit with row idx[0], then idx[1], and so on, copying none that is already in
 // memory. Visit must neither change a row nor keep it.
 func (f *Features) EachRow(ctx context.Context, idx []int, visit func(i int, row []float64)) error {
-	if f.images == nil {
+	if f.images == nil && f.reader == nil {
 		for i, row := range idx {
 			visit(i, f.matrix.Row(row))
 		}
 		return ctx.Err()
 	}
 	var buf []byte
-	values := make([]float64, f.images.Size().Pixels())
+	_, cols := f.Shape()
+	values := make([]float64, cols)
 	for i := 0; i < len(idx) && ctx.Err() == nil; i++ {
-		image, err := f.images.Read(idx[i], &buf)
-		if err != nil {
+		if err := f.wholeRow(idx[i], values, &buf); err != nil {
 			return err
 		}
-		image.Values(values)
 		visit(i, values)
 	}
 	return ctx.Err()
+}
+
+// wholeRow fills dst with one row. An image that is not in memory is read into buf on its way.
+func (f *Features) wholeRow(row int, dst []float64, buf *[]byte) error {
+	if f.images == nil {
+		return f.readRow(row, 0, dst)
+	}
+	image, err := f.images.Read(row, buf)
+	if err == nil {
+		image.Values(dst)
+	}
+	return err
 }

@@ -38,36 +38,6 @@ const (
 // NewMatrix returns a rows x cols matrix of zeros.
 func NewMatrix(rows, cols int) Matrix { return linalg.New(rows, cols) }
 
-// Role is the side of a split that a dataset itself puts an image on.
-type Role uint8
-
-// The roles. Most datasets give none.
-const (
-	NoRole Role = iota
-	Train
-	Test
-)
-
-// Index lists a dataset's images, sorted by class and then by path, both in natural order.
-// A row of the index is the same row of the dataset's [Images] and [Features].
-type Index struct {
-	Classes []string
-	Paths   []string // relative to the dataset's root, with forward slashes
-	Labels  []int    // into Classes; never decreasing
-	Roles   []Role   // nil unless the dataset has train and test folders
-	// Twins gives, for each row, the first row with identical pixels: itself, unless it is a copy.
-	Twins []int
-	// Mirrors is set only where training takes mirrored copies. It gives, for each row,
-	// a row that is its mirror image, or itself if there is none.
-	Mirrors []int
-}
-
-// Len returns the number of images.
-func (x *Index) Len() int { return len(x.Paths) }
-
-// Fold names the rows that a model learns from and those that it is tested on, each in rising order.
-type Fold struct{ Train, Test []int }
-
 // Listed is a row of a split file.
 type Listed struct {
 	Path string // relative to the dataset's root, and spelled as in the index if it is there

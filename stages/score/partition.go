@@ -139,7 +139,7 @@ func Classes(index *stages.Index, train []int) (present, labels []int) {
 
 // foldOf gathers the rows that have each role.
 func foldOf(roles []stages.Role) stages.Fold {
-	var count [stages.Test + 1]int
+	var count [stages.Gallery + 1]int
 	for _, role := range roles {
 		count[role]++
 	}

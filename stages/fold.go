@@ -1,0 +1,44 @@
+package stages
+
+import "fmt"
+
+// Fold is one round of an evaluation: the rows that are learned from, and what is then tested.
+// Each list of rows is in rising order. A fold tests either images or pairs, never both.
+type Fold struct {
+	// Name is the user's own name for the fold, such as a column's value. It is empty if the fold only has a number.
+	Name string
+	// Train is the only rows from which anything is learned.
+	Train []int
+	// Gallery is the rows that stand for the known people. It is nil if the training rows do.
+	Gallery []int
+	// Test is the images to identify among the known people.
+	Test []int
+	// Pairs is the pairs of images to verify.
+	Pairs []Pair
+}
+
+// Pair is two rows, and whether they show the same person.
+type Pair struct {
+	A, B int
+	Same bool
+}
+
+// Enrolled returns the rows with which the test images are compared.
+func (f Fold) Enrolled() []int {
+	if f.Gallery != nil {
+		return f.Gallery
+	}
+	return f.Train
+}
+
+// String lists the parts that f has.
+func (f Fold) String() string {
+	text := fmt.Sprint("{Train:", f.Train)
+	if f.Gallery != nil {
+		text += fmt.Sprint(" Gallery:", f.Gallery)
+	}
+	if f.Pairs != nil {
+		return fmt.Sprint(text, " Pairs:", f.Pairs, "}")
+	}
+	return fmt.Sprint(text, " Test:", f.Test, "}")
+}

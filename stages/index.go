@@ -1,0 +1,51 @@
+package stages
+
+import "slices"
+
+// Role is the side of a split that a dataset itself puts an image on.
+type Role uint8
+
+// The roles. Most datasets give none.
+const (
+	NoRole Role = iota
+	Train
+	Test
+	Gallery
+)
+
+// Index lists a dataset's images, sorted by class and then by path, both in natural order.
+// A row of the index is the same row of the dataset's [Images] and [Features].
+type Index struct {
+	Classes []string
+	Paths   []string // relative to the dataset's root, with forward slashes
+	Labels  []int    // into Classes; never decreasing
+	Roles   []Role   // nil unless the dataset has train and test folders
+	// Twins gives, for each row, the first row that holds the same picture: itself, unless it is a copy.
+	// It may be nil if no row is a copy.
+	Twins []int
+	// Groups gives, for each row, the first row of its group, such as a video clip. A group
+	// never lies on both sides of a fold. It is nil if the images are not grouped.
+	Groups []int
+	// Columns is what else is known about the images, such as a session or a camera.
+	Columns []Column
+	// Mirrors is set only where training takes mirrored copies. It gives, for each row,
+	// a row that is its mirror image, or itself if there is none.
+	Mirrors []int
+}
+
+// Column is one fact about every image, as text. It has a value for each row of the [Index].
+type Column struct {
+	Name   string
+	Values []string
+}
+
+// Len returns the number of images.
+func (x *Index) Len() int { return len(x.Paths) }
+
+// Column returns the values of the named column, or nil if there is no such column.
+func (x *Index) Column(name string) []string {
+	if i := slices.IndexFunc(x.Columns, func(c Column) bool { return c.Name == name }); i >= 0 {
+		return x.Columns[i].Values
+	}
+	return nil
+}
