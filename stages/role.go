@@ -1,0 +1,50 @@
+package stages
+
+import (
+	"slices"
+	"strings"
+
+	"example.com/runpipe/stages/internal/natural"
+)
+
+// Validation is what [ParseRole] makes of "val" and "dev". It is never in an [Index], because
+// [SettleRoles] turns it into Test or into NoRole.
+const Validation = Gallery + 1
+
+// ParseRole reads a folder's name, or a cell of a list or a table, as a role. It knows the usual spellings,
+// such as train, Training, TrainSet, seg_test, val2017, "Test Data", gallery and probe. Any other is NoRole.
+func ParseRole(name string) Role {
+	for _, word := range natural.Words(name) {
+		word = strings.ToLower(word)
+		for _, filler := range []string{"set", "data", "images", "image", "imgs", "img", "faces", "database", "db", "集"} {
+			word = strings.TrimSuffix(word, filler)
+		}
+		switch word {
+		case "train", "training", "trainval", "训练":
+			return Train
+		case "gallery":
+			return Gallery
+		case "val", "valid", "validation", "dev", "验证":
+			return Validation
+		case "test", "tests", "testing", "eval", "evaluation", "probe", "probes", "query", "测试":
+			return Test
+		}
+	}
+	return NoRole
+}
+
+// SettleRoles rewrites the roles of one split where their meaning depends on the others. Validation images
+// are tested if no image has the role Test, and otherwise take no part. A gallery is trained on if no image has the role Train.
+func SettleRoles(roles []Role) {
+	hasTrain, hasTest := slices.Contains(roles, Train), slices.Contains(roles, Test)
+	for i, role := range roles {
+		switch {
+		case role == Validation && hasTest:
+			roles[i] = NoRole
+		case role == Validation:
+			roles[i] = Test
+		case role == Gallery && !hasTrain:
+			roles[i] = Train
+		}
+	}
+}
