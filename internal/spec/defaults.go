@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -14,6 +15,27 @@ func Defaults(specs []Spec) (recorded []string) {
 		}
 	}
 	return recorded
+}
+
+// CheckDefaults refuses a record that [Pin] would pass over, because no stage's table has its method, a key or a value.
+func CheckDefaults(recorded []string, tables ...[]Method) error {
+	all := slices.Concat(tables...)
+	for _, record := range recorded {
+		fields := strings.Split(record, ":")
+		_, err := findMethod(fields[0], all)
+		for _, m := range all {
+			if m.Name != fields[0] {
+				continue
+			}
+			if _, err = m.parseAxes(fields[1:]); err == nil {
+				break
+			}
+		}
+		if err != nil {
+			return fmt.Errorf("%q: %w", record, err)
+		}
+	}
+	return nil
 }
 
 // Pin makes a chain of SPECs mean what it did when its [Defaults] were recorded.

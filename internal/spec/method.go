@@ -51,6 +51,8 @@ type Key struct {
 	Positive bool
 	// Words are the values of a Word key, or those that a number key also takes, such as "auto".
 	Words []string
+	// Path marks a Text key whose value names a file.
+	Path bool
 	// Scoring marks a key that changes how a model is read but not the model, such as dims.
 	Scoring bool
 	// Applies, if set, says whether the other values give this key any effect.

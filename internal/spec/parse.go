@@ -64,9 +64,9 @@ func findMethod(name string, methods []Method) (*Method, error) {
 
 func (m *Method) parseAxes(fields []string) ([]axis, error) {
 	var axes []axis
-	for len(fields) > 0 {
-		name, value, ok := strings.Cut(fields[0], "=")
-		name, fields = strings.TrimSpace(name), fields[1:]
+	for _, field := range m.rejoinText(fields) {
+		name, value, ok := strings.Cut(field, "=")
+		name = strings.TrimSpace(name)
 		i := m.keyIndex(name)
 		switch {
 		case i < 0:
@@ -75,10 +75,6 @@ func (m *Method) parseAxes(fields []string) ([]axis, error) {
 			return nil, fmt.Errorf("%s has no value; write %[1]s=VALUE with %s", name, m.Keys[i].Accepts())
 		case slices.ContainsFunc(axes, func(a axis) bool { return a.key == i }):
 			return nil, fmt.Errorf("%s is given twice; list its values once, as in %[1]s=1,2", name)
-		}
-		// Text may hold colons, as in C:\folds.csv, so it runs on to the next key.
-		for m.Keys[i].Kind == Text && len(fields) > 0 && !m.setsKey(fields[0]) {
-			value, fields = value+":"+fields[0], fields[1:]
 		}
 		values, err := m.Keys[i].expand(value)
 		if err != nil {
@@ -89,9 +85,27 @@ func (m *Method) parseAxes(fields []string) ([]axis, error) {
 	return axes, nil
 }
 
-func (m *Method) setsKey(field string) bool {
-	name, _, ok := strings.Cut(field, "=")
-	return ok && m.keyIndex(strings.TrimSpace(name)) >= 0
+// rejoinText mends fields that were cut at every colon. Text may hold colons, as in C:\folds.csv, so it runs on to the next key.
+func (m *Method) rejoinText(fields []string) (whole []string) {
+	inText := false
+	for _, field := range fields {
+		key, isKey := m.keySetBy(field)
+		if inText && !isKey {
+			whole[len(whole)-1] += ":" + field
+			continue
+		}
+		whole, inText = append(whole, field), key.Kind == Text
+	}
+	return whole
+}
+
+// keySetBy returns the key to which a field such as dims=3 gives a value, if there is one.
+func (m *Method) keySetBy(field string) (Key, bool) {
+	name, _, hasValue := strings.Cut(field, "=")
+	if i := m.keyIndex(strings.TrimSpace(name)); hasValue && i >= 0 {
+		return m.Keys[i], true
+	}
+	return Key{}, false
 }
 
 func (m *Method) unknownKey(name string) error {
@@ -209,13 +223,23 @@ func splitLinks(text string, methods []Method) []string {
 		name, _, _ := strings.Cut(strings.TrimSpace(piece), ":")
 		isMethod := slices.ContainsFunc(methods, func(m Method) bool { return m.Name == name })
 		isNumber := name != "" && name[0] >= '0' && name[0] <= '9'
-		if last := len(links) - 1; last >= 0 && !isMethod && (isNumber || strings.Contains(links[last], "path=")) {
+		if last := len(links) - 1; last >= 0 && !isMethod && (isNumber || givesText(links[last], methods)) {
 			links[last] += "+" + piece
 		} else {
 			links = append(links, piece)
 		}
 	}
 	return links
+}
+
+// givesText reports whether a SPEC gives a value to a Text key.
+func givesText(link string, methods []Method) bool {
+	fields := strings.Split(link, ":")
+	method, err := findMethod(strings.TrimSpace(fields[0]), methods)
+	return err == nil && slices.ContainsFunc(fields[1:], func(field string) bool {
+		key, _ := method.keySetBy(field)
+		return key.Kind == Text
+	})
 }
 
 // ParseOne parses a SPEC that must not hold a list or a range.

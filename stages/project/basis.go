@@ -46,6 +46,9 @@ func (b *Basis) Apply(ctx context.Context, x *stages.Features, train, rows []int
 	return methodOf(b.Spec).Apply(ctx, b, x, train, rows)
 }
 
+// View returns the features of all x's rows, which are made as they are read. It is for specs with [IsView].
+func (b *Basis) View(x *stages.Features) *stages.Features { return methodOf(b.Spec).View(b, x) }
+
 // Standalone returns a basis whose Apply needs no training rows. Its features agree with b's to rounding.
 func (b *Basis) Standalone(ctx context.Context, x *stages.Features, train []int) (*Basis, error) {
 	m := methodOf(b.Spec)
@@ -124,12 +127,19 @@ func checkFinite(ctx context.Context, x *stages.Features, rows []int) error {
 			return err
 		}
 		for i := range batch.Rows {
-			if !linalg.Vector(batch.Row(i)...).Finite() {
-				return fmt.Errorf("row %d of the table holds NaN or Inf; drop that row or fill in its values", rows[lo+i]+1)
+			if err := checkRow(rows[lo+i], batch.Row(i)); err != nil {
+				return err
 			}
 		}
 		return nil
 	})
+}
+
+func checkRow(row int, values []float64) error {
+	if !linalg.Vector(values...).Finite() {
+		return fmt.Errorf("row %d of the table holds NaN or Inf; drop that row or fill in its values", row+1)
+	}
+	return nil
 }
 
 // eachRun cuts [0, n) into runs of size items, and shares them among workers that each keep one S.

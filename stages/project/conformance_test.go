@@ -61,7 +61,7 @@ func isHeldOut(row int) bool { return row%4 == 1 }
 
 var (
 	everyRow   = stages.Span(0, suiteRows)
-	suiteTrain = Training{Rows: slices.DeleteFunc(slices.Clone(everyRow), isHeldOut), Classes: 5}
+	suiteTrain = Training{Rows: slices.DeleteFunc(slices.Clone(everyRow), isHeldOut), Labels: slices.Repeat(stages.Span(0, 5), 6), Classes: 5}
 )
 
 // sample makes an input whose held-out rows, and no others, depend on the seed.
@@ -199,6 +199,14 @@ func conform(t *testing.T, s stages.Spec, input sample, together Result) {
 		t.Fatal(err)
 	}
 	wantNear(t, s.String()+" standing alone", apply(alone, nil, everyRow), features, 1e-9)
+
+	if IsView(s) {
+		viewed, err := b.View(x).Gather(ctx, everyRow)
+		if err != nil {
+			t.Fatal(err)
+		}
+		wantNear(t, s.String()+" as a view", viewed, features, 0)
+	}
 
 	conformPictures(t, b, x, features)
 

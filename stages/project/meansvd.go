@@ -22,7 +22,8 @@ var meanSVD = Method{
 	Learn:     learnMeanSVD,
 	Apply:     applyMeanSVD,
 	Unproject: unprojectMeanSVD,
-	sweep:     sweepMeanSVD,
+	Contains:  func(wide, narrow stages.Spec) bool { return cornerOf(wide).contains(cornerOf(narrow)) },
+	Narrow:    narrowMeanSVD,
 }
 
 // corner is the part of U'AV that a spec keeps.
@@ -39,6 +40,8 @@ func (c corner) columns() int {
 	}
 	return c.k * c.k
 }
+
+func (c corner) contains(other corner) bool { return c.k >= other.k && (!c.diagonal || other.diagonal) }
 
 // take writes the corner of block, divided by white, into features.
 func (c corner) take(features []float64, block stages.Matrix, white int) {
@@ -94,43 +97,37 @@ func applyMeanSVD(ctx context.Context, b *Basis, x *stages.Features, _, rows []i
 	if err != nil {
 		return stages.Matrix{}, err
 	}
-	tables, err := sb.project(ctx, x.Images(), rows, []corner{cornerOf(b.Spec)})
-	return tables[0], err
+	return sb.project(ctx, x.Images(), rows, cornerOf(b.Spec))
 }
 
-// sweepMeanSVD projects once, at the largest k: the smaller blocks lie inside that one.
-func sweepMeanSVD(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training, rows []int) ([]Result, error) {
-	sb, err := meanBasis(ctx, x, train.Rows, largestK(specs))
-	if err != nil {
-		return nil, err
+// narrowMeanSVD uses the fact that the smaller corners lie inside the larger.
+func narrowMeanSVD(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error) {
+	wide, narrow, sb := cornerOf(b.Spec), cornerOf(s), singularBasis{b.Weights["u"], b.Weights["v"]}
+	if sb.u.Rows != wide.k || sb.v.Rows != wide.k || features.Cols != wide.columns() {
+		return nil, stages.Matrix{}, b.misfit()
 	}
-	corners := make([]corner, len(specs))
-	for i, s := range specs {
-		corners[i] = cornerOf(s)
+	if wide.diagonal {
+		return sb.basis(s), leftColumns(features, narrow.k), nil
 	}
-	tables, err := sb.project(ctx, x.Images(), rows, corners)
-	results := make([]Result, len(specs))
-	for i, s := range specs {
-		results[i] = Result{Basis: sb.basis(s), Features: tables[i]}
+	taken := stages.NewMatrix(features.Rows, narrow.columns())
+	for i := range features.Rows {
+		narrow.take(taken.Row(i), linalg.Wrap(wide.k, wide.k, features.Row(i)), 1)
 	}
-	return results, err
+	return sb.basis(s), taken, nil
 }
 
-// project returns a table for each corner. It stacks a few images' U'A, so that one product applies V to all.
-func (sb singularBasis) project(ctx context.Context, images stages.Images, rows []int, corners []corner) ([]stages.Matrix, error) {
+// project returns the corner of each listed image. It stacks a few images' U'A, so that one product applies V to all.
+func (sb singularBasis) project(ctx context.Context, images stages.Images, rows []int, c corner) (stages.Matrix, error) {
 	type scratch struct {
 		bufs   [2][]byte // for an image and the next
 		whites []int
 		halves stages.Matrix
 	}
-	tables := make([]stages.Matrix, len(corners))
-	for i, c := range corners {
-		tables[i] = linalg.Borrow(len(rows), c.columns())
-	}
+	features := linalg.Borrow(len(rows), c.columns())
 	const stackValues, pixelsPerTask = 1 << 13, 1 << 20
 	k, width := sb.v.Rows, sb.v.Cols
 	stacked := max(1, stackValues/(k*width))
-	return tables, eachRun(ctx, len(rows), pixelsPerTask/images.Size().Pixels(), func(w *scratch, lo, hi int) error {
+	return features, eachRun(ctx, len(rows), pixelsPerTask/images.Size().Pixels(), func(w *scratch, lo, hi int) error {
 		stack, blocks := linalg.Borrow(stacked*k, width), linalg.Borrow(stacked*k, k)
 		defer linalg.Release(stack)
 		defer linalg.Release(blocks)
@@ -148,9 +145,7 @@ func (sb singularBasis) project(ctx context.Context, images stages.Images, rows 
 			}
 			linalg.MulABt(ctx, of(blocks, 0, len(w.whites)), of(stack, 0, len(w.whites)), sb.v)
 			for i, white := range w.whites {
-				for t, c := range corners {
-					c.take(tables[t].Row(lo+i), of(blocks, i, i+1), white)
-				}
+				c.take(features.Row(lo+i), of(blocks, i, i+1), white)
 			}
 		}
 		return err

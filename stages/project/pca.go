@@ -6,33 +6,43 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 	"example.com/runpipe/stages/internal/principal"
 )
 
 var pca = onAxes(
-	stages.Description{
-		Name: "pca", Help: "eigenfaces: coordinates on the training images' principal axes, not whitened", Version: 1,
-		Keys: []stages.Key{
-			{Name: "dims", Help: "the most axes to keep", Kind: stages.Int, Min: 1},
-			{
-				Name: "energy", Help: "in place of dims, the share of the variance to keep", Kind: stages.Float, Default: "0.95", Positive: true, Max: 1,
-				Applies: func(s stages.Spec) bool { return !s.Has("dims") },
+	Method{
+		Description: stages.Description{
+			Name: "pca", Help: "eigenfaces: coordinates on the training images' principal axes, not whitened", Version: 2,
+			Keys: []stages.Key{
+				{Name: "dims", Help: "the most axes to keep", Kind: stages.Int, Min: 1},
+				{
+					Name: "energy", Help: "in place of dims, the share of the variance to keep", Kind: stages.Float, Default: "0.95", Positive: true, Max: 1,
+					Applies: func(s stages.Spec) bool { return !s.Has("dims") },
+				},
 			},
 		},
+		Contains: func(wide, narrow stages.Spec) bool { return pcaDemand(wide).covers(pcaDemand(narrow)) },
+		Narrow:   narrowPCA,
 	},
-	func(s stages.Spec, _, _ int) demand {
-		if s.Has("dims") {
-			return demand{dims: s.Int("dims")}
-		}
-		return demand{energy: s.Float("energy")}
-	},
+	func(s stages.Spec, _, _ int) demand { return pcaDemand(s) },
 )
+
+func pcaDemand(s stages.Spec) demand {
+	if s.Has("dims") {
+		return demand{dims: s.Int("dims")}
+	}
+	return demand{energy: s.Float("energy")}
+}
 
 // fisherfaces keeps N-L axes, for N different rows: the most on which the within-class scatter can be regular.
 var fisherfaces = onAxes(
-	stages.Description{Name: "fisherfaces", Help: "pca with as many axes as training images less classes, ready for lda:shrink=0", Version: 1},
+	Method{
+		Description: stages.Description{Name: "fisherfaces", Help: "pca with as many axes as training images less classes, ready for lda:shrink=0", Version: 1},
+		DefaultFit:  "lda:shrink=0",
+	},
 	func(_ stages.Spec, train, classes int) demand { return demand{dims: train - classes} },
 )
 
@@ -55,28 +65,43 @@ func (d demand) count(values []float64) int {
 	return n
 }
 
+// covers reports whether d keeps every axis that other does, whatever the variances.
+func (d demand) covers(other demand) bool {
+	return d.energy == 1 || d.dims >= other.dims && d.energy >= other.energy
+}
+
+// spectrumName names the weights that hold the scatter along every axis, kept or not.
+const spectrumName = "spectrum"
+
+// basis returns the part of axes that d asks for.
+func (d demand) basis(s stages.Spec, axes *principal.Axes) *Basis {
+	n := d.count(axes.Values)
+	b := &Basis{Spec: s, Weights: axes.Map.Top(n).Weights()}
+	b.Weights[spectrumName] = linalg.Vector(axes.Values...)
+	if n < d.dims {
+		b.Notes = []string{fmt.Sprintf("%s keeps %d axes, not %d: the training rows span no more", s.Name(), n, d.dims)}
+	}
+	return b
+}
+
+func narrowPCA(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error) {
+	axes, d := &principal.Axes{Values: b.Weights[spectrumName].Data, Map: linear.FromWeights(b.Weights)}, pcaDemand(s)
+	n := d.count(axes.Values)
+	if n == 0 || n > features.Cols {
+		return nil, stages.Matrix{}, b.misfit()
+	}
+	return d.basis(s, axes), leftColumns(features, n), nil
+}
+
 // axesRule gives a spec's demand on a fold with so many training rows and classes.
 type axesRule func(s stages.Spec, train, classes int) demand
 
-// onAxes returns a method whose features are coordinates on the leading principal axes.
-func onAxes(description stages.Description, rule axesRule) Method {
-	return Method{
-		Description: description,
-		Takes:       ImagesOrTables,
-		Gram:        true,
-		Columns:     rule.columns,
-		Learn: func(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
-			bases, _, err := rule.learn(ctx, []stages.Spec{s}, x, train)
-			if err != nil {
-				return nil, err
-			}
-			return bases[0], nil
-		},
-		Apply:      applyAxes,
-		Standalone: standaloneAxes,
-		Unproject:  unprojectAxes,
-		sweep:      rule.sweep,
-	}
+// onAxes completes a method whose features are coordinates on the leading principal axes.
+func onAxes(m Method, rule axesRule) Method {
+	m.Takes, m.Gram = ImagesOrTables, true
+	m.Columns, m.Learn = rule.columns, rule.learn
+	m.Apply, m.Standalone, m.Unproject = applyAxes, standaloneAxes, unprojectAxes
+	return m
 }
 
 func (rule axesRule) columns(s stages.Spec, shape Shape) int {
@@ -87,37 +112,22 @@ func (rule axesRule) columns(s stages.Spec, shape Shape) int {
 	return max(most, 1)
 }
 
-// learn returns each spec's basis from one eigenproblem, and the map that holds all their axes.
-func (rule axesRule) learn(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training) ([]*Basis, linear.Map, error) {
-	demands := make([]demand, len(specs))
-	for i, s := range specs {
-		if demands[i] = rule(s, len(train.Rows)-train.Copies, train.Classes); demands[i].energy == 0 && demands[i].dims < 1 {
-			return nil, linear.Map{}, fmt.Errorf("%s needs more different training images than classes, but has %d in %d classes; use --project pca --fit nearest",
-				s.Name(), len(train.Rows)-train.Copies, train.Classes)
-		}
+func (rule axesRule) learn(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
+	different := len(train.Rows) - train.Copies
+	d := rule(s, different, train.Classes)
+	if d.energy == 0 && d.dims < 1 {
+		return nil, fmt.Errorf("%s needs more different training images than classes, but has %d in %d classes; use --project pca --fit nearest",
+			s.Name(), different, train.Classes)
 	}
-	axes, err := scaledAxes(ctx, x, train.Rows, func(values []float64) (most int) {
-		for _, d := range demands {
-			most = max(most, d.count(values))
-		}
-		return most
-	})
+	axes, err := scaledAxes(ctx, x, train.Rows, d.count)
 	if err != nil {
-		return nil, linear.Map{}, err
+		return nil, err
 	}
 	if len(axes.Values) == 0 {
-		return nil, linear.Map{}, fmt.Errorf("%s finds no axes, because the training rows (%d) do not differ; check the dataset with runpipe inspect",
-			specs[0].Name(), len(train.Rows))
+		return nil, fmt.Errorf("%s finds no axes, because the training rows (%d) do not differ; check the dataset with runpipe inspect",
+			s.Name(), len(train.Rows))
 	}
-	bases := make([]*Basis, len(specs))
-	for i, d := range demands {
-		n := d.count(axes.Values)
-		bases[i] = &Basis{Spec: specs[i], Weights: axes.Map.Top(n).Weights()}
-		if n < d.dims {
-			bases[i].Notes = []string{fmt.Sprintf("%s keeps %d axes, not %d: the training rows span no more", specs[i].Name(), n, d.dims)}
-		}
-	}
-	return bases, axes.Map, nil
+	return d.basis(s, axes), nil
 }
 
 // scaledAxes is [principal.Fit], with a table's coordinates scaled by its [unitFactor].
@@ -136,19 +146,6 @@ func scaledAxes(ctx context.Context, x *stages.Features, train []int, want func(
 	floats.Scale(factor, axes.Map.Coef.Data)
 	floats.Scale(factor, axes.Map.Offset)
 	return axes, nil
-}
-
-func (rule axesRule) sweep(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training, rows []int) ([]Result, error) {
-	bases, all, err := rule.learn(ctx, specs, x, train)
-	if err != nil {
-		return nil, err
-	}
-	coordinates, err := all.Apply(ctx, x, train.Rows, rows)
-	results := make([]Result, len(specs))
-	for i, b := range bases {
-		results[i] = Result{Basis: b, Features: leftColumns(coordinates, linear.FromWeights(b.Weights).Coef.Rows)}
-	}
-	return results, err
 }
 
 func applyAxes(ctx context.Context, b *Basis, x *stages.Features, train, rows []int) (stages.Matrix, error) {

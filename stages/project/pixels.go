@@ -12,6 +12,7 @@ var pixels = Method{
 	Apply: func(ctx context.Context, _ *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
 		return x.Gather(ctx, rows)
 	},
+	View: func(_ *Basis, x *stages.Features) *stages.Features { return x },
 	Unproject: func(_ context.Context, _ *Basis, _ *stages.Features, _ []int, directions stages.Matrix) (stages.Matrix, error) {
 		return directions.Clone(), nil
 	},

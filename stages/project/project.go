@@ -47,8 +47,18 @@ type Method struct {
 	// Unproject is nil unless the features are linear in the pixels. See [Basis.Unproject].
 	Unproject func(ctx context.Context, b *Basis, x *stages.Features, train []int, directions stages.Matrix) (stages.Matrix, error)
 
-	// sweep, if set, learns and applies several of the method's specs for the price of the largest.
-	sweep func(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training, rows []int) ([]Result, error)
+	// Contains, if set, reports whether the features of narrow can be taken from those of wide, which lets a sweep
+	// cost no more than its widest setting. It must be transitive. Narrow then takes them: see [Basis.Narrow].
+	Contains func(wide, narrow stages.Spec) bool
+	Narrow   func(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error)
+	// View, if set, gives Apply's features for every row of x, without making a table of them.
+	View func(b *Basis, x *stages.Features) *stages.Features
+	// File, if set, names the table whose rows are the method's input, or gives "" if the dataset is.
+	File func(s stages.Spec) string
+	// DefaultFit, if set, is the SPEC of the fit that the method was published with.
+	DefaultFit string
+	// OnlyScales says that Learn finds nothing but the features' scale and origin.
+	OnlyScales bool
 }
 
 // Input is a kind of input.
@@ -70,6 +80,7 @@ type Shape struct {
 // Training is the rows that a basis learns from, and the number of classes among them.
 type Training struct {
 	Rows    []int
+	Labels  []int // the class of each of the rows, from 0
 	Classes int
 	Copies  int // of the rows, how many repeat an earlier one
 }
@@ -105,8 +116,22 @@ func methodOf(s stages.Spec) Method { return spec.Find(methods, s) }
 // Learns reports whether s's features depend on the training rows. If not, one table serves every fold.
 func Learns(s stages.Spec) bool { return methodOf(s).Learn != nil }
 
-// IsView reports whether s's features are the input itself, and so need no table.
-func IsView(s stages.Spec) bool { return s.Name() == pixels.Name }
+// IsView reports whether s's features need no table, because [Basis.View] reads them from the input.
+func IsView(s stages.Spec) bool { return methodOf(s).View != nil }
+
+// OnlyScales reports whether s learns nothing but a scale and an origin.
+func OnlyScales(s stages.Spec) bool { return methodOf(s).OnlyScales }
+
+// File returns the file whose rows s reads, or "" if it reads the dataset.
+func File(s stages.Spec) string {
+	if file := methodOf(s).File; file != nil {
+		return file(s)
+	}
+	return ""
+}
+
+// DefaultFit returns the SPEC of the fit that goes with s when the user names none, or "" if s has no preference.
+func DefaultFit(s stages.Spec) string { return methodOf(s).DefaultFit }
 
 // NeedsGram reports whether s gains from [stages.Features.KeepGram] when columns outnumber training rows.
 func NeedsGram(s stages.Spec) bool { return methodOf(s).Gram }

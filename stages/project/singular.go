@@ -18,16 +18,9 @@ var singular = Method{
 	Apply: func(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
 		return singularValues(ctx, x.Images(), rows, b.Spec.Int("k"))
 	},
-	sweep: func(ctx context.Context, specs []stages.Spec, x *stages.Features, _ Training, rows []int) ([]Result, error) {
-		values, err := singularValues(ctx, x.Images(), rows, largestK(specs))
-		if err != nil {
-			return nil, err
-		}
-		results := make([]Result, len(specs))
-		for i, s := range specs {
-			results[i] = Result{Basis: &Basis{Spec: s, Weights: stages.Weights{}}, Features: leftColumns(values, s.Int("k"))}
-		}
-		return results, nil
+	Contains: func(wide, narrow stages.Spec) bool { return wide.Int("k") >= narrow.Int("k") },
+	Narrow: func(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error) {
+		return &Basis{Spec: s, Weights: b.Weights}, leftColumns(features, s.Int("k")), nil
 	},
 }
 

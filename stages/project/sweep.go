@@ -2,9 +2,66 @@ package project
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"example.com/runpipe/stages"
 )
+
+// Widest gives, for each spec, the place of the spec whose features contain its own, or its own place if
+// there is none. Only those widest specs need to be learned and applied: [Basis.Narrow] gives the rest.
+// A spec that images of this size do not allow contains no other. The size is zero for a table.
+func Widest(specs []stages.Spec, size stages.Size) []int {
+	var widest []int // of the specs that nest, those that none seen so far contains
+	places := make([]int, len(specs))
+	first := map[string]int{}
+	for i, s := range specs {
+		name := s.Model().Canonical()
+		if place, seen := first[name]; seen {
+			places[i] = place
+			continue
+		}
+		first[name], places[i] = i, i
+		if methodOf(s).Contains == nil || checkInput(s, size) != nil {
+			continue
+		}
+		if at := slices.IndexFunc(widest, func(w int) bool { return contains(specs[w], s) }); at >= 0 {
+			places[i] = widest[at]
+			continue
+		}
+		widest = slices.DeleteFunc(widest, func(w int) bool {
+			if contains(s, specs[w]) {
+				places[w] = i
+			}
+			return places[w] == i
+		})
+		widest = append(widest, i)
+	}
+	// A spec may point to one that a later, wider spec has displaced.
+	for i := range slices.Backward(places) {
+		for places[places[i]] != places[i] {
+			places[i] = places[places[i]]
+		}
+	}
+	return places
+}
+
+func contains(wide, narrow stages.Spec) bool {
+	m := methodOf(wide)
+	return m.Contains != nil && wide.Name() == narrow.Name() && m.Contains(wide, narrow)
+}
+
+// Narrow returns, bit for bit, what [Learn] and [Basis.Apply] give for s, from b and some features that b made.
+// By [Widest], b's spec must contain s. The results may share storage with b and with features.
+func (b *Basis) Narrow(s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error) {
+	switch {
+	case s.Model().Canonical() == b.Spec.Model().Canonical():
+		return &Basis{Spec: s, Weights: b.Weights, Notes: b.Notes}, features, nil
+	case !contains(b.Spec, s):
+		return nil, stages.Matrix{}, fmt.Errorf("the features of %s do not contain those of %s", b.Spec, s)
+	}
+	return methodOf(s).Narrow(b, s, features)
+}
 
 // Result is one spec's basis and features, or why it has none.
 type Result struct {
@@ -17,66 +74,24 @@ type Result struct {
 // their work, yet each result is bit for bit what [Learn] and [Basis.Apply] give, and one spec's
 // failure does not lose the others. The bases may share storage; the features do not.
 func LearnAll(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training, rows []int) []Result {
-	results := make([]Result, len(specs))
-	for _, m := range methods {
-		var places []int
-		var own []stages.Spec
-		for i, s := range specs {
-			if s.Name() != m.Name {
-				continue
-			}
-			if results[i].Err = checkInput(s, sizeOf(x)); results[i].Err == nil {
-				places, own = append(places, i), append(own, s)
-			}
-		}
-		for i, result := range m.learnAll(ctx, own, x, train, rows) {
-			results[places[i]] = result
-		}
-	}
-	return results
-}
-
-func (m Method) learnAll(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training, rows []int) []Result {
-	if m.sweep != nil && len(specs) > 1 {
-		results, err := m.checkedSweep(ctx, specs, x, train, rows)
-		if err != nil {
-			results = make([]Result, len(specs))
-			for i := range results {
-				results[i].Err = err
-			}
-		}
-		return results
-	}
-	results := make([]Result, len(specs))
+	results, widest := make([]Result, len(specs)), Widest(specs, sizeOf(x))
 	for i, s := range specs {
-		r := &results[i]
-		if r.Basis, r.Err = Learn(ctx, s, x, train); r.Err == nil {
-			r.Features, r.Err = r.Basis.Apply(ctx, x, train.Rows, rows)
+		if r := &results[i]; widest[i] == i {
+			if r.Basis, r.Err = Learn(ctx, s, x, train); r.Err == nil {
+				r.Features, r.Err = r.Basis.Apply(ctx, x, train.Rows, rows)
+			}
+		}
+	}
+	for i, s := range specs {
+		if r, wide := &results[i], results[widest[i]]; widest[i] != i {
+			if r.Err = wide.Err; r.Err == nil {
+				r.Basis, r.Features, r.Err = wide.Basis.Narrow(s, wide.Features)
+				r.Features = r.Features.Clone()
+			}
 		}
 	}
 	return results
 }
 
-func (m Method) checkedSweep(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training, rows []int) ([]Result, error) {
-	if m.Learn != nil {
-		if err := checkTraining(ctx, x, train.Rows); err != nil {
-			return nil, err
-		}
-	}
-	if err := checkFinite(ctx, x, rows); err != nil {
-		return nil, err
-	}
-	return m.sweep(ctx, specs, x, train, rows)
-}
-
-// largestK returns the largest value of the key k among the specs.
-func largestK(specs []stages.Spec) int {
-	k := 0
-	for _, s := range specs {
-		k = max(k, s.Int("k"))
-	}
-	return k
-}
-
-// leftColumns returns a copy of m's first n columns.
-func leftColumns(m stages.Matrix, n int) stages.Matrix { return m.Slice(0, m.Rows, 0, n).Clone() }
+// leftColumns returns a view of m's first n columns.
+func leftColumns(m stages.Matrix, n int) stages.Matrix { return m.Slice(0, m.Rows, 0, n) }

@@ -16,10 +16,12 @@ import (
 var table = Method{
 	Description: stages.Description{
 		Name: "table", Help: "your own features, scaled by one factor to a mean column variance of 1", Version: 1,
-		Keys: []stages.Key{{Name: "path", Help: "an Arrow table, joined to the images on its path column; without it, the dataset is the table", Kind: stages.Text}},
+		Keys: []stages.Key{{Name: "path", Help: "an Arrow table, joined to the images on its path column; without it, the dataset is the table", Kind: stages.Text, Path: true}},
 	},
-	Takes:   OnlyTables,
-	Columns: inputColumns,
+	Takes:      OnlyTables,
+	Columns:    inputColumns,
+	File:       func(s stages.Spec) string { return s.Text("path") },
+	OnlyScales: true,
 	Learn: func(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
 		factor, err := unitFactor(ctx, x, train.Rows)
 		if err != nil {
@@ -37,17 +39,25 @@ var table = Method{
 		return &Basis{Spec: s, Weights: stages.Weights{"factor": linalg.Vector(factor), "origin": linalg.Vector(origin...)}}, err
 	},
 	Apply: func(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
-		factor, origin := b.Weights["factor"].Data, b.Weights["origin"].Data
-		if _, cols := x.Shape(); len(factor) != 1 || len(origin) != cols {
-			return stages.Matrix{}, b.misfit()
-		}
-		features, err := x.Gather(ctx, rows)
-		for i := range features.Rows {
-			floats.Sub(features.Row(i), origin)
-		}
-		floats.Scale(factor[0], features.Data)
-		return features, err
+		return viewTable(b, x).Gather(ctx, rows)
 	},
+	View: viewTable,
+}
+
+func viewTable(b *Basis, x *stages.Features) *stages.Features {
+	factor, origin := b.Weights["factor"].Data, b.Weights["origin"].Data
+	_, cols := x.Shape()
+	return x.Adjusted(cols, func(row, first int, values []float64) error {
+		if len(factor) != 1 || len(origin) != cols {
+			return b.misfit()
+		}
+		if err := checkRow(row, values); err != nil {
+			return err
+		}
+		floats.Sub(values, origin[first:][:len(values)])
+		floats.Scale(factor[0], values)
+		return nil
+	})
 }
 
 // unitFactor returns the factor that brings the training columns' mean variance to 1, or 1 if they

@@ -16,7 +16,7 @@ var file = splitter{
 		Name: "file", Help: "the folds that a CSV file lists", Version: 1,
 		Keys: []stages.Key{{
 			Name: "path", Help: "a CSV file with the columns path and fold, or path, role and optionally fold",
-			Kind: stages.Text, Required: true,
+			Kind: stages.Text, Path: true, Required: true,
 		}},
 	},
 	assign: func(_ stages.Spec, index *stages.Index, o Options) (*Partition, error) {
