@@ -280,3 +280,79 @@ var keptLanes = sync.OnceValue(func() *[256][8]byte {
 	}
 	return &table
 })
+
+func screen(s *Screen) {
+	switch active {
+	case AVX512:
+		screenAVX512(s)
+	case AVX2:
+		screenAVX2(s)
+	default:
+		screenGo(s)
+	}
+}
+
+func divide(x []float64, by float64) {
+	switch active {
+	case AVX512:
+		divideAVX512(x, by)
+	case AVX2:
+		divideAVX2(x, by)
+	default:
+		divideGo(x, by)
+	}
+}
+
+func widen(dst []float64, src []float32) {
+	switch active {
+	case AVX512:
+		widenAVX512(dst, src)
+	case AVX2:
+		widenAVX2(dst, src)
+	default:
+		widenGo(dst, src)
+	}
+}
+
+func spread(dst []float64, dstRow int, src []float32, srcRow, rows int, factor float64) {
+	if active == Portable {
+		spreadGo(dst, dstRow, src, srcRow, rows, factor)
+		return
+	}
+	spreadAVX2(dst, dstRow, src, srcRow, rows, factor)
+}
+
+func round(dst []int16, x []float64, factor float64) float64 {
+	if active == Portable {
+		return roundGo(dst, x, factor)
+	}
+	return roundAVX2(dst, x, factor)
+}
+
+func dotShorts(a, b []int16) int32 {
+	if active == Portable {
+		return dotShortsGo(a, b)
+	}
+	return dotShortsAVX2(a, b)
+}
+
+func squaredDistance(a, b []float64) float64 {
+	if active == Portable {
+		return squaredDistanceGo(a, b)
+	}
+	return squaredDistanceAVX2(a, b)
+}
+
+func highest(scores []float64, floor float64) float64 {
+	if active == Portable {
+		return highestGo(scores, floor)
+	}
+	return highestAVX2(scores, floor)
+}
+
+func skipOutside(scores []float64, low, high float64) int {
+	if active == Portable {
+		return 0
+	}
+	return skipOutsideAVX2(scores, low, high)
+}

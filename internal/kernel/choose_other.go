@@ -46,3 +46,15 @@ func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) 
 func levels(dst []int32, scores []float64)                    { levelsGo(dst, scores) }
 func rivals(scores []float64, own float64) (above, equal int) { return rivalsGo(scores, own) }
 func sift(dst, values []int32, least int32) int               { return siftGo(dst, values, least) }
+
+func screen(s *Screen)                   { screenGo(s) }
+func divide(x []float64, by float64)     { divideGo(x, by) }
+func widen(dst []float64, src []float32) { widenGo(dst, src) }
+func spread(dst []float64, dstRow int, src []float32, srcRow, rows int, factor float64) {
+	spreadGo(dst, dstRow, src, srcRow, rows, factor)
+}
+func round(dst []int16, x []float64, factor float64) float64 { return roundGo(dst, x, factor) }
+func dotShorts(a, b []int16) int32                           { return dotShortsGo(a, b) }
+func squaredDistance(a, b []float64) float64                 { return squaredDistanceGo(a, b) }
+func highest(scores []float64, floor float64) float64        { return highestGo(scores, floor) }
+func skipOutside([]float64, float64, float64) int            { return 0 }

@@ -23,6 +23,7 @@ type Geometry struct {
 	Lanes              int // in a vector
 	TileRows, TileCols int // of the largest [Tile]
 	Probes             int // in the widest [Search]
+	ScreenProbes       int // in every [Screen]
 }
 
 // MaxTile is the most elements in any set's [Tile].
@@ -32,9 +33,9 @@ var sets = [...]struct {
 	name string
 	Geometry
 }{
-	Portable: {"portable", Geometry{Lanes: 1, TileRows: 2, TileCols: 4, Probes: 4}},
-	AVX2:     {"avx2", Geometry{Lanes: 4, TileRows: 6, TileCols: 8, Probes: 8}},
-	AVX512:   {"avx512", Geometry{Lanes: 8, TileRows: 8, TileCols: 24, Probes: 32}},
+	Portable: {"portable", Geometry{Lanes: 1, TileRows: 2, TileCols: 4, Probes: 4, ScreenProbes: 8}},
+	AVX2:     {"avx2", Geometry{Lanes: 4, TileRows: 6, TileCols: 8, Probes: 8, ScreenProbes: 16}},
+	AVX512:   {"avx512", Geometry{Lanes: 8, TileRows: 8, TileCols: 24, Probes: 32, ScreenProbes: 48}},
 }
 
 var active = best()

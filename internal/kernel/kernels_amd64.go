@@ -17,6 +17,15 @@ func mulWordsAVX2(t *Tile)
 func nearestAVX2(s *Search)
 
 //go:noescape
+func screenAVX2(s *Screen)
+
+//go:noescape
+func divideAVX2(x []float64, by float64)
+
+//go:noescape
+func widenAVX2(dst []float64, src []float32)
+
+//go:noescape
 func dotAVX2(a []float64, b []float64) float64
 
 //go:noescape
@@ -73,6 +82,15 @@ func mulWordsAVX512(t *Tile)
 func nearestAVX512(s *Search)
 
 //go:noescape
+func screenAVX512(s *Screen)
+
+//go:noescape
+func divideAVX512(x []float64, by float64)
+
+//go:noescape
+func widenAVX512(dst []float64, src []float32)
+
+//go:noescape
 func dotAVX512(a []float64, b []float64) float64
 
 //go:noescape
@@ -115,6 +133,24 @@ func countBelowAVX512(counts []int64, shifts []float64, q []float64, e []float64
 //
 //go:noescape
 func peakAVX512(rounds int)
+
+//go:noescape
+func spreadAVX2(dst []float64, dstRow int, src []float32, srcRow int, rows int, factor float64)
+
+//go:noescape
+func roundAVX2(dst []int16, x []float64, factor float64) float64
+
+//go:noescape
+func dotShortsAVX2(a []int16, b []int16) int32
+
+//go:noescape
+func squaredDistanceAVX2(a []float64, b []float64) float64
+
+//go:noescape
+func highestAVX2(scores []float64, floor float64) float64
+
+//go:noescape
+func skipOutsideAVX2(scores []float64, low float64, high float64) int
 
 //go:noescape
 func levelsAVX2(dst []int32, scores []float64)

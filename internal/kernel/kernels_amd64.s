@@ -2431,6 +2431,268 @@ done196:
 	VZEROUPPER
 	RET
 
+// func screenAVX2(s *Screen)
+// Requires: AVX, AVX2, MMX+
+TEXT ·screenAVX2(SB), NOSPLIT, $0-8
+	MOVQ    s+0(FP), AX
+	MOVQ    632(AX), CX
+	MOVQ    656(AX), DX
+	ADDQ    DX, DX
+	LEAQ    (DX)(DX*2), BX
+	MOVQ    608(AX), SI
+	VMOVUPS 416(AX), Y0
+	VMOVUPS 448(AX), Y1
+	MOVQ    616(AX), DI
+	CMPQ    DI, $0x00000004
+	JLT     skip235
+
+loop234:
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	VXORPD Y4, Y4, Y4
+	VXORPD Y5, Y5, Y5
+	VXORPD Y6, Y6, Y6
+	VXORPD Y7, Y7, Y7
+	VXORPD Y8, Y8, Y8
+	VXORPD Y9, Y9, Y9
+	MOVQ   CX, R8
+	MOVQ   8(AX), R9
+	LEAQ   (CX)(DX*4), CX
+	MOVQ   CX, R10
+	MOVQ   (AX), R11
+
+loop236:
+	VMOVUPD      (R9), Y10
+	VMOVUPD      32(R9), Y11
+	VBROADCASTSS (R8), Y12
+	VPMADDWD     Y10, Y12, Y13
+	VPADDD       Y13, Y2, Y2
+	VPMADDWD     Y11, Y12, Y12
+	VPADDD       Y12, Y3, Y3
+	VBROADCASTSS (R8)(DX*1), Y12
+	VPMADDWD     Y10, Y12, Y13
+	VPADDD       Y13, Y4, Y4
+	VPMADDWD     Y11, Y12, Y12
+	VPADDD       Y12, Y5, Y5
+	VBROADCASTSS (R8)(DX*2), Y12
+	VPMADDWD     Y10, Y12, Y13
+	VPADDD       Y13, Y6, Y6
+	VPMADDWD     Y11, Y12, Y12
+	VPADDD       Y12, Y7, Y7
+	VBROADCASTSS (R8)(BX*1), Y12
+	VPMADDWD     Y10, Y12, Y10
+	VPADDD       Y10, Y8, Y8
+	VPMADDWD     Y11, Y12, Y10
+	VPADDD       Y10, Y9, Y9
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000010, R10
+	ADDQ         $0x00000040, R9
+	ADDQ         $0x00000004, R8
+	DECQ         R11
+	JNZ          loop236
+	VBROADCASTSS (SI), Y10
+	VBROADCASTSS 4(SI), Y11
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       32(AX), Y2, Y2
+	VMULPS       Y10, Y2, Y2
+	VADDPS       Y11, Y2, Y2
+	VMINPS       Y2, Y0, Y0
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       64(AX), Y3, Y3
+	VMULPS       Y10, Y3, Y3
+	VADDPS       Y11, Y3, Y3
+	VMINPS       Y3, Y1, Y1
+	MOVLQSX      8(SI), R8
+	CMPQ         R8, 688(AX)
+	JCC          skip237
+	IMUL3Q       $0x00000040, R8, R8
+	ADDQ         664(AX), R8
+	VXORPD       Y2, Y2, Y2
+	VADDPS       224(AX), Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VADDPS       256(AX), Y1, Y1
+	VMAXPS       Y2, Y1, Y1
+	CMPB         696(AX), $0x00
+	JE           skip238
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+
+skip238:
+	MOVL         $0x7f800000, R9
+	VMOVD        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      Y0, (R8)
+	VMOVAPS      Y2, Y0
+	VMOVUPS      Y1, 32(R8)
+	VMOVAPS      Y2, Y1
+
+skip237:
+	VBROADCASTSS 12(SI), Y2
+	VBROADCASTSS 16(SI), Y3
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       32(AX), Y4, Y4
+	VMULPS       Y2, Y4, Y4
+	VADDPS       Y3, Y4, Y4
+	VMINPS       Y4, Y0, Y0
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       64(AX), Y5, Y5
+	VMULPS       Y2, Y5, Y5
+	VADDPS       Y3, Y5, Y5
+	VMINPS       Y5, Y1, Y1
+	MOVLQSX      20(SI), R8
+	CMPQ         R8, 688(AX)
+	JCC          skip239
+	IMUL3Q       $0x00000040, R8, R8
+	ADDQ         664(AX), R8
+	VXORPD       Y2, Y2, Y2
+	VADDPS       224(AX), Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VADDPS       256(AX), Y1, Y1
+	VMAXPS       Y2, Y1, Y1
+	CMPB         696(AX), $0x00
+	JE           skip240
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+
+skip240:
+	MOVL         $0x7f800000, R9
+	VMOVD        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      Y0, (R8)
+	VMOVAPS      Y2, Y0
+	VMOVUPS      Y1, 32(R8)
+	VMOVAPS      Y2, Y1
+
+skip239:
+	VBROADCASTSS 24(SI), Y2
+	VBROADCASTSS 28(SI), Y3
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       32(AX), Y6, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VMINPS       Y6, Y0, Y0
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       64(AX), Y7, Y7
+	VMULPS       Y2, Y7, Y7
+	VADDPS       Y3, Y7, Y7
+	VMINPS       Y7, Y1, Y1
+	MOVLQSX      32(SI), R8
+	CMPQ         R8, 688(AX)
+	JCC          skip241
+	IMUL3Q       $0x00000040, R8, R8
+	ADDQ         664(AX), R8
+	VXORPD       Y2, Y2, Y2
+	VADDPS       224(AX), Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VADDPS       256(AX), Y1, Y1
+	VMAXPS       Y2, Y1, Y1
+	CMPB         696(AX), $0x00
+	JE           skip242
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+
+skip242:
+	MOVL         $0x7f800000, R9
+	VMOVD        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      Y0, (R8)
+	VMOVAPS      Y2, Y0
+	VMOVUPS      Y1, 32(R8)
+	VMOVAPS      Y2, Y1
+
+skip241:
+	VBROADCASTSS 36(SI), Y2
+	VBROADCASTSS 40(SI), Y3
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       32(AX), Y8, Y8
+	VMULPS       Y2, Y8, Y8
+	VADDPS       Y3, Y8, Y8
+	VMINPS       Y8, Y0, Y0
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       64(AX), Y9, Y9
+	VMULPS       Y2, Y9, Y9
+	VADDPS       Y3, Y9, Y9
+	VMINPS       Y9, Y1, Y1
+	MOVLQSX      44(SI), R8
+	CMPQ         R8, 688(AX)
+	JCC          skip243
+	IMUL3Q       $0x00000040, R8, R8
+	ADDQ         664(AX), R8
+	VXORPD       Y2, Y2, Y2
+	VADDPS       224(AX), Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VADDPS       256(AX), Y1, Y1
+	VMAXPS       Y2, Y1, Y1
+	CMPB         696(AX), $0x00
+	JE           skip244
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+
+skip244:
+	MOVL         $0x7f800000, R9
+	VMOVD        R9, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      Y0, (R8)
+	VMOVAPS      Y2, Y0
+	VMOVUPS      Y1, 32(R8)
+	VMOVAPS      Y2, Y1
+
+skip243:
+	ADDQ $0x00000030, SI
+	SUBQ $0x00000004, DI
+	CMPQ DI, $0x00000004
+	JGE  loop234
+
+skip235:
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y1, 448(AX)
+	VZEROUPPER
+	RET
+
+// func divideAVX2(x []float64, by float64)
+// Requires: AVX
+TEXT ·divideAVX2(SB), NOSPLIT, $0-32
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD by+24(FP), Y0
+	MOVQ         x_len+8(FP), CX
+	CMPQ         CX, $0x00000004
+	JLT          skip246
+
+loop245:
+	VMOVUPD (AX), Y1
+	VDIVPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000004, CX
+	CMPQ    CX, $0x00000004
+	JGE     loop245
+
+skip246:
+	VZEROUPPER
+	RET
+
+// func widenAVX2(dst []float64, src []float32)
+// Requires: AVX
+TEXT ·widenAVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $0x00000004
+	JLT  skip248
+
+loop247:
+	VCVTPS2PD (CX), Y0
+	VMOVUPD   Y0, (AX)
+	ADDQ      $0x00000010, CX
+	ADDQ      $0x00000020, AX
+	SUBQ      $0x00000004, DX
+	CMPQ      DX, $0x00000004
+	JGE       loop247
+
+skip248:
+	VZEROUPPER
+	RET
+
 // func dotAVX2(a []float64, b []float64) float64
 // Requires: AVX, FMA3, SSE2
 TEXT ·dotAVX2(SB), NOSPLIT, $0-56
@@ -2442,9 +2704,9 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000010
-	JLT    skip235
+	JLT    skip250
 
-loop234:
+loop249:
 	VMOVUPD     (CX), Y4
 	VFMADD231PD (DX), Y4, Y0
 	VMOVUPD     32(CX), Y4
@@ -2457,24 +2719,24 @@ loop234:
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x00000010, AX
 	CMPQ        AX, $0x00000010
-	JGE         loop234
+	JGE         loop249
 
-skip235:
+skip250:
 	CMPQ AX, $0x00000004
-	JLT  skip237
+	JLT  skip252
 
-loop236:
+loop251:
 	VMOVUPD     (CX), Y4
 	VFMADD231PD (DX), Y4, Y0
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop236
+	JGE         loop251
 
-skip237:
+skip252:
 	TESTQ       AX, AX
-	JZ          skip238
+	JZ          skip253
 	MOVQ        AX, BX
 	NEGQ        BX
 	LEAQ        maskTable<>+0(SB), AX
@@ -2483,7 +2745,7 @@ skip237:
 	VMASKMOVPD  (DX), Y4, Y4
 	VFMADD231PD Y4, Y5, Y1
 
-skip238:
+skip253:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -2503,9 +2765,9 @@ TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000010
-	JLT          skip240
+	JLT          skip255
 
-loop239:
+loop254:
 	VMOVUPD     (DX), Y1
 	VFMADD231PD (CX), Y0, Y1
 	VMOVUPD     Y1, (DX)
@@ -2522,13 +2784,13 @@ loop239:
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x00000010, AX
 	CMPQ        AX, $0x00000010
-	JGE         loop239
+	JGE         loop254
 
-skip240:
+skip255:
 	CMPQ AX, $0x00000004
-	JLT  skip242
+	JLT  skip257
 
-loop241:
+loop256:
 	VMOVUPD     (DX), Y1
 	VFMADD231PD (CX), Y0, Y1
 	VMOVUPD     Y1, (DX)
@@ -2536,11 +2798,11 @@ loop241:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop241
+	JGE         loop256
 
-skip242:
+skip257:
 	TESTQ       AX, AX
-	JZ          skip243
+	JZ          skip258
 	MOVQ        AX, BX
 	NEGQ        BX
 	LEAQ        maskTable<>+0(SB), AX
@@ -2550,7 +2812,7 @@ skip242:
 	VFMADD231PD Y3, Y0, Y2
 	VMASKMOVPD  Y2, Y1, (DX)
 
-skip243:
+skip258:
 	VZEROUPPER
 	RET
 
@@ -2561,18 +2823,18 @@ TEXT ·minusSqrtAVX2(SB), NOSPLIT, $0-24
 	VXORPD Y1, Y1, Y1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000004
-	JLT    skip245
+	JLT    skip260
 
-loop244:
+loop259:
 	VSQRTPD (AX), Y0
 	VSUBPD  Y0, Y1, Y0
 	VMOVUPD Y0, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop244
+	JGE     loop259
 
-skip245:
+skip260:
 	VZEROUPPER
 	RET
 
@@ -2583,9 +2845,9 @@ TEXT ·addBytesAVX2(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip247
+	JLT  skip262
 
-loop246:
+loop261:
 	VPMOVZXBD (CX), Y0
 	VPADDD    (AX), Y0, Y0
 	VMOVUPD   Y0, (AX)
@@ -2593,9 +2855,9 @@ loop246:
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop246
+	JGE       loop261
 
-skip247:
+skip262:
 	VZEROUPPER
 	RET
 
@@ -2607,9 +2869,9 @@ TEXT ·dotBytesAVX2(SB), NOSPLIT, $0-52
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    skip249
+	JLT    skip264
 
-loop248:
+loop263:
 	VPMOVZXBW (AX), Y1
 	VPMOVZXBW (CX), Y2
 	VPMADDWD  Y1, Y2, Y1
@@ -2618,9 +2880,9 @@ loop248:
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop248
+	JGE       loop263
 
-skip249:
+skip264:
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
@@ -2639,9 +2901,9 @@ TEXT ·addRowsAVX2(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000020
-	JLT  skip251
+	JLT  skip266
 
-loop250:
+loop265:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD 64(AX), Y2
@@ -2654,7 +2916,7 @@ loop250:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop252:
+loop267:
 	VBROADCASTSD (SI), Y8
 	VMOVUPD      (DI), Y9
 	VFMADD231PD  Y9, Y8, Y0
@@ -2675,7 +2937,7 @@ loop252:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop252
+	JNZ          loop267
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, 64(AX)
@@ -2688,13 +2950,13 @@ loop252:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop250
+	JGE          loop265
 
-skip251:
+skip266:
 	TESTQ      CX, CX
-	JZ         skip253
+	JZ         skip268
 	CMPQ       CX, $0x0000001c
-	JLE        skip255
+	JLE        skip270
 	SUBQ       $0x0000001c, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -2711,7 +2973,7 @@ skip251:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop256:
+loop271:
 	VBROADCASTSD (CX), Y9
 	VMOVUPD      (DX), Y10
 	VFMADD231PD  Y10, Y9, Y1
@@ -2732,7 +2994,7 @@ loop256:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop256
+	JNZ          loop271
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
@@ -2741,11 +3003,11 @@ loop256:
 	VMOVUPD      Y6, 160(AX)
 	VMOVUPD      Y7, 192(AX)
 	VMASKMOVPD   Y8, Y0, 224(AX)
-	JMP          done254
+	JMP          done269
 
-skip255:
+skip270:
 	CMPQ       CX, $0x00000018
-	JLE        skip257
+	JLE        skip272
 	SUBQ       $0x00000018, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -2761,7 +3023,7 @@ skip255:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop258:
+loop273:
 	VBROADCASTSD (CX), Y8
 	VMOVUPD      (DX), Y9
 	VFMADD231PD  Y9, Y8, Y1
@@ -2780,7 +3042,7 @@ loop258:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop258
+	JNZ          loop273
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
@@ -2788,11 +3050,11 @@ loop258:
 	VMOVUPD      Y5, 128(AX)
 	VMOVUPD      Y6, 160(AX)
 	VMASKMOVPD   Y7, Y0, 192(AX)
-	JMP          done254
+	JMP          done269
 
-skip257:
+skip272:
 	CMPQ       CX, $0x00000014
-	JLE        skip259
+	JLE        skip274
 	SUBQ       $0x00000014, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -2807,7 +3069,7 @@ skip257:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop260:
+loop275:
 	VBROADCASTSD (CX), Y7
 	VMOVUPD      (DX), Y8
 	VFMADD231PD  Y8, Y7, Y1
@@ -2824,18 +3086,18 @@ loop260:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop260
+	JNZ          loop275
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMOVUPD      Y4, 96(AX)
 	VMOVUPD      Y5, 128(AX)
 	VMASKMOVPD   Y6, Y0, 160(AX)
-	JMP          done254
+	JMP          done269
 
-skip259:
+skip274:
 	CMPQ       CX, $0x00000010
-	JLE        skip261
+	JLE        skip276
 	SUBQ       $0x00000010, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -2849,7 +3111,7 @@ skip259:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop262:
+loop277:
 	VBROADCASTSD (CX), Y6
 	VMOVUPD      (DX), Y7
 	VFMADD231PD  Y7, Y6, Y1
@@ -2864,17 +3126,17 @@ loop262:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop262
+	JNZ          loop277
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMOVUPD      Y4, 96(AX)
 	VMASKMOVPD   Y5, Y0, 128(AX)
-	JMP          done254
+	JMP          done269
 
-skip261:
+skip276:
 	CMPQ       CX, $0x0000000c
-	JLE        skip263
+	JLE        skip278
 	SUBQ       $0x0000000c, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -2887,7 +3149,7 @@ skip261:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop264:
+loop279:
 	VBROADCASTSD (CX), Y5
 	VMOVUPD      (DX), Y6
 	VFMADD231PD  Y6, Y5, Y1
@@ -2900,16 +3162,16 @@ loop264:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop264
+	JNZ          loop279
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMASKMOVPD   Y4, Y0, 96(AX)
-	JMP          done254
+	JMP          done269
 
-skip263:
+skip278:
 	CMPQ       CX, $0x00000008
-	JLE        skip265
+	JLE        skip280
 	SUBQ       $0x00000008, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -2921,7 +3183,7 @@ skip263:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop266:
+loop281:
 	VBROADCASTSD (CX), Y4
 	VMOVUPD      (DX), Y5
 	VFMADD231PD  Y5, Y4, Y1
@@ -2932,15 +3194,15 @@ loop266:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop266
+	JNZ          loop281
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMASKMOVPD   Y3, Y0, 64(AX)
-	JMP          done254
+	JMP          done269
 
-skip265:
+skip280:
 	CMPQ       CX, $0x00000004
-	JLE        skip267
+	JLE        skip282
 	SUBQ       $0x00000004, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -2951,7 +3213,7 @@ skip265:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop268:
+loop283:
 	VBROADCASTSD (CX), Y3
 	VMOVUPD      (DX), Y4
 	VFMADD231PD  Y4, Y3, Y1
@@ -2960,12 +3222,12 @@ loop268:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop268
+	JNZ          loop283
 	VMOVUPD      Y1, (AX)
 	VMASKMOVPD   Y2, Y0, 32(AX)
-	JMP          done254
+	JMP          done269
 
-skip267:
+skip282:
 	SUBQ       $0x00000000, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -2975,18 +3237,18 @@ skip267:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop269:
+loop284:
 	VBROADCASTSD (CX), Y2
 	VMASKMOVPD   (DX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop269
+	JNZ          loop284
 	VMASKMOVPD   Y1, Y0, (AX)
 
-done254:
-skip253:
+done269:
+skip268:
 	VZEROUPPER
 	RET
 
@@ -3008,9 +3270,9 @@ TEXT ·extremesAVX2(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000004
-	JLT          skip271
+	JLT          skip286
 
-loop270:
+loop285:
 	VMOVUPD   (AX), Y8
 	VMOVUPD   (CX), Y9
 	VMOVUPD   (BX), Y10
@@ -3034,11 +3296,11 @@ loop270:
 	ADDQ      $0x00000020, BX
 	SUBQ      $0x00000004, SI
 	CMPQ      SI, $0x00000004
-	JGE       loop270
+	JGE       loop285
 
-skip271:
+skip286:
 	TESTQ      SI, SI
-	JZ         skip272
+	JZ         skip287
 	MOVQ       SI, DI
 	NEGQ       DI
 	LEAQ       maskTable<>+0(SB), SI
@@ -3060,7 +3322,7 @@ skip271:
 	VMOVAPD    Y2, Y7
 	VMINPD     Y5, Y1, Y5
 
-skip272:
+skip287:
 	VMOVAPD      Y4, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3119,7 +3381,7 @@ TEXT ·voteAVX2(SB), NOSPLIT, $0-104
 	ADDQ         DI, R9
 	MOVQ         rows+80(FP), DI
 
-loop273:
+loop288:
 	VMOVUPD   (AX)(SI*1), Y4
 	VCMPPD    $0x11, Y4, Y0, Y5
 	VBLENDVPD Y5, Y1, Y0, Y5
@@ -3133,7 +3395,7 @@ loop273:
 	VMOVUPD   Y4, (R9)(SI*1)
 	ADDQ      BX, SI
 	DECQ      DI
-	JNZ       loop273
+	JNZ       loop288
 	VMOVUPD   Y2, (CX)
 	VMOVUPD   Y3, (DX)
 	VZEROUPPER
@@ -3150,9 +3412,9 @@ TEXT ·gaussianAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000010
-	JLT          skip275
+	JLT          skip290
 
-loop274:
+loop289:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3349,13 +3611,13 @@ loop274:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop274
+	JGE          loop289
 
-skip275:
+skip290:
 	CMPQ CX, $0x00000004
-	JLT  skip277
+	JLT  skip292
 
-loop276:
+loop291:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3408,11 +3670,11 @@ loop276:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop276
+	JGE          loop291
 
-skip277:
+skip292:
 	TESTQ        CX, CX
-	JZ           skip278
+	JZ           skip293
 	MOVQ         CX, SI
 	NEGQ         SI
 	LEAQ         maskTable<>+0(SB), CX
@@ -3466,7 +3728,7 @@ skip277:
 	VPADDQ       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y3, (DX)
 
-skip278:
+skip293:
 	VZEROUPPER
 	RET
 
@@ -3483,9 +3745,9 @@ TEXT ·mulVectorAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip280
+	JLT  skip295
 
-loop279:
+loop294:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3494,9 +3756,9 @@ loop279:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000004
-	JLT    skip282
+	JLT    skip297
 
-loop281:
+loop296:
 	VMOVUPD     (R11), Y4
 	VMOVUPD     (R10), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -3510,11 +3772,11 @@ loop281:
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop281
+	JGE         loop296
 
-skip282:
+skip297:
 	TESTQ       R9, R9
-	JZ          skip283
+	JZ          skip298
 	MOVQ        R9, R12
 	NEGQ        R12
 	LEAQ        maskTable<>+0(SB), R9
@@ -3529,7 +3791,7 @@ skip282:
 	VMASKMOVPD  (R10)(SI*1), Y4, Y4
 	VFMADD231PD Y5, Y4, Y3
 
-skip283:
+skip298:
 	VHADDPD    Y1, Y0, Y0
 	VHADDPD    Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -3540,21 +3802,21 @@ skip283:
 	ADDQ       $0x00000020, DI
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop279
+	JGE        loop294
 
-skip280:
+skip295:
 	CMPQ DX, $0x00000001
-	JLT  skip285
+	JLT  skip300
 
-loop284:
+loop299:
 	VXORPD Y0, Y0, Y0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000004
-	JLT    skip287
+	JLT    skip302
 
-loop286:
+loop301:
 	VMOVUPD     (R10), Y1
 	VMOVUPD     (R9), Y2
 	VFMADD231PD Y1, Y2, Y0
@@ -3562,11 +3824,11 @@ loop286:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         loop286
+	JGE         loop301
 
-skip287:
+skip302:
 	TESTQ       SI, SI
-	JZ          skip288
+	JZ          skip303
 	MOVQ        SI, R11
 	NEGQ        R11
 	LEAQ        maskTable<>+0(SB), SI
@@ -3575,7 +3837,7 @@ skip287:
 	VMASKMOVPD  (R9), Y1, Y1
 	VFMADD231PD Y2, Y1, Y0
 
-skip288:
+skip303:
 	VHADDPD    Y0, Y0, Y1
 	VHADDPD    Y0, Y0, Y0
 	VPERM2F128 $0x20, Y0, Y1, Y2
@@ -3586,9 +3848,9 @@ skip288:
 	ADDQ       $0x00000008, DI
 	SUBQ       $0x00000001, DX
 	CMPQ       DX, $0x00000001
-	JGE        loop284
+	JGE        loop299
 
-skip285:
+skip300:
 	VZEROUPPER
 	RET
 
@@ -3605,9 +3867,9 @@ TEXT ·subOuterAVX2(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip290
+	JLT  skip305
 
-loop289:
+loop304:
 	VBROADCASTSD (DI), Y0
 	VBROADCASTSD 8(DI), Y1
 	VBROADCASTSD 16(DI), Y2
@@ -3616,9 +3878,9 @@ loop289:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000004
-	JLT          skip292
+	JLT          skip307
 
-loop291:
+loop306:
 	VMOVUPD      (R11), Y4
 	VMOVUPD      (R10), Y5
 	VFNMADD231PD Y4, Y0, Y5
@@ -3636,11 +3898,11 @@ loop291:
 	ADDQ         $0x00000020, R11
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop291
+	JGE          loop306
 
-skip292:
+skip307:
 	TESTQ        R9, R9
-	JZ           skip293
+	JZ           skip308
 	MOVQ         R9, R12
 	NEGQ         R12
 	LEAQ         maskTable<>+0(SB), R9
@@ -3659,26 +3921,26 @@ skip292:
 	VMASKMOVPD   Y1, Y4, (R10)(AX*2)
 	VMASKMOVPD   Y2, Y4, (R10)(SI*1)
 
-skip293:
+skip308:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop289
+	JGE  loop304
 
-skip290:
+skip305:
 	CMPQ DX, $0x00000001
-	JLT  skip295
+	JLT  skip310
 
-loop294:
+loop309:
 	VBROADCASTSD (DI), Y0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000004
-	JLT          skip297
+	JLT          skip312
 
-loop296:
+loop311:
 	VMOVUPD      (R10), Y1
 	VMOVUPD      (R9), Y2
 	VFNMADD231PD Y1, Y0, Y2
@@ -3687,11 +3949,11 @@ loop296:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop296
+	JGE          loop311
 
-skip297:
+skip312:
 	TESTQ        SI, SI
-	JZ           skip298
+	JZ           skip313
 	MOVQ         SI, R11
 	NEGQ         R11
 	LEAQ         maskTable<>+0(SB), SI
@@ -3701,14 +3963,14 @@ skip297:
 	VFNMADD231PD Y2, Y0, Y3
 	VMASKMOVPD   Y3, Y1, (R9)
 
-skip298:
+skip313:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop294
+	JGE  loop309
 
-skip295:
+skip310:
 	VZEROUPPER
 	RET
 
@@ -3725,9 +3987,9 @@ TEXT ·addSymmetricAVX2(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip300
+	JLT  skip315
 
-loop299:
+loop314:
 	VBROADCASTSD (R8), Y0
 	VBROADCASTSD 8(R8), Y1
 	VBROADCASTSD 16(R8), Y2
@@ -3753,9 +4015,9 @@ loop299:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000004
-	JLT          skip302
+	JLT          skip317
 
-loop301:
+loop316:
 	VMOVUPD     (R11), Y8
 	VMOVUPD     (R12), Y9
 	VMOVUPD     (R10), Y10
@@ -3776,11 +4038,11 @@ loop301:
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop301
+	JGE         loop316
 
-skip302:
+skip317:
 	TESTQ       R9, R9
-	JZ          skip303
+	JZ          skip318
 	MOVQ        R9, R13
 	NEGQ        R13
 	LEAQ        maskTable<>+0(SB), R9
@@ -3801,7 +4063,7 @@ skip302:
 	VFMADD231PD Y3, Y0, Y10
 	VMASKMOVPD  Y10, Y8, (R12)
 
-skip303:
+skip318:
 	VHADDPD    Y5, Y4, Y0
 	VHADDPD    Y7, Y6, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -3812,9 +4074,9 @@ skip303:
 	LEAQ       (CX)(AX*4), CX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop299
+	JGE        loop314
 
-skip300:
+skip315:
 	VZEROUPPER
 	RET
 
@@ -3840,7 +4102,7 @@ TEXT ·countBelowAVX2(SB), NOSPLIT, $0-112
 	VSUBPD       96(AX), Y9, Y9
 	MOVQ         q_len+56(FP), BX
 
-loop304:
+loop319:
 	VBROADCASTSD (CX), Y10
 	VBROADCASTSD (DX), Y11
 	VADDPD       Y10, Y6, Y12
@@ -3874,7 +4136,7 @@ loop304:
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX
 	DECQ         BX
-	JNZ          loop304
+	JNZ          loop319
 	MOVQ         counts_base+0(FP), AX
 	VMOVUPD      Y2, (AX)
 	VMOVUPD      Y3, 32(AX)
@@ -3901,7 +4163,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-8
 	VXORPD Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
 
-loop305:
+loop320:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -3915,7 +4177,7 @@ loop305:
 	VFMADD231PD Y12, Y12, Y10
 	VFMADD231PD Y12, Y12, Y11
 	DECQ        AX
-	JNZ         loop305
+	JNZ         loop320
 	VZEROUPPER
 	RET
 
@@ -3928,14 +4190,14 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop306:
+loop321:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop306
+	JNZ        loop321
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -3951,7 +4213,7 @@ loop306:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip308
+	JLE        skip323
 	MOVQ       8(AX), R13
 	SUBQ       $0x00000010, R13
 	XORL       R14, R14
@@ -3984,9 +4246,9 @@ loop306:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip310
+	JLE        skip325
 
-loop311:
+loop326:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4026,14 +4288,14 @@ loop311:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop311
-	JMP          done309
+	JNZ          loop326
+	JMP          done324
 
-skip310:
+skip325:
 	CMPQ R13, $0x00000006
-	JLE  skip312
+	JLE  skip327
 
-loop313:
+loop328:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4069,14 +4331,14 @@ loop313:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop313
-	JMP          done309
+	JNZ          loop328
+	JMP          done324
 
-skip312:
+skip327:
 	CMPQ R13, $0x00000005
-	JLE  skip314
+	JLE  skip329
 
-loop315:
+loop330:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4108,14 +4370,14 @@ loop315:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop315
-	JMP          done309
+	JNZ          loop330
+	JMP          done324
 
-skip314:
+skip329:
 	CMPQ R13, $0x00000004
-	JLE  skip316
+	JLE  skip331
 
-loop317:
+loop332:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4143,14 +4405,14 @@ loop317:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop317
-	JMP          done309
+	JNZ          loop332
+	JMP          done324
 
-skip316:
+skip331:
 	CMPQ R13, $0x00000003
-	JLE  skip318
+	JLE  skip333
 
-loop319:
+loop334:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4174,14 +4436,14 @@ loop319:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop319
-	JMP          done309
+	JNZ          loop334
+	JMP          done324
 
-skip318:
+skip333:
 	CMPQ R13, $0x00000002
-	JLE  skip320
+	JLE  skip335
 
-loop321:
+loop336:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4201,14 +4463,14 @@ loop321:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop321
-	JMP          done309
+	JNZ          loop336
+	JMP          done324
 
-skip320:
+skip335:
 	CMPQ R13, $0x00000001
-	JLE  skip322
+	JLE  skip337
 
-loop323:
+loop338:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4224,11 +4486,11 @@ loop323:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop323
-	JMP          done309
+	JNZ          loop338
+	JMP          done324
 
-skip322:
-loop324:
+skip337:
+loop339:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4240,9 +4502,9 @@ loop324:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop324
+	JNZ          loop339
 
-done309:
+done324:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -4260,154 +4522,154 @@ done309:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip326
+	JZ           skip341
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip326:
+skip341:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored340
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip327
+	JZ           skip342
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip327:
+skip342:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored340
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip328
+	JZ           skip343
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip328:
+skip343:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored340
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip329
+	JZ           skip344
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip329:
+skip344:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored340
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip330
+	JZ           skip345
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip330:
+skip345:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored340
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip331
+	JZ           skip346
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip331:
+skip346:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored340
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip332
+	JZ           skip347
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip332:
+skip347:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored325
+	JZ           stored340
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip333
+	JZ           skip348
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip333:
+skip348:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored325
+	JZ      stored340
 
-stored325:
+stored340:
 	NOP
-	JMP done307
+	JMP done322
 
-skip308:
+skip323:
 	CMPQ   R13, $0x00000008
-	JLE    skip334
+	JLE    skip349
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000008, R13
 	XORL   R14, R14
@@ -4432,9 +4694,9 @@ skip308:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip336
+	JLE    skip351
 
-loop337:
+loop352:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4465,14 +4727,14 @@ loop337:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop337
-	JMP          done335
+	JNZ          loop352
+	JMP          done350
 
-skip336:
+skip351:
 	CMPQ R13, $0x00000006
-	JLE  skip338
+	JLE  skip353
 
-loop339:
+loop354:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4500,14 +4762,14 @@ loop339:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop339
-	JMP          done335
+	JNZ          loop354
+	JMP          done350
 
-skip338:
+skip353:
 	CMPQ R13, $0x00000005
-	JLE  skip340
+	JLE  skip355
 
-loop341:
+loop356:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4532,14 +4794,14 @@ loop341:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop341
-	JMP          done335
+	JNZ          loop356
+	JMP          done350
 
-skip340:
+skip355:
 	CMPQ R13, $0x00000004
-	JLE  skip342
+	JLE  skip357
 
-loop343:
+loop358:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4561,14 +4823,14 @@ loop343:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop343
-	JMP          done335
+	JNZ          loop358
+	JMP          done350
 
-skip342:
+skip357:
 	CMPQ R13, $0x00000003
-	JLE  skip344
+	JLE  skip359
 
-loop345:
+loop360:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4587,14 +4849,14 @@ loop345:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop345
-	JMP          done335
+	JNZ          loop360
+	JMP          done350
 
-skip344:
+skip359:
 	CMPQ R13, $0x00000002
-	JLE  skip346
+	JLE  skip361
 
-loop347:
+loop362:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4610,14 +4872,14 @@ loop347:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop347
-	JMP          done335
+	JNZ          loop362
+	JMP          done350
 
-skip346:
+skip361:
 	CMPQ R13, $0x00000001
-	JLE  skip348
+	JLE  skip363
 
-loop349:
+loop364:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4630,11 +4892,11 @@ loop349:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop349
-	JMP          done335
+	JNZ          loop364
+	JMP          done350
 
-skip348:
-loop350:
+skip363:
+loop365:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4644,9 +4906,9 @@ loop350:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop350
+	JNZ          loop365
 
-done335:
+done350:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -4663,129 +4925,129 @@ done335:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip352
+	JZ           skip367
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip352:
+skip367:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored351
+	JZ           stored366
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip353
+	JZ           skip368
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip353:
+skip368:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored351
+	JZ           stored366
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip354
+	JZ           skip369
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip354:
+skip369:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored351
+	JZ           stored366
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip355
+	JZ           skip370
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip355:
+skip370:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored351
+	JZ           stored366
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip356
+	JZ           skip371
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip356:
+skip371:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored351
+	JZ           stored366
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip357
+	JZ           skip372
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip357:
+skip372:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored351
+	JZ           stored366
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip358
+	JZ           skip373
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip358:
+skip373:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored351
+	JZ           stored366
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip359
+	JZ           skip374
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip359:
+skip374:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored351
+	JZ      stored366
 
-stored351:
+stored366:
 	NOP
-	JMP done307
+	JMP done322
 
-skip334:
+skip349:
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000000, R13
 	XORL   R14, R14
@@ -4802,9 +5064,9 @@ skip334:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip361
+	JLE    skip376
 
-loop362:
+loop377:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4826,14 +5088,14 @@ loop362:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop362
-	JMP          done360
+	JNZ          loop377
+	JMP          done375
 
-skip361:
+skip376:
 	CMPQ R13, $0x00000006
-	JLE  skip363
+	JLE  skip378
 
-loop364:
+loop379:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4853,14 +5115,14 @@ loop364:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop364
-	JMP          done360
+	JNZ          loop379
+	JMP          done375
 
-skip363:
+skip378:
 	CMPQ R13, $0x00000005
-	JLE  skip365
+	JLE  skip380
 
-loop366:
+loop381:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4878,14 +5140,14 @@ loop366:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop366
-	JMP          done360
+	JNZ          loop381
+	JMP          done375
 
-skip365:
+skip380:
 	CMPQ R13, $0x00000004
-	JLE  skip367
+	JLE  skip382
 
-loop368:
+loop383:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4901,14 +5163,14 @@ loop368:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop368
-	JMP          done360
+	JNZ          loop383
+	JMP          done375
 
-skip367:
+skip382:
 	CMPQ R13, $0x00000003
-	JLE  skip369
+	JLE  skip384
 
-loop370:
+loop385:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4922,14 +5184,14 @@ loop370:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop370
-	JMP          done360
+	JNZ          loop385
+	JMP          done375
 
-skip369:
+skip384:
 	CMPQ R13, $0x00000002
-	JLE  skip371
+	JLE  skip386
 
-loop372:
+loop387:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4941,14 +5203,14 @@ loop372:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop372
-	JMP          done360
+	JNZ          loop387
+	JMP          done375
 
-skip371:
+skip386:
 	CMPQ R13, $0x00000001
-	JLE  skip373
+	JLE  skip388
 
-loop374:
+loop389:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4958,11 +5220,11 @@ loop374:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop374
-	JMP          done360
+	JNZ          loop389
+	JMP          done375
 
-skip373:
-loop375:
+skip388:
+loop390:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -4970,9 +5232,9 @@ loop375:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop375
+	JNZ          loop390
 
-done360:
+done375:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -4988,105 +5250,105 @@ done360:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip377
+	JZ           skip392
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip377:
+skip392:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored391
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip378
+	JZ           skip393
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip378:
+skip393:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored391
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip379
+	JZ           skip394
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip379:
+skip394:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored391
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip380
+	JZ           skip395
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip380:
+skip395:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored391
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip381
+	JZ           skip396
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip381:
+skip396:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored391
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip382
+	JZ           skip397
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip382:
+skip397:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored391
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip383
+	JZ           skip398
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip383:
+skip398:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored391
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip384
+	JZ           skip399
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip384:
+skip399:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored376
+	JZ      stored391
 
-stored376:
+stored391:
 	NOP
 
-done307:
+done322:
 	VZEROUPPER
 	RET
 
@@ -5099,14 +5361,14 @@ TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop385:
+loop400:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop385
+	JNZ        loop400
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -5122,7 +5384,7 @@ loop385:
 	IMUL3Q     $0x01, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip387
+	JLE        skip402
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -5149,9 +5411,9 @@ loop385:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip389
+	JLE        skip404
 
-loop390:
+loop405:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5195,14 +5457,14 @@ loop390:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop390
-	JMP          done388
+	JNZ          loop405
+	JMP          done403
 
-skip389:
+skip404:
 	CMPQ R13, $0x00000006
-	JLE  skip391
+	JLE  skip406
 
-loop392:
+loop407:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5242,14 +5504,14 @@ loop392:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop392
-	JMP          done388
+	JNZ          loop407
+	JMP          done403
 
-skip391:
+skip406:
 	CMPQ R13, $0x00000005
-	JLE  skip393
+	JLE  skip408
 
-loop394:
+loop409:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5285,14 +5547,14 @@ loop394:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop394
-	JMP          done388
+	JNZ          loop409
+	JMP          done403
 
-skip393:
+skip408:
 	CMPQ R13, $0x00000004
-	JLE  skip395
+	JLE  skip410
 
-loop396:
+loop411:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5324,14 +5586,14 @@ loop396:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop396
-	JMP          done388
+	JNZ          loop411
+	JMP          done403
 
-skip395:
+skip410:
 	CMPQ R13, $0x00000003
-	JLE  skip397
+	JLE  skip412
 
-loop398:
+loop413:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5359,14 +5621,14 @@ loop398:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop398
-	JMP          done388
+	JNZ          loop413
+	JMP          done403
 
-skip397:
+skip412:
 	CMPQ R13, $0x00000002
-	JLE  skip399
+	JLE  skip414
 
-loop400:
+loop415:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5390,14 +5652,14 @@ loop400:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop400
-	JMP          done388
+	JNZ          loop415
+	JMP          done403
 
-skip399:
+skip414:
 	CMPQ R13, $0x00000001
-	JLE  skip401
+	JLE  skip416
 
-loop402:
+loop417:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5417,11 +5679,11 @@ loop402:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop402
-	JMP          done388
+	JNZ          loop417
+	JMP          done403
 
-skip401:
-loop403:
+skip416:
+loop418:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5437,9 +5699,9 @@ loop403:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop403
+	JNZ          loop418
 
-done388:
+done403:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5457,154 +5719,154 @@ done388:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip405
+	JZ           skip420
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip405:
+skip420:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored419
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip406
+	JZ           skip421
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip406:
+skip421:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored419
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip407
+	JZ           skip422
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip407:
+skip422:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored419
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip408
+	JZ           skip423
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip408:
+skip423:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored419
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip409
+	JZ           skip424
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip409:
+skip424:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored419
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip410
+	JZ           skip425
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip410:
+skip425:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored419
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip411
+	JZ           skip426
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip411:
+skip426:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored404
+	JZ           stored419
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip412
+	JZ           skip427
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip412:
+skip427:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored404
+	JZ      stored419
 
-stored404:
+stored419:
 	NOP
-	JMP done386
+	JMP done401
 
-skip387:
+skip402:
 	CMPQ   R13, $0x00000008
-	JLE    skip413
+	JLE    skip428
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5623,9 +5885,9 @@ skip387:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip415
+	JLE    skip430
 
-loop416:
+loop431:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5659,14 +5921,14 @@ loop416:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop416
-	JMP          done414
+	JNZ          loop431
+	JMP          done429
 
-skip415:
+skip430:
 	CMPQ R13, $0x00000006
-	JLE  skip417
+	JLE  skip432
 
-loop418:
+loop433:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5697,14 +5959,14 @@ loop418:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop418
-	JMP          done414
+	JNZ          loop433
+	JMP          done429
 
-skip417:
+skip432:
 	CMPQ R13, $0x00000005
-	JLE  skip419
+	JLE  skip434
 
-loop420:
+loop435:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5732,14 +5994,14 @@ loop420:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop420
-	JMP          done414
+	JNZ          loop435
+	JMP          done429
 
-skip419:
+skip434:
 	CMPQ R13, $0x00000004
-	JLE  skip421
+	JLE  skip436
 
-loop422:
+loop437:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5764,14 +6026,14 @@ loop422:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop422
-	JMP          done414
+	JNZ          loop437
+	JMP          done429
 
-skip421:
+skip436:
 	CMPQ R13, $0x00000003
-	JLE  skip423
+	JLE  skip438
 
-loop424:
+loop439:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5793,14 +6055,14 @@ loop424:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop424
-	JMP          done414
+	JNZ          loop439
+	JMP          done429
 
-skip423:
+skip438:
 	CMPQ R13, $0x00000002
-	JLE  skip425
+	JLE  skip440
 
-loop426:
+loop441:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5819,14 +6081,14 @@ loop426:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop426
-	JMP          done414
+	JNZ          loop441
+	JMP          done429
 
-skip425:
+skip440:
 	CMPQ R13, $0x00000001
-	JLE  skip427
+	JLE  skip442
 
-loop428:
+loop443:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5842,11 +6104,11 @@ loop428:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop428
-	JMP          done414
+	JNZ          loop443
+	JMP          done429
 
-skip427:
-loop429:
+skip442:
+loop444:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5859,9 +6121,9 @@ loop429:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop429
+	JNZ          loop444
 
-done414:
+done429:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5878,129 +6140,129 @@ done414:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip431
+	JZ           skip446
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip431:
+skip446:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored430
+	JZ           stored445
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip432
+	JZ           skip447
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip432:
+skip447:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored430
+	JZ           stored445
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip433
+	JZ           skip448
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip433:
+skip448:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored430
+	JZ           stored445
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip434
+	JZ           skip449
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip434:
+skip449:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored430
+	JZ           stored445
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip435
+	JZ           skip450
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip435:
+skip450:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored430
+	JZ           stored445
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip436
+	JZ           skip451
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip436:
+skip451:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored430
+	JZ           stored445
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip437
+	JZ           skip452
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip437:
+skip452:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored430
+	JZ           stored445
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip438
+	JZ           skip453
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip438:
+skip453:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored430
+	JZ      stored445
 
-stored430:
+stored445:
 	NOP
-	JMP done386
+	JMP done401
 
-skip413:
+skip428:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6011,9 +6273,9 @@ skip413:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip440
+	JLE    skip455
 
-loop441:
+loop456:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6037,14 +6299,14 @@ loop441:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop441
-	JMP          done439
+	JNZ          loop456
+	JMP          done454
 
-skip440:
+skip455:
 	CMPQ R13, $0x00000006
-	JLE  skip442
+	JLE  skip457
 
-loop443:
+loop458:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6066,14 +6328,14 @@ loop443:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop443
-	JMP          done439
+	JNZ          loop458
+	JMP          done454
 
-skip442:
+skip457:
 	CMPQ R13, $0x00000005
-	JLE  skip444
+	JLE  skip459
 
-loop445:
+loop460:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6093,14 +6355,14 @@ loop445:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop445
-	JMP          done439
+	JNZ          loop460
+	JMP          done454
 
-skip444:
+skip459:
 	CMPQ R13, $0x00000004
-	JLE  skip446
+	JLE  skip461
 
-loop447:
+loop462:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6118,14 +6380,14 @@ loop447:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop447
-	JMP          done439
+	JNZ          loop462
+	JMP          done454
 
-skip446:
+skip461:
 	CMPQ R13, $0x00000003
-	JLE  skip448
+	JLE  skip463
 
-loop449:
+loop464:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6141,14 +6403,14 @@ loop449:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop449
-	JMP          done439
+	JNZ          loop464
+	JMP          done454
 
-skip448:
+skip463:
 	CMPQ R13, $0x00000002
-	JLE  skip450
+	JLE  skip465
 
-loop451:
+loop466:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6162,14 +6424,14 @@ loop451:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop451
-	JMP          done439
+	JNZ          loop466
+	JMP          done454
 
-skip450:
+skip465:
 	CMPQ R13, $0x00000001
-	JLE  skip452
+	JLE  skip467
 
-loop453:
+loop468:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6181,11 +6443,11 @@ loop453:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop453
-	JMP          done439
+	JNZ          loop468
+	JMP          done454
 
-skip452:
-loop454:
+skip467:
+loop469:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6195,9 +6457,9 @@ loop454:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop454
+	JNZ          loop469
 
-done439:
+done454:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -6213,105 +6475,105 @@ done439:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip456
+	JZ           skip471
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip456:
+skip471:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored470
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip457
+	JZ           skip472
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip457:
+skip472:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored470
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip458
+	JZ           skip473
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip458:
+skip473:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored470
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip459
+	JZ           skip474
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip459:
+skip474:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored470
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip460
+	JZ           skip475
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip460:
+skip475:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored470
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip461
+	JZ           skip476
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip461:
+skip476:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored470
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip462
+	JZ           skip477
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip462:
+skip477:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored470
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip463
+	JZ           skip478
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip463:
+skip478:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored455
+	JZ      stored470
 
-stored455:
+stored470:
 	NOP
 
-done386:
+done401:
 	VZEROUPPER
 	RET
 
@@ -6326,14 +6588,14 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
-loop464:
+loop479:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop464
+	JNZ        loop479
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -6349,7 +6611,7 @@ loop464:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip466
+	JLE        skip481
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
@@ -6376,9 +6638,9 @@ loop464:
 	VXORPD     Z24, Z24, Z24
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip468
+	JLE        skip483
 
-loop469:
+loop484:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6418,14 +6680,14 @@ loop469:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop469
-	JMP          done467
+	JNZ          loop484
+	JMP          done482
 
-skip468:
+skip483:
 	CMPQ R13, $0x00000006
-	JLE  skip470
+	JLE  skip485
 
-loop471:
+loop486:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6461,14 +6723,14 @@ loop471:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop471
-	JMP          done467
+	JNZ          loop486
+	JMP          done482
 
-skip470:
+skip485:
 	CMPQ R13, $0x00000005
-	JLE  skip472
+	JLE  skip487
 
-loop473:
+loop488:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6500,14 +6762,14 @@ loop473:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop473
-	JMP          done467
+	JNZ          loop488
+	JMP          done482
 
-skip472:
+skip487:
 	CMPQ R13, $0x00000004
-	JLE  skip474
+	JLE  skip489
 
-loop475:
+loop490:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6535,14 +6797,14 @@ loop475:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop475
-	JMP          done467
+	JNZ          loop490
+	JMP          done482
 
-skip474:
+skip489:
 	CMPQ R13, $0x00000003
-	JLE  skip476
+	JLE  skip491
 
-loop477:
+loop492:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6566,14 +6828,14 @@ loop477:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop477
-	JMP          done467
+	JNZ          loop492
+	JMP          done482
 
-skip476:
+skip491:
 	CMPQ R13, $0x00000002
-	JLE  skip478
+	JLE  skip493
 
-loop479:
+loop494:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6593,14 +6855,14 @@ loop479:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop479
-	JMP          done467
+	JNZ          loop494
+	JMP          done482
 
-skip478:
+skip493:
 	CMPQ R13, $0x00000001
-	JLE  skip480
+	JLE  skip495
 
-loop481:
+loop496:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6616,11 +6878,11 @@ loop481:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop481
-	JMP          done467
+	JNZ          loop496
+	JMP          done482
 
-skip480:
-loop482:
+skip495:
+loop497:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6632,9 +6894,9 @@ loop482:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop482
+	JNZ          loop497
 
-done467:
+done482:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -6664,20 +6926,20 @@ done467:
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip484
+	JZ           skip499
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z1
 	VFMADD231PD  64(CX), Z25, Z2
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z3
 
-skip484:
+skip499:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
 	VMOVUPD      Z3, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored498
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
@@ -6694,20 +6956,20 @@ skip484:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip485
+	JZ           skip500
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z4
 	VFMADD231PD  64(CX), Z1, Z5
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip485:
+skip500:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, 64(CX)
 	VMOVUPD      Z6, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored498
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -6724,20 +6986,20 @@ skip485:
 	VCVTDQ2PD    Y9, Z9
 	VMULPD       Z0, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip486
+	JZ           skip501
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VFMADD231PD  64(CX), Z1, Z8
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z9
 
-skip486:
+skip501:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, 64(CX)
 	VMOVUPD      Z9, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored498
 	VPSRLQ       $0x20, Z10, Z1
 	VPADDD       Z1, Z10, Z10
 	VPMOVQD      Z10, Y10
@@ -6754,20 +7016,20 @@ skip486:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip487
+	JZ           skip502
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z10
 	VFMADD231PD  64(CX), Z1, Z11
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip487:
+skip502:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, 64(CX)
 	VMOVUPD      Z12, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored498
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -6784,20 +7046,20 @@ skip487:
 	VCVTDQ2PD    Y15, Z15
 	VMULPD       Z0, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip488
+	JZ           skip503
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VFMADD231PD  64(CX), Z1, Z14
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z15
 
-skip488:
+skip503:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, 64(CX)
 	VMOVUPD      Z15, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored498
 	VPSRLQ       $0x20, Z16, Z1
 	VPADDD       Z1, Z16, Z16
 	VPMOVQD      Z16, Y16
@@ -6814,20 +7076,20 @@ skip488:
 	VCVTDQ2PD    Y18, Z18
 	VMULPD       Z0, Z18, Z18
 	TESTQ        SI, SI
-	JZ           skip489
+	JZ           skip504
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z16
 	VFMADD231PD  64(CX), Z1, Z17
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z18
 
-skip489:
+skip504:
 	VMOVUPD      Z16, (CX)
 	VMOVUPD      Z17, 64(CX)
 	VMOVUPD      Z18, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored498
 	VPSRLQ       $0x20, Z19, Z1
 	VPADDD       Z1, Z19, Z19
 	VPMOVQD      Z19, Y19
@@ -6844,20 +7106,20 @@ skip489:
 	VCVTDQ2PD    Y21, Z21
 	VMULPD       Z0, Z21, Z21
 	TESTQ        SI, SI
-	JZ           skip490
+	JZ           skip505
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z19
 	VFMADD231PD  64(CX), Z1, Z20
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z21
 
-skip490:
+skip505:
 	VMOVUPD      Z19, (CX)
 	VMOVUPD      Z20, 64(CX)
 	VMOVUPD      Z21, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored483
+	JZ           stored498
 	VPSRLQ       $0x20, Z22, Z1
 	VPADDD       Z1, Z22, Z22
 	VPMOVQD      Z22, Y22
@@ -6874,28 +7136,28 @@ skip490:
 	VCVTDQ2PD    Y24, Z24
 	VMULPD       Z0, Z24, Z24
 	TESTQ        SI, SI
-	JZ           skip491
+	JZ           skip506
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z22
 	VFMADD231PD  64(CX), Z0, Z23
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z24
 
-skip491:
+skip506:
 	VMOVUPD Z22, (CX)
 	VMOVUPD Z23, 64(CX)
 	VMOVUPD Z24, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored483
+	JZ      stored498
 
-stored483:
+stored498:
 	NOP
-	JMP done465
+	JMP done480
 
-skip466:
+skip481:
 	CMPQ   R13, $0x00000008
-	JLE    skip492
+	JLE    skip507
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -6914,9 +7176,9 @@ skip466:
 	VXORPD Z16, Z16, Z16
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip494
+	JLE    skip509
 
-loop495:
+loop510:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6947,14 +7209,14 @@ loop495:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop495
-	JMP          done493
+	JNZ          loop510
+	JMP          done508
 
-skip494:
+skip509:
 	CMPQ R13, $0x00000006
-	JLE  skip496
+	JLE  skip511
 
-loop497:
+loop512:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -6982,14 +7244,14 @@ loop497:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop497
-	JMP          done493
+	JNZ          loop512
+	JMP          done508
 
-skip496:
+skip511:
 	CMPQ R13, $0x00000005
-	JLE  skip498
+	JLE  skip513
 
-loop499:
+loop514:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7014,14 +7276,14 @@ loop499:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop499
-	JMP          done493
+	JNZ          loop514
+	JMP          done508
 
-skip498:
+skip513:
 	CMPQ R13, $0x00000004
-	JLE  skip500
+	JLE  skip515
 
-loop501:
+loop516:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7043,14 +7305,14 @@ loop501:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop501
-	JMP          done493
+	JNZ          loop516
+	JMP          done508
 
-skip500:
+skip515:
 	CMPQ R13, $0x00000003
-	JLE  skip502
+	JLE  skip517
 
-loop503:
+loop518:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7069,14 +7331,14 @@ loop503:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop503
-	JMP          done493
+	JNZ          loop518
+	JMP          done508
 
-skip502:
+skip517:
 	CMPQ R13, $0x00000002
-	JLE  skip504
+	JLE  skip519
 
-loop505:
+loop520:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7092,14 +7354,14 @@ loop505:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop505
-	JMP          done493
+	JNZ          loop520
+	JMP          done508
 
-skip504:
+skip519:
 	CMPQ R13, $0x00000001
-	JLE  skip506
+	JLE  skip521
 
-loop507:
+loop522:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7112,11 +7374,11 @@ loop507:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop507
-	JMP          done493
+	JNZ          loop522
+	JMP          done508
 
-skip506:
-loop508:
+skip521:
+loop523:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7126,9 +7388,9 @@ loop508:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop508
+	JNZ          loop523
 
-done493:
+done508:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -7153,18 +7415,18 @@ done493:
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip510
+	JZ           skip525
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z1
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z2
 
-skip510:
+skip525:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored509
+	JZ           stored524
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
@@ -7176,18 +7438,18 @@ skip510:
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip511
+	JZ           skip526
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z3
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip511:
+skip526:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored509
+	JZ           stored524
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
@@ -7199,18 +7461,18 @@ skip511:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip512
+	JZ           skip527
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z5
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip512:
+skip527:
 	VMOVUPD      Z5, (CX)
 	VMOVUPD      Z6, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored509
+	JZ           stored524
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7222,18 +7484,18 @@ skip512:
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip513
+	JZ           skip528
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z8
 
-skip513:
+skip528:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored509
+	JZ           stored524
 	VPSRLQ       $0x20, Z9, Z1
 	VPADDD       Z1, Z9, Z9
 	VPMOVQD      Z9, Y9
@@ -7245,18 +7507,18 @@ skip513:
 	VCVTDQ2PD    Y10, Z10
 	VMULPD       Z0, Z10, Z10
 	TESTQ        SI, SI
-	JZ           skip514
+	JZ           skip529
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z9
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z10
 
-skip514:
+skip529:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored509
+	JZ           stored524
 	VPSRLQ       $0x20, Z11, Z1
 	VPADDD       Z1, Z11, Z11
 	VPMOVQD      Z11, Y11
@@ -7268,18 +7530,18 @@ skip514:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip515
+	JZ           skip530
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z11
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip515:
+skip530:
 	VMOVUPD      Z11, (CX)
 	VMOVUPD      Z12, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored509
+	JZ           stored524
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7291,18 +7553,18 @@ skip515:
 	VCVTDQ2PD    Y14, Z14
 	VMULPD       Z0, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip516
+	JZ           skip531
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z14
 
-skip516:
+skip531:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored509
+	JZ           stored524
 	VPSRLQ       $0x20, Z15, Z1
 	VPADDD       Z1, Z15, Z15
 	VPMOVQD      Z15, Y15
@@ -7314,24 +7576,24 @@ skip516:
 	VCVTDQ2PD    Y16, Z16
 	VMULPD       Z0, Z16, Z16
 	TESTQ        SI, SI
-	JZ           skip517
+	JZ           skip532
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z16
 
-skip517:
+skip532:
 	VMOVUPD Z15, (CX)
 	VMOVUPD Z16, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored509
+	JZ      stored524
 
-stored509:
+stored524:
 	NOP
-	JMP done465
+	JMP done480
 
-skip492:
+skip507:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7342,9 +7604,9 @@ skip492:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip519
+	JLE    skip534
 
-loop520:
+loop535:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7366,14 +7628,14 @@ loop520:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop520
-	JMP          done518
+	JNZ          loop535
+	JMP          done533
 
-skip519:
+skip534:
 	CMPQ R13, $0x00000006
-	JLE  skip521
+	JLE  skip536
 
-loop522:
+loop537:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7393,14 +7655,14 @@ loop522:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop522
-	JMP          done518
+	JNZ          loop537
+	JMP          done533
 
-skip521:
+skip536:
 	CMPQ R13, $0x00000005
-	JLE  skip523
+	JLE  skip538
 
-loop524:
+loop539:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7418,14 +7680,14 @@ loop524:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop524
-	JMP          done518
+	JNZ          loop539
+	JMP          done533
 
-skip523:
+skip538:
 	CMPQ R13, $0x00000004
-	JLE  skip525
+	JLE  skip540
 
-loop526:
+loop541:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7441,14 +7703,14 @@ loop526:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop526
-	JMP          done518
+	JNZ          loop541
+	JMP          done533
 
-skip525:
+skip540:
 	CMPQ R13, $0x00000003
-	JLE  skip527
+	JLE  skip542
 
-loop528:
+loop543:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7462,14 +7724,14 @@ loop528:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop528
-	JMP          done518
+	JNZ          loop543
+	JMP          done533
 
-skip527:
+skip542:
 	CMPQ R13, $0x00000002
-	JLE  skip529
+	JLE  skip544
 
-loop530:
+loop545:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7481,14 +7743,14 @@ loop530:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop530
-	JMP          done518
+	JNZ          loop545
+	JMP          done533
 
-skip529:
+skip544:
 	CMPQ R13, $0x00000001
-	JLE  skip531
+	JLE  skip546
 
-loop532:
+loop547:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7498,11 +7760,11 @@ loop532:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop532
-	JMP          done518
+	JNZ          loop547
+	JMP          done533
 
-skip531:
-loop533:
+skip546:
+loop548:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7510,9 +7772,9 @@ loop533:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop533
+	JNZ          loop548
 
-done518:
+done533:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -7532,133 +7794,133 @@ done518:
 	VCVTDQ2PD    Y1, Z1
 	VMULPD       Z0, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip535
+	JZ           skip550
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z1
 
-skip535:
+skip550:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored549
 	VPSRLQ       $0x20, Z2, Z1
 	VPADDD       Z1, Z2, Z2
 	VPMOVQD      Z2, Y2
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip536
+	JZ           skip551
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z1, Z2
 
-skip536:
+skip551:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored549
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip537
+	JZ           skip552
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z3
 
-skip537:
+skip552:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored549
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip538
+	JZ           skip553
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip538:
+skip553:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored549
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
 	VCVTDQ2PD    Y5, Z5
 	VMULPD       Z0, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip539
+	JZ           skip554
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z5
 
-skip539:
+skip554:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored549
 	VPSRLQ       $0x20, Z6, Z1
 	VPADDD       Z1, Z6, Z6
 	VPMOVQD      Z6, Y6
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip540
+	JZ           skip555
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip540:
+skip555:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored549
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
 	VCVTDQ2PD    Y7, Z7
 	VMULPD       Z0, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip541
+	JZ           skip556
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z7
 
-skip541:
+skip556:
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored549
 	VPSRLQ       $0x20, Z8, Z1
 	VPADDD       Z1, Z8, Z8
 	VPMOVQD      Z8, Y8
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip542
+	JZ           skip557
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip542:
+skip557:
 	VMOVUPD Z8, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored534
+	JZ      stored549
 
-stored534:
+stored549:
 	NOP
 
-done465:
+done480:
 	VZEROUPPER
 	RET
 
@@ -7673,11 +7935,11 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-8
 	LEAQ (BX)(BX*2), SI
 	MOVQ (AX), DI
 	CMPQ DI, $0x00000018
-	JLE  skip544
+	JLE  skip559
 	CMPQ DX, $0x00000004
-	JLT  skip546
+	JLT  skip561
 
-loop545:
+loop560:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7700,13 +7962,13 @@ loop545:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop547:
+loop562:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip548
+	JGE  skip563
 
-coordinate549:
+coordinate564:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      64(DI), Z17
 	VMOVUPD      128(DI), Z18
@@ -7750,9 +8012,9 @@ coordinate549:
 	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate549
+	JLT          coordinate564
 
-skip548:
+skip563:
 	VMOVUPD (R8), Z16
 	VMINPD  Z16, Z0, Z16
 	VMINPD  Z16, Z4, Z16
@@ -7781,17 +8043,17 @@ skip548:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop547
+	JNZ     loop562
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop545
+	JGE     loop560
 
-skip546:
+skip561:
 	TESTQ  DX, DX
-	JZ     skip550
+	JZ     skip565
 	CMPQ   DX, $0x00000002
-	JLE    skip552
+	JLE    skip567
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7810,13 +8072,13 @@ skip546:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop553:
+loop568:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip554
+	JGE  skip569
 
-coordinate555:
+coordinate570:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VMOVUPD      128(DX), Z14
@@ -7851,9 +8113,9 @@ coordinate555:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate555
+	JLT          coordinate570
 
-skip554:
+skip569:
 	VMOVUPD (SI), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z4, Z12
@@ -7878,12 +8140,12 @@ skip554:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop553
-	JMP     done551
+	JNZ     loop568
+	JMP     done566
 
-skip552:
+skip567:
 	CMPQ   DX, $0x00000001
-	JLE    skip556
+	JLE    skip571
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7898,13 +8160,13 @@ skip552:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop557:
+loop572:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip558
+	JGE  skip573
 
-coordinate559:
+coordinate574:
 	VMOVUPD      (DX), Z8
 	VMOVUPD      64(DX), Z9
 	VMOVUPD      128(DX), Z10
@@ -7930,9 +8192,9 @@ coordinate559:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate559
+	JLT          coordinate574
 
-skip558:
+skip573:
 	VMOVUPD (SI), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z4, Z8
@@ -7953,10 +8215,10 @@ skip558:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop557
-	JMP     done551
+	JNZ     loop572
+	JMP     done566
 
-skip556:
+skip571:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7967,13 +8229,13 @@ skip556:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop560:
+loop575:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip561
+	JGE  skip576
 
-coordinate562:
+coordinate577:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
@@ -7990,9 +8252,9 @@ coordinate562:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate562
+	JLT          coordinate577
 
-skip561:
+skip576:
 	VMOVUPD (BX), Z4
 	VMINPD  Z4, Z0, Z4
 	VMOVUPD Z4, (BX)
@@ -8009,19 +8271,19 @@ skip561:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop560
+	JNZ     loop575
 
-done551:
-skip550:
-	JMP done543
+done566:
+skip565:
+	JMP done558
 
-skip544:
+skip559:
 	CMPQ DI, $0x00000010
-	JLE  skip563
+	JLE  skip578
 	CMPQ DX, $0x00000004
-	JLT  skip565
+	JLT  skip580
 
-loop564:
+loop579:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8040,13 +8302,13 @@ loop564:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop566:
+loop581:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip567
+	JGE  skip582
 
-coordinate568:
+coordinate583:
 	VMOVUPD      (DI), Z12
 	VMOVUPD      64(DI), Z13
 	VMOVUPD      128(DI), Z14
@@ -8081,9 +8343,9 @@ coordinate568:
 	ADDQ         $0x000000c0, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate568
+	JLT          coordinate583
 
-skip567:
+skip582:
 	VMOVUPD (R8), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z3, Z12
@@ -8106,17 +8368,17 @@ skip567:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop566
+	JNZ     loop581
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop564
+	JGE     loop579
 
-skip565:
+skip580:
 	TESTQ  DX, DX
-	JZ     skip569
+	JZ     skip584
 	CMPQ   DX, $0x00000002
-	JLE    skip571
+	JLE    skip586
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8132,13 +8394,13 @@ skip565:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop572:
+loop587:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip573
+	JGE  skip588
 
-coordinate574:
+coordinate589:
 	VMOVUPD      (DX), Z9
 	VMOVUPD      64(DX), Z10
 	VMOVUPD      128(DX), Z11
@@ -8166,9 +8428,9 @@ coordinate574:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate574
+	JLT          coordinate589
 
-skip573:
+skip588:
 	VMOVUPD (SI), Z9
 	VMINPD  Z9, Z0, Z9
 	VMINPD  Z9, Z3, Z9
@@ -8188,12 +8450,12 @@ skip573:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop572
-	JMP     done570
+	JNZ     loop587
+	JMP     done585
 
-skip571:
+skip586:
 	CMPQ   DX, $0x00000001
-	JLE    skip575
+	JLE    skip590
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8206,13 +8468,13 @@ skip571:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop576:
+loop591:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip577
+	JGE  skip592
 
-coordinate578:
+coordinate593:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VMOVUPD      128(DX), Z8
@@ -8233,9 +8495,9 @@ coordinate578:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate578
+	JLT          coordinate593
 
-skip577:
+skip592:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z3, Z6
@@ -8252,10 +8514,10 @@ skip577:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop576
-	JMP     done570
+	JNZ     loop591
+	JMP     done585
 
-skip575:
+skip590:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8265,13 +8527,13 @@ skip575:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop579:
+loop594:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip580
+	JGE  skip595
 
-coordinate581:
+coordinate596:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -8285,9 +8547,9 @@ coordinate581:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate581
+	JLT          coordinate596
 
-skip580:
+skip595:
 	VMOVUPD (BX), Z3
 	VMINPD  Z3, Z0, Z3
 	VMOVUPD Z3, (BX)
@@ -8301,19 +8563,19 @@ skip580:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop579
+	JNZ     loop594
 
-done570:
-skip569:
-	JMP done543
+done585:
+skip584:
+	JMP done558
 
-skip563:
+skip578:
 	CMPQ DI, $0x00000008
-	JLE  skip582
+	JLE  skip597
 	CMPQ DX, $0x00000004
-	JLT  skip584
+	JLT  skip599
 
-loop583:
+loop598:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8328,13 +8590,13 @@ loop583:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop585:
+loop600:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip586
+	JGE  skip601
 
-coordinate587:
+coordinate602:
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	VBROADCASTSD (R10), Z10
@@ -8360,9 +8622,9 @@ coordinate587:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate587
+	JLT          coordinate602
 
-skip586:
+skip601:
 	VMOVUPD (R8), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z2, Z8
@@ -8379,17 +8641,17 @@ skip586:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop585
+	JNZ     loop600
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop583
+	JGE     loop598
 
-skip584:
+skip599:
 	TESTQ  DX, DX
-	JZ     skip588
+	JZ     skip603
 	CMPQ   DX, $0x00000002
-	JLE    skip590
+	JLE    skip605
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8402,13 +8664,13 @@ skip584:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop591:
+loop606:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip592
+	JGE  skip607
 
-coordinate593:
+coordinate608:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VBROADCASTSD (R8), Z8
@@ -8429,9 +8691,9 @@ coordinate593:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate593
+	JLT          coordinate608
 
-skip592:
+skip607:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z2, Z6
@@ -8446,12 +8708,12 @@ skip592:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop591
-	JMP     done589
+	JNZ     loop606
+	JMP     done604
 
-skip590:
+skip605:
 	CMPQ   DX, $0x00000001
-	JLE    skip594
+	JLE    skip609
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8462,13 +8724,13 @@ skip590:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop595:
+loop610:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip596
+	JGE  skip611
 
-coordinate597:
+coordinate612:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VBROADCASTSD (R8), Z6
@@ -8484,9 +8746,9 @@ coordinate597:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate597
+	JLT          coordinate612
 
-skip596:
+skip611:
 	VMOVUPD (SI), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z2, Z4
@@ -8499,10 +8761,10 @@ skip596:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop595
-	JMP     done589
+	JNZ     loop610
+	JMP     done604
 
-skip594:
+skip609:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8511,13 +8773,13 @@ skip594:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop598:
+loop613:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip599
+	JGE  skip614
 
-coordinate600:
+coordinate615:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	VBROADCASTSD (DI), Z4
@@ -8528,9 +8790,9 @@ coordinate600:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate600
+	JLT          coordinate615
 
-skip599:
+skip614:
 	VMOVUPD (BX), Z2
 	VMINPD  Z2, Z0, Z2
 	VMOVUPD Z2, (BX)
@@ -8541,17 +8803,17 @@ skip599:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop598
+	JNZ     loop613
 
-done589:
-skip588:
-	JMP done543
+done604:
+skip603:
+	JMP done558
 
-skip582:
+skip597:
 	CMPQ DX, $0x00000004
-	JLT  skip602
+	JLT  skip617
 
-loop601:
+loop616:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8562,13 +8824,13 @@ loop601:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop603:
+loop618:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip604
+	JGE  skip619
 
-coordinate605:
+coordinate620:
 	VMOVUPD      (DI), Z4
 	VBROADCASTSD (R10), Z5
 	VSUBPD       Z5, Z4, Z5
@@ -8585,9 +8847,9 @@ coordinate605:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate605
+	JLT          coordinate620
 
-skip604:
+skip619:
 	VMOVUPD (R8), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z1, Z4
@@ -8598,17 +8860,17 @@ skip604:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop603
+	JNZ     loop618
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop601
+	JGE     loop616
 
-skip602:
+skip617:
 	TESTQ  DX, DX
-	JZ     skip606
+	JZ     skip621
 	CMPQ   DX, $0x00000002
-	JLE    skip608
+	JLE    skip623
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8618,13 +8880,13 @@ skip602:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop609:
+loop624:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip610
+	JGE  skip625
 
-coordinate611:
+coordinate626:
 	VMOVUPD      (DX), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z4, Z3, Z4
@@ -8638,9 +8900,9 @@ coordinate611:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate611
+	JLT          coordinate626
 
-skip610:
+skip625:
 	VMOVUPD (SI), Z3
 	VMINPD  Z3, Z0, Z3
 	VMINPD  Z3, Z1, Z3
@@ -8650,12 +8912,12 @@ skip610:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop609
-	JMP     done607
+	JNZ     loop624
+	JMP     done622
 
-skip608:
+skip623:
 	CMPQ   DX, $0x00000001
-	JLE    skip612
+	JLE    skip627
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8664,13 +8926,13 @@ skip608:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop613:
+loop628:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip614
+	JGE  skip629
 
-coordinate615:
+coordinate630:
 	VMOVUPD      (DX), Z2
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z2, Z3
@@ -8681,9 +8943,9 @@ coordinate615:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate615
+	JLT          coordinate630
 
-skip614:
+skip629:
 	VMOVUPD (SI), Z2
 	VMINPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -8692,10 +8954,10 @@ skip614:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop613
-	JMP     done607
+	JNZ     loop628
+	JMP     done622
 
-skip612:
+skip627:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), BX
@@ -8703,13 +8965,13 @@ skip612:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop616:
+loop631:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip617
+	JGE  skip632
 
-coordinate618:
+coordinate633:
 	VMOVUPD      (DX), Z1
 	VBROADCASTSD (DI), Z2
 	VSUBPD       Z2, Z1, Z1
@@ -8717,9 +8979,9 @@ coordinate618:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate618
+	JLT          coordinate633
 
-skip617:
+skip632:
 	VMOVUPD (BX), Z1
 	VMINPD  Z1, Z0, Z1
 	VMOVUPD Z1, (BX)
@@ -8727,11 +8989,534 @@ skip617:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop616
+	JNZ     loop631
 
-done607:
-skip606:
-done543:
+done622:
+skip621:
+done558:
+	VZEROUPPER
+	RET
+
+// func screenAVX512(s *Screen)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·screenAVX512(SB), NOSPLIT, $0-8
+	MOVQ    s+0(FP), AX
+	MOVQ    632(AX), CX
+	MOVQ    656(AX), DX
+	ADDQ    DX, DX
+	LEAQ    (DX)(DX*2), BX
+	LEAQ    (BX)(DX*2), SI
+	LEAQ    (SI)(DX*2), DI
+	MOVQ    608(AX), R8
+	VMOVUPS 416(AX), Z0
+	VMOVUPS 480(AX), Z1
+	VMOVUPS 544(AX), Z2
+	MOVQ    616(AX), R9
+	CMPQ    R9, $0x00000008
+	JLT     skip635
+
+loop634:
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	VXORPD Z21, Z21, Z21
+	VXORPD Z22, Z22, Z22
+	VXORPD Z23, Z23, Z23
+	VXORPD Z24, Z24, Z24
+	VXORPD Z25, Z25, Z25
+	VXORPD Z26, Z26, Z26
+	MOVQ   CX, R10
+	MOVQ   8(AX), R11
+	LEAQ   (CX)(DX*8), CX
+	MOVQ   CX, R12
+	MOVQ   (AX), R13
+
+loop636:
+	VMOVUPD      (R11), Z27
+	VMOVUPD      64(R11), Z28
+	VMOVUPD      128(R11), Z29
+	VBROADCASTSS (R10), Z30
+	VPDPWSSD     Z27, Z30, Z3
+	VPDPWSSD     Z28, Z30, Z4
+	VPDPWSSD     Z29, Z30, Z5
+	VBROADCASTSS (R10)(DX*1), Z30
+	VPDPWSSD     Z27, Z30, Z6
+	VPDPWSSD     Z28, Z30, Z7
+	VPDPWSSD     Z29, Z30, Z8
+	VBROADCASTSS (R10)(DX*2), Z30
+	VPDPWSSD     Z27, Z30, Z9
+	VPDPWSSD     Z28, Z30, Z10
+	VPDPWSSD     Z29, Z30, Z11
+	VBROADCASTSS (R10)(BX*1), Z30
+	VPDPWSSD     Z27, Z30, Z12
+	VPDPWSSD     Z28, Z30, Z13
+	VPDPWSSD     Z29, Z30, Z14
+	VBROADCASTSS (R10)(DX*4), Z30
+	VPDPWSSD     Z27, Z30, Z15
+	VPDPWSSD     Z28, Z30, Z16
+	VPDPWSSD     Z29, Z30, Z17
+	VBROADCASTSS (R10)(SI*1), Z30
+	VPDPWSSD     Z27, Z30, Z18
+	VPDPWSSD     Z28, Z30, Z19
+	VPDPWSSD     Z29, Z30, Z20
+	VBROADCASTSS (R10)(BX*2), Z30
+	VPDPWSSD     Z27, Z30, Z21
+	VPDPWSSD     Z28, Z30, Z22
+	VPDPWSSD     Z29, Z30, Z23
+	VBROADCASTSS (R10)(DI*1), Z30
+	VPDPWSSD     Z27, Z30, Z24
+	VPDPWSSD     Z28, Z30, Z25
+	VPDPWSSD     Z29, Z30, Z26
+	PREFETCHT1   (R12)
+	ADDQ         $0x00000020, R12
+	ADDQ         $0x000000c0, R11
+	ADDQ         $0x00000004, R10
+	DECQ         R13
+	JNZ          loop636
+	VBROADCASTSS (R8), Z27
+	VBROADCASTSS 4(R8), Z28
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       32(AX), Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VADDPS       Z28, Z3, Z3
+	VMINPS       Z3, Z0, Z0
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       96(AX), Z4, Z4
+	VMULPS       Z27, Z4, Z4
+	VADDPS       Z28, Z4, Z4
+	VMINPS       Z4, Z1, Z1
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       160(AX), Z5, Z5
+	VMULPS       Z27, Z5, Z5
+	VADDPS       Z28, Z5, Z5
+	VMINPS       Z5, Z2, Z2
+	MOVLQSX      8(R8), R10
+	CMPQ         R10, 688(AX)
+	JCC          skip637
+	IMUL3Q       $0x000000c0, R10, R10
+	ADDQ         664(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       224(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       288(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       352(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         696(AX), $0x00
+	JE           skip638
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip638:
+	MOVL         $0x7f800000, R11
+	VMOVD        R11, X3
+	VPBROADCASTD X3, Z3
+	VMOVUPS      Z0, (R10)
+	VMOVAPS      Z3, Z0
+	VMOVUPS      Z1, 64(R10)
+	VMOVAPS      Z3, Z1
+	VMOVUPS      Z2, 128(R10)
+	VMOVAPS      Z3, Z2
+
+skip637:
+	VBROADCASTSS 12(R8), Z3
+	VBROADCASTSS 16(R8), Z4
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       32(AX), Z6, Z6
+	VMULPS       Z3, Z6, Z6
+	VADDPS       Z4, Z6, Z6
+	VMINPS       Z6, Z0, Z0
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       96(AX), Z7, Z7
+	VMULPS       Z3, Z7, Z7
+	VADDPS       Z4, Z7, Z7
+	VMINPS       Z7, Z1, Z1
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       160(AX), Z8, Z8
+	VMULPS       Z3, Z8, Z8
+	VADDPS       Z4, Z8, Z8
+	VMINPS       Z8, Z2, Z2
+	MOVLQSX      20(R8), R10
+	CMPQ         R10, 688(AX)
+	JCC          skip639
+	IMUL3Q       $0x000000c0, R10, R10
+	ADDQ         664(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       224(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       288(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       352(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         696(AX), $0x00
+	JE           skip640
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip640:
+	MOVL         $0x7f800000, R11
+	VMOVD        R11, X3
+	VPBROADCASTD X3, Z3
+	VMOVUPS      Z0, (R10)
+	VMOVAPS      Z3, Z0
+	VMOVUPS      Z1, 64(R10)
+	VMOVAPS      Z3, Z1
+	VMOVUPS      Z2, 128(R10)
+	VMOVAPS      Z3, Z2
+
+skip639:
+	VBROADCASTSS 24(R8), Z3
+	VBROADCASTSS 28(R8), Z4
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       32(AX), Z9, Z9
+	VMULPS       Z3, Z9, Z9
+	VADDPS       Z4, Z9, Z9
+	VMINPS       Z9, Z0, Z0
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       96(AX), Z10, Z10
+	VMULPS       Z3, Z10, Z10
+	VADDPS       Z4, Z10, Z10
+	VMINPS       Z10, Z1, Z1
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       160(AX), Z11, Z11
+	VMULPS       Z3, Z11, Z11
+	VADDPS       Z4, Z11, Z11
+	VMINPS       Z11, Z2, Z2
+	MOVLQSX      32(R8), R10
+	CMPQ         R10, 688(AX)
+	JCC          skip641
+	IMUL3Q       $0x000000c0, R10, R10
+	ADDQ         664(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       224(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       288(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       352(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         696(AX), $0x00
+	JE           skip642
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip642:
+	MOVL         $0x7f800000, R11
+	VMOVD        R11, X3
+	VPBROADCASTD X3, Z3
+	VMOVUPS      Z0, (R10)
+	VMOVAPS      Z3, Z0
+	VMOVUPS      Z1, 64(R10)
+	VMOVAPS      Z3, Z1
+	VMOVUPS      Z2, 128(R10)
+	VMOVAPS      Z3, Z2
+
+skip641:
+	VBROADCASTSS 36(R8), Z3
+	VBROADCASTSS 40(R8), Z4
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       32(AX), Z12, Z12
+	VMULPS       Z3, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VMINPS       Z12, Z0, Z0
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       96(AX), Z13, Z13
+	VMULPS       Z3, Z13, Z13
+	VADDPS       Z4, Z13, Z13
+	VMINPS       Z13, Z1, Z1
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       160(AX), Z14, Z14
+	VMULPS       Z3, Z14, Z14
+	VADDPS       Z4, Z14, Z14
+	VMINPS       Z14, Z2, Z2
+	MOVLQSX      44(R8), R10
+	CMPQ         R10, 688(AX)
+	JCC          skip643
+	IMUL3Q       $0x000000c0, R10, R10
+	ADDQ         664(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       224(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       288(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       352(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         696(AX), $0x00
+	JE           skip644
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip644:
+	MOVL         $0x7f800000, R11
+	VMOVD        R11, X3
+	VPBROADCASTD X3, Z3
+	VMOVUPS      Z0, (R10)
+	VMOVAPS      Z3, Z0
+	VMOVUPS      Z1, 64(R10)
+	VMOVAPS      Z3, Z1
+	VMOVUPS      Z2, 128(R10)
+	VMOVAPS      Z3, Z2
+
+skip643:
+	VBROADCASTSS 48(R8), Z3
+	VBROADCASTSS 52(R8), Z4
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       32(AX), Z15, Z15
+	VMULPS       Z3, Z15, Z15
+	VADDPS       Z4, Z15, Z15
+	VMINPS       Z15, Z0, Z0
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       96(AX), Z16, Z16
+	VMULPS       Z3, Z16, Z16
+	VADDPS       Z4, Z16, Z16
+	VMINPS       Z16, Z1, Z1
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       160(AX), Z17, Z17
+	VMULPS       Z3, Z17, Z17
+	VADDPS       Z4, Z17, Z17
+	VMINPS       Z17, Z2, Z2
+	MOVLQSX      56(R8), R10
+	CMPQ         R10, 688(AX)
+	JCC          skip645
+	IMUL3Q       $0x000000c0, R10, R10
+	ADDQ         664(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       224(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       288(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       352(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         696(AX), $0x00
+	JE           skip646
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip646:
+	MOVL         $0x7f800000, R11
+	VMOVD        R11, X3
+	VPBROADCASTD X3, Z3
+	VMOVUPS      Z0, (R10)
+	VMOVAPS      Z3, Z0
+	VMOVUPS      Z1, 64(R10)
+	VMOVAPS      Z3, Z1
+	VMOVUPS      Z2, 128(R10)
+	VMOVAPS      Z3, Z2
+
+skip645:
+	VBROADCASTSS 60(R8), Z3
+	VBROADCASTSS 64(R8), Z4
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       32(AX), Z18, Z18
+	VMULPS       Z3, Z18, Z18
+	VADDPS       Z4, Z18, Z18
+	VMINPS       Z18, Z0, Z0
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       96(AX), Z19, Z19
+	VMULPS       Z3, Z19, Z19
+	VADDPS       Z4, Z19, Z19
+	VMINPS       Z19, Z1, Z1
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       160(AX), Z20, Z20
+	VMULPS       Z3, Z20, Z20
+	VADDPS       Z4, Z20, Z20
+	VMINPS       Z20, Z2, Z2
+	MOVLQSX      68(R8), R10
+	CMPQ         R10, 688(AX)
+	JCC          skip647
+	IMUL3Q       $0x000000c0, R10, R10
+	ADDQ         664(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       224(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       288(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       352(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         696(AX), $0x00
+	JE           skip648
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip648:
+	MOVL         $0x7f800000, R11
+	VMOVD        R11, X3
+	VPBROADCASTD X3, Z3
+	VMOVUPS      Z0, (R10)
+	VMOVAPS      Z3, Z0
+	VMOVUPS      Z1, 64(R10)
+	VMOVAPS      Z3, Z1
+	VMOVUPS      Z2, 128(R10)
+	VMOVAPS      Z3, Z2
+
+skip647:
+	VBROADCASTSS 72(R8), Z3
+	VBROADCASTSS 76(R8), Z4
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       32(AX), Z21, Z21
+	VMULPS       Z3, Z21, Z21
+	VADDPS       Z4, Z21, Z21
+	VMINPS       Z21, Z0, Z0
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       96(AX), Z22, Z22
+	VMULPS       Z3, Z22, Z22
+	VADDPS       Z4, Z22, Z22
+	VMINPS       Z22, Z1, Z1
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       160(AX), Z23, Z23
+	VMULPS       Z3, Z23, Z23
+	VADDPS       Z4, Z23, Z23
+	VMINPS       Z23, Z2, Z2
+	MOVLQSX      80(R8), R10
+	CMPQ         R10, 688(AX)
+	JCC          skip649
+	IMUL3Q       $0x000000c0, R10, R10
+	ADDQ         664(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       224(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       288(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       352(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         696(AX), $0x00
+	JE           skip650
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip650:
+	MOVL         $0x7f800000, R11
+	VMOVD        R11, X3
+	VPBROADCASTD X3, Z3
+	VMOVUPS      Z0, (R10)
+	VMOVAPS      Z3, Z0
+	VMOVUPS      Z1, 64(R10)
+	VMOVAPS      Z3, Z1
+	VMOVUPS      Z2, 128(R10)
+	VMOVAPS      Z3, Z2
+
+skip649:
+	VBROADCASTSS 84(R8), Z3
+	VBROADCASTSS 88(R8), Z4
+	VCVTDQ2PS    Z24, Z24
+	VMULPS       32(AX), Z24, Z24
+	VMULPS       Z3, Z24, Z24
+	VADDPS       Z4, Z24, Z24
+	VMINPS       Z24, Z0, Z0
+	VCVTDQ2PS    Z25, Z25
+	VMULPS       96(AX), Z25, Z25
+	VMULPS       Z3, Z25, Z25
+	VADDPS       Z4, Z25, Z25
+	VMINPS       Z25, Z1, Z1
+	VCVTDQ2PS    Z26, Z26
+	VMULPS       160(AX), Z26, Z26
+	VMULPS       Z3, Z26, Z26
+	VADDPS       Z4, Z26, Z26
+	VMINPS       Z26, Z2, Z2
+	MOVLQSX      92(R8), R10
+	CMPQ         R10, 688(AX)
+	JCC          skip651
+	IMUL3Q       $0x000000c0, R10, R10
+	ADDQ         664(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       224(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       288(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       352(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         696(AX), $0x00
+	JE           skip652
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip652:
+	MOVL         $0x7f800000, R11
+	VMOVD        R11, X3
+	VPBROADCASTD X3, Z3
+	VMOVUPS      Z0, (R10)
+	VMOVAPS      Z3, Z0
+	VMOVUPS      Z1, 64(R10)
+	VMOVAPS      Z3, Z1
+	VMOVUPS      Z2, 128(R10)
+	VMOVAPS      Z3, Z2
+
+skip651:
+	ADDQ $0x00000060, R8
+	SUBQ $0x00000008, R9
+	CMPQ R9, $0x00000008
+	JGE  loop634
+
+skip635:
+	VMOVUPS Z0, 416(AX)
+	VMOVUPS Z1, 480(AX)
+	VMOVUPS Z2, 544(AX)
+	VZEROUPPER
+	RET
+
+// func divideAVX512(x []float64, by float64)
+// Requires: AVX, AVX512F
+TEXT ·divideAVX512(SB), NOSPLIT, $0-32
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD by+24(FP), Z0
+	MOVQ         x_len+8(FP), CX
+	CMPQ         CX, $0x00000008
+	JLT          skip654
+
+loop653:
+	VMOVUPD (AX), Z1
+	VDIVPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000008, CX
+	CMPQ    CX, $0x00000008
+	JGE     loop653
+
+skip654:
+	VZEROUPPER
+	RET
+
+// func widenAVX512(dst []float64, src []float32)
+// Requires: AVX, AVX512F
+TEXT ·widenAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+	CMPQ DX, $0x00000008
+	JLT  skip656
+
+loop655:
+	VCVTPS2PD (CX), Z0
+	VMOVUPD   Z0, (AX)
+	ADDQ      $0x00000020, CX
+	ADDQ      $0x00000040, AX
+	SUBQ      $0x00000008, DX
+	CMPQ      DX, $0x00000008
+	JGE       loop655
+
+skip656:
 	VZEROUPPER
 	RET
 
@@ -8746,9 +9531,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000020
-	JLT    skip620
+	JLT    skip658
 
-loop619:
+loop657:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	VMOVUPD     64(CX), Z4
@@ -8761,24 +9546,24 @@ loop619:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop619
+	JGE         loop657
 
-skip620:
+skip658:
 	CMPQ AX, $0x00000008
-	JLT  skip622
+	JLT  skip660
 
-loop621:
+loop659:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop621
+	JGE         loop659
 
-skip622:
+skip660:
 	TESTQ       AX, AX
-	JZ          skip623
+	JZ          skip661
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -8787,7 +9572,7 @@ skip622:
 	VMOVUPD.Z   (DX), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
 
-skip623:
+skip661:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -8809,9 +9594,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip625
+	JLT          skip663
 
-loop624:
+loop662:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -8828,13 +9613,13 @@ loop624:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop624
+	JGE         loop662
 
-skip625:
+skip663:
 	CMPQ AX, $0x00000008
-	JLT  skip627
+	JLT  skip665
 
-loop626:
+loop664:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -8842,11 +9627,11 @@ loop626:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop626
+	JGE         loop664
 
-skip627:
+skip665:
 	TESTQ       AX, AX
-	JZ          skip628
+	JZ          skip666
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -8856,7 +9641,7 @@ skip627:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)
 
-skip628:
+skip666:
 	VZEROUPPER
 	RET
 
@@ -8867,18 +9652,18 @@ TEXT ·minusSqrtAVX512(SB), NOSPLIT, $0-24
 	VXORPD Z1, Z1, Z1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000008
-	JLT    skip630
+	JLT    skip668
 
-loop629:
+loop667:
 	VSQRTPD (AX), Z0
 	VSUBPD  Z0, Z1, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop629
+	JGE     loop667
 
-skip630:
+skip668:
 	VZEROUPPER
 	RET
 
@@ -8889,9 +9674,9 @@ TEXT ·addBytesAVX512(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  skip632
+	JLT  skip670
 
-loop631:
+loop669:
 	VPMOVZXBD (CX), Z0
 	VPADDD    (AX), Z0, Z0
 	VMOVUPD   Z0, (AX)
@@ -8899,9 +9684,9 @@ loop631:
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop631
+	JGE       loop669
 
-skip632:
+skip670:
 	VZEROUPPER
 	RET
 
@@ -8913,9 +9698,9 @@ TEXT ·dotBytesAVX512(SB), NOSPLIT, $0-52
 	VXORPD Z0, Z0, Z0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    skip634
+	JLT    skip672
 
-loop633:
+loop671:
 	VPMOVZXBW (AX), Z1
 	VPMOVZXBW (CX), Z2
 	VPMADDWD  Z1, Z2, Z1
@@ -8924,9 +9709,9 @@ loop633:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000020, DX
 	CMPQ      DX, $0x00000020
-	JGE       loop633
+	JGE       loop671
 
-skip634:
+skip672:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VPADDD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -8947,9 +9732,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000040
-	JLT  skip636
+	JLT  skip674
 
-loop635:
+loop673:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -8962,7 +9747,7 @@ loop635:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop637:
+loop675:
 	VBROADCASTSD (SI), Z8
 	VMOVUPD      (DI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -8983,7 +9768,7 @@ loop637:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop637
+	JNZ          loop675
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -8996,13 +9781,13 @@ loop637:
 	ADDQ         $0x00000200, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop635
+	JGE          loop673
 
-skip636:
+skip674:
 	TESTQ     CX, CX
-	JZ        skip638
+	JZ        skip676
 	CMPQ      CX, $0x00000038
-	JLE       skip640
+	JLE       skip678
 	SUBQ      $0x00000038, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9019,7 +9804,7 @@ skip636:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop641:
+loop679:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (DX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -9040,7 +9825,7 @@ loop641:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop641
+	JNZ          loop679
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -9049,11 +9834,11 @@ loop641:
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, 384(AX)
 	VMOVUPD      Z7, K1, 448(AX)
-	JMP          done639
+	JMP          done677
 
-skip640:
+skip678:
 	CMPQ      CX, $0x00000030
-	JLE       skip642
+	JLE       skip680
 	SUBQ      $0x00000030, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9069,7 +9854,7 @@ skip640:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop643:
+loop681:
 	VBROADCASTSD (CX), Z7
 	VMOVUPD      (DX), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -9088,7 +9873,7 @@ loop643:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop643
+	JNZ          loop681
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -9096,11 +9881,11 @@ loop643:
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, K1, 384(AX)
-	JMP          done639
+	JMP          done677
 
-skip642:
+skip680:
 	CMPQ      CX, $0x00000028
-	JLE       skip644
+	JLE       skip682
 	SUBQ      $0x00000028, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9115,7 +9900,7 @@ skip642:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop645:
+loop683:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (DX), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -9132,18 +9917,18 @@ loop645:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop645
+	JNZ          loop683
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, K1, 320(AX)
-	JMP          done639
+	JMP          done677
 
-skip644:
+skip682:
 	CMPQ      CX, $0x00000020
-	JLE       skip646
+	JLE       skip684
 	SUBQ      $0x00000020, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9157,7 +9942,7 @@ skip644:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop647:
+loop685:
 	VBROADCASTSD (CX), Z5
 	VMOVUPD      (DX), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -9172,17 +9957,17 @@ loop647:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop647
+	JNZ          loop685
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, K1, 256(AX)
-	JMP          done639
+	JMP          done677
 
-skip646:
+skip684:
 	CMPQ      CX, $0x00000018
-	JLE       skip648
+	JLE       skip686
 	SUBQ      $0x00000018, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9195,7 +9980,7 @@ skip646:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop649:
+loop687:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (DX), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -9208,16 +9993,16 @@ loop649:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop649
+	JNZ          loop687
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, K1, 192(AX)
-	JMP          done639
+	JMP          done677
 
-skip648:
+skip686:
 	CMPQ      CX, $0x00000010
-	JLE       skip650
+	JLE       skip688
 	SUBQ      $0x00000010, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9229,7 +10014,7 @@ skip648:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop651:
+loop689:
 	VBROADCASTSD (CX), Z3
 	VMOVUPD      (DX), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -9240,15 +10025,15 @@ loop651:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop651
+	JNZ          loop689
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, K1, 128(AX)
-	JMP          done639
+	JMP          done677
 
-skip650:
+skip688:
 	CMPQ      CX, $0x00000008
-	JLE       skip652
+	JLE       skip690
 	SUBQ      $0x00000008, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9259,7 +10044,7 @@ skip650:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop653:
+loop691:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -9268,12 +10053,12 @@ loop653:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop653
+	JNZ          loop691
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, K1, 64(AX)
-	JMP          done639
+	JMP          done677
 
-skip652:
+skip690:
 	SUBQ      $0x00000000, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9283,18 +10068,18 @@ skip652:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop654:
+loop692:
 	VBROADCASTSD (CX), Z1
 	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop654
+	JNZ          loop692
 	VMOVUPD      Z0, K1, (AX)
 
-done639:
-skip638:
+done677:
+skip676:
 	VZEROUPPER
 	RET
 
@@ -9316,9 +10101,9 @@ TEXT ·extremesAVX512(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000008
-	JLT          skip656
+	JLT          skip694
 
-loop655:
+loop693:
 	VMOVUPD   (AX), Z8
 	VMOVUPD   (CX), Z9
 	VMOVUPD   (BX), Z10
@@ -9342,11 +10127,11 @@ loop655:
 	ADDQ      $0x00000040, BX
 	SUBQ      $0x00000008, SI
 	CMPQ      SI, $0x00000008
-	JGE       loop655
+	JGE       loop693
 
-skip656:
+skip694:
 	TESTQ     SI, SI
-	JZ        skip657
+	JZ        skip695
 	XORL      DI, DI
 	BTSQ      SI, DI
 	DECQ      DI
@@ -9368,7 +10153,7 @@ skip656:
 	VMOVAPD   Z18, Z7
 	VMINPD    Z5, Z17, Z5
 
-skip657:
+skip695:
 	VMOVAPD       Z4, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -9435,7 +10220,7 @@ TEXT ·voteAVX512(SB), NOSPLIT, $0-104
 	ADDQ         DI, R9
 	MOVQ         rows+80(FP), DI
 
-loop658:
+loop696:
 	VMOVUPD   (AX)(SI*1), Z4
 	VCMPPD    $0x11, Z4, Z0, K1
 	VBLENDMPD Z1, Z0, K1, Z5
@@ -9449,7 +10234,7 @@ loop658:
 	VMOVUPD   Z4, (R9)(SI*1)
 	ADDQ      BX, SI
 	DECQ      DI
-	JNZ       loop658
+	JNZ       loop696
 	VMOVUPD   Z2, (CX)
 	VMOVUPD   Z3, (DX)
 	VZEROUPPER
@@ -9466,9 +10251,9 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000020
-	JLT          skip660
+	JLT          skip698
 
-loop659:
+loop697:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -9665,13 +10450,13 @@ loop659:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop659
+	JGE          loop697
 
-skip660:
+skip698:
 	CMPQ CX, $0x00000008
-	JLT  skip662
+	JLT  skip700
 
-loop661:
+loop699:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -9724,11 +10509,11 @@ loop661:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop661
+	JGE          loop699
 
-skip662:
+skip700:
 	TESTQ        CX, CX
-	JZ           skip663
+	JZ           skip701
 	XORL         SI, SI
 	BTSQ         CX, SI
 	DECQ         SI
@@ -9782,7 +10567,7 @@ skip662:
 	VPADDQ       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (DX)
 
-skip663:
+skip701:
 	VZEROUPPER
 	RET
 
@@ -9799,9 +10584,9 @@ TEXT ·mulVectorAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip665
+	JLT  skip703
 
-loop664:
+loop702:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9810,9 +10595,9 @@ loop664:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000008
-	JLT    skip667
+	JLT    skip705
 
-loop666:
+loop704:
 	VMOVUPD     (R11), Z4
 	VMOVUPD     (R10), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -9826,11 +10611,11 @@ loop666:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop666
+	JGE         loop704
 
-skip667:
+skip705:
 	TESTQ       R9, R9
-	JZ          skip668
+	JZ          skip706
 	XORL        R12, R12
 	BTSQ        R9, R12
 	DECQ        R12
@@ -9845,7 +10630,7 @@ skip667:
 	VMOVUPD.Z   (R10)(SI*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-skip668:
+skip706:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -9864,21 +10649,21 @@ skip668:
 	ADDQ          $0x00000020, DI
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop664
+	JGE           loop702
 
-skip665:
+skip703:
 	CMPQ DX, $0x00000001
-	JLT  skip670
+	JLT  skip708
 
-loop669:
+loop707:
 	VXORPD Z0, Z0, Z0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000008
-	JLT    skip672
+	JLT    skip710
 
-loop671:
+loop709:
 	VMOVUPD     (R10), Z1
 	VMOVUPD     (R9), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -9886,11 +10671,11 @@ loop671:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop671
+	JGE         loop709
 
-skip672:
+skip710:
 	TESTQ       SI, SI
-	JZ          skip673
+	JZ          skip711
 	XORL        R11, R11
 	BTSQ        SI, R11
 	DECQ        R11
@@ -9899,7 +10684,7 @@ skip672:
 	VMOVUPD.Z   (R9), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-skip673:
+skip711:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VHADDPD       Y0, Y0, Y1
@@ -9912,9 +10697,9 @@ skip673:
 	ADDQ          $0x00000008, DI
 	SUBQ          $0x00000001, DX
 	CMPQ          DX, $0x00000001
-	JGE           loop669
+	JGE           loop707
 
-skip670:
+skip708:
 	VZEROUPPER
 	RET
 
@@ -9931,9 +10716,9 @@ TEXT ·subOuterAVX512(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip675
+	JLT  skip713
 
-loop674:
+loop712:
 	VBROADCASTSD (DI), Z0
 	VBROADCASTSD 8(DI), Z1
 	VBROADCASTSD 16(DI), Z2
@@ -9942,9 +10727,9 @@ loop674:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000008
-	JLT          skip677
+	JLT          skip715
 
-loop676:
+loop714:
 	VMOVUPD      (R11), Z4
 	VMOVUPD      (R10), Z5
 	VFNMADD231PD Z4, Z0, Z5
@@ -9962,11 +10747,11 @@ loop676:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000008, R9
 	CMPQ         R9, $0x00000008
-	JGE          loop676
+	JGE          loop714
 
-skip677:
+skip715:
 	TESTQ        R9, R9
-	JZ           skip678
+	JZ           skip716
 	XORL         R12, R12
 	BTSQ         R9, R12
 	DECQ         R12
@@ -9985,26 +10770,26 @@ skip677:
 	VMOVUPD      Z1, K1, (R10)(AX*2)
 	VMOVUPD      Z2, K1, (R10)(SI*1)
 
-skip678:
+skip716:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop674
+	JGE  loop712
 
-skip675:
+skip713:
 	CMPQ DX, $0x00000001
-	JLT  skip680
+	JLT  skip718
 
-loop679:
+loop717:
 	VBROADCASTSD (DI), Z0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000008
-	JLT          skip682
+	JLT          skip720
 
-loop681:
+loop719:
 	VMOVUPD      (R10), Z1
 	VMOVUPD      (R9), Z2
 	VFNMADD231PD Z1, Z0, Z2
@@ -10013,11 +10798,11 @@ loop681:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          loop681
+	JGE          loop719
 
-skip682:
+skip720:
 	TESTQ        SI, SI
-	JZ           skip683
+	JZ           skip721
 	XORL         R11, R11
 	BTSQ         SI, R11
 	DECQ         R11
@@ -10027,14 +10812,14 @@ skip682:
 	VFNMADD231PD Z1, Z0, Z2
 	VMOVUPD      Z2, K1, (R9)
 
-skip683:
+skip721:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop679
+	JGE  loop717
 
-skip680:
+skip718:
 	VZEROUPPER
 	RET
 
@@ -10051,9 +10836,9 @@ TEXT ·addSymmetricAVX512(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip685
+	JLT  skip723
 
-loop684:
+loop722:
 	VBROADCASTSD (R8), Z0
 	VBROADCASTSD 8(R8), Z1
 	VBROADCASTSD 16(R8), Z2
@@ -10079,9 +10864,9 @@ loop684:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000008
-	JLT          skip687
+	JLT          skip725
 
-loop686:
+loop724:
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R12), Z9
 	VMOVUPD     (R10), Z10
@@ -10102,11 +10887,11 @@ loop686:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop686
+	JGE         loop724
 
-skip687:
+skip725:
 	TESTQ       R9, R9
-	JZ          skip688
+	JZ          skip726
 	XORL        R13, R13
 	BTSQ        R9, R13
 	DECQ        R13
@@ -10127,7 +10912,7 @@ skip687:
 	VFMADD231PD Z3, Z0, Z9
 	VMOVUPD     Z9, K1, (R12)
 
-skip688:
+skip726:
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VADDPD        Y0, Y4, Y4
 	VEXTRACTF64X4 $0x01, Z5, Y0
@@ -10146,9 +10931,9 @@ skip688:
 	LEAQ          (CX)(AX*4), CX
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop684
+	JGE           loop722
 
-skip685:
+skip723:
 	VZEROUPPER
 	RET
 
@@ -10174,7 +10959,7 @@ TEXT ·countBelowAVX512(SB), NOSPLIT, $0-112
 	VSUBPD       192(AX), Z9, Z9
 	MOVQ         q_len+56(FP), BX
 
-loop689:
+loop727:
 	VBROADCASTSD (CX), Z10
 	VBROADCASTSD (DX), Z11
 	VADDPD       Z10, Z6, Z12
@@ -10208,7 +10993,7 @@ loop689:
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX
 	DECQ         BX
-	JNZ          loop689
+	JNZ          loop727
 	MOVQ         counts_base+0(FP), AX
 	VMOVUPD      Z2, (AX)
 	VMOVUPD      Z3, 64(AX)
@@ -10235,7 +11020,7 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-8
 	VXORPD Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 
-loop690:
+loop728:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z12, Z12, Z1
 	VFMADD231PD Z12, Z12, Z2
@@ -10249,7 +11034,270 @@ loop690:
 	VFMADD231PD Z12, Z12, Z10
 	VFMADD231PD Z12, Z12, Z11
 	DECQ        AX
-	JNZ         loop690
+	JNZ         loop728
+	VZEROUPPER
+	RET
+
+// func spreadAVX2(dst []float64, dstRow int, src []float32, srcRow int, rows int, factor float64)
+// Requires: AVX
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+32(FP), CX
+	MOVQ         srcRow+56(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         dstRow+24(FP), BX
+	SHLQ         $0x03, BX
+	LEAQ         (BX)(BX*2), SI
+	LEAQ         (SI)(BX*2), DI
+	LEAQ         (DI)(BX*2), R8
+	LEAQ         (DX)(DX*2), R9
+	VBROADCASTSD factor+72(FP), Y0
+	MOVQ         rows+64(FP), R10
+	CMPQ         R10, $0x00000004
+	JLT          skip730
+
+loop729:
+	VMOVUPD      (CX), Y2
+	VMOVUPD      (CX)(DX*1), Y3
+	VUNPCKLPS    Y3, Y2, Y1
+	VUNPCKHPS    Y3, Y2, Y2
+	VMOVUPD      (CX)(DX*2), Y4
+	VMOVUPD      (CX)(R9*1), Y5
+	VUNPCKLPS    Y5, Y4, Y3
+	VUNPCKHPS    Y5, Y4, Y4
+	VUNPCKLPD    Y3, Y1, Y5
+	VCVTPS2PD    X5, Y6
+	VMULPD       Y0, Y6, Y6
+	VMOVUPD      Y6, (AX)
+	VEXTRACTF128 $0x01, Y5, X5
+	VCVTPS2PD    X5, Y6
+	VMULPD       Y0, Y6, Y6
+	VMOVUPD      Y6, (AX)(BX*4)
+	VUNPCKHPD    Y3, Y1, Y1
+	VCVTPS2PD    X1, Y3
+	VMULPD       Y0, Y3, Y3
+	VMOVUPD      Y3, (AX)(BX*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	VCVTPS2PD    X1, Y3
+	VMULPD       Y0, Y3, Y3
+	VMOVUPD      Y3, (AX)(DI*1)
+	VUNPCKLPD    Y4, Y2, Y1
+	VCVTPS2PD    X1, Y3
+	VMULPD       Y0, Y3, Y3
+	VMOVUPD      Y3, (AX)(BX*2)
+	VEXTRACTF128 $0x01, Y1, X1
+	VCVTPS2PD    X1, Y3
+	VMULPD       Y0, Y3, Y3
+	VMOVUPD      Y3, (AX)(SI*2)
+	VUNPCKHPD    Y4, Y2, Y1
+	VCVTPS2PD    X1, Y2
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y2, (AX)(SI*1)
+	VEXTRACTF128 $0x01, Y1, X1
+	VCVTPS2PD    X1, Y2
+	VMULPD       Y0, Y2, Y2
+	VMOVUPD      Y2, (AX)(R8*1)
+	LEAQ         (CX)(DX*4), CX
+	ADDQ         $0x00000020, AX
+	SUBQ         $0x00000004, R10
+	CMPQ         R10, $0x00000004
+	JGE          loop729
+
+skip730:
+	VZEROUPPER
+	RET
+
+// func roundAVX2(dst []int16, x []float64, factor float64) float64
+// Requires: AVX, AVX2, FMA3, SSE2
+TEXT ·roundAVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSD factor+48(FP), Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	MOVL         $0x00007fff, DX
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0xffff8001, DX
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VCVTDQ2PD    X3, Y3
+	VCVTDQ2PD    X4, Y4
+	MOVQ         x_len+32(FP), DX
+	CMPQ         DX, $0x00000008
+	JLT          skip732
+
+loop731:
+	VMULPD      (CX), Y0, Y6
+	VMINPD      Y3, Y6, Y5
+	VMAXPD      Y4, Y5, Y5
+	VCVTPD2DQY  Y5, X5
+	VCVTDQ2PD   X5, Y7
+	VSUBPD      Y7, Y6, Y6
+	VFMADD231PD Y6, Y6, Y1
+	VMULPD      32(CX), Y0, Y7
+	VMINPD      Y3, Y7, Y6
+	VMAXPD      Y4, Y6, Y6
+	VCVTPD2DQY  Y6, X6
+	VCVTDQ2PD   X6, Y8
+	VSUBPD      Y8, Y7, Y7
+	VFMADD231PD Y7, Y7, Y2
+	VPACKSSDW   X6, X5, X5
+	VMOVDQU     X5, (AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000010, AX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop731
+
+skip732:
+	VADDPD       Y2, Y1, Y1
+	VMOVAPD      Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	VBROADCASTSD X0, Y0
+	MOVSD        X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func dotShortsAVX2(a []int16, b []int16) int32
+// Requires: AVX, AVX2
+TEXT ·dotShortsAVX2(SB), NOSPLIT, $0-52
+	MOVQ   a_base+0(FP), AX
+	MOVQ   b_base+24(FP), CX
+	VXORPD Y0, Y0, Y0
+	MOVQ   a_len+8(FP), DX
+	CMPQ   DX, $0x00000010
+	JLT    skip734
+
+loop733:
+	VMOVUPD  (AX), Y1
+	VPMADDWD (CX), Y1, Y1
+	VPADDD   Y1, Y0, Y0
+	ADDQ     $0x00000020, AX
+	ADDQ     $0x00000020, CX
+	SUBQ     $0x00000010, DX
+	CMPQ     DX, $0x00000010
+	JGE      loop733
+
+skip734:
+	VEXTRACTF128 $0x01, Y0, X1
+	VPADDD       X1, X0, X0
+	VPHADDD      X0, X0, X0
+	VPHADDD      X0, X0, X0
+	VMOVD        X0, AX
+	MOVL         AX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func squaredDistanceAVX2(a []float64, b []float64) float64
+// Requires: AVX, FMA3, SSE2
+TEXT ·squaredDistanceAVX2(SB), NOSPLIT, $0-56
+	MOVQ   a_base+0(FP), AX
+	MOVQ   b_base+24(FP), CX
+	VXORPD Y0, Y0, Y0
+	MOVQ   a_len+8(FP), DX
+	CMPQ   DX, $0x00000001
+	JLT    skip736
+
+loop735:
+	VMOVSD      (AX), X1
+	VSUBSD      (CX), X1, X1
+	VFMADD231SD X1, X1, X0
+	ADDQ        $0x00000008, AX
+	ADDQ        $0x00000008, CX
+	SUBQ        $0x00000001, DX
+	CMPQ        DX, $0x00000001
+	JGE         loop735
+
+skip736:
+	MOVSD X0, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func highestAVX2(scores []float64, floor float64) float64
+// Requires: AVX, AVX2, SSE2
+TEXT ·highestAVX2(SB), NOSPLIT, $0-40
+	MOVQ         scores_base+0(FP), AX
+	VBROADCASTSD floor+24(FP), Y0
+	VBROADCASTSD floor+24(FP), Y1
+	VBROADCASTSD floor+24(FP), Y2
+	VBROADCASTSD floor+24(FP), Y3
+	MOVQ         scores_len+8(FP), CX
+	CMPQ         CX, $0x00000010
+	JLT          skip738
+
+loop737:
+	VMOVUPD (AX), Y4
+	VMAXPD  Y0, Y4, Y0
+	VMOVUPD 32(AX), Y4
+	VMAXPD  Y1, Y4, Y1
+	VMOVUPD 64(AX), Y4
+	VMAXPD  Y2, Y4, Y2
+	VMOVUPD 96(AX), Y4
+	VMAXPD  Y3, Y4, Y3
+	ADDQ    $0x00000080, AX
+	SUBQ    $0x00000010, CX
+	CMPQ    CX, $0x00000010
+	JGE     loop737
+
+skip738:
+	VMAXPD       Y1, Y0, Y0
+	VMAXPD       Y2, Y0, Y0
+	VMAXPD       Y3, Y0, Y0
+	VMOVAPD      Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMAXPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMAXPD       X1, X0, X0
+	VBROADCASTSD X0, Y0
+	MOVSD        X0, ret+32(FP)
+	VZEROUPPER
+	RET
+
+// func skipOutsideAVX2(scores []float64, low float64, high float64) int
+// Requires: AVX
+TEXT ·skipOutsideAVX2(SB), NOSPLIT, $0-48
+	MOVQ         scores_base+0(FP), AX
+	VBROADCASTSD low+24(FP), Y0
+	VBROADCASTSD high+32(FP), Y1
+	XORQ         CX, CX
+	MOVQ         scores_len+8(FP), DX
+	CMPQ         DX, $0x00000010
+	JLT          skip741
+
+loop740:
+	VMOVUPD (AX)(CX*8), Y3
+	VCMPPD  $0x1d, Y0, Y3, Y2
+	VCMPPD  $0x12, Y1, Y3, Y3
+	VANDPD  Y3, Y2, Y2
+	VMOVUPD 32(AX)(CX*8), Y4
+	VCMPPD  $0x1d, Y0, Y4, Y3
+	VCMPPD  $0x12, Y1, Y4, Y4
+	VANDPD  Y4, Y3, Y3
+	VORPD   Y3, Y2, Y2
+	VMOVUPD 64(AX)(CX*8), Y4
+	VCMPPD  $0x1d, Y0, Y4, Y3
+	VCMPPD  $0x12, Y1, Y4, Y4
+	VANDPD  Y4, Y3, Y3
+	VORPD   Y3, Y2, Y2
+	VMOVUPD 96(AX)(CX*8), Y4
+	VCMPPD  $0x1d, Y0, Y4, Y3
+	VCMPPD  $0x12, Y1, Y4, Y4
+	VANDPD  Y4, Y3, Y3
+	VORPD   Y3, Y2, Y2
+	VTESTPD Y2, Y2
+	JNZ     found739
+	ADDQ    $0x00000010, CX
+	SUBQ    $0x00000010, DX
+	CMPQ    DX, $0x00000010
+	JGE     loop740
+
+skip741:
+found739:
+	MOVQ CX, ret+40(FP)
 	VZEROUPPER
 	RET
 
@@ -10263,9 +11311,9 @@ TEXT ·levelsAVX2(SB), NOSPLIT, $0-48
 	VPSRLD   $0x01, X0, X0
 	MOVQ     scores_len+32(FP), DX
 	CMPQ     DX, $0x00000004
-	JLT      skip692
+	JLT      skip743
 
-loop691:
+loop742:
 	VCVTPD2PSY (CX), X1
 	VPAND      X0, X1, X2
 	VPSIGND    X1, X2, X2
@@ -10274,9 +11322,9 @@ loop691:
 	ADDQ       $0x00000010, AX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop691
+	JGE        loop742
 
-skip692:
+skip743:
 	VZEROUPPER
 	RET
 
@@ -10289,9 +11337,9 @@ TEXT ·rivalsAVX2(SB), NOSPLIT, $0-48
 	VXORPD       Y2, Y2, Y2
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000004
-	JLT          skip694
+	JLT          skip745
 
-loop693:
+loop744:
 	VCMPPD $0x11, (AX), Y0, Y3
 	VPSUBQ Y3, Y1, Y1
 	VCMPPD $0x00, (AX), Y0, Y3
@@ -10299,9 +11347,9 @@ loop693:
 	ADDQ   $0x00000020, AX
 	SUBQ   $0x00000004, CX
 	CMPQ   CX, $0x00000004
-	JGE    loop693
+	JGE    loop744
 
-skip694:
+skip745:
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
@@ -10331,9 +11379,9 @@ TEXT ·siftAVX2(SB), NOSPLIT, $0-72
 	XORQ         BX, BX
 	MOVQ         values_len+32(FP), DI
 	CMPQ         DI, $0x00000008
-	JLT          skip696
+	JLT          skip747
 
-loop695:
+loop746:
 	VMOVUPD   (CX), Y2
 	VPCMPGTD  Y2, Y0, Y1
 	VMOVMSKPS Y1, SI
@@ -10346,9 +11394,9 @@ loop695:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000008, DI
 	CMPQ      DI, $0x00000008
-	JGE       loop695
+	JGE       loop746
 
-skip696:
+skip747:
 	MOVQ BX, ret+64(FP)
 	VZEROUPPER
 	RET
@@ -10370,9 +11418,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip698
+	JLT   skip749
 
-loop697:
+loop748:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -10411,11 +11459,11 @@ loop697:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop697
+	JGE            loop748
 
-skip698:
+skip749:
 	TESTQ          R10, R10
-	JZ             skip699
+	JZ             skip750
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -10455,7 +11503,7 @@ skip698:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip699:
+skip750:
 	VZEROUPPER
 	RET
 
@@ -10473,21 +11521,21 @@ TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
 	SUBQ $0x20, SI
 	MOVQ rows+64(FP), DI
 
-loop700:
+loop751:
 	XORQ R8, R8
 
-vector701:
+vector752:
 	VMOVUPD (DX)(R8*1), Y0
 	VMOVUPD Y0, (AX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, SI
-	JLT     vector701
+	JLT     vector752
 	VMOVUPD (DX)(SI*1), Y0
 	VMOVUPD Y0, (AX)(SI*1)
 	ADDQ    BX, DX
 	ADDQ    CX, AX
 	DECQ    DI
-	JNZ     loop700
+	JNZ     loop751
 	VZEROUPPER
 	RET
 
@@ -10503,9 +11551,9 @@ TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
 	VXORPD       Y4, Y4, Y4
 	MOVQ         poles_len+8(FP), DX
 	CMPQ         DX, $0x00000004
-	JLT          skip703
+	JLT          skip754
 
-loop702:
+loop753:
 	VMOVUPD     (AX), Y5
 	VSUBPD      Y0, Y5, Y5
 	VSUBPD      Y1, Y5, Y5
@@ -10517,9 +11565,9 @@ loop702:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop702
+	JGE         loop753
 
-skip703:
+skip754:
 	VHADDPD    Y4, Y3, Y0
 	VHADDPD    Y4, Y3, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2

@@ -62,3 +62,27 @@ func siftGo(dst, values []int32, least int32) (n int) {
 	}
 	return n
 }
+
+// Highest returns the greatest score that is a number, or -Inf if there is none.
+func Highest(scores []float64) float64 {
+	whole := len(scores) &^ 15
+	return highestGo(scores[whole:], highest(scores[:whole], math.Inf(-1)))
+}
+
+func highestGo(scores []float64, top float64) float64 {
+	for _, score := range scores {
+		if score > top {
+			top = score
+		}
+	}
+	return top
+}
+
+// FirstWithin returns the place of the first score from low to high, both included, or len(scores) if there is none.
+func FirstWithin(scores []float64, low, high float64) int {
+	at := skipOutside(scores, low, high)
+	for at < len(scores) && !(low <= scores[at] && scores[at] <= high) {
+		at++
+	}
+	return at
+}

@@ -51,3 +51,13 @@ func nearestGo(s *Search) {
 		}
 	}
 }
+
+// SquaredDistance returns the squared distance from a to b, which is at least as long, with the very bits that a [Search] gives.
+func SquaredDistance(a, b []float64) float64 { return squaredDistance(a, b[:len(a):len(b)]) }
+
+func squaredDistanceGo(a, b []float64) (sum float64) {
+	for i, v := range a {
+		sum += (v - b[i]) * (v - b[i])
+	}
+	return sum
+}

@@ -71,3 +71,30 @@ func dotBytesGo(a, b []byte) uint32 {
 	}
 	return sum
 }
+
+// Divide divides each value by the same number.
+func Divide(x []float64, by float64) {
+	whole := len(x) &^ (Sizes().Lanes - 1)
+	divide(x[:whole], by)
+	divideGo(x[whole:], by)
+}
+
+func divideGo(x []float64, by float64) {
+	for i := range x {
+		x[i] /= by
+	}
+}
+
+// Widen sets dst[i] to src[i].
+func Widen(dst []float64, src []float32) {
+	dst = dst[:len(src):len(dst)]
+	whole := len(src) &^ (Sizes().Lanes - 1)
+	widen(dst, src[:whole])
+	widenGo(dst[whole:], src[whole:])
+}
+
+func widenGo(dst []float64, src []float32) {
+	for i, v := range src {
+		dst[i] = float64(v)
+	}
+}

@@ -81,3 +81,9 @@ func Dot(a, b []float64) float64 { return kernel.Dot(a, b) }
 
 // Axpy adds alpha x to y, which is at least as long.
 func Axpy(alpha float64, x, y []float64) { kernel.Axpy(alpha, x, y) }
+
+// Divide divides each value of x by the same number.
+func Divide(x []float64, by float64) { kernel.Divide(x, by) }
+
+// Widen sets dst[i] to src[i].
+func Widen(dst []float64, src []float32) { kernel.Widen(dst, src) }

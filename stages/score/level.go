@@ -61,6 +61,17 @@ func (h *histogram) add(l level, scores uint64) {
 	h[at>>pageBits][at>>coarseBits%pageBins] += scores
 }
 
+// count adds each of the scores once.
+func (h *histogram) count(scores []float64) {
+	var levels [256]level
+	for run := range slices.Chunk(scores, len(levels)) {
+		kernel.Levels(levels[:], run)
+		for _, l := range levels[:len(run)] {
+			h.add(l, 1)
+		}
+	}
+}
+
 // mergeBins returns the lowest level of each bin that any of the histograms uses, with its total count.
 func mergeBins(histograms ...*histogram) (bins bag) {
 	for p := range pageCount {

@@ -51,9 +51,7 @@ func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
 		probe, row := first+i, evidence.Row(i)
 		t.identify(probe, scores.Row(i), row)
 		if t.binned {
-			for _, score := range row {
-				bins.add(kernel.Level(score), 1)
-			}
+			bins.count(row)
 			continue
 		}
 		kernel.Levels(t.outcome.pairs.levels[probe*len(row):], row)
@@ -82,14 +80,10 @@ func rankOf(class int, scores []float64) int32 {
 	return int32(1 + above + earlier)
 }
 
+// firstMaximum returns the first class that has the top score.
 func firstMaximum(scores []float64) int {
-	best, top := 0, scores[0]
-	for class, score := range scores {
-		if score > top {
-			best, top = class, score
-		}
-	}
-	return best
+	top := kernel.Highest(scores)
+	return kernel.FirstWithin(scores, top, top) % len(scores) // the first class, if no score is a number
 }
 
 func (t *Tally) borrow() *histogram {

@@ -12,10 +12,11 @@ import (
 
 // isa is an instruction set. Its methods hide what differs between the widths.
 type isa struct {
-	name                  string
-	lanes                 int // float64s in a vector
-	tileRows, tileVectors int
-	probeVectors          int
+	name                      string
+	lanes                     int // float64s in a vector
+	tileRows, tileVectors     int
+	probeVectors              int
+	screenRows, screenVectors int
 }
 
 func (s isa) wide() bool { return s.lanes == 8 }

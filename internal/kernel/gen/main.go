@@ -13,8 +13,8 @@ import (
 
 // The sizes agree with the Geometry of each kernel.Set.
 var (
-	avx2   = isa{name: "AVX2", lanes: 4, tileRows: 6, tileVectors: 2, probeVectors: 2}
-	avx512 = isa{name: "AVX512", lanes: 8, tileRows: 8, tileVectors: 3, probeVectors: 4}
+	avx2   = isa{name: "AVX2", lanes: 4, tileRows: 6, tileVectors: 2, probeVectors: 2, screenRows: 4, screenVectors: 2}
+	avx512 = isa{name: "AVX512", lanes: 8, tileRows: 8, tileVectors: 3, probeVectors: 4, screenRows: 8, screenVectors: 3}
 )
 
 func main() {
@@ -33,6 +33,9 @@ func main() {
 		s.mulBytes()
 		s.mulWords()
 		s.nearest()
+		s.screen()
+		s.divide()
+		s.widen()
 		s.dot()
 		s.axpy()
 		s.minusSqrt()
@@ -48,6 +51,12 @@ func main() {
 		s.countBelow()
 		s.peak()
 	}
+	avx2.spread()
+	avx2.round()
+	avx2.dotShorts()
+	avx2.squaredDistance()
+	avx2.highest()
+	avx2.skipOutside()
 	avx2.levels()
 	avx2.rivals()
 	avx2.sift()

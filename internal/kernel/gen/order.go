@@ -3,6 +3,7 @@ package main
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
 )
 
 // These kernels take whole vectors, and leave the rest to their twins. Memory bounds them, so AVX2 is enough.
@@ -65,5 +66,51 @@ func (s isa) sift() {
 		advance(s.bytes(1), values)
 	})
 	Store(n, ReturnIndex(0))
+	leave()
+}
+
+func (s isa) highest() {
+	s.function("highest", "func(scores []float64, floor float64) float64")
+	scores, tops := integer(Param("scores").Base()), make([]VecVirtual, unroll)
+	for i := range tops {
+		tops[i] = s.broadcast(address(Param("floor")))
+	}
+	consume(integer(Param("scores").Len()), unroll*s.lanes, func() {
+		for i, top := range tops {
+			VMAXPD(top, s.load(Mem{Base: scores, Disp: s.bytes(i)}), top) // in this order, a NaN leaves top as it is
+		}
+		advance(s.bytes(unroll), scores)
+	})
+	for _, top := range tops[1:] {
+		VMAXPD(top, tops[0], tops[0])
+	}
+	Store(s.across(tops[0], VMAXPD).AsX(), ReturnIndex(0))
+	leave()
+}
+
+// skipOutside counts the leading scores that lie outside the range, in whole rounds of its loop.
+func (s isa) skipOutside() {
+	s.function("skipOutside", "func(scores []float64, low, high float64) int")
+	const atMost, atLeast = 0x12, 0x1d
+	scores, skipped, found := integer(Param("scores").Base()), GP64(), label("found")
+	low, high := s.broadcast(address(Param("low"))), s.broadcast(address(Param("high")))
+	XORQ(skipped, skipped)
+	consume(integer(Param("scores").Len()), unroll*s.lanes, func() {
+		inside := s.vectors(unroll)
+		for i, in := range inside {
+			v := s.load(Mem{Base: scores, Index: skipped, Scale: 8, Disp: s.bytes(i)})
+			VCMPPD(U8(atLeast), low, v, in)
+			VCMPPD(U8(atMost), high, v, v)
+			VANDPD(v, in, in)
+			if i > 0 {
+				VORPD(in, inside[0], inside[0])
+			}
+		}
+		VTESTPD(inside[0], inside[0])
+		JNZ(found)
+		advance(unroll*s.lanes, skipped)
+	})
+	place(found)
+	Store(skipped, ReturnIndex(0))
 	leave()
 }

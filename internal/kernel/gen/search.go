@@ -75,3 +75,17 @@ func (s isa) addSquares(sums []VecVirtual, vectors int, probes Register, row fun
 		}
 	}
 }
+
+// squaredDistance sums one coordinate after another, as each lane of nearest does.
+func (s isa) squaredDistance() {
+	s.function("squaredDistance", "func(a, b []float64) float64")
+	a, b, sum, difference := integer(Param("a").Base()), integer(Param("b").Base()), s.zeros(1)[0].AsX(), XMM()
+	consume(integer(Param("a").Len()), 1, func() {
+		VMOVSD(Mem{Base: a}, difference)
+		VSUBSD(Mem{Base: b}, difference, difference)
+		VFMADD231SD(difference, difference, sum)
+		advance(8, a, b)
+	})
+	Store(sum, ReturnIndex(0))
+	leave()
+}

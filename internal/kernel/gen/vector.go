@@ -58,7 +58,7 @@ func (s isa) axpy() {
 	leave()
 }
 
-// minusSqrt, addBytes and dotBytes take whole vectors, and leave the rest to their twins.
+// The kernels from here on take whole vectors, and leave the rest to their twins.
 
 func (s isa) minusSqrt() {
 	s.function("minusSqrt", "func(x []float64)")
@@ -96,11 +96,40 @@ func (s isa) dotBytes() {
 		VPADDD(x, sum, sum)
 		advance(4*s.lanes, a, b)
 	})
-	four, total := s.fold(sum, VPADDD), GP32()
+	Store(s.total32(sum), ReturnIndex(0))
+	leave()
+}
+
+// total32 adds up v's 32-bit lanes.
+func (s isa) total32(v VecVirtual) Register {
+	four, total := s.fold(v, VPADDD), GP32()
 	VPHADDD(four, four, four)
 	VPHADDD(four, four, four)
 	VMOVD(four, total)
-	Store(total, ReturnIndex(0))
+	return total
+}
+
+func (s isa) divide() {
+	s.function("divide", "func(x []float64, by float64)")
+	x, by := integer(Param("x").Base()), s.broadcast(address(Param("by")))
+	consume(integer(Param("x").Len()), s.lanes, func() {
+		v := s.load(Mem{Base: x})
+		VDIVPD(by, v, v)
+		VMOVUPD(v, Mem{Base: x})
+		advance(s.bytes(1), x)
+	})
+	leave()
+}
+
+func (s isa) widen() {
+	s.function("widen", "func(dst []float64, src []float32)")
+	dst, src, v := integer(Param("dst").Base()), integer(Param("src").Base()), s.vector()
+	consume(integer(Param("src").Len()), s.lanes, func() {
+		VCVTPS2PD(Mem{Base: src}, v)
+		VMOVUPD(v, Mem{Base: dst})
+		advance(4*s.lanes, src)
+		advance(s.bytes(1), dst)
+	})
 	leave()
 }
 

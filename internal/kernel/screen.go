@@ -1,0 +1,138 @@
+package kernel
+
+import "math"
+
+// A Screen compares a few probes with a run of gallery rows, in a quarter of the time of a [Search].
+// Each point is rounded to a scale times a vector of int16s, whose inner products must fit in an int32.
+// The gallery is cut into blocks of rows, and only the nearest row of each block counts.
+//
+// All sets give the same bits, because the sums are whole numbers and no other operation is fused.
+type Screen struct {
+	Depth int // the number of pairs of coordinates, at least 1
+
+	// There are W = [Geometry].ScreenProbes probes. Coordinates 2p and 2p+1 of probe j start at Probes[2*(p*W+j)].
+	Probes []int16
+	// Scale is each probe's scale, and Norm its squared length.
+	Scale, Norm [MaxScreenProbes]float32
+	// Least carries a block that is not finished from one run to the next. It starts as +Inf.
+	Least [MaxScreenProbes]float32
+
+	Rows       []ScreenRow // a multiple of [ScreenRows]
+	Gallery    []int16     // coordinate p of row i is Gallery[i*GalleryRow+p]
+	GalleryRow int
+
+	// Out[b*W+j] receives the squared distance from probe j to block b, or the distance itself if Root is set.
+	Out    []float32
+	Blocks int
+	Root   bool
+}
+
+// ScreenRow describes one row of a [Screen]'s gallery.
+type ScreenRow struct {
+	Factor float32 // -2 times its scale
+	Norm   float32 // its squared length
+	Closes int32   // the block whose last row it is, or -1
+}
+
+const (
+	// ScreenRows is the number of rows that a [Screen] takes at once.
+	ScreenRows = 8
+	// MaxScreenProbes is the most probes in any set's [Screen].
+	MaxScreenProbes = 48
+)
+
+// Run compares the probes with the rows.
+func (s *Screen) Run() {
+	width := Sizes().ScreenProbes
+	if (s.Depth-1)|s.GalleryRow|s.Blocks < 0 || len(s.Rows)%ScreenRows != 0 || 2*s.Depth*width > len(s.Probes) ||
+		(len(s.Rows)-1)*s.GalleryRow+2*s.Depth > len(s.Gallery) || s.Blocks*width > len(s.Out) {
+		panic("kernel: screen out of range")
+	}
+	screen(s)
+}
+
+func screenGo(s *Screen) {
+	const width = 8
+	for i, row := range s.Rows {
+		var s0, s1, s2, s3, s4, s5, s6, s7 int32
+		point := s.Gallery[i*s.GalleryRow:][:2*s.Depth]
+		for p := 0; p+1 < len(point); p += 2 {
+			x, y, q := int32(point[p]), int32(point[p+1]), (*[2 * width]int16)(s.Probes[p*width:])
+			s0, s1 = s0+x*int32(q[0])+y*int32(q[1]), s1+x*int32(q[2])+y*int32(q[3])
+			s2, s3 = s2+x*int32(q[4])+y*int32(q[5]), s3+x*int32(q[6])+y*int32(q[7])
+			s4, s5 = s4+x*int32(q[8])+y*int32(q[9]), s5+x*int32(q[10])+y*int32(q[11])
+			s6, s7 = s6+x*int32(q[12])+y*int32(q[13]), s7+x*int32(q[14])+y*int32(q[15])
+		}
+		for j, sum := range [width]int32{s0, s1, s2, s3, s4, s5, s6, s7} {
+			s.Least[j] = min(s.Least[j], float32(float32(sum)*s.Scale[j]*row.Factor)+row.Norm) // the conversion forbids fusing
+		}
+		if uint(row.Closes) >= uint(s.Blocks) {
+			continue
+		}
+		for j := range width {
+			out := max(s.Least[j]+s.Norm[j], 0)
+			if s.Root {
+				out = float32(math.Sqrt(float64(out)))
+			}
+			s.Out[int(row.Closes)*width+j], s.Least[j] = out, float32(math.Inf(1))
+		}
+	}
+}
+
+// SpreadLanes is the number of columns that [Spread] reads.
+const SpreadLanes = 8
+
+// Spread turns the first [SpreadLanes] columns of src, which has so many rows, into rows of float64s.
+// It sets dst[j*rows+i] to factor times src[i*srcRow+j].
+func Spread(dst []float64, src []float32, srcRow, rows int, factor float64) {
+	if rows|srcRow < 0 || SpreadLanes*rows > len(dst) || (rows-1)*srcRow+SpreadLanes > len(src) {
+		panic("kernel: spread out of range")
+	}
+	whole := rows &^ 3
+	spread(dst, rows, src, srcRow, whole, factor)
+	if whole < rows {
+		spreadGo(dst[whole:], rows, src[whole*srcRow:], srcRow, rows-whole, factor)
+	}
+}
+
+func spreadGo(dst []float64, dstRow int, src []float32, srcRow, rows int, factor float64) {
+	for i := range rows {
+		for j, v := range src[i*srcRow:][:SpreadLanes] {
+			dst[j*dstRow+i] = factor * float64(v)
+		}
+	}
+}
+
+// Round sets dst[i] to the whole number nearest to factor x[i], within ±32767. It returns the sum of the squared changes.
+func Round(dst []int16, x []float64, factor float64) float64 {
+	dst = dst[:len(x):len(dst)]
+	whole := len(x) &^ 7
+	return round(dst, x[:whole], factor) + roundGo(dst[whole:], x[whole:], factor)
+}
+
+func roundGo(dst []int16, x []float64, factor float64) (changes float64) {
+	for i, v := range x {
+		v *= factor
+		whole := math.RoundToEven(max(min(v, math.MaxInt16), -math.MaxInt16))
+		dst[i], changes = int16(whole), changes+(v-whole)*(v-whole)
+	}
+	return changes
+}
+
+// ShortsStep is the number of values that [DotShorts] takes at once.
+const ShortsStep = 16
+
+// DotShorts returns the inner product of a and b, which must fit in an int32. The length of a is a multiple of [ShortsStep].
+func DotShorts(a, b []int16) int32 {
+	if len(a)%ShortsStep != 0 || len(b) < len(a) {
+		panic("kernel: inner product out of range")
+	}
+	return dotShorts(a, b)
+}
+
+func dotShortsGo(a, b []int16) (sum int32) {
+	for i, v := range a {
+		sum += int32(v) * int32(b[i])
+	}
+	return sum
+}
