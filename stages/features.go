@@ -13,6 +13,7 @@ type Features struct {
 	matrix Matrix
 	images Images    // nil unless the rows are pixels
 	reader RowReader // nil unless the rows are read on demand
+	parts  []Part    // nil unless the rows are a join
 
 	total parallel.Lazy[*pixelSums] // of all the images
 

@@ -11,12 +11,6 @@ import (
 	"example.com/runpipe/stages"
 )
 
-func fill(v []float64, value float64) {
-	for i := range v {
-		v[i] = value
-	}
-}
-
 func divide(v []float64, by float64) {
 	for i := range v {
 		v[i] /= by

@@ -185,7 +185,11 @@ func TestCoordinatesAreTheDirectionsAboutTheMean(t *testing.T) {
 			m := fitted(t, variant, p)
 			w, err := m.Directions(t.Context(), p, m.Dims(variant))
 			succeed(t, err)
-			if has := fit.HasCoordinates(variant); has != (w.Rows > 0) || w.Rows != m.Dims(variant) {
+			linear := m.Dims(variant)
+			if variant.Name() == "plda" {
+				linear = 0 // it scales each row to one length, which is not linear
+			}
+			if has := fit.HasCoordinates(variant); has != (m.Dims(variant) > 0) || w.Rows != linear {
 				t.Fatalf("HasCoordinates is %t and Dims %d, but there are %d directions", has, m.Dims(variant), w.Rows)
 			}
 			if w.Rows == 0 {

@@ -10,25 +10,19 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// searchKeys returns the keys of a method that ends in a search for the nearest class.
-func searchKeys(defaultMetric string) []stages.Key {
-	return []stages.Key{
-		{
-			Name: "rule", Help: "compare with each training image, or with each class's mean",
-			Words: []string{"sample", "mean"}, Default: "sample", Scoring: true,
-		},
-		{
-			Name: "metric", Help: "the distance; cosine measures angles about the training mean",
-			Words: []string{"euclidean", "cosine"}, Default: defaultMetric, Scoring: true,
-		},
-	}
+// search is how a variant looks for the nearest class, apart from its dims.
+type search struct {
+	byMean       bool
+	cosine, chi2 bool // if neither, the distance is Euclidean
+	uncentred    bool // the cosine is about a row of zeros, not about the training mean
 }
 
-// search is how a variant looks for the nearest class, apart from its dims.
-type search struct{ byMean, cosine bool }
-
 func searchOf(variant stages.Spec) search {
-	return search{byMean: variant.Text("rule") == "mean", cosine: variant.Text("metric") == "cosine"}
+	metric := variant.Text("metric")
+	return search{
+		byMean: variant.Text("rule") == "mean", cosine: metric == "cosine", chi2: metric == "chi2",
+		uncentred: metric == "cosine" && variant.Text("center") == "false",
+	}
 }
 
 // sweep lists, for each number of leading columns, the variants that search in that many.
@@ -67,7 +61,7 @@ func emitTo(variants []int, first int, scores stages.Matrix, emit func(Batch) er
 type gallery struct {
 	points stages.Matrix
 	ends   []int     // class c ends before point ends[c]
-	centre []float64 // the training mean, or nil if that is the origin
+	centre []float64 // the point about which angles are measured, or nil if that is the origin
 }
 
 // oneEach returns the gallery with a single point for each class.
@@ -107,7 +101,7 @@ func (g gallery) score(ctx context.Context, probes stages.Matrix, first int, cos
 					row[c] = 0 - chord*chord/2 // between unit vectors, |a - b|^2 / 2 = 1 - cos
 				}
 				if units.At(lo+i, d+1) == 1 {
-					fill(row, -1) // exactly, so that the tie goes to the first class
+					linalg.Fill(row, -1) // exactly, so that the tie goes to the first class
 				}
 			}
 			return emitTo(variants[d], first+lo, scores, emit)
@@ -137,7 +131,7 @@ func (g gallery) toSphere(dst, src stages.Matrix, negligible float64, spare int)
 		row := dst.Row(i)
 		copy(row, src.Row(i)[:d])
 		clear(row[d:])
-		if g.centre != nil {
+		if len(g.centre) > 0 {
 			linalg.Axpy(-1, g.centre[:d], row[:d])
 		}
 		length := math.Sqrt(linalg.Dot(row, row))

@@ -13,20 +13,16 @@ import (
 
 // lda solves Sb w = l S w, where S = (1-s) Sw + s (tr Sw / d) I, and scales each direction to unit length.
 // A direction whose l is zero separates nothing and is arbitrary, so it is left out.
-var lda = Method{
+var lda = discriminant(Method{
 	Description: stages.Description{
 		Name: "lda", Help: "Fisher's linear discriminants, then the nearest class", Version: 1,
-		Keys: append(searchKeys("euclidean"), dimsKey, stages.Key{
+		Keys: append(SearchKeys("euclidean", "cosine"), dimsKey, stages.Key{
 			Name: "shrink", Help: "how far to pull the within-class scatter towards a sphere; auto is Ledoit and Wolf's choice",
 			Kind: stages.Float, Max: 1, Words: []string{"auto"}, Default: "auto",
 		}),
 	},
-	Fit:        fitLDA,
-	Scores:     scoreDiscriminants,
-	Standalone: saveDiscriminants,
-	Estimate:   estimateDiscriminants,
-	dims:       leadingDims,
-}
+	Fit: fitLDA,
+})
 
 // maxCondition is the largest condition number of S whose inverse still means something.
 const maxCondition = 1e12

@@ -4,6 +4,9 @@
 // is plain data, and [Model.Scores] streams the scores. Keys such as dims, rule and metric only change
 // how a model is read, so the Specs that differ in them, its variants, share one model.
 //
+// Most methods only learn a space from the training rows, and then match a probe with a gallery in it. For them
+// [Model.Enrol] puts other people in the gallery, and [Model.PairScores] compares two rows with each other.
+//
 // The formulas use N training rows x of d features in L classes, with class sizes n_c, class means m_c
 // and overall mean m. The scatters are plain sums:
 //
@@ -22,7 +25,7 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// Method is an entry in the table of classifiers. Only Description, Fit and Scores are required.
+// Method is an entry in the table of classifiers. It needs a Description, Fit, and either Scores or both Embed and Dims.
 type Method struct {
 	stages.Description
 
@@ -32,33 +35,54 @@ type Method struct {
 	// Scores does the work of [Model.Scores]. There is at least one probe, and all are finite.
 	// It may leave a batch's Evidence empty if that is the same as its Scores.
 	Scores func(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error
-	// Standalone returns the weights to save, and whether Scores still needs the training rows
-	// beside them. Without it, a model is saved as it is, with the training rows.
+	// Compare returns the variant's way to score pairs, which will be among the listed rows of p. It is given
+	// their coordinates if the method has Embed, and else the rows as they are. See [Model.PairScores].
+	Compare func(ctx context.Context, m *Model, p *Problem, rows []int, variant stages.Spec) (Comparison, error)
+	// Standalone returns the weights to save, and whether Scores still needs the training rows beside them.
+	// Without it, a model is saved as it is: with its gallery if the method has Embed, and else with the training rows.
 	Standalone func(ctx context.Context, m *Model, p *Problem) (w stages.Weights, needsRows bool, err error)
 	// Estimate does the work of [Estimate]. Without it, the method is taken to hold its rows in memory.
 	Estimate func(s stages.Spec, shape Shape) (Cost, error)
 
-	// form, if set, picks by the Spec's values the entry whose functions stand in for this one's.
-	form func(stages.Spec) Method
-	// dims is set if the weights are a map onto discriminants. It says how many a variant uses.
-	dims func(m *Model, variant stages.Spec) int
+	// Embed returns the first dims coordinates of the listed rows, in a space that Fit learned and into which other
+	// people can be enrolled. With the weights from Standalone it must not need the training rows.
+	//
+	// Such a method may leave out Scores and Compare, and take [SearchKeys]: it then looks for the nearest
+	// class in its space. A Scores of its own compares the probes with [Model.Gallery].
+	Embed func(ctx context.Context, m *Model, p *Problem, rows []int, dims int) (stages.Matrix, error)
+	// Dims says how many coordinates a variant uses. With its scoring keys at their defaults it uses all.
+	Dims func(m *Model, variant stages.Spec) int
+	// Directions is for an Embed that is linear. It does the work of [Model.Directions].
+	Directions func(ctx context.Context, m *Model, p *Problem, n int) (stages.Matrix, error)
+	// MatchesRows says that the method learns no weights, and compares a probe with each class's rows as they are.
+	// People can then be enrolled without Embed, and [Fit] takes a problem without training rows.
+	MatchesRows bool
+
+	// Form, if set, picks by the Spec's values the entry whose other fields stand in for this one's.
+	Form func(stages.Spec) Method
 }
 
-var methods = []Method{
-	nearest,
-	lda,
-	ridge,
-	msd,
-	flmc,
-	supportVectors,
-	classSVD,
+// methods is filled in by init, because some methods refer to it through the models that they are given.
+var methods []Method
+
+func init() {
+	methods = []Method{
+		nearest,
+		lda,
+		ridge,
+		plda,
+		msd,
+		flmc,
+		supportVectors,
+		classSVD,
+	}
 }
 
 // Register adds a classifier to the table. Call it before any other function of the package,
 // as from an init function. It panics if the name is taken or a required field is missing.
 func Register(m Method) {
-	if m.Name == "" || m.Fit == nil || m.Scores == nil {
-		panic("fit: a method needs a Name, Fit and Scores")
+	if m.Name == "" || m.Form == nil && (m.Fit == nil || m.Scores == nil && m.Embed == nil || (m.Embed == nil) != (m.Dims == nil)) {
+		panic("fit: a method needs a Name, Fit, and either Scores or both Embed and Dims")
 	}
 	if slices.ContainsFunc(methods, func(old Method) bool { return old.Name == m.Name }) {
 		panic(fmt.Sprintf("fit: there is already a method %q", m.Name))
@@ -74,8 +98,11 @@ func Parse(text string) ([]stages.Spec, error) { return spec.Parse(text, Methods
 
 func methodOf(s stages.Spec) Method {
 	m := spec.Find(methods, s)
-	if m.form != nil {
-		return m.form(s)
+	if m.Form != nil {
+		m = m.Form(s)
+	}
+	if m.Scores == nil {
+		m.Scores, m.Compare = searchSpace, compareInSpace
 	}
 	return m
 }

@@ -30,7 +30,7 @@ type Batch struct {
 
 // Fit learns the model that s and all its variants share.
 func Fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
-	if len(p.Train) == 0 {
+	if len(p.Train) == 0 && !methodOf(s).MatchesRows {
 		return nil, errNoTraining
 	}
 	if _, err := p.checked.Get(ctx, func() (struct{}, error) { return struct{}{}, p.checkRows(ctx, p.Train) }); err != nil {
@@ -116,6 +116,17 @@ func (m *Model) accepts(ctx context.Context, p *Problem, rows []int, variants ..
 func (m *Model) Standalone(ctx context.Context, p *Problem) (saved *Model, needsRows bool, err error) {
 	if err := m.accepts(ctx, p, nil); err != nil {
 		return nil, false, err
+	}
+	if HasCoordinates(m.Spec) {
+		points, ends, err := m.Gallery(ctx, p, m.Dims(m.Spec))
+		if err != nil {
+			return nil, false, err
+		}
+		space, err := m.space(ctx, p)
+		if err != nil {
+			return nil, false, err
+		}
+		return space.withGallery(points, ends), false, nil
 	}
 	standalone := methodOf(m.Spec).Standalone
 	if standalone == nil {

@@ -11,7 +11,7 @@ import (
 var msd = Method{
 	Description: stages.Description{
 		Name: "msd", Help: "the directions of maximum scatter difference, Sb - c Sw", Version: 2,
-		Keys: append(onlyIf(inSubspace, append(searchKeys("euclidean"), dimsKey)),
+		Keys: append(onlyIf(inSubspace, append(SearchKeys("euclidean", "cosine"), dimsKey)),
 			stages.Key{
 				Name: "c", Help: "the weight of the within-class scatter; auto is 10, but for a two-class rule at most Fisher's ratio",
 				Kind: stages.Float, Max: 1e12, Words: []string{"auto"}, Default: "10",
@@ -21,7 +21,7 @@ var msd = Method{
 				Words: append([]string{"subspace"}, multiWords...), Default: "subspace",
 			}),
 	},
-	form: func(s stages.Spec) Method {
+	Form: func(s stages.Spec) Method {
 		if inSubspace(s) {
 			return subspaceMSD
 		}
@@ -29,13 +29,7 @@ var msd = Method{
 	},
 }
 
-var subspaceMSD = Method{
-	Fit:        fitSubspaceMSD,
-	Scores:     scoreDiscriminants,
-	Standalone: saveDiscriminants,
-	Estimate:   estimateSubspaceMSD,
-	dims:       leadingDims,
-}
+var subspaceMSD = discriminant(Method{Fit: fitSubspaceMSD, Estimate: estimateSubspaceMSD})
 
 func inSubspace(s stages.Spec) bool { return s.Text("multi") == "subspace" }
 
@@ -48,8 +42,8 @@ func scatterWeight(s stages.Spec) float64 {
 }
 
 func onlyIf(applies func(stages.Spec) bool, keys []stages.Key) []stages.Key {
-	for i := range keys {
-		keys[i].Applies = applies
+	for i, key := range keys {
+		keys[i].Applies = func(s stages.Spec) bool { return applies(s) && (key.Applies == nil || key.Applies(s)) }
 	}
 	return keys
 }

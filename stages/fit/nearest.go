@@ -14,11 +14,13 @@ import (
 var nearest = Method{
 	Description: stages.Description{
 		Name: "nearest", Help: "the class of the nearest training image or class mean", Version: 1,
-		Keys: searchKeys("euclidean"),
+		Keys: SearchKeys("euclidean", "cosine", "chi2"),
 	},
-	Fit:      fitNothing,
-	Scores:   scoreNearest,
-	Estimate: estimateNearest,
+	Fit:         fitNothing,
+	Scores:      scoreNearest,
+	Compare:     compareRows,
+	Estimate:    estimateNearest,
+	MatchesRows: true,
 }
 
 func fitNothing(context.Context, stages.Spec, *Problem) (*Model, error) {
@@ -31,8 +33,12 @@ func (s Shape) searchesByDot() bool { return s.wide() || s.Cols > 256 }
 // valuesPerBlock bounds the probes, or the inner products, that one worker holds at once.
 const valuesPerBlock = 1 << 22
 
-func estimateNearest(_ stages.Spec, shape Shape) (Cost, error) {
+func estimateNearest(s stages.Spec, shape Shape) (Cost, error) {
 	n, t, d, l := shape.floats()
+	if searchOf(s).chi2 {
+		const operationsPerTerm = 12 // a division is slow
+		return costOf((l+64)*d, 0, operationsPerTerm*n*t*d, false), nil
+	}
 	held := 2 * (n + t) * d
 	if shape.searchesByDot() {
 		held = 2*l*d + 2*min(t*max(n, d), valuesPerBlock)
@@ -40,22 +46,28 @@ func estimateNearest(_ stages.Spec, shape Shape) (Cost, error) {
 	return costOf(held, 0, 2*n*t*d, shape.wide()), nil
 }
 
-func scoreNearest(ctx context.Context, _ *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
+func scoreNearest(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
 	if len(p.Train) == 0 {
 		return errNoTraining
 	}
 	d := p.cols()
 	return eachSweep(variants, slices.Repeat([]int{d}, len(variants)), func(s search, variants sweep) (err error) {
-		var m means
-		if s.byMean || s.cosine {
-			if m, err = p.classMeans(ctx); err != nil {
+		if s.chi2 {
+			return p.searchByChi2(ctx, probes, s.byMean, variants[d], emit)
+		}
+		var g gallery
+		if g.centre, err = m.centreOfRows(ctx, p, s); err != nil {
+			return err
+		}
+		if s.byMean {
+			means, err := p.classMeans(ctx)
+			if err != nil {
 				return err
 			}
-		}
-		g := oneEach(m.class, m.overall)
-		if !s.byMean {
+			g = oneEach(means.class, g.centre)
+		} else {
 			if p.shape().searchesByDot() {
-				return p.searchByDot(ctx, probes, s.cosine, m.overall, variants[d], emit)
+				return p.searchByDot(ctx, probes, s.cosine, g.centre, variants[d], emit)
 			}
 			if g.points, err = p.Features.Gather(ctx, p.Train); err != nil {
 				return err
@@ -79,8 +91,8 @@ func scoreNearest(ctx context.Context, _ *Model, p *Problem, probes []int, varia
 
 // searchByDot finds each class's nearest training row from inner products alone. Only the cosine needs the mean.
 func (p *Problem) searchByDot(ctx context.Context, probes []int, cosine bool, mean []float64, variants []int, emit func(Batch) error) error {
-	if !cosine {
-		mean = nil
+	if cosine && mean == nil {
+		mean = make([]float64, p.cols())
 	}
 	train, err := p.measure(ctx, p.Train, mean)
 	if err != nil {

@@ -18,20 +18,23 @@ import (
 //
 // The L predictions span at most min(L-1, d) dimensions. The coordinates are a rotation of
 // them into that many, which keeps every distance and angle.
-var ridge = Method{
+var ridge = discriminant(Method{
 	Description: stages.Description{
 		Name: "ridge", Help: "ridge regression on the classes, then the nearest class; suits far more features than images", Version: 1,
-		Keys: append(searchKeys("cosine"), stages.Key{
+		Keys: append(SearchKeys("cosine", "euclidean"), stages.Key{
 			Name: "lambda", Help: "the penalty, in units of the rows' mean squared distance from their mean",
 			Kind: stages.Float, Positive: true, Max: 1e12, Default: "0.3",
 		}),
 	},
-	Fit:        fitRidge,
-	Scores:     scoreRidge,
-	Standalone: saveDiscriminants,
-	Estimate:   estimateDiscriminants,
-	dims:       allDims,
-}
+	Fit:  fitRidge,
+	Dims: allDims,
+	Scores: func(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
+		return searchSpace(ctx, m, p, probes, euclideanOnALine(m, variants...), emit)
+	},
+	Compare: func(ctx context.Context, m *Model, p *Problem, rows []int, variant stages.Spec) (Comparison, error) {
+		return compareInSpace(ctx, m, p, rows, euclideanOnALine(m, variant)[0])
+	},
+})
 
 func fitRidge(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	solve := tallRidge
@@ -49,15 +52,17 @@ func fitRidge(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	return m, nil
 }
 
-func scoreRidge(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
-	dims := allDims(m, m.Spec)
-	if dims == 1 { // a cosine would be 1 for every class that has a row on the probe's side
-		variants = slices.Clone(variants)
-		for i, v := range variants {
-			variants[i] = v.With("metric", "euclidean")
-		}
+// euclideanOnALine changes the variants' metric if m has one coordinate.
+// A cosine would then be 1 for every class that has a row on the probe's side.
+func euclideanOnALine(m *Model, variants ...stages.Spec) []stages.Spec {
+	if allDims(m, m.Spec) > 1 {
+		return variants
 	}
-	return m.searchDiscriminants(ctx, p, probes, variants, slices.Repeat([]int{dims}, len(variants)), emit)
+	variants = slices.Clone(variants)
+	for i, v := range variants {
+		variants[i] = v.With("metric", "euclidean")
+	}
+	return variants
 }
 
 func tallRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {

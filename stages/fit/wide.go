@@ -71,7 +71,7 @@ func (p *Problem) indicators(value func(size float64) float64) stages.Matrix {
 	y := linalg.New(p.Classes, len(p.Train))
 	for c := range p.Classes {
 		lo, hi := p.span(c)
-		fill(y.Row(c)[lo:hi], value(float64(hi-lo)))
+		linalg.Fill(y.Row(c)[lo:hi], value(float64(hi-lo)))
 	}
 	return y
 }

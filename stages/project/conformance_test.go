@@ -19,7 +19,7 @@ import (
 var grids = map[string][]string{
 	"meansvd":  {"meansvd:k=1,3,9:keep=block,diagonal"},
 	"singular": {"singular:k=2,9"},
-	"pca":      {"pca:dims=1,7,500", "pca:energy=0.5,1"},
+	"pca":      {"pca:dims=1,7,500", "pca:energy=0.5,1", "pca:skip=2:whiten=true:dims=3,6", "pca:skip=1:energy=0.5,0.9"},
 }
 
 func parseSpecs(t testing.TB, texts ...string) (specs []stages.Spec) {

@@ -123,7 +123,7 @@ func (sb singularBasis) project(ctx context.Context, images stages.Images, rows 
 		whites []int
 		halves stages.Matrix
 	}
-	features := linalg.Borrow(len(rows), c.columns())
+	features := linalg.New(len(rows), c.columns())
 	const stackValues, pixelsPerTask = 1 << 13, 1 << 20
 	k, width := sb.v.Rows, sb.v.Cols
 	stacked := max(1, stackValues/(k*width))

@@ -3,6 +3,7 @@ package project
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -15,13 +16,15 @@ import (
 var pca = onAxes(
 	Method{
 		Description: stages.Description{
-			Name: "pca", Help: "eigenfaces: coordinates on the training images' principal axes, not whitened", Version: 2,
+			Name: "pca", Help: "eigenfaces: coordinates on the training images' principal axes", Version: 2,
 			Keys: []stages.Key{
 				{Name: "dims", Help: "the most axes to keep", Kind: stages.Int, Min: 1},
 				{
 					Name: "energy", Help: "in place of dims, the share of the variance to keep", Kind: stages.Float, Default: "0.95", Positive: true, Max: 1,
 					Applies: func(s stages.Spec) bool { return !s.Has("dims") },
 				},
+				{Name: "skip", Help: "how many of the first axes to drop, which often follow the light; dims and energy count the rest", Kind: stages.Int, Default: "0"},
+				{Name: "whiten", Help: "whether to divide each coordinate by its standard deviation in training", Words: []string{"false", "true"}, Default: "false"},
 			},
 		},
 		Contains: func(wide, narrow stages.Spec) bool { return pcaDemand(wide).covers(pcaDemand(narrow)) },
@@ -31,10 +34,11 @@ var pca = onAxes(
 )
 
 func pcaDemand(s stages.Spec) demand {
-	if s.Has("dims") {
-		return demand{dims: s.Int("dims")}
+	d := demand{dims: s.Int("dims"), skip: s.Int("skip"), whiten: s.Text("whiten") == "true"}
+	if d.dims == 0 {
+		d.energy = s.Float("energy")
 	}
-	return demand{energy: s.Float("energy")}
+	return d
 }
 
 // fisherfaces keeps N-L axes, for N different rows: the most on which the within-class scatter can be regular.
@@ -50,9 +54,11 @@ var fisherfaces = onAxes(
 type demand struct {
 	dims   int
 	energy float64
+	skip   int // the axes before those
+	whiten bool
 }
 
-// count returns the number of axes to keep, given the variance along each that exists.
+// count returns the number of axes to keep, given the variance along each that exists and is not skipped.
 func (d demand) count(values []float64) int {
 	if d.energy == 0 {
 		return min(d.dims, len(values))
@@ -67,10 +73,10 @@ func (d demand) count(values []float64) int {
 
 // covers reports whether d keeps every axis that other does, whatever the variances.
 func (d demand) covers(other demand) bool {
-	return d.energy == 1 || d.dims >= other.dims && d.energy >= other.energy
+	return d.skip == other.skip && d.whiten == other.whiten && (d.energy == 1 || d.dims >= other.dims && d.energy >= other.energy)
 }
 
-// spectrumName names the weights that hold the scatter along every axis, kept or not.
+// spectrumName names the weights that hold the scatter along every axis that is not skipped, kept or not.
 const spectrumName = "spectrum"
 
 // basis returns the part of axes that d asks for.
@@ -105,8 +111,9 @@ func onAxes(m Method, rule axesRule) Method {
 }
 
 func (rule axesRule) columns(s stages.Spec, shape Shape) int {
-	most := min(shape.Cols, shape.Train-1)
-	if d := rule(s, shape.Train, shape.Classes); d.energy == 0 {
+	d := rule(s, shape.Train, shape.Classes)
+	most := min(shape.Cols, shape.Train-1) - d.skip
+	if d.energy == 0 {
 		most = min(most, d.dims)
 	}
 	return max(most, 1)
@@ -119,33 +126,32 @@ func (rule axesRule) learn(ctx context.Context, s stages.Spec, x *stages.Feature
 		return nil, fmt.Errorf("%s needs more different training images than classes, but has %d in %d classes; use --project pca --fit nearest",
 			s.Name(), different, train.Classes)
 	}
-	axes, err := scaledAxes(ctx, x, train.Rows, d.count)
+	factor, err := unitFactor(ctx, x, train.Rows)
 	if err != nil {
 		return nil, err
 	}
-	if len(axes.Values) == 0 {
-		return nil, fmt.Errorf("%s finds no axes, because the training rows (%d) do not differ; check the dataset with runpipe inspect",
-			s.Name(), len(train.Rows))
+	axes, err := principal.Fit(ctx, x, train.Rows, func(values []float64) int { return d.skip + d.count(values[min(d.skip, len(values)):]) })
+	switch {
+	case err != nil:
+		return nil, err
+	case len(axes.Values) == 0:
+		return nil, errNoAxes(s, train)
+	case len(axes.Values) <= d.skip:
+		return nil, fmt.Errorf("%s skips every axis, because the training rows span only %d; lower skip", s, len(axes.Values))
+	}
+	axes.Values, axes.Map = axes.Values[d.skip:], axes.Map.From(d.skip)
+	for i := range axes.Map.Offset {
+		if d.whiten {
+			factor = math.Sqrt(float64(len(train.Rows)-1) / axes.Values[i])
+		}
+		floats.Scale(factor, axes.Map.Coef.Row(i))
+		axes.Map.Offset[i] *= factor
 	}
 	return d.basis(s, axes), nil
 }
 
-// scaledAxes is [principal.Fit], with a table's coordinates scaled by its [unitFactor].
-func scaledAxes(ctx context.Context, x *stages.Features, train []int, want func(values []float64) int) (*principal.Axes, error) {
-	if x.Images() != nil {
-		return principal.Fit(ctx, x, train, want)
-	}
-	factor, err := unitFactor(ctx, x, train)
-	if err != nil {
-		return nil, err
-	}
-	axes, err := principal.Fit(ctx, x, train, want)
-	if err != nil {
-		return nil, err
-	}
-	floats.Scale(factor, axes.Map.Coef.Data)
-	floats.Scale(factor, axes.Map.Offset)
-	return axes, nil
+func errNoAxes(s stages.Spec, train Training) error {
+	return fmt.Errorf("%s finds no axes, because the training rows (%d) do not differ; check the dataset with runpipe inspect", s.Name(), len(train.Rows))
 }
 
 func applyAxes(ctx context.Context, b *Basis, x *stages.Features, train, rows []int) (stages.Matrix, error) {

@@ -61,8 +61,11 @@ func viewTable(b *Basis, x *stages.Features) *stages.Features {
 }
 
 // unitFactor returns the factor that brings the training columns' mean variance to 1, or 1 if they
-// are constant. An SVM's cost and FLMC's eta depend on the scale, which in a user's table is arbitrary.
+// are constant or pixels. An SVM's cost and FLMC's eta depend on the scale, which in a user's table is arbitrary.
 func unitFactor(ctx context.Context, x *stages.Features, train []int) (float64, error) {
+	if x.Images() != nil {
+		return 1, nil
+	}
 	variance, err := principal.Variance(ctx, x, train)
 	switch _, cols := x.Shape(); {
 	case err != nil:

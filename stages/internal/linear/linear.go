@@ -29,9 +29,9 @@ func batchRows(width, m int) int {
 }
 
 // Apply maps the listed rows of x, giving len(rows) x m. It reads train only if m.OnRows.
-// A row's bits do not depend on the other rows. The caller may [linalg.Release] the result.
+// A row's bits do not depend on the other rows.
 func (m Map) Apply(ctx context.Context, x *stages.Features, train, rows []int) (linalg.Matrix, error) {
-	out := linalg.Borrow(len(rows), m.Coef.Rows)
+	out := linalg.New(len(rows), m.Coef.Rows)
 	if out.Cols == 0 {
 		return out, ctx.Err()
 	}
@@ -81,6 +81,12 @@ func (m Map) Top(n int) Map {
 	return m
 }
 
+// From returns the map to the values after the first n. It shares m's storage.
+func (m Map) From(n int) Map {
+	m.Coef, m.Offset = m.Coef.RowRange(n, m.Coef.Rows), m.Offset[n:]
+	return m
+}
+
 // The names of a map's parts among the weights.
 const (
 	directionsName = "directions"
@@ -104,4 +110,21 @@ func FromWeights(w stages.Weights) Map {
 		coef = w[directionsName]
 	}
 	return Map{Coef: coef, Offset: w[offsetName].Data, OnRows: onRows}
+}
+
+// FromInts returns whole numbers as weights.
+func FromInts(numbers []int) linalg.Matrix {
+	m := linalg.New(1, len(numbers))
+	for i, n := range numbers {
+		m.Data[i] = float64(n)
+	}
+	return m
+}
+
+// Ints returns the numbers that [FromInts] was given.
+func Ints(m linalg.Matrix) (numbers []int) {
+	for _, v := range m.Data {
+		numbers = append(numbers, int(v))
+	}
+	return numbers
 }

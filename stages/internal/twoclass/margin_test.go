@@ -159,7 +159,7 @@ func TestSidesThatCannotBeToldApartDecideNothing(t *testing.T) {
 				s := newSample(1, d, size, size)
 				s.x.RowRange(size, 2*size).CopyFrom(s.x.RowRange(0, size))
 				if constant {
-					fill(s.x.Data, 0.3)
+					linalg.Fill(s.x.Data, 0.3)
 				}
 				for _, multi := range []Multi{OneAgainstOne, OneAgainstRest} {
 					models := []*Model{must[*Model](t)(ScatterDifference{C: 10}.Fit(t.Context(), s.Training, multi))}

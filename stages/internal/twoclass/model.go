@@ -52,10 +52,7 @@ const (
 func (m *Model) Weights() stages.Weights {
 	w := linear.Map{Coef: m.coef, Offset: m.bias, OnRows: m.onRows}.Weights()
 	if m.ends != nil {
-		w[endsName] = linalg.New(1, len(m.ends))
-		for c, end := range m.ends {
-			w[endsName].Data[c] = float64(end)
-		}
+		w[endsName] = linear.FromInts(m.ends)
 	}
 	if m.gamma > 0 {
 		w[gammaName] = linalg.Vector(m.gamma)
@@ -69,10 +66,7 @@ func (m *Model) Weights() stages.Weights {
 // FromWeights returns the model that [Model.Weights] put in w.
 func FromWeights(w stages.Weights) *Model {
 	affine := linear.FromWeights(w)
-	m := &Model{coef: affine.Coef, bias: affine.Offset, onRows: affine.OnRows, metric: w[metricName]}
-	for _, end := range w[endsName].Data {
-		m.ends = append(m.ends, int(end))
-	}
+	m := &Model{coef: affine.Coef, bias: affine.Offset, ends: linear.Ints(w[endsName]), onRows: affine.OnRows, metric: w[metricName]}
 	if gamma := w[gammaName].Data; len(gamma) > 0 {
 		m.gamma = gamma[0]
 	}

@@ -130,8 +130,8 @@ func (f *marginFit) restKernels(ctx context.Context) (of func(c int) svm.Kernel,
 	contrasts, images := linalg.New(classes, n), linalg.New(classes, n)
 	for c := range classes {
 		lo, hi := f.span(c)
-		fill(contrasts.Row(c), -1/float64(n-hi+lo))
-		fill(contrasts.Row(c)[lo:hi], 1/float64(hi-lo))
+		linalg.Fill(contrasts.Row(c), -1/float64(n-hi+lo))
+		linalg.Fill(contrasts.Row(c)[lo:hi], 1/float64(hi-lo))
 	}
 	linalg.Mul(ctx, images, contrasts, q)
 	linalg.SolveLower(ctx, a, contrasts)

@@ -90,7 +90,7 @@ func (b *batch) load(ctx context.Context, probes []int) error {
 func (b *batch) startAtBias(lo, hi int) {
 	b.decisions = b.decisions.Reuse(hi-lo, b.inputs.Cols)
 	for i, bias := range b.model.bias[lo:hi] {
-		fill(b.decisions.Row(i), bias)
+		linalg.Fill(b.decisions.Row(i), bias)
 	}
 }
 
@@ -123,7 +123,7 @@ func (b *batch) play(ctx context.Context, multi Multi) error {
 	probes := b.inputs.Cols
 	b.scores, b.evidence = b.scores.Reuse(b.classes, probes), b.evidence.Reuse(b.classes, probes)
 	clear(b.scores.Data)
-	fill(b.evidence.Data, math.Inf(1))
+	linalg.Fill(b.evidence.Data, math.Inf(1))
 	var ladder *ladder
 	if multi == Elimination {
 		ladder = newLadder(b.classes, probes)
@@ -158,7 +158,7 @@ func newLadder(classes, probes int) *ladder {
 	for p := range l.high {
 		l.high[p] = classes - 1
 	}
-	fill(l.rounds.Data, float64(classes-1))
+	linalg.Fill(l.rounds.Data, float64(classes-1))
 	return l
 }
 

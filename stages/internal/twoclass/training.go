@@ -113,12 +113,6 @@ func centreInto(dst, src linalg.Matrix, centre []float64) {
 	}
 }
 
-func fill(v []float64, value float64) {
-	for i := range v {
-		v[i] = value
-	}
-}
-
 // sum adds in order, so that its bits do not depend on where v lies in memory.
 func sum(v []float64) (total float64) {
 	for _, x := range v {

@@ -1,0 +1,166 @@
+package fit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
+)
+
+// A method that embeds does two separate things. It learns a space from the training people, and it matches a probe
+// with a gallery of points in that space. The gallery is the training rows until others are enrolled. A model's
+// weights hold it if it was enrolled, if it is dear to recompute, or if the model was saved.
+const (
+	galleryName = "gallery"    // the coordinates of the gallery's rows, class by class
+	endsName    = "class ends" // class c ends before that row of the gallery
+	centreName  = "centre"     // the training mean, in a model whose gallery is other rows as they are
+)
+
+// HasCoordinates reports whether the models of s have a space of their own, and so [Model.Coordinates].
+func HasCoordinates(s stages.Spec) bool { return methodOf(s).Embed != nil }
+
+// Dims returns how many coordinates the variant really uses, and 0 if m has none.
+func (m *Model) Dims(variant stages.Spec) int {
+	if dims := methodOf(m.Spec).Dims; dims != nil {
+		return dims(m, variant)
+	}
+	return 0
+}
+
+// Coordinates returns the listed rows of p's features in the variant's space, whose origin is the training mean.
+func (m *Model) Coordinates(ctx context.Context, p *Problem, rows []int, variant stages.Spec) (stages.Matrix, error) {
+	if !HasCoordinates(m.Spec) {
+		return stages.Matrix{}, fmt.Errorf("%s has no discriminant coordinates; use --fit lda, msd or ridge", m.Spec)
+	}
+	if err := m.accepts(ctx, p, rows, variant); err != nil {
+		return stages.Matrix{}, err
+	}
+	return m.embed(ctx, p, rows, m.Dims(variant))
+}
+
+func (m *Model) embed(ctx context.Context, p *Problem, rows []int, dims int) (stages.Matrix, error) {
+	points, err := methodOf(m.Spec).Embed(ctx, m, p, rows, dims)
+	if ctx.Err() != nil {
+		return stages.Matrix{}, ctx.Err()
+	}
+	return points, err
+}
+
+// Directions returns the first n discriminants, a row of features each. It is empty if m has none.
+func (m *Model) Directions(ctx context.Context, p *Problem, n int) (stages.Matrix, error) {
+	directions := methodOf(m.Spec).Directions
+	if directions == nil {
+		return stages.Matrix{}, nil
+	}
+	if err := m.accepts(ctx, p, nil); err != nil {
+		return stages.Matrix{}, err
+	}
+	return directions(ctx, m, p, max(n, 0))
+}
+
+// Gallery returns the first dims coordinates of the points that stand for the classes, in a model with
+// [HasCoordinates]. Class c ends before point ends[c]. The caller must change neither result.
+func (m *Model) Gallery(ctx context.Context, p *Problem, dims int) (points stages.Matrix, ends []int, err error) {
+	if ends = m.classEnds(p); len(ends) == 0 {
+		return points, nil, errNoTraining
+	}
+	if points, kept := m.Weights[galleryName]; kept {
+		return points.Slice(0, points.Rows, 0, dims), ends, nil
+	}
+	points, err = m.embed(ctx, p, p.Train, dims)
+	return points, ends, err
+}
+
+// classEnds returns where each class ends in m's gallery.
+func (m *Model) classEnds(p *Problem) []int {
+	if ends, saved := m.Weights[endsName]; saved {
+		return linear.Ints(ends)
+	}
+	return p.ends
+}
+
+// SearchKeys returns the keys of a method that ends in a search for the nearest class. The first metric is the
+// default, and each is "euclidean" or "cosine".
+func SearchKeys(metrics ...string) []stages.Key {
+	return []stages.Key{
+		ruleKey,
+		{Name: "metric", Help: "the distance", Words: metrics, Default: metrics[0], Scoring: true},
+		{
+			Name: "center", Help: "for metric=cosine, whether to measure angles about the training mean, or else about zero",
+			Words: []string{"true", "false"}, Default: "true", Scoring: true,
+			Applies: func(s stages.Spec) bool { return s.Text("metric") == "cosine" },
+		},
+	}
+}
+
+var ruleKey = stages.Key{
+	Name: "rule", Help: "compare with each training image, or with each class's mean",
+	Words: []string{"sample", "mean"}, Default: "sample", Scoring: true,
+}
+
+// searchSpace is the Scores of a method that embeds and has none of its own.
+// It looks for the nearest class in each variant's number of leading coordinates.
+func searchSpace(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
+	dims := m.dimsOf(variants)
+	points, ends, err := m.Gallery(ctx, p, slices.Max(dims))
+	if err != nil {
+		return err
+	}
+	coordinates, err := m.embed(ctx, p, probes, slices.Max(dims))
+	if err != nil {
+		return err
+	}
+	return eachSweep(variants, dims, func(s search, variants sweep) error {
+		g := gallery{points, ends, m.centreInSpace(s)}
+		if s.byMean {
+			g = g.means()
+		}
+		return g.score(ctx, coordinates, 0, s.cosine, variants, emit)
+	})
+}
+
+func (m *Model) dimsOf(variants []stages.Spec) []int {
+	dims := make([]int, len(variants))
+	for i, v := range variants {
+		dims[i] = m.Dims(v)
+	}
+	return dims
+}
+
+// centreInSpace returns the point about which s measures angles, or nil for the space's origin.
+// Without centring it is the point at which a row of zeros lands.
+func (m *Model) centreInSpace(s search) []float64 {
+	if s.uncentred {
+		return linear.FromWeights(m.Weights).Offset
+	}
+	return nil
+}
+
+// centreOfRows returns the row about which s measures angles between rows as they are, or nil for a row of zeros.
+func (m *Model) centreOfRows(ctx context.Context, p *Problem, s search) ([]float64, error) {
+	centre, kept := m.Weights[centreName]
+	switch {
+	case !s.cosine || s.uncentred:
+		return nil, nil
+	case kept && centre.Cols > 0:
+		return centre.Data, nil
+	case kept || len(p.Train) == 0:
+		return nil, errors.New("metric=cosine measures angles about the training mean, but there are no training images; add center=false")
+	}
+	means, err := p.classMeans(ctx)
+	return means.overall, err
+}
+
+// fixedCentre returns the training mean as weights, so that it can outlast the training rows.
+func (m *Model) fixedCentre(ctx context.Context, p *Problem) (stages.Weights, error) {
+	centre, kept := m.Weights[centreName]
+	if kept || len(p.Train) == 0 {
+		return stages.Weights{centreName: centre}, nil
+	}
+	means, err := p.classMeans(ctx)
+	return stages.Weights{centreName: linalg.Vector(means.overall...)}, err
+}

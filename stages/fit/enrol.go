@@ -1,0 +1,171 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
+)
+
+// Embeds reports whether s learns a space from the training people into which other people can be enrolled.
+// Any other method knows only the classes that it was fitted to, so it is fitted on the gallery itself.
+func Embeds(s stages.Spec) bool { return methodOf(s).embeds() }
+
+func (m Method) embeds() bool { return m.Embed != nil || m.MatchesRows }
+
+// Enrol returns a model that has learned what m learned from the problem learned, and whose classes are those
+// of gallery. Call its [Model.Scores] with gallery. It learns nothing from the gallery's rows.
+func (m *Model) Enrol(ctx context.Context, learned, gallery *Problem) (*Model, error) {
+	if err := cmp.Or(m.checkEmbeds(), m.accepts(ctx, learned, nil), m.accepts(ctx, Probes(gallery.Features), gallery.Train)); err != nil {
+		return nil, err
+	}
+	if len(gallery.Train) == 0 {
+		return nil, errNoTraining
+	}
+	space, err := m.space(ctx, learned)
+	if err != nil {
+		return nil, err
+	}
+	points, err := space.points(ctx, gallery.Features, gallery.Train)
+	if err != nil {
+		return nil, err
+	}
+	return space.withGallery(points, gallery.ends), nil
+}
+
+// Add returns a model from [Model.Standalone] with more rows in its gallery. It learns nothing, and embeds only the new rows.
+// They are rows of p, which is the problem with which the caller would score them. Row rows[i] is of class labels[i]:
+// one of m's, or a new one. New classes are numbered from m.Classes on, and none is skipped.
+//
+// If the model needs its training rows, the caller adds the new rows to them, each after the others of its class.
+func (m *Model) Add(ctx context.Context, p *Problem, rows, labels []int) (*Model, error) {
+	if err := cmp.Or(m.checkEmbeds(), m.accepts(ctx, p, rows)); err != nil {
+		return nil, err
+	}
+	if len(rows) != len(labels) || len(rows) == 0 || slices.Min(labels) < 0 {
+		return nil, fmt.Errorf("there are %d rows to enrol and %d labels; give at least one row, and a label from 0 up for each", len(rows), len(labels))
+	}
+	space, known, err := m.spaceAndGallery(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	added, err := space.points(ctx, p.Features, rows)
+	if err != nil {
+		return nil, err
+	}
+	for i, label := range labels {
+		known = append(known, make([][][]float64, max(0, label+1-len(known)))...)
+		known[label] = append(known[label], added.Row(i))
+	}
+	if c := slices.IndexFunc(known, func(points [][]float64) bool { return len(points) == 0 }); c >= 0 {
+		return nil, fmt.Errorf("no row has the label %d; number the new classes %d, %d and so on", c, m.Classes, m.Classes+1)
+	}
+	return space.withGallery(stack(known)), nil
+}
+
+// Remove returns a model from [Model.Standalone] without the given class in its gallery. The later classes move down by one.
+// The space stays as it was learned. If the model needs its training rows, p holds them, and the caller then drops the class's.
+func (m *Model) Remove(ctx context.Context, p *Problem, class int) (*Model, error) {
+	if err := cmp.Or(m.checkEmbeds(), m.accepts(ctx, p, nil)); err != nil {
+		return nil, err
+	}
+	switch {
+	case class < 0 || class >= m.Classes:
+		return nil, fmt.Errorf("there is no class %d; the model has classes 0 to %d", class, m.Classes-1)
+	case m.Classes == 2:
+		return nil, fmt.Errorf("a model needs at least 2 people, and this one has %d; enrol another first", m.Classes)
+	}
+	space, known, err := m.spaceAndGallery(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return space.withGallery(stack(slices.Delete(known, class, class+1))), nil
+}
+
+func (m *Model) checkEmbeds() error {
+	if Embeds(m.Spec) {
+		return nil
+	}
+	return fmt.Errorf("%s knows only the people whom it was trained on; the methods that can enrol others are %s", m.Spec, namesOf(Method.embeds))
+}
+
+// namesOf lists the methods that, with their default settings, have some ability.
+func namesOf(can func(Method) bool) string {
+	var names []string
+	for _, m := range methods {
+		if specs, err := Parse(m.Name); err == nil && can(methodOf(specs[0])) {
+			names = append(names, m.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// space returns m without a gallery, and in a form that needs no training rows.
+func (m *Model) space(ctx context.Context, p *Problem) (_ *Model, err error) {
+	w := m.Weights
+	switch method := methodOf(m.Spec); {
+	case method.MatchesRows:
+		w, err = m.fixedCentre(ctx, p)
+	case method.Standalone != nil:
+		w, _, err = method.Standalone(ctx, m, p)
+	}
+	w = withShape(w, m.Weights[shapeName])
+	delete(w, galleryName)
+	delete(w, endsName)
+	return &Model{Spec: m.Spec, Weights: w, Notes: m.Notes}, cmp.Or(ctx.Err(), err)
+}
+
+// points returns the gallery's points for the listed rows. They have no columns if m matches rows as they are.
+func (m *Model) points(ctx context.Context, x *stages.Features, rows []int) (stages.Matrix, error) {
+	if !HasCoordinates(m.Spec) {
+		return linalg.New(len(rows), 0), nil
+	}
+	return m.embed(ctx, Probes(x), rows, m.Dims(m.Spec))
+}
+
+// spaceAndGallery takes m apart into its space and each class's points.
+func (m *Model) spaceAndGallery(ctx context.Context, p *Problem) (space *Model, classes [][][]float64, err error) {
+	points, ends := linalg.New(len(p.Train), 0), p.ends
+	if HasCoordinates(m.Spec) {
+		if points, ends, err = m.Gallery(ctx, p, m.Dims(m.Spec)); err != nil {
+			return nil, nil, err
+		}
+	}
+	if len(ends) == 0 {
+		return nil, nil, errNoTraining
+	}
+	classes = make([][][]float64, len(ends))
+	for c, i := 0, 0; c < len(ends); c++ {
+		for ; i < ends[c]; i++ {
+			classes[c] = append(classes[c], points.Row(i))
+		}
+	}
+	space, err = m.space(ctx, p)
+	return space, classes, err
+}
+
+// stack copies the classes' points into one matrix.
+func stack(classes [][][]float64) (points stages.Matrix, ends []int) {
+	all, end := slices.Concat(classes...), 0
+	for _, class := range classes {
+		end += len(class)
+		ends = append(ends, end)
+	}
+	return linalg.Wrap(len(all), len(all[0]), slices.Concat(all...)), ends
+}
+
+// withGallery returns the space m with the given gallery.
+func (m *Model) withGallery(points stages.Matrix, ends []int) *Model {
+	w := maps.Clone(m.Weights)
+	w[shapeName] = linalg.Vector(float64(points.Rows), float64(m.Columns()))
+	if HasCoordinates(m.Spec) {
+		w[galleryName], w[endsName] = points, linear.FromInts(ends)
+	}
+	return &Model{Spec: m.Spec, Classes: len(ends), Weights: w, Notes: m.Notes}
+}

@@ -1,0 +1,135 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+)
+
+// Comparison scores how alike two rows are, and higher is more alike. It may overwrite both.
+// Many goroutines may call it at once.
+type Comparison func(a, b []float64) float64
+
+// CanPair reports whether the models of s can score a pair of images, with [Model.PairScores].
+func CanPair(s stages.Spec) bool { return methodOf(s).pairs() }
+
+func (m Method) pairs() bool { return m.Compare != nil }
+
+// CheckPairs returns an error that names the alternatives, unless s has [CanPair].
+func CheckPairs(s stages.Spec) error {
+	if CanPair(s) {
+		return nil
+	}
+	return fmt.Errorf("%s cannot score a pair of images; the methods that can are %s", s, namesOf(Method.pairs))
+}
+
+// PairScores returns a row for each variant, with a score for each pair of p's rows. It is the score that A would get
+// for a class of which only B was enrolled. The problem is as for [Model.Scores]. Time and memory grow with the pairs alone.
+func (m *Model) PairScores(ctx context.Context, p *Problem, pairs []stages.Pair, variants []stages.Spec) (stages.Matrix, error) {
+	rows, places := distinctRows(pairs)
+	if err := cmp.Or(CheckPairs(m.Spec), m.accepts(ctx, p, rows, variants...)); err != nil || len(variants) == 0 {
+		return stages.Matrix{}, err
+	}
+	comparisons := make([]Comparison, len(variants))
+	for v, variant := range variants {
+		var err error
+		if comparisons[v], err = methodOf(m.Spec).Compare(ctx, m, p, rows, variant); err != nil {
+			return stages.Matrix{}, err
+		}
+	}
+	if !HasCoordinates(m.Spec) {
+		return comparePairs(ctx, p.Features, pairs, comparisons, slices.Repeat([]int{p.cols()}, len(variants)))
+	}
+	dims := m.dimsOf(variants)
+	points, err := m.embed(ctx, p, rows, slices.Max(dims))
+	if err != nil {
+		return stages.Matrix{}, err
+	}
+	return comparePairs(ctx, stages.FromMatrix(points), places, comparisons, dims)
+}
+
+// distinctRows returns the rows that the pairs name, and the same pairs as places in that list.
+func distinctRows(pairs []stages.Pair) (rows []int, places []stages.Pair) {
+	known := map[int]int{}
+	place := func(row int) int {
+		at, seen := known[row]
+		if !seen {
+			at, rows = len(rows), append(rows, row)
+			known[row] = at
+		}
+		return at
+	}
+	places = make([]stages.Pair, len(pairs))
+	for i, pair := range pairs {
+		places[i] = stages.Pair{A: place(pair.A), B: place(pair.B)}
+	}
+	return rows, places
+}
+
+// comparePairs gives comparison v the first dims[v] columns of each pair of x's rows.
+func comparePairs(ctx context.Context, x *stages.Features, pairs []stages.Pair, comparisons []Comparison, dims []int) (stages.Matrix, error) {
+	_, cols := x.Shape()
+	scores := linalg.New(len(comparisons), len(pairs))
+	return scores, parallel.Ranges(ctx, len(pairs), 4*rowsPerTask(cols), func(lo, hi int) error {
+		rows, scratch := make([]int, 0, 2*(hi-lo)), linalg.New(3, cols)
+		for _, pair := range pairs[lo:hi] {
+			rows = append(rows, pair.A, pair.B)
+		}
+		first, a, b := scratch.Row(0), scratch.Row(1), scratch.Row(2)
+		return x.EachRow(ctx, rows, func(i int, row []float64) {
+			if i%2 == 0 {
+				copy(first, row)
+				return
+			}
+			for v, compare := range comparisons {
+				copy(a[:dims[v]], first)
+				copy(b[:dims[v]], row)
+				scores.Set(v, lo+i/2, compare(a[:dims[v]], b[:dims[v]]))
+			}
+		})
+	})
+}
+
+// compareInSpace is the Compare of a method that embeds and has no Scores of its own.
+func compareInSpace(_ context.Context, m *Model, _ *Problem, _ []int, variant stages.Spec) (Comparison, error) {
+	s := searchOf(variant)
+	return s.comparison(m.centreInSpace(s)), nil
+}
+
+// compareRows is the Compare of nearest.
+func compareRows(ctx context.Context, m *Model, p *Problem, rows []int, variant stages.Spec) (Comparison, error) {
+	s := searchOf(variant)
+	if s.chi2 {
+		return func(a, b []float64) float64 { return 0 - chiSquared(a, b) }, p.checkNotNegative(ctx, rows)
+	}
+	centre, err := m.centreOfRows(ctx, p, s)
+	return s.comparison(centre), err
+}
+
+// comparison returns minus the Euclidean distance, or the cosine about centre less 1.
+func (s search) comparison(centre []float64) Comparison {
+	if !s.cosine {
+		return func(a, b []float64) float64 {
+			linalg.Axpy(-1, b, a)
+			return 0 - math.Sqrt(linalg.Dot(a, a))
+		}
+	}
+	negligible := 1e-13 * math.Sqrt(linalg.Dot(centre, centre))
+	return func(a, b []float64) float64 {
+		if len(centre) > 0 {
+			linalg.Axpy(-1, centre[:len(a)], a)
+			linalg.Axpy(-1, centre[:len(b)], b)
+		}
+		lengthA, lengthB := math.Sqrt(linalg.Dot(a, a)), math.Sqrt(linalg.Dot(b, b))
+		if min(lengthA, lengthB) <= negligible {
+			return -1 // a row with no direction is at right angles to every other
+		}
+		return min(linalg.Dot(a, b)/(lengthA*lengthB)-1, 0)
+	}
+}

@@ -1,0 +1,234 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
+	"example.com/runpipe/stages/internal/principal"
+)
+
+// plda is probabilistic LDA. It finds coordinates in which one person's images vary by 1 along every axis, and people
+// vary by e. Each row is scaled to the length that it is expected to have, the root of the sum of e + 1. The score of two
+// rows a and b is the log of the odds that they show one person, less a constant:
+//
+//	sum over axes of   cross a b - own (a^2 + b^2),    cross = e / (2e + 1),    own = e^2 / (2 (2e + 1)(e + 1))
+//
+// Each part of a join has coordinates of its own, and the parts' scores are added with the join's weights.
+var plda = Method{
+	Description: stages.Description{
+		Name: "plda", Help: "probabilistic LDA: the odds that two images show one person; suits people who were not in training", Version: 1,
+		Keys: []stages.Key{
+			ruleKey,
+			{Name: "axes", Help: "the most principal axes to work on, for each part of a join", Kind: stages.Int, Min: 1, Default: "400"},
+			{Name: "shrink", Help: "how far to pull the within-class covariance towards a sphere", Kind: stages.Float, Min: 1e-6, Max: 1, Default: "0.05"},
+		},
+	},
+	Fit:      fitPLDA,
+	Embed:    embedPLDA,
+	Dims:     func(m *Model, _ stages.Spec) int { return m.Weights[crossName].Cols },
+	Scores:   scorePLDA,
+	Compare:  comparePLDA,
+	Estimate: estimatePLDA,
+}
+
+// The weights hold these, and for each part the directions and the offset of its coordinates.
+const (
+	crossName   = "cross"     // for each coordinate, times its part's weight
+	ownName     = "own"       // likewise
+	lengthsName = "lengths"   // for each part, the length that its coordinates are scaled to
+	partsName   = "part ends" // part i ends before that column of the features
+)
+
+func partNames(i int) (directions, offset string) {
+	return fmt.Sprint("directions ", i), fmt.Sprint("offset ", i)
+}
+
+var errNoVariation = errors.New("the training images do not vary within any class, as when each class has only one, " +
+	"so plda cannot learn how one person's images differ; use --fit nearest")
+
+func fitPLDA(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
+	if len(p.Train) == p.Classes {
+		return nil, errNoVariation
+	}
+	parts := p.Features.Parts()
+	spaces, variances := make([]linear.Map, len(parts)), make([][]float64, len(parts))
+	err := parallel.For(ctx, len(parts), func(i int) (err error) {
+		spaces[i], variances[i], err = pldaSpace(ctx, s, p, p.Features.Columns(parts[i].First, parts[i].End))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	w := stages.Weights{}
+	var cross, own, lengths, ends []float64
+	for i, part := range parts {
+		directions, offset := partNames(i)
+		w[directions], w[offset] = spaces[i].Coef, linalg.Vector(spaces[i].Offset...)
+		for _, e := range variances[i] {
+			cross, own = append(cross, part.Weight*e/(2*e+1)), append(own, part.Weight*e*e/(2*(2*e+1)*(e+1)))
+		}
+		lengths = append(lengths, math.Sqrt(floats.Sum(variances[i])+float64(len(variances[i]))))
+		ends = append(ends, float64(part.End))
+	}
+	w[crossName], w[ownName] = linalg.Vector(cross...), linalg.Vector(own...)
+	w[lengthsName], w[partsName] = linalg.Vector(lengths...), linalg.Vector(ends...)
+	if slices.Max(cross) == 0 {
+		return nil, errors.New("the classes' means differ no more than chance would make them, so plda has nothing to score by; try --fit nearest, or another --project")
+	}
+	return &Model{Weights: w}, nil
+}
+
+// pldaSpace returns the map from one part x of p's features to its coordinates, and e for each of them.
+//
+// On the leading principal axes, W is the within-class covariance, shrunk. The covariance of the class means is that of the
+// people, B, plus W times the mean of 1/n_c. With W = C C', the solutions of B v = e W v are found on the means whitened by C.
+func pldaSpace(ctx context.Context, s stages.Spec, p *Problem, x *stages.Features) (linear.Map, []float64, error) {
+	axes, err := principal.Leading(ctx, x, p.Train, s.Int("axes"))
+	if err != nil {
+		return linear.Map{}, nil, err
+	}
+	k := axes.Coef.Rows
+	if k == 0 {
+		return linear.Map{}, nil, errNoVariation
+	}
+	coordinates, err := axes.Apply(ctx, x, p.Train, p.Train)
+	if err != nil {
+		return linear.Map{}, nil, err
+	}
+	reduced := &Problem{Features: stages.FromMatrix(coordinates), Train: stages.Span(0, len(p.Train)), Labels: p.Labels, Classes: p.Classes, ends: p.ends}
+	m, meansErr := reduced.classMeans(ctx)
+	sw, err := reduced.withinScatter(ctx)
+	if err = cmp.Or(meansErr, err); err != nil {
+		return linear.Map{}, nil, err
+	}
+	factor, shrink, freedom := linalg.New(k, k), s.Float("shrink"), float64(len(p.Train)-p.Classes)
+	spread := sw.scatter.Trace()
+	if spread <= dotNoise*linalg.Dot(coordinates.Data, coordinates.Data) || !factorShifted(ctx, factor, (1-shrink)/freedom, sw.scatter, shrink*spread/freedom/float64(k)) {
+		return linear.Map{}, nil, errNoVariation
+	}
+	whitened, between := m.class.Clone(), linalg.New(k, k) // the coordinates' overall mean is zero
+	linalg.SolveLower(ctx, factor, whitened)
+	linalg.AddScatter(ctx, between, whitened)
+	variances, directions, err := linalg.Eigen(ctx, between, func(values []float64) int { return len(values) })
+	if err != nil {
+		return linear.Map{}, nil, err
+	}
+	var chance float64
+	for c := range p.Classes {
+		chance += 1 / p.size(c)
+	}
+	for i, v := range variances {
+		variances[i] = max(v-chance, 0) / float64(p.Classes)
+	}
+	linalg.SolveLowerT(ctx, factor, directions)
+	space, err := axes.Then(ctx, directions).Directions(ctx, x, p.Train)
+	return space, variances, err
+}
+
+func embedPLDA(ctx context.Context, m *Model, p *Problem, rows []int, dims int) (stages.Matrix, error) {
+	points, first, left := linalg.New(len(rows), m.Dims(m.Spec)), 0, 0
+	for i, end := range linear.Ints(m.Weights[partsName]) {
+		directions, offset := partNames(i)
+		space := linear.Map{Coef: m.Weights[directions], Offset: m.Weights[offset].Data}
+		part, err := space.Apply(ctx, p.Features.Columns(first, end), nil, rows)
+		if err != nil {
+			return stages.Matrix{}, err
+		}
+		for r := range part.Rows {
+			if length := math.Sqrt(linalg.Dot(part.Row(r), part.Row(r))); length > 0 {
+				floats.ScaleTo(points.Row(r)[left:][:part.Cols], m.Weights[lengthsName].Data[i]/length, part.Row(r))
+			}
+		}
+		first, left = end, left+part.Cols
+	}
+	return points.Slice(0, len(rows), 0, dims), nil
+}
+
+// ownTerm returns what a row takes off every score in which it has a part.
+func ownTerm(own, row []float64) (sum float64) {
+	for j, v := range row {
+		sum += own[j] * v * v
+	}
+	return sum
+}
+
+func comparePLDA(_ context.Context, m *Model, _ *Problem, _ []int, _ stages.Spec) (Comparison, error) {
+	cross, own := m.Weights[crossName].Data, m.Weights[ownName].Data
+	return func(a, b []float64) (score float64) {
+		for j, u := range a {
+			score += cross[j]*(u*b[j]) - own[j]*(u*u+b[j]*b[j])
+		}
+		return score
+	}, nil
+}
+
+func scorePLDA(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
+	points, ends, err := m.Gallery(ctx, p, m.Dims(m.Spec))
+	if err != nil {
+		return err
+	}
+	coordinates, err := m.embed(ctx, p, probes, points.Cols)
+	if err != nil {
+		return err
+	}
+	byRule := map[string][]int{}
+	for v, variant := range variants {
+		byRule[variant.Text("rule")] = append(byRule[variant.Text("rule")], v)
+	}
+	for rule, variants := range byRule {
+		g := gallery{points: points, ends: ends}
+		if rule == "mean" {
+			g = g.means()
+		}
+		if err := m.matchPLDA(ctx, g, coordinates, variants, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// matchPLDA scores each class by the best of its points.
+func (m *Model) matchPLDA(ctx context.Context, g gallery, probes stages.Matrix, variants []int, emit func(Batch) error) error {
+	cross, own := m.Weights[crossName].Data, m.Weights[ownName].Data
+	terms := make([]float64, g.points.Rows)
+	for j := range terms {
+		terms[j] = ownTerm(own, g.points.Row(j))
+	}
+	const probesPerTask = 96
+	return parallel.Ranges(ctx, probes.Rows, probesPerTask, func(lo, hi int) error {
+		weighted, products, scores := linalg.New(hi-lo, probes.Cols), linalg.Borrow(hi-lo, g.points.Rows), linalg.New(hi-lo, len(g.ends))
+		defer linalg.Release(products)
+		for i := range weighted.Rows {
+			floats.MulTo(weighted.Row(i), cross, probes.Row(lo+i))
+		}
+		linalg.MulABt(ctx, products, weighted, g.points)
+		for i := range products.Rows {
+			row, term, first := products.Row(i), ownTerm(own, probes.Row(lo+i)), 0
+			floats.Sub(row, terms)
+			for c, end := range g.ends {
+				scores.Set(i, c, floats.Max(row[first:end])-term)
+				first = end
+			}
+		}
+		return emitTo(variants, lo, scores, emit)
+	})
+}
+
+func estimatePLDA(s stages.Spec, shape Shape) (Cost, error) {
+	n, t, d, _ := shape.floats()
+	k := min(s.Float("axes"), n, d)
+	side := min(n, d, principal.ExactUpTo*k)
+	const usualParts = 4
+	held := 3*side*side + 4*k*d + (2*n+t)*min(usualParts*k, d)
+	return costOf(held, k*d+4*k, (8*n+2*t)*d*k+10*side*side*side+2*n*t*k, shape.wide() && side == n), nil
+}
