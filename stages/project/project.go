@@ -24,6 +24,7 @@ var methods = []Method{
 	pixels,
 	lbp,
 	gabor,
+	hog,
 	table,
 }
 
