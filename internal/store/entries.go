@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"time"
 )
@@ -10,8 +11,15 @@ import (
 const (
 	flushAfter = 200 * time.Millisecond
 	flushBytes = 4 << 20
-	maxHandles = 64
+	maxHandles = 8
 )
+
+// draft is a pack that is still being filled.
+type draft struct {
+	stage   string
+	entries []entry
+	bytes   int64
+}
 
 // Has reports whether a stage has an entry for key, and counts that as a use. It does not check the content.
 func (s *Scope) Has(stage string, key Key) bool {
@@ -39,33 +47,22 @@ func (s *Scope) Get(stage string, key Key) ([]byte, bool) {
 			return data, true
 		}
 	}
-	s.dropPack(stage, e.pack, file, errors.Is(err, errDamaged))
 	s.closeHandles()
-	s.store.discard(filepath.Join(s.dir, e.pack), err)
-	return nil, false
-}
-
-// dropPack forgets a pack that has failed. With salvage, its sound entries go into a new one.
-func (s *Scope) dropPack(stage, packName string, file File, salvage bool) {
-	for key, e := range s.entries {
-		if e.pack != packName {
-			continue
-		}
-		delete(s.entries, key)
-		if !salvage {
-			continue
-		}
-		if data, err := e.read(file); err == nil {
-			e.pack, e.data = "", data
-			s.enqueue(stage, e)
-		}
+	if s.store.ReadOnly && errors.Is(err, errDamaged) {
+		delete(s.entries, key) // the pack stays, and its other entries can still be read
+	} else {
+		maps.DeleteFunc(s.entries, func(_ Key, other entry) bool { return other.pack == e.pack })
 	}
+	for _, sound := range s.store.salvage(filepath.Join(s.dir, e.pack), err) {
+		s.entries[sound.key] = sound
+	}
+	return nil, false
 }
 
 func (s *Scope) lookup(stage string, key Key) (entry, bool) {
 	for _, packName := range s.unread[stage] {
 		path := filepath.Join(s.dir, packName)
-		_, entries, err := readPack(s.store.FS, path)
+		_, entries, err := listPack(s.store.FS, path)
 		if err != nil {
 			s.store.discard(path, err)
 		}
@@ -76,16 +73,6 @@ func (s *Scope) lookup(stage string, key Key) (entry, bool) {
 	delete(s.unread, stage)
 	e, ok := s.entries[key]
 	return e, ok
-}
-
-func readPack(fsys FS, path string) (dataset string, entries []entry, err error) {
-	file, size, err := openSized(fsys, path)
-	if err != nil {
-		return "", nil, err
-	}
-	defer file.Close()
-	name, _ := parseFileName(filepath.Base(path))
-	return readDirectory(file, size, name)
 }
 
 func (s *Scope) handle(packName string) (File, error) {
@@ -130,12 +117,9 @@ func (s *Scope) Put(stage string, key Key, label string, data []byte) {
 	}
 }
 
-// enqueue adds e to the stage's draft, which it returns. In a read-only store, e merely stays in memory.
+// enqueue adds e to the stage's draft, which it returns.
 func (s *Scope) enqueue(stage string, e entry) *draft {
 	s.entries[e.key] = e
-	if s.store.ReadOnly {
-		return nil
-	}
 	d := s.pending[stage]
 	if d == nil {
 		d = &draft{stage: stage}
@@ -165,16 +149,14 @@ func (s *Scope) flush() {
 }
 
 func (s *Scope) writeDraft(d *draft) {
-	name, err := s.store.publish(s.dir, func(file File) (fileName, error) { return d.write(file, s.store.Dataset) })
-	packName := name.String()
+	written := s.store.publishEntries(s.dir, fileName{stage: d.stage, kind: pack}, s.store.Dataset, d.entries)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, e := range d.entries {
-		if err != nil {
+		if written == nil {
 			delete(s.entries, e.key)
-			continue
+		} else {
+			s.entries[e.key] = e
 		}
-		e.pack, e.data = packName, nil
-		s.entries[e.key] = e
 	}
 }

@@ -1,10 +1,14 @@
 package store
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
+
+	"example.com/runpipe/internal/openfiles"
 )
 
 // FS is the file operations that a [Store] performs. Tests wrap it to make each of them fail.
@@ -28,12 +32,50 @@ type File interface {
 // OS is the operating system's [FS].
 type OS struct{}
 
-func (OS) MkdirAll(dir string) error                    { return os.MkdirAll(dir, 0o700) }
-func (OS) ReadDir(dir string) ([]fs.DirEntry, error)    { return os.ReadDir(dir) }
-func (OS) Open(path string) (File, error)               { return os.Open(path) }
-func (OS) CreateTemp(dir, pattern string) (File, error) { return os.CreateTemp(dir, pattern) }
-func (OS) Rename(from, to string) error                 { return os.Rename(from, to) }
-func (OS) Remove(path string) error                     { return os.Remove(path) }
+func (OS) MkdirAll(dir string) error { return os.MkdirAll(dir, 0o700) }
+func (OS) Remove(path string) error  { return os.Remove(path) }
+
+func (OS) ReadDir(dir string) ([]fs.DirEntry, error) {
+	return openfiles.Retry(func() ([]fs.DirEntry, error) { return os.ReadDir(dir) })
+}
+
+func (OS) Open(path string) (File, error) {
+	return openfiles.Retry(func() (File, error) { return os.Open(path) })
+}
+
+func (OS) CreateTemp(dir, pattern string) (File, error) {
+	return openfiles.Retry(func() (File, error) { return os.CreateTemp(dir, pattern) })
+}
+
+// Rename never replaces a file, because on NFS that breaks the reads of every host that has it open.
+// If the new name is taken, the error is [fs.ErrExist].
+func (OS) Rename(from, to string) error {
+	err := os.Link(from, to)
+	if err == nil {
+		_ = os.Remove(from) // gc clears what is left
+	}
+	if err == nil || errors.Is(err, fs.ErrExist) || vanished(err) {
+		return err
+	}
+	// This file system has no hard links.
+	if _, err := os.Lstat(to); err == nil {
+		return fs.ErrExist
+	}
+	return os.Rename(from, to)
+}
+
+// vanished reports whether err says that a file is gone. NFS says ESTALE of a file that another host has removed.
+func vanished(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE)
+}
+
+// Revalidate makes this host forget what it remembers of a folder. An NFS client takes a name that it
+// once failed to find for missing, for up to a minute, unless it opens the folder and finds it changed.
+func Revalidate(dir string) {
+	if folder, err := os.Open(dir); err == nil {
+		folder.Close()
+	}
+}
 
 // MakePrivate creates a folder for files that hold faces: only the user may enter it, and
 // git ignores it. A folder that already holds anything is someone's own, and is left as it is.

@@ -108,8 +108,8 @@ func List(artifacts string) ([]Group, error) {
 	for _, file := range found.files {
 		var dataset string
 		var entries []entry
-		if file.kind == pack {
-			dataset, entries, _ = readPack(OS{}, file.path) // a damaged pack is listed without labels
+		if file.packed() {
+			dataset, entries, _ = listPack(OS{}, file.path) // a damaged pack is listed without labels
 		}
 		if len(entries) == 0 {
 			unlabelled = append(unlabelled, file)

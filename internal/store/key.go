@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -40,11 +41,19 @@ type Kind string
 
 // The kinds of file that hold one entry each.
 const (
-	Pixels Kind = "pixels" // a shard of decoded images
-	Table  Kind = "arrow"  // a feature table
-	Memo   Kind = "memo"   // what an earlier run saw; it only saves time and explains
-	pack   Kind = "pack"   // many small entries
+	Table Kind = "arrow" // a feature table
+	Memo  Kind = "memo"  // what an earlier run saw; it only saves time and explains
 )
+
+// The kinds of segment, which is a pack with an entry for each of some images. See [Shelf].
+const (
+	Facts    Kind = "facts"    // what decoding showed of each file
+	Pixels   Kind = "pixels"   // decoded images
+	Features Kind = "features" // rows of a projection that learns nothing
+)
+
+// pack is the kind of file that holds many small steps.
+const pack Kind = "pack"
 
 // fileName is what a cache file's name says: STAGE.KEY.DIGEST.KIND. A pack has no key, and
 // its digest covers its directory, which in turn holds the digest of each entry.
@@ -55,9 +64,14 @@ type fileName struct {
 	kind   Kind
 }
 
+// packed reports whether the file is laid out as a pack, which a segment is too.
+func (n fileName) packed() bool { return n.key == Key{} }
+
+func (n fileName) isSegment() bool { return n.packed() && n.kind != pack }
+
 func (n fileName) String() string {
-	if n.kind == pack {
-		return n.stage + "." + n.digest.String() + "." + string(pack)
+	if n.packed() {
+		return n.stage + "." + n.digest.String() + "." + string(n.kind)
 	}
 	return n.stage + "." + n.key.String() + "." + n.digest.String() + "." + string(n.kind)
 }
@@ -70,11 +84,10 @@ func parseFileName(name string) (n fileName, ok bool) {
 	}
 	n.stage, n.kind = parts[0], Kind(parts[len(parts)-1])
 	decodeHex(n.digest[:], parts[len(parts)-2])
-	if n.kind != pack {
+	if len(parts) > 3 {
 		decodeHex(n.key[:], parts[1])
 	}
-	knownKind := n.kind == pack || n.kind == Pixels || n.kind == Table || n.kind == Memo
-	return n, knownKind && n.String() == name
+	return n, slices.Contains([]Kind{Table, Memo, Facts, Pixels, Features, pack}, n.kind) && n.String() == name
 }
 
 // decodeHex fills dst as far as text allows. Callers check the result by spelling it again.

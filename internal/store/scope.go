@@ -43,7 +43,7 @@ func (s *Store) listScope(dir string) *Scope {
 	for _, item := range listing {
 		switch name, ok := parseFileName(item.Name()); {
 		case !ok || !item.Type().IsRegular():
-		case name.kind == pack:
+		case name.packed():
 			scope.unread[name.stage] = append(scope.unread[name.stage], item.Name())
 		default:
 			scope.files[name.key] = append(scope.files[name.key], name)

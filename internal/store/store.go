@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"example.com/runpipe/internal/openfiles"
 )
 
 const (
@@ -51,6 +53,7 @@ type Store struct {
 
 	mu       sync.Mutex
 	scopes   map[Key]*Scope
+	kept     []File // segments that stay open until Close
 	used     map[string]bool
 	writeErr error
 }
@@ -61,6 +64,8 @@ func Open(artifacts string, o Options) *Store {
 		o.FS = OS{}
 	}
 	s := &Store{Options: o, dir: Dir(artifacts), scopes: map[Key]*Scope{}, used: map[string]bool{}}
+	Revalidate(artifacts)
+	Revalidate(s.dir)
 	if !o.ReadOnly {
 		s.noteFailure(s.create(artifacts))
 		// The shared lock only tells gc that temporary files and empty folders have a live owner.
@@ -98,6 +103,11 @@ func (s *Store) Close() {
 	for _, scope := range s.openScopes() {
 		scope.close()
 	}
+	for _, file := range s.kept {
+		file.Close()
+		openfiles.Release()
+	}
+	s.kept = nil
 	if s.ReadOnly {
 		return
 	}
@@ -138,6 +148,17 @@ func (s *Store) markUsed(path string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.used[path] = true
+}
+
+// keepOpen takes over a file until the store is closed, if the limit on open files leaves room.
+func (s *Store) keepOpen(file File) bool {
+	if !openfiles.Keep() {
+		return false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.kept = append(s.kept, file)
+	return true
 }
 
 // Now returns the earlier of this host's time and the file system's, which may be a server's.
@@ -187,10 +208,15 @@ func (s *Store) publish(dir string, fill func(File) (fileName, error)) (name fil
 func (s *Store) moveInto(dir, temp string, name fileName) error {
 	path := filepath.Join(dir, name.String())
 	err := s.FS.Rename(temp, path)
-	if errors.Is(err, fs.ErrNotExist) { // the folder is new
+	if vanished(err) { // the folder is new
 		if err = s.FS.MkdirAll(dir); err == nil {
 			err = s.FS.Rename(temp, path)
 		}
+	}
+	if errors.Is(err, fs.ErrExist) { // the name holds the digest, so that file is as good as this one
+		s.markUsed(path)
+		_ = s.FS.Remove(temp)
+		return nil
 	}
 	return err
 }
@@ -200,7 +226,7 @@ var errDamaged = errors.New("its content does not match its digest")
 // discard reports a file that could not be read, and removes it so that it is reported once.
 // A file that has gone is no fault: gc may run at any time.
 func (s *Store) discard(path string, cause error) {
-	if errors.Is(cause, fs.ErrNotExist) {
+	if vanished(cause) {
 		return
 	}
 	problem := fmt.Sprintf("cannot be read (%v)", withoutPath(cause))

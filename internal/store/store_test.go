@@ -27,7 +27,7 @@ func fill(t *testing.T) string {
 	artifacts := filepath.Join(t.TempDir(), "artifacts")
 	s := Open(artifacts, Options{Dataset: "faces"})
 	s.Scope(scopeKey).Put("fit", entryKey, "lda", slices.Clone(entryValue))
-	s.Scope(scopeKey).WriteFile("load", fileKey, Pixels, fileValue)
+	s.Scope(scopeKey).WriteFile("load", fileKey, Table, fileValue)
 	if s.Close(); s.Err() != nil {
 		t.Fatal(s.Err())
 	}
@@ -84,8 +84,8 @@ func TestKeysKeepLinesApart(t *testing.T) {
 func TestEveryFlipAndCutIsNoticedOnce(t *testing.T) {
 	artifacts := fill(t)
 	for kind, read := range map[Kind]func(*Scope) bool{
-		pack:   func(s *Scope) bool { _, ok := s.Get("fit", entryKey); return ok },
-		Pixels: func(s *Scope) bool { _, ok := s.OpenFile(fileKey); return ok },
+		pack:  func(s *Scope) bool { _, ok := s.Get("fit", entryKey); return ok },
+		Table: func(s *Scope) bool { _, ok := s.OpenFile(fileKey); return ok },
 	} {
 		path := only(t, artifacts, kind)
 		sound, _ := os.ReadFile(path)
@@ -132,7 +132,7 @@ func TestVerifyKeepsTheSoundEntriesOfAPack(t *testing.T) {
 
 func TestCollectRemovesOnlyItsOwnFiles(t *testing.T) {
 	artifacts := fill(t)
-	ours := only(t, artifacts, Pixels)
+	ours := only(t, artifacts, Table)
 	outside := filepath.Join(t.TempDir(), filepath.Base(ours))
 	foreign := []string{
 		outside, filepath.Join(artifacts, "thesis.tex"), filepath.Join(artifacts, "runs", filepath.Base(ours)),
@@ -159,7 +159,7 @@ func TestCollectRemovesOnlyItsOwnFiles(t *testing.T) {
 func TestCollectTakesTheLeastRecentlyUsedFirst(t *testing.T) {
 	for _, policy := range []Policy{{MaxBytes: new(int64(len(fileValue)))}, {Before: time.Now().Add(-time.Hour)}} {
 		artifacts := fill(t)
-		used, unused := only(t, artifacts, Pixels), only(t, artifacts, pack)
+		used, unused := only(t, artifacts, Table), only(t, artifacts, pack)
 		for age, path := range []string{unused, used} {
 			if err := os.Chtimes(path, time.Time{}, time.Now().AddDate(0, 0, -1-age)); err != nil {
 				t.Fatal(err)

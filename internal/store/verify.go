@@ -3,8 +3,9 @@ package store
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"path/filepath"
+	"os"
+	"slices"
+	"sync"
 
 	"example.com/runpipe/internal/parallel"
 )
@@ -24,17 +25,24 @@ func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 		return nil, err
 	}
 	damaged := make([]bool, len(found.files))
+	writer := sync.OnceValue(func() *Store { return Open(artifacts, Options{}) })
 	err = parallel.For(ctx, len(found.files), func(i int) error {
-		err := found.files[i].verify()
+		file := found.files[i]
+		err := file.verify()
 		if damaged[i] = errors.Is(err, errDamaged); damaged[i] {
-			found.files[i].salvage(artifacts)
-			err = OS{}.Remove(found.files[i].path)
+			if file.packed() {
+				writer().salvage(file.path, err)
+			}
+			err = os.Remove(file.path)
 		}
-		if errors.Is(err, fs.ErrNotExist) {
+		if vanished(err) {
 			return nil
 		}
 		return err
 	})
+	if slices.Contains(damaged, true) {
+		writer().Close()
+	}
 	audit := &Audit{Files: len(found.files), Damaged: []string{}, Foreign: append([]string{}, found.foreign...)}
 	for i, file := range found.files {
 		audit.Bytes += file.size
@@ -46,42 +54,18 @@ func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 }
 
 func (f cacheFile) verify() error {
-	file, err := openMatching(OS{}, f.path, f.digest, func(file File, size int64) (Digest, error) {
-		if f.kind != pack {
-			return sumFile(file, size)
+	if !f.packed() {
+		file, err := openMatching(OS{}, f.path, f.digest, sumFile)
+		if err != nil {
+			return err
 		}
-		_, entries, err := readDirectory(file, size, f.fileName)
-		for _, e := range entries {
-			if _, err := e.read(file); err != nil {
-				return Digest{}, err
-			}
-		}
-		return f.digest, err
-	})
+		return file.Close()
+	}
+	p, err := readPack(OS{}, f.path)
 	if err != nil {
 		return err
 	}
-	return file.Close()
-}
-
-// salvage copies a damaged pack's sound entries to a new one. What it cannot read or write is recomputed later.
-func (f cacheFile) salvage(artifacts string) {
-	if f.kind != pack {
-		return
-	}
-	file, size, err := openSized(OS{}, f.path)
-	if err != nil {
-		return
-	}
-	defer file.Close()
-	dataset, entries, _ := readDirectory(file, size, f.fileName)
-	s := Open(artifacts, Options{Dataset: dataset})
-	defer s.Close()
-	scope := s.listScope(filepath.Dir(f.path))
-	defer scope.close()
-	for _, e := range entries {
-		if data, err := e.read(file); err == nil {
-			scope.Put(f.stage, e.key, e.label, data)
-		}
-	}
+	defer p.Close()
+	_, err = p.verify(verifyInPieces)
+	return err
 }

@@ -1,5 +1,6 @@
-// Package dataset is the load stage behind the cache. It decodes only the shards that have
-// changed, and serves pixels from memory or, when they are many, straight from the cache's files.
+// Package dataset is the load stage behind the cache. It decodes only the images that the cache has
+// not seen, and serves pixels from memory or, when they are many, straight from the cache's files.
+// Features that learn nothing are kept in the same way, once for each image.
 package dataset
 
 import (
@@ -30,8 +31,9 @@ type Options struct {
 
 	Store     *store.Store // if it is read-only, no pixels are kept
 	Allowance int64        // bytes of pixels that may stay in memory
+	Working   int64        // bytes that the images being decoded may take together; 0 is no limit
 
-	// These are called from many goroutines.
+	// These are called from many goroutines. OnShard is told of each load step, which is one image.
 	OnShard    func(key store.Key, computed bool)
 	OnProgress func(files, total int)
 
@@ -64,7 +66,7 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 		return nil, err
 	}
 	d := &Dataset{Name: l.source.Name, loader: l}
-	if err := l.loadShards(ctx, 0, 1); err != nil {
+	if err := l.loadShare(ctx, 0, 1); err != nil {
 		d.Close()
 		return nil, err
 	}
@@ -74,11 +76,11 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 		d.Close()
 		return nil, err
 	}
-	d.Key = indexKey(&d.Index, l.settings, func(row int) store.Digest { return l.memo.digest(d.Files[row]) })
+	d.Key = indexKey(&d.Index, l.settings, func(row int) store.Digest { return store.Digest(l.ids[d.Files[row]]) })
 	return d, err
 }
 
-// Decode fills the cache with one share of the dataset's shards.
+// Decode fills the cache with one share of the dataset's images.
 func Decode(ctx context.Context, path string, o Options, share, shares int) error {
 	if IsTable(path) {
 		return nil
@@ -88,7 +90,7 @@ func Decode(ctx context.Context, path string, o Options, share, shares int) erro
 		return err
 	}
 	defer l.close()
-	return l.loadShards(ctx, share, shares)
+	return l.loadShare(ctx, share, shares)
 }
 
 func indexKey(index *stages.Index, settings string, content func(row int) store.Digest) store.Key {

@@ -1,32 +1,42 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"sync/atomic"
+	"math"
+	"sync"
 
-	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/semaphore"
 
+	"example.com/runpipe/internal/openfiles"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 )
 
-// loader holds a listed dataset and its shards.
+// loader holds a listed dataset, and finds or computes what the cache keeps for each of its images.
+//
+// All that it stores of an image is keyed by the settings and the image's id. So no path,
+// label, column or other image has a part in it, and a change to those computes nothing.
 type loader struct {
 	Options
+	// lifetime is the context that the dataset was opened in. Reads have none, and may have to repair the cache.
+	lifetime context.Context
 	source   *load.Source
-	scope    *store.Scope
-	settings string // all that decoding depends on besides a file's content
+	settings string // see [decodeSettings]
 	memo     *memo
 
-	shards [shardCount]shard
-	places []place     // by file
-	infos  []load.Info // by file
+	ids   []store.Key // by file; see [loader.imageID]. It is zero for litter and for a file that cannot be read
+	infos []load.Info // by file
 
-	pixels    parallel.Memo[store.Key, *pixelShard]
-	allowance atomic.Int64
-	open      fileSet
+	facts      *store.Shelf                 // the infos
+	shelves    map[stages.Size]*store.Shelf // the pixels; the zero Size has the images that need no resizing
+	pixels     parallel.Memo[stages.Size, *records]
+	redecoding sync.Mutex          // one repair at a time fills the shelves
+	decoding   *semaphore.Weighted // the bytes of Options.Working
 }
 
 func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
@@ -34,20 +44,177 @@ func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Options: o, source: source, memo: openMemo(o.Store, path, source)}
-	l.settings = fmt.Sprintf("%s, %s, crop %v", Version, load.DecoderVersion(), o.Load.Crop)
-	l.scope = o.Store.Scope(store.NewKey(l.settings))
-	l.allowance.Store(o.Allowance)
-	l.places, l.infos = make([]place, len(source.Files)), make([]load.Info, len(source.Files))
-	for i, file := range source.Files {
-		l.places[i].shard = int(xxh3.HashString(file.Path) % shardCount)
-		s := &l.shards[l.places[i].shard]
-		s.files = append(s.files, i)
+	o.Working = cmp.Or(o.Working, math.MaxInt64)
+	l := &loader{
+		Options: o, lifetime: ctx, source: source, settings: decodeSettings(o.Load), memo: openMemo(o.Store, path, source),
+		ids: make([]store.Key, len(source.Files)), infos: make([]load.Info, len(source.Files)),
+		shelves: map[stages.Size]*store.Shelf{}, decoding: semaphore.NewWeighted(o.Working),
+	}
+	shelf := store.ShelfOptions{
+		Stage: stage, Kind: store.Facts, Label: decodeLabel(o.Load),
+		Images: len(source.Files), Buffer: l.bufferBytes(ctx), Room: store.NewRoom(math.MaxInt64),
+	}
+	l.facts = o.Store.Shelf(store.NewKey("facts", l.settings, infoLayout), shelf)
+	shelf.Kind, shelf.Room = store.Pixels, store.NewRoom(o.Allowance)
+	for _, size := range append([]stages.Size{{}}, o.Sizes...) {
+		l.shelves[size] = o.Store.Shelf(store.NewKey("pixels", l.settings, "size "+size.String()), shelf)
 	}
 	return l, nil
 }
 
-func (l *loader) close() {
-	l.source.Close()
-	l.open.close()
+const leastBufferBytes, mostBufferBytes = 256 << 10, 16 << 20
+
+// bufferBytes is the size of a new segment. Each worker may be writing one while each shelf fills another.
+func (l *loader) bufferBytes(ctx context.Context) int64 {
+	return min(max(l.Working/8/int64(parallel.Workers(ctx)+len(l.Sizes)), leastBufferBytes), mostBufferBytes)
+}
+
+func (l *loader) close() { l.source.Close() }
+
+// loadShare finds the infos of one share of the files, and sees that the cache has their pixels at every size.
+func (l *loader) loadShare(ctx context.Context, share, shares int) error {
+	files := stages.Span(share*len(l.ids)/shares, (share+1)*len(l.ids)/shares)
+	states := make([]fileState, len(l.ids))
+	// The first pass reads what the memo does not know, and decodes the images that are new while it has their bytes.
+	err := l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) (done bool, err error) {
+		states[file], err = l.identify(ctx, file, buf)
+		return states[file] != recalled, err
+	})
+	l.facts = nil
+	if err != nil {
+		return err
+	}
+	// The second finds the known images that lack a size.
+	return l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) (done bool, err error) {
+		if states[file] == recalled || states[file] == recognised {
+			err = l.completeSizes(ctx, file, buf)
+		}
+		return states[file] == recalled, err
+	})
+}
+
+// fileState is how far the first pass of a load has taken a file.
+type fileState uint8
+
+const (
+	finished   fileState = iota // it was decoded, or it is no image
+	recognised                  // it was read, and the cache knew its content
+	recalled                    // the memo and the cache knew it without reading it
+)
+
+// eachFile visits the files in parallel, and reports as progress those that visit calls done.
+// Whatever happens, the records that were added are then written, so that a stopped load resumes.
+func (l *loader) eachFile(ctx context.Context, files []int, total int, visit func(file int, buf *[]byte) (done bool, err error)) error {
+	run := min(max(len(files)/256, 1), 64)
+	err := parallel.ForWith(ctx, (len(files)+run-1)/run, func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
+		count := 0
+		for _, file := range files[i*run : min((i+1)*run, len(files))] {
+			done, err := visit(file, buf)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			if done {
+				count++
+			}
+		}
+		if count > 0 {
+			l.OnProgress(count, total)
+		}
+		return nil
+	})
+	for _, shelf := range l.shelves {
+		err = cmp.Or(err, shelf.Flush())
+	}
+	if l.facts != nil {
+		err = cmp.Or(err, l.facts.Flush())
+	}
+	return err
+}
+
+// identify finds a file's id, from the memo where it can, and its info, from the cache where it can.
+func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState, error) {
+	var data []byte
+	state, info := recalled, &l.infos[file]
+	if !l.memo.recall(file) {
+		var stamp load.Stamp
+		var err error
+		if data, stamp, err = l.read(file, buf); openfiles.Exhausted(err) {
+			return finished, err
+		} else if err != nil {
+			info.Problem = err.Error() // no fault of the content, so never cached
+			return finished, nil
+		}
+		l.memo.record(file, data, stamp)
+		state = recognised
+	}
+	if info.Litter = l.memo.digest(file) == litter; info.Litter {
+		return finished, nil
+	}
+	l.ids[file] = l.imageID(file)
+	if record := l.facts.Get(l.ids[file]); record.Found() {
+		if stored, err := record.Bytes(nil); err == nil && decodeInfo(stored, info) {
+			return state, nil
+		}
+	}
+
+	if l.cachedOnly {
+		return finished, ErrNotCached
+	}
+	l.OnShard(l.ids[file], true)
+	var err error
+	if state == recalled {
+		if data, err = l.reread(file, buf); err != nil {
+			return finished, err
+		}
+	}
+	sizes := l.Sizes
+	if l.Store.ReadOnly {
+		sizes = nil // they are decoded again if they turn out to be needed
+	}
+	if *info, err = l.decode(ctx, file, data, sizes); err != nil {
+		return finished, err
+	}
+	return finished, l.facts.Add(l.ids[file], encodeInfo(info))
+}
+
+// completeSizes decodes a known image again if the cache lacks its pixels at any of the sizes.
+func (l *loader) completeSizes(ctx context.Context, file int, buf *[]byte) error {
+	var missing []stages.Size
+	for _, size := range l.Sizes {
+		if info := &l.infos[file]; info.Problem == "" && !l.shelfOf(info, size).Has(l.ids[file]) {
+			missing = append(missing, size)
+		}
+	}
+	if missing != nil && l.cachedOnly {
+		return ErrNotCached
+	}
+	if l.OnShard(l.ids[file], missing != nil); missing == nil || l.Store.ReadOnly {
+		return nil
+	}
+	return l.decodeAgain(ctx, file, buf, missing)
+}
+
+// read returns a file's bytes. Only an error that is [openfiles.Exhausted] is not the file's own fault.
+func (l *loader) read(file int, buf *[]byte) (data []byte, stamp load.Stamp, err error) {
+	data, err = openfiles.Retry(func() (data []byte, err error) {
+		data, stamp, err = l.source.ReadStamped(l.source.Files[file], buf)
+		return data, err
+	})
+	if openfiles.Exhausted(err) {
+		err = fmt.Errorf("cannot read the images: %w; raise the limit with `ulimit -n`", err)
+	}
+	return data, stamp, err
+}
+
+// reread returns the content that a file's id was made from.
+func (l *loader) reread(file int, buf *[]byte) ([]byte, error) {
+	data, _, err := l.read(file, buf)
+	if err == nil && store.Sum(data) != l.memo.digest(file) {
+		err = errors.New("its content is new")
+	}
+	if err != nil && !openfiles.Exhausted(err) {
+		l.memo.discard()
+		err = fmt.Errorf("%s changed during the run (%w); run the command again, and it resumes with the dataset as it is now", l.source.Files[file].Path, err)
+	}
+	return data, err
 }

@@ -34,8 +34,8 @@ type memo struct {
 	source *load.Source
 
 	old, records []uint64
-	oldPlace     map[uint64]int // by the hash of the path
-	settled      func() int64   // files last changed before this time, in nanoseconds, are trusted
+	oldPlaces    func() map[uint64]int // by the hash of the path
+	settled      func() int64          // files last changed before this time, in nanoseconds, are trusted
 }
 
 func openMemo(cache *store.Store, path string, source *load.Source) *memo {
@@ -51,12 +51,28 @@ func openMemo(cache *store.Store, path string, source *load.Source) *memo {
 		settled: sync.OnceValue(func() int64 { return cache.Now().Add(-settleTime).UnixNano() }),
 	}
 	data, _ := m.scope.ReadFile(m.key)
-	m.old, m.oldPlace = make([]uint64, len(data)/8), make(map[uint64]int, len(data)/8/recordWords)
+	m.old = make([]uint64, len(data)/8/recordWords*recordWords)
 	copy(raw.Bytes(m.old), data)
-	for at := 0; at+recordWords <= len(m.old); at += recordWords {
-		m.oldPlace[m.old[at]] = at
-	}
+	m.oldPlaces = sync.OnceValue(func() map[uint64]int {
+		places := make(map[uint64]int, len(m.old)/recordWords)
+		for at := 0; at < len(m.old); at += recordWords {
+			places[m.old[at]] = at
+		}
+		return places
+	})
 	return m
+}
+
+// oldRecord returns the last run's record of a file, or nil. Unless files have come or gone, it is in the same place.
+func (m *memo) oldRecord(file int, pathHash uint64) []uint64 {
+	at, ok := recordWords*file, true
+	if at >= len(m.old) || m.old[at] != pathHash {
+		at, ok = m.oldPlaces()[pathHash]
+	}
+	if !ok {
+		return nil
+	}
+	return m.old[at:][:recordWords]
 }
 
 func stampHash(s load.Stamp) uint64 {
@@ -75,9 +91,10 @@ func (m *memo) digest(file int) store.Digest { return digestIn(m.recordOf(file))
 // recall reports whether the file is unchanged, and its digest therefore known.
 func (m *memo) recall(file int) bool {
 	f := m.source.Files[file]
-	at, ok := m.oldPlace[xxh3.HashString(f.Path)]
-	if ok = ok && m.old[at+1] != 0 && m.old[at+1] == stampHash(m.source.Stamp(f)); ok {
-		copy(m.recordOf(file), m.old[at:])
+	old := m.oldRecord(file, xxh3.HashString(f.Path))
+	ok := old != nil && old[1] != 0 && old[1] == stampHash(m.source.Stamp(f))
+	if ok {
+		copy(m.recordOf(file), old)
 	} else {
 		m.settled() // read the clock before the file
 	}
@@ -111,12 +128,13 @@ func (m *memo) save() (c Changes) {
 			c.Removed++
 		}
 	}
-	for record := range slices.Chunk(m.records, recordWords) {
-		switch at, seen := m.oldPlace[record[0]]; {
+	for file := range m.source.Files {
+		record := m.recordOf(file)
+		switch old := m.oldRecord(file, record[0]); {
 		case digestIn(record) == litter:
-		case !seen || digestIn(m.old[at:]) == litter:
+		case old == nil || digestIn(old) == litter:
 			c.Added++
-		case digestIn(m.old[at:]) != digestIn(record):
+		case digestIn(old) != digestIn(record):
 			c.Changed, c.Removed = c.Changed+1, c.Removed-1
 		default:
 			c.Removed--

@@ -40,7 +40,7 @@ func identify(t *testing.T, artifacts, dir string, settled bool, afterListing fu
 	}
 	recalled = l.memo.recall(0)
 	afterListing()
-	if err := l.loadShards(t.Context(), 0, 1); err != nil {
+	if err := l.loadShare(t.Context(), 0, 1); err != nil {
 		t.Fatal(err)
 	}
 	l.memo.save()

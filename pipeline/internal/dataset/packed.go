@@ -8,7 +8,7 @@ import (
 )
 
 // Packed images are their pixels end to end, then for each its width, height and Max, and
-// last their count, all as little-endian uint32s. Shards and saved models both use this form.
+// last their count, all as little-endian uint32s. Saved models use this form.
 const (
 	countBytes = 4
 	slotBytes  = 12
@@ -34,58 +34,33 @@ func (p *Packer) Bytes() []byte {
 	return binary.LittleEndian.AppendUint32(append(p.pixels, p.slots...), uint32(len(p.slots)/slotBytes))
 }
 
-// slot is a packed image without its pixels.
-type slot struct {
-	offset             int64
-	width, height, max uint32
-}
-
-func (s slot) image() stages.Gray {
-	return stages.Gray{Size: stages.Size{Width: int(s.width), Height: int(s.height)}, Max: int(s.max)}
-}
-
 var errBadPacking = errors.New("the packed images are cut short")
-
-// readSlots parses the end of packed images of the given length, through a function that returns their last n bytes.
-func readSlots(length int64, tail func(n int64) ([]byte, error)) ([]slot, error) {
-	if length < countBytes {
-		return nil, errBadPacking
-	}
-	end, err := tail(countBytes)
-	if err != nil {
-		return nil, err
-	}
-	count := int64(binary.LittleEndian.Uint32(end))
-	pixelBytes := length - countBytes - count*slotBytes
-	if pixelBytes < 0 {
-		return nil, errBadPacking
-	}
-	if end, err = tail(length - pixelBytes); err != nil {
-		return nil, err
-	}
-	slots, offset, u32 := make([]slot, count), int64(0), binary.LittleEndian.Uint32
-	for i := range slots {
-		b := end[i*slotBytes:]
-		slots[i] = slot{offset, u32(b), u32(b[4:]), u32(b[8:])}
-		offset += int64(slots[i].image().Bytes())
-	}
-	if offset != pixelBytes {
-		return nil, errBadPacking
-	}
-	return slots, nil
-}
 
 // Unpack returns the images in data, sharing its storage.
 func Unpack(data []byte) (stages.ImageList, error) {
-	shard, err := inMemory(data)
-	if err != nil {
-		return nil, err
+	if len(data) < countBytes {
+		return nil, errBadPacking
 	}
-	images := make(stages.ImageList, len(shard.slots))
+	u32 := binary.LittleEndian.Uint32
+	count := int64(u32(data[len(data)-countBytes:]))
+	pixelBytes := int64(len(data)) - countBytes - count*slotBytes
+	if pixelBytes < 0 {
+		return nil, errBadPacking
+	}
+	pixels, slots := data[:pixelBytes], data[pixelBytes:]
+	images := make(stages.ImageList, count)
 	for i := range images {
-		if images[i], err = shard.read(i, nil); err != nil {
-			return nil, err
+		slot := slots[i*slotBytes:]
+		image := stages.Gray{Size: stages.Size{Width: int(u32(slot)), Height: int(u32(slot[4:]))}, Max: int(u32(slot[8:]))}
+		n := image.Bytes()
+		if n < 0 || n > len(pixels) {
+			return nil, errBadPacking
 		}
+		image.Pix, pixels = pixels[:n:n], pixels[n:]
+		images[i] = image
+	}
+	if len(pixels) > 0 {
+		return nil, errBadPacking
 	}
 	return images, nil
 }

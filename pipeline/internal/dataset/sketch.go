@@ -14,7 +14,7 @@ import (
 // ErrNotCached is the error of [OpenCached] for a dataset that has images still to decode.
 var ErrNotCached = errors.New("the images are not all in the cache")
 
-// OpenCached is [Open], except that it stops at the first shard that it would have to decode.
+// OpenCached is [Open], except that it stops at the first image that it would have to decode.
 func OpenCached(ctx context.Context, path string, o Options) (*Dataset, error) {
 	o.cachedOnly = true
 	return Open(ctx, path, o)
@@ -70,14 +70,14 @@ func (l *loader) guessInfos() {
 	}
 }
 
-// MostShares is the most shares that [Decode] has work for.
-const MostShares = shardCount
+// MostShares is the most shares that [Decode] is worth, since each lists the whole dataset.
+const MostShares = 64
 
-// DecodeBytes returns roughly the memory that one worker needs to decode a shard, given the size of all the pixels.
+// DecodeBytes returns roughly the memory that one worker needs to decode images, given the size of all the pixels.
 func (d *Dataset) DecodeBytes(pixelBytes int64) int64 {
 	const perPixel = 16 // the file, a colour image and a grey one
 	if d.loader == nil {
 		return 0
 	}
-	return arenaLimit + 2*pixelBytes/shardCount + perPixel*int64(d.Original().Pixels())
+	return 2*min(pixelBytes, mostBufferBytes) + perPixel*int64(d.Original().Pixels())
 }

@@ -1,0 +1,79 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
+)
+
+// This file says how one file becomes pixels, and what those depend on.
+
+// decodeSettings spells out all that decoding depends on and that is the same for every image.
+func decodeSettings(o load.Options) string {
+	return fmt.Sprintf("%s, %s, crop %v", Version, load.DecoderVersion(), o.Crop)
+}
+
+// decodeLabel names the settings in listings of the cache.
+func decodeLabel(o load.Options) string {
+	if o.Crop == nil {
+		return "images"
+	}
+	return fmt.Sprintf("images, crop %v", o.Crop)
+}
+
+// imageID stands for all that decoding depends on and that differs from image to image: the file's content.
+func (l *loader) imageID(file int) store.Key { return store.Key(l.memo.digest(file)) }
+
+// decode decodes a file, and adds its pixels at each of the sizes to their shelves.
+func (l *loader) decode(ctx context.Context, file int, data []byte, sizes []stages.Size) (load.Info, error) {
+	release, err := l.admit(ctx, file, load.DecodeBytes(data)+resizeBytes(sizes))
+	if err != nil {
+		return load.Info{}, err
+	}
+	defer release()
+	image, info := load.Decode(data, l.Load.Crop)
+	for i := 0; i < len(sizes) && info.Problem == "" && err == nil; i++ {
+		err = addPixels(l.shelfOf(&info, sizes[i]), l.ids[file], load.Resize(image, sizes[i]))
+	}
+	return info, err
+}
+
+// decodeAgain is [loader.decode] for a file whose info is known.
+func (l *loader) decodeAgain(ctx context.Context, file int, buf *[]byte, sizes []stages.Size) error {
+	data, err := l.reread(file, buf)
+	if err == nil {
+		_, err = l.decode(ctx, file, data, sizes)
+	}
+	return err
+}
+
+// resizeBytes is the memory for an image at the largest of the sizes, and for its copy on the way to the cache.
+func resizeBytes(sizes []stages.Size) (bytes int64) {
+	for _, size := range sizes {
+		bytes = max(bytes, 2*int64(size.Pixels()))
+	}
+	return bytes
+}
+
+// admit waits until the images that are being decoded leave so many bytes for one more.
+func (l *loader) admit(ctx context.Context, file int, bytes int64) (release func(), err error) {
+	if bytes > l.Working {
+		return nil, fmt.Errorf("decoding %s takes about %s, and --memory leaves %s for that; raise --memory, or use smaller images or a smaller --size",
+			l.source.Files[file].Path, prose.Bytes(bytes), prose.Bytes(l.Working))
+	}
+	if !l.decoding.TryAcquire(bytes) {
+		parallel.Blocked(ctx, func() { err = l.decoding.Acquire(ctx, bytes) })
+	}
+	return func() {
+		if bytes > l.Working/8 {
+			runtime.GC() // or the next image's memory would come on top of this one's garbage
+		}
+		l.decoding.Release(bytes)
+	}, err
+}
