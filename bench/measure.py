@@ -15,6 +15,21 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ENOUGH_SECONDS = 3  # a job gets no further round once its rounds have taken this long
 
+SECTIONS: dict[str, Callable[..., None]] = {}
+SLOW_SECTIONS: set[str] = set()
+
+
+def section(function: Callable[..., None]) -> Callable[..., None]:
+    """Make a part of the benchmark from a function that takes the Rig and prints tables. run.py looks in every time_*.py."""
+    SECTIONS[function.__name__] = function
+    return function
+
+
+def slow_section(function: Callable[..., None]) -> Callable[..., None]:
+    """The same for a part that takes more than a minute. It runs only when it is named, or with --all."""
+    SLOW_SECTIONS.add(function.__name__)
+    return section(function)
+
 
 class Missing(Exception):
     """Something that a row needs is not on this machine."""
@@ -32,6 +47,7 @@ class Sample:
     peak_bytes: int
     stdout: str
     rounds: int = 1
+    written_bytes: int = 0  # known only for a job in an empty folder
 
     @property
     def output(self) -> dict:

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +22,8 @@ SYNTHETIC = {
     "1m": (1000, 1000, "32x32"),
     "uneven": (1700, 10, "92x112"),
 }
+# name: (people, rows of each, columns)
+EMBEDDINGS = {"embeddings-40k": (2000, 20, 512), "embeddings-100k": (5000, 20, 512)}
 SETTLING_SECONDS = 4  # runpipe rereads a file that has only just been written
 
 
@@ -32,6 +35,7 @@ class Rig:
     scratch: Path
     quick: bool
     rounds: int
+    rival_python: Path
     ready: dict[str, Path] = field(default_factory=dict)
 
     @contextmanager
@@ -57,7 +61,9 @@ class Rig:
             with self.folder() as folder:
                 if before:
                     self.once(before, folder)
-                return self.once(line, folder)
+                sample = self.once(line, folder)
+                sample.written_bytes = size_of(folder)
+                return sample
 
         self.arguments(f"{before} {line}")  # making the data is no part of a round
         return one_round
@@ -102,8 +108,16 @@ class Rig:
             return median(lambda: self.once(line, folder), self.rounds)
 
     def peer(self, line: str) -> Callable[[], Sample]:
-        """A job that times the peer by its own clock, which leaves out Python's start-up."""
-        command = [sys.executable, "-B", str(HERE / "peer.py"), *self.arguments(line)]
+        return self.script(Path(sys.executable), "peer.py", line)
+
+    def rival(self, line: str) -> Callable[[], Sample]:
+        if subprocess.run([self.rival_python, "-c", "import cv2, faiss"], capture_output=True).returncode:
+            raise Missing("the --rival-python lacks OpenCV or faiss")
+        return self.script(self.rival_python, "rival.py", line)
+
+    def script(self, python: Path, name: str, line: str) -> Callable[[], Sample]:
+        """A job that times a script by its own clock, which leaves out Python's start-up."""
+        command = [str(python), "-B", str(HERE / name), *self.arguments(line)]
 
         def one_round() -> Sample:
             sample = execute(command, self.scratch)
@@ -117,7 +131,7 @@ class Rig:
         if name not in self.ready:
             path = self.find(name)
             with self.folder() as folder:
-                execute([self.program, "inspect", path, "--size", "6x6", "--skip-bad"], folder)
+                execute([self.program, "inspect", path, *["--size", "6x6", "--skip-bad"] * path.is_dir()], folder)
             self.ready[name] = path
         return self.ready[name]
 
@@ -126,6 +140,11 @@ class Rig:
             classes, each, size = SYNTHETIC[name]
             classes //= 100 if self.quick else 1
             return self.generated(f"{name}-{classes}x{each}-{size}", lambda out: self.draw(out, classes, each, size, name == "uneven"))
+        if name in EMBEDDINGS:
+            people, each, columns = EMBEDDINGS[name]
+            shape = [str(people // (100 if self.quick else 1)), str(each), str(columns)]
+            script = [sys.executable, "-B", str(HERE / "embeddings.py")]
+            return self.generated(f"embeddings-{'x'.join(shape)}.arrow", lambda out: execute([*script, out, *shape], self.scratch))
         if name == "fashion":
             count = 1000 if self.quick else 70_000
             return self.generated(f"fashion-{count}", lambda out: self.write_fashion(out, count))
@@ -135,7 +154,7 @@ class Rig:
             return self.generated(f"{name}-first-10", lambda out: copy_classes(self.data / name, out, 10))
         return self.data / name
 
-    def generated(self, name: str, write: Callable[[Path], None]) -> Path:
+    def generated(self, name: str, write: Callable[[Path], object]) -> Path:
         path, part = self.scratch / name, self.scratch / f"{name}.part"
         if not path.exists():
             print(f"making {path}", file=sys.stderr)
@@ -157,6 +176,13 @@ class Rig:
         if not self.fashion.is_dir():
             raise Missing("no Fashion-MNIST in the --fashion folder")
         execute([sys.executable, "-B", HERE / "fashion.py", self.fashion, out, str(count)], self.scratch)
+
+
+def size_of(path: Path) -> int:
+    """The bytes in a file, or in all the files under a folder."""
+    if path.is_file():
+        return path.stat().st_size
+    return sum(os.lstat(os.path.join(folder, file)).st_size for folder, _, files in os.walk(path) for file in files)
 
 
 def copy_classes(source: Path, out: Path, count: int) -> None:

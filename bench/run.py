@@ -1,4 +1,4 @@
-"""Measure runpipe, and print Markdown tables. Run it on an idle machine, with a Python that has scikit-learn and Pillow.
+"""Measure runpipe, and print Markdown tables. Run it on an idle machine, with a Python that has scikit-learn, Pillow and PyArrow.
 
 A quick job's figures are those of its median round. The exit status is 1 if a job failed or an answer differed;
 a missed target is only marked. The first runs of `scale` and `growth` draw about 8 GB of images, which later runs reuse.
@@ -11,15 +11,12 @@ import re
 import sys
 import tempfile
 import time
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from jobs import api, growth, race, recipe, repeat, scale, shares, wide, workers
-from kernels import kernels
-from measure import HERE, Table, duration, execute, memory
+from measure import HERE, SECTIONS, SLOW_SECTIONS, Table, duration, execute, memory
 from rig import Rig
-
-SECTIONS = {section.__name__: section for section in (race, repeat, wide, api, scale, growth, workers, shares, kernels, recipe)}
 
 
 def machine() -> str:
@@ -34,8 +31,13 @@ def machine() -> str:
 
 
 def main() -> None:
+    for module in ["time_races", *sorted(path.stem for path in HERE.glob("time_*.py"))]:  # the races come first
+        import_module(module)
+    usual = [name for name in SECTIONS if name not in SLOW_SECTIONS]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default all)")
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default {', '.join(usual)})")
+    parser.add_argument("--all", action="store_true", help="run the slow sections too")
+    parser.add_argument("--rival-python", type=Path, default=sys.executable, help="a Python with OpenCV and faiss (default this one)")
     parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared/data", help="holds orl, yaleb and lfw10")
     parser.add_argument("--fashion", type=Path, default="/usr/share/datasets/fashion-mnist", help="holds Fashion-MNIST's four .gz files")
     parser.add_argument("--scratch", type=Path, default=Path(tempfile.gettempdir(), "runpipe-bench"), help="keeps generated data")
@@ -51,9 +53,10 @@ def main() -> None:
     program = (args.program or args.scratch / "runpipe").resolve()
     if not args.program:
         execute(["go", "build", "-o", program, "./cmd/runpipe"], HERE.parent, {"CGO_ENABLED": "0"})
-    rig = Rig(program, args.data.resolve(), args.fashion.resolve(), args.scratch.resolve(), args.quick, rounds=1 if args.quick else 7)
+    rounds, rival = 1 if args.quick else 7, args.rival_python.absolute()
+    rig = Rig(program, args.data.resolve(), args.fashion.resolve(), args.scratch.resolve(), args.quick, rounds, rival)
     print(machine() + " **With --quick, the figures mean nothing.**" * args.quick)
-    for name in args.sections or SECTIONS:
+    for name in args.sections or (SECTIONS if args.all else usual):
         start = time.perf_counter()
         print(f"\n## {name}")
         SECTIONS[name](rig)

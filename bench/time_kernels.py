@@ -6,7 +6,7 @@ import statistics
 import sys
 from collections import defaultdict
 
-from measure import HERE, Failed, Table, execute
+from measure import HERE, Failed, Table, execute, slow_section
 from rig import Rig
 
 RATE = re.compile(r"^Benchmark(\S+)/(portable|avx2|avx512)(?:-\d+)?\s.*\s(\S+) G(?:FL)?OP/s", re.MULTILINE)
@@ -30,9 +30,10 @@ def rates(rig: Rig, package: str, pattern: str, cores: int = 1) -> dict[tuple[st
     return {key: statistics.median(values) for key, values in found.items()}
 
 
+@slow_section
 def kernels(rig: Rig) -> None:
     caption = (
-        "One core, against its peak of float64 multiply-adds. `MulWords` and `Dot/` work on integers, and so can pass it. "
+        "One core, against its peak of float64 multiply-adds. `MulWords`, `Screen` and `Dot/` work on integers, and so can pass it. "
         "`Nearest` counts three operations for each coordinate, of which one cannot be fused."
     )
     table, best = Table(caption, "benchmark", "10^9 operations a second", "share of the peak"), "portable"
@@ -40,7 +41,7 @@ def kernels(rig: Rig) -> None:
         (_, best), peak = max(rates(rig, "./internal/kernel", "Peak").items(), key=lambda item: item[1])
         for package, pattern in [
             ("./internal/kernel", "(Tile|Vector)/."),
-            ("./internal/linalg", "(Gemm|AddScatter|MulBytes|Nearest)/^([^A]|AB-|ABt-1024|AtB-1024)"),
+            ("./internal/linalg", "(Gemm|AddScatter|MulBytes|Nearest|Screen)/^([^A]|AB-|ABt-1024|AtB-1024)"),
             ("./stages", "Dot/^400x400" if rig.quick else "Dot/max=255"),
         ]:
             for (name, _), rate in rates(rig, package, f"{pattern}/{best}").items():
