@@ -38,6 +38,7 @@ type Info struct {
 	Digest           [16]byte    // of the uncropped pixel values, whatever the format or depth
 	Problem          string      // why the file is bad; a caller puts the error of [Source.Read] here too
 	Litter           bool        // set by the caller for a file that fails [IsImage]
+	Fingerprint      []byte      // see [Fingerprint]; nil unless copies are to be found
 }
 
 func (i *Info) usable() bool { return !i.Litter && i.Problem == "" }
@@ -51,17 +52,26 @@ func IsImage(path string, data []byte) bool {
 //
 // The pixels of an uncropped binary PGM are a view of data: copy them before data is reused.
 func Decode(data []byte, crop *Crop) (stages.Gray, Info) {
+	return Options{Crop: crop, KeepDuplicates: true}.Decode(data)
+}
+
+// Decode is [Decode] for a file of a dataset. Unless duplicates are kept, the Info has the image's fingerprint.
+func (o Options) Decode(data []byte) (stages.Gray, Info) {
 	info := Info{Format: imagefile.Format(data)}
-	g, err := imagefile.Decode(data)
+	whole, err := imagefile.Decode(data)
+	var g stages.Gray
 	if err == nil {
-		info.Original, info.Digest = g.Size, digest(g)
-		g, err = crop.apply(g)
+		info.Original, info.Digest = whole.Size, digest(whole)
+		g, err = o.Crop.apply(whole)
 	}
 	if err != nil {
 		info.Problem = err.Error()
 		return stages.Gray{}, info
 	}
 	info.Native = g.Size
+	if !o.KeepDuplicates {
+		info.Fingerprint = Fingerprint(whole, o.Crop)
+	}
 	return g, info
 }
 

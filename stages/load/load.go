@@ -7,6 +7,7 @@
 //	IsImage, Decode  bytes                       -> grey pixels and an Info
 //	Resize           pixels                      -> pixels
 //	Source.Assemble  every file's Info           -> a Dataset
+//	FindCopies       their fingerprints          -> its twins
 //
 // Nothing is left out silently: each such file is listed with its reason. Where a dataset could be read in
 // two ways, the error names the flag that settles it.
@@ -44,11 +45,14 @@ func Load(ctx context.Context, path string, o Options, size stages.Size) (*Datas
 	if err != nil {
 		return dataset, nil, err
 	}
-	images := make(stages.ImageList, len(dataset.Files))
+	images, fingerprints := make(stages.ImageList, len(dataset.Files)), make([][]byte, len(dataset.Files))
 	for row, file := range dataset.Files {
-		images[row] = pixels[file]
+		images[row], fingerprints[row] = pixels[file], infos[file].Fingerprint
 	}
-	return dataset, images, nil
+	if !o.KeepDuplicates {
+		err = dataset.FindCopies(ctx, fingerprints)
+	}
+	return dataset, images, err
 }
 
 func (s *Source) decode(f File, buf *[]byte) (stages.Gray, Info) {
@@ -59,5 +63,5 @@ func (s *Source) decode(f File, buf *[]byte) (stages.Gray, Info) {
 	case !IsImage(f.Path, data):
 		return stages.Gray{}, Info{Litter: true}
 	}
-	return Decode(data, s.options.Crop)
+	return s.options.Decode(data)
 }

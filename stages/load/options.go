@@ -19,6 +19,8 @@ type Options struct {
 	MinPerClass int      // classes with fewer images are left out
 	SkipBad     bool     // bad files are left out rather than an error
 	Ignore      []string // folders that are neither read nor listed: the caller's own outputs
+	// KeepDuplicates says that twins will be scored like any other images. Then only identical ones are looked for.
+	KeepDuplicates bool
 }
 
 // Validate reports a malformed option, without touching any file.

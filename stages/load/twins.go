@@ -1,36 +1,92 @@
 package load
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"maps"
+	"image"
 	"slices"
+	"strings"
+
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/twins"
 )
 
-// FindTwins makes twins of the rows whose content has one digest, and notes those that differ in their labels.
+// TwinsVersion is for a cache's keys. It rises whenever [Fingerprint] or [Dataset.FindCopies] would give another result.
+const TwinsVersion = "twins 1"
+
+// Fingerprint returns the few hundred bytes by which copies of an uncropped image are found. The crop may be nil.
+func Fingerprint(g stages.Gray, crop *Crop) []byte {
+	var used image.Rectangle
+	if crop != nil {
+		used = image.Rect(crop.X, crop.Y, crop.X+crop.Width, crop.Y+crop.Height)
+	}
+	return twins.Fingerprint(g, used, digest)
+}
+
+// FindTwins makes twins of the rows whose content has one digest.
 func (d *Dataset) FindTwins(digest func(row int) [16]byte) {
+	firsts := make(map[[16]byte]int, d.Index.Len())
+	twinOf := make([]int, d.Index.Len())
+	for row := range twinOf {
+		first, seen := firsts[digest(row)]
+		if !seen {
+			first, firsts[digest(row)] = row, row
+		}
+		twinOf[row] = first
+	}
+	d.SetTwins(twinOf)
+}
+
+// FindCopies also makes twins of the rows that hold one picture in other pixels: saved again, resized, flipped or made brighter.
+// It takes the [Fingerprint] of each row.
+func (d *Dataset) FindCopies(ctx context.Context, fingerprints [][]byte) error {
+	// Identical images would only crowd the search, so the first of them stands for the rest.
+	var rows []int
+	var distinct [][]byte
+	twinOf := slices.Clone(d.Index.Twins)
+	for row, first := range twinOf {
+		if first == row {
+			rows, distinct = append(rows, row), append(distinct, fingerprints[row])
+		}
+	}
+	firsts, err := twins.Find(ctx, distinct)
+	if err != nil {
+		return err
+	}
+	for i, first := range firsts {
+		twinOf[rows[i]] = rows[first]
+	}
+	for row, first := range twinOf {
+		twinOf[row] = twinOf[first]
+	}
+	d.SetTwins(twinOf)
+	return nil
+}
+
+// SetTwins replaces the index's Twins, and with them Duplicates and the note on twins whose labels differ.
+func (d *Dataset) SetTwins(twinOf []int) {
 	x := &d.Index
-	firsts := make(map[[16]byte]int, x.Len())
-	groups := map[int][]int{}
-	for row := range x.Len() {
-		first, isCopy := firsts[digest(row)]
-		if !isCopy {
-			firsts[digest(row)] = row
+	x.Twins, d.Duplicates = twinOf, nil
+	copies := map[int][]int{}
+	for row, first := range twinOf {
+		if first != row {
+			copies[first] = append(copies[first], row)
+		}
+	}
+	var clashes []string
+	for first := range twinOf {
+		if copies[first] == nil {
 			continue
 		}
-		if x.Twins[row] = first; groups[first] == nil {
-			groups[first] = []int{first}
-		}
-		groups[first] = append(groups[first], row)
-	}
-	d.Duplicates = slices.SortedFunc(maps.Values(groups), func(a, b []int) int { return cmp.Compare(a[0], b[0]) })
-	var clashes []string
-	for _, group := range d.Duplicates {
-		if a, b := group[0], group[len(group)-1]; x.Labels[a] != x.Labels[b] {
-			clashes = append(clashes, fmt.Sprintf("%s (%s) = %s (%s)", x.Paths[a], x.Classes[x.Labels[a]], x.Paths[b], x.Classes[x.Labels[b]]))
+		d.Duplicates = append(d.Duplicates, append([]int{first}, copies[first]...))
+		// Rows are in order of their labels, so the labels differ only if the first and the last do.
+		if last := slices.Max(copies[first]); x.Labels[first] != x.Labels[last] {
+			clashes = append(clashes, fmt.Sprintf("%s (%s) = %s (%s)", x.Paths[first], x.Classes[x.Labels[first]], x.Paths[last], x.Classes[x.Labels[last]]))
 		}
 	}
+	const clash = "the same picture is under two labels"
+	d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return strings.HasPrefix(note, clash) })
 	if len(clashes) > 0 {
-		d.notef("the same picture is under two labels in %s: %s", count(len(clashes), "case"), some(clashes))
+		d.notef("%s in %s: %s", clash, count(len(clashes), "case"), some(clashes))
 	}
 }

@@ -58,6 +58,18 @@ type Dataset struct {
 // Open loads the dataset at path. If its images cannot be used together, it returns both the
 // Dataset, for inspection, and the error. The caller closes any Dataset that it gets.
 func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
+	d, err := open(ctx, path, o)
+	if d == nil {
+		return nil, err
+	}
+	if err := d.findCopies(ctx, o); err != nil {
+		d.Close()
+		return nil, err
+	}
+	return d, err
+}
+
+func open(ctx context.Context, path string, o Options) (*Dataset, error) {
 	if IsTable(path) {
 		return openTable(path, o)
 	}

@@ -37,7 +37,11 @@ func (l *loader) decode(ctx context.Context, file int, data []byte, sizes []stag
 		return load.Info{}, err
 	}
 	defer release()
-	image, info := load.Decode(data, l.Load.Crop)
+	image, info := l.Load.Decode(data)
+	if info.Fingerprint != nil { // it has a shelf of its own, since only a run that searches for copies reads it
+		err = l.fingerprints.Add(l.ids[file], info.Fingerprint)
+		info.Fingerprint = nil
+	}
 	for i := 0; i < len(sizes) && info.Problem == "" && err == nil; i++ {
 		err = addPixels(l.shelfOf(&info, sizes[i]), l.ids[file], load.Resize(image, sizes[i]))
 	}

@@ -32,11 +32,12 @@ type loader struct {
 	ids   []store.Key // by file; see [loader.imageID]. It is zero for litter and for a file that cannot be read
 	infos []load.Info // by file
 
-	facts      *store.Shelf                 // the infos
-	shelves    map[stages.Size]*store.Shelf // the pixels; the zero Size has the images that need no resizing
-	pixels     parallel.Memo[stages.Size, *records]
-	redecoding sync.Mutex          // one repair at a time fills the shelves
-	decoding   *semaphore.Weighted // the bytes of Options.Working
+	facts        *store.Shelf                 // the infos
+	fingerprints *store.Shelf                 // see [load.Fingerprint]
+	shelves      map[stages.Size]*store.Shelf // the pixels; the zero Size has the images that need no resizing
+	pixels       parallel.Memo[stages.Size, *records]
+	redecoding   sync.Mutex          // one repair at a time fills the shelves
+	decoding     *semaphore.Weighted // the bytes of Options.Working
 }
 
 func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
@@ -55,6 +56,9 @@ func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
 		Images: len(source.Files), Buffer: l.bufferBytes(ctx), Room: store.NewRoom(math.MaxInt64),
 	}
 	l.facts = o.Store.Shelf(store.NewKey("facts", l.settings, infoLayout), shelf)
+	forTwins := shelf
+	forTwins.Stage = twinsStage
+	l.fingerprints = o.Store.Shelf(l.fingerprintsKey(), forTwins)
 	shelf.Kind, shelf.Room = store.Pixels, store.NewRoom(o.Allowance)
 	for _, size := range append([]stages.Size{{}}, o.Sizes...) {
 		l.shelves[size] = o.Store.Shelf(store.NewKey("pixels", l.settings, "size "+size.String()), shelf)
@@ -128,7 +132,7 @@ func (l *loader) eachFile(ctx context.Context, files []int, total int, visit fun
 	if l.facts != nil {
 		err = cmp.Or(err, l.facts.Flush())
 	}
-	return err
+	return cmp.Or(err, l.fingerprints.Flush())
 }
 
 // identify finds a file's id, from the memo where it can, and its info, from the cache where it can.

@@ -1,0 +1,112 @@
+package dataset
+
+import (
+	"context"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/internal/wire"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
+)
+
+// findCopies adds the copies whose pixels differ to the index's Twins. The answer is
+// cached with the dataset, so a repeated run neither searches nor reads a fingerprint.
+func (d *Dataset) findCopies(ctx context.Context, o Options) error {
+	if o.Load.KeepDuplicates || !d.HasImages() {
+		return nil
+	}
+	scope, key := o.Store.Scope(d.Key), store.NewKey(load.TwinsVersion, "dataset "+d.Key.String())
+	if data, ok := scope.Get(twinsStage, key); ok {
+		d.SetTwins(decodeTwins(data, d.Index.Len()))
+		return nil
+	}
+	var fingerprints [][]byte
+	var err error
+	if d.loader != nil {
+		fingerprints, err = d.loader.readFingerprints(ctx, d.Files)
+	} else {
+		fingerprints, err = takeFingerprints(ctx, d.table.Images())
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.FindCopies(ctx, fingerprints); err != nil {
+		return err
+	}
+	scope.Put(twinsStage, key, "copies", encodeTwins(d.Duplicates))
+	return nil
+}
+
+// twinsStage names the fingerprints and the search's answer in the cache.
+const twinsStage = "twins"
+
+// encodeTwins writes the number of groups, and then each group's length and rows.
+func encodeTwins(groups [][]int) []byte {
+	data := wire.AppendInt(nil, len(groups))
+	for _, rows := range groups {
+		data = wire.AppendInt(data, len(rows))
+		for _, row := range rows {
+			data = wire.AppendInt(data, row)
+		}
+	}
+	return data
+}
+
+func decodeTwins(data []byte, rows int) []int {
+	twins, r := stages.Span(0, rows), wire.NewReader(data)
+	for range r.Int() {
+		length, first := r.Int(), r.Int()
+		for range length - 1 {
+			twins[r.Int()] = first
+		}
+	}
+	return twins
+}
+
+// takeFingerprints is for a table's images, which are never decoded.
+func takeFingerprints(ctx context.Context, images stages.Images) ([][]byte, error) {
+	fingerprints := make([][]byte, images.Len())
+	return fingerprints, parallel.ForWith(ctx, len(fingerprints), func() *[]byte { return new([]byte) }, func(buf *[]byte, row int) error {
+		image, err := images.Read(row, buf)
+		if err == nil {
+			fingerprints[row] = load.Fingerprint(image, nil)
+		}
+		return err
+	})
+}
+
+// readFingerprints returns the files' fingerprints. It decodes again any image
+// that has none, as after a run with --keep-duplicates, which takes none.
+func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, error) {
+	r := &records{lifetime: ctx, ids: l.idsOf(files), shelves: []*store.Shelf{l.fingerprints}}
+	r.shelfOf = func(int) *store.Shelf { return l.fingerprints }
+	r.compute = func(ctx context.Context, rows []int) error {
+		if l.cachedOnly {
+			return ErrNotCached
+		}
+		return l.eachFile(ctx, rows, len(rows), func(row int, buf *[]byte) (bool, error) {
+			return true, l.decodeAgain(ctx, files[row], buf, nil)
+		})
+	}
+	if err := r.open(ctx); err != nil {
+		return nil, err
+	}
+	fingerprints := make([][]byte, len(files))
+	for row := range fingerprints {
+		err := r.read(row, func(record store.Record) (err error) {
+			fingerprints[row], err = record.Bytes(new([]byte))
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	// A fresh shelf holds nothing in memory, so the fingerprints are let go once the search is over.
+	l.fingerprints = l.Store.Shelf(l.fingerprintsKey(), l.fingerprints.ShelfOptions)
+	return fingerprints, nil
+}
+
+func (l *loader) fingerprintsKey() store.Key {
+	return store.NewKey("fingerprints", l.settings, load.TwinsVersion)
+}

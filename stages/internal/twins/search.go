@@ -1,0 +1,115 @@
+package twins
+
+import (
+	"context"
+	"slices"
+
+	"example.com/runpipe/internal/parallel"
+)
+
+const (
+	// rounds is how many times the images are sorted, each time by other bits of their sketches.
+	// Copies differ in few bits, so some round is almost sure to put them close together.
+	rounds = 16
+	// window is how many of the images that follow it in a round an image is held against.
+	window = 16
+	// The sketches of most copies differ in no more than usualDistance bits, and hardly any in more than farthest.
+	usualDistance, farthest = 12, 40
+)
+
+// A search joins the copies among some of the rows.
+type search struct {
+	found       groups // of all the rows
+	onlyResized bool   // whether to pass over pairs of one size
+
+	rows       []int
+	thumbnails []*thumbnail
+	sketches   []sketch
+	tolerance  float64
+}
+
+func (s *search) add(row int, t *thumbnail) {
+	s.rows, s.thumbnails = append(s.rows, row), append(s.thumbnails, t)
+}
+
+// pair is two of a search's images. It is one number, so that it sorts quickly.
+type pair uint64
+
+func pairOf(a, b int32) pair      { return pair(min(a, b))<<32 | pair(max(a, b)) }
+func (p pair) images() (a, b int) { return int(p >> 32), int(uint32(p)) }
+
+// proposals holds the pairs that may be copies, by the distance between their sketches.
+type proposals [farthest + 1][]pair
+
+func (s *search) run(ctx context.Context) (err error) {
+	sizesVary := slices.ContainsFunc(s.thumbnails, func(t *thumbnail) bool { return t.size() != s.thumbnails[0].size() })
+	if len(s.rows) < 2 || s.onlyResized && !sizesVary {
+		return nil
+	}
+	if s.sketches, err = sketchAll(ctx, s.thumbnails); err != nil {
+		return err
+	}
+	s.tolerance = toleranceFor(s.thumbnails)
+	// Among many faces that look alike, each has several within reach that are no copies. So the nearest pairs go
+	// first, and beyond the usual distance the search ends once it has been wrong about a share of the images.
+	patience := len(s.rows)/4 + 200
+	if sizesVary {
+		patience *= 8 // a shrunken copy loses the finer waves, so its sketch lies farther off
+	}
+	byRound := make([]proposals, rounds)
+	err = parallel.ForWith(ctx, rounds, func() *sorter { return new(sorter) }, func(sorter *sorter, round int) error {
+		byRound[round].collect(sorter.sort(s.sketches, round))
+		return nil
+	})
+	for distance := 0; err == nil && distance <= farthest && (distance <= usualDistance || patience > 0); distance++ {
+		var pairs []pair
+		for round := range byRound {
+			pairs = append(pairs, byRound[round][distance]...)
+		}
+		slices.Sort(pairs)
+		var wrong int
+		wrong, err = s.joinCopies(ctx, slices.Compact(pairs))
+		patience -= wrong
+	}
+	return err
+}
+
+// collect pairs each image with the nearest of those that follow it closely in the order.
+func (p *proposals) collect(order []entry) {
+	for i, e := range order {
+		next := order[i+1 : min(i+1+window, len(order))]
+		best := (farthest + 1) * window // the distance times window, plus the place in next
+		for j := range next {
+			best = min(best, e.distance(next[j].sketch)*window+j)
+		}
+		if distance := best / window; distance <= farthest {
+			p[distance] = append(p[distance], pairOf(e.image, next[best%window].image))
+		}
+	}
+}
+
+// joinCopies joins those of the pairs that prove to be copies, and counts those that do not.
+func (s *search) joinCopies(ctx context.Context, pairs []pair) (wrong int, err error) {
+	pairs = slices.DeleteFunc(pairs, func(p pair) bool {
+		a, b := p.images()
+		return s.found.first(s.rows[a]) == s.found.first(s.rows[b]) || s.onlyResized && s.thumbnails[a].size() == s.thumbnails[b].size()
+	})
+	same := make([]bool, len(pairs))
+	err = parallel.ForWith(ctx, len(pairs), func() *comparer { return new(comparer) }, func(c *comparer, i int) error {
+		a, b := pairs[i].images()
+		first := *s.thumbnails[a]
+		if s.sketches[a].looksFlipped(s.sketches[b]) {
+			first = first.flipped()
+		}
+		same[i] = c.samePicture(&first, s.thumbnails[b], s.tolerance)
+		return nil
+	})
+	for i, p := range pairs {
+		if a, b := p.images(); same[i] {
+			s.found.join(s.rows[a], s.rows[b])
+		} else {
+			wrong++
+		}
+	}
+	return wrong, err
+}
