@@ -5,51 +5,58 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"example.com/runpipe/stages"
 )
 
-// Compare returns the two-sided p-value of the hypothesis that two models are equally accurate.
-// ok is false unless both were tested on the same images of one dataset, equally often.
-//
-// Each image gives one difference: how many more of its tests a got right than b. Under the hypothesis each
-// difference is as likely to have the other sign. With one test an image, this is McNemar's exact test.
+// Compare returns the two-sided p-value of the hypothesis that two models are equally accurate, by [PairedTest].
+// ok is false unless both were tested on the same images or pairs of one dataset, equally often.
 func Compare(a, b *Summary) (p float64, ok bool) {
-	if a.rows != b.rows || a.Tested != b.Tested || a.verdicts.n == 0 {
+	if a.Tested == 0 || a.Tested != b.Tested || len(a.verdicts) == 0 || len(b.verdicts) == 0 || a.index.Len() != b.index.Len() {
 		return 0, false
 	}
-	images := make([]lead, a.rows)
-	a.addTo(images, +1)
-	b.addTo(images, -1)
+	if (a.Pairs != nil || b.Pairs != nil) && !slices.EqualFunc(a.folds, b.folds, samePairs) {
+		return 0, false
+	}
+	// By sample: how many more tests a had than b, and how many more it got right.
+	var moreTests, moreRight []int
+	add := func(s *Summary, sign int) {
+		samples, count := samplesOf(s.index, s.folds)
+		if moreTests == nil {
+			moreTests, moreRight = make([]int, count), make([]int, count)
+		}
+		for i, v := range s.verdicts {
+			if v != stranger {
+				moreTests[samples[i]] += sign
+			}
+			if v == right {
+				moreRight[samples[i]] += sign
+			}
+		}
+	}
+	add(a, +1)
+	add(b, -1)
+	if slices.ContainsFunc(moreTests, func(n int) bool { return n != 0 }) {
+		return 0, false
+	}
+	return PairedTest(moreRight), true
+}
+
+func samePairs(a, b stages.Fold) bool { return slices.Equal(a.Pairs, b.Pairs) }
+
+// PairedTest returns the two-sided p-value of the hypothesis that two models are equally accurate.
+//
+// Each image, or each group of images, gives one difference: how many more of its tests the first model got right.
+// Under the hypothesis, each difference is as likely to have the other sign. With one test an image, this is McNemar's exact test.
+func PairedTest(differences []int) float64 {
 	var sizes []int
 	total := 0
-	for _, difference := range images {
-		if difference.tests != 0 {
-			return 0, false
-		}
-		if d := int(difference.hits); d != 0 {
+	for _, d := range differences {
+		if d != 0 {
 			sizes, total = append(sizes, max(d, -d)), total+d
 		}
 	}
-	return signFlipTest(sizes, max(total, -total)), true
-}
-
-// lead is how many more tests of an image one model had than another, and how many more it got right.
-type lead struct{ tests, hits int32 }
-
-// addTo adds sign times each image's hits and tests to images.
-func (s *Summary) addTo(images []lead, sign int32) {
-	i := 0
-	for _, fold := range s.folds {
-		for _, row := range fold.Test {
-			switch s.verdicts.at(i) {
-			case right:
-				images[row].hits += sign
-				images[row].tests += sign
-			case wrong:
-				images[row].tests += sign
-			}
-			i++
-		}
-	}
+	return signFlipTest(sizes, max(total, -total))
 }
 
 // signFlipTest returns the chance that the sizes, given random signs, add up to at least total in magnitude.
@@ -90,6 +97,7 @@ func subsetSumTail(sizes []int, limit int) float64 {
 	return atMost[limit]
 }
 
+// A verdict is what one test came to.
 type verdict uint8
 
 const (
@@ -99,19 +107,3 @@ const (
 )
 
 func verdictOf(rank int) verdict { return verdict(min(rank, int(wrong))) }
-
-// verdicts packs a list of verdicts four to a byte.
-type verdicts struct {
-	packed []byte
-	n      int
-}
-
-func (v *verdicts) add(next verdict) {
-	if v.n%4 == 0 {
-		v.packed = append(v.packed, 0)
-	}
-	v.packed[v.n/4] |= byte(next) << (v.n % 4 * 2)
-	v.n++
-}
-
-func (v *verdicts) at(i int) verdict { return verdict(v.packed[i/4] >> (i % 4 * 2) & 3) }

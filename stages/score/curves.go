@@ -31,6 +31,8 @@ type CurveSet struct {
 	// Confusions are the commonest mistakes, and Mistakes the worst; each starts with its most.
 	Confusions []Confusion
 	Mistakes   []Mistake
+	// FalseAccepts and FalseRejects are the worst mistakes on pairs. Pairs have only those, ROC and DET.
+	FalseAccepts, FalseRejects []ScoredPair
 }
 
 // Confusion counts the tests of class Truth that were taken for class Predicted.
@@ -46,6 +48,11 @@ type Mistake struct {
 // Curves takes what [Summarize] takes.
 func Curves(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *CurveSet {
 	c := new(CurveSet)
+	if testsPairs(folds) {
+		c.setROC(pairROC(folds, outcomes))
+		c.FalseAccepts, c.FalseRejects = worstPairs(folds, outcomes, false), worstPairs(folds, outcomes, true)
+		return c
+	}
 	atRank := make([]int, len(index.Classes)+1)
 	var mistakes []Mistake
 	for t := range trials(folds, outcomes) {
@@ -55,16 +62,20 @@ func Curves(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *Curv
 		}
 	}
 	c.CMC, c.Confusions, c.Mistakes = cumulativeMatch(atRank[1:]), commonest(index, mistakes), worst(mistakes)
-	pairs, _ := verificationROC(outcomes)
-	c.ROC = pairs.points(pairs.total().genuine)
-	for _, p := range c.ROC {
-		c.DET = append(c.DET, Point{p.X, 1 - p.Y})
-	}
+	claims, _ := verificationROC(outcomes)
+	c.setROC(claims)
 	if atRank[0] > 0 {
 		curve, known := detectionROC(folds, outcomes)
 		c.DIR = curve.points(known)
 	}
 	return c
+}
+
+func (c *CurveSet) setROC(curve roc) {
+	c.ROC = curve.points(curve.total().genuine)
+	for _, p := range c.ROC {
+		c.DET = append(c.DET, Point{p.X, 1 - p.Y})
+	}
 }
 
 // cumulativeMatch takes the number of tests at each rank from 1 on.

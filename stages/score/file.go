@@ -3,32 +3,22 @@ package score
 import (
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/natural"
+	"example.com/runpipe/stages/load"
 )
 
 var file = splitter{
 	Description: stages.Description{
-		Name: "file", Help: "the folds that a CSV file lists", Version: 1,
+		Name: "file", Help: "the folds that a file lists, or a folder of files with one fold each", Version: 1,
 		Keys: []stages.Key{{
-			Name: "path", Help: "a CSV file with the columns path and fold, or path, role and optionally fold",
-			Kind: stages.Text, Path: true, Required: true,
+			Name: "path", Help: "a list with the columns path and fold, or path, role and optionally fold; or a folder of lists or .mat files",
+			Kind: stages.Text, Required: true,
 		}},
 	},
-	assign: func(_ stages.Spec, index *stages.Index, o Options) (*Partition, error) {
-		l, err := resolve(index, o)
-		if err != nil {
-			return nil, err
-		}
-		build := l.byFold
-		if l.hasRoles {
-			build = l.byRole
-		}
-		folds, err := build(index.Len())
+	assign: func(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
+		folds, err := readFolds(s.Text("path"), index, rowsByPath(index, o))
 		if err != nil {
 			return nil, err
 		}
@@ -36,103 +26,92 @@ var file = splitter{
 	},
 }
 
-// listing is a split file matched with a dataset.
-type listing struct {
-	entries     []entry
-	folds       []string // their names, in natural order
-	hasRoles    bool
-	alwaysTrain []int // rows
+// rowsByPath finds the row of each image. An image that was left out of the dataset has the row [unused].
+func rowsByPath(index *stages.Index, o Options) map[string]int {
+	rowOf := places(index.Paths)
+	for _, name := range o.LeftOut {
+		if _, isUsed := rowOf[name]; !isUsed {
+			rowOf[name] = unused
+		}
+	}
+	return rowOf
 }
 
-// alwaysTrains is the fold of an image that no fold tests, as in scikit-learn's PredefinedSplit.
-const alwaysTrains = "-1"
-
+// An entry is a line of a split file, with the row of its image.
 type entry struct {
 	stages.Listed
-	row, fold int
+	row int
 }
 
-func resolve(index *stages.Index, o Options) (*listing, error) {
-	l := &listing{hasRoles: slices.ContainsFunc(o.Listed, func(r stages.Listed) bool { return r.Role != "" })}
-	hasFolds := slices.ContainsFunc(o.Listed, func(r stages.Listed) bool { return r.Fold != "" })
-	if !l.hasRoles && !hasFolds {
+// readFolds reads a split file, or a folder of them.
+func readFolds(name string, index *stages.Index, rowOf map[string]int) ([]stages.Fold, error) {
+	listed, err := load.ReadSplit(name, index)
+	if err != nil {
+		return nil, err
+	}
+	hasRoles := slices.ContainsFunc(listed, func(l stages.Listed) bool { return l.Role != "" })
+	hasFolds := slices.ContainsFunc(listed, func(l stages.Listed) bool { return l.Fold != "" })
+	if !hasRoles && !hasFolds {
 		return nil, errors.New("the file gives no folds or roles; it needs the header path,fold or path,role and a row for each image")
 	}
-	rowOf := make(map[string]int, index.Len())
-	for _, name := range o.LeftOut {
-		rowOf[name] = unused
-	}
-	for row, name := range index.Paths {
-		rowOf[name] = row
-	}
-	for _, r := range o.Listed {
-		row, ok := rowOf[r.Path]
-		if !ok {
-			row, ok = rowOf[path.Clean(strings.ReplaceAll(r.Path, `\`, "/"))]
-		}
-		switch {
-		case !ok:
-			return nil, fmt.Errorf("line %d: the dataset has no image %q%s", r.Line, r.Path, samplePath(index))
-		case hasFolds && r.Fold == "":
-			return nil, fmt.Errorf("line %d: %s has no fold, though other rows do; give it one, or remove the row", r.Line, r.Path)
-		case row != unused && r.Fold == alwaysTrains && !l.hasRoles:
-			l.alwaysTrain = append(l.alwaysTrain, row)
+	var entries []entry
+	for _, l := range listed {
+		switch row, found := rowOf[l.Path]; {
+		case !found:
+			return nil, fmt.Errorf("line %d: the dataset has no image %q%s", l.Line, l.Path, samplePath(index))
+		case hasFolds && l.Fold == "":
+			return nil, fmt.Errorf("line %d: %s has no fold, though other rows do; give it one, or remove the row", l.Line, l.Path)
 		case row != unused:
-			l.entries, l.folds = append(l.entries, entry{Listed: r, row: row}), append(l.folds, r.Fold)
+			entries = append(entries, entry{l, row})
 		}
 	}
-	if len(l.entries) == 0 {
-		return nil, errors.New("every image that the file tests was left out of the dataset; runpipe inspect says why")
+	switch {
+	case len(entries) == 0:
+		return nil, errors.New("every image that the file lists was left out of the dataset; runpipe inspect says why")
+	case hasRoles:
+		return foldsByRole(entries, index)
 	}
-	slices.Sort(l.folds)
-	l.folds = slices.Compact(l.folds)
-	slices.SortFunc(l.folds, natural.Compare)
-	for i, e := range l.entries {
-		l.entries[i].fold, _ = slices.BinarySearchFunc(l.folds, e.Fold, natural.Compare)
-	}
-	return l, checkSize(len(l.folds), index)
-}
-
-// byFold reads each entry as naming the one fold that tests an image. It trains in the others.
-func (l *listing) byFold(rows int) ([]stages.Fold, error) {
-	if len(l.folds) < 2 && len(l.alwaysTrain) == 0 {
-		return nil, fmt.Errorf("every image is tested in fold %s, so none trains; list two folds or more, or add a role column", l.folds[0])
-	}
-	testedIn := slices.Repeat([]int{unused}, rows)
-	for _, e := range l.entries {
-		if other := testedIn[e.row]; other != unused && other != e.fold {
+	// Each entry names the one fold that tests its image, which trains in the others.
+	testedIn := make([]string, index.Len())
+	for _, e := range entries {
+		if other := testedIn[e.row]; other != "" && other != e.Fold {
 			return nil, fmt.Errorf("line %d: %s is in folds %s and %s, so it would be on both sides; list it once, or add a role column",
-				e.Line, e.Path, l.folds[other], e.Fold)
+				e.Line, e.Path, other, e.Fold)
 		}
-		testedIn[e.row] = e.fold
+		testedIn[e.row] = e.Fold
 	}
-	for _, row := range l.alwaysTrain {
-		if testedIn[row] == unused {
-			testedIn[row] = neverTested
-		}
-	}
-	return crossValidate(testedIn, len(l.folds)), nil
+	return foldsByValue(index, testedIn, true)
 }
 
-// byRole reads each entry as putting an image on one side of one fold.
-func (l *listing) byRole(rows int) ([]stages.Fold, error) {
-	roles := make([][]stages.Role, len(l.folds))
+// foldsByRole reads each entry as putting an image on one side of one fold.
+func foldsByRole(entries []entry, index *stages.Index) ([]stages.Fold, error) {
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = e.Fold
+	}
+	names = distinct(names)
+	if err := checkSize(len(names), index); err != nil {
+		return nil, err
+	}
+	placeOf, roles := places(names), make([][]stages.Role, len(names))
 	for f := range roles {
-		roles[f] = make([]stages.Role, rows)
+		roles[f] = make([]stages.Role, index.Len())
 	}
-	for _, e := range l.entries {
-		role, earlier := ParseRole(e.Role), roles[e.fold][e.row]
+	for _, e := range entries {
+		role, side := stages.ParseRole(e.Role), &roles[placeOf[e.Fold]][e.row]
 		if role == stages.NoRole {
-			return nil, fmt.Errorf("line %d: the role of %s is %q; write train or test, or remove the row", e.Line, e.Path, e.Role)
+			return nil, fmt.Errorf("line %d: the role of %s is %q; write train, gallery or test, or remove the row", e.Line, e.Path, e.Role)
 		}
-		if earlier != stages.NoRole && earlier != role {
-			return nil, fmt.Errorf("line %d: %s is on both sides of one fold; list it as train or as test", e.Line, e.Path)
+		if *side != stages.NoRole && *side != role {
+			return nil, fmt.Errorf("line %d: %s is on both sides of one fold; list it with one role", e.Line, e.Path)
 		}
-		roles[e.fold][e.row] = role
+		*side = role
 	}
-	folds := make([]stages.Fold, len(roles))
-	for f := range folds {
+	folds := make([]stages.Fold, len(names))
+	for f, name := range names {
+		stages.SettleRoles(roles[f])
 		folds[f] = foldOf(roles[f])
+		folds[f].Name = name
 	}
 	if !slices.ContainsFunc(folds, hasTests) {
 		return nil, errors.New("no row has the role test; list the test images too")
@@ -140,13 +119,5 @@ func (l *listing) byRole(rows int) ([]stages.Fold, error) {
 	return folds, nil
 }
 
-// ParseRole reads the usual words for the sides of a split, in any letter case. Any other is NoRole.
-func ParseRole(word string) stages.Role {
-	switch strings.ToLower(strings.TrimSpace(word)) {
-	case "train", "training", "gallery":
-		return stages.Train
-	case "test", "testing", "probe":
-		return stages.Test
-	}
-	return stages.NoRole
-}
+// ParseRole is [stages.ParseRole].
+func ParseRole(word string) stages.Role { return stages.ParseRole(word) }

@@ -3,106 +3,152 @@ package score
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/natural"
 )
 
 var folders = splitter{
-	Description: stages.Description{Name: "folders", Help: "the dataset's own train and test folders", Version: 1},
+	Description: stages.Description{Name: "folders", Help: "the dataset's own train, gallery and test folders, or its column of roles", Version: 1},
 	assign: func(_ stages.Spec, index *stages.Index, _ Options) (*Partition, error) {
-		if !slices.Contains(index.Roles, stages.Train) || !slices.Contains(index.Roles, stages.Test) {
+		fold := foldOf(index.Roles)
+		if len(fold.Enrolled()) == 0 || !hasTests(fold) {
 			return nil, errors.New("the dataset does not have both a train and a test folder with images; use --split kfold")
 		}
-		return given(index, foldOf(index.Roles)), nil
+		return given(index, fold), nil
 	},
 }
 
-// ByPattern makes one fold from two regular expressions on the images' paths.
-// If one of them is empty, it stands for the images that the other does not match.
-func ByPattern(train, test string, index *stages.Index, o Options) (*Partition, error) {
-	trains, err := matches("--train", train, index)
-	if err != nil {
+// foldColumn is the column in which a dataset names its own folds.
+const foldColumn = "fold"
+
+// alwaysTrains is the fold of an image that no fold tests, as in scikit-learn's PredefinedSplit.
+const alwaysTrains = "-1"
+
+var byColumn = splitter{
+	Description: stages.Description{
+		Name: "by", Help: "a fold for each value of a column, which tests that value and trains on the others", Version: 1,
+		Keys: []stages.Key{{Name: "column", Help: "a column of the dataset, such as a session", Kind: stages.Text, Required: true}},
+	},
+	assign: func(s stages.Spec, index *stages.Index, _ Options) (*Partition, error) {
+		values, err := Column(index, s.Text("column"))
+		if err != nil {
+			return nil, err
+		}
+		folds, err := foldsByValue(index, values, s.Text("column") == foldColumn)
+		if err != nil {
+			return nil, err
+		}
+		return given(index, folds...), nil
+	},
+}
+
+// foldsByValue makes a fold for each value, named after it. A row with no value takes no part.
+// If the values are numbers of folds, the rows of [alwaysTrains] are never tested.
+func foldsByValue(index *stages.Index, values []string, areFolds bool) ([]stages.Fold, error) {
+	keptIn := func(value string) bool { return areFolds && value == alwaysTrains }
+	names := slices.DeleteFunc(distinct(values), func(value string) bool { return value == "" || keptIn(value) })
+	switch {
+	case len(names) == 0:
+		return nil, errors.New("no image has a value that puts it in a fold")
+	case len(names) == 1 && !slices.ContainsFunc(values, keptIn):
+		return nil, fmt.Errorf("every image is tested in fold %s, so none trains; it takes two values or more", names[0])
+	}
+	if err := checkSize(len(names), index); err != nil {
 		return nil, err
 	}
-	tests, err := matches("--test", test, index)
-	if err != nil {
-		return nil, err
-	}
-	roles := make([]stages.Role, index.Len())
-	for row, path := range index.Paths {
+	placeOf, testedIn := places(names), make([]int, len(values))
+	for row, value := range values {
 		switch {
-		case trains[row] && tests[row]:
-			return nil, fmt.Errorf("%s matches both --train '%s' and --test '%s'; an image cannot be on both sides, so narrow one of them",
-				path, train, test)
-		case trains[row], train == "" && !tests[row]:
-			roles[row] = stages.Train
-		case tests[row], test == "":
-			roles[row] = stages.Test
+		case value == "":
+			testedIn[row] = unused
+		case keptIn(value):
+			testedIn[row] = neverTested
+		default:
+			testedIn[row] = placeOf[value]
 		}
 	}
-	fold := foldOf(roles)
-	if len(fold.Train) == 0 || len(fold.Test) == 0 {
-		return nil, fmt.Errorf("all %d images fall on one side; give --train and --test patterns that each match some", index.Len())
+	folds := crossValidate(testedIn, len(names))
+	for f, name := range names {
+		folds[f].Name = name
 	}
-	p := given(index, fold)
-	if err := p.finish(index, o); err != nil {
-		return nil, fmt.Errorf("--train '%s' --test '%s': %w", train, test, err)
-	}
-	return p, nil
+	return folds, nil
 }
 
-// matches says which paths a flag's pattern matches. The empty pattern matches none.
-func matches(flag, pattern string, index *stages.Index) ([]bool, error) {
-	matched := make([]bool, index.Len())
-	if pattern == "" {
-		return matched, nil
+// distinct returns each of the values once, in natural order.
+func distinct(values []string) []string {
+	var kept []string
+	seen := map[string]bool{}
+	for _, value := range values {
+		if !seen[value] {
+			seen[value], kept = true, append(kept, value)
+		}
 	}
-	re, err := regexp.Compile(pattern)
-	if err != nil {
-		return nil, fmt.Errorf("%s takes a regular expression, such as '_0[1-5]\\.', not a glob: %w", flag, err)
-	}
-	for row, path := range index.Paths {
-		matched[row] = re.MatchString(path)
-	}
-	if !slices.Contains(matched, true) {
-		return nil, fmt.Errorf("%s '%s' matches none of the %d images%s", flag, pattern, index.Len(), samplePath(index))
-	}
-	return matched, nil
+	slices.SortFunc(kept, natural.Compare)
+	return kept
 }
 
-func samplePath(index *stages.Index) string {
-	if index.Len() == 0 {
-		return ""
+// places returns the place of each name.
+func places(names []string) map[string]int {
+	placeOf := make(map[string]int, len(names))
+	for place, name := range names {
+		placeOf[name] = place
 	}
-	return "; paths are relative to the dataset, such as " + index.Paths[0]
+	return placeOf
 }
 
-// given wraps folds that the user chose, with notes on what they leave out.
+// given wraps folds that the user fixed, with notes on what they leave out. A gallery makes the split an open set,
+// and a fold that has a gallery but nothing to train on learns from the gallery.
 func given(index *stages.Index, folds ...stages.Fold) *Partition {
-	used, tested := make([]bool, index.Len()), make([]bool, len(index.Classes))
-	for _, fold := range folds {
-		for _, row := range fold.Train {
+	p := &Partition{Folds: folds, testedIn: slices.Repeat([]int{neverTested}, index.Len())}
+	used, retested := make([]bool, index.Len()), false
+	for f := range folds {
+		fold := &folds[f]
+		if fold.Gallery != nil {
+			if p.OpenSet = true; len(fold.Train) == 0 {
+				fold.Train, fold.Gallery = fold.Gallery, nil
+			}
+		}
+		for _, row := range slices.Concat(fold.Train, fold.Gallery, fold.Test) {
 			used[row] = true
 		}
 		for _, row := range fold.Test {
-			used[row], tested[index.Labels[row]] = true, true
+			retested, p.testedIn[row] = retested || p.testedIn[row] != neverTested, f
 		}
 	}
-	var idle, untested []int
-	for row, class := range index.Labels {
-		if !used[row] {
-			idle = append(idle, row)
-		} else if !tested[class] {
-			untested = append(untested, class)
-		}
+	if retested {
+		p.testedIn = nil
 	}
-	p := &Partition{Folds: folds}
-	if len(idle) > 0 {
+	if first := slices.Index(used, false); first >= 0 {
+		idle := len(slices.DeleteFunc(used, func(isUsed bool) bool { return isUsed }))
 		p.Notes = append(p.Notes, fmt.Sprintf("on neither side of the split, so taking no part: %d of %d images (first: %s)",
-			len(idle), index.Len(), index.Paths[idle[0]]))
+			idle, index.Len(), index.Paths[first]))
 	}
-	p.note(index, slices.Compact(untested), "no test images, so trained on but never tested")
+	if p.OpenSet {
+		p.noteGalleries(index)
+	} else {
+		p.note(index, untestedClasses(folds, index), "no test images, so trained on but never tested")
+	}
 	return p
+}
+
+// noteGalleries names the people whom a reader might not expect in a test of unseen people.
+func (p *Partition) noteGalleries(index *stages.Index) {
+	var strangers, seen []int
+	for _, fold := range p.Folds {
+		enrolled, trained := hasRowsIn(index, fold.Enrolled()), hasRowsIn(index, fold.Train)
+		for class, tested := range hasRowsIn(index, fold.Test) {
+			if tested && !enrolled[class] {
+				strangers = append(strangers, class)
+			}
+			if tested && trained[class] && fold.Gallery != nil {
+				seen = append(seen, class)
+			}
+		}
+	}
+	slices.Sort(strangers)
+	slices.Sort(seen)
+	p.note(index, slices.Compact(strangers), "not in the gallery, so tested as strangers")
+	p.note(index, slices.Compact(seen), "tested, but also among the people who are learned from")
 }

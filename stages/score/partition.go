@@ -11,35 +11,54 @@ import (
 )
 
 // Partition is a dataset cut into folds.
+//
+// Every fold trains on two people or more. No tested image has a twin on the other side of its fold, unless
+// [Options.KeepDuplicates] is set, and none has a member of its group there, unless [Options.DefaultGroups] is.
 type Partition struct {
-	// Folds each train on two people or more. A fold whose test images are all twins keeps its place
-	// and has an empty Test: there is no need to fit it, and its [Outcome] may be nil.
+	// Folds may hold a fold with nothing left to test. It keeps its place, need not be fitted, and its [Outcome] may be nil.
 	Folds []stages.Fold
-	// OpenSet says that some tested people are kept out of training on purpose.
+	// Calibration holds further folds of pairs, which set the thresholds of Folds. It is nil unless those test pairs.
+	// They are fitted and scored like any other fold, and their scores go to [Partition.Calibrate].
+	Calibration []stages.Fold
+	// CalibratedBy gives, for each of Folds, a place in Calibration. Two folds may share one.
+	CalibratedBy []int
+	// OpenSet says that some tested people may be strangers: neither enrolled nor, without a gallery, in training.
 	OpenSet bool
 	// Twins are the test images taken out of the folds.
 	Twins []Twin
 	// Notes name the people and images that the split treats differently. They do not mention Twins.
 	Notes []string
-}
 
-// Twin is a test row left unscored because a training row of its fold has the same pixels.
-type Twin struct{ Fold, Test, Train int }
+	// testedIn gives the fold that tests each row, if the user fixed the folds and no two of them test the same row.
+	testedIn []int
+}
 
 // Options are what a split needs beyond its SPEC.
 type Options struct {
-	// KeepDuplicates scores test images even if they have a twin in training.
+	// KeepDuplicates takes twins for different pictures.
 	KeepDuplicates bool
-	// Listed holds the rows of the file that file:path=F names.
+	// DefaultGroups says that nobody asked for the index's groups. They then bind only the splits that are free to
+	// deal images as they like. A split that fixes the images, or their number, may cut through them, with a note.
+	DefaultGroups bool
+	// Listed is not read.
 	Listed []stages.Listed
-	// LeftOut holds the paths of images that were left out of the dataset. Listed may name them.
+	// LeftOut holds the paths of images that were left out of the dataset. A split's file may name them.
 	LeftOut []string
 }
 
-// Split cuts a dataset into the folds that s describes.
+// apply returns the dataset as the splits should see it.
+func (o Options) apply(index *stages.Index) *stages.Index {
+	if o.KeepDuplicates {
+		return withoutTwins(index)
+	}
+	return index
+}
+
+// Split cuts a dataset into the folds that s describes. If s names a file, Split reads it.
 func Split(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
+	index = o.apply(index)
 	p, err := spec.Find(methods, s).assign(s, index, o)
-	if err == nil {
+	if err == nil && !TestsPairs(s) {
 		err = p.finish(index, o)
 	}
 	if err != nil {
@@ -50,25 +69,19 @@ func Split(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
 
 // finish takes the twins out of the test sets and refuses folds that cannot be scored.
 func (p *Partition) finish(index *stages.Index, o Options) error {
-	if !o.KeepDuplicates {
-		p.Twins = dropTwins(p.Folds, index)
+	if err := p.checkGroups(index, o); err != nil {
+		return err
 	}
-	if !slices.ContainsFunc(p.Folds, hasTests) {
-		return errors.New("nothing is left to test: every test image has a pixel-identical twin in training; " +
+	if p.Twins = dropTwins(p.Folds, index); !slices.ContainsFunc(p.Folds, hasTests) {
+		return errors.New("nothing is left to test: every test image has a twin on the other side; " +
 			"remove the copies, or score them anyway with --keep-duplicates")
 	}
 	var absent []int
-	fewest, knownTests := len(index.Classes), 0
-	trained := make([]bool, len(index.Classes))
+	knownTests := 0
 	for _, fold := range p.Folds {
-		clear(trained)
-		present, _ := Classes(index, fold.Train)
-		for _, class := range present {
-			trained[class] = true
-		}
-		fewest = min(fewest, len(present))
+		enrolled := hasRowsIn(index, fold.Enrolled())
 		for _, row := range fold.Test {
-			if class := index.Labels[row]; trained[class] {
+			if class := index.Labels[row]; enrolled[class] {
 				knownTests++
 			} else if !p.OpenSet {
 				absent = append(absent, class)
@@ -80,8 +93,10 @@ func (p *Partition) finish(index *stages.Index, o Options) error {
 	case len(absent) > 0:
 		return fmt.Errorf("tested but absent from training: %s; give each a training image, or leave them out "+
 			"with --exclude or --min-per-class; --split openset tests strangers", people(index, slices.Compact(absent)))
-	case fewest < 2:
+	case slices.ContainsFunc(p.Folds, func(f stages.Fold) bool { return countClasses(index, f.Train) < 2 }):
 		return errors.New("a fold trains on fewer than two people; put at least two in every fold's training set")
+	case slices.ContainsFunc(p.Folds, func(f stages.Fold) bool { return countClasses(index, f.Enrolled()) < 2 }):
+		return errors.New("a fold enrols fewer than two people; put at least two in every fold's gallery")
 	case knownTests == 0:
 		return errors.New("only strangers are left to test; the known people need two different images each")
 	}
@@ -90,51 +105,81 @@ func (p *Partition) finish(index *stages.Index, o Options) error {
 
 func hasTests(fold stages.Fold) bool { return len(fold.Test) > 0 }
 
-// dropTwins removes from each fold's Test the rows that have a twin in its Train, and returns them.
-func dropTwins(folds []stages.Fold, index *stages.Index) []Twin {
-	if index.Twins == nil {
-		return nil
-	}
-	var twins []Twin
-	trainedCopy := make([]int, index.Len()) // by picture: 1 + its first training row, or 0
-	for f, fold := range folds {
-		clear(trainedCopy)
-		for _, row := range slices.Backward(fold.Train) {
-			trainedCopy[index.Twins[row]] = 1 + row
-			if index.Mirrors != nil {
-				trainedCopy[index.Twins[index.Mirrors[row]]] = 1 + row
-			}
-		}
-		kept := fold.Test[:0]
-		for _, row := range fold.Test {
-			if twin := trainedCopy[index.Twins[row]]; twin > 0 {
-				twins = append(twins, Twin{Fold: f, Test: row, Train: twin - 1})
-			} else {
-				kept = append(kept, row)
-			}
-		}
-		folds[f].Test = kept
-	}
-	return twins
-}
-
-// Classes returns the dataset's classes that the rows train hold, in rising order, and each row's place among them.
-func Classes(index *stages.Index, train []int) (present, labels []int) {
+// Classes returns the dataset's classes that some rows hold, in rising order, and each row's place among them.
+func Classes(index *stages.Index, rows []int) (present, labels []int) {
 	place := make([]int, len(index.Classes))
-	for _, row := range train {
-		place[index.Labels[row]] = 1
-	}
-	for class, held := range place {
-		if held == 1 {
+	for class, held := range hasRowsIn(index, rows) {
+		if held {
 			place[class] = len(present)
 			present = append(present, class)
 		}
 	}
-	labels = make([]int, len(train))
-	for i, row := range train {
+	labels = make([]int, len(rows))
+	for i, row := range rows {
 		labels[i] = place[index.Labels[row]]
 	}
 	return present, labels
+}
+
+// hasRowsIn says, by class, who has one of the rows.
+func hasRowsIn(index *stages.Index, rows []int) []bool {
+	held := make([]bool, len(index.Classes))
+	for _, row := range rows {
+		held[index.Labels[row]] = true
+	}
+	return held
+}
+
+// countClasses counts the people among rising rows.
+func countClasses(index *stages.Index, rows []int) (n int) {
+	for i, row := range rows {
+		if i == 0 || index.Labels[row] != index.Labels[rows[i-1]] {
+			n++
+		}
+	}
+	return n
+}
+
+// untestedClasses returns the people who are on the known side of some fold, and whom no fold tests.
+func untestedClasses(folds []stages.Fold, index *stages.Index) (classes []int) {
+	known, tested := make([]bool, len(index.Classes)), make([]bool, len(index.Classes))
+	for _, fold := range folds {
+		for _, row := range fold.Enrolled() {
+			known[index.Labels[row]] = true
+		}
+		for _, row := range fold.Test {
+			tested[index.Labels[row]] = true
+		}
+	}
+	for class := range known {
+		if known[class] && !tested[class] {
+			classes = append(classes, class)
+		}
+	}
+	return classes
+}
+
+// dropStrangers takes out of a fold's tests the people whom it does not know.
+func dropStrangers(fold *stages.Fold, index *stages.Index) {
+	known := hasRowsIn(index, fold.Enrolled())
+	fold.Test = slices.DeleteFunc(fold.Test, func(row int) bool { return !known[index.Labels[row]] })
+}
+
+// rowsApartFrom returns the rows that keep accepts, without the twins of the tested rows and the members of their groups.
+func rowsApartFrom(index *stages.Index, tested []int, keep func(row int) bool) []int {
+	groupOf := func(row int) int {
+		if index.Groups == nil {
+			return row
+		}
+		return index.Groups[row]
+	}
+	pictures, groups := make([]bool, index.Len()), make([]bool, index.Len())
+	for _, row := range tested {
+		pictures[pictureOf(index, row)], groups[groupOf(row)] = true, true
+	}
+	return slices.DeleteFunc(stages.Span(0, index.Len()), func(row int) bool {
+		return !keep(row) || pictures[pictureOf(index, row)] || groups[groupOf(row)]
+	})
 }
 
 // foldOf gathers the rows that have each role.
@@ -148,6 +193,8 @@ func foldOf(roles []stages.Role) stages.Fold {
 		switch role {
 		case stages.Train:
 			fold.Train = append(fold.Train, row)
+		case stages.Gallery:
+			fold.Gallery = append(fold.Gallery, row)
 		case stages.Test:
 			fold.Test = append(fold.Test, row)
 		}

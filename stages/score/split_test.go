@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -74,7 +75,7 @@ func mustSplit(t testing.TB, text string, index *stages.Index, o Options) *Parti
 
 func same[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateApprox(0, 1e-9)); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateApprox(0, 1e-9), cmpopts.IgnoreUnexported(Partition{})); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
@@ -86,13 +87,14 @@ func refused(t *testing.T, err error, want string) {
 	}
 }
 
-func listed(rows ...string) Options {
-	var o Options
-	for i, row := range rows {
-		cells := strings.Split(row, ",")
-		o.Listed = append(o.Listed, stages.Listed{Path: cells[0], Role: cells[1], Fold: cells[2], Line: i + 2})
+// saved writes the lines to a file, and returns the SPEC with which a split reads it.
+func saved(t testing.TB, split string, lines ...string) string {
+	t.Helper()
+	name := filepath.Join(t.TempDir(), "list.csv")
+	if err := os.WriteFile(name, []byte(strings.Join(lines, "\n")), 0o600); err != nil {
+		t.Fatal(err)
 	}
-	return o
+	return split + ":path=" + name
 }
 
 func TestSplitsMatchScikitLearn(t *testing.T) {
@@ -117,28 +119,30 @@ func TestSmallClassesAreNamed(t *testing.T) {
 }
 
 func TestSplitRefusals(t *testing.T) {
+	const byFold, byRole = "path,fold", "path,role"
 	for _, c := range []struct {
 		text, want string
 		index      *stages.Index
-		o          Options
 	}{
-		{"kfold:n=2", "absent from training: p1, p3;", indexOf(4, 1, 4, 1), Options{}},
-		{"kfold:n=9", "8 images cannot fill 9 folds", indexOf(4, 4), Options{}},
-		{"first:train=4", "nothing is left to test", indexOf(4, 3), Options{}},
-		{"loo", "too many for 20000 images", indexOf(10_000, 10_000), Options{}},
-		{"folders", "use --split kfold", indexOf(2, 2), Options{}},
-		{"openset", "three people or more", indexOf(5, 5), Options{}},
-		{"openset:n=2", "only strangers", indexOf(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1), Options{}},
-		{"file:path=f", "no folds or roles", indexOf(2, 2), listed()},
-		{"file:path=f", `line 3: the dataset has no image "x"`, indexOf(2, 2), listed("p0/0,,1", "x,,2")},
-		{"file:path=f", "line 3: p0/0 is in folds 1 and 2", indexOf(2, 2), listed("p0/0,,1", "p0/0,,2")},
-		{"file:path=f", "line 3: p0/0 is on both sides", indexOf(2, 2), listed("p0/0,train,", "p0/0,test,")},
-		{"file:path=f", "line 3: p0/1 has no fold", indexOf(2, 2), listed("p0/0,,1", "p0/1,,")},
-		{"file:path=f", `is "val"`, indexOf(2, 2), listed("p0/0,val,")},
-		{"file:path=f", "none trains", indexOf(2, 2), listed("p0/0,,1", "p1/0,,1")},
-		{"file:path=f", "fewer than two people", indexOf(2, 2), listed("p0/0,train,", "p0/1,test,")},
+		{"kfold:n=2", "absent from training: p1, p3;", indexOf(4, 1, 4, 1)},
+		{"kfold:n=9", "8 images cannot fill 9 folds", indexOf(4, 4)},
+		{"first:train=4", "nothing is left to test", indexOf(4, 3)},
+		{"loo", "too many for 20000 images", indexOf(10_000, 10_000)},
+		{"folders", "use --split kfold", indexOf(2, 2)},
+		{"openset", "three people or more", indexOf(5, 5)},
+		{"openset:n=2", "only strangers", indexOf(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1)},
+		{"disjoint", "9 people cannot fill 5 folds", evenIndex(9, 2)},
+		{"disjoint:n=2:gallery=2", "nothing is left to test", evenIndex(9, 2)},
+		{"by:column=sesion", `no column "sesion"`, indexOf(2, 2)},
+		{saved(t, "file", byFold, "p0/0,1", "x,2"), `line 3: the dataset has no image "x"`, indexOf(2, 2)},
+		{saved(t, "file", byFold, "p0/0,1", "p0/0,2"), "line 3: p0/0 is in folds 1 and 2", indexOf(2, 2)},
+		{saved(t, "file", byRole, "p0/0,train", "p0/0,test"), "line 3: p0/0 is on both sides", indexOf(2, 2)},
+		{saved(t, "file", byFold, "p0/0,1", "p0/1,"), "has no fold", indexOf(2, 2)},
+		{saved(t, "file", byRole, "p0/0,spare"), `is "spare"`, indexOf(2, 2)},
+		{saved(t, "file", byFold, "p0/0,1", "p1/0,1"), "none trains", indexOf(2, 2)},
+		{saved(t, "file", byRole, "p0/0,train", "p0/1,test"), "fewer than two people", indexOf(2, 2)},
 	} {
-		_, err := split(c.text, c.index, c.o)
+		_, err := split(c.text, c.index, Options{})
 		refused(t, err, c.want)
 	}
 }
@@ -149,24 +153,25 @@ func TestGivenSplits(t *testing.T) {
 	index.Roles = []stages.Role{stages.Train, stages.Test, stages.NoRole, stages.Train, stages.Test}
 	same(t, "folders", mustSplit(t, "folders", index, Options{}).Folds, want)
 
-	o := listed("p1/1,Test,", `.\p0\0,TRAIN,`, "p0/1,test,", "p1/0,train,", "gone,test,")
-	o.LeftOut = []string{"gone"}
-	same(t, "roles", mustSplit(t, "file:path=f", index, o).Folds, want)
+	byRole := saved(t, "file", "path,role", "p1/1,Test", `.\p0\0,TRAIN`, "p0/1,test", "p1/0,train", "gone,test")
+	same(t, "roles", mustSplit(t, byRole, index, Options{LeftOut: []string{"gone"}}).Folds, want)
 
-	byFold := mustSplit(t, "file:path=f", index, listed("p0/0,,10", "p0/1,,9", "p1/0,,10", "p1/1,,9"))
-	same(t, "folds", byFold.Folds, []stages.Fold{want[0], {Train: want[0].Test, Test: want[0].Train}})
+	byFold := mustSplit(t, saved(t, "file", "path,fold", "p0/0,10", "p0/1,9", "p1/0,10", "p1/1,9"), index, Options{})
+	same(t, "folds", byFold.Folds, []stages.Fold{
+		{Name: "9", Train: want[0].Train, Test: want[0].Test}, {Name: "10", Train: want[0].Test, Test: want[0].Train},
+	})
 
-	predefined := listed("p0/0,,-1", "p0/1,,0", "p1/0,,-1", "p1/1,,0")
-	same(t, "fold -1", mustSplit(t, "file:path=f", index, predefined).Folds, want)
+	predefined := mustSplit(t, saved(t, "file", "path,fold", "p0/0,-1", "p0/1,0", "p1/0,-1", "p1/1,0"), index, Options{})
+	same(t, "fold -1", predefined.Folds, []stages.Fold{{Name: "0", Train: want[0].Train, Test: want[0].Test}})
 
-	p, err := ByPattern("/0", "/1", index, Options{})
+	p, err := Patterns{Train: "/0", Test: "/1"}.Split(index, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	same(t, "patterns", p, &Partition{Folds: want, Notes: []string{
 		"on neither side of the split, so taking no part: 1 of 5 images (first: p0/2)",
 	}})
-	if p, err = ByPattern("", "/1", index, Options{}); err != nil {
+	if p, err = (Patterns{Test: "/1"}).Split(index, Options{}); err != nil {
 		t.Fatal(err)
 	}
 	same(t, "the rest", p.Folds[0].Train, []int{0, 2, 3})
@@ -174,30 +179,31 @@ func TestGivenSplits(t *testing.T) {
 		{"/0", "p1", "p1/0 matches both"}, {"p0", "p1", "absent from training: p1"},
 		{"*.png", "/1", "not a glob"}, {"/0", "zzz", "matches none"}, {"p", "", "one side"},
 	} {
-		_, err := ByPattern(c[0], c[1], index, Options{})
+		_, err := Patterns{Train: c[0], Test: c[1]}.Split(index, Options{})
 		refused(t, err, c[2])
 	}
 }
 
-func TestTwinsAreNotScored(t *testing.T) {
-	index := indexOf(3, 2)
-	index.Twins[2] = 0
-	p := mustSplit(t, "loo", index, Options{})
-	same(t, "twins", p.Twins, []Twin{{Fold: 0, Test: 0, Train: 2}, {Fold: 2, Test: 2, Train: 0}})
-	same(t, "emptied fold", p.Folds[0], stages.Fold{Train: []int{1, 2, 3, 4}})
-	same(t, "kept", mustSplit(t, "loo", index, Options{KeepDuplicates: true}).Folds[0].Test, []int{0})
-	same(t, "both tested", mustSplit(t, "first:train=1", &stages.Index{
-		Classes: index.Classes, Paths: index.Paths, Labels: index.Labels, Twins: []int{0, 1, 1, 3, 4},
-	}, Options{}).Folds[0].Test, []int{1, 2, 4})
+func TestFixedSplitsLeaveTwinsUnscored(t *testing.T) {
+	index := indexOf(3, 3)
+	index.Twins[2], index.Twins[5] = 0, 3
+	index.Columns = []stages.Column{{Name: "take", Values: strings.Split("abcabc", "")}}
+	p := mustSplit(t, "by:column=take", index, Options{})
+	same(t, "twins", p.Twins, []Twin{{0, 0, 2}, {0, 3, 5}, {2, 2, 0}, {2, 5, 3}})
+	same(t, "emptied fold", p.Folds[0], stages.Fold{Name: "a", Train: []int{1, 2, 4, 5}})
+	same(t, "kept", mustSplit(t, "by:column=take", index, Options{KeepDuplicates: true}).Folds[0].Test, []int{0, 3})
+	same(t, "first", mustSplit(t, "first:train=1", index, Options{}).Folds[0].Test, []int{1, 4})
 
 	outcomes := tallyAll(index, p.Folds, func(row, class int) float64 { return 0 })
 	outcomes[2] = nil
 	s := Summarize(index, p.Folds, outcomes)
-	same(t, "tests", []int{s.Correct, s.Tested, len(Curves(index, p.Folds, outcomes).Mistakes)}, []int{1, 3, 2})
+	same(t, "tests", []int{s.Correct, s.Tested, len(Curves(index, p.Folds, outcomes).Mistakes)}, []int{1, 2, 1})
 
-	index.Twins = []int{0, 0, 0, 3, 3}
-	_, err := split("loo", index, Options{})
-	refused(t, err, "--keep-duplicates")
+	index.Twins = []int{0, 0, 0, 3, 3, 3}
+	for _, text := range []string{"loo", "kfold:n=2", "first:train=1"} {
+		_, err := split(text, index, Options{})
+		refused(t, err, "--keep-duplicates")
+	}
 }
 
 func TestOpenSetKeepsEachPersonOutOnce(t *testing.T) {
@@ -231,13 +237,17 @@ func TestInnerIsKFoldOfTheTrainingRows(t *testing.T) {
 			}
 		}
 	}
-	got, _ := Inner(stages.Fold{Train: train}, index, Options{})
+	got, _ := innerOf(stages.Fold{Train: train}, index)
 	same(t, "folds", got, want)
 
-	got, _ = Inner(stages.Fold{Train: []int{0, 1, 5}}, index, Options{})
+	got, _ = innerOf(stages.Fold{Train: []int{0, 1, 5}}, index)
 	if len(got) != 2 || !slices.Contains(got[0].Train, 5) || !slices.Contains(got[1].Train, 5) {
 		t.Errorf("a person's only image must always train: %v", got)
 	}
-	_, err := Inner(stages.Fold{Train: []int{0, 5}}, index, Options{})
+	_, err := innerOf(stages.Fold{Train: []int{0, 5}}, index)
 	refused(t, err, "nothing to choose by")
+}
+
+func innerOf(fold stages.Fold, index *stages.Index) ([]stages.Fold, error) {
+	return (&Partition{Folds: []stages.Fold{fold}}).Inner(0, index, Options{})
 }

@@ -3,83 +3,140 @@ package score
 import (
 	"iter"
 	"math"
+	"slices"
 
 	"example.com/runpipe/stages"
 )
 
 // Summary is how one model did over all the folds of a split. Rates run from 0 to 1, and are never NaN.
-// Strangers count only in Verification, as impostors, and in OpenSet.
+// A test is an image to identify, or a pair to verify. Strangers count only in Verification, as impostors, and in OpenSet.
 type Summary struct {
 	Correct int `json:"correct"`
 	Tested  int `json:"tested"`
-	// Images counts the different images among Tested, which counts every repeat.
+	// Images counts the different images in the tests, while Tested counts every repeat.
 	Images   int     `json:"images"`
 	Accuracy float64 `json:"accuracy"`
 	// Spread is the sample standard deviation of the folds' accuracies; 0 with one fold.
 	Spread float64 `json:"spread"`
-	// Low and High bound a 95% interval for Accuracy.
+	// Low and High bound a 95% interval for Accuracy. All the tests of one picture, or of one group, count as one.
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
-	// Balanced is the mean of the tested people's own accuracies.
+	// Balanced is the mean of the tested people's own accuracies or, for pairs, of those on genuine and on impostor pairs.
 	Balanced float64 `json:"balanced"`
-	// Rank5 is how often the true class is among the first five.
-	Rank5        float64       `json:"rank5"`
+	// Rank5 is how often the true class is among the first five. It is 0 for pairs.
+	Rank5 float64 `json:"rank5"`
+	// Guess is the accuracy of always giving the answer that is right most often.
+	Guess float64 `json:"guess"`
+	// AUC is the area under the ROC curve. Like Pairs, it is nil unless the folds test pairs.
+	AUC          *float64      `json:"auc,omitempty"`
+	Pairs        *PairFigures  `json:"pairs,omitempty"`
 	Verification *Verification `json:"verification,omitempty"`
 	OpenSet      *OpenSet      `json:"open_set,omitempty"` // nil unless strangers were tested
 
 	undecided bool
 
-	// What [Compare] needs, at two bits a test: a grid's summaries all share their folds.
-	rows     int
+	// What [Compare] needs. All the summaries of a grid share their index and folds.
+	index    *stages.Index
 	folds    []stages.Fold
-	verdicts verdicts
+	verdicts []verdict // by test
 }
 
-// Summarize pools outcomes[f], the outcome on folds[f], over the folds. The summary refers to folds, but not to outcomes.
-// The outcome of a fold with nothing to test may be nil.
+// Summarize pools outcomes[f], the outcome on folds[f], over the folds. The summary refers to index and folds,
+// but not to outcomes. The outcome of a fold with nothing to test may be nil.
 func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *Summary {
-	s := &Summary{rows: index.Len(), folds: folds, High: 1}
+	samples, sampleCount := samplesOf(index, folds)
+	s := &Summary{index: index, folds: folds, verdicts: make([]verdict, len(samples)), High: 1}
 	byFold, byClass := make([]ratio, len(folds)), make([]ratio, len(index.Classes))
-	tests := make([]int32, index.Len())
+	tests, isTested := make([]int32, sampleCount), make([]bool, index.Len())
 	var all, rank5 ratio
-	strangers := false
 	for t := range trials(folds, outcomes) {
 		rank := t.rank()
-		s.verdicts.add(verdictOf(rank))
-		if rank == 0 {
-			strangers = true
+		if s.verdicts[t.serial] = verdictOf(rank); rank == 0 {
 			continue
 		}
 		all.add(rank == 1)
 		rank5.add(rank <= 5)
 		byFold[t.fold].add(rank == 1)
 		byClass[index.Labels[t.row]].add(rank == 1)
-		tests[t.row]++
+		tests[samples[t.serial]]++
+		if isTested[t.row] = true; t.pair != nil {
+			isTested[t.pair.B] = true
+		}
 	}
 	if all.of == 0 {
 		return s
 	}
-	s.Correct, s.Tested, s.Accuracy, s.Rank5 = all.hits, all.of, all.value(), rank5.value()
-	s.Balanced, _ = meanAndSpread(byClass)
+	s.Correct, s.Tested, s.Accuracy = all.hits, all.of, all.value()
+	s.Images = len(slices.DeleteFunc(isTested, func(tested bool) bool { return !tested }))
 	_, s.Spread = meanAndSpread(byFold)
-	var effective float64
-	s.Images, effective = sampleSize(tests)
+	_, effective := sampleSize(tests)
 	s.Low, s.High = wilson(s.Accuracy, effective)
+	if testsPairs(folds) {
+		s.summarizePairs(outcomes, byFold)
+		return s
+	}
+	s.Rank5 = rank5.value()
+	s.Balanced, _ = meanAndSpread(byClass)
+	s.Guess = float64(slices.MaxFunc(byClass, func(a, b ratio) int { return a.of - b.of }).of) / float64(s.Tested)
 	s.Verification, s.undecided = verify(outcomes, float64(s.Images)/float64(s.Tested))
-	if strangers {
+	if s.Tested < len(samples) {
 		s.OpenSet = detect(index, folds, outcomes)
 	}
 	return s
 }
 
+// BeatsGuessing reports whether the model is right more often than one that always gives the commonest answer.
+// Where every test has the same answer there is nothing to beat, and it reports true.
+func (s *Summary) BeatsGuessing() bool { return s.Accuracy > s.Guess || s.Guess == 1 }
+
+// samplesOf returns the sample that each test belongs to, as a number below count. Intervals and paired
+// tests take only different samples to be independent. The frames of one clip, or the copies of one
+// picture, are a single sample. So are all the pairs between the same two groups.
+func samplesOf(index *stages.Index, folds []stages.Fold) (samples []int32, count int) {
+	sampleOf := func(row int) int32 {
+		if row = pictureOf(index, row); index.Groups != nil {
+			row = index.Groups[row]
+		}
+		return int32(row)
+	}
+	tests := 0
+	for _, fold := range folds {
+		tests += len(fold.Test) + len(fold.Pairs)
+	}
+	samples, firstBetween := make([]int32, 0, tests), map[[2]int32]int32{}
+	for _, fold := range folds {
+		for _, row := range fold.Test {
+			samples = append(samples, sampleOf(row))
+		}
+		for _, pair := range fold.Pairs {
+			sample := int32(len(samples))
+			if index.Groups != nil {
+				a, b := sampleOf(pair.A), sampleOf(pair.B)
+				if first, seen := firstBetween[[2]int32{min(a, b), max(a, b)}]; seen {
+					sample = first
+				}
+				firstBetween[[2]int32{min(a, b), max(a, b)}] = sample
+			}
+			samples = append(samples, sample)
+		}
+	}
+	if testsPairs(folds) {
+		return samples, tests
+	}
+	return samples, index.Len()
+}
+
 // Undecided reports whether s lacks its Verification only because [Tally.Abridged] left out scores that it depends on.
 func (s *Summary) Undecided() bool { return s.undecided }
 
-// trial is one test of one image.
+// trial is one test: of an image, or of a pair.
 type trial struct {
-	fold, row int
-	outcome   *Outcome
-	probe     int // the row's place in outcome
+	fold    int
+	row     int          // the image, or the first of the pair
+	pair    *stages.Pair // nil for an image
+	outcome *Outcome
+	probe   int // the test's place in outcome
+	serial  int // its place among the tests of all the folds
 }
 
 func (t trial) rank() int      { return int(t.outcome.Rank[t.probe]) }
@@ -88,9 +145,16 @@ func (t trial) score() float64 { return t.outcome.Score[t.probe] }
 
 func trials(folds []stages.Fold, outcomes []*Outcome) iter.Seq[trial] {
 	return func(yield func(trial) bool) {
+		serial := 0
 		for f, fold := range folds {
-			for probe, row := range fold.Test {
-				if !yield(trial{f, row, outcomes[f], probe}) {
+			for probe := range len(fold.Test) + len(fold.Pairs) {
+				t := trial{fold: f, outcome: outcomes[f], probe: probe, serial: serial}
+				if fold.Pairs != nil {
+					t.pair, t.row = &fold.Pairs[probe], fold.Pairs[probe].A
+				} else {
+					t.row = fold.Test[probe]
+				}
+				if serial++; !yield(t) {
 					return
 				}
 			}
@@ -98,6 +162,7 @@ func trials(folds []stages.Fold, outcomes []*Outcome) iter.Seq[trial] {
 	}
 }
 
+// ratio counts hits among trials.
 type ratio struct{ hits, of int }
 
 func (r *ratio) add(hit bool) {
@@ -108,6 +173,14 @@ func (r *ratio) add(hit bool) {
 }
 
 func (r *ratio) value() float64 { return float64(r.hits) / float64(r.of) }
+
+// known is value, or nil if there was nothing to count.
+func (r *ratio) known() *float64 {
+	if r.of == 0 {
+		return nil
+	}
+	return new(r.value())
+}
 
 // meanAndSpread returns the mean and sample standard deviation of the ratios that are not 0/0.
 func meanAndSpread(ratios []ratio) (mean, spread float64) {
@@ -126,17 +199,17 @@ func meanAndSpread(ratios []ratio) (mean, spread float64) {
 	return mean, math.Sqrt(squares / max(n-1, 1))
 }
 
-// sampleSize takes how often each image was tested, m. It returns the number of images tested, and Kish's
-// effective sample size (sum m)^2 / sum m^2, which assumes that retesting an image tells nothing new.
-func sampleSize(tests []int32) (images int, effective float64) {
+// sampleSize takes how often each sample was tested, m. It returns the number of samples tested, and Kish's
+// effective sample size (sum m)^2 / sum m^2, which assumes that retesting a sample tells nothing new.
+func sampleSize(tests []int32) (samples int, effective float64) {
 	var sum, squares float64
 	for _, m := range tests {
 		if m > 0 {
-			images++
+			samples++
 			sum, squares = sum+float64(m), squares+float64(m)*float64(m)
 		}
 	}
-	return images, sum * sum / squares
+	return samples, sum * sum / squares
 }
 
 // wilson returns Wilson's 95% interval for a rate p seen in n trials. It keeps a width at p = 0 and p = 1.

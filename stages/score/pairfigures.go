@@ -1,0 +1,100 @@
+package score
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/stages"
+)
+
+// PairFigures are the figures that only a split of pairs has.
+type PairFigures struct {
+	// Mean is the mean of the folds' accuracies, and StandardError is that of the mean; 0 with one fold.
+	Mean          float64 `json:"mean"`
+	StandardError float64 `json:"standard_error"`
+	// FalseAccept is the share of the impostor pairs that their folds' thresholds accept,
+	// and FalseReject is the share of the genuine pairs that they reject.
+	FalseAccept float64 `json:"false_accept"`
+	FalseReject float64 `json:"false_reject"`
+}
+
+func testsPairs(folds []stages.Fold) bool { return len(folds) > 0 && folds[0].Pairs != nil }
+
+// summarizePairs fills in what is particular to pairs. byFold holds each fold's right answers.
+func (s *Summary) summarizePairs(outcomes []*Outcome, byFold []ratio) {
+	var errors errorRates
+	for t := range trials(s.folds, outcomes) {
+		errors.add(t.pair.Same, t.predicted() == 1)
+	}
+	genuine, impostors := errors.rejects.of, errors.accepts.of
+	s.Balanced = 1 - (errors.accepts.value()+errors.rejects.value())/2
+	s.Guess = float64(max(genuine, impostors)) / float64(s.Tested)
+	s.Pairs = &PairFigures{
+		StandardError: s.Spread / math.Sqrt(float64(len(byFold))), FalseAccept: errors.accepts.value(), FalseReject: errors.rejects.value(),
+	}
+	s.Pairs.Mean, _ = meanAndSpread(byFold)
+	curve := pairROC(s.folds, outcomes)
+	s.AUC = new(curve.area())
+	s.Verification = &Verification{
+		Genuine: int64(genuine), Impostors: int64(impostors), EER: curve.equalErrorRate(),
+		TAR1: curve.acceptedAt(100, int64(genuine), 1), TAR01: curve.acceptedAt(1000, int64(genuine), 1),
+	}
+}
+
+// errorRates counts the false accepts among impostor pairs, and the false rejects among genuine ones.
+type errorRates struct{ accepts, rejects ratio }
+
+func (e *errorRates) add(genuine, accepted bool) {
+	if genuine {
+		e.rejects.add(!accepted)
+	} else {
+		e.accepts.add(accepted)
+	}
+}
+
+// pairROC pools the scores of all the folds' pairs.
+func pairROC(folds []stages.Fold, outcomes []*Outcome) roc {
+	var genuine, all []level
+	for t := range trials(folds, outcomes) {
+		if all = append(all, kernel.Level(t.score())); t.pair.Same {
+			genuine = append(genuine, kernel.Level(t.score()))
+		}
+	}
+	return trace(genuine, bag{levels: all}, cornerOf(genuine, bag{levels: all}))
+}
+
+// area returns the area under the curve: the chance that a genuine score beats an impostor's, with a tie counting half.
+func (c roc) area() float64 {
+	var twice float64
+	for i := 1; i < len(c); i++ {
+		twice += float64(c[i].impostors-c[i-1].impostors) * float64(c[i].genuine+c[i-1].genuine)
+	}
+	return twice / 2 / float64(c.total().impostors) / float64(c.total().genuine)
+}
+
+// ScoredPair is a pair with the score that it got.
+type ScoredPair struct {
+	stages.Pair
+	Score float64
+}
+
+// worstPairs returns the genuine pairs that were rejected with the lowest scores,
+// or the impostor pairs that were accepted with the highest.
+func worstPairs(folds []stages.Fold, outcomes []*Outcome, genuine bool) []ScoredPair {
+	var wrong []ScoredPair
+	for t := range trials(folds, outcomes) {
+		if t.pair.Same == genuine && t.rank() != 1 {
+			wrong = append(wrong, ScoredPair{*t.pair, t.score()})
+		}
+	}
+	slices.SortFunc(wrong, func(a, b ScoredPair) int {
+		order := cmp.Compare(a.Score, b.Score)
+		if !genuine {
+			order = -order
+		}
+		return cmp.Or(order, a.A-b.A, a.B-b.B)
+	})
+	return slices.Clone(wrong[:min(len(wrong), maxMistakes)])
+}

@@ -1,0 +1,249 @@
+package score
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/dustin/go-humanize/english"
+
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
+)
+
+var pairs = splitter{
+	Description: stages.Description{
+		Name: "pairs", Help: "verification: whether the two images of each listed pair show one person", Version: 1,
+		Keys: []stages.Key{{
+			Name: "path", Help: "LFW's pairs.txt, or a list with the columns path1, path2, same and optionally fold",
+			Kind: stages.Text, Required: true,
+		}},
+	},
+	verifies: true,
+	assign: func(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
+		folds, skipped, err := load.ReadPairs(s.Text("path"), index, o.LeftOut)
+		if err != nil {
+			return nil, err
+		}
+		p, err := splitPairs(folds, index)
+		if err == nil && skipped > 0 {
+			p.Notes = append(p.Notes, fmt.Sprintf("%s not scored, for an image that was left out of the dataset; runpipe inspect says why.",
+				english.Plural(skipped, "pair is", "pairs are")))
+		}
+		return p, err
+	},
+}
+
+// fewestOutsiders is the fewest people whom a fold of pairs must leave: two to learn from, and two to set its threshold.
+const fewestOutsiders = 4
+
+// splitPairs takes folds that have only their pairs, and gives each its training rows and its calibration fold.
+func splitPairs(folds []stages.Fold, index *stages.Index) (*Partition, error) {
+	if err := checkSize(len(folds), index); err != nil {
+		return nil, err
+	}
+	var all []stages.Pair
+	for _, fold := range folds {
+		all = append(all, fold.Pairs...)
+	}
+	if same := countSame(all); same == 0 || same == len(all) {
+		return nil, fmt.Errorf("%d of the %d pairs show one person; verification needs pairs of both kinds", same, len(all))
+	}
+	p := &Partition{Folds: folds}
+	p.noteOddPairs(all, index)
+
+	enough := fewestOutsiders
+	if len(folds) == 1 {
+		enough = max(enough, len(index.Classes)/10) // the user fixed no folds, so better ones cost nothing
+	}
+	if p.trainOnOutsiders(index) < enough {
+		p.Folds = dealPairs(all, index)
+		if p.trainOnOutsiders(index) < fewestOutsiders {
+			return nil, errors.New("a fold learns only from people who are not in its pairs, and fewer than four are left; " +
+				"add other people to the dataset, or list fewer of them in each fold")
+		}
+		whose := "The pairs name nearly everybody"
+		if len(folds) > 1 {
+			whose = "One of the list's folds names nearly everybody"
+		}
+		p.Notes = append(p.Notes, fmt.Sprintf("%s, which leaves too few others to learn from. So the pairs are dealt by person into %d new folds, "+
+			"each of which learns from the half of the people who are not in it.", whose, len(p.Folds)))
+	}
+	return p, p.addCalibration(all, index)
+}
+
+func countSame(pairs []stages.Pair) (n int) {
+	for _, pair := range pairs {
+		if pair.Same {
+			n++
+		}
+	}
+	return n
+}
+
+// noteOddPairs notes the pairs that contradict the dataset's labels, and those that show one picture twice.
+func (p *Partition) noteOddPairs(pairs []stages.Pair, index *stages.Index) {
+	note := func(what string, isOdd func(stages.Pair) bool) {
+		var odd []stages.Pair
+		for _, pair := range pairs {
+			if isOdd(pair) {
+				odd = append(odd, pair)
+			}
+		}
+		if len(odd) > 0 {
+			p.Notes = append(p.Notes, fmt.Sprintf("%s in %s (first: %s and %s). They are scored as listed.",
+				what, english.Plural(len(odd), "pair", ""), index.Paths[odd[0].A], index.Paths[odd[0].B]))
+		}
+	}
+	note("The list and the dataset's labels disagree on whether it is one person", func(pair stages.Pair) bool {
+		return pair.Same != (index.Labels[pair.A] == index.Labels[pair.B])
+	})
+	note("Both images are the same picture", func(pair stages.Pair) bool { return pictureOf(index, pair.A) == pictureOf(index, pair.B) })
+}
+
+// trainOnOutsiders has each fold train on the people who are not in its pairs. It returns the fewest people whom a fold gets.
+func (p *Partition) trainOnOutsiders(index *stages.Index) (fewest int) {
+	fewest = len(index.Classes)
+	for f, fold := range p.Folds {
+		p.Folds[f].Train = outsiders(index, fold.Pairs)
+		fewest = min(fewest, countClasses(index, p.Folds[f].Train))
+	}
+	return fewest
+}
+
+// outsiders returns the rows of the people who are in none of the pairs. It leaves out
+// the twins of the paired people's images, and the members of their groups, whoever they are filed under.
+func outsiders(index *stages.Index, pairs []stages.Pair) []int {
+	paired := make([]bool, len(index.Classes))
+	for _, pair := range pairs {
+		paired[index.Labels[pair.A]], paired[index.Labels[pair.B]] = true, true
+	}
+	isOutside := func(row int) bool { return !paired[index.Labels[row]] }
+	return rowsApartFrom(index, slices.DeleteFunc(stages.Span(0, index.Len()), isOutside), isOutside)
+}
+
+// dealPairs makes folds for pairs that link everybody to everybody, so that no cut of the people would keep them all.
+// It deals the people into four quarters, and makes a fold for each two quarters. A pair across two quarters has one
+// such fold, and a pair within a quarter takes turns among three. Every pair is thus tested once.
+func dealPairs(pairs []stages.Pair, index *stages.Index) []stages.Fold {
+	const quarters = 4
+	foldOf := [quarters][quarters]int{{-1, 0, 1, 2}, {0, -1, 3, 4}, {1, 3, -1, 5}, {2, 4, 5, -1}}
+	quarterOf := make([]int, len(index.Classes))
+	for place, class := range ring(len(index.Classes), 1, 0) {
+		quarterOf[class] = place % quarters
+	}
+	folds := make([]stages.Fold, quarters*(quarters-1)/2)
+	var turns [quarters]int
+	for _, pair := range pairs {
+		a, b := quarterOf[index.Labels[pair.A]], quarterOf[index.Labels[pair.B]]
+		if a == b {
+			b = (a + 1 + turns[a]%(quarters-1)) % quarters
+			turns[a]++
+		}
+		fold := &folds[foldOf[a][b]]
+		fold.Pairs = append(fold.Pairs, pair)
+	}
+	return slices.DeleteFunc(folds, func(f stages.Fold) bool { return f.Pairs == nil })
+}
+
+// addCalibration gives each fold a calibration fold, on whose scores its threshold is set.
+//
+// A fold's own model cannot serve: it scores its training people far better than new ones. Nor can another fold's
+// model, which learned from this fold's people. So a calibration fold learns from some of the fold's training people,
+// and tests pairs of the others. Each costs a fit, so two folds share one where they can: it learns from the people
+// who are in neither, and each fold takes its threshold from the other's pairs.
+func (p *Partition) addCalibration(all []stages.Pair, index *stages.Index) error {
+	p.CalibratedBy = make([]int, len(p.Folds))
+	for f := 0; f < len(p.Folds); f++ {
+		p.CalibratedBy[f] = len(p.Calibration)
+		calibration, ok := p.borrowPairs(f, (f+1)%len(p.Folds), index)
+		if ok && f+1 < len(p.Folds) {
+			if other, ok := p.borrowPairs(f+1, f, index); ok {
+				calibration.Pairs = append(calibration.Pairs, other.Pairs...)
+				p.CalibratedBy[f+1] = len(p.Calibration)
+				f++
+			}
+		}
+		if !ok {
+			if calibration, ok = holdOutPairs(p.Folds[f], all, index); !ok {
+				return fmt.Errorf("fold %s has nothing to set its threshold by: among the people who are not in its pairs, "+
+					"it needs two to learn from and two more, one of them with two images; add other people to the dataset",
+					cmp.Or(p.Folds[f].Name, strconv.Itoa(f)))
+			}
+		}
+		p.Calibration = append(p.Calibration, calibration)
+	}
+	return nil
+}
+
+// borrowPairs makes a calibration fold for fold f from the pairs of fold other that have none of f's people.
+// It is not ok if few such pairs are left, or if its model would learn from much less than f's does.
+func (p *Partition) borrowPairs(f, other int, index *stages.Index) (calibration stages.Fold, ok bool) {
+	own, theirs := rowSet(index, p.Folds[f].Train), rowSet(index, p.Folds[other].Train)
+	calibration.Train = slices.DeleteFunc(slices.Clone(p.Folds[f].Train), func(row int) bool { return !theirs[row] })
+	calibration.Pairs = pairsWithin(own, p.Folds[other].Pairs)
+	same := countSame(calibration.Pairs)
+	return calibration, same > 0 && same < len(calibration.Pairs) && 2*len(calibration.Pairs) >= len(p.Folds[other].Pairs) &&
+		countClasses(index, calibration.Train) >= 2 && 3*len(calibration.Train) >= len(p.Folds[f].Train)
+}
+
+// holdOutPairs makes a calibration fold that holds out a third of a fold's training people. It tests
+// the listed pairs among them if there are enough, since those are most like the fold's own, and otherwise new ones.
+func holdOutPairs(fold stages.Fold, listed []stages.Pair, index *stages.Index) (calibration stages.Fold, ok bool) {
+	const enoughOfEachKind = 100
+	d := newDeck(index, fold.Train).shuffled(1, 0)
+	// Those who can make a genuine pair come first, so that both sides get their share of them.
+	order := ring(len(d.people), 1, 1)
+	slices.SortStableFunc(order, func(a, b int) int { return min(len(d.people[b]), 2) - min(len(d.people[a]), 2) })
+	var places []int
+	var held [][]int
+	for i := 0; i < len(order); i += 3 {
+		places, held = append(places, order[i]), append(held, d.people[order[i]])
+	}
+	isHeld := d.classesAt(places)
+	heldRows := slices.DeleteFunc(slices.Clone(fold.Train), func(row int) bool { return !isHeld[index.Labels[row]] })
+	trains := rowSet(index, fold.Train)
+	calibration.Train = rowsApartFrom(index, heldRows, func(row int) bool { return trains[row] && !isHeld[index.Labels[row]] })
+	calibration.Pairs = pairsWithin(rowSet(index, heldRows), listed)
+	if same := countSame(calibration.Pairs); min(same, len(calibration.Pairs)-same) < enoughOfEachKind {
+		calibration.Pairs = drawPairs(held)
+	}
+	return calibration, countSame(calibration.Pairs) > 0 && countClasses(index, calibration.Train) >= 2
+}
+
+// drawPairs pairs up the rows of two people or more, which are in a shuffled order. Each of a person's first few rows
+// makes a genuine pair with that person's next row, and an impostor pair with a row of somebody further on.
+func drawPairs(people [][]int) (pairs []stages.Pair) {
+	const mostRows = 10 // so that nobody with many images decides the threshold
+	for place, rows := range people {
+		for i, row := range rows[:min(len(rows), mostRows)] {
+			if i+1 < len(rows) {
+				pairs = append(pairs, stages.Pair{A: row, B: rows[i+1], Same: true})
+			}
+			other := people[(place+1+i%(len(people)-1))%len(people)]
+			pairs = append(pairs, stages.Pair{A: row, B: other[(i+1)%len(other)]})
+		}
+	}
+	return pairs
+}
+
+// rowSet says, for each row of the dataset, whether it is among rows.
+func rowSet(index *stages.Index, rows []int) []bool {
+	set := make([]bool, index.Len())
+	for _, row := range rows {
+		set[row] = true
+	}
+	return set
+}
+
+// pairsWithin returns the pairs that have both their rows in a [rowSet].
+func pairsWithin(set []bool, pairs []stages.Pair) (within []stages.Pair) {
+	for _, pair := range pairs {
+		if set[pair.A] && set[pair.B] {
+			within = append(within, pair)
+		}
+	}
+	return within
+}

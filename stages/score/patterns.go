@@ -1,0 +1,98 @@
+package score
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/runpipe/stages"
+)
+
+// Patterns are regular expressions on the images' paths, one for each side of a fold.
+//
+// Without Gallery, an empty Train or Test stands for the images that the other does not match.
+// With it, an empty Test stands for the rest, and an empty Train means that the gallery is learned from.
+type Patterns struct{ Train, Gallery, Test string }
+
+// A side is one of the patterns, with the name of its flag.
+type side struct {
+	name, pattern string
+	role          stages.Role
+}
+
+// sides returns the patterns that are not empty.
+func (p Patterns) sides() []side {
+	all := []side{{"train", p.Train, stages.Train}, {"gallery", p.Gallery, stages.Gallery}, {"test", p.Test, stages.Test}}
+	return slices.DeleteFunc(all, func(s side) bool { return s.pattern == "" })
+}
+
+func (s side) String() string { return fmt.Sprintf("--%s '%s'", s.name, s.pattern) }
+
+// String is the split's name in results, such as train=_1:test=_2.
+func (p Patterns) String() string {
+	var parts []string
+	for _, s := range p.sides() {
+		parts = append(parts, s.name+"="+s.pattern)
+	}
+	return strings.Join(parts, ":")
+}
+
+// ByPattern is [Patterns.Split] without a gallery.
+func ByPattern(train, test string, index *stages.Index, o Options) (*Partition, error) {
+	return Patterns{Train: train, Test: test}.Split(index, o)
+}
+
+// Split makes the one fold that the patterns describe.
+func (p Patterns) Split(index *stages.Index, o Options) (*Partition, error) {
+	rest := stages.NoRole
+	if p.Test == "" {
+		rest = stages.Test
+	} else if p.Train == "" && p.Gallery == "" {
+		rest = stages.Train
+	}
+	roles, matchedBy := slices.Repeat([]stages.Role{rest}, index.Len()), make([]*side, index.Len())
+	var flags []string
+	for _, s := range p.sides() {
+		rows, err := s.matches(index)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			if other := matchedBy[row]; other != nil {
+				return nil, fmt.Errorf("%s matches both %s and %s; an image cannot be on both sides, so narrow one of them", index.Paths[row], other, s)
+			}
+			roles[row], matchedBy[row] = s.role, &s
+		}
+		flags = append(flags, s.String())
+	}
+	fold := foldOf(roles)
+	if len(fold.Enrolled()) == 0 || !hasTests(fold) {
+		return nil, fmt.Errorf("all %d images fall on one side; give --train and --test patterns that each match some", index.Len())
+	}
+	partition := given(index, fold)
+	if err := partition.finish(o.apply(index), o); err != nil {
+		return nil, fmt.Errorf("%s: %w", strings.Join(flags, " "), err)
+	}
+	return partition, nil
+}
+
+// matches returns the rows whose paths the pattern matches. There must be some.
+func (s side) matches(index *stages.Index) ([]int, error) {
+	re, err := regexp.Compile(s.pattern)
+	if err != nil {
+		return nil, fmt.Errorf("--%s takes a regular expression, such as '_0[1-5]\\.', not a glob: %w", s.name, err)
+	}
+	rows := slices.DeleteFunc(stages.Span(0, index.Len()), func(row int) bool { return !re.MatchString(index.Paths[row]) })
+	if len(rows) == 0 {
+		return nil, fmt.Errorf("%s matches none of the %d images%s", s, index.Len(), samplePath(index))
+	}
+	return rows, nil
+}
+
+func samplePath(index *stages.Index) string {
+	if index.Len() == 0 {
+		return ""
+	}
+	return "; the dataset's paths look like " + index.Paths[0]
+}
