@@ -140,7 +140,10 @@ func (p *Partition) checkGroups(index *stages.Index, o Options) error {
 		}
 		p.Notes = append(p.Notes, fmt.Sprintf("The split puts one subfolder on both sides (first: %s and %s). If a subfolder is a clip, "+
 			"the accuracy is too high; --group folder keeps each on one side.", index.Paths[known], index.Paths[tested]))
-		break
+		return nil
+	}
+	if index.Groups != nil && o.DefaultGroups {
+		p.Notes = append(p.Notes, "The people's subfolders are taken for clips: each stays on one side of a fold, and counts once in the intervals. --group none turns this off.")
 	}
 	return nil
 }

@@ -151,7 +151,7 @@ func TestSubfoldersAreTheDefaultGroups(t *testing.T) {
 		p := mustSplit(t, text, index, o)
 		same(t, text+" leaks", leak(p.Folds, index.Groups), "")
 		same(t, text+" tests", testedRows(p.Folds), slices.Concat(stages.Span(0, 8), stages.Span(12, 24)))
-		same(t, text+" note", p.Notes[len(p.Notes)-1], "too few groups to train on some and test the others, so never tested: p1")
+		same(t, text+" note", p.Notes[len(p.Notes)-2], "too few groups to train on some and test the others, so never tested: p1")
 	}
 	same(t, "a clip each", clips(t, 1, 1, 1).Groups, nil)
 	same(t, "few clips", DefaultSplit(clips(t, 2, 2)).String(), "kfold:n=4")

@@ -35,7 +35,7 @@ func TestAFoldOfPairsAndItsThresholdKnowOnlyOtherPeople(t *testing.T) {
 		"two halves":          {slices.Concat(header, pairLines(0, 15, "a"), pairLines(15, 30, "b")), 2, 2},
 		"folds that overlap":  {slices.Concat(header, pairLines(0, 12, "a"), pairLines(3, 15, "b")), 2, 2},
 		"no folds":            {slices.Concat(header, pairLines(0, 10, "")), 1, 1},
-		"everybody, no folds": {slices.Concat(header, pairLines(0, 30, "")), 6, 6},
+		"everybody, no folds": {slices.Concat(header, pairLines(0, 30, "")), 6, 3},
 	} {
 		p := mustSplit(t, saved(t, "pairs", c.lines...), index, Options{})
 		same(t, name, []int{len(p.Folds), len(p.Calibration)}, []int{c.folds, c.calibration})

@@ -22,6 +22,7 @@ const maxSide = 112
 type album struct {
 	Cell                 string
 	Mistakes             []mistake
+	Pairs                [2][]wrongPair // the false accepts, and the false rejects
 	Mean                 picture
 	Basis, Discriminants []picture
 	bytes                int // in all the pictures
@@ -35,6 +36,11 @@ type mistake struct {
 	Rank  int
 }
 
+type wrongPair struct {
+	Faces [2]portrait
+	Score string
+}
+
 type portrait struct {
 	Role, Name, Path string
 	Picture          picture
@@ -42,10 +48,15 @@ type portrait struct {
 
 func (p *page) album(from *Pictures) *album {
 	a, e := &album{Cell: p.Cells[from.Cell].label()}, new(encoder)
-	for _, m := range first(from.Mistakes, MaxMistakes) {
-		show := func(role string, f Face) portrait {
-			return portrait{role, p.Index.Classes[p.Index.Labels[f.Row]], p.Index.Paths[f.Row], e.encode(f.Image)}
+	show := func(role string, f Face) portrait {
+		return portrait{role, p.Index.Classes[p.Index.Labels[f.Row]], p.Index.Paths[f.Row], e.encode(f.Image)}
+	}
+	for kind, pairs := range [][]Pair{from.FalseAccepts, from.FalseRejects} {
+		for _, pair := range first(pairs, MaxMistakes) {
+			a.Pairs[kind] = append(a.Pairs[kind], wrongPair{[2]portrait{show("", pair.A), show("", pair.B)}, fmt.Sprintf("%.4g", pair.Score)})
 		}
+	}
+	for _, m := range first(from.Mistakes, MaxMistakes) {
 		a.Mistakes = append(a.Mistakes, mistake{[3]portrait{show("tested", m.Probe), show("taken for", m.Chosen), show("really", m.Right)}, m.Rank})
 	}
 	if len(from.Mean) > 0 {

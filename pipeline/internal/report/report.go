@@ -35,7 +35,7 @@ var (
 )
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	funcs := template.FuncMap{"text": text, "percent": percent, "rate": rate, "count": count, "some": english.Plural}
+	funcs := template.FuncMap{"text": text, "percent": percent, "rate": rate, "points": points, "count": count, "some": english.Plural}
 	return template.Must(template.New(Page).Funcs(funcs).Parse(pageSource))
 })
 
@@ -71,19 +71,21 @@ func Render(ctx context.Context, run *Run) (map[string][]byte, error) {
 // A page is what the template shows.
 type page struct {
 	*Run
-	Style      template.CSS
-	Rankings   list[ranking]
-	Sweeps     list[*figure]
-	Curves     []curves
-	Verified   bool
-	OpenSet    bool
-	Confusions []confusions
-	Album      *album
-	Failures   list[tally]
-	Failed     int
-	Reasons    list[tally]
-	TwinPairs  list[[2]string]
-	FirstNotes list[string]
+	Style             template.CSS
+	Rankings          list[ranking]
+	Sweeps            list[*figure]
+	Curves            []curves
+	Subgroups         []subgroups
+	Verified          bool
+	OfImages, OfPairs bool // what the drawn splits test
+	OpenSet           bool
+	Confusions        []confusions
+	Album             *album
+	Failures          list[tally]
+	Failed            int
+	Reasons           list[tally]
+	TwinPairs         list[[2]string]
+	FirstNotes        list[string]
 
 	figures []*figure
 }
@@ -99,7 +101,11 @@ func newPage(run *Run) *page {
 	for _, s := range first(splits.Items, drawnSplits) {
 		c := p.curves(s)
 		p.Curves, p.Verified, p.OpenSet = append(p.Curves, c), p.Verified || c.Verified != nil, p.OpenSet || c.OpenSet != nil
-		if top := s.ranked[0]; top.Curves != nil {
+		top := s.ranked[0]
+		p.Subgroups = append(p.Subgroups, subgroupsOf(top)...)
+		if top.Summary.Pairs != nil {
+			p.OfPairs = true
+		} else if p.OfImages = true; top.Curves != nil {
 			p.Confusions = append(p.Confusions, p.confusions(top))
 		}
 	}
@@ -162,5 +168,8 @@ func rate(r *float64) string {
 	}
 	return percent(*r)
 }
+
+// points gives a difference between rates in points of a per cent.
+func points(difference float64) string { return fmt.Sprintf("%.1f", 100*difference) }
 
 func count(n int) string { return humanize.Comma(int64(n)) }

@@ -41,6 +41,7 @@ type Cell struct {
 	// The top cell is the most accurate, and the earliest of equals.
 	P        float64
 	Compared bool
+	Slices   []score.Slice // column by column, with the least accurate first
 	// Curves is needed only in the cells that [Featured] names.
 	Curves *score.CurveSet
 }
@@ -53,12 +54,16 @@ type Selection struct {
 	Split   string
 	Summary *score.Summary
 	Choices []int // for each fold, a place in Run.Cells; negative if the fold had nothing to test
+	// Caveat says why the summary is not that of a choice among all the cells. It is empty if it is.
+	Caveat string
 }
 
 // Pictures shows what one cell got wrong and what it learned.
 type Pictures struct {
 	Cell     int       // a place in Run.Cells, usually the first that [Featured] names
 	Mistakes []Mistake // the worst first
+	// FalseAccepts and FalseRejects take the place of Mistakes where pairs were tested.
+	FalseAccepts, FalseRejects []Pair
 
 	// The rest was learned from the cell's first fold. A picture is a row of Size.Pixels() values.
 	Size                 stages.Size
@@ -66,10 +71,16 @@ type Pictures struct {
 	Basis, Discriminants stages.Matrix
 }
 
-// Mistake is a test image, a training image of the person who was named, and one of the right person.
+// Mistake is a test image, an enrolled image of the person who was named, and one of the right person.
 type Mistake struct {
 	Probe, Chosen, Right Face
 	Rank                 int // the right person's, from 1
+}
+
+// Pair is two images that were compared, and their score.
+type Pair struct {
+	A, B  Face
+	Score float64
 }
 
 // Face is a row of Run.Index, which gives its name and path, and its pixels.

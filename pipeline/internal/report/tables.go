@@ -13,6 +13,7 @@ const (
 	maxSplits     = 12
 	maxRows       = 12 // of a split's ranking, besides its featured cells
 	maxConfusions = 10
+	maxSlices     = 24 // of one column
 	maxReasons    = 12
 	maxExamples   = 8
 	maxNotes      = 20
@@ -32,6 +33,7 @@ func listOf[T any](items []T, limit int) list[T] {
 type ranking struct {
 	Split    string
 	Cells    int
+	OfPairs  bool
 	Rows     list[row]
 	Selected *selection
 	Figure   *figure
@@ -48,6 +50,7 @@ type row struct {
 type selection struct {
 	*score.Summary
 	Choices list[tally]
+	Caveat  string
 }
 
 // A tally is a count of something, and perhaps examples of it.
@@ -58,7 +61,7 @@ type tally struct {
 }
 
 func (p *page) ranking(s *split, n int) ranking {
-	r := ranking{Split: s.name, Cells: len(s.ranked)}
+	r := ranking{Split: s.name, Cells: len(s.ranked), OfPairs: s.ranked[0].Summary.Pairs != nil}
 	for i, e := range s.ranked {
 		if i >= maxRows && !slices.Contains(s.featured, e) {
 			r.Rows.More++
@@ -78,7 +81,7 @@ func (p *page) ranking(s *split, n int) ranking {
 	for _, chosen := range p.Selected {
 		if chosen.Split == s.name && chosen.Summary != nil {
 			made := slices.DeleteFunc(slices.Clone(chosen.Choices), func(place int) bool { return place < 0 })
-			r.Selected = &selection{chosen.Summary, tallies(made, func(place int) string { return s.label(&p.Cells[place]) }, nil)}
+			r.Selected = &selection{chosen.Summary, tallies(made, func(place int) string { return s.label(&p.Cells[place]) }, nil), chosen.Caveat}
 		}
 	}
 	if n < drawnSplits && len(s.featured) > 1 {
@@ -135,7 +138,20 @@ func (p *page) confusions(e entry) confusions {
 	return c
 }
 
-// twins names each unscored test image once, beside a training image with the same pixels.
+// subgroups is how one cell did for each value of one column.
+type subgroups struct {
+	Cell, Column string
+	Rows         list[score.Slice]
+}
+
+func subgroupsOf(e entry) (all []subgroups) {
+	for _, rows := range groupBy(e.Slices, func(s score.Slice) string { return s.Column }) {
+		all = append(all, subgroups{e.label(), rows[0].Column, listOf(rows, maxSlices)})
+	}
+	return all
+}
+
+// twins names each unscored test image once, beside the image on the other side that holds the same picture.
 func (p *page) twins() (pairs list[[2]string]) {
 	seen := map[int]bool{}
 	for _, t := range p.Twins {
