@@ -3,9 +3,13 @@ package score
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load"
 )
 
@@ -18,7 +22,11 @@ var file = splitter{
 		}},
 	},
 	assign: func(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
-		folds, err := readFolds(s.Text("path"), index, rowsByPath(index, o))
+		read, name := readFolds, s.Text("path")
+		if info, err := os.Stat(name); err == nil && info.IsDir() {
+			read = readFolder
+		}
+		folds, err := read(name, index, rowsByPath(index, o))
 		if err != nil {
 			return nil, err
 		}
@@ -37,13 +45,45 @@ func rowsByPath(index *stages.Index, o Options) map[string]int {
 	return rowOf
 }
 
+// readFolder reads a folder's files in natural order. Each holds one fold, which takes the file's name.
+func readFolder(dir string, index *stages.Index, rowOf map[string]int) ([]stages.Fold, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool {
+		name := strings.ToLower(e.Name())
+		return e.IsDir() || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "readme") || name == "thumbs.db" || name == "desktop.ini"
+	})
+	if len(entries) == 0 {
+		return nil, errors.New("the folder holds no files; name a folder with a split file for each fold")
+	}
+	if err := checkSize(len(entries), index); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(entries, func(a, b os.DirEntry) int { return natural.Compare(a.Name(), b.Name()) })
+	folds := make([]stages.Fold, len(entries))
+	for f, e := range entries {
+		own, err := readFolds(filepath.Join(dir, e.Name()), index, rowOf)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", e.Name(), err)
+		}
+		if len(own) > 1 {
+			return nil, fmt.Errorf("%s holds %d folds, but a file in a folder of splits holds one; name that file itself", e.Name(), len(own))
+		}
+		folds[f] = own[0]
+		folds[f].Name = strings.TrimSuffix(e.Name(), filepath.Ext(e.Name()))
+	}
+	return folds, nil
+}
+
 // An entry is a line of a split file, with the row of its image.
 type entry struct {
 	stages.Listed
 	row int
 }
 
-// readFolds reads a split file, or a folder of them.
+// readFolds reads one split file.
 func readFolds(name string, index *stages.Index, rowOf map[string]int) ([]stages.Fold, error) {
 	listed, err := load.ReadSplit(name, index)
 	if err != nil {

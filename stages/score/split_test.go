@@ -161,6 +161,16 @@ func TestGivenSplits(t *testing.T) {
 		{Name: "9", Train: want[0].Train, Test: want[0].Test}, {Name: "10", Train: want[0].Test, Test: want[0].Train},
 	})
 
+	dir := t.TempDir()
+	for name, text := range map[string]string{"10.csv": "p0/0,train\np0/1,test\np1/0,train\np1/1,test", "9.csv": "p0/0,test\np0/1,train\np1/0,test\np1/1,train", ".DS_Store": ""} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	same(t, "a folder of files", mustSplit(t, "file:path="+dir, index, Options{}).Folds, []stages.Fold{
+		{Name: "9", Train: want[0].Test, Test: want[0].Train}, {Name: "10", Train: want[0].Train, Test: want[0].Test},
+	})
+
 	predefined := mustSplit(t, saved(t, "file", "path,fold", "p0/0,-1", "p0/1,0", "p1/0,-1", "p1/1,0"), index, Options{})
 	same(t, "fold -1", predefined.Folds, []stages.Fold{{Name: "0", Train: want[0].Train, Test: want[0].Test}})
 
