@@ -29,9 +29,7 @@ func clips(t *testing.T, counts ...int) *stages.Index {
 		counts[i] *= 4
 	}
 	index := indexOf(counts...)
-	for row := range index.Len() {
-		index.Folders = append(index.Folders, fmt.Sprint("clip", row/4))
-	}
+	withColumn(index, "subfolder", func(row int) string { return fmt.Sprint("clip", row/4) })
 	var err error
 	if index.Groups, err = Groups(index, ""); err != nil {
 		t.Fatal(err)
