@@ -93,7 +93,7 @@ func TestExtremeResults(t *testing.T) {
 	addScored(t, run, "loo", "right", 100)
 	wantWords(t, render(t, run), "made no mistakes", "too few to say")
 	addScored(t, run, "loo", "wrong", -100)
-	wantWords(t, render(t, run), "wrong 0.0%")
+	wantWords(t, render(t, run), "wrong no better than always guessing the commonest answer (50.0%) 0.0%")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
