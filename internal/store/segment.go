@@ -11,6 +11,7 @@ import (
 type segment struct {
 	shelf   *Shelf
 	path    string  // empty if it could not be written
+	images  []Key   // of its records, until the shelf has indexed them
 	offsets []int64 // in the file, of each record and of the end
 
 	used, lost atomic.Bool
@@ -22,10 +23,10 @@ type segment struct {
 }
 
 func newSegment(s *Shelf, path string, entries []entry) *segment {
-	g := &segment{shelf: s, path: path, offsets: make([]int64, len(entries)+1)}
+	g := &segment{shelf: s, path: path, images: make([]Key, len(entries)), offsets: make([]int64, len(entries)+1)}
 	g.offsets[0] = entries[0].offset
 	for i := range entries {
-		g.offsets[i+1] = g.offsets[i] + entries[i].size
+		g.images[i], g.offsets[i+1] = entries[i].key, g.offsets[i]+entries[i].size
 	}
 	return g
 }

@@ -23,6 +23,7 @@ type Shelf struct {
 	mu       sync.RWMutex
 	seen     map[string]bool // the files that have been looked at, sound or not
 	segments []*segment
+	written  []*segment // since the last Flush, and not yet in places
 	places   map[Key]place
 
 	filling filling
@@ -62,21 +63,21 @@ func (s *Shelf) list() {
 			if _, entries, err := listPack(s.store.FS, path); err != nil {
 				s.store.discard(path, err)
 			} else if len(entries) > 0 {
-				s.index(newSegment(s, path, entries), entries)
+				s.index(newSegment(s, path, entries))
 			}
 		}
 	}
 }
 
 // index makes a segment's records findable. The caller holds the lock.
-func (s *Shelf) index(g *segment, entries []entry) {
+func (s *Shelf) index(g *segment) {
 	if s.places == nil {
 		s.places = make(map[Key]place, s.Images)
 	}
-	for i := range entries {
-		s.places[entries[i].key] = place{int32(len(s.segments)), int32(i)}
+	for position, image := range g.images {
+		s.places[image] = place{int32(len(s.segments)), int32(position)}
 	}
-	s.segments = append(s.segments, g)
+	s.segments, g.images = append(s.segments, g), nil
 }
 
 // lose forgets a segment that could not be read, and looks for any that has taken its place.

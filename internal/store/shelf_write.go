@@ -26,8 +26,8 @@ type batch struct {
 	body    []byte
 }
 
-// Add gives an image a record, which is the parts end to end. It can be found once it is written,
-// which is after [Shelf.Flush] at the latest. The error says that records could be neither written nor held.
+// Add gives an image a record, which is the parts end to end. It can be found after the next [Shelf.Flush].
+// The error says that records could be neither written nor held.
 func (s *Shelf) Add(image Key, parts ...[]byte) error {
 	const mostRecords, leastBytes, leastWait = 1 << 13, 1 << 20, time.Second
 	size := 0
@@ -63,7 +63,7 @@ func (s *Shelf) Add(image Key, parts ...[]byte) error {
 	return s.write(full)
 }
 
-// Flush writes the records that are waiting. Its error is that of [Shelf.Add].
+// Flush writes the records that are waiting, once every Add has returned. Its error is that of [Shelf.Add].
 func (s *Shelf) Flush() error {
 	f := &s.filling
 	f.mu.Lock()
@@ -71,6 +71,12 @@ func (s *Shelf) Flush() error {
 	f.batch = batch{}
 	f.mu.Unlock()
 	err := s.write(last)
+	s.mu.Lock()
+	for _, g := range s.written {
+		s.index(g)
+	}
+	s.written = nil
+	s.mu.Unlock()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.spare, f.mustHold = nil, false
@@ -121,7 +127,7 @@ func (s *Shelf) write(b batch) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.seen[name.String()] = true
-	s.index(g, b.entries)
+	s.written = append(s.written, g)
 	return nil
 }
 
