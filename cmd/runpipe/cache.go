@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
 )
@@ -38,29 +41,63 @@ func cacheCommand(con *console) *cobra.Command {
 func bytesText(n int64) string { return humanize.IBytes(uint64(n)) }
 
 func listCommand(con *console, artifacts *string) *cobra.Command {
-	return &cobra.Command{
+	var detail bool
+	var dataset string
+	cmd := &cobra.Command{
 		Use:     "ls",
-		Short:   "List the cache by dataset, stage and settings",
-		Example: "  runpipe cache ls",
+		Short:   "List the datasets in the cache",
+		Example: "  runpipe cache ls\n  runpipe cache ls --detail\n  runpipe cache ls --dataset faces",
 		RunE: func(*cobra.Command, []string) error {
-			groups, err := store.List(*artifacts)
+			listing, err := store.List(*artifacts)
+			if err == nil && dataset != "" {
+				dataset, err = cachedDataset(listing, dataset)
+				listing.Datasets = slices.DeleteFunc(listing.Datasets, func(t store.Total) bool { return t.Dataset != dataset })
+				listing.Entries = slices.DeleteFunc(listing.Entries, func(g store.Group) bool { return g.Dataset != dataset })
+			}
 			if err != nil {
 				return err
 			}
-			return con.result(map[string][]store.Group{"entries": append([]store.Group{}, groups...)}, func() {
-				rows := [][]string{{"dataset", "stage", "steps", "size", "last use", "settings"}}
-				var total int64
-				for _, g := range groups {
-					rows = append(rows, []string{cmp.Or(g.Dataset, "-"), g.Stage, fmt.Sprint(g.Steps), bytesText(g.Bytes), humanize.Time(g.LastUse), g.Settings})
-					total += g.Bytes
-				}
-				if len(groups) > 0 {
-					con.table(rows)
-				}
-				con.printf("%s in %s\n", bytesText(total), store.Dir(*artifacts))
-			})
+			return con.result(listing, func() { printListing(con, listing, detail || dataset != "", store.Dir(*artifacts)) })
 		},
 	}
+	cmd.Flags().BoolVar(&detail, "detail", false, "give a line for each stage and settings")
+	cmd.Flags().StringVar(&dataset, "dataset", "", "give that detail for the dataset `NAME` alone")
+	return cmd
+}
+
+func printListing(con *console, listing *store.Listing, detail bool, dir string) {
+	rows := [][]string{{"dataset", "versions", "images", "steps", "size", "last use"}}
+	for _, t := range listing.Datasets {
+		rows = append(rows, []string{
+			t.Dataset, fmt.Sprint(t.Versions), prose.Bytes(t.ImageBytes), prose.Bytes(t.Bytes - t.ImageBytes), prose.Bytes(t.Bytes), humanize.Time(t.LastUse),
+		})
+	}
+	details := [][]string{{"dataset", "stage", "steps", "size", "last use", "settings"}}
+	var total int64
+	for _, g := range listing.Entries {
+		details = append(details, []string{cmp.Or(g.Dataset, "-"), g.Stage, fmt.Sprint(g.Steps), prose.Bytes(g.Bytes), humanize.Time(g.LastUse), g.Settings})
+		total += g.Bytes
+	}
+	if detail {
+		rows = details
+	}
+	if len(rows) > 1 {
+		con.table(rows)
+	}
+	con.printf("%s in %s\n", prose.Bytes(total), dir)
+}
+
+// cachedDataset returns the name under which the cache lists a dataset, given that name or the dataset's path.
+func cachedDataset(listing *store.Listing, given string) (string, error) {
+	abs, _ := filepath.Abs(given)
+	var names []string
+	for _, t := range listing.Datasets {
+		names = append(names, t.Dataset)
+	}
+	if name := filepath.Base(abs); slices.Contains(names, name) {
+		return name, nil
+	}
+	return "", fmt.Errorf("the cache has no dataset named %q; it has %s", given, cmp.Or(prose.Few(names, 10), "none"))
 }
 
 func verifyCommand(con *console, artifacts *string) *cobra.Command {
@@ -89,7 +126,7 @@ func verifyCommand(con *console, artifacts *string) *cobra.Command {
 }
 
 func printAudit(con *console, audit *store.Audit, checks []pipeline.Recheck) {
-	con.printf("Checked %s (%s): %d damaged.\n", english.Plural(audit.Files, "file", ""), bytesText(audit.Bytes), len(audit.Damaged))
+	con.printf("Checked %s (%s): %d damaged.\n", english.Plural(audit.Files, "file", ""), prose.Bytes(audit.Bytes), len(audit.Damaged))
 	for _, path := range audit.Damaged {
 		con.printf("damaged, removed: %s\n", path)
 	}
@@ -129,7 +166,7 @@ func gcCommand(con *console, artifacts *string) *cobra.Command {
 		Long: `Gc removes abandoned temporary files, and the entries that its flags name. It
 removes only files that runpipe wrote in the cache, never results or models, and
 is safe beside a run.`,
-		Example: "  runpipe cache gc --max-size 10GB\n  runpipe cache gc --older-than 30d --dry-run",
+		Example: "  runpipe cache gc --max-size 10GB\n  runpipe cache gc --older-than 30d --dry-run\n  runpipe cache gc --superseded\n  runpipe cache gc --dataset faces",
 		RunE: func(*cobra.Command, []string) error {
 			if maxSize != "" {
 				bytes, err := humanize.ParseBytes(maxSize)
@@ -145,18 +182,32 @@ is safe beside a run.`,
 				}
 				policy.Before = time.Now().Add(-age)
 			}
+			if policy.Dataset != "" {
+				listing, err := store.List(*artifacts)
+				if err == nil {
+					policy.Dataset, err = cachedDataset(listing, policy.Dataset)
+				}
+				if err != nil {
+					return err
+				}
+				if maxSize == "" && olderThan == "" && !policy.Superseded {
+					policy.MaxBytes = new(int64(0))
+				}
+			}
 			c, err := store.Collect(*artifacts, policy)
 			if err != nil {
 				return err
 			}
 			return con.result(c, func() {
 				verb := map[bool]string{false: "Removed", true: "Would remove"}[policy.DryRun]
-				con.printf("%s %s (%s), leaving %d (%s).\n", verb, english.Plural(c.Removed, "file", ""), bytesText(c.RemovedBytes), c.Kept, bytesText(c.KeptBytes))
+				con.printf("%s %s (%s), leaving %d (%s).\n", verb, english.Plural(c.Removed, "file", ""), prose.Bytes(c.RemovedBytes), c.Kept, prose.Bytes(c.KeptBytes))
 			})
 		},
 	}
 	cmd.Flags().StringVar(&maxSize, "max-size", "", "remove the least recently used files until the rest fit in `SIZE`")
 	cmd.Flags().StringVar(&olderThan, "older-than", "", "remove files not used for `AGE`, such as 30d or 12h")
+	cmd.Flags().BoolVar(&policy.Superseded, "superseded", false, "remove what only earlier versions of a dataset need")
+	cmd.Flags().StringVar(&policy.Dataset, "dataset", "", "apply the other flags to the dataset `NAME` alone; with none, remove all of it")
 	cmd.Flags().BoolVar(&policy.DryRun, "dry-run", false, "only say what would be removed")
 	return cmd
 }

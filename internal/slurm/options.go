@@ -15,6 +15,7 @@ type Options []string
 var reserved = [][2]string{
 	{"--array", "-a"}, {"--chdir", "-D"}, {"--output", "-o"}, {"--error", "-e"}, {"--dependency", "-d"},
 	{"--clusters", "-M"}, {"--wait", "-W"}, {"--wrap"}, {"--test-only"},
+	{"--quiet", "-Q"}, // with which sbatch prints no job number
 }
 
 // Validate reports a word that sbatch would take for the script, or an option that is not the site's to give.

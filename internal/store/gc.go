@@ -1,9 +1,7 @@
 package store
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,12 +12,14 @@ import (
 
 // Policy says what [Collect] removes besides abandoned temporary files.
 type Policy struct {
-	MaxBytes *int64    // if set, the least recently used files go until the rest fit
-	Before   time.Time // files last used before it go
-	DryRun   bool      // only count
+	Dataset    string    // if set, the rest of the policy sees only this dataset's files
+	Superseded bool      // all but the latest version of each dataset goes
+	Before     time.Time // files last used before it go
+	MaxBytes   *int64    // if set, the least recently used files go until the rest fit
+	DryRun     bool      // only count
 }
 
-// Collection is what [Collect] removed and kept.
+// Collection is what [Collect] removed and kept. A file that was rewritten without some of its images counts as kept.
 type Collection struct {
 	Removed      int   `json:"removed"`
 	RemovedBytes int64 `json:"removed_bytes"`
@@ -33,49 +33,153 @@ func Collect(artifacts string, p Policy) (*Collection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Collection{Kept: len(found.files)}
-	for _, file := range found.files {
-		c.KeptBytes += file.size
+	if p.Dataset != "" || p.Superseded {
+		found.readLabels()
 	}
-	slices.SortFunc(found.files, func(a, b cacheFile) int { return a.lastUse.Compare(b.lastUse) })
-	for _, file := range found.files {
-		if tooLarge := p.MaxBytes != nil && c.KeptBytes > *p.MaxBytes; !tooLarge && !file.lastUse.Before(p.Before) {
-			break
-		}
-		if err := c.remove(file, p); err != nil {
+	chosen := slices.DeleteFunc(slices.Clone(found.files), func(f *cacheFile) bool { return p.Dataset != "" && f.dataset != p.Dataset })
+	w := newSweeper(artifacts, p.DryRun)
+	if p.Superseded {
+		if err := w.removeSuperseded(found, chosen); err != nil {
 			return nil, err
 		}
-		c.Kept, c.KeptBytes = c.Kept-1, c.KeptBytes-file.size
 	}
-	return c, c.removeAbandoned(artifacts, found, p)
+	if err := w.removeOldest(chosen, p); err != nil {
+		return nil, err
+	}
+	if _, err := w.removeAbandoned(found); err != nil {
+		return nil, err
+	}
+	return w.total(found), nil
+}
+
+// sweeper removes files from the cache, and counts them.
+type sweeper struct {
+	Collection
+	store  *Store
+	dryRun bool
+}
+
+// newSweeper returns a sweeper that creates no cache and takes no writer's lock.
+func newSweeper(artifacts string, dryRun bool) *sweeper {
+	return &sweeper{store: newStore(artifacts, Options{}), dryRun: dryRun}
+}
+
+// removeSuperseded keeps, of the chosen files, only what the latest version in each series has.
+func (w *sweeper) removeSuperseded(found *inventory, chosen []*cacheFile) error {
+	isChosen, hasLatest, hasRoster := map[*cacheFile]bool{}, map[string]bool{}, map[string]bool{}
+	for _, file := range chosen {
+		isChosen[file] = true
+	}
+	rosters := found.rosters()
+	for i, r := range rosters {
+		rosters[i].dropped = isChosen[r.file] && hasLatest[r.file.folder()]
+		hasLatest[r.file.folder()], hasRoster[r.dataset] = true, true
+	}
+	// Steps that no roster has, of a dataset that has one, are from an earlier release.
+	kept := holdingsOf(rosters, false)
+	for _, file := range chosen {
+		if hasRoster[file.dataset] && file.kind != Memo && !file.isSegment() && !kept.folders[file.folder()] {
+			if err := w.remove(file); err != nil {
+				return err
+			}
+		}
+	}
+	return w.dropVersions(found, rosters, 1)
+}
+
+// removeOldest removes the least recently used of the files, until the rest are as young and as few as p asks.
+func (w *sweeper) removeOldest(files []*cacheFile, p Policy) error {
+	files = slices.DeleteFunc(files, func(f *cacheFile) bool { return f.removed })
+	var left int64
+	for _, file := range files {
+		left += file.size
+	}
+	slices.SortFunc(files, func(a, b *cacheFile) int { return a.lastUse.Compare(b.lastUse) })
+	for _, file := range files {
+		if tooLarge := p.MaxBytes != nil && left > *p.MaxBytes; !tooLarge && !file.lastUse.Before(p.Before) {
+			break
+		}
+		if err := w.remove(file); err != nil {
+			return err
+		}
+		left -= file.size
+	}
+	return nil
 }
 
 // removeAbandoned removes the temporary files and the empty folders, if no run is alive to own them.
-func (c *Collection) removeAbandoned(artifacts string, found *inventory, p Policy) error {
-	lock := flock.New(filepath.Join(Dir(artifacts), tempFolder, lockName))
+func (w *sweeper) removeAbandoned(found *inventory) (alone bool, err error) {
+	lock := flock.New(filepath.Join(w.store.dir, tempFolder, lockName))
 	defer lock.Close()
 	if alone, _ := lock.TryLock(); !alone { // without locks, no one can tell
-		return nil
+		return false, nil
 	}
 	for _, file := range found.temporary {
-		if err := c.remove(file, p); err != nil {
-			return err
+		if err := w.remove(file); err != nil {
+			return true, err
 		}
 	}
-	if !p.DryRun {
+	if !w.dryRun {
 		for _, scope := range found.scopes {
 			_ = os.Remove(scope) // succeeds only if it is empty
 		}
 	}
+	return true, nil
+}
+
+func (w *sweeper) remove(file *cacheFile) error {
+	if file.removed {
+		return nil
+	}
+	if !w.dryRun {
+		if err := os.Remove(file.path); err != nil && !vanished(err) {
+			return cannotRemove(file, err)
+		}
+	}
+	file.removed, w.Removed, w.RemovedBytes = true, w.Removed+1, w.RemovedBytes+file.size
 	return nil
 }
 
-func (c *Collection) remove(file cacheFile, p Policy) error {
-	if !p.DryRun {
-		if err := os.Remove(file.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("cannot remove %s (%w); check that you may write to the cache", file.path, withoutPath(err))
+func cannotRemove(file *cacheFile, err error) error {
+	return fmt.Errorf("cannot remove %s (%w); check that you may write to the cache", file.path, withoutPath(err))
+}
+
+// thin rewrites a segment with only the wanted of its entries, if those are less than the share leastLive.
+func (w *sweeper) thin(file *cacheFile, entries []entry, wanted func(Key) bool, leastLive float64) error {
+	live, deadBytes := 0, int64(0)
+	for _, e := range entries {
+		if wanted(e.key) {
+			live++
+		} else {
+			deadBytes += e.size
 		}
 	}
-	c.Removed, c.RemovedBytes = c.Removed+1, c.RemovedBytes+file.size
+	switch {
+	case live == 0:
+		return w.remove(file)
+	case float64(live) >= leastLive*float64(len(entries)):
+		return nil
+	case !w.dryRun:
+		kept, err := w.store.repack(file.path, wanted)
+		if err != nil {
+			return cannotRemove(file, err)
+		}
+		if len(kept) == 0 { // the new segment could not be written
+			return w.remove(file)
+		}
+		file.path = filepath.Join(filepath.Dir(file.path), kept[0].pack)
+	}
+	file.size, w.RemovedBytes = file.size-deadBytes, w.RemovedBytes+deadBytes
 	return nil
+}
+
+// total returns what was removed, and what is left.
+func (w *sweeper) total(found *inventory) *Collection {
+	c := w.Collection
+	for _, file := range found.files {
+		if !file.removed {
+			c.Kept, c.KeptBytes = c.Kept+1, c.KeptBytes+file.size
+		}
+	}
+	return &c
 }

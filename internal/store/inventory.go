@@ -1,13 +1,8 @@
 package store
 
 import (
-	"cmp"
-	"errors"
-	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -18,12 +13,19 @@ type cacheFile struct {
 	path    string
 	size    int64
 	lastUse time.Time
+
+	dataset string  // see [inventory.readLabels]
+	parts   []Group // likewise; its bytes and steps by settings
+	removed bool    // by a [sweeper]
 }
+
+// folder returns the name of the file's scope or shelf.
+func (f *cacheFile) folder() string { return filepath.Base(filepath.Dir(f.path)) }
 
 // inventory sorts everything in the cache's folder by who wrote it.
 type inventory struct {
-	files     []cacheFile
-	temporary []cacheFile
+	files     []*cacheFile
+	temporary []*cacheFile
 	scopes    []string
 	foreign   []string
 }
@@ -32,7 +34,7 @@ type inventory struct {
 func takeInventory(artifacts string) (*inventory, error) {
 	dir, found := Dir(artifacts), new(inventory)
 	listing, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil && !vanished(err) {
 		return nil, err
 	}
 	for _, item := range listing {
@@ -52,7 +54,7 @@ func takeInventory(artifacts string) (*inventory, error) {
 
 func (found *inventory) addFolder(dir string) error {
 	listing, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil && !vanished(err) {
 		return err
 	}
 	isTemp := filepath.Base(dir) == tempFolder
@@ -65,7 +67,7 @@ func (found *inventory) addFolder(dir string) error {
 			continue // gone since the listing, or the lock
 		}
 		name, isEntry := parseFileName(item.Name())
-		file := cacheFile{name, filepath.Join(dir, item.Name()), info.Size(), info.ModTime()}
+		file := &cacheFile{fileName: name, path: filepath.Join(dir, item.Name()), size: info.Size(), lastUse: info.ModTime()}
 		switch regular := info.Mode().IsRegular(); {
 		case regular && isTemp && strings.HasPrefix(item.Name(), tempPrefix) && strings.HasSuffix(item.Name(), ".tmp"):
 			found.temporary = append(found.temporary, file)
@@ -76,60 +78,4 @@ func (found *inventory) addFolder(dir string) error {
 		}
 	}
 	return nil
-}
-
-// Group is the entries that share a dataset, a stage and settings.
-type Group struct {
-	Dataset  string    `json:"dataset"`
-	Stage    string    `json:"stage"`
-	Settings string    `json:"settings"`
-	Steps    int       `json:"steps"`
-	Bytes    int64     `json:"bytes"`
-	LastUse  time.Time `json:"last_use"`
-}
-
-// List sums up the cache. A file of its own is listed with the pack entry that has the same
-// key; where there is none, its dataset and settings are empty.
-func List(artifacts string) ([]Group, error) {
-	found, err := takeInventory(artifacts)
-	if err != nil {
-		return nil, err
-	}
-	groups, owners := map[Group]Group{}, map[Key]Group{}
-	add := func(id Group, steps int, bytes int64, used time.Time) {
-		g := cmp.Or(groups[id], id)
-		g.Steps, g.Bytes = g.Steps+steps, g.Bytes+bytes
-		if used.After(g.LastUse) {
-			g.LastUse = used
-		}
-		groups[id] = g
-	}
-	var unlabelled []cacheFile
-	for _, file := range found.files {
-		var dataset string
-		var entries []entry
-		if file.packed() {
-			dataset, entries, _ = listPack(OS{}, file.path) // a damaged pack is listed without labels
-		}
-		if len(entries) == 0 {
-			unlabelled = append(unlabelled, file)
-			continue
-		}
-		overhead := entries[0].offset
-		for _, e := range entries {
-			owners[e.key] = Group{Dataset: dataset, Stage: file.stage, Settings: e.label}
-			add(owners[e.key], 1, e.size+overhead, file.lastUse)
-			overhead = 0
-		}
-	}
-	for _, file := range unlabelled {
-		if owner, ok := owners[file.key]; ok {
-			add(owner, 0, file.size, file.lastUse)
-		} else {
-			add(Group{Stage: file.stage}, 1, file.size, file.lastUse)
-		}
-	}
-	return slices.SortedFunc(maps.Values(groups), func(a, b Group) int {
-		return cmp.Or(cmp.Compare(a.Dataset, b.Dataset), cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.Settings, b.Settings))
-	}), nil
 }

@@ -60,10 +60,7 @@ type Store struct {
 
 // Open returns the cache under an artifacts folder, creating it if need be.
 func Open(artifacts string, o Options) *Store {
-	if o.FS == nil {
-		o.FS = OS{}
-	}
-	s := &Store{Options: o, dir: Dir(artifacts), scopes: map[Key]*Scope{}, used: map[string]bool{}}
+	s := newStore(artifacts, o)
 	Revalidate(artifacts)
 	Revalidate(s.dir)
 	if !o.ReadOnly {
@@ -74,6 +71,13 @@ func Open(artifacts string, o Options) *Store {
 		_ = s.lock.RLock()
 	}
 	return s
+}
+
+func newStore(artifacts string, o Options) *Store {
+	if o.FS == nil {
+		o.FS = OS{}
+	}
+	return &Store{Options: o, dir: Dir(artifacts), scopes: map[Key]*Scope{}, used: map[string]bool{}}
 }
 
 func (s *Store) create(artifacts string) error {

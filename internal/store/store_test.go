@@ -69,8 +69,8 @@ func TestEntriesOutliveTheirRunInAPrivateFolder(t *testing.T) {
 			t.Errorf("%s has mode %v, or no .gitignore", dir, info.Mode())
 		}
 	}
-	groups, err := List(artifacts)
-	if err != nil || len(groups) != 2 || groups[1].Dataset != "faces" || groups[1].Settings != "lda" || groups[1].Steps != 1 {
+	listing, err := List(artifacts)
+	if groups := listing.Entries; err != nil || len(groups) != 2 || groups[0].Dataset != "faces" || groups[0].Settings != "lda" || groups[0].Steps != 1 {
 		t.Errorf("the listing is %+v, %v", groups, err)
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
-	"sync"
 
 	"example.com/runpipe/internal/parallel"
 )
@@ -25,13 +23,13 @@ func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 		return nil, err
 	}
 	damaged := make([]bool, len(found.files))
-	writer := sync.OnceValue(func() *Store { return Open(artifacts, Options{}) })
+	writer := newStore(artifacts, Options{})
 	err = parallel.For(ctx, len(found.files), func(i int) error {
 		file := found.files[i]
 		err := file.verify()
 		if damaged[i] = errors.Is(err, errDamaged); damaged[i] {
 			if file.packed() {
-				writer().salvage(file.path, err)
+				writer.salvage(file.path, err)
 			}
 			err = os.Remove(file.path)
 		}
@@ -40,9 +38,6 @@ func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 		}
 		return err
 	})
-	if slices.Contains(damaged, true) {
-		writer().Close()
-	}
 	audit := &Audit{Files: len(found.files), Damaged: []string{}, Foreign: append([]string{}, found.foreign...)}
 	for i, file := range found.files {
 		audit.Bytes += file.size
@@ -53,7 +48,7 @@ func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 	return audit, err
 }
 
-func (f cacheFile) verify() error {
+func (f *cacheFile) verify() error {
 	if !f.packed() {
 		file, err := openMatching(OS{}, f.path, f.digest, sumFile)
 		if err != nil {

@@ -1,0 +1,81 @@
+package store
+
+import "slices"
+
+// Forgetting is what [Forget] did.
+type Forgetting struct {
+	Collection
+	// Images counts the person's images that the rosters knew.
+	Images int `json:"images"`
+	// Datasets is the paths of the datasets that had the person, in any version.
+	Datasets []string `json:"datasets"`
+	// Busy says that a run was using the cache, so that its temporary files stayed, and it may store more.
+	Busy bool `json:"-"`
+}
+
+// Forget removes all that the cache holds of the people with the given labels.
+//
+// It does not look for what is theirs. It keeps only what a roster shows to be free of them: the steps of versions that
+// have none of their images under any label, and the records of other people's images. So it also removes
+// the memos, the entries of releases that made no rosters, and whatever has outlived its roster.
+func Forget(artifacts string, labels []string, dryRun bool) (*Forgetting, error) {
+	found, err := takeInventory(artifacts)
+	if err != nil {
+		return nil, err
+	}
+	rosters, theirs := found.rosters(), map[Key]bool{}
+	for _, r := range rosters {
+		for _, person := range r.People {
+			if slices.Contains(labels, person.Label) {
+				for _, image := range person.Images {
+					theirs[image] = true
+				}
+			}
+		}
+	}
+	result := &Forgetting{Images: len(theirs), Datasets: []string{}}
+	others := holdingsOf(rosters, false).images
+	for i, r := range rosters {
+		rosters[i].dropped = slices.ContainsFunc(r.People, func(p Person) bool {
+			return slices.Contains(labels, p.Label) || slices.ContainsFunc(p.Images, func(image Key) bool { return theirs[image] })
+		})
+		if rosters[i].dropped && !slices.Contains(result.Datasets, r.Path) {
+			result.Datasets = append(result.Datasets, r.Path)
+		}
+	}
+
+	w := newSweeper(artifacts, dryRun)
+	if err := w.keepOnly(found, rosters, func(image Key) bool { return others[image] && !theirs[image] }); err != nil {
+		return nil, err
+	}
+	alone, err := w.removeAbandoned(found)
+	result.Collection, result.Busy = *w.total(found), !alone && len(found.files)+len(found.temporary) > 0
+	return result, err
+}
+
+// keepOnly removes all but the wanted images' records, and the rosters that are not dropped, with their steps.
+func (w *sweeper) keepOnly(found *inventory, rosters []storedRoster, wanted func(image Key) bool) error {
+	gone, kept := holdingsOf(rosters, true), holdingsOf(rosters, false)
+	for _, file := range found.files {
+		var err error
+		switch {
+		case file.isSegment():
+			_, entries, _ := listPack(w.store.FS, file.path) // one that cannot be read goes
+			err = w.thin(file, entries, wanted, 1)
+		case file.stage != rosterStage && (gone.folders[file.folder()] || !kept.folders[file.folder()]):
+			err = w.remove(file)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for _, file := range found.files { // the rosters last, so that a sweep that is cut short can be made again
+		stays := func(r storedRoster) bool { return r.file == file && !r.dropped }
+		if file.stage == rosterStage && !slices.ContainsFunc(rosters, stays) {
+			if err := w.remove(file); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func imageKey(i int) Key { return NewKey(fmt.Sprint("image ", i)) }
+
+func pixelsOf(i int) []byte { return fmt.Appendf(nil, "pixels of image %d.", i) }
+
+func shelfIn(s *Store, room int64) *Shelf {
+	return s.Shelf(NewKey("shelf"), ShelfOptions{Stage: "load", Kind: Pixels, Images: 10, Buffer: 1 << 20, Room: NewRoom(room)})
+}
+
+func shelve(t *testing.T, shelf *Shelf, images ...int) {
+	t.Helper()
+	for _, i := range images {
+		if err := shelf.Add(imageKey(i), pixelsOf(i)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := shelf.Flush(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// shelved lists the images, of the first ten, whose records can be read.
+func shelved(t *testing.T, artifacts string, room int64, warn func(string)) (images []int) {
+	t.Helper()
+	s := Open(artifacts, Options{Warn: warn})
+	defer s.Close()
+	shelf := shelfIn(s, room)
+	for i := range 10 {
+		if r := shelf.Get(imageKey(i)); r.Found() {
+			if data, err := r.Bytes(new([]byte)); err != nil || !bytes.Equal(data, pixelsOf(i)) {
+				t.Fatalf("image %d is %q, %v", i, data, err)
+			}
+			images = append(images, i)
+		}
+	}
+	return images
+}
+
+func TestADamagedRecordDoesNotLoseTheRestOfItsSegment(t *testing.T) {
+	for _, room := range []int64{0, 1 << 20} {
+		artifacts := t.TempDir()
+		s := Open(artifacts, Options{})
+		shelve(t, shelfIn(s, 0), 0, 1, 2)
+		s.Close()
+		path := only(t, artifacts, Pixels)
+		data, _ := os.ReadFile(path)
+		write(t, path, bytes.Replace(data, []byte("image 1"), []byte("image 7"), 1))
+		warnings := 0
+		for range 2 {
+			if got := shelved(t, artifacts, room, func(string) { warnings++ }); !slices.Equal(got, []int{0, 2}) || warnings != 1 {
+				t.Errorf("with room for %d bytes, the shelf has %v, after %d warnings", room, got, warnings)
+			}
+		}
+	}
+}
+
+func TestRunsThatComputeTheSameRecordsKeepOneCopy(t *testing.T) {
+	artifacts := t.TempDir()
+	a, b := Open(artifacts, Options{}), Open(artifacts, Options{})
+	first, second := shelfIn(a, 0), shelfIn(b, 0)
+	if first.Has(imageKey(1)) || second.Has(imageKey(1)) {
+		t.Fatal("the shelf starts with a record")
+	}
+	shelve(t, first, 0, 1, 2)
+	shelve(t, second, 1, 2, 3)
+	a.Close()
+	b.Close()
+	if copies := countBytes(t, artifacts, pixelsOf(2)); copies != 1 || len(shelved(t, artifacts, 0, nil)) != 4 {
+		t.Errorf("there are %d copies of a record, and the shelf has %v", copies, shelved(t, artifacts, 0, nil))
+	}
+}
+
+func countBytes(t *testing.T, artifacts string, text []byte) (count int) {
+	t.Helper()
+	paths, _ := filepath.Glob(filepath.Join(Dir(artifacts), "*", "*"))
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		count += bytes.Count(data, text)
+	}
+	return count
+}
+
+func TestAFileIsNeverRenamedOver(t *testing.T) {
+	artifacts := fill(t)
+	path := only(t, artifacts, Table)
+	before, _ := os.Stat(path)
+	s := Open(artifacts, Options{})
+	written := s.Scope(scopeKey).WriteFile("load", fileKey, Table, fileValue)
+	s.Close()
+	after, _ := os.Stat(path)
+	left, _ := filepath.Glob(filepath.Join(Dir(artifacts), tempFolder, "*.tmp"))
+	if !written || s.Err() != nil || !os.SameFile(before, after) || len(left) > 0 {
+		t.Errorf("written: %v, with error %v; the same file: %v; left behind: %q", written, s.Err(), os.SameFile(before, after), left)
+	}
+}
+
+func TestForgetKeepsOnlyWhatARosterShowsToBeSomeoneElses(t *testing.T) {
+	artifacts := fill(t) // its steps have no roster
+	s := Open(artifacts, Options{})
+	shelve(t, shelfIn(s, 0), 0, 1, 2, 3) // nor has image 3
+	for name, people := range map[string][]Person{
+		"with her":     {{"Alice", []Key{imageKey(0)}}, {"Bob", []Key{imageKey(1)}}},
+		"other labels": {{"left", []Key{imageKey(0)}}, {"right", []Key{imageKey(1)}}},
+		"a table":      {{"Alice", nil}},
+		"without her":  {{"Bob", []Key{imageKey(1)}}, {"Carol", []Key{imageKey(2)}}},
+	} {
+		s.Register(NewKey("series", name), Roster{Steps: NewKey(name), People: people})
+		s.Scope(NewKey(name)).Put("fit", entryKey, "", []byte("model "+name))
+	}
+	s.Close()
+	if f, err := Forget(artifacts, []string{"Alice"}, true); err != nil || f.Removed == 0 || countBytes(t, artifacts, pixelsOf(0)) != 1 {
+		t.Fatalf("a dry run gave %+v, %v, or removed her", f, err)
+	}
+	if f, err := Forget(artifacts, []string{"Alice"}, false); err != nil || f.Images != 1 || f.Busy {
+		t.Fatalf("got %+v, %v", f, err)
+	}
+	for text, want := range map[string]int{"Alice": 0, "model ": 1, "model without her": 1, string(fileValue): 0, "pixels of": 2} {
+		if got := countBytes(t, artifacts, []byte(text)); got != want {
+			t.Errorf("the cache holds %q %d times, not %d", text, got, want)
+		}
+	}
+	if got := shelved(t, artifacts, 0, nil); !slices.Equal(got, []int{1, 2}) {
+		t.Errorf("the shelf has %v", got)
+	}
+}
