@@ -94,7 +94,7 @@ func storedSteps(t *testing.T, artifacts string) map[string]int {
 		t.Fatal(err)
 	}
 	steps := map[string]int{}
-	for _, g := range groups {
+	for _, g := range groups.Entries {
 		if g.Dataset != "" { // a table or pixels without their entry in a pack are half a step
 			steps[g.Stage] += g.Steps
 		}

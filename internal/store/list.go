@@ -104,7 +104,7 @@ func (found *inventory) readLabels() {
 	}
 	for _, file := range found.files {
 		if file.parts == nil {
-			owner := cmp.Or(owners[file.key], Group{Dataset: datasetOf[file.folder()], Steps: 1})
+			owner := cmp.Or(owners[file.key], Group{Dataset: datasetOf[file.folder()]})
 			owner.Bytes = file.size
 			file.dataset, file.parts = owner.Dataset, []Group{owner}
 		}

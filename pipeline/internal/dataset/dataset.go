@@ -62,6 +62,9 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 	if d == nil {
 		return nil, err
 	}
+	if err == nil {
+		d.register(path, o)
+	}
 	if err := d.findCopies(ctx, o); err != nil {
 		d.Close()
 		return nil, err
