@@ -17,7 +17,7 @@ const (
 // A row of the index is the same row of the dataset's [Images] and [Features].
 type Index struct {
 	Classes []string
-	Paths   []string // relative to the dataset's root, with forward slashes
+	Paths   []string // as a list or a table writes them, or else relative to the dataset's root, with forward slashes
 	Labels  []int    // into Classes; never decreasing
 	Roles   []Role   // nil unless the dataset has train and test folders
 	// Twins gives, for each row, the first row that holds the same picture: itself, unless it is a copy.
@@ -28,6 +28,9 @@ type Index struct {
 	Groups []int
 	// Columns is what else is known about the images, such as a session or a camera.
 	Columns []Column
+	// Folders gives, for each row, the subfolder of its person that holds it, such as a clip's, or "" if it
+	// lies in none. It is nil unless some person's images are spread over several folders of their own.
+	Folders []string
 	// Mirrors is set only where training takes mirrored copies. It gives, for each row,
 	// a row that is its mirror image, or itself if there is none.
 	Mirrors []int

@@ -34,17 +34,15 @@ func ParseRole(name string) Role {
 }
 
 // SettleRoles rewrites the roles of one split where their meaning depends on the others. Validation images
-// are tested if no image has the role Test, and otherwise take no part. A gallery is trained on if no image has the role Train.
+// are tested if no image has the role Test, and otherwise take no part.
 func SettleRoles(roles []Role) {
-	hasTrain, hasTest := slices.Contains(roles, Train), slices.Contains(roles, Test)
+	hasTest := slices.Contains(roles, Test)
 	for i, role := range roles {
 		switch {
 		case role == Validation && hasTest:
 			roles[i] = NoRole
 		case role == Validation:
 			roles[i] = Test
-		case role == Gallery && !hasTrain:
-			roles[i] = Train
 		}
 	}
 }

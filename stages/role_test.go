@@ -13,7 +13,7 @@ func TestRoles(t *testing.T) {
 	for names, want := range map[string][]stages.Role{
 		"TrainSet,seg_test,alice,contest": {train, test, none, none},
 		"train,Gallery,probes":            {train, gallery, test},
-		"gallery,query":                   {train, test},
+		"gallery,query":                   {gallery, test},
 		"train2017,val2017":               {train, test},
 		"训练集,valid,Test Data":             {train, none, test},
 	} {

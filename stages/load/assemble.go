@@ -11,11 +11,14 @@ import (
 
 // Dataset is the good images of a [Source], and an account of all its other files.
 type Dataset struct {
-	Index      stages.Index
-	Files      []int       // for each row, its place in Source.Files, or its row of a table
-	Size       stages.Size // after the crop and before any resizing; the commonest, if they differ
-	Skipped    []Skip      // in natural order
-	Sizes      []Count     // after the crop; the commonest first
+	Index stages.Index
+	Files []int       // for each row, its place in Source.Files, or its row of a table
+	Size  stages.Size // after the crop and before any resizing; the commonest, if they differ
+	// White is the sample that means white in the 16-bit files, if their values have fewer bits, and otherwise 0.
+	// Pixels are to be read through [Whiten] or [Whitened].
+	White      int
+	Skipped    []Skip  // in natural order
+	Sizes      []Count // after the crop; the commonest first
 	Formats    []Count
 	Duplicates [][]int  // the groups of rows with identical pixels
 	Notes      []string // the Source's too
@@ -28,6 +31,7 @@ func (s *Source) Assemble(infos []Info, resized bool) (*Dataset, error) {
 		return nil, fmt.Errorf("got %d infos for %d files", len(infos), len(s.Files))
 	}
 	d, err := s.index(func(i int) *Info { return &infos[i] })
+	d.settleWhite(infos)
 	d.FindTwins(func(row int) [16]byte { return infos[d.Files[row]].Digest })
 	return d, errors.Join(err, d.takeCensus(infos, resized))
 }
@@ -73,6 +77,10 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 		}
 	}
 	x.Twins = stages.Span(0, x.Len())
+	x.Folders = subfolders(mapped(d.Files, func(file int) *File { return &s.Files[file] }))
+	for _, c := range s.Columns {
+		x.Columns = append(x.Columns, stages.Column{Name: c.Name, Values: mapped(d.Files, func(file int) string { return c.Values[file] })})
+	}
 
 	sortSkips(bad)
 	d.Skipped = append(d.Skipped, bad...)
@@ -92,7 +100,7 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 }
 
 func (s *Source) checkClasses(classes []string, small int) error {
-	if len(classes) >= 2 {
+	if len(classes) >= 2 || len(classes) == 1 && s.options.Need != TwoClasses {
 		return nil
 	}
 	found := "there are no images"

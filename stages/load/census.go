@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/natural"
 )
 
 // Count is how many images have one size or one format.
@@ -90,7 +91,7 @@ func excluding(odd, usual []string) string {
 	name := path.Base(odd[0])
 	top, _, _ := strings.Cut(odd[0], "/")
 	var globs []string
-	for _, word := range wordsOf(strings.TrimSuffix(name, path.Ext(name))) {
+	for _, word := range natural.Words(strings.TrimSuffix(name, path.Ext(name))) {
 		globs = append(globs, "*"+word+"*")
 	}
 	best, least := "--exclude GLOB", min(len(odd), len(usual)/10+1)

@@ -16,7 +16,7 @@ import (
 )
 
 // version rises whenever Decode or Resize would give another result for the same file.
-const version = 2
+const version = 3
 
 // DecoderVersion identifies the code that turns files into pixels, libraries included, for a cache's keys.
 func DecoderVersion() string {
@@ -36,6 +36,7 @@ type Info struct {
 	Format           string
 	Original, Native stages.Size // before and after the crop
 	Digest           [16]byte    // of the uncropped pixel values, whatever the format or depth
+	Brightest        int         // the largest sample of an uncropped 16-bit image, and 0 for any other
 	Problem          string      // why the file is bad; a caller puts the error of [Source.Read] here too
 	Litter           bool        // set by the caller for a file that fails [IsImage]
 	Fingerprint      []byte      // see [Fingerprint]; nil unless copies are to be found
@@ -61,7 +62,7 @@ func (o Options) Decode(data []byte) (stages.Gray, Info) {
 	whole, err := imagefile.Decode(data)
 	var g stages.Gray
 	if err == nil {
-		info.Original, info.Digest = whole.Size, digest(whole)
+		info.Original, info.Digest, info.Brightest = whole.Size, digest(whole), brightest(whole)
 		g, err = o.Crop.apply(whole)
 	}
 	if err != nil {

@@ -2,10 +2,22 @@
 
 package load
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
 
 func stampOf(st *unix.Stat_t) Stamp {
 	return Stamp{uint64(st.Dev), st.Ino, st.Size, st.Mtim.Nano(), st.Ctim.Nano()} //nolint:unconvert // Dev's type varies
+}
+
+func stampOfOpen(file *os.File) Stamp {
+	var st unix.Stat_t
+	if unix.Fstat(int(file.Fd()), &st) != nil {
+		return Stamp{}
+	}
+	return stampOf(&st)
 }
 
 func (d disk) stamp(name string) Stamp {

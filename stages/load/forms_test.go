@@ -97,8 +97,8 @@ func checkForms(t *testing.T, want stages.Index, images stages.ImageList) {
 		"windows.csv": strings.ReplaceAll(list("C:/Users/me/faces/%s;%s\r\n"), "/", `\`),
 	}).write(t)
 	check("wrapped", dir, Options{}, true)
-	check("listed", filepath.Join(dir, "list.csv"), Options{}, true)
-	check("listed elsewhere", filepath.Join(dir, "windows.csv"), Options{Root: filepath.Join(dir, "download", "all faces")}, true)
+	check("listed", filepath.Join(dir, "list.csv"), Options{}, false)
+	check("listed elsewhere", filepath.Join(dir, "windows.csv"), Options{Root: filepath.Join(dir, "download", "all faces")}, false)
 }
 
 func TestFormsOfGeneratedSet(t *testing.T) {

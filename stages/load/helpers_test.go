@@ -80,7 +80,7 @@ func rows(x stages.Index) string {
 	for i, path := range x.Paths {
 		role := ""
 		if x.Roles != nil {
-			role = [...]string{stages.NoRole: "", stages.Train: ":train", stages.Test: ":test"}[x.Roles[i]]
+			role = [...]string{stages.NoRole: "", stages.Train: ":train", stages.Test: ":test", stages.Gallery: ":gallery"}[x.Roles[i]]
 		}
 		out = append(out, path+"="+x.Classes[x.Labels[i]]+role)
 	}

@@ -3,6 +3,7 @@ package load
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -12,12 +13,12 @@ func (s *Source) labelByPattern() error {
 	if pattern == nil {
 		return err
 	}
-	classes := map[string]bool{}
+	classes, labelOf := map[string]bool{}, s.matcher(pattern)
 	var samples []string
 	var unmatched []File
 	matched := s.Files[:0]
 	for _, f := range s.Files {
-		if f.Label = labelIn(f.Path, pattern); f.Label == "" {
+		if f.Label = labelOf(f); f.Label == "" && s.options.Need != NoLabels {
 			unmatched = append(unmatched, f)
 			continue
 		}
@@ -32,7 +33,7 @@ func (s *Source) labelByPattern() error {
 	flag := "--label " + quote(s.options.Label)
 	paths := make([]string, len(unmatched))
 	for i, f := range unmatched {
-		paths[i] = f.Path
+		paths[i] = f.relative
 		s.bad = append(s.bad, Skip{f.Path, flag + " finds no label in its path"})
 	}
 	if len(classes) == 0 && len(paths) > 0 {
@@ -42,9 +43,19 @@ func (s *Source) labelByPattern() error {
 	return nil
 }
 
+// matcher returns the function that finds a pattern's first group in a file's relative path. A pattern
+// that matches none of those is meant for a list's paths as they are written, with the folders that they share.
+func (s *Source) matcher(pattern *regexp.Regexp) func(File) string {
+	relative := func(f File) string { return labelIn(f.relative, pattern) }
+	if slices.ContainsFunc(s.Files, func(f File) bool { return relative(f) != "" }) {
+		return relative
+	}
+	return func(f File) string { return labelIn(slashed(f.Path), pattern) }
+}
+
 func labelIn(path string, pattern *regexp.Regexp) string {
-	if match := pattern.FindStringSubmatch(path); match != nil {
-		return labelText(match[1])
+	if match := pattern.FindStringSubmatch(labelText(path)); match != nil {
+		return match[1]
 	}
 	return ""
 }

@@ -1,8 +1,8 @@
 package load
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -63,13 +63,13 @@ type placement struct {
 	role  stages.Role
 }
 
-// readFolders fills s from a tree whose folders, or else --label, give the labels.
+// readFolders fills s from a tree whose folders, or else --label, give the labels. Where they do not, lists in the tree may.
 func (s *Source) readFolders(ctx context.Context) error {
 	top, err := walk(ctx, s.tree, s.exclude, s.options.Ignore)
 	if err != nil {
 		return err
 	}
-	root, err := s.unwrap(ctx, top, func(string) bool { return true })
+	root, err := s.unwrap(ctx, top, anyName)
 	if err != nil {
 		return err
 	}
@@ -77,62 +77,73 @@ func (s *Source) readFolders(ctx context.Context) error {
 		s.collect(top, top, nil)
 		return s.noImages()
 	}
-	if len(root.full) == 0 && s.options.Label == "" {
-		lists := listFiles(root.folder)
-		if _, isZip := s.tree.(archive); isZip && len(lists) == 1 {
-			s.notef("the labels are from %s in the zip file", lists[0])
-			if err := s.readList(ctx, lists[0]); err != nil {
-				return fmt.Errorf("%w\nIts %s does not serve as a list: %w", flatError(root, nil), lists[0], err)
-			}
-			return nil
-		}
-		return flatError(root, lists)
+	if s.options.Need == AnyClasses && s.options.Label == "" && len(root.full) == 0 && root.folder != top && s.listFor(root) == "" {
+		root = level{folder: root.parent, full: []*folder{root.folder}} // the last wrapper is the one class
 	}
 	places, err := s.place(ctx, root)
+	if err != nil && ctx.Err() == nil {
+		s.Notes = nil
+		if found, listErr := s.readOwnLists(ctx, top, root); found && listErr == nil {
+			return nil
+		} else if s.options.Need == NoLabels {
+			*s = Source{Name: s.Name, path: s.path, tree: s.tree, options: s.options, exclude: s.exclude}
+			places, err = map[*folder]placement{root.folder: {}}, nil
+		} else if found {
+			err = fmt.Errorf("%w\n%w", err, listErr)
+		}
+	}
 	if err != nil {
 		return err
 	}
 	if root.folder != top {
 		s.notef("all the images are in %s, so paths and labels start there", root.prefix())
 	}
+	if a, ok := s.tree.(*archive); ok && a.legacyNames {
+		s.notef("%s", legacyNames)
+	}
 	s.collect(top, root.folder, places)
 	return nil
 }
 
+func anyName(string) bool { return true }
+
 // place finds the folders that stand for a role or a class.
 func (s *Source) place(ctx context.Context, root level) (map[*folder]placement, error) {
-	places := map[*folder]placement{}
+	if len(root.full) == 0 && s.options.Label == "" {
+		return nil, flatError(root)
+	}
+	places, isLabelled := map[*folder]placement{}, false
 	addClasses := func(l level, role stages.Role) error {
-		if s.options.Label != "" {
-			places[l.folder] = placement{s.options.Label, role} // any label will do until the pattern is applied
+		switch {
+		case s.options.Label != "":
+			places[l.folder] = placement{role: role} // the pattern gives the labels later
 			return nil
-		}
-		if len(l.loose) > 0 {
+		case len(l.loose) > 0 && len(l.full) == 0 && isLabelled:
+			return s.unlabelledError(l, root)
+		case len(l.loose) > 0:
 			return looseError(l, root)
 		}
 		for _, class := range l.full {
 			places[class] = placement{labelText(class.name()), role}
 		}
+		isLabelled = true
 		return nil
 	}
-	names := make([]string, len(root.full))
-	for i, f := range root.full {
-		names[i] = f.name()
-	}
-	roles, err := s.rolesOf(names)
+	roles, err := s.rolesOf(mapped(root.full, (*folder).name))
 	if err != nil {
 		return nil, err
 	}
 	if roles == nil {
-		s.noteNesting(root)
-		return places, addClasses(root, stages.NoRole)
+		return places, cmp.Or(addClasses(root, stages.NoRole), s.checkTopFolders(ctx, root))
 	}
 	if len(root.loose) > 0 {
 		return nil, looseError(root, root)
 	}
-	for _, f := range root.full {
+	// The training folders come first, so that advice about the others can rely on them.
+	isTraining := func(f *folder) bool { return roles[f.name()] == stages.Train || roles[f.name()] == stages.Gallery }
+	for _, f := range slices.Concat(keep(root.full, isTraining), slices.DeleteFunc(slices.Clone(root.full), isTraining)) {
 		// An unpacked train.zip often gives train/train.
-		l, err := s.unwrap(ctx, f, func(name string) bool { return sideOf(name) == sideOf(f.name()) })
+		l, err := s.unwrap(ctx, f, func(name string) bool { return stages.ParseRole(name) == stages.ParseRole(f.name()) })
 		if err == nil {
 			err = addClasses(l, roles[f.name()])
 		}
@@ -143,15 +154,9 @@ func (s *Source) place(ctx context.Context, root level) (map[*folder]placement, 
 	return places, nil
 }
 
-// noteNesting speaks up where the classes may be one level down, as in session1/alice and session2/alice.
-func (s *Source) noteNesting(root level) {
-	if s.options.Label != "" || len(root.full) < 2 {
-		return
-	}
-	if first := root.full[0]; len(first.folders) > len(root.full) {
-		s.notef("the %d top folders are the classes; if those within them, such as %s, are meant, use --label '^[^/]+/([^/]+)/'",
-			len(root.full), relativeTo(root.prefix(), first.folders[0].path))
-	}
+// keep returns the items that pass the test.
+func keep[T any](items []T, test func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !test(item) })
 }
 
 // collect moves all that the walk found into s, with paths relative to root. Files that have no place are litter.
@@ -163,12 +168,13 @@ func (s *Source) collect(top, root *folder, places map[*folder]placement) {
 	s.Files = make([]File, 0, total)
 	top.visit(func(f *folder) {
 		var place placement
-		for above := f; above != nil && place.label == ""; above = above.parent {
-			place = places[above]
+		placed := false
+		for above := f; above != nil && !placed; above = above.parent {
+			place, placed = places[above]
 		}
 		for _, file := range f.files {
 			file.Path, file.Label, file.Role = relative(file.location), place.label, place.role
-			if place.label == "" {
+			if file.relative = file.Path; !placed {
 				s.Skipped = append(s.Skipped, Skip{file.Path, notAnImage})
 			} else {
 				s.Files = append(s.Files, file)
@@ -195,51 +201,3 @@ func relativeTo(prefix, location string) string {
 
 // labelText gives a name one spelling, whichever system wrote its accents.
 func labelText(name string) string { return norm.NFC.String(asText(name, charmap.ISO8859_1)) }
-
-// listFiles returns the CSV files in f and in its wrappers.
-func listFiles(f *folder) (lists []string) {
-	for ; f != nil; f = f.parent {
-		for _, file := range f.files {
-			if suffix := strings.ToLower(path.Ext(file.location)); suffix == ".csv" || suffix == ".tsv" {
-				lists = append(lists, file.location)
-			}
-		}
-	}
-	return lists
-}
-
-func (s *Source) noImages() error {
-	left := slices.Concat(s.bad, s.Skipped)
-	if len(left) == 0 {
-		return errors.New("it holds no files; expected a folder of images for each class")
-	}
-	return fmt.Errorf("it holds no images; expected a folder of PGM, PNG, JPEG, GIF, BMP, TIFF or WebP files for each class. Left out:%s", describe(left))
-}
-
-// samples names a few of the loose images. Only the first are known, so it gives no count.
-func (l level) samples() string {
-	return "such as " + strings.Join(l.loose[:min(len(l.loose), 3)], ", ")
-}
-
-func looseError(l, root level) error {
-	where := "the top folder"
-	if l.folder != root.folder {
-		where = relativeTo(root.prefix(), l.prefix())
-	}
-	if len(l.full) == 0 {
-		return fmt.Errorf("the images in %s are not in class folders (%s).\n%s", where, l.samples(), labelExamples(relativeTo(root.prefix(), l.prefix()), l.loose))
-	}
-	const few = 5
-	return fmt.Errorf("%s holds both folders, such as %s/, and loose images (%s), whose class is unknown.\n"+
-		"Move them into a folder, leave them out with %s, or take every label from the path with --label REGEX",
-		where, l.full[0].name(), l.samples(), excludeFlags(l.loose[:min(len(l.loose), few)]))
-}
-
-func flatError(root level, lists []string) error {
-	message := fmt.Sprintf("all the images are in one folder (%s), which would make them one class.\n"+
-		"If it is one class of several, give the folder above it. %s", root.samples(), labelExamples("", root.loose))
-	if len(lists) > 0 {
-		message += "\nIf a list has the labels, give that file as the dataset: " + some(lists)
-	}
-	return errors.New(message)
-}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"example.com/runpipe/stages"
@@ -30,7 +31,7 @@ func TestLayouts(t *testing.T) {
 		{name: "val as test", paths: "train/a/1 val/b/1", want: "train/a/1=a:train val/b/1=b:test"},
 		{name: "val beside test", paths: "train/a/1 val/b/1 test/c/1", want: "train/a/1=a:train val/b/1=b test/c/1=c:test", note: "val are neither"},
 		{name: "a class called train", paths: "bus/1 train/1", want: "bus/1=bus train/1=train", note: "train is taken as a class"},
-		{name: "classes one level down", paths: "x/a/1 x/b/1 x/c/1 y/a/1", want: "x/a/1=x x/b/1=x x/c/1=x y/a/1=y", note: "such as x/a"},
+		{name: "classes one level down", paths: "x/ann/1 x/bo/1 x/cy/1 y/di/1", want: "x/ann/1=x x/bo/1=x x/cy/1=x y/di/1=y", note: "such as x/ann"},
 		{
 			name: "flat", paths: "w/KA.AN1.39.tiff w/NA.AN1.4.tiff", options: Options{Label: `^(\w+)\.`},
 			want: "KA.AN1.39.tiff=KA NA.AN1.4.tiff=NA", note: `2 classes: KA.AN1.39.tiff is "KA"`,
@@ -82,8 +83,8 @@ func TestErrorsNameTheFix(t *testing.T) {
 }
 
 func TestWhatIsNoDataset(t *testing.T) {
-	dir := pictures("face").with(files{"a.tar": "", "a.zip": "PK", "a.xlsx": "PK\x03\x04"}).write(t)
-	for name, want := range map[string]string{"gone": "does not exist", "face": "one image", "a.tar": "unpack it", "a.zip": "not a whole zip", "a.xlsx": "CSV"} {
+	dir := pictures("face").with(files{"a.tar": "", "a.zip": "PK", "a.xlsx": "PK\x03\x04" + strings.Repeat("\x00", 26) + "[Content_Types].xml"}).write(t)
+	for name, want := range map[string]string{"gone": "does not exist", "face": "one image", "a.tar": "cut short", "a.zip": "not a whole zip", "a.xlsx": "CSV"} {
 		_, err := Open(t.Context(), filepath.Join(dir, name), Options{})
 		wantText(t, err, name, want)
 	}

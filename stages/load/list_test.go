@@ -14,16 +14,16 @@ func TestLists(t *testing.T) {
 		options    Options
 		want       string
 	}{
-		{"natural order", "x/1.pgm;10\nx/2.pgm;9", Options{}, "2.pgm=9 1.pgm=10"},
-		{"unknown heading", "Datei;Wer\nx/1.pgm;a\nx/2.pgm;b", Options{}, "1.pgm=a 2.pgm=b"},
-		{"a label like a heading", "x/1.pgm,drawing\nx/2.pgm,photo", Options{}, "1.pgm=drawing 2.pgm=photo"},
-		{"a third column", "x/1.pgm,a,30\nx/2.pgm,b,40", Options{}, "1.pgm=a 2.pgm=b"},
+		{"natural order", "x/1.pgm;10\nx/2.pgm;9", Options{}, "x/2.pgm=9 x/1.pgm=10"},
+		{"unknown heading", "Datei;Wer\nx/1.pgm;a\nx/2.pgm;b", Options{}, "x/1.pgm=a x/2.pgm=b"},
+		{"a label like a heading", "x/1.pgm,drawing\nx/2.pgm,photo", Options{}, "x/1.pgm=drawing x/2.pgm=photo"},
+		{"a third column", "x/1.pgm,a,30\nx/2.pgm,b,40", Options{}, "x/1.pgm=a x/2.pgm=b"},
 		{"a label that spills", "x/1.pgm,a\nx/2.pgm,b\n1.pgm,a, b", Options{SkipBad: true}, "x/1.pgm=a x/2.pgm=b"},
-		{"other columns", "age,Subject,file\n3,a,x/1.pgm\n4,b,./x/2.pgm", Options{}, "1.pgm=a 2.pgm=b"},
-		{"accents and spaces", "Jose\u0301/1.pgm,Jose\u0301\u00a0N\nx/1.pgm,José N\nx/2.pgm,NA", Options{}, "José/1.pgm=José N x/1.pgm=José N x/2.pgm=NA"},
-		{"role column", "path,label,split\nx/1.pgm,a,Train\nx/2.pgm,b,test", Options{}, "1.pgm=a:train 2.pgm=b:test"},
-		{"role column with no header", "x/1.pgm,a,train\nx/2.pgm,b,test", Options{}, "1.pgm=a:train 2.pgm=b:test"},
-		{"label among lookalikes", "id,path,class,label\n1,x/1.pgm,0,a\n2,x/2.pgm,0,b", Options{}, "1.pgm=a 2.pgm=b"},
+		{"other columns", "age,Subject,file\n3,a,x/1.pgm\n4,b,./x/2.pgm", Options{}, "x/1.pgm=a ./x/2.pgm=b"},
+		{"accents and spaces", "Jose\u0301/1.pgm,Jose\u0301\u00a0N\nx/1.pgm,José N\nx/2.pgm,NA", Options{}, "Jose\u0301/1.pgm=José N x/1.pgm=José N x/2.pgm=NA"},
+		{"role column", "path,label,split\nx/1.pgm,a,Train\nx/2.pgm,b,test", Options{}, "x/1.pgm=a:train x/2.pgm=b:test"},
+		{"role column with no header", "x/1.pgm,a,train\nx/2.pgm,b,test", Options{}, "x/1.pgm=a:train x/2.pgm=b:test"},
+		{"label among lookalikes", "id,path,class,label\n1,x/1.pgm,0,a\n2,x/2.pgm,0,b", Options{}, "x/1.pgm=a x/2.pgm=b"},
 		{"role folders", "train/1.pgm,a\ntest/1.pgm,b", Options{}, "train/1.pgm=a:train test/1.pgm=b:test"},
 		{"paths alone", "x/1.pgm\nJosé/1.pgm", Options{Label: "(.*)/"}, "José/1.pgm=José x/1.pgm=x"},
 		{"excluded", "x/1.pgm,a\nx/2.pgm,b\ntest/1.pgm,c\nThumbs.db,d", Options{Exclude: []string{"test"}}, "x/1.pgm=a x/2.pgm=b"},
@@ -60,7 +60,7 @@ func TestRootNeverTakesANamesake(t *testing.T) {
 	_, err := Open(t.Context(), path, Options{})
 	wantText(t, err, "line 1: /old/a/1.pgm", "--root DIR")
 	d := mustLoad(t, path, Options{Root: root, SkipBad: true})
-	wantEqual(t, rows(d.Index), "a/1.pgm=a b/1.pgm=b")
+	wantEqual(t, rows(d.Index), "/old/a/1.pgm=a /old/b/1.pgm=b")
 	wantText(t, d.Skipped, "c/1.pgm line 3")
 }
 
@@ -72,7 +72,7 @@ func TestReadSplit(t *testing.T) {
 	a, b := index.Paths[0], index.Paths[1]
 	for text, want := range map[string][]stages.Listed{
 		"Fold;Path\n1;C:\\orl\\a\\1.pgm\n0;C:\\orl\\José\\1.pgm": {{Path: a, Role: "", Fold: "1", Line: 2}, {Path: b, Role: "", Fold: "0", Line: 3}},
-		"path,role\n./a/1.pgm,Training\nc/1.pgm,TEST":            {{Path: a, Role: "train", Fold: "", Line: 2}, {Path: "c/1.pgm", Role: "test", Fold: "", Line: 3}},
+		"path,role\n./a/1.pgm,Training\nc/1.pgm,TEST":            {{Path: a, Role: "Training", Fold: "", Line: 2}, {Path: "c/1.pgm", Role: "TEST", Fold: "", Line: 3}},
 		"a/1.pgm,test,x\na/1.pgm,train,y":                        {{Path: a, Role: "test", Fold: "x", Line: 1}, {Path: a, Role: "train", Fold: "y", Line: 2}},
 		"a/1.pgm,3":                                              {{Path: a, Role: "", Fold: "3", Line: 1}},
 	} {

@@ -51,7 +51,7 @@ func newExcluder(texts []string) (excluder, error) {
 			return nil, fmt.Errorf("--exclude %s is not a valid glob, such as '*Ambient*' or 's1/*.pgm'", quote(text))
 		}
 		g := &e[i]
-		g.pattern, g.reason = strings.TrimPrefix(text, "./"), "--exclude "+quote(text)
+		g.pattern, g.reason = labelText(strings.TrimPrefix(text, "./")), "--exclude "+quote(text)
 		// A folder must be named outright or with a final slash: '1*' is meant for 1.pgm, not for the class 12.
 		folder, hasSlash := strings.CutSuffix(g.pattern, "/")
 		folder = strings.TrimSuffix(strings.TrimSuffix(folder, "/**"), "/*")
@@ -64,6 +64,9 @@ func newExcluder(texts []string) (excluder, error) {
 
 // reason names the first glob that matches, or returns "".
 func (e excluder) reason(path string, isFolder bool) (reason string) {
+	if len(e) > 0 {
+		path = labelText(path)
+	}
 	for i := range e {
 		g := &e[i]
 		pattern := g.pattern

@@ -2,12 +2,13 @@
 //
 // [Load] does the whole job in memory. A caller with a cache takes the steps itself:
 //
-//	Open             a folder, zip or list file  -> a Source: its files, labelled and sorted
+//	Open             a folder, archive or list   -> a Source: its files, labelled and sorted
 //	Source.Read      a file                      -> its bytes
 //	IsImage, Decode  bytes                       -> grey pixels and an Info
 //	Resize           pixels                      -> pixels
 //	Source.Assemble  every file's Info           -> a Dataset
 //	FindCopies       their fingerprints          -> its twins
+//	Whiten           pixels                      -> pixels at the dataset's own depth
 //
 // Nothing is left out silently: each such file is listed with its reason. Where a dataset could be read in
 // two ways, the error names the flag that settles it.
@@ -47,7 +48,7 @@ func Load(ctx context.Context, path string, o Options, size stages.Size) (*Datas
 	}
 	images, fingerprints := make(stages.ImageList, len(dataset.Files)), make([][]byte, len(dataset.Files))
 	for row, file := range dataset.Files {
-		images[row], fingerprints[row] = pixels[file], infos[file].Fingerprint
+		images[row], fingerprints[row] = Whiten(pixels[file], dataset.White), infos[file].Fingerprint
 	}
 	if !o.KeepDuplicates {
 		err = dataset.FindCopies(ctx, fingerprints)

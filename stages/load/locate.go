@@ -1,47 +1,67 @@
 package load
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"example.com/runpipe/internal/filekind"
 )
 
-// locate returns the tree that path is or lies in, and the list file's name there if it is one.
-func locate(path string) (t tree, list string, err error) {
-	const kinds = "a dataset is a folder of images, a zip file or a list file"
+const datasetKinds = "a dataset is a folder of images, a zip or tar file, a list file or a table"
+
+// locate returns the tree that path is or lies in. If path is one file of that tree, such as a list, it returns its name there too.
+// Its errors are to follow the path.
+func locate(ctx context.Context, path string, o Options) (t tree, name string, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		if outer, inner := splitAtFile(path); strings.EqualFold(filepath.Ext(outer), ".zip") {
-			t, err := openZip(outer)
-			return t, inner, err
+		if outer, inner := splitAtFile(path); outer != "" {
+			if list := archiveLister(ctx, outer, o); list != nil {
+				t, err := openArchive(outer, list)
+				return t, memberName(inner), err
+			}
 		}
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, "", fmt.Errorf("%s does not exist; %s", path, kinds)
-		}
-		return nil, "", fmt.Errorf("%s: %w", path, cause(err))
+		return nil, "", cause(err)
 	}
-	dir, name := disk(filepath.Dir(path)), filepath.Base(path)
-	switch suffix := strings.ToLower(filepath.Ext(name)); {
+	switch {
 	case info.IsDir():
 		return disk(path), "", nil
 	case !info.Mode().IsRegular():
-		return nil, "", fmt.Errorf("%s is not a regular file; %s", path, kinds)
-	case slices.Contains([]string{".tar", ".gz", ".tgz", ".bz2", ".xz", ".z", ".zst", ".7z", ".rar"}, suffix):
-		return nil, "", fmt.Errorf("%s is an archive, but not a zip file; unpack it and give the folder", path)
-	case suffix == ".xlsx" || suffix == ".xls" || suffix == ".ods":
-		return nil, "", fmt.Errorf("%s is a workbook; save its sheet as \"CSV UTF-8\" and give that", path)
-	case suffix == ".zip" || bytes.HasPrefix(head(dir, name), []byte("PK\x03\x04")):
-		t, err := openZip(path)
-		return t, "", err
-	case IsImage(name, head(dir, name)):
-		return nil, "", fmt.Errorf("%s is one image; %s", path, kinds)
+		return nil, "", fmt.Errorf("it is not a regular file; %s", datasetKinds)
 	}
-	return dir, name, nil
+	if list := archiveLister(ctx, path, o); list != nil {
+		t, err := openArchive(path, list)
+		return t, "", err
+	}
+	return disk(filepath.Dir(path)), filepath.Base(path), nil
+}
+
+// archiveLister returns the function that lists the archive at path, or nil if the file is no archive.
+// The suffix counts only where the content is of no known kind, so that a damaged archive is called that.
+func archiveLister(ctx context.Context, path string, o Options) func(*archive) error {
+	kind := filekind.OfFile(path)
+	if kind == filekind.Other {
+		kind = map[string]filekind.Kind{".zip": filekind.Zip, ".tar": filekind.Tar, ".tgz": filekind.Gzip, ".gz": filekind.Gzip}[strings.ToLower(filepath.Ext(path))]
+	}
+	switch kind {
+	case filekind.Zip:
+		return (*archive).listZip
+	case filekind.Tar, filekind.Gzip:
+		return func(a *archive) error { return a.listTar(ctx, kind == filekind.Gzip, o) }
+	}
+	return nil
+}
+
+// openError puts the dataset's path before an error of [locate].
+func openError(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist; %s", path, datasetKinds)
+	}
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 // splitAtFile cuts a path that runs on through a regular file, as faces.zip/labels.csv does. For any other, outer is "".
@@ -59,7 +79,7 @@ func datasetName(path string, isFolder bool) string {
 		path = absolute // "." has a name too
 	}
 	if !isFolder {
-		path = strings.TrimSuffix(path, filepath.Ext(path))
+		path = strings.TrimSuffix(strings.TrimSuffix(path, filepath.Ext(path)), ".tar")
 	}
 	return strings.ToValidUTF8(filepath.Base(path), "_")
 }

@@ -21,7 +21,27 @@ type Options struct {
 	Ignore      []string // folders that are neither read nor listed: the caller's own outputs
 	// KeepDuplicates says that twins will be scored like any other images. Then only identical ones are looked for.
 	KeepDuplicates bool
+
+	Meta []string // lists or tables whose columns are joined to the images by their paths
+	Tags []string // each is NAME=REGEX: a column of the pattern's first group in the relative path
+	Need Need
+
+	// These name the columns of a table that could be read in two ways. LabelColumn serves for a list too.
+	Features, LabelColumn string
+
+	Listings Listings // may be nil
+	TempDir  string   // where a compressed tar is inflated; "" is the system's folder
 }
+
+// Need is what a caller needs of a dataset's labels.
+type Need uint8
+
+// The needs, from the most to the least.
+const (
+	TwoClasses Need = iota // every image has a label, and there are two classes or more
+	AnyClasses             // every image has a label, and one class is enough
+	NoLabels               // any images will do, even a single file; those whose class is not known have the label ""
+)
 
 // Validate reports a malformed option, without touching any file.
 func (o Options) Validate() error {
@@ -29,6 +49,9 @@ func (o Options) Validate() error {
 		return fmt.Errorf("--min-per-class is %d; it cannot be negative", o.MinPerClass)
 	}
 	if _, err := newExcluder(o.Exclude); err != nil {
+		return err
+	}
+	if _, err := parseTags(o.Tags); err != nil {
 		return err
 	}
 	_, err := o.labelPattern()
@@ -40,7 +63,7 @@ func (o Options) labelPattern() (*regexp.Regexp, error) {
 	if o.Label == "" {
 		return nil, nil
 	}
-	pattern, err := regexp.Compile(o.Label)
+	pattern, err := regexp.Compile(labelText(o.Label))
 	if err != nil {
 		return nil, fmt.Errorf("--label %s: %w", quote(o.Label), err)
 	}

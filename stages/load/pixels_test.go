@@ -47,7 +47,7 @@ func TestCrop(t *testing.T) {
 		g, info := Decode([]byte(file), crop)
 		_, whole := Decode([]byte(file), nil)
 		wantEqual(t, string(g.Pix), want)
-		wantEqual(t, info, Info{Format: "PGM", Original: whole.Native, Native: crop.Size, Digest: whole.Digest})
+		wantEqual(t, info, Info{Format: "PGM", Original: whole.Native, Native: crop.Size, Digest: whole.Digest, Brightest: whole.Brightest})
 	}
 }
 

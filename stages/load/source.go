@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"path/filepath"
 	"slices"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
@@ -13,27 +16,33 @@ import (
 
 // Source is a dataset whose files have been listed and labelled, but not read.
 type Source struct {
-	Name    string // for titles and folder names
-	Files   []File // sorted by label and then by path; some may yet prove to be litter or bad
+	Name  string // for titles and folder names
+	Files []File // sorted by label and then by path; some may yet prove to be litter or bad
+	// Columns is what else is known of the images. Each has a value for each of Files.
+	Columns []stages.Column
 	Skipped []Skip
 	Notes   []string
 
-	tree    tree
-	options Options
-	exclude excluder
-	listed  bool     // the files come from a list, not from a walk
-	bad     []Skip   // files known to be bad without reading them
-	small   []string // classes left out for having too few images
+	path     string         // as it was given to Open
+	tree     tree           // nil for a table
+	pictures *pictureColumn // nil unless the images are in a table
+	options  Options
+	exclude  excluder
+	listed   bool            // the files come from a list, not from a walk
+	named    map[string]bool // the locations that a list names
+	bad      []Skip          // files known to be bad without reading them
+	small    []string        // classes left out for having too few images
 }
 
 // File is a candidate image.
 type File struct {
-	Path  string // relative to the dataset's root, which is inside any wrapper folders
+	Path  string // as a list or a table writes it, or else relative to the dataset's root
 	Label string
 	Role  stages.Role
 
+	relative string // its path from the dataset's root, which is the deepest folder that holds all the images
 	location string // its name in the tree
-	row      int    // in a table
+	row      int    // in a list or a table
 }
 
 // Skip is a file or folder that was left out.
@@ -42,21 +51,23 @@ type Skip struct {
 	Reason string `json:"reason"`
 }
 
-// Open lists and labels the dataset at path: a folder, a zip file, a list file, or a list file in a zip
-// (faces.zip/labels.csv). It looks inside a file only where the layout depends on it.
+// Open lists and labels the dataset at path: a folder, a zip or tar file, a list file, or a list file in
+// an archive (faces.zip/labels.csv). It looks inside a file only where the layout depends on it.
 func Open(ctx context.Context, path string, o Options) (*Source, error) {
 	s, err := newSource(o)
 	if err != nil {
 		return nil, err
 	}
-	var list string
-	if s.tree, list, err = locate(path); err != nil {
-		return nil, err
+	var name string
+	if s.tree, name, err = locate(ctx, path, o); err != nil {
+		return nil, openError(path, err)
 	}
-	s.Name = datasetName(path, s.tree == disk(path))
+	s.path, s.Name = path, datasetName(path, s.tree == disk(path))
 	switch {
-	case list != "":
-		err = s.readList(ctx, list)
+	case name != "" && s.tree.stat(name).isFile() && IsImage(name, head(s.tree, name)):
+		err = s.readOneImage(name)
+	case name != "":
+		err = s.readList(ctx, name)
 	case o.Root != "":
 		err = errors.New("--root is for the paths in a list file, and this is not one; drop the flag")
 	default:
@@ -71,6 +82,14 @@ func Open(ctx context.Context, path string, o Options) (*Source, error) {
 	return s, nil
 }
 
+func (s *Source) readOneImage(name string) error {
+	if s.options.Need != NoLabels {
+		return fmt.Errorf("it is one image; %s", datasetKinds)
+	}
+	s.Files, s.listed = []File{{Path: asText(s.path, charmap.ISO8859_1), relative: name, location: name}}, true
+	return nil
+}
+
 func newSource(o Options) (*Source, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
@@ -79,8 +98,22 @@ func newSource(o Options) (*Source, error) {
 	return &Source{options: o, exclude: exclude}, err
 }
 
-// Close releases a zip file.
-func (s *Source) Close() error { return s.tree.Close() }
+// Close releases an archive or a table.
+func (s *Source) Close() error {
+	if s.pictures != nil {
+		return s.pictures.Close()
+	}
+	return s.tree.Close()
+}
+
+// Where returns the path by which a user knows a file outside its dataset: the one in a list
+// or a table, or else the one that leads to the file from where the dataset was named.
+func (s *Source) Where(f File) string {
+	if s.listed {
+		return f.Path
+	}
+	return filepath.Join(s.path, filepath.FromSlash(f.location))
+}
 
 // Read returns a file's bytes, which it puts in *buf. Many goroutines may call it at once.
 // Its error does not name the file, and suits [Info].Problem.
@@ -92,18 +125,27 @@ func (s *Source) Read(f File, buf *[]byte) ([]byte, error) {
 // ReadStamped is [Source.Read] for a cache. The Stamp is that of the very file that it opened,
 // even if a link or a folder on the path is swapped meanwhile.
 func (s *Source) ReadStamped(f File, buf *[]byte) ([]byte, Stamp, error) {
+	if s.pictures != nil {
+		data, err := s.pictures.Read(f.row, buf)
+		return data, s.Stamp(f), err
+	}
 	data, stamp, err := s.tree.read(f.location, buf)
 	return data, stamp, cause(err)
 }
 
 // Stamp returns the Stamp that a file has now, without reading it.
-func (s *Source) Stamp(f File) Stamp { return s.tree.stamp(f.location) }
+func (s *Source) Stamp(f File) Stamp {
+	if s.pictures != nil {
+		return s.pictures.stamp(f.row)
+	}
+	return s.tree.stamp(f.location)
+}
 
 func (s *Source) notef(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-// finish applies --label, sorts the files, and drops the classes that are too small even if all their files are good.
+// finish applies --label, sorts the files, drops the classes that are too small even if all their files are good, and adds the columns.
 func (s *Source) finish() error {
 	if err := s.labelByPattern(); err != nil {
 		return err
@@ -112,7 +154,7 @@ func (s *Source) finish() error {
 		if a.Label != b.Label {
 			return natural.Compare(a.Label, b.Label)
 		}
-		return natural.Compare(a.Path, b.Path)
+		return natural.Compare(a.relative, b.relative)
 	})
 	kept := s.Files[:0]
 	for class := range classes(s.Files) {
@@ -131,7 +173,7 @@ func (s *Source) finish() error {
 	s.Files = kept
 	s.Notes = append(s.Notes, s.exclude.notes()...)
 	sortSkips(s.Skipped)
-	return nil
+	return s.gatherColumns()
 }
 
 // isImage may look into the file. A table has no tree, and all its rows count.

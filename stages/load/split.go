@@ -1,9 +1,8 @@
 package load
 
 import (
-	"cmp"
 	"fmt"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,50 +10,59 @@ import (
 	"example.com/runpipe/stages/internal/listfile"
 )
 
-// ReadSplit reads the file of --split file:path=F. Its columns are path and fold, or path, role and an optional fold.
-// Its paths may start with folders that the index's do not, such as another machine's.
+// ReadSplit reads the list or table of --split file:path=F. Its columns are path and fold, or path, role and an optional fold.
+// Its paths are matched with the index's by [MatchPaths], and its roles stay as they are written, for [stages.ParseRole].
 func ReadSplit(file string, index *stages.Index) ([]stages.Listed, error) {
 	list, err := readListFile(disk("."), file)
+	var rows []stages.Listed
+	if err == nil {
+		rows, err = splitRows(list, filepath.Base(file), index)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("split file %s: %w", file, err)
 	}
-	roles, folds := list.Column(roleNames...), list.Column("fold", "folds", "kfold", "testfold", "foldid")
-	if list.Header == nil {
-		if roles, folds = 1, 2; !slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return sideOf(r.Cell(1)) != noSide }) {
+	return rows, nil
+}
+
+func splitRows(list *listfile.List, name string, index *stages.Index) ([]stages.Listed, error) {
+	if listsPairs(list) && list.Column(slices.Concat(roleNames, foldNames)...) < 0 || mostRows(list, isLFWPair) {
+		return nil, fmt.Errorf("it lists pairs of images; give it as --split pairs:path=%s", name)
+	}
+	written := list.Cells(list.Paths)
+	found, foreign := matchPaths(index.Paths, written)
+	if first := list.Rows[0]; list.Header == nil && len(found) > 1 && found[0] < 0 && mayBeHeading(first) {
+		list.Header, list.Rows, written, found = first.Cells, list.Rows[1:], written[1:], found[1:]
+	}
+	roles, folds := list.Column(roleNames...), list.Column(foldNames...)
+	if list.Header != nil && roles >= 0 {
+		name = list.Header[roles]
+	} else if list.Header == nil {
+		if roles, folds = 1, 2; !slices.ContainsFunc(partitionRoles(name, list.Cells(1)), isRole) {
 			roles, folds = -1, 1
 		}
 	}
 	if roles < 0 && folds < 0 {
-		return nil, fmt.Errorf("split file %s has the columns %s; expected path with fold, or with role and an optional fold", file, strings.Join(list.Header, ", "))
+		return nil, fmt.Errorf("it has the columns %s; expected path with fold, or with role and an optional fold", strings.Join(list.Header, ", "))
 	}
-
-	known := make(map[string]string, index.Len())
-	for _, p := range index.Paths {
-		known[labelText(p)] = p
-	}
-	paths := make([]string, len(list.Rows))
-	for i, row := range list.Rows {
-		paths[i] = labelText(path.Clean(row.Cell(list.Paths)))
-	}
-	foreign := foreignFolder(paths, func(tail string) bool { return known[tail] != "" })
 	rows := make([]stages.Listed, len(list.Rows))
-	for i, row := range list.Rows {
-		relative := strings.TrimPrefix(paths[i], foreign)
-		rows[i] = stages.Listed{Path: cmp.Or(known[relative], relative), Role: row.Cell(roles), Fold: row.Cell(folds), Line: row.Line}
-		switch {
-		case row.Cell(list.Paths) == "":
-			return nil, fmt.Errorf("split file %s: line %d has no path", file, row.Line)
-		case roles >= 0 && rows[i].Role == "":
-			return nil, fmt.Errorf("split file %s: line %d has no role; expected train or test", file, row.Line)
-		case folds >= 0 && list.Header != nil && rows[i].Fold == "":
-			return nil, fmt.Errorf("split file %s: line %d has no fold; remove the row if its image takes no part", file, row.Line)
+	for i, role := range partitionRoles(name, list.Cells(roles)) {
+		row := list.Rows[i]
+		rows[i] = stages.Listed{Path: written[i], Role: role, Fold: cellLabel(row.Cell(folds)), Line: row.Line}
+		if found[i] >= 0 {
+			rows[i].Path = index.Paths[found[i]]
+		} else if foreign != "" { // it may name an image that was left out
+			rows[i].Path = strings.TrimPrefix(cleanPath(written[i]), foreign)
 		}
-		switch sideOf(rows[i].Role) {
-		case trainSide:
-			rows[i].Role = "train"
-		case testSide:
-			rows[i].Role = "test"
+		switch {
+		case written[i] == "":
+			return nil, fmt.Errorf("line %d has no path", row.Line)
+		case roles >= 0 && role == "":
+			return nil, fmt.Errorf("line %d has no role; expected train or test", row.Line)
+		case folds >= 0 && list.Header != nil && rows[i].Fold == "":
+			return nil, fmt.Errorf("line %d has no fold; remove the row if its image takes no part", row.Line)
 		}
 	}
 	return rows, nil
 }
+
+func isRole(word string) bool { return stages.ParseRole(word) != stages.NoRole }

@@ -1,33 +1,60 @@
 package load
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
 
-// FromTable builds the index of a feature table whose rows have these paths and labels. Files maps each row of
-// the index to its row of the table. No two rows are twins until the caller runs [Dataset.FindTwins].
-func FromTable(paths, labels []string, o Options) (*Dataset, error) {
-	s, err := newSource(o)
+	"example.com/runpipe/stages"
+)
+
+// Rows is what a table says of each of its rows, besides their features or pictures.
+type Rows struct {
+	Name    string
+	Paths   []string
+	Labels  []string // nil if the table has none
+	Roles   []string // words such as train and test; nil if the table has none
+	Columns []stages.Column
+}
+
+// Pictures is a table's column of encoded pictures.
+type Pictures interface {
+	// Read returns a row's bytes, which it may put in *buf. Many goroutines call it at once, with rows in any order.
+	Read(row int, buf *[]byte) ([]byte, error)
+	// File returns the path of the file that holds the row.
+	File(row int) string
+	io.Closer
+}
+
+// pictureColumn is [Pictures] with the Stamps that their files had when they were opened.
+type pictureColumn struct {
+	Pictures
+	stamps map[string]Stamp
+}
+
+func (p *pictureColumn) stamp(row int) Stamp { return p.stamps[p.File(row)].ofPart(uint64(row) << 32) }
+
+// OpenRows is [Open] for a table of pictures. The Source closes them, and so does an error.
+func OpenRows(rows Rows, pictures Pictures, o Options) (*Source, error) {
+	s, err := sourceOfRows(rows, o)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, pictures.Close())
 	}
-	if len(labels) != len(paths) {
-		return nil, fmt.Errorf("got %d labels for %d paths", len(labels), len(paths))
-	}
-	rows := make(map[string]int, len(paths))
-	for row, path := range paths {
-		if first, ok := rows[path]; ok {
-			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold", first, row, path)
-		}
-		rows[path] = row
-		switch reason := s.exclude.listedReason(path); {
-		case reason != "":
-			s.Skipped = append(s.Skipped, Skip{path, reason})
-		case labels[row] == "" && o.Label == "":
-			s.bad = append(s.bad, Skip{path, "the row has no label"})
-		default:
-			s.Files = append(s.Files, File{Path: path, Label: labelText(labels[row]), row: row})
+	s.pictures = &pictureColumn{pictures, map[string]Stamp{}}
+	for _, f := range s.Files {
+		if file := pictures.File(f.row); s.pictures.stamps[file] == (Stamp{}) {
+			s.pictures.stamps[file] = disk(".").stamp(file)
 		}
 	}
-	if err := s.finish(); err != nil {
+	return s, nil
+}
+
+// FromRows builds the index of a table of features. [Dataset].Files maps each row of the index to
+// its row of the table. No two rows are twins until the caller runs [Dataset.FindTwins].
+func FromRows(rows Rows, o Options) (*Dataset, error) {
+	s, err := sourceOfRows(rows, o)
+	if err != nil {
 		return nil, err
 	}
 	var good Info
@@ -36,4 +63,44 @@ func FromTable(paths, labels []string, o Options) (*Dataset, error) {
 		d.Files[i] = s.Files[file].row
 	}
 	return d, err
+}
+
+// FromTable is [FromRows] for a table that has only paths and labels.
+func FromTable(paths, labels []string, o Options) (*Dataset, error) {
+	return FromRows(Rows{Paths: paths, Labels: labels}, o)
+}
+
+func sourceOfRows(rows Rows, o Options) (*Source, error) {
+	s, err := newSource(o)
+	if err != nil {
+		return nil, err
+	}
+	s.Name, s.listed, s.Columns = rows.Name, true, slices.Clone(rows.Columns)
+	if rows.Roles != nil && !slices.ContainsFunc(s.Columns, func(c stages.Column) bool { return c.Name == "role" }) {
+		s.Columns = append(s.Columns, stages.Column{Name: "role", Values: rows.Roles})
+	}
+	if rows.Labels == nil {
+		rows.Labels = make([]string, len(rows.Paths))
+	}
+	for _, c := range append(slices.Clone(s.Columns), stages.Column{Name: "label", Values: rows.Labels}) {
+		if len(c.Values) != len(rows.Paths) {
+			return nil, fmt.Errorf("the column %s has %d values for %d paths", c.Name, len(c.Values), len(rows.Paths))
+		}
+	}
+	firsts := make(map[string]int, len(rows.Paths))
+	for row, path := range rows.Paths {
+		if first, ok := firsts[path]; ok {
+			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold", first, row, path)
+		}
+		firsts[path] = row
+		switch reason := s.exclude.listedReason(path); {
+		case reason != "":
+			s.Skipped = append(s.Skipped, Skip{path, reason})
+		case rows.Labels[row] == "" && o.Label == "" && o.Need != NoLabels:
+			s.bad = append(s.bad, Skip{path, "the row has no label"})
+		default:
+			s.Files = append(s.Files, File{Path: path, Label: labelText(rows.Labels[row]), relative: slashed(path), row: row})
+		}
+	}
+	return s, s.finish()
 }

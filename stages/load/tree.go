@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/runpipe/internal/filekind"
+	"example.com/runpipe/internal/openfiles"
 	"example.com/runpipe/stages/internal/imagefile"
 )
 
@@ -19,19 +21,35 @@ const (
 	maxFiles     = 20_000_000
 )
 
-var errTooLarge = fmt.Errorf("the file is past the limit of %d GiB", maxFileBytes>>30)
+var (
+	errTooLarge = fmt.Errorf("the file is past the limit of %d GiB", maxFileBytes>>30)
+	errTooMany  = fmt.Errorf("it holds more than the limit of %d million files", maxFiles/1_000_000)
+)
 
-// Stamp changes whenever a file's content may have. The zero Stamp, which members of a zip and files on
-// systems without change times have, says nothing: such a file must always be read.
+// headBytes is enough of a file's start to tell its format.
+const headBytes = max(imagefile.HeadBytes, filekind.HeadBytes)
+
+// Stamp changes whenever a file's content may have. The zero Stamp, which files have on
+// systems without change times, says nothing: such a file must always be read.
 type Stamp struct {
 	Device, Inode     uint64
 	Size              int64
 	Modified, Changed int64 // in nanoseconds since 1970
 }
 
-// tree is where a dataset's files are: a folder or a zip. Names have forward slashes, and "." is the top.
+// ofPart returns the Stamp of one part of the file, such as a member of an archive. It changes with the file's, and differs between parts.
+func (s Stamp) ofPart(part uint64) Stamp {
+	if s != (Stamp{}) {
+		s.Inode ^= part
+	}
+	return s
+}
+
+// tree is where a dataset's files are: a folder or an archive. Names have forward slashes, and "." is the top.
 type tree interface {
-	open(name string) (fs.File, error)
+	open(name string) (content io.ReadCloser, size int64, err error)
+	// list returns the names in a folder, in any order. Their entries need have only the mode.
+	list(dir string) ([]child, error)
 	// stat describes what a name leads to, through any links.
 	stat(name string) entry
 	stamp(name string) Stamp
@@ -56,6 +74,13 @@ func entryOf(info fs.FileInfo, err error) entry {
 	return entry{mode: info.Mode().Type(), size: info.Size()}
 }
 
+// child is a name in a folder.
+type child struct {
+	entry
+	name   string
+	isLink bool // or a junction
+}
+
 // disk is the tree under a folder. Unlike [os.DirFS], it also takes names that are absolute or not UTF-8.
 type disk string
 
@@ -66,9 +91,33 @@ func (d disk) path(name string) string {
 	return string(d) + string(filepath.Separator) + name
 }
 
-func (d disk) open(name string) (fs.File, error) { return os.Open(d.path(name)) }
-func (d disk) stat(name string) entry            { return entryOf(os.Stat(d.path(name))) }
-func (disk) Close() error                        { return nil }
+// openFile waits for its turn where the limit on open files is low.
+func openFile(path string) (*os.File, error) {
+	return openfiles.Retry(func() (*os.File, error) { return os.Open(path) })
+}
+
+func (d disk) open(name string) (io.ReadCloser, int64, error) {
+	f, err := openFile(d.path(name))
+	if err != nil {
+		return nil, 0, err
+	}
+	return f, entryOf(f.Stat()).size, nil
+}
+
+func (d disk) list(dir string) ([]child, error) {
+	f, err := openFile(d.path(dir))
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	found, err := f.ReadDir(-1) // os.ReadDir would sort them, in another order than the one needed
+	return mapped(found, func(e fs.DirEntry) child {
+		return child{entry{mode: e.Type()}, e.Name(), !e.Type().IsRegular() && !e.IsDir()}
+	}), err
+}
+
+func (d disk) stat(name string) entry { return entryOf(os.Stat(d.path(name))) }
+func (disk) Close() error             { return nil }
 
 // ReadFile returns the bytes of one image file for [Decode], within the limit that a dataset's files have.
 // Its error does not name the file.
@@ -79,19 +128,15 @@ func ReadFile(path string) ([]byte, error) {
 
 // readWhole reads a file into *buf. It reads on to the end, where a zip file checks its member's sum.
 func readWhole(t tree, name string, buf *[]byte) ([]byte, error) {
-	f, err := t.open(name)
+	f, size, err := t.open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.Size() > maxFileBytes {
+	if size > maxFileBytes {
 		return nil, errTooLarge
 	}
-	data, size := room(buf, info.Size()), info.Size()
+	data := room(buf, size)
 	if _, err := io.ReadFull(f, data[:size]); err != nil {
 		return nil, err
 	}
@@ -118,12 +163,12 @@ func mayBeImage(t tree, name string) bool {
 
 // head returns enough of a file to tell its format, or nil if it cannot be read.
 func head(t tree, name string) []byte {
-	f, err := t.open(name)
+	f, _, err := t.open(name)
 	if err != nil {
 		return nil
 	}
 	defer f.Close()
-	start, err := io.ReadAll(io.LimitReader(f, imagefile.HeadBytes))
+	start, err := io.ReadAll(io.LimitReader(f, headBytes))
 	if err != nil {
 		return nil
 	}

@@ -3,9 +3,6 @@ package load
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -21,7 +18,7 @@ import (
 type folder struct {
 	path    string
 	parent  *folder
-	real    string // its absolute path without links; "" in a zip
+	real    string // its absolute path without links; "" in an archive
 	files   []File
 	folders []*folder
 	skipped []Skip
@@ -81,44 +78,65 @@ func (w *walker) fill(ctx context.Context, f *folder) error {
 	case err != nil:
 		f.bad = append(f.bad, Skip{f.path, "the folder cannot be read: " + cause(err).Error()})
 	case w.entries.Add(int64(len(entries))) > maxFiles:
-		return fmt.Errorf("it holds more than the limit of %d million files", maxFiles/1_000_000)
+		return errTooMany
 	case f != w.top && slices.ContainsFunc(entries, func(e child) bool { return e.name == "CACHEDIR.TAG" }):
 		return nil
 	}
 	f.files = make([]File, 0, len(entries))
 	prefix := f.prefix()
-	for _, e := range entries {
+	for _, e := range withoutOwnOutput(w.tree, prefix, entries) {
 		w.add(f, prefix+e.name, e)
 	}
+	f.setAsideRawFiles()
 	return parallel.For(ctx, len(f.folders), func(i int) error { return w.fill(ctx, f.folders[i]) })
 }
 
-// child is a name in a folder.
-type child struct {
-	entry
-	name   string
-	isLink bool // or a junction
+// withoutOwnOutput drops the folders that runpipe writes, if these are the entries of an artifacts folder, whichever run made it.
+// Such a folder holds the cache or, once that has been deleted, demo's faces beside the .gitignore that runpipe wrote.
+func withoutOwnOutput(t tree, prefix string, entries []child) []child {
+	const demo = "synthetic-faces"
+	isCache := func(e child) bool {
+		return strings.HasPrefix(e.name, "cache-v") && t.stat(prefix+e.name+"/CACHEDIR.TAG").isFile()
+	}
+	if !slices.ContainsFunc(entries, func(e child) bool {
+		return isCache(e) || e.name == demo && string(head(t, prefix+".gitignore")) == "*\n"
+	}) {
+		return entries
+	}
+	return slices.DeleteFunc(entries, func(e child) bool { return slices.Contains([]string{demo, "runs", "jobs", ".gitignore"}, e.name) })
+}
+
+// setAsideRawFiles takes a camera's raw files from f's files. One that lies beside its developed picture is
+// only left out. One that does not is a bad file, since the dataset would otherwise lose a picture.
+func (f *folder) setAsideRawFiles() {
+	isRaw := func(file File) bool { return imagefile.NamedRaw(file.location) }
+	if !slices.ContainsFunc(f.files, isRaw) {
+		return
+	}
+	developed := map[string]bool{}
+	for _, file := range f.files {
+		if imagefile.Named(file.location) {
+			developed[folded(stem(file.location))] = true
+		}
+	}
+	for _, file := range f.files {
+		switch name := folded(file.location); {
+		case !isRaw(file):
+		case developed[strings.TrimSuffix(name, path.Ext(name))] || developed[name]:
+			f.skipped = append(f.skipped, Skip{file.location, "a camera's raw file, beside its picture"})
+		default:
+			f.bad = append(f.bad, Skip{file.location, imagefile.ErrRaw.Error()})
+		}
+	}
+	f.files = slices.DeleteFunc(f.files, isRaw)
 }
 
 // children lists a folder in natural order. Of a plain file that is named as an image it does not ask the size,
 // since a question for each file would cost more than all the rest of a walk.
 func children(ctx context.Context, t tree, f *folder) ([]child, error) {
-	dir, err := t.open(f.path)
+	all, err := t.list(f.path)
 	if err != nil {
 		return nil, err
-	}
-	defer dir.Close()
-	lister, ok := dir.(fs.ReadDirFile)
-	if !ok {
-		return nil, errors.New("not a folder")
-	}
-	found, err := lister.ReadDir(-1)
-	if err != nil {
-		return nil, err
-	}
-	all := make([]child, len(found))
-	for i, e := range found {
-		all[i] = child{entry{mode: e.Type()}, e.Name(), !e.Type().IsRegular() && !e.IsDir()}
 	}
 	slices.SortFunc(all, func(a, b child) int { return natural.Compare(a.name, b.name) })
 	return all, parallel.For(ctx, len(all), func(i int) error {
@@ -144,7 +162,7 @@ func (w *walker) add(f *folder, location string, e child) {
 		f.bad = append(f.bad, Skip{location, e.err.Error()})
 	case !e.mode.IsRegular():
 		f.skipped = append(f.skipped, Skip{location, "not a regular file"})
-	case e.size > large && !mayBeImage(w.tree, location):
+	case e.size > large && !imagefile.NamedRaw(e.name) && !mayBeImage(w.tree, location):
 		f.skipped = append(f.skipped, Skip{location, notAnImage})
 	default:
 		f.files = append(f.files, File{location: location})

@@ -5,6 +5,7 @@ package exif
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 )
 
 // Block is a TIFF structure: a byte order, the number 42, and the offset of a directory of tags.
@@ -15,6 +16,7 @@ type Tag uint16
 
 // The tags, as the TIFF 6.0 specification numbers them.
 const (
+	NewSubfileType  Tag = 254
 	Compression     Tag = 259
 	Photometric     Tag = 262
 	FillOrder       Tag = 266
@@ -92,9 +94,29 @@ func (b Block) With(tag Tag, v uint16) Block {
 	return b
 }
 
-// find returns the bytes of a tag's first value, or nil.
-func (b Block) find(tag Tag) ([]byte, binary.ByteOrder) {
-	b = bytes.TrimPrefix(b, []byte(prefix)) // some writers copy it from a JPEG file
+// Trading returns a copy of b in which a new tag, with the value v, takes the room of one that is spare. No offset changes.
+func (b Block) Trading(spare, tag Tag, v uint16) Block {
+	b = bytes.Clone(b)
+	directory, order := b.directory()
+	entries := slices.Collect(slices.Chunk(bytes.Clone(directory), entrySize))
+	for _, entry := range entries {
+		if Tag(order.Uint16(entry)) == spare {
+			order.PutUint16(entry, uint16(tag))
+			order.PutUint16(entry[2:], short)
+			order.PutUint32(entry[4:], 1)
+			order.PutUint16(entry[8:], v)
+		}
+	}
+	slices.SortStableFunc(entries, func(x, y []byte) int { return int(order.Uint16(x)) - int(order.Uint16(y)) }) // as the format demands
+	copy(directory, slices.Concat(entries...))
+	return b
+}
+
+// An entry is a tag, a type, a count, and four bytes that hold the values or else their offset.
+const entrySize, short, long = 12, 3, 4
+
+// directory returns the whole entries of the first directory, and b's byte order.
+func (b Block) directory() ([]byte, binary.ByteOrder) {
 	var order binary.ByteOrder
 	switch {
 	case len(b) < 8:
@@ -110,11 +132,15 @@ func (b Block) find(tag Tag) ([]byte, binary.ByteOrder) {
 	if len(directory) < 2 {
 		return nil, nil
 	}
-	// An entry is a tag, a type, a count, and four bytes that hold the values or else their offset.
-	const entrySize, short, long = 12, 3, 4
 	entries := directory[2:]
-	for i := range min(int(order.Uint16(directory)), len(entries)/entrySize) {
-		entry := entries[i*entrySize:][:entrySize]
+	return entries[:entrySize*min(int(order.Uint16(directory)), len(entries)/entrySize)], order
+}
+
+// find returns the bytes of a tag's first value, or nil.
+func (b Block) find(tag Tag) ([]byte, binary.ByteOrder) {
+	b = bytes.TrimPrefix(b, []byte(prefix)) // some writers copy it from a JPEG file
+	entries, order := b.directory()
+	for entry := range slices.Chunk(entries, entrySize) {
 		kind, count, value := order.Uint16(entry[2:]), order.Uint32(entry[4:]), entry[8:]
 		if Tag(order.Uint16(entry)) != tag || count == 0 {
 			continue

@@ -7,7 +7,6 @@ import (
 	"image"
 	"image/gif"
 	"io"
-	"slices"
 
 	"github.com/jsummers/gobmp"
 	"golang.org/x/image/webp"
@@ -18,17 +17,38 @@ import (
 )
 
 // decodeWith runs a library's decoder, once the header has shown that the image is within the limit.
-func decodeWith(data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) (image.Image, error) {
-	r := bytes.NewReader(data)
+// If the decoder fails after it has met the end of the file, the error is io.ErrUnexpectedEOF, whatever the library called it.
+func decodeWith(data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) (m image.Image, err error) {
+	r := &watchedReader{data: bytes.NewReader(data)}
 	config, err := header(r)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		if err := checkSize(config.Width, config.Height); err != nil {
+			return nil, err
+		}
+		r.data.Reset(data)
+		m, err = decode(r)
 	}
-	if err := checkSize(config.Width, config.Height); err != nil {
-		return nil, err
+	if err != nil && r.ranOut {
+		return nil, io.ErrUnexpectedEOF
 	}
-	r.Reset(data)
-	return decode(r)
+	return m, err
+}
+
+// watchedReader notes any attempt to read past the end.
+type watchedReader struct {
+	data   *bytes.Reader
+	ranOut bool
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) { return w.watch(w.data.Read(p)) }
+
+func (w *watchedReader) ReadAt(p []byte, offset int64) (int, error) {
+	return w.watch(w.data.ReadAt(p, offset))
+}
+
+func (w *watchedReader) watch(n int, err error) (int, error) {
+	w.ranOut = w.ranOut || err != nil
+	return n, err
 }
 
 func decodeNetpbm(data []byte) (stages.Gray, error) {
@@ -68,41 +88,26 @@ func decodeWebP(data []byte) (stages.Gray, error) {
 			g.Pix[i] = byte((min(max(int(y)-16, 0), 219)*255 + 219/2) / 219)
 		}
 	}
+	if m, ok := m.(*image.NYCbCrA); ok {
+		for i, alpha := range fromPlane(g.Size, m.A, m.AStride).Pix {
+			g.Pix[i] = byte(overBlack(int(g.Pix[i]), int(alpha), 255))
+		}
+	}
 	return upright(g, exif.FromWebP(data)), nil
 }
 
 func decodeGIF(data []byte) (stages.Gray, error) {
-	m, err := decodeWith(opaqueGIF(data), gif.DecodeConfig, gif.Decode)
+	m, err := decodeWith(data, gif.DecodeConfig, gif.Decode)
 	if err != nil {
 		return stages.Gray{}, err
 	}
-	// A frame may cover only a part of the canvas.
-	frame := m.(*image.Paletted)
-	width, height := binary.LittleEndian.Uint16(data[6:]), binary.LittleEndian.Uint16(data[8:])
-	canvas := image.NewPaletted(image.Rect(0, 0, int(width), int(height)), frame.Palette)
-	for y := range frame.Rect.Dy() {
-		copy(canvas.Pix[canvas.PixOffset(frame.Rect.Min.X, frame.Rect.Min.Y+y):], frame.Pix[y*frame.Stride:][:frame.Rect.Dx()])
+	// A frame may cover only a part of the canvas, whose rest is transparent.
+	frame, corner := toGray(m), m.Bounds().Min
+	canvas := stages.NewGray(stages.Size{Width: int(binary.LittleEndian.Uint16(data[6:])), Height: int(binary.LittleEndian.Uint16(data[8:]))}, 255)
+	for y := range frame.Height {
+		copy(canvas.Pix[(corner.Y+y)*canvas.Width+corner.X:], frame.Pix[y*frame.Width:][:frame.Width])
 	}
-	return toGray(canvas), nil
-}
-
-// opaqueGIF returns a copy of the file whose first frame has no transparent colour, which image/gif would make black.
-func opaqueGIF(data []byte) []byte {
-	const flagsAt, paletteAt, extension, graphicControl = 10, 13, 0x21, 0xf9
-	data = slices.Clone(data)
-	at := paletteAt
-	if len(data) > flagsAt && data[flagsAt]&0x80 != 0 {
-		at += 3 << (data[flagsAt]&7 + 1)
-	}
-	for ; at+3 < len(data) && data[at] == extension; at++ {
-		if data[at+1] == graphicControl {
-			data[at+3] &^= 1
-		}
-		for at += 2; at < len(data) && data[at] != 0; { // blocks, each led by its length
-			at += 1 + int(data[at])
-		}
-	}
-	return data
+	return canvas, nil
 }
 
 // decodeBMP does not use x/image, which lacks the run-length form that ImageMagick writes for grey images.
@@ -115,6 +120,9 @@ func decodeBMP(data []byte) (stages.Gray, error) {
 	}
 	if err != nil {
 		return stages.Gray{}, err
+	}
+	if isInvisible(m) { // browsers show such a file too
+		m = withoutAlpha(m)
 	}
 	return toGray(m), nil
 }

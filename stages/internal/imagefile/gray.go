@@ -15,7 +15,13 @@ func luma(r, g, b int) int {
 	return int((19595*uint32(r) + 38470*uint32(g) + 7471*uint32(b) + 1<<15) >> 16)
 }
 
-// toGray converts a freshly decoded image, whose memory it may take over.
+// overBlack returns what shows of a grey of up to 16 bits, rounded, if its opacity is alpha out of opaque.
+func overBlack(grey, alpha, opaque int) int {
+	return int((uint32(grey)*uint32(alpha) + uint32(opaque)/2) / uint32(opaque))
+}
+
+// toGray converts a freshly decoded image, whose memory it may take over. Of a picture with a
+// plane of alpha, as lossy WebP has, it returns the luma alone.
 func toGray(m image.Image) stages.Gray {
 	size := stages.Size{Width: m.Bounds().Dx(), Height: m.Bounds().Dy()}
 	switch m := m.(type) {
@@ -36,24 +42,19 @@ func toGray(m image.Image) stages.Gray {
 		}
 		return g
 	case *image.NRGBA:
-		return fromRGBA(size, m.Pix, m.Stride)
-	case *image.RGBA:
-		if m.Opaque() {
-			return fromRGBA(size, m.Pix, m.Stride)
-		}
+		return fromRGBA(size, m.Pix, m.Stride, !m.Opaque())
+	case *image.RGBA: // its colours are already multiplied by alpha
+		return fromRGBA(size, m.Pix, m.Stride, false)
 	case *image.Gray16:
 		g := stages.NewGray(size, 65535)
 		for i := range size.Pixels() {
 			g.SetSample(i, int(binary.BigEndian.Uint16(m.Pix[2*i:])))
 		}
 		return g
-	case *image.RGBA64, *image.NRGBA64:
-		g := stages.NewGray(size, 65535)
-		for i := range size.Pixels() {
-			c := color.NRGBA64Model.Convert(m.At(i%size.Width, i/size.Width)).(color.NRGBA64)
-			g.SetSample(i, luma(int(c.R), int(c.G), int(c.B)))
-		}
-		return g
+	case *image.RGBA64:
+		return fromRGBA64(size, m.Pix, false)
+	case *image.NRGBA64:
+		return fromRGBA64(size, m.Pix, true)
 	}
 	g := stages.NewGray(size, 255)
 	for i := range g.Pix {
@@ -62,10 +63,32 @@ func toGray(m image.Image) stages.Gray {
 	return g
 }
 
-// lumaOf returns a colour's grey as if it were opaque.
+// lumaOf returns a colour's grey, over black.
 func lumaOf(c color.Color) byte {
 	n := color.NRGBAModel.Convert(c).(color.NRGBA)
-	return byte(luma(int(n.R), int(n.G), int(n.B)))
+	return byte(overBlack(luma(int(n.R), int(n.G), int(n.B)), int(n.A), 255))
+}
+
+// withoutAlpha returns a view of m in which the fourth sample of a pixel is only padding.
+func withoutAlpha(m image.Image) image.Image {
+	switch m := m.(type) { // toGray does not look at the alpha of the premultiplied types
+	case *image.NRGBA:
+		return (*image.RGBA)(m)
+	case *image.NRGBA64:
+		return (*image.RGBA64)(m)
+	}
+	return m
+}
+
+// isInvisible reports whether every pixel is wholly transparent, as when a writer pads its pixels with zeros.
+func isInvisible(m image.Image) bool {
+	b := m.Bounds()
+	for i := range b.Dx() * b.Dy() {
+		if _, _, _, alpha := m.At(b.Min.X+i%b.Dx(), b.Min.Y+i/b.Dx()).RGBA(); alpha != 0 {
+			return false
+		}
+	}
+	return true
 }
 
 // fromPlane closes the gaps between a plane's rows, in place.
@@ -78,14 +101,31 @@ func fromPlane(size stages.Size, plane []byte, stride int) stages.Gray {
 	return stages.Gray{Size: size, Max: 255, Pix: plane[:size.Pixels()]}
 }
 
-func fromRGBA(size stages.Size, pix []byte, stride int) stages.Gray {
+func fromRGBA(size stages.Size, pix []byte, stride int, applyAlpha bool) stages.Gray {
 	g := stages.NewGray(size, 255)
 	for y := range size.Height {
 		src, dst := pix[y*stride:], g.Pix[y*size.Width:][:size.Width]
 		for x := range dst {
-			p := src[4*x : 4*x+3]
-			dst[x] = byte(luma(int(p[0]), int(p[1]), int(p[2])))
+			p := src[4*x : 4*x+4]
+			grey := luma(int(p[0]), int(p[1]), int(p[2]))
+			if applyAlpha {
+				grey = overBlack(grey, int(p[3]), 255)
+			}
+			dst[x] = byte(grey)
 		}
+	}
+	return g
+}
+
+func fromRGBA64(size stages.Size, pix []byte, applyAlpha bool) stages.Gray {
+	g := stages.NewGray(size, 65535)
+	for i := range size.Pixels() {
+		sample := func(channel int) int { return int(binary.BigEndian.Uint16(pix[8*i+2*channel:])) }
+		grey := luma(sample(0), sample(1), sample(2))
+		if applyAlpha {
+			grey = overBlack(grey, sample(3), g.Max)
+		}
+		g.SetSample(i, grey)
 	}
 	return g
 }

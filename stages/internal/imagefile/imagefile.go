@@ -1,7 +1,8 @@
 // Package imagefile turns the bytes of an image file into upright grey pixels.
 //
-// The format comes from the content. Colour becomes BT.601 luma, 16 bits stay 16, and alpha, gamma and colour
-// profiles are ignored. Of an animation or a file of several pages, the first image is read.
+// The format comes from the content. Colour becomes BT.601 luma, and 16 bits stay 16. Transparent
+// pixels are laid over black, so that nothing counts which a viewer hides. Gamma and colour profiles are ignored.
+// Of an animation or a file of several pages, the first image is read.
 package imagefile
 
 import (
@@ -12,6 +13,7 @@ import (
 	"path"
 	"strings"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/netpbm"
 )
@@ -75,6 +77,16 @@ func Named(name string) bool {
 	return false
 }
 
+// NamedRaw reports whether a file's name is that of a camera's raw file.
+func NamedRaw(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".dng", ".nef", ".nrw", ".cr2", ".cr3", ".crw", ".arw", ".sr2", ".srf", ".orf", ".rw2", ".rwl", ".raf", ".pef", ".srw",
+		".3fr", ".fff", ".iiq", ".erf", ".mef", ".mos", ".mrw", ".kdc", ".dcr", ".x3f", ".gpr":
+		return true
+	}
+	return false
+}
+
 // Decode returns a file's pixels. Those of a binary PGM of up to 8 bits are a view of data.
 func Decode(data []byte) (g stages.Gray, err error) {
 	format := Format(data)
@@ -104,27 +116,42 @@ func Decode(data []byte) (g stages.Gray, err error) {
 		return g, unsupported(format)
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the file is cut short")
+		err = errors.New("the file is cut short; download or copy it again")
 	}
-	if _, ok := errors.AsType[unsupported](err); err != nil && !ok {
+	if _, ok := errors.AsType[unsupported](err); err != nil && !ok && !errors.Is(err, ErrRaw) {
 		err = fmt.Errorf("bad %s: %w", format, err)
 	}
 	return g, err
 }
 
+// ErrRaw is the error for a camera's raw file. Most are TIFFs whose first picture is only a thumbnail.
+var ErrRaw = errors.New("a camera's raw file, which is not a finished picture; export a JPEG or PNG of it from a photo program")
+
 // unsupported names a valid kind of file that no decoder here reads.
 type unsupported string
 
-func (u unsupported) Error() string { return string(u) + " is not supported; " + convert }
+// floatTIFF has no white, and ImageMagick would take it for 1.
+const floatTIFF unsupported = "TIFF with signed or floating-point samples"
 
-const convert = "convert it in place with ImageMagick: magick 'FILE[0]' -auto-orient png:FILE"
+func (u unsupported) Error() string {
+	if u == floatTIFF {
+		return string(u) + " is not supported, as it does not say which value is white; scale the dataset's values to 0..65535, and save PNG copies in a new folder"
+	}
+	return string(u) + " is not supported; " + convertAdvice
+}
+
+// convertAdvice writes a new file, so that a conversion that goes wrong loses nothing.
+const convertAdvice = "make a PNG copy in a new folder, as with ImageMagick's convert 'FILE[0]' -auto-orient NEW.png"
 
 func whyNoImage(data []byte) error {
 	const shown = 24
 	if len(data) == 0 {
 		return errors.New("the file is empty")
 	}
-	return fmt.Errorf("not PNG, JPEG, GIF, BMP, TIFF, WebP or Netpbm: it starts %q; if it is an image, %s", data[:min(len(data), shown)], convert)
+	if kind := filekind.Of(data); kind != filekind.Other {
+		return kind.Refusal("an image")
+	}
+	return fmt.Errorf("not PNG, JPEG, GIF, BMP, TIFF, WebP or Netpbm: it starts %q; if it is an image, %s", data[:min(len(data), shown)], convertAdvice)
 }
 
 func checkSize(width, height int) error {

@@ -1,6 +1,7 @@
 package imagefile
 
 import (
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"example.com/runpipe/internal/testenv"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/exif"
 )
 
 func contents(t testing.TB, path ...string) []byte {
@@ -123,7 +125,9 @@ func TestVariantsAreRefusedByName(t *testing.T) {
 		"animated.webp": "animated WebP", "restarts.jpg": "restart markers", "wavelet.jp2": "JPEG 2000", "grey-alpha.tif": "grey TIFF with alpha",
 	} {
 		_, err := Decode(contents(t, "testdata/refused", name))
-		wantError(t, name, err, variant, "magick")
+		if wantError(t, name, err, variant, "in a new folder"); strings.Contains(err.Error(), "magick ") || name == "float.tif" && strings.Contains(err.Error(), "convert") {
+			t.Errorf("%s: the advice does not work on Debian 12: %v", name, err)
+		}
 	}
 }
 
@@ -136,8 +140,10 @@ func TestPAMIsKnownWhateverItsHeaderStartsWith(t *testing.T) {
 
 func TestBadFiles(t *testing.T) {
 	for file, want := range map[string]string{
-		"":                                       "empty",
-		"<html>404":                              `starts "<html>404"`,
+		"":          "empty",
+		"<html>404": "a web page",
+		"version https://git-lfs.github.com/spec/v1\n": "git lfs pull",
+		"oops":                                   `starts "oops"`,
 		"P5 20000 20000 255\n":                   "limit of 100 megapixels",
 		"P5 1 16777217 255\n":                    "its size is 1x16777217",
 		"GIF89a\xff\xff\xff\xff\x00\x00\x00\x2c": "limit of 100 megapixels",
@@ -148,11 +154,44 @@ func TestBadFiles(t *testing.T) {
 	}
 }
 
-func TestJPEGWithoutItsTables(t *testing.T) {
-	file := string(contents(t, "testdata/samples/grey.jpg"))
-	for marker, want := range map[string]string{"\xff\xdb": "no quantization table", "\xff\xc4": "without Huffman tables"} {
-		_, err := Decode([]byte(strings.ReplaceAll(file, marker, "\xff\xfe"))) // now a comment
-		wantError(t, want, err, want)
+func TestJPEGsThatViewersShow(t *testing.T) {
+	for _, name := range []string{"grey.jpg", "colour.jpg", "progressive.jpg"} {
+		file, want := string(contents(t, "testdata/samples", name)), decoded(t, "testdata/samples", name)
+		forms := map[string]string{"no end marker": file[:len(file)-2], "half an end marker": file[:len(file)-1], "padding for an end marker": file[:len(file)-2] + "\x00\x00\x00"}
+		if name != "progressive.jpg" { // it has tables of its own
+			forms["no Huffman tables"] = strings.ReplaceAll(file, "\xff\xc4", "\xff\xfe") // now a comment
+			forms["neither"] = strings.TrimSuffix(forms["no Huffman tables"], "\xff\xd9")
+		}
+		for form, data := range forms {
+			if got, err := Decode([]byte(data)); err != nil || string(got.Pix) != string(want.Pix) {
+				t.Errorf("%s with %s gives other pixels, or the error %v", name, form, err)
+			}
+		}
+		_, err := Decode([]byte(strings.ReplaceAll(file, "\xff\xdb", "\xff\xfe")))
+		wantError(t, name, err, "no quantization table")
+	}
+}
+
+func TestRGBATIFFWithoutExtraSamples(t *testing.T) {
+	const extraSamples, unknownTag = "\x52\x01\x03\x00\x01\x00\x00\x00", "\x55\x01\x03\x00\x01\x00\x00\x00"
+	for name, like := range map[string]string{"alpha.tif": "alpha.png", "padded.tif": "colour.ppm"} {
+		file := strings.Replace(string(contents(t, "testdata/samples", name)), extraSamples, unknownTag, 1)
+		if exif.Block(file).Int(exif.ExtraSamples, unstated) != unstated {
+			t.Fatalf("%s still has the tag", name)
+		}
+		if got, err := Decode([]byte(file)); err != nil || string(got.Pix) != string(decoded(t, "testdata/samples", like).Pix) {
+			t.Errorf("%s differs from %s, or gives the error %v", name, like, err)
+		}
+	}
+}
+
+func TestARawFileIsNotItsThumbnail(t *testing.T) {
+	file := exif.Block(contents(t, "testdata/samples/deep.tif"))
+	if _, err := Decode(file.Trading(exif.Planar, exif.NewSubfileType, 1)); !errors.Is(err, ErrRaw) {
+		t.Errorf("got the error %v", err)
+	}
+	if _, err := Decode(file.Trading(exif.Planar, exif.NewSubfileType, 2)); err != nil {
+		t.Errorf("a page of a document: %v", err)
 	}
 }
 
@@ -163,13 +202,18 @@ func TestShallowColourKeepsItsLuma(t *testing.T) {
 	}
 }
 
-// A file that is cut short is refused, unless all its pixels are still there.
+// A file that is cut short says so, unless all its pixels are still there.
 func TestTruncation(t *testing.T) {
 	for _, path := range samples(t) {
 		data, want := contents(t, path), decoded(t, path)
-		for n := 0; n < len(data) && !strings.Contains(path, "turned"); n += 3 {
-			if got, err := Decode(data[:n]); err == nil && string(got.Pix) != string(want.Pix) {
+		for n := 0; n < len(data) && !strings.Contains(path, "turned"); n++ {
+			got, err := Decode(data[:n])
+			if err == nil && string(got.Pix) != string(want.Pix) {
 				t.Errorf("the first %d of %s's %d bytes give other pixels", n, path, len(data))
+			}
+			if err != nil && n > 24 && !strings.Contains(err.Error(), "cut short") {
+				t.Errorf("the first %d of %s's %d bytes: %v", n, path, len(data), err)
+				break
 			}
 		}
 	}

@@ -1,15 +1,14 @@
 // Package listfile reads a user's list of files, as a spreadsheet, a script or an editor saves it.
 //
-// The text is UTF-8, or UTF-16 with a byte-order mark. Cells are parted by commas, semicolons, tabs or bars, and
-// may be quoted. The header is optional. Blank rows, title rows and "# " comments are passed over.
+// The text is UTF-8, or UTF-16 with a byte-order mark. Cells are parted by commas, semicolons, tabs, bars or
+// spaces, and may be quoted. The header is optional. Blank rows, title rows and "# " comments are passed over.
+// A list may also be JSON Lines, with an object for each row.
 package listfile
 
 import (
 	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode"
@@ -33,24 +32,48 @@ func (r Row) Cell(column int) string {
 	return r.Cells[column]
 }
 
-// List is a table with a column of paths.
+// List is a table with a column of paths. It has at least one row.
 type List struct {
 	Header []string // nil if the file has none
-	Paths  int      // the column of paths, whose backslashes have become slashes
+	Paths  int      // the column of paths
 	Rows   []Row
+	Spaced bool // the cells are parted by spaces, so a name of two words may have become two cells
 }
 
 // Column returns the column that has the earliest of names, or -1. The names are in lower case, without
 // spaces or punctuation: "filename" finds "File Name".
 func (l *List) Column(names ...string) int { return column(l.Header, names) }
 
+// Cells returns one column's cell of every row.
+func (l *List) Cells(column int) []string {
+	cells := make([]string, len(l.Rows))
+	for i, row := range l.Rows {
+		cells[i] = row.Cell(column)
+	}
+	return cells
+}
+
+// Width returns the number of columns: the header's, or else the longest row's.
+func (l *List) Width() int {
+	if l.Header != nil {
+		return len(l.Header)
+	}
+	return len(slices.MaxFunc(l.Rows, func(a, b Row) int { return len(a.Cells) - len(b.Cells) }).Cells)
+}
+
+// IsOneOf reports whether a heading is a spelling of one of names, which are written as for [List.Column].
+func IsOneOf(heading string, names ...string) bool { return slices.Contains(names, bare(heading)) }
+
 var pathNames = []string{
 	"path", "filepath", "imagepath", "imgpath", "relativepath", "fullpath", "paths",
 	"file", "filename", "imagefile", "imagename", "files", "image", "img", "photo", "picture",
+	"imgname", "fname", "imageid", "imgid", "fileid",
 }
 
 // titleRows is how far down the header may be.
 const titleRows = 20
+
+var errNoRows = errors.New("the list has no rows")
 
 // Parse reads a list from a file's bytes.
 func Parse(data []byte) (*List, error) {
@@ -59,37 +82,67 @@ func Parse(data []byte) (*List, error) {
 		return nil, err
 	}
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("line %d is not UTF-8 text; save the list as \"CSV UTF-8\"", i+1)
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; bytes.IndexByte(line, 0) >= 0 {
+			return nil, fmt.Errorf("it is not UTF-8 text, nor any other kind of file that runpipe reads: line %d holds binary data", number)
+		} else if !utf8.Valid(line) {
+			return nil, fmt.Errorf("line %d is not UTF-8 text; save the list as \"CSV UTF-8\"", number)
 		}
 	}
-	rows, err := split(text, separator(text), len(text))
+	if jsonStart.Match(text) {
+		return parseJSONLines(text)
+	}
+	comma := separator(text)
+	rows, err := split(text, comma)
 	if err != nil {
 		return nil, err
 	}
-	list := &List{}
-	rows = rows[titles(rows):]
-	if at := slices.IndexFunc(rows[:min(len(rows), titleRows)], isHeader); at >= 0 {
-		list.Header, list.Paths = rows[at].Cells, column(rows[at].Cells, pathNames)
-		// Lists joined end to end repeat their header.
-		list.Rows = slices.DeleteFunc(rows[at+1:], func(r Row) bool { return slices.Equal(r.Cells, list.Header) })
-	} else {
-		list.Rows = rows
-	}
-	if len(list.Rows) == 0 {
-		return nil, errors.New("the list has no rows")
-	}
-	for _, row := range list.Rows {
-		if list.Paths < len(row.Cells) {
-			row.Cells[list.Paths] = strings.ReplaceAll(row.Cells[list.Paths], `\`, "/")
-		}
+	list := &List{Rows: rows[titles(rows):], Spaced: comma == ' '}
+	if list.takeHeader(); len(list.Rows) == 0 {
+		return nil, errNoRows
 	}
 	return list, nil
 }
 
+// FromCells returns the list that a table's header and rows make. Its lines count the rows from 1.
+func FromCells(header []string, cells [][]string) (*List, error) {
+	list := &List{Header: header, Paths: column(header, append(slices.Clip(pathNames), "id"))}
+	for i, row := range cells {
+		list.Rows = append(list.Rows, Row{i + 1, row})
+	}
+	switch {
+	case list.Paths < 0:
+		return nil, fmt.Errorf("none of its columns (%s) is called path", strings.Join(header, ", "))
+	case len(cells) == 0:
+		return nil, errNoRows
+	}
+	return list, nil
+}
+
+// takeHeader finds the header among the first rows, if there is one, and drops it and the rows above it.
+func (l *List) takeHeader() {
+	top := l.Rows[:min(len(l.Rows), titleRows)]
+	at := slices.IndexFunc(top, isHeader)
+	if at >= 0 {
+		l.Header, l.Paths = top[at].Cells, column(top[at].Cells, pathNames)
+	} else if at = slices.IndexFunc(top, startsWithID); at >= 0 {
+		l.Header, l.Paths = top[at].Cells, column(top[at].Cells, []string{"id"})
+	} else if l.Spaced && len(top) > 1 && len(top[0].Cells) == len(top[1].Cells)-1 && !LooksLikePath(top[0].Cells[0]) && LooksLikePath(top[1].Cells[0]) {
+		at, l.Header = 0, append([]string{"path"}, top[0].Cells...) // CelebA's attributes and R's tables give the paths no heading
+	}
+	if l.Header != nil { // lists that were joined end to end repeat their header
+		l.Rows = slices.DeleteFunc(l.Rows[at+1:], func(r Row) bool { return slices.Equal(r.Cells, l.Header) })
+	}
+}
+
 // isHeader reports whether a row names a column of paths. "1.png,photo" does not.
 func isHeader(r Row) bool { return column(r.Cells, pathNames) >= 0 && !LooksLikePath(r.Cells[0]) }
+
+// startsWithID reports whether a row is a header such as Kaggle's id,label, perhaps after a column of row numbers.
+func startsWithID(r Row) bool {
+	return bare(r.Cell(0)) == "id" || r.Cell(0) == "" && bare(r.Cell(1)) == "id"
+}
 
 // titles counts the rows of one cell above a wider table.
 func titles(rows []Row) int {
@@ -128,65 +181,4 @@ func bare(cell string) string {
 		}
 		return unicode.ToLower(r)
 	}, cell)
-}
-
-// separator returns the character that parts the most of the first rows. In a tie the one less likely to be in a
-// name wins, unless only the other reveals a header.
-func separator(text []byte) rune {
-	const sample = 200
-	best, bestScore := ',', 0
-	for _, candidate := range "\t;,|" {
-		rows, _ := split(text, candidate, sample) // a fault shows when the whole text is read
-		score := 0
-		for i, row := range rows {
-			if len(row.Cells) > 1 {
-				score++
-				if i < titleRows && isHeader(row) {
-					score += sample
-				}
-			}
-		}
-		if score > bestScore {
-			best, bestScore = candidate, score
-		}
-	}
-	return best
-}
-
-// split returns up to limit rows, without blank rows, comments and empty last cells.
-func split(text []byte, separator rune, limit int) ([]Row, error) {
-	r := csv.NewReader(bytes.NewReader(text))
-	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, true, separator != '\t'
-	var rows []Row
-	for len(rows) < limit {
-		start := r.InputOffset()
-		cells, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			return rows, err
-		}
-		line, _ := r.FieldPos(0)
-		// A stray quote is harmless within a line, but one that is left open swallows the rows below.
-		if record := bytes.TrimSpace(text[start:r.InputOffset()]); bytes.IndexByte(record, '\n') >= 0 {
-			strict := csv.NewReader(bytes.NewReader(record))
-			strict.Comma, strict.TrimLeadingSpace = r.Comma, r.TrimLeadingSpace
-			if _, err := strict.Read(); err != nil {
-				return rows, fmt.Errorf("line %d opens a quote that is not closed", line)
-			}
-		}
-		width := 0
-		for i := range cells {
-			if cells[i] = strings.TrimSpace(cells[i]); cells[i] != "" {
-				width = i + 1
-			}
-		}
-		row := Row{line, cells[:width]}
-		isRemark := strings.HasPrefix(cells[0], "# ") || strings.HasPrefix(cells[0], "```")
-		if width > 0 && (!isRemark || width > 1 && isHeader(row)) {
-			rows = append(rows, row)
-		}
-	}
-	return rows, nil
 }

@@ -61,12 +61,19 @@ refused: dict[str, tuple[Image.Image, dict]] = {
 }
 
 
+def over_black(grey: np.ndarray, alpha: np.ndarray, opaque: int) -> np.ndarray:
+    return (grey * alpha + opaque // 2) // opaque
+
+
 def reading(path: str) -> Image.Image:
     image: Image.Image = Image.open(path)
     if image.format == "JPEG":
         image.draft("L", None)
     image = ImageOps.exif_transpose(image)
-    return image if image.mode.startswith("I") else image.convert("L")
+    if image.mode.startswith("I"):
+        return image
+    grey, alpha = np.moveaxis(np.asarray(image.convert("RGBA").convert("LA")).astype(np.int64), 2, 0)
+    return Image.fromarray(over_black(grey, alpha, 255).astype(np.uint8))
 
 
 def full_depth(path: Path) -> np.ndarray:
@@ -79,9 +86,12 @@ def full_depth(path: Path) -> np.ndarray:
 
     rawmode = str(Image.open(path).tile[0].args)
     if rawmode == "LA;16B":
-        return plane("RGBA")[..., :2] @ [256, 1]
+        return over_black(plane("RGBA")[..., :2] @ [256, 1], plane("RGBA")[..., 2:] @ [256, 1], 65535)
     rgb = 256 * plane(rawmode) + plane(rawmode[:-1] + "L")
-    return (rgb[..., :3] @ [19595, 38470, 7471] + 32768) >> 16
+    grey = (rgb[..., :3] @ [19595, 38470, 7471] + 32768) >> 16
+    if rgb.shape[2] == 4:
+        return over_black(grey, rgb[..., 3], 65535)
+    return np.where((rgb == Image.open(path).info.get("transparency")).all(axis=2), 0, grey)
 
 
 def rounded(path: Path) -> np.ndarray:
@@ -103,6 +113,9 @@ with open("suites.txt", "w") as out:
         is_deep = path.name.endswith("16.png")
         if is_deep and "0g16" not in path.name:
             pixels = full_depth(path)
+        elif path.name in ("tbbn0g04.png", "tbwn0g16.png"):  # Pillow overlooks that their white is transparent
+            pixels = np.asarray(Image.open(path))
+            pixels = np.where(pixels == (65535 if is_deep else 255), 0, pixels)
         elif path.name.startswith("rgb16"):
             pixels = rounded(path)
         else:  # Pillow refuses rgb32bf and misreads pal4rle; other files of the suite hold the same pictures

@@ -1,0 +1,188 @@
+package load
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/listfile"
+)
+
+// furtherColumns returns a list's columns besides the paths and the labels, with a value for each row.
+// Where the list has no headings, they are called column3 and so on.
+func furtherColumns(list *listfile.List, headings []string, labels int) (columns []stages.Column) {
+	fold := (&listfile.List{Header: headings}).Column(foldNames...)
+	for at := range list.Width() {
+		name := labelText(listfile.Row{Cells: headings}.Cell(at))
+		switch {
+		case at == list.Paths || at == labels || name == "" && list.Header != nil: // pandas gives its row numbers no heading
+			continue
+		case at == fold:
+			name = "fold"
+		case name == "":
+			name = fmt.Sprint("column", at+1)
+		}
+		for first, n := name, 1; slices.ContainsFunc(columns, func(c stages.Column) bool { return c.Name == name }); n++ {
+			name = fmt.Sprint(first, ".", n) // as pandas tells apart two columns of one name
+		}
+		columns = append(columns, stages.Column{Name: name, Values: mapped(list.Cells(at), cellLabel)})
+	}
+	return columns
+}
+
+// gatherColumns puts the columns of a list or a table, which follow its rows, in the order of s.Files.
+// Then it adds those of --meta and --tag, and takes the roles from a column of them.
+func (s *Source) gatherColumns() error {
+	for i, c := range s.Columns {
+		s.Columns[i].Values = mapped(s.Files, func(f File) string { return c.Values[f.row] })
+	}
+	for _, file := range s.options.Meta {
+		if err := s.joinMeta(file); err != nil {
+			return fmt.Errorf("--meta %s: %w", file, err)
+		}
+	}
+	tags, err := parseTags(s.options.Tags)
+	for _, t := range tags {
+		if err := s.addTag(t); err != nil {
+			return fmt.Errorf("--tag %s: %w", quote(t.text), err)
+		}
+	}
+	s.takeRoles()
+	return err
+}
+
+// addColumn adds a column that has a value for each of s.Files. One that only repeats an earlier column changes nothing.
+func (s *Source) addColumn(c stages.Column) error {
+	at := slices.IndexFunc(s.Columns, func(other stages.Column) bool { return other.Name == c.Name })
+	if at < 0 {
+		s.Columns = append(s.Columns, c)
+		return nil
+	}
+	for i, value := range s.Columns[at].Values {
+		if value != c.Values[i] {
+			return fmt.Errorf("there is a column %s already, in which %s has %q and not %q; rename one of them", c.Name, s.Files[i].Path, value, c.Values[i])
+		}
+	}
+	return nil
+}
+
+// joinMeta adds the columns of a list or a table that has a row for each image. It may have rows for other images too.
+func (s *Source) joinMeta(file string) error {
+	list, err := readListFile(disk("."), file)
+	if err != nil {
+		return err
+	}
+	if list.Header == nil {
+		return fmt.Errorf("none of its columns is called path (line %d: %s); its first row must name the columns, as in path,session",
+			list.Rows[0].Line, strings.Join(list.Rows[0].Cells, ", "))
+	}
+	columns := furtherColumns(list, list.Header, list.Column("label", "labels"))
+	if len(columns) == 0 {
+		return fmt.Errorf("it has no column besides %s", strings.Join(list.Header, " and "))
+	}
+	rowOf := slices.Repeat([]int{-1}, len(s.Files))
+	for row, at := range MatchPaths(mapped(s.Files, func(f File) string { return f.Path }), list.Cells(list.Paths)) {
+		switch line := list.Rows[row].Line; {
+		case at < 0:
+		case len(list.Rows[row].Cells) > len(list.Header):
+			return fmt.Errorf("line %d has more cells than the header; put quotes round a value that holds the separator", line)
+		case rowOf[at] >= 0 && slices.ContainsFunc(columns, func(c stages.Column) bool { return c.Values[row] != c.Values[rowOf[at]] }):
+			return fmt.Errorf("lines %d and %d give %s different values; keep one", list.Rows[rowOf[at]].Line, line, s.Files[at].Path)
+		default:
+			rowOf[at] = row
+		}
+	}
+	if missing := s.imagesWhere(func(file int) bool { return rowOf[file] < 0 }); len(missing) > 0 {
+		return fmt.Errorf("it has no row for %s: %s. Its first path is %s. Add their rows, or leave them out with --exclude",
+			count(len(missing), "image"), some(missing), list.Rows[0].Cell(list.Paths))
+	}
+	for _, c := range columns {
+		values := mapped(rowOf, listfile.Row{Cells: c.Values}.Cell)
+		if err := s.addColumn(stages.Column{Name: c.Name, Values: values}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// imagesWhere returns the paths of the files that pass the test, apart from any litter.
+func (s *Source) imagesWhere(test func(file int) bool) (paths []string) {
+	for i, f := range s.Files {
+		if test(i) && s.isImage(f) {
+			paths = append(paths, f.Path)
+		}
+	}
+	return paths
+}
+
+// tag is a column that a pattern finds in the paths.
+type tag struct {
+	text, name string
+	pattern    *regexp.Regexp
+}
+
+func parseTags(texts []string) ([]tag, error) {
+	tags := make([]tag, len(texts))
+	for i, text := range texts {
+		name, expression, _ := strings.Cut(labelText(text), "=")
+		pattern, err := regexp.Compile(expression)
+		switch name = strings.TrimSpace(name); {
+		case name == "" || expression == "" || strings.ContainsAny(name, `()[]^\`):
+			return nil, fmt.Errorf(`--tag %s is not NAME=REGEX, as in --tag 'session=_s(\d+)_'`, quote(text))
+		case name == "path" || name == "label":
+			return nil, fmt.Errorf("--tag %s: every image has a %s already; choose another name", quote(text), name)
+		case err != nil:
+			return nil, fmt.Errorf("--tag %s: %w", quote(text), err)
+		case pattern.NumSubexp() == 0:
+			return nil, fmt.Errorf("--tag %s has no group; put parentheses round the part that is the value", quote(text))
+		}
+		tags[i] = tag{text, name, pattern}
+	}
+	return tags, nil
+}
+
+func (s *Source) addTag(t tag) error {
+	values := mapped(s.Files, s.matcher(t.pattern))
+	if missing := s.imagesWhere(func(file int) bool { return values[file] == "" }); len(missing) > 0 {
+		return fmt.Errorf("it finds no value in the path of %s: %s. Change the pattern, or leave them out with --exclude", count(len(missing), "image"), some(missing))
+	}
+	return s.addColumn(stages.Column{Name: t.name, Values: values})
+}
+
+// takeRoles gives the files their roles, unless their folders have. The roles come from a column of
+// train and test, which is then no longer a column, or else from the top folders of a list's paths.
+func (s *Source) takeRoles() {
+	if slices.ContainsFunc(s.Files, func(f File) bool { return f.Role != stages.NoRole }) {
+		return
+	}
+	at := (&listfile.List{Header: mapped(s.Columns, func(c stages.Column) string { return c.Name })}).Column(roleNames...)
+	var words []string
+	switch {
+	case at >= 0:
+		words = partitionRoles(s.Columns[at].Name, s.Columns[at].Values)
+	case s.listed && s.tree != nil:
+		words = mapped(s.Files, func(f File) string { return strings.Split(f.relative, "/")[0] })
+	}
+	var names []string
+	for i, word := range words {
+		switch {
+		case slices.Contains(names, word):
+		case stages.ParseRole(word) != stages.NoRole:
+			names = append(names, word)
+		case s.isImage(s.Files[i]):
+			if at >= 0 && (len(names) > 0 || s.Columns[at].Name == "role") {
+				s.notef("the column %s gives no split: %s has %q, not train or test", s.Columns[at].Name, s.Files[i].Path, word)
+			}
+			return
+		}
+	}
+	roles := s.splitRoles(names)
+	for i, word := range words {
+		s.Files[i].Role = roles[word]
+	}
+	if roles != nil && at >= 0 {
+		s.Columns = slices.Delete(s.Columns, at, at+1)
+	}
+}

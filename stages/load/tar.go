@@ -1,0 +1,197 @@
+package load
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"example.com/runpipe/internal/wire"
+	"example.com/runpipe/stages/internal/imagefile"
+)
+
+// Listings keeps a tar file's listing between runs. A tar has no directory, so without one
+// even an unchanged archive must be read from end to end.
+type Listings interface {
+	// Get returns what was put for an archive with this Stamp, or nil.
+	Get(Stamp) []byte
+	Put(Stamp, []byte)
+}
+
+// A listing is listingFormat, then a record for each member: its name, its tar type, its size, the offset of
+// its content, the target of a link, and the start of its content. That start is all that Open ever looks at:
+// the whole of a list, the head of any other file that is not named as an image, and nothing of an image.
+const (
+	listingFormat = "tar listing 1"
+	maxKeptBytes  = 64 << 20 // of lists, in all
+	tarBlock      = 512
+)
+
+// listTar adds the members of a tar file, from the stored listing if there is one.
+func (a *archive) listTar(ctx context.Context, gzipped bool, o Options) error {
+	var contents io.ReaderAt = a.file
+	if gzipped {
+		a.spool = &spool{archive: a, dir: o.TempDir}
+		contents = a.spool
+	}
+	a.content = func(m *member) (io.ReadCloser, error) {
+		kept := int64(len(m.start))
+		return io.NopCloser(io.MultiReader(bytes.NewReader(m.start), io.NewSectionReader(contents, m.offset+kept, m.size-kept))), nil
+	}
+	remembers := o.Listings != nil && a.fileStamp != Stamp{}
+	if remembers {
+		if listing, ok := bytes.CutPrefix(o.Listings.Get(a.fileStamp), []byte(listingFormat)); ok {
+			return a.addListed(listing)
+		}
+	}
+	var listing []byte
+	scan := func(stream positioned) (err error) {
+		listing, err = a.scanTar(ctx, stream)
+		return err
+	}
+	var err error
+	if gzipped {
+		err = a.spool.fill(scan)
+	} else {
+		err = scan(seeker{io.NewSectionReader(a.file, 0, a.size)})
+	}
+	if err != nil {
+		return err
+	}
+	if remembers {
+		o.Listings.Put(a.fileStamp, append([]byte(listingFormat), listing...))
+	}
+	return a.addListed(listing)
+}
+
+// positioned is a stream that knows how many of its bytes have been passed.
+type positioned interface {
+	io.Reader
+	position() int64
+}
+
+// seeker lets package tar leap over the contents of an archive that is not compressed.
+type seeker struct{ *io.SectionReader }
+
+func (s seeker) position() int64 {
+	at, _ := s.Seek(0, io.SeekCurrent) // this cannot fail
+	return at
+}
+
+// scanTar reads the archive's headers, and returns the records of its listing.
+func (a *archive) scanTar(ctx context.Context, stream positioned) ([]byte, error) {
+	var listing []byte
+	var end, listBytes int64 // end is where the last member's content ends
+	r := tar.NewReader(stream)
+	for members := 0; ctx.Err() == nil; members++ {
+		h, err := r.Next()
+		switch {
+		case err != nil && members == 0 && a.spool != nil && (errors.Is(err, tar.ErrHeader) || a.spool.ended):
+			return nil, errors.New("it is a gzip file that holds no tar archive; unpack it and give what it holds")
+		case errors.Is(err, io.EOF) && stream.position() >= end+tarBlock:
+			return listing, nil
+		case err != nil: // the library also gives EOF for an archive that stops between two members, without its closing block
+			return nil, damagedTar(err)
+		case members == maxFiles:
+			return nil, errTooMany
+		}
+		offset := stream.position()
+		if h.PAXRecords["GNU.sparse.major"] != "" || h.PAXRecords["GNU.sparse.size"] != "" {
+			h.Typeflag = tar.TypeGNUSparse
+		}
+		if h.Typeflag != tar.TypeReg {
+			h.Size = 0
+		}
+		if err := a.checkExpansion(float64(offset) + float64(h.Size)); err != nil {
+			return nil, err
+		}
+		end = offset + h.Size
+		var start []byte
+		if isListName(h.Name) && listBytes+h.Size <= maxKeptBytes {
+			start, listBytes = make([]byte, h.Size), listBytes+h.Size
+		} else if !imagefile.Named(h.Name) {
+			start = make([]byte, min(h.Size, headBytes))
+		}
+		if _, err := io.ReadFull(r, start); err != nil {
+			return nil, damagedTar(err)
+		}
+		if h.Typeflag != tar.TypeXGlobalHeader {
+			listing = wire.AppendInt(wire.AppendString(listing, h.Name), int(h.Typeflag))
+			listing = wire.AppendInt(wire.AppendInt(listing, int(h.Size)), int(offset))
+			listing = wire.AppendString(wire.AppendString(listing, h.Linkname), string(start))
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// damagedTar words an error from reading an archive. That of a full disk is no fault of the archive, and stays.
+func damagedTar(err error) error {
+	if _, ok := errors.AsType[spoolError](err); ok {
+		return err
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return errors.New("the archive is cut short; download or copy it again")
+	}
+	return fmt.Errorf("the archive is damaged (%w); download or copy it again", err)
+}
+
+// addListed adds the members in a listing's records.
+func (a *archive) addListed(listing []byte) error {
+	symlinks := map[string]string{}
+	for r := wire.NewReader(listing); r.More(); {
+		name, kind := memberName(r.String()), r.Int()
+		m := &member{entry: entry{size: int64(r.Int())}, offset: int64(r.Int())}
+		target := r.String()
+		if m.start = []byte(r.String()); r.Err() != nil {
+			return fmt.Errorf("its stored listing cannot be read: %w", r.Err())
+		}
+		delete(symlinks, name)
+		switch kind {
+		case tar.TypeReg:
+		case tar.TypeDir:
+			m.mode = fs.ModeDir
+		case tar.TypeGNUSparse:
+			m.err = errors.New("it is stored as a sparse file; unpack the archive and give the folder")
+		case tar.TypeLink: // tar stores a file that has two names once, before the link
+			m = a.linkTo(memberName(target))
+		case tar.TypeSymlink:
+			if m.err = errBrokenLink; !strings.HasPrefix(target, "/") {
+				symlinks[name] = path.Join(path.Dir(name), target)
+			}
+		default:
+			m.mode = fs.ModeIrregular
+		}
+		if err := a.add(name, m); err != nil {
+			return err
+		}
+	}
+	const longestChain = 40
+	for name, target := range symlinks {
+		for hops := 0; symlinks[target] != "" && hops < longestChain; hops++ {
+			target = symlinks[target]
+		}
+		if m := a.members[name]; !m.mode.IsDir() {
+			*m = *a.linkTo(target)
+		}
+	}
+	return nil
+}
+
+var errBrokenLink = errors.New("a link to a file that is not in the archive; pack it with tar --dereference")
+
+// linkTo returns a member with the content of another. A link to a folder is not followed, as that folder is in the dataset already.
+func (a *archive) linkTo(target string) *member {
+	switch m := a.members[target]; {
+	case m == nil:
+		return &member{entry: entry{err: errBrokenLink}}
+	case m.mode.IsDir():
+		return &member{entry: entry{mode: fs.ModeSymlink}}
+	default:
+		return new(*m)
+	}
+}
