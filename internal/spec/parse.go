@@ -3,6 +3,7 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,8 +21,8 @@ type axis struct {
 	values []string
 }
 
-// Parse expands name:key=value:key=value into its grid. A value may be a list (0,0.1,1) or a
-// range of whole numbers (3..12). The last key varies fastest.
+// Parse expands name:key=value:key=value into its grid. A value may be a list (0,0.1,1), a range
+// of whole numbers (3..12), or a range with a step (10..70..10). The last key varies fastest.
 func Parse(text string, methods []Method) ([]Spec, error) {
 	specs, err := parse(strings.TrimSpace(text), methods)
 	if err != nil {
@@ -58,6 +59,9 @@ func findMethod(name string, methods []Method) (*Method, error) {
 			return &m, nil
 		}
 		names[i] = m.Name
+	}
+	if advice, known := knownAs[plainName(name)]; known && !slices.Contains(names, plainName(name)) {
+		return nil, fmt.Errorf("there is no method %q here; %s", name, advice)
 	}
 	return nil, fmt.Errorf("there is no method %q%s; choose from %s", name, Suggest(name, names), strings.Join(names, ", "))
 }
@@ -142,23 +146,28 @@ func (k Key) expand(list string) ([]string, error) {
 	return values, nil
 }
 
-// expandRange spells out low..high, if it has at most room values. Anything else stands for itself.
+// expandRange spells out low..high or low..high..step, if it has at most room values. Anything else stands for itself.
 func expandRange(item string, room int) ([]string, error) {
-	first, last, isRange := strings.Cut(item, "..")
-	if !isRange {
-		return []string{item}, nil
+	parts := strings.Split(item, "..")
+	if len(parts) == 1 {
+		return parts, nil
 	}
-	low, lowErr := strconv.ParseUint(first, 10, 53)
-	high, highErr := strconv.ParseUint(last, 10, 53)
-	if lowErr != nil || highErr != nil || low > high {
-		return nil, fmt.Errorf("%s is not a range; write whole numbers, the smaller first (3..12), or a list (0.1,1,10)", item)
+	numbers, valid := []float64{0, 0, 1}, len(parts) <= 3
+	for i := 0; i < len(parts) && valid; i++ {
+		v, err := strconv.ParseFloat(parts[i], 64)
+		numbers[i], valid = v, err == nil && v >= 0 && v < 1e15 && (len(parts) == 3 || v == math.Trunc(v))
 	}
-	if int64(high-low) >= int64(room) {
+	low, high, step := numbers[0], numbers[1], numbers[2]
+	if !valid || low > high || step == 0 || strings.Contains(item, "...") {
+		return nil, fmt.Errorf("%s is not a range; write whole numbers, the smaller first (3..12), add a step (10..70..10 or 0..1..0.25), or write a list (0.1,1,10)", item)
+	}
+	steps := math.Floor((high-low)/step + 1e-9) // 0.3 / 0.1 falls just short of 3
+	if steps >= float64(room) {
 		return nil, ErrTooManyCells
 	}
-	var texts []string
-	for v := low; v <= high; v++ {
-		texts = append(texts, strconv.FormatUint(v, 10))
+	texts := make([]string, int(steps)+1)
+	for i := range texts {
+		texts[i] = strconv.FormatFloat(low+float64(i)*step, 'g', 15, 64) // 15 digits hide the rounding of a step such as 0.1
 	}
 	return texts, nil
 }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -16,7 +17,11 @@ func Suggest(typed string, valid []string) string {
 		if len(typed) > 1 && strings.HasPrefix(name, typed) {
 			distance = min(distance, 1)
 		}
-		if distance < least && distance < len(name) {
+		if slices.Equal(slices.Sorted(slices.Values([]byte(typed))), slices.Sorted(slices.Values([]byte(name)))) {
+			distance = min(distance, 1) // letters that changed places
+		}
+		// Among short names, one that shares a single letter is another word and not a slip.
+		if distance < least && 2*distance <= len(name) {
 			best, least = name, distance
 		}
 	}

@@ -33,7 +33,7 @@ func (p *Problem) searchByChi2(ctx context.Context, probes []int, byMean bool, v
 		if err != nil {
 			return err
 		}
-		points, rows, labels = stages.FromMatrix(m.class), stages.Span(0, p.Classes), stages.Span(0, p.Classes)
+		points, rows, labels = stages.FromMatrix(m.Class), stages.Span(0, p.Classes), stages.Span(0, p.Classes)
 	}
 	const probesPerTask = 16 // they stay in the cache while the gallery passes by
 	return parallel.Ranges(ctx, len(probes), probesPerTask, func(lo, hi int) error {

@@ -61,7 +61,7 @@ func (m *Model) classBases(ctx context.Context, p *Problem, k int) (classBases, 
 	k = min(k, size.Width, size.Height)
 	b := classBases{linalg.New(p.Classes*k, size.Height), linalg.New(p.Classes, k), linalg.New(p.Classes*k, size.Width)}
 	return b, parallel.For(ctx, p.Classes, func(c int) error {
-		u, s, v, err := linalg.SVD(ctx, linalg.Wrap(size.Height, size.Width, means.class.Row(c)), k)
+		u, s, v, err := linalg.SVD(ctx, linalg.Wrap(size.Height, size.Width, means.Class.Row(c)), k)
 		if err != nil {
 			return err
 		}

@@ -47,7 +47,7 @@ func TestDegenerateFoldsWorkOrSayWhy(t *testing.T) {
 
 func TestAMatrixScoresAsItsImagesDo(t *testing.T) {
 	for _, f := range []fold{tallFold, wideFold} {
-		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			got := worksOrSaysWhy(t, f.problem(t, stages.FromMatrix(f.matrix(t))), f.probes, variants[:1])
 			want := worksOrSaysWhy(t, f.problem(t, f.pixels()), f.probes, variants[:1])
 			const solverTolerance = 1e-2
@@ -60,7 +60,7 @@ func TestAMatrixScoresAsItsImagesDo(t *testing.T) {
 
 func TestNaNAndInfAreRefused(t *testing.T) {
 	for _, f := range []fold{tallFold, wideFold} {
-		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e200} {
 				x := f.matrix(t)
 				x.Set(f.train[3], 2, bad)
@@ -106,7 +106,7 @@ func (c *countdown) Err() error {
 
 func TestCancellingAtAnyPointLeavesNoTrace(t *testing.T) {
 	for _, f := range []fold{tallFold, wideFold} {
-		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			p := f.problem(t, f.pixels())
 			want := verdicts(t.Context(), t, fitted(t, variants[0], p), p, f.probes, variants[:1])
 			for checks := int64(0); ; checks += 1 + checks/8 {
@@ -142,7 +142,7 @@ func TestEmitsErrorStopsScoring(t *testing.T) {
 
 func TestEstimatesGrowAndCoverTheWeights(t *testing.T) {
 	for _, f := range []fold{tallFold, wideFold} {
-		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			p := f.problem(t, f.pixels())
 			shape := fit.Shape{Train: len(f.train), Test: len(f.probes), Cols: f.images.Size().Pixels(), Classes: p.Classes}
 			cost, err := fit.Estimate(variants[0], shape)

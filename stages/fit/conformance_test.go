@@ -3,6 +3,7 @@ package fit_test
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"testing"
 
@@ -41,6 +42,20 @@ func eachModel(t *testing.T, test func(t *testing.T, variants []stages.Spec)) {
 	}
 }
 
+// eachModel leaves out lrc where a class has about as many rows as there are features, since its span then holds every probe.
+func (f fold) eachModel(t *testing.T, test func(t *testing.T, variants []stages.Spec)) {
+	sizes := map[int]int{}
+	for _, label := range f.labels {
+		sizes[label]++
+	}
+	crowded := 2*slices.Max(slices.Collect(maps.Values(sizes))) >= f.images.Size().Pixels()
+	eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		if !crowded || variants[0].Name() != "lrc" {
+			test(t, variants)
+		}
+	})
+}
+
 var (
 	small, large = stages.Size{Width: 4, Height: 3}, stages.Size{Width: 9, Height: 11}
 	tallFold     = drawFold(small, 14, 14, 14, 14)
@@ -56,11 +71,12 @@ func eachFold(t *testing.T, test func(t *testing.T, f fold, variants []stages.Sp
 	for name, f := range map[string]fold{
 		"tall": tallFold, "tall with constants": withConstants(tallFold),
 		"wide": wideFold, "wide with constants": withConstants(wideFold),
-		"tall pair": drawFold(small, 15, 15), "wide pair": drawFold(large, 3, 3),
+		"tall with small classes": drawFold(small, slices.Repeat([]int{4}, 9)...),
+		"tall pair":               drawFold(small, 15, 15), "wide pair": drawFold(large, 3, 3),
 		"tall unbalanced": drawFold(small, 2, 40, 1, 9), "wide unbalanced": drawFold(large, 12, 1, 2, 4),
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachModel(t, func(t *testing.T, variants []stages.Spec) { test(t, f, variants) })
+			f.eachModel(t, func(t *testing.T, variants []stages.Spec) { test(t, f, variants) })
 		})
 	}
 }
@@ -120,7 +136,7 @@ func TestAModelDependsOnlyOnItsTrainingRows(t *testing.T) {
 func TestModelsShareAProblemWithoutTrace(t *testing.T) {
 	for _, f := range []fold{tallFold, wideFold} {
 		shared := f.problem(t, f.pixels())
-		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			t.Parallel()
 			own := f.problem(t, f.pixels())
 			got, want := fitted(t, variants[0], shared), fitted(t, variants[0], own)
@@ -149,7 +165,7 @@ func TestAScoreDependsOnlyOnItsProbe(t *testing.T) {
 func TestManyProbesOnEightWorkers(t *testing.T) {
 	const copies = 50
 	for _, f := range []fold{tallFold, wideFold} {
-		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			p := f.problem(t, f.pixels())
 			m := fitted(t, variants[0], p)
 			want := verdicts(parallel.WithWorkers(t.Context(), 1), t, m, p, f.probes, variants)

@@ -180,7 +180,7 @@ func TestALongProblemGivesFishersDirectionOnAnyWorkers(t *testing.T) {
 
 func TestCoordinatesAreTheDirectionsAboutTheMean(t *testing.T) {
 	for _, f := range []fold{tallFold, wideFold} {
-		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			p, variant := f.problem(t, f.pixels()), variants[len(variants)/2]
 			m := fitted(t, variant, p)
 			w, err := m.Directions(t.Context(), p, m.Dims(variant))

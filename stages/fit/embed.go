@@ -152,7 +152,7 @@ func (m *Model) centreOfRows(ctx context.Context, p *Problem, s search) ([]float
 		return nil, errors.New("metric=cosine measures angles about the training mean, but there are no training images; add center=false")
 	}
 	means, err := p.classMeans(ctx)
-	return means.overall, err
+	return means.Overall, err
 }
 
 // fixedCentre returns the training mean as weights, so that it can outlast the training rows.
@@ -162,5 +162,5 @@ func (m *Model) fixedCentre(ctx context.Context, p *Problem) (stages.Weights, er
 		return stages.Weights{centreName: centre}, nil
 	}
 	means, err := p.classMeans(ctx)
-	return stages.Weights{centreName: linalg.Vector(means.overall...)}, err
+	return stages.Weights{centreName: linalg.Vector(means.Overall...)}, err
 }

@@ -28,7 +28,7 @@ func (f fold) classes(t *testing.T, x *stages.Features, first, end, each int) *f
 // eachSpace runs test on every model that embeds, fitted to the first 5 of 8 classes.
 func eachSpace(t *testing.T, test func(t *testing.T, f fold, m *fit.Model, learned *fit.Problem, variants []stages.Spec)) {
 	for _, f := range []fold{drawFold(small, slices.Repeat([]int{6}, 8)...), drawFold(large, slices.Repeat([]int{4}, 8)...)} {
-		eachModel(t, func(t *testing.T, variants []stages.Spec) {
+		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			learned := f.classes(t, f.pixels(), 0, 5, 99)
 			m := fitted(t, variants[0], learned)
 			if !fit.Embeds(variants[0]) {

@@ -82,20 +82,20 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 	if err != nil {
 		return nil, err
 	}
-	v := spread{sw.scatter.Trace(), linalg.Dot(sw.scatter.Data, sw.scatter.Data), sw.fourthPowers}
+	v := spread{sw.Matrix.Trace(), linalg.Dot(sw.Matrix.Data, sw.Matrix.Data), sw.FourthPowers}
 	if v.trace == 0 {
 		return nil, errNoSpread
 	}
 	shrink, shift := v.shrinkage(s, p)
 	factor := linalg.Borrow(p.cols(), p.cols())
 	defer linalg.Release(factor)
-	if !factorShifted(ctx, factor, 1-shrink, sw.scatter, shift) {
+	if !factorShifted(ctx, factor, 1-shrink, sw.Matrix, shift) {
 		return nil, errIllConditioned(shrink)
 	}
-	if err := checkCondition(ctx, sw.scatter, factor, shrink, shift); err != nil {
+	if err := checkCondition(ctx, sw.Matrix, factor, shrink, shift); err != nil {
 		return nil, err
 	}
-	whitened := contrasts(m.class, p.size)
+	whitened := contrasts(m.Class, p.size)
 	defer linalg.Release(whitened)
 	linalg.SolveLower(ctx, factor, whitened)
 	directions, err := scaledAxes(ctx, whitened)
@@ -108,7 +108,7 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 		divide(w, math.Sqrt(linalg.Dot(w, w)))
 		linalg.Orient(w)
 	}
-	return aboutMean(directions, m.overall, false), nil
+	return aboutMean(directions, m.Overall, false), nil
 }
 
 // checkCondition refuses an S past maxCondition, given its Cholesky factor. The factor's accuracy does not depend

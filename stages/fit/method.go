@@ -75,6 +75,8 @@ func init() {
 		flmc,
 		supportVectors,
 		classSVD,
+		crc,
+		lrc,
 	}
 }
 

@@ -14,7 +14,7 @@ var msd = Method{
 		Keys: append(onlyIf(inSubspace, append(SearchKeys("euclidean", "cosine"), dimsKey)),
 			stages.Key{
 				Name: "c", Help: "the weight of the within-class scatter; auto is 10, but for a two-class rule at most Fisher's ratio",
-				Kind: stages.Float, Max: 1e12, Words: []string{"auto"}, Default: "10",
+				Kind: stages.Float, Max: 1e12, Words: []string{"auto"}, Default: "auto",
 			},
 			stages.Key{
 				Name: "multi", Help: "search one subspace for all the classes, or combine two-class rules",

@@ -64,7 +64,7 @@ func scoreNearest(ctx context.Context, m *Model, p *Problem, probes []int, varia
 			if err != nil {
 				return err
 			}
-			g = oneEach(means.class, g.centre)
+			g = oneEach(means.Class, g.centre)
 		} else {
 			if p.shape().searchesByDot() {
 				return p.searchByDot(ctx, probes, s.cosine, g.centre, variants[d], emit)

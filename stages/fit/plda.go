@@ -112,11 +112,11 @@ func pldaSpace(ctx context.Context, s stages.Spec, p *Problem, x *stages.Feature
 		return linear.Map{}, nil, err
 	}
 	factor, shrink, freedom := linalg.New(k, k), s.Float("shrink"), float64(len(p.Train)-p.Classes)
-	spread := sw.scatter.Trace()
-	if spread <= dotNoise*linalg.Dot(coordinates.Data, coordinates.Data) || !factorShifted(ctx, factor, (1-shrink)/freedom, sw.scatter, shrink*spread/freedom/float64(k)) {
+	spread := sw.Matrix.Trace()
+	if spread <= dotNoise*linalg.Dot(coordinates.Data, coordinates.Data) || !factorShifted(ctx, factor, (1-shrink)/freedom, sw.Matrix, shrink*spread/freedom/float64(k)) {
 		return linear.Map{}, nil, errNoVariation
 	}
-	whitened, between := m.class.Clone(), linalg.New(k, k) // the coordinates' overall mean is zero
+	whitened, between := m.Class.Clone(), linalg.New(k, k) // the coordinates' overall mean is zero
 	linalg.SolveLower(ctx, factor, whitened)
 	linalg.AddScatter(ctx, between, whitened)
 	variances, directions, err := linalg.Eigen(ctx, between, func(values []float64) int { return len(values) })

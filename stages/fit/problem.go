@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"sync"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/moments"
 )
 
 // Problem is one fold's training rows with their classes. It keeps what several models of the fold
@@ -22,13 +22,10 @@ type Problem struct {
 	ends []int // class c ends before Train[ends[c]]
 
 	checked parallel.Lazy[struct{}]
-	means   parallel.Lazy[means]
-	within  parallel.Lazy[within]
+	means   parallel.Lazy[moments.Means]
+	within  parallel.Lazy[moments.Scatter]
 	centred parallel.Lazy[centredGram]
 	axes    parallel.Lazy[rowSpan]
-
-	mu       sync.Mutex
-	borrowed []stages.Matrix
 }
 
 // NewProblem returns the problem of telling apart the classes of the rows train. Row train[i] is of class
@@ -60,23 +57,8 @@ func NewProblem(x *stages.Features, train, labels []int) (*Problem, error) {
 // Probes returns a problem with no training rows, for scoring the rows of x with a model that needs none.
 func Probes(x *stages.Features) *Problem { return &Problem{Features: x} }
 
-// zeros returns a matrix that lasts as long as p.
-func (p *Problem) zeros(rows, cols int) stages.Matrix {
-	m := linalg.Zeros(rows, cols)
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.borrowed = append(p.borrowed, m)
-	return m
-}
-
-// Release lets later problems reuse p's memory, which speeds up many small fits. It is optional.
-// Nothing may use p afterwards; its models stay valid.
-func (p *Problem) Release() {
-	for _, m := range p.borrowed {
-		linalg.Release(m)
-	}
-	p.borrowed = nil
-}
+// Release does nothing.
+func (p *Problem) Release() {}
 
 // span returns the part of Train, from lo up to hi, that is of the given class.
 func (p *Problem) span(class int) (lo, hi int) {

@@ -74,7 +74,7 @@ func tallRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights,
 	if err != nil {
 		return nil, err
 	}
-	sums, total := p.between(m), sw.scatter.Clone()
+	sums, total := p.between(m), sw.Matrix.Clone()
 	linalg.AddScatter(ctx, total, sums)
 	for c := range p.Classes {
 		floats.Scale(math.Sqrt(p.size(c)), sums.Row(c)) // now Y X
@@ -86,7 +86,7 @@ func tallRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights,
 	if w, err = scaledAxes(ctx, w); err != nil {
 		return nil, err
 	}
-	return aboutMean(w, m.overall, false), nil
+	return aboutMean(w, m.Overall, false), nil
 }
 
 func wideRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/principal"
+	"example.com/runpipe/stages/internal/moments"
 	"example.com/runpipe/stages/internal/svm"
 	"example.com/runpipe/stages/internal/twoclass"
 )
@@ -48,13 +48,9 @@ func svmRule(s stages.Spec, gamma float64) twoclass.Margin {
 func fitSVM(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	gamma := s.Float("gamma")
 	if isGaussian(s) && !s.Has("gamma") {
-		variance, err := principal.Variance(ctx, p.Features, p.Train)
-		if err != nil {
+		var err error
+		if gamma, err = moments.InverseVariance(ctx, p.Features, p.Train); err != nil {
 			return nil, err
-		}
-		gamma = 1 // identical rows have no scale
-		if variance > 0 {
-			gamma /= variance
 		}
 	}
 	return fitMargin(ctx, s, p, svmRule(s, gamma))

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/principal"
+	"example.com/runpipe/stages/internal/moments"
 	"example.com/runpipe/stages/internal/twoclass"
 )
 
@@ -57,7 +57,7 @@ func (p *Problem) checkNearOrigin(ctx context.Context, s stages.Spec) error {
 	var variance float64
 	// Two rows of different classes nearly always settle it.
 	for _, rows := range [][]int{{p.Train[0], p.Train[len(p.Train)-1]}, p.Train} {
-		if variance, err = principal.Variance(ctx, p.Features, rows); err != nil || first[0] <= mostSpreads*mostSpreads*variance {
+		if variance, err = moments.Variance(ctx, p.Features, rows); err != nil || first[0] <= mostSpreads*mostSpreads*variance {
 			return err
 		}
 	}

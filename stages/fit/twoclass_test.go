@@ -3,6 +3,7 @@ package fit_test
 import (
 	"bytes"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -115,5 +116,29 @@ func TestOnlyGaussianOrManyPairsKeepTheTrainingRows(t *testing.T) {
 		if err != nil || needsRows != c.want {
 			t.Errorf("%s: needsRows is %v, %v", c.spec, needsRows, err)
 		}
+	}
+}
+
+// Classes with far more rows than features have a Fisher ratio below 10, past which the published rule turns away from the means.
+func TestTwoClassMSDBeatsGuessingByDefault(t *testing.T) {
+	const each = 1000
+	random, x := rand.New(rand.NewPCG(1, 2)), stages.NewMatrix(2*each, 2)
+	labels := slices.Concat(slices.Repeat([]int{0}, each), slices.Repeat([]int{1}, each))
+	for i, label := range labels {
+		copy(x.Row(i), []float64{5*float64(label) + random.NormFloat64(), 0.3 * random.NormFloat64()})
+	}
+	p, err := fit.NewProblem(stages.FromMatrix(x), stages.Span(0, x.Rows), labels)
+	succeed(t, err)
+	accuracy := func(text string) (share float64) {
+		variants := specs(t, text)
+		for i, v := range verdicts(t.Context(), t, fitted(t, variants[0], p), p, p.Train, variants)[0] {
+			if v.label() == labels[i] {
+				share += 1.0 / (2 * each)
+			}
+		}
+		return share
+	}
+	if byDefault, published := accuracy("msd:multi=ovo"), accuracy("msd:multi=ovo:c=10"); byDefault < 0.98 || published > 0.7 {
+		t.Errorf("the default gets %.2f and c=10 gets %.2f; want over 0.98 and under 0.7", byDefault, published)
 	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/principal"
 )
 
 // centredGram is what a wide problem knows of its rows. With X the N x d centred training rows,
@@ -23,7 +22,7 @@ func (p *Problem) centredGram(ctx context.Context) (centredGram, error) {
 			return centredGram{}, err
 		}
 		g.noise = dotNoise * g.k.Trace()
-		g.means = principal.CenterGram(ctx, g.k)
+		g.means = linalg.CenterGram(ctx, g.k)
 		return g, nil
 	})
 }

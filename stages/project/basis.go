@@ -8,7 +8,7 @@ import (
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/principal"
+	"example.com/runpipe/stages/internal/moments"
 )
 
 // Basis is what a projection learned from one fold. It is plain data.
@@ -97,7 +97,7 @@ func Mean(ctx context.Context, x *stages.Features, train []int) ([]float64, erro
 	if x.Images() != nil {
 		return x.MeanImage(ctx, train)
 	}
-	return principal.Mean(ctx, x, train)
+	return moments.Mean(ctx, x, train)
 }
 
 // sizeOf returns the size of x's images, which is zero for a table.

@@ -18,6 +18,10 @@ import (
 // grids gives the settings to try, where a method's defaults alone would not do.
 var grids = map[string][]string{
 	"meansvd":  {"meansvd:k=1,3,9:keep=block,diagonal"},
+	"2dpca":    {"2dpca:k=1,4,16"},
+	"kpca":     {"kpca:kernel=rbf,poly,linear:dims=2,500", "kpca"},
+	"lpp":      {"lpp:dims=1,3,9:energy=0.9,1", "lpp"},
+	"table":    {"table", "table:dims=3,500"},
 	"singular": {"singular:k=2,9"},
 	"pca":      {"pca:dims=1,7,500", "pca:energy=0.5,1", "pca:skip=2:whiten=true:dims=3,6", "pca:skip=1:energy=0.5,0.9"},
 }

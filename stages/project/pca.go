@@ -7,13 +7,11 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/linear"
 	"example.com/runpipe/stages/internal/principal"
 )
 
-var pca = onAxes(
+var pca = nested(pcaDemand, onAxes(
 	Method{
 		Description: stages.Description{
 			Name: "pca", Help: "eigenfaces: coordinates on the training images' principal axes", Version: 2,
@@ -27,11 +25,9 @@ var pca = onAxes(
 				{Name: "whiten", Help: "whether to divide each coordinate by its standard deviation in training", Words: []string{"false", "true"}, Default: "false"},
 			},
 		},
-		Contains: func(wide, narrow stages.Spec) bool { return pcaDemand(wide).covers(pcaDemand(narrow)) },
-		Narrow:   narrowPCA,
 	},
 	func(s stages.Spec, _, _ int) demand { return pcaDemand(s) },
-)
+))
 
 func pcaDemand(s stages.Spec) demand {
 	d := demand{dims: s.Int("dims"), skip: s.Int("skip"), whiten: s.Text("whiten") == "true"}
@@ -49,55 +45,6 @@ var fisherfaces = onAxes(
 	},
 	func(_ stages.Spec, train, classes int) demand { return demand{dims: train - classes} },
 )
-
-// demand is how many axes a spec asks for: a number, or enough for a share of the variance.
-type demand struct {
-	dims   int
-	energy float64
-	skip   int // the axes before those
-	whiten bool
-}
-
-// count returns the number of axes to keep, given the variance along each that exists and is not skipped.
-func (d demand) count(values []float64) int {
-	if d.energy == 0 {
-		return min(d.dims, len(values))
-	}
-	n, spare := len(values), (1-d.energy)*floats.Sum(values)
-	for n > 1 && values[n-1] <= spare {
-		n--
-		spare -= values[n]
-	}
-	return n
-}
-
-// covers reports whether d keeps every axis that other does, whatever the variances.
-func (d demand) covers(other demand) bool {
-	return d.skip == other.skip && d.whiten == other.whiten && (d.energy == 1 || d.dims >= other.dims && d.energy >= other.energy)
-}
-
-// spectrumName names the weights that hold the scatter along every axis that is not skipped, kept or not.
-const spectrumName = "spectrum"
-
-// basis returns the part of axes that d asks for.
-func (d demand) basis(s stages.Spec, axes *principal.Axes) *Basis {
-	n := d.count(axes.Values)
-	b := &Basis{Spec: s, Weights: axes.Map.Top(n).Weights()}
-	b.Weights[spectrumName] = linalg.Vector(axes.Values...)
-	if n < d.dims {
-		b.Notes = []string{fmt.Sprintf("%s keeps %d axes, not %d: the training rows span no more", s.Name(), n, d.dims)}
-	}
-	return b
-}
-
-func narrowPCA(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error) {
-	axes, d := &principal.Axes{Values: b.Weights[spectrumName].Data, Map: linear.FromWeights(b.Weights)}, pcaDemand(s)
-	n := d.count(axes.Values)
-	if n == 0 || n > features.Cols {
-		return nil, stages.Matrix{}, b.misfit()
-	}
-	return d.basis(s, axes), leftColumns(features, n), nil
-}
 
 // axesRule gives a spec's demand on a fold with so many training rows and classes.
 type axesRule func(s stages.Spec, train, classes int) demand
@@ -148,30 +95,4 @@ func (rule axesRule) learn(ctx context.Context, s stages.Spec, x *stages.Feature
 		axes.Map.Offset[i] *= factor
 	}
 	return d.basis(s, axes), nil
-}
-
-func errNoAxes(s stages.Spec, train Training) error {
-	return fmt.Errorf("%s finds no axes, because the training rows (%d) do not differ; check the dataset with runpipe inspect", s.Name(), len(train.Rows))
-}
-
-func applyAxes(ctx context.Context, b *Basis, x *stages.Features, train, rows []int) (stages.Matrix, error) {
-	m := linear.FromWeights(b.Weights)
-	_, inputs := x.Shape()
-	if m.OnRows {
-		inputs = len(train)
-	}
-	if m.Coef.Cols != inputs || len(m.Offset) != m.Coef.Rows {
-		return stages.Matrix{}, b.misfit()
-	}
-	return m.Apply(ctx, x, train, rows)
-}
-
-func standaloneAxes(ctx context.Context, b *Basis, x *stages.Features, train []int) (stages.Weights, error) {
-	m, err := linear.FromWeights(b.Weights).Directions(ctx, x, train)
-	return m.Weights(), err
-}
-
-func unprojectAxes(ctx context.Context, b *Basis, x *stages.Features, train []int, directions stages.Matrix) (stages.Matrix, error) {
-	combined, err := linear.FromWeights(b.Weights).Then(ctx, directions).Directions(ctx, x, train)
-	return combined.Coef, err
 }

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -10,7 +11,7 @@ import (
 	"example.com/runpipe/stages/internal/texture"
 )
 
-// prepMethod is one way to normalise an image's light. It sees one image at a time, so it learns nothing.
+// prepMethod is one way to change an image, for better or for worse. It sees one image at a time, so it learns nothing.
 type prepMethod struct {
 	stages.Description
 	// apply writes g's new values, in [0, 1], into dst, which has a row for each of g's.
@@ -31,6 +32,18 @@ var prepMethods = []prepMethod{
 			Keys: []stages.Key{powerKey},
 		},
 		apply: func(s stages.Spec, dst stages.Matrix, g stages.Gray) { texture.Gamma(dst, g, s.Float("power")) },
+	},
+	{
+		Description: stages.Description{
+			Name: "median", Help: "each pixel replaced by the median of the square round it, which removes specks", Version: 1,
+			Keys: []stages.Key{
+				{Name: "radius", Help: "how far the square reaches from its middle, in pixels", Kind: stages.Int, Default: "1", Min: 1, Max: 8},
+				{Name: "beyond", Help: "replace only the pixels that differ from their median by more than this share of white", Kind: stages.Float, Default: "0", Max: 1},
+			},
+		},
+		apply: func(s stages.Spec, dst stages.Matrix, g stages.Gray) {
+			texture.Median(dst, g, s.Int("radius"), s.Float("beyond"))
+		},
 	},
 	{
 		Description: stages.Description{
@@ -64,8 +77,10 @@ func PrepMethods() []stages.Description { return spec.Describe(prepMethods) }
 
 // ParsePrep expands a chain of light normalisations, such as gamma:power=0.2,0.5+equalize, into its grid.
 // "none" is the empty chain.
-func ParsePrep(text string) ([]stages.Chain, error) {
-	chains, err := spec.ParseChains(text, PrepMethods())
+func ParsePrep(text string) ([]stages.Chain, error) { return parseChanges(text, PrepMethods()) }
+
+func parseChanges(text string, methods []stages.Description) ([]stages.Chain, error) {
+	chains, err := spec.ParseChains(text, methods)
 	for i, chain := range chains {
 		chains[i] = slices.DeleteFunc(chain, func(s stages.Spec) bool { return s.Name() == noPrep })
 	}
@@ -76,7 +91,7 @@ func ParsePrep(text string) ([]stages.Chain, error) {
 // its output to 16 bits. The work is done whenever an image is read; nothing is kept.
 func Prepare(chain stages.Chain, images stages.Images) stages.Images {
 	for _, s := range chain {
-		images = &prepared{Images: images, spec: s, method: spec.Find(prepMethods, s)}
+		images = &prepared{Images: images, spec: s, method: spec.Find(prepMethods, s), white: 1<<16 - 1}
 	}
 	return images
 }
@@ -85,6 +100,7 @@ type prepared struct {
 	stages.Images
 	spec   stages.Spec
 	method prepMethod
+	white  int       // of the result, or 0 to keep each image's own
 	planes sync.Pool // of *stages.Matrix
 }
 
@@ -100,10 +116,9 @@ func (p *prepared) Read(i int, buf *[]byte) (stages.Gray, error) {
 	defer p.planes.Put(plane)
 	p.method.apply(p.spec, *plane, g)
 
-	const white = 1<<16 - 1
-	out := grayIn(buf, g.Size, white)
+	out := grayIn(buf, g.Size, cmp.Or(p.white, g.Max))
 	for j, v := range plane.Data {
-		out.SetSample(j, int(v*white+0.5))
+		out.SetSample(j, int(v*float64(out.Max)+0.5))
 	}
 	return out, nil
 }

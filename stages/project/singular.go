@@ -18,11 +18,13 @@ var singular = Method{
 	Apply: func(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
 		return singularValues(ctx, x.Images(), rows, b.Spec.Int("k"))
 	},
-	Contains: func(wide, narrow stages.Spec) bool { return wide.Int("k") >= narrow.Int("k") },
+	Contains: hasLargerK,
 	Narrow: func(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error) {
 		return &Basis{Spec: s, Weights: b.Weights}, leftColumns(features, s.Int("k")), nil
 	},
 }
+
+func hasLargerK(wide, narrow stages.Spec) bool { return wide.Int("k") >= narrow.Int("k") }
 
 // acceptRank refuses a k beyond the number of singular values that an image has.
 func acceptRank(s stages.Spec, size stages.Size) error {

@@ -1,28 +1,39 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/principal"
+	"example.com/runpipe/stages/internal/moments"
 )
 
 // table passes on features made elsewhere. The caller reads the file that path names, and gives it as the input.
 var table = Method{
 	Description: stages.Description{
 		Name: "table", Help: "your own features, scaled by one factor to a mean column variance of 1", Version: 1,
-		Keys: []stages.Key{{Name: "path", Help: "an Arrow table, joined to the images on its path column; without it, the dataset is the table", Kind: stages.Text, Path: true}},
+		Keys: []stages.Key{
+			{Name: "dims", Help: "the most columns to keep, from the first; by default all", Kind: stages.Int, Min: 1},
+			{Name: "path", Help: "an Arrow table, joined to the images on its path column; without it, the dataset is the table", Kind: stages.Text, Path: true},
+		},
 	},
 	Takes:      OnlyTables,
-	Columns:    inputColumns,
+	Columns:    func(s stages.Spec, shape Shape) int { return tableColumns(s, shape.Cols) },
 	File:       func(s stages.Spec) string { return s.Text("path") },
 	OnlyScales: true,
 	Learn: func(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
+		var notes []string
+		_, cols := x.Shape()
+		if s.Int("dims") > cols {
+			notes = []string{fmt.Sprintf("table keeps %d columns, not %d: it has no more", cols, s.Int("dims"))}
+		}
+		x = x.Columns(0, tableColumns(s, cols))
 		factor, err := unitFactor(ctx, x, train.Rows)
 		if err != nil {
 			return nil, err
@@ -30,13 +41,13 @@ var table = Method{
 		// A column far from zero, such as a timestamp, would drown the others' digits in every
 		// inner product. Moving it to its mean changes no distance. The rest stay as they came.
 		const farSpreads = 1e3
-		origin, err := principal.Mean(ctx, x, train.Rows)
+		origin, err := moments.Mean(ctx, x, train.Rows)
 		for i, mean := range origin {
 			if math.Abs(mean)*factor < farSpreads {
 				origin[i] = 0
 			}
 		}
-		return &Basis{Spec: s, Weights: stages.Weights{"factor": linalg.Vector(factor), "origin": linalg.Vector(origin...)}}, err
+		return &Basis{Spec: s, Weights: stages.Weights{"factor": linalg.Vector(factor), "origin": linalg.Vector(origin...)}, Notes: notes}, err
 	},
 	Apply: func(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
 		return viewTable(b, x).Gather(ctx, rows)
@@ -44,9 +55,12 @@ var table = Method{
 	View: viewTable,
 }
 
+func tableColumns(s stages.Spec, cols int) int { return min(cmp.Or(s.Int("dims"), cols), cols) }
+
 func viewTable(b *Basis, x *stages.Features) *stages.Features {
 	factor, origin := b.Weights["factor"].Data, b.Weights["origin"].Data
 	_, cols := x.Shape()
+	cols = tableColumns(b.Spec, cols)
 	return x.Adjusted(cols, func(row, first int, values []float64) error {
 		if len(factor) != 1 || len(origin) != cols {
 			return b.misfit()
@@ -66,7 +80,7 @@ func unitFactor(ctx context.Context, x *stages.Features, train []int) (float64, 
 	if x.Images() != nil {
 		return 1, nil
 	}
-	variance, err := principal.Variance(ctx, x, train)
+	variance, err := moments.Variance(ctx, x, train)
 	switch _, cols := x.Shape(); {
 	case err != nil:
 		return 0, err

@@ -46,12 +46,17 @@ func (m Map) Apply(ctx context.Context, x *stages.Features, train, rows []int) (
 		if err != nil {
 			return err
 		}
-		linalg.MulABt(ctx, out.RowRange(lo, hi), batch, m.Coef)
-		for r := lo; r < hi && len(m.Offset) > 0; r++ {
-			linalg.Axpy(1, m.Offset, out.Row(r))
-		}
+		m.MapInputs(ctx, out.RowRange(lo, hi), batch)
 		return nil
 	})
+}
+
+// MapInputs sets each row of dst to Coef times that row of inputs, plus Offset.
+func (m Map) MapInputs(ctx context.Context, dst, inputs linalg.Matrix) {
+	linalg.MulABt(ctx, dst, inputs, m.Coef)
+	for i := 0; i < dst.Rows && len(m.Offset) > 0; i++ {
+		linalg.Axpy(1, m.Offset, dst.Row(i))
+	}
 }
 
 // Directions returns the same map with OnRows false. It agrees with m to rounding.

@@ -8,6 +8,7 @@ import (
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
+	"example.com/runpipe/stages/internal/moments"
 )
 
 // ExactUpTo bounds the eigenproblem that [Leading] solves exactly, as a multiple of the axes wanted.
@@ -27,12 +28,12 @@ func Leading(ctx context.Context, x *stages.Features, train []int, k int) (linea
 		}
 		return axes.Map, nil
 	}
-	center, err := Mean(ctx, x, train)
+	center, err := moments.Mean(ctx, x, train)
 	if err != nil {
 		return linear.Map{}, err
 	}
 	sums, random, row := linalg.New(k, d), rand.New(rand.NewPCG(1, 1)), 0
-	err = eachBatch(ctx, x, train, center, func(batch linalg.Matrix) {
+	err = moments.About(x, train, center).Each(ctx, func(batch linalg.Matrix) {
 		for i := range batch.Rows {
 			linalg.Axpy(float64(2*random.IntN(2)-1), batch.Row(i), sums.Row(row%k))
 			row++
@@ -44,7 +45,7 @@ func Leading(ctx context.Context, x *stages.Features, train []int, k int) (linea
 	start := orthonormal(ctx, sums)
 	improved := linalg.New(start.Rows, d)
 	var along linalg.Matrix
-	err = eachBatch(ctx, x, train, center, func(batch linalg.Matrix) {
+	err = moments.About(x, train, center).Each(ctx, func(batch linalg.Matrix) {
 		along = along.Reuse(batch.Rows, start.Rows)
 		linalg.MulABt(ctx, along, batch, start)
 		linalg.Gemm(ctx, true, false, 1, along, batch, 1, improved)

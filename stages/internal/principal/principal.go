@@ -11,13 +11,21 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
+	"example.com/runpipe/stages/internal/moments"
 )
 
 // Negligible is the share of the top eigenvalue up to which another counts as zero.
 const Negligible = 1e-10
+
+// Rank counts the falling eigenvalues that are not [Negligible].
+func Rank(values []float64) (rank int) {
+	for rank < len(values) && values[rank] > Negligible*values[0] {
+		rank++
+	}
+	return rank
+}
 
 // Axes is the principal axes of some training rows.
 type Axes struct {
@@ -46,12 +54,18 @@ func fromGram(ctx context.Context, x *stages.Features, train []int, want func([]
 		return nil, err
 	}
 	uncentred := gram.Trace()
-	means := CenterGram(ctx, gram)
+	means := linalg.CenterGram(ctx, gram)
 	const mostLost = 1e-4 // centring may cancel four digits; beyond that, its error could pass for an axis
 	if gram.Trace() < mostLost*uncentred {
 		return fromCentredRows(ctx, x, train, want)
 	}
-	axes, err := decomposeGram(ctx, gram, want)
+	return OfKernel(ctx, gram, means, want)
+}
+
+// OfKernel is [Fit] for rows that are known by their kernel matrix, as [linalg.CenterGram] left it and its means.
+// The map takes a row's kernel values with the training rows. It overwrites centred.
+func OfKernel(ctx context.Context, centred linalg.Matrix, means []float64, want func(values []float64) int) (*Axes, error) {
+	axes, err := decomposeGram(ctx, centred, want)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +76,7 @@ func fromGram(ctx context.Context, x *stages.Features, train []int, want func([]
 // fromCentredRows is for rows that lie far from the origin, as compared with their spread.
 // It centres them before it multiplies, and so cannot share x's inner products.
 func fromCentredRows(ctx context.Context, x *stages.Features, train []int, want func([]float64) int) (*Axes, error) {
-	center, err := Mean(ctx, x, train)
+	center, err := moments.Mean(ctx, x, train)
 	if err != nil {
 		return nil, err
 	}
@@ -70,10 +84,12 @@ func fromCentredRows(ctx context.Context, x *stages.Features, train []int, want 
 	if err != nil {
 		return nil, err
 	}
-	subtract(rows, center)
+	for i := range rows.Rows {
+		linalg.Axpy(-1, center, rows.Row(i))
+	}
 	gram := linalg.New(rows.Rows, rows.Rows)
 	linalg.AddGram(ctx, gram, rows)
-	CenterGram(ctx, gram) // of what rounding left of the mean
+	linalg.CenterGram(ctx, gram) // of what rounding left of the mean
 	axes, err := decomposeGram(ctx, gram, want)
 	if err != nil {
 		return nil, err
@@ -91,7 +107,7 @@ func decomposeGram(ctx context.Context, centred linalg.Matrix, want func([]float
 	}
 	for i := range axes.Map.Coef.Rows {
 		v := axes.Map.Coef.Row(i)
-		floats.AddConst(-mean(v), v) // v must sum to zero, or the uncentred rows would bring their mean along
+		floats.AddConst(-linalg.Mean(v), v) // v must sum to zero, or the uncentred rows would bring their mean along
 		floats.Scale(1/math.Sqrt(axes.Values[i]), v)
 	}
 	axes.Map.OnRows = true
@@ -99,15 +115,15 @@ func decomposeGram(ctx context.Context, centred linalg.Matrix, want func([]float
 }
 
 func fromScatter(ctx context.Context, x *stages.Features, train []int, want func([]float64) int) (*Axes, error) {
-	center, err := Mean(ctx, x, train)
+	center, err := moments.Mean(ctx, x, train)
 	if err != nil {
 		return nil, err
 	}
-	scatter := linalg.New(len(center), len(center))
-	if err := eachBatch(ctx, x, train, center, func(batch linalg.Matrix) { linalg.AddScatter(ctx, scatter, batch) }); err != nil {
+	scatter, err := moments.About(x, train, center).Scatter(ctx, len(center))
+	if err != nil {
 		return nil, err
 	}
-	axes, err := decompose(ctx, scatter, want)
+	axes, err := decompose(ctx, scatter.Matrix, want)
 	if err != nil {
 		return nil, err
 	}
@@ -119,9 +135,7 @@ func fromScatter(ctx context.Context, x *stages.Features, train []int, want func
 func decompose(ctx context.Context, a linalg.Matrix, want func([]float64) int) (*Axes, error) {
 	rank := 0
 	values, vectors, err := linalg.Eigen(ctx, a, func(values []float64) int {
-		for rank < len(values) && values[rank] > Negligible*values[0] {
-			rank++
-		}
+		rank = Rank(values)
 		return min(want(values[:rank]), rank)
 	})
 	if err != nil {
@@ -136,39 +150,4 @@ func (a *Axes) centerOn(input []float64) {
 	for i := range a.Map.Offset {
 		a.Map.Offset[i] = -linalg.Dot(a.Map.Coef.Row(i), input)
 	}
-}
-
-// CenterGram turns the symmetric Gram matrix k into that of the centred rows, H K H, and returns K's column means.
-func CenterGram(ctx context.Context, k linalg.Matrix) (means []float64) {
-	const valuesPerTask = 1 << 17
-	eachRow := func(do func(i int, row []float64)) {
-		_ = parallel.Ranges(ctx, k.Rows, valuesPerTask/max(k.Cols, 1), func(lo, hi int) error { // the only error is ctx's
-			for i := lo; i < hi; i++ {
-				do(i, k.Row(i))
-			}
-			return nil
-		})
-	}
-	means = make([]float64, k.Rows)
-	eachRow(func(i int, row []float64) { means[i] = mean(row) })
-	grand := mean(means)
-	eachRow(func(i int, row []float64) {
-		own := means[i]
-		for j, other := range means {
-			row[j] = (row[j] + grand) - (own + other) // in this order the result stays exactly symmetric
-		}
-	})
-	return means
-}
-
-// mean sums the differences from the first value, so that what the values share adds no rounding error.
-func mean(values []float64) float64 {
-	if len(values) == 0 {
-		return 0
-	}
-	sum := 0.0
-	for _, v := range values {
-		sum += v - values[0]
-	}
-	return values[0] + sum/float64(len(values))
 }

@@ -11,6 +11,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/moments"
 )
 
 func noise(rows, cols int, center float64) linalg.Matrix {
@@ -40,7 +41,7 @@ func TestBothRoutesAgreeWithGonum(t *testing.T) {
 		var vectors mat.Dense
 		pc.PrincipalComponents(mat.NewDense(n, d, m.Data[:n*d]), nil)
 		pc.VectorsTo(&vectors)
-		center, _ := Mean(t.Context(), x, train)
+		center, _ := moments.Mean(t.Context(), x, train)
 		probe := floats.SubTo(make([]float64, d), m.Row(n), center)
 		for i, variance := range pc.VarsTo(nil)[:len(axes.Values)] {
 			want := math.Abs(floats.Dot(probe, mat.Col(nil, i, &vectors)))
@@ -70,7 +71,7 @@ func TestRoundingErrorMakesNoAxis(t *testing.T) {
 
 func TestCenterGram(t *testing.T) {
 	k := linalg.Wrap(2, 2, []float64{1, 3, 3, 9}) // of the rows 1 and 3
-	means := CenterGram(t.Context(), k)
+	means := linalg.CenterGram(t.Context(), k)
 	if !floats.Equal(k.Data, []float64{1, -1, -1, 1}) || !floats.Equal(means, []float64{2, 6}) {
 		t.Errorf("got %v and %v", k.Data, means)
 	}

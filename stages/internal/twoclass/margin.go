@@ -75,8 +75,8 @@ type scratch struct {
 	tile      linalg.Matrix    // the kernel between those bands
 	within    [2]linalg.Matrix // and within each
 
-	rows, factor, inverse, residuals linalg.Matrix
-	centre, w                        []float64
+	rows, factor, inverse linalg.Matrix
+	centre, w             []float64
 }
 
 // pairGramRows returns the most rows for which a pair is solved on its kernel matrix.

@@ -22,7 +22,9 @@ func (r Margin) fitPooled(ctx context.Context, t Training, multi Multi) (*Model,
 	var s scratch
 	s.factor = linalg.New(t.cols(), t.cols())
 	for c := range t.Ends {
-		addScatter(ctx, s.factor, table.class(c), table.means.Row(c), &s.residuals)
+		if err := table.residuals(c).AddScatter(ctx, s.factor); err != nil {
+			return nil, err
+		}
 	}
 	if err := factorise(ctx, s.factor, eta); err != nil {
 		return nil, err

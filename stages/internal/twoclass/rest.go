@@ -6,7 +6,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/stages/internal/principal"
+	"example.com/runpipe/stages/internal/moments"
 	"example.com/runpipe/stages/internal/svm"
 )
 
@@ -57,12 +57,13 @@ func (f *marginFit) restOnRows(ctx context.Context) (*Model, error) {
 		return nil, err
 	}
 	n, d := t.rows.Rows, t.rows.Cols
-	centre := make([]float64, d)
-	meanOf(centre, t.rows)
+	centre := t.means.Overall
 	var total linalg.Matrix
 	if f.Eta > 0 {
 		total = linalg.New(d, d)
-		addScatter(ctx, total, t.rows, centre, new(linalg.Matrix))
+		if err := moments.About(t.features, t.places, centre).AddScatter(ctx, total); err != nil {
+			return nil, err
+		}
 	} else {
 		centreInto(t.rows, t.rows, centre) // all the classes share them
 	}
@@ -74,7 +75,7 @@ func (f *marginFit) restOnRows(ctx context.Context) (*Model, error) {
 			return f.onRows(ctx, s, p, m.coef.Row(c), false)
 		}
 		gap := m.coef.Row(c) // m_c - m, which is g (n - n_c) / n
-		centreInto(linalg.Vector(gap...), t.means.RowRange(c, c+1), centre)
+		centreInto(linalg.Vector(gap...), t.means.Class.RowRange(c, c+1), centre)
 		size := p.To - p.From
 		s.factor = s.factor.Reuse(d, d)
 		s.factor.CopyFrom(total)
@@ -123,7 +124,7 @@ func (f *marginFit) restKernels(ctx context.Context) (of func(c int) svm.Kernel,
 	if rounding, err = new(deflater).deflate(ctx, q, []int{n}, f.Eta); err != nil {
 		return nil, 0, err
 	}
-	principal.CenterGram(ctx, a)
+	linalg.CenterGram(ctx, a)
 	if err := factorise(ctx, a, f.Eta); err != nil {
 		return nil, 0, err
 	}

@@ -8,14 +8,19 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/moments"
 	"example.com/runpipe/stages/internal/svm"
 )
 
 // table is the training rows in memory, for problems with more rows than features.
 type table struct {
-	rows, means linalg.Matrix // N x d, L x d
-	ends        classEnds
-	scatters    []parallel.Lazy[linalg.Matrix] // of the large classes
+	rows     linalg.Matrix    // N x d
+	features *stages.Features // the same rows
+	places   []int            // 0 to N-1
+	means    moments.Means
+	ends     classEnds
+	scatters []parallel.Lazy[linalg.Matrix] // of the large classes
 }
 
 func newTable(ctx context.Context, t Training) (*table, error) {
@@ -23,12 +28,12 @@ func newTable(ctx context.Context, t Training) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	classes := len(t.Ends)
-	table := &table{rows, linalg.New(classes, rows.Cols), t.Ends, make([]parallel.Lazy[linalg.Matrix], classes)}
-	return table, parallel.For(ctx, classes, func(c int) error {
-		meanOf(table.means.Row(c), table.class(c))
-		return nil
-	})
+	table := &table{
+		rows: rows, features: stages.FromMatrix(rows), places: stages.Span(0, rows.Rows),
+		ends: t.Ends, scatters: make([]parallel.Lazy[linalg.Matrix], len(t.Ends)),
+	}
+	table.means, err = moments.ClassMeans(ctx, table.features, table.places, t.Ends)
+	return table, err
 }
 
 func (f *marginFit) rows(ctx context.Context) (*table, error) {
@@ -40,27 +45,21 @@ func (t *table) class(c int) linalg.Matrix { return t.rows.RowRange(t.ends.span(
 // blockRows is how many rows pass through several steps together, while they are in the cache.
 const blockRows = 256
 
-// addScatter adds the rows' scatter about centre to dst.
-func addScatter(ctx context.Context, dst, rows linalg.Matrix, centre []float64, buffer *linalg.Matrix) {
-	for lo := 0; lo < rows.Rows; lo += blockRows {
-		block := rows.RowRange(lo, min(lo+blockRows, rows.Rows))
-		*buffer = buffer.Reuse(block.Rows, block.Cols)
-		centreInto(*buffer, block, centre)
-		linalg.AddScatter(ctx, dst, *buffer)
-	}
+// residuals returns the rows of class c, less their mean.
+func (t *table) residuals(c int) moments.Residuals {
+	lo, hi := t.ends.span(c)
+	return moments.About(t.features, t.places[lo:hi], t.means.Class.Row(c))
 }
 
 // addClassScatter adds class c's scatter to s.factor. It keeps a scatter that is about as small as its rows.
 func (t *table) addClassScatter(ctx context.Context, s *scratch, c int) error {
 	rows, d := t.class(c), t.rows.Cols
 	if 2*rows.Rows < d {
-		addScatter(ctx, s.factor, rows, t.means.Row(c), &s.residuals)
-		return nil
+		return t.residuals(c).AddScatter(ctx, s.factor)
 	}
 	scatter, err := t.scatters[c].Get(ctx, func() (linalg.Matrix, error) {
 		scatter := linalg.New(d, d)
-		addScatter(ctx, scatter, rows, t.means.Row(c), &s.residuals)
-		return scatter, nil
+		return scatter, t.residuals(c).AddScatter(ctx, scatter)
 	})
 	linalg.Axpy(1, scatter.Data, s.factor.Data)
 	return err
@@ -82,8 +81,8 @@ func factorise(ctx context.Context, sw linalg.Matrix, eta float64) error {
 func (t *table) loadPair(ctx context.Context, s *scratch, a, b int, eta float64) error {
 	first, second, d := t.class(a), t.class(b), t.rows.Cols
 	n := first.Rows + second.Rows
-	s.centre = append(s.centre[:0], t.means.Row(a)...)
-	for j, mean := range t.means.Row(b) {
+	s.centre = append(s.centre[:0], t.means.Class.Row(a)...)
+	for j, mean := range t.means.Class.Row(b) {
 		s.centre[j] += float64(second.Rows) / float64(n) * (mean - s.centre[j])
 	}
 	s.rows = s.rows.Reuse(n, d)

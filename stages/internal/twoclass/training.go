@@ -91,20 +91,6 @@ func fitPairs[S any](ctx context.Context, t Training, m *Model, fit func(scratch
 	})
 }
 
-// meanOf sets mean to the mean of the rows. It is exact in a constant column.
-func meanOf(mean []float64, rows linalg.Matrix) {
-	clear(mean)
-	first := rows.Row(0)
-	for i := 1; i < rows.Rows; i++ {
-		for j, v := range rows.Row(i) {
-			mean[j] += v - first[j]
-		}
-	}
-	for j, sum := range mean {
-		mean[j] = first[j] + sum/float64(rows.Rows)
-	}
-}
-
 // centreInto sets each row of dst to that of src less centre.
 func centreInto(dst, src linalg.Matrix, centre []float64) {
 	for i := range src.Rows {

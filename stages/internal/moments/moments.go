@@ -1,0 +1,181 @@
+// Package moments sums rows of features into their means and scatters.
+//
+// The rows are streamed, so memory does not grow with their number. They are cut into parts by their shape
+// alone, and the parts are added in order, so no result depends on the number of workers.
+package moments
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
+)
+
+// Means holds the means of rows in classes. A feature that is constant has exactly that constant for its
+// mean, because each mean is taken about its first term. So its residuals are zero, not rounding noise.
+type Means struct {
+	Class   stages.Matrix // a row for each class
+	Overall []float64
+}
+
+// valuesPerTask is about how many values one worker reads at a time.
+const valuesPerTask = 1 << 17
+
+// ClassMeans returns the means of the listed rows of x. Class c ends before rows[ends[c]], and none is empty.
+func ClassMeans(ctx context.Context, x *stages.Features, rows, ends []int) (Means, error) {
+	_, d := x.Shape()
+	m, edges := Means{Class: linalg.New(len(ends), d)}, append([]int{0}, ends...)
+	err := parallel.Ranges(ctx, len(ends), valuesPerTask/max(d*len(rows)/len(ends), 1), func(lo, hi int) error {
+		first := make([]float64, d)
+		for c := lo; c < hi; c++ {
+			members, mean := rows[edges[c]:edges[c+1]], m.Class.Row(c)
+			err := x.EachRow(ctx, members, func(i int, row []float64) {
+				if i == 0 {
+					copy(first, row)
+				}
+				linalg.Axpy(1, row, mean)
+				linalg.Axpy(-1, first, mean)
+			})
+			if err != nil {
+				return err
+			}
+			for j, sum := range mean {
+				mean[j] = first[j] + sum/float64(len(members))
+			}
+		}
+		return nil
+	})
+	first := m.Class.Row(0)
+	m.Overall = slices.Clone(first)
+	for c := range ends {
+		share := float64(edges[c+1]-edges[c]) / float64(len(rows))
+		for j, mean := range m.Class.Row(c) {
+			m.Overall[j] += share * (mean - first[j])
+		}
+	}
+	return m, err
+}
+
+// evenParts returns the ends of at most the given number of parts of n rows, each worth a task.
+func evenParts(n, cols, most int) []int {
+	ends := make([]int, max(1, min(most, n, n/max(valuesPerTask/max(cols, 1), 16))))
+	for i := range ends {
+		ends[i] = (i + 1) * n / len(ends)
+	}
+	return ends
+}
+
+const mostParts = 16
+
+// Mean returns the mean of the listed rows of x, of which there is at least one.
+func Mean(ctx context.Context, x *stages.Features, rows []int) ([]float64, error) {
+	_, d := x.Shape()
+	m, err := ClassMeans(ctx, x, rows, evenParts(len(rows), d, mostParts))
+	return m.Overall, err
+}
+
+// Variance returns the sum of the columns' variances over the listed rows of x, of which there is at least one.
+func Variance(ctx context.Context, x *stages.Features, rows []int) (float64, error) {
+	mean, err := Mean(ctx, x, rows)
+	if err != nil {
+		return 0, err
+	}
+	edges := append([]int{0}, evenParts(len(rows), len(mean), mostParts)...)
+	sums := make([]float64, len(edges)-1)
+	err = parallel.For(ctx, len(sums), func(part int) error {
+		residual, sum := make([]float64, len(mean)), 0.0
+		err := x.EachRow(ctx, rows[edges[part]:edges[part+1]], func(_ int, row []float64) {
+			copy(residual, row)
+			linalg.Axpy(-1, mean, residual)
+			sum += linalg.Dot(residual, residual)
+		})
+		sums[part] = sum
+		return err
+	})
+	return floats.Sum(sums) / float64(len(rows)), err
+}
+
+// InverseVariance returns 1 over the [Variance], which is the usual gamma of a kernel. For identical rows it is 1.
+func InverseVariance(ctx context.Context, x *stages.Features, rows []int) (float64, error) {
+	variance, err := Variance(ctx, x, rows)
+	return 1 / cmp.Or(variance, 1), err
+}
+
+// Residuals is some rows of features, each less a centre.
+type Residuals struct {
+	Features *stages.Features
+	Rows     []int
+	Centre   func(i int) []float64 // of Rows[i]
+}
+
+// About returns the listed rows of x less one centre.
+func About(x *stages.Features, rows []int, centre []float64) Residuals {
+	return Residuals{x, rows, func(int) []float64 { return centre }}
+}
+
+// Each visits the residuals in order, a block at a time. Visit may overwrite a block, but must not keep it.
+func (r Residuals) Each(ctx context.Context, visit func(block stages.Matrix)) error {
+	const mostRows, mostValues = 256, 1 << 21
+	_, d := r.Features.Shape()
+	size := max(1, min(mostRows, mostValues/max(d, 1), len(r.Rows)))
+	buffer := linalg.Borrow(size, d)
+	defer linalg.Release(buffer)
+	for lo := 0; lo < len(r.Rows); lo += size {
+		block := buffer.RowRange(0, min(size, len(r.Rows)-lo))
+		if err := r.Features.Rows(ctx, r.Rows[lo:lo+block.Rows], block); err != nil {
+			return err
+		}
+		for i := range block.Rows {
+			linalg.Axpy(-1, r.Centre(lo+i), block.Row(i))
+		}
+		visit(block)
+	}
+	return ctx.Err()
+}
+
+// AddScatter adds the sum of r r' over the residuals r to dst.
+func (r Residuals) AddScatter(ctx context.Context, dst stages.Matrix) error {
+	return r.Each(ctx, func(block stages.Matrix) { linalg.AddScatter(ctx, dst, block) })
+}
+
+// Scatter is sums over residuals r.
+type Scatter struct {
+	Matrix       stages.Matrix // the sum of r r'
+	FourthPowers float64       // the sum of |r|^4
+}
+
+// Scatter returns the residuals' scatter, which is side x side. If side is the width of an image
+// and not the number of columns, each line of the image counts as a residual of its own.
+func (r Residuals) Scatter(ctx context.Context, side int) (Scatter, error) {
+	// A small scatter is too little output to share among workers, so they share the rows instead.
+	const linesPerPart, valuesInParts = 2048, 1 << 20
+	_, d := r.Features.Shape()
+	n, lines := len(r.Rows), d/side
+	parts := make([]Scatter, max(1, min(mostParts, n, n*lines/linesPerPart, valuesInParts/(side*side))))
+	err := parallel.For(ctx, len(parts), func(i int) error {
+		sum, lo, hi := &parts[i], i*n/len(parts), (i+1)*n/len(parts)
+		sum.Matrix = linalg.New(side, side)
+		part := Residuals{r.Features, r.Rows[lo:hi], func(i int) []float64 { return r.Centre(lo + i) }}
+		return part.Each(ctx, func(block stages.Matrix) {
+			for i := range block.Rows {
+				squared := linalg.Dot(block.Row(i), block.Row(i))
+				sum.FourthPowers += squared * squared
+			}
+			linalg.AddScatter(ctx, sum.Matrix, linalg.Wrap(block.Rows*lines, side, block.Data))
+		})
+	})
+	if err != nil {
+		return Scatter{}, err
+	}
+	sum := parts[0]
+	for _, part := range parts[1:] {
+		linalg.Axpy(1, part.Matrix.Data, sum.Matrix.Data)
+		sum.FourthPowers += part.FourthPowers
+	}
+	return sum, nil
+}
