@@ -91,7 +91,7 @@ func open(ctx context.Context, path string, o Options) (*Dataset, error) {
 		d.Close()
 		return nil, err
 	}
-	d.Key = indexKey(&d.Index, l.settings, func(row int) store.Digest { return store.Digest(l.ids[d.Files[row]]) })
+	d.Key = indexKey(&d.Index, d.pixelSettings(), func(row int) store.Digest { return store.Digest(l.ids[d.Files[row]]) })
 	return d, err
 }
 
@@ -118,6 +118,15 @@ func indexKey(index *stages.Index, settings string, content func(row int) store.
 		_, _ = hash.Write(line) // a hash never fails
 	}
 	return store.NewKey("dataset", settings, fmt.Sprintf("images %x", hash.Sum128().Bytes()))
+}
+
+// pixelSettings is all that the pixels' values depend on, besides each image's content. The white is
+// applied as they are read, so it is in the keys of what is made from them, and not in their own.
+func (d *Dataset) pixelSettings() string {
+	if d.White == 0 {
+		return d.loader.settings
+	}
+	return fmt.Sprint(d.loader.settings, ", white ", d.White)
 }
 
 // Close releases the dataset's open files.
@@ -167,5 +176,5 @@ func (d *Dataset) Features(ctx context.Context, size stages.Size) (*stages.Featu
 	if err != nil {
 		return nil, err
 	}
-	return stages.FromImages(images), nil
+	return stages.FromImages(load.Whitened(images, d.White)), nil
 }

@@ -13,7 +13,7 @@ var infoLayout = fmt.Sprintf("%+v", load.Info{})
 // info lists the stored fields of a [load.Info]. A new field takes one line here.
 func (c *codec) info(i *load.Info) {
 	c.text(&i.Format, &i.Problem)
-	c.ints(&i.Original.Width, &i.Original.Height, &i.Native.Width, &i.Native.Height)
+	c.ints(&i.Original.Width, &i.Original.Height, &i.Native.Width, &i.Native.Height, &i.Brightest)
 	c.bytes(i.Digest[:])
 }
 

@@ -41,7 +41,7 @@ type loader struct {
 }
 
 func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
-	source, err := load.Open(ctx, path, o.Load)
+	source, err := load.Open(ctx, path, o.withCache(path))
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func (d *Dataset) HasFiles() bool { return d.loader != nil }
 
 // Lacking returns how many rows [Dataset.PerImage] would compute. It counts as a use of the others.
 func (d *Dataset) Lacking(ctx context.Context, p PerImage) (rows int) {
-	shelf := d.loader.featureShelf(ctx, p)
+	shelf := d.featureShelf(ctx, p)
 	for _, file := range d.Files {
 		if !shelf.Has(d.loader.ids[file]) {
 			rows++
@@ -43,7 +43,7 @@ func (d *Dataset) Lacking(ctx context.Context, p PerImage) (rows int) {
 // those of images that the cache has not seen, a few megabytes at a time.
 func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, error) {
 	l := d.loader
-	shelf := l.featureShelf(ctx, p)
+	shelf := d.featureShelf(ctx, p)
 	r := &records{lifetime: l.lifetime, ids: l.idsOf(d.Files), shelves: []*store.Shelf{shelf}, shelfOf: func(int) *store.Shelf { return shelf }}
 	if p.Hold {
 		return holdFeatures(ctx, r, p)
@@ -55,8 +55,9 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 	return stages.FromReader(&cachedFeatures{r, p.Columns}), r.open(ctx)
 }
 
-func (l *loader) featureShelf(ctx context.Context, p PerImage) *store.Shelf {
-	return l.Store.Shelf(store.NewKey(append([]string{"features", l.settings}, p.What...)...), store.ShelfOptions{
+func (d *Dataset) featureShelf(ctx context.Context, p PerImage) *store.Shelf {
+	l := d.loader
+	return l.Store.Shelf(store.NewKey(append([]string{"features", d.pixelSettings()}, p.What...)...), store.ShelfOptions{
 		Stage: p.Stage, Kind: store.Features, Label: p.Label, Images: len(l.ids), Buffer: l.bufferBytes(ctx), Room: store.NewRoom(0),
 	})
 }
