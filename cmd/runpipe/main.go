@@ -75,13 +75,14 @@ folds. Every step is cached, so a rerun computes only what changed.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetFlagErrorFunc(suggestFlag)
+	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(printUsage)
 	root.AddCommand(
 		demoCommand(con), runCommand(con), inspectCommand(con), reproduceCommand(con), exportCommand(con),
 		trainCommand(con), predictCommand(con), cacheCommand(con), fetchCommand(con), synthCommand(con),
 	)
 	addCompletion(root)
+	makeStrict(root)
 	return root
 }
 
