@@ -10,6 +10,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/moments"
 )
 
 // ridge regresses the class indicators Y on the centred rows X, and searches among the predictions:
@@ -26,8 +27,9 @@ var ridge = discriminant(Method{
 			Kind: stages.Float, Positive: true, Max: 1e12, Default: "0.3",
 		}),
 	},
-	Fit:  fitRidge,
-	Dims: allDims,
+	Fit:      fitRidge,
+	Dims:     allDims,
+	Estimate: estimateRidge,
 	Scores: func(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
 		return searchSpace(ctx, m, p, probes, euclideanOnALine(m, variants...), emit)
 	},
@@ -70,11 +72,11 @@ func tallRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights,
 	if err != nil {
 		return nil, err
 	}
-	sw, err := p.withinScatter(ctx)
+	total, err := ownWithinScatter(ctx, p, m)
 	if err != nil {
 		return nil, err
 	}
-	sums, total := p.between(m), sw.Matrix.Clone()
+	sums := p.between(m)
 	linalg.AddScatter(ctx, total, sums)
 	for c := range p.Classes {
 		floats.Scale(math.Sqrt(p.size(c)), sums.Row(c)) // now Y X
@@ -89,6 +91,33 @@ func tallRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights,
 	return aboutMean(w, m.Overall, false), nil
 }
 
+// mostSharedCols is the widest problem whose Sw is kept for the fold's other models. Past it, a second
+// copy would take more memory than all else, as it does for the texture features of many images.
+var mostSharedCols = 4096
+
+// ownWithinScatter returns the lower triangle of Sw, in a matrix that the caller may overwrite.
+func ownWithinScatter(ctx context.Context, p *Problem, m moments.Means) (stages.Matrix, error) {
+	if p.cols() <= mostSharedCols {
+		sw, err := p.withinScatter(ctx)
+		return sw.Matrix.Clone(), err
+	}
+	sw := linalg.New(p.cols(), p.cols())
+	residuals := moments.Residuals{Features: p.Features, Rows: p.Train, Centre: func(i int) []float64 { return m.Class.Row(p.Labels[i]) }}
+	return sw, residuals.Each(ctx, func(block stages.Matrix) { linalg.GemmLower(ctx, true, false, 1, block, block, 1, sw) })
+}
+
+// estimateRidge is [estimateDiscriminants], except where Sw is the model's own. There is then
+// only one d x d matrix, and it is gone before the search begins.
+func estimateRidge(s stages.Spec, shape Shape) (Cost, error) {
+	cost, err := estimateDiscriminants(s, shape)
+	if n, t, d, l := shape.floats(); !shape.wide() && shape.Cols > mostSharedCols {
+		dims := min(l, d)
+		fitting, searching := d*d+4*l*d+4*dims*dims, 2*l*d+2*(n+t)*dims
+		cost.Memory = int64(8 * max(fitting, searching))
+	}
+	return cost, err
+}
+
 func wideRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {
 	g, err := p.centredGram(ctx)
 	if err != nil {
@@ -99,7 +128,7 @@ func wideRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights,
 	}
 	coef := contrasts(p.indicators(func(float64) float64 { return 1 }), unweighted)
 	centreRows(coef)
-	if err := solveRidge(ctx, g.k, lambda, len(p.Train), coef); err != nil {
+	if err := solveRidge(ctx, g.k.Clone(), lambda, len(p.Train), coef); err != nil {
 		return nil, err
 	}
 	w := g.combine(ctx, coef)
@@ -115,17 +144,15 @@ func wideRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights,
 
 func unweighted(int) float64 { return 1 }
 
-// solveRidge multiplies the rows of b by (a + r I)^-1, where a is the scatter or the Gram matrix of n rows.
+// solveRidge multiplies the rows of b by (a + r I)^-1, where a is the scatter or the Gram matrix of n rows. It overwrites a.
 func solveRidge(ctx context.Context, a stages.Matrix, lambda float64, n int, b stages.Matrix) error {
 	if a.Trace() == 0 {
 		return errSameMeans
 	}
-	factor := linalg.Borrow(a.Rows, a.Cols)
-	defer linalg.Release(factor)
-	if least := float64(n) / maxCondition; lambda < least || !factorShifted(ctx, factor, 1, a, lambda*a.Trace()/float64(n)) {
+	if least := float64(n) / maxCondition; lambda < least || !factorShifted(ctx, a, 1, a, lambda*a.Trace()/float64(n)) {
 		return fmt.Errorf("ridge:lambda=%g is too small to solve with these %d rows; raise it, as to the default of 0.3", lambda, n)
 	}
-	linalg.SolveLower(ctx, factor, b)
-	linalg.SolveLowerT(ctx, factor, b)
+	linalg.SolveLower(ctx, a, b)
+	linalg.SolveLowerT(ctx, a, b)
 	return nil
 }
