@@ -142,12 +142,7 @@ func readPairList(rows []listfile.Row, paths []string) ([]listedPair, error) {
 			return nil, fmt.Errorf("line %d has no fold, though other rows do; give it one, or remove the row", row.Line)
 		}
 	}
-	matched := slices.Repeat([]int{-1}, len(written))
-	for row, p := range paths {
-		if at, isListed := places[p]; isListed {
-			matched[at] = row
-		}
-	}
+	matched := MatchPaths(paths, written)
 	for i := range pairs {
 		for _, image := range []*int{&pairs[i].A, &pairs[i].B} {
 			if matched[*image] < 0 {

@@ -20,7 +20,7 @@ func Groups(index *stages.Index, by string) ([]int, error) {
 	case by == "none", by == "" && !somebodyHasTwoFolders(index):
 		return nil, nil
 	case by == "":
-		return groupsOf(subfolders(index)), nil
+		return groupsOf(index.Folders), nil
 	}
 	values, err := Column(index, by)
 	if err != nil {
@@ -59,8 +59,8 @@ func Column(index *stages.Index, name string) ([]string, error) {
 
 // somebodyHasTwoFolders reports whether anybody's images lie in more than one place.
 func somebodyHasTwoFolders(index *stages.Index) bool {
-	for row := 1; row < len(subfolders(index)); row++ {
-		if index.Labels[row] == index.Labels[row-1] && subfolders(index)[row] != subfolders(index)[row-1] {
+	for row := 1; row < len(index.Folders); row++ {
+		if index.Labels[row] == index.Labels[row-1] && index.Folders[row] != index.Folders[row-1] {
 			return true
 		}
 	}
@@ -147,5 +147,3 @@ func (p *Partition) checkGroups(index *stages.Index, o Options) error {
 	}
 	return nil
 }
-
-func subfolders(index *stages.Index) []string { return index.Column("subfolder") }

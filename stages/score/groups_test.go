@@ -29,7 +29,9 @@ func clips(t *testing.T, counts ...int) *stages.Index {
 		counts[i] *= 4
 	}
 	index := indexOf(counts...)
-	withColumn(index, "subfolder", func(row int) string { return fmt.Sprint("clip", row/4) })
+	for row := range index.Len() {
+		index.Folders = append(index.Folders, fmt.Sprint("clip", row/4))
+	}
 	var err error
 	if index.Groups, err = Groups(index, ""); err != nil {
 		t.Fatal(err)
