@@ -1,6 +1,10 @@
 package stages
 
-import "context"
+import (
+	"context"
+
+	"example.com/runpipe/internal/linalg"
+)
 
 // EachRow calls visit with row idx[0], then idx[1], and so on, copying none that is already in
 // memory. Visit must neither change a row nor keep it.
@@ -33,4 +37,15 @@ func (f *Features) wholeRow(row int, dst []float64, buf *[]byte) error {
 		image.Values(dst)
 	}
 	return err
+}
+
+// Points returns the rows idx, to be read one at a time.
+func (f *Features) Points(idx []int) linalg.Points {
+	_, cols := f.Shape()
+	return linalg.Points{Rows: len(idx), Cols: cols, Read: func(i int, dst []float64) error {
+		if f.images == nil {
+			return f.readRow(idx[i], 0, dst)
+		}
+		return f.wholeRow(idx[i], dst, new([]byte))
+	}}
 }

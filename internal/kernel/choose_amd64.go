@@ -356,3 +356,25 @@ func skipOutside(scores []float64, low, high float64) int {
 	}
 	return skipOutsideAVX2(scores, low, high)
 }
+
+func scale(x []float64, by float64) {
+	switch active {
+	case AVX512:
+		scaleAVX512(x, by)
+	case AVX2:
+		scaleAVX2(x, by)
+	default:
+		scaleGo(x, by)
+	}
+}
+
+func chiSquared(a, b []float64, tiny float64) float64 {
+	switch active {
+	case AVX512:
+		return chiSquaredAVX512(a, b, tiny)
+	case AVX2:
+		return chiSquaredAVX2(a, b, tiny)
+	default:
+		return chiSquaredGo(a, b, tiny)
+	}
+}

@@ -58,3 +58,5 @@ func dotShorts(a, b []int16) int32                           { return dotShortsG
 func squaredDistance(a, b []float64) float64                 { return squaredDistanceGo(a, b) }
 func highest(scores []float64, floor float64) float64        { return highestGo(scores, floor) }
 func skipOutside([]float64, float64, float64) int            { return 0 }
+func scale(x []float64, by float64)                          { scaleGo(x, by) }
+func chiSquared(a, b []float64, tiny float64) float64        { return chiSquaredGo(a, b, tiny) }

@@ -23,10 +23,16 @@ func screenAVX2(s *Screen)
 func divideAVX2(x []float64, by float64)
 
 //go:noescape
+func scaleAVX2(x []float64, by float64)
+
+//go:noescape
 func widenAVX2(dst []float64, src []float32)
 
 //go:noescape
 func dotAVX2(a []float64, b []float64) float64
+
+//go:noescape
+func chiSquaredAVX2(a []float64, b []float64, tiny float64) float64
 
 //go:noescape
 func axpyAVX2(alpha float64, x []float64, y []float64)
@@ -88,10 +94,16 @@ func screenAVX512(s *Screen)
 func divideAVX512(x []float64, by float64)
 
 //go:noescape
+func scaleAVX512(x []float64, by float64)
+
+//go:noescape
 func widenAVX512(dst []float64, src []float32)
 
 //go:noescape
 func dotAVX512(a []float64, b []float64) float64
+
+//go:noescape
+func chiSquaredAVX512(a []float64, b []float64, tiny float64) float64
 
 //go:noescape
 func axpyAVX512(alpha float64, x []float64, y []float64)

@@ -2671,6 +2671,28 @@ skip246:
 	VZEROUPPER
 	RET
 
+// func scaleAVX2(x []float64, by float64)
+// Requires: AVX
+TEXT ·scaleAVX2(SB), NOSPLIT, $0-32
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD by+24(FP), Y0
+	MOVQ         x_len+8(FP), CX
+	CMPQ         CX, $0x00000004
+	JLT          skip248
+
+loop247:
+	VMOVUPD (AX), Y1
+	VMULPD  Y0, Y1, Y1
+	VMOVUPD Y1, (AX)
+	ADDQ    $0x00000020, AX
+	SUBQ    $0x00000004, CX
+	CMPQ    CX, $0x00000004
+	JGE     loop247
+
+skip248:
+	VZEROUPPER
+	RET
+
 // func widenAVX2(dst []float64, src []float32)
 // Requires: AVX
 TEXT ·widenAVX2(SB), NOSPLIT, $0-48
@@ -2678,18 +2700,18 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000004
-	JLT  skip248
+	JLT  skip250
 
-loop247:
+loop249:
 	VCVTPS2PD (CX), Y0
 	VMOVUPD   Y0, (AX)
 	ADDQ      $0x00000010, CX
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000004, DX
 	CMPQ      DX, $0x00000004
-	JGE       loop247
+	JGE       loop249
 
-skip248:
+skip250:
 	VZEROUPPER
 	RET
 
@@ -2704,9 +2726,9 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000010
-	JLT    skip250
+	JLT    skip252
 
-loop249:
+loop251:
 	VMOVUPD     (CX), Y4
 	VFMADD231PD (DX), Y4, Y0
 	VMOVUPD     32(CX), Y4
@@ -2719,24 +2741,24 @@ loop249:
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x00000010, AX
 	CMPQ        AX, $0x00000010
-	JGE         loop249
+	JGE         loop251
 
-skip250:
+skip252:
 	CMPQ AX, $0x00000004
-	JLT  skip252
+	JLT  skip254
 
-loop251:
+loop253:
 	VMOVUPD     (CX), Y4
 	VFMADD231PD (DX), Y4, Y0
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop251
+	JGE         loop253
 
-skip252:
+skip254:
 	TESTQ       AX, AX
-	JZ          skip253
+	JZ          skip255
 	MOVQ        AX, BX
 	NEGQ        BX
 	LEAQ        maskTable<>+0(SB), AX
@@ -2745,7 +2767,7 @@ skip252:
 	VMASKMOVPD  (DX), Y4, Y4
 	VFMADD231PD Y4, Y5, Y1
 
-skip253:
+skip255:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -2757,6 +2779,104 @@ skip253:
 	MOVSD        X0, ret+48(FP)
 	RET
 
+// func chiSquaredAVX2(a []float64, b []float64, tiny float64) float64
+// Requires: AVX, AVX2, SSE2
+TEXT ·chiSquaredAVX2(SB), NOSPLIT, $0-64
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VBROADCASTSD tiny+48(FP), Y2
+	MOVQ         a_len+8(FP), AX
+	MOVQ         a_base+0(FP), CX
+	MOVQ         b_base+24(FP), DX
+	CMPQ         AX, $0x00000010
+	JLT          skip257
+
+loop256:
+	VMOVUPD (CX), Y3
+	VMOVUPD (DX), Y4
+	VSUBPD  Y4, Y3, Y5
+	VADDPD  Y4, Y3, Y3
+	VADDPD  Y2, Y3, Y3
+	VMULPD  Y5, Y5, Y5
+	VDIVPD  Y3, Y5, Y5
+	VADDPD  Y5, Y0, Y0
+	VMOVUPD 32(CX), Y3
+	VMOVUPD 32(DX), Y4
+	VSUBPD  Y4, Y3, Y5
+	VADDPD  Y4, Y3, Y3
+	VADDPD  Y2, Y3, Y3
+	VMULPD  Y5, Y5, Y5
+	VDIVPD  Y3, Y5, Y5
+	VADDPD  Y5, Y1, Y1
+	VMOVUPD 64(CX), Y3
+	VMOVUPD 64(DX), Y4
+	VSUBPD  Y4, Y3, Y5
+	VADDPD  Y4, Y3, Y3
+	VADDPD  Y2, Y3, Y3
+	VMULPD  Y5, Y5, Y5
+	VDIVPD  Y3, Y5, Y5
+	VADDPD  Y5, Y0, Y0
+	VMOVUPD 96(CX), Y3
+	VMOVUPD 96(DX), Y4
+	VSUBPD  Y4, Y3, Y5
+	VADDPD  Y4, Y3, Y3
+	VADDPD  Y2, Y3, Y3
+	VMULPD  Y5, Y5, Y5
+	VDIVPD  Y3, Y5, Y5
+	VADDPD  Y5, Y1, Y1
+	ADDQ    $0x00000080, CX
+	ADDQ    $0x00000080, DX
+	SUBQ    $0x00000010, AX
+	CMPQ    AX, $0x00000010
+	JGE     loop256
+
+skip257:
+	CMPQ AX, $0x00000004
+	JLT  skip259
+
+loop258:
+	VMOVUPD (CX), Y3
+	VMOVUPD (DX), Y4
+	VSUBPD  Y4, Y3, Y5
+	VADDPD  Y4, Y3, Y3
+	VADDPD  Y2, Y3, Y3
+	VMULPD  Y5, Y5, Y5
+	VDIVPD  Y3, Y5, Y5
+	VADDPD  Y5, Y0, Y0
+	ADDQ    $0x00000020, CX
+	ADDQ    $0x00000020, DX
+	SUBQ    $0x00000004, AX
+	CMPQ    AX, $0x00000004
+	JGE     loop258
+
+skip259:
+	TESTQ      AX, AX
+	JZ         skip260
+	MOVQ       AX, BX
+	NEGQ       BX
+	LEAQ       maskTable<>+0(SB), AX
+	VMOVUPD    32(AX)(BX*8), Y3
+	VMASKMOVPD (CX), Y3, Y4
+	VMASKMOVPD (DX), Y3, Y3
+	VSUBPD     Y3, Y4, Y5
+	VADDPD     Y3, Y4, Y4
+	VADDPD     Y2, Y4, Y4
+	VMULPD     Y5, Y5, Y5
+	VDIVPD     Y4, Y5, Y5
+	VADDPD     Y5, Y1, Y1
+
+skip260:
+	VADDPD       Y1, Y0, Y0
+	VMOVAPD      Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDPD       X1, X0, X0
+	VBROADCASTSD X0, Y0
+	MOVSD        X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func axpyAVX2(alpha float64, x []float64, y []float64)
 // Requires: AVX, FMA3
 TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
@@ -2765,9 +2885,9 @@ TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000010
-	JLT          skip255
+	JLT          skip262
 
-loop254:
+loop261:
 	VMOVUPD     (DX), Y1
 	VFMADD231PD (CX), Y0, Y1
 	VMOVUPD     Y1, (DX)
@@ -2784,13 +2904,13 @@ loop254:
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x00000010, AX
 	CMPQ        AX, $0x00000010
-	JGE         loop254
+	JGE         loop261
 
-skip255:
+skip262:
 	CMPQ AX, $0x00000004
-	JLT  skip257
+	JLT  skip264
 
-loop256:
+loop263:
 	VMOVUPD     (DX), Y1
 	VFMADD231PD (CX), Y0, Y1
 	VMOVUPD     Y1, (DX)
@@ -2798,11 +2918,11 @@ loop256:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop256
+	JGE         loop263
 
-skip257:
+skip264:
 	TESTQ       AX, AX
-	JZ          skip258
+	JZ          skip265
 	MOVQ        AX, BX
 	NEGQ        BX
 	LEAQ        maskTable<>+0(SB), AX
@@ -2812,7 +2932,7 @@ skip257:
 	VFMADD231PD Y3, Y0, Y2
 	VMASKMOVPD  Y2, Y1, (DX)
 
-skip258:
+skip265:
 	VZEROUPPER
 	RET
 
@@ -2823,18 +2943,18 @@ TEXT ·minusSqrtAVX2(SB), NOSPLIT, $0-24
 	VXORPD Y1, Y1, Y1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000004
-	JLT    skip260
+	JLT    skip267
 
-loop259:
+loop266:
 	VSQRTPD (AX), Y0
 	VSUBPD  Y0, Y1, Y0
 	VMOVUPD Y0, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop259
+	JGE     loop266
 
-skip260:
+skip267:
 	VZEROUPPER
 	RET
 
@@ -2845,9 +2965,9 @@ TEXT ·addBytesAVX2(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip262
+	JLT  skip269
 
-loop261:
+loop268:
 	VPMOVZXBD (CX), Y0
 	VPADDD    (AX), Y0, Y0
 	VMOVUPD   Y0, (AX)
@@ -2855,9 +2975,9 @@ loop261:
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop261
+	JGE       loop268
 
-skip262:
+skip269:
 	VZEROUPPER
 	RET
 
@@ -2869,9 +2989,9 @@ TEXT ·dotBytesAVX2(SB), NOSPLIT, $0-52
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    skip264
+	JLT    skip271
 
-loop263:
+loop270:
 	VPMOVZXBW (AX), Y1
 	VPMOVZXBW (CX), Y2
 	VPMADDWD  Y1, Y2, Y1
@@ -2880,9 +3000,9 @@ loop263:
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop263
+	JGE       loop270
 
-skip264:
+skip271:
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
@@ -2901,9 +3021,9 @@ TEXT ·addRowsAVX2(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000020
-	JLT  skip266
+	JLT  skip273
 
-loop265:
+loop272:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD 64(AX), Y2
@@ -2916,7 +3036,7 @@ loop265:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop267:
+loop274:
 	VBROADCASTSD (SI), Y8
 	VMOVUPD      (DI), Y9
 	VFMADD231PD  Y9, Y8, Y0
@@ -2937,7 +3057,7 @@ loop267:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop267
+	JNZ          loop274
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, 64(AX)
@@ -2950,13 +3070,13 @@ loop267:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop265
+	JGE          loop272
 
-skip266:
+skip273:
 	TESTQ      CX, CX
-	JZ         skip268
+	JZ         skip275
 	CMPQ       CX, $0x0000001c
-	JLE        skip270
+	JLE        skip277
 	SUBQ       $0x0000001c, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -2973,7 +3093,7 @@ skip266:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop271:
+loop278:
 	VBROADCASTSD (CX), Y9
 	VMOVUPD      (DX), Y10
 	VFMADD231PD  Y10, Y9, Y1
@@ -2994,7 +3114,7 @@ loop271:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop271
+	JNZ          loop278
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
@@ -3003,11 +3123,11 @@ loop271:
 	VMOVUPD      Y6, 160(AX)
 	VMOVUPD      Y7, 192(AX)
 	VMASKMOVPD   Y8, Y0, 224(AX)
-	JMP          done269
+	JMP          done276
 
-skip270:
+skip277:
 	CMPQ       CX, $0x00000018
-	JLE        skip272
+	JLE        skip279
 	SUBQ       $0x00000018, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3023,7 +3143,7 @@ skip270:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop273:
+loop280:
 	VBROADCASTSD (CX), Y8
 	VMOVUPD      (DX), Y9
 	VFMADD231PD  Y9, Y8, Y1
@@ -3042,7 +3162,7 @@ loop273:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop273
+	JNZ          loop280
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
@@ -3050,11 +3170,11 @@ loop273:
 	VMOVUPD      Y5, 128(AX)
 	VMOVUPD      Y6, 160(AX)
 	VMASKMOVPD   Y7, Y0, 192(AX)
-	JMP          done269
+	JMP          done276
 
-skip272:
+skip279:
 	CMPQ       CX, $0x00000014
-	JLE        skip274
+	JLE        skip281
 	SUBQ       $0x00000014, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3069,7 +3189,7 @@ skip272:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop275:
+loop282:
 	VBROADCASTSD (CX), Y7
 	VMOVUPD      (DX), Y8
 	VFMADD231PD  Y8, Y7, Y1
@@ -3086,18 +3206,18 @@ loop275:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop275
+	JNZ          loop282
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMOVUPD      Y4, 96(AX)
 	VMOVUPD      Y5, 128(AX)
 	VMASKMOVPD   Y6, Y0, 160(AX)
-	JMP          done269
+	JMP          done276
 
-skip274:
+skip281:
 	CMPQ       CX, $0x00000010
-	JLE        skip276
+	JLE        skip283
 	SUBQ       $0x00000010, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3111,7 +3231,7 @@ skip274:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop277:
+loop284:
 	VBROADCASTSD (CX), Y6
 	VMOVUPD      (DX), Y7
 	VFMADD231PD  Y7, Y6, Y1
@@ -3126,17 +3246,17 @@ loop277:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop277
+	JNZ          loop284
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMOVUPD      Y4, 96(AX)
 	VMASKMOVPD   Y5, Y0, 128(AX)
-	JMP          done269
+	JMP          done276
 
-skip276:
+skip283:
 	CMPQ       CX, $0x0000000c
-	JLE        skip278
+	JLE        skip285
 	SUBQ       $0x0000000c, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3149,7 +3269,7 @@ skip276:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop279:
+loop286:
 	VBROADCASTSD (CX), Y5
 	VMOVUPD      (DX), Y6
 	VFMADD231PD  Y6, Y5, Y1
@@ -3162,16 +3282,16 @@ loop279:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop279
+	JNZ          loop286
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMASKMOVPD   Y4, Y0, 96(AX)
-	JMP          done269
+	JMP          done276
 
-skip278:
+skip285:
 	CMPQ       CX, $0x00000008
-	JLE        skip280
+	JLE        skip287
 	SUBQ       $0x00000008, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3183,7 +3303,7 @@ skip278:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop281:
+loop288:
 	VBROADCASTSD (CX), Y4
 	VMOVUPD      (DX), Y5
 	VFMADD231PD  Y5, Y4, Y1
@@ -3194,15 +3314,15 @@ loop281:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop281
+	JNZ          loop288
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMASKMOVPD   Y3, Y0, 64(AX)
-	JMP          done269
+	JMP          done276
 
-skip280:
+skip287:
 	CMPQ       CX, $0x00000004
-	JLE        skip282
+	JLE        skip289
 	SUBQ       $0x00000004, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3213,7 +3333,7 @@ skip280:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop283:
+loop290:
 	VBROADCASTSD (CX), Y3
 	VMOVUPD      (DX), Y4
 	VFMADD231PD  Y4, Y3, Y1
@@ -3222,12 +3342,12 @@ loop283:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop283
+	JNZ          loop290
 	VMOVUPD      Y1, (AX)
 	VMASKMOVPD   Y2, Y0, 32(AX)
-	JMP          done269
+	JMP          done276
 
-skip282:
+skip289:
 	SUBQ       $0x00000000, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3237,18 +3357,18 @@ skip282:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop284:
+loop291:
 	VBROADCASTSD (CX), Y2
 	VMASKMOVPD   (DX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop284
+	JNZ          loop291
 	VMASKMOVPD   Y1, Y0, (AX)
 
-done269:
-skip268:
+done276:
+skip275:
 	VZEROUPPER
 	RET
 
@@ -3270,9 +3390,9 @@ TEXT ·extremesAVX2(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000004
-	JLT          skip286
+	JLT          skip293
 
-loop285:
+loop292:
 	VMOVUPD   (AX), Y8
 	VMOVUPD   (CX), Y9
 	VMOVUPD   (BX), Y10
@@ -3296,11 +3416,11 @@ loop285:
 	ADDQ      $0x00000020, BX
 	SUBQ      $0x00000004, SI
 	CMPQ      SI, $0x00000004
-	JGE       loop285
+	JGE       loop292
 
-skip286:
+skip293:
 	TESTQ      SI, SI
-	JZ         skip287
+	JZ         skip294
 	MOVQ       SI, DI
 	NEGQ       DI
 	LEAQ       maskTable<>+0(SB), SI
@@ -3322,7 +3442,7 @@ skip286:
 	VMOVAPD    Y2, Y7
 	VMINPD     Y5, Y1, Y5
 
-skip287:
+skip294:
 	VMOVAPD      Y4, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3381,7 +3501,7 @@ TEXT ·voteAVX2(SB), NOSPLIT, $0-104
 	ADDQ         DI, R9
 	MOVQ         rows+80(FP), DI
 
-loop288:
+loop295:
 	VMOVUPD   (AX)(SI*1), Y4
 	VCMPPD    $0x11, Y4, Y0, Y5
 	VBLENDVPD Y5, Y1, Y0, Y5
@@ -3395,7 +3515,7 @@ loop288:
 	VMOVUPD   Y4, (R9)(SI*1)
 	ADDQ      BX, SI
 	DECQ      DI
-	JNZ       loop288
+	JNZ       loop295
 	VMOVUPD   Y2, (CX)
 	VMOVUPD   Y3, (DX)
 	VZEROUPPER
@@ -3412,9 +3532,9 @@ TEXT ·gaussianAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000010
-	JLT          skip290
+	JLT          skip297
 
-loop289:
+loop296:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3611,13 +3731,13 @@ loop289:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop289
+	JGE          loop296
 
-skip290:
+skip297:
 	CMPQ CX, $0x00000004
-	JLT  skip292
+	JLT  skip299
 
-loop291:
+loop298:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3670,11 +3790,11 @@ loop291:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop291
+	JGE          loop298
 
-skip292:
+skip299:
 	TESTQ        CX, CX
-	JZ           skip293
+	JZ           skip300
 	MOVQ         CX, SI
 	NEGQ         SI
 	LEAQ         maskTable<>+0(SB), CX
@@ -3728,7 +3848,7 @@ skip292:
 	VPADDQ       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y3, (DX)
 
-skip293:
+skip300:
 	VZEROUPPER
 	RET
 
@@ -3745,9 +3865,9 @@ TEXT ·mulVectorAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip295
+	JLT  skip302
 
-loop294:
+loop301:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3756,9 +3876,9 @@ loop294:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000004
-	JLT    skip297
+	JLT    skip304
 
-loop296:
+loop303:
 	VMOVUPD     (R11), Y4
 	VMOVUPD     (R10), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -3772,11 +3892,11 @@ loop296:
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop296
+	JGE         loop303
 
-skip297:
+skip304:
 	TESTQ       R9, R9
-	JZ          skip298
+	JZ          skip305
 	MOVQ        R9, R12
 	NEGQ        R12
 	LEAQ        maskTable<>+0(SB), R9
@@ -3791,7 +3911,7 @@ skip297:
 	VMASKMOVPD  (R10)(SI*1), Y4, Y4
 	VFMADD231PD Y5, Y4, Y3
 
-skip298:
+skip305:
 	VHADDPD    Y1, Y0, Y0
 	VHADDPD    Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -3802,21 +3922,21 @@ skip298:
 	ADDQ       $0x00000020, DI
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop294
+	JGE        loop301
 
-skip295:
+skip302:
 	CMPQ DX, $0x00000001
-	JLT  skip300
+	JLT  skip307
 
-loop299:
+loop306:
 	VXORPD Y0, Y0, Y0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000004
-	JLT    skip302
+	JLT    skip309
 
-loop301:
+loop308:
 	VMOVUPD     (R10), Y1
 	VMOVUPD     (R9), Y2
 	VFMADD231PD Y1, Y2, Y0
@@ -3824,11 +3944,11 @@ loop301:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         loop301
+	JGE         loop308
 
-skip302:
+skip309:
 	TESTQ       SI, SI
-	JZ          skip303
+	JZ          skip310
 	MOVQ        SI, R11
 	NEGQ        R11
 	LEAQ        maskTable<>+0(SB), SI
@@ -3837,7 +3957,7 @@ skip302:
 	VMASKMOVPD  (R9), Y1, Y1
 	VFMADD231PD Y2, Y1, Y0
 
-skip303:
+skip310:
 	VHADDPD    Y0, Y0, Y1
 	VHADDPD    Y0, Y0, Y0
 	VPERM2F128 $0x20, Y0, Y1, Y2
@@ -3848,9 +3968,9 @@ skip303:
 	ADDQ       $0x00000008, DI
 	SUBQ       $0x00000001, DX
 	CMPQ       DX, $0x00000001
-	JGE        loop299
+	JGE        loop306
 
-skip300:
+skip307:
 	VZEROUPPER
 	RET
 
@@ -3867,9 +3987,9 @@ TEXT ·subOuterAVX2(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip305
+	JLT  skip312
 
-loop304:
+loop311:
 	VBROADCASTSD (DI), Y0
 	VBROADCASTSD 8(DI), Y1
 	VBROADCASTSD 16(DI), Y2
@@ -3878,9 +3998,9 @@ loop304:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000004
-	JLT          skip307
+	JLT          skip314
 
-loop306:
+loop313:
 	VMOVUPD      (R11), Y4
 	VMOVUPD      (R10), Y5
 	VFNMADD231PD Y4, Y0, Y5
@@ -3898,11 +4018,11 @@ loop306:
 	ADDQ         $0x00000020, R11
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop306
+	JGE          loop313
 
-skip307:
+skip314:
 	TESTQ        R9, R9
-	JZ           skip308
+	JZ           skip315
 	MOVQ         R9, R12
 	NEGQ         R12
 	LEAQ         maskTable<>+0(SB), R9
@@ -3921,26 +4041,26 @@ skip307:
 	VMASKMOVPD   Y1, Y4, (R10)(AX*2)
 	VMASKMOVPD   Y2, Y4, (R10)(SI*1)
 
-skip308:
+skip315:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop304
+	JGE  loop311
 
-skip305:
+skip312:
 	CMPQ DX, $0x00000001
-	JLT  skip310
+	JLT  skip317
 
-loop309:
+loop316:
 	VBROADCASTSD (DI), Y0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000004
-	JLT          skip312
+	JLT          skip319
 
-loop311:
+loop318:
 	VMOVUPD      (R10), Y1
 	VMOVUPD      (R9), Y2
 	VFNMADD231PD Y1, Y0, Y2
@@ -3949,11 +4069,11 @@ loop311:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop311
+	JGE          loop318
 
-skip312:
+skip319:
 	TESTQ        SI, SI
-	JZ           skip313
+	JZ           skip320
 	MOVQ         SI, R11
 	NEGQ         R11
 	LEAQ         maskTable<>+0(SB), SI
@@ -3963,14 +4083,14 @@ skip312:
 	VFNMADD231PD Y2, Y0, Y3
 	VMASKMOVPD   Y3, Y1, (R9)
 
-skip313:
+skip320:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop309
+	JGE  loop316
 
-skip310:
+skip317:
 	VZEROUPPER
 	RET
 
@@ -3987,9 +4107,9 @@ TEXT ·addSymmetricAVX2(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip315
+	JLT  skip322
 
-loop314:
+loop321:
 	VBROADCASTSD (R8), Y0
 	VBROADCASTSD 8(R8), Y1
 	VBROADCASTSD 16(R8), Y2
@@ -4015,9 +4135,9 @@ loop314:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000004
-	JLT          skip317
+	JLT          skip324
 
-loop316:
+loop323:
 	VMOVUPD     (R11), Y8
 	VMOVUPD     (R12), Y9
 	VMOVUPD     (R10), Y10
@@ -4038,11 +4158,11 @@ loop316:
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop316
+	JGE         loop323
 
-skip317:
+skip324:
 	TESTQ       R9, R9
-	JZ          skip318
+	JZ          skip325
 	MOVQ        R9, R13
 	NEGQ        R13
 	LEAQ        maskTable<>+0(SB), R9
@@ -4063,7 +4183,7 @@ skip317:
 	VFMADD231PD Y3, Y0, Y10
 	VMASKMOVPD  Y10, Y8, (R12)
 
-skip318:
+skip325:
 	VHADDPD    Y5, Y4, Y0
 	VHADDPD    Y7, Y6, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -4074,9 +4194,9 @@ skip318:
 	LEAQ       (CX)(AX*4), CX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop314
+	JGE        loop321
 
-skip315:
+skip322:
 	VZEROUPPER
 	RET
 
@@ -4102,7 +4222,7 @@ TEXT ·countBelowAVX2(SB), NOSPLIT, $0-112
 	VSUBPD       96(AX), Y9, Y9
 	MOVQ         q_len+56(FP), BX
 
-loop319:
+loop326:
 	VBROADCASTSD (CX), Y10
 	VBROADCASTSD (DX), Y11
 	VADDPD       Y10, Y6, Y12
@@ -4136,7 +4256,7 @@ loop319:
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX
 	DECQ         BX
-	JNZ          loop319
+	JNZ          loop326
 	MOVQ         counts_base+0(FP), AX
 	VMOVUPD      Y2, (AX)
 	VMOVUPD      Y3, 32(AX)
@@ -4163,7 +4283,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-8
 	VXORPD Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
 
-loop320:
+loop327:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -4177,7 +4297,7 @@ loop320:
 	VFMADD231PD Y12, Y12, Y10
 	VFMADD231PD Y12, Y12, Y11
 	DECQ        AX
-	JNZ         loop320
+	JNZ         loop327
 	VZEROUPPER
 	RET
 
@@ -4190,14 +4310,14 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop321:
+loop328:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop321
+	JNZ        loop328
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -4213,7 +4333,7 @@ loop321:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip323
+	JLE        skip330
 	MOVQ       8(AX), R13
 	SUBQ       $0x00000010, R13
 	XORL       R14, R14
@@ -4246,9 +4366,9 @@ loop321:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip325
+	JLE        skip332
 
-loop326:
+loop333:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4288,14 +4408,14 @@ loop326:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop326
-	JMP          done324
+	JNZ          loop333
+	JMP          done331
 
-skip325:
+skip332:
 	CMPQ R13, $0x00000006
-	JLE  skip327
+	JLE  skip334
 
-loop328:
+loop335:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4331,14 +4451,14 @@ loop328:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop328
-	JMP          done324
+	JNZ          loop335
+	JMP          done331
 
-skip327:
+skip334:
 	CMPQ R13, $0x00000005
-	JLE  skip329
+	JLE  skip336
 
-loop330:
+loop337:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4370,14 +4490,14 @@ loop330:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop330
-	JMP          done324
+	JNZ          loop337
+	JMP          done331
 
-skip329:
+skip336:
 	CMPQ R13, $0x00000004
-	JLE  skip331
+	JLE  skip338
 
-loop332:
+loop339:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4405,14 +4525,14 @@ loop332:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop332
-	JMP          done324
+	JNZ          loop339
+	JMP          done331
 
-skip331:
+skip338:
 	CMPQ R13, $0x00000003
-	JLE  skip333
+	JLE  skip340
 
-loop334:
+loop341:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4436,14 +4556,14 @@ loop334:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop334
-	JMP          done324
+	JNZ          loop341
+	JMP          done331
 
-skip333:
+skip340:
 	CMPQ R13, $0x00000002
-	JLE  skip335
+	JLE  skip342
 
-loop336:
+loop343:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4463,14 +4583,14 @@ loop336:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop336
-	JMP          done324
+	JNZ          loop343
+	JMP          done331
 
-skip335:
+skip342:
 	CMPQ R13, $0x00000001
-	JLE  skip337
+	JLE  skip344
 
-loop338:
+loop345:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4486,11 +4606,11 @@ loop338:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop338
-	JMP          done324
+	JNZ          loop345
+	JMP          done331
 
-skip337:
-loop339:
+skip344:
+loop346:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4502,9 +4622,9 @@ loop339:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop339
+	JNZ          loop346
 
-done324:
+done331:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -4522,154 +4642,154 @@ done324:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip341
+	JZ           skip348
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip341:
+skip348:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored340
+	JZ           stored347
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip342
+	JZ           skip349
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip342:
+skip349:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored340
+	JZ           stored347
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip343
+	JZ           skip350
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip343:
+skip350:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored340
+	JZ           stored347
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip344
+	JZ           skip351
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip344:
+skip351:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored340
+	JZ           stored347
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip345
+	JZ           skip352
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip345:
+skip352:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored340
+	JZ           stored347
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip346
+	JZ           skip353
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip346:
+skip353:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored340
+	JZ           stored347
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip347
+	JZ           skip354
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip347:
+skip354:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored340
+	JZ           stored347
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip348
+	JZ           skip355
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip348:
+skip355:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored340
+	JZ      stored347
 
-stored340:
+stored347:
 	NOP
-	JMP done322
+	JMP done329
 
-skip323:
+skip330:
 	CMPQ   R13, $0x00000008
-	JLE    skip349
+	JLE    skip356
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000008, R13
 	XORL   R14, R14
@@ -4694,9 +4814,9 @@ skip323:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip351
+	JLE    skip358
 
-loop352:
+loop359:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4727,14 +4847,14 @@ loop352:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop352
-	JMP          done350
+	JNZ          loop359
+	JMP          done357
 
-skip351:
+skip358:
 	CMPQ R13, $0x00000006
-	JLE  skip353
+	JLE  skip360
 
-loop354:
+loop361:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4762,14 +4882,14 @@ loop354:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop354
-	JMP          done350
+	JNZ          loop361
+	JMP          done357
 
-skip353:
+skip360:
 	CMPQ R13, $0x00000005
-	JLE  skip355
+	JLE  skip362
 
-loop356:
+loop363:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4794,14 +4914,14 @@ loop356:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop356
-	JMP          done350
+	JNZ          loop363
+	JMP          done357
 
-skip355:
+skip362:
 	CMPQ R13, $0x00000004
-	JLE  skip357
+	JLE  skip364
 
-loop358:
+loop365:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4823,14 +4943,14 @@ loop358:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop358
-	JMP          done350
+	JNZ          loop365
+	JMP          done357
 
-skip357:
+skip364:
 	CMPQ R13, $0x00000003
-	JLE  skip359
+	JLE  skip366
 
-loop360:
+loop367:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4849,14 +4969,14 @@ loop360:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop360
-	JMP          done350
+	JNZ          loop367
+	JMP          done357
 
-skip359:
+skip366:
 	CMPQ R13, $0x00000002
-	JLE  skip361
+	JLE  skip368
 
-loop362:
+loop369:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4872,14 +4992,14 @@ loop362:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop362
-	JMP          done350
+	JNZ          loop369
+	JMP          done357
 
-skip361:
+skip368:
 	CMPQ R13, $0x00000001
-	JLE  skip363
+	JLE  skip370
 
-loop364:
+loop371:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4892,11 +5012,11 @@ loop364:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop364
-	JMP          done350
+	JNZ          loop371
+	JMP          done357
 
-skip363:
-loop365:
+skip370:
+loop372:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4906,9 +5026,9 @@ loop365:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop365
+	JNZ          loop372
 
-done350:
+done357:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -4925,129 +5045,129 @@ done350:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip367
+	JZ           skip374
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip367:
+skip374:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored366
+	JZ           stored373
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip368
+	JZ           skip375
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip368:
+skip375:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored366
+	JZ           stored373
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip369
+	JZ           skip376
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip369:
+skip376:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored366
+	JZ           stored373
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip370
+	JZ           skip377
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip370:
+skip377:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored366
+	JZ           stored373
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip371
+	JZ           skip378
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip371:
+skip378:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored366
+	JZ           stored373
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip372
+	JZ           skip379
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip372:
+skip379:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored366
+	JZ           stored373
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip373
+	JZ           skip380
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip373:
+skip380:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored366
+	JZ           stored373
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip374
+	JZ           skip381
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip374:
+skip381:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored366
+	JZ      stored373
 
-stored366:
+stored373:
 	NOP
-	JMP done322
+	JMP done329
 
-skip349:
+skip356:
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000000, R13
 	XORL   R14, R14
@@ -5064,9 +5184,9 @@ skip349:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip376
+	JLE    skip383
 
-loop377:
+loop384:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5088,14 +5208,14 @@ loop377:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop377
-	JMP          done375
+	JNZ          loop384
+	JMP          done382
 
-skip376:
+skip383:
 	CMPQ R13, $0x00000006
-	JLE  skip378
+	JLE  skip385
 
-loop379:
+loop386:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5115,14 +5235,14 @@ loop379:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop379
-	JMP          done375
+	JNZ          loop386
+	JMP          done382
 
-skip378:
+skip385:
 	CMPQ R13, $0x00000005
-	JLE  skip380
+	JLE  skip387
 
-loop381:
+loop388:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5140,14 +5260,14 @@ loop381:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop381
-	JMP          done375
+	JNZ          loop388
+	JMP          done382
 
-skip380:
+skip387:
 	CMPQ R13, $0x00000004
-	JLE  skip382
+	JLE  skip389
 
-loop383:
+loop390:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5163,14 +5283,14 @@ loop383:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop383
-	JMP          done375
+	JNZ          loop390
+	JMP          done382
 
-skip382:
+skip389:
 	CMPQ R13, $0x00000003
-	JLE  skip384
+	JLE  skip391
 
-loop385:
+loop392:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5184,14 +5304,14 @@ loop385:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop385
-	JMP          done375
+	JNZ          loop392
+	JMP          done382
 
-skip384:
+skip391:
 	CMPQ R13, $0x00000002
-	JLE  skip386
+	JLE  skip393
 
-loop387:
+loop394:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5203,14 +5323,14 @@ loop387:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop387
-	JMP          done375
+	JNZ          loop394
+	JMP          done382
 
-skip386:
+skip393:
 	CMPQ R13, $0x00000001
-	JLE  skip388
+	JLE  skip395
 
-loop389:
+loop396:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5220,11 +5340,11 @@ loop389:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop389
-	JMP          done375
+	JNZ          loop396
+	JMP          done382
 
-skip388:
-loop390:
+skip395:
+loop397:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5232,9 +5352,9 @@ loop390:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop390
+	JNZ          loop397
 
-done375:
+done382:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5250,105 +5370,105 @@ done375:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip392
+	JZ           skip399
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip392:
+skip399:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored391
+	JZ           stored398
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip393
+	JZ           skip400
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip393:
+skip400:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored391
+	JZ           stored398
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip394
+	JZ           skip401
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip394:
+skip401:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored391
+	JZ           stored398
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip395
+	JZ           skip402
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip395:
+skip402:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored391
+	JZ           stored398
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip396
+	JZ           skip403
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip396:
+skip403:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored391
+	JZ           stored398
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip397
+	JZ           skip404
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip397:
+skip404:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored391
+	JZ           stored398
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip398
+	JZ           skip405
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip398:
+skip405:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored391
+	JZ           stored398
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip399
+	JZ           skip406
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip399:
+skip406:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored391
+	JZ      stored398
 
-stored391:
+stored398:
 	NOP
 
-done322:
+done329:
 	VZEROUPPER
 	RET
 
@@ -5361,14 +5481,14 @@ TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop400:
+loop407:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop400
+	JNZ        loop407
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -5384,7 +5504,7 @@ loop400:
 	IMUL3Q     $0x01, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip402
+	JLE        skip409
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -5411,9 +5531,9 @@ loop400:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip404
+	JLE        skip411
 
-loop405:
+loop412:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5457,14 +5577,14 @@ loop405:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop405
-	JMP          done403
+	JNZ          loop412
+	JMP          done410
 
-skip404:
+skip411:
 	CMPQ R13, $0x00000006
-	JLE  skip406
+	JLE  skip413
 
-loop407:
+loop414:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5504,14 +5624,14 @@ loop407:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop407
-	JMP          done403
+	JNZ          loop414
+	JMP          done410
 
-skip406:
+skip413:
 	CMPQ R13, $0x00000005
-	JLE  skip408
+	JLE  skip415
 
-loop409:
+loop416:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5547,14 +5667,14 @@ loop409:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop409
-	JMP          done403
+	JNZ          loop416
+	JMP          done410
 
-skip408:
+skip415:
 	CMPQ R13, $0x00000004
-	JLE  skip410
+	JLE  skip417
 
-loop411:
+loop418:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5586,14 +5706,14 @@ loop411:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop411
-	JMP          done403
+	JNZ          loop418
+	JMP          done410
 
-skip410:
+skip417:
 	CMPQ R13, $0x00000003
-	JLE  skip412
+	JLE  skip419
 
-loop413:
+loop420:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5621,14 +5741,14 @@ loop413:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop413
-	JMP          done403
+	JNZ          loop420
+	JMP          done410
 
-skip412:
+skip419:
 	CMPQ R13, $0x00000002
-	JLE  skip414
+	JLE  skip421
 
-loop415:
+loop422:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5652,14 +5772,14 @@ loop415:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop415
-	JMP          done403
+	JNZ          loop422
+	JMP          done410
 
-skip414:
+skip421:
 	CMPQ R13, $0x00000001
-	JLE  skip416
+	JLE  skip423
 
-loop417:
+loop424:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5679,11 +5799,11 @@ loop417:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop417
-	JMP          done403
+	JNZ          loop424
+	JMP          done410
 
-skip416:
-loop418:
+skip423:
+loop425:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5699,9 +5819,9 @@ loop418:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop418
+	JNZ          loop425
 
-done403:
+done410:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5719,154 +5839,154 @@ done403:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip420
+	JZ           skip427
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip420:
+skip427:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored419
+	JZ           stored426
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip421
+	JZ           skip428
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip421:
+skip428:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored419
+	JZ           stored426
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip422
+	JZ           skip429
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip422:
+skip429:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored419
+	JZ           stored426
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip423
+	JZ           skip430
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip423:
+skip430:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored419
+	JZ           stored426
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip424
+	JZ           skip431
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip424:
+skip431:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored419
+	JZ           stored426
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip425
+	JZ           skip432
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip425:
+skip432:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored419
+	JZ           stored426
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip426
+	JZ           skip433
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip426:
+skip433:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored419
+	JZ           stored426
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip427
+	JZ           skip434
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip427:
+skip434:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored419
+	JZ      stored426
 
-stored419:
+stored426:
 	NOP
-	JMP done401
+	JMP done408
 
-skip402:
+skip409:
 	CMPQ   R13, $0x00000008
-	JLE    skip428
+	JLE    skip435
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5885,9 +6005,9 @@ skip402:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip430
+	JLE    skip437
 
-loop431:
+loop438:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5921,14 +6041,14 @@ loop431:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop431
-	JMP          done429
+	JNZ          loop438
+	JMP          done436
 
-skip430:
+skip437:
 	CMPQ R13, $0x00000006
-	JLE  skip432
+	JLE  skip439
 
-loop433:
+loop440:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5959,14 +6079,14 @@ loop433:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop433
-	JMP          done429
+	JNZ          loop440
+	JMP          done436
 
-skip432:
+skip439:
 	CMPQ R13, $0x00000005
-	JLE  skip434
+	JLE  skip441
 
-loop435:
+loop442:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5994,14 +6114,14 @@ loop435:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop435
-	JMP          done429
+	JNZ          loop442
+	JMP          done436
 
-skip434:
+skip441:
 	CMPQ R13, $0x00000004
-	JLE  skip436
+	JLE  skip443
 
-loop437:
+loop444:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6026,14 +6146,14 @@ loop437:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop437
-	JMP          done429
+	JNZ          loop444
+	JMP          done436
 
-skip436:
+skip443:
 	CMPQ R13, $0x00000003
-	JLE  skip438
+	JLE  skip445
 
-loop439:
+loop446:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6055,14 +6175,14 @@ loop439:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop439
-	JMP          done429
+	JNZ          loop446
+	JMP          done436
 
-skip438:
+skip445:
 	CMPQ R13, $0x00000002
-	JLE  skip440
+	JLE  skip447
 
-loop441:
+loop448:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6081,14 +6201,14 @@ loop441:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop441
-	JMP          done429
+	JNZ          loop448
+	JMP          done436
 
-skip440:
+skip447:
 	CMPQ R13, $0x00000001
-	JLE  skip442
+	JLE  skip449
 
-loop443:
+loop450:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6104,11 +6224,11 @@ loop443:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop443
-	JMP          done429
+	JNZ          loop450
+	JMP          done436
 
-skip442:
-loop444:
+skip449:
+loop451:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6121,9 +6241,9 @@ loop444:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop444
+	JNZ          loop451
 
-done429:
+done436:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -6140,129 +6260,129 @@ done429:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip446
+	JZ           skip453
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip446:
+skip453:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored445
+	JZ           stored452
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip447
+	JZ           skip454
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip447:
+skip454:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored445
+	JZ           stored452
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip448
+	JZ           skip455
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip448:
+skip455:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored445
+	JZ           stored452
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip449
+	JZ           skip456
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip449:
+skip456:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored445
+	JZ           stored452
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip450
+	JZ           skip457
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip450:
+skip457:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored445
+	JZ           stored452
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip451
+	JZ           skip458
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip451:
+skip458:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored445
+	JZ           stored452
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip452
+	JZ           skip459
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip452:
+skip459:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored445
+	JZ           stored452
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip453
+	JZ           skip460
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip453:
+skip460:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored445
+	JZ      stored452
 
-stored445:
+stored452:
 	NOP
-	JMP done401
+	JMP done408
 
-skip428:
+skip435:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6273,9 +6393,9 @@ skip428:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip455
+	JLE    skip462
 
-loop456:
+loop463:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6299,14 +6419,14 @@ loop456:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop456
-	JMP          done454
+	JNZ          loop463
+	JMP          done461
 
-skip455:
+skip462:
 	CMPQ R13, $0x00000006
-	JLE  skip457
+	JLE  skip464
 
-loop458:
+loop465:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6328,14 +6448,14 @@ loop458:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop458
-	JMP          done454
+	JNZ          loop465
+	JMP          done461
 
-skip457:
+skip464:
 	CMPQ R13, $0x00000005
-	JLE  skip459
+	JLE  skip466
 
-loop460:
+loop467:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6355,14 +6475,14 @@ loop460:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop460
-	JMP          done454
+	JNZ          loop467
+	JMP          done461
 
-skip459:
+skip466:
 	CMPQ R13, $0x00000004
-	JLE  skip461
+	JLE  skip468
 
-loop462:
+loop469:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6380,14 +6500,14 @@ loop462:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop462
-	JMP          done454
+	JNZ          loop469
+	JMP          done461
 
-skip461:
+skip468:
 	CMPQ R13, $0x00000003
-	JLE  skip463
+	JLE  skip470
 
-loop464:
+loop471:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6403,14 +6523,14 @@ loop464:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop464
-	JMP          done454
+	JNZ          loop471
+	JMP          done461
 
-skip463:
+skip470:
 	CMPQ R13, $0x00000002
-	JLE  skip465
+	JLE  skip472
 
-loop466:
+loop473:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6424,14 +6544,14 @@ loop466:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop466
-	JMP          done454
+	JNZ          loop473
+	JMP          done461
 
-skip465:
+skip472:
 	CMPQ R13, $0x00000001
-	JLE  skip467
+	JLE  skip474
 
-loop468:
+loop475:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6443,11 +6563,11 @@ loop468:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop468
-	JMP          done454
+	JNZ          loop475
+	JMP          done461
 
-skip467:
-loop469:
+skip474:
+loop476:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6457,9 +6577,9 @@ loop469:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop469
+	JNZ          loop476
 
-done454:
+done461:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -6475,105 +6595,105 @@ done454:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip471
+	JZ           skip478
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip471:
+skip478:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored470
+	JZ           stored477
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip472
+	JZ           skip479
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip472:
+skip479:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored470
+	JZ           stored477
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip473
+	JZ           skip480
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip473:
+skip480:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored470
+	JZ           stored477
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip474
+	JZ           skip481
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip474:
+skip481:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored470
+	JZ           stored477
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip475
+	JZ           skip482
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip475:
+skip482:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored470
+	JZ           stored477
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip476
+	JZ           skip483
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip476:
+skip483:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored470
+	JZ           stored477
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip477
+	JZ           skip484
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip477:
+skip484:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored470
+	JZ           stored477
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip478
+	JZ           skip485
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip478:
+skip485:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored470
+	JZ      stored477
 
-stored470:
+stored477:
 	NOP
 
-done401:
+done408:
 	VZEROUPPER
 	RET
 
@@ -6588,14 +6708,14 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
-loop479:
+loop486:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop479
+	JNZ        loop486
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -6611,7 +6731,7 @@ loop479:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip481
+	JLE        skip488
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
@@ -6638,9 +6758,9 @@ loop479:
 	VXORPD     Z24, Z24, Z24
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip483
+	JLE        skip490
 
-loop484:
+loop491:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6680,14 +6800,14 @@ loop484:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop484
-	JMP          done482
+	JNZ          loop491
+	JMP          done489
 
-skip483:
+skip490:
 	CMPQ R13, $0x00000006
-	JLE  skip485
+	JLE  skip492
 
-loop486:
+loop493:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6723,14 +6843,14 @@ loop486:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop486
-	JMP          done482
+	JNZ          loop493
+	JMP          done489
 
-skip485:
+skip492:
 	CMPQ R13, $0x00000005
-	JLE  skip487
+	JLE  skip494
 
-loop488:
+loop495:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6762,14 +6882,14 @@ loop488:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop488
-	JMP          done482
+	JNZ          loop495
+	JMP          done489
 
-skip487:
+skip494:
 	CMPQ R13, $0x00000004
-	JLE  skip489
+	JLE  skip496
 
-loop490:
+loop497:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6797,14 +6917,14 @@ loop490:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop490
-	JMP          done482
+	JNZ          loop497
+	JMP          done489
 
-skip489:
+skip496:
 	CMPQ R13, $0x00000003
-	JLE  skip491
+	JLE  skip498
 
-loop492:
+loop499:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6828,14 +6948,14 @@ loop492:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop492
-	JMP          done482
+	JNZ          loop499
+	JMP          done489
 
-skip491:
+skip498:
 	CMPQ R13, $0x00000002
-	JLE  skip493
+	JLE  skip500
 
-loop494:
+loop501:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6855,14 +6975,14 @@ loop494:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop494
-	JMP          done482
+	JNZ          loop501
+	JMP          done489
 
-skip493:
+skip500:
 	CMPQ R13, $0x00000001
-	JLE  skip495
+	JLE  skip502
 
-loop496:
+loop503:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6878,11 +6998,11 @@ loop496:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop496
-	JMP          done482
+	JNZ          loop503
+	JMP          done489
 
-skip495:
-loop497:
+skip502:
+loop504:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6894,9 +7014,9 @@ loop497:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop497
+	JNZ          loop504
 
-done482:
+done489:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -6926,20 +7046,20 @@ done482:
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip499
+	JZ           skip506
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z1
 	VFMADD231PD  64(CX), Z25, Z2
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z3
 
-skip499:
+skip506:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
 	VMOVUPD      Z3, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored498
+	JZ           stored505
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
@@ -6956,20 +7076,20 @@ skip499:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip500
+	JZ           skip507
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z4
 	VFMADD231PD  64(CX), Z1, Z5
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip500:
+skip507:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, 64(CX)
 	VMOVUPD      Z6, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored498
+	JZ           stored505
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -6986,20 +7106,20 @@ skip500:
 	VCVTDQ2PD    Y9, Z9
 	VMULPD       Z0, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip501
+	JZ           skip508
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VFMADD231PD  64(CX), Z1, Z8
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z9
 
-skip501:
+skip508:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, 64(CX)
 	VMOVUPD      Z9, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored498
+	JZ           stored505
 	VPSRLQ       $0x20, Z10, Z1
 	VPADDD       Z1, Z10, Z10
 	VPMOVQD      Z10, Y10
@@ -7016,20 +7136,20 @@ skip501:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip502
+	JZ           skip509
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z10
 	VFMADD231PD  64(CX), Z1, Z11
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip502:
+skip509:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, 64(CX)
 	VMOVUPD      Z12, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored498
+	JZ           stored505
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7046,20 +7166,20 @@ skip502:
 	VCVTDQ2PD    Y15, Z15
 	VMULPD       Z0, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip503
+	JZ           skip510
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VFMADD231PD  64(CX), Z1, Z14
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z15
 
-skip503:
+skip510:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, 64(CX)
 	VMOVUPD      Z15, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored498
+	JZ           stored505
 	VPSRLQ       $0x20, Z16, Z1
 	VPADDD       Z1, Z16, Z16
 	VPMOVQD      Z16, Y16
@@ -7076,20 +7196,20 @@ skip503:
 	VCVTDQ2PD    Y18, Z18
 	VMULPD       Z0, Z18, Z18
 	TESTQ        SI, SI
-	JZ           skip504
+	JZ           skip511
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z16
 	VFMADD231PD  64(CX), Z1, Z17
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z18
 
-skip504:
+skip511:
 	VMOVUPD      Z16, (CX)
 	VMOVUPD      Z17, 64(CX)
 	VMOVUPD      Z18, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored498
+	JZ           stored505
 	VPSRLQ       $0x20, Z19, Z1
 	VPADDD       Z1, Z19, Z19
 	VPMOVQD      Z19, Y19
@@ -7106,20 +7226,20 @@ skip504:
 	VCVTDQ2PD    Y21, Z21
 	VMULPD       Z0, Z21, Z21
 	TESTQ        SI, SI
-	JZ           skip505
+	JZ           skip512
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z19
 	VFMADD231PD  64(CX), Z1, Z20
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z21
 
-skip505:
+skip512:
 	VMOVUPD      Z19, (CX)
 	VMOVUPD      Z20, 64(CX)
 	VMOVUPD      Z21, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored498
+	JZ           stored505
 	VPSRLQ       $0x20, Z22, Z1
 	VPADDD       Z1, Z22, Z22
 	VPMOVQD      Z22, Y22
@@ -7136,28 +7256,28 @@ skip505:
 	VCVTDQ2PD    Y24, Z24
 	VMULPD       Z0, Z24, Z24
 	TESTQ        SI, SI
-	JZ           skip506
+	JZ           skip513
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z22
 	VFMADD231PD  64(CX), Z0, Z23
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z24
 
-skip506:
+skip513:
 	VMOVUPD Z22, (CX)
 	VMOVUPD Z23, 64(CX)
 	VMOVUPD Z24, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored498
+	JZ      stored505
 
-stored498:
+stored505:
 	NOP
-	JMP done480
+	JMP done487
 
-skip481:
+skip488:
 	CMPQ   R13, $0x00000008
-	JLE    skip507
+	JLE    skip514
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7176,9 +7296,9 @@ skip481:
 	VXORPD Z16, Z16, Z16
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip509
+	JLE    skip516
 
-loop510:
+loop517:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7209,14 +7329,14 @@ loop510:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop510
-	JMP          done508
+	JNZ          loop517
+	JMP          done515
 
-skip509:
+skip516:
 	CMPQ R13, $0x00000006
-	JLE  skip511
+	JLE  skip518
 
-loop512:
+loop519:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7244,14 +7364,14 @@ loop512:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop512
-	JMP          done508
+	JNZ          loop519
+	JMP          done515
 
-skip511:
+skip518:
 	CMPQ R13, $0x00000005
-	JLE  skip513
+	JLE  skip520
 
-loop514:
+loop521:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7276,14 +7396,14 @@ loop514:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop514
-	JMP          done508
+	JNZ          loop521
+	JMP          done515
 
-skip513:
+skip520:
 	CMPQ R13, $0x00000004
-	JLE  skip515
+	JLE  skip522
 
-loop516:
+loop523:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7305,14 +7425,14 @@ loop516:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop516
-	JMP          done508
+	JNZ          loop523
+	JMP          done515
 
-skip515:
+skip522:
 	CMPQ R13, $0x00000003
-	JLE  skip517
+	JLE  skip524
 
-loop518:
+loop525:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7331,14 +7451,14 @@ loop518:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop518
-	JMP          done508
+	JNZ          loop525
+	JMP          done515
 
-skip517:
+skip524:
 	CMPQ R13, $0x00000002
-	JLE  skip519
+	JLE  skip526
 
-loop520:
+loop527:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7354,14 +7474,14 @@ loop520:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop520
-	JMP          done508
+	JNZ          loop527
+	JMP          done515
 
-skip519:
+skip526:
 	CMPQ R13, $0x00000001
-	JLE  skip521
+	JLE  skip528
 
-loop522:
+loop529:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7374,11 +7494,11 @@ loop522:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop522
-	JMP          done508
+	JNZ          loop529
+	JMP          done515
 
-skip521:
-loop523:
+skip528:
+loop530:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7388,9 +7508,9 @@ loop523:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop523
+	JNZ          loop530
 
-done508:
+done515:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -7415,18 +7535,18 @@ done508:
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip525
+	JZ           skip532
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z1
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z2
 
-skip525:
+skip532:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored524
+	JZ           stored531
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
@@ -7438,18 +7558,18 @@ skip525:
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip526
+	JZ           skip533
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z3
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip526:
+skip533:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored524
+	JZ           stored531
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
@@ -7461,18 +7581,18 @@ skip526:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip527
+	JZ           skip534
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z5
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip527:
+skip534:
 	VMOVUPD      Z5, (CX)
 	VMOVUPD      Z6, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored524
+	JZ           stored531
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7484,18 +7604,18 @@ skip527:
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip528
+	JZ           skip535
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z8
 
-skip528:
+skip535:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored524
+	JZ           stored531
 	VPSRLQ       $0x20, Z9, Z1
 	VPADDD       Z1, Z9, Z9
 	VPMOVQD      Z9, Y9
@@ -7507,18 +7627,18 @@ skip528:
 	VCVTDQ2PD    Y10, Z10
 	VMULPD       Z0, Z10, Z10
 	TESTQ        SI, SI
-	JZ           skip529
+	JZ           skip536
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z9
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z10
 
-skip529:
+skip536:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored524
+	JZ           stored531
 	VPSRLQ       $0x20, Z11, Z1
 	VPADDD       Z1, Z11, Z11
 	VPMOVQD      Z11, Y11
@@ -7530,18 +7650,18 @@ skip529:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip530
+	JZ           skip537
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z11
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip530:
+skip537:
 	VMOVUPD      Z11, (CX)
 	VMOVUPD      Z12, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored524
+	JZ           stored531
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7553,18 +7673,18 @@ skip530:
 	VCVTDQ2PD    Y14, Z14
 	VMULPD       Z0, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip531
+	JZ           skip538
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z14
 
-skip531:
+skip538:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored524
+	JZ           stored531
 	VPSRLQ       $0x20, Z15, Z1
 	VPADDD       Z1, Z15, Z15
 	VPMOVQD      Z15, Y15
@@ -7576,24 +7696,24 @@ skip531:
 	VCVTDQ2PD    Y16, Z16
 	VMULPD       Z0, Z16, Z16
 	TESTQ        SI, SI
-	JZ           skip532
+	JZ           skip539
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z16
 
-skip532:
+skip539:
 	VMOVUPD Z15, (CX)
 	VMOVUPD Z16, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored524
+	JZ      stored531
 
-stored524:
+stored531:
 	NOP
-	JMP done480
+	JMP done487
 
-skip507:
+skip514:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7604,9 +7724,9 @@ skip507:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip534
+	JLE    skip541
 
-loop535:
+loop542:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7628,14 +7748,14 @@ loop535:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop535
-	JMP          done533
+	JNZ          loop542
+	JMP          done540
 
-skip534:
+skip541:
 	CMPQ R13, $0x00000006
-	JLE  skip536
+	JLE  skip543
 
-loop537:
+loop544:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7655,14 +7775,14 @@ loop537:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop537
-	JMP          done533
+	JNZ          loop544
+	JMP          done540
 
-skip536:
+skip543:
 	CMPQ R13, $0x00000005
-	JLE  skip538
+	JLE  skip545
 
-loop539:
+loop546:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7680,14 +7800,14 @@ loop539:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop539
-	JMP          done533
+	JNZ          loop546
+	JMP          done540
 
-skip538:
+skip545:
 	CMPQ R13, $0x00000004
-	JLE  skip540
+	JLE  skip547
 
-loop541:
+loop548:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7703,14 +7823,14 @@ loop541:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop541
-	JMP          done533
+	JNZ          loop548
+	JMP          done540
 
-skip540:
+skip547:
 	CMPQ R13, $0x00000003
-	JLE  skip542
+	JLE  skip549
 
-loop543:
+loop550:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7724,14 +7844,14 @@ loop543:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop543
-	JMP          done533
+	JNZ          loop550
+	JMP          done540
 
-skip542:
+skip549:
 	CMPQ R13, $0x00000002
-	JLE  skip544
+	JLE  skip551
 
-loop545:
+loop552:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7743,14 +7863,14 @@ loop545:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop545
-	JMP          done533
+	JNZ          loop552
+	JMP          done540
 
-skip544:
+skip551:
 	CMPQ R13, $0x00000001
-	JLE  skip546
+	JLE  skip553
 
-loop547:
+loop554:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7760,11 +7880,11 @@ loop547:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop547
-	JMP          done533
+	JNZ          loop554
+	JMP          done540
 
-skip546:
-loop548:
+skip553:
+loop555:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7772,9 +7892,9 @@ loop548:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop548
+	JNZ          loop555
 
-done533:
+done540:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -7794,133 +7914,133 @@ done533:
 	VCVTDQ2PD    Y1, Z1
 	VMULPD       Z0, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip550
+	JZ           skip557
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z1
 
-skip550:
+skip557:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored549
+	JZ           stored556
 	VPSRLQ       $0x20, Z2, Z1
 	VPADDD       Z1, Z2, Z2
 	VPMOVQD      Z2, Y2
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip551
+	JZ           skip558
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z1, Z2
 
-skip551:
+skip558:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored549
+	JZ           stored556
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip552
+	JZ           skip559
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z3
 
-skip552:
+skip559:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored549
+	JZ           stored556
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip553
+	JZ           skip560
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip553:
+skip560:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored549
+	JZ           stored556
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
 	VCVTDQ2PD    Y5, Z5
 	VMULPD       Z0, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip554
+	JZ           skip561
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z5
 
-skip554:
+skip561:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored549
+	JZ           stored556
 	VPSRLQ       $0x20, Z6, Z1
 	VPADDD       Z1, Z6, Z6
 	VPMOVQD      Z6, Y6
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip555
+	JZ           skip562
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip555:
+skip562:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored549
+	JZ           stored556
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
 	VCVTDQ2PD    Y7, Z7
 	VMULPD       Z0, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip556
+	JZ           skip563
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z7
 
-skip556:
+skip563:
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored549
+	JZ           stored556
 	VPSRLQ       $0x20, Z8, Z1
 	VPADDD       Z1, Z8, Z8
 	VPMOVQD      Z8, Y8
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip557
+	JZ           skip564
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip557:
+skip564:
 	VMOVUPD Z8, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored549
+	JZ      stored556
 
-stored549:
+stored556:
 	NOP
 
-done480:
+done487:
 	VZEROUPPER
 	RET
 
@@ -7935,11 +8055,11 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-8
 	LEAQ (BX)(BX*2), SI
 	MOVQ (AX), DI
 	CMPQ DI, $0x00000018
-	JLE  skip559
+	JLE  skip566
 	CMPQ DX, $0x00000004
-	JLT  skip561
+	JLT  skip568
 
-loop560:
+loop567:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7962,13 +8082,13 @@ loop560:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop562:
+loop569:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip563
+	JGE  skip570
 
-coordinate564:
+coordinate571:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      64(DI), Z17
 	VMOVUPD      128(DI), Z18
@@ -8012,9 +8132,9 @@ coordinate564:
 	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate564
+	JLT          coordinate571
 
-skip563:
+skip570:
 	VMOVUPD (R8), Z16
 	VMINPD  Z16, Z0, Z16
 	VMINPD  Z16, Z4, Z16
@@ -8043,17 +8163,17 @@ skip563:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop562
+	JNZ     loop569
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop560
+	JGE     loop567
 
-skip561:
+skip568:
 	TESTQ  DX, DX
-	JZ     skip565
+	JZ     skip572
 	CMPQ   DX, $0x00000002
-	JLE    skip567
+	JLE    skip574
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8072,13 +8192,13 @@ skip561:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop568:
+loop575:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip569
+	JGE  skip576
 
-coordinate570:
+coordinate577:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VMOVUPD      128(DX), Z14
@@ -8113,9 +8233,9 @@ coordinate570:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate570
+	JLT          coordinate577
 
-skip569:
+skip576:
 	VMOVUPD (SI), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z4, Z12
@@ -8140,12 +8260,12 @@ skip569:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop568
-	JMP     done566
+	JNZ     loop575
+	JMP     done573
 
-skip567:
+skip574:
 	CMPQ   DX, $0x00000001
-	JLE    skip571
+	JLE    skip578
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8160,13 +8280,13 @@ skip567:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop572:
+loop579:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip573
+	JGE  skip580
 
-coordinate574:
+coordinate581:
 	VMOVUPD      (DX), Z8
 	VMOVUPD      64(DX), Z9
 	VMOVUPD      128(DX), Z10
@@ -8192,9 +8312,9 @@ coordinate574:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate574
+	JLT          coordinate581
 
-skip573:
+skip580:
 	VMOVUPD (SI), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z4, Z8
@@ -8215,10 +8335,10 @@ skip573:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop572
-	JMP     done566
+	JNZ     loop579
+	JMP     done573
 
-skip571:
+skip578:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8229,13 +8349,13 @@ skip571:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop575:
+loop582:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip576
+	JGE  skip583
 
-coordinate577:
+coordinate584:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
@@ -8252,9 +8372,9 @@ coordinate577:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate577
+	JLT          coordinate584
 
-skip576:
+skip583:
 	VMOVUPD (BX), Z4
 	VMINPD  Z4, Z0, Z4
 	VMOVUPD Z4, (BX)
@@ -8271,19 +8391,19 @@ skip576:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop575
+	JNZ     loop582
 
-done566:
-skip565:
-	JMP done558
+done573:
+skip572:
+	JMP done565
 
-skip559:
+skip566:
 	CMPQ DI, $0x00000010
-	JLE  skip578
+	JLE  skip585
 	CMPQ DX, $0x00000004
-	JLT  skip580
+	JLT  skip587
 
-loop579:
+loop586:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8302,13 +8422,13 @@ loop579:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop581:
+loop588:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip582
+	JGE  skip589
 
-coordinate583:
+coordinate590:
 	VMOVUPD      (DI), Z12
 	VMOVUPD      64(DI), Z13
 	VMOVUPD      128(DI), Z14
@@ -8343,9 +8463,9 @@ coordinate583:
 	ADDQ         $0x000000c0, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate583
+	JLT          coordinate590
 
-skip582:
+skip589:
 	VMOVUPD (R8), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z3, Z12
@@ -8368,17 +8488,17 @@ skip582:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop581
+	JNZ     loop588
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop579
+	JGE     loop586
 
-skip580:
+skip587:
 	TESTQ  DX, DX
-	JZ     skip584
+	JZ     skip591
 	CMPQ   DX, $0x00000002
-	JLE    skip586
+	JLE    skip593
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8394,13 +8514,13 @@ skip580:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop587:
+loop594:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip588
+	JGE  skip595
 
-coordinate589:
+coordinate596:
 	VMOVUPD      (DX), Z9
 	VMOVUPD      64(DX), Z10
 	VMOVUPD      128(DX), Z11
@@ -8428,9 +8548,9 @@ coordinate589:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate589
+	JLT          coordinate596
 
-skip588:
+skip595:
 	VMOVUPD (SI), Z9
 	VMINPD  Z9, Z0, Z9
 	VMINPD  Z9, Z3, Z9
@@ -8450,12 +8570,12 @@ skip588:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop587
-	JMP     done585
+	JNZ     loop594
+	JMP     done592
 
-skip586:
+skip593:
 	CMPQ   DX, $0x00000001
-	JLE    skip590
+	JLE    skip597
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8468,13 +8588,13 @@ skip586:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop591:
+loop598:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip592
+	JGE  skip599
 
-coordinate593:
+coordinate600:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VMOVUPD      128(DX), Z8
@@ -8495,9 +8615,9 @@ coordinate593:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate593
+	JLT          coordinate600
 
-skip592:
+skip599:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z3, Z6
@@ -8514,10 +8634,10 @@ skip592:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop591
-	JMP     done585
+	JNZ     loop598
+	JMP     done592
 
-skip590:
+skip597:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8527,13 +8647,13 @@ skip590:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop594:
+loop601:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip595
+	JGE  skip602
 
-coordinate596:
+coordinate603:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -8547,9 +8667,9 @@ coordinate596:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate596
+	JLT          coordinate603
 
-skip595:
+skip602:
 	VMOVUPD (BX), Z3
 	VMINPD  Z3, Z0, Z3
 	VMOVUPD Z3, (BX)
@@ -8563,19 +8683,19 @@ skip595:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop594
+	JNZ     loop601
 
-done585:
-skip584:
-	JMP done558
+done592:
+skip591:
+	JMP done565
 
-skip578:
+skip585:
 	CMPQ DI, $0x00000008
-	JLE  skip597
+	JLE  skip604
 	CMPQ DX, $0x00000004
-	JLT  skip599
+	JLT  skip606
 
-loop598:
+loop605:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8590,13 +8710,13 @@ loop598:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop600:
+loop607:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip601
+	JGE  skip608
 
-coordinate602:
+coordinate609:
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	VBROADCASTSD (R10), Z10
@@ -8622,9 +8742,9 @@ coordinate602:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate602
+	JLT          coordinate609
 
-skip601:
+skip608:
 	VMOVUPD (R8), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z2, Z8
@@ -8641,17 +8761,17 @@ skip601:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop600
+	JNZ     loop607
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop598
+	JGE     loop605
 
-skip599:
+skip606:
 	TESTQ  DX, DX
-	JZ     skip603
+	JZ     skip610
 	CMPQ   DX, $0x00000002
-	JLE    skip605
+	JLE    skip612
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8664,13 +8784,13 @@ skip599:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop606:
+loop613:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip607
+	JGE  skip614
 
-coordinate608:
+coordinate615:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VBROADCASTSD (R8), Z8
@@ -8691,9 +8811,9 @@ coordinate608:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate608
+	JLT          coordinate615
 
-skip607:
+skip614:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z2, Z6
@@ -8708,12 +8828,12 @@ skip607:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop606
-	JMP     done604
+	JNZ     loop613
+	JMP     done611
 
-skip605:
+skip612:
 	CMPQ   DX, $0x00000001
-	JLE    skip609
+	JLE    skip616
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8724,13 +8844,13 @@ skip605:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop610:
+loop617:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip611
+	JGE  skip618
 
-coordinate612:
+coordinate619:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VBROADCASTSD (R8), Z6
@@ -8746,9 +8866,9 @@ coordinate612:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate612
+	JLT          coordinate619
 
-skip611:
+skip618:
 	VMOVUPD (SI), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z2, Z4
@@ -8761,10 +8881,10 @@ skip611:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop610
-	JMP     done604
+	JNZ     loop617
+	JMP     done611
 
-skip609:
+skip616:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8773,13 +8893,13 @@ skip609:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop613:
+loop620:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip614
+	JGE  skip621
 
-coordinate615:
+coordinate622:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	VBROADCASTSD (DI), Z4
@@ -8790,9 +8910,9 @@ coordinate615:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate615
+	JLT          coordinate622
 
-skip614:
+skip621:
 	VMOVUPD (BX), Z2
 	VMINPD  Z2, Z0, Z2
 	VMOVUPD Z2, (BX)
@@ -8803,17 +8923,17 @@ skip614:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop613
+	JNZ     loop620
 
-done604:
-skip603:
-	JMP done558
+done611:
+skip610:
+	JMP done565
 
-skip597:
+skip604:
 	CMPQ DX, $0x00000004
-	JLT  skip617
+	JLT  skip624
 
-loop616:
+loop623:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8824,13 +8944,13 @@ loop616:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop618:
+loop625:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip619
+	JGE  skip626
 
-coordinate620:
+coordinate627:
 	VMOVUPD      (DI), Z4
 	VBROADCASTSD (R10), Z5
 	VSUBPD       Z5, Z4, Z5
@@ -8847,9 +8967,9 @@ coordinate620:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate620
+	JLT          coordinate627
 
-skip619:
+skip626:
 	VMOVUPD (R8), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z1, Z4
@@ -8860,17 +8980,17 @@ skip619:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop618
+	JNZ     loop625
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop616
+	JGE     loop623
 
-skip617:
+skip624:
 	TESTQ  DX, DX
-	JZ     skip621
+	JZ     skip628
 	CMPQ   DX, $0x00000002
-	JLE    skip623
+	JLE    skip630
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8880,13 +9000,13 @@ skip617:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop624:
+loop631:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip625
+	JGE  skip632
 
-coordinate626:
+coordinate633:
 	VMOVUPD      (DX), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z4, Z3, Z4
@@ -8900,9 +9020,9 @@ coordinate626:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate626
+	JLT          coordinate633
 
-skip625:
+skip632:
 	VMOVUPD (SI), Z3
 	VMINPD  Z3, Z0, Z3
 	VMINPD  Z3, Z1, Z3
@@ -8912,12 +9032,12 @@ skip625:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop624
-	JMP     done622
+	JNZ     loop631
+	JMP     done629
 
-skip623:
+skip630:
 	CMPQ   DX, $0x00000001
-	JLE    skip627
+	JLE    skip634
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8926,13 +9046,13 @@ skip623:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop628:
+loop635:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip629
+	JGE  skip636
 
-coordinate630:
+coordinate637:
 	VMOVUPD      (DX), Z2
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z2, Z3
@@ -8943,9 +9063,9 @@ coordinate630:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate630
+	JLT          coordinate637
 
-skip629:
+skip636:
 	VMOVUPD (SI), Z2
 	VMINPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -8954,10 +9074,10 @@ skip629:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop628
-	JMP     done622
+	JNZ     loop635
+	JMP     done629
 
-skip627:
+skip634:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), BX
@@ -8965,13 +9085,13 @@ skip627:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop631:
+loop638:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip632
+	JGE  skip639
 
-coordinate633:
+coordinate640:
 	VMOVUPD      (DX), Z1
 	VBROADCASTSD (DI), Z2
 	VSUBPD       Z2, Z1, Z1
@@ -8979,9 +9099,9 @@ coordinate633:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate633
+	JLT          coordinate640
 
-skip632:
+skip639:
 	VMOVUPD (BX), Z1
 	VMINPD  Z1, Z0, Z1
 	VMOVUPD Z1, (BX)
@@ -8989,11 +9109,11 @@ skip632:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop631
+	JNZ     loop638
 
-done622:
-skip621:
-done558:
+done629:
+skip628:
+done565:
 	VZEROUPPER
 	RET
 
@@ -9013,9 +9133,9 @@ TEXT ·screenAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS 544(AX), Z2
 	MOVQ    616(AX), R9
 	CMPQ    R9, $0x00000008
-	JLT     skip635
+	JLT     skip642
 
-loop634:
+loop641:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -9046,7 +9166,7 @@ loop634:
 	MOVQ   CX, R12
 	MOVQ   (AX), R13
 
-loop636:
+loop643:
 	VMOVUPD      (R11), Z27
 	VMOVUPD      64(R11), Z28
 	VMOVUPD      128(R11), Z29
@@ -9087,7 +9207,7 @@ loop636:
 	ADDQ         $0x000000c0, R11
 	ADDQ         $0x00000004, R10
 	DECQ         R13
-	JNZ          loop636
+	JNZ          loop643
 	VBROADCASTSS (R8), Z27
 	VBROADCASTSS 4(R8), Z28
 	VCVTDQ2PS    Z3, Z3
@@ -9107,7 +9227,7 @@ loop636:
 	VMINPS       Z5, Z2, Z2
 	MOVLQSX      8(R8), R10
 	CMPQ         R10, 688(AX)
-	JCC          skip637
+	JCC          skip644
 	IMUL3Q       $0x000000c0, R10, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9118,12 +9238,12 @@ loop636:
 	VADDPS       352(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         696(AX), $0x00
-	JE           skip638
+	JE           skip645
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip638:
+skip645:
 	MOVL         $0x7f800000, R11
 	VMOVD        R11, X3
 	VPBROADCASTD X3, Z3
@@ -9134,7 +9254,7 @@ skip638:
 	VMOVUPS      Z2, 128(R10)
 	VMOVAPS      Z3, Z2
 
-skip637:
+skip644:
 	VBROADCASTSS 12(R8), Z3
 	VBROADCASTSS 16(R8), Z4
 	VCVTDQ2PS    Z6, Z6
@@ -9154,7 +9274,7 @@ skip637:
 	VMINPS       Z8, Z2, Z2
 	MOVLQSX      20(R8), R10
 	CMPQ         R10, 688(AX)
-	JCC          skip639
+	JCC          skip646
 	IMUL3Q       $0x000000c0, R10, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9165,12 +9285,12 @@ skip637:
 	VADDPS       352(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         696(AX), $0x00
-	JE           skip640
+	JE           skip647
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip640:
+skip647:
 	MOVL         $0x7f800000, R11
 	VMOVD        R11, X3
 	VPBROADCASTD X3, Z3
@@ -9181,7 +9301,7 @@ skip640:
 	VMOVUPS      Z2, 128(R10)
 	VMOVAPS      Z3, Z2
 
-skip639:
+skip646:
 	VBROADCASTSS 24(R8), Z3
 	VBROADCASTSS 28(R8), Z4
 	VCVTDQ2PS    Z9, Z9
@@ -9201,7 +9321,7 @@ skip639:
 	VMINPS       Z11, Z2, Z2
 	MOVLQSX      32(R8), R10
 	CMPQ         R10, 688(AX)
-	JCC          skip641
+	JCC          skip648
 	IMUL3Q       $0x000000c0, R10, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9212,12 +9332,12 @@ skip639:
 	VADDPS       352(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         696(AX), $0x00
-	JE           skip642
+	JE           skip649
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip642:
+skip649:
 	MOVL         $0x7f800000, R11
 	VMOVD        R11, X3
 	VPBROADCASTD X3, Z3
@@ -9228,7 +9348,7 @@ skip642:
 	VMOVUPS      Z2, 128(R10)
 	VMOVAPS      Z3, Z2
 
-skip641:
+skip648:
 	VBROADCASTSS 36(R8), Z3
 	VBROADCASTSS 40(R8), Z4
 	VCVTDQ2PS    Z12, Z12
@@ -9248,7 +9368,7 @@ skip641:
 	VMINPS       Z14, Z2, Z2
 	MOVLQSX      44(R8), R10
 	CMPQ         R10, 688(AX)
-	JCC          skip643
+	JCC          skip650
 	IMUL3Q       $0x000000c0, R10, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9259,12 +9379,12 @@ skip641:
 	VADDPS       352(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         696(AX), $0x00
-	JE           skip644
+	JE           skip651
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip644:
+skip651:
 	MOVL         $0x7f800000, R11
 	VMOVD        R11, X3
 	VPBROADCASTD X3, Z3
@@ -9275,7 +9395,7 @@ skip644:
 	VMOVUPS      Z2, 128(R10)
 	VMOVAPS      Z3, Z2
 
-skip643:
+skip650:
 	VBROADCASTSS 48(R8), Z3
 	VBROADCASTSS 52(R8), Z4
 	VCVTDQ2PS    Z15, Z15
@@ -9295,7 +9415,7 @@ skip643:
 	VMINPS       Z17, Z2, Z2
 	MOVLQSX      56(R8), R10
 	CMPQ         R10, 688(AX)
-	JCC          skip645
+	JCC          skip652
 	IMUL3Q       $0x000000c0, R10, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9306,12 +9426,12 @@ skip643:
 	VADDPS       352(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         696(AX), $0x00
-	JE           skip646
+	JE           skip653
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip646:
+skip653:
 	MOVL         $0x7f800000, R11
 	VMOVD        R11, X3
 	VPBROADCASTD X3, Z3
@@ -9322,7 +9442,7 @@ skip646:
 	VMOVUPS      Z2, 128(R10)
 	VMOVAPS      Z3, Z2
 
-skip645:
+skip652:
 	VBROADCASTSS 60(R8), Z3
 	VBROADCASTSS 64(R8), Z4
 	VCVTDQ2PS    Z18, Z18
@@ -9342,7 +9462,7 @@ skip645:
 	VMINPS       Z20, Z2, Z2
 	MOVLQSX      68(R8), R10
 	CMPQ         R10, 688(AX)
-	JCC          skip647
+	JCC          skip654
 	IMUL3Q       $0x000000c0, R10, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9353,12 +9473,12 @@ skip645:
 	VADDPS       352(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         696(AX), $0x00
-	JE           skip648
+	JE           skip655
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip648:
+skip655:
 	MOVL         $0x7f800000, R11
 	VMOVD        R11, X3
 	VPBROADCASTD X3, Z3
@@ -9369,7 +9489,7 @@ skip648:
 	VMOVUPS      Z2, 128(R10)
 	VMOVAPS      Z3, Z2
 
-skip647:
+skip654:
 	VBROADCASTSS 72(R8), Z3
 	VBROADCASTSS 76(R8), Z4
 	VCVTDQ2PS    Z21, Z21
@@ -9389,7 +9509,7 @@ skip647:
 	VMINPS       Z23, Z2, Z2
 	MOVLQSX      80(R8), R10
 	CMPQ         R10, 688(AX)
-	JCC          skip649
+	JCC          skip656
 	IMUL3Q       $0x000000c0, R10, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9400,12 +9520,12 @@ skip647:
 	VADDPS       352(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         696(AX), $0x00
-	JE           skip650
+	JE           skip657
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip650:
+skip657:
 	MOVL         $0x7f800000, R11
 	VMOVD        R11, X3
 	VPBROADCASTD X3, Z3
@@ -9416,7 +9536,7 @@ skip650:
 	VMOVUPS      Z2, 128(R10)
 	VMOVAPS      Z3, Z2
 
-skip649:
+skip656:
 	VBROADCASTSS 84(R8), Z3
 	VBROADCASTSS 88(R8), Z4
 	VCVTDQ2PS    Z24, Z24
@@ -9436,7 +9556,7 @@ skip649:
 	VMINPS       Z26, Z2, Z2
 	MOVLQSX      92(R8), R10
 	CMPQ         R10, 688(AX)
-	JCC          skip651
+	JCC          skip658
 	IMUL3Q       $0x000000c0, R10, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9447,12 +9567,12 @@ skip649:
 	VADDPS       352(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         696(AX), $0x00
-	JE           skip652
+	JE           skip659
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip652:
+skip659:
 	MOVL         $0x7f800000, R11
 	VMOVD        R11, X3
 	VPBROADCASTD X3, Z3
@@ -9463,13 +9583,13 @@ skip652:
 	VMOVUPS      Z2, 128(R10)
 	VMOVAPS      Z3, Z2
 
-skip651:
+skip658:
 	ADDQ $0x00000060, R8
 	SUBQ $0x00000008, R9
 	CMPQ R9, $0x00000008
-	JGE  loop634
+	JGE  loop641
 
-skip635:
+skip642:
 	VMOVUPS Z0, 416(AX)
 	VMOVUPS Z1, 480(AX)
 	VMOVUPS Z2, 544(AX)
@@ -9483,18 +9603,40 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip654
+	JLT          skip661
 
-loop653:
+loop660:
 	VMOVUPD (AX), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop653
+	JGE     loop660
 
-skip654:
+skip661:
+	VZEROUPPER
+	RET
+
+// func scaleAVX512(x []float64, by float64)
+// Requires: AVX, AVX512F
+TEXT ·scaleAVX512(SB), NOSPLIT, $0-32
+	MOVQ         x_base+0(FP), AX
+	VBROADCASTSD by+24(FP), Z0
+	MOVQ         x_len+8(FP), CX
+	CMPQ         CX, $0x00000008
+	JLT          skip663
+
+loop662:
+	VMOVUPD (AX), Z1
+	VMULPD  Z0, Z1, Z1
+	VMOVUPD Z1, (AX)
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000008, CX
+	CMPQ    CX, $0x00000008
+	JGE     loop662
+
+skip663:
 	VZEROUPPER
 	RET
 
@@ -9505,18 +9647,18 @@ TEXT ·widenAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip656
+	JLT  skip665
 
-loop655:
+loop664:
 	VCVTPS2PD (CX), Z0
 	VMOVUPD   Z0, (AX)
 	ADDQ      $0x00000020, CX
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop655
+	JGE       loop664
 
-skip656:
+skip665:
 	VZEROUPPER
 	RET
 
@@ -9531,9 +9673,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000020
-	JLT    skip658
+	JLT    skip667
 
-loop657:
+loop666:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	VMOVUPD     64(CX), Z4
@@ -9546,24 +9688,24 @@ loop657:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop657
+	JGE         loop666
 
-skip658:
+skip667:
 	CMPQ AX, $0x00000008
-	JLT  skip660
+	JLT  skip669
 
-loop659:
+loop668:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop659
+	JGE         loop668
 
-skip660:
+skip669:
 	TESTQ       AX, AX
-	JZ          skip661
+	JZ          skip670
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -9572,7 +9714,7 @@ skip660:
 	VMOVUPD.Z   (DX), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
 
-skip661:
+skip670:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -9586,6 +9728,106 @@ skip661:
 	MOVSD         X0, ret+48(FP)
 	RET
 
+// func chiSquaredAVX512(a []float64, b []float64, tiny float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, SSE2
+TEXT ·chiSquaredAVX512(SB), NOSPLIT, $0-64
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VBROADCASTSD tiny+48(FP), Z2
+	MOVQ         a_len+8(FP), AX
+	MOVQ         a_base+0(FP), CX
+	MOVQ         b_base+24(FP), DX
+	CMPQ         AX, $0x00000020
+	JLT          skip672
+
+loop671:
+	VMOVUPD (CX), Z3
+	VMOVUPD (DX), Z4
+	VSUBPD  Z4, Z3, Z5
+	VADDPD  Z4, Z3, Z3
+	VADDPD  Z2, Z3, Z3
+	VMULPD  Z5, Z5, Z5
+	VDIVPD  Z3, Z5, Z5
+	VADDPD  Z5, Z0, Z0
+	VMOVUPD 64(CX), Z3
+	VMOVUPD 64(DX), Z4
+	VSUBPD  Z4, Z3, Z5
+	VADDPD  Z4, Z3, Z3
+	VADDPD  Z2, Z3, Z3
+	VMULPD  Z5, Z5, Z5
+	VDIVPD  Z3, Z5, Z5
+	VADDPD  Z5, Z1, Z1
+	VMOVUPD 128(CX), Z3
+	VMOVUPD 128(DX), Z4
+	VSUBPD  Z4, Z3, Z5
+	VADDPD  Z4, Z3, Z3
+	VADDPD  Z2, Z3, Z3
+	VMULPD  Z5, Z5, Z5
+	VDIVPD  Z3, Z5, Z5
+	VADDPD  Z5, Z0, Z0
+	VMOVUPD 192(CX), Z3
+	VMOVUPD 192(DX), Z4
+	VSUBPD  Z4, Z3, Z5
+	VADDPD  Z4, Z3, Z3
+	VADDPD  Z2, Z3, Z3
+	VMULPD  Z5, Z5, Z5
+	VDIVPD  Z3, Z5, Z5
+	VADDPD  Z5, Z1, Z1
+	ADDQ    $0x00000100, CX
+	ADDQ    $0x00000100, DX
+	SUBQ    $0x00000020, AX
+	CMPQ    AX, $0x00000020
+	JGE     loop671
+
+skip672:
+	CMPQ AX, $0x00000008
+	JLT  skip674
+
+loop673:
+	VMOVUPD (CX), Z3
+	VMOVUPD (DX), Z4
+	VSUBPD  Z4, Z3, Z5
+	VADDPD  Z4, Z3, Z3
+	VADDPD  Z2, Z3, Z3
+	VMULPD  Z5, Z5, Z5
+	VDIVPD  Z3, Z5, Z5
+	VADDPD  Z5, Z0, Z0
+	ADDQ    $0x00000040, CX
+	ADDQ    $0x00000040, DX
+	SUBQ    $0x00000008, AX
+	CMPQ    AX, $0x00000008
+	JGE     loop673
+
+skip674:
+	TESTQ     AX, AX
+	JZ        skip675
+	XORL      BX, BX
+	BTSQ      AX, BX
+	DECQ      BX
+	KMOVB     BX, K1
+	VMOVUPD.Z (CX), K1, Z3
+	VMOVUPD.Z (DX), K1, Z4
+	VSUBPD    Z4, Z3, Z5
+	VADDPD    Z4, Z3, Z3
+	VADDPD    Z2, Z3, Z3
+	VMULPD    Z5, Z5, Z5
+	VDIVPD    Z3, Z5, Z5
+	VADDPD    Z5, Z1, Z1
+
+skip675:
+	VADDPD        Z1, Z0, Z0
+	VMOVAPD       Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDPD        X1, X0, X0
+	VBROADCASTSD  X0, Z0
+	MOVSD         X0, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func axpyAVX512(alpha float64, x []float64, y []float64)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
@@ -9594,9 +9836,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip663
+	JLT          skip677
 
-loop662:
+loop676:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -9613,13 +9855,13 @@ loop662:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop662
+	JGE         loop676
 
-skip663:
+skip677:
 	CMPQ AX, $0x00000008
-	JLT  skip665
+	JLT  skip679
 
-loop664:
+loop678:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -9627,11 +9869,11 @@ loop664:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop664
+	JGE         loop678
 
-skip665:
+skip679:
 	TESTQ       AX, AX
-	JZ          skip666
+	JZ          skip680
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -9641,7 +9883,7 @@ skip665:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)
 
-skip666:
+skip680:
 	VZEROUPPER
 	RET
 
@@ -9652,18 +9894,18 @@ TEXT ·minusSqrtAVX512(SB), NOSPLIT, $0-24
 	VXORPD Z1, Z1, Z1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000008
-	JLT    skip668
+	JLT    skip682
 
-loop667:
+loop681:
 	VSQRTPD (AX), Z0
 	VSUBPD  Z0, Z1, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop667
+	JGE     loop681
 
-skip668:
+skip682:
 	VZEROUPPER
 	RET
 
@@ -9674,9 +9916,9 @@ TEXT ·addBytesAVX512(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  skip670
+	JLT  skip684
 
-loop669:
+loop683:
 	VPMOVZXBD (CX), Z0
 	VPADDD    (AX), Z0, Z0
 	VMOVUPD   Z0, (AX)
@@ -9684,9 +9926,9 @@ loop669:
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop669
+	JGE       loop683
 
-skip670:
+skip684:
 	VZEROUPPER
 	RET
 
@@ -9698,9 +9940,9 @@ TEXT ·dotBytesAVX512(SB), NOSPLIT, $0-52
 	VXORPD Z0, Z0, Z0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    skip672
+	JLT    skip686
 
-loop671:
+loop685:
 	VPMOVZXBW (AX), Z1
 	VPMOVZXBW (CX), Z2
 	VPMADDWD  Z1, Z2, Z1
@@ -9709,9 +9951,9 @@ loop671:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000020, DX
 	CMPQ      DX, $0x00000020
-	JGE       loop671
+	JGE       loop685
 
-skip672:
+skip686:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VPADDD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -9732,9 +9974,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000040
-	JLT  skip674
+	JLT  skip688
 
-loop673:
+loop687:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -9747,7 +9989,7 @@ loop673:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop675:
+loop689:
 	VBROADCASTSD (SI), Z8
 	VMOVUPD      (DI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -9768,7 +10010,7 @@ loop675:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop675
+	JNZ          loop689
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -9781,13 +10023,13 @@ loop675:
 	ADDQ         $0x00000200, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop673
+	JGE          loop687
 
-skip674:
+skip688:
 	TESTQ     CX, CX
-	JZ        skip676
+	JZ        skip690
 	CMPQ      CX, $0x00000038
-	JLE       skip678
+	JLE       skip692
 	SUBQ      $0x00000038, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9804,7 +10046,7 @@ skip674:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop679:
+loop693:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (DX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -9825,7 +10067,7 @@ loop679:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop679
+	JNZ          loop693
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -9834,11 +10076,11 @@ loop679:
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, 384(AX)
 	VMOVUPD      Z7, K1, 448(AX)
-	JMP          done677
+	JMP          done691
 
-skip678:
+skip692:
 	CMPQ      CX, $0x00000030
-	JLE       skip680
+	JLE       skip694
 	SUBQ      $0x00000030, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9854,7 +10096,7 @@ skip678:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop681:
+loop695:
 	VBROADCASTSD (CX), Z7
 	VMOVUPD      (DX), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -9873,7 +10115,7 @@ loop681:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop681
+	JNZ          loop695
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -9881,11 +10123,11 @@ loop681:
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, K1, 384(AX)
-	JMP          done677
+	JMP          done691
 
-skip680:
+skip694:
 	CMPQ      CX, $0x00000028
-	JLE       skip682
+	JLE       skip696
 	SUBQ      $0x00000028, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9900,7 +10142,7 @@ skip680:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop683:
+loop697:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (DX), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -9917,18 +10159,18 @@ loop683:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop683
+	JNZ          loop697
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, K1, 320(AX)
-	JMP          done677
+	JMP          done691
 
-skip682:
+skip696:
 	CMPQ      CX, $0x00000020
-	JLE       skip684
+	JLE       skip698
 	SUBQ      $0x00000020, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9942,7 +10184,7 @@ skip682:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop685:
+loop699:
 	VBROADCASTSD (CX), Z5
 	VMOVUPD      (DX), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -9957,17 +10199,17 @@ loop685:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop685
+	JNZ          loop699
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, K1, 256(AX)
-	JMP          done677
+	JMP          done691
 
-skip684:
+skip698:
 	CMPQ      CX, $0x00000018
-	JLE       skip686
+	JLE       skip700
 	SUBQ      $0x00000018, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -9980,7 +10222,7 @@ skip684:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop687:
+loop701:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (DX), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -9993,16 +10235,16 @@ loop687:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop687
+	JNZ          loop701
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, K1, 192(AX)
-	JMP          done677
+	JMP          done691
 
-skip686:
+skip700:
 	CMPQ      CX, $0x00000010
-	JLE       skip688
+	JLE       skip702
 	SUBQ      $0x00000010, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10014,7 +10256,7 @@ skip686:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop689:
+loop703:
 	VBROADCASTSD (CX), Z3
 	VMOVUPD      (DX), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -10025,15 +10267,15 @@ loop689:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop689
+	JNZ          loop703
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, K1, 128(AX)
-	JMP          done677
+	JMP          done691
 
-skip688:
+skip702:
 	CMPQ      CX, $0x00000008
-	JLE       skip690
+	JLE       skip704
 	SUBQ      $0x00000008, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10044,7 +10286,7 @@ skip688:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop691:
+loop705:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -10053,12 +10295,12 @@ loop691:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop691
+	JNZ          loop705
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, K1, 64(AX)
-	JMP          done677
+	JMP          done691
 
-skip690:
+skip704:
 	SUBQ      $0x00000000, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10068,18 +10310,18 @@ skip690:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop692:
+loop706:
 	VBROADCASTSD (CX), Z1
 	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop692
+	JNZ          loop706
 	VMOVUPD      Z0, K1, (AX)
 
-done677:
-skip676:
+done691:
+skip690:
 	VZEROUPPER
 	RET
 
@@ -10101,9 +10343,9 @@ TEXT ·extremesAVX512(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000008
-	JLT          skip694
+	JLT          skip708
 
-loop693:
+loop707:
 	VMOVUPD   (AX), Z8
 	VMOVUPD   (CX), Z9
 	VMOVUPD   (BX), Z10
@@ -10127,11 +10369,11 @@ loop693:
 	ADDQ      $0x00000040, BX
 	SUBQ      $0x00000008, SI
 	CMPQ      SI, $0x00000008
-	JGE       loop693
+	JGE       loop707
 
-skip694:
+skip708:
 	TESTQ     SI, SI
-	JZ        skip695
+	JZ        skip709
 	XORL      DI, DI
 	BTSQ      SI, DI
 	DECQ      DI
@@ -10153,7 +10395,7 @@ skip694:
 	VMOVAPD   Z18, Z7
 	VMINPD    Z5, Z17, Z5
 
-skip695:
+skip709:
 	VMOVAPD       Z4, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -10220,7 +10462,7 @@ TEXT ·voteAVX512(SB), NOSPLIT, $0-104
 	ADDQ         DI, R9
 	MOVQ         rows+80(FP), DI
 
-loop696:
+loop710:
 	VMOVUPD   (AX)(SI*1), Z4
 	VCMPPD    $0x11, Z4, Z0, K1
 	VBLENDMPD Z1, Z0, K1, Z5
@@ -10234,7 +10476,7 @@ loop696:
 	VMOVUPD   Z4, (R9)(SI*1)
 	ADDQ      BX, SI
 	DECQ      DI
-	JNZ       loop696
+	JNZ       loop710
 	VMOVUPD   Z2, (CX)
 	VMOVUPD   Z3, (DX)
 	VZEROUPPER
@@ -10251,9 +10493,9 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000020
-	JLT          skip698
+	JLT          skip712
 
-loop697:
+loop711:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -10450,13 +10692,13 @@ loop697:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop697
+	JGE          loop711
 
-skip698:
+skip712:
 	CMPQ CX, $0x00000008
-	JLT  skip700
+	JLT  skip714
 
-loop699:
+loop713:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -10509,11 +10751,11 @@ loop699:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop699
+	JGE          loop713
 
-skip700:
+skip714:
 	TESTQ        CX, CX
-	JZ           skip701
+	JZ           skip715
 	XORL         SI, SI
 	BTSQ         CX, SI
 	DECQ         SI
@@ -10567,7 +10809,7 @@ skip700:
 	VPADDQ       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (DX)
 
-skip701:
+skip715:
 	VZEROUPPER
 	RET
 
@@ -10584,9 +10826,9 @@ TEXT ·mulVectorAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip703
+	JLT  skip717
 
-loop702:
+loop716:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -10595,9 +10837,9 @@ loop702:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000008
-	JLT    skip705
+	JLT    skip719
 
-loop704:
+loop718:
 	VMOVUPD     (R11), Z4
 	VMOVUPD     (R10), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -10611,11 +10853,11 @@ loop704:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop704
+	JGE         loop718
 
-skip705:
+skip719:
 	TESTQ       R9, R9
-	JZ          skip706
+	JZ          skip720
 	XORL        R12, R12
 	BTSQ        R9, R12
 	DECQ        R12
@@ -10630,7 +10872,7 @@ skip705:
 	VMOVUPD.Z   (R10)(SI*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-skip706:
+skip720:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -10649,21 +10891,21 @@ skip706:
 	ADDQ          $0x00000020, DI
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop702
+	JGE           loop716
 
-skip703:
+skip717:
 	CMPQ DX, $0x00000001
-	JLT  skip708
+	JLT  skip722
 
-loop707:
+loop721:
 	VXORPD Z0, Z0, Z0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000008
-	JLT    skip710
+	JLT    skip724
 
-loop709:
+loop723:
 	VMOVUPD     (R10), Z1
 	VMOVUPD     (R9), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -10671,11 +10913,11 @@ loop709:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop709
+	JGE         loop723
 
-skip710:
+skip724:
 	TESTQ       SI, SI
-	JZ          skip711
+	JZ          skip725
 	XORL        R11, R11
 	BTSQ        SI, R11
 	DECQ        R11
@@ -10684,7 +10926,7 @@ skip710:
 	VMOVUPD.Z   (R9), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-skip711:
+skip725:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VHADDPD       Y0, Y0, Y1
@@ -10697,9 +10939,9 @@ skip711:
 	ADDQ          $0x00000008, DI
 	SUBQ          $0x00000001, DX
 	CMPQ          DX, $0x00000001
-	JGE           loop707
+	JGE           loop721
 
-skip708:
+skip722:
 	VZEROUPPER
 	RET
 
@@ -10716,9 +10958,9 @@ TEXT ·subOuterAVX512(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip713
+	JLT  skip727
 
-loop712:
+loop726:
 	VBROADCASTSD (DI), Z0
 	VBROADCASTSD 8(DI), Z1
 	VBROADCASTSD 16(DI), Z2
@@ -10727,9 +10969,9 @@ loop712:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000008
-	JLT          skip715
+	JLT          skip729
 
-loop714:
+loop728:
 	VMOVUPD      (R11), Z4
 	VMOVUPD      (R10), Z5
 	VFNMADD231PD Z4, Z0, Z5
@@ -10747,11 +10989,11 @@ loop714:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000008, R9
 	CMPQ         R9, $0x00000008
-	JGE          loop714
+	JGE          loop728
 
-skip715:
+skip729:
 	TESTQ        R9, R9
-	JZ           skip716
+	JZ           skip730
 	XORL         R12, R12
 	BTSQ         R9, R12
 	DECQ         R12
@@ -10770,26 +11012,26 @@ skip715:
 	VMOVUPD      Z1, K1, (R10)(AX*2)
 	VMOVUPD      Z2, K1, (R10)(SI*1)
 
-skip716:
+skip730:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop712
+	JGE  loop726
 
-skip713:
+skip727:
 	CMPQ DX, $0x00000001
-	JLT  skip718
+	JLT  skip732
 
-loop717:
+loop731:
 	VBROADCASTSD (DI), Z0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000008
-	JLT          skip720
+	JLT          skip734
 
-loop719:
+loop733:
 	VMOVUPD      (R10), Z1
 	VMOVUPD      (R9), Z2
 	VFNMADD231PD Z1, Z0, Z2
@@ -10798,11 +11040,11 @@ loop719:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          loop719
+	JGE          loop733
 
-skip720:
+skip734:
 	TESTQ        SI, SI
-	JZ           skip721
+	JZ           skip735
 	XORL         R11, R11
 	BTSQ         SI, R11
 	DECQ         R11
@@ -10812,14 +11054,14 @@ skip720:
 	VFNMADD231PD Z1, Z0, Z2
 	VMOVUPD      Z2, K1, (R9)
 
-skip721:
+skip735:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop717
+	JGE  loop731
 
-skip718:
+skip732:
 	VZEROUPPER
 	RET
 
@@ -10836,9 +11078,9 @@ TEXT ·addSymmetricAVX512(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip723
+	JLT  skip737
 
-loop722:
+loop736:
 	VBROADCASTSD (R8), Z0
 	VBROADCASTSD 8(R8), Z1
 	VBROADCASTSD 16(R8), Z2
@@ -10864,9 +11106,9 @@ loop722:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000008
-	JLT          skip725
+	JLT          skip739
 
-loop724:
+loop738:
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R12), Z9
 	VMOVUPD     (R10), Z10
@@ -10887,11 +11129,11 @@ loop724:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop724
+	JGE         loop738
 
-skip725:
+skip739:
 	TESTQ       R9, R9
-	JZ          skip726
+	JZ          skip740
 	XORL        R13, R13
 	BTSQ        R9, R13
 	DECQ        R13
@@ -10912,7 +11154,7 @@ skip725:
 	VFMADD231PD Z3, Z0, Z9
 	VMOVUPD     Z9, K1, (R12)
 
-skip726:
+skip740:
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VADDPD        Y0, Y4, Y4
 	VEXTRACTF64X4 $0x01, Z5, Y0
@@ -10931,9 +11173,9 @@ skip726:
 	LEAQ          (CX)(AX*4), CX
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop722
+	JGE           loop736
 
-skip723:
+skip737:
 	VZEROUPPER
 	RET
 
@@ -10959,7 +11201,7 @@ TEXT ·countBelowAVX512(SB), NOSPLIT, $0-112
 	VSUBPD       192(AX), Z9, Z9
 	MOVQ         q_len+56(FP), BX
 
-loop727:
+loop741:
 	VBROADCASTSD (CX), Z10
 	VBROADCASTSD (DX), Z11
 	VADDPD       Z10, Z6, Z12
@@ -10993,7 +11235,7 @@ loop727:
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX
 	DECQ         BX
-	JNZ          loop727
+	JNZ          loop741
 	MOVQ         counts_base+0(FP), AX
 	VMOVUPD      Z2, (AX)
 	VMOVUPD      Z3, 64(AX)
@@ -11020,7 +11262,7 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-8
 	VXORPD Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 
-loop728:
+loop742:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z12, Z12, Z1
 	VFMADD231PD Z12, Z12, Z2
@@ -11034,7 +11276,7 @@ loop728:
 	VFMADD231PD Z12, Z12, Z10
 	VFMADD231PD Z12, Z12, Z11
 	DECQ        AX
-	JNZ         loop728
+	JNZ         loop742
 	VZEROUPPER
 	RET
 
@@ -11054,9 +11296,9 @@ TEXT ·spreadAVX2(SB), NOSPLIT, $0-80
 	VBROADCASTSD factor+72(FP), Y0
 	MOVQ         rows+64(FP), R10
 	CMPQ         R10, $0x00000004
-	JLT          skip730
+	JLT          skip744
 
-loop729:
+loop743:
 	VMOVUPD      (CX), Y2
 	VMOVUPD      (CX)(DX*1), Y3
 	VUNPCKLPS    Y3, Y2, Y1
@@ -11101,9 +11343,9 @@ loop729:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000004, R10
 	CMPQ         R10, $0x00000004
-	JGE          loop729
+	JGE          loop743
 
-skip730:
+skip744:
 	VZEROUPPER
 	RET
 
@@ -11125,9 +11367,9 @@ TEXT ·roundAVX2(SB), NOSPLIT, $0-64
 	VCVTDQ2PD    X4, Y4
 	MOVQ         x_len+32(FP), DX
 	CMPQ         DX, $0x00000008
-	JLT          skip732
+	JLT          skip746
 
-loop731:
+loop745:
 	VMULPD      (CX), Y0, Y6
 	VMINPD      Y3, Y6, Y5
 	VMAXPD      Y4, Y5, Y5
@@ -11148,9 +11390,9 @@ loop731:
 	ADDQ        $0x00000010, AX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop731
+	JGE         loop745
 
-skip732:
+skip746:
 	VADDPD       Y2, Y1, Y1
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -11170,9 +11412,9 @@ TEXT ·dotShortsAVX2(SB), NOSPLIT, $0-52
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    skip734
+	JLT    skip748
 
-loop733:
+loop747:
 	VMOVUPD  (AX), Y1
 	VPMADDWD (CX), Y1, Y1
 	VPADDD   Y1, Y0, Y0
@@ -11180,9 +11422,9 @@ loop733:
 	ADDQ     $0x00000020, CX
 	SUBQ     $0x00000010, DX
 	CMPQ     DX, $0x00000010
-	JGE      loop733
+	JGE      loop747
 
-skip734:
+skip748:
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
@@ -11200,9 +11442,9 @@ TEXT ·squaredDistanceAVX2(SB), NOSPLIT, $0-56
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000001
-	JLT    skip736
+	JLT    skip750
 
-loop735:
+loop749:
 	VMOVSD      (AX), X1
 	VSUBSD      (CX), X1, X1
 	VFMADD231SD X1, X1, X0
@@ -11210,9 +11452,9 @@ loop735:
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x00000001, DX
 	CMPQ        DX, $0x00000001
-	JGE         loop735
+	JGE         loop749
 
-skip736:
+skip750:
 	MOVSD X0, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -11227,9 +11469,9 @@ TEXT ·highestAVX2(SB), NOSPLIT, $0-40
 	VBROADCASTSD floor+24(FP), Y3
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JLT          skip738
+	JLT          skip752
 
-loop737:
+loop751:
 	VMOVUPD (AX), Y4
 	VMAXPD  Y0, Y4, Y0
 	VMOVUPD 32(AX), Y4
@@ -11241,9 +11483,9 @@ loop737:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop737
+	JGE     loop751
 
-skip738:
+skip752:
 	VMAXPD       Y1, Y0, Y0
 	VMAXPD       Y2, Y0, Y0
 	VMAXPD       Y3, Y0, Y0
@@ -11266,9 +11508,9 @@ TEXT ·skipOutsideAVX2(SB), NOSPLIT, $0-48
 	XORQ         CX, CX
 	MOVQ         scores_len+8(FP), DX
 	CMPQ         DX, $0x00000010
-	JLT          skip741
+	JLT          skip755
 
-loop740:
+loop754:
 	VMOVUPD (AX)(CX*8), Y3
 	VCMPPD  $0x1d, Y0, Y3, Y2
 	VCMPPD  $0x12, Y1, Y3, Y3
@@ -11289,14 +11531,14 @@ loop740:
 	VANDPD  Y4, Y3, Y3
 	VORPD   Y3, Y2, Y2
 	VTESTPD Y2, Y2
-	JNZ     found739
+	JNZ     found753
 	ADDQ    $0x00000010, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop740
+	JGE     loop754
 
-skip741:
-found739:
+skip755:
+found753:
 	MOVQ CX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -11311,9 +11553,9 @@ TEXT ·levelsAVX2(SB), NOSPLIT, $0-48
 	VPSRLD   $0x01, X0, X0
 	MOVQ     scores_len+32(FP), DX
 	CMPQ     DX, $0x00000004
-	JLT      skip743
+	JLT      skip757
 
-loop742:
+loop756:
 	VCVTPD2PSY (CX), X1
 	VPAND      X0, X1, X2
 	VPSIGND    X1, X2, X2
@@ -11322,9 +11564,9 @@ loop742:
 	ADDQ       $0x00000010, AX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop742
+	JGE        loop756
 
-skip743:
+skip757:
 	VZEROUPPER
 	RET
 
@@ -11337,9 +11579,9 @@ TEXT ·rivalsAVX2(SB), NOSPLIT, $0-48
 	VXORPD       Y2, Y2, Y2
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000004
-	JLT          skip745
+	JLT          skip759
 
-loop744:
+loop758:
 	VCMPPD $0x11, (AX), Y0, Y3
 	VPSUBQ Y3, Y1, Y1
 	VCMPPD $0x00, (AX), Y0, Y3
@@ -11347,9 +11589,9 @@ loop744:
 	ADDQ   $0x00000020, AX
 	SUBQ   $0x00000004, CX
 	CMPQ   CX, $0x00000004
-	JGE    loop744
+	JGE    loop758
 
-skip745:
+skip759:
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
@@ -11379,9 +11621,9 @@ TEXT ·siftAVX2(SB), NOSPLIT, $0-72
 	XORQ         BX, BX
 	MOVQ         values_len+32(FP), DI
 	CMPQ         DI, $0x00000008
-	JLT          skip747
+	JLT          skip761
 
-loop746:
+loop760:
 	VMOVUPD   (CX), Y2
 	VPCMPGTD  Y2, Y0, Y1
 	VMOVMSKPS Y1, SI
@@ -11394,9 +11636,9 @@ loop746:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000008, DI
 	CMPQ      DI, $0x00000008
-	JGE       loop746
+	JGE       loop760
 
-skip747:
+skip761:
 	MOVQ BX, ret+64(FP)
 	VZEROUPPER
 	RET
@@ -11418,9 +11660,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip749
+	JLT   skip763
 
-loop748:
+loop762:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -11459,11 +11701,11 @@ loop748:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop748
+	JGE            loop762
 
-skip749:
+skip763:
 	TESTQ          R10, R10
-	JZ             skip750
+	JZ             skip764
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -11503,7 +11745,7 @@ skip749:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip750:
+skip764:
 	VZEROUPPER
 	RET
 
@@ -11521,21 +11763,21 @@ TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
 	SUBQ $0x20, SI
 	MOVQ rows+64(FP), DI
 
-loop751:
+loop765:
 	XORQ R8, R8
 
-vector752:
+vector766:
 	VMOVUPD (DX)(R8*1), Y0
 	VMOVUPD Y0, (AX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, SI
-	JLT     vector752
+	JLT     vector766
 	VMOVUPD (DX)(SI*1), Y0
 	VMOVUPD Y0, (AX)(SI*1)
 	ADDQ    BX, DX
 	ADDQ    CX, AX
 	DECQ    DI
-	JNZ     loop751
+	JNZ     loop765
 	VZEROUPPER
 	RET
 
@@ -11551,9 +11793,9 @@ TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
 	VXORPD       Y4, Y4, Y4
 	MOVQ         poles_len+8(FP), DX
 	CMPQ         DX, $0x00000004
-	JLT          skip754
+	JLT          skip768
 
-loop753:
+loop767:
 	VMOVUPD     (AX), Y5
 	VSUBPD      Y0, Y5, Y5
 	VSUBPD      Y1, Y5, Y5
@@ -11565,9 +11807,9 @@ loop753:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop753
+	JGE         loop767
 
-skip754:
+skip768:
 	VHADDPD    Y4, Y3, Y0
 	VHADDPD    Y4, Y3, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2

@@ -22,10 +22,11 @@ func TestConversions(t *testing.T) {
 			}
 			Widen(wide, narrow)
 			Divide(wide[:9*n], 3)
+			Scale(wide[:9*n], 7)
 			spreadOut := make([]float64, SpreadLanes*n+1)
 			Spread(spreadOut, narrow, 9, n, -2)
 			for i, v := range narrow {
-				if wide[i] != float64(v)/3 || i%9 < SpreadLanes && spreadOut[i%9*n+i/9] != -2*float64(v) {
+				if wide[i] != float64(v)/3*7 || i%9 < SpreadLanes && spreadOut[i%9*n+i/9] != -2*float64(v) {
 					t.Fatalf("value %d of %d was not widened, divided or spread", i, len(narrow))
 				}
 			}
@@ -42,6 +43,19 @@ func TestFindingScores(t *testing.T) {
 			want := slices.IndexFunc(append(scores, low), func(v float64) bool { return low <= v && v <= low+3 })
 			requireEqual(t, []int{FirstWithin(scores, low, low+3)}, []int{want}, "FirstWithin", n)
 			requireEqual(t, []float64{Highest(scores)}, []float64{highestGo(scores, math.Inf(-1))}, "Highest", n)
+		}
+	})
+}
+
+func TestChiSquared(t *testing.T) {
+	eachSet(t, func(t *testing.T) {
+		for n := range 80 {
+			a, b, want := make([]float64, n), make([]float64, n), 0.0
+			for i := range a { // each term is 0, 1 or 4, so that the order of the sum has no effect
+				kind := rng.IntN(3)
+				a[i], b[i], want = []float64{0, 3, 0}[kind], []float64{0, 1, 4}[kind], want+[]float64{0, 1, 4}[kind]
+			}
+			requireEqual(t, []float64{ChiSquared(a, append(b, 9))}, []float64{want}, "ChiSquared", n)
 		}
 	})
 }

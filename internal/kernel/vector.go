@@ -16,6 +16,16 @@ func dotGo(a, b []float64) float64 {
 	return (s0 + s1) + (s2 + s3)
 }
 
+// ChiSquared returns the sum of (a - b)^2 / (a + b) over values that are not negative. Where both are zero, the term is too.
+func ChiSquared(a, b []float64) float64 { return chiSquared(a, b[:len(a):len(b)], 0x1p-1000) }
+
+func chiSquaredGo(a, b []float64, tiny float64) (sum float64) {
+	for i, v := range a {
+		sum += (v - b[i]) * (v - b[i]) / (v + b[i] + tiny)
+	}
+	return sum
+}
+
 // Axpy adds alpha x to y, which is at least as long.
 func Axpy(alpha float64, x, y []float64) { axpy(alpha, x, y[:len(x):len(y)]) }
 
@@ -82,6 +92,19 @@ func Divide(x []float64, by float64) {
 func divideGo(x []float64, by float64) {
 	for i := range x {
 		x[i] /= by
+	}
+}
+
+// Scale multiplies each value by the same number.
+func Scale(x []float64, by float64) {
+	whole := len(x) &^ (Sizes().Lanes - 1)
+	scale(x[:whole], by)
+	scaleGo(x[whole:], by)
+}
+
+func scaleGo(x []float64, by float64) {
+	for i := range x {
+		x[i] *= by
 	}
 }
 

@@ -96,7 +96,11 @@ func (m Matrix) Trace() (sum float64) {
 // Finite reports whether m is free of NaN and Inf.
 func (m Matrix) Finite() bool {
 	for i := range m.Rows {
-		for _, v := range m.Row(i) {
+		row := m.Row(i)
+		if Dot(row, row) <= math.MaxFloat64 { // which is quick to find, and all but always so
+			continue
+		}
+		for _, v := range row {
 			if !(math.Abs(v) <= math.MaxFloat64) {
 				return false
 			}

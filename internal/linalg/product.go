@@ -85,5 +85,8 @@ func Axpy(alpha float64, x, y []float64) { kernel.Axpy(alpha, x, y) }
 // Divide divides each value of x by the same number.
 func Divide(x []float64, by float64) { kernel.Divide(x, by) }
 
+// Scale multiplies each value of x by the same number.
+func Scale(x []float64, by float64) { kernel.Scale(x, by) }
+
 // Widen sets dst[i] to src[i].
 func Widen(dst []float64, src []float32) { kernel.Widen(dst, src) }

@@ -9,18 +9,6 @@ import (
 	"example.com/runpipe/internal/parallel"
 )
 
-// Points is rows of coordinates that are made on demand. Many goroutines may read them at once.
-type Points struct {
-	Rows, Cols int
-	// Read fills dst, which has Cols values, with row i.
-	Read func(i int, dst []float64) error
-}
-
-// Points returns m's rows.
-func (m Matrix) Points() Points {
-	return Points{m.Rows, m.Cols, func(i int, dst []float64) error { copy(dst, m.Row(i)); return nil }}
-}
-
 // A Screen is a gallery that is rounded to 16-bit integers. It takes a quarter of the memory of the
 // gallery itself, and a fifth of the time to search.
 //
@@ -47,8 +35,8 @@ type Screen struct {
 	roughness float64 // the most that rounding has moved a row, as a share of its length
 }
 
-// screenBlock is the most rows in a block, all of which a close call looks at again.
-const screenBlock = 128
+// A close call looks again at all the rows of a block, so a group of more than largestBlock rows is cut into blocks of cutBlock.
+const largestBlock, cutBlock = 128, 32
 
 // NewScreen rounds a gallery, which has at least one row and one column. It is sorted by group, and group g ends before row ends[g].
 func NewScreen(ctx context.Context, gallery Points, ends []int) (*Screen, error) {
@@ -85,9 +73,12 @@ func (s *Screen) cutIntoBlocks(ends []int) {
 	s.blockStarts, s.groupStarts, s.oneBlockEach = []int{0}, []int{0}, true
 	row := 0
 	for _, end := range ends {
-		s.oneBlockEach = s.oneBlockEach && row < end && end-row <= screenBlock
+		size := end - row
+		if size == 0 || size > largestBlock {
+			size, s.oneBlockEach = cutBlock, false
+		}
 		for row < end {
-			row = min(row+screenBlock, end)
+			row = min(row+size, end)
 			s.rows[row-1].Closes = int32(s.blocks())
 			s.blockStarts = append(s.blockStarts, row)
 		}

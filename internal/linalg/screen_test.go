@@ -137,7 +137,7 @@ func TestScreenIsAsFineAsItSaysWithEveryKernelSet(t *testing.T) {
 func TestScreenReportsARowThatCannotBeRead(t *testing.T) {
 	m, lost := normals(rand.New(rand.NewPCG(1, 2)), 3, 2), errors.New("lost")
 	var failure error
-	gallery := Points{m.Rows, m.Cols, func(i int, dst []float64) error { copy(dst, m.Row(i)); return failure }}
+	gallery := Points{Rows: m.Rows, Cols: m.Cols, Read: func(i int, dst []float64) error { copy(dst, m.Row(i)); return failure }}
 	s, err := NewScreen(t.Context(), gallery, []int{1, 3})
 	if err != nil {
 		t.Fatal(err)

@@ -11,12 +11,6 @@ import (
 	"example.com/runpipe/stages"
 )
 
-func divide(v []float64, by float64) {
-	for i := range v {
-		v[i] /= by
-	}
-}
-
 // addDifference adds weight (a - b) to dst.
 func addDifference(dst []float64, weight float64, a, b []float64) {
 	a, b = a[:len(dst)], b[:len(dst)]
@@ -104,7 +98,7 @@ func scaledAxes(ctx context.Context, y stages.Matrix) (stages.Matrix, error) {
 		return product(ctx, vectors, y), nil
 	}
 	for i := range vectors.Rows {
-		divide(vectors.Row(i), 1/math.Sqrt(values[i]))
+		linalg.Divide(vectors.Row(i), 1/math.Sqrt(values[i]))
 	}
 	return vectors, nil
 }

@@ -7,20 +7,14 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 )
 
 // chiSquared returns the sum of (a - b)^2 / (a + b) over values that are not negative. Where both are zero, the term is too.
-func chiSquared(a, b []float64) (sum float64) {
-	const tiny = 0x1p-1000
-	for j, u := range a {
-		v := b[j]
-		sum += (u - v) * (u - v) / (u + v + tiny)
-	}
-	return sum
-}
+func chiSquared(a, b []float64) float64 { return kernel.ChiSquared(a, b) }
 
 // searchByChi2 scores each class by minus the chi-squared distance to its nearest training row, or to its mean.
 func (p *Problem) searchByChi2(ctx context.Context, probes []int, byMean bool, variants []int, emit func(Batch) error) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 )
@@ -106,21 +107,40 @@ var ruleKey = stages.Key{
 // It looks for the nearest class in each variant's number of leading coordinates.
 func searchSpace(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
 	dims := m.dimsOf(variants)
-	points, ends, err := m.Gallery(ctx, p, slices.Max(dims))
+	widest := slices.Max(dims)
+	coordinates, err := m.embed(ctx, p, probes, widest)
 	if err != nil {
 		return err
 	}
-	coordinates, err := m.embed(ctx, p, probes, slices.Max(dims))
-	if err != nil {
-		return err
-	}
+	var galleries parallel.Memo[bool, gallery]
 	return eachSweep(variants, dims, func(s search, variants sweep) error {
-		g := gallery{points, ends, m.centreInSpace(s)}
-		if s.byMean {
-			g = g.means()
+		g, err := galleries.Get(ctx, s.byMean, func() (gallery, error) { return m.galleryFor(ctx, p, widest, s.byMean) })
+		if err != nil {
+			return err
 		}
-		return g.score(ctx, coordinates, 0, s.cosine, variants, emit)
+		return match{
+			probes: coordinates.Points(), gallery: g.points.Points(), ends: g.ends,
+			cosine: s.cosine, centre: m.centreInSpace(s), truth: m.truth, allDims: m.Dims(m.Spec),
+		}.score(ctx, variants, emit)
 	})
+}
+
+// galleryFor returns the first dims coordinates of the gallery's points, or of each class's mean.
+func (m *Model) galleryFor(ctx context.Context, p *Problem, dims int, byMean bool) (g gallery, err error) {
+	_, kept := m.Weights[galleryName]
+	if linear := methodOf(m.Spec).Directions != nil; byMean && linear && !kept && !p.shape().wide() {
+		// A linear map takes a class's mean to the mean of its points, and there are far fewer means than rows.
+		means, err := p.classMeans(ctx)
+		if err != nil {
+			return g, err
+		}
+		points, err := m.embed(ctx, Probes(stages.FromMatrix(means.Class)), stages.Span(0, p.Classes), dims)
+		return oneEach(points), err
+	}
+	if g.points, g.ends, err = m.Gallery(ctx, p, dims); err != nil || !byMean {
+		return g, err
+	}
+	return g.means(), nil
 }
 
 func (m *Model) dimsOf(variants []stages.Spec) []int {

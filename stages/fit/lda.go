@@ -105,7 +105,7 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 	linalg.SolveLowerT(ctx, factor, directions)
 	for i := range directions.Rows {
 		w := directions.Row(i)
-		divide(w, math.Sqrt(linalg.Dot(w, w)))
+		linalg.Divide(w, math.Sqrt(linalg.Dot(w, w)))
 		linalg.Orient(w)
 	}
 	return aboutMean(directions, m.Overall, false), nil

@@ -55,8 +55,8 @@ func wideLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 	}
 	for i := range directions.coef.Rows {
 		length := math.Sqrt(directions.squaredLength(i))
-		divide(directions.coef.Row(i), length)
-		divide(directions.coordinates.Row(i), length)
+		linalg.Divide(directions.coef.Row(i), length)
+		linalg.Divide(directions.coordinates.Row(i), length)
 	}
 	return g.weights(directions), nil
 }

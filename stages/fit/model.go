@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
@@ -16,6 +17,8 @@ type Model struct {
 	Classes int
 	Weights stages.Weights
 	Notes   []string // what a user should know about this fit
+
+	truth []int // set only in the copy that [Model.ScoresAgainst] scores with
 }
 
 // Batch is one variant's scores for probes[First:First+Scores.Rows], with a column for each
@@ -33,7 +36,7 @@ func Fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	if len(p.Train) == 0 && !methodOf(s).MatchesRows {
 		return nil, errNoTraining
 	}
-	if _, err := p.checked.Get(ctx, func() (struct{}, error) { return struct{}{}, p.checkRows(ctx, p.Train) }); err != nil {
+	if err := p.checkTraining(ctx); err != nil {
 		return nil, err
 	}
 	s = s.Model()
@@ -89,6 +92,18 @@ func (m *Model) Scores(ctx context.Context, p *Problem, probes []int, variants [
 		return err
 	}
 	return ctx.Err()
+}
+
+// ScoresAgainst is [Model.Scores] for a caller that only counts the impostors' scores in a histogram. Truth gives each
+// probe's class, or -1 for a stranger. The top score, the true class's score and its rank are exact, but a large search
+// may give the others to only four or five digits, which is five times as fast. With a nil truth, all are exact.
+func (m *Model) ScoresAgainst(ctx context.Context, p *Problem, probes, truth []int, variants []stages.Spec, emit func(Batch) error) error {
+	if truth != nil && (len(truth) != len(probes) || slices.ContainsFunc(truth, func(class int) bool { return class >= m.Classes })) {
+		return fmt.Errorf("the truth must give each of the %d probes a class below %d", len(probes), m.Classes)
+	}
+	judged := *m
+	judged.truth = truth
+	return judged.Scores(ctx, p, probes, variants, emit)
 }
 
 // accepts refuses a problem, rows or variants that m cannot be used with.

@@ -30,9 +30,6 @@ func fitNothing(context.Context, stages.Spec, *Problem) (*Model, error) {
 // searchesByDot reports whether the training rows are too long to be worth copying into a gallery.
 func (s Shape) searchesByDot() bool { return s.wide() || s.Cols > 256 }
 
-// valuesPerBlock bounds the probes, or the inner products, that one worker holds at once.
-const valuesPerBlock = 1 << 22
-
 func estimateNearest(s stages.Spec, shape Shape) (Cost, error) {
 	n, t, d, l := shape.floats()
 	if searchOf(s).chi2 {
@@ -42,6 +39,9 @@ func estimateNearest(s stages.Spec, shape Shape) (Cost, error) {
 	held := 2 * (n + t) * d
 	if shape.searchesByDot() {
 		held = 2*l*d + 2*min(t*max(n, d), valuesPerBlock)
+		if !shape.wide() {
+			held += n * d / 4 // a gallery of int16s
+		}
 	}
 	return costOf(held, 0, 2*n*t*d, shape.wide()), nil
 }
@@ -55,37 +55,23 @@ func scoreNearest(ctx context.Context, m *Model, p *Problem, probes []int, varia
 		if s.chi2 {
 			return p.searchByChi2(ctx, probes, s.byMean, variants[d], emit)
 		}
-		var g gallery
-		if g.centre, err = m.centreOfRows(ctx, p, s); err != nil {
+		match := match{probes: p.Features.Points(probes), gallery: p.Features.Points(p.Train), ends: p.ends, cosine: s.cosine, truth: m.truth}
+		if match.centre, err = m.centreOfRows(ctx, p, s); err != nil {
 			return err
 		}
-		if s.byMean {
+		// Pixels have a faster product of their own, and a wide problem may have its inner products already.
+		byDot := p.shape().searchesByDot() && (p.Features.Images() != nil || p.shape().wide() || !match.screens())
+		switch {
+		case s.byMean:
 			means, err := p.classMeans(ctx)
 			if err != nil {
 				return err
 			}
-			g = oneEach(means.Class, g.centre)
-		} else {
-			if p.shape().searchesByDot() {
-				return p.searchByDot(ctx, probes, s.cosine, g.centre, variants[d], emit)
-			}
-			if g.points, err = p.Features.Gather(ctx, p.Train); err != nil {
-				return err
-			}
-			g.ends = p.ends
+			match.gallery, match.ends = means.Class.Points(), oneEach(means.Class).ends
+		case byDot:
+			return p.searchByDot(ctx, probes, s.cosine, match.centre, variants[d], emit)
 		}
-		var block stages.Matrix
-		size := max(valuesPerBlock/d, 128)
-		for first := 0; first < len(probes); first += size {
-			block = block.Reuse(min(size, len(probes)-first), d)
-			if err := p.Features.Rows(ctx, probes[first:first+block.Rows], block); err != nil {
-				return err
-			}
-			if err := g.score(ctx, block, first, s.cosine, variants, emit); err != nil {
-				return err
-			}
-		}
-		return nil
+		return match.score(ctx, variants, emit)
 	})
 }
 

@@ -117,5 +117,20 @@ func (p *Problem) checkRows(ctx context.Context, rows []int) error {
 	})
 }
 
+// checkTraining is [Problem.checkRows] for the training rows. Most methods need a tall problem's class means
+// anyway, and those bound every row x, because |x|^2 <= 2 |m|^2 + 2 N variance. That saves a pass over the rows.
+func (p *Problem) checkTraining(ctx context.Context) error {
+	_, err := p.checked.Get(ctx, func() (struct{}, error) {
+		if !p.shape().wide() && p.Features.Images() == nil {
+			m, err := p.classMeans(ctx)
+			if err != nil || linalg.Dot(m.Overall, m.Overall)+float64(len(p.Train))*m.Variance <= maxLength*maxLength/2 {
+				return struct{}{}, err
+			}
+		}
+		return struct{}{}, p.checkRows(ctx, p.Train)
+	})
+	return err
+}
+
 // rowsPerTask is how many rows of the given width make a block that stays in a core's cache.
 func rowsPerTask(cols int) int { return max(1<<16/max(cols, 1), 64) }

@@ -6,8 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-
-	"gonum.org/v1/gonum/floats"
+	"slices"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
@@ -34,20 +33,19 @@ var table = Method{
 			notes = []string{fmt.Sprintf("table keeps %d columns, not %d: it has no more", cols, s.Int("dims"))}
 		}
 		x = x.Columns(0, tableColumns(s, cols))
-		factor, err := unitFactor(ctx, x, train.Rows)
+		factor, origin, err := unitScale(ctx, x, train.Rows)
 		if err != nil {
 			return nil, err
 		}
 		// A column far from zero, such as a timestamp, would drown the others' digits in every
 		// inner product. Moving it to its mean changes no distance. The rest stay as they came.
 		const farSpreads = 1e3
-		origin, err := moments.Mean(ctx, x, train.Rows)
 		for i, mean := range origin {
 			if math.Abs(mean)*factor < farSpreads {
 				origin[i] = 0
 			}
 		}
-		return &Basis{Spec: s, Weights: stages.Weights{"factor": linalg.Vector(factor), "origin": linalg.Vector(origin...)}, Notes: notes}, err
+		return &Basis{Spec: s, Weights: stages.Weights{"factor": linalg.Vector(factor), "origin": linalg.Vector(origin...)}, Notes: notes}, nil
 	},
 	Apply: func(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
 		return viewTable(b, x).Gather(ctx, rows)
@@ -61,6 +59,7 @@ func viewTable(b *Basis, x *stages.Features) *stages.Features {
 	factor, origin := b.Weights["factor"].Data, b.Weights["origin"].Data
 	_, cols := x.Shape()
 	cols = tableColumns(b.Spec, cols)
+	moved := slices.ContainsFunc(origin, func(mean float64) bool { return mean != 0 })
 	return x.Adjusted(cols, func(row, first int, values []float64) error {
 		if len(factor) != 1 || len(origin) != cols {
 			return b.misfit()
@@ -68,8 +67,10 @@ func viewTable(b *Basis, x *stages.Features) *stages.Features {
 		if err := checkRow(row, values); err != nil {
 			return err
 		}
-		floats.Sub(values, origin[first:][:len(values)])
-		floats.Scale(factor[0], values)
+		if moved {
+			linalg.Axpy(-1, origin[first:][:len(values)], values)
+		}
+		linalg.Scale(values, factor[0])
 		return nil
 	})
 }
@@ -80,15 +81,21 @@ func unitFactor(ctx context.Context, x *stages.Features, train []int) (float64, 
 	if x.Images() != nil {
 		return 1, nil
 	}
-	variance, err := moments.Variance(ctx, x, train)
-	switch _, cols := x.Shape(); {
+	factor, _, err := unitScale(ctx, x, train)
+	return factor, err
+}
+
+// unitScale returns a table's [unitFactor], and its training mean.
+func unitScale(ctx context.Context, x *stages.Features, train []int) (factor float64, mean []float64, err error) {
+	m, err := moments.Of(ctx, x, train)
+	switch {
 	case err != nil:
-		return 0, err
-	case !(variance <= math.MaxFloat64):
-		return 0, errors.New("the table's values are too large to square; divide them all by one constant")
-	case variance == 0:
-		return 1, nil
+		return 0, nil, err
+	case !(m.Variance <= math.MaxFloat64):
+		return 0, nil, errors.New("the table's values are too large to square; divide them all by one constant")
+	case m.Variance == 0:
+		return 1, m.Overall, nil
 	default:
-		return math.Sqrt(float64(cols)) / math.Sqrt(variance), nil
+		return math.Sqrt(float64(len(m.Overall))) / math.Sqrt(m.Variance), m.Overall, nil
 	}
 }

@@ -39,6 +39,22 @@ func NewTally(truth, present []int) *Tally {
 	return t
 }
 
+// Truth returns each probe's column among the scores, or -1 for a stranger, for fit.Model.ScoresAgainst.
+// It returns nil if the fold is small enough for every pair's score to be kept, as those must then be exact.
+func (t *Tally) Truth() []int {
+	if !t.binned {
+		return nil
+	}
+	columns := make([]int, len(t.truth))
+	for probe, class := range t.truth {
+		var known bool
+		if columns[probe], known = slices.BinarySearch(t.present, class); !known {
+			columns[probe] = -1
+		}
+	}
+	return columns
+}
+
 // Add takes the probes from first on, a row each. scores rank the classes, a tie going to the earlier one;
 // evidence is what thresholds apply to. Calls on different probes may be concurrent, and their order has no effect.
 func (t *Tally) Add(first int, scores, evidence stages.Matrix) {

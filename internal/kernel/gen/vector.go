@@ -41,6 +41,26 @@ func (s isa) dot() {
 	RET()
 }
 
+func (s isa) chiSquared() {
+	s.function("chiSquared", "func(a, b []float64, tiny float64) float64")
+	sums, tiny := s.zeros(2), s.broadcast(address(Param("tiny")))
+	add := func(a, b, sum VecVirtual) {
+		difference := s.vector()
+		VSUBPD(b, a, difference)
+		VADDPD(b, a, a)
+		VADDPD(tiny, a, a)
+		VMULPD(difference, difference, difference)
+		VDIVPD(a, difference, difference)
+		VADDPD(difference, sum, sum)
+	}
+	s.eachVector(integer(Param("a").Len()), integer(Param("a").Base()), integer(Param("b").Base()),
+		func(i int, a, b Mem) { add(s.load(a), s.load(b), sums[i%2]) },
+		func(a, b Mem, mask Register) { add(s.loadMasked(a, mask), s.loadMasked(b, mask), sums[1]) })
+	VADDPD(sums[1], sums[0], sums[0])
+	Store(s.across(sums[0], VADDPD).AsX(), ReturnIndex(0))
+	leave()
+}
+
 func (s isa) axpy() {
 	s.function("axpy", "func(alpha float64, x, y []float64)")
 	alpha := s.broadcast(address(Param("alpha")))
@@ -109,12 +129,13 @@ func (s isa) total32(v VecVirtual) Register {
 	return total
 }
 
-func (s isa) divide() {
-	s.function("divide", "func(x []float64, by float64)")
+// eachBy emits a kernel that multiplies or divides each value by the same number.
+func (s isa) eachBy(name string, op func(...Op)) {
+	s.function(name, "func(x []float64, by float64)")
 	x, by := integer(Param("x").Base()), s.broadcast(address(Param("by")))
 	consume(integer(Param("x").Len()), s.lanes, func() {
 		v := s.load(Mem{Base: x})
-		VDIVPD(by, v, v)
+		op(by, v, v)
 		VMOVUPD(v, Mem{Base: x})
 		advance(s.bytes(1), x)
 	})

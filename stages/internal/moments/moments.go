@@ -7,7 +7,6 @@ package moments
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -21,6 +20,8 @@ import (
 type Means struct {
 	Class   stages.Matrix // a row for each class
 	Overall []float64
+	// Variance is the sum of the columns' variances about Overall. It comes from the same pass over the rows.
+	Variance float64
 }
 
 // valuesPerTask is about how many values one worker reads at a time.
@@ -30,33 +31,42 @@ const valuesPerTask = 1 << 17
 func ClassMeans(ctx context.Context, x *stages.Features, rows, ends []int) (Means, error) {
 	_, d := x.Shape()
 	m, edges := Means{Class: linalg.New(len(ends), d)}, append([]int{0}, ends...)
+	squares := make([]float64, len(ends)) // of each class's residuals
 	err := parallel.Ranges(ctx, len(ends), valuesPerTask/max(d*len(rows)/len(ends), 1), func(lo, hi int) error {
-		first := make([]float64, d)
+		first, step := make([]float64, d), make([]float64, d)
 		for c := lo; c < hi; c++ {
-			members, mean := rows[edges[c]:edges[c+1]], m.Class.Row(c)
+			members, mean, sum := rows[edges[c]:edges[c+1]], m.Class.Row(c), 0.0
 			err := x.EachRow(ctx, members, func(i int, row []float64) {
 				if i == 0 {
 					copy(first, row)
 				}
-				linalg.Axpy(1, row, mean)
-				linalg.Axpy(-1, first, mean)
+				copy(step, row)
+				linalg.Axpy(-1, first, step)
+				linalg.Axpy(1, step, mean)
+				sum += linalg.Dot(step, step)
 			})
 			if err != nil {
 				return err
 			}
-			for j, sum := range mean {
-				mean[j] = first[j] + sum/float64(len(members))
-			}
+			// The first row is one of the n, so this subtraction loses at most log n digits.
+			n := float64(len(members))
+			linalg.Divide(mean, n)
+			squares[c] = max(sum-n*linalg.Dot(mean, mean), 0)
+			linalg.Axpy(1, first, mean)
 		}
 		return nil
 	})
-	first := m.Class.Row(0)
-	m.Overall = slices.Clone(first)
+	first, step, shift := m.Class.Row(0), make([]float64, d), make([]float64, d)
 	for c := range ends {
-		share := float64(edges[c+1]-edges[c]) / float64(len(rows))
-		for j, mean := range m.Class.Row(c) {
-			m.Overall[j] += share * (mean - first[j])
-		}
+		copy(step, m.Class.Row(c))
+		linalg.Axpy(-1, first, step)
+		linalg.Axpy(float64(edges[c+1]-edges[c])/float64(len(rows)), step, shift)
+	}
+	m.Overall = floats.AddTo(shift, shift, first)
+	for c := range ends {
+		copy(step, m.Class.Row(c))
+		linalg.Axpy(-1, m.Overall, step)
+		m.Variance += (squares[c] + float64(edges[c+1]-edges[c])*linalg.Dot(step, step)) / float64(len(rows))
 	}
 	return m, err
 }
@@ -72,32 +82,22 @@ func evenParts(n, cols, most int) []int {
 
 const mostParts = 16
 
+// Of returns the Overall mean and the Variance of the listed rows of x, of which there is at least one.
+func Of(ctx context.Context, x *stages.Features, rows []int) (Means, error) {
+	_, d := x.Shape()
+	return ClassMeans(ctx, x, rows, evenParts(len(rows), d, mostParts))
+}
+
 // Mean returns the mean of the listed rows of x, of which there is at least one.
 func Mean(ctx context.Context, x *stages.Features, rows []int) ([]float64, error) {
-	_, d := x.Shape()
-	m, err := ClassMeans(ctx, x, rows, evenParts(len(rows), d, mostParts))
+	m, err := Of(ctx, x, rows)
 	return m.Overall, err
 }
 
 // Variance returns the sum of the columns' variances over the listed rows of x, of which there is at least one.
 func Variance(ctx context.Context, x *stages.Features, rows []int) (float64, error) {
-	mean, err := Mean(ctx, x, rows)
-	if err != nil {
-		return 0, err
-	}
-	edges := append([]int{0}, evenParts(len(rows), len(mean), mostParts)...)
-	sums := make([]float64, len(edges)-1)
-	err = parallel.For(ctx, len(sums), func(part int) error {
-		residual, sum := make([]float64, len(mean)), 0.0
-		err := x.EachRow(ctx, rows[edges[part]:edges[part+1]], func(_ int, row []float64) {
-			copy(residual, row)
-			linalg.Axpy(-1, mean, residual)
-			sum += linalg.Dot(residual, residual)
-		})
-		sums[part] = sum
-		return err
-	})
-	return floats.Sum(sums) / float64(len(rows)), err
+	m, err := Of(ctx, x, rows)
+	return m.Variance, err
 }
 
 // InverseVariance returns 1 over the [Variance], which is the usual gamma of a kernel. For identical rows it is 1.

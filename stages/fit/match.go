@@ -1,0 +1,165 @@
+package fit
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/stages"
+)
+
+// A match compares probes with a gallery. A class scores minus the distance to its nearest point, or else the cosine less 1.
+type match struct {
+	probes, gallery linalg.Points
+	ends            []int // class c ends before gallery point ends[c]
+	cosine          bool
+	centre          []float64 // the point about which angles are measured, or nil if that is the origin
+	truth           []int     // see [Model.ScoresAgainst]; nil if every score must be exact
+	allDims         int       // the coordinates that the model has, if a variant may use fewer
+}
+
+// score emits the probes' scores for every variant of the sweep.
+func (m match) score(ctx context.Context, variants sweep, emit func(Batch) error) error {
+	var together []int
+	for _, d := range slices.Sorted(maps.Keys(variants)) {
+		one := m.leading(d)
+		var err error
+		switch emit := emitter(variants[d], emit); {
+		case m.cosine: // each number of columns gives a point another length
+			err = one.byAngle(ctx, emit)
+		case one.screens() && (one.truth != nil || len(variants) == 1):
+			err = one.screen(ctx, emit)
+		default:
+			together = append(together, d)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(together) == 0 {
+		return nil
+	}
+	return m.measure(ctx, together, func(v, first int, scores stages.Matrix) error {
+		return emitTo(variants[together[v]], first, scores, emit)
+	})
+}
+
+func emitter(variants []int, emit func(Batch) error) func(int, stages.Matrix) error {
+	return func(first int, scores stages.Matrix) error { return emitTo(variants, first, scores, emit) }
+}
+
+// leading returns the match in the first d columns.
+func (m match) leading(d int) match {
+	// A sweep over the dims finds all the distances to the training rows in one exact pass, which beats screening
+	// each. A variant's scores must not depend on whether it has company, so the shorter ones are always exact.
+	if d < m.allDims && !m.cosine && m.gallery.Rows > len(m.ends) {
+		m.truth = nil
+	}
+	m.probes, m.gallery = m.probes.Leading(d), m.gallery.Leading(d)
+	return m
+}
+
+// screens reports whether it pays to search in integers first, and recheck what must be exact.
+func (m match) screens() bool {
+	return screens(m.gallery.Rows, m.gallery.Cols, len(m.ends), m.truth != nil)
+}
+
+// screens does not look at the probes, so that their number has no effect on a score.
+func screens(points, cols, classes int, rough bool) bool {
+	const pointsPerRecheck = 256 // one exact distance costs about as much as screening saves on so many points
+	return rough && cols >= 16 && points >= pointsPerRecheck || cols >= 8 && points >= pointsPerRecheck*classes
+}
+
+// screen searches with a [linalg.Screen]. For the cosine, the points have unit length.
+func (m match) screen(ctx context.Context, emit func(first int, scores stages.Matrix) error) error {
+	screen, err := linalg.NewScreen(ctx, m.gallery, m.ends)
+	if err != nil {
+		return err
+	}
+	return screen.Nearest(ctx, linalg.Query{Probes: m.probes, HalfSquare: m.cosine, Truth: m.truth}, emit)
+}
+
+// valuesPerBlock bounds the probes, or the inner products, that one worker holds at once.
+const valuesPerBlock = 1 << 22
+
+// measure emits minus the exact distances in the first dims[v] columns, for each v.
+func (m match) measure(ctx context.Context, dims []int, emit func(v, first int, scores stages.Matrix) error) error {
+	gallery, err := m.gallery.Range(ctx, 0, m.gallery.Rows, new(stages.Matrix))
+	storage, size := new(stages.Matrix), max(valuesPerBlock/m.probes.Cols, 128)
+	for first := 0; first < m.probes.Rows && err == nil; first += size {
+		var block stages.Matrix
+		if block, err = m.probes.Range(ctx, first, min(first+size, m.probes.Rows), storage); err == nil {
+			err = linalg.NearestInGroups(ctx, block, gallery, m.ends, dims, func(v, lo int, scores stages.Matrix) error {
+				return emit(v, first+lo, scores)
+			})
+		}
+	}
+	return err
+}
+
+// byAngle puts the points on the unit sphere, where |a - b|^2 / 2 = 1 - cos.
+func (m match) byAngle(ctx context.Context, emit func(first int, scores stages.Matrix) error) error {
+	negligible, err := negligibleLength(m.gallery)
+	if err != nil {
+		return err
+	}
+	screens, d, aimless := m.screens(), m.gallery.Cols, make([]bool, m.probes.Rows)
+	m.gallery = m.onSphere(m.gallery, negligible, func(_ int, point []float64) { point[d] = 1 })
+	m.probes = m.onSphere(m.probes, negligible, func(i int, point []float64) { point[d+1], aimless[i] = 1, true })
+	finish := func(first int, scores stages.Matrix) error {
+		for i := range scores.Rows {
+			if aimless[first+i] {
+				linalg.Fill(scores.Row(i), -1) // exactly, so that the tie goes to the first class
+			}
+		}
+		return emit(first, scores)
+	}
+	if screens {
+		return m.screen(ctx, finish)
+	}
+	return m.measure(ctx, []int{d + 2}, func(_, first int, scores stages.Matrix) error {
+		for i := range scores.Rows {
+			row := scores.Row(i)
+			for c, chord := range row {
+				row[c] = 0 - chord*chord/2
+			}
+		}
+		return finish(first, scores)
+	})
+}
+
+// negligibleLength returns the length that is rounding noise beside the points, of which a sample is enough.
+func negligibleLength(points linalg.Points) (float64, error) {
+	sum, point, count := 0.0, make([]float64, points.Cols), min(points.Rows, 1024)
+	for i := range count {
+		if err := points.Read(i*points.Rows/count, point); err != nil {
+			return 0, err
+		}
+		sum += linalg.Dot(point, point)
+	}
+	return 1e-13 * math.Sqrt(sum/float64(count)), nil
+}
+
+// onSphere returns the points, centred and at unit length, with two spare axes after their own. A point that has no
+// direction is all zeros until aim lays it along a spare axis, where it is at right angles to every other.
+func (m match) onSphere(points linalg.Points, negligible float64, aim func(i int, point []float64)) linalg.Points {
+	d, centre := points.Cols, m.centre
+	return linalg.Points{Rows: points.Rows, Cols: d + 2, Read: func(i int, dst []float64) error {
+		if err := points.Read(i, dst[:d]); err != nil {
+			return err
+		}
+		clear(dst[d:])
+		if len(centre) > 0 {
+			linalg.Axpy(-1, centre[:d], dst[:d])
+		}
+		if length := math.Sqrt(linalg.Dot(dst, dst)); length > negligible {
+			linalg.Divide(dst, length)
+		} else {
+			clear(dst)
+			aim(i, dst)
+		}
+		return nil
+	}}
+}

@@ -1,0 +1,109 @@
+package fit_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/score"
+)
+
+// crowd returns a problem of noisy classes, and probes with their classes. The last class is a stranger to the problem.
+func crowd(t *testing.T, classes, each, cols, probesEach int) (p *fit.Problem, probes, truth []int) {
+	rng, x := rand.New(rand.NewPCG(1, 2)), stages.NewMatrix((classes+1)*(each+probesEach), cols)
+	var train, labels []int
+	for row := range x.Rows {
+		class := row / (each + probesEach)
+		centre := rand.New(rand.NewPCG(uint64(class), 3))
+		for j := range cols {
+			x.Set(row, j, 5+centre.NormFloat64()+1.5*rng.NormFloat64())
+		}
+		if row%(each+probesEach) >= each {
+			probes, truth = append(probes, row), append(truth, class)
+		} else if class < classes {
+			train, labels = append(train, row), append(labels, class)
+		}
+	}
+	p, err := fit.NewProblem(stages.FromMatrix(x), train, labels)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p, probes, truth
+}
+
+func scoresAgainst(t *testing.T, p *fit.Problem, probes, truth []int, variants []stages.Spec) []stages.Matrix {
+	m, err := fit.Fit(t.Context(), variants[0], p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := make([]stages.Matrix, len(variants))
+	for v := range all {
+		all[v] = stages.NewMatrix(len(probes), p.Classes)
+	}
+	err = m.ScoresAgainst(t.Context(), p, probes, truth, variants, func(b fit.Batch) error {
+		all[b.Variant].RowRange(b.First, b.First+b.Scores.Rows).CopyFrom(b.Scores)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all
+}
+
+func TestALargeFoldKeepsItsAnswersWhenItIsScreened(t *testing.T) {
+	p, probes, truth := crowd(t, 300, 3, 24, 3)
+	present := stages.Span(0, p.Classes)
+	outcome := func(scores stages.Matrix) *score.Outcome {
+		tally := score.NewTally(truth, present)
+		tally.Add(0, scores, scores)
+		return tally.Outcome()
+	}
+	columns := score.NewTally(truth, present).Truth()
+	for _, text := range []string{"nearest:rule=sample,mean:metric=euclidean,cosine", "lda:rule=sample,mean:metric=euclidean,cosine:dims=18,24"} {
+		variants, err := fit.Parse(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		exact, rough := scoresAgainst(t, p, probes, nil, variants), scoresAgainst(t, p, probes, columns, variants)
+		for v, variant := range variants {
+			got, want := outcome(rough[v]), outcome(exact[v])
+			if !slices.Equal(got.Predicted, want.Predicted) || !slices.Equal(got.Rank, want.Rank) || !slices.Equal(got.Score, want.Score) {
+				t.Errorf("%s: the labels, the ranks or the top scores have changed", variant)
+			}
+			swept := variant.Name() == "lda" && variant.Int("dims") == 18 && variant.Text("rule") == "sample" && variant.Text("metric") == "euclidean"
+			if off := floats.Distance(rough[v].Data, exact[v].Data, 2) / floats.Norm(exact[v].Data, 2); off > 2e-5 || (off == 0) != swept {
+				t.Errorf("%s: the scores are off by %g of their size", variant, off)
+			}
+			if alone := scoresAgainst(t, p, probes[:9], columns[:9], variants[v:v+1])[0]; !slices.Equal(alone.Data, rough[v].RowRange(0, 9).Data) {
+				t.Errorf("%s: the scores depend on the other probes or variants", variant)
+			}
+		}
+	}
+}
+
+func TestLargeClassesAreScreenedWithoutChangingAScore(t *testing.T) {
+	p, probes, _ := crowd(t, 2, 300, 12, 20)
+	variants, err := fit.Parse("nearest")
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := scoresAgainst(t, p, probes, nil, variants)[0]
+	x, err := p.Features.Gather(t.Context(), stages.Span(0, 3*320))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, probe := range probes {
+		want := []float64{math.Inf(-1), math.Inf(-1)}
+		for j, row := range p.Train {
+			want[p.Labels[j]] = max(want[p.Labels[j]], -floats.Distance(x.Row(probe), x.Row(row), 2))
+		}
+		if !floats.EqualApprox(got.Row(i), want, 1e-13) {
+			t.Fatalf("probe %d scores %v, want %v", i, got.Row(i), want)
+		}
+	}
+}
