@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/plan"
 )
 
 // cacheFiles lists the files that hold steps and memos, relative to the cache's folder.
@@ -44,7 +46,7 @@ func TestDamageToAnyFileIsReportedOnceAndChangesNoResult(t *testing.T) {
 	}
 	for i := 0; i < len(files)*len(damages); i += stride(7) {
 		file, neighbour, damage := files[i/len(damages)], files[(i/len(damages)+1)%len(files)], damages[i%len(damages)]
-		e, a := withCacheCopy(t, original), access{streamed: i%2 == 1}
+		e, a := withCacheCopy(t, original), plan.Access{Streamed: i%2 == 1}
 		path, when := store.Dir(e.Artifacts)+file, file+" "+damage.name
 		data, err := os.ReadFile(path)
 		must(t, err)
@@ -54,7 +56,9 @@ func TestDamageToAnyFileIsReportedOnceAndChangesNoResult(t *testing.T) {
 		wantReports := 0
 		if data = damage.apply(data, another); data != nil {
 			must(t, os.WriteFile(path, data, 0o600))
-			wantReports = 1
+			if !strings.HasPrefix(filepath.Base(file), "twins.") || filepath.Ext(file) != ".facts" { // fingerprints are read only when the images change
+				wantReports = 1
+			}
 		}
 
 		same, needing, after := tryRun(t.Context(), e, a), tryRun(t.Context(), widened(e), a), tryRun(t.Context(), widened(e), a)
@@ -64,7 +68,7 @@ func TestDamageToAnyFileIsReportedOnceAndChangesNoResult(t *testing.T) {
 		if reports := same.mentions(path+" is damaged") + needing.mentions(path+" is damaged"); reports != wantReports {
 			t.Errorf("%s: reported %d times, want %d: %q, %q", when, reports, wantReports, same.told, needing.told)
 		}
-		if after.Stages.computed() > 0 || len(after.told) > 0 {
+		if computed(after.Stages) > 0 || len(after.told) > 0 {
 			t.Errorf("%s: the cache did not heal: %+v, %q", when, after.Stages, after.told)
 		}
 	}
@@ -84,31 +88,30 @@ func TestRecomputeFindsAWrongStepWithASoundDigest(t *testing.T) {
 		t.Errorf("a sound cache differs: %+v", check)
 	}
 
-	r := plannedRunner(t, e)
+	r := startPlan(t, e)
 	for _, file := range cacheFiles(t, e.Artifacts) {
-		if strings.HasPrefix(filepath.Base(file), stageScore) {
+		if strings.HasPrefix(filepath.Base(file), "score") {
 			must(t, os.Remove(store.Dir(e.Artifacts)+file))
 		}
 	}
-	for i, f := range r.allFolds() {
-		trial := r.trialOf(cell{}, f)
-		trial.record.outcome.Score[0] += float64(i) / 100
-		r.scope.Put(stageScore, trial.key, "", trial.record.encode())
+	for i, f := range r.Folds() {
+		trial := r.CellSteps(config.Cell{}, f).Trials[0]
+		record, err := trial.Compute(t.Context())
+		must(t, err)
+		record.Outcome.Score[0] += float64(i) / 100
+		r.Cache.Put("score", trial.Key, "", trial.Form.Encode(record))
 	}
-	r.cache.Flush()
+	r.Store.Flush()
 	if check := recompute(); !slices.Equal(check.Differ, []string{"meansvd:k=3 with lda, fold 1"}) {
 		t.Errorf("got %+v; want fold 1 to differ", check)
 	}
 }
 
-// plannedRunner returns a runner that has named e's steps and computed none past load.
-func plannedRunner(t *testing.T, e Experiment) *runner {
+// startPlan returns e's plan, which has computed nothing past load.
+func startPlan(t *testing.T, e Experiment) *plan.Plan {
 	t.Helper()
-	ctx, r, err := newRunner(t.Context(), e)
+	_, p, err := plan.Start(t.Context(), e, plan.Access{})
 	must(t, err)
-	t.Cleanup(r.close)
-	_, err = r.prepare(ctx, access{})
-	must(t, err)
-	must(t, r.planSheets(ctx, nil))
-	return r
+	t.Cleanup(p.Close)
+	return p
 }

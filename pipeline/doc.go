@@ -5,5 +5,5 @@
 //
 // [Run] is the main job. [Plan], [RunShare], [Inspect], [Export] and [Train] take the same
 // Experiment and share its cache. To call one stage on its own, see the packages under stages.
-// Package cluster runs the shares on Slurm, and then calls [Collect].
+// Package cluster runs the shares on Slurm.
 package pipeline

@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/stages"
 )
 
@@ -44,8 +46,8 @@ func TestAfterAnyEditsTheCachedRunEqualsAFreshOne(t *testing.T) {
 				fresh := e
 				fresh.Artifacts, fresh.Workers = newDir(), 1
 				e.Workers = rapid.IntRange(1, 4).Draw(t, "workers")
-				cached := tryRun(t.Context(), e, access{streamed: rapid.Bool().Draw(t, "streamed")})
-				cached.mustEqual(t, tryRun(t.Context(), fresh, access{}), fmt.Sprint(e.flags()))
+				cached := tryRun(t.Context(), e, plan.Access{Streamed: rapid.Bool().Draw(t, "streamed")})
+				cached.mustEqual(t, tryRun(t.Context(), fresh, plan.Access{}), fmt.Sprint(config.Flags(e)))
 			},
 		})
 	})
@@ -126,13 +128,13 @@ func TestATestImageHasNoPartInAnyModel(t *testing.T) {
 	// learned returns each cell's bases and model as the cache holds them.
 	learned := func() (cells [][]byte) {
 		goodRun(t, e)
-		r := plannedRunner(t, e)
-		for _, c := range r.grid.cells(1) {
-			m, err := r.fitCell(t.Context(), c, r.allFolds()[0], false)
+		r := startPlan(t, e)
+		for _, c := range r.Grid.Cells() {
+			m, err := r.CellSteps(c, r.Folds()[0]).Fitted(t.Context())
 			must(t, err)
-			data := encodeLearned(m.model.Notes, m.model.Weights)
-			for _, basis := range m.view.bases {
-				data = append(data, encodeLearned(basis.Notes, basis.Weights)...)
+			data := plan.AppendLearned(nil, m.Model.Notes, m.Model.Weights)
+			for _, basis := range m.Features.Bases {
+				data = append(data, plan.AppendLearned(nil, basis.Notes, basis.Weights)...)
 			}
 			cells = append(cells, data)
 		}

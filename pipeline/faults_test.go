@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/results"
 	"example.com/runpipe/stages"
 )
 
@@ -69,7 +71,7 @@ func failEachInTurn(t *testing.T, original Experiment, f fault, streamed bool) {
 	for n := 0; ; n += step {
 		var count atomic.Int64
 		e, when := withCacheCopy(t, original), fmt.Sprint("operation ", n)
-		got := tryRun(t.Context(), e, access{fs: f.at(n, &count), streamed: streamed})
+		got := tryRun(t.Context(), e, plan.Access{FS: f.at(n, &count), Streamed: streamed})
 		if count.Load() <= int64(n) {
 			if n == 0 {
 				t.Fatal("no operation was made to fail")
@@ -86,7 +88,7 @@ func failEachInTurn(t *testing.T, original Experiment, f fault, streamed bool) {
 		if healed.mustEqual(t, want, "after "+when); len(healed.told) > 0 {
 			t.Fatalf("%s left damage behind: %q", when, healed.told)
 		}
-		if got.err == nil && healed.Stages.computed() > 0 && got.mentions(f.cause.Error()) == 0 {
+		if got.err == nil && computed(healed.Stages) > 0 && got.mentions(f.cause.Error()) == 0 {
 			t.Fatalf("%s lost steps, and the user was told only %q", when, got.told)
 		}
 	}
@@ -99,7 +101,7 @@ func TestPixelsBeyondTheMemoryStreamFromTheCache(t *testing.T) {
 	want := freshRun(t, e)
 	e.Memory = "29MiB"
 	var reads atomic.Int64
-	got := tryRun(t.Context(), e, access{fs: hookedFS{func(op, path string) error {
+	got := tryRun(t.Context(), e, plan.Access{FS: hookedFS{func(op, path string) error {
 		if op == "read" && filepath.Ext(path) == ".pixels" {
 			reads.Add(1)
 		}
@@ -118,7 +120,7 @@ func TestTheWholeCacheMayVanishAtAnyMoment(t *testing.T) {
 	for n, reached := int64(0), true; reached; n += int64(stride(23)) * 3 {
 		var count atomic.Int64
 		e := widened(withCacheCopy(t, original))
-		got := tryRun(t.Context(), e, access{streamed: true, fs: hookedFS{func(string, string) error {
+		got := tryRun(t.Context(), e, plan.Access{Streamed: true, FS: hookedFS{func(string, string) error {
 			if count.Add(1) > n { // Windows refuses to remove an open file
 				_, _ = store.Collect(e.Artifacts, store.Policy{MaxBytes: new(int64(0))})
 			}
@@ -159,12 +161,12 @@ func TestCancellingAnywhereCachesNothingHalfDone(t *testing.T) {
 	e.Fit = []string{"lda", "flmc", "svm:kernel=rbf", "msd", "ridge", "nearest"}
 	const plenty = 1 << 40
 	whole := newFuse(t, plenty)
-	want := tryRun(whole, e, access{})
+	want := tryRun(whole, e, plan.Access{})
 	must(t, want.err)
 	checks, kept := plenty-whole.left.Load(), 0
 	for n := int64(0); n < checks*9/10; n += checks * int64(stride(10)) / 60 {
 		e.Artifacts = t.TempDir()
-		if got := tryRun(newFuse(t, n), e, access{}); !errors.Is(got.err, context.Canceled) {
+		if got := tryRun(newFuse(t, n), e, plan.Access{}); !errors.Is(got.err, context.Canceled) {
 			t.Fatalf("cancelled at check %d of %d, the run returned %v", n, checks, got.err)
 		}
 		resumed := goodRun(t, e)
@@ -185,7 +187,7 @@ func TestAnImageThatChangesDuringTheRunStopsIt(t *testing.T) {
 		goodRun(t, e)
 		// The pixels are lost after the images were identified, so that the run must read them again.
 		var once sync.Once
-		got := tryRun(t.Context(), widened(e), access{fs: hookedFS{func(op, path string) error {
+		got := tryRun(t.Context(), widened(e), plan.Access{FS: hookedFS{func(op, path string) error {
 			if op != "open" || filepath.Ext(path) != ".pixels" {
 				return nil
 			}
@@ -213,7 +215,7 @@ func TestImagesEditedWhileLoadingLeaveNothingStale(t *testing.T) {
 			})
 		}
 	}
-	if got := tryRun(t.Context(), edited, access{}); got.err == nil || !strings.Contains(got.err.Error(), "1.pgm") {
+	if got := tryRun(t.Context(), edited, plan.Access{}); got.err == nil || !strings.Contains(got.err.Error(), "1.pgm") {
 		t.Errorf("got %v; want an error that names a removed image", got.err)
 	}
 	e.Split = []string{"first:train=2"}
@@ -233,7 +235,7 @@ func TestFourRunsAndAGCShareOneCache(t *testing.T) {
 		runs.Go(func() {
 			t.Run(fmt.Sprint("run ", i), func(t *testing.T) {
 				for range 20 / stride(4) {
-					got := tryRun(t.Context(), e, access{streamed: i%2 == 1})
+					got := tryRun(t.Context(), e, plan.Access{Streamed: i%2 == 1})
 					if got.mustEqual(t, want, "shared"); len(got.told) > 0 {
 						t.Errorf("the run said %q", got.told)
 					}
@@ -266,18 +268,18 @@ func TestOfExperimentsThatClaimOneFolderAtOnceOneGetsIt(t *testing.T) {
 		t.Skip("Windows cannot lock a folder")
 	}
 	e := smallExperiment(t)
-	var runners []*runner
+	var plans []*plan.Plan
 	for _, e.Fit = range [][]string{{"lda"}, {"msd"}, {"flmc"}, {"nearest"}} {
-		runners = append(runners, plannedRunner(t, e))
+		plans = append(plans, startPlan(t, e))
 	}
 	for range 50 {
 		var claims sync.WaitGroup
 		var granted atomic.Int64
 		out := filepath.Join(t.TempDir(), "out")
-		for _, r := range runners {
-			r.e.Out = out
+		for _, r := range plans {
+			r.Out = out
 			claims.Go(func() {
-				if _, err := r.claimOut(); err == nil {
+				if _, err := results.Claim(r); err == nil {
 					granted.Add(1)
 				}
 			})

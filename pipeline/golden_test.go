@@ -15,6 +15,7 @@ import (
 
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/load"
@@ -122,7 +123,7 @@ func tallTable(images stages.ImageList) *stages.Features {
 func newPrint(name, stageVersion string, chain ...stages.Spec) *fingerprint {
 	f := &fingerprint{Name: name, Version: stageVersion}
 	for _, s := range chain {
-		f.Version += ", " + methodLine(s)
+		f.Version += ", " + plan.MethodLine(s)
 	}
 	return f
 }
@@ -134,13 +135,13 @@ func loadPrints(t *testing.T) []*fingerprint {
 	must(t, os.WriteFile(e.Dataset+"/c0/deep.pgm", append([]byte("P5 12 14 65535\n"), deep...), 0o600))
 	must(t, os.WriteFile(e.Dataset+"/c0/colour.ppm", append([]byte("P6 12 14 255\n"), colour...), 0o600))
 	e.Crop, e.Size = "10x12+1+2", []string{"native", "7x5", "15x13"}
-	r := plannedRunner(t, e)
+	r := startPlan(t, e)
 	// The rest of the decoders' version is Go's and the libraries', which nobody can forget to raise.
 	f := newPrint("load", dataset.Version+", decode "+strings.Fields(load.DecoderVersion())[0])
-	for _, in := range r.inputs {
-		x, err := r.inputRows(t.Context(), in)
+	for _, in := range r.Inputs {
+		x, err := in.Rows(t.Context())
 		must(t, err)
-		images, err := hold(t.Context(), x.Images(), stages.Span(0, r.rowCount()))
+		images, err := stages.Hold(t.Context(), x.Images(), stages.Span(0, in.Len()))
 		must(t, err)
 		var packer dataset.Packer
 		for _, image := range images {
@@ -157,7 +158,7 @@ func prepPrints(t *testing.T) (prints []*fingerprint) {
 		chains, err := project.ParsePrep(text)
 		must(t, err)
 		x := stages.FromImages(project.Mirror(project.Prepare(chains[0], images[:2])))
-		f, rows := newPrint("prep "+text, projectVersion, chains[0]...), stages.NewMatrix(4, images.Size().Pixels())
+		f, rows := newPrint("prep "+text, plan.ProjectVersion, chains[0]...), stages.NewMatrix(4, images.Size().Pixels())
 		must(t, x.Rows(t.Context(), stages.Span(0, 4), rows))
 		f.addValues("pixels", rows)
 		prints = append(prints, f)
@@ -166,17 +167,17 @@ func prepPrints(t *testing.T) (prints []*fingerprint) {
 }
 
 func projectPrints(t *testing.T) (prints []*fingerprint) {
-	images, train, _, test := goldenImages()
+	images, train, labels, test := goldenImages()
 	for _, text := range everyForm(project.Methods(), "pca:dims=5", "lbp:mirror=0.5", "gabor:mirror=0.5:levels=2", "meansvd+singular:weight=2") {
 		chains, err := project.Parse(text)
 		must(t, err)
-		f := newPrint("project "+text, projectVersion, chains[0]...)
+		f := newPrint("project "+text, plan.ProjectVersion, chains[0]...)
 		x := stages.FromImages(images)
 		if chains[0][0].Name() == "table" {
 			x = tallTable(images)
 		}
 		var parts []*stages.Features
-		for _, result := range project.LearnAll(t.Context(), chains[0], x, project.Training{Rows: train, Classes: 4}, test) {
+		for _, result := range project.LearnAll(t.Context(), chains[0], x, project.Training{Rows: train, Labels: labels, Classes: 4}, test) {
 			must(t, result.Err)
 			f.addLearned(result.Basis.Notes, result.Basis.Weights)
 			f.addValues("features", result.Features)
@@ -198,7 +199,7 @@ func fitPrints(t *testing.T) (prints []*fingerprint) {
 	for _, text := range everyForm(fit.Methods(), "lda:shrink=0", "lda:dims=2", "flmc:eta=0") {
 		specs, err := fit.Parse(text)
 		must(t, err)
-		f := newPrint("fit "+text, fitVersion, specs[0])
+		f := newPrint("fit "+text, plan.FitVersion, specs[0])
 		for _, x := range []*stages.Features{stages.FromImages(images), tallTable(images)} {
 			p, err := fit.NewProblem(x, train, labels)
 			must(t, err)
@@ -229,7 +230,7 @@ func fitPrints(t *testing.T) (prints []*fingerprint) {
 
 // scorePrints tallies whole numbers, in a small fold and in one that is large enough to be binned, so the records are exact.
 func scorePrints(t *testing.T) []*fingerprint {
-	f := newPrint("score", scoreVersion)
+	f := newPrint("score", plan.ScoreVersion)
 	for _, probes := range []int{10, 10000} {
 		truth, scores, random := make([]int, probes), stages.NewMatrix(probes, 40), rand.NewPCG(3, 4)
 		for i := range scores.Data {
@@ -237,10 +238,10 @@ func scorePrints(t *testing.T) []*fingerprint {
 		}
 		tally := score.NewTally(truth, stages.Span(0, 40))
 		tally.Add(0, scores, scores)
-		rec := &record{outcome: tally.Abridged(), dims: 3, notes: []string{"a note"}}
-		f.Exact += store.Sum(rec.encode()).String() + "; "
+		rec := &plan.Record{Outcome: tally.Outcome(), Dims: 3, Notes: []string{"a note"}}
+		f.Exact += store.Sum(plan.RecordForm.Encode(rec)).String() + "; "
 	}
-	learned := newPrint("bases and models as stored", projectVersion+", "+fitVersion)
-	learned.Exact = store.Sum(encodeLearned([]string{"a note"}, stages.Weights{"w": {Rows: 1, Cols: 2, Stride: 2, Data: []float64{1, 2}}})).String()
+	learned := newPrint("bases and models as stored", plan.ProjectVersion+", "+plan.FitVersion)
+	learned.Exact = store.Sum(plan.AppendLearned(nil, []string{"a note"}, stages.Weights{"w": {Rows: 1, Cols: 2, Stride: 2, Data: []float64{1, 2}}})).String()
 	return []*fingerprint{f, learned}
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/stages"
 )
 
@@ -94,7 +95,7 @@ type attempt struct {
 	seen map[string]string // whatever must not depend on the cache, by name
 }
 
-func tryRun(ctx context.Context, e Experiment, a access) attempt {
+func tryRun(ctx context.Context, e Experiment, a plan.Access) attempt {
 	got := attempt{seen: map[string]string{}}
 	e.OnNote = func(text string) { got.told = append(got.told, text) }
 	if got.Results, got.err = run(ctx, e, a); got.Results == nil {
@@ -105,7 +106,7 @@ func tryRun(ctx context.Context, e Experiment, a access) attempt {
 	plain.Stages, plain.Out = Stages{}, filepath.Base(plain.Out)
 	text, err := json.Marshal(plain)
 	got.seen["results"], got.seen["error"] = string(text), fmt.Sprint(errors.Join(got.err, err))
-	for _, name := range []string{resultsFile, predictionsFile, reportFile} {
+	for _, name := range []string{"results.csv", "predictions.arrow", "report.html"} {
 		data, _ := os.ReadFile(filepath.Join(got.Out, name)) // a missing file differs from a fresh run's
 		got.seen[name] = string(data)
 	}
@@ -114,7 +115,7 @@ func tryRun(ctx context.Context, e Experiment, a access) attempt {
 
 func goodRun(t testingT, e Experiment) attempt {
 	t.Helper()
-	got := tryRun(t.Context(), e, access{})
+	got := tryRun(t.Context(), e, plan.Access{})
 	must(t, got.err)
 	return got
 }
@@ -129,7 +130,7 @@ func freshRun(t *testing.T, e Experiment) attempt {
 // mustEqual fails unless the results and their files are the fresh ones to the bit.
 func (a attempt) mustEqual(t testingT, fresh attempt, when string) {
 	t.Helper()
-	for _, name := range []string{"error", "results", resultsFile, predictionsFile, reportFile} {
+	for _, name := range []string{"error", "results", "results.csv", "predictions.arrow", "report.html"} {
 		if a.seen[name] != fresh.seen[name] {
 			t.Fatalf("%s: %s is\n%.2000q\nand a fresh run's is\n%.2000q", when, name, a.seen[name], fresh.seen[name])
 		}
@@ -141,7 +142,7 @@ func (a attempt) mentions(text string) int {
 	return len(slices.DeleteFunc(slices.Clone(a.told), func(note string) bool { return !strings.Contains(note, text) }))
 }
 
-func (s Stages) computed() int {
+func computed(s Stages) int {
 	return s.Load.Computed + s.Project.Computed + s.Fit.Computed + s.Score.Computed
 }
 

@@ -3,29 +3,12 @@ package pipeline
 import (
 	"context"
 
-	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/results"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
-	"example.com/runpipe/stages/load/synth"
 )
-
-// Dataset sums up what was loaded. Width and Height are after the crop and before any resizing, and 0 for a table.
-type Dataset struct {
-	Name      string      `json:"name"`
-	Images    int         `json:"images"`
-	Classes   int         `json:"classes"`
-	Width     int         `json:"width"`
-	Height    int         `json:"height"`
-	Synthetic bool        `json:"synthetic,omitempty"`
-	Skipped   []load.Skip `json:"skipped"`
-}
-
-func describe(d *dataset.Dataset) Dataset {
-	return Dataset{
-		Name: d.Name, Images: d.Index.Len(), Classes: len(d.Index.Classes), Width: d.Size.Width, Height: d.Size.Height,
-		Synthetic: synth.Drawn(d.Index.Classes), Skipped: append([]load.Skip{}, d.Skipped...),
-	}
-}
 
 // Inspection is all that loading shows of a dataset.
 type Inspection struct {
@@ -44,17 +27,17 @@ type Inspection struct {
 
 // Inspect loads e's dataset and describes it, even if a run would refuse it. It writes nothing.
 func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
-	ctx, r, err := newRunner(ctx, e)
+	setup, err := config.Check(e)
 	if err != nil {
 		return nil, err
 	}
-	defer r.close()
-	if err = r.open(ctx, access{readOnly: true}); r.data == nil {
+	ctx, p := plan.New(ctx, setup, plan.Access{ReadOnly: true})
+	defer p.Close()
+	if err = p.LoadData(ctx); p.Data == nil {
 		return nil, err
 	}
-	found, index := &Inspection{Dataset: describe(r.data), Sizes: r.data.Sizes, Formats: r.data.Formats, Duplicates: [][]string{}}, &r.data.Index
+	found, index := &Inspection{Dataset: results.Describe(p), Sizes: p.Data.Sizes, Formats: p.Data.Formats, Duplicates: [][]string{}}, p.Index()
 	if err != nil {
-		r.events.note(r.data.Notes...)
 		found.Problem = err.Error()
 	}
 	for row, label := range index.Labels {
@@ -71,8 +54,8 @@ func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
 			found.Test++
 		}
 	}
-	for _, rows := range r.data.Duplicates {
-		found.Duplicates = append(found.Duplicates, r.nameRows(rows, nil).Paths)
+	for _, rows := range p.Data.Duplicates {
+		found.Duplicates = append(found.Duplicates, p.NameRows(rows, nil).Paths)
 	}
 	return found, nil
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/project"
@@ -92,21 +94,12 @@ func TestEverySettingThatMattersIsInTheKeys(t *testing.T) {
 		change(&e)
 		fresh := e
 		fresh.Artifacts = t.TempDir()
-		cached := tryRun(t.Context(), e, access{})
-		if cached.mustEqual(t, tryRun(t.Context(), fresh, access{}), fmt.Sprint(e.flags())); cached.err == nil {
+		cached := tryRun(t.Context(), e, plan.Access{})
+		if cached.mustEqual(t, tryRun(t.Context(), fresh, plan.Access{}), fmt.Sprint(config.Flags(e))); cached.err == nil {
 			compared++
 		}
 	}
 	if compared < len(changes)*3/4 { // the rest are refused, such as a split that needs a file
 		t.Errorf("only %d of %d experiments gave results", compared, len(changes))
-	}
-}
-
-func TestANewVersionIsGivenAsTheReason(t *testing.T) {
-	r := plannedRunner(t, smallExperiment(t))
-	before, now := r.history().Axes[stageFit], r.history().Axes[stageFit]
-	before["lda version"] = []string{"0"}
-	if got, want := fmt.Sprint(changes(before, now)), fmt.Sprintf("[lda version: 0 -> %d]", r.grid.fits[0].Version()); got != want {
-		t.Errorf("got %s, want %s", got, want)
 	}
 }

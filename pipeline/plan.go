@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/results"
+	"example.com/runpipe/pipeline/internal/schedule"
 )
 
 // Forecast is what a run would do.
@@ -21,42 +24,22 @@ type Forecast struct {
 // Plan works out what [Run] would compute and why. It writes nothing. It does decode
 // the images that the cache lacks, because the folds depend on which of them are sound.
 func Plan(ctx context.Context, e Experiment) (*Forecast, error) {
-	ctx, r, err := newRunner(ctx, e)
+	ctx, p, err := plan.Start(ctx, e, plan.Access{ReadOnly: true})
 	if err != nil {
 		return nil, err
 	}
-	defer r.close()
-	est, err := r.prepare(ctx, access{readOnly: true})
+	defer p.Close()
+	s, err := schedule.Admit(p, p.Folds())
 	if err != nil {
 		return nil, err
 	}
-	if err := r.planSheets(ctx, nil); err != nil {
+	if err := s.Survey(ctx); err != nil {
 		return nil, err
 	}
 	f := &Forecast{
-		Dataset: describe(r.data), Stages: r.explain(), Notes: r.events.notes,
-		Cells: len(r.grid.cells(len(r.splits))), Folds: len(r.allFolds()),
-		Memory: min(est.peak(parallel.Workers(ctx)), int64(r.budget)),
+		Dataset: results.Describe(p), Stages: p.Explain(), Notes: p.Log.Notes(), Cells: p.Grid.Len(), Folds: len(p.Folds()),
+		Memory: min(s.Peak(parallel.Workers(ctx)), int64(p.Budget)), Disk: p.Cache.Ledger.Cost().Disk,
 	}
-	f.Disk = r.diskBytes(est, f.Stages)
+	f.Disk += p.PixelBytes() / int64(max(f.Stages.Load.Computed+f.Stages.Load.Cached, 1)) * int64(f.Stages.Load.Computed)
 	return f, nil
-}
-
-// diskBytes scales each stage's whole output by the share of its steps that are to be computed.
-func (r *runner) diskBytes(est *estimate, s Stages) int64 {
-	var tables, models, records int64
-	for id := range r.sheets {
-		for p := range r.grid.projections {
-			cost := est.of(id, p)
-			tables += cost.disk + cost.sharedDisk/int64(len(r.sheets)/len(r.inputs))
-			for _, model := range cost.models {
-				models += model.Disk
-			}
-			records += int64(len(r.grid.fits)) * recordBytes(id.fold)
-		}
-	}
-	share := func(bytes int64, steps Steps) int64 {
-		return int64(float64(bytes) * float64(steps.Computed) / float64(max(steps.Computed+steps.Cached, 1)))
-	}
-	return share(r.pixelBytes(), s.Load) + share(tables, s.Project) + share(models, s.Fit) + share(records, s.Score)
 }

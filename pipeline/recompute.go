@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,6 +11,11 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/schedule"
+	"example.com/runpipe/pipeline/internal/step"
 )
 
 // Recheck is how a sample of one experiment's cached steps compares with fresh ones.
@@ -28,12 +32,8 @@ func Recompute(ctx context.Context, artifacts string, sample int) ([]Recheck, er
 	cache := store.Open(artifacts, store.Options{ReadOnly: true})
 	defer cache.Close()
 	var checks []Recheck
-	for _, key := range histories(cache).FileKeys() {
-		var h history
-		if data, _ := histories(cache).ReadFile(key); json.Unmarshal(data, &h) != nil {
-			continue
-		}
-		e, err := DecodeExperiment(strings.NewReader(h.Experiment))
+	for _, h := range step.Histories(cache) {
+		e, err := config.Decode(strings.NewReader(h.Experiment))
 		check := Recheck{Dataset: e.Dataset}
 		if e.Artifacts = artifacts; err == nil {
 			err = check.compare(ctx, e, sample)
@@ -47,71 +47,64 @@ func Recompute(ctx context.Context, artifacts string, sample int) ([]Recheck, er
 }
 
 func (check *Recheck) compare(ctx context.Context, e Experiment, sample int) error {
-	_, cached, err := newRunner(ctx, e)
+	ctx, cached, err := plan.Start(ctx, e, plan.Access{ReadOnly: true})
 	if err != nil {
 		return err
 	}
-	defer cached.close()
-	if _, err := cached.prepare(ctx, access{readOnly: true}); err != nil {
-		return err
-	}
-	if err := cached.planSheets(ctx, nil); err != nil {
-		return err
-	}
+	defer cached.Close()
 	if e.Artifacts, err = os.MkdirTemp("", "runpipe-recompute-"); err != nil {
 		return err
 	}
 	defer os.RemoveAll(e.Artifacts)
-	_, fresh, err := newRunner(ctx, e)
+	ctx, fresh, err := plan.Start(ctx, e, plan.Access{Open: func(ctx context.Context, path string, o dataset.Options) (*dataset.Dataset, error) {
+		o.Load.Ignore = cached.Load.Ignore
+		return dataset.Open(ctx, path, o)
+	}})
 	if err != nil {
 		return err
 	}
-	fresh.load.Ignore = cached.load.Ignore
-	defer fresh.close()
-	if _, err := fresh.prepare(ctx, access{}); err != nil {
-		return err
-	}
-	if fresh.data.Key != cached.data.Key {
+	defer fresh.Close()
+	if fresh.Data.Key != cached.Data.Key {
 		check.Differ = append(check.Differ, "the image files' digests")
 		return nil
 	}
-	return check.compareSample(ctx, cached.newGathering(), fresh, sample)
-}
-
-func (check *Recheck) compareSample(ctx context.Context, cached *gathering, fresh *runner, sample int) error {
-	type step struct {
-		place int // of its cell in the results
-		fold  *fold
+	if _, err := schedule.Admit(fresh, fresh.Folds()); err != nil {
+		return err
 	}
-	var steps []step
-	for place, c := range cached.cells {
-		for _, f := range cached.splits[c.split].folds {
-			if !f.untested() && !cached.trialOf(c, f).pending {
-				steps = append(steps, step{place, f})
-			}
+	type trial struct {
+		cell config.Cell
+		fold int
+	}
+	var trials []trial
+	for _, c := range cached.Grid.Cells() {
+		for fold := range cached.SplitOf(c).Outer {
+			trials = append(trials, trial{c, fold})
 		}
 	}
-	rand.Shuffle(len(steps), reflect.Swapper(steps))
-	for _, s := range steps[:min(sample, len(steps))] {
-		c, names := cached.cells[s.place], cached.results[s.place]
-		old, _, ok := cached.cachedRecord(cached.trialOf(c, s.fold).key)
+	rand.Shuffle(len(trials), reflect.Swapper(trials))
+	for _, t := range trials {
+		if check.Compared == sample {
+			break
+		}
+		old, ok := cached.CellSteps(t.cell, cached.SplitOf(t.cell).Outer[t.fold]).Trials[0].Load(ctx)
 		if !ok {
 			continue
 		}
-		again, err := fresh.recompute(ctx, c, s.fold, false)
+		f := fresh.SplitOf(t.cell).Outer[t.fold]
+		again, err := fresh.CellSteps(t.cell, f).Trials[0].Get(ctx)
 		if err != nil {
 			return err
 		}
-		if check.Compared++; !old.agrees(again) {
-			check.Differ = append(check.Differ, fmt.Sprintf("%s with %s, %s", names.Project, names.Fit, s.fold.name))
+		if check.Compared++; !agree(old, again) {
+			check.Differ = append(check.Differ, fmt.Sprintf("%s with %s, %s", fresh.Grid.At(t.cell, config.Project).Name, fresh.Grid.At(t.cell, config.Fit).Name, f.Title))
 		}
 	}
 	return nil
 }
 
-// agrees allows for rounding, since another kind of CPU may have filled the cache.
-func (rec *record) agrees(other *record) bool {
+// agree allows for rounding, since another kind of CPU may have filled the cache.
+func agree(old, again *plan.Record) bool {
 	near := func(a, b float64) bool { return a == b || math.Abs(a-b) <= 1e-6*max(1, min(math.Abs(a), math.Abs(b))) }
-	a, b := rec.outcome, other.outcome
-	return rec.dims == other.dims && slices.Equal(a.Predicted, b.Predicted) && slices.Equal(a.Rank, b.Rank) && slices.EqualFunc(a.Score, b.Score, near)
+	a, b := old.Outcome, again.Outcome
+	return old.Dims == again.Dims && slices.Equal(a.Predicted, b.Predicted) && slices.Equal(a.Rank, b.Rank) && slices.EqualFunc(a.Score, b.Score, near)
 }

@@ -65,7 +65,7 @@ func TestAgreesWithScikitLearn(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			cells := mustRun(t, experimentOf(t, testenv.Shared(t, "data/"+dataset), flags)).Cells
+			cells := mustRun(t, experimentOf(t, testenv.Shared(t, "data/"+dataset), flags+" --keep-duplicates true")).Cells
 			if len(cells) != len(c.Results) {
 				t.Fatalf("%d results, want %d", len(cells), len(c.Results))
 			}

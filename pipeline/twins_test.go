@@ -9,7 +9,7 @@ import (
 	"example.com/runpipe/stages/project"
 )
 
-func TestAFlippedCopyIsATwinUnderMirror(t *testing.T) {
+func TestAFlippedCopyIsATwin(t *testing.T) {
 	dir := writePatterns(t, t.TempDir(), patternSize, 3, 4)
 	for class := range 3 {
 		flipped, err := project.Mirror(stages.ImageList{pattern(patternSize, class, 0)}).Read(1, new([]byte))
@@ -20,7 +20,7 @@ func TestAFlippedCopyIsATwinUnderMirror(t *testing.T) {
 	for _, c := range []struct {
 		mirror, keep bool
 		tested       int
-	}{{false, false, 6}, {true, false, 3}, {true, false, 3}, {true, true, 6}} {
+	}{{false, false, 3}, {true, false, 3}, {true, true, 6}} {
 		e.Mirror, e.KeepDuplicates = c.mirror, c.keep
 		if got := goodRun(t, e).Cells[0].Tested; got != c.tested {
 			t.Errorf("%+v: tested %d", c, got)

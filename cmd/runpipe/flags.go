@@ -24,10 +24,10 @@ type experimentFlags struct {
 }
 
 // addExperimentFlags gives a command the settings that keep accepts, and --json and --quiet.
-func addExperimentFlags(cmd *cobra.Command, con *console, keep func(pipeline.Setting) bool) *experimentFlags {
+func addExperimentFlags(cmd *cobra.Command, con *console, keep func(name, stage string) bool) *experimentFlags {
 	f := &experimentFlags{con: con, set: cmd.Flags()}
 	for _, s := range f.given.Settings() {
-		if !keep(s) {
+		if !keep(s.Name, s.Stage) {
 			continue
 		}
 		switch field := s.Field.(type) {
@@ -57,8 +57,8 @@ func (f *experimentFlags) takeOne() {
 	})
 }
 
-func allBut(names ...string) func(pipeline.Setting) bool {
-	return func(s pipeline.Setting) bool { return !slices.Contains(names, s.Name) }
+func allBut(names ...string) func(name, stage string) bool {
+	return func(name, _ string) bool { return !slices.Contains(names, name) }
 }
 
 // replaces lists the keys of an experiment file that a flag overrides besides its own.

@@ -21,7 +21,7 @@ that is left out, and anything that would stop a run. It fits and writes nothing
 		Example: "  runpipe inspect faces",
 		Args:    arguments("DATASET"),
 	}
-	flags := addExperimentFlags(cmd, con, func(s pipeline.Setting) bool { return s.Stage == "load" || s.Stage == "" && s.Name != "out" })
+	flags := addExperimentFlags(cmd, con, func(name, stage string) bool { return stage == "load" || stage == "" && name != "out" })
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e, err := flags.experiment(args[0])
 		if err != nil {

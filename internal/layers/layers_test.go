@@ -12,6 +12,14 @@ import (
 
 const module = "example.com/runpipe/"
 
+// pipelineOrder lists the pipeline's packages from the top down. Each may import only those after it.
+var pipelineOrder = []string{
+	"pipeline/cluster", "pipeline/papers", "pipeline",
+	"pipeline/internal/export", "pipeline/internal/train", "pipeline/internal/results", "pipeline/internal/report", "pipeline/internal/chart",
+	"pipeline/internal/schedule", "pipeline/internal/plan", "pipeline/internal/config", "pipeline/model",
+	"pipeline/internal/dataset", "pipeline/internal/step", "pipeline/internal/memory", "pipeline/internal/events",
+}
+
 func TestImportsPointDown(t *testing.T) {
 	list := exec.Command(testenv.Program(t, "go"), "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...")
 	list.Dir = testenv.Root()
@@ -26,9 +34,12 @@ func TestImportsPointDown(t *testing.T) {
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)
 		from := strings.TrimPrefix(paths[0], module)
+		if strings.HasPrefix(from, "pipeline") && !slices.Contains(pipelineOrder, from) {
+			t.Errorf("%s has no place in pipelineOrder", from)
+		}
 		for _, path := range paths[1:] {
 			switch to, ours := strings.CutPrefix(path, module); {
-			case ours && depth(to) < depth(from):
+			case ours && depth(to) < depth(from), ours && slices.Contains(pipelineOrder[:max(slices.Index(pipelineOrder, from), 0)], to):
 				t.Errorf("%s imports %s, which lies above it", from, to)
 			case ours && to == "internal/store" && strings.HasPrefix(from, "stages"):
 				t.Errorf("%s knows of the cache", from)

@@ -41,7 +41,7 @@ func Run(ctx context.Context, e pipeline.Experiment, o Options) (*pipeline.Resul
 		return nil, nil, fmt.Errorf("--slurm %w; run this on the cluster's login node, or leave out --slurm", err)
 	}
 	s := c.latest()
-	results, left, err := c.collect(ctx, s, o.Shares)
+	results, left, err := c.resultsSoFar(ctx, s, o.Shares)
 	if left == nil {
 		return results, nil, err
 	}
@@ -53,7 +53,7 @@ func Run(ctx context.Context, e pipeline.Experiment, o Options) (*pipeline.Resul
 		return nil, nil, c.abandon(ctx, s, err)
 	}
 	c.status("The jobs have ended. Collecting the results from the cache.")
-	switch results, left, err = c.collect(ctx, s, s.Shares); {
+	switch results, left, err = c.resultsSoFar(ctx, s, s.Shares); {
 	case results != nil || ctx.Err() != nil:
 		return results, nil, err
 	case left != nil:
@@ -101,18 +101,18 @@ func (c *client) status(format string, args ...any) {
 	}
 }
 
-// collect returns the results, or else what is left of count shares. S may be nil.
-func (c *client) collect(ctx context.Context, s *Submission, count int) (*pipeline.Results, *pipeline.Unfinished, error) {
-	results, err := pipeline.Collect(ctx, c.e, count, s.failures())
+// resultsSoFar returns the results, or else what is left of count shares. s may be nil.
+func (c *client) resultsSoFar(ctx context.Context, s *Submission, count int) (*pipeline.Results, *unfinished, error) {
+	results, err := collect(ctx, c.e, count, s.failures())
 	if results != nil && s != nil {
 		s.markReported()
 	}
-	left, _ := errors.AsType[*pipeline.Unfinished](err)
+	left, _ := errors.AsType[*unfinished](err)
 	return results, left, err
 }
 
 // attachOrSubmit returns the earlier submission if it is live, and otherwise a new one for what is left.
-func (c *client) attachOrSubmit(ctx context.Context, earlier *Submission, left *pipeline.Unfinished) (*Submission, error) {
+func (c *client) attachOrSubmit(ctx context.Context, earlier *Submission, left *unfinished) (*Submission, error) {
 	if earlier != nil {
 		tasks, err := slurm.Queue(ctx, earlier.Dir)
 		if err != nil {
@@ -123,7 +123,7 @@ func (c *client) attachOrSubmit(ctx context.Context, earlier *Submission, left *
 			return earlier, nil
 		}
 		// No command saw these jobs end, so this is the only chance to say what went wrong.
-		missing, ok := errors.AsType[*pipeline.Unfinished](pipeline.Survey(ctx, c.e, earlier.Shares, earlier.failures()))
+		missing, ok := errors.AsType[*unfinished](survey(ctx, c.e, earlier.Shares, earlier.failures()))
 		if ok && c.e.OnNote != nil {
 			c.e.OnNote(fmt.Sprintf("The earlier jobs have ended, and %v:\n%s", missing, earlier.blame(missing, tasks)))
 		}
@@ -132,7 +132,7 @@ func (c *client) attachOrSubmit(ctx context.Context, earlier *Submission, left *
 	if err != nil {
 		return nil, err
 	}
-	s, err := c.plan(ctx, left, size)
+	s, err := c.layOut(ctx, left, size)
 	if err != nil {
 		return nil, err
 	}
@@ -150,12 +150,12 @@ func Plan(ctx context.Context, e pipeline.Experiment, o Options) (*Submission, e
 	if err != nil {
 		return nil, err
 	}
-	err = pipeline.Survey(ctx, c.e, o.Shares, c.latest().failures())
-	left, ok := errors.AsType[*pipeline.Unfinished](err)
+	err = survey(ctx, c.e, o.Shares, c.latest().failures())
+	left, ok := errors.AsType[*unfinished](err)
 	if !ok {
 		return &Submission{Shares: o.Shares, Stages: []Stage{}}, err
 	}
-	s, err := c.plan(ctx, left, slurm.DefaultArraySize)
+	s, err := c.layOut(ctx, left, slurm.DefaultArraySize)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,8 @@ import (
 	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/slurm"
 	"example.com/runpipe/internal/store"
-	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/schedule"
 )
 
 // The files in a submission's folder, besides the scripts and the logs.
@@ -28,14 +29,14 @@ const (
 	experimentFile = "experiment.toml"
 	submissionFile = "submission.json" // written once all the jobs are queued
 	reportedFile   = "reported"        // marks that a command has told the user how the jobs ended
-	failuresPrefix = "failures-"       // of the files that hold [pipeline.Failures]
+	failuresPrefix = "failures-"       // of the files that hold [schedule.Failures]
 )
 
 // findHome names the folder of the experiment's submissions after the text that the jobs will read.
 func (c *client) findHome() error {
 	e := c.e
 	e.Artifacts = e.ArtifactsDir()
-	e = e.Absolute()
+	e = config.Absolute(e)
 	if !utf8.ValidString(e.Dataset + e.Root + e.Artifacts + e.Out) {
 		return errors.New("--slurm passes paths to the jobs as UTF-8 text, and one of them is not; rename that folder, or link to it")
 	}
@@ -46,7 +47,7 @@ func (c *client) findHome() error {
 	if err := e.WriteTOML(&text); err != nil {
 		return err
 	}
-	c.dir = filepath.Join(e.JobsDir(), store.Sum(text.Bytes()).String()[:12])
+	c.dir = filepath.Join(config.JobsDir(e), store.Sum(text.Bytes()).String()[:12])
 	// The jobs write no results, but must know not to list them if they lie inside the dataset.
 	err := toml.NewEncoder(&text).Encode(map[string]string{"artifacts": e.Artifacts, "out": e.Out})
 	c.toml = text.Bytes()
@@ -81,8 +82,8 @@ func (s *Submission) markReported() {
 }
 
 // failures returns those that s's shares have met. S may be nil.
-func (s *Submission) failures() pipeline.Failures {
-	all := pipeline.Failures{}
+func (s *Submission) failures() schedule.Failures {
+	all := schedule.Failures{}
 	if s == nil {
 		return all
 	}
@@ -91,7 +92,7 @@ func (s *Submission) failures() pipeline.Failures {
 		if !strings.HasPrefix(entry.Name(), failuresPrefix) {
 			continue
 		}
-		var failed pipeline.Failures // if they cannot be read, their steps count as not yet run
+		var failed schedule.Failures // if they cannot be read, their steps count as not yet run
 		if data, _ := os.ReadFile(filepath.Join(s.Dir, entry.Name())); json.Unmarshal(data, &failed) == nil {
 			maps.Copy(all, failed)
 		}
@@ -106,7 +107,7 @@ func writeJSON[T any](path string, value T) error {
 
 // submit writes s's folder and queues its jobs: all of them, or none. It carries over
 // the failures of the earlier jobs, whose shares may have no other reason to run again.
-func (c *client) submit(ctx context.Context, s *Submission, failed pipeline.Failures) error {
+func (c *client) submit(ctx context.Context, s *Submission, failed schedule.Failures) error {
 	if err := c.writeFolder(s, failed); err != nil {
 		return fmt.Errorf("cannot write the job scripts (%w); choose a folder that the nodes share with --artifacts DIR", err)
 	}
@@ -120,7 +121,7 @@ func (c *client) submit(ctx context.Context, s *Submission, failed pipeline.Fail
 	return nil
 }
 
-func (c *client) writeFolder(s *Submission, failed pipeline.Failures) error {
+func (c *client) writeFolder(s *Submission, failed schedule.Failures) error {
 	if err := cmp.Or(store.MakePrivate(filepath.Dir(c.dir)), os.MkdirAll(c.dir, 0o700)); err != nil {
 		return err
 	}

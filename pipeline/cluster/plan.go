@@ -10,7 +10,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/slurm"
-	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages"
 )
 
@@ -43,9 +42,9 @@ type Array struct {
 	Job     string `json:"job"` // Slurm's number for it; in a [Plan], a stand-in
 }
 
-// plan lays out the jobs for what is left, in arrays of at most size tasks.
-func (c *client) plan(ctx context.Context, left *pipeline.Unfinished, size int) (*Submission, error) {
-	needs, err := pipeline.EstimateNeeds(ctx, c.e, cmp.Or(c.e.Workers, slurm.Options(c.Sbatch).CPUs(), 1))
+// layOut lays out the jobs for what is left, in arrays of at most size tasks.
+func (c *client) layOut(ctx context.Context, left *unfinished, size int) (*Submission, error) {
+	needs, err := estimateNeeds(ctx, c.e, cmp.Or(c.e.Workers, slurm.Options(c.Sbatch).CPUs(), 1))
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,9 @@ import (
 
 	"example.com/runpipe/internal/slurm"
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/plan"
 )
 
 // A job asks for 1/headroom more memory than its budget.
@@ -25,11 +28,32 @@ func FitAllocation(e pipeline.Experiment) pipeline.Experiment {
 // RunTask is what a stage's script does. It runs in the submission's folder.
 func RunTask(ctx context.Context, e pipeline.Experiment, stage string, share pipeline.Share) (*pipeline.ShareResult, error) {
 	if stage != stageShare {
-		return pipeline.LoadShare(ctx, e, share)
+		return loadShare(ctx, e, share)
 	}
 	result, err := pipeline.RunShare(ctx, e, share)
 	if result != nil && len(result.Failed) > 0 {
 		err = cmp.Or(writeJSON(fmt.Sprint(failuresPrefix, share.Index, ".json"), result.Failed), err)
 	}
 	return result, err
+}
+
+// loadShare decodes one fixed share of e's images into the cache. Share 0/1 also checks
+// the dataset as a whole, and leaves the files' digests, so that later runs need not read them.
+func loadShare(ctx context.Context, e pipeline.Experiment, share pipeline.Share) (*pipeline.ShareResult, error) {
+	setup, err := config.Check(e)
+	if err != nil {
+		return nil, err
+	}
+	ctx, p := plan.New(ctx, setup, plan.Access{})
+	defer p.Close()
+	if share.Count == 1 {
+		err = p.LoadData(ctx)
+	} else {
+		err = dataset.Decode(ctx, p.Dataset, p.DatasetOptions(), share.Index, share.Count)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.Store.Flush()
+	return &pipeline.ShareResult{Stages: p.Cache.Ledger.Counts()}, p.Store.Err()
 }

@@ -94,7 +94,7 @@ func (c *client) cancel(ctx context.Context, s *Submission) error {
 }
 
 // blame lists the tasks that left work undone, each with its end and its log.
-func (s *Submission) blame(left *pipeline.Unfinished, ended []slurm.Task) string {
+func (s *Submission) blame(left *unfinished, ended []slurm.Task) string {
 	const most = 10
 	var lines []string
 	for _, stage := range s.Stages {

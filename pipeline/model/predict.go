@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,7 +69,7 @@ func (m *Model) Predict(ctx context.Context, paths []string, top int) (*Answers,
 	return answers, nil
 }
 
-// read treats a file as the training images were treated, up to the projection.
+// read treats a file as the training images were treated, up to the prep.
 func (m *Model) read(path string) (stages.Gray, error) {
 	data, err := load.ReadFile(path)
 	if err != nil {
@@ -85,14 +84,14 @@ func (m *Model) read(path string) (stages.Gray, error) {
 	case !m.Resize && image.Size != m.Size:
 		return image, fmt.Errorf("it is %v, and the model was trained on %v without resizing; resize it, or train with --size %[2]v", image.Size, m.Size)
 	}
-	return project.Prepare(m.Prep, stages.ImageList{load.Resize(image, m.Size)}).Read(0, new([]byte))
+	return load.Resize(image, m.Size), nil
 }
 
 func (m *Model) rank(ctx context.Context, images stages.ImageList, paths []string, top int) ([]Prediction, error) {
 	if len(images) == 0 {
 		return nil, nil
 	}
-	problem, probes, err := m.pose(ctx, images)
+	problem, probes, err := m.buildProblem(ctx, images)
 	if err != nil {
 		return nil, err
 	}
@@ -127,40 +126,25 @@ func best(scores []float64, n int) []int {
 	return places
 }
 
-// pose projects the images, and puts them after the gallery if there is one. It returns their rows.
-func (m *Model) pose(ctx context.Context, images stages.ImageList) (*fit.Problem, []int, error) {
-	gallery := cmp.Or(m.Gallery, new(Gallery))
-	known := len(gallery.Labels)
-	var x *stages.Features
-	if len(m.Projection) == 1 && project.IsView(m.Projection[0]) {
-		x = stages.FromImages(slices.Concat(gallery.Images, images))
+// buildProblem makes the images' features, and puts them after the gallery if there is one. It returns their rows.
+func (m *Model) buildProblem(ctx context.Context, images stages.ImageList) (*fit.Problem, []int, error) {
+	x, err := project.Transform{Prep: m.Prep, Links: m.Projection, Bases: m.Bases}.Apply(ctx, stages.FromImages(images))
+	probes := stages.Span(0, len(images))
+	if err != nil || m.Gallery == nil {
+		return fit.Probes(x), probes, err
+	}
+	known := len(m.Gallery.Labels)
+	if pixels := x.Images(); pixels != nil {
+		images, err = stages.Hold(ctx, pixels, probes)
+		x = stages.FromImages(slices.Concat(m.Gallery.Images, images))
 	} else {
-		rows, err := m.project(ctx, images)
-		if err != nil {
-			return nil, nil, err
-		}
-		all := stages.NewMatrix(known+rows.Rows, rows.Cols)
-		all.RowRange(0, known).CopyFrom(gallery.Rows)
-		all.RowRange(known, all.Rows).CopyFrom(rows)
-		x = stages.FromMatrix(all)
+		all := stages.NewMatrix(known+len(probes), m.Gallery.Rows.Cols)
+		all.RowRange(0, known).CopyFrom(m.Gallery.Rows)
+		x, err = stages.FromMatrix(all), x.Rows(ctx, probes, all.RowRange(known, all.Rows))
 	}
-	probes := stages.Span(known, known+len(images))
-	if known == 0 {
-		return fit.Probes(x), probes, nil
+	if err != nil {
+		return nil, nil, err
 	}
-	problem, err := fit.NewProblem(x, stages.Span(0, known), gallery.Labels)
-	return problem, probes, err
-}
-
-func (m *Model) project(ctx context.Context, images stages.ImageList) (stages.Matrix, error) {
-	pixels, all := stages.FromImages(images), stages.Span(0, len(images))
-	parts := make([]*stages.Features, len(m.Bases))
-	for i, basis := range m.Bases {
-		rows, err := basis.Apply(ctx, pixels, nil, all)
-		if err != nil || len(m.Bases) == 1 {
-			return rows, err
-		}
-		parts[i] = stages.FromMatrix(rows)
-	}
-	return project.Join(ctx, m.Projection, parts, slices.Repeat([][]int{all}, len(parts)))
+	problem, err := fit.NewProblem(x, stages.Span(0, known), m.Gallery.Labels)
+	return problem, stages.Span(known, known+len(probes)), err
 }

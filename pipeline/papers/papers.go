@@ -12,6 +12,7 @@ import (
 	"example.com/runpipe/examples"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/stages/score"
 )
 
@@ -56,7 +57,7 @@ func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, er
 	if err := requireOneSplit(e); err != nil {
 		return nil, err
 	}
-	found, err := pipeline.Study(ctx, e, "papers", studyVersion, examine)
+	found, err := runStudy(ctx, e)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func example(name string, base pipeline.Experiment) (pipeline.Experiment, error)
 		return base, err
 	}
 	defer file.Close()
-	e, err := pipeline.DecodeExperiment(file)
+	e, err := config.Decode(file)
 	base.Size, base.Project, base.Fit = e.Size, e.Project, e.Fit
 	base.Recipe, base.Prep, base.Mirror, base.Select = "", nil, false, false
 	if len(base.Split) == 0 && base.Train == "" && base.Test == "" {

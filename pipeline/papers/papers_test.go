@@ -68,7 +68,7 @@ func TestORL(t *testing.T) {
 
 func studyOf(t *testing.T, e pipeline.Experiment) study {
 	t.Helper()
-	found, err := pipeline.Study(t.Context(), e, "papers", studyVersion, examine)
+	found, err := runStudy(t.Context(), e)
 	if err != nil {
 		t.Fatal(err)
 	}

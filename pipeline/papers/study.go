@@ -3,11 +3,16 @@ package papers
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/results"
+	"example.com/runpipe/pipeline/internal/step"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/load"
@@ -24,7 +29,56 @@ type study struct {
 	Criteria []criterion
 }
 
-func examine(ctx context.Context, s pipeline.Sample) (found study, err error) {
+// sample is what the study looks at: the first fold of an experiment, at its first size.
+type sample struct {
+	Index  *stages.Index
+	Pixels *stages.Features
+	stages.Fold
+}
+
+// finding is the study with the run that it was made in.
+type finding struct {
+	Value   study
+	Dataset pipeline.Dataset
+	Folds   int
+	Stages  pipeline.Stages // the study counts as a step of the score stage
+	Out     string          // a folder for this study of this data, which is not yet made
+}
+
+// runStudy makes the study on e's images, as a step in e's cache.
+func runStudy(ctx context.Context, e pipeline.Experiment) (*finding, error) {
+	ctx, p, err := plan.Start(ctx, e, plan.Access{})
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	in, folds := p.Inputs[0], p.Folds()
+	s := step.Step[study]{
+		Cache: p.Cache, Stage: step.Score, Label: in.Label() + " papers",
+		Key: store.NewKey("papers' study, version "+studyVersion, "input "+in.Key.String(), folds[0].ID()),
+		Compute: func(ctx context.Context) (study, error) {
+			pixels, err := in.Rows(ctx)
+			if err != nil {
+				return study{}, err
+			}
+			return examine(ctx, sample{p.Index(), pixels, folds[0].Fold})
+		},
+		Form: &step.Form[study]{
+			Encode: func(found study) []byte {
+				entry, _ := json.Marshal(found) // an empty entry is computed again
+				return entry
+			},
+			Decode: func(_ context.Context, entry []byte) (found study, err error) {
+				err = json.Unmarshal(entry, &found)
+				return found, err
+			},
+		},
+	}
+	value, err := s.Get(ctx)
+	return &finding{value, results.Describe(p), len(folds), p.Cache.Ledger.Counts(), results.Folder(p, p.Data.Name+"-papers")}, err
+}
+
+func examine(ctx context.Context, s sample) (found study, err error) {
 	if found.ORL, err = isORL(s); err != nil {
 		return found, err
 	}
@@ -43,7 +97,7 @@ func examine(ctx context.Context, s pipeline.Sample) (found study, err error) {
 }
 
 // isORL reports whether s is ORL with each person's first five images in training, whatever the files' names and format.
-func isORL(s pipeline.Sample) (bool, error) {
+func isORL(s sample) (bool, error) {
 	const half, digest = 200, "32598039f868c373781716aa560b4925576755abc38284d379de8e5440d54b10"
 	if len(s.Train) != half || len(s.Test) != half {
 		return false, nil
@@ -66,7 +120,7 @@ type criterion struct {
 	Fisher float64   // Fisher's best ratio, where F crosses zero; 0 if Sw is singular
 }
 
-func traceCriterion(ctx context.Context, s pipeline.Sample, size stages.Size) (criterion, error) {
+func traceCriterion(ctx context.Context, s sample, size stages.Size) (criterion, error) {
 	const perDecade, lowest, highest = 10, -3, 3
 	c := criterion{Size: size, C: []float64{0}}
 	for step := lowest * perDecade; step <= highest*perDecade; step++ {

@@ -9,7 +9,6 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/score"
 )
@@ -42,7 +41,7 @@ func (d decomposed) rebuild(ctx context.Context, pixels, s []float64) {
 
 // swapSingularValues gives each test image the singular values of the image in the same place among the next person's.
 // It leaves out an open set's strangers, whom no training image shows.
-func swapSingularValues(ctx context.Context, s pipeline.Sample) (swap, error) {
+func swapSingularValues(ctx context.Context, s sample) (swap, error) {
 	known, _ := score.Classes(s.Index, s.Train)
 	probes := slices.DeleteFunc(slices.Clone(s.Test), func(row int) bool { return !slices.Contains(known, s.Index.Labels[row]) })
 	rows := make([]int, min(len(probes), maxSwapped))
@@ -118,7 +117,7 @@ func (d decomposed) picture(ctx context.Context, s []float64) stages.Gray {
 }
 
 // nearestPeople names the person in each face's nearest training image, reading those a batch at a time.
-func nearestPeople(ctx context.Context, s pipeline.Sample, faces stages.Matrix) ([]int, error) {
+func nearestPeople(ctx context.Context, s sample, faces stages.Matrix) ([]int, error) {
 	const batch = 128
 	people, least := make([]int, faces.Rows), slices.Repeat([]float64{math.Inf(1)}, faces.Rows)
 	for rows := range slices.Chunk(s.Train, batch) {

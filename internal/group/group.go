@@ -1,0 +1,16 @@
+// Package group gathers the items of a list that have something in common.
+package group
+
+// By returns the places of the items that share a key, in order of first appearance.
+func By[T any, K comparable](items []T, key func(T) K) [][]int {
+	var groups [][]int
+	place := map[K]int{}
+	for i, item := range items {
+		k := key(item)
+		if _, seen := place[k]; !seen {
+			place[k], groups = len(groups), append(groups, nil)
+		}
+		groups[place[k]] = append(groups[place[k]], i)
+	}
+	return groups
+}

@@ -1,0 +1,85 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/results"
+	"example.com/runpipe/pipeline/internal/schedule"
+)
+
+// This file is the submitting host's view of a run. That host decodes no dataset and computes no step, so its memory is no limit.
+
+// unfinished is the error for an experiment whose shares have work left.
+type unfinished struct {
+	// Load is set if images are still to be decoded. The steps are then not yet known.
+	Load bool
+	// Shares lists those that have steps to compute, and Steps counts the cells on folds that are not scored.
+	Shares []int
+	Steps  int
+}
+
+func (u *unfinished) Error() string {
+	if u.Load {
+		return dataset.ErrNotCached.Error()
+	}
+	return fmt.Sprintf("the cache lacks %d of the scored steps", u.Steps)
+}
+
+// collect writes the results if every trial is in the cache or among the failures that count shares met. If not, its error is an [*unfinished].
+func collect(ctx context.Context, e pipeline.Experiment, count int, failed schedule.Failures) (found *pipeline.Results, err error) {
+	err = whenFinished(ctx, e, plan.Access{}, count, failed, func(ctx context.Context, s *schedule.Schedule) error {
+		out, err := results.Claim(s.Plan)
+		if err == nil {
+			found, err = results.Write(ctx, s, out)
+		}
+		return err
+	})
+	return found, err
+}
+
+// survey returns the [*unfinished] that [collect] would, or nil, and writes nothing.
+func survey(ctx context.Context, e pipeline.Experiment, count int, failed schedule.Failures) error {
+	return whenFinished(ctx, e, plan.Access{ReadOnly: true}, count, failed, func(context.Context, *schedule.Schedule) error { return nil })
+}
+
+func whenFinished(ctx context.Context, e pipeline.Experiment, access plan.Access, count int, failed schedule.Failures, then func(context.Context, *schedule.Schedule) error) error {
+	access.Open = dataset.OpenCached
+	ctx, p, err := plan.Start(ctx, e, access)
+	if errors.Is(err, dataset.ErrNotCached) {
+		return &unfinished{Load: true}
+	} else if err != nil {
+		return err
+	}
+	defer p.Close()
+	s, err := schedule.New(p, p.Folds())
+	if err != nil {
+		return err
+	}
+	if err := s.Survey(ctx); err != nil {
+		return err
+	}
+	if steps, shares := s.Missing(count, failed); steps > 0 {
+		return &unfinished{Shares: shares, Steps: steps}
+	}
+	return then(ctx, s)
+}
+
+// estimateNeeds works out the needs of shares that each have so many workers. It writes nothing, and decodes only a few images.
+func estimateNeeds(ctx context.Context, e pipeline.Experiment, workers int) (schedule.Needs, error) {
+	e.OnNote = nil // they would be about a guess
+	_, p, err := plan.Start(ctx, e, plan.Access{ReadOnly: true, Open: dataset.Sketch})
+	if err != nil && e.SkipBad {
+		// A split file or a joined table need not list the bad files, which only decoding finds.
+		_, p, err = plan.Start(ctx, e, plan.Access{ReadOnly: true})
+	}
+	if err != nil {
+		return schedule.Needs{}, err
+	}
+	defer p.Close()
+	return schedule.EstimateNeeds(p, workers)
+}

@@ -1,0 +1,115 @@
+// Package config is what the user asked for: an experiment's settings, its file, its recipe and its grid of cells.
+// It reads no images.
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/events"
+	"example.com/runpipe/stages/project"
+)
+
+// Experiment says what to evaluate. Each field is the flag of the same name, which
+// [Experiment.Settings] describes, and its zero value is that flag's default.
+type Experiment struct {
+	// Dataset is a folder, a .zip, a list file or an Arrow table.
+	Dataset string
+
+	Crop        string
+	Size        []string
+	Exclude     []string
+	Label       string
+	Root        string
+	Shape       string
+	MinPerClass int
+	SkipBad     bool
+
+	Recipe  string
+	Prep    []string
+	Mirror  bool
+	Project []string
+	Fit     []string
+
+	Split          []string
+	Train, Test    string
+	KeepDuplicates bool
+	Select         bool
+
+	// The remaining fields change no result.
+
+	Artifacts string
+	Out       string
+	Workers   int
+	Memory    string
+
+	// OnProgress and OnNote, if set, are told of finished work and of what a user should know.
+	// Calls never overlap.
+	OnProgress func(events.Progress)
+	OnNote     func(string)
+}
+
+const (
+	defaultArtifacts   = "artifacts"
+	defaultProjection  = "meansvd:k=7"
+	defaultMinPerClass = 2
+)
+
+// DefaultSplit is for a dataset that has no split of its own.
+const DefaultSplit = "kfold:n=5"
+
+// ArtifactsDir returns the folder that holds e's cache.
+func (e *Experiment) ArtifactsDir() string { return cmp.Or(e.Artifacts, defaultArtifacts) }
+
+// RunsDir returns the folder that holds the results for which the user named none.
+func RunsDir(e Experiment) string { return filepath.Join(e.ArtifactsDir(), "runs") }
+
+// JobsDir returns the folder for the scripts and logs of e's jobs on a cluster.
+func JobsDir(e Experiment) string { return filepath.Join(e.ArtifactsDir(), "jobs") }
+
+// UsageError reports settings that are wrong whatever the data.
+type UsageError struct{ Err error }
+
+func (e *UsageError) Error() string { return e.Err.Error() }
+func (e *UsageError) Unwrap() error { return e.Err }
+
+// Usagef returns a [UsageError] with the formatted text.
+func Usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(format, args...)} }
+
+func orList(list []string, fallback ...string) []string {
+	if len(list) > 0 {
+		return list
+	}
+	return fallback
+}
+
+// withDefaults spells out the defaults that do not depend on the dataset's content.
+func (e Experiment) withDefaults() Experiment {
+	e.MinPerClass = cmp.Or(e.MinPerClass, defaultMinPerClass)
+	e.Size, e.Prep = orList(e.Size, "native"), orList(e.Prep, "none")
+	if dataset.IsTable(e.Dataset) && e.Shape == "" {
+		e.Project = orList(e.Project, "table")
+	}
+	e.Project = orList(e.Project, defaultProjection)
+	e.Fit = orList(e.Fit, defaultFits(e.Project)...)
+	return e
+}
+
+// defaultFits returns the fit that all the projections were published with, if there is one, and otherwise lda and flmc.
+func defaultFits(projections []string) []string {
+	var published []string
+	for _, text := range projections {
+		chains, _ := project.Parse(strings.TrimSpace(text)) // the grid reports a mistake
+		for _, s := range slices.Concat(chains...) {
+			published = append(published, project.DefaultFit(s))
+		}
+	}
+	if published = slices.Compact(published); len(published) == 1 && published[0] != "" {
+		return published
+	}
+	return []string{"lda", "flmc"}
+}

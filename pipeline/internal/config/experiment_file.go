@@ -1,0 +1,165 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"example.com/runpipe/internal/spec"
+)
+
+// FileName is that of the experiment file in a run's folder.
+const FileName = "experiment.toml"
+
+const (
+	experimentFormat   = 1
+	maxExperimentBytes = 16 << 20
+)
+
+// Read reads a TOML file whose keys are "dataset" and the flags' names.
+// Paths in it are relative to the file.
+func Read(path string) (Experiment, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Experiment{}, fmt.Errorf("cannot read the experiment: %w; check the path", err)
+	}
+	defer file.Close()
+	text := transform.NewReader(io.LimitReader(file, maxExperimentBytes), unicode.BOMOverride(transform.Nop))
+	e, err := Decode(text)
+	if err != nil {
+		return Experiment{}, Usagef("%s: %w", path, err)
+	}
+	return e.mapPaths(func(p string) string {
+		if filepath.IsAbs(p) {
+			return p
+		}
+		return filepath.Join(filepath.Dir(path), filepath.FromSlash(p))
+	}), nil
+}
+
+// Decode reads the text of an experiment file, and leaves its paths as they are.
+func Decode(r io.Reader) (e Experiment, err error) {
+	text, err := io.ReadAll(r)
+	if err != nil {
+		return e, err
+	}
+	var values map[string]any
+	if err := toml.Unmarshal(text, &values); err != nil {
+		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := at.Position()
+			return e, fmt.Errorf(`line %d: %w; write key = "value", with 'single quotes' round text that holds backslashes`, line, err)
+		}
+		return e, err
+	}
+	if format, ok := values["format"].(int64); ok && format > experimentFormat {
+		return e, fmt.Errorf("it has format %d and this runpipe reads up to %d; upgrade runpipe", format, experimentFormat)
+	}
+	defaults := commentedDefaults(string(text))
+	fields := map[string]any{"dataset": &e.Dataset, "format": new(int), "defaults": &defaults}
+	for _, s := range e.Settings() {
+		fields[s.Name] = s.Field
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		field, ok := fields[strings.ReplaceAll(key, "_", "-")]
+		if !ok {
+			names := slices.Sorted(maps.Keys(fields))
+			return e, fmt.Errorf("there is no key %q%s; the keys are %s", key, spec.Suggest(key, names), strings.Join(names, ", "))
+		}
+		if want := assign(field, values[key]); want != "" {
+			return e, fmt.Errorf("%s must be %s, not %q", key, want, fmt.Sprint(values[key]))
+		}
+	}
+	if e.Dataset == "" {
+		return e, errors.New(`it names no dataset; add a line such as dataset = "faces"`)
+	}
+	var tables [][]spec.Method
+	for _, s := range e.Settings() {
+		if axis, ok := axisNamed(s.Name); ok && axes[axis].methods != nil {
+			methods := axes[axis].methods()
+			s.mapText(func(text string) string { return spec.Pin(text, defaults, methods) })
+			tables = append(tables, methods)
+		}
+	}
+	if err := spec.CheckDefaults(defaults, tables...); err != nil {
+		return e, fmt.Errorf("defaults has %w", err)
+	}
+	return e, nil
+}
+
+// commentedDefaults reads the defaults from the comment in which the first release recorded them.
+// They end with the indented lines: a remark below them may name SPECs too.
+func commentedDefaults(text string) []string {
+	_, rest, _ := strings.Cut(text, "# The keys that the SPECs leave out had these defaults:")
+	comment := regexp.MustCompile(`^(\r?\n#   \S+)*`).FindString(rest)
+	return strings.Fields(strings.ReplaceAll(comment, "#", ""))
+}
+
+// WritePinned is [Experiment.WriteTOML] with the values that the SPECs leave out, so that a later change of a default cannot alter the file's meaning.
+func (s *Setup) WritePinned(w io.Writer) error {
+	if err := s.WriteTOML(w); err != nil {
+		return err
+	}
+	return toml.NewEncoder(w).Encode(struct {
+		Defaults []string `toml:"defaults,multiline" comment:"The values of the keys that the SPECs above leave out."`
+	}{spec.Defaults(s.Grid.Specs(specAxes()...))})
+}
+
+// assign stores a TOML value in a setting's field, or returns what the value should have been.
+func assign(field, value any) (want string) {
+	ok := true
+	switch field := field.(type) {
+	case *string:
+		*field, ok = value.(string)
+		want = `"text" in quotes`
+	case *bool:
+		*field, ok = value.(bool)
+		want = "true or false"
+	case *int:
+		n, err := strconv.Atoi(fmt.Sprint(value))
+		*field, ok, want = n, err == nil, "a whole number"
+	case *[]string:
+		items, isList := value.([]any)
+		if !isList {
+			items = []any{value}
+		}
+		*field, want = make([]string, len(items)), `"text" in quotes, or a list of it in [brackets]`
+		for i, item := range items {
+			ok = ok && assign(&(*field)[i], item) == ""
+		}
+	}
+	if ok {
+		return ""
+	}
+	return want
+}
+
+// WriteTOML writes the dataset and every setting that decides the results, as an experiment file.
+func (e Experiment) WriteTOML(w io.Writer) error {
+	e = Absolute(e)
+	var text bytes.Buffer
+	lines := []Setting{{"format", "", "", new(experimentFormat)}, {"dataset", "", "", &e.Dataset}}
+	for _, s := range e.Settings() {
+		if _, isSwitch := s.Field.(*bool); s.Stage != "" && (isSwitch || len(s.Values()) > 0) {
+			lines = append(lines, s)
+		}
+	}
+	for _, line := range lines { // one at a time, to keep the stages' order
+		if err := toml.NewEncoder(&text).Encode(map[string]any{line.Name: line.Field}); err != nil {
+			return err
+		}
+	}
+	_, err := text.WriteTo(w)
+	return err
+}

@@ -1,0 +1,35 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"example.com/runpipe/internal/store"
+)
+
+// ownFolders returns the folders that hold runpipe's output, and so are never read as part of the dataset.
+// A folder that already holds someone's files is not one of them.
+func ownFolders(given Experiment) ([]string, error) {
+	e := Absolute(given)
+	artifacts, _ := filepath.Abs(e.ArtifactsDir())
+	e.Artifacts = artifacts
+	own := []string{store.Dir(artifacts), RunsDir(e), JobsDir(e)}
+	if !holdsOthers(artifacts, ".gitignore") {
+		own = append(own, artifacts)
+	}
+	if e.Out == "" {
+		return own, nil
+	}
+	if inside, err := filepath.Rel(e.Dataset, e.Out); err == nil && filepath.IsLocal(inside) && holdsOthers(e.Out, FileName) {
+		return nil, fmt.Errorf("--out %s is a part of the dataset; name a new folder, or one outside it", given.Out)
+	}
+	return append(own, e.Out), nil
+}
+
+// holdsOthers reports whether dir holds anything, yet lacks the file that marks it as ours.
+func holdsOthers(dir, mark string) bool {
+	entries, _ := os.ReadDir(dir)
+	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == mark })
+}

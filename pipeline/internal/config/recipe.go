@@ -1,0 +1,39 @@
+package config
+
+import (
+	"strings"
+
+	"example.com/runpipe/internal/spec"
+)
+
+// recipes are fixed sets of settings, the same for every dataset.
+var recipes = map[string]Experiment{
+	"best": {
+		Size:    []string{"64x80"},
+		Prep:    []string{"gamma"},
+		Project: []string{"gabor:levels=2:mirror=0.25+lbp:mirror=0.25:weight=0.03"},
+		Fit:     []string{"ridge:lambda=0.1"},
+	},
+}
+
+// withRecipe replaces e's recipe by the settings that it stands for. Those that e has already stay.
+func (e Experiment) withRecipe() (Experiment, error) {
+	if e.Recipe == "" {
+		return e, nil
+	}
+	recipe, ok := recipes[e.Recipe]
+	if !ok {
+		return e, Usagef("there is no recipe %q%s; the one recipe is best", e.Recipe, spec.Suggest(e.Recipe, []string{"best"}))
+	}
+	e.Recipe = ""
+	e.Size, e.Prep = orList(e.Size, recipe.Size...), orList(e.Prep, recipe.Prep...)
+	e.Project, e.Fit = orList(e.Project, recipe.Project...), orList(e.Fit, recipe.Fit...)
+	return e, nil
+}
+
+// RecipeFlags returns the flags that e's recipe stands for, with any that e overrides in their place.
+func (e Experiment) RecipeFlags() (string, error) {
+	e, err := e.withRecipe()
+	recipe := Experiment{Size: e.Size, Prep: e.Prep, Mirror: e.Mirror, Project: e.Project, Fit: e.Fit}
+	return strings.Join(Flags(recipe), " "), err
+}

@@ -1,0 +1,132 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"example.com/runpipe/internal/spec"
+)
+
+// Setting ties a flag, which is also a key of experiment files, to its field of an [Experiment].
+type Setting struct {
+	Name  string
+	Stage string // "load", "project", "fit" or "score"; empty if it changes no result
+	Help  string // a word in backquotes names the value
+	Field any    // a *string, *[]string, *int or *bool
+}
+
+// Settings lists e's fields, all but the dataset. Flags, help, experiment files, the name of
+// a run's folder and the command that repeats a run all come from this one table.
+func (e *Experiment) Settings() []Setting {
+	return []Setting{
+		{"crop", "load", "keep the window `WxH+X+Y` of each image, before resizing", &e.Crop},
+		{"size", "load", "resize to `WxH`, or to each of a list (default native)", &e.Size},
+		{"exclude", "load", "leave out files whose name or path matches `GLOB`; repeatable", &e.Exclude},
+		{"label", "load", "take labels from the first group of `REGEX` on each path", &e.Label},
+		{"root", "load", "look for a list file's images under `DIR`", &e.Root},
+		{"shape", "load", "read an Arrow table's rows as images of `WxH`", &e.Shape},
+		{"min-per-class", "load", "leave out classes with fewer than `N` images (default 2)", &e.MinPerClass},
+		{"skip-bad", "load", "leave out files that cannot be read, and record them", &e.SkipBad},
+		{"recipe", "project", "fill in size, prep, project and fit from the recipe `NAME`: best", &e.Recipe},
+		{"prep", "project", "normalise the light with `SPEC`, or SPEC+SPEC in turn; repeatable", &e.Prep},
+		{"mirror", "project", "also train on a mirrored copy of each training image", &e.Mirror},
+		{"project", "project", "make features with `SPEC`, or join SPEC+SPEC; repeatable (default " + defaultProjection + ")", &e.Project},
+		{"fit", "fit", "classify with `SPEC`; repeatable (default lda and flmc)", &e.Fit},
+		{"split", "score", "make folds with `SPEC`; repeatable (default folders where the dataset has them, else " + DefaultSplit + ")", &e.Split},
+		{"train", "score", "train on the paths that match `REGEX`; goes with --test", &e.Train},
+		{"test", "score", "test on the paths that match `REGEX`; goes with --train", &e.Test},
+		{"keep-duplicates", "score", "also score test images that have a twin in training", &e.KeepDuplicates},
+		{"select", "score", "choose among the grid's cells inside each training fold", &e.Select},
+		{"artifacts", "", "keep the cache and results under `DIR` (default ./" + defaultArtifacts + ")", &e.Artifacts},
+		{"out", "", "write the results to `DIR` (default a folder for this experiment under the artifacts)", &e.Out},
+		{"workers", "", "use `N` workers (default the CPUs allowed)", &e.Workers},
+		{"memory", "", "stay within `SIZE` of memory, such as 4GiB (default half of what is allowed)", &e.Memory},
+	}
+}
+
+// pathSettings names the settings whose values are paths.
+var pathSettings = []string{"root", "artifacts", "out"}
+
+// Values returns s's values as text: none, if its field is the zero value.
+func (s Setting) Values() []string {
+	switch field := s.Field.(type) {
+	case *[]string:
+		return *field
+	case *string:
+		return unlessZero(*field)
+	case *int:
+		return unlessZero(*field)
+	default:
+		return unlessZero(*field.(*bool))
+	}
+}
+
+func unlessZero[T comparable](value T) []string {
+	if value == *new(T) {
+		return nil
+	}
+	return []string{fmt.Sprint(value)}
+}
+
+// mapText replaces each of s's values that is text, without changing a list that a copy of the experiment shares.
+func (s Setting) mapText(change func(string) string) {
+	switch field := s.Field.(type) {
+	case *string:
+		if *field != "" {
+			*field = change(*field)
+		}
+	case *[]string:
+		*field = slices.Clone(*field)
+		for i, text := range *field {
+			(*field)[i] = change(text)
+		}
+	}
+}
+
+// Flags returns the command-line flags for all the settings that decide e's results.
+func Flags(e Experiment) (flags []string) {
+	for _, s := range e.Settings() {
+		for _, value := range s.Values() {
+			if _, isSwitch := s.Field.(*bool); s.Stage != "" && isSwitch {
+				flags = append(flags, "--"+s.Name)
+			} else if s.Stage != "" {
+				flags = append(flags, "--"+s.Name, value)
+			}
+		}
+	}
+	return flags
+}
+
+// mapPaths returns e with change applied to every path in it, those inside SPECs too.
+func (e Experiment) mapPaths(change func(string) string) Experiment {
+	Setting{Field: &e.Dataset}.mapText(change)
+	for _, s := range e.Settings() {
+		if slices.Contains(pathSettings, s.Name) {
+			s.mapText(change)
+		} else if axis, ok := axisNamed(s.Name); ok && axes[axis].methods != nil {
+			s.mapText(func(text string) string { return spec.MapPaths(text, axes[axis].methods(), change) })
+		}
+	}
+	return e
+}
+
+// Absolute returns e with all its paths made absolute, so that it means the same from any folder.
+func Absolute(e Experiment) Experiment {
+	return e.mapPaths(func(path string) string {
+		if abs, err := filepath.Abs(path); err == nil {
+			return abs
+		}
+		return path
+	})
+}
+
+// InputPaths lists the files and folders that e reads.
+func InputPaths(e Experiment) (paths []string) {
+	e.Artifacts, e.Out = "", ""
+	e.mapPaths(func(path string) string {
+		paths = append(paths, path)
+		return path
+	})
+	return paths
+}

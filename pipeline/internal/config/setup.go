@@ -1,0 +1,167 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/memory"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
+)
+
+const maxWorkers = 4096
+
+// Setup is an experiment that has passed every check that needs no data. Its recipe and defaults are spelled out,
+// and its settings are parsed.
+type Setup struct {
+	Experiment
+	Grid     *Grid
+	Load     load.Options
+	RowShape stages.Size // of a table's rows, if they are images
+	Budget   memory.Budget
+}
+
+// Check returns e's setup. Any error is a [UsageError].
+func Check(e Experiment) (*Setup, error) {
+	e, err := e.withRecipe()
+	if err != nil {
+		return nil, err
+	}
+	s := &Setup{Experiment: e.withDefaults()}
+	if s.Grid, err = parseGrid(s.Experiment); err != nil {
+		return nil, err
+	}
+	if err := s.parseOptions(); err != nil {
+		return nil, &UsageError{err}
+	}
+	return s, nil
+}
+
+// CheckOne is [Check] for a command that makes one thing, and so refuses a grid. Of the default fits it takes the first.
+func CheckOne(e Experiment, command string) (*Setup, error) {
+	e, err := e.withRecipe()
+	if err != nil {
+		return nil, err
+	}
+	e.Fit, e.Select = orList(e.Fit, e.withDefaults().Fit[0]), false
+	s, err := Check(e)
+	if err != nil {
+		return nil, err
+	}
+	for axis, values := range s.Grid.Axes {
+		if len(values) > 1 {
+			return nil, Usagef("%s takes one setting of --%v and was given %d; compare them with `runpipe run`, then name one", command, Axis(axis), len(values))
+		}
+	}
+	return s, nil
+}
+
+// Validate reports settings that are wrong whatever the data, as a [UsageError].
+func (e Experiment) Validate() error {
+	_, err := Check(e)
+	return err
+}
+
+// MemoryBudget returns the bytes that e's commands stay within.
+func (e Experiment) MemoryBudget() (int64, error) {
+	budget, err := memory.ParseBudget(e.Memory)
+	if err != nil {
+		return 0, &UsageError{err}
+	}
+	return int64(budget), nil
+}
+
+// WithWorkers returns a context whose loops use the experiment's number of workers.
+func (s *Setup) WithWorkers(ctx context.Context) context.Context {
+	if s.Workers > 0 {
+		return parallel.WithWorkers(ctx, s.Workers)
+	}
+	return ctx
+}
+
+func (s *Setup) parseOptions() (err error) {
+	switch {
+	case s.Dataset == "":
+		return errors.New("no dataset is named; give a folder of images")
+	case s.Workers < 0 || s.MinPerClass < 0:
+		return errors.New("--workers and --min-per-class take a number from 1 up")
+	case s.Workers > maxWorkers:
+		return fmt.Errorf("--workers takes at most %d; more than the CPUs gains nothing", maxWorkers)
+	case (s.Train == "") != (s.Test == ""):
+		return errors.New("--train and --test go together; give both, or use --split")
+	case s.Train != "" && len(s.Split) > 0:
+		return errors.New("--train and --test replace --split; give one or the other")
+	case s.Shape != "" && !dataset.IsTable(s.Dataset):
+		return fmt.Errorf("--shape is for Arrow tables; resize images with --size %s", s.Shape)
+	case s.Crop != "" && dataset.IsTable(s.Dataset):
+		return errors.New("--crop is for image files; crop a table's rows before saving it")
+	}
+	for flag, pattern := range map[string]string{"train": s.Train, "test": s.Test} {
+		if _, err := regexp.Compile(pattern); err != nil {
+			return fmt.Errorf("--%s: %w; it takes a regular expression such as 'session1/'", flag, err)
+		}
+	}
+	if s.Budget, err = memory.ParseBudget(s.Memory); err != nil {
+		return err
+	}
+	if s.Shape != "" {
+		if s.RowShape, err = load.ParseSize(s.Shape); err != nil {
+			return fmt.Errorf("--shape %w", err)
+		}
+	}
+	s.Load = load.Options{Exclude: s.Exclude, Label: s.Label, Root: s.Root, MinPerClass: s.MinPerClass, SkipBad: s.SkipBad, KeepDuplicates: s.KeepDuplicates}
+	if s.Load.Ignore, err = ownFolders(s.Experiment); err != nil {
+		return err
+	}
+	if s.Crop != "" {
+		if s.Load.Crop, err = load.ParseCrop(s.Crop); err != nil {
+			return err
+		}
+	}
+	return s.Load.Validate()
+}
+
+// Switches lists the settings that decide the results, and are neither axes of the grid nor paths.
+func (s *Setup) Switches() []Setting {
+	return slices.DeleteFunc(s.Settings(), func(setting Setting) bool {
+		_, isAxis := axisNamed(setting.Name)
+		return setting.Stage == "" || isAxis || slices.Contains(pathSettings, setting.Name)
+	})
+}
+
+// ID is the same for experiments that differ only in the order or spelling of their flags, or in where their files lie.
+// It names only what differs from the defaults, so that a new setting or key leaves it as it was. native is the images' own size.
+func (s *Setup) ID(native stages.Size) store.Key {
+	var lines []string
+	for _, setting := range s.Switches() {
+		for _, value := range setting.Values() {
+			lines = append(lines, setting.Name+" "+value)
+		}
+	}
+	for axis, values := range s.Grid.Axes {
+		for _, value := range values {
+			line := fmt.Sprint(Axis(axis), " ", cmp.Or(value.Size, native))
+			for _, link := range value.Specs {
+				line += "+" + link.Name()
+				for _, setting := range link.MapPaths(filepath.Base).Settings() {
+					if setting.Value != link.With(setting.Key, "").Text(setting.Key) {
+						line += ":" + setting.Key + "=" + setting.Value
+					}
+				}
+			}
+			if value.Specs != nil || Axis(axis) != Split { // patterns are among the switches
+				lines = append(lines, line)
+			}
+		}
+	}
+	slices.Sort(lines)
+	return store.NewKey(lines...)
+}

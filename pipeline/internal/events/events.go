@@ -1,0 +1,88 @@
+// Package events passes a command's progress and notes on to its caller.
+package events
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+)
+
+// Progress counts the finished units of one phase of a run.
+type Progress struct {
+	Phase       string // such as "load"
+	Unit        string // such as "files"
+	Done, Total int
+}
+
+// Log calls its two functions, either of which may be nil. Many goroutines may use it,
+// yet the calls never overlap, and no note is passed on twice.
+type Log struct {
+	OnProgress func(Progress)
+	OnNote     func(string)
+
+	mu       sync.Mutex
+	progress Progress
+	told     map[string]bool
+	notes    []string
+}
+
+// Advance reports that n more of a phase's units are done.
+func (l *Log) Advance(phase, unit string, n, total int) {
+	if l.OnProgress == nil {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.progress.Phase != phase {
+		l.progress = Progress{Phase: phase, Unit: unit, Total: total}
+	}
+	l.progress.Done += n
+	l.OnProgress(l.progress)
+}
+
+// number matches a number that stands alone, and so not the digits in a name such as s12/3.pgm.
+var number = regexp.MustCompile(`([ =])\d[\d.,]*([ ,:;.%)]|$)`)
+
+// Note passes on facts about the results, and keeps them for the report.
+// Of notes that differ only in their numbers, as those of a sweep do, the first stands for all.
+func (l *Log) Note(texts ...string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, text := range texts {
+		if l.isNew(text) && l.isNew("like "+number.ReplaceAllString(text, "$1$2")) {
+			l.notes = append(l.notes, text)
+			l.pass(text)
+		}
+	}
+}
+
+// Warn passes on a fact about this command alone, such as damage to the cache.
+func (l *Log) Warn(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.isNew(text) {
+		l.pass(text)
+	}
+}
+
+// Notes returns the notes so far.
+func (l *Log) Notes() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.notes)
+}
+
+func (l *Log) isNew(text string) bool {
+	if l.told == nil {
+		l.told = map[string]bool{}
+	}
+	told := l.told[text]
+	l.told[text] = true
+	return !told
+}
+
+func (l *Log) pass(text string) {
+	if l.OnNote != nil {
+		l.OnNote(text)
+	}
+}

@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/project"
+)
+
+// Rough sizes, in bytes, and rough speeds of one core.
+const (
+	processBytes = 24 << 20 // the program itself, with its buffers
+	rowBytes     = 500      // all that is kept for an image besides its pixels
+	testBytes    = 40       // a tested image's part of a record
+
+	flopsPerSecond, bytesPerSecond = 3e10, 1e9
+)
+
+// Costs is what one --project takes on one fold, with the models on it.
+type Costs struct {
+	PerFold int64       // the memory of the features while the fold is at work
+	Shared  int64       // the memory of the features that all folds share
+	Work    float64     // seconds to compute the fold's own tables
+	Models  []step.Cost // by the grid's Models
+
+	gram bool // whether a model gains from the features' Gram matrix
+}
+
+// costID is all that [Costs] depend on. Most folds have the same shape, so they are worked out only a few times.
+type costID struct {
+	input                            *Input
+	projection, train, test, classes int
+}
+
+// Costs returns the costs of a projection on a fold, and refuses a fold that is beyond one of the fits.
+// It also notes which Gram matrices are worth keeping, so call it for every fold before any step is computed.
+func (p *Plan) Costs(in *Input, f *Fold, projection int) (*Costs, error) {
+	id := costID{in, projection, len(f.Train), len(f.Test), f.Classes}
+	return p.costs.Get(context.Background(), id, func() (*Costs, error) { return p.workOutCosts(in, f, projection) })
+}
+
+// ForgetCosts lets the costs be worked out again, after a change of the budget.
+func (p *Plan) ForgetCosts() { p.costs = new(parallel.Memo[costID, *Costs]) }
+
+func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) {
+	c, links, shape := &Costs{Models: make([]step.Cost, len(p.fits))}, in.links[projection], f.shape()
+	for _, l := range links {
+		shape.Cols += in.columns(l, f)
+		if cost := in.tableCost(l, f); l.learns {
+			c.PerFold, c.Work = c.PerFold+cost.Memory, c.Work+cost.Work
+		} else {
+			c.Shared += cost.Memory
+		}
+		in.KeepGram = in.KeepGram || project.NeedsGram(l.spec) && in.sourceWidth(l) > in.Len()/2
+	}
+	for m, places := range p.Grid.Models {
+		var most fit.Cost
+		for _, place := range []int{places[0], places[len(places)-1]} { // the ends of a sweep bound the rest
+			cost, err := fit.Estimate(p.Grid.Fit(place), shape)
+			if err != nil {
+				return c, fmt.Errorf("--fit %v: %w", p.Grid.Fit(place), err)
+			}
+			if cost.Memory >= most.Memory {
+				most = cost
+			}
+		}
+		// Besides its own memory, a model has its copy on the way to the cache, and the tallies of its trials.
+		c.Models[m] = step.Cost{Memory: most.Memory + most.Disk + int64(len(places))*2*recordBytes(f), Disk: most.Disk, Work: most.Work}
+		c.gram = c.gram || most.Gram
+	}
+	rows, memory := shape.Train+shape.Test, &c.PerFold
+	if !in.Learns(projection) {
+		rows, memory = in.Len(), &c.Shared
+	}
+	switch l := links[0]; {
+	case len(links) > 1:
+		*memory += 8*int64(shape.Cols)*int64(rows) + p.gramBytes(rows, c.gram)
+	case l.isView && !l.learns:
+		in.KeepGram = in.KeepGram || c.gram
+	default:
+		l.keepGram = l.keepGram || c.gram
+		*memory += p.gramBytes(rows, c.gram)
+	}
+	return c, nil
+}
+
+// shape returns the size of f's problem, without its columns.
+func (f *Fold) shape() fit.Shape {
+	shape := fit.Shape{Train: len(f.Train), Test: len(f.Test), Classes: f.Classes}
+	if f.plan.Mirror {
+		shape.Train *= 2
+	}
+	return shape
+}
+
+// columns returns an upper bound on the features that l gives f.
+func (in *Input) columns(l *link, f *Fold) int {
+	return project.Columns(l.spec, in.Size, in.sourceWidth(l), f.shape().Train, f.Classes)
+}
+
+func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
+	shape, width, cols := f.shape(), in.sourceWidth(l), in.columns(l, f)
+	rows := int64(shape.Train + shape.Test)
+	if !l.learns {
+		rows = int64(in.Len())
+	}
+	bytes := 8 * int64(cols) * rows
+	switch {
+	case l.isView:
+		return cost
+	case l.widest != nil:
+		return step.Cost{Memory: bytes, Work: float64(bytes) / bytesPerSecond}
+	}
+	// A table that is read from the cache is in memory twice for a moment.
+	cost = step.Cost{Memory: 2 * bytes, Disk: bytes + testBytes*rows}
+	cost.Work = float64(rows)*float64(width)*2*math.Sqrt(float64(cols))/flopsPerSecond + float64(bytes)/bytesPerSecond
+	if side := int64(min(shape.Train, width)); project.NeedsGram(l.spec) { // an eigenproblem
+		cost.Memory += 3 * 8 * side * side
+		cost.Work += 4 * float64(side*side*side) / flopsPerSecond
+	}
+	return cost
+}
+
+// recordBytes is roughly the size of one trial's record, which keeps the score of each test image for each class, or else a histogram of them.
+func recordBytes(f *Fold) int64 {
+	return int64(len(f.Test))*testBytes + min(4*int64(len(f.Test))*int64(f.Classes), 1<<20)
+}
+
+// BaseBytes is the memory that is taken before any projection of the input.
+func (in *Input) BaseBytes() int64 {
+	p, n := in.plan, int64(in.plan.Index().Len())
+	bytes := processBytes + n*rowBytes + min(p.PixelBytes(), p.Budget.Pixels()) + in.preparedBytes() + p.gramBytes(in.Len(), in.KeepGram)
+	if !p.Data.HasImages() {
+		bytes += 8 * n * int64(p.Data.Columns(in.Size))
+	}
+	return bytes
+}
+
+// PixelBytes is the size of the 8-bit images at all the grid's sizes.
+func (p *Plan) PixelBytes() (bytes int64) {
+	for i := 0; i < len(p.Inputs); i += len(p.Grid.Axes[config.Prep]) {
+		bytes += int64(p.Index().Len()) * int64(p.Inputs[i].Size.Pixels())
+	}
+	return bytes
+}
+
+// gramBytes is the memory of a Gram matrix, which is kept only if it is wanted and fits.
+func (p *Plan) gramBytes(rows int, wanted bool) int64 {
+	if bytes := 8 * int64(rows) * int64(rows); wanted && bytes <= p.Budget.Gram() {
+		return bytes
+	}
+	return 0
+}

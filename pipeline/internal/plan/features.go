@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"context"
+	"sync"
+
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/project"
+)
+
+// FoldSteps makes the steps of one input on one fold. It holds the fold's feature tables once they are
+// computed, so that all its projections and models share them. Drop it to free them.
+type FoldSteps struct {
+	plan      *Plan
+	input     *Input
+	fold      *Fold
+	own       stepSet
+	tableRows func() []int
+}
+
+// Steps returns the steps of one input on one fold. Making them computes nothing.
+func (p *Plan) Steps(in *Input, f *Fold) *FoldSteps {
+	return &FoldSteps{plan: p, input: in, fold: f, tableRows: sync.OnceValue(f.tableRows)}
+}
+
+// Features is what one --project gives one fold: a table, the pixels themselves, or a join.
+type Features struct {
+	project.Part
+	Bases []*project.Basis // one for each link
+}
+
+// Notes returns what the bases have to say.
+func (x *Features) Notes() (notes []string) {
+	for _, basis := range x.Bases {
+		notes = append(notes, basis.Notes...)
+	}
+	return notes
+}
+
+// ProjectionSteps is the steps that all the models on one projection share.
+type ProjectionSteps struct {
+	*FoldSteps
+	Features *step.Step[*Features]
+	// Problem is the fold's training rows among the features. It keeps sums, such as the scatter, that several models need.
+	Problem *step.Step[*fit.Problem]
+
+	costs *Costs
+}
+
+// Projection returns the steps of the projection at a place on its axis.
+func (s *FoldSteps) Projection(place int) *ProjectionSteps {
+	ps := &ProjectionSteps{FoldSteps: s}
+	ps.costs, _ = s.plan.Costs(s.input, s.fold, place) // a cost that cannot be worked out has stopped the command by now
+	ps.Features = s.features(place, ps.costs.gram)
+	ps.Problem = &step.Step[*fit.Problem]{Inputs: []step.Input{ps.Features}, Compute: func(ctx context.Context) (*fit.Problem, error) {
+		x, err := ps.Features.Get(ctx)
+		if err != nil {
+			return nil, err
+		}
+		_, labels := s.fold.TrainingClasses()
+		return fit.NewProblem(x.Features, x.Find(s.fold.TrainingRows()), labels)
+	}}
+	return ps
+}
+
+func (s *FoldSteps) features(place int, keepGram bool) *step.Step[*Features] {
+	chain, links, learns := s.plan.Grid.Axes[config.Project][place].Specs, s.input.links[place], s.input.Learns(place)
+	features := &step.Step[*Features]{Key: featuresKey(chain, links, s.fold), Label: s.input.Label() + " " + chain.Canonical()}
+	tables := make([]*step.Step[*featureTable], len(links))
+	for i, l := range links {
+		tables[i] = s.table(l)
+		features.Inputs = append(features.Inputs, tables[i])
+	}
+	features.Compute = func(ctx context.Context) (x *Features, err error) {
+		x = new(Features)
+		var parts []project.Part
+		for _, table := range tables {
+			t, err := table.Get(ctx)
+			if err != nil {
+				return nil, err
+			}
+			parts, x.Bases = append(parts, t.Part), append(x.Bases, t.basis)
+		}
+		var rows []int
+		if learns {
+			rows = s.tableRows()
+		}
+		if x.Part, err = project.Combine(ctx, chain, parts, rows); err == nil && len(parts) > 1 {
+			s.plan.withGram(x.Features, keepGram)
+		}
+		return x, err
+	}
+	if learns {
+		return features
+	}
+	return once(&s.input.shared.features, features.Key, func() *step.Step[*Features] { return features })
+}

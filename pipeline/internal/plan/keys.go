@@ -1,0 +1,103 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/stages"
+)
+
+// A step's key is the digest of readable lines: its stage and version, its settings with the defaults
+// filled in, and the keys of the steps that it reads. Paths, times and numbers of workers never enter.
+//
+// Raise a stage's version here when its output changes for all methods. A method has a version of its own.
+const (
+	ProjectVersion = "project 1"
+	FitVersion     = "fit 1"
+	ScoreVersion   = "score 5"
+)
+
+// MethodLine stands for a method with its settings.
+func MethodLine(s stages.Spec) string {
+	return s.Canonical() + " version " + strconv.Itoa(s.Version())
+}
+
+// rowsLine stands for a list of rows.
+func rowsLine(role string, rows []int) string {
+	fixed := make([]int32, len(rows))
+	for i, row := range rows {
+		fixed[i] = int32(row)
+	}
+	return role + " " + store.Sum(raw.Bytes(fixed)).String()
+}
+
+// basisKey stands for the features that one projection gives to any row. The test rows have no part in it.
+func basisKey(l *link, f *Fold) store.Key {
+	lines := []string{ProjectVersion, l.line, "input " + l.source.String()}
+	if l.learns {
+		lines = append(lines, f.trainLine)
+	}
+	return store.NewKey(lines...)
+}
+
+// tableKey names a feature table with its basis. Only a table that is learned from the fold depends on its test rows.
+func tableKey(l *link, f *Fold) store.Key {
+	lines := []string{"table 2", "basis " + basisKey(l, f).String()}
+	if l.learns && !l.isView {
+		lines = append(lines, f.testLine)
+	}
+	return store.NewKey(lines...)
+}
+
+// featuresKey stands for the features that a projection, or a join of several, gives to any row.
+func featuresKey(chain stages.Chain, links []*link, f *Fold) store.Key {
+	if len(links) == 1 {
+		return basisKey(links[0], f)
+	}
+	lines := []string{ProjectVersion, "join"}
+	for i, l := range links {
+		lines = append(lines, basisKey(l, f).String()+" weight "+chain[i].Text("weight"))
+	}
+	return store.NewKey(lines...)
+}
+
+func modelKey(features store.Key, f *Fold, modelLine string) store.Key {
+	return store.NewKey(FitVersion, modelLine, "features "+features.String(), f.trainLine)
+}
+
+func trialKey(model store.Key, f *Fold, variant string) store.Key {
+	return store.NewKey(ScoreVersion, variant, "model "+model.String(), f.testLine)
+}
+
+// fitNames holds each fit's text for keys, which a large grid would otherwise format for every fold.
+type fitNames []struct {
+	variant, modelLine string
+	model              int // its place in the grid's Models
+}
+
+func nameFits(g *config.Grid) fitNames {
+	names := make(fitNames, len(g.Axes[config.Fit]))
+	for m, places := range g.Models {
+		line := MethodLine(g.Fit(places[0]).Model())
+		for _, i := range places {
+			names[i].variant, names[i].modelLine, names[i].model = g.Fit(i).Canonical(), line, m
+		}
+	}
+	return names
+}
+
+// DataID stands for all that a run reads: the images, the folds and any joined tables.
+func (p *Plan) DataID() store.Key {
+	lines := []string{p.Data.Key.String()}
+	for _, f := range p.Folds() {
+		lines = append(lines, f.ID())
+	}
+	for _, table := range p.joined {
+		lines = append(lines, table.key.String())
+	}
+	slices.Sort(lines)
+	return store.NewKey(lines...)
+}

@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"context"
+
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/project"
+)
+
+// link is one projection of an input, as far as it is the same in every fold. A --project is one link, or a join of several.
+type link struct {
+	spec           stages.Spec // without its weight in a join
+	line           string      // stands for spec in keys, wherever its file lies
+	source         store.Key   // stands for the rows that it reads: the input's, or a joined table's
+	learns, isView bool
+	// widest is the link of the grid whose table contains this one's, such as k=12 for k=3. It is nil if there is none.
+	widest *link
+	// keepGram says that some fit gains from the inner products of its table's rows. [Plan.Costs] sets it.
+	keepGram bool
+}
+
+func (in *Input) newLink(s stages.Spec) *link {
+	s = s.Model()
+	l := &link{spec: s, line: MethodLine(s.MapPaths(func(string) string { return "" })), source: in.Key, learns: project.Learns(s), isView: project.IsView(s)}
+	if path := project.File(s); path != "" {
+		l.source = in.plan.joined[path].key
+	}
+	return l
+}
+
+// listLinks makes the links of every projection. Projections that name the same link share it.
+func (in *Input) listLinks() {
+	var all []*link
+	named := map[string]*link{}
+	for _, value := range in.plan.Grid.Axes[config.Project] {
+		var links []*link
+		for _, s := range value.Specs {
+			name := s.Model().Canonical()
+			if named[name] == nil {
+				named[name] = in.newLink(s)
+				all = append(all, named[name])
+			}
+			links = append(links, named[name])
+		}
+		in.links = append(in.links, links)
+	}
+	for _, places := range group.By(all, func(l *link) store.Key { return l.source }) {
+		specs := make([]stages.Spec, len(places))
+		for i, place := range places {
+			specs[i] = all[place].spec
+		}
+		for i, widest := range project.Widest(specs, in.Size) {
+			if l := all[places[i]]; widest != i && !l.isView {
+				l.widest = all[places[widest]]
+			}
+		}
+	}
+}
+
+// sourceRows returns the rows that l reads.
+func (in *Input) sourceRows(ctx context.Context, l *link) (*stages.Features, error) {
+	if path := project.File(l.spec); path != "" {
+		return in.plan.joined[path].rows, nil
+	}
+	return in.Rows(ctx)
+}
+
+// sourceWidth returns the number of columns that l reads.
+func (in *Input) sourceWidth(l *link) int {
+	if path := project.File(l.spec); path != "" {
+		_, width := in.plan.joined[path].rows.Shape()
+		return width
+	}
+	return in.plan.Data.Columns(in.Size)
+}
+
+// Learns reports whether a projection's features depend on the fold.
+func (in *Input) Learns(projection int) bool {
+	for _, l := range in.links[projection] {
+		if l.learns {
+			return true
+		}
+	}
+	return false
+}

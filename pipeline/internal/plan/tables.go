@@ -1,0 +1,165 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/internal/table"
+	"example.com/runpipe/internal/wire"
+	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/project"
+)
+
+// featureTable is what one link gives one fold: the basis that it learned, and the features of the fold's rows.
+//
+// Its entry in the cache holds the basis, and an Arrow file holds the features. There are two exceptions, both to save disk.
+// A view of the input has no file. A table that was cut from a wider one stores only that one's SPEC.
+type featureTable struct {
+	basis *project.Basis
+	project.Part
+	cutFrom *link
+}
+
+// table returns the step of the project stage that gives l's features.
+func (s *FoldSteps) table(l *link) *step.Step[*featureTable] {
+	set, key := &s.own, tableKey(l, s.fold)
+	if !l.learns {
+		set = s.input.shared
+	}
+	return once(&set.tables, key, func() *step.Step[*featureTable] {
+		t := &step.Step[*featureTable]{
+			Cache: s.plan.Cache, Stage: step.Project, Key: key, Label: s.input.Label() + " " + l.spec.Canonical(), Cost: s.input.tableCost(l, s.fold),
+			Compute: func(ctx context.Context) (*featureTable, error) { return s.computeTable(ctx, l) },
+		}
+		if l.widest != nil {
+			t.Inputs = []step.Input{s.table(l.widest)}
+		}
+		if l.learns || !l.isView {
+			t.Form = &step.Form[*featureTable]{
+				Encode:  func(t *featureTable) []byte { return s.encodeTable(l, t) },
+				Decode:  func(ctx context.Context, entry []byte) (*featureTable, error) { return s.decodeTable(ctx, l, entry) },
+				HasFile: func() bool { return s.hasTableFile(l) },
+			}
+		}
+		return t
+	})
+}
+
+// rowsOf returns the rows in l's table. A link that learns nothing has them all, as nil says, and so serves every fold.
+func (s *FoldSteps) rowsOf(l *link) []int {
+	if l.learns {
+		return s.tableRows()
+	}
+	return nil
+}
+
+func (s *FoldSteps) computeTable(ctx context.Context, l *link) (*featureTable, error) {
+	if l.widest != nil {
+		return s.cutTable(ctx, l, l.widest)
+	}
+	x, err := s.input.sourceRows(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	training := s.fold.training()
+	basis, err := project.Learn(ctx, l.spec, x, training)
+	if err != nil {
+		return nil, err
+	}
+	part, err := basis.Part(ctx, x, training.Rows, s.rowsOf(l))
+	return s.newTable(l, basis, part, nil), err
+}
+
+func (s *FoldSteps) cutTable(ctx context.Context, l, from *link) (*featureTable, error) {
+	wide, err := s.table(from).Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	basis, values, err := wide.basis.Narrow(l.spec, wide.Table)
+	return s.newTable(l, basis, project.TablePart(values, wide.Rows), from), err
+}
+
+func (s *FoldSteps) newTable(l *link, basis *project.Basis, part project.Part, cutFrom *link) *featureTable {
+	if l.keepGram && part.Features != nil {
+		part.Features.KeepGram(s.plan.Budget.Gram())
+	}
+	return &featureTable{basis, part, cutFrom}
+}
+
+func (s *FoldSteps) encodeTable(l *link, t *featureTable) []byte {
+	if t.cutFrom != nil {
+		return wire.AppendString(nil, t.cutFrom.spec.Canonical())
+	}
+	if !l.isView {
+		rows, roles := t.Rows, s.fold
+		if rows == nil {
+			rows, roles = stages.Span(0, s.input.Len()), nil
+		}
+		file := s.plan.NameRows(rows, roles)
+		file.Values, file.Metadata = t.Table, s.input.Metadata(l.spec.Canonical())
+		s.plan.Cache.PutFile(string(step.Project), tableKey(l, s.fold), store.Table, func(w io.Writer) error { return table.WriteFeatures(w, table.Arrow, &file) })
+	}
+	return AppendLearned(wire.AppendString(nil, ""), t.basis.Notes, t.basis.Weights)
+}
+
+// cutFrom reads the start of a table's entry: the link that it was cut from, if any.
+func (s *FoldSteps) cutFrom(entry *wire.Reader) *link {
+	if wide, err := spec.ParseOne(entry.String(), project.Methods()); err == nil {
+		return s.input.newLink(wide)
+	}
+	return nil
+}
+
+var errNoFile = errors.New("the table's file is gone")
+
+func (s *FoldSteps) decodeTable(ctx context.Context, l *link, entry []byte) (_ *featureTable, err error) {
+	fields := wire.NewReader(entry)
+	if from := s.cutFrom(fields); from != nil {
+		return s.cutTable(ctx, l, from)
+	}
+	basis := &project.Basis{Spec: l.spec}
+	if basis.Notes, basis.Weights, err = readLearned(fields); err != nil {
+		return nil, err
+	}
+	if l.isView {
+		x, err := s.input.sourceRows(ctx, l)
+		if err != nil {
+			return nil, err
+		}
+		part, err := basis.Part(ctx, x, nil, nil)
+		return s.newTable(l, basis, part, nil), err
+	}
+	data, ok := s.plan.Cache.ReadFile(tableKey(l, s.fold))
+	if !ok {
+		return nil, errNoFile
+	}
+	values, err := table.ReadMatrix(data)
+	return s.newTable(l, basis, project.TablePart(values, s.rowsOf(l)), nil), err
+}
+
+func (s *FoldSteps) hasTableFile(l *link) bool {
+	key := tableKey(l, s.fold)
+	if l.isView || s.plan.Cache.HasFile(key) {
+		return true
+	}
+	entry, _ := s.plan.Cache.Get(string(step.Project), key)
+	from := s.cutFrom(wire.NewReader(entry))
+	return from != nil && s.table(from).Cached()
+}
+
+// AppendLearned appends the stored form of a basis or a model.
+func AppendLearned(entry []byte, notes []string, weights stages.Weights) []byte {
+	entry, _ = weights.AppendBinary(wire.AppendStrings(entry, notes)) // it cannot fail
+	return entry
+}
+
+func readLearned(entry *wire.Reader) (notes []string, weights stages.Weights, err error) {
+	notes = entry.Strings()
+	err = weights.UnmarshalBinary(entry.Rest())
+	return notes, weights, cmp.Or(entry.Err(), err)
+}

@@ -1,0 +1,148 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+
+	"example.com/runpipe/internal/wire"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/score"
+)
+
+// ModelSteps is the step that fits one model, and its trials. A trial is one cell scored on one fold.
+type ModelSteps struct {
+	*ProjectionSteps
+	Model  *step.Step[*fit.Model]
+	Trials []*step.Step[*Record]
+}
+
+// Record is the value of a trial.
+type Record struct {
+	Outcome *score.Outcome
+	Dims    int      // the discriminants that were used
+	Notes   []string // of the basis and the model, kept here so that a cached run repeats them
+}
+
+// CellSteps returns the steps of one cell on one fold.
+func (p *Plan) CellSteps(c config.Cell, f *Fold) *ModelSteps {
+	return p.Steps(p.InputOf(c), f).Projection(c[config.Project]).Fits([]int{c[config.Fit]})
+}
+
+// Fits returns the steps of the fits at some places on their axis, with a trial for each. They must be of one of
+// the grid's Models. The first trial to be computed scores them all in one pass.
+func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
+	variants := make([]stages.Spec, len(places))
+	for i, place := range places {
+		variants[i] = s.plan.Grid.Fit(place)
+	}
+	names := s.plan.fits[places[0]]
+	cost := s.costs.Models[names.model]
+	cost.Work /= 2 // the estimate covers fitting and scoring together
+	m := &ModelSteps{ProjectionSteps: s, Model: s.model(variants[0].Model(), names.modelLine, cost)}
+	scoring := &step.Step[[]*Record]{
+		Inputs:  []step.Input{m.Model, s.Problem},
+		Compute: func(ctx context.Context) ([]*Record, error) { return m.score(ctx, variants) },
+	}
+	inputs, trialCost := []step.Input{scoring}, step.Cost{Disk: recordBytes(s.fold), Work: cost.Work / float64(len(s.plan.Grid.Models[names.model]))}
+	for i, place := range places {
+		m.Trials = append(m.Trials, &step.Step[*Record]{
+			Cache: s.plan.Cache, Stage: step.Score, Key: trialKey(m.Model.Key, s.fold, s.plan.fits[place].variant), Label: m.Model.Label,
+			Inputs: inputs, Cost: trialCost, Form: RecordForm,
+			Compute: func(ctx context.Context) (*Record, error) {
+				records, err := scoring.Get(ctx)
+				if err != nil {
+					return nil, err
+				}
+				return records[i], nil
+			},
+		})
+	}
+	return m
+}
+
+func (s *ProjectionSteps) model(spec stages.Spec, line string, cost step.Cost) *step.Step[*fit.Model] {
+	return &step.Step[*fit.Model]{
+		Cache: s.plan.Cache, Stage: step.Fit, Key: modelKey(s.Features.Key, s.fold, line), Label: s.Features.Label + " " + spec.Canonical(),
+		Inputs: []step.Input{s.Problem}, Cost: cost,
+		Compute: func(ctx context.Context) (*fit.Model, error) {
+			problem, err := s.Problem.Get(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return fit.Fit(ctx, spec, problem)
+		},
+		Form: &step.Form[*fit.Model]{
+			Encode: func(m *fit.Model) []byte { return AppendLearned(nil, m.Notes, m.Weights) },
+			Decode: func(_ context.Context, entry []byte) (*fit.Model, error) {
+				notes, weights, err := readLearned(wire.NewReader(entry))
+				return &fit.Model{Spec: spec, Classes: s.fold.Classes, Weights: weights, Notes: notes}, err
+			},
+		},
+	}
+}
+
+// Fitted is a model with all that it was made from.
+type Fitted struct {
+	Features *Features
+	Problem  *fit.Problem
+	Model    *fit.Model
+}
+
+// Notes returns what the bases and the model have to say.
+func (m Fitted) Notes() []string { return append(m.Features.Notes(), m.Model.Notes...) }
+
+// Fitted returns the values of the steps up to the model.
+func (s *ModelSteps) Fitted(ctx context.Context) (m Fitted, err error) {
+	if m.Features, err = s.Features.Get(ctx); err != nil {
+		return m, err
+	}
+	if m.Problem, err = s.Problem.Get(ctx); err != nil {
+		return m, err
+	}
+	m.Model, err = s.Model.Get(ctx)
+	return m, err
+}
+
+// score tests the model on the fold's test images under each variant.
+func (s *ModelSteps) score(ctx context.Context, variants []stages.Spec) ([]*Record, error) {
+	m, err := s.Fitted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	present, _ := s.fold.TrainingClasses()
+	truth := make([]int, len(s.fold.Test))
+	for i, row := range s.fold.Test {
+		truth[i] = s.plan.Index().Labels[row]
+	}
+	tallies := make([]*score.Tally, len(variants))
+	for i := range tallies {
+		tallies[i] = score.NewTally(truth, present)
+	}
+	err = m.Model.Scores(ctx, m.Problem, m.Features.Find(s.fold.Test), variants, func(b fit.Batch) error {
+		tallies[b.Variant].Add(b.First, b.Scores, b.Evidence)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	records, notes := make([]*Record, len(variants)), m.Notes()
+	for i, variant := range variants {
+		records[i] = &Record{Outcome: tallies[i].Outcome(), Dims: m.Model.Dims(variant), Notes: notes}
+	}
+	return records, nil
+}
+
+// RecordForm is how a trial is stored.
+var RecordForm = &step.Form[*Record]{
+	// The outcome comes first, because there is mostly room after its bytes to append the rest without a copy.
+	Encode: func(r *Record) []byte { return wire.AppendStrings(wire.AppendInt(r.Outcome.Bytes(), r.Dims), r.Notes) },
+	Decode: func(_ context.Context, entry []byte) (*Record, error) {
+		outcome, rest, err := score.ViewOutcome(entry)
+		fields := wire.NewReader(rest)
+		r := &Record{Outcome: outcome, Dims: fields.Int(), Notes: fields.Strings()}
+		return r, cmp.Or(err, fields.Err())
+	},
+}

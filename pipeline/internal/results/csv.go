@@ -1,0 +1,98 @@
+package results
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"example.com/runpipe/internal/table"
+)
+
+// resultColumn is a column of results.csv. It has either text, or a number that may be missing.
+type resultColumn struct {
+	name   string
+	text   func(*Result) string
+	number func(*Result) *float64
+}
+
+func resultColumns() []resultColumn {
+	text := func(name string, value func(*Result) string) resultColumn {
+		return resultColumn{name: name, text: value}
+	}
+	count := func(name string, value func(*Result) int) resultColumn {
+		return text(name, func(r *Result) string {
+			if r.Summary == nil {
+				return ""
+			}
+			return strconv.Itoa(value(r))
+		})
+	}
+	number := func(name string, has func(*Result) bool, value func(*Result) *float64) resultColumn {
+		return resultColumn{name: name, number: func(r *Result) *float64 {
+			if r.Summary == nil || !has(r) {
+				return nil
+			}
+			return value(r)
+		}}
+	}
+	always := func(*Result) bool { return true }
+	verified := func(r *Result) bool { return r.Verification != nil }
+	openSet := func(r *Result) bool { return r.OpenSet != nil }
+	return []resultColumn{
+		text("size", func(r *Result) string { return r.Size }),
+		text("split", func(r *Result) string { return r.Split }),
+		text("prep", func(r *Result) string { return cmp.Or(r.Prep, "none") }),
+		text("project", func(r *Result) string { return r.Project }),
+		text("fit", func(r *Result) string { return r.Fit }),
+		count("correct", func(r *Result) int { return r.Correct }),
+		count("tested", func(r *Result) int { return r.Tested }),
+		number("accuracy", always, func(r *Result) *float64 { return &r.Accuracy }),
+		number("spread", always, func(r *Result) *float64 { return &r.Spread }),
+		number("low", always, func(r *Result) *float64 { return &r.Low }),
+		number("high", always, func(r *Result) *float64 { return &r.High }),
+		number("balanced", always, func(r *Result) *float64 { return &r.Balanced }),
+		number("rank5", always, func(r *Result) *float64 { return &r.Rank5 }),
+		number("eer", verified, func(r *Result) *float64 { return &r.Verification.EER }),
+		number("tar_at_far_1pct", verified, func(r *Result) *float64 { return r.Verification.TAR1 }),
+		number("tar_at_far_0_1pct", verified, func(r *Result) *float64 { return r.Verification.TAR01 }),
+		number("dir_at_far_10pct", openSet, func(r *Result) *float64 { return r.OpenSet.DIR10 }),
+		number("dir_at_far_1pct", openSet, func(r *Result) *float64 { return r.OpenSet.DIR1 }),
+		number("dims", func(r *Result) bool { return r.Dims > 0 }, func(r *Result) *float64 { return new(float64(r.Dims)) }),
+		number("p_value", always, func(r *Result) *float64 { return r.PValue }),
+		text("verdict", func(r *Result) string { return r.Verdict }),
+		text("error", func(r *Result) string { return r.Error }),
+	}
+}
+
+func (g *gathering) writeResults(path string) error {
+	var schema table.Schema
+	var batch []table.Values
+	for _, column := range resultColumns() {
+		if column.text != nil {
+			texts := make([]string, len(g.results))
+			for i := range texts {
+				texts[i] = column.text(&g.results[i])
+			}
+			schema.Columns, batch = append(schema.Columns, table.Column{Name: column.name, Type: table.Text}), append(batch, table.Texts(texts))
+			continue
+		}
+		numbers := slices.Repeat([]float64{math.NaN()}, len(g.results))
+		for i := range numbers {
+			if v := column.number(&g.results[i]); v != nil {
+				numbers[i] = *v
+			}
+		}
+		schema.Columns, batch = append(schema.Columns, table.Column{Name: column.name, Type: table.Float64}), append(batch, table.Float64s(numbers))
+	}
+	var text bytes.Buffer
+	w, err := table.NewWriter(&text, table.CSV, schema)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(w.Write(batch...), w.Close()); err != nil {
+		return err
+	}
+	return writeIfChanged(path, text.Bytes())
+}

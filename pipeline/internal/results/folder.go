@@ -1,0 +1,119 @@
+package results
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/gofrs/flock"
+
+	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/report"
+)
+
+// The files in a run's folder, besides the experiment and the report.
+const (
+	resultsFile     = "results.csv"
+	predictionsFile = "predictions.arrow"
+)
+
+// Folder returns --out, or else a folder whose name starts with name and stands for these settings on this data.
+func Folder(p *plan.Plan, name string) string {
+	id := store.NewKey(p.ID(p.Data.Size).String(), p.DataID().String()).String()[:8]
+	return cmp.Or(p.Out, filepath.Join(config.RunsDir(p.Experiment), name+"-"+id))
+}
+
+var errTaken = errors.New("choose a new folder with --out, or remove that one")
+
+// Claim returns the folder for p's results, once its experiment.toml says what p is.
+// It refuses a folder that holds another experiment, or anyone else's files of the same names.
+func Claim(p *plan.Plan) (string, error) {
+	first := Folder(p, p.Data.Name)
+	for out, n := first, 2; ; out, n = fmt.Sprint(first, "-", n), n+1 {
+		// Our own choice of folder is taken only if the user has edited its experiment.
+		if err := claim(p, out); p.Out != "" || !errors.Is(err, errTaken) {
+			return out, err
+		}
+	}
+}
+
+// An experiment.toml starts with three digests: of the settings, of the data, and of the rest of its text as it was written.
+const header = "# `runpipe run` on this file repeats the run. The digests tell it from other experiments, and from an edited one.\n" +
+	"# settings %s\n# data %s\n# text %s\n"
+
+var textDigest = regexp.MustCompile(`(?ms)^# text (\w+)\r?\n(.*)`)
+
+func claim(p *plan.Plan, out string) error {
+	path, makeErr := filepath.Join(out, config.FileName), store.MakePrivate(out)
+	lock := flock.New(out, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	_ = lock.Lock() // so that of two runs that start together, one sees the other; not every system can lock a folder
+	if old, err := os.ReadFile(path); err == nil {
+		written := textDigest.FindSubmatch(old)
+		if !describes(path, old, p) || written != nil && !bytes.Contains(old, []byte("# settings "+p.ID(p.Data.Size).String())) {
+			return fmt.Errorf("%s holds another experiment; %w", out, errTaken)
+		}
+		if written == nil || string(written[1]) != store.Sum(written[2]).String() {
+			return nil // it means the same as p, and may hold the user's own remarks
+		}
+	} else {
+		for _, name := range []string{resultsFile, predictionsFile, report.Page, "figures"} {
+			if _, err := os.Lstat(filepath.Join(out, name)); err == nil && p.Out != "" {
+				return fmt.Errorf("%s already holds a %s; %w", out, name, errTaken)
+			}
+		}
+	}
+	var body bytes.Buffer
+	err := p.WritePinned(&body)
+	text := append(fmt.Appendf(nil, header, p.ID(p.Data.Size), p.DataID(), store.Sum(body.Bytes())), body.Bytes()...)
+	if err := cmp.Or(err, makeErr, writeIfChanged(path, text)); err != nil {
+		return fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", out, err)
+	}
+	return nil
+}
+
+// describes reports whether an experiment file has p's settings, and either p's data or the paths that p reads its data from.
+func describes(path string, text []byte, p *plan.Plan) bool {
+	e, err := config.Read(path)
+	if err != nil {
+		return false
+	}
+	sameData := bytes.Contains(text, []byte("# data "+p.DataID().String())) ||
+		slices.Equal(config.InputPaths(config.Absolute(e)), config.InputPaths(config.Absolute(p.Experiment)))
+	earlier, err := config.Check(e)
+	return sameData && err == nil && earlier.ID(p.Data.Size) == p.ID(p.Data.Size)
+}
+
+// writeIfChanged leaves an equal file alone: replacing one makes some file systems flush it to disk.
+func writeIfChanged(path string, data []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	return atomicfile.Write(path, atomicfile.Bytes(data))
+}
+
+// writeFiles writes the results' files. One that fails does not stop the others.
+func (g *gathering) writeFiles(ctx context.Context, out string) error {
+	jobs := []func() error{
+		func() error {
+			return atomicfile.Write(filepath.Join(out, predictionsFile), func(w io.Writer) error { return g.writePredictions(ctx, w) })
+		},
+		func() error { return g.writeReport(ctx, out) },
+		func() error { return g.writeResults(filepath.Join(out, resultsFile)) },
+		func() error { g.Store.Flush(); return nil },
+	}
+	errs := make([]error, len(jobs))
+	_ = parallel.For(ctx, len(jobs), func(i int) error { errs[i] = jobs[i](); return nil }) // the caller checks ctx
+	return cmp.Or(errs...)
+}

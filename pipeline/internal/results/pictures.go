@@ -1,0 +1,116 @@
+package results
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/internal/wire"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/report"
+	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/project"
+	"example.com/runpipe/stages/score"
+)
+
+// drawing is the value of the step that makes the report's pictures. It is cached so that a repeated run opens no pixels, tables or models.
+type drawing struct {
+	faces   stages.ImageList
+	learned stages.Weights // "mean", "basis" and "discriminants", with a row of pixels for each picture
+}
+
+var drawingForm = &step.Form[drawing]{
+	Encode: func(d drawing) []byte {
+		var packer dataset.Packer
+		for _, face := range d.faces {
+			packer.Add(face, len(d.faces))
+		}
+		entry, _ := d.learned.AppendBinary(wire.AppendBytes(nil, packer.Bytes())) // it cannot fail
+		return entry
+	},
+	Decode: func(_ context.Context, entry []byte) (d drawing, err error) {
+		fields := wire.NewReader(entry)
+		d.faces, err = dataset.Unpack(fields.Bytes())
+		return d, cmp.Or(err, d.learned.UnmarshalBinary(fields.Rest()))
+	},
+}
+
+// pictures shows the mistakes of the cell at a place in the results, and what it learned on its first fold.
+func (g *gathering) pictures(ctx context.Context, place int, mistakes []score.Mistake) (*report.Pictures, error) {
+	c := g.cells[place]
+	in, folds := g.InputOf(c), g.SplitOf(c).Outer
+	first := slices.IndexFunc(folds, func(f *plan.Fold) bool { return !f.Untested() })
+	if first < 0 {
+		return nil, nil
+	}
+	mistakes = mistakes[:min(len(mistakes), report.MaxMistakes)]
+	var rows []int // three for each mistake
+	for _, m := range mistakes {
+		f := folds[m.Fold]
+		rows = append(rows, m.Row, g.exampleOf(f, m.Predicted), g.exampleOf(f, g.Index().Labels[m.Row]))
+	}
+	steps := g.CellSteps(c, folds[first])
+	draw := step.Step[drawing]{
+		Cache: g.Cache, Stage: "pictures", Label: "for the report", Form: drawingForm,
+		Key: store.NewKey("pictures 1", steps.Trials[0].Key.String(), in.Key.String(), fmt.Sprint(rows, report.MaxPictures)),
+		Compute: func(ctx context.Context) (d drawing, err error) {
+			loaded, err := g.Data.Features(ctx, in.Size)
+			if err != nil {
+				return d, err
+			}
+			if d.faces, err = stages.Hold(ctx, loaded.Images(), rows); err != nil {
+				return d, err
+			}
+			d.learned, err = g.learnedPictures(ctx, c, steps, folds[first].TrainingRows())
+			return d, err
+		},
+	}
+	d, err := draw.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &report.Pictures{Cell: place, Size: in.Size, Mean: d.learned["mean"].Data, Basis: d.learned["basis"], Discriminants: d.learned["discriminants"]}
+	face := func(i int) report.Face { return report.Face{Row: rows[i], Image: d.faces[i]} }
+	for i, m := range mistakes {
+		p.Mistakes = append(p.Mistakes, report.Mistake{Probe: face(3 * i), Chosen: face(3*i + 1), Right: face(3*i + 2), Rank: m.Rank})
+	}
+	return p, nil
+}
+
+// exampleOf returns the first of f's training images of a class that it has.
+func (g *gathering) exampleOf(f *plan.Fold, class int) int {
+	i, _ := slices.BinarySearchFunc(f.Train, class, func(row, class int) int { return cmp.Compare(g.Index().Labels[row], class) })
+	return f.Train[i]
+}
+
+// learnedPictures returns the mean image and, where the features are linear in the pixels, the basis and the discriminants.
+func (g *gathering) learnedPictures(ctx context.Context, c config.Cell, steps *plan.ModelSteps, train []int) (stages.Weights, error) {
+	pixels, err := g.InputOf(c).Rows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	mean, err := project.Mean(ctx, pixels, train)
+	pictures, chain := stages.Weights{"mean": linalg.Vector(mean...)}, g.Grid.At(c, config.Project).Specs
+	if s := chain[0]; err != nil || len(chain) > 1 || project.File(s) != "" || !project.Learns(s) && !project.IsView(s) {
+		return pictures, err
+	}
+	m, err := steps.Fitted(ctx)
+	if err != nil {
+		return nil, err
+	}
+	directions, err := m.Model.Directions(ctx, m.Problem, report.MaxPictures)
+	if err != nil {
+		return nil, err
+	}
+	basis := m.Features.Bases[0]
+	if pictures["basis"], err = basis.Pictures(ctx, pixels, train, report.MaxPictures); err == nil && directions.Rows > 0 {
+		pictures["discriminants"], err = basis.Unproject(ctx, pixels, train, directions)
+	}
+	return pictures, err
+}

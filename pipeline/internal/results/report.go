@@ -1,0 +1,99 @@
+package results
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/report"
+	"example.com/runpipe/stages/load/synth"
+	"example.com/runpipe/stages/score"
+)
+
+func (g *gathering) writeReport(ctx context.Context, out string) error {
+	run := &report.Run{
+		Dataset: g.Data.Name, Index: g.Index(), Size: g.Data.Size, Synthetic: synth.Drawn(g.Index().Classes),
+		Cells: g.reportCells(), Selected: g.reportSelections(), Skipped: g.Data.Skipped, Notes: g.Log.Notes(), Command: shellescape.QuoteCommand(append([]string{"runpipe", "run", g.Dataset}, config.Flags(g.Experiment)...)),
+	}
+	for _, s := range g.Splits {
+		run.Twins = append(run.Twins, s.Twins...)
+	}
+	featured := report.Featured(run.Cells)
+	err := parallel.For(ctx, len(featured), func(i int) error {
+		c := g.cells[featured[i]]
+		p, err := Pool(ctx, g.Schedule, g.SplitOf(c), Always(c))
+		if err != nil {
+			return err
+		}
+		curves := score.Curves(g.Index(), g.SplitOf(c).Folds, p.Outcomes)
+		if run.Cells[featured[i]].Curves = curves; i == 0 && g.Data.HasImages() {
+			run.Pictures, err = g.pictures(ctx, featured[0], curves.Mistakes)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	files, err := report.Render(ctx, run)
+	if err != nil {
+		return err
+	}
+	paths := slices.Sorted(maps.Keys(files))
+	return parallel.For(ctx, len(paths), func(i int) error {
+		path := filepath.Join(out, filepath.FromSlash(paths[i]))
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		return writeIfChanged(path, files[paths[i]])
+	})
+}
+
+func (g *gathering) reportCells() []report.Cell {
+	var settings [config.AxisCount][][]report.Setting
+	for axis, values := range g.Grid.Axes {
+		settings[axis] = make([][]report.Setting, len(values))
+		for i, value := range values {
+			for _, s := range value.Specs {
+				for _, setting := range s.Settings() {
+					settings[axis][i] = append(settings[axis][i], report.Setting{Axis: s.Name() + " " + setting.Key, Value: setting.Value})
+				}
+			}
+		}
+	}
+	cells := make([]report.Cell, len(g.cells))
+	for i, c := range g.cells {
+		result := g.results[i]
+		cells[i] = report.Cell{
+			Size: result.Size, Prep: result.Prep, Split: result.Split, Project: result.Project, Fit: result.Fit,
+			Summary: result.Summary, Failure: result.Error,
+		}
+		for axis, place := range c {
+			cells[i].Settings = append(cells[i].Settings, settings[axis][place]...)
+		}
+		if result.PValue != nil {
+			cells[i].P, cells[i].Compared = *result.PValue, true
+		}
+	}
+	return cells
+}
+
+func (g *gathering) reportSelections() []report.Selection {
+	var selections []report.Selection
+	for i, s := range g.selections {
+		if s.Summary == nil {
+			continue
+		}
+		choices := slices.Repeat([]int{-1}, len(g.Splits[i].Outer))
+		for _, choice := range s.Choices {
+			choices[choice.Fold] = choice.place
+		}
+		selections = append(selections, report.Selection{Split: s.Split, Summary: s.Summary, Choices: choices})
+	}
+	return selections
+}

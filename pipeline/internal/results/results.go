@@ -1,0 +1,187 @@
+// Package results pools finished trials into a result for each cell, compares and
+// selects among the cells, and writes the files of a run's folder.
+package results
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/schedule"
+	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/synth"
+	"example.com/runpipe/stages/score"
+)
+
+// Results is what a run found. Equal runs give equal Cells.
+type Results struct {
+	Dataset Dataset     `json:"dataset"`
+	Stages  step.Counts `json:"stages"`
+	Cells   []Result    `json:"results"`
+	// Selected is the outcome of --select. With several splits it is the first one's, and Selections holds them all.
+	Selected   *Selection   `json:"selected,omitempty"`
+	Selections []*Selection `json:"selections,omitempty"`
+	Notes      []string     `json:"notes,omitempty"`
+	// Out is the folder that holds results.csv, predictions.arrow, experiment.toml and report.html.
+	Out string `json:"out"`
+}
+
+// Dataset sums up what was loaded. Width and Height are after the crop and before any resizing, and 0 for a table.
+type Dataset struct {
+	Name      string      `json:"name"`
+	Images    int         `json:"images"`
+	Classes   int         `json:"classes"`
+	Width     int         `json:"width"`
+	Height    int         `json:"height"`
+	Synthetic bool        `json:"synthetic,omitempty"`
+	Skipped   []load.Skip `json:"skipped"`
+}
+
+// Describe sums up a plan's dataset.
+func Describe(p *plan.Plan) Dataset {
+	d := p.Data
+	return Dataset{
+		Name: d.Name, Images: d.Index.Len(), Classes: len(d.Index.Classes), Width: d.Size.Width, Height: d.Size.Height,
+		Synthetic: synth.Drawn(d.Index.Classes), Skipped: append([]load.Skip{}, d.Skipped...),
+	}
+}
+
+// Cell names the settings of one result.
+type Cell struct {
+	Size    string `json:"size"`
+	Split   string `json:"split"`
+	Prep    string `json:"prep,omitempty"`
+	Project string `json:"project"`
+	Fit     string `json:"fit"`
+}
+
+func nameCell(g *config.Grid, c config.Cell) Cell {
+	name := func(axis config.Axis) string { return g.At(c, axis).Name }
+	return Cell{name(config.Size), name(config.Split), name(config.Prep), name(config.Project), name(config.Fit)}
+}
+
+// Result is how one cell of the grid did over all its folds.
+type Result struct {
+	Cell
+	*score.Summary // nil if the cell failed
+	// Dims is the most discriminants that a fold used, where the method has them.
+	Dims int `json:"dims,omitempty"`
+	// PValue is from a paired test against the most accurate cell of the same split, which itself has none.
+	// Verdict is "top", or else what [score.Verdict] makes of it.
+	PValue  *float64 `json:"p_value,omitempty"`
+	Verdict string   `json:"verdict,omitempty"`
+	Error   string   `json:"error,omitempty"`
+}
+
+// gathering is a schedule whose trials are all finished, with what has been made of them so far.
+type gathering struct {
+	*schedule.Schedule
+	cells      []config.Cell
+	results    []Result // by cell
+	selections []*Selection
+}
+
+// Write pools the trials of s, which are all finished, and writes the results to the folder out.
+// If some cells failed, or a file cannot be written, it returns the Results as well as an error.
+func Write(ctx context.Context, s *schedule.Schedule, out string) (*Results, error) {
+	g := &gathering{Schedule: s, cells: s.Grid.Cells()}
+	if err := g.gather(ctx); err != nil {
+		return nil, err
+	}
+	writeErr := g.writeFiles(ctx, out)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	results := &Results{Dataset: Describe(s.Plan), Stages: s.Explain(), Cells: g.results, Notes: s.Log.Notes(), Out: out}
+	if len(g.selections) > 0 {
+		results.Selected = g.selections[0]
+	}
+	if len(g.selections) > 1 {
+		results.Selections = g.selections
+	}
+	return results, errors.Join(g.failure(), writeErr)
+}
+
+// gather fills in the results and the selections.
+func (g *gathering) gather(ctx context.Context) error {
+	g.results = make([]Result, len(g.cells))
+	notes := make([][]string, len(g.cells))
+	err := parallel.For(ctx, len(g.cells), func(i int) error {
+		p, err := Pool(ctx, g.Schedule, g.SplitOf(g.cells[i]), Always(g.cells[i]))
+		g.results[i], notes[i] = Result{Cell: nameCell(g.Grid, g.cells[i]), Dims: p.Dims}, p.Notes
+		if err != nil {
+			g.results[i].Error = err.Error()
+		} else {
+			g.results[i].Summary = p.summarize(g.Plan)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	g.Log.Note(slices.Concat(notes...)...)
+	for _, places := range group.By(g.cells, func(c config.Cell) int { return c[config.Split] }) {
+		if err := g.compare(ctx, places); err != nil {
+			return err
+		}
+		if g.Select {
+			g.selections = append(g.selections, g.choose(ctx, places))
+		}
+	}
+	return ctx.Err()
+}
+
+// compare tests each of one split's cells against the top one: the most accurate, and the earliest of equals.
+func (g *gathering) compare(ctx context.Context, places []int) error {
+	finished := slices.DeleteFunc(slices.Clone(places), func(i int) bool { return g.results[i].Summary == nil })
+	if len(finished) == 0 {
+		return nil
+	}
+	top := &g.results[slices.MaxFunc(finished, func(a, b int) int { return cmp.Compare(g.results[a].Accuracy, g.results[b].Accuracy) })]
+	top.Verdict = "top"
+	return parallel.For(ctx, len(finished), func(i int) error {
+		if result := &g.results[finished[i]]; result != top {
+			if p, ok := score.Compare(result.Summary, top.Summary); ok {
+				result.PValue, result.Verdict = &p, score.Verdict(p, len(finished)-1)
+			}
+		}
+		return nil
+	})
+}
+
+// ErrCellsFailed is wrapped by the error of a run in which some cells failed and the rest were finished.
+var ErrCellsFailed = errors.New("failed")
+
+// failure sums up the cells and selections that failed.
+func (g *gathering) failure() error {
+	const shown = 5
+	failed := slices.DeleteFunc(slices.Clone(g.results), func(r Result) bool { return r.Error == "" })
+	if len(failed) > 0 {
+		var causes strings.Builder
+		groups := group.By(failed, func(r Result) string { return r.Error })
+		for _, places := range groups[:min(len(groups), shown)] {
+			first := failed[places[0]]
+			fmt.Fprintf(&causes, "\n  %s with %s: %s", first.Project, first.Fit, first.Error)
+		}
+		if len(groups) > shown {
+			causes.WriteString("\n  " + resultsFile + " has the other causes")
+		}
+		return fmt.Errorf("%d of %s %w:%s", len(failed), english.Plural(len(g.results), "cell", ""), ErrCellsFailed, &causes)
+	}
+	for _, s := range g.selections {
+		if s.Error != "" {
+			return fmt.Errorf("--select %w: %s", ErrCellsFailed, s.Error)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package schedule
+
+import (
+	"slices"
+
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/memory"
+	"example.com/runpipe/pipeline/internal/plan"
+)
+
+// batch is projections that are worked on together, with the most memory that they take.
+type batch struct {
+	projections []int
+	fixed       int64 // however many folds are at work
+	perFold     int64
+	perModel    int64
+}
+
+// makeBatches groups each input's neighbouring projections for as long as their tables stay small together.
+func (s *Schedule) makeBatches() error {
+	for _, in := range s.Inputs {
+		alone := make([]batch, len(s.Grid.Axes[config.Project]))
+		for p := range alone {
+			for _, f := range s.folds {
+				costs, err := s.Costs(in, f, p)
+				if err != nil {
+					return err
+				}
+				alone[p].fixed, alone[p].perFold = max(alone[p].fixed, costs.Shared), max(alone[p].perFold, costs.PerFold)
+				for _, model := range costs.Models {
+					alone[p].perModel = max(alone[p].perModel, model.Memory)
+				}
+			}
+		}
+		var batches []batch
+		base := in.BaseBytes()
+		for p, one := range alone {
+			last := len(batches) - 1
+			if last < 0 || batches[last].fixed-base+batches[last].perFold+one.fixed+one.perFold > s.Budget.Tables() {
+				batches, last = append(batches, batch{fixed: base}), last+1
+			}
+			b := &batches[last]
+			b.projections = append(b.projections, p)
+			b.fixed, b.perFold, b.perModel = b.fixed+one.fixed, b.perFold+one.perFold, max(b.perModel, one.perModel)
+		}
+		s.batches = append(s.batches, batches)
+	}
+	return nil
+}
+
+func (s *Schedule) costs(id foldID, projection int) *plan.Costs {
+	costs, _ := s.Costs(id.input, id.fold, projection) // New has met any error
+	return costs
+}
+
+// gates divides the spare memory between folds and models, in proportion to their needs.
+// Each gate has room for at least one, so a fold that has its tables can always go on.
+func (b batch) gates(budget memory.Budget, workers int) (folds, models *memory.Gate) {
+	scale := max(1, float64(int64(budget)-b.fixed)/float64(b.perFold+b.perModel+1))
+	return memory.NewGate(min(int64(scale*float64(b.perFold)), b.usefulForFolds(workers)) + 1), memory.NewGate(int64(scale*float64(b.perModel)) + 1)
+}
+
+// usefulForFolds is the most memory that is worth giving to folds at once. A large fold keeps
+// many workers busy by itself, so running more of them together would only take memory.
+func (b batch) usefulForFolds(workers int) int64 {
+	return max(b.perFold, int64(workers)*min(b.perFold, memory.Large))
+}
+
+// Peak returns the most memory that a run with so many workers would use if nothing bounded it.
+func (s *Schedule) Peak(workers int) (bytes int64) {
+	for _, b := range slices.Concat(s.batches...) {
+		bytes = max(bytes, b.fixed+b.usefulForFolds(workers)+int64(workers)*b.perModel)
+	}
+	return bytes
+}

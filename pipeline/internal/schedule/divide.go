@@ -1,0 +1,129 @@
+package schedule
+
+import (
+	"slices"
+
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/plan"
+)
+
+// This file divides a run into shares. Steps that need the same features go to the same share, so that the features are computed
+// once. Nothing here depends on the cache's content, the memory or the workers, so all hosts come to the same division.
+
+// unit is the least work that is given to a share: one model on one fold, with all its trials.
+type unit struct {
+	foldID
+	projection, model int
+}
+
+// job is a unit with what the division needs to know of it. Work is in whole microseconds, so that every CPU adds it alike.
+type job struct {
+	unit
+	shared          sharedWork
+	fit, projecting int64
+}
+
+// sharedWork names the heaviest work that a unit has in common with others. If the projection learns, that is the
+// fold's decomposition. If not, it is the one table, and its Gram matrix, that serve every fold.
+type sharedWork struct {
+	input      *plan.Input
+	fold       *plan.Fold
+	projection int
+}
+
+func (j job) sameTable(k job) bool { return j.foldID == k.foldID && j.projection == k.projection }
+
+// jobs lists the units so that neighbours share the most work.
+func (s *Schedule) jobs() (jobs []job) {
+	add := func(id foldID, p int, shared sharedWork) {
+		costs := s.costs(id, p)
+		for m := range s.Grid.Models {
+			jobs = append(jobs, job{unit{id, p, m}, shared, 1 + int64(1e6*costs.Models[m].Work), int64(1e6 * costs.Work)})
+		}
+	}
+	for _, in := range s.Inputs {
+		var learning []int
+		for p := range s.Grid.Axes[config.Project] {
+			if in.Learns(p) {
+				learning = append(learning, p)
+				continue
+			}
+			for _, f := range s.folds {
+				add(foldID{in, f}, p, sharedWork{input: in, projection: p})
+			}
+		}
+		for _, f := range s.folds {
+			for _, p := range learning {
+				add(foldID{in, f}, p, sharedWork{input: in, fold: f})
+			}
+		}
+	}
+	return jobs
+}
+
+// divide gives each unit to one of count shares. It keeps whole the largest groups that still leave the shares balanced.
+func (s *Schedule) divide(count int) map[unit]int {
+	const tolerance = 1.1 // how much longer the longest share may be than under the best granularity
+	granularities := []func(a, b job) bool{
+		func(a, b job) bool { return a.input == b.input },
+		func(a, b job) bool { return a.shared == b.shared },
+		job.sameTable,
+		func(job, job) bool { return false },
+	}
+	jobs := s.jobs()
+	assignments, longest := make([][]int, len(granularities)), make([]int64, len(granularities))
+	for g, together := range granularities {
+		assignments[g] = assignShares(jobs, count, together)
+		longest[g] = longestShare(jobs, assignments[g])
+	}
+	best := slices.IndexFunc(longest, func(work int64) bool { return float64(work) <= tolerance*float64(slices.Min(longest)) })
+	owners := make(map[unit]int, len(jobs))
+	for i, j := range jobs {
+		owners[j.unit] = assignments[best][i]
+	}
+	return owners
+}
+
+// assignShares returns each job's share. Neighbouring jobs that belong together form a run. If there are enough shares, each run
+// gets its own. Otherwise the total work is cut into equal parts, and a run goes to the part in which its middle lies.
+func assignShares(jobs []job, count int, together func(a, b job) bool) (owners []int) {
+	var lengths []int
+	var works []int64
+	var total, before int64
+	for i, j := range jobs {
+		if i == 0 || !together(jobs[i-1], j) {
+			lengths, works = append(lengths, 0), append(works, 0)
+		}
+		work := j.fit
+		if i == 0 || !jobs[i-1].sameTable(j) {
+			work += j.projecting
+		}
+		lengths[len(lengths)-1]++
+		works[len(works)-1] += work
+		total += work
+	}
+	for run, work := range works {
+		owner := run
+		if len(works) > count {
+			owner = min(count-1, int(float64(before+work/2)/float64(total)*float64(count)))
+		}
+		owners, before = append(owners, slices.Repeat([]int{owner}, lengths[run])...), before+work
+	}
+	return owners
+}
+
+// longestShare returns the most work that one share has. Each share that needs a table pays for it.
+func longestShare(jobs []job, owners []int) (longest int64) {
+	var work int64
+	for i, j := range jobs {
+		switch {
+		case i == 0 || owners[i-1] != owners[i]:
+			work = j.projecting
+		case !jobs[i-1].sameTable(j):
+			work += j.projecting
+		}
+		work += j.fit
+		longest = max(longest, work)
+	}
+	return longest
+}

@@ -1,0 +1,127 @@
+// Package schedule decides when a plan's steps run: which are missing, in what order they
+// go, how many fit in memory at once, and which of several shares each belongs to.
+package schedule
+
+import (
+	"context"
+	"iter"
+	"sync/atomic"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/plan"
+)
+
+// Schedule knows the state of every trial of a plan, that is, of every cell on every fold.
+//
+// [Schedule.Survey] finds the trials that the cache lacks, [Schedule.Execute] computes them, and [Schedule.Record] then gives
+// any trial's record or failure. A dry run stops after the survey, and a share surveys only its own part.
+type Schedule struct {
+	*plan.Plan
+	folds   []*plan.Fold
+	batches [][]batch // by input
+
+	trials    map[foldID][][]trial // by projection, then by fit
+	heldBytes atomic.Int64         // of the records that the trials hold
+}
+
+// foldID names the steps of one input on one fold.
+type foldID struct {
+	input *plan.Input
+	fold  *plan.Fold
+}
+
+// trial is the state of one cell on one fold.
+type trial struct {
+	key     store.Key
+	missing bool         // still to be computed
+	record  *plan.Record // nil if it is missing, has failed, or is left in the cache to save memory
+	failure error
+}
+
+// New works out what the given folds will take, and refuses any that is beyond one of the fits.
+func New(p *plan.Plan, folds []*plan.Fold) (*Schedule, error) {
+	s := &Schedule{Plan: p, folds: folds, trials: map[foldID][][]trial{}}
+	return s, s.makeBatches()
+}
+
+// Admit is [New] for a command that computes, and so also refuses folds that cannot stay within the memory budget.
+func Admit(p *plan.Plan, folds []*plan.Fold) (*Schedule, error) {
+	s, err := New(p, folds)
+	if err != nil {
+		return nil, err
+	}
+	return s, p.Budget.Admit(s.Peak(1))
+}
+
+// Survey enters every step in the ledger, and finds which trials the cache lacks.
+func (s *Schedule) Survey(ctx context.Context) error {
+	return s.survey(ctx, func(unit) bool { return true })
+}
+
+func (s *Schedule) survey(ctx context.Context, chosen func(unit) bool) error {
+	var ids []foldID
+	for _, in := range s.Inputs {
+		for _, f := range s.folds {
+			ids = append(ids, foldID{in, f})
+			s.trials[foldID{in, f}] = make([][]trial, len(s.Grid.Axes[config.Project]))
+		}
+	}
+	return parallel.For(ctx, len(ids), func(i int) error {
+		steps, byProjection := s.Steps(ids[i].input, ids[i].fold), s.trials[ids[i]]
+		for p := range byProjection {
+			byProjection[p] = make([]trial, len(s.Grid.Axes[config.Fit]))
+			projection := steps.Projection(p)
+			for m, places := range s.Grid.Models {
+				if !chosen(unit{ids[i], p, m}) {
+					continue
+				}
+				for j, step := range projection.Fits(places).Trials {
+					record, cached := step.Load(ctx)
+					step.Survey(!cached)
+					byProjection[p][places[j]] = trial{key: step.Key, missing: !cached, record: s.holdIfRoom(record)}
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// holdIfRoom returns record while there is room for it in memory, or if the cache cannot keep it. Otherwise it returns nil.
+func (s *Schedule) holdIfRoom(record *plan.Record) *plan.Record {
+	if record == nil || record.Outcome == nil {
+		return nil
+	}
+	if s.heldBytes.Add(int64(len(record.Outcome.Bytes()))) <= s.Budget.Records() && !s.Streamed || s.Store.Err() != nil {
+		return record
+	}
+	return nil
+}
+
+func (s *Schedule) trial(c config.Cell, f *plan.Fold) *trial {
+	return &s.trials[foldID{s.InputOf(c), f}][c[config.Project]][c[config.Fit]]
+}
+
+// allTrials visits every trial, in no fixed order.
+func (s *Schedule) allTrials() iter.Seq[*trial] {
+	return func(yield func(*trial) bool) {
+		for _, byProjection := range s.trials {
+			for _, trials := range byProjection {
+				for i := range trials {
+					if !yield(&trials[i]) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+// Record returns a trial's record, or why it failed. One that was left in the cache is read back, or computed again if it has gone since.
+func (s *Schedule) Record(ctx context.Context, c config.Cell, f *plan.Fold) (*plan.Record, error) {
+	if t := s.trial(c, f); t.record != nil || t.failure != nil {
+		return t.record, t.failure
+	}
+	return s.CellSteps(c, f).Trials[0].Get(ctx)
+}
