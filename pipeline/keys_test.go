@@ -15,6 +15,9 @@ import (
 	"example.com/runpipe/stages/score"
 )
 
+// needs holds what must be set for a key to have an effect.
+var needs = map[string]string{"center": ":metric=cosine"}
+
 // everyForm lists each method at its defaults, and with each other word that one of its keys takes.
 func everyForm(methods []stages.Description, more ...string) []string {
 	var texts []string
@@ -23,7 +26,7 @@ func everyForm(methods []stages.Description, more ...string) []string {
 		for _, key := range m.Keys {
 			for _, word := range key.Words {
 				if word != key.Default {
-					texts = append(texts, m.Name+":"+key.Name+"="+word)
+					texts = append(texts, m.Name+":"+key.Name+"="+word+needs[key.Name])
 				}
 			}
 		}

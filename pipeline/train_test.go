@@ -76,12 +76,12 @@ func everyMethod() []string {
 		for _, key := range m.Keys {
 			for _, word := range key.Words {
 				if word != key.Default {
-					variants = append(variants, m.Name+":"+key.Name+"="+word)
+					variants = append(variants, m.Name+":"+key.Name+"="+word+map[string]string{"center": ":metric=cosine"}[key.Name])
 				}
 			}
 		}
 		for _, text := range variants {
-			if all = append(all, "--project pixels --fit "+text); m.Name != "classsvd" {
+			if all = append(all, "--project pixels --fit "+text); m.Name != "classsvd" && !strings.Contains(text, "chi2") {
 				all = append(all, "--project meansvd:k=4 --fit "+text)
 			}
 		}

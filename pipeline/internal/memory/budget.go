@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/dustin/go-humanize"
 
 	"example.com/runpipe/internal/prose"
 )
@@ -32,8 +31,11 @@ func ParseBudget(text string) (Budget, error) {
 	if text == "" {
 		return Budget(allowedMemory() / 2), nil
 	}
-	bytes, err := humanize.ParseBytes(text)
-	if err != nil || bytes < 1<<20 || bytes > math.MaxInt64 {
+	bytes, err := prose.ParseBytes(text)
+	if err != nil {
+		return 0, fmt.Errorf("--memory %w", err)
+	}
+	if bytes < 1<<20 {
 		return 0, fmt.Errorf("--memory %q is not a size of at least 1MiB; write it with its unit, as in 4GiB or 500MB", text)
 	}
 	return Budget(bytes), nil
