@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -169,11 +168,11 @@ is safe beside a run.`,
 		Example: "  runpipe cache gc --max-size 10GB\n  runpipe cache gc --older-than 30d --dry-run\n  runpipe cache gc --superseded\n  runpipe cache gc --dataset faces",
 		RunE: func(*cobra.Command, []string) error {
 			if maxSize != "" {
-				bytes, err := humanize.ParseBytes(maxSize)
+				bytes, err := prose.ParseBytes(maxSize)
 				if err != nil {
-					return usagef("--max-size %q is not a size; write it as in 10GB or 500MiB", maxSize)
+					return usagef("--max-size %w", err)
 				}
-				policy.MaxBytes = new(int64(min(bytes, math.MaxInt64)))
+				policy.MaxBytes = &bytes
 			}
 			if olderThan != "" {
 				age, err := parseAge(olderThan)
