@@ -57,9 +57,6 @@ func NewProblem(x *stages.Features, train, labels []int) (*Problem, error) {
 // Probes returns a problem with no training rows, for scoring the rows of x with a model that needs none.
 func Probes(x *stages.Features) *Problem { return &Problem{Features: x} }
 
-// Release does nothing.
-func (p *Problem) Release() {}
-
 // span returns the part of Train, from lo up to hi, that is of the given class.
 func (p *Problem) span(class int) (lo, hi int) {
 	if class > 0 {

@@ -40,7 +40,7 @@ func pcaDemand(s stages.Spec) demand {
 // fisherfaces keeps N-L axes, for N different rows: the most on which the within-class scatter can be regular.
 var fisherfaces = onAxes(
 	Method{
-		Description: stages.Description{Name: "fisherfaces", Help: "pca with as many axes as training images less classes, ready for lda:shrink=0", Version: 1},
+		Description: stages.Description{Name: "fisherfaces", Help: "pca with as many axes as training images less classes, ready for lda:shrink=0", Version: 2},
 		DefaultFit:  "lda:shrink=0",
 	},
 	func(_ stages.Spec, train, classes int) demand { return demand{dims: train - classes} },
