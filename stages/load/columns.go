@@ -150,39 +150,3 @@ func (s *Source) addTag(t tag) error {
 	}
 	return s.addColumn(stages.Column{Name: t.name, Values: values})
 }
-
-// takeRoles gives the files their roles, unless their folders have. The roles come from a column of
-// train and test, which is then no longer a column, or else from the top folders of a list's paths.
-func (s *Source) takeRoles() {
-	if slices.ContainsFunc(s.Files, func(f File) bool { return f.Role != stages.NoRole }) {
-		return
-	}
-	at := (&listfile.List{Header: mapped(s.Columns, func(c stages.Column) string { return c.Name })}).Column(roleNames...)
-	var words []string
-	switch {
-	case at >= 0:
-		words = partitionRoles(s.Columns[at].Name, s.Columns[at].Values)
-	case s.listed && s.tree != nil:
-		words = mapped(s.Files, func(f File) string { return strings.Split(f.relative, "/")[0] })
-	}
-	var names []string
-	for i, word := range words {
-		switch {
-		case slices.Contains(names, word):
-		case stages.ParseRole(word) != stages.NoRole:
-			names = append(names, word)
-		case s.isImage(s.Files[i]):
-			if at >= 0 && (len(names) > 0 || s.Columns[at].Name == "role") {
-				s.notef("the column %s gives no split: %s has %q, not train or test", s.Columns[at].Name, s.Files[i].Path, word)
-			}
-			return
-		}
-	}
-	roles := s.splitRoles(names)
-	for i, word := range words {
-		s.Files[i].Role = roles[word]
-	}
-	if roles != nil && at >= 0 {
-		s.Columns = slices.Delete(s.Columns, at, at+1)
-	}
-}

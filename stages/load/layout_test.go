@@ -30,6 +30,14 @@ func TestLayouts(t *testing.T) {
 		},
 		{name: "val as test", paths: "train/a/1 val/b/1", want: "train/a/1=a:train val/b/1=b:test"},
 		{name: "val beside test", paths: "train/a/1 val/b/1 test/c/1", want: "train/a/1=a:train val/b/1=b test/c/1=c:test", note: "val are neither"},
+		{name: "a gallery", paths: "train/a/1 gallery/b/1 probe/b/1", want: "train/a/1=a:train gallery/b/1=b:gallery probe/b/1=b:test"},
+		{name: "people with clips", paths: "a/clip1/1 a/clip2/1 a/clip3/1 b/clip1/1 b/clip2/1", want: "a/clip1/1=a a/clip2/1=a a/clip3/1=a b/clip1/1=b b/clip2/1=b"},
+		{name: "a zip for each person", paths: "a/a/1 b/b/1 John_Test/1", want: "John_Test/1=John_Test a/a/1=a b/b/1=b"},
+		{name: "raw files", paths: "a/1.JPG a/1.NEF b/1.jpg b/1.dng", want: "a/1.JPG=a b/1.jpg=b"},
+		{
+			name: "patterns in either Unicode form", paths: "Zoe\u0301/1 Zoé2/1 Jose\u0301/1 b/1", want: "Jose\u0301/1=José b/1=b",
+			options: Options{Exclude: []string{"Zoé", "Zoe\u03012"}, Label: "^(José|b)/"},
+		},
 		{name: "a class called train", paths: "bus/1 train/1", want: "bus/1=bus train/1=train", note: "train is taken as a class"},
 		{name: "classes one level down", paths: "x/ann/1 x/bo/1 x/cy/1 y/di/1", want: "x/ann/1=x x/bo/1=x x/cy/1=x y/di/1=y", note: "such as x/ann"},
 		{
@@ -45,7 +53,7 @@ func TestLayouts(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			for _, path := range []string{pictures(c.paths).write(t), pictures(c.paths).zip(t)} {
+			for _, path := range []string{pictures(c.paths).write(t), pictures(c.paths).zip(t), pictures(c.paths).tgz(t)} {
 				d := mustLoad(t, path, c.options)
 				wantEqual(t, rows(d.Index), c.want)
 				wantText(t, d.Notes, c.note)
@@ -64,6 +72,7 @@ func TestErrorsNameTheFix(t *testing.T) {
 		{files{"a/x.txt": "x"}, Options{}, []string{"holds no images", "a/x.txt: not an image"}},
 		{pictures("a/1 b/1 all[1].png"), Options{}, []string{"loose images", `--exclude 'all\[1\].png'`}},
 		{pictures("train/a/1 train/b/1 test/1.png"), Options{}, []string{"images in test/ are not in class folders", "--label"}},
+		{pictures("a/1 b/1 b/2.nef"), Options{}, []string{"b/2.nef: a camera's raw file"}},
 		{pictures("train/a/1 test/a/1 extra/1"), Options{}, []string{"--exclude 'extra'"}},
 		{pictures("m-046-21.jpg m-047-1.jpg"), Options{}, []string{"m-047-1.jpg", `'^(.+)-\d+\.'`, `as "m-046"`}},
 		{pictures("a/1 a/2"), Options{}, []string{"one class", "folder above"}},

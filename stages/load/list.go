@@ -123,10 +123,13 @@ func (s *Source) readRows(ctx context.Context, list *listfile.List, name string)
 	return nil
 }
 
-// mayBeHeading reports whether the first cell of a row, in a list that has no known header, is a word rather than a path.
+// mayBeHeading reports whether a row, in a list that has no known header, holds words and not a path. 000001 is a path without its suffix.
 func mayBeHeading(row listfile.Row) bool {
 	first := row.Cell(0)
-	return !listfile.LooksLikePath(first) && !strings.ContainsAny(first, `/\0123456789`)
+	isHeading := func(cell string) bool {
+		return listfile.IsOneOf(cell, slices.Concat(labelNames, roleNames, foldNames)...)
+	}
+	return !listfile.LooksLikePath(first) && (!strings.ContainsAny(first, `/\0123456789`) || slices.ContainsFunc(row.Cells, isHeading))
 }
 
 // exclusion names the glob of --exclude that leaves out a listed file, or returns "". The folders that all
@@ -159,7 +162,7 @@ func (s *Source) keepListColumns(list *listfile.List, headings []string, labels 
 
 // hasRolesThird reports whether a list without a header has train or test as the third cell of every row.
 func hasRolesThird(list *listfile.List) bool {
-	return !slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return stages.ParseRole(r.Cell(2)) == stages.NoRole })
+	return !slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return !isRole(r.Cell(2)) })
 }
 
 // isMissing reports whether a cell is what pandas or a spreadsheet, in any language, writes where it has no value:

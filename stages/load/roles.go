@@ -1,12 +1,13 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/natural"
+	"example.com/runpipe/stages/internal/listfile"
 )
 
 // splitRoles returns the role of each name, or nil unless some of them train and some are tested.
@@ -20,7 +21,7 @@ func (s *Source) splitRoles(names []string) map[string]stages.Role {
 		byName[name] = roles[i]
 	}
 	if spare := keep(names, func(name string) bool { return byName[name] == stages.NoRole }); len(spare) > 0 {
-		slices.SortFunc(spare, natural.Compare)
+		spare = mapped(spare, func(name string) string { return cmp.Or(name, "rows without a role") })
 		s.notef("the images in %s are neither trained on nor tested by --split folders", some(spare))
 	}
 	return byName
@@ -48,6 +49,46 @@ func (s *Source) rolesOf(folders []string) (map[string]stages.Role, error) {
 	}
 	return nil, nil
 }
+
+// takeRoles gives the files their roles, unless their folders have. The roles come from a column of
+// train and test, which is then no longer a column, or else from the top folders of a list's paths.
+func (s *Source) takeRoles() {
+	if slices.ContainsFunc(s.Files, func(f File) bool { return f.Role != stages.NoRole }) {
+		return
+	}
+	names := &listfile.List{Header: mapped(s.Columns, func(c stages.Column) string { return c.Name })}
+	for _, name := range roleNames {
+		at := names.Column(name)
+		if at < 0 {
+			continue
+		}
+		if s.setRoles(partitionRoles(name, s.Columns[at].Values)) {
+			s.Columns = slices.Delete(s.Columns, at, at+1)
+			return
+		}
+		if name == "role" || name == "split" {
+			s.notef("the column %s gives no split, as it does not have both train and test", s.Columns[at].Name)
+		}
+	}
+	top := func(f File) string {
+		folder, _, _ := strings.Cut(f.relative, "/")
+		return folder
+	}
+	if s.listed && s.tree != nil && !slices.ContainsFunc(s.Files, func(f File) bool { return !isRole(top(f)) }) {
+		s.setRoles(mapped(s.Files, top))
+	}
+}
+
+// setRoles gives each file the role that its word means, and reports whether the words make a split.
+func (s *Source) setRoles(words []string) bool {
+	roles := s.splitRoles(slices.Compact(slices.Sorted(slices.Values(words))))
+	for i, word := range words {
+		s.Files[i].Role = roles[word]
+	}
+	return roles != nil
+}
+
+func isRole(word string) bool { return stages.ParseRole(word) != stages.NoRole }
 
 // partitionRoles spells out CelebA's roles, in which 0 is train, 1 is validation and 2 is test. It takes cells for
 // those only if their column or file has the word partition in its name, and returns any others as they are.

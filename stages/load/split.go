@@ -64,5 +64,3 @@ func splitRows(list *listfile.List, name string, index *stages.Index) ([]stages.
 	}
 	return rows, nil
 }
-
-func isRole(word string) bool { return stages.ParseRole(word) != stages.NoRole }
