@@ -31,6 +31,9 @@ type Index struct {
 	// Folders gives, for each row, the subfolder of its person that holds it, such as a clip's, or "" if it
 	// lies in none. It is nil unless some person's images are spread over several folders of their own.
 	Folders []string
+	// FileOrder is a table's paths in the order of its own rows, with those that were left out.
+	// Published splits number the rows so. It is nil unless the dataset is a table of numbers.
+	FileOrder []string
 	// Mirrors is set only where training takes mirrored copies. It gives, for each row,
 	// a row that is its mirror image, or itself if there is none.
 	Mirrors []int

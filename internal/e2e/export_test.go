@@ -185,8 +185,4 @@ func TestExportReadBack(t *testing.T) {
 	f.export("faces --scores --to scores.arrow")
 	f.refuses("run one-cell/predictions.arrow", 1, "predictions or scores, not features")
 	f.refuses("run scores.arrow", 1, "predictions or scores, not features")
-	for _, file := range []string{"f.parquet", "f.npy", "faces/f.csv"} {
-		f.export("faces --to " + file)
-		f.refuses("run "+file, 1, "to_feather")
-	}
 }

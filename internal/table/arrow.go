@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"errors"
 	"maps"
 	"math"
@@ -22,6 +23,7 @@ var arrowTypes = [...]arrow.DataType{
 	Category: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String},
 	Int32:    arrow.PrimitiveTypes.Int32,
 	Float64:  arrow.PrimitiveTypes.Float64,
+	Float32:  arrow.PrimitiveTypes.Float32,
 	Bool:     arrow.FixedWidthTypes.Boolean,
 }
 
@@ -35,9 +37,7 @@ type arrowEncoder struct {
 
 func newArrowEncoder(out *sink, schema Schema) (*arrowEncoder, error) {
 	e := &arrowEncoder{dictionaries: map[int]arrow.Array{}, texts: map[int]*textBuffer{}}
-	fields := make([]arrow.Field, len(schema.Columns))
 	for i, c := range schema.Columns {
-		fields[i] = arrow.Field{Name: c.Name, Type: arrowTypes[c.Type]}
 		switch c.Type {
 		case Text:
 			e.texts[i] = textBuffers.Get().(*textBuffer)
@@ -49,11 +49,29 @@ func newArrowEncoder(out *sink, schema Schema) (*arrowEncoder, error) {
 			e.dictionaries[i] = dictionary
 		}
 	}
-	metadata := arrow.NewMetadata(sortedPairs(schema.Metadata))
-	e.schema = arrow.NewSchema(fields, &metadata)
+	e.schema = schema.forArrow()
 	var err error
 	e.FileWriter, err = ipc.NewFileWriter(out, ipc.WithSchema(e.schema))
 	return e, err
+}
+
+func (s Schema) forArrow() *arrow.Schema {
+	fields := make([]arrow.Field, len(s.Columns))
+	for i, c := range s.Columns {
+		if fields[i] = (arrow.Field{Name: validText(c.Name), Type: arrowTypes[c.Type]}); c.ListOf > 0 {
+			fields[i].Type = arrow.FixedSizeListOf(int32(c.ListOf), fields[i].Type)
+		}
+	}
+	metadata := arrow.NewMetadata(sortedPairs(s.Metadata))
+	return arrow.NewSchema(fields, &metadata)
+}
+
+// schemaBytes returns the message with which a stream of that schema starts.
+func schemaBytes(schema *arrow.Schema) []byte {
+	const endMark = 8
+	var stream bytes.Buffer
+	_ = ipc.NewWriter(&stream, ipc.WithSchema(schema)).Close() // writing to memory does not fail
+	return stream.Bytes()[:stream.Len()-endMark]
 }
 
 func (e *arrowEncoder) Close() error {
@@ -71,7 +89,7 @@ func sortedPairs(metadata map[string]string) (keys, values []string) {
 	return keys, values
 }
 
-func (e *arrowEncoder) encode(batch []Values) (err error) {
+func (e *arrowEncoder) encode(batch []Values, rows int) (err error) {
 	columns := make([]arrow.Array, len(batch))
 	for i, v := range batch {
 		switch v.kind {
@@ -85,15 +103,29 @@ func (e *arrowEncoder) encode(batch []Values) (err error) {
 			columns[i] = wrap(Int32, v.length, raw.Bytes(v.ints))
 		case Float64:
 			columns[i] = wrap(Float64, v.length, raw.Bytes(v.floats))
+		case Float32:
+			columns[i] = wrap(Float32, v.length, raw.Bytes(v.singles))
 		case Bool:
-			bits := make([]byte, (v.length+7)/8)
-			for row, set := range v.bools {
-				bitutil.SetBitTo(bits, row, set)
-			}
-			columns[i] = wrap(Bool, v.length, bits)
+			columns[i] = wrap(Bool, v.length, packBits(v.length, func(row int) bool { return v.bools[row] }))
+		}
+		if lists := e.schema.Field(i).Type; lists.ID() == arrow.FIXED_SIZE_LIST {
+			columns[i] = listsOf(lists, rows, columns[i].Data())
 		}
 	}
-	return e.Write(array.NewRecordBatch(e.schema, columns, int64(batch[0].length)))
+	return e.Write(array.NewRecordBatch(e.schema, columns, int64(rows)))
+}
+
+func packBits(length int, isSet func(int) bool) []byte {
+	bits := make([]byte, (length+7)/8)
+	for i := range length {
+		bitutil.SetBitTo(bits, i, isSet(i))
+	}
+	return bits
+}
+
+// listsOf views values as lists of a fixed size.
+func listsOf(lists arrow.DataType, rows int, values arrow.ArrayData) arrow.Array {
+	return array.MakeFromData(array.NewData(lists, rows, []*memory.Buffer{nil}, []arrow.ArrayData{values}, 0, 0))
 }
 
 // wrap views buffers as an array without nulls.
@@ -130,10 +162,10 @@ func (b *textBuffer) array(v Values) (arrow.Array, error) {
 }
 
 func (b *textBuffer) fill(v Values) {
-	offsets, bytes := slices.Grow(b.offsets[:0], v.length+1)[:v.length+1], slices.Grow(b.bytes[:0], 8*v.length)
+	offsets, text := slices.Grow(b.offsets[:0], v.length+1)[:v.length+1], slices.Grow(b.bytes[:0], 8*v.length)
 	for row := range v.length {
-		bytes = append(bytes, v.text(nil, row)...)
-		offsets[row+1] = int32(len(bytes))
+		text = append(text, v.text(nil, row)...)
+		offsets[row+1] = int32(len(text))
 	}
-	b.offsets, b.bytes = offsets, bytes
+	b.offsets, b.bytes = offsets, text
 }

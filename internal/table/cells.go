@@ -16,166 +16,162 @@ func isNumber(t arrow.DataType) bool {
 	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || t.ID() == arrow.BOOL
 }
 
+// isList accepts lists of numbers, and lists of such lists.
 func isList(t arrow.DataType) bool {
-	list, ok := t.(arrow.ListLikeType)
-	return ok && isNumber(list.Elem())
+	if t.ID() != arrow.LIST && t.ID() != arrow.LARGE_LIST && t.ID() != arrow.FIXED_SIZE_LIST {
+		return false
+	}
+	element := t.(arrow.ListLikeType).Elem()
+	return isNumber(element) || isList(element)
 }
 
-// numbers returns a reader for the cells of an array that isNumber accepts. A null reads as NaN.
-func numbers(a arrow.Array) func(i int) float64 {
-	var at func(i int) float64
+func isBinary(t arrow.DataType) bool {
+	return t.ID() == arrow.BINARY || t.ID() == arrow.LARGE_BINARY || t.ID() == arrow.BINARY_VIEW
+}
+
+// isPlain accepts the types whose cells can be spelled as text.
+func isPlain(t arrow.DataType) bool {
+	switch t.ID() {
+	case arrow.DICTIONARY:
+		return isPlain(t.(*arrow.DictionaryType).ValueType)
+	case arrow.STRING, arrow.LARGE_STRING, arrow.STRING_VIEW, arrow.DATE32, arrow.DATE64, arrow.TIMESTAMP:
+		return true
+	}
+	return isNumber(t)
+}
+
+// readNumbers fills dst with an array's cells from the given one on. A null, or text that is no number, reads as NaN.
+func readNumbers(dst []float64, a arrow.Array, from int) {
 	switch a := a.(type) {
 	case *array.Float64:
-		at = a.Value
+		copy(dst, a.Float64Values()[from:][:len(dst)])
 	case *array.Float32:
-		at = widen(a.Float32Values())
-	case *array.Float16:
-		at = func(i int) float64 { return halfValue(a.Value(i).Uint16()) }
+		linalg.Widen(dst, a.Float32Values()[from:][:len(dst)])
 	case *array.Int8:
-		at = widen(a.Int8Values())
+		convert(dst, a.Int8Values()[from:])
 	case *array.Int16:
-		at = widen(a.Int16Values())
+		convert(dst, a.Int16Values()[from:])
 	case *array.Int32:
-		at = widen(a.Int32Values())
+		convert(dst, a.Int32Values()[from:])
 	case *array.Int64:
-		at = widen(a.Int64Values())
+		convert(dst, a.Int64Values()[from:])
 	case *array.Uint8:
-		at = widen(a.Uint8Values())
+		convert(dst, a.Uint8Values()[from:])
 	case *array.Uint16:
-		at = widen(a.Uint16Values())
+		convert(dst, a.Uint16Values()[from:])
 	case *array.Uint32:
-		at = widen(a.Uint32Values())
+		convert(dst, a.Uint32Values()[from:])
 	case *array.Uint64:
-		at = widen(a.Uint64Values())
+		convert(dst, a.Uint64Values()[from:])
+	case *array.Float16:
+		for i := range dst {
+			dst[i] = halfValue(a.Value(from + i).Uint16())
+		}
 	case *array.Boolean:
-		at = func(i int) float64 {
-			if a.Value(i) {
-				return 1
+		for i := range dst {
+			if dst[i] = 0; a.Value(from + i) {
+				dst[i] = 1
 			}
-			return 0
+		}
+	default:
+		for i := range dst {
+			dst[i] = parseNumber(a.ValueStr(from + i))
 		}
 	}
-	if a.NullN() == 0 {
-		return at
-	}
-	return func(i int) float64 {
-		if a.IsNull(i) {
-			return math.NaN()
+	if a.NullN() > 0 {
+		for i := range dst {
+			if a.IsNull(from + i) {
+				dst[i] = math.NaN()
+			}
 		}
-		return at(i)
 	}
 }
 
-func widen[T float32 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64](values []T) func(int) float64 {
-	return func(i int) float64 { return float64(values[i]) }
+type number interface {
+	float32 | float64 | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64
+}
+
+// convert fills dst from the start of src.
+func convert[To, From number](dst []To, src []From) {
+	for i, v := range src[:len(dst)] {
+		dst[i] = To(v)
+	}
+}
+
+// parseNumber returns NaN for text that is no number.
+func parseNumber(text string) float64 {
+	v, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return v
 }
 
 // halfValue decodes a float16, or gives NaN if it is not finite. The library's own conversion misreads subnormal numbers.
 func halfValue(bits uint16) float64 {
-	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
+	sign, exponent, fraction := 1-2*float64(bits>>15), uint64(bits>>10&31), float64(bits&1023)
 	switch exponent {
 	case 0:
-		return sign * math.Ldexp(fraction, -24)
+		return sign * fraction * 0x1p-24
 	case 31:
 		return math.NaN()
 	}
-	return sign * math.Ldexp(1024+fraction, exponent-25)
+	return sign * (1024 + fraction) * math.Float64frombits((exponent-25+1023)<<52)
 }
 
-func fillFromColumns(dst linalg.Matrix, batch arrow.RecordBatch, columns []int) {
-	cells := make([]func(int) float64, len(columns))
-	for j, column := range columns {
-		cells[j] = numbers(batch.Column(column))
-	}
-	const band = 64 // rows filled together, so that they stay in the cache
-	for top := 0; top < dst.Rows; top += band {
-		for j, at := range cells {
-			for i := top; i < min(top+band, dst.Rows); i++ {
-				dst.Set(i, j, at(i))
-			}
+// listAt returns the array that holds the numbers of a column of lists, and where in it one row's are.
+func listAt(a arrow.Array, row int) (values arrow.Array, start, end int) {
+	start, end = row, row+1
+	for lists, ok := a.(array.ListLike); ok && start < end; lists, ok = a.(array.ListLike) {
+		if lists.IsNull(start) {
+			return a, 0, 0
+		}
+		first, _ := lists.ValueOffsets(start)
+		_, last := lists.ValueOffsets(end - 1)
+		if a, start, end = lists.ListValues(), int(first), int(last); start < 0 || end < start || end > a.Len() {
+			panic("a list lies outside its column")
 		}
 	}
+	return a, start, end
 }
 
-func fillFromLists(dst linalg.Matrix, batch arrow.RecordBatch, columns []int) {
-	lists := batch.Column(columns[0]).(array.ListLike)
-	at := numbers(lists.ListValues())
-	for i := range dst.Rows {
-		start, _ := lists.ValueOffsets(i)
-		for j := range dst.Cols {
-			dst.Set(i, j, at(int(start)+j))
+// bytesAt returns a cell of an array that isBinary accepts.
+func bytesAt(a arrow.Array, row int) []byte {
+	if a.IsNull(row) {
+		return nil
+	}
+	return a.(interface{ Value(int) []byte }).Value(row)
+}
+
+// textAt returns a cell of an array that isPlain or isBinary accepts. A null or a NaN reads as "".
+func textAt(a arrow.Array, row int) string {
+	switch t := a.DataType(); {
+	case a.IsNull(row):
+		return ""
+	case t.ID() == arrow.DICTIONARY:
+		dictionary := a.(*array.Dictionary)
+		return textAt(dictionary.Dictionary(), dictionary.GetValueIndex(row))
+	case isBinary(t):
+		return string(bytesAt(a, row))
+	case arrow.IsFloating(t.ID()):
+		var v [1]float64
+		readNumbers(v[:], a, row)
+		if t.ID() == arrow.FLOAT32 && !math.IsNaN(v[0]) {
+			return strconv.FormatFloat(v[0], 'f', -1, 32)
 		}
+		return numberText(v[0])
 	}
+	return strings.Clone(a.ValueStr(row)) // the array may be a view of the mapped file
 }
 
-// listLength returns the one length that all the lists of a column have.
-func listLength(batches []arrow.RecordBatch, column int) (int, error) {
-	row, length := 0, int64(0)
-	for _, batch := range batches {
-		lists, name := batch.Column(column).(array.ListLike), batch.ColumnName(column)
-		for i := range int(batch.NumRows()) {
-			start, end := lists.ValueOffsets(i)
-			switch {
-			case start < 0 || end < start || end > int64(lists.ListValues().Len()):
-				return 0, errDamaged
-			case lists.IsNull(i) || end == start:
-				return 0, fmt.Errorf("row %d, column %q: the list is null or empty; drop the row", row, name)
-			case row > 0 && end-start != length:
-				return 0, fmt.Errorf("row %d, column %q: the list has %d numbers and those before it %d; all need one length",
-					row, name, end-start, length)
-			}
-			row, length = row+1, end-start
-		}
-	}
-	return int(length), nil
-}
-
-func firstNotFinite(m linalg.Matrix) (row, col int, found bool) {
-	for i := range m.Rows {
-		for j, v := range m.Row(i) {
-			if math.IsNaN(v) || math.IsInf(v, 0) {
-				return i, j, true
-			}
-		}
-	}
-	return 0, 0, false
-}
-
-func isText(t arrow.DataType) bool {
-	if dictionary, ok := t.(*arrow.DictionaryType); ok {
-		return isText(dictionary.ValueType)
-	}
-	return isNumber(t) || t.ID() == arrow.STRING || t.ID() == arrow.LARGE_STRING || t.ID() == arrow.STRING_VIEW
-}
-
-// textAt returns a cell of an array that isText accepts. A null or a NaN reads as "".
-func textAt(a arrow.Array, i int) string {
-	if a.IsNull(i) {
+func numberText(v float64) string {
+	if math.IsNaN(v) {
 		return ""
 	}
-	if dictionary, ok := a.(*array.Dictionary); ok {
-		return textAt(dictionary.Dictionary(), dictionary.GetValueIndex(i))
-	}
-	if !arrow.IsFloating(a.DataType().ID()) {
-		return strings.Clone(a.ValueStr(i)) // or it would keep the whole buffer alive
-	}
-	if v := numbers(a)(i); !math.IsNaN(v) {
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	}
-	return ""
+	return strconv.FormatFloat(v, 'f', -1, 64)
 }
 
-func readTexts(batches []arrow.RecordBatch, column int) ([]string, error) {
-	var texts []string
-	for _, batch := range batches {
-		for i := range int(batch.NumRows()) {
-			text := textAt(batch.Column(column), i)
-			if text == "" {
-				return nil, fmt.Errorf("row %d, column %q: the value is null or empty; drop the row or fill it in",
-					len(texts), batch.ColumnName(column))
-			}
-			texts = append(texts, text)
-		}
-	}
-	return texts, nil
+// cellError names a cell. Rows count from 0, as they do in pandas.
+func cellError(row int, column, format string, args ...any) error {
+	return fmt.Errorf("row %d, column %q: %s", row, column, fmt.Sprintf(format, args...))
 }

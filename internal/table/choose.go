@@ -1,6 +1,8 @@
 package table
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,150 +14,175 @@ import (
 	"example.com/runpipe/internal/prose"
 )
 
-// choice says what the columns of a user's table are for.
+// choice says what the columns of a user's table are for. A column that it lacks is -1.
 type choice struct {
-	texts    map[string]int // by one of textColumns
-	features []int
-	notes    []string
+	path, label, role int
+	features          candidate
+	further           []int // the other plain columns
+	notes             []string
 }
 
-// bookkeeping are names of numeric columns that describe a row. As a feature, one of them could give its label away.
-var bookkeeping = []string{
-	"id", "idx", "index", "level", "unnamed", "row", "fold", "split", "group", "session",
-	"target", "class", "label", "labels", "subject", "person", "identity",
+// columnsShown is how many columns a message names.
+const columnsShown = 5
+
+var (
+	pathNames  = []string{"path", "filepath", "imagepath", "imgpath", "relativepath", "paths", "file", "filename", "filenames", "imagefile", "imagename", "files"}
+	labelNames = []string{
+		"label", "labels", "gnd", "class", "classes", "classname", "classid", "person", "personid", "personname", "subject", "subjectid",
+		"identity", "category", "target", "targets", "y",
+	}
+)
+
+// plainName drops what varies between spellings of a heading, and the struct that a column is in.
+func plainName(name string) string {
+	name = strings.ToLower(name[strings.LastIndexByte(name, '.')+1:])
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune(" _-#:*", r) {
+			return -1
+		}
+		return r
+	}, name)
 }
 
-func chooseColumns(schema *arrow.Schema) (*choice, error) {
-	if holdsResults(schema) {
+func isLabelName(name string) bool { return slices.Contains(labelNames, plainName(name)) }
+
+func chooseColumns(ctx context.Context, p *part, o ReadOptions) (*choice, error) {
+	names := p.names()
+	if holdsResults(names) {
 		return nil, errors.New("the table holds predictions or scores, not features; write features with `runpipe export DATASET --to FILE`")
 	}
-	c := &choice{texts: map[string]int{}}
-	indexes := pandasIndexes(schema)
-	var lists, scalars []int
-	names := make([]string, schema.NumFields())
-	for i, field := range schema.Fields() {
-		names[i] = field.Name
-		switch name := strings.ToLower(field.Name); {
-		case slices.Contains(textColumns[:], name):
-			if _, repeated := c.texts[name]; repeated {
-				return nil, fmt.Errorf("two columns are named %s; drop one", name)
-			}
-			if !isText(field.Type) {
-				return nil, fmt.Errorf("column %q holds %s, not text or numbers; convert it with df[%[1]q].astype(str)", field.Name, field.Type)
-			}
-			c.texts[name] = i
-		case slices.Contains(indexes, field.Name), strings.HasPrefix(name, "__index_level_"):
-		case isList(field.Type):
-			lists = append(lists, i)
-		case isNumber(field.Type):
-			scalars = append(scalars, i)
+	const longestKept = 16
+	c := &choice{}
+	var err error
+	if c.path, c.role, err = pathAndRole(p); err != nil {
+		return nil, err
+	}
+	if c.label, err = labelColumn(p, o.LabelColumn); err != nil {
+		return nil, err
+	}
+	indexes := pandasIndexes(p.metadata)
+	var free []int
+	for i, name := range names {
+		isIndex := name == "" || slices.Contains(indexes, name) && name != o.Features && isNumber(p.fields[i].Type) ||
+			strings.HasPrefix(name, "__index_level_") || strings.HasPrefix(name, "Unnamed: ")
+		if !isIndex && i != c.path && i != c.role && i != c.label {
+			free = append(free, i)
 		}
 	}
-	if _, hasRole := c.texts["role"]; !hasRole {
-		if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, "split") }); i >= 0 && !slices.Contains(scalars, i) && isText(schema.Field(i).Type) {
-			c.texts["role"] = i
+	if o.Features != "" {
+		c.features, err = namedFeatures(p, free, o.Features)
+	} else {
+		c.features, c.notes, err = likeliestFeatures(ctx, p, free)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := checkSeriesAreNumeric(p.fields, c.features.columns); err != nil {
+		return nil, err
+	}
+	free = slices.DeleteFunc(free, func(i int) bool { return c.features.has(i) || !isPlain(p.fields[i].Type) })
+	if c.label < 0 {
+		c.label, err = guessLabel(p, free)
+		if c.label >= 0 && !p.bare {
+			c.notes = append(c.notes, "the labels are in the column "+names[c.label])
 		}
 	}
-	guessed := false
-	c.features = lists
-	if len(lists) > 1 {
-		return nil, fmt.Errorf("the columns %s all hold lists; keep the one that holds the features", prose.FewOf(names, lists, columnsShown))
-	}
-	if len(lists) == 0 {
-		c.features, guessed = scalarFeatures(names, scalars, func(i int) bool { return arrow.IsInteger(schema.Field(i).Type.ID()) })
-		if err := checkSeriesAreNumeric(schema, c.features); err != nil {
-			return nil, err
-		}
-	}
-	if len(c.features) == 0 {
-		return nil, errors.New("the table has no features; it needs numeric columns f0, f1... or one column of lists of numbers")
-	}
-	unused := slices.DeleteFunc(scalars, func(i int) bool { _, used := slices.BinarySearch(c.features, i); return used })
-	if len(unused) > 0 {
-		c.notes = []string{fmt.Sprintf("numeric columns that are not used as features: %s (the features are %s)",
-			prose.FewOf(names, unused, columnsShown), prose.FewOf(names, c.features, columnsShown))}
-	} else if guessed {
-		c.notes = []string{"every numeric column is used as a feature: " + prose.FewOf(names, c.features, columnsShown)}
+	c.further = withoutLongSeries(names, slices.DeleteFunc(free, func(i int) bool { return i == c.label }), longestKept)
+	if err != nil && o.NeedsLabels {
+		return nil, err
 	}
 	return c, nil
 }
 
 // holdsResults recognises runpipe's tables of predictions and of scores, whose numbers would give the labels away.
-func holdsResults(schema *arrow.Schema) bool {
-	return schema.HasField("score") && (schema.HasField("predicted") && schema.HasField("rank") || schema.HasField("candidate") && schema.HasField("genuine"))
+func holdsResults(names []string) bool {
+	has := func(name string) bool { return slices.Contains(names, name) }
+	return has("score") && (has("predicted") && (has("rank") || has("same")) || has("candidate") && has("genuine"))
 }
 
-// series returns what precedes the number that ends a name, as f does in f12.
-func series(name string) (stem string, numbered bool) {
-	stem = strings.TrimRight(name, "0123456789")
-	return stem, stem != name
-}
-
-// scalarFeatures picks the numeric columns of the first kind that the table has: f0, f1...; 0, 1...;
-// other numbered series, such as pc1, pc2...; any but the bookkeeping. That last is a guess,
-// in which whole numbers among fractions are taken for codes, since one could be the label by another name.
-func scalarFeatures(names []string, numeric []int, isInteger func(int) bool) (columns []int, guessed bool) {
-	members := map[string]int{}
-	for _, i := range numeric {
-		if stem, numbered := series(names[i]); numbered {
-			members[stem]++
-		}
-	}
-	var ours, bare, inSeries, named []int
-	for _, i := range numeric {
-		switch stem, numbered := series(names[i]); {
-		case numbered && stem == "f":
-			ours = append(ours, i)
-		case numbered && stem == "":
-			bare = append(bare, i)
-		case isBookkeeping(stem), names[i] == "y": // y0, y1... are coordinates
-		case numbered && members[stem] > 1:
-			inSeries = append(inSeries, i)
+// named returns the one column that has the earliest of some plain names, or -1.
+func named(p *part, names ...string) (int, error) {
+	for _, name := range names {
+		found := where(p.fields, func(f arrow.Field) bool { return !strings.Contains(f.Name, ".") && plainName(f.Name) == name })
+		switch {
+		case len(found) == 0:
+		case len(found) > 1:
+			return -1, fmt.Errorf("two columns are named %s; drop one", name)
+		case !isPlain(p.fields[found[0]].Type) && !isBinary(p.fields[found[0]].Type):
+			return -1, fmt.Errorf("column %q holds %s, not text or numbers; convert it with df[%[1]q].astype(str)", p.fields[found[0]].Name, p.fields[found[0]].Type)
 		default:
-			named = append(named, i)
+			return found[0], nil
 		}
 	}
-	for _, columns := range [][]int{ours, bare, inSeries} {
-		if len(columns) > 0 {
-			return columns, false
-		}
-	}
-	if fractions := slices.DeleteFunc(slices.Clone(named), isInteger); len(fractions) > 0 {
-		return fractions, true
-	}
-	return named, true
+	return -1, nil
 }
 
-func isBookkeeping(stem string) bool {
-	stem = strings.TrimRight(strings.ToLower(stem), "_: ")
-	return slices.Contains(bookkeeping, stem) || strings.HasSuffix(stem, "_id")
+func pathAndRole(p *part) (path, role int, err error) {
+	if path, err = named(p, "path"); err != nil {
+		return -1, -1, err
+	}
+	if role, err = named(p, "role"); role < 0 && err == nil {
+		if role, _ = named(p, "split"); role >= 0 && isNumber(p.fields[role].Type) {
+			role = -1
+		}
+	}
+	return path, role, err
 }
 
-// checkSeriesAreNumeric refuses a column of text, say, among f0, f1...: passing over it would lose a feature.
-func checkSeriesAreNumeric(schema *arrow.Schema, features []int) error {
-	stems := map[string]bool{}
-	for _, i := range features {
-		if stem, numbered := series(schema.Field(i).Name); numbered {
-			stems[stem] = true
-		}
+// labelColumn returns the column that the user names, or else the one called label, or else -1.
+func labelColumn(p *part, wanted string) (int, error) {
+	if wanted == "" {
+		return named(p, "label")
 	}
-	for _, field := range schema.Fields() {
-		if stem, numbered := series(field.Name); numbered && stems[stem] && !isNumber(field.Type) {
-			return fmt.Errorf("column %q holds %s, not numbers; convert it with df[%[1]q].astype(float)", field.Name, field.Type)
-		}
+	column := slices.Index(p.names(), wanted)
+	if column < 0 || !isPlain(p.fields[column].Type) && !isBinary(p.fields[column].Type) {
+		plain := where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !isNumbered(f.Name) })
+		return -1, fmt.Errorf("--label-column %s is not one of its columns of text or numbers: %s", wanted, prose.FewOf(p.names(), plain, 4*columnsShown))
 	}
-	return nil
+	return column, nil
+}
+
+// guessLabel returns the only free column that has a usual name for labels, or the only one that a bare array has beside it.
+func guessLabel(p *part, free []int) (int, error) {
+	names := p.names()
+	likely := slices.DeleteFunc(slices.Clone(free), func(i int) bool {
+		return !isLabelName(names[i]) || plainName(names[i]) == "y" && slices.Contains(names, "x") && !p.bare
+	})
+	if len(likely) == 0 && p.bare {
+		likely = slices.DeleteFunc(slices.Clone(free), func(i int) bool { return slices.Contains(pathNames, plainName(names[i])) })
+	}
+	switch {
+	case len(likely) == 1:
+		return likely[0], nil
+	case len(likely) > 1:
+		return -1, fmt.Errorf("the labels could be in any of the columns %s; name the right one with --label-column", prose.FewOf(names, likely, columnsShown))
+	}
+	return -1, fmt.Errorf("it has no column named label (besides the features it has: %s); name the right one with --label-column, or use the table beside the images with --project table:path=%s",
+		cmp.Or(prose.FewOf(names, free, 2*columnsShown), "none"), p.path)
+}
+
+// withoutLongSeries drops sets of features, which would be costly to keep as text and say nothing about an image.
+func withoutLongSeries(names []string, columns []int, longest int) []int {
+	members := countSeries(names, columns)
+	return slices.DeleteFunc(columns, func(i int) bool { return isNumbered(names[i]) && members[stemOf(names[i])] > longest })
 }
 
 // pandasIndexes returns the columns that hold a data frame's index.
-func pandasIndexes(schema *arrow.Schema) []string {
+func pandasIndexes(metadata map[string]string) []string {
 	var pandas struct {
 		Names []string `json:"index_columns"`
 	}
-	text, _ := schema.Metadata().GetValue("pandas")
-	_ = json.Unmarshal([]byte(text), &pandas) // a range index is an object, not a name, and has no column
+	_ = json.Unmarshal([]byte(metadata["pandas"]), &pandas) // a range index is an object, not a name, and has no column
 	return pandas.Names
 }
 
-// columnsShown is how many columns a message names.
-const columnsShown = 5
+// classNames returns the names for which a Hugging Face table's column holds numbers, if it has any.
+func classNames(metadata map[string]string, column string) []string {
+	var hub struct {
+		Info struct {
+			Features map[string]struct{ Names []string }
+		}
+	}
+	_ = json.Unmarshal([]byte(metadata["huggingface"]), &hub) // other features have other shapes, and are passed over
+	return hub.Info.Features[column].Names
+}

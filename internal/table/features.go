@@ -5,39 +5,55 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/raw"
 )
 
-// Features is a feature table, or a batch of its rows. Paths, Labels and Roles are nil where there is no such column.
+// Features is a feature table to write, or a batch of its rows. Paths, Labels and Roles are nil where there is no such column.
 type Features struct {
 	Paths, Labels, Roles []string
+	Columns              []TextColumn // further ones
 	Values               linalg.Matrix
 	Metadata             map[string]string
-	// Notes, from [ReadFeatures], name the numeric columns that it did not take for features.
-	Notes []string
 }
 
-// textColumns names the results of [Features.texts].
-var textColumns = [...]string{"path", "label", "role"}
-
-func (f *Features) texts() [len(textColumns)]*[]string {
-	return [...]*[]string{&f.Paths, &f.Labels, &f.Roles}
+// texts returns the text columns that f has. A further column is renamed if its name is taken,
+// or would be read back as something else.
+func (f *Features) texts() []TextColumn {
+	texts := []TextColumn{{"path", f.Paths}, {"label", f.Labels}, {"role", f.Roles}}
+	for _, c := range f.Columns {
+		if name := plainName(c.Name); stemOf(c.Name) == "f" && isNumbered(c.Name) || slices.Contains([]string{"path", "label", "role", listColumn}, name) {
+			c.Name += "_column"
+		}
+		for slices.ContainsFunc(texts, func(other TextColumn) bool { return other.Name == c.Name }) {
+			c.Name += "_"
+		}
+		texts = append(texts, c)
+	}
+	return slices.DeleteFunc(texts, func(c TextColumn) bool { return c.Values == nil })
 }
 
-// FeatureWriter writes a table with the columns path, label, role, f0, f1, and so on.
+const listColumn = "features"
+
+// FeatureWriter writes a table with the columns path, label and role, any further ones, and then f0, f1, and so on.
 // It regroups the rows, so its memory is bounded and its bytes do not depend on how the rows arrive.
 type FeatureWriter struct {
+	// Float32 halves the size of the features, and List puts them in one column of lists. Set them before the first batch.
+	Float32, List bool
+
 	w      io.Writer
 	format Format
 	most   int // rows that will ever come, as far as is known
 	table  *Writer
 
-	// The rows that wait to be written. Each row of byColumn is a feature.
-	waiting  int
-	texts    [len(textColumns)][]string
-	byColumn linalg.Matrix
+	// The rows that wait to be written. Each row of values is a feature or, with List, a row of the table.
+	waiting, room, width int
+	texts                [][]string
+	values               linalg.Matrix
+	singles              []float32
 }
 
 // NewFeatureWriter starts a table in w, as Arrow, Parquet or CSV. The first batch decides its columns and metadata.
@@ -55,22 +71,25 @@ func WriteFeatures(w io.Writer, format Format, f *Features) error {
 }
 
 func (fw *FeatureWriter) start(f *Features) (err error) {
-	rows := min(fw.most, batchRows(fw.format, f.Values.Cols))
-	schema := Schema{Metadata: f.Metadata, Columns: make([]Column, 0, len(textColumns)+f.Values.Cols)}
-	for i, texts := range f.texts() {
-		if *texts != nil {
-			schema.Columns = append(schema.Columns, Column{Name: textColumns[i], Type: Text})
-			fw.texts[i] = []string{}
+	fw.width, fw.room = f.Values.Cols, min(fw.most, batchRows(fw.format, f.Values.Cols))
+	schema, floats := Schema{Metadata: f.Metadata}, Float64
+	for _, c := range f.texts() {
+		schema.Columns, fw.texts = append(schema.Columns, Column{Name: c.Name, Type: Text}), append(fw.texts, nil)
+	}
+	if fw.Float32 {
+		floats, fw.singles = Float32, make([]float32, fw.width*fw.room)
+	}
+	if fw.List {
+		schema.Columns = append(schema.Columns, Column{Name: listColumn, Type: floats, ListOf: fw.width})
+		fw.values = linalg.New(fw.room, fw.width)
+	} else {
+		for j := range fw.width {
+			schema.Columns = append(schema.Columns, Column{Name: "f" + strconv.Itoa(j), Type: floats})
 		}
+		fw.values = linalg.Borrow(fw.width, fw.room)
 	}
-	for j := range f.Values.Cols {
-		schema.Columns = append(schema.Columns, Column{Name: "f" + strconv.Itoa(j), Type: Float64})
-	}
-	if fw.table, err = NewWriter(fw.w, fw.format, schema); err != nil {
-		return err
-	}
-	fw.byColumn = linalg.Borrow(f.Values.Cols, rows)
-	return nil
+	fw.table, err = NewWriter(fw.w, fw.format, schema)
+	return err
 }
 
 // batchRows weighs a batch's memory against the cost of each column in each batch, which is far higher in Parquet.
@@ -90,23 +109,26 @@ func (fw *FeatureWriter) Write(f *Features) error {
 			return err
 		}
 	}
-	if err := fw.check(f); err != nil {
-		return err
+	texts := f.texts()
+	if f.Values.Cols != fw.width || len(texts) != len(fw.texts) {
+		return fmt.Errorf("a batch has %d features and %d other columns, and its table %d and %d", f.Values.Cols, len(texts), fw.width, len(fw.texts))
+	}
+	for _, c := range texts {
+		if len(c.Values) != f.Values.Rows {
+			return fmt.Errorf("a batch has %d values for the column %s, not %d", len(c.Values), c.Name, f.Values.Rows)
+		}
 	}
 	for done := 0; done < f.Values.Rows; {
-		n := min(f.Values.Rows-done, fw.byColumn.Cols-fw.waiting)
-		for i, texts := range f.texts() {
-			switch {
-			case fw.texts[i] == nil:
-			case n == fw.byColumn.Cols: // a whole batch is written at once, and needs no copy
-				fw.texts[i] = (*texts)[done : done+n]
-			default:
-				fw.texts[i] = append(fw.texts[i], (*texts)[done:done+n]...)
-			}
+		n := min(f.Values.Rows-done, fw.room-fw.waiting)
+		for i, c := range texts {
+			fw.texts[i] = append(fw.texts[i], c.Values[done:done+n]...)
 		}
-		f.Values.RowRange(done, done+n).TransposeInto(fw.byColumn.Slice(0, f.Values.Cols, fw.waiting, fw.waiting+n))
-		done, fw.waiting = done+n, fw.waiting+n
-		if fw.waiting == fw.byColumn.Cols {
+		if rows := f.Values.RowRange(done, done+n); fw.List {
+			fw.values.RowRange(fw.waiting, fw.waiting+n).CopyFrom(rows)
+		} else {
+			rows.TransposeInto(fw.values.Slice(0, fw.width, fw.waiting, fw.waiting+n))
+		}
+		if done, fw.waiting = done+n, fw.waiting+n; fw.waiting == fw.room {
 			if err := fw.flush(); err != nil {
 				return err
 			}
@@ -115,34 +137,35 @@ func (fw *FeatureWriter) Write(f *Features) error {
 	return nil
 }
 
-func (fw *FeatureWriter) check(f *Features) error {
-	if f.Values.Cols != fw.byColumn.Rows {
-		return fmt.Errorf("a batch has %d features, and its table %d", f.Values.Cols, fw.byColumn.Rows)
-	}
-	for i, texts := range f.texts() {
-		want := f.Values.Rows
-		if fw.texts[i] == nil {
-			want = 0
-		}
-		if len(*texts) != want {
-			return fmt.Errorf("a batch has %d values for the column %s, not %d", len(*texts), textColumns[i], want)
-		}
-	}
-	return nil
-}
-
 func (fw *FeatureWriter) flush() error {
 	batch := make([]Values, 0, len(fw.table.columns))
 	for i, texts := range fw.texts {
-		if texts != nil {
-			batch, fw.texts[i] = append(batch, Texts(texts)), []string{}
-		}
+		batch, fw.texts[i] = append(batch, Texts(texts)), texts[:0]
 	}
-	for j := range fw.byColumn.Rows {
-		batch = append(batch, Float64s(fw.byColumn.Row(j)[:fw.waiting]))
+	for j := range len(fw.table.columns) - len(fw.texts) {
+		column := fw.values.Data[:fw.waiting*fw.width]
+		if !fw.List {
+			column = fw.values.Row(j)[:fw.waiting]
+		}
+		if !fw.Float32 {
+			batch = append(batch, Float64s(column))
+			continue
+		}
+		singles := fw.singles[j*len(column):][:len(column)]
+		if err := toSingles(singles, column); err != nil {
+			return err
+		}
+		batch = append(batch, Float32s(singles))
 	}
 	fw.waiting = 0
 	return fw.table.Write(batch...)
+}
+
+func toSingles(dst []float32, values []float64) error {
+	if convert(dst, values); !allFinite(raw.Bytes(dst), 4) {
+		return errors.New("a feature is too large for a float32; write float64s")
+	}
+	return nil
 }
 
 // Close finishes the table. It does not close the underlying writer.
@@ -155,7 +178,7 @@ func (fw *FeatureWriter) Close() error {
 			return err
 		}
 	}
-	linalg.Release(fw.byColumn)
-	fw.byColumn = linalg.Matrix{}
+	linalg.Release(fw.values)
+	fw.values = linalg.Matrix{}
 	return fw.table.Close()
 }

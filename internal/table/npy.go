@@ -10,18 +10,27 @@ import (
 	"example.com/runpipe/internal/raw"
 )
 
-// NpyWriter writes a float64 matrix in NumPy's format 1.0, some rows at a time.
+// NpyWriter writes a matrix in NumPy's format 1.0, some rows at a time.
 type NpyWriter struct {
 	out        *sink
 	left, cols int
+	singles    []float32 // a row on its way out; nil if the values stay float64s
 }
 
 // NewNpyWriter starts a rows x cols matrix in w.
 func NewNpyWriter(w io.Writer, rows, cols int) *NpyWriter {
+	return NewNpyWriterOf(w, rows, cols, Float64)
+}
+
+// NewNpyWriterOf starts a matrix whose values are of type Float64 or Float32.
+func NewNpyWriterOf(w io.Writer, rows, cols int, values Type) *NpyWriter {
 	const magic, align = "\x93NUMPY\x01\x00", 64
-	header := fmt.Sprintf("{'descr': '<f8', 'fortran_order': False, 'shape': (%d, %d), }", rows, cols)
+	n, descr := &NpyWriter{out: newSink(w), left: rows, cols: cols}, "<f8"
+	if values == Float32 {
+		n.singles, descr = make([]float32, cols), "<f4"
+	}
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d), }", descr, rows, cols)
 	header += strings.Repeat(" ", align-1-(len(magic)+2+len(header))%align) + "\n"
-	n := &NpyWriter{newSink(w), rows, cols}
 	_, _ = n.out.Write(append(binary.LittleEndian.AppendUint16([]byte(magic), uint16(len(header))), header...))
 	return n
 }
@@ -32,7 +41,14 @@ func (n *NpyWriter) Write(m linalg.Matrix) error {
 		return fmt.Errorf("%d x %d values do not fit the %d x %d that the matrix still lacks", m.Rows, m.Cols, n.left, n.cols)
 	}
 	for i := range m.Rows {
-		_, _ = n.out.Write(raw.Bytes(m.Row(i)))
+		row := raw.Bytes(m.Row(i))
+		if n.singles != nil {
+			if err := toSingles(n.singles, m.Row(i)); err != nil {
+				return err
+			}
+			row = raw.Bytes(n.singles)
+		}
+		_, _ = n.out.Write(row)
 	}
 	n.left -= m.Rows
 	return n.out.err

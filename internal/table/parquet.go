@@ -1,16 +1,19 @@
 package table
 
 import (
+	"encoding/base64"
 	"errors"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
 var parquetTypes = [...]parquet.Type{
 	Text: parquet.Types.ByteArray, Category: parquet.Types.ByteArray,
-	Int32: parquet.Types.Int32, Float64: parquet.Types.Double, Bool: parquet.Types.Boolean,
+	Int32: parquet.Types.Int32, Float64: parquet.Types.Double, Float32: parquet.Types.Float, Bool: parquet.Types.Boolean,
 }
 
 // parquetEncoder uses the column writers directly, since the pqarrow package would link gRPC.
@@ -20,16 +23,21 @@ type parquetEncoder struct {
 }
 
 func newParquetEncoder(out *sink, s Schema) (*parquetEncoder, error) {
-	properties := []parquet.WriterProperty{parquet.WithDictionaryDefault(false), parquet.WithStats(false)}
+	properties := []parquet.WriterProperty{parquet.WithDictionaryDefault(false), parquet.WithStats(false), parquet.WithCompression(compress.Codecs.Zstd)}
+	s.Columns = slices.Clone(s.Columns)
 	fields := make(schema.FieldList, len(s.Columns))
 	for i, c := range s.Columns {
 		var logical schema.LogicalType = schema.NoLogicalType{}
 		if c.Type == Text || c.Type == Category {
-			logical = schema.StringLogicalType{}
+			logical, s.Columns[i].Type = schema.StringLogicalType{}, Text
 			properties = append(properties, parquet.WithDictionaryFor(c.Name, true))
 		}
 		var err error
-		if fields[i], err = schema.NewPrimitiveNodeLogical(c.Name, parquet.Repetitions.Required, logical, parquetTypes[c.Type], -1, -1); err != nil {
+		fields[i], err = schema.NewPrimitiveNodeLogical(validText(c.Name), parquet.Repetitions.Required, logical, parquetTypes[c.Type], -1, -1)
+		if err == nil && c.ListOf > 0 {
+			fields[i], err = schema.ListOf(fields[i], parquet.Repetitions.Required, -1)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -39,19 +47,22 @@ func newParquetEncoder(out *sink, s Schema) (*parquetEncoder, error) {
 	}
 	e := &parquetEncoder{file.NewParquetWriter(out, root, file.WithWriterProps(parquet.NewWriterProperties(properties...))), s.Columns}
 	keys, values := sortedPairs(s.Metadata)
+	// Version 15 of Arrow's Go library takes the metadata only from a schema that is stored in this way.
+	keys, values = append(keys, "ARROW:schema"), append(values, base64.StdEncoding.EncodeToString(schemaBytes(s.forArrow())))
 	for i, key := range keys {
 		err = errors.Join(err, e.AppendKeyValueMetadata(key, values[i]))
 	}
 	return e, err
 }
 
-func (e *parquetEncoder) encode(batch []Values) error {
+func (e *parquetEncoder) encode(batch []Values, _ int) error {
 	group := e.AppendRowGroup()
 	for i, v := range batch {
 		column, err := group.NextColumn()
 		if err != nil {
 			return err
 		}
+		definitions, repetitions := listLevels(v.length, e.columns[i].ListOf)
 		switch column := column.(type) {
 		case *file.ByteArrayColumnChunkWriter:
 			texts := make([]parquet.ByteArray, v.length)
@@ -62,7 +73,9 @@ func (e *parquetEncoder) encode(batch []Values) error {
 		case *file.Int32ColumnChunkWriter:
 			_, err = column.WriteBatch(v.ints, nil, nil)
 		case *file.Float64ColumnChunkWriter:
-			_, err = column.WriteBatch(v.floats, nil, nil)
+			_, err = column.WriteBatch(v.floats, definitions, repetitions)
+		case *file.Float32ColumnChunkWriter:
+			_, err = column.WriteBatch(v.singles, definitions, repetitions)
 		case *file.BooleanColumnChunkWriter:
 			_, err = column.WriteBatch(v.bools, nil, nil)
 		}
@@ -71,4 +84,17 @@ func (e *parquetEncoder) encode(batch []Values) error {
 		}
 	}
 	return group.Close()
+}
+
+// listLevels says of each value that it is present, and whether it continues a list. A plain column needs neither.
+func listLevels(values, listOf int) (definitions, repetitions []int16) {
+	if listOf == 0 {
+		return nil, nil
+	}
+	definitions = slices.Repeat([]int16{1}, values)
+	repetitions = slices.Clone(definitions)
+	for start := 0; start < values; start += listOf {
+		repetitions[start] = 0
+	}
+	return definitions, repetitions
 }

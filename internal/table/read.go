@@ -1,148 +1,287 @@
 package table
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"os"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
-
-	"example.com/runpipe/internal/linalg"
 )
 
-// maxValues bounds a user's table, which is held in memory: this many take 16 GiB.
-const maxValues = 1 << 31
+// ReadOptions says how to read a user's table.
+type ReadOptions struct {
+	// Features and LabelColumn name those columns. Where one is empty, the columns' names and types decide.
+	Features, LabelColumn string
+	// NeedsLabels makes it an error if no column is clearly the labels.
+	NeedsLabels bool
+	// HasRoot says that the user has named a folder of images, so that a doubtful CSV file is a list of them.
+	HasRoot bool
+	// Memory is the bytes of features or pictures to hold; the rest are read from disk on demand. 0 is no limit.
+	Memory int64
+	// Scratch is the folder for what neither fits in memory nor can be read where it lies.
+	Scratch string
+}
 
-// ReadFeatures reads a user's Arrow file. The columns path, label and role are each optional. The features are
-// one column of lists, or else the numbered columns (f0, f1... or 0, 1...), or else the numeric ones.
-// Errors count rows from 0, as pandas does.
-func ReadFeatures(path string) (*Features, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
+// Contents is a user's table, in the order of its own rows. It has either Rows or Pictures.
+// No two of its Paths are equal, and none is empty. The caller closes it.
+type Contents struct {
+	// Paths, Labels and Roles are nil where there is no such column. A null is "".
+	Paths, Labels, Roles []string
+	Columns              []TextColumn // the further ones
+	Rows                 *Rows
+	Layout               Layout
+	Pictures             *Pictures
+	Metadata             map[string]string
+	// Notes say which columns were taken for what, where that is not plain.
+	Notes []string
+
+	keeper *keeper
+}
+
+// TextColumn is a column with a text for each row.
+type TextColumn struct {
+	Name   string
+	Values []string
+}
+
+// Close releases the files from which rows or pictures are read.
+func (c *Contents) Close() { c.keeper.close() }
+
+// Read reads a table: an Arrow, Parquet, CSV, NumPy or MATLAB file, or a folder of such parts.
+// Its errors name the file, and count rows from 0, as pandas does.
+func Read(ctx context.Context, path string, o ReadOptions) (*Contents, error) {
+	files := partsOf(path)
+	if files == nil {
+		files = []partFile{{path: path}}
 	}
-	f, err := decodeFeatures(data)
-	if err != nil {
+	r := &reader{Contents: Contents{keeper: newKeeper(o)}, options: o, parts: len(files)}
+	r.rows.keeper = r.keeper
+	for _, f := range files {
+		err := withPart(f.path, o, func(p *part) error { return r.add(ctx, p.withColumns(f.columns)) })
+		if err != nil && (len(files) == 1 || !errors.Is(err, errNoRows)) {
+			r.Close()
+			return nil, fmt.Errorf("%s: %w", f.path, err)
+		}
+	}
+	if err := r.finish(); err != nil {
+		r.Close()
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return f, nil
+	return &r.Contents, nil
 }
 
-func decodeFeatures(data []byte) (_ *Features, err error) {
-	defer recoverDamage(&err)
-	if !bytes.HasPrefix(data, ipc.Magic) {
-		return nil, errors.New("this is not an Arrow IPC file (Feather v2); write it with " +
-			`df.to_feather("features.arrow") in pandas, or df.write_ipc("features.arrow") in polars`)
-	}
-	schema, batches, err := decodeBatches(data)
+// reader joins a table's parts. The first one decides what the columns are for.
+type reader struct {
+	Contents
+	options ReadOptions
+	parts   int
+
+	features []string // the names of their columns
+	texts    []keptText
+	rows     rowsBuilder
+	count    int
+}
+
+// keptText is a column that is read as text, and where it goes.
+type keptText struct {
+	name string
+	into *[]string
+}
+
+func (r *reader) start(ctx context.Context, p *part) error {
+	c, err := chooseColumns(ctx, p, r.options)
 	if err != nil {
-		return nil, fmt.Errorf("%w (%w)", errDamaged, err)
+		return err
 	}
-	if len(batches) == 0 {
-		return nil, errors.New("the table has no rows; it needs one for each image")
+	names := p.names()
+	r.features, r.Metadata, r.Notes = pick(names, c.features.columns), p.metadata, append(p.notes, c.notes...)
+	if r.Layout = p.layouts[r.features[0]]; c.features.pictures {
+		r.Pictures = &Pictures{keeper: r.keeper}
 	}
-	chosen, err := chooseColumns(schema)
-	if err != nil {
-		return nil, err
+	r.Columns = make([]TextColumn, len(c.further))
+	targets := []*[]string{&r.Paths, &r.Labels, &r.Roles}
+	for i, column := range c.further {
+		r.Columns[i].Name, targets = names[column], append(targets, &r.Columns[i].Values)
 	}
-	f := &Features{Metadata: schema.Metadata().ToMap(), Notes: chosen.notes}
-	if f.Values, err = readValues(batches, chosen.features); err != nil {
-		return nil, err
-	}
-	for i, texts := range f.texts() {
-		if column, ok := chosen.texts[textColumns[i]]; ok {
-			if *texts, err = readTexts(batches, column); err != nil {
-				return nil, err
-			}
+	for i, column := range append([]int{c.path, c.label, c.role}, c.further...) {
+		if column >= 0 {
+			r.texts = append(r.texts, keptText{names[column], targets[i]})
 		}
 	}
-	return f, checkDistinct(f.Paths)
+	if r.parts == 1 { // with many, too many files would stay open
+		r.keeper.original, err = p.reopen()
+	}
+	return err
 }
 
-// decodeBatches returns the record batches that have rows.
-func decodeBatches(data []byte) (*arrow.Schema, []arrow.RecordBatch, error) {
-	checkCounts(data)
-	const anyFile, expansion, mostGrowth = 64 << 20, 256, 4 << 30
-	size := int64(len(data))
-	allocator := cautiousAllocator{memory.NewGoAllocator(), min(anyFile+expansion*size, size+mostGrowth)}
-	r, err := ipc.NewFileReader(bytes.NewReader(data), ipc.WithAllocator(allocator))
-	if err != nil {
-		return nil, nil, err
+// find returns where p has the first part's features, and then its texts.
+func (r *reader) find(p *part) ([]int, error) {
+	places := map[string][]int{}
+	for i, field := range p.fields {
+		places[field.Name] = append(places[field.Name], i)
 	}
-	defer r.Close()
-	var batches []arrow.RecordBatch
-	for i := range r.NumRecords() {
-		batch, err := r.RecordBatchAt(i)
+	wanted := slices.Clone(r.features)
+	for _, text := range r.texts {
+		wanted = append(wanted, text.name)
+	}
+	columns := make([]int, len(wanted))
+	for i, name := range wanted {
+		if len(places[name]) == 0 {
+			return nil, fmt.Errorf("it has no column %q, as the first part has; the tables in a folder are read as one, so give a single file if they are not", name)
+		}
+		columns[i], places[name] = places[name][0], places[name][1:]
+	}
+	if p.metadata[LearnedKey] != r.Metadata[LearnedKey] || p.layouts[wanted[0]] != r.Layout {
+		return nil, errors.New("it was not made as the first part was; the tables in a folder are read as one, so give a single file if they are not")
+	}
+	return columns, nil
+}
+
+func (r *reader) add(ctx context.Context, p *part) error {
+	if r.features == nil {
+		if err := r.start(ctx, p); err != nil {
+			return err
+		}
+	}
+	columns, err := r.find(p)
+	if err != nil {
+		return err
+	}
+	start := r.count
+	err = p.scan(ctx, columns, func(band []arrow.Array) (err error) {
+		rows, features := band[0].Len(), band[:len(r.features)]
+		if err := checkSize(int64(r.count+rows), 0); err != nil {
+			return err
+		}
+		if r.Pictures != nil {
+			err = r.Pictures.add(p.path, features[0])
+		} else {
+			err = r.rows.add(ctx, p, r.count-start, r.features, features)
+		}
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
-		if batch.NumRows() > 0 {
-			batches = append(batches, batch)
+		for i, text := range r.texts {
+			*text.into = appendTexts(*text.into, band[len(features)+i], rows)
+		}
+		r.count += rows
+		return ctx.Err()
+	})
+	for _, text := range r.texts {
+		if err == nil {
+			nameClasses((*text.into)[start:], classNames(p.metadata, text.name))
 		}
 	}
-	return r.Schema(), batches, nil
+	return err
 }
 
-// cautiousAllocator panics, which can be recovered from, at a buffer far larger than the file could expand to.
-type cautiousAllocator struct {
-	memory.Allocator
-	largest int64
-}
-
-func (a cautiousAllocator) Allocate(size int) []byte { return a.Allocator.Allocate(a.checked(size)) }
-
-func (a cautiousAllocator) Reallocate(size int, b []byte) []byte {
-	return a.Allocator.Reallocate(a.checked(size), b)
-}
-
-func (a cautiousAllocator) checked(size int) int {
-	if int64(size) > a.largest {
-		panic(fmt.Sprintf("a buffer claims %d bytes; if that is right, write the table uncompressed", size))
+func appendTexts(texts []string, column arrow.Array, rows int) []string {
+	texts = slices.Grow(texts, rows)
+	for row := range rows {
+		texts = append(texts, textAt(column, row))
 	}
-	return size
+	return texts
 }
 
-func readValues(batches []arrow.RecordBatch, columns []int) (linalg.Matrix, error) {
-	rows, cols := 0, len(columns)
-	for _, batch := range batches {
-		rows += int(batch.NumRows())
+// nameClasses replaces the numbers of classes by their names, if there are any. Hugging Face gives an unlabelled row the number -1.
+func nameClasses(labels, names []string) {
+	if names == nil {
+		return
 	}
-	fill := fillFromColumns
-	if isList(batches[0].Column(columns[0]).DataType()) {
-		var err error
-		if cols, err = listLength(batches, columns[0]); err != nil {
-			return linalg.Matrix{}, err
+	for row, label := range labels {
+		if class, err := strconv.Atoi(label); err == nil && class < 0 {
+			labels[row] = ""
+		} else if err == nil && class < len(names) {
+			labels[row] = names[class]
 		}
-		fill = fillFromLists
 	}
-	if int64(rows) > maxValues/int64(cols) {
-		return linalg.Matrix{}, fmt.Errorf("%d rows of %d features are over the limit of 16 GiB; keep fewer of either", rows, cols)
-	}
-	m, top := linalg.New(rows, cols), 0
-	for _, batch := range batches {
-		part := m.RowRange(top, top+int(batch.NumRows()))
-		fill(part, batch, columns)
-		if row, col, found := firstNotFinite(part); found {
-			name := batch.ColumnName(columns[min(col, len(columns)-1)])
-			return linalg.Matrix{}, fmt.Errorf("row %d, column %q: a feature is null, NaN or infinite; "+
-				"every one must be a finite number, so drop the row or fill it in", top+row, name)
-		}
-		top += part.Rows
-	}
-	return m, nil
 }
 
-func checkDistinct(paths []string) error {
+func (r *reader) finish() error {
+	if r.count == 0 {
+		return errNoRows
+	}
+	if r.Pictures == nil {
+		r.Rows = &r.rows.Rows
+	}
+	if at := slices.IndexFunc(r.Columns, func(c TextColumn) bool { return c.Name == LearnedKey }); at >= 0 {
+		r.Metadata = map[string]string{LearnedKey: slices.Max(r.Columns[at].Values)}
+		r.Columns = slices.Delete(r.Columns, at, at+1)
+	}
+	if row := slices.Index(r.Paths, ""); row >= 0 {
+		return cellError(row, "path", "the value is null or empty; drop the row or fill it in")
+	}
+	if first, second, found := findRepeat(r.Paths); found {
+		return fmt.Errorf("rows %d and %d both have the path %q; a table holds each image once, "+
+			"since a repeat could be both trained on and tested: do not stack folds", first, second, r.Paths[first])
+	}
+	return nil
+}
+
+func findRepeat(paths []string) (first, second int, found bool) {
 	rowOf := make(map[string]int, len(paths))
 	for row, path := range paths {
 		if earlier, seen := rowOf[path]; seen {
-			return fmt.Errorf("rows %d and %d both have the path %q; a table holds each image once, "+
-				"since a repeat could be both trained on and tested: do not stack folds", earlier, row, path)
+			return earlier, row, true
 		}
 		rowOf[path] = row
 	}
+	return 0, 0, false
+}
+
+// FileNames returns the Paths or, failing those, a column such as file_name or Hugging Face's image.path that tells all
+// the rows apart. Names that each class uses again get their label as a folder. If there is no such column, it returns nil.
+func (c *Contents) FileNames() []string {
+	if c.Paths != nil {
+		return c.Paths
+	}
+	for _, column := range c.Columns {
+		names := column.Values
+		if !slices.Contains(pathNames, plainName(column.Name)) || slices.Contains(names, "") {
+			continue
+		}
+		if _, _, repeats := findRepeat(names); repeats && c.Labels != nil {
+			names = slices.Clone(names)
+			for row, label := range c.Labels {
+				names[row] = strings.TrimPrefix(label+"/"+names[row], "/")
+			}
+		}
+		if _, _, repeats := findRepeat(names); !repeats {
+			return names
+		}
+	}
 	return nil
+}
+
+// ReadColumns returns the columns of a table that hold one value in each row, as text: a header, and the
+// cells of each row. A null is "". It is for tables that describe images or list a split. Its errors do not name the file.
+func ReadColumns(path string) (header []string, rows [][]string, err error) {
+	const maxDescribed = 256 // numbered columns; landmarks are fewer, and features more
+	err = withPart(path, ReadOptions{}, func(p *part) error {
+		columns := where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !strings.HasPrefix(f.Name, "__index_level_") })
+		columns = withoutLongSeries(p.names(), columns, maxDescribed)
+		if header = pick(p.names(), columns); len(columns) == 0 {
+			return errors.New("it has no column of text or numbers")
+		}
+		texts := make([][]string, len(columns))
+		err := p.scan(context.Background(), columns, func(band []arrow.Array) error {
+			err := checkSize(int64(len(texts[0])+band[0].Len()), 0)
+			for j := 0; j < len(band) && err == nil; j++ {
+				texts[j] = appendTexts(texts[j], band[j], band[0].Len())
+			}
+			return err
+		})
+		rows = make([][]string, len(texts[0]))
+		for j, column := range texts {
+			nameClasses(column, classNames(p.metadata, header[j]))
+			for i, text := range column {
+				rows[i] = append(rows[i], text)
+			}
+		}
+		return err
+	})
+	return header, rows, err
 }

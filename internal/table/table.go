@@ -1,5 +1,9 @@
-// Package table writes tables as Arrow, Parquet, CSV and NumPy files, and reads feature tables in Arrow's format.
-// Writers stream, do their own buffering, and give the same bytes for the same input.
+// Package table reads users' tables and writes runpipe's own.
+//
+// [Read] takes Arrow, Parquet, CSV, NumPy and MATLAB files, and folders of them. A reader for each format (read_*.go)
+// shows a file as columns, choose*.go decides what each column is for, and rows.go keeps the features.
+//
+// The writers give Arrow, Parquet, CSV and NumPy files. They stream, do their own buffering, and give the same bytes for the same input.
 package table
 
 import (
@@ -40,13 +44,16 @@ const (
 	Int32
 	Float64
 	Bool
+	Float32
 )
 
 // Column describes a column. Only a Category has Categories, which must differ from each other.
+// A column of floats with a ListOf holds a list of that many in each row, which CSV cannot.
 type Column struct {
 	Name       string
 	Type       Type
 	Categories []string
+	ListOf     int
 }
 
 // Schema describes a table. CSV has no place for the Metadata.
@@ -55,13 +62,23 @@ type Schema struct {
 	Metadata map[string]string
 }
 
+// Keys of the metadata.
+const (
+	// LearnedKey says what an export's features were learned from.
+	LearnedKey = "learned_from"
+	// Every table has writerName under writerKey.
+	writerKey, writerName = "written_by", "runpipe"
+)
+
 // Values is one column of a batch of rows. It refers to the slices that it was made from.
+// For a column of lists, the rows' numbers follow each other.
 type Values struct {
 	kind    Type
 	length  int
 	strings []string
 	ints    []int32 // the numbers, or else indices into strings or the categories
 	floats  []float64
+	singles []float32
 	bools   []bool
 }
 
@@ -82,6 +99,11 @@ func Int32s(values []int32) Values { return Values{kind: Int32, length: len(valu
 // Float64s fills a Float64 column. NaN stands for a missing value: in CSV it is an empty cell.
 func Float64s(values []float64) Values {
 	return Values{kind: Float64, length: len(values), floats: values}
+}
+
+// Float32s fills a Float32 column.
+func Float32s(values []float32) Values {
+	return Values{kind: Float32, length: len(values), singles: values}
 }
 
 // Bools fills a Bool column.

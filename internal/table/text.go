@@ -38,3 +38,11 @@ func validText(text string) string {
 	}
 	return b.String()
 }
+
+// plainText undoes [spreadsheetText].
+func plainText(cell string) string {
+	if text, ok := strings.CutPrefix(cell, "'"); ok && spreadsheetText(text) == cell {
+		return text
+	}
+	return cell
+}

@@ -9,11 +9,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/runpipe/internal/linalg"
@@ -79,34 +79,38 @@ caf\xc3,-1,5,,false
 	}
 }
 
-func TestArrowKeepsValuesExact(t *testing.T) {
-	_, batches, err := decodeBatches(everyType(t, Arrow))
-	must(t, err)
-	var got []string
-	for _, batch := range batches {
-		for row := range 2 {
-			for _, column := range batch.Columns() {
-				got = append(got, textAt(column, row))
-			}
-		}
+func TestArrowAndParquetKeepValuesExact(t *testing.T) {
+	for _, format := range []Format{Arrow, Parquet} {
+		_, rows, err := ReadColumns(saved(t, "table", everyType(t, format)))
+		must(t, err)
+		same(t, string(format), slices.Concat(rows...)[:18], []string{
+			"=1+1", "@a,b", "-3", "-2", "true", "李", "-1", "4", "0.30000000000000004", "false",
+			`caf\xc3`, "-1", "5", "", "false", `\xa9`, "-1", "6",
+		})
 	}
-	same(t, "cells", got[:18], []string{
-		"=1+1", "@a,b", "-3", "-2", "true", "李", "-1", "4", "0.30000000000000004", "false",
-		`caf\xc3`, "-1", "5", "", "false", `\xa9`, "-1", "6",
-	})
 }
 
-func TestParquetKeepsValuesExact(t *testing.T) {
-	f := madeUp(30, 3)
-	r, err := file.NewParquetReader(bytes.NewReader(encoded(t, Parquet, f)))
-	must(t, err)
-	column, err := r.RowGroup(0).Column(3)
-	must(t, err)
-	got := make([]float64, r.NumRows())
-	_, _, err = column.(*file.Float64ColumnChunkReader).ReadBatch(r.NumRows(), got, nil, nil)
-	must(t, err)
-	same(t, "f1", got, f.Values.Transposed().Row(1))
-	same(t, "metadata", *r.MetaData().KeyValueMetadata().FindValue("size"), "6x7")
+func TestListsAndFloat32sRoundTrip(t *testing.T) {
+	f := madeUp(2500, 3)
+	f.Columns = []TextColumn{{"camera", f.Labels}, {"f1", f.Labels}}
+	for i, v := range f.Values.Data {
+		f.Values.Data[i] = float64(float32(v))
+	}
+	for _, format := range []Format{Arrow, Parquet} {
+		for _, how := range [][2]bool{{true, false}, {false, true}, {true, true}} {
+			var b bytes.Buffer
+			w := NewFeatureWriter(&b, format)
+			w.Float32, w.List = how[0], how[1]
+			must(t, w.Write(f))
+			must(t, w.Close())
+			got := read(t, saved(t, "table", b.Bytes()), ReadOptions{})
+			same(t, "values", got.Values.Data, f.Values.Data)
+			same(t, "columns", got.Columns, []TextColumn{{"camera", f.Labels}, {"f1_column", f.Labels}})
+		}
+	}
+	if toSingles(make([]float32, 1), []float64{1e39}) == nil {
+		t.Error("a value overflowed in silence")
+	}
 }
 
 func TestFeaturesRoundTripHoweverTheyArrive(t *testing.T) {
@@ -126,13 +130,14 @@ func TestFeaturesRoundTripHoweverTheyArrive(t *testing.T) {
 			if !bytes.Equal(b.Bytes(), encoded(t, format, f)) {
 				t.Errorf("%s %v: the bytes depend on the batches", format, shape)
 			}
+			got := read(t, saved(t, "table", b.Bytes()), ReadOptions{})
+			if got.Metadata = f.Metadata; !reflect.DeepEqual(got, f) {
+				t.Errorf("%s %v comes back changed", format, shape)
+			}
 		}
 		m, err := ReadMatrix(encoded(t, Arrow, f))
 		must(t, err)
 		same(t, "matrix", m, f.Values)
-		got, err := decodeFeatures(encoded(t, Arrow, f))
-		must(t, err)
-		same(t, "features", got, f)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"sync"
 )
 
@@ -17,13 +18,15 @@ type Writer struct {
 
 // encoder is what differs between the formats. A batch that it gets fits the schema and is not empty.
 type encoder interface {
-	encode(batch []Values) error
+	encode(batch []Values, rows int) error
 	Close() error
 }
 
 // NewWriter starts a table in w, as Arrow, Parquet or CSV.
 func NewWriter(w io.Writer, format Format, schema Schema) (*Writer, error) {
 	t := &Writer{columns: schema.Columns, out: newSink(w)}
+	schema.Metadata = maps.Collect(maps.All(schema.Metadata))
+	schema.Metadata[writerKey] = writerName
 	var err error
 	switch format {
 	case Arrow:
@@ -47,15 +50,19 @@ func (t *Writer) Write(batch ...Values) error {
 	if len(batch) != len(t.columns) {
 		return fmt.Errorf("a batch has %d columns, and its table %d", len(batch), len(t.columns))
 	}
+	rows := 0
+	if len(batch) > 0 {
+		rows = batch[0].length / max(t.columns[0].ListOf, 1)
+	}
 	for i, c := range t.columns {
-		if batch[i].kind != c.Type || batch[i].length != batch[0].length {
+		if batch[i].kind != c.Type || batch[i].length != rows*max(c.ListOf, 1) {
 			return fmt.Errorf("the values for column %s do not have its type, or not the batch's length", c.Name)
 		}
 	}
-	if len(batch) == 0 || batch[0].length == 0 {
+	if rows == 0 {
 		return nil
 	}
-	return errors.Join(t.encoder.encode(batch), t.out.err)
+	return errors.Join(t.encoder.encode(batch, rows), t.out.err)
 }
 
 // Close finishes the table. It does not close the underlying writer.

@@ -41,12 +41,12 @@ func TestTwins(t *testing.T) {
 	wantEqual(t, d.Notes, []string{"the same picture is under two labels in 1 case: a/1 (a) = b/1 (b)"})
 }
 
-func TestFromTable(t *testing.T) {
+func TestFromRows(t *testing.T) {
 	paths, labels := strings.Fields("p10 p2 q r1 r2 r3"), strings.Fields("10 10 1 9 9 9")
-	d, err := FromTable(paths, labels, Options{MinPerClass: 2, Exclude: []string{"r2"}})
+	d, err := FromRows(Rows{Paths: paths, Labels: labels}, Options{MinPerClass: 2, Exclude: []string{"r2"}})
 	must(t, err)
 	wantEqual(t, rows(d.Index), "r1=9 r3=9 p2=10 p10=10")
 	wantEqual(t, d.Files, []int{3, 5, 1, 0})
-	_, err = FromTable([]string{"a", "b", "a"}, labels[:3], Options{})
+	_, err = FromRows(Rows{Paths: []string{"a", "b", "a"}, Labels: labels[:3]}, Options{})
 	wantText(t, err, "rows 0 and 2", `"a"`)
 }

@@ -6,16 +6,21 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/listfile"
 )
 
 // ReadSplit reads the list or table of --split file:path=F. Its columns are path and fold, or path, role and an optional fold.
 // Its paths are matched with the index's by [MatchPaths], and its roles stay as they are written, for [stages.ParseRole].
+// It also reads a MATLAB file with trainIdx and testIdx.
 func ReadSplit(file string, index *stages.Index) ([]stages.Listed, error) {
-	list, err := readListFile(disk("."), file)
 	var rows []stages.Listed
-	if err == nil {
+	var list *listfile.List
+	var err error
+	if filekind.OfFile(file) == filekind.Mat {
+		rows, err = readMatSplit(file, index)
+	} else if list, err = readListFile(disk("."), file); err == nil {
 		rows, err = splitRows(list, filepath.Base(file), index)
 	}
 	if err != nil {

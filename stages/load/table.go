@@ -59,15 +59,11 @@ func FromRows(rows Rows, o Options) (*Dataset, error) {
 	}
 	var good Info
 	d, err := s.index(func(int) *Info { return &good })
+	d.Index.FileOrder = rows.Paths
 	for i, file := range d.Files {
 		d.Files[i] = s.Files[file].row
 	}
 	return d, err
-}
-
-// FromTable is [FromRows] for a table that has only paths and labels.
-func FromTable(paths, labels []string, o Options) (*Dataset, error) {
-	return FromRows(Rows{Paths: paths, Labels: labels}, o)
 }
 
 func sourceOfRows(rows Rows, o Options) (*Source, error) {

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import polars as pl
+from scipy.io import savemat
 
 os.chdir(pathlib.Path(__file__).parent)
 x = np.arange(6.0).reshape(3, 2)
@@ -32,3 +33,13 @@ frame(label=["a", None, "b"]).to_feather("bad-label.arrow")
 frame(path=["a", "b", "a"]).to_feather("bad-repeat.arrow")
 frame().iloc[:0].to_feather("bad-empty.arrow")
 pd.DataFrame({"v": [[1.0, 2.0], [3.0]]}).to_feather("bad-ragged.arrow")
+
+lists = pl.DataFrame({"path": paths, "label": labels, "v": x})
+lists.write_ipc_stream("stream.arrow")
+lists.write_parquet("polars.parquet")
+frame(np.float32, camera=["a", None, "b"]).to_parquet("pandas.parquet", row_group_size=2)
+np.save("array.npy", np.asfortranarray(x.astype(">f4")))
+frame()[["path", "label"]].to_csv("array.labels.csv")
+names = {"path": np.array(paths, dtype=object), "gnd": np.array(labels, dtype=object)}
+savemat("rows.mat", {"fea": x, **names})
+savemat("columns.mat", {"set": {"X": x.T.astype(np.uint8), "Y": labels}}, do_compression=True)

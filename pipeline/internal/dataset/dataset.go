@@ -12,6 +12,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/internal/table"
 	"example.com/runpipe/internal/wire"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
@@ -32,6 +33,8 @@ type Options struct {
 	Store     *store.Store // if it is read-only, no pixels are kept
 	Allowance int64        // bytes of pixels that may stay in memory
 	Working   int64        // bytes that the images being decoded may take together; 0 is no limit
+	// TableAllowance is the bytes of a user's tables that may stay in memory. If it is 0, Allowance counts.
+	TableAllowance int64
 
 	// These are called from many goroutines. OnShard is told of each load step, which is one image.
 	OnShard    func(key store.Key, computed bool)
@@ -51,8 +54,13 @@ type Dataset struct {
 	loader *loader          // nil for a table
 	table  *stages.Features // nil for image files
 
+	// The user's tables that are in use, as the dataset or beside it.
+	tables  []*table.Contents
+	held    int64 // bytes
+	joining table.ReadOptions
 	learned []learnedTable
-	sketch  bool // from [Sketch]
+
+	sketch bool // from [Sketch]
 }
 
 // Open loads the dataset at path. If its images cannot be used together, it returns both the
@@ -62,6 +70,7 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 	if d == nil {
 		return nil, err
 	}
+	d.joining = o.joinOptions()
 	if err == nil {
 		d.register(path, o)
 	}
@@ -73,8 +82,8 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 }
 
 func open(ctx context.Context, path string, o Options) (*Dataset, error) {
-	if IsTable(path) {
-		return openTable(path, o)
+	if isNumbers(FormOf(path, o.Load)) {
+		return openTable(ctx, path, o)
 	}
 	l, err := newLoader(ctx, path, o)
 	if err != nil {
@@ -97,7 +106,7 @@ func open(ctx context.Context, path string, o Options) (*Dataset, error) {
 
 // Decode fills the cache with one share of the dataset's images.
 func Decode(ctx context.Context, path string, o Options, share, shares int) error {
-	if IsTable(path) {
+	if isNumbers(FormOf(path, o.Load)) {
 		return nil
 	}
 	l, err := newLoader(ctx, path, o)
@@ -133,6 +142,9 @@ func (d *Dataset) pixelSettings() string {
 func (d *Dataset) Close() {
 	if d.loader != nil {
 		d.loader.close()
+	}
+	for _, t := range d.tables {
+		t.Close()
 	}
 }
 

@@ -7,13 +7,12 @@ import (
 
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/score"
 )
 
 // An exported table's metadata says under LearnedKey what its features were learned from.
-// They were learned from every row whose role is not test.
+// They were learned from every row whose role is train, or from all if there are no roles.
 const (
-	LearnedKey  = "learned_from"
+	LearnedKey  = table.LearnedKey
 	FromNothing = "nothing"
 	FromImages  = "images"
 	FromLabels  = "labels" // and the images
@@ -27,20 +26,39 @@ type learnedTable struct {
 }
 
 // noteLearning records which of the dataset's rows t was learned from. Row i is t's row rows[i].
-func (d *Dataset) noteLearning(path string, t *table.Features, rows []int) {
-	from := t.Metadata[LearnedKey]
-	if from == FromNothing || from == "" && !hasRoles(t) {
+func (d *Dataset) noteLearning(path string, t *table.Contents, rows []int) {
+	from, roles := t.Metadata[LearnedKey], rolesOf(t)
+	if from == FromNothing || from == "" && roles == nil {
 		return
 	}
 	seen := make([]bool, len(rows))
 	for i, row := range rows {
-		seen[i] = t.Roles == nil || score.ParseRole(t.Roles[row]) != stages.Test
+		seen[i] = roles == nil || roles[row] == stages.Train || roles[row] == stages.NoRole
 	}
 	d.learned = append(d.learned, learnedTable{path, from, seen})
 }
 
-func hasRoles(t *table.Features) bool {
-	return slices.ContainsFunc(t.Roles, func(role string) bool { return score.ParseRole(role) != stages.NoRole })
+// rolesOf returns the role of each of t's rows, or nil if none has one. Where nothing trains, a gallery does.
+func rolesOf(t *table.Contents) []stages.Role {
+	parsed, roles := map[string]stages.Role{}, make([]stages.Role, len(t.Roles))
+	for row, word := range t.Roles {
+		if _, known := parsed[word]; !known {
+			parsed[word] = stages.ParseRole(word)
+		}
+		roles[row] = parsed[word]
+	}
+	if !slices.ContainsFunc(roles, func(role stages.Role) bool { return role != stages.NoRole }) {
+		return nil
+	}
+	stages.SettleRoles(roles)
+	if !slices.Contains(roles, stages.Train) {
+		for row, role := range roles {
+			if role == stages.Gallery {
+				roles[row] = stages.Train
+			}
+		}
+	}
+	return roles
 }
 
 // LearnedFrom returns the most that any of the tables in use was learned from.
@@ -59,7 +77,8 @@ func (d *Dataset) LearnedFrom() string {
 func (d *Dataset) CheckUnseen(folds []stages.Fold) (notes []string, err error) {
 	for _, t := range d.learned {
 		testsSeen := func(f stages.Fold) bool {
-			return slices.ContainsFunc(f.Test, func(row int) bool { return t.seen[row] })
+			return slices.ContainsFunc(f.Test, func(row int) bool { return t.seen[row] }) ||
+				slices.ContainsFunc(f.Pairs, func(p stages.Pair) bool { return t.seen[p.A] || t.seen[p.B] })
 		}
 		if !slices.ContainsFunc(folds, testsSeen) {
 			continue

@@ -41,7 +41,7 @@ type loader struct {
 }
 
 func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
-	source, err := load.Open(ctx, path, o.withCache(path))
+	source, err := openSource(ctx, path, o)
 	if err != nil {
 		return nil, err
 	}

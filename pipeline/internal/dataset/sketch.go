@@ -23,8 +23,8 @@ func OpenCached(ctx context.Context, path string, o Options) (*Dataset, error) {
 // Sketch returns a stand-in for the dataset, good only for its shape. It lists the files, decodes
 // a few, and takes all the images to be sound, distinct, and as large as the largest of those.
 func Sketch(ctx context.Context, path string, o Options) (*Dataset, error) {
-	if IsTable(path) {
-		return openTable(path, o)
+	if isNumbers(FormOf(path, o.Load)) {
+		return openTable(ctx, path, o)
 	}
 	l, err := newLoader(ctx, path, o)
 	if err != nil {

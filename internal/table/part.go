@@ -1,0 +1,201 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"example.com/runpipe/internal/filekind"
+)
+
+// readerOf returns the reader for a kind of file, or nil. A reader fills in a part's fields and scan.
+func readerOf(kind filekind.Kind) func(*part, ReadOptions) error {
+	return map[filekind.Kind]func(*part, ReadOptions) error{
+		filekind.ArrowFile:   openArrow,
+		filekind.ArrowStream: openArrow,
+		filekind.Parquet:     openParquet,
+		filekind.Npy:         openNpy,
+		filekind.Mat:         openMat,
+		filekind.Other:       openCSV,
+	}[kind]
+}
+
+// binaryExtensions are names that promise a table, so that a damaged one is not mistaken for a list of images.
+var binaryExtensions = []string{".arrow", ".arrows", ".feather", ".ipc", ".parquet", ".pq", ".npy", ".mat"}
+
+func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
+
+// bandBytes is about how much of a table a reader hands over at once.
+const bandBytes = 8 << 20
+
+// part is one open file of a table. Whatever its format, it shows its columns as Arrow arrays, a band
+// of rows at a time, so that all the rest is written once.
+//
+// The libraries panic on some damaged files, so whoever opens or scans a part does it through [survive].
+type part struct {
+	path string
+	file *os.File
+	data []byte // the whole file, mapped
+
+	fields   []arrow.Field
+	metadata map[string]string
+	// scan calls visit with the given columns of each band of rows in turn. No band is empty, and
+	// the arrays last only for the call. A column that its field calls numbers may come as their text.
+	scan func(ctx context.Context, columns []int, visit func(band []arrow.Array) error) error
+
+	layouts map[string]Layout // of the columns that were arrays, by name
+	// bare says that the file is only arrays and labels, so a column that has no other use is the labels.
+	bare      bool
+	notes     []string
+	createdBy string // the library that wrote a Parquet file
+}
+
+// withPart opens the table at path for the length of a call to use.
+func withPart(path string, o ReadOptions, use func(*part) error) error {
+	return withMapped(path, func(p *part) error {
+		kind := filekind.Of(p.data)
+		open := readerOf(kind)
+		if open == nil {
+			return kind.Refusal("a table")
+		}
+		if err := open(p, o); err != nil {
+			return err
+		}
+		return use(p)
+	})
+}
+
+// withMapped gives use a part that has only its file and that file's bytes.
+func withMapped(path string, use func(*part) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a regular file")
+	}
+	file, err := os.Open(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	defer file.Close()
+	p := &part{path: path, file: file}
+	if p.data, err = mapFile(file); err != nil {
+		return err
+	}
+	defer unmap(p.data)
+	return survive(func() error { return use(p) })
+}
+
+// forget lets go of the pages of a mapped file that have been read.
+func (p *part) forget() {
+	if p.file != nil && len(p.data) > bandBytes {
+		forget(p.data)
+	}
+}
+
+func (p *part) names() []string {
+	names := make([]string, len(p.fields))
+	for i, field := range p.fields {
+		names[i] = field.Name
+	}
+	return names
+}
+
+var errEnough = errors.New("no more rows are wanted")
+
+// peek calls look with the first band of some columns.
+func (p *part) peek(ctx context.Context, columns []int, look func(band []arrow.Array)) error {
+	switch err := p.scan(ctx, columns, func(band []arrow.Array) error { look(band); return errEnough }); {
+	case err == nil:
+		return errNoRows
+	case errors.Is(err, errEnough):
+		return nil
+	default:
+		return err
+	}
+}
+
+var (
+	errNoRows  = errors.New("the table has no rows; it needs one for each image")
+	errDamaged = errors.New("the table is damaged or cut short; write or copy it again")
+)
+
+func damaged(cause error) error { return fmt.Errorf("%w (%w)", errDamaged, cause) }
+
+// survive calls read, and turns a panic into an error. That includes the fault of reading a mapped file that has shrunk.
+func survive(read func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%w (%v)", errDamaged, cause)
+		}
+	}()
+	return read()
+}
+
+// cautiousAllocator panics, which can be survived, at a buffer far larger than the file could expand to.
+type cautiousAllocator struct {
+	memory.Allocator
+	largest int64
+}
+
+func (p *part) allocator() cautiousAllocator {
+	const anyFile, expansion, mostGrowth = 64 << 20, 256, 4 << 30
+	size := int64(len(p.data))
+	return cautiousAllocator{memory.NewGoAllocator(), min(anyFile+expansion*size, size+mostGrowth)}
+}
+
+func (a cautiousAllocator) Allocate(size int) []byte { return a.Allocator.Allocate(a.checked(size)) }
+
+func (a cautiousAllocator) Reallocate(size int, b []byte) []byte {
+	return a.Allocator.Reallocate(a.checked(size), b)
+}
+
+func (a cautiousAllocator) checked(size int) int {
+	if int64(size) > a.largest {
+		panic(fmt.Sprintf("a buffer claims %d bytes; if that is right, write the table uncompressed", size))
+	}
+	return size
+}
+
+// The limits on a table, with all its parts.
+const (
+	maxRows   = 20_000_000
+	maxWidth  = 1 << 24
+	maxValues = 1 << 34
+)
+
+// checkSize refuses a table that is past a limit. A reader calls it as soon as it knows the size.
+func checkSize(rows, width int64) error {
+	switch {
+	case rows > maxRows:
+		return fmt.Errorf("the table is past the limit of %d million rows; keep fewer", maxRows/1_000_000)
+	case width > maxWidth || rows*width > maxValues:
+		return fmt.Errorf("%d rows of %d values are past the limit of %d in a row and %d in all; keep fewer", rows, width, maxWidth, int64(maxValues))
+	}
+	return nil
+}
+
+// pick returns the listed items.
+func pick[T any](items []T, places []int) []T {
+	picked := make([]T, len(places))
+	for i, place := range places {
+		picked[i] = items[place]
+	}
+	return picked
+}
+
+// where returns the places of the items that keep accepts.
+func where[T any](items []T, keep func(T) bool) (places []int) {
+	for place, item := range items {
+		if keep(item) {
+			places = append(places, place)
+		}
+	}
+	return places
+}

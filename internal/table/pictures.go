@@ -1,0 +1,59 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// Pictures is a table's column of encoded image files. Many goroutines may read it at once.
+type Pictures struct {
+	extents []extent
+	sizes   []int
+	files   []string // by row
+	keeper  *keeper
+}
+
+// Len returns the number of rows.
+func (p *Pictures) Len() int { return len(p.sizes) }
+
+// File returns the path of the part that holds a row.
+func (p *Pictures) File(row int) string { return p.files[row] }
+
+// Close is [Contents.Close].
+func (p *Pictures) Close() error {
+	p.keeper.close()
+	return nil
+}
+
+// Read returns a row's file, which it puts in *buf. A null is an empty file.
+func (p *Pictures) Read(row int, buf *[]byte) ([]byte, error) {
+	data, err := p.extents[row].read(0, p.sizes[row], buf)
+	*buf = append((*buf)[:0], data...) // the caller may change its copy
+	return *buf, err
+}
+
+func (p *Pictures) add(file string, column arrow.Array) error {
+	for row := range column.Len() {
+		data := bytesAt(column, row)
+		kept, err := p.keeper.keep(data)
+		if err != nil {
+			return err
+		}
+		p.extents, p.sizes, p.files = append(p.extents, kept), append(p.sizes, len(data)), append(p.files, file)
+	}
+	return nil
+}
+
+// holdsPictures tells a column of image files from one of hashes or packed numbers by its first rows.
+func holdsPictures(column arrow.Array) bool {
+	signatures := []string{"\xff\xd8\xff", "\x89PNG", "GIF8", "BM", "II*\x00", "MM\x00*", "RIFF", "P2", "P3", "P5", "P6"}
+	rows, pictures := min(column.Len(), 8), 0
+	for row := range rows {
+		if slices.ContainsFunc(signatures, func(s string) bool { return bytes.HasPrefix(bytesAt(column, row), []byte(s)) }) {
+			pictures++
+		}
+	}
+	return 2*pictures >= rows
+}

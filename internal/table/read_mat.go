@@ -1,0 +1,222 @@
+package table
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"example.com/runpipe/internal/matfile"
+	"example.com/runpipe/internal/prose"
+)
+
+var matTypes = map[matfile.Type]arrow.DataType{
+	matfile.Int8: arrow.PrimitiveTypes.Int8, matfile.Uint8: arrow.PrimitiveTypes.Uint8,
+	matfile.Int16: arrow.PrimitiveTypes.Int16, matfile.Uint16: arrow.PrimitiveTypes.Uint16,
+	matfile.Int32: arrow.PrimitiveTypes.Int32, matfile.Uint32: arrow.PrimitiveTypes.Uint32,
+	matfile.Int64: arrow.PrimitiveTypes.Int64, matfile.Uint64: arrow.PrimitiveTypes.Uint64,
+	matfile.Float32: arrow.PrimitiveTypes.Float32, matfile.Float64: arrow.PrimitiveTypes.Float64,
+}
+
+// openMat makes a table of a MATLAB file: a column of each variable that has a value or a row for every image.
+// Variables such as Xtrain, ytrain, Xtest and ytest become the columns X, y and role.
+func openMat(p *part, o ReadOptions) error {
+	variables, err := matfile.Read(p.data, cmp.Or(2*o.Memory, math.MaxInt64))
+	if err != nil {
+		return err
+	}
+	train, test := sideOf(variables, "train"), sideOf(variables, "test")
+	chosenWhole := slices.ContainsFunc(variables, func(v matfile.Variable) bool { return v.Name == o.Features })
+	if chosenWhole || !slices.ContainsFunc(train, isMatrix) || !slices.ContainsFunc(test, isMatrix) {
+		s, err := p.matSection(variables, o)
+		if err == nil {
+			p.show(s)
+		}
+		return err
+	}
+	var sections [2]section
+	for i, side := range [][]matfile.Variable{train, test} {
+		if sections[i], err = p.matSection(side, o); err != nil {
+			return err
+		}
+		slices.SortFunc(sections[i].columns, func(a, b wholeColumn) int { return strings.Compare(a.field.Name, b.field.Name) })
+		role := []string{"train", "test"}[i : i+1]
+		sections[i].columns = append(sections[i].columns, textColumn("role", slices.Repeat(role, sections[i].rows)))
+	}
+	alike := func(a, b wholeColumn) bool {
+		return strings.EqualFold(a.field.Name, b.field.Name) && a.width == b.width && a.layout == b.layout
+	}
+	if !slices.EqualFunc(sections[0].columns, sections[1].columns, alike) {
+		return fmt.Errorf("its variables for training and for testing differ in their names or sizes: %s", describeVariables(variables))
+	}
+	p.show(sections[:]...)
+	return nil
+}
+
+// sideOf returns the variables that have the word train, or test, in their names, and takes it out of them.
+func sideOf(variables []matfile.Variable, word string) (side []matfile.Variable) {
+	pattern := regexp.MustCompile(`(?i)[_.]?` + word + `(ing)?`)
+	for _, v := range variables {
+		if pattern.MatchString(v.Name) && !strings.HasSuffix(v.Name, "Idx") {
+			v.Name = cmp.Or(strings.Trim(pattern.ReplaceAllString(v.Name, ""), "_."), "features")
+			side = append(side, v)
+		}
+	}
+	return side
+}
+
+// isMatrix reports whether v is numbers along two axes or more.
+func isMatrix(v matfile.Variable) bool { return v.Data != nil && slices.Max(v.Dims) < v.Len() }
+
+// matSection counts the images, and returns the variables that describe them all. The labels tell which
+// axis of the features counts the images. Where both would do, it is a matrix's rows, and a 3-D array's last axis.
+func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section, error) {
+	var features matfile.Variable
+	var lengths, labelLengths []int // of the vectors
+	variables = slices.Clone(variables)
+	for i, v := range variables {
+		isLabel := v.Name == o.LabelColumn || o.LabelColumn == "" && isLabelName(v.Name)
+		if isLabel && isMatrix(v) {
+			v = fromOneHot(v)
+			variables[i] = v
+		}
+		switch {
+		case v.Unread != "" && (v.Name == o.Features || isLabel || featureName.MatchString(v.Name)):
+			return section{}, fmt.Errorf("the variable %s is %s", v.Name, v.Unread)
+		case !isMatrix(v) && isLabel:
+			labelLengths = append(labelLengths, v.Len())
+		case !isMatrix(v) && v.Len() > 1:
+			lengths = append(lengths, v.Len())
+		case isMatrix(v) && (v.Name == o.Features || features.Name != o.Features && v.Len() > features.Len() || features.Data == nil):
+			features = v
+		}
+	}
+	if labelLengths != nil {
+		lengths = labelLengths
+	}
+	var s section
+	if features.Data == nil && lengths != nil { // only columns, as for --meta
+		s.rows = slices.Max(lengths)
+	}
+	for _, axis := range imageAxes(features) {
+		if s.rows == 0 && slices.Contains(lengths, features.Dims[axis]) {
+			s.rows = features.Dims[axis]
+		}
+	}
+	if s.rows == 0 {
+		return s, fmt.Errorf("it needs a matrix of features, such as fea, and a vector with a label for each of its rows or columns, such as gnd; it has %s",
+			describeVariables(variables))
+	}
+	for _, v := range variables {
+		axes := imageAxes(v)
+		switch at := slices.IndexFunc(axes, func(axis int) bool { return v.Dims[axis] == s.rows }); {
+		case !isMatrix(v) && v.Len() == s.rows:
+			s.columns = append(s.columns, textColumn(v.Name, matTexts(v)))
+		case at >= 0:
+			if len(v.Dims) == 2 && v.Dims[0] == v.Dims[1] && v.Name == features.Name {
+				p.notes = append(p.notes, fmt.Sprintf("%s is square, and its rows are taken for the images; if its columns are, save it transposed", v.Name))
+			}
+			values := dense{data: v.Data, element: matTypes[v.Type].(arrow.FixedWidthDataType), rows: s.rows, interleaved: axes[at] == 0}
+			layout := layoutOf(slices.Delete(slices.Clone(v.Dims), axes[at], axes[at]+1), true)
+			s.columns = append(s.columns, values.column(v.Name, layout, p))
+		case v.Name == "testIdx":
+			p.notes = append(p.notes, "the file has a split of its own; use it with --split file:path="+p.path)
+		}
+	}
+	return s, nil
+}
+
+// imageAxes returns the axes of a matrix that could count images, the likelier first.
+func imageAxes(v matfile.Variable) []int {
+	switch {
+	case !isMatrix(v):
+		return nil
+	case len(v.Dims) == 2:
+		return []int{0, 1}
+	}
+	return []int{len(v.Dims) - 1, 0}
+}
+
+// fromOneHot turns a matrix with a single 1 for each image into the places of those, counted from 1. Any other stays as it is.
+func fromOneHot(v matfile.Variable) matfile.Variable {
+	if len(v.Dims) != 2 {
+		return v
+	}
+	labels, ones := make([]string, slices.Max(v.Dims)), 0
+	for i := range v.Len() {
+		image, class := i%v.Dims[0], i/v.Dims[0]
+		if v.Dims[1] > v.Dims[0] {
+			image, class = class, image
+		}
+		if value := v.Number(i); value == 1 {
+			labels[image], ones = fmt.Sprint(class+1), ones+1
+		} else if value != 0 && value != -1 {
+			return v
+		}
+	}
+	if ones != len(labels) || slices.Contains(labels, "") {
+		return v
+	}
+	return matfile.Variable{Name: v.Name, Dims: []int{len(labels), 1}, Texts: labels}
+}
+
+func matTexts(v matfile.Variable) []string {
+	if v.Texts != nil {
+		return v.Texts
+	}
+	texts := make([]string, v.Len())
+	for i := range texts {
+		texts[i] = numberText(v.Number(i))
+	}
+	return texts
+}
+
+func describeVariables(variables []matfile.Variable) string {
+	described := make([]string, len(variables))
+	for i, v := range variables {
+		size := strings.ReplaceAll(strings.Trim(fmt.Sprint(v.Dims), "[]"), " ", "x")
+		described[i] = fmt.Sprintf("%s (%s)", v.Name, cmp.Or(v.Unread, size))
+	}
+	return cmp.Or(prose.Few(described, 2*columnsShown), "no variables")
+}
+
+// ReadMatSplit returns the rows that a MATLAB file lists as trainIdx and testIdx, counted from 0.
+// A side that the file does not list is nil.
+func ReadMatSplit(path string) (train, test []int, err error) {
+	err = withMapped(path, func(p *part) error {
+		variables, err := matfile.Read(p.data, 16*maxRows)
+		if err != nil {
+			return err
+		}
+		pattern := regexp.MustCompile(`(?i)(^|\.)((idx|ind|index)_?(train|test)|(train|test)_?(idx|ids?|inds?|index|indices))$`)
+		for _, v := range variables {
+			if !pattern.MatchString(v.Name) {
+				continue
+			}
+			side := &test
+			if strings.Contains(strings.ToLower(v.Name), "train") {
+				side = &train
+			}
+			if v.Data == nil || isMatrix(v) || *side != nil {
+				return fmt.Errorf("%s is not the one vector of row numbers for its side; save a file for each fold", v.Name)
+			}
+			for i := range v.Len() {
+				row := v.Number(i)
+				if row < 1 || row > maxRows || row != math.Trunc(row) {
+					return fmt.Errorf("%s holds %g, and MATLAB's row numbers start at 1; add 1 to Python's, and turn a mask into numbers with find", v.Name, row)
+				}
+				*side = append(*side, int(row)-1)
+			}
+		}
+		if train == nil && test == nil {
+			return errors.New("it needs the variables trainIdx and testIdx, and has " + describeVariables(variables))
+		}
+		return nil
+	})
+	return train, test, err
+}
