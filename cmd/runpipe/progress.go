@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/schollz/progressbar/v3"
 
 	"example.com/runpipe/pipeline"
@@ -18,8 +20,11 @@ const (
 // meter shows one phase's progress. It goes by the clock, so that one long step is not a silence.
 type meter struct {
 	pipeline.Progress
-	timer *time.Timer
-	bar   *progressbar.ProgressBar // nil until it is first drawn
+	start   time.Time
+	timer   *time.Timer
+	bar     *progressbar.ProgressBar // nil until it is first drawn
+	shown   bool
+	printed string // the last line in a log, without its time left
 }
 
 // progress draws a bar on a terminal, and elsewhere prints a line now and then.
@@ -29,7 +34,7 @@ func (c *console) progress(p pipeline.Progress) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.meter == nil || c.meter.Phase != p.Phase || c.meter.Total != p.Total { // reproduce goes through each phase many times
+	if m := c.meter; m == nil || m.Phase != p.Phase || m.Total != p.Total || m.Done > p.Done { // reproduce goes through each phase many times
 		c.meter.stop()
 		c.meter = c.newMeter()
 	}
@@ -37,7 +42,7 @@ func (c *console) progress(p pipeline.Progress) {
 }
 
 func (c *console) newMeter() *meter {
-	m := new(meter)
+	m := &meter{start: time.Now()}
 	interval, show := lineInterval, m.printLine
 	if c.terminal {
 		interval, show = barInterval, m.drawBar
@@ -45,12 +50,17 @@ func (c *console) newMeter() *meter {
 	m.timer = time.AfterFunc(interval, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.meter == m && m.Done < m.Total {
+		if c.meter != m {
+			return
+		}
+		if m.Done < m.Total {
+			if m.Kept > 0 && !m.shown {
+				fmt.Fprintf(os.Stderr, "Kept %s from an earlier run.\n", english.Plural(m.Kept, "finished step", ""))
+			}
+			m.shown = true
 			show()
 		}
-		if c.meter == m {
-			m.timer.Reset(interval)
-		}
+		m.timer.Reset(interval)
 	})
 	return m
 }
@@ -62,16 +72,42 @@ func (c *console) endProgress() {
 	c.meter = nil
 }
 
+func (m *meter) share() float64 { return cmp.Or(m.Share, float64(m.Done)/float64(m.Total)) }
+
+// status returns, for example, "fit: 42%, 10 of 25 steps".
+func (m *meter) status() string {
+	return fmt.Sprintf("%s: %d%%, %d of %d %s", cmp.Or(m.Stage, m.Phase), min(int(100*m.share()), 99), m.Done, m.Total, m.Unit)
+}
+
+// timeLeft is empty until enough is done for it to mean something. It is rounded, so that it does not flicker.
+func (m *meter) timeLeft() string {
+	elapsed, share := time.Since(m.start), m.share()
+	if share < 0.05 || elapsed < 2*time.Second {
+		return ""
+	}
+	left, unit := time.Duration(float64(elapsed)*(1-share)/share), time.Second
+	if left > 10*time.Minute {
+		unit = time.Minute
+	} else if left > 30*time.Second {
+		unit = 10 * time.Second
+	}
+	return fmt.Sprintf(", about %v left", max(left.Round(unit), unit))
+}
+
 func (m *meter) printLine() {
-	fmt.Fprintf(os.Stderr, "%s: %d of %d %s\n", m.Phase, m.Done, m.Total, m.Unit)
+	if status := m.status(); status != m.printed {
+		m.printed = status
+		fmt.Fprintln(os.Stderr, status+m.timeLeft())
+	}
 }
 
 func (m *meter) drawBar() {
 	if m.bar == nil {
-		m.bar = progressbar.NewOptions(m.Total, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(m.Phase),
-			progressbar.OptionSetWidth(20), progressbar.OptionShowCount())
+		m.bar = progressbar.NewOptions(1000, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetWidth(12),
+			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd())
 	}
-	_ = m.bar.Set(m.Done) // a bar that cannot be drawn is no reason to stop
+	m.bar.Describe(fmt.Sprintf("%s: %d/%d %s%s", cmp.Or(m.Stage, m.Phase), m.Done, m.Total, m.Unit, m.timeLeft()))
+	_ = m.bar.Set(min(int(1000*m.share()), 999)) // a bar that cannot be drawn is no reason to stop
 }
 
 // clear takes the bar, if there is one, off the screen until it is next drawn.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -108,8 +109,10 @@ func stepsLine(s pipeline.Stages) string {
 		why = " (" + why + ")"
 	}
 	line := fmt.Sprintf("Computed %s %s%s.", english.WordSeries(counts, "and"), english.PluralWord(computed, "step", ""), why)
-	if s.Score.Cached > 0 {
-		line += fmt.Sprintf(" Reused %s.", english.Plural(s.Score.Cached, "score step", ""))
+	for _, steps := range slices.Backward(inOrder(s)) { // the last stage's steps stand for those that they rest on
+		if steps.Cached > 0 {
+			return line + fmt.Sprintf(" Reused %s.", english.Plural(steps.Cached, steps.stage+" step", ""))
+		}
 	}
 	return line
 }

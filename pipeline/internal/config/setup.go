@@ -27,6 +27,8 @@ type Setup struct {
 	Load     load.Options
 	RowShape stages.Size // of a table's rows, if they are images
 	Budget   memory.Budget
+	// FitsAreDefaults says that the user named no fit.
+	FitsAreDefaults bool
 }
 
 // Check returns e's setup. Any error is a [UsageError].
@@ -35,7 +37,7 @@ func Check(e Experiment) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Setup{Experiment: e.withDefaults()}
+	s := &Setup{Experiment: e.withDefaults(), FitsAreDefaults: len(e.Fit) == 0}
 	if s.Grid, err = parseGrid(s.Experiment); err != nil {
 		return nil, err
 	}

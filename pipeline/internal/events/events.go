@@ -12,6 +12,12 @@ type Progress struct {
 	Phase       string // such as "load"
 	Unit        string // such as "files"
 	Done, Total int
+
+	// The rest is set only in the phase "compute", whose steps differ in their work.
+
+	Stage string  // the one that is at work, such as "fit"
+	Share float64 // of the estimated work that is done
+	Kept  int     // the steps that an earlier run had finished
 }
 
 // Log calls its two functions, either of which may be nil. Many goroutines may use it,
@@ -33,11 +39,21 @@ func (l *Log) Advance(phase, unit string, n, total int) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.progress.Phase != phase {
+	if l.progress.Phase != phase || l.progress.Total != total || l.progress.Done >= total {
 		l.progress = Progress{Phase: phase, Unit: unit, Total: total}
 	}
 	l.progress.Done += n
 	l.OnProgress(l.progress)
+}
+
+// Report passes on the progress of a phase whose caller does the counting. It gives way to
+// an unfinished phase of [Log.Advance], which is a part of it that is counted more exactly.
+func (l *Log) Report(p Progress) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.OnProgress != nil && (l.progress.Done >= l.progress.Total || l.progress.Phase == "load") {
+		l.OnProgress(p)
+	}
 }
 
 // number matches a number that stands alone, and so not the digits in a name such as s12/3.pgm.

@@ -8,6 +8,7 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/project"
 )
@@ -118,6 +119,7 @@ func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
 	}
 	// A table that is read from the cache is in memory twice for a moment.
 	cost = step.Cost{Memory: 2 * bytes, Disk: bytes + testBytes*rows}
+	cost.Memory += imageBytes(in.Size)
 	cost.Work = float64(rows)*float64(width)*2*math.Sqrt(float64(cols))/flopsPerSecond + float64(bytes)/bytesPerSecond
 	if side := int64(min(shape.Train, width)); project.NeedsGram(l.spec) { // an eigenproblem
 		cost.Memory += 3 * 8 * side * side
@@ -125,6 +127,9 @@ func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
 	}
 	return cost
 }
+
+// imageBytes is the memory for working on single images of a size: a mean image, its decomposition, and each worker's copies as floats.
+func imageBytes(size stages.Size) int64 { return 6 * 8 * int64(size.Pixels()) }
 
 // recordBytes is roughly the size of one trial's record, which keeps the score of each test image for each class, or else a histogram of them.
 func recordBytes(f *Fold) int64 {

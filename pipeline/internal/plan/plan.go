@@ -64,6 +64,9 @@ func Start(ctx context.Context, e config.Experiment, access Access) (context.Con
 	if err = p.LoadData(ctx); err == nil {
 		err = p.MakeSplits()
 	}
+	if err == nil {
+		err = p.dropFitsOutOfReach()
+	}
 	if err != nil {
 		p.Close()
 		return nil, nil, err
@@ -104,6 +107,11 @@ func (p *Plan) DatasetOptions() dataset.Options {
 
 // LoadData loads the dataset. If its images cannot be used together, it sets Data for inspection and returns the error.
 func (p *Plan) LoadData(ctx context.Context) (err error) {
+	for _, value := range p.Grid.Axes[config.Size] { // before anything is decoded to a size that cannot be used
+		if err := p.Budget.Admit(processBytes + imageBytes(value.Size)); err != nil && !p.ReadOnly && p.Open == nil {
+			return err
+		}
+	}
 	open := p.Open
 	if open == nil {
 		open = dataset.Open

@@ -43,10 +43,10 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 	cost.Work /= 2 // the estimate covers fitting and scoring together
 	m := &ModelSteps{ProjectionSteps: s, Model: s.model(variants[0].Model(), names.modelLine, cost)}
 	scoring := &step.Step[[]*Record]{
-		Inputs:  []step.Input{m.Model, s.Problem},
+		Cache: s.plan.Cache, Stage: step.Score, Inputs: []step.Input{s.Problem, m.Model}, Cost: step.Cost{Work: cost.Work},
 		Compute: func(ctx context.Context) ([]*Record, error) { return m.score(ctx, variants) },
 	}
-	inputs, trialCost := []step.Input{scoring}, step.Cost{Disk: recordBytes(s.fold), Work: cost.Work / float64(len(s.plan.Grid.Models[names.model]))}
+	inputs, trialCost := []step.Input{scoring}, step.Cost{Disk: recordBytes(s.fold)}
 	for i, place := range places {
 		m.Trials = append(m.Trials, &step.Step[*Record]{
 			Cache: s.plan.Cache, Stage: step.Score, Key: trialKey(m.Model.Key, s.fold, s.plan.fits[place].variant), Label: m.Model.Label,

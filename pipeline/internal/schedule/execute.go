@@ -5,8 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/pipeline/internal/memory"
 	"example.com/runpipe/pipeline/internal/plan"
 )
@@ -33,7 +37,7 @@ func (s *Schedule) Execute(ctx context.Context) error {
 	if x.total == 0 {
 		return nil
 	}
-	x.advance(0)
+	defer x.reportProgress()()
 	for i, in := range s.Inputs {
 		for _, b := range s.batches[i] {
 			x.foldGate, x.modelGate = b.gates(s.Budget, parallel.Workers(ctx))
@@ -53,11 +57,38 @@ func (s *Schedule) Execute(ctx context.Context) error {
 type execution struct {
 	*Schedule
 	total               int // of the missing trials
+	done                atomic.Int64
 	foldGate, modelGate *memory.Gate
 }
 
-func (x *execution) advance(trials int) {
-	x.Log.Advance("project, fit, score", "steps", trials, x.total)
+// reportProgress reports at once, then at short intervals, and a last time when the function that it returns is called.
+func (x *execution) reportProgress() (stop func()) {
+	counts := x.Cache.Ledger.Counts()
+	report := func() {
+		stage, share := x.Cache.Clock.Progress(time.Now())
+		x.Log.Report(events.Progress{
+			Phase: "compute", Unit: "steps", Done: int(x.done.Load()), Total: x.total,
+			Stage: string(stage), Share: share, Kept: counts.Project.Cached + counts.Fit.Cached + counts.Score.Cached,
+		})
+	}
+	report()
+	ticker, stopped := time.NewTicker(100*time.Millisecond), make(chan struct{})
+	var reporter sync.WaitGroup
+	reporter.Go(func() {
+		for {
+			select {
+			case <-ticker.C:
+				report()
+			case <-stopped:
+				return
+			}
+		}
+	})
+	return func() {
+		close(stopped)
+		reporter.Wait()
+		report()
+	}
 }
 
 func (x *execution) runFold(ctx context.Context, id foldID, b batch) error {
@@ -79,7 +110,7 @@ func (x *execution) runFold(ctx context.Context, id foldID, b batch) error {
 
 func (x *execution) runProjection(ctx context.Context, id foldID, p int, steps *plan.FoldSteps) error {
 	projection, trials := steps.Projection(p), x.trials[id][p]
-	_, _ = projection.Features.Get(ctx) // before any model takes its memory; a failure comes back through the trials
+	_, _ = projection.Features.Get(ctx) // before any model waits at its gate; a failure comes back through the trials
 	return parallel.For(ctx, len(x.Grid.Models), func(m int) error {
 		places := slices.DeleteFunc(slices.Clone(x.Grid.Models[m]), func(place int) bool { return !trials[place].missing })
 		if len(places) == 0 {
@@ -93,7 +124,7 @@ func (x *execution) runProjection(ctx context.Context, id foldID, p int, steps *
 				}
 				trials[places[i]] = trial{key: step.Key, record: x.holdIfRoom(record), failure: err}
 			}
-			x.advance(len(places))
+			x.done.Add(int64(len(places)))
 			return nil
 		})
 	})

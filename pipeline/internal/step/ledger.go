@@ -27,7 +27,7 @@ type Count struct {
 	Why string `json:"why,omitempty"`
 }
 
-// Counts counts steps: batches of images, feature tables, models, and cells scored on a fold.
+// Counts counts steps: images, feature tables, models, and cells scored on a fold.
 type Counts struct {
 	Load    Count `json:"load"`
 	Project Count `json:"project"`
@@ -41,7 +41,7 @@ func (c *Counts) inOrder() []*Count { return []*Count{&c.Load, &c.Project, &c.Fi
 type Ledger struct {
 	mu       sync.Mutex
 	computed map[Stage]map[store.Key]bool
-	cost     Cost // of the steps that are computed
+	disk     int64 // that the computed steps take
 }
 
 // Record enters a step. Once it has been entered as computed, it stays so.
@@ -53,16 +53,16 @@ func (l *Ledger) Record(stage Stage, key store.Key, computed bool, cost Cost) {
 	}
 	if steps, counted := l.computed[stage]; counted && !steps[key] {
 		if steps[key] = computed; computed {
-			l.cost.Disk, l.cost.Work = l.cost.Disk+cost.Disk, l.cost.Work+cost.Work
+			l.disk += cost.Disk
 		}
 	}
 }
 
-// Cost returns the disk and the work of all the steps that are computed.
-func (l *Ledger) Cost() Cost {
+// Disk returns roughly the bytes that the computed steps add to the cache.
+func (l *Ledger) Disk() int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.cost
+	return l.disk
 }
 
 // Counts counts the steps of each stage.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"sync/atomic"
+	"time"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/store"
@@ -25,7 +26,7 @@ type Step[T any] struct {
 	Stage Stage
 	Key   store.Key
 	Label string // its settings, for listings of the cache
-	// Inputs are the steps whose values Compute asks for.
+	// Inputs are the steps whose values Compute asks for. They are finished before it starts.
 	Inputs  []Input
 	Cost    Cost
 	Compute func(context.Context) (T, error)
@@ -37,7 +38,10 @@ type Step[T any] struct {
 }
 
 // Input is a [Step] of any type.
-type Input interface{ Survey(wanted bool) }
+type Input interface {
+	Survey(wanted bool)
+	finish(context.Context) error
+}
 
 // Cost is roughly what a step takes, worked out from shapes alone.
 type Cost struct {
@@ -55,10 +59,11 @@ type Form[T any] struct {
 	HasFile func() bool
 }
 
-// Cache is where one dataset's steps are stored, and the ledger in which a command counts them.
+// Cache is where one dataset's steps are stored, with the ledger that counts them and the clock that times them.
 type Cache struct {
 	*store.Scope
 	Ledger *Ledger
+	Clock  Clock
 }
 
 // Get returns the step's value: the one that it holds, or else the cache's, or else a fresh one, which it stores.
@@ -67,13 +72,31 @@ func (s *Step[T]) Get(ctx context.Context) (T, error) {
 		if value, ok := s.Load(ctx); ok {
 			return value, nil
 		}
-		value, err := s.Compute(ctx)
+		value, err := s.compute(ctx)
 		if err = cmp.Or(ctx.Err(), err); err == nil && s.Form != nil {
 			s.Cache.Put(string(s.Stage), s.Key, s.Label, s.Form.Encode(value))
 			s.Cache.Ledger.Record(s.Stage, s.Key, true, s.Cost)
 		}
 		return value, err
 	})
+}
+
+func (s *Step[T]) finish(ctx context.Context) error {
+	_, err := s.Get(ctx)
+	return err
+}
+
+func (s *Step[T]) compute(ctx context.Context) (value T, err error) {
+	for _, input := range s.Inputs {
+		if err := input.finish(ctx); err != nil {
+			return value, err
+		}
+	}
+	if s.Cost.Work > 0 {
+		end := s.Cache.Clock.begin(s.Stage, s.Cost.Work, time.Now())
+		defer func() { end(time.Now()) }()
+	}
+	return s.Compute(ctx)
 }
 
 // Load returns the cache's value, if it has a sound one.
@@ -109,6 +132,9 @@ func (s *Step[T]) Survey(wanted bool) {
 	missing := !s.Cached() && wanted
 	if s.Form != nil {
 		s.Cache.Ledger.Record(s.Stage, s.Key, missing, s.Cost)
+	}
+	if missing && s.Cost.Work > 0 {
+		s.Cache.Clock.expect(s.Stage, s.Cost.Work)
 	}
 	for _, input := range s.Inputs {
 		input.Survey(missing)

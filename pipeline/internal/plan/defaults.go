@@ -1,0 +1,53 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/stages/fit"
+)
+
+// A default fit is out of reach if it would take longer than this many seconds of one core, and this many times as long as the first.
+const reachSeconds, reachFactor = 120, 10
+
+// dropFitsOutOfReach leaves out of the default fits any that the dataset is too large for, so that the plain command always
+// gives a result. The first always stays. It goes by shapes alone, so every host of a cluster decides alike.
+func (p *Plan) dropFitsOutOfReach() error {
+	if !p.FitsAreDefaults {
+		return nil
+	}
+	first, _ := p.totalWork(0)
+	for place := len(p.Fit) - 1; place > 0; place-- {
+		work, err := p.totalWork(place)
+		if err == nil && work > max(reachSeconds, reachFactor*first) {
+			err = fmt.Errorf("it would take far longer than %s; to run it anyway, add --fit %[1]s --fit %s", p.Fit[0], p.Fit[place])
+		}
+		if err != nil {
+			p.Log.Note(fmt.Sprintf("The default run leaves out %s on a dataset of this size: %v.", p.Fit[place], err))
+			p.Fit = slices.Delete(p.Fit, place, place+1)
+		}
+	}
+	err := p.Grid.Set(config.Fit, p.Fit)
+	p.fits = nameFits(p.Grid)
+	return err
+}
+
+// totalWork estimates the seconds that the fit at a place on its axis takes on all the folds of the widest projection.
+func (p *Plan) totalWork(place int) (most float64, err error) {
+	folds := p.Folds()
+	for _, in := range p.Inputs {
+		for _, links := range in.links {
+			shape := folds[0].shape()
+			for _, l := range links {
+				shape.Cols += in.columns(l, folds[0])
+			}
+			cost, err := fit.Estimate(p.Grid.Fit(place), shape)
+			if err != nil {
+				return 0, err
+			}
+			most = max(most, cost.Work*float64(len(folds)))
+		}
+	}
+	return most, nil
+}
