@@ -314,12 +314,12 @@ func widen(dst []float64, src []float32) {
 	}
 }
 
-func spread(dst []float64, dstRow int, src []float32, srcRow, rows int, factor float64) {
+func spread(dst []float64, dstRow int, src []float32, factor float64) {
 	if active == Portable {
-		spreadGo(dst, dstRow, src, srcRow, rows, factor)
+		spreadGo(dst, dstRow, src, factor)
 		return
 	}
-	spreadAVX2(dst, dstRow, src, srcRow, rows, factor)
+	spreadAVX2(dst, dstRow, src, factor)
 }
 
 func round(dst []int16, x []float64, factor float64) float64 {

@@ -50,8 +50,8 @@ func sift(dst, values []int32, least int32) int               { return siftGo(ds
 func screen(s *Screen)                   { screenGo(s) }
 func divide(x []float64, by float64)     { divideGo(x, by) }
 func widen(dst []float64, src []float32) { widenGo(dst, src) }
-func spread(dst []float64, dstRow int, src []float32, srcRow, rows int, factor float64) {
-	spreadGo(dst, dstRow, src, srcRow, rows, factor)
+func spread(dst []float64, dstRow int, src []float32, factor float64) {
+	spreadGo(dst, dstRow, src, factor)
 }
 func round(dst []int16, x []float64, factor float64) float64 { return roundGo(dst, x, factor) }
 func dotShorts(a, b []int16) int32                           { return dotShortsGo(a, b) }

@@ -147,7 +147,7 @@ func countBelowAVX512(counts []int64, shifts []float64, q []float64, e []float64
 func peakAVX512(rounds int)
 
 //go:noescape
-func spreadAVX2(dst []float64, dstRow int, src []float32, srcRow int, rows int, factor float64)
+func spreadAVX2(dst []float64, dstRow int, src []float32, factor float64)
 
 //go:noescape
 func roundAVX2(dst []int16, x []float64, factor float64) float64

@@ -2505,7 +2505,7 @@ loop236:
 	MOVLQSX      8(SI), R8
 	CMPQ         R8, 688(AX)
 	JCC          skip237
-	IMUL3Q       $0x00000040, R8, R8
+	SHLQ         $0x05, R8
 	ADDQ         664(AX), R8
 	VXORPD       Y2, Y2, Y2
 	VADDPS       224(AX), Y0, Y0
@@ -2521,9 +2521,13 @@ skip238:
 	MOVL         $0x7f800000, R9
 	VMOVD        R9, X2
 	VPBROADCASTD X2, Y2
+	MOVQ         688(AX), R9
+	SHLQ         $0x05, R9
 	VMOVUPS      Y0, (R8)
+	ADDQ         R9, R8
 	VMOVAPS      Y2, Y0
-	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      Y1, (R8)
+	ADDQ         R9, R8
 	VMOVAPS      Y2, Y1
 
 skip237:
@@ -2542,7 +2546,7 @@ skip237:
 	MOVLQSX      20(SI), R8
 	CMPQ         R8, 688(AX)
 	JCC          skip239
-	IMUL3Q       $0x00000040, R8, R8
+	SHLQ         $0x05, R8
 	ADDQ         664(AX), R8
 	VXORPD       Y2, Y2, Y2
 	VADDPS       224(AX), Y0, Y0
@@ -2558,9 +2562,13 @@ skip240:
 	MOVL         $0x7f800000, R9
 	VMOVD        R9, X2
 	VPBROADCASTD X2, Y2
+	MOVQ         688(AX), R9
+	SHLQ         $0x05, R9
 	VMOVUPS      Y0, (R8)
+	ADDQ         R9, R8
 	VMOVAPS      Y2, Y0
-	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      Y1, (R8)
+	ADDQ         R9, R8
 	VMOVAPS      Y2, Y1
 
 skip239:
@@ -2579,7 +2587,7 @@ skip239:
 	MOVLQSX      32(SI), R8
 	CMPQ         R8, 688(AX)
 	JCC          skip241
-	IMUL3Q       $0x00000040, R8, R8
+	SHLQ         $0x05, R8
 	ADDQ         664(AX), R8
 	VXORPD       Y2, Y2, Y2
 	VADDPS       224(AX), Y0, Y0
@@ -2595,9 +2603,13 @@ skip242:
 	MOVL         $0x7f800000, R9
 	VMOVD        R9, X2
 	VPBROADCASTD X2, Y2
+	MOVQ         688(AX), R9
+	SHLQ         $0x05, R9
 	VMOVUPS      Y0, (R8)
+	ADDQ         R9, R8
 	VMOVAPS      Y2, Y0
-	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      Y1, (R8)
+	ADDQ         R9, R8
 	VMOVAPS      Y2, Y1
 
 skip241:
@@ -2616,7 +2628,7 @@ skip241:
 	MOVLQSX      44(SI), R8
 	CMPQ         R8, 688(AX)
 	JCC          skip243
-	IMUL3Q       $0x00000040, R8, R8
+	SHLQ         $0x05, R8
 	ADDQ         664(AX), R8
 	VXORPD       Y2, Y2, Y2
 	VADDPS       224(AX), Y0, Y0
@@ -2632,9 +2644,13 @@ skip244:
 	MOVL         $0x7f800000, R9
 	VMOVD        R9, X2
 	VPBROADCASTD X2, Y2
+	MOVQ         688(AX), R9
+	SHLQ         $0x05, R9
 	VMOVUPS      Y0, (R8)
+	ADDQ         R9, R8
 	VMOVAPS      Y2, Y0
-	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      Y1, (R8)
+	ADDQ         R9, R8
 	VMOVAPS      Y2, Y1
 
 skip243:
@@ -9228,7 +9244,7 @@ loop643:
 	MOVLQSX      8(R8), R10
 	CMPQ         R10, 688(AX)
 	JCC          skip644
-	IMUL3Q       $0x000000c0, R10, R10
+	SHLQ         $0x05, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
 	VADDPS       224(AX), Z0, Z0
@@ -9244,15 +9260,26 @@ loop643:
 	VSQRTPS      Z2, Z2
 
 skip645:
-	MOVL         $0x7f800000, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Z3
-	VMOVUPS      Z0, (R10)
-	VMOVAPS      Z3, Z0
-	VMOVUPS      Z1, 64(R10)
-	VMOVAPS      Z3, Z1
-	VMOVUPS      Z2, 128(R10)
-	VMOVAPS      Z3, Z2
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          688(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
 
 skip644:
 	VBROADCASTSS 12(R8), Z3
@@ -9275,7 +9302,7 @@ skip644:
 	MOVLQSX      20(R8), R10
 	CMPQ         R10, 688(AX)
 	JCC          skip646
-	IMUL3Q       $0x000000c0, R10, R10
+	SHLQ         $0x05, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
 	VADDPS       224(AX), Z0, Z0
@@ -9291,15 +9318,26 @@ skip644:
 	VSQRTPS      Z2, Z2
 
 skip647:
-	MOVL         $0x7f800000, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Z3
-	VMOVUPS      Z0, (R10)
-	VMOVAPS      Z3, Z0
-	VMOVUPS      Z1, 64(R10)
-	VMOVAPS      Z3, Z1
-	VMOVUPS      Z2, 128(R10)
-	VMOVAPS      Z3, Z2
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          688(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
 
 skip646:
 	VBROADCASTSS 24(R8), Z3
@@ -9322,7 +9360,7 @@ skip646:
 	MOVLQSX      32(R8), R10
 	CMPQ         R10, 688(AX)
 	JCC          skip648
-	IMUL3Q       $0x000000c0, R10, R10
+	SHLQ         $0x05, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
 	VADDPS       224(AX), Z0, Z0
@@ -9338,15 +9376,26 @@ skip646:
 	VSQRTPS      Z2, Z2
 
 skip649:
-	MOVL         $0x7f800000, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Z3
-	VMOVUPS      Z0, (R10)
-	VMOVAPS      Z3, Z0
-	VMOVUPS      Z1, 64(R10)
-	VMOVAPS      Z3, Z1
-	VMOVUPS      Z2, 128(R10)
-	VMOVAPS      Z3, Z2
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          688(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
 
 skip648:
 	VBROADCASTSS 36(R8), Z3
@@ -9369,7 +9418,7 @@ skip648:
 	MOVLQSX      44(R8), R10
 	CMPQ         R10, 688(AX)
 	JCC          skip650
-	IMUL3Q       $0x000000c0, R10, R10
+	SHLQ         $0x05, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
 	VADDPS       224(AX), Z0, Z0
@@ -9385,15 +9434,26 @@ skip648:
 	VSQRTPS      Z2, Z2
 
 skip651:
-	MOVL         $0x7f800000, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Z3
-	VMOVUPS      Z0, (R10)
-	VMOVAPS      Z3, Z0
-	VMOVUPS      Z1, 64(R10)
-	VMOVAPS      Z3, Z1
-	VMOVUPS      Z2, 128(R10)
-	VMOVAPS      Z3, Z2
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          688(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
 
 skip650:
 	VBROADCASTSS 48(R8), Z3
@@ -9416,7 +9476,7 @@ skip650:
 	MOVLQSX      56(R8), R10
 	CMPQ         R10, 688(AX)
 	JCC          skip652
-	IMUL3Q       $0x000000c0, R10, R10
+	SHLQ         $0x05, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
 	VADDPS       224(AX), Z0, Z0
@@ -9432,15 +9492,26 @@ skip650:
 	VSQRTPS      Z2, Z2
 
 skip653:
-	MOVL         $0x7f800000, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Z3
-	VMOVUPS      Z0, (R10)
-	VMOVAPS      Z3, Z0
-	VMOVUPS      Z1, 64(R10)
-	VMOVAPS      Z3, Z1
-	VMOVUPS      Z2, 128(R10)
-	VMOVAPS      Z3, Z2
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          688(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
 
 skip652:
 	VBROADCASTSS 60(R8), Z3
@@ -9463,7 +9534,7 @@ skip652:
 	MOVLQSX      68(R8), R10
 	CMPQ         R10, 688(AX)
 	JCC          skip654
-	IMUL3Q       $0x000000c0, R10, R10
+	SHLQ         $0x05, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
 	VADDPS       224(AX), Z0, Z0
@@ -9479,15 +9550,26 @@ skip652:
 	VSQRTPS      Z2, Z2
 
 skip655:
-	MOVL         $0x7f800000, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Z3
-	VMOVUPS      Z0, (R10)
-	VMOVAPS      Z3, Z0
-	VMOVUPS      Z1, 64(R10)
-	VMOVAPS      Z3, Z1
-	VMOVUPS      Z2, 128(R10)
-	VMOVAPS      Z3, Z2
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          688(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
 
 skip654:
 	VBROADCASTSS 72(R8), Z3
@@ -9510,7 +9592,7 @@ skip654:
 	MOVLQSX      80(R8), R10
 	CMPQ         R10, 688(AX)
 	JCC          skip656
-	IMUL3Q       $0x000000c0, R10, R10
+	SHLQ         $0x05, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
 	VADDPS       224(AX), Z0, Z0
@@ -9526,15 +9608,26 @@ skip654:
 	VSQRTPS      Z2, Z2
 
 skip657:
-	MOVL         $0x7f800000, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Z3
-	VMOVUPS      Z0, (R10)
-	VMOVAPS      Z3, Z0
-	VMOVUPS      Z1, 64(R10)
-	VMOVAPS      Z3, Z1
-	VMOVUPS      Z2, 128(R10)
-	VMOVAPS      Z3, Z2
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          688(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
 
 skip656:
 	VBROADCASTSS 84(R8), Z3
@@ -9557,7 +9650,7 @@ skip656:
 	MOVLQSX      92(R8), R10
 	CMPQ         R10, 688(AX)
 	JCC          skip658
-	IMUL3Q       $0x000000c0, R10, R10
+	SHLQ         $0x05, R10
 	ADDQ         664(AX), R10
 	VXORPD       Z3, Z3, Z3
 	VADDPS       224(AX), Z0, Z0
@@ -9573,15 +9666,26 @@ skip656:
 	VSQRTPS      Z2, Z2
 
 skip659:
-	MOVL         $0x7f800000, R11
-	VMOVD        R11, X3
-	VPBROADCASTD X3, Z3
-	VMOVUPS      Z0, (R10)
-	VMOVAPS      Z3, Z0
-	VMOVUPS      Z1, 64(R10)
-	VMOVAPS      Z3, Z1
-	VMOVUPS      Z2, 128(R10)
-	VMOVAPS      Z3, Z2
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          688(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
 
 skip658:
 	ADDQ $0x00000060, R8
@@ -11280,31 +11384,28 @@ loop742:
 	VZEROUPPER
 	RET
 
-// func spreadAVX2(dst []float64, dstRow int, src []float32, srcRow int, rows int, factor float64)
+// func spreadAVX2(dst []float64, dstRow int, src []float32, factor float64)
 // Requires: AVX
-TEXT ·spreadAVX2(SB), NOSPLIT, $0-80
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+32(FP), CX
-	MOVQ         srcRow+56(FP), DX
-	SHLQ         $0x02, DX
-	MOVQ         dstRow+24(FP), BX
-	SHLQ         $0x03, BX
-	LEAQ         (BX)(BX*2), SI
-	LEAQ         (SI)(BX*2), DI
-	LEAQ         (DI)(BX*2), R8
-	LEAQ         (DX)(DX*2), R9
-	VBROADCASTSD factor+72(FP), Y0
-	MOVQ         rows+64(FP), R10
-	CMPQ         R10, $0x00000004
+	MOVQ         dstRow+24(FP), DX
+	SHLQ         $0x03, DX
+	LEAQ         (DX)(DX*2), BX
+	LEAQ         (BX)(DX*2), SI
+	LEAQ         (SI)(DX*2), DI
+	VBROADCASTSD factor+56(FP), Y0
+	MOVQ         src_len+40(FP), R8
+	CMPQ         R8, $0x00000020
 	JLT          skip744
 
 loop743:
 	VMOVUPD      (CX), Y2
-	VMOVUPD      (CX)(DX*1), Y3
+	VMOVUPD      32(CX), Y3
 	VUNPCKLPS    Y3, Y2, Y1
 	VUNPCKHPS    Y3, Y2, Y2
-	VMOVUPD      (CX)(DX*2), Y4
-	VMOVUPD      (CX)(R9*1), Y5
+	VMOVUPD      64(CX), Y4
+	VMOVUPD      96(CX), Y5
 	VUNPCKLPS    Y5, Y4, Y3
 	VUNPCKHPS    Y5, Y4, Y4
 	VUNPCKLPD    Y3, Y1, Y5
@@ -11314,35 +11415,35 @@ loop743:
 	VEXTRACTF128 $0x01, Y5, X5
 	VCVTPS2PD    X5, Y6
 	VMULPD       Y0, Y6, Y6
-	VMOVUPD      Y6, (AX)(BX*4)
+	VMOVUPD      Y6, (AX)(DX*4)
 	VUNPCKHPD    Y3, Y1, Y1
 	VCVTPS2PD    X1, Y3
 	VMULPD       Y0, Y3, Y3
-	VMOVUPD      Y3, (AX)(BX*1)
+	VMOVUPD      Y3, (AX)(DX*1)
 	VEXTRACTF128 $0x01, Y1, X1
 	VCVTPS2PD    X1, Y3
 	VMULPD       Y0, Y3, Y3
-	VMOVUPD      Y3, (AX)(DI*1)
+	VMOVUPD      Y3, (AX)(SI*1)
 	VUNPCKLPD    Y4, Y2, Y1
 	VCVTPS2PD    X1, Y3
 	VMULPD       Y0, Y3, Y3
-	VMOVUPD      Y3, (AX)(BX*2)
+	VMOVUPD      Y3, (AX)(DX*2)
 	VEXTRACTF128 $0x01, Y1, X1
 	VCVTPS2PD    X1, Y3
 	VMULPD       Y0, Y3, Y3
-	VMOVUPD      Y3, (AX)(SI*2)
+	VMOVUPD      Y3, (AX)(BX*2)
 	VUNPCKHPD    Y4, Y2, Y1
 	VCVTPS2PD    X1, Y2
 	VMULPD       Y0, Y2, Y2
-	VMOVUPD      Y2, (AX)(SI*1)
+	VMOVUPD      Y2, (AX)(BX*1)
 	VEXTRACTF128 $0x01, Y1, X1
 	VCVTPS2PD    X1, Y2
 	VMULPD       Y0, Y2, Y2
-	VMOVUPD      Y2, (AX)(R8*1)
-	LEAQ         (CX)(DX*4), CX
+	VMOVUPD      Y2, (AX)(DI*1)
+	ADDQ         $0x00000080, CX
 	ADDQ         $0x00000020, AX
-	SUBQ         $0x00000004, R10
-	CMPQ         R10, $0x00000004
+	SUBQ         $0x00000020, R8
+	CMPQ         R8, $0x00000020
 	JGE          loop743
 
 skip744:

@@ -21,7 +21,8 @@ type Screen struct {
 	Gallery    []int16     // coordinate p of row i is Gallery[i*GalleryRow+p]
 	GalleryRow int
 
-	// Out[b*W+j] receives the squared distance from probe j to block b, or the distance itself if Root is set.
+	// Out receives the squared distance from each probe to each block, or the distance itself if Root is set.
+	// It is a Blocks x [SpreadLanes] matrix for each SpreadLanes probes in turn.
 	Out    []float32
 	Blocks int
 	Root   bool
@@ -82,22 +83,17 @@ func screenGo(s *Screen) {
 // SpreadLanes is the number of columns that [Spread] reads.
 const SpreadLanes = 8
 
-// Spread turns the first [SpreadLanes] columns of src, which has so many rows, into rows of float64s.
-// It sets dst[j*rows+i] to factor times src[i*srcRow+j].
-func Spread(dst []float64, src []float32, srcRow, rows int, factor float64) {
-	if rows|srcRow < 0 || SpreadLanes*rows > len(dst) || (rows-1)*srcRow+SpreadLanes > len(src) {
-		panic("kernel: spread out of range")
-	}
-	whole := rows &^ 3
-	spread(dst, rows, src, srcRow, whole, factor)
-	if whole < rows {
-		spreadGo(dst[whole:], rows, src[whole*srcRow:], srcRow, rows-whole, factor)
-	}
+// Spread transposes src, which has [SpreadLanes] columns, into dst, and multiplies each value by factor.
+func Spread(dst []float64, src []float32, factor float64) {
+	rows := len(src) / SpreadLanes
+	dst, whole := dst[:rows*SpreadLanes:len(dst)], rows&^3
+	spread(dst, rows, src[:whole*SpreadLanes], factor)
+	spreadGo(dst[whole:], rows, src[whole*SpreadLanes:], factor)
 }
 
-func spreadGo(dst []float64, dstRow int, src []float32, srcRow, rows int, factor float64) {
-	for i := range rows {
-		for j, v := range src[i*srcRow:][:SpreadLanes] {
+func spreadGo(dst []float64, dstRow int, src []float32, factor float64) {
+	for i := range len(src) / SpreadLanes {
+		for j, v := range src[i*SpreadLanes:][:SpreadLanes] {
 			dst[j*dstRow+i] = factor * float64(v)
 		}
 	}

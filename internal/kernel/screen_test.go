@@ -16,21 +16,21 @@ func TestConversions(t *testing.T) {
 			requireEqual(t, []float64{Round(got, x, 400.25)}, []float64{roundGo(want, x, 400.25)}, "Round's changes", n)
 			requireEqual(t, got, want, "Round", n)
 
-			narrow, wide := make([]float32, 9*n), make([]float64, 9*n+1)
+			narrow, wide := make([]float32, 8*n+3), make([]float64, 8*n+4)
 			for i := range narrow {
 				narrow[i] = float32(i + 1)
 			}
 			Widen(wide, narrow)
-			Divide(wide[:9*n], 3)
-			Scale(wide[:9*n], 7)
+			Divide(wide[:len(narrow)], 3)
+			Scale(wide[:len(narrow)], 7)
 			spreadOut := make([]float64, SpreadLanes*n+1)
-			Spread(spreadOut, narrow, 9, n, -2)
+			Spread(spreadOut, narrow[:8*n], -2)
 			for i, v := range narrow {
-				if wide[i] != float64(v)/3*7 || i%9 < SpreadLanes && spreadOut[i%9*n+i/9] != -2*float64(v) {
+				if wide[i] != float64(v)/3*7 || i < 8*n && spreadOut[i%8*n+i/8] != -2*float64(v) {
 					t.Fatalf("value %d of %d was not widened, divided or spread", i, len(narrow))
 				}
 			}
-			requireEqual(t, []float64{wide[9*n], spreadOut[SpreadLanes*n]}, []float64{0, 0}, "the margins", n)
+			requireEqual(t, []float64{wide[len(narrow)], spreadOut[SpreadLanes*n]}, []float64{0, 0}, "the margins", n)
 		}
 	})
 }

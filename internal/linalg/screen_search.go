@@ -110,7 +110,7 @@ func (b *screenBatch) scan(ctx context.Context) error {
 func (b *screenBatch) finish(first int, emit func(int, Matrix) error) error {
 	width := kernel.Sizes().ScreenProbes
 	for top := 0; top < b.probes.Rows; top += kernel.SpreadLanes {
-		kernel.Spread(b.byBlock.Data, b.strips[top/width].Out[top%width:], width, b.blocks(), b.score(b.unit))
+		kernel.Spread(b.byBlock.Data, b.strips[top/width].Out[top%width*b.blocks():][:len(b.byBlock.Data)], b.score(b.unit))
 		scores := b.byGroup
 		if b.oneBlockEach {
 			scores = b.byBlock

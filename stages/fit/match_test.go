@@ -14,7 +14,7 @@ import (
 )
 
 // crowd returns a problem of noisy classes, and probes with their classes. The last class is a stranger to the problem.
-func crowd(t *testing.T, classes, each, cols, probesEach int) (p *fit.Problem, probes, truth []int) {
+func crowd(t testing.TB, classes, each, cols, probesEach int) (p *fit.Problem, probes, truth []int) {
 	rng, x := rand.New(rand.NewPCG(1, 2)), stages.NewMatrix((classes+1)*(each+probesEach), cols)
 	var train, labels []int
 	for row := range x.Rows {
@@ -105,5 +105,32 @@ func TestLargeClassesAreScreenedWithoutChangingAScore(t *testing.T) {
 		if !floats.EqualApprox(got.Row(i), want, 1e-13) {
 			t.Fatalf("probe %d scores %v, want %v", i, got.Row(i), want)
 		}
+	}
+}
+
+// BenchmarkLargeFold fits and tallies a fold of 2,500 people with 20 embeddings each.
+func BenchmarkLargeFold(b *testing.B) {
+	rows, probes, truth := crowd(b, 2500, 16, 512, 4)
+	for _, text := range []string{"nearest:metric=cosine:rule=mean", "lda:metric=cosine:rule=mean", "plda:rule=mean"} {
+		variants, err := fit.Parse(text)
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Run(variants[0].Name(), func(b *testing.B) {
+			for b.Loop() {
+				p, _ := fit.NewProblem(rows.Features, rows.Train, rows.Labels)
+				tally := score.NewTally(truth, stages.Span(0, p.Classes))
+				m, err := fit.Fit(b.Context(), variants[0], p)
+				if err == nil {
+					err = m.ScoresAgainst(b.Context(), p, probes, tally.Truth(), variants, func(batch fit.Batch) error {
+						tally.Add(batch.First, batch.Scores, batch.Evidence)
+						return nil
+					})
+				}
+				if err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }

@@ -64,12 +64,30 @@ func (h *histogram) add(l level, scores uint64) {
 // count adds each of the scores once.
 func (h *histogram) count(scores []float64) {
 	var levels [256]level
-	for run := range slices.Chunk(scores, len(levels)) {
-		kernel.Levels(levels[:], run)
-		for _, l := range levels[:len(run)] {
-			h.add(l, 1)
+	for len(scores) > 0 {
+		n := min(len(scores), len(levels))
+		kernel.Levels(levels[:], scores[:n])
+		for rest := h.countOnPages(levels[:n]); len(rest) > 0; rest = h.countOnPages(rest[1:]) {
+			h.add(rest[0], 1)
 		}
+		scores = scores[n:]
 	}
+}
+
+// countOnPages counts the levels up to the first that has no page yet, and returns the rest.
+// It runs once for each pair of a large fold, and is faster for making no call.
+//
+//go:noinline
+func (h *histogram) countOnPages(levels []level) []level {
+	for i, l := range levels {
+		at := uint32(l) ^ 1<<31
+		page := h[at>>pageBits]
+		if page == nil {
+			return levels[i:]
+		}
+		page[at>>coarseBits%pageBins]++
+	}
+	return nil
 }
 
 // mergeBins returns the lowest level of each bin that any of the histograms uses, with its total count.

@@ -49,7 +49,7 @@ func (s isa) screen() {
 	}
 
 	closeBlock := func(block Register) {
-		IMUL3Q(U32(s.bytes(len(least))), block, block)
+		SHLQ(U8(5), block) // to the 32 bytes of kernel.SpreadLanes probes
 		ADDQ(address(t.Field("Out").Base()), block)
 		zero := s.zeros(1)[0]
 		for j, v := range least {
@@ -63,8 +63,15 @@ func (s isa) screen() {
 			}
 		})
 		infinity := s.repeated(math.Float32bits(float32(math.Inf(1))))
-		for j, v := range least {
-			VMOVUPS(v, Mem{Base: block, Disp: s.bytes(j)})
+		group := integer(t.Field("Blocks"))
+		SHLQ(U8(5), group)
+		for _, v := range least {
+			VMOVUPS(v.AsY(), Mem{Base: block})
+			ADDQ(group, block)
+			if s.wide() {
+				VEXTRACTF32X8(U8(1), v, Mem{Base: block})
+				ADDQ(group, block)
+			}
 			VMOVAPS(infinity, v)
 		}
 	}
@@ -113,14 +120,13 @@ func (s isa) screen() {
 
 // spread transposes four rows of eight float32s at a time. Each half of a vector holds a 4 x 4 transposition of its own.
 func (s isa) spread() {
-	s.function("spread", "func(dst []float64, dstRow int, src []float32, srcRow, rows int, factor float64)")
-	dst, src, srcRow := integer(Param("dst").Base()), integer(Param("src").Base()), integer(Param("srcRow"))
-	SHLQ(U8(2), srcRow)
-	to, from, factor := rowsAt(stride(Param("dstRow")), 8), rowsAt(srcRow, 4), s.broadcast(address(Param("factor")))
-	consume(integer(Param("rows")), 4, func() {
+	s.function("spread", "func(dst []float64, dstRow int, src []float32, factor float64)")
+	dst, src := integer(Param("dst").Base()), integer(Param("src").Base())
+	to, factor := rowsAt(stride(Param("dstRow")), 8), s.broadcast(address(Param("factor")))
+	consume(integer(Param("src").Len()), 4*8, func() {
 		pairs := s.vectors(4)
 		for i := 0; i < 4; i += 2 {
-			upper, lower := s.load(from(src, i)), s.load(from(src, i+1))
+			upper, lower := s.load(Mem{Base: src, Disp: s.bytes(i)}), s.load(Mem{Base: src, Disp: s.bytes(i + 1)})
 			VUNPCKLPS(lower, upper, pairs[i])
 			VUNPCKHPS(lower, upper, pairs[i+1])
 		}
@@ -136,7 +142,7 @@ func (s isa) spread() {
 				VMOVUPD(wide, to(dst, j+4*half))
 			}
 		}
-		LEAQ(Mem{Base: src, Index: srcRow, Scale: 4}, src)
+		advance(s.bytes(4), src)
 		advance(s.bytes(1), dst)
 	})
 	leave()

@@ -166,7 +166,8 @@ func (r Residuals) Scatter(ctx context.Context, side int) (Scatter, error) {
 				squared := linalg.Dot(block.Row(i), block.Row(i))
 				sum.FourthPowers += squared * squared
 			}
-			linalg.AddScatter(ctx, sum.Matrix, linalg.Wrap(block.Rows*lines, side, block.Data))
+			block = linalg.Wrap(block.Rows*lines, side, block.Data)
+			linalg.GemmLower(ctx, true, false, 1, block, block, 1, sum.Matrix)
 		})
 	})
 	if err != nil {
@@ -177,5 +178,6 @@ func (r Residuals) Scatter(ctx context.Context, side int) (Scatter, error) {
 		linalg.Axpy(1, part.Matrix.Data, sum.Matrix.Data)
 		sum.FourthPowers += part.FourthPowers
 	}
-	return sum, nil
+	linalg.MirrorLower(ctx, sum.Matrix)
+	return sum, ctx.Err()
 }
