@@ -13,12 +13,16 @@ import (
 // Inspection is all that loading shows of a dataset.
 type Inspection struct {
 	Dataset
-	People  []load.Count `json:"people"`
-	Sizes   []load.Count `json:"sizes"`
-	Formats []load.Count `json:"formats"`
-	// Train and Test count the images in the dataset's own train and test folders.
-	Train int `json:"train,omitempty"`
-	Test  int `json:"test,omitempty"`
+	People  []load.Count       `json:"people"`
+	Sizes   []load.Count       `json:"sizes"`
+	Formats []load.Count       `json:"formats"`
+	Columns []load.ColumnCount `json:"columns"`
+	// Subfolders counts the people's own subfolders, such as their clips.
+	Subfolders int `json:"subfolders,omitempty"`
+	// Train, Gallery and Test count the images to which the dataset itself gives those roles.
+	Train   int `json:"train,omitempty"`
+	Gallery int `json:"gallery,omitempty"`
+	Test    int `json:"test,omitempty"`
 	// Duplicates holds each group of paths whose pixels are identical.
 	Duplicates [][]string `json:"duplicates"`
 	// Problem is why a run would stop, if it would.
@@ -46,10 +50,13 @@ func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
 		}
 		found.People[label].Images++
 	}
+	found.Columns, found.Subfolders = p.Data.CountColumns(), p.Data.CountSubfolders()
 	for _, role := range index.Roles {
 		switch role {
 		case stages.Train:
 			found.Train++
+		case stages.Gallery:
+			found.Gallery++
 		case stages.Test:
 			found.Test++
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,8 +17,8 @@ func inspectCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect DATASET",
 		Short: "Show how a dataset loads, and what is left out",
-		Long: `Inspect shows a dataset's classes, sizes, formats and duplicates, every file
-that is left out, and anything that would stop a run. It fits and writes nothing.`,
+		Long: `Inspect shows a dataset's classes, sizes, formats, columns and twins, every
+file that is left out, and anything that would stop a run. It fits and writes nothing.`,
 		Example: "  runpipe inspect faces",
 		Args:    arguments("DATASET"),
 	}
@@ -42,12 +43,18 @@ that is left out, and anything that would stop a run. It fits and writes nothing
 
 func printInspection(con *console, found *pipeline.Inspection) {
 	con.printf("%s\n", datasetLine(found.Dataset))
-	if found.Train+found.Test > 0 {
+	if found.Gallery > 0 {
+		con.printf("Its own split has %d training, %d gallery and %d test images.\n", found.Train, found.Gallery, found.Test)
+	} else if found.Train+found.Test > 0 {
 		con.printf("Its own split has %d training and %d test images.\n", found.Train, found.Test)
+	}
+	if found.Subfolders > 0 {
+		con.printf("Its people have %s, such as clips.\n", english.Plural(found.Subfolders, "subfolder", ""))
 	}
 	printCounts(con, "size", found.Sizes)
 	printCounts(con, "format", found.Formats)
 	printCounts(con, "person", found.People)
+	printColumns(con, found.Columns)
 	if len(found.Duplicates) > 0 {
 		con.printf("\nIdentical pixels, %s:\n", english.Plural(len(found.Duplicates), "group", ""))
 		for _, paths := range found.Duplicates {
@@ -62,6 +69,23 @@ func printInspection(con *console, found *pipeline.Inspection) {
 		con.printf("\n")
 		con.table(rows)
 	}
+}
+
+func printColumns(con *console, columns []load.ColumnCount) {
+	const shown = 5
+	if len(columns) == 0 {
+		return
+	}
+	rows := [][]string{{"column", "values", "the commonest, with their images"}}
+	for _, column := range columns {
+		var values []string
+		for _, c := range column.Commonest[:min(len(column.Commonest), shown)] {
+			values = append(values, fmt.Sprintf("%s (%d)", cmp.Or(c.Name, "empty"), c.Images))
+		}
+		rows = append(rows, []string{column.Name, fmt.Sprint(column.Values), strings.Join(values, ", ")})
+	}
+	con.printf("\n")
+	con.table(rows)
 }
 
 // printCounts prints a census. Of a long one it shows the largest and the smallest.

@@ -11,7 +11,7 @@ import (
 	"example.com/runpipe/stages/internal/natural"
 )
 
-// Count is how many images have one size or one format.
+// Count is how many images have one size, one format, or one value in a column.
 type Count struct {
 	Name   string `json:"name"`
 	Images int    `json:"images"`
@@ -39,6 +39,27 @@ func tally[K comparable](paths []string, key func(row int) K) (counts []Count, c
 	}
 	slices.SortStableFunc(counts, func(a, b Count) int { return cmp.Compare(b.Images, a.Images) })
 	return counts, commonest
+}
+
+// ColumnCount sums up a column.
+type ColumnCount struct {
+	Name      string  `json:"name"`
+	Values    int     `json:"values"`    // how many different ones there are, counting the empty one
+	Commonest []Count `json:"commonest"` // up to 20 of them
+}
+
+// CountColumns sums up each column of the index.
+func (d *Dataset) CountColumns() []ColumnCount {
+	const most = 20
+	return mapped(d.Index.Columns, func(c stages.Column) ColumnCount {
+		counts, _ := tally(d.Index.Paths, func(row int) string { return c.Values[row] })
+		return ColumnCount{Name: c.Name, Values: len(counts), Commonest: counts[:min(len(counts), most)]}
+	})
+}
+
+// CountSubfolders returns the number of different folders in [stages.Index].Folders.
+func (d *Dataset) CountSubfolders() int {
+	return len(placesOf(keep(d.Index.Folders, func(folder string) bool { return folder != "" }), path.Clean))
 }
 
 // takeCensus counts the sizes and formats. Mixed sizes are an error, or a note if the images will be resized.

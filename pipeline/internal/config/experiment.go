@@ -17,7 +17,7 @@ import (
 // Experiment says what to evaluate. Each field is the flag of the same name, which
 // [Experiment.Settings] describes, and its zero value is that flag's default.
 type Experiment struct {
-	// Dataset is a folder, a .zip, a list file or an Arrow table.
+	// Dataset is a folder, a zip or tar file, a list file or a table.
 	Dataset string
 
 	Crop        string
@@ -25,6 +25,8 @@ type Experiment struct {
 	Exclude     []string
 	Label       string
 	Root        string
+	Meta        []string
+	Tag         []string
 	Shape       string
 	MinPerClass int
 	SkipBad     bool

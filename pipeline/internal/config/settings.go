@@ -25,6 +25,8 @@ func (e *Experiment) Settings() []Setting {
 		{"exclude", "load", "leave out files whose name or path matches `GLOB`; repeatable", &e.Exclude},
 		{"label", "load", "take labels from the first group of `REGEX` on each path", &e.Label},
 		{"root", "load", "look for a list file's images under `DIR`", &e.Root},
+		{"meta", "load", "add the columns of the list or table `FILE`, joined on path; repeatable", &e.Meta},
+		{"tag", "load", "add a column from the first group of a pattern on each path: `NAME=REGEX`; repeatable", &e.Tag},
 		{"shape", "load", "read an Arrow table's rows as images of `WxH`", &e.Shape},
 		{"min-per-class", "load", "leave out classes with fewer than `N` images (default 2)", &e.MinPerClass},
 		{"skip-bad", "load", "leave out files that cannot be read, and record them", &e.SkipBad},
@@ -46,7 +48,7 @@ func (e *Experiment) Settings() []Setting {
 }
 
 // pathSettings names the settings whose values are paths.
-var pathSettings = []string{"root", "artifacts", "out"}
+var pathSettings = []string{"root", "meta", "artifacts", "out"}
 
 // Values returns s's values as text: none, if its field is the zero value.
 func (s Setting) Values() []string {

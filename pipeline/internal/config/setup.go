@@ -120,6 +120,7 @@ func (s *Setup) parseOptions() (err error) {
 		}
 	}
 	s.Load = load.Options{Exclude: s.Exclude, Label: s.Label, Root: s.Root, MinPerClass: s.MinPerClass, SkipBad: s.SkipBad, KeepDuplicates: s.KeepDuplicates}
+	s.Load.Meta, s.Load.Tags = s.Meta, s.Tag
 	if s.Load.Ignore, err = ownFolders(s.Experiment); err != nil {
 		return err
 	}
