@@ -24,6 +24,9 @@ const (
 	OfPictures             // encoded image files
 )
 
+// HoldsNumbers reports whether the rows are numbers, and not image files.
+func (f Form) HoldsNumbers() bool { return f == OfFeatures || f == OfPixels }
+
 // Probe tells whether path is a table, and of what. It reads little more than the names of the columns.
 func Probe(path string, o ReadOptions) Form {
 	switch kind := filekind.OfFile(path); {

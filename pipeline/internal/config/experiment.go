@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/events"
+	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/project"
 )
 
@@ -27,6 +29,8 @@ type Experiment struct {
 	Root        string
 	Meta        []string
 	Tag         []string
+	Features    string
+	LabelColumn string
 	Shape       string
 	MinPerClass int
 	SkipBad     bool
@@ -93,12 +97,17 @@ func orList(list []string, fallback ...string) []string {
 func (e Experiment) withDefaults() Experiment {
 	e.MinPerClass = cmp.Or(e.MinPerClass, defaultMinPerClass)
 	e.Size, e.Prep = orList(e.Size, "native"), orList(e.Prep, "none")
-	if dataset.IsTable(e.Dataset) && e.Shape == "" {
-		e.Project = orList(e.Project, "table")
+	if len(e.Project) == 0 && e.Shape == "" && e.form() == table.OfFeatures {
+		e.Project = []string{"table"}
 	}
 	e.Project = orList(e.Project, defaultProjection)
 	e.Fit = orList(e.Fit, defaultFits(e.Project)...)
 	return e
+}
+
+// form tells whether the dataset is a table, and of what.
+func (e Experiment) form() table.Form {
+	return dataset.FormOf(e.Dataset, load.Options{Features: e.Features, LabelColumn: e.LabelColumn, Root: e.Root})
 }
 
 // defaultFits returns the fit that all the projections were published with, if there is one, and otherwise lda and flmc.

@@ -11,7 +11,6 @@ import (
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/store"
-	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/memory"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
@@ -101,9 +100,9 @@ func (s *Setup) parseOptions() (err error) {
 		return errors.New("--train and --test go together; give both, or use --split")
 	case s.Train != "" && len(s.Split) > 0:
 		return errors.New("--train and --test replace --split; give one or the other")
-	case s.Shape != "" && !dataset.IsTable(s.Dataset):
-		return fmt.Errorf("--shape is for Arrow tables; resize images with --size %s", s.Shape)
-	case s.Crop != "" && dataset.IsTable(s.Dataset):
+	case s.Shape != "" && !s.form().HoldsNumbers():
+		return fmt.Errorf("--shape is for tables of numbers; resize images with --size %s", s.Shape)
+	case s.Crop != "" && s.form().HoldsNumbers():
 		return errors.New("--crop is for image files; crop a table's rows before saving it")
 	}
 	for flag, pattern := range map[string]string{"train": s.Train, "test": s.Test} {
@@ -121,6 +120,7 @@ func (s *Setup) parseOptions() (err error) {
 	}
 	s.Load = load.Options{Exclude: s.Exclude, Label: s.Label, Root: s.Root, MinPerClass: s.MinPerClass, SkipBad: s.SkipBad, KeepDuplicates: s.KeepDuplicates}
 	s.Load.Meta, s.Load.Tags = s.Meta, s.Tag
+	s.Load.Features, s.Load.LabelColumn = s.Features, s.LabelColumn
 	if s.Load.Ignore, err = ownFolders(s.Experiment); err != nil {
 		return err
 	}

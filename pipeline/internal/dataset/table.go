@@ -23,11 +23,6 @@ func FormOf(path string, o load.Options) table.Form {
 	return table.Probe(path, table.ReadOptions{Features: o.Features, LabelColumn: o.LabelColumn, HasRoot: o.Root != ""})
 }
 
-// IsTable reports whether path names a table of numbers, and not image files.
-func IsTable(path string) bool { return isNumbers(FormOf(path, load.Options{})) }
-
-func isNumbers(form table.Form) bool { return form == table.OfFeatures || form == table.OfPixels }
-
 // joinOptions says how to read a table that is used beside the dataset.
 func (o Options) joinOptions() table.ReadOptions {
 	r := table.ReadOptions{Memory: cmp.Or(o.TableAllowance, o.Allowance)}
@@ -116,3 +111,5 @@ func openSource(ctx context.Context, path string, o Options) (*load.Source, erro
 	source.Notes = append(source.Notes, t.Notes...)
 	return source, nil
 }
+
+func isNumbers(form table.Form) bool { return form.HoldsNumbers() }

@@ -93,14 +93,15 @@ func New(ctx context.Context, setup *config.Setup, access Access) (context.Conte
 func (p *Plan) DatasetOptions() dataset.Options {
 	o := dataset.Options{
 		Load: p.Load, Shape: p.RowShape, Store: p.Store, Allowance: p.Budget.Pixels(), Working: int64(p.Budget) * 3 / 4,
-		OnShard:    func(key store.Key, computed bool) { p.Cache.Ledger.Record(step.Load, key, computed, step.Cost{}) },
-		OnProgress: func(files, total int) { p.Log.Advance("load", "files", files, total) },
+		TableAllowance: int64(p.Budget) / 4,
+		OnShard:        func(key store.Key, computed bool) { p.Cache.Ledger.Record(step.Load, key, computed, step.Cost{}) },
+		OnProgress:     func(files, total int) { p.Log.Advance("load", "files", files, total) },
 	}
 	for _, value := range p.Grid.Axes[config.Size] {
 		o.Sizes = append(o.Sizes, value.Size)
 	}
 	if p.Streamed {
-		o.Allowance = 0
+		o.Allowance, o.TableAllowance = 0, 1
 	}
 	return o
 }
