@@ -34,9 +34,6 @@ type Index struct {
 	// FileOrder is a table's paths in the order of its own rows, with those that were left out.
 	// Published splits number the rows so. It is nil unless the dataset is a table of numbers.
 	FileOrder []string
-	// Mirrors is set only where training takes mirrored copies. It gives, for each row,
-	// a row that is its mirror image, or itself if there is none.
-	Mirrors []int
 }
 
 // Column is one fact about every image, as text. It has a value for each row of the [Index].

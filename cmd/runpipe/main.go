@@ -78,7 +78,8 @@ folds. Every step is cached, so a rerun computes only what changed.`,
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(printUsage)
 	root.AddCommand(
-		demoCommand(con), runCommand(con), inspectCommand(con), reproduceCommand(con), exportCommand(con),
+		demoCommand(con), runCommand(con), inspectCommand(con), runsCommand(con), compareCommand(con), tableCommand(con),
+		reproduceCommand(con), exportCommand(con),
 		trainCommand(con), predictCommand(con), cacheCommand(con), fetchCommand(con), synthCommand(con),
 	)
 	addCompletion(root)

@@ -37,8 +37,8 @@ func (c *client) findHome() error {
 	e := c.e
 	e.Artifacts = e.ArtifactsDir()
 	e = config.Absolute(e)
-	if !utf8.ValidString(e.Dataset + e.Root + e.Artifacts + e.Out) {
-		return errors.New("--slurm passes paths to the jobs as UTF-8 text, and one of them is not; rename that folder, or link to it")
+	if !utf8.ValidString(e.Artifacts) {
+		return errors.New("--slurm records the path of the artifacts as UTF-8 text, and it is not; choose another folder with --artifacts DIR")
 	}
 	if err := slurm.CheckDir(e.Artifacts); err != nil {
 		return fmt.Errorf("%w; choose another folder with --artifacts DIR", err)

@@ -36,9 +36,6 @@ func dropTwins(folds []stages.Fold, index *stages.Index) []Twin {
 		for _, rows := range [][]int{fold.Train, fold.Gallery} {
 			for _, row := range slices.Backward(rows) {
 				knownCopy[index.Twins[row]] = 1 + row
-				if index.Mirrors != nil {
-					knownCopy[index.Twins[index.Mirrors[row]]] = 1 + row
-				}
 			}
 		}
 		kept := fold.Test[:0]

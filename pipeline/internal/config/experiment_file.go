@@ -66,19 +66,30 @@ func Decode(r io.Reader) (e Experiment, err error) {
 	if format, ok := values["format"].(int64); ok && format > experimentFormat {
 		return e, fmt.Errorf("it has format %d and this runpipe reads up to %d; upgrade runpipe", format, experimentFormat)
 	}
-	defaults := commentedDefaults(string(text))
-	fields := map[string]any{"dataset": &e.Dataset, "format": new(int), "defaults": &defaults}
+	defaults, encoded := commentedDefaults(string(text)), false
+	fields := map[string]any{"dataset": &e.Dataset, "format": new(int), "defaults": &defaults, encodedKey: &encoded}
 	for _, s := range e.Settings() {
 		fields[s.Name] = s.Field
 	}
+	spellings := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		field, ok := fields[strings.ReplaceAll(key, "_", "-")]
+		name := strings.ReplaceAll(key, "_", "-")
+		if other, twice := spellings[name]; twice {
+			return e, fmt.Errorf("%s and %s are one key, given twice; keep one", other, key)
+		}
+		spellings[name] = key
+		field, ok := fields[name]
 		if !ok {
 			names := slices.Sorted(maps.Keys(fields))
 			return e, fmt.Errorf("there is no key %q%s; the keys are %s", key, spec.Suggest(key, names), strings.Join(names, ", "))
 		}
 		if want := assign(field, values[key]); want != "" {
 			return e, fmt.Errorf("%s must be %s, not %q", key, want, fmt.Sprint(values[key]))
+		}
+	}
+	if encoded {
+		if e, err = e.percentDecoded(); err != nil {
+			return e, err
 		}
 	}
 	if e.Dataset == "" {
@@ -147,9 +158,12 @@ func assign(field, value any) (want string) {
 
 // WriteTOML writes the dataset and every setting that decides the results, as an experiment file.
 func (e Experiment) WriteTOML(w io.Writer) error {
-	e = Absolute(e)
+	e, encoded := Absolute(e).percentEncoded()
 	var text bytes.Buffer
 	lines := []Setting{{"format", "", "", new(experimentFormat)}, {"dataset", "", "", &e.Dataset}}
+	if encoded {
+		lines = slices.Insert(lines, 1, Setting{Name: encodedKey, Field: &encoded})
+	}
 	for _, s := range e.Settings() {
 		if _, isSwitch := s.Field.(*bool); s.Stage != "" && (isSwitch || len(s.Values()) > 0) {
 			lines = append(lines, s)

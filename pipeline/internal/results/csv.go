@@ -66,21 +66,34 @@ func resultColumns() []resultColumn {
 	}
 }
 
-func (g *gathering) writeResults(path string) error {
+// writeSelections writes what --select got on each split, in the columns of the cells' results.
+func (g *gathering) writeSelections(path string) error {
+	if len(g.selections) == 0 {
+		return nil
+	}
+	results := make([]Result, len(g.selections))
+	for i, s := range g.selections {
+		results[i] = Result{Cell: Cell{Split: s.Split}, Summary: s.Summary, Error: s.Error}
+	}
+	return g.writeResults(path, results)
+}
+
+func (g *gathering) writeResults(path string, results []Result) error {
+	columns := append(resultColumns(), resultColumn{name: "dataset", text: func(*Result) string { return g.Data.Name }})
 	var schema table.Schema
 	var batch []table.Values
-	for _, column := range resultColumns() {
+	for _, column := range columns {
 		if column.text != nil {
-			texts := make([]string, len(g.results))
+			texts := make([]string, len(results))
 			for i := range texts {
-				texts[i] = column.text(&g.results[i])
+				texts[i] = column.text(&results[i])
 			}
 			schema.Columns, batch = append(schema.Columns, table.Column{Name: column.name, Type: table.Text}), append(batch, table.Texts(texts))
 			continue
 		}
-		numbers := slices.Repeat([]float64{math.NaN()}, len(g.results))
+		numbers := slices.Repeat([]float64{math.NaN()}, len(results))
 		for i := range numbers {
-			if v := column.number(&g.results[i]); v != nil {
+			if v := column.number(&results[i]); v != nil {
 				numbers[i] = *v
 			}
 		}

@@ -20,11 +20,13 @@ import (
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/report"
+	"example.com/runpipe/pipeline/runs"
 )
 
 // The files in a run's folder, besides the experiment and the report.
 const (
 	resultsFile     = "results.csv"
+	selectedFile    = "selected.csv"
 	predictionsFile = "predictions.arrow"
 )
 
@@ -43,6 +45,9 @@ func Claim(p *plan.Plan) (string, error) {
 	for out, n := first, 2; ; out, n = fmt.Sprint(first, "-", n), n+1 {
 		// Our own choice of folder is taken only if the user has edited its experiment.
 		if err := claim(p, out); p.Out != "" || !errors.Is(err, errTaken) {
+			if err == nil && p.Out != "" {
+				_ = runs.Remember(p.ArtifactsDir(), out) // the cache reports a folder that cannot be written
+			}
 			return out, err
 		}
 	}
@@ -68,7 +73,7 @@ func claim(p *plan.Plan, out string) error {
 			return nil // it means the same as p, and may hold the user's own remarks
 		}
 	} else {
-		for _, name := range []string{resultsFile, predictionsFile, report.Page, "figures"} {
+		for _, name := range []string{resultsFile, selectedFile, predictionsFile, report.Page, "figures"} {
 			if _, err := os.Lstat(filepath.Join(out, name)); err == nil && p.Out != "" {
 				return fmt.Errorf("%s already holds a %s; %w", out, name, errTaken)
 			}
@@ -110,7 +115,8 @@ func (g *gathering) writeFiles(ctx context.Context, out string) error {
 			return atomicfile.Write(filepath.Join(out, predictionsFile), func(w io.Writer) error { return g.writePredictions(ctx, w) })
 		},
 		func() error { return g.writeReport(ctx, out) },
-		func() error { return g.writeResults(filepath.Join(out, resultsFile)) },
+		func() error { return g.writeResults(filepath.Join(out, resultsFile), g.results) },
+		func() error { return g.writeSelections(filepath.Join(out, selectedFile)) },
 		func() error { g.Store.Flush(); return nil },
 	}
 	errs := make([]error, len(jobs))

@@ -1,0 +1,189 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/pipeline/runs"
+)
+
+func compareCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compare RUN_A RUN_B",
+		Short: "Test whether one run did better than another",
+		Long: `Compare matches two runs cell by cell, and tests each difference on the images
+that both tested. It says what changed in the settings and in the data.
+
+A RUN is a run's folder, or a name, which stands for the latest run that has it.`,
+		Example: `  runpipe run faces --name before
+  runpipe run faces --prep equalize --name after
+  runpipe compare before after --max-drop 20`,
+		Args: arguments("RUN_A", "RUN_B"),
+	}
+	maxDrop := cmd.Flags().Float64("max-drop", 0, "exit with status 1 if any cell of B is more than `POINTS` of accuracy below A's, or has failed")
+	artifacts := addArtifactsFlag(cmd, "look for the names of runs under `DIR`")
+	con.addFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *maxDrop < 0 {
+			return usagef("--max-drop takes percentage points from 0 up, not %v", *maxDrop)
+		}
+		var both [2]*runs.Run
+		for i, arg := range args {
+			found, err := runs.Find(*artifacts, arg)
+			if err != nil {
+				return err
+			}
+			both[i] = found[len(found)-1]
+		}
+		if both[0].Folder == both[1].Folder {
+			con.note("A and B are the same run.")
+		}
+		c, err := runs.Compare(cmd.Context(), both[0], both[1])
+		if err != nil {
+			return err
+		}
+		noteMovedFolds(con, c)
+		if err := con.result(c, func() { printComparison(con, c) }); err != nil || !cmd.Flags().Changed("max-drop") {
+			return err
+		}
+		return checkDrop(c, *maxDrop)
+	}
+	return cmd
+}
+
+// checkDrop is the gate of --max-drop.
+func checkDrop(c *runs.Comparison, most float64) error {
+	name := cellNamer(c)
+	var faults []string
+	for _, cell := range c.Cells {
+		if cell.Drop() > most {
+			faults = append(faults, fmt.Sprintf("%s fell by %.2f points", name(cell.Cell), cell.Drop()))
+		}
+	}
+	for _, cell := range c.Broken {
+		faults = append(faults, name(cell)+" failed")
+	}
+	if len(faults) == 0 {
+		return nil
+	}
+	return fmt.Errorf("B is worse than --max-drop %v allows: %s", most, prose.Few(faults, 5))
+}
+
+func noteMovedFolds(con *console, c *runs.Comparison) {
+	if i := slices.IndexFunc(c.Cells, func(cell runs.CellChange) bool { return cell.Moved > 0 }); i >= 0 {
+		con.note(fmt.Sprintf("The folds differ: %d of the %d common images were tested in other folds, so part of any change comes from other training images. "+
+			"With --split kfold:stable=true in both runs, a person's folds change only when that person's images do.", c.Cells[i].Moved, c.Cells[i].Common))
+	}
+}
+
+// cellNamer returns a function that names a cell by its fit, and by whatever else tells it from the others in c.
+func cellNamer(c *runs.Comparison) func(runs.Cell) string {
+	settings := func(c runs.Cell) []string { return []string{c.Size, c.Split, c.Degrade, c.Prep, c.Project, c.Fit} }
+	cells := slices.Concat(c.OnlyA, c.OnlyB, c.Broken)
+	for _, cell := range c.Cells {
+		cells = append(cells, cell.Cell)
+	}
+	telling := make([]bool, len(settings(runs.Cell{})))
+	for i := range telling {
+		telling[i] = i == len(telling)-1 || slices.ContainsFunc(cells, func(c runs.Cell) bool { return settings(c)[i] != settings(cells[0])[i] })
+	}
+	return func(cell runs.Cell) string {
+		var parts []string
+		for i, value := range settings(cell) {
+			if telling[i] {
+				parts = append(parts, value)
+			}
+		}
+		return strings.Join(parts, " ")
+	}
+}
+
+func printComparison(con *console, c *runs.Comparison) {
+	var heads [][]string
+	for i, r := range []*runs.Run{c.A, c.B} {
+		heads = append(heads, []string{"AB"[i:i+1] + ":", cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format("2006-01-02 15:04"), fromHere(r.Folder)})
+	}
+	con.table(heads)
+	con.printf("\n")
+	printChanges(con, c)
+
+	name, shown := cellNamer(c), slices.Clone(c.Cells)
+	byDrop := func(a, b runs.CellChange) int { return cmp.Compare(b.Drop(), a.Drop()) }
+	if len(shown) > maxRows {
+		slices.SortStableFunc(shown, byDrop)
+		shown = shown[:maxRows]
+	}
+	rows := [][]string{{"cell", "common", "A", "B", "change", "gained", "lost", "p-value"}}
+	for _, cell := range shown {
+		rows = append(rows, []string{
+			name(cell.Cell), fmt.Sprint(cell.Common), fmt.Sprintf("%.2f%%", 100*cell.A), fmt.Sprintf("%.2f%%", 100*cell.B),
+			fmt.Sprintf("%+.2f", 0-cell.Drop()), fmt.Sprint(cell.Gained), fmt.Sprint(cell.Lost), fmt.Sprintf("%.2g", cell.PValue),
+		})
+	}
+	if len(shown) > 0 {
+		con.printf("\n")
+		con.table(rows)
+	}
+	if len(shown) < len(c.Cells) {
+		con.paragraph("\nThese are the %d of %d cells that fell most; --json has them all.", len(shown), len(c.Cells))
+	}
+	if i := slices.IndexFunc(shown, func(cell runs.CellChange) bool { return cell.Groups > 0 }); i >= 0 {
+		con.paragraph("\nThe test counts %s, not their images.", english.Plural(shown[i].Groups, "group", ""))
+	}
+	for _, other := range []struct {
+		heading string
+		cells   []runs.Cell
+	}{{"Failed in B", c.Broken}, {"Only in A", c.OnlyA}, {"Only in B", c.OnlyB}} {
+		var names []string
+		for _, cell := range other.cells {
+			names = append(names, name(cell))
+		}
+		printFew(con, "\n"+other.heading, names)
+	}
+
+	const mostListed = 3
+	slices.SortStableFunc(shown, byDrop)
+	changed := slices.DeleteFunc(shown, func(cell runs.CellChange) bool { return cell.Gained+cell.Lost == 0 })
+	for _, cell := range changed[:min(len(changed), mostListed)] {
+		con.printf("\n")
+		printFew(con, "Lost by "+name(cell.Cell), cell.LostPaths)
+		printFew(con, "Gained by "+name(cell.Cell), cell.GainedPaths)
+	}
+}
+
+func printChanges(con *console, c *runs.Comparison) {
+	if len(c.Settings) == 0 {
+		con.printf("The settings are the same.\n")
+	} else {
+		rows := [][]string{{"setting", "A", "B"}}
+		for _, s := range c.Settings {
+			rows = append(rows, []string{s.Key, cmp.Or(s.A, "-"), cmp.Or(s.B, "-")})
+		}
+		con.table(rows)
+		con.printf("\n")
+	}
+	d := c.Data
+	printFew(con, "Tested only in A", d.OnlyA)
+	printFew(con, "Tested only in B", d.OnlyB)
+	printFew(con, "Labelled otherwise in B", d.Relabelled)
+	switch {
+	case d.Unexplained:
+		con.paragraph("The same paths were tested, but the data differs: an image was changed, the training images are others, or another release of runpipe read them.")
+	case len(d.OnlyA)+len(d.OnlyB)+len(d.Relabelled) == 0:
+		con.printf("The same paths were tested.\n")
+	}
+}
+
+// printFew prints the first few of some names under a heading, and nothing if there are none.
+func printFew(con *console, heading string, names []string) {
+	const shown = 8
+	if len(names) > 0 {
+		con.paragraph("%s (%d): %s", heading, len(names), prose.Few(names, shown))
+	}
+}

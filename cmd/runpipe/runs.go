@@ -1,0 +1,70 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/runs"
+)
+
+// addArtifactsFlag gives --artifacts to a command that reads finished runs.
+func addArtifactsFlag(cmd *cobra.Command, help string) *string {
+	return cmd.Flags().String("artifacts", new(pipeline.Experiment).ArtifactsDir(), help)
+}
+
+func runsCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "runs",
+		Short: "List the past runs",
+		Long: `Runs lists the finished runs, the latest last. A run's top figure is the one
+that --select gave it, or else its best cell's.`,
+		Example: "  runpipe runs",
+		Args:    arguments(),
+	}
+	artifacts := addArtifactsFlag(cmd, "list the runs that used the cache under `DIR`")
+	con.addFlags(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		found, unreadable, err := runs.List(*artifacts)
+		if err != nil {
+			return err
+		}
+		for _, problem := range unreadable {
+			con.note(problem.Error())
+		}
+		type listed struct {
+			*runs.Run
+			Cells int      `json:"cells"`
+			Top   *float64 `json:"top"`
+		}
+		list, rows := []listed{}, [][]string{{"name", "dataset", "time", "top", "folder"}}
+		for _, r := range found {
+			item, top := listed{Run: r, Cells: len(r.Results)}, "failed"
+			if best := r.Top(); best != nil {
+				item.Top, top = &best.Accuracy, fmt.Sprintf("%.2f%%", 100*best.Accuracy)
+			}
+			list, rows = append(list, item), append(rows, []string{cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format("2006-01-02 15:04"), top, fromHere(r.Folder)})
+		}
+		return con.result(map[string][]listed{"runs": list}, func() {
+			if len(found) == 0 {
+				con.printf("No run has finished under %s.\n", *artifacts)
+				return
+			}
+			con.table(rows)
+		})
+	}
+	return cmd
+}
+
+// fromHere shortens a path that lies under the working directory.
+func fromHere(path string) string {
+	here, _ := os.Getwd()
+	if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/internal/table"
+	"example.com/runpipe/pipeline/runs"
+)
+
+func tableCommand(con *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "table RUN... --to FILE",
+		Short: "Make a paper's table from several runs",
+		Long: `Table writes a row for each method and a column for each dataset and split, with
+each column's best in bold, as LaTeX (.tex), Markdown (.md) or CSV (.csv).
+
+A RUN is a run's folder, or a name, which stands for every run that has it. Runs
+with one name share a row.`,
+		Example: `  runpipe run faces --project pixels --fit nearest --name Pixels
+  runpipe run faces --project pca:dims=10..40..10 --fit nearest --name PCA
+  runpipe table Pixels PCA --best-over dims --to results.tex`,
+		Args: arguments("RUN..."),
+	}
+	to := cmd.Flags().String("to", "", "write to `FILE`, whose extension gives the format")
+	bestOver := cmd.Flags().StringArray("best-over", nil, "of the cells that differ only in `KEY`, such as dims, show the best, marked as chosen on the test images; repeatable")
+	force := cmd.Flags().Bool("force", false, "replace the file even if runpipe did not write it")
+	artifacts := addArtifactsFlag(cmd, "look for the names of runs under `DIR`")
+	con.addFlags(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		write, err := runs.WriterFor(*to)
+		if err != nil {
+			return usagef("--to %w", err)
+		}
+		if err := table.CheckReplaceable(*to); err != nil && !*force {
+			return err
+		}
+		var all []*runs.Run
+		for _, arg := range args {
+			found, err := runs.Find(*artifacts, arg)
+			if err != nil {
+				return err
+			}
+			all = append(all, found...)
+		}
+		var keys []string
+		for _, list := range *bestOver {
+			keys = append(keys, strings.Split(list, ",")...)
+		}
+		t, err := runs.NewTable(all, keys)
+		if err != nil {
+			return usagef("%w", err)
+		}
+		if err := table.WriteFile(*to, nil, func(w io.Writer) error { return write(t, w) }); err != nil {
+			return err
+		}
+		return con.result(t, func() {
+			lines, footnote := t.Text()
+			if con.table(lines); footnote != "" {
+				con.paragraph("%s", footnote)
+			}
+			con.printf("\nWrote %s\n", *to)
+		})
+	}
+	return cmd
+}

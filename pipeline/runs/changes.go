@@ -1,0 +1,98 @@
+package runs
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// SettingChange is a setting that differs between two runs. An empty value is one that was not given.
+type SettingChange struct {
+	Key string `json:"key"` // a flag's name, or a method's key such as "msd:c" whose default has changed
+	A   string `json:"a"`
+	B   string `json:"b"`
+}
+
+// decidesNothing lists the keys of an experiment file that change no result. The defaults are compared one by one.
+var decidesNothing = []string{"format", "name", "artifacts", "out", "workers", "memory", "defaults"}
+
+func changedSettings(a, b *Run) []SettingChange {
+	changes := []SettingChange{}
+	keys := slices.Concat(slices.Collect(maps.Keys(a.settings)), slices.Collect(maps.Keys(b.settings)))
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+		if inA, inB := a.given(key), b.given(key); inA != inB && !slices.Contains(decidesNothing, key) {
+			changes = append(changes, SettingChange{key, inA, inB})
+		}
+	}
+	defaultsA, defaultsB := a.defaults(), b.defaults()
+	for _, key := range slices.Sorted(maps.Keys(defaultsA)) {
+		if inB, both := defaultsB[key]; both && inB != defaultsA[key] {
+			changes = append(changes, SettingChange{key, defaultsA[key], inB})
+		}
+	}
+	return changes
+}
+
+// given returns a setting's values, or "" if it is switched off. An older release does not write the settings that it lacks.
+func (r *Run) given(key string) string {
+	text := strings.Join(slices.Sorted(slices.Values(r.settings[key])), " ")
+	if text == "false" || text == none && slices.Contains(axisNames[:], key) {
+		return ""
+	}
+	return text
+}
+
+// defaults returns the values of the keys that the run's SPECs left out, by method:key.
+func (r *Run) defaults() map[string]string {
+	values := map[string]string{}
+	for _, spec := range r.settings["defaults"] {
+		parts := strings.Split(spec, ":")
+		for _, part := range parts[1:] {
+			key, value, _ := strings.Cut(part, "=")
+			values[parts[0]+":"+key] = value
+		}
+	}
+	return values
+}
+
+// DataChange is how the tested images, or pairs, differ between two runs.
+type DataChange struct {
+	OnlyA      []string `json:"tested_only_in_a"`
+	OnlyB      []string `json:"tested_only_in_b"`
+	Relabelled []string `json:"relabelled"`
+	// Unexplained is set if the runs read different data, although they have the same settings, tests and folds.
+	// Then an image's content has changed, or an image that only trains, or the release that decoded them.
+	Unexplained bool `json:"other_change"`
+}
+
+// changedData needs c's cells and settings.
+func (p pairing) changedData(a, b *Run, c *Comparison) DataChange {
+	d := DataChange{OnlyA: []string{}, OnlyB: []string{}, Relabelled: []string{}}
+	inB := make([]bool, len(p.a.items))
+	for i, it := range p.b.items {
+		place := p.inA[i]
+		if place < 0 {
+			d.OnlyB = append(d.OnlyB, it.name)
+			continue
+		}
+		if inB[place] = true; p.a.items[place].truth != it.truth {
+			d.Relabelled = append(d.Relabelled, it.name)
+		}
+	}
+	for place, it := range p.a.items {
+		if !inB[place] {
+			d.OnlyA = append(d.OnlyA, it.name)
+		}
+	}
+	for _, names := range [][]string{d.OnlyA, d.OnlyB, d.Relabelled} {
+		slices.Sort(names)
+	}
+	// Only these settings have no part in the digest of the data.
+	readsOtherData := func(s SettingChange) bool {
+		return !slices.Contains([]string{"dataset", "size", "prep", "fit", "select", "mirror", "degrade"}, s.Key)
+	}
+	explained := len(d.OnlyA)+len(d.OnlyB)+len(d.Relabelled) > 0 || slices.ContainsFunc(c.Settings, readsOtherData) ||
+		slices.ContainsFunc(c.Cells, func(cell CellChange) bool { return cell.Moved > 0 })
+	d.Unexplained = !explained && a.dataDigest != b.dataDigest
+	return d
+}

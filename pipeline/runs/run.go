@@ -1,0 +1,241 @@
+// Package runs reads finished runs: it lists them, compares two, and lays several out as one table.
+//
+// It needs only a run's folder, wherever that has been moved, and neither the dataset nor the cache.
+// It reads the folders of every release, so a column that an older one lacks is never an error.
+package runs
+
+import (
+	"cmp"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// The files in a run's folder.
+const (
+	experimentFile  = "experiment.toml"
+	resultsFile     = "results.csv"
+	selectedFile    = "selected.csv"
+	predictionsFile = "predictions.arrow"
+	pairsFile       = "pairs.arrow"
+)
+
+// Run is what a run's folder says of it.
+type Run struct {
+	Name    string    `json:"name"` // from --name; it may be empty
+	Dataset string    `json:"dataset"`
+	Time    time.Time `json:"time"` // when it last finished
+	Folder  string    `json:"folder"`
+
+	Results  []Result `json:"-"`
+	Selected []Result `json:"-"` // what --select got on each split; their cells have only a split and a degradation
+
+	settings   map[string][]string // the keys of its experiment file
+	dataDigest string              // of all that it read
+}
+
+// Cell is the settings that tell one of a run's results from the others.
+type Cell struct {
+	Size    string `json:"size"`
+	Split   string `json:"split"`
+	Prep    string `json:"prep"`
+	Project string `json:"project"`
+	Fit     string `json:"fit"`
+	Degrade string `json:"degrade"`
+}
+
+// axisNames names a cell's settings, in the order of [Cell.values]. They are columns of all of a run's tables.
+var axisNames = [...]string{"size", "split", "prep", "project", "fit", "degrade"}
+
+// axisValues is a [Cell] in a form that loops can walk.
+type axisValues [len(axisNames)]string
+
+const (
+	sizeAxis = iota
+	splitAxis
+	prepAxis
+	projectAxis
+	fitAxis
+	degradeAxis
+)
+
+const none = "none"
+
+func (c Cell) values() axisValues {
+	return axisValues{c.Size, c.Split, c.Prep, c.Project, c.Fit, c.Degrade}
+}
+
+func cellOf(v axisValues) Cell {
+	return Cell{v[sizeAxis], v[splitAxis], cmp.Or(v[prepAxis], none), v[projectAxis], v[fitAxis], cmp.Or(v[degradeAxis], none)}
+}
+
+// Result is a row of results.csv.
+type Result struct {
+	Cell
+	Accuracy float64 `json:"accuracy"`
+	Spread   float64 `json:"spread"` // the standard deviation over the folds
+	Failed   bool    `json:"-"`
+}
+
+// Open reads the run in a folder.
+func Open(folder string) (*Run, error) {
+	r := &Run{Folder: folder}
+	switch info, err := os.Stat(folder); {
+	case err != nil:
+		return nil, fmt.Errorf("there is no run %s; `runpipe runs` lists them", folder)
+	case !info.IsDir():
+		return nil, fmt.Errorf("%s is a file; name a run's folder, as `runpipe runs` lists them", folder)
+	}
+	err := r.readExperiment()
+	if err == nil {
+		r.Results, err = r.readResults(resultsFile)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not the folder of a finished run, which holds %s and %s; `runpipe runs` lists those", folder, resultsFile, experimentFile)
+	}
+	if err == nil {
+		if r.Selected, err = r.readResults(selectedFile); errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w; repeat the run to write it again", err)
+	}
+	// A rerun leaves an unchanged results.csv alone, but always writes its predictions.
+	for _, name := range []string{resultsFile, predictionsFile, pairsFile} {
+		if info, err := os.Stat(r.path(name)); err == nil && info.ModTime().After(r.Time) {
+			r.Time = info.ModTime()
+		}
+	}
+	return r, nil
+}
+
+func (r *Run) path(name string) string { return filepath.Join(r.Folder, name) }
+
+// setting returns a key of the experiment file as text, and "" if it is absent.
+func (r *Run) setting(key string) string { return strings.Join(r.settings[key], " ") }
+
+// readText returns a file of the run, less the byte order mark that an editor or a spreadsheet may have added.
+func (r *Run) readText(name string) (string, error) {
+	data, err := os.ReadFile(r.path(name))
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return text, err
+}
+
+var dataLine = regexp.MustCompile(`(?m)^# data (\w+)`)
+
+// readExperiment takes the keys as text and checks none, so that the run of any release can be read.
+func (r *Run) readExperiment() error {
+	text, err := r.readText(experimentFile)
+	if err != nil {
+		return err
+	}
+	var keys map[string]any
+	if err := toml.Unmarshal([]byte(text), &keys); err != nil {
+		return fmt.Errorf("%s is damaged (%w)", r.path(experimentFile), err)
+	}
+	r.settings = map[string][]string{}
+	for key, value := range keys {
+		list, isList := value.([]any)
+		if !isList {
+			list = []any{value}
+		}
+		for _, item := range list {
+			r.settings[key] = append(r.settings[key], fmt.Sprint(item))
+		}
+	}
+	if match := dataLine.FindStringSubmatch(text); match != nil {
+		r.dataDigest = match[1]
+	}
+	r.Name, r.Dataset = r.setting("name"), baseName(r.setting("dataset"))
+	return nil
+}
+
+// baseName returns the last part of a path from any system, without the extension of an archive, a list or a table.
+func baseName(file string) string {
+	return datasetExtension.ReplaceAllString(path.Base(strings.ReplaceAll(file, `\`, "/")), "")
+}
+
+var datasetExtension = regexp.MustCompile(`(?i)\.(zip|csv|tsv|txt|arrow|feather|ipc)$`)
+
+// spreadsheetGuard is the apostrophe that keeps a spreadsheet from running text as a formula.
+var spreadsheetGuard = regexp.MustCompile(`^'(\s*[-=+@])`)
+
+func (r *Run) readResults(name string) (results []Result, err error) {
+	text, err := r.readText(name)
+	if err != nil {
+		return nil, err
+	}
+	damaged := func(why any) error { return fmt.Errorf("%s is not as runpipe wrote it (%v)", r.path(name), why) }
+	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	if err != nil {
+		return nil, damaged(err)
+	}
+	if len(rows) < 2 || !slices.Contains(rows[0], "split") || !slices.Contains(rows[0], "accuracy") {
+		return nil, damaged("it has no splits and accuracies")
+	}
+	for _, row := range rows[1:] {
+		field := func(column string) string {
+			if i := slices.Index(rows[0], column); i >= 0 {
+				return row[i]
+			}
+			return ""
+		}
+		var values axisValues
+		for axis, name := range axisNames {
+			values[axis] = field(name)
+		}
+		result := Result{Cell: cellOf(values), Failed: field("accuracy") == ""}
+		if !result.Failed {
+			var errs [2]error
+			result.Accuracy, errs[0] = strconv.ParseFloat(field("accuracy"), 64)
+			result.Spread, errs[1] = strconv.ParseFloat(cmp.Or(field("spread"), "0"), 64)
+			if cmp.Or(errs[:]...) != nil || !(result.Accuracy >= 0 && result.Accuracy <= 1) {
+				return nil, damaged(fmt.Sprintf("it has the accuracy %q and the spread %q", field("accuracy"), field("spread")))
+			}
+		}
+		results = append(results, result)
+		r.Dataset = cmp.Or(spreadsheetGuard.ReplaceAllString(field("dataset"), "$1"), r.Dataset)
+	}
+	return results, nil
+}
+
+// Top returns the run's highest figure: that of --select if it has one, and else its best cell's. It is nil if every cell failed.
+func (r *Run) Top() *Result {
+	for _, results := range [][]Result{r.Selected, r.Results} {
+		if finished := withoutFailures(results); len(finished) > 0 {
+			return new(mostAccurate(finished))
+		}
+	}
+	return nil
+}
+
+func withoutFailures(results []Result) []Result {
+	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Failed })
+}
+
+// mostAccurate returns the first of the results with the highest accuracy.
+func mostAccurate(results []Result) Result {
+	return slices.MaxFunc(results, func(a, b Result) int { return cmp.Compare(a.Accuracy, b.Accuracy) })
+}
+
+// varies reports whether the results differ on an axis.
+func varies(results []Result, axis int) bool {
+	return slices.ContainsFunc(results, func(r Result) bool { return r.values()[axis] != results[0].values()[axis] })
+}
