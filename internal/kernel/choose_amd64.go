@@ -260,11 +260,12 @@ func rivals(scores []float64, own float64) (above, equal int) {
 	return rivalsAVX2(scores, own)
 }
 
-func sift(dst, values []int32, least int32) int {
+// partitionVectors starts the work of [Partition]. Of the first done values, it leaves those below cut at the front of values, and the others in room.
+func partitionVectors(values, room []int32, cut int32) (below, done int) {
 	if active == Portable {
-		return siftGo(dst, values, least)
+		return 0, 0
 	}
-	return siftAVX2(dst, values, least, keptLanes())
+	return partitionAVX2(values, room, cut, keptLanes()), len(values) &^ 7
 }
 
 // keptLanes lists, for each byte, the places of its zero bits.

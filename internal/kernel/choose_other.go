@@ -43,9 +43,9 @@ func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) 
 	copyRowsGo(dst, dstRow, src, srcRow, rows, cols)
 }
 
-func levels(dst []int32, scores []float64)                    { levelsGo(dst, scores) }
-func rivals(scores []float64, own float64) (above, equal int) { return rivalsGo(scores, own) }
-func sift(dst, values []int32, least int32) int               { return siftGo(dst, values, least) }
+func levels(dst []int32, scores []float64)                     { levelsGo(dst, scores) }
+func rivals(scores []float64, own float64) (above, equal int)  { return rivalsGo(scores, own) }
+func partitionVectors(_, _ []int32, _ int32) (below, done int) { return 0, 0 }
 
 func screen(s *Screen)                   { screenGo(s) }
 func divide(x []float64, by float64)     { divideGo(x, by) }

@@ -171,7 +171,7 @@ func levelsAVX2(dst []int32, scores []float64)
 func rivalsAVX2(scores []float64, own float64) (above int, equal int)
 
 //go:noescape
-func siftAVX2(dst []int32, values []int32, least int32, keptLanes *[256][8]byte) int
+func partitionAVX2(values []int32, room []int32, cut int32, keptLanes *[256][8]byte) int
 
 //go:noescape
 func transposeAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)

@@ -11712,35 +11712,41 @@ skip759:
 	VZEROUPPER
 	RET
 
-// func siftAVX2(dst []int32, values []int32, least int32, keptLanes *[256][8]byte) int
+// func partitionAVX2(values []int32, room []int32, cut int32, keptLanes *[256][8]byte) int
 // Requires: AVX, AVX2, POPCNT
-TEXT ·siftAVX2(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         values_base+24(FP), CX
+TEXT ·partitionAVX2(SB), NOSPLIT, $0-72
+	MOVQ         values_base+0(FP), AX
+	MOVQ         room_base+24(FP), CX
 	MOVQ         keptLanes+56(FP), DX
-	VBROADCASTSS least+48(FP), Y0
-	XORQ         BX, BX
-	MOVQ         values_len+32(FP), DI
-	CMPQ         DI, $0x00000008
+	MOVQ         AX, BX
+	VBROADCASTSS cut+48(FP), Y0
+	XORQ         SI, SI
+	MOVQ         values_len+8(FP), R8
+	CMPQ         R8, $0x00000008
 	JLT          skip761
 
 loop760:
-	VMOVUPD   (CX), Y2
+	VMOVUPD   (AX), Y2
 	VPCMPGTD  Y2, Y0, Y1
-	VMOVMSKPS Y1, SI
-	VPMOVZXBD (DX)(SI*8), Y1
-	VPERMD    Y2, Y1, Y2
-	VMOVDQU   Y2, (AX)(BX*4)
-	XORQ      $0x000000ff, SI
-	POPCNTQ   SI, SI
-	ADDQ      SI, BX
-	ADDQ      $0x00000020, CX
-	SUBQ      $0x00000008, DI
-	CMPQ      DI, $0x00000008
+	VMOVMSKPS Y1, DI
+	VPMOVZXBD (DX)(DI*8), Y1
+	VPERMD    Y2, Y1, Y1
+	VMOVDQU   Y1, (CX)
+	XORQ      $0x000000ff, DI
+	VPMOVZXBD (DX)(DI*8), Y1
+	VPERMD    Y2, Y1, Y1
+	VMOVDQU   Y1, (BX)(SI*4)
+	POPCNTQ   DI, DI
+	LEAQ      (CX)(DI*4), CX
+	SUBQ      DI, SI
+	ADDQ      $0x00000008, SI
+	ADDQ      $0x00000020, AX
+	SUBQ      $0x00000008, R8
+	CMPQ      R8, $0x00000008
 	JGE       loop760
 
 skip761:
-	MOVQ BX, ret+64(FP)
+	MOVQ SI, ret+64(FP)
 	VZEROUPPER
 	RET
 

@@ -46,21 +46,17 @@ func Count(condition bool) int {
 	return 0
 }
 
-// Sift copies the values that reach least to the front of dst, and counts them.
-// It may overwrite as much of dst as there are values.
-func Sift(dst, values []int32, least int32) int {
-	dst = dst[:len(values):len(dst)]
-	whole := len(values) &^ 7
-	n := sift(dst, values[:whole], least)
-	return n + siftGo(dst[n:], values[whole:], least)
-}
-
-func siftGo(dst, values []int32, least int32) (n int) {
-	for _, v := range values {
-		dst[n] = v
-		n += Count(v >= least)
+// Partition moves the values below cut to the front, and counts them. Room is scratch space for as many values.
+func Partition(values, room []int32, cut int32) (below int) {
+	room = room[:len(values):len(room)]
+	below, done := partitionVectors(values, room, cut)
+	others := done - below
+	for _, v := range values[done:] {
+		values[below], room[others] = v, v
+		below, others = below+Count(v < cut), others+Count(v >= cut)
 	}
-	return n
+	copy(values[below:], room)
+	return below
 }
 
 // Highest returns the greatest score that is a number, or -Inf if there is none.

@@ -18,20 +18,23 @@ func TestOrder(t *testing.T) {
 			got, own := make([]int32, n+1), scores[rng.IntN(n)]
 			Levels(got, scores)
 			var above, equal int
-			var kept []int32
+			var lower, upper []int32
 			for i, score := range scores {
 				if got[i] != Level(score) || cmp.Compare(got[i], Level(own)) != cmp.Compare(float32(score), float32(own)) {
 					t.Fatalf("%g has level %d, and %g level %d", score, got[i], own, Level(own))
 				}
 				above, equal = above+Count(score > own), equal+Count(score == own)
 				if float32(score) >= float32(own) {
-					kept = append(kept, got[i])
+					upper = append(upper, got[i])
+				} else {
+					lower = append(lower, got[i])
 				}
 			}
 			gotAbove, gotEqual := Rivals(scores, own)
-			sifted := slices.Repeat([]int32{7}, n+1)
-			requireEqual(t, sifted[:Sift(sifted, got[:n], Level(own))], kept, "Sift", n)
-			requireEqual(t, []int{gotAbove, gotEqual, int(got[n]), int(sifted[n])}, []int{above, equal, 0, 7}, "Rivals, and the margins", n)
+			room := slices.Repeat([]int32{7}, n+1)
+			requireEqual(t, got[:Partition(got[:n], room, Level(own))], lower, "Partition's front", n)
+			requireEqual(t, got[len(lower):n], upper, "Partition's back", n)
+			requireEqual(t, []int{gotAbove, gotEqual, int(got[n]), int(room[n])}, []int{above, equal, 0, 7}, "Rivals, and the margins", n)
 		}
 	})
 }

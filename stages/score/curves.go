@@ -24,7 +24,6 @@ type CurveSet struct {
 	CMC []Point
 	// ROC is the true-accept rate (Y) against the false-accept rate (X), from (0, 0) to (1, 1).
 	// DET is the same with the false-reject rate, 1-Y, which falls. Both hold zeros, which a log axis must leave out.
-	// From abridged outcomes, they go to their end in one step from some point past the equal error rate.
 	ROC, DET []Point
 	// DIR is the detection-and-identification rate (Y) against the false-alarm rate (X). It is nil without strangers.
 	DIR []Point
@@ -62,7 +61,7 @@ func Curves(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *Curv
 		}
 	}
 	c.CMC, c.Confusions, c.Mistakes = cumulativeMatch(atRank[1:]), commonest(index, mistakes), worst(mistakes)
-	claims, _ := verificationROC(outcomes)
+	claims := verificationROC(outcomes)
 	c.setROC(claims)
 	if atRank[0] > 0 {
 		curve, known := detectionROC(folds, outcomes)

@@ -37,7 +37,7 @@ func detect(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *Open
 // detectionROC sets the top scores of the probes that were named rightly against those of the strangers.
 // It also counts the tests of known people.
 func detectionROC(folds []stages.Fold, outcomes []*Outcome) (curve roc, known int64) {
-	var named, all []level
+	var named, all []scoreBits
 	for t := range trials(folds, outcomes) {
 		if t.rank() > 0 {
 			known++
@@ -49,7 +49,7 @@ func detectionROC(folds []stages.Fold, outcomes []*Outcome) (curve roc, known in
 			all = append(all, kernel.Level(t.score()))
 		}
 	}
-	return trace(named, bag{levels: all}, cornerOf(named, bag{levels: all})), known
+	return trace(named, scoreSet{levels: all}), known
 }
 
 // StrangerScores returns the top candidate's evidence for each test of a stranger.

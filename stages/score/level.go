@@ -2,22 +2,24 @@ package score
 
 import (
 	"slices"
+	"sync"
 
 	"example.com/runpipe/internal/kernel"
 )
 
-// A level is the [kernel.Level] of a score. As integers, levels can be cut into ranges with a shift.
-type level = int32
+// scoreBits is a score's level: the score as a float32, renumbered by [kernel.Level] so that levels sort as scores do.
+// As integers, levels can be cut into ranges with a shift.
+type scoreBits = int32
 
-// bag is a list of scores in any order or, if it has counts, of rising levels that each stand for so many scores.
-type bag struct {
-	levels []level
+// scoreSet is a list of scores in any order or, if it has counts, of rising levels that each stand for so many scores.
+type scoreSet struct {
+	levels []scoreBits
 	counts []uint64
 }
 
-func (b bag) binned() bool { return len(b.counts) > 0 }
+func (b scoreSet) binned() bool { return len(b.counts) > 0 }
 
-func (b bag) size() (n int64) {
+func (b scoreSet) size() (n int64) {
 	if !b.binned() {
 		return int64(len(b.levels))
 	}
@@ -28,18 +30,19 @@ func (b bag) size() (n int64) {
 }
 
 // split returns the scores below cut, and the rest. It may reorder b.
-func (b bag) split(cut level) (lower, upper bag) {
+func (b scoreSet) split(cut scoreBits) (lower, upper scoreSet) {
 	if b.binned() {
 		n, _ := slices.BinarySearch(b.levels, cut)
-		return bag{b.levels[:n], b.counts[:n]}, bag{b.levels[n:], b.counts[n:]}
+		return scoreSet{b.levels[:n], b.counts[:n]}, scoreSet{b.levels[n:], b.counts[n:]}
 	}
-	n, levels := 0, b.levels
-	for i, l := range levels {
-		levels[i], levels[n] = levels[n], l
-		n += kernel.Count(l < cut)
-	}
-	return bag{levels: levels[:n]}, bag{levels: levels[n:]}
+	upperRoom := splitBuffers.Get().(*[]scoreBits)
+	defer splitBuffers.Put(upperRoom)
+	*upperRoom = slices.Grow((*upperRoom)[:0], len(b.levels))
+	n := kernel.Partition(b.levels, (*upperRoom)[:len(b.levels)], cut)
+	return scoreSet{levels: b.levels[:n]}, scoreSet{levels: b.levels[n:]}
 }
+
+var splitBuffers = sync.Pool{New: func() any { return new([]scoreBits) }}
 
 // A histogram's bin is a level without its last coarseBits, which leaves a score 14 significant bits.
 // A page holds the bins of one power of two.
@@ -53,7 +56,7 @@ const (
 // histogram counts any number of scores. Only the pages that they reach take memory.
 type histogram [pageCount]*[pageBins]uint64
 
-func (h *histogram) add(l level, scores uint64) {
+func (h *histogram) add(l scoreBits, scores uint64) {
 	at := uint32(l) ^ 1<<31
 	if h[at>>pageBits] == nil {
 		h[at>>pageBits] = new([pageBins]uint64)
@@ -63,7 +66,7 @@ func (h *histogram) add(l level, scores uint64) {
 
 // count adds each of the scores once.
 func (h *histogram) count(scores []float64) {
-	var levels [256]level
+	var levels [256]scoreBits
 	for len(scores) > 0 {
 		n := min(len(scores), len(levels))
 		kernel.Levels(levels[:], scores[:n])
@@ -78,7 +81,7 @@ func (h *histogram) count(scores []float64) {
 // It runs once for each pair of a large fold, and is faster for making no call.
 //
 //go:noinline
-func (h *histogram) countOnPages(levels []level) []level {
+func (h *histogram) countOnPages(levels []scoreBits) []scoreBits {
 	for i, l := range levels {
 		at := uint32(l) ^ 1<<31
 		page := h[at>>pageBits]
@@ -91,7 +94,7 @@ func (h *histogram) countOnPages(levels []level) []level {
 }
 
 // mergeBins returns the lowest level of each bin that any of the histograms uses, with its total count.
-func mergeBins(histograms ...*histogram) (bins bag) {
+func mergeBins(histograms ...*histogram) (bins scoreSet) {
 	for p := range pageCount {
 		var pages []*[pageBins]uint64
 		for _, h := range histograms {
@@ -109,7 +112,7 @@ func mergeBins(histograms ...*histogram) (bins bag) {
 			}
 			if scores > 0 {
 				at := uint32(p)<<pageBits | uint32(bin)<<coarseBits
-				bins.levels, bins.counts = append(bins.levels, level(at^1<<31)), append(bins.counts, scores)
+				bins.levels, bins.counts = append(bins.levels, scoreBits(at^1<<31)), append(bins.counts, scores)
 			}
 		}
 	}

@@ -68,7 +68,7 @@ func TestFiguresMatchScikitLearn(t *testing.T) {
 			s := Summarize(index, folds, outcomes)
 			same(t, "correct, low, high", []float64{float64(s.Correct), s.Low, s.High}, []float64{float64(c.Correct), c.Low, c.High})
 			tolerance := 1e-9
-			if outcomes[0].pairs.binned() {
+			if outcomes[0].claims.binned() {
 				tolerance = 4e-4 // one genuine pair in 3,000
 			}
 			v := s.Verification
@@ -84,11 +84,11 @@ func TestROCEqualsCountingAtEveryThreshold(t *testing.T) {
 		scores := rapid.SliceOfN(rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{-1, math.Copysign(0, -1), 0, 1})), 1, 40)
 		genuine, impostors := scores.Draw(t, "genuine"), scores.Draw(t, "impostors")
 		traced := func(marks ...mark) roc {
-			var levels []level
+			var levels []scoreBits
 			for _, score := range slices.Concat(genuine, impostors) {
 				levels = append(levels, kernel.Level(score))
 			}
-			return trace(slices.Clone(levels[:len(genuine)]), bag{levels: levels}, corner{int64(len(impostors)), int64(len(genuine))}, marks...)
+			return trace(slices.Clone(levels[:len(genuine)]), scoreSet{levels: levels}, marks...)
 		}
 		accepted := func(scores []float64, threshold float64) (n int64) {
 			for _, score := range scores {
@@ -100,7 +100,7 @@ func TestROCEqualsCountingAtEveryThreshold(t *testing.T) {
 		}
 		counted := roc{{}}
 		for _, threshold := range slices.Backward(slices.Sorted(slices.Values(slices.Concat(genuine, impostors)))) {
-			counted = append(counted, corner{accepted(impostors, threshold), accepted(genuine, threshold)})
+			counted = append(counted, rocPoint{accepted(impostors, threshold), accepted(genuine, threshold)})
 		}
 		counted = slices.Compact(counted)
 		var turns roc
@@ -160,7 +160,7 @@ func TestOutcomeBytesIgnoreOrderAndRoundTrip(t *testing.T) {
 func ranked(index *stages.Index, folds []stages.Fold, rank func(row int) int32) *Summary {
 	var outcomes []*Outcome
 	for _, fold := range folds {
-		o := &Outcome{genuine: make([]level, len(fold.Test)), pairs: bag{levels: make([]level, len(fold.Test))}}
+		o := &Outcome{genuine: make([]scoreBits, len(fold.Test)), claims: scoreSet{levels: make([]scoreBits, len(fold.Test))}}
 		for _, row := range fold.Test {
 			o.Rank = append(o.Rank, rank(row))
 		}

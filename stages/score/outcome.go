@@ -4,7 +4,9 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/wire"
 )
 
 // Outcome is how one model did on one fold. The exported slices have an element for each of the fold's test rows.
@@ -13,68 +15,61 @@ type Outcome struct {
 	Rank      []int32   // the true class's place, from 1; 0 for a stranger
 	Score     []float64 // the evidence for Predicted
 
-	genuine []level // the evidence for the true class, where Rank is not 0
-	pairs   bag     // the evidence for every probe and class, the true ones too; in a large fold, its bins
-	layout
-
-	// A large grid's outcomes are much of a run's memory, so storing one makes no copy: the slices lie in their own encoding.
-	encoded []byte
+	genuine []scoreBits // the evidence for the true class, where Rank is not 0
+	claims  scoreSet    // the evidence for every probe and class, the true ones too; in a large fold, its bins
 }
 
-// layout is the start of an encoded outcome. Its arrays follow, all little-endian.
-type layout struct {
-	probes, levels, counts uint32
-	// An abridged outcome only counts the pairs that lie below its floor.
-	dropped uint32
-	floor   level
+func newOutcome(probes int) *Outcome {
+	whole := make([]int32, 3*probes)
+	return &Outcome{Predicted: whole[:probes:probes], Rank: whole[probes : 2*probes : 2*probes], genuine: whole[2*probes:], Score: make([]float64, probes)}
 }
 
-const headerSize = 5 * 4
+// Size returns about how many bytes of memory o takes.
+func (o *Outcome) Size() int { return 20*len(o.Rank) + 4*len(o.claims.levels) + 8*len(o.claims.counts) }
 
-// probesEnd returns where the arrays that have an element for each probe end.
-func (l layout) probesEnd() int64 { return headerSize + (4+4+8+4)*int64(l.probes) }
-
-func (l layout) size() int64 { return l.probesEnd() + 4*int64(l.levels) + 8*int64(l.counts) }
-
-// start returns the outcome that lies in data, after writing its header there.
-func (l layout) start(data []byte) *Outcome {
-	copy(data, raw.Bytes([]uint32{l.probes, l.levels, l.counts, l.dropped, uint32(l.floor)}))
-	return l.view(data)
+// Bytes returns the encoding of an outcome that came from a [Tally] or from [ViewOutcome]:
+//
+//	the numbers of probes, of the claims' levels and of their counts, as varints
+//	the scores, the levels and the counts, as little-endian arrays
+//	for each probe, Predicted and Rank as varints, and the genuine level if Rank is over 1
+func (o *Outcome) Bytes() []byte {
+	b := make([]byte, 0, 128+o.Size()-8*len(o.Rank))
+	for _, n := range []int{len(o.Rank), len(o.claims.levels), len(o.claims.counts)} {
+		b = wire.AppendInt(b, n)
+	}
+	b = append(append(append(b, raw.Bytes(o.Score)...), raw.Bytes(o.claims.levels)...), raw.Bytes(o.claims.counts)...)
+	for probe, rank := range o.Rank {
+		if b = wire.AppendInt(wire.AppendInt(b, int(o.Predicted[probe])), int(rank)); rank > 1 {
+			b = append(b, raw.Bytes(o.genuine[probe:probe+1])...)
+		}
+	}
+	return b
 }
-
-func (l layout) view(data []byte) *Outcome {
-	o, rest, probes := &Outcome{layout: l, encoded: data}, data[headerSize:], int(l.probes)
-	o.Predicted, rest = raw.Take[int32](rest, probes)
-	o.Rank, rest = raw.Take[int32](rest, probes)
-	o.Score, rest = raw.Take[float64](rest, probes)
-	o.genuine, rest = raw.Take[level](rest, probes)
-	o.pairs.levels, rest = raw.Take[level](rest, int(l.levels))
-	o.pairs.counts, _ = raw.Take[uint64](rest, int(l.counts))
-	return o
-}
-
-// withPairs returns a copy of o that has other pairs.
-func (o *Outcome) withPairs(pairs bag, dropped int, floor level) *Outcome {
-	l := layout{o.probes, uint32(len(pairs.levels)), uint32(len(pairs.counts)), uint32(dropped), floor}
-	// The allocator's slack is left as room to append.
-	return l.start(slices.Concat(o.encoded[:l.probesEnd()], raw.Bytes(pairs.levels), raw.Bytes(pairs.counts)))
-}
-
-// Bytes returns the encoding of an outcome that came from a [Tally] or from [ViewOutcome]. It shares o's memory.
-func (o *Outcome) Bytes() []byte { return o.encoded }
 
 var errNotOutcome = errors.New("the bytes are not an encoded outcome")
 
-// ViewOutcome returns the outcome that data starts with, which shares its memory, and the bytes after it.
+// ViewOutcome returns the outcome that data starts with, and the bytes after it.
 func ViewOutcome(data []byte) (o *Outcome, rest []byte, err error) {
-	if len(data) < headerSize {
+	r := wire.NewReader(data)
+	probes, levels, counts := r.Int(), r.Int(), r.Int()
+	if min(probes, levels) < 0 || max(probes, levels) > len(data) || counts != 0 && counts != levels {
 		return nil, nil, errNotOutcome
 	}
-	header, _ := raw.Take[uint32](data, headerSize/4)
-	l := layout{header[0], header[1], header[2], header[3], level(header[4])}
-	size := l.size()
-	if int64(len(data)) < size || l.counts != 0 && l.counts != l.levels {
+	o = newOutcome(probes)
+	o.claims = scoreSet{slices.Grow([]scoreBits(nil), levels)[:levels], slices.Grow([]uint64(nil), counts)[:counts]}
+	for _, array := range [][]byte{raw.Bytes(o.Score), raw.Bytes(o.claims.levels), raw.Bytes(o.claims.counts)} {
+		r.Fill(array)
+	}
+	for probe := range probes {
+		o.Predicted[probe], o.Rank[probe] = int32(r.Int()), int32(r.Int())
+		if o.Rank[probe] == 1 {
+			o.genuine[probe] = kernel.Level(o.Score[probe])
+		} else if o.Rank[probe] > 1 {
+			r.Fill(raw.Bytes(o.genuine[probe : probe+1]))
+		}
+	}
+	if rest = r.Rest(); r.Err() != nil {
 		return nil, nil, errNotOutcome
 	}
-	return l.view(data[:size:size]), data[size:], nil
+	return o, rest, nil
 }

@@ -56,13 +56,13 @@ func (e *errorRates) add(genuine, accepted bool) {
 
 // pairROC pools the scores of all the folds' pairs.
 func pairROC(folds []stages.Fold, outcomes []*Outcome) roc {
-	var genuine, all []level
+	var genuine, all []scoreBits
 	for t := range trials(folds, outcomes) {
 		if all = append(all, kernel.Level(t.score())); t.pair.Same {
 			genuine = append(genuine, kernel.Level(t.score()))
 		}
 	}
-	return trace(genuine, bag{levels: all}, cornerOf(genuine, bag{levels: all}))
+	return trace(genuine, scoreSet{levels: all})
 }
 
 // area returns the area under the curve: the chance that a genuine score beats an impostor's, with a tie counting half.

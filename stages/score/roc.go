@@ -2,34 +2,34 @@ package score
 
 import "slices"
 
-// corner is a point of an ROC curve: how many scores of each kind some threshold accepts.
-type corner struct{ impostors, genuine int64 }
+// rocPoint is a corner of an ROC curve: how many scores of each kind some threshold accepts.
+type rocPoint struct{ impostors, genuine int64 }
 
 // roc is a curve from accepting nothing to accepting everything, straight between its corners.
-type roc []corner
+type roc []rocPoint
 
-func (c roc) total() corner { return c[len(c)-1] }
+func (c roc) total() rocPoint { return c[len(c)-1] }
 
 // errors returns the shares of the total's impostors that are accepted at a corner, and of its genuine scores that are not.
-func (at corner) errors(total corner) (falseAccept, falseReject float64) {
+func (at rocPoint) errors(total rocPoint) (falseAccept, falseReject float64) {
 	return float64(at.impostors) / float64(total.impostors), float64(total.genuine-at.genuine) / float64(total.genuine)
 }
 
 // A mark is a place on a curve. It reports whether a corner lies past that place.
-type mark func(at, total corner) bool
+type mark func(at, total rocPoint) bool
 
-func equalErrors(at, total corner) bool {
+func equalErrors(at, total rocPoint) bool {
 	falseAccept, falseReject := at.errors(total)
 	return falseAccept >= falseReject
 }
 
 func impostorsOver(oneIn int64) mark {
-	return func(at, total corner) bool { return at.impostors*oneIn > total.impostors }
+	return func(at, total rocPoint) bool { return at.impostors*oneIn > total.impostors }
 }
 
 // around returns the ends of the side on which the mark lies.
-func (c roc) around(past mark) (before, after corner) {
-	i := slices.IndexFunc(c, func(at corner) bool { return past(at, c.total()) })
+func (c roc) around(past mark) (before, after rocPoint) {
+	i := slices.IndexFunc(c, func(at rocPoint) bool { return past(at, c.total()) })
 	return c[i-1], c[i]
 }
 

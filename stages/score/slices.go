@@ -83,11 +83,11 @@ func (s *Summary) Slices(column stages.Column, outcomes []*Outcome) []Slice {
 }
 
 // sharedThreshold returns the least genuine score that is accepted at the equal error rate.
-func (s *Summary) sharedThreshold(outcomes []*Outcome) level {
+func (s *Summary) sharedThreshold(outcomes []*Outcome) scoreBits {
 	if s.Verification == nil || s.Pairs != nil {
 		return 0
 	}
-	var genuine []level
+	var genuine []scoreBits
 	for t := range trials(s.folds, outcomes) {
 		if t.rank() > 0 {
 			genuine = append(genuine, t.outcome.genuine[t.probe])
@@ -99,7 +99,7 @@ func (s *Summary) sharedThreshold(outcomes []*Outcome) level {
 }
 
 // addClaims counts the pairs that a tested image makes with each known person.
-func (e *errorRates) addClaims(t trial, threshold level) {
+func (e *errorRates) addClaims(t trial, threshold scoreBits) {
 	o := t.outcome
 	if t.rank() > 0 {
 		e.add(true, o.genuine[t.probe] >= threshold)
@@ -116,10 +116,10 @@ func (e *errorRates) addClaims(t trial, threshold level) {
 }
 
 // claimsOf returns a probe's score for each known person, or nil if the outcome only counted them.
-func (o *Outcome) claimsOf(probe int) []level {
-	if o.pairs.binned() || o.dropped > 0 {
+func (o *Outcome) claimsOf(probe int) []scoreBits {
+	if o.claims.binned() {
 		return nil
 	}
-	people := len(o.pairs.levels) / len(o.Rank)
-	return o.pairs.levels[probe*people:][:people]
+	people := len(o.claims.levels) / len(o.Rank)
+	return o.claims.levels[probe*people:][:people]
 }

@@ -33,8 +33,6 @@ type Summary struct {
 	Verification *Verification `json:"verification,omitempty"`
 	OpenSet      *OpenSet      `json:"open_set,omitempty"` // nil unless strangers were tested
 
-	undecided bool
-
 	// What [Compare] needs. All the summaries of a grid share their index and folds.
 	index    *stages.Index
 	folds    []stages.Fold
@@ -78,7 +76,7 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 	s.Rank5 = rank5.value()
 	s.Balanced, _ = meanAndSpread(byClass)
 	s.Guess = float64(slices.MaxFunc(byClass, func(a, b ratio) int { return a.of - b.of }).of) / float64(s.Tested)
-	s.Verification, s.undecided = verify(outcomes, float64(s.Images)/float64(s.Tested))
+	s.Verification = verify(outcomes, float64(s.Images)/float64(s.Tested))
 	if s.Tested < len(samples) {
 		s.OpenSet = detect(index, folds, outcomes)
 	}
@@ -125,9 +123,6 @@ func samplesOf(index *stages.Index, folds []stages.Fold) (samples []int32, count
 	}
 	return samples, index.Len()
 }
-
-// Undecided reports whether s lacks its Verification only because [Tally.Abridged] left out scores that it depends on.
-func (s *Summary) Undecided() bool { return s.undecided }
 
 // trial is one test: of an image, or of a pair.
 type trial struct {

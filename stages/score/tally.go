@@ -5,8 +5,6 @@ import (
 	"sync"
 
 	"example.com/runpipe/internal/kernel"
-	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/stages"
 )
 
@@ -17,7 +15,6 @@ const maxExactPairs = 1 << 18
 type Tally struct {
 	truth, present []int
 	outcome        *Outcome
-	memory         linalg.Matrix // that outcome lies in
 	binned         bool
 
 	mu   sync.Mutex
@@ -28,14 +25,9 @@ type Tally struct {
 // that the columns of the scores stand for. A probe whose class is not present is a stranger.
 func NewTally(truth, present []int) *Tally {
 	t := &Tally{truth: truth, present: present, binned: len(truth)*len(present) > maxExactPairs}
-	l := layout{probes: uint32(len(truth))}
-	if !t.binned {
-		l.levels = uint32(len(truth) * len(present))
+	if t.outcome = newOutcome(len(truth)); !t.binned {
+		t.outcome.claims.levels = make([]scoreBits, len(truth)*len(present))
 	}
-	t.memory = linalg.Borrow(1, int(l.size()+7)/8)
-	data := raw.Bytes(t.memory.Data)[:l.size()]
-	clear(data[:l.probesEnd()])
-	t.outcome = l.start(data)
 	return t
 }
 
@@ -70,7 +62,7 @@ func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
 			bins.count(row)
 			continue
 		}
-		kernel.Levels(t.outcome.pairs.levels[probe*len(row):], row)
+		kernel.Levels(t.outcome.claims.levels[probe*len(row):], row)
 	}
 }
 
@@ -122,7 +114,7 @@ func (t *Tally) giveBack(h *histogram) {
 // Outcome returns the result, once every probe has been added.
 func (t *Tally) Outcome() *Outcome {
 	if t.binned {
-		return t.outcome.withPairs(mergeBins(t.idle...), 0, 0)
+		t.outcome.claims = mergeBins(t.idle...)
 	}
-	return t.outcome.withPairs(t.outcome.pairs, 0, 0)
+	return t.outcome
 }

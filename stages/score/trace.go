@@ -5,33 +5,31 @@ import (
 	"slices"
 )
 
-// trace returns the curve of the genuine scores against the others, and reorders both lists. all holds the genuine
-// scores too. The lists may leave out the lowest of the scores that total counts; those make one last side.
+// trace returns the curve of the genuine scores against the others, and reorders both lists. The set all holds the genuine scores too.
 //
 // It halves the range of levels until the curve is straight across each part, as quicksort would. Given marks,
 // it follows only the parts that hold one, as quickselect would: the corners are then all true, and the sides at the marks.
-func trace(genuine []level, all bag, total corner, marks ...mark) roc {
-	t := tracer{curve: roc{{}}, total: total, marks: marks}
-	t.follow(band{math.MinInt32, math.MaxInt32, bag{levels: genuine}, all})
-	t.extend(total)
+func trace(genuine []scoreBits, all scoreSet, marks ...mark) roc {
+	t := tracer{curve: roc{{}}, total: countScores(genuine, all), marks: marks}
+	t.follow(band{math.MinInt32, math.MaxInt32, scoreSet{levels: genuine}, all})
 	return t.curve
 }
 
-// cornerOf counts the lists that [trace] takes.
-func cornerOf(genuine []level, all bag) corner {
-	return corner{all.size() - int64(len(genuine)), int64(len(genuine))}
+// countScores counts the lists that [trace] takes.
+func countScores(genuine []scoreBits, all scoreSet) rocPoint {
+	return rocPoint{all.size() - int64(len(genuine)), int64(len(genuine))}
 }
 
 // band is the scores from one level to another, both included.
 type band struct {
-	low, high    level
-	genuine, all bag
+	low, high    scoreBits
+	genuine, all scoreSet
 }
 
 // halves cuts b between its genuine scores or, if those are all equal, beside them.
 func (b band) halves() (lower, upper band) {
 	least, most := slices.Min(b.genuine.levels), slices.Max(b.genuine.levels)
-	cut := level((int64(least) + int64(most) + 1) >> 1)
+	cut := scoreBits((int64(least) + int64(most) + 1) >> 1)
 	if cut == b.low {
 		cut++
 	}
@@ -43,14 +41,14 @@ func (b band) halves() (lower, upper band) {
 
 type tracer struct {
 	curve roc
-	total corner
+	total rocPoint
 	marks []mark
 }
 
 // follow takes the curve, which has reached the top of b, down to its bottom.
 func (t *tracer) follow(b band) {
-	from, side := t.curve.total(), cornerOf(b.genuine.levels, b.all)
-	to := corner{from.impostors + side.impostors, from.genuine + side.genuine}
+	from, side := t.curve.total(), countScores(b.genuine.levels, b.all)
+	to := rocPoint{from.impostors + side.impostors, from.genuine + side.genuine}
 	passed := func(past mark) bool { return !past(from, t.total) && past(to, t.total) }
 	if side.genuine == 0 || side.impostors == 0 || b.low == b.high || t.marks != nil && !slices.ContainsFunc(t.marks, passed) {
 		t.extend(to)
@@ -62,7 +60,7 @@ func (t *tracer) follow(b band) {
 }
 
 // extend adds a side to the curve, or lengthens the last if both are level or both upright.
-func (t *tracer) extend(to corner) {
+func (t *tracer) extend(to rocPoint) {
 	switch last := len(t.curve) - 1; {
 	case to == t.curve[last]:
 	case last > 0 && (t.curve[last-1].genuine == to.genuine || t.curve[last-1].impostors == to.impostors):

@@ -61,7 +61,7 @@ func main() {
 	avx2.skipOutside()
 	avx2.levels()
 	avx2.rivals()
-	avx2.sift()
+	avx2.partition()
 	avx2.transpose()
 	avx2.copyRows()
 	avx2.poleSums()

@@ -46,26 +46,32 @@ func (s isa) rivals() {
 	leave()
 }
 
-// sift moves a vector's kept lanes to its front by a table, and stores it whole.
-func (s isa) sift() {
-	s.function("sift", "func(dst, values []int32, least int32, keptLanes *[256][8]byte) int")
-	dst, values, table := integer(Param("dst").Base()), integer(Param("values").Base()), integer(Param("keptLanes"))
-	least, short, order, n, dropped := s.vector(), s.vector(), s.vector(), GP64(), GP64()
-	VBROADCASTSS(address(Param("least")), least)
-	XORQ(n, n)
+// partition moves each side's lanes to the front of a vector by a table, and stores that whole.
+// The store into values never passes what has been read.
+func (s isa) partition() {
+	s.function("partition", "func(values, room []int32, cut int32, keptLanes *[256][8]byte) int")
+	values, room, table := integer(Param("values").Base()), integer(Param("room").Base()), integer(Param("keptLanes"))
+	front, cut, side, below, lanes, count := clone(values), s.broadcast32(address(Param("cut"))), s.vector(), GP64(), GP64(), GP64()
+	XORQ(below, below)
 	consume(integer(Param("values").Len()), 2*s.lanes, func() {
 		v := s.load(Mem{Base: values})
-		VPCMPGTD(v, least, short)
-		VMOVMSKPS(short, dropped.As32())
-		VPMOVZXBD(Mem{Base: table, Index: dropped, Scale: 8}, order)
-		VPERMD(v, order, v)
-		VMOVDQU(v, Mem{Base: dst, Index: n, Scale: 4})
-		XORQ(U32(0xff), dropped)
-		POPCNTQ(dropped, dropped)
-		ADDQ(dropped, n)
+		keep := func(to Mem) { // the lanes whose bits are zero
+			VPMOVZXBD(Mem{Base: table, Index: lanes, Scale: 8}, side)
+			VPERMD(v, side, side)
+			VMOVDQU(side, to)
+		}
+		VPCMPGTD(v, cut, side)
+		VMOVMSKPS(side, lanes.As32())
+		keep(Mem{Base: room})
+		XORQ(U32(0xff), lanes)
+		keep(Mem{Base: front, Index: below, Scale: 4})
+		POPCNTQ(lanes, count)
+		LEAQ(Mem{Base: room, Index: count, Scale: 4}, room)
+		SUBQ(count, below)
+		advance(2*s.lanes, below)
 		advance(s.bytes(1), values)
 	})
-	Store(n, ReturnIndex(0))
+	Store(below, ReturnIndex(0))
 	leave()
 }
 

@@ -17,7 +17,7 @@ import (
 const (
 	ProjectVersion = "project 1"
 	FitVersion     = "fit 1"
-	ScoreVersion   = "score 5"
+	ScoreVersion   = "score 6"
 )
 
 // MethodLine stands for a method with its settings.

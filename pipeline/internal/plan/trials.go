@@ -121,7 +121,7 @@ func (s *ModelSteps) score(ctx context.Context, variants []stages.Spec) ([]*Reco
 	for i := range tallies {
 		tallies[i] = score.NewTally(truth, present)
 	}
-	err = m.Model.Scores(ctx, m.Problem, m.Features.Find(s.fold.Test), variants, func(b fit.Batch) error {
+	err = m.Model.ScoresAgainst(ctx, m.Problem, m.Features.Find(s.fold.Test), tallies[0].Truth(), variants, func(b fit.Batch) error {
 		tallies[b.Variant].Add(b.First, b.Scores, b.Evidence)
 		return nil
 	})

@@ -93,7 +93,7 @@ func (s *Schedule) holdIfRoom(record *plan.Record) *plan.Record {
 	if record == nil || record.Outcome == nil {
 		return nil
 	}
-	if s.heldBytes.Add(int64(len(record.Outcome.Bytes()))) <= s.Budget.Records() && !s.Streamed || s.Store.Err() != nil {
+	if s.heldBytes.Add(int64(record.Outcome.Size())) <= s.Budget.Records() && !s.Streamed || s.Store.Err() != nil {
 		return record
 	}
 	return nil
