@@ -79,10 +79,15 @@ type Record struct {
 // Found reports whether the record exists.
 func (r Record) Found() bool { return r.segment != nil }
 
+// Len returns the record's length in bytes.
+func (r Record) Len() int {
+	return int(r.segment.offsets[r.position+1] - r.segment.offsets[r.position])
+}
+
 // Bytes returns the whole record, which the caller must not change. If it is not in memory, it is read into *buf.
 func (r Record) Bytes(buf *[]byte) ([]byte, error) {
 	g := r.segment
-	start, n := g.offsets[r.position]-g.offsets[0], int(g.offsets[r.position+1]-g.offsets[r.position])
+	start, n := g.offsets[r.position]-g.offsets[0], r.Len()
 	if g.body != nil {
 		return g.body[start:][:n:n], nil
 	}

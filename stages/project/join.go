@@ -14,23 +14,33 @@ import (
 // rows[p], each scaled to length sqrt(weight); a row of zeros stays so. Two joined rows' inner product
 // is then the weighted sum of their parts' cosines, whatever each part's units and width.
 func Join(ctx context.Context, chain stages.Chain, parts []*stages.Features, rows [][]int) (stages.Matrix, error) {
-	layout := Parts(chain, parts)
-	joined := stages.NewMatrix(len(rows[0]), layout[len(layout)-1].End)
-	const rowsPerTask = 16
-	return joined, parallel.Ranges(ctx, joined.Rows, rowsPerTask, func(lo, hi int) error {
-		for p, part := range parts {
-			block, length := joined.Slice(lo, hi, layout[p].First, layout[p].End), math.Sqrt(layout[p].Weight)
-			if err := part.Rows(ctx, rows[p][lo:hi], block); err != nil {
-				return err
-			}
-			for i := range block.Rows {
-				if norm := floats.Norm(block.Row(i), 2); norm > 0 {
-					floats.Scale(length/norm, block.Row(i))
+	joined, err := joinView(ctx, chain, parts, rows)
+	if err != nil {
+		return stages.Matrix{}, err
+	}
+	return joined.Gather(ctx, stages.Span(0, len(rows[0])))
+}
+
+// joinView is [Join] without the copy. It reads the parts once, for their rows' lengths, and again whenever it is read.
+func joinView(ctx context.Context, chain stages.Chain, parts []*stages.Features, rows [][]int) (*stages.Features, error) {
+	const rowsPerTask = 64
+	layout, blocks := Parts(chain, parts), make([]stages.Scaled, len(parts))
+	for p, part := range parts {
+		factors, length := make([]float64, len(rows[p])), math.Sqrt(layout[p].Weight)
+		err := parallel.Ranges(ctx, len(factors), rowsPerTask, func(lo, hi int) error {
+			return part.EachRow(ctx, rows[p][lo:hi], func(i int, row []float64) {
+				factors[lo+i] = 1
+				if norm := floats.Norm(row, 2); norm > 0 {
+					factors[lo+i] = length / norm
 				}
-			}
+			})
+		})
+		if err != nil {
+			return nil, err
 		}
-		return nil
-	})
+		blocks[p] = stages.Scaled{Features: part, Rows: rows[p], Factors: factors}
+	}
+	return stages.Beside(blocks).WithParts(layout), nil
 }
 
 // Parts returns where [Join] puts each part. Give it to [stages.Features.WithParts], so that a fit can treat the parts apart.

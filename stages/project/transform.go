@@ -44,7 +44,7 @@ type Part struct {
 	Features *stages.Features
 	// Rows lists, in rising order, the input's rows that Features holds. It is nil if it holds them all.
 	Rows []int
-	// Table is the matrix behind Features. It is empty if they are a view of the input.
+	// Table is the matrix behind Features. It is empty if they are a view, or are read from a file.
 	Table stages.Matrix
 }
 
@@ -74,7 +74,7 @@ func (b *Basis) Part(ctx context.Context, x *stages.Features, train, rows []int)
 	return TablePart(table, rows), err
 }
 
-// Combine returns a chain's features from those of its links: the one part itself, or else the [Join] of the listed rows.
+// Combine returns a chain's features from those of its links: the one part itself, or else a view of the [Join] of the listed rows.
 func Combine(ctx context.Context, links stages.Chain, parts []Part, rows []int) (Part, error) {
 	if len(parts) == 1 {
 		return parts[0], nil
@@ -83,10 +83,8 @@ func Combine(ctx context.Context, links stages.Chain, parts []Part, rows []int) 
 	for i, part := range parts {
 		features[i], places[i] = part.Features, part.Find(orAll(rows, part.Features))
 	}
-	joined, err := Join(ctx, links, features, places)
-	part := TablePart(joined, rows)
-	part.Features = part.Features.WithParts(Parts(links, features))
-	return part, err
+	joined, err := joinView(ctx, links, features, places)
+	return Part{Features: joined, Rows: rows}, err
 }
 
 func orAll(rows []int, x *stages.Features) []int {

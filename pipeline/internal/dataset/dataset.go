@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -61,6 +62,8 @@ type Dataset struct {
 	learned []learnedTable
 
 	sketch bool // from [Sketch]
+
+	computing sync.Mutex // see [Dataset.PerImage]
 }
 
 // Open loads the dataset at path. If its images cannot be used together, it returns both the

@@ -15,51 +15,69 @@ import (
 // PerImage describes features of which each row depends on its own image alone.
 type PerImage struct {
 	// What spells out all that the features depend on besides the decoded image: the size, the prep, the method and their versions.
-	What    []string
-	Stage   string // for listings of the cache, as is Label
-	Label   string
-	Columns int
+	What []string
+	// Mirrored says that there are 2N rows, of which row N+i is for the mirror image of row i.
+	Mirrored bool
+
+	Stage, Label string // for listings of the cache
+	RowBytes     int64  // an upper bound
 	// Hold says that all the rows fit in memory. If not, they are read from the cache's files as they are needed.
 	Hold bool
-	// Compute returns the features of some of the dataset's rows.
-	Compute func(ctx context.Context, rows []int) (stages.Matrix, error)
+	// Start is called if the cache lacks any rows, and is told how many.
+	Start func(ctx context.Context, lacking int) (ComputeRows, error)
 }
+
+// ComputeRows returns the features of some rows.
+type ComputeRows func(ctx context.Context, rows []int) (stages.Matrix, error)
 
 // HasFiles reports whether the rows are image files, which [Dataset.PerImage] and [Dataset.Lacking] need.
 func (d *Dataset) HasFiles() bool { return d.loader != nil }
 
 // Lacking returns how many rows [Dataset.PerImage] would compute. It counts as a use of the others.
-func (d *Dataset) Lacking(ctx context.Context, p PerImage) (rows int) {
-	shelf := d.featureShelf(ctx, p)
-	for _, file := range d.Files {
-		if !shelf.Has(d.loader.ids[file]) {
+func (d *Dataset) Lacking(p PerImage) (rows int) {
+	r := d.featureRecords(p)
+	for row, id := range r.ids {
+		if !r.shelfOf(row).Has(id) {
 			rows++
 		}
 	}
 	return rows
 }
 
-// PerImage returns a row of features for each of the dataset's rows. It computes only
-// those of images that the cache has not seen, a few megabytes at a time.
+// PerImage returns the features of all the rows. It computes only those of images that the cache has not seen, a few megabytes at a time.
 func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, error) {
-	l := d.loader
-	shelf := d.featureShelf(ctx, p)
-	r := &records{lifetime: l.lifetime, ids: l.idsOf(d.Files), shelves: []*store.Shelf{shelf}, shelfOf: func(int) *store.Shelf { return shelf }}
+	// One kind of features keeps all the workers busy, so a second at the same time would only take memory.
+	parallel.Blocked(ctx, d.computing.Lock)
+	defer d.computing.Unlock()
+	r := d.featureRecords(p)
 	if p.Hold {
 		return holdFeatures(ctx, r, p)
 	}
 	r.compute = func(ctx context.Context, rows []int) error {
-		err := computeInBatches(ctx, p, shelf, rows, func(row int, values []float64) error { return shelf.Add(r.ids[row], raw.Bytes(values)) })
-		return cmp.Or(err, shelf.Flush())
+		err := computeInBatches(ctx, r, p, rows, func(row int, values []float64) error { return r.shelfOf(row).Add(r.ids[row], raw.Bytes(values)) })
+		return cmp.Or(err, r.flush())
 	}
-	return stages.FromReader(&cachedFeatures{r, p.Columns}), r.open(ctx)
+	if err := r.open(ctx); err != nil {
+		return nil, err
+	}
+	return stages.FromReader(&cachedFeatures{r, (*r.rows.Load())[0].Len() / 8}), nil
 }
 
-func (d *Dataset) featureShelf(ctx context.Context, p PerImage) *store.Shelf {
+// featureRecords returns the features' records, not yet opened. The mirror images have a shelf of their own.
+func (d *Dataset) featureRecords(p PerImage) *records {
 	l := d.loader
-	return l.Store.Shelf(store.NewKey(append([]string{"features", d.pixelSettings()}, p.What...)...), store.ShelfOptions{
-		Stage: p.Stage, Kind: store.Features, Label: p.Label, Images: len(l.ids), Buffer: l.bufferBytes(ctx), Room: store.NewRoom(0),
-	})
+	shelf := func(side string) *store.Shelf {
+		key := store.NewKey(append([]string{"features", l.settings, fmt.Sprint("white ", d.White), side}, p.What...)...)
+		return l.Store.Shelf(key, store.ShelfOptions{
+			Stage: p.Stage, Kind: store.Features, Label: p.Label, Images: len(d.Files), Buffer: l.bufferBytes(l.lifetime), Room: store.NewRoom(0),
+		})
+	}
+	r := &records{lifetime: l.lifetime, ids: l.idsOf(d.Files), shelves: []*store.Shelf{shelf("as it is")}}
+	if p.Mirrored {
+		r.ids, r.shelves = slices.Repeat(r.ids, 2), append(r.shelves, shelf("mirrored"))
+	}
+	r.shelfOf = func(row int) *store.Shelf { return r.shelves[row/len(d.Files)] }
+	return r
 }
 
 // holdFeatures returns the features as one matrix. They then do not depend on the cache, which may be full or read-only.
@@ -68,38 +86,51 @@ func holdFeatures(ctx context.Context, r *records, p PerImage) (*stages.Features
 	if err != nil {
 		return nil, err
 	}
-	m, shelf := stages.NewMatrix(len(found), p.Columns), r.shelves[0]
+	var m stages.Matrix
+	rowOf := func(row, columns int) []float64 { // the first row to arrive shows how long they all are
+		if m.Rows == 0 {
+			m = stages.NewMatrix(len(found), columns)
+		}
+		return m.Row(row)
+	}
 	var missing []int
 	for row, record := range found {
-		if !record.Found() || record.Fill(raw.Bytes(m.Row(row)), 0) != nil {
+		if !record.Found() || record.Fill(raw.Bytes(rowOf(row, record.Len()/8)), 0) != nil {
 			missing = append(missing, row)
 		}
 	}
-	defer shelf.Flush() //nolint:errcheck // the store remembers a failure to write
-	return stages.FromMatrix(m), computeInBatches(ctx, p, shelf, missing, func(row int, values []float64) error {
-		copy(m.Row(row), values)
-		_ = shelf.Add(r.ids[row], raw.Bytes(values))
+	// The store remembers a failure to write, and the run goes on without.
+	err = computeInBatches(ctx, r, p, missing, func(row int, values []float64) error {
+		copy(rowOf(row, len(values)), values)
+		_ = r.shelfOf(row).Add(r.ids[row], raw.Bytes(values))
 		return nil
 	})
+	_ = r.flush()
+	return stages.FromMatrix(m), err
 }
 
-// computeInBatches computes about a segment's worth of the rows at a time, and hands each row to keep.
-func computeInBatches(ctx context.Context, p PerImage, shelf *store.Shelf, rows []int, keep func(row int, values []float64) error) error {
-	for batch := range slices.Chunk(rows, max(int(shelf.Buffer)/(8*max(p.Columns, 1)), parallel.Workers(ctx))) {
-		m, err := p.Compute(ctx, batch)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		if m.Cols != p.Columns {
-			return fmt.Errorf("%s gave %d features, and promised %d", p.Label, m.Cols, p.Columns)
-		}
-		for i, row := range batch {
-			if err := keep(row, m.Row(i)); err != nil {
-				return err
-			}
-		}
+// computeInBatches computes about a segment's worth of the rows at a time, and hands each row to keep, in order.
+// One batch is kept while the next is computed.
+func computeInBatches(ctx context.Context, r *records, p PerImage, rows []int, keep func(row int, values []float64) error) error {
+	if len(rows) == 0 {
+		return nil
 	}
-	return nil
+	compute, err := p.Start(ctx, len(rows))
+	batches := slices.Collect(slices.Chunk(rows, max(int(r.shelves[0].Buffer/max(p.RowBytes, 1)), parallel.Workers(ctx))))
+	var last, next stages.Matrix
+	for b := 0; b <= len(batches) && err == nil; b, last = b+1, next {
+		err = parallel.For(ctx, 2, func(task int) (err error) {
+			if task == 0 {
+				for i := 0; i < last.Rows && err == nil; i++ {
+					err = keep(batches[b-1][i], last.Row(i))
+				}
+			} else if b < len(batches) {
+				next, err = compute(ctx, batches[b])
+			}
+			return err
+		})
+	}
+	return err
 }
 
 // cachedFeatures reads rows of float64s from the cache's files.

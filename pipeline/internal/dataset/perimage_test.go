@@ -67,8 +67,8 @@ func (n *numbered) run(hold bool, between func()) (decoded, computed int64) {
 	d, err := Open(n.Context(), n.dir, n.options(cache))
 	check(n.T, err)
 	defer d.Close()
-	p := PerImage{What: []string{"number"}, Stage: "project", Columns: 2, Hold: hold}
-	p.Compute = func(ctx context.Context, rows []int) (stages.Matrix, error) {
+	p := PerImage{What: []string{"number"}, Stage: "project", RowBytes: 16, Hold: hold}
+	compute := func(ctx context.Context, rows []int) (stages.Matrix, error) {
 		n.computed.Add(int64(len(rows)))
 		x, err := d.Features(ctx, d.Size)
 		m := stages.NewMatrix(len(rows), 2)
@@ -81,7 +81,8 @@ func (n *numbered) run(hold bool, between func()) (decoded, computed int64) {
 		}
 		return m, err
 	}
-	lacking := d.Lacking(n.Context(), p)
+	p.Start = func(context.Context, int) (ComputeRows, error) { return compute, nil }
+	lacking := d.Lacking(p)
 	x, err := d.PerImage(n.Context(), p)
 	if check(n.T, err); int64(lacking) != n.computed.Load() {
 		n.Errorf("%d rows were said to be lacking, and %d were computed", lacking, n.computed.Load())

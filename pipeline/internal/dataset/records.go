@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,14 @@ func (r *records) open(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// flush writes the records that have been added to the shelves.
+func (r *records) flush() (err error) {
+	for _, shelf := range r.shelves {
+		err = cmp.Or(err, shelf.Flush())
+	}
+	return err
 }
 
 // find returns the verified record of each row, and the rows that have none.

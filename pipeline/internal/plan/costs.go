@@ -80,7 +80,7 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 	}
 	switch l := links[0]; {
 	case len(links) > 1:
-		*memory += 8*int64(shape.Cols)*int64(rows) + p.gramBytes(rows, c.gram)
+		*memory += 16*int64(len(links))*int64(rows) + p.gramBytes(rows, c.gram) // a join is a view, with a place and a factor for each part of a row
 	case l.isView && !l.learns:
 		in.KeepGram = in.KeepGram || c.gram
 	default:
@@ -116,6 +116,8 @@ func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
 		return cost
 	case l.widest != nil:
 		return step.Cost{Memory: bytes, Work: float64(bytes) / bytesPerSecond}
+	case in.isPerImage(l):
+		return step.Cost{Memory: in.perImageBytes(bytes)}
 	}
 	// A table that is read from the cache is in memory twice for a moment.
 	cost = step.Cost{Memory: 2 * bytes, Disk: bytes + testBytes*rows}

@@ -17,8 +17,9 @@ import (
 
 // featureTable is what one link gives one fold: the basis that it learned, and the features of the fold's rows.
 //
-// Its entry in the cache holds the basis, and an Arrow file holds the features. There are two exceptions, both to save disk.
-// A view of the input has no file. A table that was cut from a wider one stores only that one's SPEC.
+// Its entry in the cache holds the basis, and an Arrow file holds the features. There are three exceptions, all to save disk.
+// A view of the input has no file. A table that was cut from a wider one stores only that one's SPEC. And features
+// of images that learn nothing are stored row by row: see perimage.go.
 type featureTable struct {
 	basis *project.Basis
 	project.Part
@@ -39,7 +40,11 @@ func (s *FoldSteps) table(l *link) *step.Step[*featureTable] {
 		if l.widest != nil {
 			t.Inputs = []step.Input{s.table(l.widest)}
 		}
-		if l.learns || !l.isView {
+		switch {
+		case s.input.isPerImage(l) && l.widest == nil:
+			s.storePerImage(t, l)
+		case s.input.isPerImage(l): // it is cut from the widest's rows whenever it is needed
+		case l.learns || !l.isView:
 			t.Form = &step.Form[*featureTable]{
 				Encode:  func(t *featureTable) []byte { return s.encodeTable(l, t) },
 				Decode:  func(ctx context.Context, entry []byte) (*featureTable, error) { return s.decodeTable(ctx, l, entry) },
@@ -80,7 +85,16 @@ func (s *FoldSteps) cutTable(ctx context.Context, l, from *link) (*featureTable,
 	if err != nil {
 		return nil, err
 	}
-	basis, values, err := wide.basis.Narrow(l.spec, wide.Table)
+	values := wide.Table
+	if s.input.isPerImage(from) {
+		if values, err = wide.Features.Gather(ctx, stages.Span(0, s.input.Len())); err != nil {
+			return nil, err
+		}
+	}
+	basis, values, err := wide.basis.Narrow(l.spec, values)
+	if s.input.isPerImage(from) {
+		values = values.Clone() // so that the wider copy can go
+	}
 	return s.newTable(l, basis, project.TablePart(values, wide.Rows), from), err
 }
 

@@ -27,7 +27,7 @@ type Count struct {
 	Why string `json:"why,omitempty"`
 }
 
-// Counts counts steps: images, feature tables, models, and cells scored on a fold.
+// Counts counts steps: images, feature tables or single images' features, models, and cells scored on a fold.
 type Counts struct {
 	Load    Count `json:"load"`
 	Project Count `json:"project"`
@@ -39,22 +39,34 @@ func (c *Counts) inOrder() []*Count { return []*Count{&c.Load, &c.Project, &c.Fi
 
 // Ledger records the steps that a command rests on, and which of them it computes. The zero value is ready to use.
 type Ledger struct {
-	mu       sync.Mutex
-	computed map[Stage]map[store.Key]bool
-	disk     int64 // that the computed steps take
+	mu      sync.Mutex
+	entries map[Stage]map[store.Key]tally
+	disk    int64 // that the computed steps take
 }
+
+// tally is the steps that share a key in the ledger: mostly one, or else one for each image.
+type tally struct{ all, computed int32 }
 
 // Record enters a step. Once it has been entered as computed, it stays so.
 func (l *Ledger) Record(stage Stage, key store.Key, computed bool, cost Cost) {
+	if computed {
+		l.RecordMany(stage, key, 1, 1, cost)
+	} else {
+		l.RecordMany(stage, key, 1, 0, cost)
+	}
+}
+
+// RecordMany enters several steps under one key, each with the given cost. The number that are computed never falls.
+func (l *Ledger) RecordMany(stage Stage, key store.Key, all, computed int, each Cost) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.computed == nil {
-		l.computed = map[Stage]map[store.Key]bool{Load: {}, Project: {}, Fit: {}, Score: {}}
+	if l.entries == nil {
+		l.entries = map[Stage]map[store.Key]tally{Load: {}, Project: {}, Fit: {}, Score: {}}
 	}
-	if steps, counted := l.computed[stage]; counted && !steps[key] {
-		if steps[key] = computed; computed {
-			l.disk += cost.Disk
-		}
+	if steps, counted := l.entries[stage]; counted {
+		before := steps[key].computed
+		steps[key] = tally{int32(all), max(before, int32(computed))}
+		l.disk += int64(steps[key].computed-before) * each.Disk
 	}
 }
 
@@ -70,12 +82,8 @@ func (l *Ledger) Counts() (counts Counts) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for i, count := range counts.inOrder() {
-		for _, computed := range l.computed[stageOrder[i]] {
-			if computed {
-				count.Computed++
-			} else {
-				count.Cached++
-			}
+		for _, t := range l.entries[stageOrder[i]] {
+			count.Computed, count.Cached = count.Computed+int(t.computed), count.Cached+int(t.all-t.computed)
 		}
 	}
 	return counts

@@ -32,6 +32,8 @@ type Step[T any] struct {
 	Compute func(context.Context) (T, error)
 	// Form is how the value is stored. It is nil for a step that only lives in memory, and is not counted.
 	Form *Form[T]
+	// OnSurvey is for a step without a Form that stores and counts its value in parts, such as a row for each image.
+	OnSurvey func(wanted bool)
 
 	value                parallel.Lazy[T]
 	counted, foundWanted atomic.Bool
@@ -132,6 +134,8 @@ func (s *Step[T]) Survey(wanted bool) {
 	missing := !s.Cached() && wanted
 	if s.Form != nil {
 		s.Cache.Ledger.Record(s.Stage, s.Key, missing, s.Cost)
+	} else if s.OnSurvey != nil {
+		s.OnSurvey(wanted)
 	}
 	if missing && s.Cost.Work > 0 {
 		s.Cache.Clock.expect(s.Stage, s.Cost.Work)

@@ -1,0 +1,53 @@
+package stages
+
+import "gonum.org/v1/gonum/floats"
+
+// Scaled is some rows of features, each with a factor.
+type Scaled struct {
+	Features *Features
+	Rows     []int
+	Factors  []float64 // one for each of Rows
+}
+
+// Beside returns a view whose row i is each block's row Rows[i] times its Factors[i], side by side.
+func Beside(blocks []Scaled) *Features { return FromReader(beside(blocks)) }
+
+type beside []Scaled
+
+func (b beside) Shape() (rows, cols int) {
+	for _, block := range b {
+		_, width := block.Features.Shape()
+		cols += width
+	}
+	return len(b[0].Rows), cols
+}
+
+func (b beside) ReadRow(row, first int, dst []float64) error {
+	for _, block := range b {
+		_, width := block.Features.Shape()
+		if n := min(width-first, len(dst)); n > 0 {
+			if err := block.Features.readColumns(block.Rows[row], first, dst[:n]); err != nil {
+				return err
+			}
+			floats.Scale(block.Factors[row], dst[:n])
+			dst = dst[n:]
+		}
+		first = max(first-width, 0)
+	}
+	return nil
+}
+
+// readColumns is [RowReader.ReadRow] for any features, even images.
+func (f *Features) readColumns(row, first int, dst []float64) error {
+	if f.images == nil {
+		return f.readRow(row, first, dst)
+	}
+	_, width := f.Shape()
+	if len(dst) == width {
+		return f.wholeRow(row, dst, new([]byte))
+	}
+	whole := make([]float64, width)
+	err := f.wholeRow(row, whole, new([]byte))
+	copy(dst, whole[first:])
+	return err
+}
