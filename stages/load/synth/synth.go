@@ -34,6 +34,8 @@ type Options struct {
 	Classes, PerClass int
 	Size              stages.Size
 	Seed              uint64
+	// Scene, unless it is zero, is the size of a cluttered picture in which each face lies at a random place.
+	Scene stages.Size
 }
 
 // Validate reports the first option that is out of range.
@@ -47,6 +49,8 @@ func (o Options) Validate() error {
 		return fmt.Errorf("%d classes of %d images are more than %d images; lower --classes or --per-class", o.Classes, o.PerClass, maxImages)
 	case min(w, h) < minSide || max(w, h) > maxSide:
 		return fmt.Errorf("--size is %v; each side must be from %d to %d", o.Size, minSide, maxSide)
+	case o.imageSize().Width < w || o.imageSize().Height < h || max(o.Scene.Width, o.Scene.Height) > maxSide:
+		return fmt.Errorf("--scene is %v; it must hold a face of --size %v, and neither side may pass %d", o.Scene, o.Size, maxSide)
 	}
 	return nil
 }
@@ -61,8 +65,8 @@ func Drawn(classes []string) bool {
 
 // Face returns image n of a class, both counted from 0.
 func Face(o Options, class, n int) stages.Gray {
-	g := stages.NewGray(o.Size, 255)
-	newCanvas(o.Size).portrait(g.Pix, o.Seed, class, n)
+	g := stages.NewGray(o.imageSize(), 255)
+	newStudio(o).draw(g.Pix, class, n)
 	return g
 }
 
@@ -76,13 +80,14 @@ func Write(ctx context.Context, dir string, o Options, progress func()) error {
 	if err := claim(dir, o); err != nil {
 		return err
 	}
-	header := fmt.Sprintf("P5\n# synthetic face drawn by runpipe; not a real person\n%d %d\n255\n", o.Size.Width, o.Size.Height)
+	size := o.imageSize()
+	header := fmt.Sprintf("P5\n# synthetic face drawn by runpipe; not a real person\n%d %d\n255\n", size.Width, size.Height)
 	type easel struct {
-		*canvas
+		*studio
 		file []byte
 	}
 	newEasel := func() easel {
-		return easel{newCanvas(o.Size), append([]byte(header), make([]byte, o.Size.Pixels())...)}
+		return easel{newStudio(o), append([]byte(header), make([]byte, size.Pixels())...)}
 	}
 	// A worker takes a run of one class's images, since files are created in a folder one at a time.
 	const run = 256
@@ -94,7 +99,7 @@ func Write(ctx context.Context, dir string, o Options, progress func()) error {
 			return err
 		}
 		for n := first; n < min(first+run, o.PerClass) && ctx.Err() == nil; n++ {
-			e.portrait(e.file[len(header):], o.Seed, class, n)
+			e.draw(e.file[len(header):], class, n)
 			if err := complete(filepath.Join(folder, strconv.Itoa(n+1)+".pgm"), e.file); err != nil {
 				return err
 			}
@@ -118,7 +123,11 @@ func claim(dir string, o Options) error {
 	path := filepath.Join(dir, readmeName)
 	readme := fmt.Appendf(nil, "These faces are synthetic: a program drew them, and they show no real person.\n"+
 		"Accuracy on them says nothing about accuracy on photographs.\n\n"+
-		"    runpipe synth DIR --classes %d --per-class %d --size %v --seed %d\n", o.Classes, o.PerClass, o.Size, o.Seed)
+		"    runpipe synth DIR --classes %d --per-class %d --size %v --seed %d", o.Classes, o.PerClass, o.Size, o.Seed)
+	if o.Scene != (stages.Size{}) {
+		readme = fmt.Append(readme, " --scene ", o.Scene.String())
+	}
+	readme = append(readme, '\n')
 	if len(entries) > 0 {
 		if found, _ := os.ReadFile(path); !bytes.Equal(found, readme) {
 			return fmt.Errorf("%s already holds other files (first: %s); name a new or empty folder", dir, entries[0].Name())

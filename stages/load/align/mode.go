@@ -1,0 +1,82 @@
+package align
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"example.com/runpipe/stages"
+)
+
+// Mode is a way to place faces. Its values are those of the flag --align.
+type Mode string
+
+// The modes.
+const (
+	None Mode = ""     // the images are taken as they are
+	Auto Mode = "auto" // by [Find]
+	Eyes Mode = "eyes" // by [ByEyes]
+	Box  Mode = "box"  // by [ByBox]
+)
+
+// ParseMode reads a mode. "none" is [None].
+func ParseMode(text string) (Mode, error) {
+	switch m := Mode(text); m {
+	case None, Auto, Eyes, Box:
+		return m, nil
+	case "none":
+		return None, nil
+	}
+	return None, fmt.Errorf("--align is %q; it must be auto, eyes, box or none", text)
+}
+
+// Columns returns the names of the columns that place a face in this mode, if any do.
+func (m Mode) Columns() []string {
+	switch m {
+	case Eyes:
+		return []string{"left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y"}
+	case Box:
+		return []string{"x", "y", "width", "height"}
+	}
+	return nil
+}
+
+// Place returns the face in g, given the image's value in each of [Mode.Columns]. The mode must not be [None].
+func (m Mode) Place(g stages.Gray, values []string) (Face, error) {
+	if m == Auto {
+		return Find(g), nil
+	}
+	names := m.Columns()
+	if len(values) != len(names) {
+		return Face{}, fmt.Errorf("--align %s needs the columns %s", m, strings.Join(names, ", "))
+	}
+	var n [4]float64
+	for i, text := range values {
+		var err error
+		if n[i], err = strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil || math.IsNaN(n[i]) || math.IsInf(n[i], 0) {
+			return Face{}, fmt.Errorf("its %s is %q, and --align %s needs a number of pixels there", names[i], text, m)
+		}
+	}
+	if m == Box && min(n[2], n[3]) <= 0 {
+		return Face{}, fmt.Errorf("its box is %g wide and %g high, and --align box needs both to be above 0", n[2], n[3])
+	}
+	f := ByEyes(n[0], n[1], n[2], n[3])
+	if m == Box {
+		f = ByBox(n[0], n[1], n[2], n[3])
+	}
+	return f, f.within(g.Size)
+}
+
+// Describe returns the faces' positions and confidences as columns, with a value for each face.
+func Describe(faces []Face) []stages.Column {
+	columns := []stages.Column{{Name: "face_x"}, {Name: "face_y"}, {Name: "face_size"}, {Name: "face_tilt"}, {Name: "face_confidence"}}
+	for _, f := range faces {
+		x, y, side := f.Box()
+		for i, v := range []float64{x, y, side, f.Tilt()} {
+			columns[i].Values = append(columns[i].Values, strconv.FormatFloat(v, 'f', 1, 64))
+		}
+		columns[4].Values = append(columns[4].Values, strconv.FormatFloat(f.Confidence, 'f', 4, 64))
+	}
+	return columns
+}
