@@ -19,7 +19,7 @@ import (
 var demoSet = synth.Options{Classes: 20, PerClass: 10, Size: stages.Size{Width: 46, Height: 56}, Seed: 2}
 
 func synthCommand(con *console) *cobra.Command {
-	o, size := demoSet, ""
+	o, size, scene := demoSet, "", ""
 	cmd := &cobra.Command{
 		Use:     "synth DIR",
 		Short:   "Write a synthetic face set",
@@ -30,14 +30,18 @@ func synthCommand(con *console) *cobra.Command {
 			if o.Size, err = load.ParseSize(size); err != nil {
 				return usagef("--size %w", err)
 			}
+			if o.Scene, err = load.ParseSize(cmp.Or(scene, "native")); err != nil {
+				return usagef("--scene %w", err)
+			}
 			if err := o.Validate(); err != nil {
 				return usagef("%w", err)
 			}
 			if err := draw(cmd.Context(), con, args[0], o); err != nil {
 				return err
 			}
+			size := cmp.Or(o.Scene, o.Size)
 			written := pipeline.Dataset{
-				Name: args[0], Images: o.Classes * o.PerClass, Classes: o.Classes, Width: o.Size.Width, Height: o.Size.Height,
+				Name: args[0], Images: o.Classes * o.PerClass, Classes: o.Classes, Width: size.Width, Height: size.Height,
 				Synthetic: true, Skipped: []load.Skip{},
 			}
 			return con.result(map[string]pipeline.Dataset{"dataset": written}, func() { con.printf("%s\n", datasetLine(written)) })
@@ -46,6 +50,7 @@ func synthCommand(con *console) *cobra.Command {
 	cmd.Flags().IntVar(&o.Classes, "classes", o.Classes, "draw `N` people")
 	cmd.Flags().IntVar(&o.PerClass, "per-class", o.PerClass, "draw `N` images of each")
 	cmd.Flags().StringVar(&size, "size", o.Size.String(), "draw images of `WxH`")
+	cmd.Flags().StringVar(&scene, "scene", "", "put each face at a random place in a cluttered picture of `WxH`")
 	cmd.Flags().Uint64Var(&o.Seed, "seed", o.Seed, "start from seed `N`")
 	con.addFlags(cmd)
 	return cmd

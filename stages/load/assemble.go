@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/align"
 )
 
 // Dataset is the good images of a [Source], and an account of all its other files.
@@ -17,8 +18,9 @@ type Dataset struct {
 	// White is the sample that means white in the 16-bit files, if their values have fewer bits, and otherwise 0.
 	// Pixels are to be read through [Whiten] or [Whitened].
 	White      int
-	Skipped    []Skip  // in natural order
-	Sizes      []Count // after the crop; the commonest first
+	Faces      []align.Face // for each row; nil unless the images were aligned
+	Skipped    []Skip       // in natural order
+	Sizes      []Count      // after the crop; the commonest first
 	Formats    []Count
 	Duplicates [][]int  // the groups of rows with identical pixels
 	Notes      []string // the Source's too
@@ -32,6 +34,9 @@ func (s *Source) Assemble(infos []Info, resized bool) (*Dataset, error) {
 	}
 	d, err := s.index(func(i int) *Info { return &infos[i] })
 	d.settleWhite(infos)
+	if s.options.Align != align.None {
+		d.listFaces(infos)
+	}
 	d.FindTwins(func(row int) [16]byte { return infos[d.Files[row]].Digest })
 	return d, errors.Join(err, d.takeCensus(infos, resized))
 }

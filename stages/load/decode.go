@@ -13,6 +13,7 @@ import (
 
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/imagefile"
+	"example.com/runpipe/stages/load/align"
 )
 
 // version rises whenever Decode or Resize would give another result for the same file.
@@ -34,9 +35,10 @@ func DecoderVersion() string {
 // Info is what decoding a file showed.
 type Info struct {
 	Format           string
-	Original, Native stages.Size // before and after the crop
+	Original, Native stages.Size // before and after the alignment and the crop
 	Digest           [16]byte    // of the uncropped pixel values, whatever the format or depth
 	Brightest        int         // the largest sample of an uncropped 16-bit image, and 0 for any other
+	Face             *align.Face // nil unless the image was aligned
 	Problem          string      // why the file is bad; a caller puts the error of [Source.Read] here too
 	Litter           bool        // set by the caller for a file that fails [IsImage]
 	Fingerprint      []byte      // see [Fingerprint]; nil unless copies are to be found
@@ -57,21 +59,29 @@ func Decode(data []byte, crop *Crop) (stages.Gray, Info) {
 }
 
 // Decode is [Decode] for a file of a dataset. Unless duplicates are kept, the Info has the image's fingerprint.
-func (o Options) Decode(data []byte) (stages.Gray, Info) {
+// If the options align by columns, placement is the image's values in them; see [Source.Placement].
+func (o Options) Decode(data []byte, placement ...string) (stages.Gray, Info) {
 	info := Info{Format: imagefile.Format(data)}
 	whole, err := imagefile.Decode(data)
-	var g stages.Gray
+	g := whole
+	if err == nil && o.Align != align.None {
+		g, info.Face, err = cutFace(whole, o.Align, placement)
+	}
 	if err == nil {
 		info.Original, info.Digest, info.Brightest = whole.Size, digest(whole), brightest(whole)
-		g, err = o.Crop.apply(whole)
+		g, err = o.Crop.apply(g)
 	}
 	if err != nil {
 		info.Problem = err.Error()
 		return stages.Gray{}, info
 	}
 	info.Native = g.Size
-	if !o.KeepDuplicates {
+	switch {
+	case o.KeepDuplicates:
+	case o.Align == align.None:
 		info.Fingerprint = Fingerprint(whole, o.Crop)
+	default:
+		info.Fingerprint = Fingerprint(whole, nil)
 	}
 	return g, info
 }

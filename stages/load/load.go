@@ -33,7 +33,7 @@ func Load(ctx context.Context, path string, o Options, size stages.Size) (*Datas
 
 	infos, pixels := make([]Info, len(source.Files)), make([]stages.Gray, len(source.Files))
 	err = parallel.ForWith(ctx, len(infos), func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
-		if pixels[i], infos[i] = source.decode(source.Files[i], buf); infos[i].usable() {
+		if pixels[i], infos[i] = source.decode(i, buf); infos[i].usable() {
 			pixels[i] = Resize(pixels[i], size)
 			pixels[i].Pix = bytes.Clone(pixels[i].Pix) // it may be a view of buf
 		}
@@ -56,7 +56,8 @@ func Load(ctx context.Context, path string, o Options, size stages.Size) (*Datas
 	return dataset, images, err
 }
 
-func (s *Source) decode(f File, buf *[]byte) (stages.Gray, Info) {
+func (s *Source) decode(file int, buf *[]byte) (stages.Gray, Info) {
+	f := s.Files[file]
 	data, err := s.Read(f, buf)
 	switch {
 	case err != nil:
@@ -64,5 +65,5 @@ func (s *Source) decode(f File, buf *[]byte) (stages.Gray, Info) {
 	case !IsImage(f.Path, data):
 		return stages.Gray{}, Info{Litter: true}
 	}
-	return s.options.Decode(data)
+	return s.options.Decode(data, s.Placement(file)...)
 }

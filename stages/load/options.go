@@ -8,13 +8,15 @@ import (
 
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/imagefile"
+	"example.com/runpipe/stages/load/align"
 )
 
 // Options says how to read a dataset. The zero value takes every image, whole.
 type Options struct {
-	Exclude     []string // globs for files to leave out, matched against the end of the path
-	Label       string   // a regular expression whose first group, in the relative path, is the label
-	Root        string   // the folder that a list file's images are really in
+	Exclude     []string   // globs for files to leave out, matched against the end of the path
+	Label       string     // a regular expression whose first group, in the relative path, is the label
+	Root        string     // the folder that a list file's images are really in
+	Align       align.Mode // how each face is placed; the crop is then of the aligned face
 	Crop        *Crop
 	MinPerClass int      // classes with fewer images are left out
 	SkipBad     bool     // bad files are left out rather than an error
@@ -47,6 +49,14 @@ const (
 func (o Options) Validate() error {
 	if o.MinPerClass < 0 {
 		return fmt.Errorf("--min-per-class is %d; it cannot be negative", o.MinPerClass)
+	}
+	if _, err := align.ParseMode(string(o.Align)); err != nil {
+		return err
+	}
+	if o.Align != align.None {
+		if _, err := o.Crop.apply(stages.NewGray(stages.Size{Width: align.Width, Height: align.Height}, 255)); err != nil {
+			return fmt.Errorf("--align comes before --crop, and gives a face for which %w", err)
+		}
 	}
 	if _, err := newExcluder(o.Exclude); err != nil {
 		return err

@@ -25,6 +25,7 @@ type Source struct {
 
 	path     string         // as it was given to Open
 	tree     tree           // nil for a table
+	placing  [][]string     // the values of the columns that place each face
 	pictures *pictureColumn // nil unless the images are in a table
 	options  Options
 	exclude  excluder
@@ -173,7 +174,10 @@ func (s *Source) finish() error {
 	s.Files = kept
 	s.Notes = append(s.Notes, s.exclude.notes()...)
 	sortSkips(s.Skipped)
-	return s.gatherColumns()
+	if err := s.gatherColumns(); err != nil {
+		return err
+	}
+	return s.findPlacingColumns()
 }
 
 // isImage may look into the file. A table has no tree, and all its rows count.

@@ -22,6 +22,7 @@ type Experiment struct {
 	// Dataset is a folder, a zip or tar file, a list file or a table.
 	Dataset string
 
+	Align       string
 	Crop        string
 	Size        []string
 	Exclude     []string

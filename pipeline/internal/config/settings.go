@@ -20,6 +20,7 @@ type Setting struct {
 // a run's folder and the command that repeats a run all come from this one table.
 func (e *Experiment) Settings() []Setting {
 	return []Setting{
+		{"align", "load", "put each face in one frame first, placed by `MODE`: auto finds it; eyes and box read columns", &e.Align},
 		{"crop", "load", "keep the window `WxH+X+Y` of each image, before resizing", &e.Crop},
 		{"size", "load", "resize to `WxH`, or to each of a list (default native)", &e.Size},
 		{"exclude", "load", "leave out files whose name or path matches `GLOB`; repeatable", &e.Exclude},

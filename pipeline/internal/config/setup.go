@@ -14,6 +14,7 @@ import (
 	"example.com/runpipe/pipeline/internal/memory"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/align"
 )
 
 const maxWorkers = 4096
@@ -123,6 +124,12 @@ func (s *Setup) parseOptions() (err error) {
 	s.Load.Features, s.Load.LabelColumn = s.Features, s.LabelColumn
 	if s.Load.Ignore, err = ownFolders(s.Experiment); err != nil {
 		return err
+	}
+	if s.Load.Align, err = align.ParseMode(s.Align); err != nil {
+		return err
+	}
+	if s.Align = string(s.Load.Align); s.Align != "" && s.form().HoldsNumbers() {
+		return errors.New("--align is for photographs, and this table holds numbers; leave it out, or name the images")
 	}
 	if s.Crop != "" {
 		if s.Load.Crop, err = load.ParseCrop(s.Crop); err != nil {

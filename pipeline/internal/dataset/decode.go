@@ -10,25 +10,41 @@ import (
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/align"
 )
 
 // This file says how one file becomes pixels, and what those depend on.
 
 // decodeSettings spells out all that decoding depends on and that is the same for every image.
 func decodeSettings(o load.Options) string {
-	return fmt.Sprintf("%s, %s, crop %v", Version, load.DecoderVersion(), o.Crop)
+	settings := fmt.Sprintf("%s, %s, crop %v", Version, load.DecoderVersion(), o.Crop)
+	if o.Align != align.None {
+		settings += fmt.Sprintf(", align %s version %d", o.Align, align.Version)
+	}
+	return settings
 }
 
 // decodeLabel names the settings in listings of the cache.
 func decodeLabel(o load.Options) string {
-	if o.Crop == nil {
-		return "images"
+	label := "images"
+	if o.Align != align.None {
+		label += fmt.Sprint(", align ", o.Align)
 	}
-	return fmt.Sprintf("images, crop %v", o.Crop)
+	if o.Crop != nil {
+		label += fmt.Sprint(", crop ", o.Crop)
+	}
+	return label
 }
 
-// imageID stands for all that decoding depends on and that differs from image to image: the file's content.
-func (l *loader) imageID(file int) store.Key { return store.Key(l.memo.digest(file)) }
+// imageID stands for all that decoding depends on and that differs from image to image: the file's content,
+// and the values that place its face if columns do.
+func (l *loader) imageID(file int) store.Key {
+	content := store.Key(l.memo.digest(file))
+	if placement := l.source.Placement(file); placement != nil {
+		return store.NewKey("placed", content.String(), fmt.Sprintf("%q", placement))
+	}
+	return content
+}
 
 // decode decodes a file, and adds its pixels at each of the sizes to their shelves.
 func (l *loader) decode(ctx context.Context, file int, data []byte, sizes []stages.Size) (load.Info, error) {
@@ -37,7 +53,7 @@ func (l *loader) decode(ctx context.Context, file int, data []byte, sizes []stag
 		return load.Info{}, err
 	}
 	defer release()
-	image, info := l.Load.Decode(data)
+	image, info := l.Load.Decode(data, l.source.Placement(file)...)
 	if info.Fingerprint != nil { // it has a shelf of its own, since only a run that searches for copies reads it
 		err = l.fingerprints.Add(l.ids[file], info.Fingerprint)
 		info.Fingerprint = nil

@@ -3,8 +3,10 @@ package dataset
 import (
 	"fmt"
 
+	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/internal/wire"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/align"
 )
 
 // infoLayout is in the key of the stored infos, so that none is misread after [load.Info] gains a field.
@@ -15,6 +17,7 @@ func (c *codec) info(i *load.Info) {
 	c.text(&i.Format, &i.Problem)
 	c.ints(&i.Original.Width, &i.Original.Height, &i.Native.Width, &i.Native.Height, &i.Brightest)
 	c.bytes(i.Digest[:])
+	c.face(&i.Face)
 }
 
 func encodeInfo(info *load.Info) []byte {
@@ -53,6 +56,25 @@ func (c *codec) ints(fields ...*int) {
 		} else {
 			c.out = wire.AppendInt(c.out, *field)
 		}
+	}
+}
+
+// face takes a face that may be nil.
+func (c *codec) face(field **align.Face) {
+	present := 0
+	if *field != nil {
+		present = 1
+	}
+	if c.ints(&present); present == 0 {
+		return
+	}
+	if c.in != nil {
+		*field = new(align.Face)
+	}
+	for _, number := range (*field).Numbers() {
+		value := []float64{*number}
+		c.bytes(raw.Bytes(value))
+		*number = value[0]
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"path"
 
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/align"
 )
 
 // This file is for a host that only hands out the work, and must not decode a dataset.
@@ -55,12 +56,17 @@ func (l *loader) guessInfos() {
 		}
 	}
 	var largest load.Info
+	framing := load.Options{Crop: l.Load.Crop, KeepDuplicates: true}
+	if l.Load.Align != align.None {
+		framing.Align = align.Auto // every mode gives the same size
+	}
 	for i := 0; i < len(images); i += (len(images) + samples - 1) / samples {
 		data, _ := l.source.Read(l.source.Files[images[i]], &buf) // the real load reports a bad file
-		if _, info := load.Decode(data, l.Load.Crop); info.Problem == "" && info.Native.Pixels() > largest.Native.Pixels() {
+		if _, info := framing.Decode(data); info.Problem == "" && info.Native.Pixels() > largest.Native.Pixels() {
 			largest = info
 		}
 	}
+	largest.Face = &align.Face{Confidence: 1}
 	if largest.Format == "" {
 		largest.Native.Width, largest.Native.Height = 1, 1
 	}

@@ -182,6 +182,9 @@ func (x *exporter) source(ctx context.Context, f *plan.Fold) (rowSource, error) 
 func (x *exporter) metadata() map[string]string {
 	metadata := x.Inputs[0].Metadata(x.Grid.Axes[config.Project][0].Specs.Canonical())
 	metadata["dataset"], metadata[dataset.LearnedKey] = x.Data.Name, x.learnedFrom()
+	if x.Align != "" {
+		metadata["align"] = x.Align
+	}
 	if x.Crop != "" {
 		metadata["crop"] = x.Crop
 	}

@@ -28,7 +28,7 @@ func (p *Plan) Explain() step.Counts {
 }
 
 // pixelSettings are the settings of the load stage that change the pixels. The others change which images there are, and show as that.
-var pixelSettings = []string{"crop"}
+var pixelSettings = []string{"align", "crop"}
 
 // history lists the settings under the first stage whose steps depend on them.
 func (p *Plan) history() step.History {

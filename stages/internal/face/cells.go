@@ -71,7 +71,9 @@ func pooled(a, b, c, d histogram) histogram {
 }
 
 // total adds up the sums. They cannot pass 16 bits: a pixel's votes come to less than 70, and a cell weighs 256 pixels.
-func (h histogram) total() int32 { return int32((h.straight + h.diagonal) * 0x0001_0001_0001_0001 >> 48) }
+func (h histogram) total() int32 {
+	return int32((h.straight + h.diagonal) * 0x0001_0001_0001_0001 >> 48)
+}
 
 // Cells is the features of a grid of cells. It keeps its storage from one use to the next.
 type Cells struct {

@@ -1,0 +1,77 @@
+package load
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/listfile"
+	"example.com/runpipe/stages/load/align"
+)
+
+// This file is what [Options].Align adds to the loading of a dataset.
+
+// findPlacingColumns finds the columns that place each face, and refuses a source that lacks one.
+func (s *Source) findPlacingColumns() error {
+	names := mapped(s.Columns, func(c stages.Column) string { return c.Name })
+	needed := s.options.Align.Columns()
+	for _, name := range needed {
+		at := (&listfile.List{Header: names}).Column(strings.ReplaceAll(name, "_", ""))
+		if at < 0 {
+			return fmt.Errorf("--align %s needs the columns %s, and there is no %s (the columns are: %s); add them to the list or with --meta FILE, or use --align auto",
+				s.options.Align, strings.Join(needed, ", "), name, cmp.Or(strings.Join(names, ", "), "none"))
+		}
+		s.placing = append(s.placing, s.Columns[at].Values)
+	}
+	return nil
+}
+
+// Placement returns what [Options.Decode] needs to place the face in s.Files[file]: its values
+// in the columns of [align.Mode.Columns].
+func (s *Source) Placement(file int) (values []string) {
+	for _, column := range s.placing {
+		values = append(values, column[file])
+	}
+	return values
+}
+
+// cutFace returns the aligned face in a photograph, and where it was.
+func cutFace(photograph stages.Gray, mode align.Mode, placement []string) (stages.Gray, *align.Face, error) {
+	photograph = Resize(photograph, stages.Size{}) // so that a picture gives one result at whatever depth it was saved
+	face, err := mode.Place(photograph, placement)
+	if err != nil {
+		return stages.Gray{}, nil, err
+	}
+	return face.Cut(photograph), &face, nil
+}
+
+// listFaces fills in d.Faces, adds them to the index as columns, and counts those that are not clear.
+// A column that the dataset has already, as an earlier export does, is replaced.
+func (d *Dataset) listFaces(infos []Info) {
+	d.Faces = mapped(d.Files, func(file int) align.Face { return *infos[file].Face })
+	for _, c := range align.Describe(d.Faces) {
+		others := slices.DeleteFunc(d.Index.Columns, func(old stages.Column) bool { return old.Name == c.Name })
+		d.Index.Columns = append(others, c)
+	}
+	var unclear []string
+	for row, face := range d.Faces {
+		if !face.Clear() {
+			unclear = append(unclear, d.Index.Paths[row])
+		}
+	}
+	if len(unclear) > 0 {
+		d.notef("no clear face in %d of %s; the best guess at each is kept: %s", len(unclear), count(len(d.Faces), "image"), some(unclear))
+	}
+}
+
+// Unclear returns how many of the images were aligned on a guess, because they show no clear face.
+func (d *Dataset) Unclear() (images int) {
+	for _, face := range d.Faces {
+		if !face.Clear() {
+			images++
+		}
+	}
+	return images
+}
