@@ -15,7 +15,7 @@ var disjoint = splitter{
 			Name: "gallery", Help: "the images that enrol each person", Kind: stages.Int, Default: "1", Min: 1,
 		}},
 	},
-	enrols: true,
+	unseen: true,
 	assign: assignDisjoint,
 }
 

@@ -21,6 +21,7 @@ var file = splitter{
 			Kind: stages.Text, Required: true,
 		}},
 	},
+	hasGallery: listsGallery,
 	assign: func(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
 		read, name := readFolds, s.Text("path")
 		if info, err := os.Stat(name); err == nil && info.IsDir() {
@@ -159,5 +160,11 @@ func foldsByRole(entries []entry, index *stages.Index) ([]stages.Fold, error) {
 	return folds, nil
 }
 
-// ParseRole is [stages.ParseRole].
-func ParseRole(word string) stages.Role { return stages.ParseRole(word) }
+// listsGallery reports whether a split file gives any image the role gallery. A pipe can be read only once, so it is not looked at.
+func listsGallery(s stages.Spec, index *stages.Index) bool {
+	if info, err := os.Stat(s.Text("path")); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	listed, _ := load.ReadSplit(s.Text("path"), index) // splitting reports any fault
+	return slices.ContainsFunc(listed, func(l stages.Listed) bool { return stages.ParseRole(l.Role) == stages.Gallery })
+}

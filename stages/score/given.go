@@ -11,6 +11,7 @@ import (
 
 var folders = splitter{
 	Description: stages.Description{Name: "folders", Help: "the dataset's own train, gallery and test folders, or its column of roles", Version: 1},
+	hasGallery:  func(_ stages.Spec, index *stages.Index) bool { return slices.Contains(index.Roles, stages.Gallery) },
 	assign: func(_ stages.Spec, index *stages.Index, _ Options) (*Partition, error) {
 		fold := foldOf(index.Roles)
 		if len(fold.Enrolled()) == 0 || !hasTests(fold) {

@@ -59,11 +59,6 @@ func (p *Partition) Inner(f int, index *stages.Index, o Options) ([]stages.Fold,
 		"train on more, as in --split random:train=3")
 }
 
-// Inner is [Partition.Inner] for a fold on its own.
-func Inner(fold stages.Fold, index *stages.Index, o Options) ([]stages.Fold, error) {
-	return (&Partition{Folds: []stages.Fold{fold}}).Inner(0, index, o)
-}
-
 // testable drops the tests that would be unfair or impossible, and then the folds that are left with none.
 func testable(folds []stages.Fold, index *stages.Index) (kept []stages.Fold) {
 	dropTwins(folds, index)

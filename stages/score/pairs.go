@@ -22,6 +22,7 @@ var pairs = splitter{
 		}},
 	},
 	verifies: true,
+	unseen:   true,
 	assign: func(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
 		folds, skipped, err := load.ReadPairs(s.Text("path"), index, o.LeftOut)
 		if err != nil {

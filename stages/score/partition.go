@@ -33,6 +33,9 @@ type Partition struct {
 	testedIn []int
 }
 
+// TestsPairs reports whether the folds verify pairs of images instead of identifying single ones.
+func (p *Partition) TestsPairs() bool { return testsPairs(p.Folds) }
+
 // Options are what a split needs beyond its SPEC.
 type Options struct {
 	// KeepDuplicates takes twins for different pictures.
@@ -40,8 +43,6 @@ type Options struct {
 	// DefaultGroups says that nobody asked for the index's groups. They then bind only the splits that are free to
 	// deal images as they like. A split that fixes the images, or their number, may cut through them, with a note.
 	DefaultGroups bool
-	// Listed is not read.
-	Listed []stages.Listed
 	// LeftOut holds the paths of images that were left out of the dataset. A split's file may name them.
 	LeftOut []string
 }

@@ -38,11 +38,6 @@ func (p Patterns) String() string {
 	return strings.Join(parts, ":")
 }
 
-// ByPattern is [Patterns.Split] without a gallery.
-func ByPattern(train, test string, index *stages.Index, o Options) (*Partition, error) {
-	return Patterns{Train: train, Test: test}.Split(index, o)
-}
-
 // Split makes the one fold that the patterns describe.
 func (p Patterns) Split(index *stages.Index, o Options) (*Partition, error) {
 	rest := stages.NoRole

@@ -1,6 +1,6 @@
 // Package score decides what is tested, and says how well it went.
 //
-// [Split] or [ByPattern] cuts a dataset into folds. On each fold a [Tally] takes a model's scores as
+// [Split] or [Patterns.Split] cuts a dataset into folds. On each fold a [Tally] takes a model's scores as
 // they stream by and keeps an [Outcome]; on a fold of pairs, [Decide] makes the outcome.
 // [Summarize] pools the folds' outcomes into figures, [Summary.Slices] gives them for each subgroup,
 // [Compare] tests two summaries against each other, and [Curves] gives what a report draws.
@@ -19,8 +19,10 @@ type splitter struct {
 	stages.Description
 	// assign makes the folds. [Partition.finish] then takes out the twins, and checks what is left.
 	assign func(s stages.Spec, index *stages.Index, o Options) (*Partition, error)
-	// verifies says that the folds test pairs, and enrols that they have galleries.
-	verifies, enrols bool
+	// verifies says that the folds test pairs, and unseen that they always test people whom they do not train on.
+	verifies, unseen bool
+	// hasGallery is set if the dataset or a file decides whether the folds have galleries.
+	hasGallery func(s stages.Spec, index *stages.Index) bool
 }
 
 var methods = []splitter{kfold, first, random, leaveOneOut, folders, file, byColumn, openSet, disjoint, pairs}
@@ -36,12 +38,19 @@ func TestsPairs(s stages.Spec) bool { return spec.Find(methods, s).verifies }
 
 // TestsUnseen reports whether a split always tests people whom it does not train on.
 // Such a split has a use for people with a single image.
-func TestsUnseen(s stages.Spec) bool { return TestsPairs(s) || spec.Find(methods, s).enrols }
+func TestsUnseen(s stages.Spec) bool { return spec.Find(methods, s).unseen }
+
+// HasGallery reports whether the roles that a split takes from the dataset, or from a file, include a gallery.
+// Such a split also has a use for people with a single image.
+func HasGallery(s stages.Spec, index *stages.Index) bool {
+	has := spec.Find(methods, s).hasGallery
+	return has != nil && has(s, index)
+}
 
 // DefaultSplit returns the split for a run that names none: the dataset's own roles,
 // or else its own column of folds, or else cross-validation.
 func DefaultSplit(index *stages.Index) stages.Spec {
-	text := kfold.Name
+	text := fmt.Sprintf("%s:n=%d", kfold.Name, usualFolds)
 	switch groups := countGroups(index); {
 	case index.Roles != nil:
 		text = folders.Name

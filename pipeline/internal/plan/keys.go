@@ -64,8 +64,9 @@ func featuresKey(chain stages.Chain, links []*link, f *Fold) store.Key {
 	return store.NewKey(lines...)
 }
 
-func modelKey(features store.Key, f *Fold, modelLine string) store.Key {
-	return store.NewKey(FitVersion, modelLine, "features "+features.String(), f.trainLine)
+// modelKey names a model. rowsLine stands for the rows that it is fitted to.
+func modelKey(features store.Key, rowsLine, modelLine string) store.Key {
+	return store.NewKey(FitVersion, modelLine, "features "+features.String(), rowsLine)
 }
 
 func trialKey(model store.Key, f *Fold, variant string) store.Key {

@@ -52,8 +52,8 @@ type Setting struct{ Axis, Value string }
 // Selection is the outcome of choosing a cell inside each training fold of a split.
 type Selection struct {
 	Split   string
-	Summary *score.Summary
-	Choices []int // for each fold, a place in Run.Cells; negative if the fold had nothing to test
+	Summary *score.Summary // nil if nothing was chosen
+	Choices []int          // for each fold, a place in Run.Cells; negative if the fold had nothing to test
 	// Caveat says why the summary is not that of a choice among all the cells. It is empty if it is.
 	Caveat string
 }

@@ -79,7 +79,7 @@ func (p *page) ranking(s *split, n int) ranking {
 		r.Rows.Items = append(r.Rows.Items, next)
 	}
 	for _, chosen := range p.Selected {
-		if chosen.Split == s.name && chosen.Summary != nil {
+		if chosen.Split == s.name {
 			made := slices.DeleteFunc(slices.Clone(chosen.Choices), func(place int) bool { return place < 0 })
 			r.Selected = &selection{chosen.Summary, tallies(made, func(place int) string { return s.label(&p.Cells[place]) }, nil), chosen.Caveat}
 		}

@@ -10,13 +10,16 @@ import (
 	"example.com/runpipe/internal/table"
 )
 
-// resultColumn is a column of results.csv. It has either text, or a number that may be missing.
-type resultColumn struct {
+// csvColumn is a column of a file whose rows are Rs. It has either text, or a number that may be missing.
+type csvColumn[R any] struct {
 	name   string
-	text   func(*Result) string
-	number func(*Result) *float64
+	text   func(*R) string
+	number func(*R) *float64
 }
 
+type resultColumn = csvColumn[Result]
+
+// resultColumns lists the columns of results.csv. The cell's settings come first.
 func resultColumns() []resultColumn {
 	text := func(name string, value func(*Result) string) resultColumn {
 		return resultColumn{name: name, text: value}
@@ -39,6 +42,8 @@ func resultColumns() []resultColumn {
 	}
 	always := func(*Result) bool { return true }
 	verified := func(r *Result) bool { return r.Verification != nil }
+	ofPairs := func(r *Result) bool { return r.Pairs != nil }
+	ofImages := func(r *Result) bool { return r.Pairs == nil }
 	openSet := func(r *Result) bool { return r.OpenSet != nil }
 	return []resultColumn{
 		text("size", func(r *Result) string { return r.Size }),
@@ -53,7 +58,7 @@ func resultColumns() []resultColumn {
 		number("low", always, func(r *Result) *float64 { return &r.Low }),
 		number("high", always, func(r *Result) *float64 { return &r.High }),
 		number("balanced", always, func(r *Result) *float64 { return &r.Balanced }),
-		number("rank5", always, func(r *Result) *float64 { return &r.Rank5 }),
+		number("rank5", ofImages, func(r *Result) *float64 { return &r.Rank5 }),
 		number("eer", verified, func(r *Result) *float64 { return &r.Verification.EER }),
 		number("tar_at_far_1pct", verified, func(r *Result) *float64 { return r.Verification.TAR1 }),
 		number("tar_at_far_0_1pct", verified, func(r *Result) *float64 { return r.Verification.TAR01 }),
@@ -63,6 +68,12 @@ func resultColumns() []resultColumn {
 		number("p_value", always, func(r *Result) *float64 { return r.PValue }),
 		text("verdict", func(r *Result) string { return r.Verdict }),
 		text("error", func(r *Result) string { return r.Error }),
+		number("guess", always, func(r *Result) *float64 { return &r.Guess }),
+		number("auc", ofPairs, func(r *Result) *float64 { return r.AUC }),
+		number("mean", ofPairs, func(r *Result) *float64 { return &r.Pairs.Mean }),
+		number("standard_error", ofPairs, func(r *Result) *float64 { return &r.Pairs.StandardError }),
+		number("false_accept", ofPairs, func(r *Result) *float64 { return &r.Pairs.FalseAccept }),
+		number("false_reject", ofPairs, func(r *Result) *float64 { return &r.Pairs.FalseReject }),
 	}
 }
 
@@ -74,26 +85,33 @@ func (g *gathering) writeSelections(path string) error {
 	results := make([]Result, len(g.selections))
 	for i, s := range g.selections {
 		results[i] = Result{Cell: Cell{Split: s.Split}, Summary: s.Summary, Error: s.Error}
+		if s.Caveat != "" { // its figure is not one to put in a table
+			results[i].Summary, results[i].Error = nil, s.Caveat
+		}
 	}
 	return g.writeResults(path, results)
 }
 
 func (g *gathering) writeResults(path string, results []Result) error {
 	columns := append(resultColumns(), resultColumn{name: "dataset", text: func(*Result) string { return g.Data.Name }})
+	return writeCSV(path, columns, results)
+}
+
+func writeCSV[R any](path string, columns []csvColumn[R], rows []R) error {
 	var schema table.Schema
 	var batch []table.Values
 	for _, column := range columns {
 		if column.text != nil {
-			texts := make([]string, len(results))
+			texts := make([]string, len(rows))
 			for i := range texts {
-				texts[i] = column.text(&results[i])
+				texts[i] = column.text(&rows[i])
 			}
 			schema.Columns, batch = append(schema.Columns, table.Column{Name: column.name, Type: table.Text}), append(batch, table.Texts(texts))
 			continue
 		}
-		numbers := slices.Repeat([]float64{math.NaN()}, len(results))
+		numbers := slices.Repeat([]float64{math.NaN()}, len(rows))
 		for i := range numbers {
-			if v := column.number(&results[i]); v != nil {
+			if v := column.number(&rows[i]); v != nil {
 				numbers[i] = *v
 			}
 		}

@@ -28,6 +28,8 @@ const (
 	resultsFile     = "results.csv"
 	selectedFile    = "selected.csv"
 	predictionsFile = "predictions.arrow"
+	pairsFile       = "pairs.arrow"
+	slicesFile      = "slices.csv"
 )
 
 // Folder returns --out, or else a folder whose name starts with name and stands for these settings on this data.
@@ -73,7 +75,7 @@ func claim(p *plan.Plan, out string) error {
 			return nil // it means the same as p, and may hold the user's own remarks
 		}
 	} else {
-		for _, name := range []string{resultsFile, selectedFile, predictionsFile, report.Page, "figures"} {
+		for _, name := range []string{resultsFile, selectedFile, predictionsFile, pairsFile, slicesFile, report.Page, "figures"} {
 			if _, err := os.Lstat(filepath.Join(out, name)); err == nil && p.Out != "" {
 				return fmt.Errorf("%s already holds a %s; %w", out, name, errTaken)
 			}
@@ -111,13 +113,24 @@ func writeIfChanged(path string, data []byte) error {
 // writeFiles writes the results' files. One that fails does not stop the others.
 func (g *gathering) writeFiles(ctx context.Context, out string) error {
 	jobs := []func() error{
-		func() error {
-			return atomicfile.Write(filepath.Join(out, predictionsFile), func(w io.Writer) error { return g.writePredictions(ctx, w) })
-		},
 		func() error { return g.writeReport(ctx, out) },
 		func() error { return g.writeResults(filepath.Join(out, resultsFile), g.results) },
 		func() error { return g.writeSelections(filepath.Join(out, selectedFile)) },
 		func() error { g.Store.Flush(); return nil },
+	}
+	stream := func(name string, write func(context.Context, io.Writer) error) {
+		jobs = slices.Insert(jobs, 0, func() error {
+			return atomicfile.Write(filepath.Join(out, name), func(w io.Writer) error { return write(ctx, w) })
+		})
+	}
+	if slices.ContainsFunc(g.Splits, func(s *plan.Split) bool { return !s.TestsPairs() }) {
+		stream(predictionsFile, g.writePredictions)
+	}
+	if slices.ContainsFunc(g.Splits, (*plan.Split).TestsPairs) {
+		stream(pairsFile, g.writePairs)
+	}
+	if len(g.By) > 0 {
+		jobs = append(jobs, func() error { return g.writeSlices(filepath.Join(out, slicesFile)) })
 	}
 	errs := make([]error, len(jobs))
 	_ = parallel.For(ctx, len(jobs), func(i int) error { errs[i] = jobs[i](); return nil }) // the caller checks ctx

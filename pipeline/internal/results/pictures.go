@@ -42,15 +42,18 @@ var drawingForm = &step.Form[drawing]{
 }
 
 // pictures shows the mistakes of the cell at a place in the results, and what it learned on its first fold.
-func (g *gathering) pictures(ctx context.Context, place int, mistakes []score.Mistake) (*report.Pictures, error) {
+func (g *gathering) pictures(ctx context.Context, place int, curves *score.CurveSet) (*report.Pictures, error) {
 	c := g.cells[place]
 	in, folds := g.InputOf(c), g.SplitOf(c).Outer
 	first := slices.IndexFunc(folds, func(f *plan.Fold) bool { return !f.Untested() })
 	if first < 0 {
 		return nil, nil
 	}
-	mistakes = mistakes[:min(len(mistakes), report.MaxMistakes)]
-	var rows []int // three for each mistake
+	mistakes, accepts, rejects := shown(curves.Mistakes), shown(curves.FalseAccepts), shown(curves.FalseRejects)
+	var rows []int // three for each mistake, or two for each pair
+	for _, pair := range slices.Concat(accepts, rejects) {
+		rows = append(rows, pair.A, pair.B)
+	}
 	for _, m := range mistakes {
 		f := folds[m.Fold]
 		rows = append(rows, m.Row, g.exampleOf(f, m.Predicted), g.exampleOf(f, g.Index().Labels[m.Row]))
@@ -80,13 +83,21 @@ func (g *gathering) pictures(ctx context.Context, place int, mistakes []score.Mi
 	for i, m := range mistakes {
 		p.Mistakes = append(p.Mistakes, report.Mistake{Probe: face(3 * i), Chosen: face(3*i + 1), Right: face(3*i + 2), Rank: m.Rank})
 	}
+	var pairs []report.Pair
+	for i, pair := range slices.Concat(accepts, rejects) {
+		pairs = append(pairs, report.Pair{A: face(2 * i), B: face(2*i + 1), Score: pair.Score})
+	}
+	p.FalseAccepts, p.FalseRejects = pairs[:len(accepts)], pairs[len(accepts):]
 	return p, nil
 }
 
-// exampleOf returns the first of f's training images of a class that it has.
+// shown returns as many of the worst mistakes as a report has room for.
+func shown[T any](mistakes []T) []T { return mistakes[:min(len(mistakes), report.MaxMistakes)] }
+
+// exampleOf returns the first of f's enrolled images of a class that it has.
 func (g *gathering) exampleOf(f *plan.Fold, class int) int {
-	i, _ := slices.BinarySearchFunc(f.Train, class, func(row, class int) int { return cmp.Compare(g.Index().Labels[row], class) })
-	return f.Train[i]
+	i, _ := slices.BinarySearchFunc(f.Enrolled(), class, func(row, class int) int { return cmp.Compare(g.Index().Labels[row], class) })
+	return f.Enrolled()[i]
 }
 
 // learnedPictures returns the mean image and, where the features are linear in the pixels, the basis and the discriminants.

@@ -25,16 +25,41 @@ func Pool(ctx context.Context, s *schedule.Schedule, split *plan.Split, cellOn f
 		if f.Untested() {
 			continue
 		}
-		record, err := s.Record(ctx, cellOn(i), f)
+		outcome, record, err := outcomeOf(ctx, s, split, i, cellOn(i))
 		if err != nil && len(split.Outer) > 1 {
 			err = fmt.Errorf("%s: %w", f.Title, err)
 		}
 		if err != nil {
 			return Pooled{}, err
 		}
-		p.Outcomes[i], p.Dims, p.Notes = record.Outcome, max(p.Dims, record.Dims), append(p.Notes, record.Notes...)
+		p.Outcomes[i], p.Dims, p.Notes = outcome, max(p.Dims, record.Dims), append(p.Notes, record.Notes...)
 	}
 	return p, nil
+}
+
+// outcomeOf returns how a cell did on one of a split's folds, and the record that this comes from.
+// A record of pairs holds only scores, which the fold's threshold turns into answers.
+func outcomeOf(ctx context.Context, s *schedule.Schedule, split *plan.Split, fold int, c config.Cell) (*score.Outcome, *plan.Record, error) {
+	f := split.Outer[fold]
+	record, err := s.Record(ctx, c, f)
+	if err != nil {
+		return nil, nil, err
+	}
+	if f.Calibration == nil {
+		return record.Outcome, record, nil
+	}
+	threshold, _, err := calibrate(ctx, s, split, fold, c)
+	return score.Decide(f.Pairs, record.PairScores, threshold), record, err
+}
+
+// calibrate returns a cell's threshold on a fold of pairs, and its accuracy on the pairs that set it.
+func calibrate(ctx context.Context, s *schedule.Schedule, split *plan.Split, fold int, c config.Cell) (threshold, accuracy float64, err error) {
+	record, err := s.Record(ctx, c, split.Outer[fold].Calibration)
+	if err != nil {
+		return 0, 0, fmt.Errorf("on the smaller fold that sets the threshold: %w", err)
+	}
+	threshold, accuracy = split.Calibrate(fold, s.Index(), record.PairScores)
+	return threshold, accuracy, nil
 }
 
 // Always tells [Pool] to take the same cell on every fold.

@@ -5,102 +5,171 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strconv"
 
-	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/stages"
+	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/stages/score"
 )
 
 // rowsPerBatch is how many rows of a long table are written at a time.
 const rowsPerBatch = 1 << 12
 
-// cellCodes is the places of a cell's size, split, prep, project and fit among the categories of their columns.
-type cellCodes [config.AxisCount]int32
-
-// predictionRows is a batch of predictions.arrow.
-type predictionRows struct {
-	settings                          [len(cellCodes{})][]int32
-	fold, row, label, predicted, rank []int32
-	score                             []float64
+// A test is one row of predictions.arrow or of pairs.arrow.
+type test struct {
+	cell    int // its place in the results
+	number  int // of the fold
+	fold    *plan.Fold
+	outcome *score.Outcome
+	place   int // in the fold's tests, and so in outcome
 }
 
-func (b *predictionRows) add(index *stages.Index, codes cellCodes, fold int, rows []int, o *score.Outcome) {
-	for axis, code := range codes {
-		b.settings[axis] = appendCopies(b.settings[axis], code, len(rows))
-	}
-	for _, row := range rows {
-		b.row, b.label = append(b.row, int32(row)), append(b.label, int32(index.Labels[row]))
-	}
-	b.fold = appendCopies(b.fold, int32(fold), len(rows))
-	b.predicted, b.rank, b.score = append(b.predicted, o.Predicted...), append(b.rank, o.Rank...), append(b.score, o.Score...)
+func (t test) row() int { return t.fold.Test[t.place] }
+
+// A testColumn is a column of such a table, with how to fill it for a batch of tests.
+type testColumn struct {
+	table.Column
+	values func([]test) table.Values
 }
 
-func appendCopies(values []int32, value int32, n int) []int32 {
-	values = slices.Grow(values, n)
-	for range n {
-		values = append(values, value)
-	}
-	return values
-}
-
-// moveTo writes the batch, and leaves it empty.
-func (b *predictionRows) moveTo(w *table.Writer, index *stages.Index) error {
-	var batch []table.Values
-	for axis, codes := range b.settings {
-		batch, b.settings[axis] = append(batch, table.Codes(codes)), codes[:0]
-	}
-	batch = append(batch, table.Int32s(b.fold), table.TextsAt(index.Paths, b.row), table.TextsAt(index.Classes, b.label),
-		table.TextsAt(index.Classes, b.predicted), table.Float64s(b.score), table.Int32s(b.rank))
-	*b = predictionRows{b.settings, b.fold[:0], b.row[:0], b.label[:0], b.predicted[:0], b.rank[:0], b.score[:0]}
-	return w.Write(batch...)
-}
-
-func (g *gathering) predictionSchema() (table.Schema, []cellCodes) {
-	schema := table.Schema{Metadata: map[string]string{"dataset": g.Data.Name, "format": "1"}}
-	codes := make([]cellCodes, len(g.results))
-	for axis, column := range resultColumns()[:len(cellCodes{})] {
-		var names []string
-		for code, cells := range group.By(stages.Span(0, len(codes)), func(i int) string { return column.text(&g.results[i]) }) {
-			names = append(names, column.text(&g.results[cells[0]]))
-			for _, i := range cells {
-				codes[i][axis] = int32(code)
-			}
+// columnOf makes a column from a function of one test. All its batches share one buffer.
+func columnOf[T any](c table.Column, wrap func([]T) table.Values, value func(*test) T) testColumn {
+	var values []T
+	return testColumn{c, func(tests []test) table.Values {
+		values = values[:0]
+		for i := range tests {
+			values = append(values, value(&tests[i]))
 		}
-		schema.Columns = append(schema.Columns, table.Column{Name: column.name, Type: table.Category, Categories: names})
+		return wrap(values)
+	}}
+}
+
+// textColumn takes its values from texts, at the place that each test gives.
+func textColumn(name string, texts []string, place func(*test) int) testColumn {
+	return columnOf(table.Column{Name: name, Type: table.Text}, func(places []int32) table.Values { return table.TextsAt(texts, places) },
+		func(t *test) int32 { return int32(place(t)) })
+}
+
+// categoryColumn is [textColumn] for few texts, which may repeat.
+func categoryColumn(name string, texts []string, place func(*test) int) testColumn {
+	c, codes, codeOf := table.Column{Name: name, Type: table.Category}, make([]int32, len(texts)), map[string]int32{}
+	for i, text := range texts {
+		if _, seen := codeOf[text]; !seen {
+			codeOf[text], c.Categories = int32(len(c.Categories)), append(c.Categories, text)
+		}
+		codes[i] = codeOf[text]
 	}
-	schema.Columns = append(schema.Columns,
-		table.Column{Name: "fold", Type: table.Int32}, table.Column{Name: "path", Type: table.Text},
-		table.Column{Name: "label", Type: table.Text}, table.Column{Name: "predicted", Type: table.Text},
-		table.Column{Name: "score", Type: table.Float64}, table.Column{Name: "rank", Type: table.Int32})
-	return schema, codes
+	return columnOf(c, table.Codes, func(t *test) int32 { return codes[place(t)] })
+}
+
+func intColumn(name string, value func(*test) int32) testColumn {
+	return columnOf(table.Column{Name: name, Type: table.Int32}, table.Int32s, value)
+}
+
+func boolColumn(name string, value func(*test) bool) testColumn {
+	return columnOf(table.Column{Name: name, Type: table.Bool}, table.Bools, value)
+}
+
+func scoreColumn() testColumn {
+	return columnOf(table.Column{Name: "score", Type: table.Float64}, table.Float64s, func(t *test) float64 { return t.outcome.Score[t.place] })
+}
+
+// withCellAndFold puts the cell's settings and the fold's number before some columns, and the fold's name after them.
+func (g *gathering) withCellAndFold(own ...testColumn) (columns []testColumn) {
+	for _, setting := range resultColumns()[:config.AxisCount] {
+		texts := make([]string, len(g.results))
+		for i := range texts {
+			texts[i] = setting.text(&g.results[i])
+		}
+		columns = append(columns, categoryColumn(setting.name, texts, func(t *test) int { return t.cell }))
+	}
+	var names []string
+	var firstName []int // by split
+	for _, s := range g.Splits {
+		firstName = append(firstName, len(names))
+		for number, f := range s.Outer {
+			names = append(names, cmp.Or(f.Name, strconv.Itoa(number)))
+		}
+	}
+	columns = append(append(columns, intColumn("fold", func(t *test) int32 { return int32(t.number) })), own...)
+	return append(columns, categoryColumn("fold_name", names, func(t *test) int { return firstName[g.cells[t.cell][config.Split]] + t.number }))
 }
 
 // writePredictions writes a row for each finished cell, fold and tested image.
 func (g *gathering) writePredictions(ctx context.Context, out io.Writer) error {
-	schema, codes := g.predictionSchema()
+	index := g.Index()
+	columns := g.withCellAndFold(
+		textColumn("path", index.Paths, (*test).row),
+		textColumn("label", index.Classes, func(t *test) int { return index.Labels[t.row()] }),
+		textColumn("predicted", index.Classes, func(t *test) int { return int(t.outcome.Predicted[t.place]) }),
+		scoreColumn(),
+		intColumn("rank", func(t *test) int32 { return t.outcome.Rank[t.place] }))
+	if index.Groups != nil {
+		columns = append(columns, intColumn("group_id", func(t *test) int32 { return int32(index.Groups[t.row()]) }))
+	}
+	for _, c := range index.Columns {
+		name := c.Name
+		for slices.ContainsFunc(columns, func(other testColumn) bool { return other.Name == name }) {
+			name += "_"
+		}
+		columns = append(columns, textColumn(name, c.Values, (*test).row))
+	}
+	return g.writeTests(ctx, out, columns, false)
+}
+
+// writePairs writes a row for each finished cell, fold and tested pair.
+func (g *gathering) writePairs(ctx context.Context, out io.Writer) error {
+	paths := g.Index().Paths
+	return g.writeTests(ctx, out, g.withCellAndFold(
+		textColumn("path1", paths, func(t *test) int { return t.fold.Pairs[t.place].A }),
+		textColumn("path2", paths, func(t *test) int { return t.fold.Pairs[t.place].B }),
+		boolColumn("same", func(t *test) bool { return t.fold.Pairs[t.place].Same }),
+		scoreColumn(),
+		boolColumn("predicted", func(t *test) bool { return t.outcome.Predicted[t.place] == 1 })), true)
+}
+
+// writeTests writes the tests of the splits that have pairs, or else of those that have none.
+func (g *gathering) writeTests(ctx context.Context, out io.Writer, columns []testColumn, ofPairs bool) error {
+	schema := table.Schema{Metadata: map[string]string{"dataset": g.Data.Name, "format": "1"}}
+	for _, c := range columns {
+		schema.Columns = append(schema.Columns, c.Column)
+	}
 	w, err := table.NewWriter(out, table.Arrow, schema)
 	if err != nil {
 		return err
 	}
-	var b predictionRows
+	var batch []test
+	flush := func() error {
+		values := make([]table.Values, len(columns))
+		for i, c := range columns {
+			values[i] = c.values(batch)
+		}
+		batch = batch[:0]
+		return cmp.Or(ctx.Err(), w.Write(values...))
+	}
 	for i, c := range g.cells {
-		for fold, f := range g.SplitOf(c).Outer {
-			if f.Untested() || g.results[i].Summary == nil {
+		split := g.SplitOf(c)
+		if g.results[i].Summary == nil || split.TestsPairs() != ofPairs {
+			continue
+		}
+		for number, f := range split.Outer {
+			if f.Untested() {
 				continue
 			}
-			rec, err := g.Record(ctx, c, f)
-			if err = cmp.Or(ctx.Err(), err); err != nil {
+			outcome, _, err := outcomeOf(ctx, g.Schedule, split, number, c)
+			if err != nil {
 				return err
 			}
-			if b.add(g.Index(), codes[i], fold, f.Test, rec.Outcome); len(b.row) < rowsPerBatch {
-				continue
-			}
-			if err := b.moveTo(w, g.Index()); err != nil {
-				return err
+			for place := range outcome.Rank {
+				if batch = append(batch, test{i, number, f, outcome, place}); len(batch) < rowsPerBatch {
+					continue
+				}
+				if err := flush(); err != nil {
+					return err
+				}
 			}
 		}
 	}
-	return cmp.Or(b.moveTo(w, g.Index()), w.Close())
+	return cmp.Or(flush(), w.Close())
 }

@@ -33,7 +33,7 @@ func (g *gathering) writeReport(ctx context.Context, out string) error {
 		}
 		curves := score.Curves(g.Index(), g.SplitOf(c).Folds, p.Outcomes)
 		if run.Cells[featured[i]].Curves = curves; i == 0 && g.Data.HasImages() {
-			run.Pictures, err = g.pictures(ctx, featured[0], curves.Mistakes)
+			run.Pictures, err = g.pictures(ctx, featured[0], curves)
 		}
 		return err
 	})
@@ -71,7 +71,7 @@ func (g *gathering) reportCells() []report.Cell {
 		result := g.results[i]
 		cells[i] = report.Cell{
 			Size: result.Size, Prep: result.Prep, Split: result.Split, Project: result.Project, Fit: result.Fit,
-			Summary: result.Summary, Failure: result.Error,
+			Summary: result.Summary, Slices: result.Slices, Failure: result.Error,
 		}
 		for axis, place := range c {
 			cells[i].Settings = append(cells[i].Settings, settings[axis][place]...)
@@ -86,14 +86,14 @@ func (g *gathering) reportCells() []report.Cell {
 func (g *gathering) reportSelections() []report.Selection {
 	var selections []report.Selection
 	for i, s := range g.selections {
-		if s.Summary == nil {
+		if s.Error != "" {
 			continue
 		}
 		choices := slices.Repeat([]int{-1}, len(g.Splits[i].Outer))
 		for _, choice := range s.Choices {
 			choices[choice.Fold] = choice.place
 		}
-		selections = append(selections, report.Selection{Split: s.Split, Summary: s.Summary, Choices: choices})
+		selections = append(selections, report.Selection{Split: s.Split, Summary: s.Summary, Choices: choices, Caveat: s.Caveat})
 	}
 	return selections
 }

@@ -32,7 +32,7 @@ type Results struct {
 	Selected   *Selection   `json:"selected,omitempty"`
 	Selections []*Selection `json:"selections,omitempty"`
 	Notes      []string     `json:"notes,omitempty"`
-	// Out is the folder that holds results.csv, predictions.arrow, experiment.toml and report.html.
+	// Out is the folder that holds results.csv, predictions.arrow or pairs.arrow, experiment.toml and report.html.
 	Out string `json:"out"`
 }
 
@@ -80,7 +80,11 @@ type Result struct {
 	// Verdict is "top", or else what [score.Verdict] makes of it.
 	PValue  *float64 `json:"p_value,omitempty"`
 	Verdict string   `json:"verdict,omitempty"`
-	Error   string   `json:"error,omitempty"`
+	// NoBetterThanGuessing says that always giving the commonest answer would do as well.
+	NoBetterThanGuessing bool `json:"no_better_than_guessing,omitempty"`
+	// Slices holds the figures for each value of the columns that --by names: column by column, with the worst first.
+	Slices []score.Slice `json:"slices,omitempty"`
+	Error  string        `json:"error,omitempty"`
 }
 
 // gathering is a schedule whose trials are all finished, with what has been made of them so far.
@@ -116,13 +120,22 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*Results, err
 func (g *gathering) gather(ctx context.Context) error {
 	g.results = make([]Result, len(g.cells))
 	notes := make([][]string, len(g.cells))
-	err := parallel.For(ctx, len(g.cells), func(i int) error {
+	subgroups, err := g.Subgroups()
+	if err != nil {
+		return err
+	}
+	err = parallel.For(ctx, len(g.cells), func(i int) error {
 		p, err := Pool(ctx, g.Schedule, g.SplitOf(g.cells[i]), Always(g.cells[i]))
 		g.results[i], notes[i] = Result{Cell: nameCell(g.Grid, g.cells[i]), Dims: p.Dims}, p.Notes
+		result := &g.results[i]
 		if err != nil {
-			g.results[i].Error = err.Error()
-		} else {
-			g.results[i].Summary = p.summarize(g.Plan)
+			result.Error = err.Error()
+			return nil
+		}
+		result.Summary = p.summarize(g.Plan)
+		result.NoBetterThanGuessing = !result.BeatsGuessing()
+		for _, column := range subgroups {
+			result.Slices = append(result.Slices, result.Summary.Slices(column, p.Outcomes)...)
 		}
 		return nil
 	})

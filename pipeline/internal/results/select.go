@@ -1,47 +1,70 @@
 package results
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/stages/score"
 )
 
-// Selection is the outcome of choosing a cell inside each training fold, and testing that choice
-// on the fold's own test images. Unlike the top row of a grid, it is an honest estimate.
+// Selection is the outcome of choosing a cell inside each training fold, and testing that choice on the
+// fold's own test images. Unlike the top row of a grid, it is an honest estimate, unless it has a Caveat.
 type Selection struct {
 	Split          string   `json:"split"`
-	*score.Summary          // nil if some fold could choose nothing
+	*score.Summary          // nil if some fold could choose nothing, or had only one cell to choose
 	Choices        []Choice `json:"choices"`
-	Error          string   `json:"error,omitempty"`
+	// Caveat says that some cells could not compete, so that this is no choice among all of them.
+	Caveat string `json:"caveat,omitempty"`
+	Error  string `json:"error,omitempty"`
 }
 
 // Choice is the cell that did best inside one training fold.
 type Choice struct {
-	Fold int `json:"fold"`
+	Fold     int    `json:"fold"`
+	FoldName string `json:"fold_name,omitempty"`
 	Cell
 	InnerAccuracy float64 `json:"inner_accuracy"`
 
 	place int // in the results
 }
 
-// choose selects among the listed cells, which are all those of one split.
+// choose selects among the listed cells, which are all those of one split. Ties go to the earlier cell.
+// An inner fold has fewer images, so a cell may fail there alone. It is then passed over.
 func (g *gathering) choose(ctx context.Context, places []int) *Selection {
 	s := g.SplitOf(g.cells[places[0]])
 	selection, cells := &Selection{Split: s.Name, Choices: []Choice{}}, make([]config.Cell, len(s.Outer))
-	for i, f := range s.Outer {
+	passedOver, rivals := make([]error, len(places)), len(places)
+	for fold, f := range s.Outer {
 		if f.Untested() {
 			continue
 		}
-		chosen, accuracy, err := g.bestInside(ctx, places, f)
-		if err != nil {
-			selection.Error = fmt.Sprintf("%s: %v", f.Title, err)
+		accuracies, failures := make([]float64, len(places)), make([]error, len(places))
+		err := parallel.For(ctx, len(places), func(i int) error {
+			accuracies[i], failures[i] = g.accuracyInside(ctx, g.cells[places[i]], fold)
+			return nil
+		})
+		best, competed := -1, 0
+		for i, failure := range failures {
+			if failure != nil {
+				passedOver[i] = cmp.Or(passedOver[i], failure)
+			} else if competed++; best < 0 || accuracies[i] > accuracies[best] {
+				best = i
+			}
+		}
+		if err != nil || best < 0 {
+			selection.Error = fmt.Sprintf("%s: every cell fails on the inner folds: %v", f.Title, cmp.Or(err, failures[0]))
 			return selection
 		}
-		selection.Choices, cells[i] = append(selection.Choices, Choice{i, g.results[chosen].Cell, accuracy, chosen}), g.cells[chosen]
+		chosen := places[best]
+		selection.Choices = append(selection.Choices, Choice{fold, f.Name, g.results[chosen].Cell, accuracies[best], chosen})
+		cells[fold], rivals = g.cells[chosen], min(rivals, competed)
+	}
+	if selection.Caveat = g.caveat(places, passedOver); selection.Caveat != "" && rivals == 1 {
+		selection.Choices = []Choice{}
+		return selection
 	}
 	if p, err := Pool(ctx, g.Schedule, s, func(fold int) config.Cell { return cells[fold] }); err != nil {
 		selection.Error = err.Error()
@@ -51,48 +74,40 @@ func (g *gathering) choose(ctx context.Context, places []int) *Selection {
 	return selection
 }
 
-// bestInside returns the cell that is right most often on f's inner folds; ties go to the
-// earlier one. An inner fold has fewer images, so a cell may fail there alone: it is passed over.
-func (g *gathering) bestInside(ctx context.Context, places []int, f *plan.Fold) (chosen int, accuracy float64, err error) {
-	correct, failures := make([]int, len(places)), make([]error, len(places))
-	err = parallel.For(ctx, len(places), func(i int) error {
-		correct[i], failures[i] = g.correctInside(ctx, g.cells[places[i]], f)
-		return nil
-	})
-	if err != nil {
-		return 0, 0, err
-	}
-	best, noted := -1, false
+// caveat tells of the cells that have a result, and yet failed on the inner folds. It is empty if there are none.
+func (g *gathering) caveat(places []int, failures []error) string {
+	var barred []int
 	for i, failure := range failures {
-		switch result := g.results[places[i]]; {
-		case failure == nil && (best < 0 || correct[i] > correct[best]):
-			best = i
-		case failure != nil && !noted:
-			g.Log.Note(fmt.Sprintf("--select passes over cells that fail on the smaller inner folds (first: %s with %s).", result.Project, result.Fit))
-			noted = true
+		if failure != nil && g.results[places[i]].Summary != nil {
+			barred = append(barred, i)
 		}
 	}
-	if best < 0 {
-		return 0, 0, fmt.Errorf("every cell fails on the inner folds: %w", failures[0])
+	if barred == nil {
+		return ""
 	}
-	tested := 0
-	for _, inner := range f.Inner {
-		tested += len(inner.Test)
-	}
-	return places[best], float64(correct[best]) / float64(max(tested, 1)), nil
+	first := g.results[places[barred[0]]]
+	return fmt.Sprintf("%d of the %d cells could not compete, for failing on the smaller inner folds (first: %s with %s: %v). "+
+		"Train on more images, or fix the settings beforehand.", len(barred), len(places), first.Project, first.Fit, failures[barred[0]])
 }
 
-func (g *gathering) correctInside(ctx context.Context, c config.Cell, f *plan.Fold) (correct int, err error) {
-	for _, inner := range f.Inner {
-		rec, err := g.Record(ctx, c, inner)
+// accuracyInside returns how often a cell is right inside the training rows of a fold of its split.
+func (g *gathering) accuracyInside(ctx context.Context, c config.Cell, fold int) (float64, error) {
+	split := g.SplitOf(c)
+	if split.TestsPairs() {
+		_, accuracy, err := calibrate(ctx, g.Schedule, split, fold, c)
+		return accuracy, err
+	}
+	correct, tested := 0, 0
+	for _, inner := range split.Outer[fold].Inner {
+		record, err := g.Record(ctx, c, inner)
 		if err != nil {
 			return 0, err
 		}
-		for _, rank := range rec.Outcome.Rank {
-			if rank == 1 {
+		for _, rank := range record.Outcome.Rank {
+			if tested++; rank == 1 {
 				correct++
 			}
 		}
 	}
-	return correct, nil
+	return float64(correct) / float64(max(tested, 1)), nil
 }
