@@ -4,70 +4,130 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/score"
 )
 
+// A metric is a column of percentages. Its value is nil where a summary has none.
+type metric struct {
+	name  string
+	value func(*score.Summary) *float64
+}
+
+// lesserMetrics follow the accuracy and its interval, with the most telling first.
+var lesserMetrics = []metric{
+	{"DIR@10%", func(s *score.Summary) *float64 { return cmp.Or(s.OpenSet, new(score.OpenSet)).DIR10 }},
+	{"std. error", func(s *score.Summary) *float64 {
+		return onlyIf(s.Pairs != nil && s.Spread > 0, cmp.Or(s.Pairs, new(score.PairFigures)).StandardError)
+	}},
+	{"  AUC", func(s *score.Summary) *float64 { return s.AUC }},
+	{"spread", func(s *score.Summary) *float64 { return onlyIf(s.Pairs == nil && s.Spread > 0, s.Spread) }},
+	{"balanced", func(s *score.Summary) *float64 { return onlyIf(s.Pairs == nil, s.Balanced) }},
+	{"rank-5", func(s *score.Summary) *float64 { return onlyIf(s.Pairs == nil, s.Rank5) }},
+	{"  EER", func(s *score.Summary) *float64 {
+		return onlyIf(s.Verification != nil, cmp.Or(s.Verification, new(score.Verification)).EER)
+	}},
+}
+
+func onlyIf(known bool, value float64) *float64 {
+	if !known {
+		return nil
+	}
+	return &value
+}
+
+// percentUnder writes a rate so that it ends where its column's heading does.
+func percentUnder(heading string, rate *float64) string {
+	if rate == nil {
+		return fmt.Sprintf("%*s", len(heading), "-")
+	}
+	return fmt.Sprintf("%*.1f", len(heading), 100**rate)
+}
+
+var accuracyHeadings = []string{"accuracy", "95% interval"}
+
+func accuracyTexts(accuracy, low, high float64) []string {
+	return []string{fmt.Sprintf("%7.2f%%", 100*accuracy), fmt.Sprintf("%4.1f - %.1f", 100*low, 100*high)}
+}
+
 // printCells prints a table of percentages. It gives up the lesser columns until it fits the width.
-func printCells(con *console, layout cellLayout, cells []pipeline.Result, compared bool) {
-	type metric struct {
-		name  string
-		value func(*score.Summary) string
-	}
-	metrics := []metric{
-		{"accuracy", func(s *score.Summary) string { return fmt.Sprintf("%7.2f%%", 100*s.Accuracy) }},
-		{"95% interval", func(s *score.Summary) string { return fmt.Sprintf("%4.1f - %.1f", 100*s.Low, 100*s.High) }},
-		{"spread", func(s *score.Summary) string { return fmt.Sprintf("%6.1f", 100*s.Spread) }},
-		{"balanced", func(s *score.Summary) string { return fmt.Sprintf("%8.1f", 100*s.Balanced) }},
-		{"rank-5", func(s *score.Summary) string { return fmt.Sprintf("%6.1f", 100*s.Rank5) }},
-		{"  EER", equalErrorText},
-	}
-	if !slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Summary != nil && c.Spread > 0 }) {
-		metrics = slices.Delete(metrics, 2, 3) // one fold has no spread
-	}
-	if slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Summary != nil && c.OpenSet != nil }) {
-		metrics = slices.Insert(metrics, 2, metric{"DIR@10%", detectionText})
-	}
-	for {
-		rows := [][]string{layout.header()}
-		for _, c := range cells {
-			rows = append(rows, layout.row(c.Cell))
-		}
+func printCells(con *console, layout cellLayout, cells []pipeline.Result) {
+	metrics := slices.DeleteFunc(slices.Clone(lesserMetrics), func(m metric) bool {
+		return !slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Summary != nil && m.value(c.Summary) != nil })
+	})
+	compared := len(cells) > 1 && slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Verdict != "top" })
+	for ; ; metrics = metrics[:len(metrics)-1] {
+		rows := [][]string{append(layout.header(), accuracyHeadings...)}
 		for _, m := range metrics {
 			rows[0] = append(rows[0], m.name)
-			for i, c := range cells {
-				text := "-"
-				if c.Summary != nil {
-					text = m.value(c.Summary)
-				}
-				rows[i+1] = append(rows[i+1], text)
-			}
 		}
 		if compared {
 			rows[0] = append(rows[0], "against top")
-			for i, c := range cells {
-				rows[i+1] = append(rows[i+1], cmp.Or(c.Verdict, "failed"))
-			}
 		}
-		if len(metrics) == 2 || tableWidth(rows) <= con.width {
+		for _, c := range cells {
+			row := layout.row(c.Cell)
+			if c.Summary == nil {
+				row = append(row, slices.Repeat([]string{"-"}, len(accuracyHeadings)+len(metrics))...)
+			} else {
+				row = append(row, accuracyTexts(c.Accuracy, c.Low, c.High)...)
+				for _, m := range metrics {
+					row = append(row, percentUnder(m.name, m.value(c.Summary)))
+				}
+			}
+			if compared {
+				row = append(row, cmp.Or(c.Verdict, "failed"))
+			}
+			rows = append(rows, row)
+		}
+		if len(metrics) == 0 || tableWidth(rows) <= con.width {
 			con.table(rows)
 			return
 		}
-		metrics = metrics[:len(metrics)-1]
 	}
 }
 
-func equalErrorText(s *score.Summary) string {
-	if s.Verification == nil {
-		return "    -"
+// printGuessers names the cells that do no better than a guess.
+func printGuessers(con *console, layout cellLayout, cells []pipeline.Result) {
+	var names []string
+	for _, c := range cells {
+		if c.NoBetterThanGuessing {
+			names = append(names, fmt.Sprintf("%s (a guess gets %.2f%%)", strings.Join(layout.row(c.Cell), " "), 100*c.Guess))
+		}
 	}
-	return fmt.Sprintf("%5.1f", 100*s.Verification.EER)
+	if names != nil {
+		con.paragraph("\nNo better than always guessing the commonest answer: %s.", prose.Few(names, 3))
+	}
 }
 
-func detectionText(s *score.Summary) string {
-	if s.OpenSet == nil || s.OpenSet.DIR10 == nil {
-		return "      -"
+// printPairFigures gives what a paper reports of a cell that was tested on pairs.
+func printPairFigures(con *console, name string, c pipeline.Result) {
+	mean := fmt.Sprintf("%.2f%%", 100*c.Pairs.Mean)
+	if c.Spread > 0 {
+		mean += fmt.Sprintf(" +- %.2f (the folds' mean and its standard error)", 100*c.Pairs.StandardError)
 	}
-	return fmt.Sprintf("%7.1f", 100**s.OpenSet.DIR10)
+	con.paragraph("\n%s on %d pairs: %s, with AUC %.4f and EER %.2f%%. Its thresholds accept %.1f%% of the impostor pairs and reject %.1f%% of the genuine ones.",
+		name, c.Tested, mean, *c.AUC, 100*c.Verification.EER, 100*c.Pairs.FalseAccept, 100*c.Pairs.FalseReject)
+}
+
+// printSlices prints a table for each column that --by names, with the worst values first.
+func printSlices(con *console, name string, all []score.Slice) {
+	const accepts, rejects = "false accepts", "false rejects"
+	for _, places := range group.By(all, func(s score.Slice) string { return s.Column }) {
+		column := all[places[0]].Column
+		con.paragraph("\n%s by %s, the worst first:", name, column)
+		rows := [][]string{slices.Concat([]string{column}, accuracyHeadings, []string{"tested", accepts, rejects})}
+		for _, place := range places[:min(len(places), maxRows)] {
+			s := all[place]
+			rows = append(rows, slices.Concat([]string{s.Value}, accuracyTexts(s.Accuracy, s.Low, s.High),
+				[]string{fmt.Sprintf("%6d", s.Tested), percentUnder(accepts, s.FalseAccept), percentUnder(rejects, s.FalseReject)}))
+		}
+		con.table(rows)
+		if more := len(places) - maxRows; more > 0 {
+			con.printf("and %d more values; slices.csv has them all\n", more)
+		}
+	}
 }

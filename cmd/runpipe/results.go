@@ -9,13 +9,15 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/score"
 )
 
 const (
-	maxRows    = 24 // of a results table; a longer grid gets a digest
-	digestRows = 10
+	maxRows        = 24 // of a results table; a longer grid gets a digest
+	digestRows     = 10
+	detailedSplits = 3 // whose top cells get figures beyond the table
 )
 
 func datasetLine(d pipeline.Dataset) string {
@@ -85,9 +87,18 @@ func printResults(con *console, r *pipeline.Results) {
 	if len(shown) > maxRows {
 		shown = digest(r.Cells)
 	}
-	printCells(con, layout, shown, len(r.Cells) > 1)
+	printCells(con, layout, shown)
 	if len(shown) < len(r.Cells) {
 		con.paragraph("\nThese are the best %d of %d cells; results.csv has them all.", len(shown), len(r.Cells))
+	}
+	printGuessers(con, layout, shown)
+	tops := slices.DeleteFunc(slices.Clone(r.Cells), func(c pipeline.Result) bool { return c.Verdict != "top" })
+	for _, top := range tops[:min(len(tops), detailedSplits)] {
+		name := strings.Join(layout.row(top.Cell), " ")
+		if top.Pairs != nil {
+			printPairFigures(con, name, top)
+		}
+		printSlices(con, name, top.Slices)
 	}
 	selections := r.Selections
 	if selections == nil && r.Selected != nil {
@@ -96,19 +107,19 @@ func printResults(con *console, r *pipeline.Results) {
 	for _, s := range selections {
 		printSelection(con, layout, s)
 	}
-	if r.Selected == nil && len(bySplit(r.Cells)[0]) > 2 {
+	if r.Selected == nil && len(r.Cells) > 2*len(bySplit(r.Cells)) {
 		con.paragraph("\nThe top row was picked by its own test images, so it is no estimate of accuracy on new ones. --select gives that.")
 	}
 	con.printf("\nReport: %s\n", filepath.Join(r.Out, "report.html"))
 }
 
 func bySplit(cells []pipeline.Result) (groups [][]pipeline.Result) {
-	for _, c := range cells {
-		i := slices.IndexFunc(groups, func(g []pipeline.Result) bool { return g[0].Split == c.Split })
-		if i < 0 {
-			i, groups = len(groups), append(groups, nil)
+	for _, places := range group.By(cells, func(c pipeline.Result) string { return c.Split }) {
+		own := make([]pipeline.Result, len(places))
+		for i, place := range places {
+			own[i] = cells[place]
 		}
-		groups[i] = append(groups[i], c)
+		groups = append(groups, own)
 	}
 	return groups
 }
@@ -117,20 +128,20 @@ func bySplit(cells []pipeline.Result) (groups [][]pipeline.Result) {
 func digest(cells []pipeline.Result) (picked []pipeline.Result) {
 	groups := bySplit(cells)
 	room := max(1, digestRows/len(groups))
-	for _, group := range groups {
+	for _, split := range groups {
 		accuracy := func(c pipeline.Result) float64 { return cmp.Or(c.Summary, &score.Summary{Accuracy: -1}).Accuracy }
 		bestFirst := func(a, b pipeline.Result) int { return cmp.Compare(accuracy(b), accuracy(a)) }
-		slices.SortStableFunc(group, bestFirst)
+		slices.SortStableFunc(split, bestFirst)
 		var leaders, rest []pipeline.Result
 		seen := map[string]bool{}
-		for _, c := range group {
+		for _, c := range split {
 			if method := methodName(c.Project) + " " + methodName(c.Fit); seen[method] {
 				rest = append(rest, c)
 			} else {
 				seen[method], leaders = true, append(leaders, c)
 			}
 		}
-		chosen := append(leaders, rest...)[:min(room, len(group))]
+		chosen := append(leaders, rest...)[:min(room, len(split))]
 		slices.SortStableFunc(chosen, bestFirst)
 		picked = append(picked, chosen...)
 	}
@@ -143,14 +154,21 @@ func methodName(text string) string {
 }
 
 func printSelection(con *console, layout cellLayout, s *pipeline.Selection) {
-	if s.Summary == nil {
-		return // the run's error says why
+	if s.Caveat != "" {
+		con.paragraph("\n--select has no figure to report for %s. %s", s.Split, s.Caveat)
 	}
-	con.paragraph("\nChosen inside each training fold of %s: %.2f%% (%d of %d; 95%% interval %.1f - %.1f). Report this figure, not the top row's.\n",
-		s.Split, 100*s.Accuracy, s.Correct, s.Tested, 100*s.Low, 100*s.High)
+	if s.Summary == nil {
+		return // the caveat or the run's error says why
+	}
+	figure := fmt.Sprintf("%.2f%% (%d of %d; 95%% interval %.1f - %.1f)", 100*s.Accuracy, s.Correct, s.Tested, 100*s.Low, 100*s.High)
+	if s.Caveat != "" {
+		con.paragraph("\nChoosing among the other cells alone gives %s.\n", figure)
+	} else {
+		con.paragraph("\nChosen inside each training fold of %s: %s. Report this figure, not the top row's.\n", s.Split, figure)
+	}
 	rows := [][]string{slices.Concat([]string{"fold"}, layout.header(), []string{"inside the fold"})}
 	for _, choice := range s.Choices[:min(len(s.Choices), maxRows)] {
-		rows = append(rows, slices.Concat([]string{fmt.Sprint(choice.Fold)}, layout.row(choice.Cell), []string{fmt.Sprintf("%.2f%%", 100*choice.InnerAccuracy)}))
+		rows = append(rows, slices.Concat([]string{cmp.Or(choice.FoldName, fmt.Sprint(choice.Fold))}, layout.row(choice.Cell), []string{fmt.Sprintf("%.2f%%", 100*choice.InnerAccuracy)}))
 	}
 	con.table(rows)
 	if more := len(s.Choices) - maxRows; more > 0 {
