@@ -46,7 +46,8 @@ type ProjectionSteps struct {
 	// Problem is the fold's training rows among the features. It keeps sums, such as the scatter, that several models need.
 	Problem *step.Step[*fit.Problem]
 
-	costs *Costs
+	gallery *step.Step[*fit.Problem] // the same for its gallery; nil if it has none
+	costs   *Costs
 }
 
 // Projection returns the steps of the projection at a place on its axis.
@@ -54,15 +55,23 @@ func (s *FoldSteps) Projection(place int) *ProjectionSteps {
 	ps := &ProjectionSteps{FoldSteps: s}
 	ps.costs, _ = s.plan.Costs(s.input, s.fold, place) // a cost that cannot be worked out has stopped the command by now
 	ps.Features = s.features(place, ps.costs.gram)
-	ps.Problem = &step.Step[*fit.Problem]{Inputs: []step.Input{ps.Features}, Compute: func(ctx context.Context) (*fit.Problem, error) {
-		x, err := ps.Features.Get(ctx)
+	ps.Problem = ps.problem(s.fold.Train)
+	if s.fold.Gallery != nil {
+		ps.gallery = ps.problem(s.fold.Gallery)
+	}
+	return ps
+}
+
+// problem returns the step that finds some of the dataset's images, and their mirrored copies, among the features.
+func (s *ProjectionSteps) problem(images []int) *step.Step[*fit.Problem] {
+	return &step.Step[*fit.Problem]{Inputs: []step.Input{s.Features}, Compute: func(ctx context.Context) (*fit.Problem, error) {
+		x, err := s.Features.Get(ctx)
 		if err != nil {
 			return nil, err
 		}
-		_, labels := s.fold.TrainingClasses()
-		return fit.NewProblem(x.Features, x.Find(s.fold.TrainingRows()), labels)
+		_, labels := s.fold.classesOf(images)
+		return fit.NewProblem(x.Features, x.Find(s.fold.withMirrors(images)), labels)
 	}}
-	return ps
 }
 
 func (s *FoldSteps) features(place int, keepGram bool) *step.Step[*Features] {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"example.com/runpipe/internal/table"
@@ -21,7 +22,8 @@ type Fold struct {
 	Inner       []*Fold // its training rows split again, for --select
 	Calibration *Fold   // sets its threshold, if it tests pairs
 
-	plan *Plan
+	plan   *Plan
+	copies int // among the training rows
 	// These stand for its rows in keys. testLine covers all that is not learned from, and so includes galleryLine.
 	trainLine, galleryLine, testLine string
 }
@@ -32,6 +34,9 @@ func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
 	f := &Fold{
 		Fold: rows, Title: title, Classes: len(present), Known: len(present), Tested: rows.Test,
 		plan: p, trainLine: rowsLine("train", rows.Train), testLine: rowsLine("test", rows.Test),
+	}
+	if f.copies = countCopies(p.Index(), rows.Train); f.copies > 0 {
+		f.trainLine += fmt.Sprint(" copies ", f.copies)
 	}
 	if rows.Gallery != nil {
 		enrolled, _ := f.KnownClasses()
@@ -99,18 +104,24 @@ func (f *Fold) fitsGallery(s stages.Spec) bool { return f.Gallery != nil && !fit
 
 // training returns what a projection may learn from.
 func (f *Fold) training() project.Training {
-	t := project.Training{Rows: f.TrainingRows(), Classes: f.Classes}
+	t := project.Training{Rows: f.TrainingRows(), Classes: f.Classes, Copies: f.copies}
 	_, t.Labels = f.TrainingClasses()
-	if twins := f.plan.Index().Twins; twins != nil {
-		seen := make([]bool, len(twins))
-		for _, row := range f.Train {
-			if seen[twins[row]] {
-				t.Copies++
-			}
-			seen[twins[row]] = true
-		}
-	}
 	return t
+}
+
+// countCopies counts the rows that repeat the picture of an earlier one.
+func countCopies(index *stages.Index, rows []int) (copies int) {
+	if index.Twins == nil {
+		return 0
+	}
+	seen := make([]bool, index.Len())
+	for _, row := range rows {
+		if seen[index.Twins[row]] {
+			copies++
+		}
+		seen[index.Twins[row]] = true
+	}
+	return copies
 }
 
 // tableRows returns the input's rows that a table learned from f holds, in rising order.

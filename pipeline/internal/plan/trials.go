@@ -17,13 +17,24 @@ type ModelSteps struct {
 	*ProjectionSteps
 	Model  *step.Step[*fit.Model]
 	Trials []*step.Step[*Record]
+
+	fittedTo *step.Step[*fit.Problem] // the training rows, or the gallery for a method that cannot enrol
 }
 
-// Record is the value of a trial.
+// Record is the value of a trial. It has an Outcome or, on a fold of pairs, PairScores.
 type Record struct {
-	Outcome *score.Outcome
-	Dims    int      // the discriminants that were used
-	Notes   []string // of the basis and the model, kept here so that a cached run repeats them
+	Outcome    *score.Outcome
+	PairScores []float64
+	Dims       int      // the discriminants that were used
+	Notes      []string // of the basis and the model, kept here so that a cached run repeats them
+}
+
+// Size returns the bytes that r holds.
+func (r *Record) Size() int64 {
+	if r.Outcome == nil {
+		return 8 * int64(len(r.PairScores))
+	}
+	return int64(len(r.Outcome.Bytes()))
 }
 
 // CellSteps returns the steps of one cell on one fold.
@@ -41,16 +52,20 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 	names := s.plan.fits[places[0]]
 	cost := s.costs.Models[names.model]
 	cost.Work /= 2 // the estimate covers fitting and scoring together
-	m := &ModelSteps{ProjectionSteps: s, Model: s.model(variants[0].Model(), names.modelLine, cost)}
+	m := s.model(variants[0].Model(), names.modelLine, cost)
+	test, form := m.score, RecordForm
+	if s.fold.Pairs != nil {
+		test, form = m.scorePairs, pairRecordForm
+	}
 	scoring := &step.Step[[]*Record]{
 		Cache: s.plan.Cache, Stage: step.Score, Inputs: []step.Input{s.Problem, m.Model}, Cost: step.Cost{Work: cost.Work},
-		Compute: func(ctx context.Context) ([]*Record, error) { return m.score(ctx, variants) },
+		Compute: func(ctx context.Context) ([]*Record, error) { return test(ctx, variants) },
 	}
 	inputs, trialCost := []step.Input{scoring}, step.Cost{Disk: recordBytes(s.fold)}
 	for i, place := range places {
 		m.Trials = append(m.Trials, &step.Step[*Record]{
 			Cache: s.plan.Cache, Stage: step.Score, Key: trialKey(m.Model.Key, s.fold, s.plan.fits[place].variant), Label: m.Model.Label,
-			Inputs: inputs, Cost: trialCost, Form: RecordForm,
+			Inputs: inputs, Cost: trialCost, Form: form,
 			Compute: func(ctx context.Context) (*Record, error) {
 				records, err := scoring.Get(ctx)
 				if err != nil {
@@ -63,12 +78,17 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 	return m
 }
 
-func (s *ProjectionSteps) model(spec stages.Spec, line string, cost step.Cost) *step.Step[*fit.Model] {
-	return &step.Step[*fit.Model]{
-		Cache: s.plan.Cache, Stage: step.Fit, Key: modelKey(s.Features.Key, s.fold, line), Label: s.Features.Label + " " + spec.Canonical(),
-		Inputs: []step.Input{s.Problem}, Cost: cost,
+// model returns the steps of one model, with no trials yet.
+func (s *ProjectionSteps) model(spec stages.Spec, line string, cost step.Cost) *ModelSteps {
+	fittedTo, rowsLine, classes := s.Problem, s.fold.trainLine, s.fold.Classes
+	if s.fold.fitsGallery(spec) {
+		fittedTo, rowsLine, classes = s.gallery, s.fold.galleryLine, s.fold.Known
+	}
+	return &ModelSteps{ProjectionSteps: s, fittedTo: fittedTo, Model: &step.Step[*fit.Model]{
+		Cache: s.plan.Cache, Stage: step.Fit, Key: modelKey(s.Features.Key, rowsLine, line), Label: s.Features.Label + " " + spec.Canonical(),
+		Inputs: []step.Input{fittedTo}, Cost: cost,
 		Compute: func(ctx context.Context) (*fit.Model, error) {
-			problem, err := s.Problem.Get(ctx)
+			problem, err := fittedTo.Get(ctx)
 			if err != nil {
 				return nil, err
 			}
@@ -78,13 +98,13 @@ func (s *ProjectionSteps) model(spec stages.Spec, line string, cost step.Cost) *
 			Encode: func(m *fit.Model) []byte { return AppendLearned(nil, m.Notes, m.Weights) },
 			Decode: func(_ context.Context, entry []byte) (*fit.Model, error) {
 				notes, weights, err := readLearned(wire.NewReader(entry))
-				return &fit.Model{Spec: spec, Classes: s.fold.Classes, Weights: weights, Notes: notes}, err
+				return &fit.Model{Spec: spec, Classes: classes, Weights: weights, Notes: notes}, err
 			},
 		},
-	}
+	}}
 }
 
-// Fitted is a model with all that it was made from.
+// Fitted is a model with what it needs to score the fold's rows. Its classes are the fold's [Fold.KnownClasses].
 type Fitted struct {
 	Features *Features
 	Problem  *fit.Problem
@@ -94,15 +114,22 @@ type Fitted struct {
 // Notes returns what the bases and the model have to say.
 func (m Fitted) Notes() []string { return append(m.Features.Notes(), m.Model.Notes...) }
 
-// Fitted returns the values of the steps up to the model.
+// Fitted returns the values of the steps up to the model. If the fold has a gallery, the model has it enrolled, and the problem is the gallery's.
 func (s *ModelSteps) Fitted(ctx context.Context) (m Fitted, err error) {
 	if m.Features, err = s.Features.Get(ctx); err != nil {
 		return m, err
 	}
-	if m.Problem, err = s.Problem.Get(ctx); err != nil {
+	if m.Problem, err = s.fittedTo.Get(ctx); err != nil {
 		return m, err
 	}
-	m.Model, err = s.Model.Get(ctx)
+	if m.Model, err = s.Model.Get(ctx); err != nil || s.gallery == nil || s.fittedTo == s.gallery {
+		return m, err
+	}
+	learned := m.Problem
+	if m.Problem, err = s.gallery.Get(ctx); err != nil {
+		return m, err
+	}
+	m.Model, err = m.Model.Enrol(ctx, learned, m.Problem)
 	return m, err
 }
 
@@ -112,7 +139,7 @@ func (s *ModelSteps) score(ctx context.Context, variants []stages.Spec) ([]*Reco
 	if err != nil {
 		return nil, err
 	}
-	present, _ := s.fold.TrainingClasses()
+	present, _ := s.fold.KnownClasses()
 	truth := make([]int, len(s.fold.Test))
 	for i, row := range s.fold.Test {
 		truth[i] = s.plan.Index().Labels[row]
