@@ -105,6 +105,9 @@ func (check *Recheck) compare(ctx context.Context, e Experiment, sample int) err
 // agree allows for rounding, since another kind of CPU may have filled the cache.
 func agree(old, again *plan.Record) bool {
 	near := func(a, b float64) bool { return a == b || math.Abs(a-b) <= 1e-6*max(1, min(math.Abs(a), math.Abs(b))) }
+	if old.Outcome == nil {
+		return old.Dims == again.Dims && slices.EqualFunc(old.PairScores, again.PairScores, near)
+	}
 	a, b := old.Outcome, again.Outcome
 	return old.Dims == again.Dims && slices.Equal(a.Predicted, b.Predicted) && slices.Equal(a.Rank, b.Rank) && slices.EqualFunc(a.Score, b.Score, near)
 }

@@ -63,10 +63,11 @@ func allBut(names ...string) func(name, stage string) bool {
 
 // replaces lists the keys of an experiment file that a flag overrides besides its own.
 var replaces = map[string][]string{
-	"split":  {"train", "test"},
-	"train":  {"split"},
-	"test":   {"split"},
-	"recipe": {"size", "prep", "project", "fit"},
+	"split":   {"train", "gallery", "test"},
+	"gallery": {"split"},
+	"train":   {"split"},
+	"test":    {"split"},
+	"recipe":  {"size", "prep", "project", "fit"},
 }
 
 // experiment returns the experiment on a dataset, or the one in a TOML file with the flags laid over it.

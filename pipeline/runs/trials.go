@@ -58,8 +58,8 @@ func (r *Run) readTrials(ctx context.Context) (*trials, error) {
 			continue
 		}
 		found = true
-		columns := slices.Concat(axisNames[:], []string{"fold", "group"}, file.columns)
-		err := table.ScanColumns(ctx, r.path(file.name), columns, []string{"degrade", "group"}, func(fields []string) {
+		columns := slices.Concat(axisNames[:], []string{"fold", "group_id"}, file.columns)
+		err := table.ScanColumns(ctx, r.path(file.name), columns, []string{"degrade", "group_id"}, func(fields []string) {
 			if it, right, counts := file.read(fields[ownFields:]); counts {
 				it.group = fields[groupField]
 				t.add(cellOf(axisValues(fields)), it, fields[foldField], right)

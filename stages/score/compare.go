@@ -21,7 +21,7 @@ func Compare(a, b *Summary) (p float64, ok bool) {
 	// By sample: how many more tests a had than b, and how many more it got right.
 	var moreTests, moreRight []int
 	add := func(s *Summary, sign int) {
-		samples, count := samplesOf(s.index, s.folds)
+		samples, count := Samples(s.index, s.folds)
 		if moreTests == nil {
 			moreTests, moreRight = make([]int, count), make([]int, count)
 		}

@@ -39,7 +39,7 @@ func (s *Summary) Slices(column stages.Column, outcomes []*Outcome) []Slice {
 	}
 	var values []string
 	subgroups, threshold := map[string]*subgroup{}, s.sharedThreshold(outcomes)
-	samples, _ := samplesOf(s.index, s.folds)
+	samples, _ := Samples(s.index, s.folds)
 	for t := range trials(s.folds, outcomes) {
 		value := cmp.Or(column.Values[t.row], noValue)
 		if t.pair != nil && column.Values[t.pair.A] != column.Values[t.pair.B] {

@@ -42,7 +42,7 @@ type Summary struct {
 // Summarize pools outcomes[f], the outcome on folds[f], over the folds. The summary refers to index and folds,
 // but not to outcomes. The outcome of a fold with nothing to test may be nil.
 func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *Summary {
-	samples, sampleCount := samplesOf(index, folds)
+	samples, sampleCount := Samples(index, folds)
 	s := &Summary{index: index, folds: folds, verdicts: make([]verdict, len(samples)), High: 1}
 	byFold, byClass := make([]ratio, len(folds)), make([]ratio, len(index.Classes))
 	tests, isTested := make([]int32, sampleCount), make([]bool, index.Len())
@@ -87,10 +87,10 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 // Where every test has the same answer there is nothing to beat, and it reports true.
 func (s *Summary) BeatsGuessing() bool { return s.Accuracy > s.Guess || s.Guess == 1 }
 
-// samplesOf returns the sample that each test belongs to, as a number below count. Intervals and paired
+// Samples returns the sample that each test belongs to, fold after fold, as a number below count. Intervals and paired
 // tests take only different samples to be independent. The frames of one clip, or the copies of one
 // picture, are a single sample. So are all the pairs between the same two groups.
-func samplesOf(index *stages.Index, folds []stages.Fold) (samples []int32, count int) {
+func Samples(index *stages.Index, folds []stages.Fold) (samples []int32, count int) {
 	sampleOf := func(row int) int32 {
 		if row = pictureOf(index, row); index.Groups != nil {
 			row = index.Groups[row]

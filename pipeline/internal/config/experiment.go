@@ -12,8 +12,10 @@ import (
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/events"
+	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/project"
+	"example.com/runpipe/stages/score"
 )
 
 // Experiment says what to evaluate. Each field is the flag of the same name, which
@@ -44,6 +46,9 @@ type Experiment struct {
 
 	Split          []string
 	Train, Test    string
+	Gallery        string
+	Group          string
+	By             []string
 	KeepDuplicates bool
 	Select         bool
 
@@ -66,8 +71,21 @@ const (
 	defaultMinPerClass = 2
 )
 
-// DefaultSplit is for a dataset that has no split of its own.
-const DefaultSplit = "kfold:n=5"
+// defaultPairFits are for pairs, which flmc cannot score.
+var defaultPairFits = []string{"plda", "nearest:metric=cosine"}
+
+// Patterns returns the regular expressions that take the place of a split, if there are any.
+func (e *Experiment) Patterns() score.Patterns {
+	return score.Patterns{Train: e.Train, Gallery: e.Gallery, Test: e.Test}
+}
+
+// anySplit reports whether one of e's splits has some property.
+func (e *Experiment) anySplit(has func(stages.Spec) bool) bool {
+	return slices.ContainsFunc(e.Split, func(text string) bool {
+		specs, _ := score.Parse(text) // the grid reports a mistake
+		return slices.ContainsFunc(specs, has)
+	})
+}
 
 // ArtifactsDir returns the folder that holds e's cache.
 func (e *Experiment) ArtifactsDir() string { return cmp.Or(e.Artifacts, defaultArtifacts) }
@@ -96,6 +114,12 @@ func orList(list []string, fallback ...string) []string {
 
 // withDefaults spells out the defaults that do not depend on the dataset's content.
 func (e Experiment) withDefaults() Experiment {
+	if e.Gallery != "" || e.anySplit(score.TestsUnseen) {
+		e.MinPerClass = cmp.Or(e.MinPerClass, 1)
+	}
+	if e.anySplit(score.TestsPairs) {
+		e.Fit = orList(e.Fit, defaultPairFits...)
+	}
 	e.MinPerClass = cmp.Or(e.MinPerClass, defaultMinPerClass)
 	e.Size, e.Prep = orList(e.Size, "native"), orList(e.Prep, "none")
 	if len(e.Project) == 0 && e.Shape == "" && e.form() == table.OfFeatures {

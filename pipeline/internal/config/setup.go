@@ -13,8 +13,10 @@ import (
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/memory"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/align"
+	"example.com/runpipe/stages/score"
 )
 
 const maxWorkers = 4096
@@ -29,6 +31,8 @@ type Setup struct {
 	Budget   memory.Budget
 	// FitsAreDefaults says that the user named no fit.
 	FitsAreDefaults bool
+	// DropsSinglesByDefault says that people with one image are left out, though the user did not ask for it.
+	DropsSinglesByDefault bool
 }
 
 // Check returns e's setup. Any error is a [UsageError].
@@ -38,10 +42,11 @@ func Check(e Experiment) (*Setup, error) {
 		return nil, err
 	}
 	s := &Setup{Experiment: e.withDefaults(), FitsAreDefaults: len(e.Fit) == 0}
+	s.DropsSinglesByDefault = e.MinPerClass == 0 && s.MinPerClass > 1
 	if s.Grid, err = parseGrid(s.Experiment); err != nil {
 		return nil, err
 	}
-	if err := s.parseOptions(); err != nil {
+	if err := cmp.Or(s.parseOptions(), s.checkPairFits()); err != nil {
 		return nil, &UsageError{err}
 	}
 	return s, nil
@@ -97,16 +102,18 @@ func (s *Setup) parseOptions() (err error) {
 		return errors.New("--workers and --min-per-class take a number from 1 up")
 	case s.Workers > maxWorkers:
 		return fmt.Errorf("--workers takes at most %d; more than the CPUs gains nothing", maxWorkers)
-	case (s.Train == "") != (s.Test == ""):
+	case s.Gallery != "" && s.Test == "":
+		return errors.New("--gallery goes with --test, which names the probes, and with --train if other people are to be learned from")
+	case s.Gallery == "" && (s.Train == "") != (s.Test == ""):
 		return errors.New("--train and --test go together; give both, or use --split")
-	case s.Train != "" && len(s.Split) > 0:
-		return errors.New("--train and --test replace --split; give one or the other")
+	case s.Test != "" && len(s.Split) > 0:
+		return errors.New("--train, --gallery and --test replace --split; give one or the other")
 	case s.Shape != "" && !s.form().HoldsNumbers():
 		return fmt.Errorf("--shape is for tables of numbers; resize images with --size %s", s.Shape)
 	case s.Crop != "" && s.form().HoldsNumbers():
 		return errors.New("--crop is for image files; crop a table's rows before saving it")
 	}
-	for flag, pattern := range map[string]string{"train": s.Train, "test": s.Test} {
+	for flag, pattern := range map[string]string{"train": s.Train, "gallery": s.Gallery, "test": s.Test} {
 		if _, err := regexp.Compile(pattern); err != nil {
 			return fmt.Errorf("--%s: %w; it takes a regular expression such as 'session1/'", flag, err)
 		}
@@ -137,6 +144,19 @@ func (s *Setup) parseOptions() (err error) {
 		}
 	}
 	return s.Load.Validate()
+}
+
+// checkPairFits refuses a fit that cannot score a pair, if one of the splits tests pairs.
+func (s *Setup) checkPairFits() error {
+	if !s.anySplit(score.TestsPairs) {
+		return nil
+	}
+	for _, spec := range s.Grid.Specs(Fit) {
+		if err := fit.CheckPairs(spec); err != nil {
+			return fmt.Errorf("--fit %w", err)
+		}
+	}
+	return nil
 }
 
 // Switches lists the settings that decide the results, and are neither axes of the grid nor paths.

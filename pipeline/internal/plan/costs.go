@@ -34,14 +34,14 @@ type Costs struct {
 
 // costID is all that [Costs] depend on. Most folds have the same shape, so they are worked out only a few times.
 type costID struct {
-	input                            *Input
-	projection, train, test, classes int
+	input                                                     *Input
+	projection, train, gallery, tested, pairs, classes, known int
 }
 
 // Costs returns the costs of a projection on a fold, and refuses a fold that is beyond one of the fits.
 // It also notes which Gram matrices are worth keeping, so call it for every fold before any step is computed.
 func (p *Plan) Costs(in *Input, f *Fold, projection int) (*Costs, error) {
-	id := costID{in, projection, len(f.Train), len(f.Test), f.Classes}
+	id := costID{in, projection, len(f.Train), len(f.Gallery), len(f.Tested), len(f.Pairs), f.Classes, f.Known}
 	return p.costs.Get(context.Background(), id, func() (*Costs, error) { return p.workOutCosts(in, f, projection) })
 }
 
@@ -62,7 +62,7 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 	for m, places := range p.Grid.Models {
 		var most fit.Cost
 		for _, place := range []int{places[0], places[len(places)-1]} { // the ends of a sweep bound the rest
-			cost, err := fit.Estimate(p.Grid.Fit(place), shape)
+			cost, err := f.estimate(p.Grid.Fit(place), shape.Cols)
 			if err != nil {
 				return c, fmt.Errorf("--fit %v: %w", p.Grid.Fit(place), err)
 			}
@@ -92,11 +92,34 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 
 // shape returns the size of f's problem, without its columns.
 func (f *Fold) shape() fit.Shape {
-	shape := fit.Shape{Train: len(f.Train), Test: len(f.Test), Classes: f.Classes}
+	return fit.Shape{Train: f.inputRows(f.Train), Test: f.inputRows(f.Gallery) + len(f.Tested), Classes: f.Classes}
+}
+
+// inputRows counts some images with their mirrored copies.
+func (f *Fold) inputRows(images []int) int {
 	if f.plan.Mirror {
-		shape.Train *= 2
+		return 2 * len(images)
 	}
-	return shape
+	return len(images)
+}
+
+// estimate returns the cost of fitting s on f and of testing it, with so many columns of features.
+func (f *Fold) estimate(s stages.Spec, cols int) (fit.Cost, error) {
+	shape := f.shape()
+	switch shape.Cols = cols; {
+	case f.fitsGallery(s):
+		shape = fit.Shape{Train: f.inputRows(f.Gallery), Test: len(f.Test), Cols: cols, Classes: f.Known}
+	case f.Pairs != nil: // no image is compared with the training rows
+		tested := int64(shape.Test)
+		shape.Test = 0
+		cost, err := fit.Estimate(s, shape)
+		if fit.HasCoordinates(s) {
+			cost.Memory += 8 * tested * int64(min(cols, f.Classes))
+		}
+		cost.Work += 16 * float64(len(f.Pairs)) * float64(cols) / bytesPerSecond
+		return cost, err
+	}
+	return fit.Estimate(s, shape)
 }
 
 // columns returns an upper bound on the features that l gives f.
@@ -135,7 +158,7 @@ func imageBytes(size stages.Size) int64 { return 6 * 8 * int64(size.Pixels()) }
 
 // recordBytes is roughly the size of one trial's record, which keeps the score of each test image for each class, or else a histogram of them.
 func recordBytes(f *Fold) int64 {
-	return int64(len(f.Test))*testBytes + min(4*int64(len(f.Test))*int64(f.Classes), 1<<20)
+	return int64(len(f.Test)+len(f.Pairs))*testBytes + min(4*int64(len(f.Test))*int64(f.Known), 1<<20)
 }
 
 // BaseBytes is the memory that is taken before any projection of the input.

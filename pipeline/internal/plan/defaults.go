@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/stages/fit"
 )
 
 // A default fit is out of reach if it would take longer than this many seconds of one core, and this many times as long as the first.
@@ -38,11 +37,11 @@ func (p *Plan) totalWork(place int) (most float64, err error) {
 	folds := p.Folds()
 	for _, in := range p.Inputs {
 		for _, links := range in.links {
-			shape := folds[0].shape()
+			cols := 0
 			for _, l := range links {
-				shape.Cols += in.columns(l, folds[0])
+				cols += in.columns(l, folds[0])
 			}
-			cost, err := fit.Estimate(p.Grid.Fit(place), shape)
+			cost, err := folds[0].estimate(p.Grid.Fit(place), cols)
 			if err != nil {
 				return 0, err
 			}

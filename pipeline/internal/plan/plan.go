@@ -117,7 +117,12 @@ func (p *Plan) LoadData(ctx context.Context) (err error) {
 	if open == nil {
 		open = dataset.Open
 	}
-	if p.Data, err = open(ctx, p.Dataset, p.DatasetOptions()); err == nil {
+	if p.Data, err = open(ctx, p.Dataset, p.DatasetOptions()); err == nil && p.wantsSingles() {
+		p.Data.Close()
+		p.MinPerClass, p.Load.MinPerClass, p.DropsSinglesByDefault = 1, 1, false
+		p.Data, err = open(ctx, p.Dataset, p.DatasetOptions())
+	}
+	if err == nil {
 		p.Cache.Scope = p.Store.Scope(p.Data.Key)
 		err = p.listInputs()
 	}

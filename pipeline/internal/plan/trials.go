@@ -34,7 +34,7 @@ func (r *Record) Size() int64 {
 	if r.Outcome == nil {
 		return 8 * int64(len(r.PairScores))
 	}
-	return int64(len(r.Outcome.Bytes()))
+	return int64(r.Outcome.Size())
 }
 
 // CellSteps returns the steps of one cell on one fold.

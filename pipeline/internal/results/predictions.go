@@ -23,6 +23,7 @@ type test struct {
 	fold    *plan.Fold
 	outcome *score.Outcome
 	place   int // in the fold's tests, and so in outcome
+	serial  int // its place in the tests of all the folds
 }
 
 func (t test) row() int { return t.fold.Test[t.place] }
@@ -76,6 +77,7 @@ func scoreColumn() testColumn {
 }
 
 // withCellAndFold puts the cell's settings and the fold's number before some columns, and the fold's name after them.
+// If there are groups or twins, it adds group_id, which is the same for the tests that intervals and paired tests count as one.
 func (g *gathering) withCellAndFold(own ...testColumn) (columns []testColumn) {
 	for _, setting := range resultColumns()[:config.AxisCount] {
 		texts := make([]string, len(g.results))
@@ -93,7 +95,16 @@ func (g *gathering) withCellAndFold(own ...testColumn) (columns []testColumn) {
 		}
 	}
 	columns = append(append(columns, intColumn("fold", func(t *test) int32 { return int32(t.number) })), own...)
-	return append(columns, categoryColumn("fold_name", names, func(t *test) int { return firstName[g.cells[t.cell][config.Split]] + t.number }))
+	splitOf := func(t *test) int { return g.cells[t.cell][config.Split] }
+	columns = append(columns, categoryColumn("fold_name", names, func(t *test) int { return firstName[splitOf(t)] + t.number }))
+	if index := g.Index(); index.Groups != nil || len(g.Data.Duplicates) > 0 {
+		samples := make([][]int32, len(g.Splits))
+		for i, s := range g.Splits {
+			samples[i], _ = score.Samples(index, s.Folds)
+		}
+		columns = append(columns, intColumn("group_id", func(t *test) int32 { return samples[splitOf(t)][t.serial] }))
+	}
+	return columns
 }
 
 // writePredictions writes a row for each finished cell, fold and tested image.
@@ -105,9 +116,6 @@ func (g *gathering) writePredictions(ctx context.Context, out io.Writer) error {
 		textColumn("predicted", index.Classes, func(t *test) int { return int(t.outcome.Predicted[t.place]) }),
 		scoreColumn(),
 		intColumn("rank", func(t *test) int32 { return t.outcome.Rank[t.place] }))
-	if index.Groups != nil {
-		columns = append(columns, intColumn("group_id", func(t *test) int32 { return int32(index.Groups[t.row()]) }))
-	}
 	for _, c := range index.Columns {
 		name := c.Name
 		for slices.ContainsFunc(columns, func(other testColumn) bool { return other.Name == name }) {
@@ -153,6 +161,7 @@ func (g *gathering) writeTests(ctx context.Context, out io.Writer, columns []tes
 		if g.results[i].Summary == nil || split.TestsPairs() != ofPairs {
 			continue
 		}
+		serial := 0
 		for number, f := range split.Outer {
 			if f.Untested() {
 				continue
@@ -162,7 +171,8 @@ func (g *gathering) writeTests(ctx context.Context, out io.Writer, columns []tes
 				return err
 			}
 			for place := range outcome.Rank {
-				if batch = append(batch, test{i, number, f, outcome, place}); len(batch) < rowsPerBatch {
+				batch = append(batch, test{i, number, f, outcome, place, serial})
+				if serial++; len(batch) < rowsPerBatch {
 					continue
 				}
 				if err := flush(); err != nil {

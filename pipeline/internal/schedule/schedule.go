@@ -90,10 +90,10 @@ func (s *Schedule) survey(ctx context.Context, chosen func(unit) bool) error {
 
 // holdIfRoom returns record while there is room for it in memory, or if the cache cannot keep it. Otherwise it returns nil.
 func (s *Schedule) holdIfRoom(record *plan.Record) *plan.Record {
-	if record == nil || record.Outcome == nil {
+	if record == nil {
 		return nil
 	}
-	if s.heldBytes.Add(int64(record.Outcome.Size())) <= s.Budget.Records() && !s.Streamed || s.Store.Err() != nil {
+	if s.heldBytes.Add(record.Size()) <= s.Budget.Records() && !s.Streamed || s.Store.Err() != nil {
 		return record
 	}
 	return nil

@@ -55,11 +55,16 @@ func (s *Schedule) RunShare(ctx context.Context, share Share) (*ShareResult, err
 	return result, errors.Join(s.Store.Err(), s.firstFailure())
 }
 
-// firstFailure returns the failure of the earliest cell that has one on an outer fold.
+// firstFailure returns the failure of the earliest cell that has one on an outer fold, or on its calibration fold.
 func (s *Schedule) firstFailure() error {
 	for _, c := range s.Grid.Cells() {
 		for _, f := range slices.DeleteFunc(slices.Clone(s.SplitOf(c).Outer), (*plan.Fold).Untested) {
-			if err := s.trial(c, f).failure; err != nil {
+			err := s.trial(c, f).failure
+			if err == nil && f.Calibration != nil {
+				f = f.Calibration
+				err = s.trial(c, f).failure
+			}
+			if err != nil {
 				return fmt.Errorf("%s with %s, %s: %w", s.Grid.At(c, config.Project).Name, s.Grid.At(c, config.Fit).Name, f.Title, err)
 			}
 		}
