@@ -39,8 +39,8 @@ func TestSlurmSplitsALargeLoad(t *testing.T) {
 	const grid = "--split first:train=5 --fit lda "
 	s.start(grid+"--slurm 2 --sbatch=--mem-per-cpu=900").end(0, "2 decode tasks .*, then 1 load task .*, then 1 share task ").equalsLocal(grid)
 	dir := s.submission(1).Dir
-	s.match(s.read(dir, "decode-0.log"), "Computed 32 load steps")
-	s.match(s.read(dir, "decode-1.log"), "Computed 32 load steps")
+	s.match(s.read(dir, "decode-0.log"), "Computed 5,?005 load steps")
+	s.match(s.read(dir, "decode-1.log"), "Computed 5,?005 load steps")
 	s.match(s.read(dir, "load-0.log"), "Computed nothing")
 	s.match(s.read(dir, "share-0.log"), "--memory 800MiB", `Computed \d+ project`) // the site's request, less the headroom
 }

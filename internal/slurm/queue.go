@@ -20,6 +20,13 @@ var endStates = []string{"COMPLETED", "CANCELLED", "FAILED", "TIMEOUT", "NODE_FA
 // Live reports whether the task is running or may yet run.
 func (t Task) Live() bool { return !slices.Contains(endStates, t.State) }
 
+// Held reports whether the task will wait until someone releases it. Slurm shows that as a state, or else as the reason why it is pending.
+func (t Task) Held() bool {
+	reason := strings.ToLower(t.Reason)
+	return slices.Contains([]string{"REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD"}, t.State) ||
+		t.State == "PENDING" && (strings.Contains(reason, "held") || strings.HasPrefix(reason, "jobhold"))
+}
+
 // Queue returns this user's tasks that run in dir. Slurm forgets a task some minutes after it ends.
 func Queue(ctx context.Context, dir string) ([]Task, error) {
 	out, err := call(ctx, "squeue", "--me", "--all", "--states=all", "--array", "--noheader", "--format=%F|%K|%T|%r|%Z|")

@@ -30,6 +30,23 @@ func TestParseQueueKeepsOneFolder(t *testing.T) {
 	}
 }
 
+func TestHeld(t *testing.T) {
+	for task, want := range map[Task]bool{
+		{State: "PENDING", Reason: "JobHeldUser"}:                 true,
+		{State: "PENDING", Reason: "JobHeldAdmin"}:                true,
+		{State: "PENDING", Reason: "JobHoldMaxRequeue"}:           true,
+		{State: "PENDING", Reason: "launch failed requeued held"}: true,
+		{State: "REQUEUE_HOLD", Reason: "None"}:                   true,
+		{State: "SPECIAL_EXIT", Reason: "JobHeldUser"}:            true,
+		{State: "PENDING", Reason: "QOSUsageThreshold"}:           false,
+		{State: "CANCELLED", Reason: "JobHeldUser"}:               false,
+	} {
+		if task.Held() != want || want && !task.Live() {
+			t.Errorf("%+v: held %v, live %v", task, task.Held(), task.Live())
+		}
+	}
+}
+
 func TestOptions(t *testing.T) {
 	for text, want := range map[string]struct {
 		cpus          int

@@ -53,9 +53,15 @@ func Run(ctx context.Context, e pipeline.Experiment, o Options) (*pipeline.Resul
 		return nil, nil, c.abandon(ctx, s, err)
 	}
 	c.status("The jobs have ended. Collecting the results from the cache.")
-	switch results, left, err = c.resultsSoFar(ctx, s, s.Shares); {
-	case results != nil || ctx.Err() != nil:
+	c.whileLagging(ctx, s, tasks, func() *unfinished {
+		results, left, err = c.resultsSoFar(ctx, s, s.Shares)
+		return left
+	})
+	switch {
+	case results != nil:
 		return results, nil, err
+	case ctx.Err() != nil:
+		return nil, nil, ctx.Err()
 	case left != nil:
 		err = fmt.Errorf("%w:\n%s\nThe same command submits what is missing", left, s.blame(left, tasks))
 	default: // such as bad images, which the load has found
@@ -120,6 +126,7 @@ func (c *client) attachOrSubmit(ctx context.Context, earlier *Submission, left *
 		}
 		if live := countLive(tasks); live > 0 {
 			c.status("An earlier command's jobs still have %s queued or running, so none are submitted. Logs: %s", english.Plural(live, "task", ""), earlier.Dir)
+			c.explainHeld(tasks)
 			return earlier, nil
 		}
 		// No command saw these jobs end, so this is the only chance to say what went wrong.

@@ -46,11 +46,12 @@ func (c *client) wait(ctx context.Context, s *Submission) ([]slurm.Task, error) 
 			if !t.Live() && !seen[t] {
 				seen[t], ended = true, append(ended, t)
 			}
-			if t.State == "PENDING" && !slices.Contains(told, t.Reason) {
+			if t.State == "PENDING" && !t.Held() && !slices.Contains(told, t.Reason) {
 				told = append(told, t.Reason)
 				c.status("Job %s is waiting: %s.", t.Job, t.Reason)
 			}
 		}
+		c.explainHeld(tasks)
 		switch live := countLive(tasks); {
 		case err != nil && time.Since(answered) > patience:
 			return nil, err
@@ -68,6 +69,58 @@ func (c *client) wait(ctx context.Context, s *Submission) ([]slurm.Task, error) 
 		case <-time.After(min(max(time.Since(start)/10, shortestPause), longestPause)):
 		}
 	}
+}
+
+// explainHeld tells the user, once for each job and cause, of tasks that would otherwise be waited for in silence for ever.
+func (c *client) explainHeld(tasks []slurm.Task) {
+	for _, t := range tasks {
+		if !t.Held() || c.e.OnNote == nil {
+			continue
+		}
+		cause := t.State
+		if t.State == "PENDING" {
+			cause = t.Reason
+		}
+		c.e.OnNote(fmt.Sprintf("Job %s has a task that is held (%s), and will not run until it is released with `scontrol release %[1]s`. "+
+			"Only an administrator can release a hold that one has set. To give up, cancel it with `scancel %[1]s`.", t.Job, cause))
+	}
+}
+
+// lookupLife is a little over the minute for which an NFS client may remember that a file was missing.
+const lookupLife = 65 * time.Second
+
+// whileLagging calls look until it finds all the work done. It gives up at once if a task that failed explains what is
+// missing. If none does, this host may be seeing the cache as it was before the jobs ran, so it waits for lookupLife.
+func (c *client) whileLagging(ctx context.Context, s *Submission, ended []slurm.Task, look func() *unfinished) {
+	deadline := time.Now().Add(lookupLife)
+	for pause := shortestPause; ; pause = min(2*pause, longestPause) {
+		if left := look(); left == nil || s.explainedByFailure(left, ended) || !time.Now().Before(deadline) {
+			return
+		}
+		if pause == shortestPause {
+			c.status("The cache does not yet show all that the jobs did. Waiting up to a minute for the file system.")
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+	}
+}
+
+// explainedByFailure reports whether some of the work that is left belongs to a task that did not end well.
+func (s *Submission) explainedByFailure(left *unfinished, ended []slurm.Task) bool {
+	for _, stage := range s.Stages {
+		for _, a := range stage.Arrays {
+			for _, index := range a.Indices {
+				state := stateOf(ended, a.Job, index)
+				if state != "COMPLETED" && state != forgotten && (stage.Name != stageShare || slices.Contains(left.Shares, a.First+index)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // abandon stops following s. The jobs are cancelled only if the user asked for that.
