@@ -2710,7 +2710,7 @@ skip248:
 	RET
 
 // func widenAVX2(dst []float64, src []float32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·widenAVX2(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -2719,13 +2719,14 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-48
 	JLT  skip250
 
 loop249:
-	VCVTPS2PD (CX), Y0
-	VMOVUPD   Y0, (AX)
-	ADDQ      $0x00000010, CX
-	ADDQ      $0x00000020, AX
-	SUBQ      $0x00000004, DX
-	CMPQ      DX, $0x00000004
-	JGE       loop249
+	PREFETCHT0 4096(CX)
+	VCVTPS2PD  (CX), Y0
+	VMOVUPD    Y0, (AX)
+	ADDQ       $0x00000010, CX
+	ADDQ       $0x00000020, AX
+	SUBQ       $0x00000004, DX
+	CMPQ       DX, $0x00000004
+	JGE        loop249
 
 skip250:
 	VZEROUPPER
@@ -9745,7 +9746,7 @@ skip663:
 	RET
 
 // func widenAVX512(dst []float64, src []float32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·widenAVX512(SB), NOSPLIT, $0-48
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -9754,13 +9755,14 @@ TEXT ·widenAVX512(SB), NOSPLIT, $0-48
 	JLT  skip665
 
 loop664:
-	VCVTPS2PD (CX), Z0
-	VMOVUPD   Z0, (AX)
-	ADDQ      $0x00000020, CX
-	ADDQ      $0x00000040, AX
-	SUBQ      $0x00000008, DX
-	CMPQ      DX, $0x00000008
-	JGE       loop664
+	PREFETCHT0 4096(CX)
+	VCVTPS2PD  (CX), Z0
+	VMOVUPD    Z0, (AX)
+	ADDQ       $0x00000020, CX
+	ADDQ       $0x00000040, AX
+	SUBQ       $0x00000008, DX
+	CMPQ       DX, $0x00000008
+	JGE        loop664
 
 skip665:
 	VZEROUPPER

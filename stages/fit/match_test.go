@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -132,5 +133,49 @@ func BenchmarkLargeFold(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestLeadingColumnsScoreAsTablesOfTheirOwn(t *testing.T) {
+	p, probes, _ := crowd(t, 9, 4, 30, 2)
+	variants, err := fit.Parse("nearest:rule=sample,mean")
+	if err != nil {
+		t.Fatal(err)
+	}
+	widths := []int{1, 7, 7, 30}
+	for _, variant := range variants {
+		got := make([]stages.Matrix, len(widths))
+		for v := range got {
+			got[v] = stages.NewMatrix(len(probes), p.Classes)
+		}
+		err := fit.Leading(variant, fit.Shape{Train: len(p.Train), Cols: 30})(t.Context(), p, probes, widths, func(b fit.Batch) error {
+			got[b.Variant].RowRange(b.First, b.First+b.Scores.Rows).CopyFrom(b.Scores)
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for v, width := range widths {
+			narrow, _ := fit.NewProblem(p.Features.Columns(0, width), p.Train, p.Labels)
+			if !slices.Equal(got[v].Data, scoresAgainst(t, narrow, probes, nil, []stages.Spec{variant})[0].Data) {
+				t.Errorf("%s differs in %d columns", variant, width)
+			}
+		}
+	}
+}
+
+func TestALargeProblemWithNaNIsRefused(t *testing.T) {
+	p, _, _ := crowd(t, 40, 20, 400, 0)
+	x, err := p.Features.Gather(t.Context(), p.Train)
+	if err != nil {
+		t.Fatal(err)
+	}
+	variants, _ := fit.Parse("nearest")
+	for _, bad := range []float64{math.NaN(), math.Inf(1), 1e60} {
+		x.Set(401, 3, bad)
+		spoiled, _ := fit.NewProblem(stages.FromMatrix(x), p.Train, p.Labels)
+		if _, err := fit.Fit(t.Context(), variants[0], spoiled); err == nil || !strings.Contains(err.Error(), "row 401 ") {
+			t.Errorf("%g gave %v", bad, err)
+		}
 	}
 }

@@ -57,6 +57,8 @@ type Method struct {
 	// MatchesRows says that the method learns no weights, and compares a probe with each class's rows as they are.
 	// People can then be enrolled without Embed, and [Fit] takes a problem without training rows.
 	MatchesRows bool
+	// Leading is for a method with MatchesRows. It returns the variant's [LeadingScorer] for tables of that shape, or nil.
+	Leading func(variant stages.Spec, shape Shape) LeadingScorer
 
 	// Form, if set, picks by the Spec's values the entry whose other fields stand in for this one's.
 	Form func(stages.Spec) Method

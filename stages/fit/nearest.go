@@ -21,6 +21,7 @@ var nearest = Method{
 	Compare:     compareRows,
 	Estimate:    estimateNearest,
 	MatchesRows: true,
+	Leading:     leadingNearest,
 }
 
 func fitNothing(context.Context, stages.Spec, *Problem) (*Model, error) {
@@ -51,28 +52,52 @@ func scoreNearest(ctx context.Context, m *Model, p *Problem, probes []int, varia
 		return errNoTraining
 	}
 	d := p.cols()
-	return eachSweep(variants, slices.Repeat([]int{d}, len(variants)), func(s search, variants sweep) (err error) {
+	return eachSweep(variants, slices.Repeat([]int{d}, len(variants)), func(s search, variants sweep) error {
 		if s.chi2 {
 			return p.searchByChi2(ctx, probes, s.byMean, variants[d], emit)
 		}
-		match := match{probes: p.Features.Points(probes), gallery: p.Features.Points(p.Train), ends: p.ends, cosine: s.cosine, truth: m.truth}
+		match, err := p.matchRows(ctx, probes, s)
+		if err != nil {
+			return err
+		}
+		match.truth = m.truth
 		if match.centre, err = m.centreOfRows(ctx, p, s); err != nil {
 			return err
 		}
 		// Pixels have a faster product of their own, and a wide problem may have its inner products already.
-		byDot := p.shape().searchesByDot() && (p.Features.Images() != nil || p.shape().wide() || !match.screens())
-		switch {
-		case s.byMean:
-			means, err := p.classMeans(ctx)
-			if err != nil {
-				return err
-			}
-			match.gallery, match.ends = means.Class.Points(), oneEach(means.Class).ends
-		case byDot:
+		if !s.byMean && p.shape().searchesByDot() && (p.Features.Images() != nil || p.shape().wide() || !match.screens()) {
 			return p.searchByDot(ctx, probes, s.cosine, match.centre, variants[d], emit)
 		}
 		return match.score(ctx, variants, emit)
 	})
+}
+
+// leadingNearest sums each squared distance once, column by column, and so meets every width on the way.
+func leadingNearest(variant stages.Spec, shape Shape) LeadingScorer {
+	s := searchOf(variant)
+	if s.cosine || s.chi2 || !s.byMean && shape.searchesByDot() {
+		return nil
+	}
+	return func(ctx context.Context, p *Problem, probes, widths []int, emit func(Batch) error) error {
+		match, err := p.matchRows(ctx, probes, s)
+		if err != nil {
+			return err
+		}
+		return match.measure(ctx, widths, func(v, first int, scores stages.Matrix) error {
+			return emit(Batch{Variant: v, First: first, Scores: scores, Evidence: scores})
+		})
+	}
+}
+
+// matchRows sets the probes against the training rows, or against their class means.
+func (p *Problem) matchRows(ctx context.Context, probes []int, s search) (match, error) {
+	m := match{probes: p.Features.Points(probes), gallery: p.Features.Points(p.Train), ends: p.ends, cosine: s.cosine}
+	if !s.byMean {
+		return m, nil
+	}
+	means, err := p.classMeans(ctx)
+	m.gallery, m.ends = means.Class.Points(), oneEach(means.Class).ends
+	return m, err
 }
 
 // searchByDot finds each class's nearest training row from inner products alone. Only the cosine needs the mean.

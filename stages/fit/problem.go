@@ -118,7 +118,8 @@ func (p *Problem) checkRows(ctx context.Context, rows []int) error {
 // anyway, and those bound every row x, because |x|^2 <= 2 |m|^2 + 2 N variance. That saves a pass over the rows.
 func (p *Problem) checkTraining(ctx context.Context) error {
 	_, err := p.checked.Get(ctx, func() (struct{}, error) {
-		if !p.shape().wide() && p.Features.Images() == nil {
+		const cachedValues = 1 << 18 // a second pass over so few costs next to nothing
+		if len(p.Train)*p.cols() > cachedValues && !p.shape().wide() && p.Features.Images() == nil {
 			m, err := p.classMeans(ctx)
 			if err != nil || linalg.Dot(m.Overall, m.Overall)+float64(len(p.Train))*m.Variance <= maxLength*maxLength/2 {
 				return struct{}{}, err

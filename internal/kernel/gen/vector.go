@@ -146,6 +146,7 @@ func (s isa) widen() {
 	s.function("widen", "func(dst []float64, src []float32)")
 	dst, src, v := integer(Param("dst").Base()), integer(Param("src").Base()), s.vector()
 	consume(integer(Param("src").Len()), s.lanes, func() {
+		PREFETCHT0(Mem{Base: src, Disp: 4096}) // a table's next rows arrive while this one is used
 		VCVTPS2PD(Mem{Base: src}, v)
 		VMOVUPD(v, Mem{Base: dst})
 		advance(4*s.lanes, src)

@@ -1,0 +1,31 @@
+package fit
+
+import (
+	"cmp"
+	"context"
+
+	"example.com/runpipe/stages"
+)
+
+// A LeadingScorer scores the probes on the first widths[0] columns of p's features, on the first widths[1], and so on, in about
+// the time of the widest alone. The widths never fall. A batch's Variant is its place among them, and its scores are,
+// bit for bit, those that [Fit] and [Model.Scores] give on a table of only those columns.
+type LeadingScorer func(ctx context.Context, p *Problem, probes, widths []int, emit func(Batch) error) error
+
+// Leading returns the variant's [LeadingScorer] for tables of the given shape or with fewer columns, or nil if it has none.
+func Leading(variant stages.Spec, shape Shape) LeadingScorer {
+	method := methodOf(variant)
+	if method.Leading == nil {
+		return nil
+	}
+	scorer := method.Leading(variant, shape)
+	if scorer == nil {
+		return nil
+	}
+	return func(ctx context.Context, p *Problem, probes, widths []int, emit func(Batch) error) error {
+		if err := cmp.Or(p.checkTraining(ctx), p.checkRows(ctx, probes)); err != nil {
+			return err
+		}
+		return cmp.Or(scorer(ctx, p, probes, widths, emit), ctx.Err())
+	}
+}
