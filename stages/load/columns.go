@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/listfile"
@@ -15,21 +18,30 @@ import (
 func furtherColumns(list *listfile.List, headings []string, labels int) (columns []stages.Column) {
 	fold := (&listfile.List{Header: headings}).Column(foldNames...)
 	for at := range list.Width() {
-		name := labelText(listfile.Row{Cells: headings}.Cell(at))
+		name, value := labelText(listfile.Row{Cells: headings}.Cell(at)), cellLabel
 		switch {
 		case at == list.Paths || at == labels || name == "" && list.Header != nil: // pandas gives its row numbers no heading
 			continue
 		case at == fold:
-			name = "fold"
+			name, value = "fold", foldName
 		case name == "":
 			name = fmt.Sprint("column", at+1)
 		}
 		for first, n := name, 1; slices.ContainsFunc(columns, func(c stages.Column) bool { return c.Name == name }); n++ {
 			name = fmt.Sprint(first, ".", n) // as pandas tells apart two columns of one name
 		}
-		columns = append(columns, stages.Column{Name: name, Values: mapped(list.Cells(at), cellLabel)})
+		columns = append(columns, stages.Column{Name: name, Values: mapped(list.Cells(at), value)})
 	}
 	return columns
+}
+
+// foldName returns the fold in a cell. Pandas writes whole numbers as 1.0 in a column that ever had a gap, and -1.0 must still mean -1.
+func foldName(cell string) string {
+	cell = cellLabel(norm.NFKC.String(cell))
+	if n, err := strconv.ParseFloat(cell, 64); err == nil && strings.Contains(cell, ".") && n == float64(int32(n)) {
+		return strconv.Itoa(int(n))
+	}
+	return cell
 }
 
 // gatherColumns puts the columns of a list or a table, which follow its rows, in the order of s.Files.

@@ -17,7 +17,7 @@ func columns(x stages.Index) string {
 func TestPublishedLists(t *testing.T) {
 	images := pictures("img/1.pgm img/2.pgm")
 	for _, c := range []struct{ name, list, rows, columns string }{
-		{"further columns", ",path,camera,label,Fold ID,camera\n0,img/2.pgm,#N/A,b,1,x\n1,img/1.pgm,c1,a,0,y", "img/1.pgm=a img/2.pgm=b", "camera=c1, fold=0,1 camera.1=y,x"},
+		{"further columns", ",path,camera,label,Fold ID,camera\n0,img/2.pgm,#N/A,b,-1.0,x\n1,img/1.pgm,c1,a,０,y", "img/1.pgm=a img/2.pgm=b", "camera=c1, fold=0,-1 camera.1=y,x"},
 		{"no header", "img/1.pgm,a,30\nimg/2.pgm,b,40", "img/1.pgm=a img/2.pgm=b", "column3=30,40"},
 		{"unknown headings", "Datei;Wer;Alter\nimg/1.pgm;a;30\nimg/2.pgm;b;40", "img/1.pgm=a img/2.pgm=b", "Alter=30,40"},
 		{"a box is no label", "path,person,x,y\nimg/1.pgm,a,1,2\nimg/2.pgm,b,3,4", "img/1.pgm=a img/2.pgm=b", "x=1,3 y=2,4"},

@@ -52,7 +52,7 @@ func splitRows(list *listfile.List, name string, index *stages.Index) ([]stages.
 	rows := make([]stages.Listed, len(list.Rows))
 	for i, role := range partitionRoles(name, list.Cells(roles)) {
 		row := list.Rows[i]
-		rows[i] = stages.Listed{Path: written[i], Role: role, Fold: cellLabel(row.Cell(folds)), Line: row.Line}
+		rows[i] = stages.Listed{Path: written[i], Role: role, Fold: foldName(row.Cell(folds)), Line: row.Line}
 		if found[i] >= 0 {
 			rows[i].Path = index.Paths[found[i]]
 		} else if foreign != "" { // it may name an image that was left out
