@@ -1,6 +1,7 @@
 package load
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,6 +16,8 @@ func TestMisleadingLayoutsGetAdviceThatWorks(t *testing.T) {
 		"two wrappers":            "Faces/Faces/p1_1 Faces/Faces/p2_1 Original/Original/p1/1 Original/Original/p2/1 Original/Original/p3/1",
 		"a flat version":          "crops/p1_1 crops/p2_1 whole/p1/1 whole/p2/1 whole/p3/1",
 		"two versions":            "v1/p1/1 v1/p2/1 v1/p3/1 v2/p1/1 v2/p2/1 v2/p3/1",
+		"versions that are split": "v1/train/p1/1 v1/train/p2/1 v1/test/p3/1 v2/train/p1/1 v2/test/p1/1",
+		"numbered copies":         "all/0001 all/0002 people/p1/1 people/p2/1 people/p3/1",
 		"sides in Spanish":        "entrenamiento/p1/1 entrenamiento/p2/1 entrenamiento/p3/1 prueba/p1/2 prueba/p3/2",
 		"sides named in GBK":      "\xd1\xb5\xc1\xb7/p1/1 \xd1\xb5\xc1\xb7/p2/1 \xd1\xb5\xc1\xb7/p3/1 \xb2\xe2\xca\xd4/q1/1 \xb2\xe2\xca\xd4/q2/1",
 		"a flat test folder":      "training-data/p1/1 training-data/p2/1 training-data/p3/1 test-data/1 test-data/2",
@@ -37,6 +40,19 @@ func TestMisleadingLayoutsGetAdviceThatWorks(t *testing.T) {
 			wantEqual(t, mustLoad(t, path, Options{Exclude: glob[1:]}).Index.Classes, []string{"p1", "p2", "p3"})
 		})
 	}
+}
+
+func TestManySessionsAreNoPeople(t *testing.T) {
+	shared, own := "", ""
+	for top := range 4 {
+		for sub := range 13 {
+			shared += fmt.Sprintf("lab%d/n%d/1 ", top, sub)
+			own += fmt.Sprintf("lab%d/n%d-%[1]d/1 ", top, sub)
+		}
+	}
+	_, err := Open(t.Context(), pictures(shared).zip(t), Options{})
+	wantText(t, err, "look like versions", "--label '^[^/]+/([^/]+)/'")
+	wantText(t, mustLoad(t, pictures(own).zip(t), Options{}).Notes, "the 4 top folders are the classes")
 }
 
 func TestAnArtifactsFolderIsNoPerson(t *testing.T) {

@@ -39,7 +39,9 @@ func TestLayouts(t *testing.T) {
 			options: Options{Exclude: []string{"Zoé", "Zoe\u03012"}, Label: "^(José|b)/"},
 		},
 		{name: "a class called train", paths: "bus/1 train/1", want: "bus/1=bus train/1=train", note: "train is taken as a class"},
-		{name: "classes one level down", paths: "x/ann/1 x/bo/1 x/cy/1 y/di/1", want: "x/ann/1=x x/bo/1=x x/cy/1=x y/di/1=y", note: "such as x/ann"},
+		{name: "lettered clips", paths: "x/a/1 x/b/1 x/c/1 y/a/1", want: "x/a/1=x x/b/1=x x/c/1=x y/a/1=y"},
+		{name: "people with named clips", paths: "p1/beach/1 p1/home/1 p1/work/1 p2/home/1", want: "p1/beach/1=p1 p1/home/1=p1 p1/work/1=p1 p2/home/1=p2"},
+		{name: "sides within people", paths: "a/train/1 a/test/1 b/train/1", want: "a/test/1=a a/train/1=a b/train/1=b"},
 		{
 			name: "flat", paths: "w/KA.AN1.39.tiff w/NA.AN1.4.tiff", options: Options{Label: `^(\w+)\.`},
 			want: "KA.AN1.39.tiff=KA NA.AN1.4.tiff=NA", note: `2 classes: KA.AN1.39.tiff is "KA"`,

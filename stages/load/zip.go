@@ -11,6 +11,10 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
+// legacyNames is the remedy for [archive].legacyNames. Debian's unzip cannot be told an encoding, and Python's can.
+const legacyNames = "the zip file's names are not UTF-8, and were read in code page 437; if they look wrong, " +
+	"unpack it in their encoding, as with `python3 -m zipfile --metadata-encoding gbk -e FILE.zip NEW`, and give the folder"
+
 // listZip adds the members of a zip file, from the directory at its end.
 func (a *archive) listZip() error {
 	r, err := zip.NewReader(a.file, a.size)
