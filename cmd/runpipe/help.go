@@ -29,6 +29,7 @@ var methodTables = []struct {
 	{"project", project.Methods},
 	{"fit", fit.Methods},
 	{"split", score.Methods},
+	{"degrade", project.DegradeMethods},
 }
 
 // printUsage prints the part of a command's help that follows its description.

@@ -22,7 +22,7 @@ other dataset gets the same experiments, at ORL's size of 92x112.`,
   runpipe reproduce faces --split random:train=3`,
 		Args: arguments("ORL_DIR"),
 	}
-	flags := addExperimentFlags(cmd, con, allBut("size", "recipe", "prep", "mirror", "project", "fit", "select"))
+	flags := addExperimentFlags(cmd, con, allBut("size", "recipe", "prep", "mirror", "project", "fit", "select", "degrade"))
 	cmd.Flags().Lookup("split").Usage = "make folds with `SPEC` (default first:train=5, as in the papers)"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e, err := flags.experiment(args[0])

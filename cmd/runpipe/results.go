@@ -44,6 +44,7 @@ var cellColumns = []struct {
 	{"prep", func(c pipeline.Cell) string { return cmp.Or(c.Prep, "none") }},
 	{"project", func(c pipeline.Cell) string { return c.Project }},
 	{"fit", func(c pipeline.Cell) string { return c.Fit }},
+	{"degrade", func(c pipeline.Cell) string { return cmp.Or(c.Degrade, "none") }},
 }
 
 // cellLayout shows the settings that vary in columns, and those that do not in one line above them.
@@ -114,7 +115,7 @@ func printResults(con *console, r *pipeline.Results) {
 }
 
 func bySplit(cells []pipeline.Result) (groups [][]pipeline.Result) {
-	for _, places := range group.By(cells, func(c pipeline.Result) string { return c.Split }) {
+	for _, places := range group.By(cells, pipeline.Result.Test) {
 		own := make([]pipeline.Result, len(places))
 		for i, place := range places {
 			own[i] = cells[place]
@@ -155,7 +156,7 @@ func methodName(text string) string {
 
 func printSelection(con *console, layout cellLayout, s *pipeline.Selection) {
 	if s.Caveat != "" {
-		con.paragraph("\n--select has no figure to report for %s. %s", s.Split, s.Caveat)
+		con.paragraph("\n--select has no figure to report for %s. %s", s.Test(), s.Caveat)
 	}
 	if s.Summary == nil {
 		return // the caveat or the run's error says why
@@ -164,7 +165,7 @@ func printSelection(con *console, layout cellLayout, s *pipeline.Selection) {
 	if s.Caveat != "" {
 		con.paragraph("\nChoosing among the other cells alone gives %s.\n", figure)
 	} else {
-		con.paragraph("\nChosen inside each training fold of %s: %s. Report this figure, not the top row's.\n", s.Split, figure)
+		con.paragraph("\nChosen inside each training fold of %s: %s. Report this figure, not the top row's.\n", s.Test(), figure)
 	}
 	rows := [][]string{slices.Concat([]string{"fold"}, layout.header(), []string{"inside the fold"})}
 	for _, choice := range s.Choices[:min(len(s.Choices), maxRows)] {

@@ -1,9 +1,11 @@
 package project
 
 import (
+	"fmt"
 	"hash/crc32"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/spec"
@@ -74,6 +76,16 @@ func DegradeMethods() []stages.Description { return spec.Describe(degradeMethods
 
 // ParseDegrade expands a chain of ways to spoil an image, such as lowres:factor=2,4+noise, into its grid. "none" is the empty chain.
 func ParseDegrade(text string) ([]stages.Chain, error) { return parseChanges(text, DegradeMethods()) }
+
+// Harmless returns the specs, which are from [ParseDegrade], each at the strength at which it changes nothing.
+func Harmless(specs stages.Chain) stages.Chain {
+	specs = slices.Clone(specs)
+	for i, s := range specs {
+		strength := spec.Find(degradeMethods, s).Keys[0]
+		specs[i] = s.With(strength.Name, fmt.Sprint(strength.Min))
+	}
+	return specs
+}
 
 // Degrade returns the images with a chain from [ParseDegrade] applied, left to right. Each keeps its depth.
 // The work is done whenever an image is read; nothing is kept.

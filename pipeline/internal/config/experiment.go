@@ -49,6 +49,7 @@ type Experiment struct {
 	Gallery        string
 	Group          string
 	By             []string
+	Degrade        []string
 	KeepDuplicates bool
 	Select         bool
 

@@ -23,6 +23,7 @@ const (
 	Prep
 	Project
 	Fit
+	Degrade
 	AxisCount
 )
 
@@ -37,6 +38,7 @@ var axes = [AxisCount]struct {
 	Prep:    {"prep", project.PrepMethods, chainValues(project.ParsePrep)},
 	Project: {"project", project.Methods, chainValues(project.Parse)},
 	Fit:     {"fit", fit.Methods, specValues(fit.Parse)},
+	Degrade: {"degrade", project.DegradeMethods, chainValues(project.ParseDegrade)},
 }
 
 // String returns the name of the axis's flag.
@@ -54,7 +56,7 @@ func axisNamed(name string) (Axis, bool) {
 // Value is one setting of an axis.
 type Value struct {
 	Name  string       // as the results show it
-	Specs stages.Chain // none for a size, for no prep, and for a split that patterns make
+	Specs stages.Chain // none for a size, for no prep or degrade, and for a split that patterns make
 	Size  stages.Size  // on the axis of sizes, where the zero Size is the images' own
 }
 
@@ -76,6 +78,9 @@ func parseGrid(e Experiment) (*Grid, error) {
 				return nil, err
 			}
 		}
+	}
+	if len(g.Axes[Degrade]) == 0 {
+		g.Axes[Degrade] = []Value{{}}
 	}
 	return g, nil
 }
@@ -140,6 +145,11 @@ func (g *Grid) Specs(axes ...Axis) (specs []stages.Spec) {
 		}
 	}
 	return specs
+}
+
+// Degrades reports whether any cell spoils its test images.
+func (g *Grid) Degrades() bool {
+	return slices.ContainsFunc(g.Axes[Degrade], func(v Value) bool { return len(v.Specs) > 0 })
 }
 
 // Len returns the number of cells. An axis that waits for the dataset to give it a value counts as having one.

@@ -44,6 +44,7 @@ func (e *Experiment) Settings() []Setting {
 		{"test", "score", "test on the paths that match `REGEX`; goes with --train or --gallery", &e.Test},
 		{"group", "score", "keep images with one value of `COLUMN` on one side of each fold; or folder, or none (default the people's subfolders)", &e.Group},
 		{"by", "score", "also give the figures for each value of `COLUMN`; repeatable", &e.By},
+		{"degrade", "score", "spoil the test images with `SPEC`, or SPEC+SPEC in turn; repeatable", &e.Degrade},
 		{"keep-duplicates", "score", "also score test images that have a twin in training", &e.KeepDuplicates},
 		{"select", "score", "choose among the grid's cells inside each training fold", &e.Select},
 		{"artifacts", "", "keep the cache and results under `DIR` (default ./" + defaultArtifacts + ")", &e.Artifacts},

@@ -74,5 +74,8 @@ func (p *Plan) history() step.History {
 		addSpec(step.Fit, config.Fit, s, s.Model().Settings())
 		addSpec(step.Score, config.Fit, s, s.Settings())
 	}
+	for _, value := range p.Grid.Axes[config.Degrade] {
+		add(step.Score, "degrade", cmp.Or(value.Specs.Canonical(), "none"))
+	}
 	return h
 }

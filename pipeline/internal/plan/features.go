@@ -4,8 +4,10 @@ import (
 	"context"
 	"sync"
 
+	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/project"
 )
@@ -18,11 +20,20 @@ type FoldSteps struct {
 	fold      *Fold
 	own       stepSet
 	tableRows func() []int
+
+	// These are for a fold whose test images are spoiled.
+	clean        *FoldSteps
+	spoiled      parallel.Lazy[*stages.Features]
+	spoiledParts parallel.Memo[*project.Basis, project.Part]
 }
 
 // Steps returns the steps of one input on one fold. Making them computes nothing.
 func (p *Plan) Steps(in *Input, f *Fold) *FoldSteps {
-	return &FoldSteps{plan: p, input: in, fold: f, tableRows: sync.OnceValue(f.tableRows)}
+	s := &FoldSteps{plan: p, input: in, fold: f, tableRows: sync.OnceValue(f.tableRows)}
+	if f.clean != nil {
+		s.clean = p.Steps(in, f.clean)
+	}
+	return s
 }
 
 // Features is what one --project gives one fold: a table, the pixels themselves, or a join.
@@ -75,6 +86,9 @@ func (s *ProjectionSteps) problem(images []int) *step.Step[*fit.Problem] {
 }
 
 func (s *FoldSteps) features(place int, keepGram bool) *step.Step[*Features] {
+	if s.clean != nil {
+		return s.spoiledFeatures(place, keepGram)
+	}
 	chain, links, learns := s.plan.Grid.Axes[config.Project][place].Specs, s.input.links[place], s.input.Learns(place)
 	features := &step.Step[*Features]{Key: featuresKey(chain, links, s.fold), Label: s.input.Label() + " " + chain.Canonical()}
 	tables := make([]*step.Step[*featureTable], len(links))

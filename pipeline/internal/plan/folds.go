@@ -26,6 +26,9 @@ type Fold struct {
 	copies int // among the training rows
 	// These stand for its rows in keys. testLine covers all that is not learned from, and so includes galleryLine.
 	trainLine, galleryLine, testLine string
+
+	degrade stages.Chain // what spoils its test images
+	clean   *Fold        // the same fold without that; nil if nothing does
 }
 
 // NewFold returns the fold with the given rows.

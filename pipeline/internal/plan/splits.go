@@ -16,6 +16,8 @@ type Split struct {
 	*score.Partition
 	Name  string
 	Outer []*Fold // the partition's folds, as the steps need them
+
+	degraded []*Split // the same folds under each value of --degrade
 }
 
 // SplitOptions puts the dataset's images in the groups that --group asks for, and returns what every split needs to know.
@@ -117,17 +119,21 @@ func (p *Plan) AddSplit(name string, partition *score.Partition) error {
 			name, english.Plural(len(partition.Twins), "test", ""), paths[first.Test], paths[first.Train]))
 	}
 	p.Splits = append(p.Splits, s)
-	return nil
+	return p.degrade(s)
 }
 
-// SplitOf returns a cell's split.
-func (p *Plan) SplitOf(c config.Cell) *Split { return p.Splits[c[config.Split]] }
+// SplitOf returns a cell's split, whose test images are spoiled as the cell says.
+func (p *Plan) SplitOf(c config.Cell) *Split {
+	return p.Splits[c[config.Split]].degraded[c[config.Degrade]]
+}
 
 // Folds lists every fold that is fitted, each outer one before its inner ones or its calibration fold.
 func (p *Plan) Folds() (folds []*Fold) {
 	for _, s := range p.Splits {
 		for i, f := range s.Outer {
-			folds = append(append(folds, f), f.Inner...)
+			for _, degraded := range s.degraded {
+				folds = append(append(folds, degraded.Outer[i]), degraded.Outer[i].Inner...)
+			}
 			if f.Calibration != nil && slices.Index(s.CalibratedBy, s.CalibratedBy[i]) == i {
 				folds = append(folds, f.Calibration)
 			}

@@ -19,8 +19,23 @@ type csvColumn[R any] struct {
 
 type resultColumn = csvColumn[Result]
 
-// resultColumns lists the columns of results.csv. The cell's settings come first.
-func resultColumns() []resultColumn {
+// cellColumns returns the columns that name a cell, in every file of results. Only a run that spoils its test images has the last.
+func (g *gathering) cellColumns() []resultColumn {
+	columns := []resultColumn{
+		{name: "size", text: func(r *Result) string { return r.Size }},
+		{name: "split", text: func(r *Result) string { return r.Split }},
+		{name: "prep", text: func(r *Result) string { return cmp.Or(r.Prep, "none") }},
+		{name: "project", text: func(r *Result) string { return r.Project }},
+		{name: "fit", text: func(r *Result) string { return r.Fit }},
+	}
+	if g.Grid.Degrades() {
+		columns = append(columns, resultColumn{name: "degrade", text: func(r *Result) string { return r.Degrade }})
+	}
+	return columns
+}
+
+// figureColumns returns the columns of results.csv that say how a cell did.
+func figureColumns() []resultColumn {
 	text := func(name string, value func(*Result) string) resultColumn {
 		return resultColumn{name: name, text: value}
 	}
@@ -46,11 +61,6 @@ func resultColumns() []resultColumn {
 	ofImages := func(r *Result) bool { return r.Pairs == nil }
 	openSet := func(r *Result) bool { return r.OpenSet != nil }
 	return []resultColumn{
-		text("size", func(r *Result) string { return r.Size }),
-		text("split", func(r *Result) string { return r.Split }),
-		text("prep", func(r *Result) string { return cmp.Or(r.Prep, "none") }),
-		text("project", func(r *Result) string { return r.Project }),
-		text("fit", func(r *Result) string { return r.Fit }),
 		count("correct", func(r *Result) int { return r.Correct }),
 		count("tested", func(r *Result) int { return r.Tested }),
 		number("accuracy", always, func(r *Result) *float64 { return &r.Accuracy }),
@@ -84,7 +94,7 @@ func (g *gathering) writeSelections(path string) error {
 	}
 	results := make([]Result, len(g.selections))
 	for i, s := range g.selections {
-		results[i] = Result{Cell: Cell{Split: s.Split}, Summary: s.Summary, Error: s.Error}
+		results[i] = Result{Cell: Cell{Split: s.Split, Degrade: s.Degrade}, Summary: s.Summary, Error: s.Error}
 		if s.Caveat != "" { // its figure is not one to put in a table
 			results[i].Summary, results[i].Error = nil, s.Caveat
 		}
@@ -93,7 +103,7 @@ func (g *gathering) writeSelections(path string) error {
 }
 
 func (g *gathering) writeResults(path string, results []Result) error {
-	columns := append(resultColumns(), resultColumn{name: "dataset", text: func(*Result) string { return g.Data.Name }})
+	columns := append(slices.Concat(g.cellColumns(), figureColumns()), resultColumn{name: "dataset", text: func(*Result) string { return g.Data.Name }})
 	return writeCSV(path, columns, results)
 }
 

@@ -79,7 +79,7 @@ func scoreColumn() testColumn {
 // withCellAndFold puts the cell's settings and the fold's number before some columns, and the fold's name after them.
 // If there are groups or twins, it adds group_id, which is the same for the tests that intervals and paired tests count as one.
 func (g *gathering) withCellAndFold(own ...testColumn) (columns []testColumn) {
-	for _, setting := range resultColumns()[:config.AxisCount] {
+	for _, setting := range g.cellColumns() {
 		texts := make([]string, len(g.results))
 		for i := range texts {
 			texts[i] = setting.text(&g.results[i])

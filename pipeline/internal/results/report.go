@@ -6,13 +6,16 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/report"
+	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/synth"
+	"example.com/runpipe/stages/project"
 	"example.com/runpipe/stages/score"
 )
 
@@ -59,7 +62,7 @@ func (g *gathering) reportCells() []report.Cell {
 	for axis, values := range g.Grid.Axes {
 		settings[axis] = make([][]report.Setting, len(values))
 		for i, value := range values {
-			for _, s := range value.Specs {
+			for _, s := range g.shownSpecs(config.Axis(axis), value) {
 				for _, setting := range s.Settings() {
 					settings[axis][i] = append(settings[axis][i], report.Setting{Axis: s.Name() + " " + setting.Key, Value: setting.Value})
 				}
@@ -70,7 +73,7 @@ func (g *gathering) reportCells() []report.Cell {
 	for i, c := range g.cells {
 		result := g.results[i]
 		cells[i] = report.Cell{
-			Size: result.Size, Prep: result.Prep, Split: result.Split, Project: result.Project, Fit: result.Fit,
+			Size: result.Size, Prep: result.Prep, Split: result.Test(), Project: result.Project, Fit: result.Fit,
 			Summary: result.Summary, Slices: result.Slices, Failure: result.Error,
 		}
 		for axis, place := range c {
@@ -83,17 +86,28 @@ func (g *gathering) reportCells() []report.Cell {
 	return cells
 }
 
+// shownSpecs returns the SPECs whose settings place a value on the report's curves. A value of --degrade also has each kind
+// of damage that it lacks, at the strength that does nothing, so that every curve starts from the clean images.
+func (g *gathering) shownSpecs(axis config.Axis, value config.Value) stages.Chain {
+	if axis != config.Degrade {
+		return value.Specs
+	}
+	shown := slices.Concat(value.Specs, project.Harmless(g.Grid.Specs(axis)))
+	slices.SortStableFunc(shown, func(a, b stages.Spec) int { return strings.Compare(a.Name(), b.Name()) })
+	return slices.CompactFunc(shown, func(a, b stages.Spec) bool { return a.Name() == b.Name() })
+}
+
 func (g *gathering) reportSelections() []report.Selection {
 	var selections []report.Selection
-	for i, s := range g.selections {
+	for _, s := range g.selections {
 		if s.Error != "" {
 			continue
 		}
-		choices := slices.Repeat([]int{-1}, len(g.Splits[i].Outer))
+		choices := slices.Repeat([]int{-1}, len(g.SplitOf(g.cells[s.Choices[0].place]).Outer))
 		for _, choice := range s.Choices {
 			choices[choice.Fold] = choice.place
 		}
-		selections = append(selections, report.Selection{Split: s.Split, Summary: s.Summary, Choices: choices, Caveat: s.Caveat})
+		selections = append(selections, report.Selection{Split: s.Test(), Summary: s.Summary, Choices: choices, Caveat: s.Caveat})
 	}
 	return selections
 }

@@ -63,11 +63,25 @@ type Cell struct {
 	Prep    string `json:"prep,omitempty"`
 	Project string `json:"project"`
 	Fit     string `json:"fit"`
+	// Degrade is what spoiled the test images. It is "none" for clean ones, and empty if no cell of the run spoils any.
+	Degrade string `json:"degrade,omitempty"`
+}
+
+// Test names what the cell was tested on. Only cells with the same test are compared with each other.
+func (c Cell) Test() string {
+	if c.Degrade == "" || c.Degrade == "none" {
+		return c.Split
+	}
+	return c.Split + " with " + c.Degrade
 }
 
 func nameCell(g *config.Grid, c config.Cell) Cell {
 	name := func(axis config.Axis) string { return g.At(c, axis).Name }
-	return Cell{name(config.Size), name(config.Split), name(config.Prep), name(config.Project), name(config.Fit)}
+	cell := Cell{Size: name(config.Size), Split: name(config.Split), Prep: name(config.Prep), Project: name(config.Project), Fit: name(config.Fit)}
+	if g.Degrades() {
+		cell.Degrade = cmp.Or(name(config.Degrade), "none")
+	}
+	return cell
 }
 
 // Result is how one cell of the grid did over all its folds.
@@ -143,7 +157,7 @@ func (g *gathering) gather(ctx context.Context) error {
 		return err
 	}
 	g.Log.Note(slices.Concat(notes...)...)
-	for _, places := range group.By(g.cells, func(c config.Cell) int { return c[config.Split] }) {
+	for _, places := range group.By(g.cells, g.SplitOf) {
 		if err := g.compare(ctx, places); err != nil {
 			return err
 		}

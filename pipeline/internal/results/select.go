@@ -14,12 +14,16 @@ import (
 // fold's own test images. Unlike the top row of a grid, it is an honest estimate, unless it has a Caveat.
 type Selection struct {
 	Split          string   `json:"split"`
+	Degrade        string   `json:"degrade,omitempty"`
 	*score.Summary          // nil if some fold could choose nothing, or had only one cell to choose
 	Choices        []Choice `json:"choices"`
 	// Caveat says that some cells could not compete, so that this is no choice among all of them.
 	Caveat string `json:"caveat,omitempty"`
 	Error  string `json:"error,omitempty"`
 }
+
+// Test names what the choices were tested on, as [Cell.Test] does.
+func (s *Selection) Test() string { return Cell{Split: s.Split, Degrade: s.Degrade}.Test() }
 
 // Choice is the cell that did best inside one training fold.
 type Choice struct {
@@ -35,7 +39,7 @@ type Choice struct {
 // An inner fold has fewer images, so a cell may fail there alone. It is then passed over.
 func (g *gathering) choose(ctx context.Context, places []int) *Selection {
 	s := g.SplitOf(g.cells[places[0]])
-	selection, cells := &Selection{Split: s.Name, Choices: []Choice{}}, make([]config.Cell, len(s.Outer))
+	selection, cells := &Selection{Split: s.Name, Degrade: g.results[places[0]].Degrade, Choices: []Choice{}}, make([]config.Cell, len(s.Outer))
 	passedOver, rivals := make([]error, len(places)), len(places)
 	for fold, f := range s.Outer {
 		if f.Untested() {

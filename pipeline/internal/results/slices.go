@@ -3,7 +3,6 @@ package results
 import (
 	"strconv"
 
-	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/stages/score"
 )
 
@@ -21,7 +20,7 @@ func (g *gathering) writeSlices(path string) error {
 	number := func(name string, value func(*sliceRow) *float64) {
 		columns = append(columns, csvColumn[sliceRow]{name: name, number: value})
 	}
-	for _, setting := range resultColumns()[:config.AxisCount] {
+	for _, setting := range g.cellColumns() {
 		text(setting.name, func(r *sliceRow) string { return setting.text(r.result) })
 	}
 	text("column", func(r *sliceRow) string { return r.Column })

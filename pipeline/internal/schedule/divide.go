@@ -54,7 +54,7 @@ func (s *Schedule) jobs() (jobs []job) {
 		}
 		for _, f := range s.folds {
 			for _, p := range learning {
-				add(foldID{in, f}, p, sharedWork{input: in, fold: f})
+				add(foldID{in, f}, p, sharedWork{input: in, fold: f.Clean()})
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/pipeline/internal/memory"
@@ -38,10 +39,11 @@ func (s *Schedule) Execute(ctx context.Context) error {
 		return nil
 	}
 	defer x.reportProgress()()
+	alike := group.By(s.folds, (*plan.Fold).Clean)
 	for i, in := range s.Inputs {
 		for _, b := range s.batches[i] {
 			x.foldGate, x.modelGate = b.gates(s.Budget, parallel.Workers(ctx))
-			err := parallel.For(ctx, len(s.folds), func(f int) error { return x.runFold(ctx, foldID{in, s.folds[f]}, b) })
+			err := parallel.For(ctx, len(alike), func(g int) error { return x.runInTurn(ctx, in, alike[g], b) })
 			in.ReleaseTables()
 			if err != nil {
 				return err
@@ -89,6 +91,16 @@ func (x *execution) reportProgress() (stop func()) {
 		reporter.Wait()
 		report()
 	}
+}
+
+// runInTurn runs folds that differ only in how their test images are spoiled. The first one leaves its bases and models in the cache for the rest.
+func (x *execution) runInTurn(ctx context.Context, in *plan.Input, folds []int, b batch) error {
+	for _, f := range folds {
+		if err := x.runFold(ctx, foldID{in, x.folds[f]}, b); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (x *execution) runFold(ctx context.Context, id foldID, b batch) error {
