@@ -15,6 +15,7 @@ import (
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/synth"
 	"example.com/runpipe/stages/project"
 )
@@ -101,19 +102,7 @@ func TestASavedModelGivesItsFoldsPredictions(t *testing.T) {
 			m := trainAndReopen(t, experimentOf(t, training, flags), 0)
 			e := experimentOf(t, faces, fmt.Sprintf("%s --split first:train=%d", flags, train))
 			e.Fit = []string{m.Variant.String()}
-			paths, want := readPredictions(t, mustRun(t, e).Out)
-			for i := range paths {
-				paths[i] = filepath.Join(faces, paths[i])
-			}
-			answers, err := m.Predict(t.Context(), paths, 2)
-			if err != nil || len(answers.Predictions) != classes*4 {
-				t.Fatalf("got %+v, %v", answers, err)
-			}
-			for i, got := range answers.Predictions {
-				if *got.Label != want[i].Label || math.Abs(got.Score-want[i].Score) > 1e-7*max(1, math.Abs(want[i].Score)) {
-					t.Errorf("%s: the model says %s (%g), and the fold %+v", got.Path, *got.Label, got.Score, want[i])
-				}
-			}
+			checkAnswers(t, m, faces, mustRun(t, e).Out, classes*4)
 		})
 	}
 }
@@ -160,5 +149,47 @@ func testThreshold(t *testing.T, flags string) {
 	t.Logf("accepted %d of %d strangers' images, and named %d of %d known people's", accepted, strangers, named, known)
 	if float64(accepted) > 1.25*falseAccept*float64(strangers) || 2*named < known {
 		t.Error("the threshold is too far from what was asked")
+	}
+}
+
+// A saved model that enrols a gallery answers as a run under that gallery protocol does.
+func TestEnrollingGivesTheGalleryProtocolsPredictions(t *testing.T) {
+	faces := drawFaces(t, 9, 5)
+	const learned, enrolled, probes = `-[1-5]/`, `-[6-9]/[12]\.`, `-[6-9]/[3-5]\.`
+	for _, flags := range []string{
+		"--fit lda", "--fit lda:rule=mean --mirror true", "--project pixels --fit nearest:metric=cosine --prep gamma",
+		"--project meansvd:k=4 --fit nearest", "--project meansvd:k=3+lbp --fit plda", "--recipe best",
+	} {
+		t.Run(flags, func(t *testing.T) {
+			m := trainAndReopen(t, experimentOf(t, faces, flags+" --exclude synthetic-[6-9]/*"), 0)
+			m, refused, err := m.Enrol(t.Context(), model.Input{Paths: []string{faces}, Load: load.Options{Exclude: []string{"synthetic-[1-5]/*", "[3-5].pgm"}}}, "")
+			for class := 0; class < 5 && err == nil; class++ {
+				m, err = m.Remove(t.Context(), synth.ClassName(class))
+			}
+			if err != nil || refused != nil {
+				t.Fatal(err, refused)
+			}
+			e := experimentOf(t, faces, flags)
+			e.Train, e.Gallery, e.Test = learned, enrolled, probes
+			checkAnswers(t, m, faces, mustRun(t, e).Out, 12)
+		})
+	}
+}
+
+// checkAnswers holds a model to the predictions in a run's folder, of which there are so many.
+func checkAnswers(t *testing.T, m *model.Model, faces, out string, count int) {
+	t.Helper()
+	paths, want := readPredictions(t, out)
+	for i := range paths {
+		paths[i] = filepath.Join(faces, paths[i])
+	}
+	answers, err := m.Predict(t.Context(), paths, 2)
+	if err != nil || len(answers.Predictions) != count {
+		t.Fatalf("got %+v, %v", answers, err)
+	}
+	for i, got := range answers.Predictions {
+		if *got.Label != want[i].Label || math.Abs(got.Score-want[i].Score) > 1e-7*max(1, math.Abs(want[i].Score)) {
+			t.Errorf("%s: the model says %s (%g), and the fold %+v", got.Path, *got.Label, got.Score, want[i])
+		}
 	}
 }

@@ -121,7 +121,7 @@ func suggestFlag(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w%s", err, spec.Suggest("--"+unknown.GetSpecifiedName(), names))
 }
 
-// arguments accepts exactly the named arguments; a last name that ends in "..." may repeat. A command that has --to needs it.
+// arguments accepts exactly the named arguments; a last name that ends in "..." may repeat. A command whose usage shows --to needs it.
 func arguments(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		repeats := len(names) > 0 && strings.HasSuffix(names[len(names)-1], "...")
@@ -130,7 +130,7 @@ func arguments(names ...string) cobra.PositionalArgs {
 			return fmt.Errorf("%s is missing: %s", strings.TrimSuffix(names[len(args)], "..."), cmd.UseLine())
 		case len(args) > len(names) && !repeats:
 			return fmt.Errorf("%q is one argument too many (quote patterns, so that the shell leaves them alone): %s", args[len(names)], cmd.UseLine())
-		case to != nil && to.Value.String() == "":
+		case to != nil && to.Value.String() == "" && strings.Contains(cmd.Use, " --to "):
 			return fmt.Errorf("--to is missing: %s", cmd.UseLine())
 		}
 		return nil

@@ -51,7 +51,11 @@ func execute(ctx context.Context, args []string) int {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
-		con.complain("interrupted; the same command resumes from the steps that had finished")
+		if cmd.Flags().Lookup("artifacts") == nil || cmd.Flags().Changed("model") || cmd.Flags().Changed("dry-run") || cmd.Name() == "inspect" || cmd.Parent() != root {
+			con.complain("interrupted") // it keeps nothing in the cache
+		} else {
+			con.complain("interrupted; the same command resumes from the steps that had finished")
+		}
 		return exitInterrupted
 	case isUsage || !started:
 		con.complain(fmt.Sprintf("%v\nSee `%s --help`.", err, cmd.CommandPath()))
@@ -80,7 +84,7 @@ folds. Every step is cached, so a rerun computes only what changed.`,
 	root.AddCommand(
 		demoCommand(con), runCommand(con), inspectCommand(con), runsCommand(con), compareCommand(con), tableCommand(con),
 		reproduceCommand(con), exportCommand(con),
-		trainCommand(con), predictCommand(con), cacheCommand(con), fetchCommand(con), synthCommand(con),
+		trainCommand(con), predictCommand(con), enrollCommand(con), cacheCommand(con), fetchCommand(con), synthCommand(con),
 	)
 	addCompletion(root)
 	makeStrict(root)

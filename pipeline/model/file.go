@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 
 	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/internal/wire"
@@ -19,15 +20,18 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/align"
 	"example.com/runpipe/stages/project"
 )
 
 // A file is the magic line, the format as a uint32, the sections, and a digest of all that.
-// The sections are the header, the gallery's images, the gallery's rows, the classifier's
-// weights, and each basis's weights.
+// The sections are the header, the names, the gallery's images, the gallery's rows, the classifier's
+// weights, each basis's weights, and the digests of what the model has seen.
+//
+// Format 1 lacks that last section, and the header's align, white, columns and mirror, which then have their zero values.
 const (
 	magic        = "runpipe model\n"
-	format       = 1
+	format       = 2
 	preambleSize = len(magic) + 4
 	digestSize   = len(store.Digest{})
 )
@@ -37,9 +41,14 @@ type header struct {
 	Dataset       string     `json:"dataset"`
 	Images        int        `json:"images"`
 	Original      string     `json:"original,omitempty"`
+	Align         align.Mode `json:"align,omitempty"`
+	AlignVersion  int        `json:"align_version,omitempty"`
 	Crop          string     `json:"crop,omitempty"`
 	Resize        bool       `json:"resize"`
-	Size          string     `json:"size"`
+	Size          string     `json:"size,omitempty"`
+	White         int        `json:"white,omitempty"`
+	Columns       int        `json:"columns,omitempty"`
+	Mirror        bool       `json:"mirror,omitempty"`
 	Prep          string     `json:"prep"`
 	Project       string     `json:"project"`
 	Fit           string     `json:"fit"`
@@ -79,11 +88,17 @@ func CheckDestination(path string) error {
 
 func (m *Model) encode() ([]byte, error) {
 	h := header{
-		Dataset: m.Dataset, Images: m.Images, Resize: m.Resize, Size: m.Size.String(), Threshold: m.Threshold,
+		Dataset: m.Dataset, Images: m.Images, Resize: m.Resize, Threshold: m.Threshold, White: m.White, Columns: m.Columns, Mirror: m.Mirror,
 		Prep: cmp.Or(m.Prep.Canonical(), "none"), Project: m.Projection.Canonical(), Fit: m.Variant.Canonical(),
+	}
+	if m.Columns == 0 {
+		h.Size = m.Size.String()
 	}
 	if m.Original != (stages.Size{}) {
 		h.Original = m.Original.String()
+	}
+	if m.Align != align.None {
+		h.Align, h.AlignVersion = m.Align, align.Version
 	}
 	if m.Crop != nil {
 		h.Crop = m.Crop.String()
@@ -112,6 +127,7 @@ func (m *Model) encode() ([]byte, error) {
 		}
 		data = wire.AppendBytes(data, section)
 	}
+	data = wire.AppendBytes(data, raw.Bytes(m.Seen))
 	digest := store.Sum(data)
 	return append(data, digest[:]...), nil
 }
@@ -157,6 +173,11 @@ func decode(sections *wire.Reader) (*Model, error) {
 		basis := &project.Basis{Spec: s}
 		m.Bases, err = append(m.Bases, basis), errors.Join(err, basis.Weights.UnmarshalBinary(sections.Bytes()))
 	}
+	if sections.More() {
+		seen := sections.Bytes()
+		m.Seen = make([]uint64, len(seen)/8)
+		copy(raw.Bytes(m.Seen), seen)
+	}
 	if h.GalleryLabels != nil {
 		m.Gallery = &Gallery{Images: images, Rows: rows["rows"], Labels: h.GalleryLabels}
 	}
@@ -164,11 +185,14 @@ func decode(sections *wire.Reader) (*Model, error) {
 }
 
 func (h header) parse() (m *Model, err error) {
-	m = &Model{Dataset: h.Dataset, Images: h.Images, Resize: h.Resize, Threshold: h.Threshold}
+	m = &Model{Dataset: h.Dataset, Images: h.Images, Resize: h.Resize, Threshold: h.Threshold, White: h.White, Columns: h.Columns, Mirror: h.Mirror}
+	if m.Align = h.Align; m.Align != align.None && h.AlignVersion != align.Version {
+		return nil, fmt.Errorf("version %d of --align", h.AlignVersion)
+	}
 	if m.Original, err = load.ParseSize(cmp.Or(h.Original, "native")); err != nil {
 		return nil, err
 	}
-	if m.Size, err = load.ParseSize(h.Size); err != nil {
+	if m.Size, err = load.ParseSize(cmp.Or(h.Size, "native")); err != nil {
 		return nil, err
 	}
 	if h.Crop != "" {

@@ -73,9 +73,9 @@ func TestDamagedAndNewerFilesAreRefused(t *testing.T) {
 			}
 		}
 	}
-	sound[len("runpipe model\n")]++
+	sound[len("runpipe model\n")] = 3
 	if _, err := model.Open(write(t, path, sound)); err == nil || !strings.Contains(err.Error(), "upgrade runpipe") {
-		t.Errorf("format 2 gave %v", err)
+		t.Errorf("format 3 gave %v", err)
 	}
 }
 

@@ -22,7 +22,7 @@ func (m Method) embeds() bool { return m.Embed != nil || m.MatchesRows }
 // Enrol returns a model that has learned what m learned from the problem learned, and whose classes are those
 // of gallery. Call its [Model.Scores] with gallery. It learns nothing from the gallery's rows.
 func (m *Model) Enrol(ctx context.Context, learned, gallery *Problem) (*Model, error) {
-	if err := cmp.Or(m.checkEmbeds(), m.accepts(ctx, learned, nil), m.accepts(ctx, Probes(gallery.Features), gallery.Train)); err != nil {
+	if err := cmp.Or(CheckEmbeds(m.Spec), m.accepts(ctx, learned, nil), m.accepts(ctx, Probes(gallery.Features), gallery.Train)); err != nil {
 		return nil, err
 	}
 	if len(gallery.Train) == 0 {
@@ -45,7 +45,7 @@ func (m *Model) Enrol(ctx context.Context, learned, gallery *Problem) (*Model, e
 //
 // If the model needs its training rows, the caller adds the new rows to them, each after the others of its class.
 func (m *Model) Add(ctx context.Context, p *Problem, rows, labels []int) (*Model, error) {
-	if err := cmp.Or(m.checkEmbeds(), m.accepts(ctx, p, rows)); err != nil {
+	if err := cmp.Or(CheckEmbeds(m.Spec), m.accepts(ctx, p, rows)); err != nil {
 		return nil, err
 	}
 	if len(rows) != len(labels) || len(rows) == 0 || slices.Min(labels) < 0 {
@@ -72,7 +72,7 @@ func (m *Model) Add(ctx context.Context, p *Problem, rows, labels []int) (*Model
 // Remove returns a model from [Model.Standalone] without the given class in its gallery. The later classes move down by one.
 // The space stays as it was learned. If the model needs its training rows, p holds them, and the caller then drops the class's.
 func (m *Model) Remove(ctx context.Context, p *Problem, class int) (*Model, error) {
-	if err := cmp.Or(m.checkEmbeds(), m.accepts(ctx, p, nil)); err != nil {
+	if err := cmp.Or(CheckEmbeds(m.Spec), m.accepts(ctx, p, nil)); err != nil {
 		return nil, err
 	}
 	switch {
@@ -88,11 +88,12 @@ func (m *Model) Remove(ctx context.Context, p *Problem, class int) (*Model, erro
 	return space.withGallery(stack(slices.Delete(known, class, class+1))), nil
 }
 
-func (m *Model) checkEmbeds() error {
-	if Embeds(m.Spec) {
+// CheckEmbeds refuses a method that cannot enrol, and names those that can.
+func CheckEmbeds(s stages.Spec) error {
+	if Embeds(s) {
 		return nil
 	}
-	return fmt.Errorf("%s knows only the people whom it was trained on; the methods that can enrol others are %s", m.Spec, namesOf(Method.embeds))
+	return fmt.Errorf("%s knows only the people whom it was trained on; the methods that can enrol others are %s", s, namesOf(Method.embeds))
 }
 
 // namesOf lists the methods that, with their default settings, have some ability.

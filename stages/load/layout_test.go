@@ -201,18 +201,3 @@ func TestOpenHonoursContext(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestFind(t *testing.T) {
-	dir := pictures("x/10.pgm x/2 x/2.bak x/3/1.pgm y.bak").with(files{"x/README": "x", "z/README": "x"}).write(t)
-	in := func(names ...string) []string {
-		for i := range names {
-			names[i] = filepath.Join(dir, names[i])
-		}
-		return names
-	}
-	got, err := Find(t.Context(), in("y.bak", "x"))
-	must(t, err)
-	wantEqual(t, got, in("y.bak", "x/2", "x/3/1.pgm", "x/10.pgm"))
-	_, err = Find(t.Context(), in("z"))
-	wantText(t, err, "holds no images")
-}

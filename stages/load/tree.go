@@ -119,13 +119,6 @@ func (d disk) list(dir string) ([]child, error) {
 func (d disk) stat(name string) entry { return entryOf(os.Stat(d.path(name))) }
 func (disk) Close() error             { return nil }
 
-// ReadFile returns the bytes of one image file for [Decode], within the limit that a dataset's files have.
-// Its error does not name the file.
-func ReadFile(path string) ([]byte, error) {
-	data, _, err := disk(filepath.Dir(path)).read(filepath.Base(path), new([]byte))
-	return data, cause(err)
-}
-
 // readWhole reads a file into *buf. It reads on to the end, where a zip file checks its member's sum.
 func readWhole(t tree, name string, buf *[]byte) ([]byte, error) {
 	f, size, err := t.open(name)

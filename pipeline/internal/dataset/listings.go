@@ -20,7 +20,9 @@ type listings struct {
 
 // withCache returns the options with which package load opens the dataset at path.
 func (o Options) withCache(path string) load.Options {
-	o.Load.Listings, o.Load.TempDir = &listings{cache: o.Store, path: path}, o.Store.TempDir()
+	if o.Store != nil {
+		o.Load.Listings, o.Load.TempDir = &listings{cache: o.Store, path: path}, o.Store.TempDir()
+	}
 	return o.Load
 }
 

@@ -3,7 +3,6 @@ package train
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -16,22 +15,13 @@ import (
 	"example.com/runpipe/stages/score"
 )
 
-// thresholdSplit keeps each person out of training once, so that every image is tested as a stranger's.
-const thresholdSplit = "openset"
-
-// strangerFolds is enough for a fold's model to score much as the final one does, with nine tenths of its people.
-const strangerFolds = 10
-
-// threshold finds the score that a share of strangers' images would reach in a model of all the images.
+// threshold finds the score that a share of strangers' images would reach in the model of the fold whole.
 //
 // The open-set folds train on two thirds of the images, and that changes the scale of a model's scores:
 // with Fisherfaces, their threshold lets in four times too many. So they only say how often known
 // people are named, and the threshold comes from folds that hold out nothing but a few strangers.
-func threshold(ctx context.Context, p *plan.Plan, falseAccept float64) (*model.Threshold, error) {
-	if err := p.MakeSplits(); err != nil {
-		return nil, err
-	}
-	if err := addStrangerSplit(p); err != nil {
+func threshold(ctx context.Context, p *plan.Plan, whole *plan.Fold, falseAccept float64) (*model.Threshold, error) {
+	if err := addStrangerSplits(p, whole.Train); err != nil {
 		return nil, err
 	}
 	trials, err := schedule.Admit(p, p.Folds())
@@ -50,7 +40,7 @@ func threshold(ctx context.Context, p *plan.Plan, falseAccept float64) (*model.T
 		}
 		known, strangers := probesOf(p.Index(), s.Outer, pooled.Outcomes)
 		// The final model knows more people for a stranger to resemble, and the chance grows about in proportion.
-		share := float64(s.Outer[0].Classes) / float64(len(p.Index().Classes))
+		share := float64(s.Outer[0].Classes) / float64(whole.Classes)
 		least, err := cutOff(strangers, falseAccept, share)
 		if err != nil {
 			return nil, err
@@ -65,28 +55,30 @@ func threshold(ctx context.Context, p *plan.Plan, falseAccept float64) (*model.T
 	return t, nil
 }
 
-// addStrangerSplit adds folds that keep out a few people each, and train on all the images of the rest.
-func addStrangerSplit(p *plan.Plan) error {
-	index := p.Index()
-	specs, err := score.Parse(fmt.Sprintf("openset:n=%d", min(strangerFolds, len(index.Classes))))
+// addStrangerSplits adds the two splits of [score.StrangerSplits], made of the listed rows alone.
+func addStrangerSplits(p *plan.Plan, rows []int) error {
+	options, err := p.SplitOptions()
 	if err != nil {
 		return err
 	}
-	open, err := score.Split(specs[0], index, score.Options{})
+	open, strangers, err := score.StrangerSplits(p.Index().Subset(rows), options)
 	if err != nil {
 		return err
 	}
-	whole := &score.Partition{OpenSet: true}
-	for _, f := range open.Folds {
-		present, _ := score.Classes(index, f.Train)
-		known := func(row int) bool {
-			_, found := slices.BinarySearch(present, index.Labels[row])
-			return found
+	for _, partition := range []*score.Partition{open, strangers} {
+		partition.Twins, partition.Notes = nil, nil // they would be about folds that the user never sees
+		for _, f := range partition.Folds {
+			for _, side := range [][]int{f.Train, f.Test} {
+				for i, place := range side {
+					side[i] = rows[place]
+				}
+			}
 		}
-		train := slices.DeleteFunc(stages.Span(0, index.Len()), func(row int) bool { return !known(row) })
-		whole.Folds = append(whole.Folds, stages.Fold{Train: train, Test: slices.DeleteFunc(f.Test, known)})
+		if err := p.AddSplit("strangers", partition); err != nil {
+			return err
+		}
 	}
-	return p.AddSplit("strangers", whole)
+	return nil
 }
 
 // A probe is one test of an image of a person, with its top candidate's score.

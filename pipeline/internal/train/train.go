@@ -2,9 +2,12 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
@@ -12,71 +15,116 @@ import (
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/project"
+	"example.com/runpipe/stages/score"
 )
 
-// Model does the work of pipeline.Train.
-func Model(ctx context.Context, e config.Experiment, falseAccept float64) (*model.Model, error) {
+// Model does the work of pipeline.Train. With all set, it also learns from the dataset's own test images.
+func Model(ctx context.Context, e config.Experiment, falseAccept float64, all bool) (*model.Model, error) {
 	if !(falseAccept >= 0 && falseAccept < 1) {
 		return nil, config.Usagef("--false-accept takes a share between 0 and 1, such as 0.01, not %g", falseAccept)
 	}
-	e.Split, e.Train, e.Test = []string{thresholdSplit}, "", ""
+	e.Split, e.Train, e.Gallery, e.Test, e.By = nil, "", "", "", nil
+	e.MinPerClass = cmp.Or(e.MinPerClass, 1) // nothing is held out, so one image of a person is enough
 	setup, err := config.CheckOne(e, "train")
 	if err != nil {
 		return nil, err
+	}
+	for _, s := range setup.Grid.Specs(config.Project) {
+		if path := project.File(s); path != "" {
+			return nil, config.Usagef("a model cannot make the features in %s from an image; to train on them, give that table as the dataset", path)
+		}
 	}
 	ctx, p := plan.New(ctx, setup, plan.Access{})
 	defer p.Close()
 	if err := p.LoadData(ctx); err != nil {
 		return nil, err
 	}
-	if !p.Data.HasImages() || slices.ContainsFunc(p.Grid.Specs(config.Project), func(s stages.Spec) bool { return project.File(s) != "" }) {
-		return nil, config.Usagef("a model names the people in images, and cannot make a table's features from one; train on images, with another --project")
+	f := p.WholeFold()
+	if !all && p.Index().Roles != nil {
+		f = ownFold(p)
 	}
-	whole := p.WholeFold()
-	if _, err := schedule.Admit(p, []*plan.Fold{whole}); err != nil {
+	if falseAccept > 0 && f.Gallery != nil {
+		return nil, config.Usagef("--false-accept needs a model that is trained on the people whom it names, and this dataset has a gallery apart from its training images; add --all, or train on the gallery alone")
+	}
+	if _, err := schedule.Admit(p, []*plan.Fold{f}); err != nil {
 		return nil, err
 	}
-	m, err := trainOn(ctx, p, whole)
+	m, err := trainOn(ctx, p, f)
 	if err == nil && falseAccept > 0 {
-		if m.Threshold, err = threshold(ctx, p, falseAccept); err != nil {
+		if m.Threshold, err = threshold(ctx, p, f, falseAccept); err != nil {
 			return nil, fmt.Errorf("--false-accept: %w", err)
 		}
 	}
 	return m, err
 }
 
+// ownFold returns the fold that the dataset's roles make, without its test images.
+func ownFold(p *plan.Plan) *plan.Fold {
+	var f stages.Fold
+	for row, role := range p.Index().Roles {
+		switch role {
+		case stages.Train:
+			f.Train = append(f.Train, row)
+		case stages.Gallery:
+			f.Gallery = append(f.Gallery, row)
+		}
+	}
+	if f.Train == nil {
+		f = stages.Fold{Train: f.Gallery}
+	}
+	if left := p.Index().Len() - len(f.Train) - len(f.Gallery); left > 0 {
+		p.Log.Note(fmt.Sprintf("The model leaves out the dataset's own %s. To learn from them too, add --all.", english.Plural(left, "test image", "")))
+	}
+	return p.NewFold(f, "the training images")
+}
+
 func trainOn(ctx context.Context, p *plan.Plan, f *plan.Fold) (*model.Model, error) {
 	var only config.Cell
-	in := p.InputOf(only)
 	fitted, err := p.CellSteps(only, f).Fitted(ctx)
 	if err != nil {
 		return nil, err
 	}
 	p.Log.Note(fitted.Notes()...)
-	m := &model.Model{
-		Dataset: p.Data.Name, Images: p.Index().Len(), Classes: p.Index().Classes,
-		Original: p.Data.Original(), Crop: p.Load.Crop, Resize: p.Grid.At(only, config.Size).Size != stages.Size{}, Size: in.Size, Prep: in.Prep,
-		Projection: p.Grid.At(only, config.Project).Specs, Variant: p.Grid.Fit(0), Bases: slices.Clone(fitted.Features.Bases),
+	m, err := describeInput(ctx, p, f)
+	if err != nil {
+		return nil, err
 	}
-	pixels, err := in.Rows(ctx)
+	m.Projection, m.Variant, m.Bases = p.Grid.At(only, config.Project).Specs, p.Grid.Fit(0), slices.Clone(fitted.Features.Bases)
+	rows, err := p.InputOf(only).Rows(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for i, basis := range m.Bases {
-		if m.Bases[i], err = basis.Standalone(ctx, pixels, f.TrainingRows()); err != nil {
+		if m.Bases[i], err = basis.Standalone(ctx, rows, f.TrainingRows()); err != nil {
 			return nil, err
 		}
 	}
-	problem := fitted.Problem
 	var needsRows bool
-	if m.Classifier, needsRows, err = fitted.Model.Standalone(ctx, problem); err != nil || !needsRows {
-		return m, err
+	if m.Classifier, needsRows, err = fitted.Model.Standalone(ctx, fitted.Problem); err == nil && needsRows {
+		m.Gallery, err = model.NewGallery(ctx, fitted.Problem.Features, fitted.Problem.Train, fitted.Problem.Labels)
 	}
-	m.Gallery = &model.Gallery{Labels: problem.Labels}
-	if images := problem.Features.Images(); images != nil {
-		m.Gallery.Images, err = stages.Hold(ctx, images, problem.Train)
-	} else {
-		m.Gallery.Rows, err = problem.Features.Gather(ctx, problem.Train)
+	return m, err
+}
+
+// describeInput starts a model with what it was given, and how an image comes to its projection.
+func describeInput(ctx context.Context, p *plan.Plan, f *plan.Fold) (*model.Model, error) {
+	in, given := p.Inputs[0], slices.Concat(f.Train, f.Gallery)
+	m := &model.Model{
+		Dataset: p.Data.Name, Images: len(given), Original: p.Data.Original(), Align: p.Load.Align, Crop: p.Load.Crop, White: p.Data.White,
+		Resize: p.Grid.Axes[config.Size][0].Size != stages.Size{}, Size: in.Size, Prep: in.Prep, Mirror: p.Mirror,
 	}
+	if !p.Data.HasImages() {
+		m.Columns = p.Data.Columns(in.Size)
+	}
+	known, _ := score.Classes(p.Index(), f.Enrolled())
+	for _, class := range known {
+		m.Classes = append(m.Classes, p.Index().Classes[class])
+	}
+	loaded, err := p.Data.Features(ctx, in.Size)
+	if err != nil {
+		return nil, err
+	}
+	m.Seen, err = model.Digests(ctx, loaded, given)
+	slices.Sort(m.Seen)
 	return m, err
 }

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/pipeline/model"
+	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/load"
+)
+
+func enrollCommand(con *console) *cobra.Command {
+	var to, as string
+	var remove []string
+	var dropThreshold, skipBad bool
+	cmd := &cobra.Command{
+		Use:   "enroll MODEL [DATASET...] --to MODEL2",
+		Short: "Add people to a model, or remove them, without training",
+		Long: `Enroll adds a dataset's images to a model's gallery. They may show new people or
+known ones. Nothing is learned, so the time depends on the new images alone.`,
+		Example: `  runpipe enroll faces.model newcomers --to faces.model
+  runpipe enroll faces.model badge.jpg --as visitor-17 --to faces.model
+  runpipe enroll faces.model --remove synthetic-3 --to fewer.model`,
+		Args: arguments("MODEL..."),
+	}
+	flags := addModelFlags(cmd, con)
+	cmd.Flags().StringVar(&to, "to", "", "write the new model to `FILE`, which may be MODEL itself")
+	cmd.Flags().StringVar(&as, "as", "", "take all the images to show the person `NAME`; they then need no labels")
+	cmd.Flags().StringArrayVar(&remove, "remove", nil, "first take the person `NAME` out of the gallery; repeatable")
+	cmd.Flags().BoolVar(&dropThreshold, "drop-threshold", false, "give up the model's --false-accept threshold, which would not hold for a larger gallery")
+	cmd.Flags().BoolVar(&skipBad, "skip-bad", false, "leave out files that cannot be used")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 1 && len(remove) == 0 && !dropThreshold {
+			return usagef("there is nothing to do; name a DATASET to add, or a person to --remove")
+		}
+		if len(args) == 1 && as != "" {
+			return usagef("--as names the person in the new images; give those too")
+		}
+		ctx, m, in, err := flags.openModel(cmd.Context(), args[0], args[1:])
+		if err = cmp.Or(err, model.CheckDestination(to)); err != nil {
+			return err
+		}
+		if dropThreshold {
+			m.Threshold = nil
+		}
+		for _, name := range remove {
+			if m, err = m.Remove(ctx, name); err != nil {
+				return err
+			}
+			con.note(fmt.Sprintf("The model will not name %s again. What it learned from their images stays in it, until it is trained anew without them.", name))
+		}
+		if len(in.Paths) > 0 {
+			var refused []load.Skip
+			variant := m.Variant
+			switch m, refused, err = m.Enrol(ctx, in, as); {
+			case errors.Is(err, model.ErrHasThreshold):
+				return fmt.Errorf("%w, and more strangers would pass a larger one; train anew on everyone with --false-accept, or give up the threshold with --drop-threshold", err)
+			case err != nil && as == "" && fit.Embeds(variant) && ctx.Err() == nil:
+				return fmt.Errorf("%w\nIf the images all show one person, name them with --as NAME", err)
+			case err != nil:
+				return err
+			case len(refused) > 0 && !skipBad:
+				return fmt.Errorf("%w\nNothing was written; mend them, or leave them out with --skip-bad", refusal(refused))
+			case len(refused) > 0:
+				con.note(refusal(refused).Error())
+			}
+		}
+		return saveModel(con, m, to)
+	}
+	return cmd
+}

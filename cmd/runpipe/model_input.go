@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/model"
+	"example.com/runpipe/stages/load"
+)
+
+// modelSettings are those that still mean something when a model, and not an experiment, says how images are treated.
+var modelSettings = []string{"exclude", "label", "root", "features", "label-column", "meta", "workers"}
+
+func addModelFlags(cmd *cobra.Command, con *console) *experimentFlags {
+	return addExperimentFlags(cmd, con, func(name, _ string) bool { return slices.Contains(modelSettings, name) })
+}
+
+// openModel reads a model, and says how to give it the datasets at paths. The context that it returns carries the workers.
+func (f *experimentFlags) openModel(ctx context.Context, path string, paths []string) (context.Context, *model.Model, model.Input, error) {
+	e, err := f.experiment("")
+	if err != nil {
+		return nil, nil, model.Input{}, err
+	}
+	in := model.Input{
+		Paths: paths, OnNote: f.con.note,
+		Load: load.Options{Exclude: e.Exclude, Label: e.Label, Root: e.Root, Features: e.Features, LabelColumn: e.LabelColumn, Meta: e.Meta},
+		OnProgress: func(done, total int) {
+			f.con.progress(pipeline.Progress{Phase: "read", Unit: "images", Done: done, Total: total})
+		},
+	}
+	if err := in.Load.Validate(); err != nil {
+		return nil, nil, in, &pipeline.UsageError{Err: err}
+	}
+	if e.Workers > 0 {
+		ctx = parallel.WithWorkers(ctx, e.Workers)
+	}
+	m, err := model.Open(path)
+	return ctx, m, in, err
+}
+
+// refusal reports together the files that could not be used.
+func refusal(files []load.Skip) error {
+	const shown = 20
+	if len(files) == 0 {
+		return nil
+	}
+	lines := []string{english.Plural(len(files), "file", "") + " could not be used:"}
+	for _, file := range files[:min(len(files), shown)] {
+		lines = append(lines, "  "+file.Path+": "+file.Reason)
+	}
+	if len(files) > shown {
+		lines = append(lines, fmt.Sprintf("  and %d more, which --json lists", len(files)-shown))
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}

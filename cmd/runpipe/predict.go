@@ -1,0 +1,161 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/internal/table"
+	"example.com/runpipe/pipeline/model"
+)
+
+func predictCommand(con *console) *cobra.Command {
+	p := &predictor{con: con}
+	cmd := &cobra.Command{
+		Use:   "predict MODEL DATASET...",
+		Short: "Name the people in images",
+		Long: `Predict names the person in each image. A DATASET is an image, or anything that
+run takes, with or without labels. With labels, it also reports the accuracy.
+A higher score is a better match.`,
+		Example: `  runpipe predict faces.model faces/synthetic-1/1.pgm
+  runpipe predict faces.model faces --top 5 --to names.csv`,
+		Args: arguments("MODEL", "DATASET..."),
+	}
+	flags := addModelFlags(cmd, con)
+	cmd.Flags().IntVar(&p.top, "top", 3, "give the best `N` candidates")
+	cmd.Flags().StringVar(&p.To, "to", "", "write the answers to `FILE`, a .arrow, .parquet or .csv, in place of printing them")
+	cmd.Flags().BoolVar(&p.force, "force", false, "replace the file of --to even if runpipe did not write it")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if p.top < 1 {
+			return usagef("--top takes a number from 1 up, not %d", p.top)
+		}
+		var ctx context.Context
+		if ctx, p.model, p.input, err = flags.openModel(cmd.Context(), args[0], args[1:]); err != nil {
+			return err
+		}
+		p.Threshold, p.Note, p.Accuracy = p.model.Threshold, thresholdText(p.model), p.model.NewAccuracy()
+		if p.To == "" {
+			err = p.print(ctx)
+		} else {
+			err = p.write(ctx)
+		}
+		if err != nil {
+			return err
+		}
+		if p.Tested == 0 { // the labels are folders' names, and not people whom the model knows
+			p.Accuracy = nil
+		}
+		return cmp.Or(con.result(p, p.printSummary), refusal(p.Refused))
+	}
+	return cmd
+}
+
+// predictor is one use of the command. Its exported fields are what --json prints.
+type predictor struct {
+	model.Answers // the predictions are kept only for --json without --to
+	*model.Accuracy
+	Images    int              `json:"images"`
+	To        string           `json:"file,omitempty"`
+	Threshold *model.Threshold `json:"threshold"`
+	Note      string           `json:"note"`
+
+	con   *console
+	model *model.Model
+	input model.Input
+	top   int
+	force bool
+}
+
+func (p *predictor) each(ctx context.Context, do func([]model.Prediction) error) error {
+	p.Predictions = []model.Prediction{}
+	return p.model.PredictEach(ctx, p.input, p.top, func(a *model.Answers) error {
+		if p.Refused = append(p.Refused, a.Refused...); len(a.Predictions) == 0 {
+			return nil
+		}
+		p.Add(a.Predictions)
+		defer func() { p.Images += len(a.Predictions) }()
+		return do(a.Predictions)
+	})
+}
+
+// print shows the answers as they come.
+func (p *predictor) print(ctx context.Context) error {
+	return p.each(ctx, func(predictions []model.Prediction) error {
+		if p.con.json {
+			p.Predictions = append(p.Predictions, predictions...)
+			return nil
+		}
+		var rows [][]string
+		if p.Images == 0 {
+			rows = [][]string{{"path", "label", "score", "other candidates"}}
+		}
+		for _, one := range predictions {
+			rows = append(rows, predictionRow(one))
+		}
+		p.con.endProgress()
+		p.con.table(rows)
+		return p.con.out.Flush()
+	})
+}
+
+func predictionRow(p model.Prediction) []string {
+	label, others := p.Status(), p.Candidates
+	if p.NoFace {
+		return []string{p.Path, label, "", ""}
+	}
+	if p.Label != nil {
+		label, others = *p.Label, others[1:]
+	}
+	texts := make([]string, len(others))
+	for i, c := range others {
+		texts[i] = fmt.Sprintf("%s %.3g", c.Label, c.Score)
+	}
+	return []string{p.Path, label, fmt.Sprintf("%.4g", p.Score), strings.Join(texts, ", ")}
+}
+
+// write streams the answers to the file.
+func (p *predictor) write(ctx context.Context) error {
+	format, err := table.FormatOf(p.To)
+	if err != nil || format == table.Npy {
+		return usagef("--to takes a .arrow, .parquet or .csv file, not %s", p.To)
+	}
+	if err := table.CheckReplaceable(p.To); err != nil && !p.force {
+		return err
+	}
+	return table.WriteFile(p.To, nil, func(w io.Writer) error {
+		out, err := newPredictionWriter(w, format, min(p.top, len(p.model.Classes)))
+		if err != nil {
+			return err
+		}
+		return cmp.Or(p.each(ctx, out.add), out.Close())
+	})
+}
+
+func (p *predictor) printSummary() {
+	switch {
+	case p.To != "":
+		p.con.paragraph("Wrote %s, with the answers for %s.", p.To, english.Plural(p.Images, "image", ""))
+	case p.Images == 0:
+		return
+	default:
+		p.con.printf("\n")
+	}
+	if a := p.Accuracy; a != nil {
+		text := fmt.Sprintf("Accuracy %.2f%%: %d of %d images of known people.", 100*a.Rate, a.Correct, a.Tested)
+		if fresh := a.Tested - a.Seen; fresh == 0 {
+			text += " That proves nothing, because the model was trained on them all."
+		} else if a.Seen > 0 {
+			text += fmt.Sprintf(" The model was trained on %d of them, and gets %.2f%% of the other %d.", a.Seen, 100*float64(a.Correct-a.SeenCorrect)/float64(fresh), fresh)
+		}
+		if a.Strangers > 0 {
+			text += fmt.Sprintf(" Of %s of other people, it turned away %d.", english.Plural(a.Strangers, "image", ""), a.TurnedAway)
+		}
+		p.con.paragraph("%s", text)
+	}
+	p.con.paragraph("%s", p.Note)
+}

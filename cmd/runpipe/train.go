@@ -1,0 +1,78 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/model"
+)
+
+func trainCommand(con *console) *cobra.Command {
+	var to string
+	var falseAccept float64
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "train DATASET --to MODEL",
+		Short: "Save one model, for predict",
+		Long: `Train fits one model to the images or to a table's rows, and saves it with its
+preprocessing for predict. It takes one setting of each flag. If the dataset has
+a test folder of its own, that is left out.`,
+		Example: `  runpipe train faces --to faces.model
+  runpipe train faces --recipe best --false-accept 0.01 --to faces.model`,
+		Args: arguments("DATASET"),
+	}
+	flags := addExperimentFlags(cmd, con, allBut("split", "train", "gallery", "test", "by", "select", "keep-duplicates", "out"))
+	flags.takeOne()
+	cmd.Flags().Lookup("fit").Usage = "classify with `SPEC` (default lda)"
+	cmd.Flags().StringVar(&to, "to", "", "write the model to `FILE`")
+	cmd.Flags().Float64Var(&falseAccept, "false-accept", 0, "answer \"unknown\" to strangers, aiming to let through at most this `SHARE` of their images, such as 0.01")
+	cmd.Flags().Lookup("min-per-class").Usage = "leave out classes with fewer than `N` images (default 1)"
+	cmd.Flags().BoolVar(&all, "all", false, "also learn from the dataset's own test images")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		e, err := flags.experiment(args[0])
+		if err = cmp.Or(err, model.CheckDestination(to)); err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("false-accept") && falseAccept == 0 {
+			return usagef("no threshold can promise --false-accept 0; give a small share, such as 0.01")
+		}
+		train := pipeline.Train
+		if all {
+			train = pipeline.TrainOnAll
+		}
+		m, err := train(cmd.Context(), e, falseAccept)
+		if err != nil {
+			return err
+		}
+		return saveModel(con, m, to)
+	}
+	return cmd
+}
+
+func saveModel(con *console, m *model.Model, to string) error {
+	if err := m.Save(to); err != nil {
+		return err
+	}
+	output := struct {
+		Model     string           `json:"model"`
+		Images    int              `json:"images"`
+		Classes   int              `json:"classes"`
+		Threshold *model.Threshold `json:"threshold"`
+	}{to, m.Images, len(m.Classes), m.Threshold}
+	return con.result(output, func() {
+		con.paragraph("Wrote %s: %v with %v, from %d images of %d people.\n%s", to, m.Projection, m.Variant, m.Images, len(m.Classes), thresholdText(m))
+	})
+}
+
+func thresholdText(m *model.Model) string {
+	t := m.Threshold
+	if t == nil {
+		return "This model has no threshold: it picks the closest known person, even for a stranger. To get \"unknown\", train with --false-accept 0.01."
+	}
+	return fmt.Sprintf("A score below %.4g is \"unknown\". That aims to let through at most %.4g%% of strangers' images on average, "+
+		"going by %d of them; a look-alike will pass far more often. At that rate, cross-validation named %.1f%% of known people's images rightly.",
+		t.Score, 100*t.FalseAccept, t.Strangers, 100*t.Identified)
+}
