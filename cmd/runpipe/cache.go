@@ -22,13 +22,13 @@ import (
 func cacheCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "cache",
-		Short:   "List, check and trim the cache",
+		Short:   "List, check and trim the cache, or forget a person",
 		Example: "  runpipe cache ls\n  runpipe cache gc --max-size 10GB",
 		Args:    cobra.NoArgs,
 		RunE:    showHelp,
 	}
 	var artifacts string
-	for _, sub := range []*cobra.Command{listCommand(con, &artifacts), verifyCommand(con, &artifacts), gcCommand(con, &artifacts)} {
+	for _, sub := range []*cobra.Command{listCommand(con, &artifacts), verifyCommand(con, &artifacts), gcCommand(con, &artifacts), forgetCommand(con, &artifacts)} {
 		sub.Flags().StringVar(&artifacts, "artifacts", new(pipeline.Experiment).ArtifactsDir(), "the cache is under `DIR`")
 		con.addFlags(sub)
 		sub.Args = arguments()

@@ -9,8 +9,8 @@ type Forgetting struct {
 	Images int `json:"images"`
 	// Datasets is the paths of the datasets that had the person, in any version.
 	Datasets []string `json:"datasets"`
-	// Busy says that a run was using the cache, so that its temporary files stayed, and it may store more.
-	Busy bool `json:"-"`
+	// Busy says that a run was using the cache, and may yet store more.
+	Busy bool `json:"busy"`
 }
 
 // Forget removes all that the cache holds of the people with the given labels.
@@ -48,8 +48,13 @@ func Forget(artifacts string, labels []string, dryRun bool) (*Forgetting, error)
 	if err := w.keepOnly(found, rosters, func(image Key) bool { return others[image] && !theirs[image] }); err != nil {
 		return nil, err
 	}
-	alone, err := w.removeAbandoned(found)
-	result.Collection, result.Busy = *w.total(found), !alone && len(found.files)+len(found.temporary) > 0
+	for _, file := range found.temporary { // a run that is writing one merely fails to keep that step
+		if err := w.remove(file); err != nil {
+			return nil, err
+		}
+	}
+	result.Busy, err = w.removeAbandoned(found)
+	result.Collection = *w.total(found)
 	return result, err
 }
 

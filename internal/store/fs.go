@@ -89,9 +89,17 @@ func MakePrivate(dir string) error {
 	return ignoreInGit(dir)
 }
 
+// IsPrivate reports whether [MakePrivate] made the folder.
+func IsPrivate(dir string) bool {
+	text, _ := os.ReadFile(filepath.Join(dir, ".gitignore"))
+	return string(text) == ignoreAll
+}
+
+const ignoreAll = "*\n"
+
 func ignoreInGit(dir string) error {
 	path := filepath.Join(dir, ".gitignore")
-	err := os.WriteFile(path, []byte("*\n"), 0o600)
+	err := os.WriteFile(path, []byte(ignoreAll), 0o600)
 	if err != nil {
 		_ = os.Remove(path) // a full disk leaves an empty file, which would be taken for the user's own
 	}

@@ -108,15 +108,15 @@ func (w *sweeper) removeOldest(files []*cacheFile, p Policy) error {
 }
 
 // removeAbandoned removes the temporary files and the empty folders, if no run is alive to own them.
-func (w *sweeper) removeAbandoned(found *inventory) (alone bool, err error) {
+func (w *sweeper) removeAbandoned(found *inventory) (busy bool, err error) {
 	lock := flock.New(filepath.Join(w.store.dir, tempFolder, lockName))
 	defer lock.Close()
-	if alone, _ := lock.TryLock(); !alone { // without locks, no one can tell
-		return false, nil
+	if alone, err := lock.TryLock(); !alone {
+		return err == nil, nil //nolint:nilerr // without locks, no one can tell
 	}
 	for _, file := range found.temporary {
 		if err := w.remove(file); err != nil {
-			return true, err
+			return false, err
 		}
 	}
 	if !w.dryRun {
@@ -124,7 +124,7 @@ func (w *sweeper) removeAbandoned(found *inventory) (alone bool, err error) {
 			_ = os.Remove(scope) // succeeds only if it is empty
 		}
 	}
-	return true, nil
+	return false, nil
 }
 
 func (w *sweeper) remove(file *cacheFile) error {

@@ -20,6 +20,9 @@ func ScanColumns(ctx context.Context, path string, names, optional []string, vis
 				return fmt.Errorf("it has no column %s", name)
 			}
 		}
+		if len(columns) == 0 {
+			return nil
+		}
 		fields, texts := make([]string, len(names)), make([][]string, len(columns))
 		return p.scan(ctx, columns, func(band []arrow.Array) error {
 			for i, column := range band {

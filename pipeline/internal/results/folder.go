@@ -116,6 +116,7 @@ func (g *gathering) writeFiles(ctx context.Context, out string) error {
 		func() error { return g.writeReport(ctx, out) },
 		func() error { return g.writeResults(filepath.Join(out, resultsFile), g.results) },
 		func() error { return g.writeSelections(filepath.Join(out, selectedFile)) },
+		func() error { return runs.WriteLabels(out, g.Index().Classes) },
 		func() error { g.Store.Flush(); return nil },
 	}
 	stream := func(name string, write func(context.Context, io.Writer) error) {
