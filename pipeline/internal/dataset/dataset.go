@@ -81,7 +81,7 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 		d.Close()
 		return nil, err
 	}
-	return d, err
+	return d, d.adviseAlignment(err)
 }
 
 func open(ctx context.Context, path string, o Options) (*Dataset, error) {

@@ -22,6 +22,7 @@ type Run struct {
 	Cells    []Cell // in the grid's order
 	Selected []Selection
 	Pictures *Pictures
+	Aligned  *Aligned
 
 	Skipped []load.Skip
 	Twins   []score.Twin // of any split and fold; an image is listed once

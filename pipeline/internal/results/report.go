@@ -43,6 +43,9 @@ func (g *gathering) writeReport(ctx context.Context, out string) error {
 	if err != nil {
 		return err
 	}
+	if run.Aligned, err = g.alignedSheet(ctx); err != nil {
+		return err
+	}
 	files, err := report.Render(ctx, run)
 	if err != nil {
 		return err

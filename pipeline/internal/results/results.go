@@ -45,6 +45,8 @@ type Dataset struct {
 	Height    int         `json:"height"`
 	Synthetic bool        `json:"synthetic,omitempty"`
 	Skipped   []load.Skip `json:"skipped"`
+	// NoClearFace counts the images that were aligned on a guess.
+	NoClearFace int `json:"no_clear_face,omitempty"`
 }
 
 // Describe sums up a plan's dataset.
@@ -52,7 +54,7 @@ func Describe(p *plan.Plan) Dataset {
 	d := p.Data
 	return Dataset{
 		Name: d.Name, Images: d.Index.Len(), Classes: len(d.Index.Classes), Width: d.Size.Width, Height: d.Size.Height,
-		Synthetic: synth.Drawn(d.Index.Classes), Skipped: append([]load.Skip{}, d.Skipped...),
+		Synthetic: synth.Drawn(d.Index.Classes), Skipped: append([]load.Skip{}, d.Skipped...), NoClearFace: d.Unclear(),
 	}
 }
 
