@@ -211,7 +211,9 @@ func (r *Run) readResults(name string) (results []Result, err error) {
 			}
 		}
 		results = append(results, result)
-		r.Dataset = cmp.Or(spreadsheetGuard.ReplaceAllString(field("dataset"), "$1"), r.Dataset)
+		if slices.Contains(rows[0], "name") { // the experiment file may be older, since a run leaves an edited one alone
+			r.Dataset, r.Name = spreadsheetGuard.ReplaceAllString(field("dataset"), "$1"), spreadsheetGuard.ReplaceAllString(field("name"), "$1")
+		}
 	}
 	return results, nil
 }

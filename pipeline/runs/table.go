@@ -161,9 +161,9 @@ func (r *Run) entries(bestOver []string, dataset string) (entries []entry) {
 	add := func(label string, cell Cell, figure Figure) {
 		entries = append(entries, entry{figure, r, label, Column{dataset, r.testHeading(cell)}})
 	}
-	if len(families) == len(r.Results) && len(r.Selected) > 0 {
+	if len(families) == len(r.Results) && len(r.Selected) > 0 && len(withoutFailures(r.Selected)) == len(r.Selected) {
 		for _, s := range r.Selected {
-			add(cmp.Or(r.Name, r.setting("project")+" with "+r.setting("fit")), s.Cell, Figure{Accuracy: s.Accuracy, Spread: s.Spread, Failed: s.Failed})
+			add(cmp.Or(r.Name, r.setting("project")+" with "+r.setting("fit")), s.Cell, Figure{Accuracy: s.Accuracy, Spread: s.Spread})
 		}
 		return entries
 	}

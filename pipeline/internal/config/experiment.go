@@ -55,6 +55,7 @@ type Experiment struct {
 
 	// The remaining fields change no result.
 
+	Name      string
 	Artifacts string
 	Out       string
 	Workers   int

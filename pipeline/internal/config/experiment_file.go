@@ -156,11 +156,14 @@ func assign(field, value any) (want string) {
 	return want
 }
 
-// WriteTOML writes the dataset and every setting that decides the results, as an experiment file.
+// WriteTOML writes the dataset, the name and every setting that decides the results, as an experiment file.
 func (e Experiment) WriteTOML(w io.Writer) error {
 	e, encoded := Absolute(e).percentEncoded()
 	var text bytes.Buffer
 	lines := []Setting{{"format", "", "", new(experimentFormat)}, {"dataset", "", "", &e.Dataset}}
+	if e.Name != "" {
+		lines = append(lines, Setting{Name: "name", Field: &e.Name})
+	}
 	if encoded {
 		lines = slices.Insert(lines, 1, Setting{Name: encodedKey, Field: &encoded})
 	}

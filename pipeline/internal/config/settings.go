@@ -47,6 +47,7 @@ func (e *Experiment) Settings() []Setting {
 		{"degrade", "score", "spoil the test images with `SPEC`, or SPEC+SPEC in turn; repeatable", &e.Degrade},
 		{"keep-duplicates", "score", "also score test images that have a twin in training", &e.KeepDuplicates},
 		{"select", "score", "choose among the grid's cells inside each training fold", &e.Select},
+		{"name", "", "call the run `TEXT`, for the commands runs, compare and table", &e.Name},
 		{"artifacts", "", "keep the cache and results under `DIR` (default ./" + defaultArtifacts + ")", &e.Artifacts},
 		{"out", "", "write the results to `DIR` (default a folder for this experiment under the artifacts)", &e.Out},
 		{"workers", "", "use `N` workers (default the CPUs allowed)", &e.Workers},

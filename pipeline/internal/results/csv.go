@@ -103,7 +103,9 @@ func (g *gathering) writeSelections(path string) error {
 }
 
 func (g *gathering) writeResults(path string, results []Result) error {
-	columns := append(slices.Concat(g.cellColumns(), figureColumns()), resultColumn{name: "dataset", text: func(*Result) string { return g.Data.Name }})
+	columns := append(slices.Concat(g.cellColumns(), figureColumns()),
+		resultColumn{name: "dataset", text: func(*Result) string { return g.Data.Name }},
+		resultColumn{name: "name", text: func(*Result) string { return g.Name }})
 	return writeCSV(path, columns, results)
 }
 
