@@ -27,7 +27,7 @@ type experimentFlags struct {
 func addExperimentFlags(cmd *cobra.Command, con *console, keep func(name, stage string) bool) *experimentFlags {
 	f := &experimentFlags{con: con, set: cmd.Flags()}
 	for _, s := range f.given.Settings() {
-		if !keep(s.Name, s.Stage) {
+		if !keep(s.Name, s.Stage) || s.Name == "name" && !keep("select", "score") { // only a whole run can be found by its name
 			continue
 		}
 		switch field := s.Field.(type) {
@@ -51,7 +51,7 @@ func addExperimentFlags(cmd *cobra.Command, con *console, keep func(name, stage 
 func (f *experimentFlags) takeOne() {
 	f.set.Lookup("size").Usage = "resize to `WxH` (default native)"
 	f.set.VisitAll(func(flag *pflag.Flag) {
-		if flag.Name != "exclude" {
+		if !slices.Contains([]string{"exclude", "tag"}, flag.Name) {
 			flag.Usage = strings.Replace(flag.Usage, "; repeatable", "", 1)
 		}
 	})

@@ -56,7 +56,7 @@ func printInspection(con *console, found *pipeline.Inspection) {
 	printCounts(con, "person", found.People)
 	printColumns(con, found.Columns)
 	if len(found.Duplicates) > 0 {
-		con.printf("\nIdentical pixels, %s:\n", english.Plural(len(found.Duplicates), "group", ""))
+		con.printf("\nCopies of one picture, %s:\n", english.Plural(len(found.Duplicates), "group", ""))
 		for _, paths := range found.Duplicates {
 			con.printf("  %s\n", strings.Join(paths, " = "))
 		}
