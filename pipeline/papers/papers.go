@@ -91,7 +91,7 @@ func example(name string, base pipeline.Experiment) (pipeline.Experiment, error)
 	defer file.Close()
 	e, err := config.Decode(file)
 	base.Size, base.Project, base.Fit = e.Size, e.Project, e.Fit
-	base.Recipe, base.Prep, base.Mirror, base.Select = "", nil, false, false
+	base.Recipe, base.Prep, base.Mirror, base.Select, base.Degrade = "", nil, false, false, nil
 	if len(base.Split) == 0 && base.Train == "" && base.Test == "" {
 		base.Split = e.Split
 	}

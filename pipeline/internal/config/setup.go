@@ -58,7 +58,7 @@ func CheckOne(e Experiment, command string) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Fit, e.Select = orList(e.Fit, e.withDefaults().Fit[0]), false
+	e.Fit, e.Select, e.Degrade = orList(e.Fit, e.withDefaults().Fit[0]), false, nil
 	s, err := Check(e)
 	if err != nil {
 		return nil, err

@@ -62,8 +62,8 @@ func (f *Fold) Clean() *Fold {
 	return f
 }
 
-// TestedImages returns the input's images, with those that f tests as it sees them: spoiled after --size, and before --prep.
-func (in *Input) TestedImages(ctx context.Context, f *Fold) (*stages.Features, error) {
+// testedImages returns the input's images, with those that f tests as it sees them: spoiled after --size, and before --prep.
+func (in *Input) testedImages(ctx context.Context, f *Fold) (*stages.Features, error) {
 	x, err := in.Rows(ctx)
 	if err != nil || f.clean == nil {
 		return x, err
@@ -87,7 +87,7 @@ func (s *FoldSteps) spoiledFeatures(place int, keepGram bool) *step.Step[*Featur
 		if err != nil {
 			return nil, err
 		}
-		images, err := s.spoiled.Get(ctx, func() (*stages.Features, error) { return s.input.TestedImages(ctx, s.fold) })
+		images, err := s.spoiled.Get(ctx, func() (*stages.Features, error) { return s.input.testedImages(ctx, s.fold) })
 		if err != nil {
 			return nil, err
 		}

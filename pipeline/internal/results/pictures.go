@@ -70,6 +70,12 @@ func (g *gathering) pictures(ctx context.Context, place int, curves *score.Curve
 			if d.faces, err = stages.Hold(ctx, loaded.Images(), rows); err != nil {
 				return d, err
 			}
+			spoiled := project.Degrade(g.Grid.At(c, config.Degrade).Specs, slices.Clone(d.faces))
+			for i := range rows {
+				if isTested := len(mistakes) == 0 || i%3 == 0; isTested {
+					d.faces[i], _ = spoiled.Read(i, new([]byte)) // images in memory cannot fail
+				}
+			}
 			d.learned, err = g.learnedPictures(ctx, c, steps, folds[first].TrainingRows())
 			return d, err
 		},
