@@ -18,7 +18,7 @@ var file = splitter{
 		Name: "file", Help: "the folds that a file lists, or a folder of files with one fold each", Version: 1,
 		Keys: []stages.Key{{
 			Name: "path", Help: "a list with the columns path and fold, or path, role and optionally fold; or a folder of lists or .mat files",
-			Kind: stages.Text, Required: true,
+			Kind: stages.Text, Path: true, Required: true,
 		}},
 	},
 	hasGallery: listsGallery,

@@ -18,7 +18,7 @@ var pairs = splitter{
 		Name: "pairs", Help: "verification: whether the two images of each listed pair show one person", Version: 1,
 		Keys: []stages.Key{{
 			Name: "path", Help: "LFW's pairs.txt, or a list with the columns path1, path2, same and optionally fold",
-			Kind: stages.Text, Required: true,
+			Kind: stages.Text, Path: true, Required: true,
 		}},
 	},
 	verifies: true,
