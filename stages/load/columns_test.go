@@ -39,10 +39,10 @@ func TestPublishedLists(t *testing.T) {
 }
 
 func TestSpreadsheetErrorsAreNoLabels(t *testing.T) {
-	for _, cell := range strings.Fields("#NAME? #DIV/0! #N/A #REF! #NOM? #¿NOMBRE? #Н/Д #NV #### Err:502 NaN <NA>") {
+	for cell := range strings.FieldsSeq("#NAME? #DIV/0! #N/A #REF! #NOM? #¿NOMBRE? #Н/Д #NV #### Err:502 NaN <NA>") {
 		wantEqual(t, cellLabel(cell), "")
 	}
-	for _, cell := range strings.Fields("#1 #A12 NA Nan Who?") {
+	for cell := range strings.FieldsSeq("#1 #A12 NA Nan Who?") {
 		wantEqual(t, cellLabel(cell), cell)
 	}
 }

@@ -107,14 +107,15 @@ func (s *Source) whyNoFiles(list *listfile.List, files []listedFile, dir string)
 func folderHolding(t tree, dir, name string) string {
 	const mostFolders = 50
 	finder, queue := &speller{tree: t}, []string{dir}
-	for i := 0; i < min(len(queue), mostFolders); i++ {
-		if finder.exists(path.Join(queue[i], name)) {
-			return queue[i]
+	for tried := 0; len(queue) > 0 && tried < mostFolders; tried++ {
+		dir, queue = queue[0], queue[1:]
+		if finder.exists(path.Join(dir, name)) {
+			return dir
 		}
-		children, _ := t.list(queue[i]) // a folder that cannot be listed is not the one
+		children, _ := t.list(dir) // a folder that cannot be listed is not the one
 		for _, c := range children {
 			if c.mode.IsDir() && litterReason(c.name, true) == "" {
-				queue = append(queue, path.Join(queue[i], c.name))
+				queue = append(queue, path.Join(dir, c.name))
 			}
 		}
 	}

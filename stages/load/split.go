@@ -30,7 +30,7 @@ func ReadSplit(file string, index *stages.Index) ([]stages.Listed, error) {
 }
 
 func splitRows(list *listfile.List, name string, index *stages.Index) ([]stages.Listed, error) {
-	if listsPairs(list) && list.Column(slices.Concat(roleNames, foldNames)...) < 0 || mostRows(list, isLFWPair) {
+	if listsPairs(list) && list.Column(slices.Concat(roleNames, foldNames)...) < 0 || list.Header == nil && mostRows(list, isLFWPair) {
 		return nil, fmt.Errorf("it lists pairs of images; give it as --split pairs:path=%s", name)
 	}
 	written := list.Cells(list.Paths)

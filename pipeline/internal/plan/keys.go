@@ -6,6 +6,7 @@ import (
 
 	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/internal/wire"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/stages"
 )
@@ -90,11 +91,14 @@ func nameFits(g *config.Grid) fitNames {
 	return names
 }
 
-// DataID stands for all that a run reads: the images, the folds and any joined tables.
+// DataID stands for all that a run reads: the images, their columns, the folds and any joined tables.
 func (p *Plan) DataID() store.Key {
 	lines := []string{p.Data.Key.String()}
 	for _, f := range p.Folds() {
 		lines = append(lines, f.ID())
+	}
+	for _, column := range p.Index().Columns {
+		lines = append(lines, "column "+store.Sum(wire.AppendStrings([]byte(column.Name), column.Values)).String())
 	}
 	for _, table := range p.joined {
 		lines = append(lines, table.key.String())
