@@ -73,27 +73,50 @@ func distinctRows(pairs []stages.Pair) (rows []int, places []stages.Pair) {
 }
 
 // comparePairs gives comparison v the first dims[v] columns of each pair of x's rows.
+// Most of the time goes on fetching rows, so it visits the pairs by their first row, and fetches that once for them all.
 func comparePairs(ctx context.Context, x *stages.Features, pairs []stages.Pair, comparisons []Comparison, dims []int) (stages.Matrix, error) {
-	_, cols := x.Shape()
-	scores := linalg.New(len(comparisons), len(pairs))
+	count, cols := x.Shape()
+	scores, order := linalg.New(len(comparisons), len(pairs)), byFirstRow(pairs, count)
 	return scores, parallel.Ranges(ctx, len(pairs), 4*rowsPerTask(cols), func(lo, hi int) error {
-		rows, scratch := make([]int, 0, 2*(hi-lo)), linalg.New(3, cols)
-		for _, pair := range pairs[lo:hi] {
-			rows = append(rows, pair.A, pair.B)
+		const isFirst = -1
+		var rows, pairAt []int // pairAt[i] is the pair whose second row is rows[i], or else isFirst
+		for i, at := range order[lo:hi] {
+			if i == 0 || pairs[at].A != pairs[order[lo+i-1]].A {
+				rows, pairAt = append(rows, pairs[at].A), append(pairAt, isFirst)
+			}
+			rows, pairAt = append(rows, pairs[at].B), append(pairAt, at)
 		}
+		scratch := linalg.New(3, cols)
 		first, a, b := scratch.Row(0), scratch.Row(1), scratch.Row(2)
 		return x.EachRow(ctx, rows, func(i int, row []float64) {
-			if i%2 == 0 {
+			if pairAt[i] == isFirst {
 				copy(first, row)
 				return
 			}
 			for v, compare := range comparisons {
 				copy(a[:dims[v]], first)
 				copy(b[:dims[v]], row)
-				scores.Set(v, lo+i/2, compare(a[:dims[v]], b[:dims[v]]))
+				scores.Set(v, pairAt[i], compare(a[:dims[v]], b[:dims[v]]))
 			}
 		})
 	})
+}
+
+// byFirstRow returns the places of the pairs in the order of their first rows, which are all below count. It is a counting sort.
+func byFirstRow(pairs []stages.Pair, count int) []int {
+	next := make([]int, count+1)
+	for _, pair := range pairs {
+		next[pair.A+1]++
+	}
+	for row := range count {
+		next[row+1] += next[row]
+	}
+	order := make([]int, len(pairs))
+	for place, pair := range pairs {
+		order[next[pair.A]] = place
+		next[pair.A]++
+	}
+	return order
 }
 
 // compareInSpace is the Compare of a method that embeds and has no Scores of its own.

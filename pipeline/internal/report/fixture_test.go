@@ -111,7 +111,7 @@ func fullRun(t testing.TB) *Run {
 	addScored(t, run, "openset", "lda", 4)
 	addGrid(run, 10, 39)
 	run.Cells = append(run.Cells, Cell{Split: "kfold:n=5", Project: "pixels", Fit: "lda:shrink=0", Failure: "the scatter is singular"})
-	run.Selected = []Selection{{Split: "kfold:n=5", Summary: run.Cells[1].Summary, Choices: []int{1, 0, 0, -1, 0}}}
+	run.Selected = []Selection{{Split: "kfold:n=5", Summary: run.Cells[1].Summary, Choices: []int{1, 0, 0, 0}}}
 	run.Twins = []score.Twin{{Test: 3, Train: 4}, {Fold: 1, Test: 3, Train: 4}}
 	run.Notes = []string{"a note"}
 	return run

@@ -54,7 +54,7 @@ type Setting struct{ Axis, Value string }
 type Selection struct {
 	Split   string
 	Summary *score.Summary // nil if nothing was chosen
-	Choices []int          // for each fold, a place in Run.Cells; negative if the fold had nothing to test
+	Choices []int          // for each fold that chose, a place in Run.Cells
 	// Caveat says why the summary is not that of a choice among all the cells. It is empty if it is.
 	Caveat string
 }

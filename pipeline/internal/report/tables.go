@@ -80,8 +80,7 @@ func (p *page) ranking(s *split, n int) ranking {
 	}
 	for _, chosen := range p.Selected {
 		if chosen.Split == s.name {
-			made := slices.DeleteFunc(slices.Clone(chosen.Choices), func(place int) bool { return place < 0 })
-			r.Selected = &selection{chosen.Summary, tallies(made, func(place int) string { return s.label(&p.Cells[place]) }, nil), chosen.Caveat}
+			r.Selected = &selection{chosen.Summary, tallies(chosen.Choices, func(place int) string { return s.label(&p.Cells[place]) }, nil), chosen.Caveat}
 		}
 	}
 	if n < drawnSplits && len(s.featured) > 1 {

@@ -106,9 +106,9 @@ func (g *gathering) reportSelections() []report.Selection {
 		if s.Error != "" {
 			continue
 		}
-		choices := slices.Repeat([]int{-1}, len(g.SplitOf(g.cells[s.Choices[0].place]).Outer))
+		var choices []int
 		for _, choice := range s.Choices {
-			choices[choice.Fold] = choice.place
+			choices = append(choices, choice.place)
 		}
 		selections = append(selections, report.Selection{Split: s.Test(), Summary: s.Summary, Choices: choices, Caveat: s.Caveat})
 	}
