@@ -45,7 +45,7 @@ func ParseBudget(text string) (Budget, error) {
 func (b Budget) Pixels() int64 { return min(int64(b)/8, 384<<20) }
 
 // Records is the most for the records of finished trials. The rest are read back from the cache.
-func (b Budget) Records() int64 { return min(int64(b)/16, 256<<20) }
+func (b Budget) Records() int64 { return min(int64(b)/16, 1<<30) }
 
 // Tables is the most for the feature tables of one fold that are worked on together.
 func (b Budget) Tables() int64 { return min(int64(b)/16, 256<<20) }

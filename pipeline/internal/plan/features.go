@@ -21,6 +21,9 @@ type FoldSteps struct {
 	own       stepSet
 	tableRows func() []int
 
+	expected func(projection int) bool // see [FoldSteps.Expect]
+	nests    parallel.Memo[nestID, nest]
+
 	// These are for a fold whose test images are spoiled.
 	clean        *FoldSteps
 	spoiled      parallel.Lazy[*stages.Features]
@@ -59,11 +62,12 @@ type ProjectionSteps struct {
 
 	gallery *step.Step[*fit.Problem] // the same for its gallery; nil if it has none
 	costs   *Costs
+	place   int // on the axis of projections
 }
 
 // Projection returns the steps of the projection at a place on its axis.
 func (s *FoldSteps) Projection(place int) *ProjectionSteps {
-	ps := &ProjectionSteps{FoldSteps: s}
+	ps := &ProjectionSteps{FoldSteps: s, place: place}
 	ps.costs, _ = s.plan.Costs(s.input, s.fold, place) // a cost that cannot be worked out has stopped the command by now
 	ps.Features = s.features(place, ps.costs.gram)
 	ps.Problem = ps.problem(s.fold.Train)

@@ -27,6 +27,8 @@ type Record struct {
 	PairScores []float64
 	Dims       int      // the discriminants that were used
 	Notes      []string // of the basis and the model, kept here so that a cached run repeats them
+
+	cheap bool // see [nest]
 }
 
 // Size returns the bytes that r holds.
@@ -53,26 +55,31 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 	cost := s.costs.Models[names.model]
 	cost.Work /= 2 // the estimate covers fitting and scoring together
 	m := s.model(variants[0].Model(), names.modelLine, cost)
-	test, form := m.score, RecordForm
-	if s.fold.Pairs != nil {
-		test, form = m.scorePairs, pairRecordForm
-	}
 	scoring := &step.Step[[]*Record]{
 		Cache: s.plan.Cache, Stage: step.Score, Inputs: []step.Input{s.Problem, m.Model}, Cost: step.Cost{Work: cost.Work},
-		Compute: func(ctx context.Context) ([]*Record, error) { return test(ctx, variants) },
+		Compute: func(ctx context.Context) ([]*Record, error) {
+			if s.fold.Pairs != nil {
+				return m.scorePairs(ctx, variants)
+			}
+			return m.score(ctx, places, variants)
+		},
 	}
 	inputs, trialCost := []step.Input{scoring}, step.Cost{Disk: recordBytes(s.fold)}
 	for i, place := range places {
+		compute := func(ctx context.Context) (*Record, error) {
+			records, err := scoring.Get(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return records[i], nil
+		}
+		form := pairRecordForm
+		if s.fold.Pairs == nil {
+			form = m.form(compute)
+		}
 		m.Trials = append(m.Trials, &step.Step[*Record]{
 			Cache: s.plan.Cache, Stage: step.Score, Key: trialKey(m.Model.Key, s.fold, s.plan.fits[place].variant), Label: m.Model.Label,
-			Inputs: inputs, Cost: trialCost, Form: form,
-			Compute: func(ctx context.Context) (*Record, error) {
-				records, err := scoring.Get(ctx)
-				if err != nil {
-					return nil, err
-				}
-				return records[i], nil
-			},
+			Inputs: inputs, Cost: trialCost, Form: form, Compute: compute,
 		})
 	}
 	return m
@@ -133,33 +140,49 @@ func (s *ModelSteps) Fitted(ctx context.Context) (m Fitted, err error) {
 	return m, err
 }
 
-// score tests the model on the fold's test images under each variant.
-func (s *ModelSteps) score(ctx context.Context, variants []stages.Spec) ([]*Record, error) {
+// score tests the model on the fold's test images under each variant. The variants are the fits at the given places.
+func (s *ModelSteps) score(ctx context.Context, places []int, variants []stages.Spec) ([]*Record, error) {
 	m, err := s.Fitted(ctx)
 	if err != nil {
 		return nil, err
 	}
+	records := s.scoreInNest(ctx, places)
+	if records == nil {
+		tallies := s.newTallies(len(variants))
+		if err := m.Model.ScoresAgainst(ctx, m.Problem, m.Features.Find(s.fold.Test), tallies[0].Truth(), variants, addTo(tallies)); err != nil {
+			return nil, err
+		}
+		for _, tally := range tallies {
+			records = append(records, &Record{Outcome: tally.Outcome()})
+		}
+	}
+	notes := m.Notes()
+	for i, variant := range variants {
+		records[i].Dims, records[i].Notes = m.Model.Dims(variant), notes
+	}
+	return records, nil
+}
+
+// newTallies starts so many tallies of the fold's test images.
+func (s *FoldSteps) newTallies(count int) []*score.Tally {
 	present, _ := s.fold.KnownClasses()
 	truth := make([]int, len(s.fold.Test))
 	for i, row := range s.fold.Test {
 		truth[i] = s.plan.Index().Labels[row]
 	}
-	tallies := make([]*score.Tally, len(variants))
+	tallies := make([]*score.Tally, count)
 	for i := range tallies {
 		tallies[i] = score.NewTally(truth, present)
 	}
-	err = m.Model.ScoresAgainst(ctx, m.Problem, m.Features.Find(s.fold.Test), tallies[0].Truth(), variants, func(b fit.Batch) error {
+	return tallies
+}
+
+// addTo returns the function that adds a batch of scores to its variant's tally.
+func addTo(tallies []*score.Tally) func(fit.Batch) error {
+	return func(b fit.Batch) error {
 		tallies[b.Variant].Add(b.First, b.Scores, b.Evidence)
 		return nil
-	})
-	if err != nil {
-		return nil, err
 	}
-	records, notes := make([]*Record, len(variants)), m.Notes()
-	for i, variant := range variants {
-		records[i] = &Record{Outcome: tallies[i].Outcome(), Dims: m.Model.Dims(variant), Notes: notes}
-	}
-	return records, nil
 }
 
 // RecordForm is how a trial is stored.

@@ -116,6 +116,7 @@ func (x *execution) runFold(ctx context.Context, id foldID, b batch) error {
 	}
 	return x.foldGate.Run(ctx, bytes, func() error {
 		steps := x.Steps(id.input, id.fold)
+		steps.Expect(func(p int) bool { return slices.Contains(projections, p) })
 		return parallel.For(ctx, len(projections), func(i int) error { return x.runProjection(ctx, id, projections[i], steps) })
 	})
 }

@@ -70,6 +70,7 @@ func (s *Schedule) survey(ctx context.Context, chosen func(unit) bool) error {
 	}
 	return parallel.For(ctx, len(ids), func(i int) error {
 		steps, byProjection := s.Steps(ids[i].input, ids[i].fold), s.trials[ids[i]]
+		steps.Expect(steps.HasTables)
 		for p := range byProjection {
 			byProjection[p] = make([]trial, len(s.Grid.Axes[config.Fit]))
 			projection := steps.Projection(p)
