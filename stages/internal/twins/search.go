@@ -2,6 +2,7 @@ package twins
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"example.com/runpipe/internal/parallel"
@@ -77,15 +78,22 @@ func (s *search) run(ctx context.Context) (err error) {
 // collect pairs each image with the nearest of those that follow it closely in the order.
 func (p *proposals) collect(order []entry) {
 	for i, e := range order {
-		next := order[i+1 : min(i+1+window, len(order))]
-		best := (farthest + 1) * window // the distance times window, plus the place in next
-		for j := range next {
-			best = min(best, e.distance(next[j].sketch)*window+j)
-		}
-		if distance := best / window; distance <= farthest {
-			p[distance] = append(p[distance], pairOf(e.image, next[best%window].image))
+		if image, distance := nearest(e.sketch, order[i+1:min(i+1+window, len(order))]); distance <= farthest {
+			p[distance] = append(p[distance], pairOf(e.image, image))
 		}
 	}
+}
+
+// nearest returns the image whose sketch is nearest to s. Inlined, its result would be
+// seen to index a table, and the compiler would then take the minimum with a branch, which is much slower.
+//
+//go:noinline
+func nearest(s sketch, among []entry) (image int32, distance int) {
+	best := int64(math.MaxInt64)
+	for i := range among {
+		best = min(best, int64(s.distance(among[i].sketch))<<32|int64(among[i].image))
+	}
+	return int32(best), int(best >> 32)
 }
 
 // joinCopies joins those of the pairs that prove to be copies, and counts those that do not.
