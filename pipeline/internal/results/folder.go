@@ -33,10 +33,17 @@ const (
 )
 
 // Folder returns --out, or else a folder whose name starts with name and stands for these settings on this data.
+// A run with a name of its own has a folder of its own, so that it replaces no other.
 func Folder(p *plan.Plan, name string) string {
-	id := store.NewKey(p.ID(p.Data.Size).String(), p.DataID().String()).String()[:8]
+	lines := []string{p.ID(p.Data.Size).String(), p.DataID().String()}
+	if p.Name != "" {
+		name, lines = fmt.Sprintf("%s-%.40s", name, unfitForFolders.ReplaceAllString(p.Name, "-")), append(lines, p.Name)
+	}
+	id := store.NewKey(lines...).String()[:8]
 	return cmp.Or(p.Out, filepath.Join(config.RunsDir(p.Experiment), name+"-"+id))
 }
+
+var unfitForFolders = regexp.MustCompile(`[^\pL\pN_.]+`)
 
 var errTaken = errors.New("choose a new folder with --out, or remove that one")
 
