@@ -97,9 +97,9 @@ func failEachInTurn(t *testing.T, original Experiment, f fault, streamed bool) {
 func TestPixelsBeyondTheMemoryStreamFromTheCache(t *testing.T) {
 	t.Parallel()
 	e := smallExperiment(t)
-	e.Dataset = writePatterns(t, t.TempDir(), stages.Size{Width: 128, Height: 128}, 3, 80) // 3.75 MiB
+	e.Dataset = writePatterns(t, t.TempDir(), stages.Size{Width: 128, Height: 128}, 3, 100) // 4.7 MiB
 	want := freshRun(t, e)
-	e.Memory = "29MiB"
+	e.Memory = "34MiB"
 	var reads atomic.Int64
 	got := tryRun(t.Context(), e, plan.Access{FS: hookedFS{func(op, path string) error {
 		if op == "read" && filepath.Ext(path) == ".pixels" {

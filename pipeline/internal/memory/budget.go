@@ -53,11 +53,11 @@ func (b Budget) Tables() int64 { return min(int64(b)/16, 256<<20) }
 // Gram is the most for one Gram matrix.
 func (b Budget) Gram() int64 { return int64(b) / 4 }
 
-// Admit refuses work that needs more than the budget.
-func (b Budget) Admit(need int64) error {
+// Admit refuses work that needs more than the budget. The advice says how it could need less.
+func (b Budget) Admit(need int64, advice string) error {
 	if need <= int64(b) {
 		return nil
 	}
-	return fmt.Errorf("this needs about %s of memory, and the budget is %s; allow more with --memory %dMiB, or use a smaller --size or fewer features",
-		prose.Bytes(need), prose.Bytes(int64(b)), need*3/2>>20)
+	return fmt.Errorf("this needs about %s of memory, and the budget is %s; allow more with --memory %dMiB, or %s",
+		prose.Bytes(need), prose.Bytes(int64(b)), need*3/2>>20, advice)
 }

@@ -71,7 +71,7 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 			}
 		}
 		// Besides its own memory, a model has its copy on the way to the cache, and the tallies of its trials.
-		c.Models[m] = step.Cost{Memory: most.Memory + most.Disk + int64(len(places))*2*recordBytes(f), Disk: most.Disk, Work: most.Work}
+		c.Models[m] = step.Cost{Memory: most.Memory + most.Disk + int64(len(places))*2*RecordBytes(f), Disk: most.Disk, Work: most.Work}
 		c.gram = c.gram || most.Gram
 	}
 	rows, memory := shape.Train+shape.Test, &c.PerFold
@@ -156,19 +156,27 @@ func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
 // imageBytes is the memory for working on single images of a size: a mean image, its decomposition, and each worker's copies as floats.
 func imageBytes(size stages.Size) int64 { return 6 * 8 * int64(size.Pixels()) }
 
-// recordBytes is roughly the size of one trial's record, which keeps the score of each test image for each class, or else a histogram of them.
-func recordBytes(f *Fold) int64 {
+// RecordBytes is roughly the size of one trial's record, which keeps the score of each test image for each class, or else a histogram of them.
+func RecordBytes(f *Fold) int64 {
 	return int64(len(f.Test)+len(f.Pairs))*testBytes + min(4*int64(len(f.Test))*int64(f.Known), 1<<20)
 }
 
 // BaseBytes is the memory that is taken before any projection of the input.
 func (in *Input) BaseBytes() int64 {
 	p, n := in.plan, int64(in.plan.Index().Len())
-	bytes := processBytes + n*rowBytes + min(p.PixelBytes(), p.Budget.Pixels()) + in.preparedBytes() + p.gramBytes(in.Len(), in.KeepGram)
-	if !p.Data.HasImages() {
-		bytes += 8 * n * int64(p.Data.Columns(in.Size))
+	return processBytes + n*rowBytes + min(p.PixelBytes(), p.Budget.Pixels()) + in.preparedBytes() + p.gramBytes(in.Len(), in.KeepGram) + p.Data.TableBytes()
+}
+
+// MostPicturedPixels is the largest size of image for which a report shows what was learned. Each such picture is made at full size, in floats.
+const MostPicturedPixels = 1 << 19
+
+// ReportBytes is the memory for the pictures of what was learned.
+func (in *Input) ReportBytes() int64 {
+	const copies = 32 // of eleven pictures, as they are made, stored and shaded
+	if in.Size.Pixels() > MostPicturedPixels {
+		return 0
 	}
-	return bytes
+	return copies * 8 * int64(in.Size.Pixels())
 }
 
 // PixelBytes is the size of the 8-bit images at all the grid's sizes.

@@ -94,7 +94,7 @@ func (s *FoldSteps) scoreNest(ctx context.Context, widest *link, place int) (n n
 		return n, nil
 	}
 	members := s.nestMembers(ctx, widest, variant)
-	bytes := int64(len(members)) * recordBytes(s.fold)
+	bytes := int64(len(members)) * RecordBytes(s.fold)
 	if len(members) < 2 || bytes*int64(parallel.Workers(ctx)) > s.plan.Budget.Records() {
 		return n, nil
 	}

@@ -109,7 +109,7 @@ func (p *Plan) DatasetOptions() dataset.Options {
 // LoadData loads the dataset. If its images cannot be used together, it sets Data for inspection and returns the error.
 func (p *Plan) LoadData(ctx context.Context) (err error) {
 	for _, value := range p.Grid.Axes[config.Size] { // before anything is decoded to a size that cannot be used
-		if err := p.Budget.Admit(processBytes + imageBytes(value.Size)); err != nil && !p.ReadOnly && p.Open == nil {
+		if err := p.Budget.Admit(processBytes+imageBytes(value.Size), "use a smaller --size"); err != nil && !p.ReadOnly && p.Open == nil {
 			return err
 		}
 	}

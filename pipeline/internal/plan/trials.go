@@ -64,7 +64,7 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 			return m.score(ctx, places, variants)
 		},
 	}
-	inputs, trialCost := []step.Input{scoring}, step.Cost{Disk: recordBytes(s.fold)}
+	inputs, trialCost := []step.Input{scoring}, step.Cost{Disk: RecordBytes(s.fold)}
 	for i, place := range places {
 		compute := func(ctx context.Context) (*Record, error) {
 			records, err := scoring.Get(ctx)

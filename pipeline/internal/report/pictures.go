@@ -99,15 +99,25 @@ type encoder struct {
 func (e *encoder) Get() *png.EncoderBuffer  { return e.state }
 func (e *encoder) Put(b *png.EncoderBuffer) { e.state = b }
 
+// shownSize is the size at which the page shows a picture.
+func shownSize(size stages.Size) stages.Size {
+	longest := max(size.Width, size.Height)
+	return stages.Size{Width: max(1, size.Width*maxSide/longest), Height: max(1, size.Height*maxSide/longest)}
+}
+
+// Shrink returns g with no more pixels than the page shows of it.
+func Shrink(g stages.Gray) stages.Gray {
+	if max(g.Width, g.Height) > maxSide {
+		return load.Resize(g, shownSize(g.Size))
+	}
+	return g
+}
+
 func (e *encoder) encode(g stages.Gray) picture {
 	if g.Pixels() == 0 {
 		return ""
 	}
-	longest := max(g.Width, g.Height)
-	shown := stages.Size{Width: max(1, g.Width*maxSide/longest), Height: max(1, g.Height*maxSide/longest)}
-	if longest > maxSide {
-		g = load.Resize(g, shown)
-	}
+	g, shown := Shrink(g), shownSize(g.Size)
 	if g.Max != 255 {
 		values := make([]float64, g.Pixels())
 		g.Values(values)

@@ -61,20 +61,25 @@ func (g *gathering) pictures(ctx context.Context, place int, curves *score.Curve
 	steps := g.CellSteps(c, folds[first])
 	draw := step.Step[drawing]{
 		Cache: g.Cache, Stage: "pictures", Label: "for the report", Form: drawingForm,
-		Key: store.NewKey("pictures 1", steps.Trials[0].Key.String(), in.Key.String(), fmt.Sprint(rows, report.MaxPictures)),
+		Key: store.NewKey("pictures 2", steps.Trials[0].Key.String(), in.Key.String(), fmt.Sprint(rows, report.MaxPictures)),
 		Compute: func(ctx context.Context) (d drawing, err error) {
 			loaded, err := g.Data.Features(ctx, in.Size)
 			if err != nil {
 				return d, err
 			}
-			if d.faces, err = stages.Hold(ctx, loaded.Images(), rows); err != nil {
-				return d, err
-			}
-			spoiled := project.Degrade(g.Grid.At(c, config.Degrade).Specs, slices.Clone(d.faces))
-			for i := range rows {
+			for i, row := range rows { // one at a time, because photographs are large
+				images := loaded.Images()
 				if isTested := len(mistakes) == 0 || i%3 == 0; isTested {
-					d.faces[i], _ = spoiled.Read(i, new([]byte)) // images in memory cannot fail
+					images = project.Degrade(g.Grid.At(c, config.Degrade).Specs, images)
 				}
+				face, err := images.Read(row, new([]byte))
+				if err != nil {
+					return d, err
+				}
+				d.faces = append(d.faces, report.Shrink(face))
+			}
+			if in.Size.Pixels() > plan.MostPicturedPixels {
+				return d, nil
 			}
 			d.learned, err = g.learnedPictures(ctx, c, steps, folds[first].TrainingRows())
 			return d, err

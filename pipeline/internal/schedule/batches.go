@@ -33,7 +33,7 @@ func (s *Schedule) makeBatches() error {
 			}
 		}
 		var batches []batch
-		base := in.BaseBytes()
+		base := in.BaseBytes() + s.bookkeeping()
 		for p, one := range alone {
 			last := len(batches) - 1
 			if last < 0 || batches[last].fixed-base+batches[last].perFold+one.fixed+one.perFold > s.Budget.Tables() {
@@ -46,6 +46,38 @@ func (s *Schedule) makeBatches() error {
 		s.batches = append(s.batches, batches)
 	}
 	return nil
+}
+
+// bookkeeping is the memory that the state and the results of the cells and their trials take, however small the dataset is.
+func (s *Schedule) bookkeeping() int64 {
+	const cellBytes, trialBytes = 2500, 800 // as measured
+	cellsOnFold := int64(len(s.Inputs) * len(s.Grid.Axes[config.Project]) * len(s.Grid.Axes[config.Fit]))
+	var records int64
+	for _, f := range s.folds {
+		records += cellsOnFold * plan.RecordBytes(f)
+	}
+	return int64(s.Grid.Len())*cellBytes + cellsOnFold*int64(len(s.folds))*trialBytes + min(records, s.Budget.Records())
+}
+
+// advice says how the run could need less memory, going by what takes the most.
+func (s *Schedule) advice() string {
+	var features, models int64
+	for i, in := range s.Inputs {
+		for _, b := range s.batches[i] {
+			features, models = max(features, b.fixed-in.BaseBytes()-s.bookkeeping()+b.perFold), max(models, b.perModel)
+		}
+	}
+	switch most := max(features, models, s.bookkeeping(), s.Inputs[0].BaseBytes()); {
+	case most == s.bookkeeping():
+		return "run fewer cells or folds at a time; the cache keeps each part's steps"
+	case most == s.Inputs[0].BaseBytes():
+		return "use fewer images"
+	case !s.Data.HasImages():
+		return "use fewer features, as with --project pca:dims=100"
+	case most == models:
+		return "use fewer features, or a fit that needs less, such as lda:rule=mean"
+	}
+	return "use a smaller --size or fewer features"
 }
 
 func (s *Schedule) costs(id foldID, projection int) *plan.Costs {
@@ -70,6 +102,9 @@ func (b batch) usefulForFolds(workers int) int64 {
 func (s *Schedule) Peak(workers int) (bytes int64) {
 	for _, b := range slices.Concat(s.batches...) {
 		bytes = max(bytes, b.fixed+b.usefulForFolds(workers)+int64(workers)*b.perModel)
+	}
+	for _, in := range s.Inputs {
+		bytes = max(bytes, in.BaseBytes()+s.bookkeeping()+in.ReportBytes())
 	}
 	return bytes
 }

@@ -52,7 +52,7 @@ func Admit(p *plan.Plan, folds []*plan.Fold) (*Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s, p.Budget.Admit(s.Peak(1))
+	return s, p.Budget.Admit(s.Peak(1), s.advice())
 }
 
 // Survey enters every step in the ledger, and finds which trials the cache lacks.
