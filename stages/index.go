@@ -19,7 +19,10 @@ type Index struct {
 	Classes []string
 	Paths   []string // as a list or a table writes them, or else relative to the dataset's root, with forward slashes
 	Labels  []int    // into Classes; never decreasing
-	Roles   []Role   // nil unless the dataset has train and test folders
+	Roles   []Role   // nil unless the dataset has train and test folders, or a column of roles
+	// Relative is the paths from the deepest folder that holds all of a list's images, with forward
+	// slashes. It is nil if Paths are so already. Use [Index.RelativePaths].
+	Relative []string
 	// Twins gives, for each row, the first row that holds the same picture: itself, unless it is a copy.
 	// It may be nil if no row is a copy.
 	Twins []int
@@ -44,6 +47,14 @@ type Column struct {
 
 // Len returns the number of images.
 func (x *Index) Len() int { return len(x.Paths) }
+
+// RelativePaths returns the paths that patterns are matched with, and folders are taken from.
+func (x *Index) RelativePaths() []string {
+	if x.Relative != nil {
+		return x.Relative
+	}
+	return x.Paths
+}
 
 // Column returns the values of the named column, or nil if there is no such column.
 func (x *Index) Column(name string) []string {

@@ -172,7 +172,7 @@ func baseName(file string) string {
 	return datasetExtension.ReplaceAllString(path.Base(strings.ReplaceAll(file, `\`, "/")), "")
 }
 
-var datasetExtension = regexp.MustCompile(`(?i)\.(zip|csv|tsv|txt|arrow|feather|ipc)$`)
+var datasetExtension = regexp.MustCompile(`(?i)\.(zip|tar|tar\.gz|tgz|csv|tsv|txt|arrow|feather|ipc)$`)
 
 // spreadsheetGuard is the apostrophe that keeps a spreadsheet from running text as a formula.
 var spreadsheetGuard = regexp.MustCompile(`^'(\s*[-=+@])`)

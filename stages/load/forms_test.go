@@ -69,7 +69,7 @@ func checkForms(t *testing.T, want stages.Index, images stages.ImageList) {
 			d, got, err := Load(t.Context(), path, o, stages.Size{})
 			must(t, err)
 			if !samePaths {
-				d.Index.Paths = want.Paths
+				d.Index.Paths, d.Index.Relative = want.Paths, nil
 			}
 			wantEqual(t, d.Index, want)
 			if !reflect.DeepEqual(got, images) {

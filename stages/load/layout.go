@@ -95,7 +95,7 @@ func (s *Source) readFolders(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if root.folder != top {
+	if root.folder != top && s.options.Need != NoLabels {
 		s.notef("all the images are in %s, so paths and labels start there", root.prefix())
 	}
 	if a, ok := s.tree.(*archive); ok && a.legacyNames {

@@ -38,7 +38,7 @@ func Column(index *stages.Index, name string) ([]string, error) {
 	values := make([]string, index.Len())
 	switch name {
 	case "folder":
-		for row, p := range index.Paths {
+		for row, p := range index.RelativePaths() {
 			values[row] = path.Dir(p)
 		}
 	case "label":

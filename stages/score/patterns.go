@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"example.com/runpipe/stages"
 )
 
@@ -72,22 +74,25 @@ func (p Patterns) Split(index *stages.Index, o Options) (*Partition, error) {
 	return partition, nil
 }
 
-// matches returns the rows whose paths the pattern matches. There must be some.
+// matches returns the rows whose relative paths the pattern matches or, failing that, whose paths as a list
+// writes them. There must be some.
 func (s side) matches(index *stages.Index) ([]int, error) {
-	re, err := regexp.Compile(s.pattern)
+	re, err := regexp.Compile(norm.NFC.String(s.pattern))
 	if err != nil {
 		return nil, fmt.Errorf("--%s takes a regular expression, such as '_0[1-5]\\.', not a glob: %w", s.name, err)
 	}
-	rows := slices.DeleteFunc(stages.Span(0, index.Len()), func(row int) bool { return !re.MatchString(index.Paths[row]) })
-	if len(rows) == 0 {
-		return nil, fmt.Errorf("%s matches none of the %d images%s", s, index.Len(), samplePath(index))
+	for _, paths := range [][]string{index.RelativePaths(), index.Paths} {
+		rows := slices.DeleteFunc(stages.Span(0, index.Len()), func(row int) bool { return !re.MatchString(norm.NFC.String(paths[row])) })
+		if len(rows) > 0 {
+			return rows, nil
+		}
 	}
-	return rows, nil
+	return nil, fmt.Errorf("%s matches none of the %d images%s", s, index.Len(), samplePath(index))
 }
 
 func samplePath(index *stages.Index) string {
 	if index.Len() == 0 {
 		return ""
 	}
-	return "; the dataset's paths look like " + index.Paths[0]
+	return "; the dataset's paths look like " + index.RelativePaths()[0]
 }

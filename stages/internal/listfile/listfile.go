@@ -82,11 +82,13 @@ func Parse(data []byte) (*List, error) {
 		return nil, err
 	}
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if at := bytes.IndexByte(text, 0); at >= 0 {
+		line := 1 + bytes.Count(text[:at], []byte("\n"))
+		return nil, fmt.Errorf("it is not UTF-8 text, nor any other kind of file that runpipe reads: line %d holds binary data", line)
+	}
 	number := 0
 	for line := range bytes.Lines(text) {
-		if number++; bytes.IndexByte(line, 0) >= 0 {
-			return nil, fmt.Errorf("it is not UTF-8 text, nor any other kind of file that runpipe reads: line %d holds binary data", number)
-		} else if !utf8.Valid(line) {
+		if number++; !utf8.Valid(line) {
 			return nil, fmt.Errorf("line %d is not UTF-8 text; save the list as \"CSV UTF-8\"", number)
 		}
 	}
