@@ -1,9 +1,10 @@
 """The baselines that reviewers ask for, beside their NumPy versions."""
 
+import shutil
 import sys
 from pathlib import Path
 
-from measure import Table, duration, goal, section
+from measure import HERE, Missing, Table, duration, goal, section
 from rig import Rig, compare
 from time_races import YALEB
 
@@ -24,3 +25,17 @@ def baselines(rig: Rig) -> None:
             ours, peer = rig.beside(rig.fresh(f"run {line} --keep-duplicates"), rig.script(Path(sys.executable), "baselines.py", line))
             ratio = peer.seconds / ours.seconds
             cells += [duration(ours.seconds), duration(peer.seconds), f"{ratio:.1f}x", goal("2x", ratio >= 2), compare(ours, peer)]
+
+
+@section
+def cai(rig: Rig) -> None:
+    table = Table("The benchmark table of docs/papers.md, on an empty cache.", "job", "time", "target")
+    with table.row("examples/cai-*.toml, then `table`") as cells, rig.folder() as folder:
+        if not (rig.data / "cai").is_dir():
+            raise Missing("no cai in the --data folder")
+        shutil.copytree(rig.data / "cai", folder / "cai")
+        shutil.copytree(HERE.parent / "examples", folder / "examples")
+        runs = [rig.once(f"run examples/{file.name}", folder) for file in sorted(folder.glob("examples/cai-*.toml"))]
+        last = rig.once(f"table {' '.join(run.output['out'] for run in runs)} --best-over dims,k --to table.md", folder)
+        seconds = sum(sample.seconds for sample in [*runs, last])
+        cells += [duration(seconds), goal("20 s", seconds < 20)]

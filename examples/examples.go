@@ -1,4 +1,5 @@
-// Package examples holds the papers' experiments. `runpipe run` reads each as a file, and `runpipe reproduce` has them built in.
+// Package examples holds the papers' experiments and those of a benchmark. `runpipe run` reads
+// each as a file, and `runpipe reproduce` has the papers' built in.
 package examples
 
 import "embed"

@@ -4,6 +4,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"example.com/runpipe/pipeline"
@@ -11,7 +13,7 @@ import (
 	"example.com/runpipe/stages/load/synth"
 )
 
-// Each example runs as it stands, with synthetic faces where it looks for ORL or FERET.
+// Each of the papers' examples runs as it stands, with synthetic faces where it looks for ORL or FERET.
 func TestEveryExampleRuns(t *testing.T) {
 	if testing.Short() {
 		t.Skip("fits several hundred models")
@@ -29,7 +31,7 @@ func TestEveryExampleRuns(t *testing.T) {
 		t.Fatal(err)
 	}
 	names, _ := fs.Glob(Files, "*.toml")
-	for _, name := range names {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, "cai-") }) {
 		t.Run(name, func(t *testing.T) {
 			e, err := pipeline.ReadExperiment(filepath.Join(root, "examples", name))
 			if err != nil {

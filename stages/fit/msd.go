@@ -10,7 +10,7 @@ import (
 // msd is the maximum scatter difference. It inverts nothing, so Sw may be singular.
 var msd = Method{
 	Description: stages.Description{
-		Name: "msd", Help: "the directions of maximum scatter difference, Sb - c Sw", Version: 2,
+		Name: "msd", Help: "the directions of maximum scatter difference, Sb - c Sw", Version: 3,
 		Keys: append(onlyIf(inSubspace, append(SearchKeys("euclidean", "cosine"), dimsKey)),
 			stages.Key{
 				Name: "c", Help: "the weight of the within-class scatter; auto is 10, but for a two-class rule at most Fisher's ratio",
@@ -57,9 +57,8 @@ func fitSubspaceMSD(ctx context.Context, s stages.Spec, p *Problem) (*Model, err
 		return nil, err
 	}
 	c, rank := scatterWeight(s), span.between.Cols
-	difference := linalg.New(rank, rank)
-	linalg.GemmLower(ctx, true, false, 1+c, span.between, span.between, 0, difference)
-	span.addTotal(ctx, -c, difference)
+	difference := span.total.Clone()
+	linalg.GemmLower(ctx, true, false, 1+c, span.between, span.between, -c, difference)
 	linalg.MirrorLower(ctx, difference)
 	dims := min(p.Classes-1, rank)
 	values, vectors, err := linalg.Eigen(ctx, difference, func([]float64) int { return dims })
@@ -75,7 +74,7 @@ func fitSubspaceMSD(ctx context.Context, s stages.Spec, p *Problem) (*Model, err
 func estimateSubspaceMSD(s stages.Spec, shape Shape) (Cost, error) {
 	cost, err := estimateDiscriminants(s, shape)
 	side := float64(min(shape.Train, shape.Cols))
-	extra := costOf(2*side*side, 0, 15*side*side*side, false)
+	extra := costOf(3*side*side, 0, 15*side*side*side, false)
 	cost.Memory += extra.Memory
 	cost.Work += extra.Work
 	return cost, err

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -14,21 +15,37 @@ import (
 // rowSpan is the span of the centred training rows, in an orthonormal basis.
 type rowSpan struct {
 	between stages.Matrix // B in that basis, where Sb = B'B
-	// addTotal adds weight times the total scatter to dst's lower triangle.
-	addTotal func(ctx context.Context, weight float64, dst stages.Matrix)
+	total   stages.Matrix // the total scatter in that basis; only its lower triangle is filled in
 	// weights returns the discriminant model with the given directions, which it may overwrite.
 	weights func(ctx context.Context, directions stages.Matrix) stages.Weights
 }
 
 func (p *Problem) rowSpan(ctx context.Context) (rowSpan, error) {
 	return p.axes.Get(ctx, func() (rowSpan, error) {
+		shortcut := p.wholeSpace
 		if p.shape().wide() {
-			if span, ok, err := p.triangularSpan(ctx); ok || err != nil {
-				return span, err
-			}
+			shortcut = p.triangularSpan
+		}
+		if span, ok, err := shortcut(ctx); ok || err != nil {
+			return span, err
 		}
 		return p.principalSpan(ctx)
 	})
+}
+
+// wholeSpace spares an eigenproblem, and is ok if the rows span all d dimensions. The features themselves are then the basis.
+func (p *Problem) wholeSpace(ctx context.Context) (span rowSpan, ok bool, err error) {
+	m, meansErr := p.classMeans(ctx)
+	sw, err := p.withinScatter(ctx)
+	if err = cmp.Or(meansErr, err); err != nil {
+		return rowSpan{}, false, err
+	}
+	span = rowSpan{between: p.between(m), total: sw.Matrix.Clone()}
+	linalg.AddScatter(ctx, span.total, span.between)
+	span.weights = func(_ context.Context, directions stages.Matrix) stages.Weights {
+		return aboutMean(directions, m.Overall, false)
+	}
+	return span, factorShifted(ctx, linalg.New(p.cols(), p.cols()), 1, span.total, -principal.Negligible*span.total.Trace()), ctx.Err()
 }
 
 // classSums returns the matrix that takes the training rows' coordinates to B.
@@ -55,16 +72,16 @@ func (p *Problem) triangularSpan(ctx context.Context) (span rowSpan, ok bool, er
 	for i := range rank {
 		linalg.Axpy(-1, l.Row(i), coordinates.Row(rank))
 	}
+	const band = 512 // rows at a time, to skip most of L's zeros
+	total := linalg.New(rank, rank)
+	for top := 0; top <= rank; top += band {
+		width := min(top+band, rank)
+		rows := coordinates.Slice(top, min(top+band, rank+1), 0, width)
+		linalg.GemmLower(ctx, true, false, 1, rows, rows, 1, total.Slice(0, width, 0, width))
+	}
 	return rowSpan{
 		between: product(ctx, p.classSums(), coordinates),
-		addTotal: func(ctx context.Context, weight float64, dst stages.Matrix) {
-			const band = 512 // rows at a time, to skip most of L's zeros
-			for top := 0; top <= rank; top += band {
-				width := min(top+band, rank)
-				rows := coordinates.Slice(top, min(top+band, rank+1), 0, width)
-				linalg.GemmLower(ctx, true, false, weight, rows, rows, 1, dst.Slice(0, width, 0, width))
-			}
-		},
+		total:   total,
 		weights: func(ctx context.Context, directions stages.Matrix) stages.Weights {
 			linalg.SolveLowerT(ctx, l, directions)
 			coef := linalg.New(directions.Rows, rank+1)
@@ -98,13 +115,13 @@ func (p *Problem) principalSpan(ctx context.Context) (rowSpan, error) {
 		}
 		linalg.MulABt(ctx, between, p.between(m), axes.Map.Coef)
 	}
+	total := linalg.New(between.Cols, between.Cols)
+	for i, value := range axes.Values {
+		total.Set(i, i, value)
+	}
 	return rowSpan{
 		between: between,
-		addTotal: func(_ context.Context, weight float64, dst stages.Matrix) {
-			for i, total := range axes.Values {
-				dst.Row(i)[i] += weight * total
-			}
-		},
+		total:   total,
 		weights: func(ctx context.Context, directions stages.Matrix) stages.Weights {
 			return axes.Map.Then(ctx, directions).Weights()
 		},
