@@ -102,12 +102,13 @@ func findPairColumns(rows []listfile.Row) (pairColumns, []listfile.Row, error) {
 
 func parseSame(cell string) (same, ok bool) {
 	switch strings.ToLower(cell) {
-	case "1", "1.0", "true", "yes", "y", "same", "match", "genuine":
+	case "1", "true", "yes", "y", "same", "match", "genuine":
 		return true, true
-	case "0", "0.0", "-1", "false", "no", "n", "different", "mismatch", "impostor":
+	case "0", "false", "no", "n", "different", "mismatch", "impostor":
 		return false, true
 	}
-	return false, false
+	number, err := strconv.ParseFloat(cell, 64)
+	return number == 1, err == nil && (number == 1 || number == 0 || number == -1)
 }
 
 // readPairList reads a list that names the images by their paths.
