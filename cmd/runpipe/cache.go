@@ -37,8 +37,6 @@ func cacheCommand(con *console) *cobra.Command {
 	return cmd
 }
 
-func bytesText(n int64) string { return humanize.IBytes(uint64(n)) }
-
 func listCommand(con *console, artifacts *string) *cobra.Command {
 	var detail bool
 	var dataset string

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/pipeline"
 )
 
@@ -124,5 +125,5 @@ func printForecast(con *console, f *pipeline.Forecast) {
 		rows = append(rows, []string{steps.stage, fmt.Sprint(steps.Cached), fmt.Sprint(steps.Computed), steps.Why})
 	}
 	con.table(rows)
-	con.printf("\nIt would take about %s of memory and %s of disk.\n", bytesText(f.Memory), bytesText(f.Disk))
+	con.printf("\nIt would take about %s of memory and %s of disk.\n", prose.Bytes(f.Memory), prose.Bytes(f.Disk))
 }

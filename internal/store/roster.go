@@ -17,7 +17,7 @@ type Roster struct {
 	People []Person
 }
 
-// Person is a label, and the ids that its images have on the shelves. The rows of a table have none.
+// Person is a label, and the ids that its images have on the shelves. A table's rows go by their digests.
 type Person struct {
 	Label  string
 	Images []Key

@@ -14,31 +14,36 @@ func (d *Dataset) register(path string, o Options) {
 		return
 	}
 	abs, _ := filepath.Abs(path)
-	roster := store.Roster{Path: abs, Steps: d.Key}
-	if l := d.loader; l == nil {
-		for _, class := range d.Index.Classes {
-			roster.People = append(roster.People, store.Person{Label: class})
-		}
-	} else {
-		roster.People = l.people()
-	}
 	// Other options give another view of the same files, which supersedes nothing.
-	series := store.NewKey("series", abs, decodeLabel(o.Load), o.Shape.String(),
-		fmt.Sprintf("%q %q %d", slices.Sorted(slices.Values(o.Load.Exclude)), o.Load.Label, o.Load.MinPerClass))
-	o.Store.Register(series, roster)
+	view := o.Load
+	series := store.NewKey("series", abs, decodeLabel(view), o.Shape.String(), view.Label, view.Root, view.Features, view.LabelColumn,
+		fmt.Sprintf("%q %d %d", slices.Sorted(slices.Values(view.Exclude)), view.MinPerClass, view.Need))
+	o.Store.Register(series, store.Roster{Path: abs, Steps: d.Key, People: d.people()})
 }
 
-// people lists every image that was decoded, including those that were then left out.
-func (l *loader) people() (people []store.Person) {
-	for i, file := range l.source.Files {
-		if l.ids[i] == (store.Key{}) {
-			continue
-		}
-		if len(people) == 0 || people[len(people)-1].Label != file.Label {
-			people = append(people, store.Person{Label: file.Label})
+// people lists every image that was decoded, including those that were then left out, or else every row of the table.
+func (d *Dataset) people() (people []store.Person) {
+	add := func(label string, image store.Key) {
+		if len(people) == 0 || people[len(people)-1].Label != label {
+			people = append(people, store.Person{Label: label})
 		}
 		last := &people[len(people)-1]
-		last.Images = append(last.Images, l.ids[i])
+		last.Images = append(last.Images, image)
+	}
+	l := d.loader
+	if l == nil {
+		for row, label := range d.Index.Labels {
+			add(d.Index.Classes[label], d.tables[0].Rows.Digest(d.Files[row]))
+		}
+		return people
+	}
+	for i, file := range l.source.Files {
+		if l.ids[i] != (store.Key{}) {
+			add(file.Label, l.ids[i])
+		}
+		if content := store.Key(l.memo.digest(i)); content != l.ids[i] { // so that it is known under any alignment
+			add(file.Label, content)
+		}
 	}
 	return people
 }
