@@ -35,6 +35,9 @@ func TestScripts(t *testing.T) {
 			"copytree": command(2, func(ts *testscript.TestScript, args []string) { // copytree FROM TO
 				ts.Check(os.CopyFS(ts.MkAbs(args[1]), os.DirFS(ts.MkAbs(args[0]))))
 			}),
+			"append": command(2, func(ts *testscript.TestScript, args []string) { // append FILE LINE
+				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(ts.ReadFile(args[0])+args[1]+"\n"), 0o600))
+			}),
 			"sleep": command(1, func(ts *testscript.TestScript, args []string) { time.Sleep(duration(ts, args[0])) }),
 		},
 	})

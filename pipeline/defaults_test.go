@@ -1,0 +1,40 @@
+package pipeline
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestTheDefaultLeavesOutAFitThatIsOutOfReach(t *testing.T) {
+	for people, wantCells := range map[int]int{50: 2, 5000: 1, 5001: 1} {
+		rows := []byte("label,f0,f1,f2\n")
+		for row := range 5 * people {
+			rows = fmt.Appendf(rows, "p%d,%d,%d,%d\n", row/5, row, row%7, row%11)
+		}
+		e := Experiment{Dataset: filepath.Join(t.TempDir(), "rows.csv"), Artifacts: t.TempDir()}
+		must(t, os.WriteFile(e.Dataset, rows, 0o600))
+		forecast, err := Plan(t.Context(), e)
+		must(t, err)
+		told := slices.ContainsFunc(forecast.Notes, func(note string) bool { return strings.Contains(note, "leaves out flmc") })
+		if forecast.Cells != wantCells || told != (wantCells == 1) {
+			t.Errorf("%d people: %d cells, with the notes %q", people, forecast.Cells, forecast.Notes)
+		}
+		if e.Fit = []string{"lda", "flmc"}; people == 5000 {
+			if forecast, err := Plan(t.Context(), e); err != nil || forecast.Cells != 2 {
+				t.Errorf("fits that were asked for gave %+v, %v", forecast, err)
+			}
+		}
+	}
+}
+
+func TestAGridThatCannotFitIsRefusedWithAdviceAboutCells(t *testing.T) {
+	e := smallExperiment(t)
+	e.Fit, e.Memory = []string{"lda:dims=1..100000"}, "128MiB"
+	if _, err := Run(t.Context(), e); err == nil || !strings.Contains(err.Error(), "fewer cells") {
+		t.Errorf("got %v", err)
+	}
+}
