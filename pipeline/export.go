@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/runpipe/pipeline/internal/export"
+	"example.com/runpipe/pipeline/model"
 )
 
 type (
@@ -20,4 +21,10 @@ type (
 // sides of a later split. With several folds, f.arrow becomes f.fold0.arrow, f.fold1.arrow, ...
 func Export(ctx context.Context, e Experiment, o ExportOptions) (*Exported, error) {
 	return export.Write(ctx, e, o)
+}
+
+// ExportCoordinates writes where a trained model puts the input's images, which need no labels. The images that
+// it learned from get the role train, and the others test. Files that it cannot use get no row, and are listed as Refused.
+func ExportCoordinates(ctx context.Context, m *model.Model, in model.Input, o ExportOptions) (*Exported, error) {
+	return export.WithModel(ctx, m, in, o)
 }

@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -116,13 +117,14 @@ func TestExportKeepsRolesWhenTwinsLeaveNothingToTest(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(f.dir, "faces/synthetic-1/2.pgm"), f.read("faces/synthetic-1/1.pgm"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	f.export("faces --split loo --to f.csv")
+	f.shell(`(echo path,fold; cd faces; for p in s*/*; do case $p in *-1/2.pgm) echo $p,a;; */3.pgm) echo $p,b;; *) echo $p,-1;; esac; done) >folds.csv`)
+	f.export("faces --split file:path=folds.csv --to f.csv")
 	if text := string(f.read("f.fold0.csv")); !strings.HasPrefix(text, "path,label,role,f0,") || strings.Contains(text, ",test,") {
 		t.Errorf("the fold of a twin begins %.80q, want a role column and no test row", text)
 	}
-	f.export("faces --split loo --scores --to scores.csv")
-	if rows := bytes.Count(f.read("scores.csv"), []byte("\n")) - 1; rows != 34*6 {
-		t.Errorf("got %d scores, want 6 for each of the 34 images without a twin", rows)
+	f.export("faces --split file:path=folds.csv --scores --to scores.csv")
+	if rows := bytes.Count(f.read("scores.csv"), []byte("\n")) - 1; rows != 6*6 {
+		t.Errorf("got %d scores, want 6 for each of the 6 images of the other fold", rows)
 	}
 }
 
@@ -185,4 +187,137 @@ func TestExportReadBack(t *testing.T) {
 	f.export("faces --scores --to scores.arrow")
 	f.refuses("run one-cell/predictions.arrow", 1, "predictions or scores, not features")
 	f.refuses("run scores.arrow", 1, "predictions or scores, not features")
+}
+
+func TestEveryFormatLoadsAgainWithItsGuards(t *testing.T) {
+	f := withFaces(t)
+	const split, leak = " --split first:train=3", "learned from the labels of images that this split tests"
+	want := f.counts("faces --fit lda" + split)
+	for i, to := range []string{".parquet", ".csv", ".npy", ".npy --dtype float32", ".arrow --layout list --dtype float32", ".parquet --layout list"} {
+		extension, _, _ := strings.Cut(to, " ")
+		f.export("faces --fit lda --to fold" + to + split)
+		if got := f.counts("fold" + extension + " --fit nearest"); got != want {
+			t.Errorf("%s: %v right and tested, want lda's %v", to, got, want)
+		}
+		f.refuses("run fold"+extension+" --split kfold:n=3", 1, leak)
+		f.refuses("run fold"+extension+" --fit lda --fit nearest --select", 1, "--select tests training images")
+		f.export("faces --fit lda --all --to all" + to)
+		f.shell(fmt.Sprintf("mkdir copy%d && cp all.* copy%[1]d", i))
+		f.refuses(fmt.Sprintf("run copy%d/all%s", i, extension), 1, leak)
+	}
+}
+
+func TestExportReplacesOnlyItsOwnFiles(t *testing.T) {
+	f := withFaces(t)
+	for file, args := range map[string]string{
+		"faces/labels.csv": "--to faces/labels.csv",
+		"y.fold1.csv":      "--to y.csv --split kfold:n=3",
+		"z.labels.csv":     "--to z.npy",
+		"w.fold2.npy":      "--to w.npy --split kfold:n=3",
+		"mine.arrow":       "--to mine.arrow",
+		"mine.parquet":     "--to mine.parquet --scores",
+	} {
+		for range 2 { // a file made by hand, and then an export that was changed by hand
+			f.shell("echo path,label >" + file)
+			before, _ := filepath.Glob(filepath.Join(f.dir, "*.*"))
+			f.refuses("export faces "+args, 1, "--force")
+			if after, _ := filepath.Glob(filepath.Join(f.dir, "*.*")); string(f.read(file)) != "path,label\n" || !slices.Equal(before, after) {
+				t.Errorf("export %s was refused, and yet wrote", args)
+			}
+			f.export("faces --force " + args)
+			f.export("faces --project pixels " + args)
+		}
+		f.shell("rm -f faces/labels.csv")
+	}
+	f.refuses("export z.npy --force --to z.labels.csv", 2, "is an input")
+}
+
+func TestExportRespectsTheDatasetsOwnTestFolder(t *testing.T) {
+	f := withFaces(t)
+	f.shell(`for p in faces/s*; do for side in train test val; do mkdir -p own/$side/${p#*/}; done
+		cp $p/[123].pgm own/train/${p#*/}; cp $p/[45].pgm own/test/${p#*/}; cp $p/6.pgm own/val/${p#*/}; done`)
+	rows := func(args, role string) (lines []string) {
+		f.export("own --to f.csv " + args)
+		return slices.DeleteFunc(strings.Split(string(f.read("f.csv")), "\n"), func(line string) bool { return !strings.Contains(line, role) })
+	}
+	if tested, unused := rows("--fit lda", ",test,"), rows("--fit lda", ",unused,"); len(tested) != 12 || len(unused) != 6 {
+		t.Errorf("got %d test rows and %d unused ones, want 12 and 6", len(tested), len(unused))
+	}
+	if got, want := f.counts("f.csv --fit nearest"), f.counts("own --fit lda"); got != want {
+		t.Errorf("the export gives %v right and tested, want the run's %v", got, want)
+	}
+	own, all := rows("", "train/"), rows("--all", "train/")
+	f.shell("rm own/test/synthetic-1/4.pgm")
+	if !slices.Equal(own, rows("", "train/")) || slices.Equal(all, rows("--all", "train/")) {
+		t.Error("a test image must change what --all learns, and nothing else")
+	}
+}
+
+func TestExportKeepsPeopleWithOneImage(t *testing.T) {
+	f := withFaces(t)
+	f.shell("rm faces/synthetic-[123]/[2-6].pgm")
+	for args, want := range map[string]int{"": 21, "--fit lda --all": 21, "--min-per-class 2": 18, "--split first:train=3": 18} {
+		f.export("faces --to f.csv " + args)
+		if rows := bytes.Count(f.read("f.csv"), []byte("\n")) - 1; rows != want {
+			t.Errorf("export %s: %d rows, want %d", args, rows, want)
+		}
+	}
+}
+
+func TestExportedTwinsAndClipsStayTogether(t *testing.T) {
+	f := newFolder(t)
+	f.runpipe("synth faces --classes 6 --per-class 6")
+	f.python("-c", "from PIL import Image; Image.open('faces/synthetic-1/1.pgm').save('faces/synthetic-1/7.jpg', quality=95)")
+	f.export("faces --project pixels --to twins.parquet")
+	if got := f.counts("twins.parquet --fit nearest --split first:train=3")[1]; got != 18 {
+		t.Errorf("%d images were tested, want the 18 that are not a copy of a training image", got)
+	}
+	f.shell(`rm faces/*/7.jpg; for p in faces/s*; do mkdir $p/a $p/b; mv $p/[123].pgm $p/a; mv $p/[456].pgm $p/b; done`)
+	f.export("faces --project pixels --to clips.parquet")
+	if got, want := f.counts("clips.parquet --fit nearest"), f.counts("faces --project pixels --fit nearest"); got != want {
+		t.Errorf("exported clips: %v right and tested, want the folders' %v", got, want)
+	}
+}
+
+func TestExportWithAModel(t *testing.T) {
+	f := withFaces(t)
+	f.shell("cp -r faces few; rm few/*/[456].pgm; mkdir new; cp faces/synthetic-1/[45].pgm new")
+	f.runpipe("train few --fit lda --to m.model")
+	want := f.counts("faces --fit lda --split first:train=3")
+	for _, file := range []string{"f.parquet", "f.npy"} {
+		f.export("faces --model m.model --to " + file)
+		if got := f.counts(file + " --fit nearest"); got != want {
+			t.Errorf("%s: %v right and tested, want lda's %v", file, got, want)
+		}
+		f.refuses("run "+file+" --split kfold:n=3", 1, "learned from the labels")
+	}
+	f.shell("echo broken >new/6.pgm")
+	f.refuses("export new --model m.model --to new.csv", 1, "6.pgm")
+	if text := string(f.read("new.csv")); strings.Count(text, ",,test,") != 2 {
+		t.Errorf("images without labels gave %q", text)
+	}
+	f.refuses("export new --model m.model --size 6x7 --to new.csv", 2, "--size does not go with --model")
+}
+
+func TestExportUnderGalleriesAndPairs(t *testing.T) {
+	f := withFaces(t)
+	lines := func(file, text string) int { return strings.Count(string(f.read(file)), text) }
+	f.export("faces --fit lda --split disjoint:n=2 --to g.csv")
+	if got := [3]int{lines("g.fold0.csv", ",train,"), lines("g.fold0.csv", ",gallery,"), lines("g.fold0.csv", ",test,")}; got != [3]int{18, 3, 15} {
+		t.Errorf("a fold has %v train, gallery and test rows", got)
+	}
+	f.export("faces --scores --split disjoint:n=2 --to g.csv")
+	if got := [2]int{lines("g.csv", ",true,"), lines("g.csv", ",false,")}; got != [2]int{30, 60} {
+		t.Errorf("got %v genuine and impostor scores, want those against the gallery's people", got)
+	}
+	f.shell(`echo path1,path2,same,fold >pairs.csv; for f in 1:2:early 3:4:late; do IFS=: read a b name <<<$f; for i in 2 3; do
+		echo synthetic-$a/1.pgm,synthetic-$a/$i.pgm,1,$name; echo synthetic-$a/$i.pgm,synthetic-$b/$i.pgm,0,$name; done; done >>pairs.csv`)
+	f.export("faces --fit nearest --scores --split pairs:path=pairs.csv --to p.csv")
+	if lines("p.csv", "fold,path1,path2,same,score,fold_name\n") != 1 || lines("p.csv", ",late\n") != 4 {
+		t.Errorf("the scores of pairs are\n%s", f.read("p.csv"))
+	}
+	f.export("faces --split pairs:path=pairs.csv --to p.csv")
+	if tested, trained := lines("p.fold0.csv", ",test,"), lines("p.fold0.csv", "synthetic-1,train,"); tested != 5 || trained != 0 {
+		t.Errorf("a fold of pairs has %d test rows and %d training rows of a tested person, want 5 and 0", tested, trained)
+	}
 }

@@ -97,24 +97,22 @@ func chooseColumns(ctx context.Context, p *part, o ReadOptions) (*choice, error)
 // holdsResults recognises runpipe's tables of predictions and of scores, whose numbers would give the labels away.
 func holdsResults(names []string) bool {
 	has := func(name string) bool { return slices.Contains(names, name) }
-	return has("score") && (has("predicted") && (has("rank") || has("same")) || has("candidate") && has("genuine"))
+	return has("score") && (has("predicted") && has("rank") || has("path1") && has("same") || has("candidate") && has("genuine"))
 }
 
-// named returns the one column that has the earliest of some plain names, or -1.
-func named(p *part, names ...string) (int, error) {
-	for _, name := range names {
-		found := where(p.fields, func(f arrow.Field) bool { return !strings.Contains(f.Name, ".") && plainName(f.Name) == name })
-		switch {
-		case len(found) == 0:
-		case len(found) > 1:
-			return -1, fmt.Errorf("two columns are named %s; drop one", name)
-		case !isPlain(p.fields[found[0]].Type) && !isBinary(p.fields[found[0]].Type):
-			return -1, fmt.Errorf("column %q holds %s, not text or numbers; convert it with df[%[1]q].astype(str)", p.fields[found[0]].Name, p.fields[found[0]].Type)
-		default:
-			return found[0], nil
-		}
+// named returns the column that has a name in any letter case, or -1.
+func named(p *part, name string) (int, error) {
+	found := where(p.fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
+	switch {
+	case len(found) == 0:
+		return -1, nil
+	case len(found) > 1:
+		return -1, fmt.Errorf("two columns are named %s; drop one", name)
 	}
-	return -1, nil
+	if field := p.fields[found[0]]; !isPlain(field.Type) && !isBinary(field.Type) {
+		return -1, fmt.Errorf("column %q holds %s, not text or numbers; convert it with df[%[1]q].astype(str)", field.Name, field.Type)
+	}
+	return found[0], nil
 }
 
 func pathAndRole(p *part) (path, role int, err error) {

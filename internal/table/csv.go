@@ -7,6 +7,10 @@ import (
 	"strconv"
 )
 
+// learnedHeader starts a table that was learned from its labels. CSV has no metadata, and the guard against testing on
+// those rows must survive a copy. The quotes change nothing for a reader, and no other program puts them round one name alone.
+const learnedHeader = `path,"label"`
+
 type csvEncoder struct {
 	out     *csv.Writer
 	columns []Column
@@ -20,6 +24,10 @@ func newCSVEncoder(out *sink, schema Schema) (*csvEncoder, error) {
 			return nil, errors.New("a CSV file cannot hold lists; use .arrow or .parquet")
 		}
 		e.record = append(e.record, spreadsheetText(c.Name))
+	}
+	if schema.Metadata[LearnedKey] == FromLabels && len(e.record) > 1 && e.record[0] == "path" && e.record[1] == "label" {
+		_, _ = out.Write([]byte(learnedHeader)) // the sink keeps any error
+		return e, e.out.Write(append([]string{""}, e.record[2:]...))
 	}
 	return e, e.out.Write(e.record)
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/raw"
@@ -20,20 +21,32 @@ type Features struct {
 	Metadata             map[string]string
 }
 
-// texts returns the text columns that f has. A further column is renamed if its name is taken,
-// or would be read back as something else.
+// texts returns the text columns that f has. A further column is renamed if it would be read back as something else.
 func (f *Features) texts() []TextColumn {
 	texts := []TextColumn{{"path", f.Paths}, {"label", f.Labels}, {"role", f.Roles}}
 	for _, c := range f.Columns {
-		if name := plainName(c.Name); stemOf(c.Name) == "f" && isNumbered(c.Name) || slices.Contains([]string{"path", "label", "role", listColumn}, name) {
-			c.Name += "_column"
-		}
-		for slices.ContainsFunc(texts, func(other TextColumn) bool { return other.Name == c.Name }) {
+		name := strings.ToLower(c.Name)
+		if stemOf(c.Name) == "f" && isNumbered(c.Name) || slices.Contains([]string{"path", "label", "role", listColumn}, name) || name == "split" && f.Roles == nil {
 			c.Name += "_"
 		}
 		texts = append(texts, c)
 	}
 	return slices.DeleteFunc(texts, func(c TextColumn) bool { return c.Values == nil })
+}
+
+// Slice returns the rows lo to hi of all that f says of its rows, with the given values.
+func (f *Features) Slice(lo, hi int, values linalg.Matrix) *Features {
+	cut := func(texts []string) []string {
+		if texts == nil {
+			return nil
+		}
+		return texts[lo:hi]
+	}
+	batch := &Features{Paths: cut(f.Paths), Labels: cut(f.Labels), Roles: cut(f.Roles), Values: values, Metadata: f.Metadata}
+	for _, c := range f.Columns {
+		batch.Columns = append(batch.Columns, TextColumn{c.Name, cut(c.Values)})
+	}
+	return batch
 }
 
 const listColumn = "features"
@@ -74,7 +87,8 @@ func (fw *FeatureWriter) start(f *Features) (err error) {
 	fw.width, fw.room = f.Values.Cols, min(fw.most, batchRows(fw.format, f.Values.Cols))
 	schema, floats := Schema{Metadata: f.Metadata}, Float64
 	for _, c := range f.texts() {
-		schema.Columns, fw.texts = append(schema.Columns, Column{Name: c.Name, Type: Text}), append(fw.texts, nil)
+		schema.Add(c.Name, Text)
+		fw.texts = append(fw.texts, nil)
 	}
 	if fw.Float32 {
 		floats, fw.singles = Float32, make([]float32, fw.width*fw.room)

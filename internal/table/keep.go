@@ -72,6 +72,14 @@ func (k *keeper) keep(data []byte) (extent, error) {
 	return extent{file: file, offset: offset}, err
 }
 
+// closeOriginalIfUnused lets a run hold a table for each of hundreds of folds, and not a file for each.
+func (k *keeper) closeOriginalIfUnused() {
+	if k.original != nil && k.allowance.Load() >= 0 {
+		_ = k.original.Close() // it was only read
+		k.original = nil
+	}
+}
+
 func (k *keeper) close() {
 	if k.original != nil {
 		_ = k.original.Close() // it was only read

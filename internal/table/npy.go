@@ -17,13 +17,8 @@ type NpyWriter struct {
 	singles    []float32 // a row on its way out; nil if the values stay float64s
 }
 
-// NewNpyWriter starts a rows x cols matrix in w.
-func NewNpyWriter(w io.Writer, rows, cols int) *NpyWriter {
-	return NewNpyWriterOf(w, rows, cols, Float64)
-}
-
-// NewNpyWriterOf starts a matrix whose values are of type Float64 or Float32.
-func NewNpyWriterOf(w io.Writer, rows, cols int, values Type) *NpyWriter {
+// NewNpyWriter starts a rows x cols matrix in w, whose values are of type Float64 or Float32.
+func NewNpyWriter(w io.Writer, rows, cols int, values Type) *NpyWriter {
 	const magic, align = "\x93NUMPY\x01\x00", 64
 	n, descr := &NpyWriter{out: newSink(w), left: rows, cols: cols}, "<f8"
 	if values == Float32 {

@@ -28,6 +28,7 @@ type ReadOptions struct {
 // Contents is a user's table, in the order of its own rows. It has either Rows or Pictures.
 // No two of its Paths are equal, and none is empty. The caller closes it.
 type Contents struct {
+	Path string // that it was read from
 	// Paths, Labels and Roles are nil where there is no such column. A null is "".
 	Paths, Labels, Roles []string
 	Columns              []TextColumn // the further ones
@@ -57,7 +58,7 @@ func Read(ctx context.Context, path string, o ReadOptions) (*Contents, error) {
 	if files == nil {
 		files = []partFile{{path: path}}
 	}
-	r := &reader{Contents: Contents{keeper: newKeeper(o)}, options: o, parts: len(files)}
+	r := &reader{Contents: Contents{Path: path, keeper: newKeeper(o)}, options: o, parts: len(files)}
 	r.rows.keeper = r.keeper
 	for _, f := range files {
 		err := withPart(f.path, o, func(p *part) error { return r.add(ctx, p.withColumns(f.columns)) })
@@ -207,10 +208,7 @@ func (r *reader) finish() error {
 	if r.Pictures == nil {
 		r.Rows = &r.rows.Rows
 	}
-	if at := slices.IndexFunc(r.Columns, func(c TextColumn) bool { return c.Name == LearnedKey }); at >= 0 {
-		r.Metadata = map[string]string{LearnedKey: slices.Max(r.Columns[at].Values)}
-		r.Columns = slices.Delete(r.Columns, at, at+1)
-	}
+	r.keeper.closeOriginalIfUnused()
 	if row := slices.Index(r.Paths, ""); row >= 0 {
 		return cellError(row, "path", "the value is null or empty; drop the row or fill it in")
 	}
@@ -259,29 +257,41 @@ func (c *Contents) FileNames() []string {
 // ReadColumns returns the columns of a table that hold one value in each row, as text: a header, and the
 // cells of each row. A null is "". It is for tables that describe images or list a split. Its errors do not name the file.
 func ReadColumns(path string) (header []string, rows [][]string, err error) {
-	const maxDescribed = 256 // numbered columns; landmarks are fewer, and features more
-	err = withPart(path, ReadOptions{}, func(p *part) error {
-		columns := where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !strings.HasPrefix(f.Name, "__index_level_") })
-		columns = withoutLongSeries(p.names(), columns, maxDescribed)
-		if header = pick(p.names(), columns); len(columns) == 0 {
-			return errors.New("it has no column of text or numbers")
+	var columns [][]string
+	err = withPart(path, ReadOptions{}, func(p *part) (err error) {
+		header, columns, err = p.plainColumns()
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	rows = make([][]string, len(columns[0]))
+	for i := range rows {
+		rows[i] = make([]string, len(columns))
+		for j, column := range columns {
+			rows[i][j] = column[i]
 		}
-		texts := make([][]string, len(columns))
-		err := p.scan(context.Background(), columns, func(band []arrow.Array) error {
-			err := checkSize(int64(len(texts[0])+band[0].Len()), 0)
-			for j := 0; j < len(band) && err == nil; j++ {
-				texts[j] = appendTexts(texts[j], band[j], band[0].Len())
-			}
-			return err
-		})
-		rows = make([][]string, len(texts[0]))
-		for j, column := range texts {
-			nameClasses(column, classNames(p.metadata, header[j]))
-			for i, text := range column {
-				rows[i] = append(rows[i], text)
-			}
+	}
+	return header, rows, nil
+}
+
+// plainColumns returns the names and the texts of at least one column.
+func (p *part) plainColumns() (names []string, texts [][]string, err error) {
+	const mostNumbered = 256 // landmarks are fewer, and features more
+	columns := where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !strings.HasPrefix(f.Name, "__index_level_") })
+	if columns = withoutLongSeries(p.names(), columns, mostNumbered); len(columns) == 0 {
+		return nil, nil, errors.New("it has no column of text or numbers")
+	}
+	names, texts = pick(p.names(), columns), make([][]string, len(columns))
+	err = p.scan(context.Background(), columns, func(band []arrow.Array) error {
+		err := checkSize(int64(len(texts[0])+band[0].Len()), 0)
+		for j := 0; j < len(band) && err == nil; j++ {
+			texts[j] = appendTexts(texts[j], band[j], band[0].Len())
 		}
 		return err
 	})
-	return header, rows, err
+	for j, name := range names {
+		nameClasses(texts[j], classNames(p.metadata, name))
+	}
+	return names, texts, err
 }

@@ -36,6 +36,9 @@ func openCSV(p *part, _ ReadOptions) error {
 		}
 		return damaged(fmt.Errorf("it does not start as a %s file does", promised))
 	}
+	if len(c.header) == 0 {
+		return errNoRows
+	}
 	samples := make([][]string, len(c.header))
 	err := c.eachRow(func(cells []string) error {
 		for j, cell := range cells {
@@ -50,9 +53,11 @@ func openCSV(p *part, _ ReadOptions) error {
 		return err // the scan reports a fault in a later row
 	}
 	for j, name := range c.header {
-		p.fields = append(p.fields, arrow.Field{Name: name, Type: c.typeOf(samples[j])})
+		p.fields = append(p.fields, arrow.Field{Name: strings.TrimPrefix(name, "# "), Type: c.typeOf(samples[j])}) // as NumPy's savetxt starts a header
 	}
-	p.metadata = recordedSettings(p.path)
+	if p.metadata = recordedSettings(p.path); p.metadata == nil && bytes.HasPrefix(p.data, []byte(learnedHeader)) {
+		p.metadata = map[string]string{LearnedKey: FromLabels}
+	}
 	p.scan = func(_ context.Context, columns []int, visit func([]arrow.Array) error) error {
 		return c.scan(pick(p.fields, columns), columns, visit)
 	}

@@ -30,24 +30,28 @@ func openNpy(p *part, _ ReadOptions) error {
 	s := section{values.rows, []wholeColumn{values.column("features", layout, p)}}
 
 	labels := LabelsPath(p.path)
-	header, rows, err := ReadColumns(labels)
+	var header []string
+	var texts [][]string
+	err = withPart(labels, ReadOptions{}, func(labels *part) (err error) {
+		p.metadata = labels.metadata
+		header, texts, err = labels.plainColumns()
+		return err
+	})
 	switch name := filepath.Base(labels); {
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("an array has no labels; save them beside it as %s, with the header label (or path,label) and a line for each row", name)
 	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
-	case len(rows) != s.rows:
-		return fmt.Errorf("it has %d rows, and %s has %d below its header; give that file the header label (or path,label) and a line for each row", s.rows, name, len(rows))
+	case len(texts[0]) != s.rows:
+		return fmt.Errorf("it has %d rows, and %s has %d below its header; give that file the header label (or path,label) and a line for each row", s.rows, name, len(texts[0]))
 	}
 	for j, name := range header {
-		texts := make([]string, len(rows))
-		for i, row := range rows {
-			texts[i] = row[j]
-		}
-		s.columns = append(s.columns, textColumn(name, texts))
+		s.columns = append(s.columns, textColumn(name, texts[j]))
 	}
 	p.show(s)
-	p.metadata = recordedSettings(p.path)
+	if settings := recordedSettings(p.path); settings != nil {
+		p.metadata = settings
+	}
 	return nil
 }
 

@@ -9,6 +9,7 @@ package table
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -62,10 +63,18 @@ type Schema struct {
 	Metadata map[string]string
 }
 
-// Keys of the metadata.
+// Add appends a column, whose name gets a _ at its end for as long as it is taken.
+func (s *Schema) Add(name string, kind Type) {
+	for slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Name == name }) {
+		name += "_"
+	}
+	s.Columns = append(s.Columns, Column{Name: name, Type: kind})
+}
+
+// Entries of the metadata.
 const (
-	// LearnedKey says what an export's features were learned from.
-	LearnedKey = "learned_from"
+	// LearnedKey says what an export's features were learned from. FromLabels is the most that it can say.
+	LearnedKey, FromLabels = "learned_from", "labels"
 	// Every table has writerName under writerKey.
 	writerKey, writerName = "written_by", "runpipe"
 )

@@ -105,7 +105,7 @@ func TestListsAndFloat32sRoundTrip(t *testing.T) {
 			must(t, w.Close())
 			got := read(t, saved(t, "table", b.Bytes()), ReadOptions{})
 			same(t, "values", got.Values.Data, f.Values.Data)
-			same(t, "columns", got.Columns, []TextColumn{{"camera", f.Labels}, {"f1_column", f.Labels}})
+			same(t, "columns", got.Columns, []TextColumn{{"camera", f.Labels}, {"f1_", f.Labels}})
 		}
 	}
 	if toSingles(make([]float32, 1), []float64{1e39}) == nil {
@@ -122,9 +122,7 @@ func TestFeaturesRoundTripHoweverTheyArrive(t *testing.T) {
 			w := NewFeatureWriter(&b, format)
 			for lo := 0; lo < shape[0]; lo += 7 {
 				hi := min(lo+7, shape[0])
-				must(t, w.Write(&Features{
-					Paths: f.Paths[lo:hi], Labels: f.Labels[lo:hi], Roles: f.Roles[lo:hi], Values: f.Values.RowRange(lo, hi), Metadata: f.Metadata,
-				}))
+				must(t, w.Write(f.Slice(lo, hi, f.Values.RowRange(lo, hi))))
 			}
 			must(t, w.Close())
 			if !bytes.Equal(b.Bytes(), encoded(t, format, f)) {
@@ -143,11 +141,11 @@ func TestFeaturesRoundTripHoweverTheyArrive(t *testing.T) {
 
 func TestNpy(t *testing.T) {
 	var b bytes.Buffer
-	w := NewNpyWriter(&b, 2, 1)
+	w := NewNpyWriter(&b, 2, 1, Float64)
 	must(t, errors.Join(w.Write(linalg.Vector(1)), w.Write(linalg.Vector(-2)), w.Close()))
 	header := "\x93NUMPY\x01\x00v\x00{'descr': '<f8', 'fortran_order': False, 'shape': (2, 1), }" + strings.Repeat(" ", 58) + "\n"
 	same(t, "file", b.String(), header+"\x00\x00\x00\x00\x00\x00\xf0\x3f\x00\x00\x00\x00\x00\x00\x00\xc0")
-	if NewNpyWriter(io.Discard, 2, 1).Close() == nil {
+	if NewNpyWriter(io.Discard, 2, 1, Float64).Close() == nil {
 		t.Error("closed a matrix that lacks rows")
 	}
 }

@@ -60,7 +60,7 @@ class Tables(unittest.TestCase):
             self.assertEqual(counts(f"{save(frame(x))} --shape 12x14 {grid}"), want)
         self.assertIn("168 values", refusal("run t.arrow --shape 12x12"))
         self.assertIn("--shape", refusal("run t.arrow --project meansvd"))
-        self.assertIn("not a grey level", refusal(f"run {save(frame(PIXELS - 0.5))} --shape 12x14"))
+        self.assertIn("not grey levels", refusal(f"run {save(frame(PIXELS - 0.5))} --shape 12x14"))
 
     def test_a_table_is_a_projection(self) -> None:
         shuffled = frame().drop(columns="label").sample(frac=1, random_state=3)

@@ -15,7 +15,7 @@ const (
 	LearnedKey  = table.LearnedKey
 	FromNothing = "nothing"
 	FromImages  = "images"
-	FromLabels  = "labels" // and the images
+	FromLabels  = table.FromLabels // and the images
 )
 
 // learnedTable is an input table that may have been learned from some of its own rows.
@@ -33,7 +33,7 @@ func (d *Dataset) noteLearning(path string, t *table.Contents, rows []int) {
 	}
 	seen := make([]bool, len(rows))
 	for i, row := range rows {
-		seen[i] = roles == nil || roles[row] == stages.Train || roles[row] == stages.NoRole
+		seen[i] = roles == nil || roles[row] == stages.Train || roles[row] == stages.NoRole && from == ""
 	}
 	d.learned = append(d.learned, learnedTable{path, from, seen})
 }
@@ -76,11 +76,7 @@ func (d *Dataset) LearnedFrom() string {
 // Where only the image did, or it cannot be told, it returns a note.
 func (d *Dataset) CheckUnseen(folds []stages.Fold) (notes []string, err error) {
 	for _, t := range d.learned {
-		testsSeen := func(f stages.Fold) bool {
-			return slices.ContainsFunc(f.Test, func(row int) bool { return t.seen[row] }) ||
-				slices.ContainsFunc(f.Pairs, func(p stages.Pair) bool { return t.seen[p.A] || t.seen[p.B] })
-		}
-		if !slices.ContainsFunc(folds, testsSeen) {
+		if !slices.ContainsFunc(folds, t.isTestedBy) {
 			continue
 		}
 		fix := "export it with --split, and test only the rows whose role is test"
@@ -97,4 +93,20 @@ func (d *Dataset) CheckUnseen(folds []stages.Fold) (notes []string, err error) {
 		}
 	}
 	return notes, nil
+}
+
+// CheckInner refuses an inner fold that tests an image whose label went into a table's features.
+func (d *Dataset) CheckInner(f stages.Fold) error {
+	for _, t := range d.learned {
+		if t.from == FromLabels && t.isTestedBy(f) {
+			return fmt.Errorf("--select tests training images, and %s was learned from their labels, so its choice would be flattered; run without --select", t.path)
+		}
+	}
+	return nil
+}
+
+// isTestedBy reports whether f tests any image that t was learned from.
+func (t learnedTable) isTestedBy(f stages.Fold) bool {
+	return slices.ContainsFunc(f.Test, func(row int) bool { return t.seen[row] }) ||
+		slices.ContainsFunc(f.Pairs, func(pair stages.Pair) bool { return t.seen[pair.A] || t.seen[pair.B] })
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,7 +74,7 @@ func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
 	d.noteLearning(path, t, d.Files)
 	rows := t.Rows.Pick(d.Files)
 	d.table, d.held = stages.FromReader(rows), t.Rows.HeldBytes()
-	d.FindTwins(rows.Digest)
+	d.findTwinRows(rows, o)
 	if d.Size = cmp.Or(o.Shape, stages.Size{Width: t.Layout.Width, Height: t.Layout.Height}); d.Size != (stages.Size{}) {
 		images, err := asImages(ctx, rows, t.Layout, d.Size, o.Allowance)
 		if err != nil {
@@ -85,6 +86,34 @@ func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
 	settings := fmt.Sprint(tableVersion, " of ", d.Size, d.HasImages() && t.Layout.ColumnMajor)
 	d.Key = indexKey(&d.Index, settings, func(row int) store.Digest { return rows.Digest(row) })
 	return d, unusable
+}
+
+// TwinColumn is the column in which an export names, for each image, the first that is the same picture.
+const TwinColumn = "twin_of"
+
+// findTwinRows makes twins of equal rows or, in an export, of the rows whose images were twins.
+func (d *Dataset) findTwinRows(rows *table.Rows, o Options) {
+	firsts := d.Index.Column(TwinColumn)
+	d.Index.Columns = slices.DeleteFunc(d.Index.Columns, func(c stages.Column) bool { return c.Name == TwinColumn })
+	if firsts == nil || o.Load.KeepDuplicates {
+		d.FindTwins(rows.Digest)
+		return
+	}
+	named := map[[16]byte]string{} // by the rows' digest, so that equal rows are twins whatever the column says
+	d.FindTwins(func(row int) [16]byte {
+		if named[rows.Digest(row)] == "" {
+			named[rows.Digest(row)] = cmp.Or(firsts[row], d.Index.Paths[row])
+		}
+		return store.Sum([]byte(named[rows.Digest(row)]))
+	})
+}
+
+// TablePaths returns the files and folders of the tables in use.
+func (d *Dataset) TablePaths() (paths []string) {
+	for _, t := range d.tables {
+		paths = append(paths, t.Path)
+	}
+	return paths
 }
 
 // TableBytes returns the memory that the rows of the tables in use take.

@@ -13,23 +13,100 @@ import (
 	"example.com/runpipe/stages/load"
 )
 
-// Join reads a user's feature table and puts its rows in the dataset's order, matching them by
-// path. The key stands for the joined values.
-func (d *Dataset) Join(path string) (*stages.Features, store.Key, error) {
-	t, listed, err := d.readJoined(context.TODO(), path)
-	if err != nil {
-		return nil, store.Key{}, err
-	}
-	if first := slices.Index(listed, -1); first >= 0 {
-		return nil, store.Key{}, missingRows(path, d.Index.Paths[first])
-	}
-	d.noteLearning(path, t, listed)
-	rows := t.Rows.Pick(listed)
-	return stages.FromReader(rows), indexKey(&d.Index, "joined "+tableVersion, func(row int) store.Digest { return rows.Digest(row) }), nil
+// Joined is a user's feature table with its rows in the dataset's order.
+type Joined struct {
+	Rows *stages.Features
+	Key  store.Key // stands for their values
 }
 
-func missingRows(path, first string) error {
-	return fmt.Errorf("%s has no row for %s; give it a path column with each image's path inside the dataset, or leave such images out with --exclude", path, first)
+// Width returns the number of features, which is 0 for the zero Joined.
+func (j Joined) Width() (width int) {
+	if j.Rows != nil {
+		_, width = j.Rows.Shape()
+	}
+	return width
+}
+
+// Join reads a table that has a row for every image, and matches them by their paths.
+func (d *Dataset) Join(ctx context.Context, path string) (Joined, error) {
+	t, listed, err := d.readJoined(ctx, path)
+	if err != nil {
+		return Joined{}, err
+	}
+	if err := d.checkListed(path, listed, stages.Span(0, d.Index.Len())); err != nil {
+		return Joined{}, err
+	}
+	d.noteLearning(path, t, listed)
+	return d.joined(t, listed), nil
+}
+
+// JoinFold reads a table that was learned for one fold, and so must give each image the role that it has in that fold.
+// It needs no row for an image that takes no part, and what it gives for one is not to be used.
+func (d *Dataset) JoinFold(ctx context.Context, path string, f stages.Fold) (Joined, error) {
+	t, listed, err := d.readJoined(ctx, path)
+	if err != nil {
+		return Joined{}, err
+	}
+	const fix = "export again with the same --split and dataset flags as this run, and keep the role column"
+	roles, wanted := rolesOf(t), RolesIn(f, d.Index.Len())
+	if roles == nil {
+		return Joined{}, fmt.Errorf("%s has no role column, so it cannot be told what it was learned from; %s", path, fix)
+	}
+	var used []int
+	for row, want := range wanted {
+		if want != stages.NoRole {
+			used = append(used, row)
+		}
+		if listed[row] < 0 {
+			continue
+		}
+		if has := roles[listed[row]]; has != want && (want != stages.NoRole || has == stages.Train) {
+			return Joined{}, fmt.Errorf("%s gives %s the role %q, and in this fold it is %s, so the file was made for another fold; %s",
+				path, d.Index.Paths[row], t.Roles[listed[row]], RoleWords[want], fix)
+		}
+	}
+	if err := d.checkListed(path, listed, used); err != nil {
+		return Joined{}, err
+	}
+	for row := range listed {
+		listed[row] = max(listed[row], 0)
+	}
+	return d.joined(t, listed), nil
+}
+
+// RoleWords is how a table spells each role.
+var RoleWords = map[stages.Role]string{stages.NoRole: "unused", stages.Train: "train", stages.Gallery: "gallery", stages.Test: "test"}
+
+// RolesIn returns the role that each of a dataset's rows has in a fold. The images of a pair are tested.
+func RolesIn(f stages.Fold, rows int) []stages.Role {
+	roles := make([]stages.Role, rows)
+	give := func(role stages.Role, rows ...int) {
+		for _, row := range rows {
+			roles[row] = role
+		}
+	}
+	for _, pair := range f.Pairs {
+		give(stages.Test, pair.A, pair.B)
+	}
+	give(stages.Test, f.Test...)
+	give(stages.Gallery, f.Gallery...)
+	give(stages.Train, f.Train...)
+	return roles
+}
+
+func (d *Dataset) joined(t *table.Contents, listed []int) Joined {
+	rows := t.Rows.Pick(listed)
+	return Joined{stages.FromReader(rows), indexKey(&d.Index, "joined "+tableVersion, func(row int) store.Digest { return rows.Digest(row) })}
+}
+
+// checkListed refuses a table that lacks any of the needed images.
+func (d *Dataset) checkListed(path string, listed, needed []int) error {
+	missing := slices.DeleteFunc(slices.Clone(needed), func(row int) bool { return listed[row] >= 0 })
+	if len(missing) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s has no row for %d of the %d images (first: %s); give it a path column with each image's path inside the dataset, or leave those images out with --exclude",
+		path, len(missing), len(needed), d.Index.Paths[missing[0]])
 }
 
 // readJoined reads a table of features, which stays open as long as d, and returns its row for each image, or -1.

@@ -1,140 +1,121 @@
 package export
 
 import (
+	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
+	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/fit"
 )
 
-// valuesPerBatch bounds the numbers that an export holds beyond what it reads from.
-const valuesPerBatch = 1 << 21
-
-// writeFold writes one fold's rows, without mirrored copies.
-func (x *exporter) writeFold(ctx context.Context, f *plan.Fold, number int, path string) error {
-	values, err := x.source(ctx, f)
-	if err != nil {
-		return err
+// checkedFormat returns the format that o.To names, after checking that the other options suit it.
+func (o Options) checkedFormat() (table.Format, error) {
+	format, err := table.FormatOf(o.To)
+	switch {
+	case err != nil:
+		return "", config.Usagef("--to %w", err)
+	case !slices.Contains([]string{"", "float64", "float32"}, o.Dtype):
+		return "", config.Usagef("--dtype is float64 or float32, not %q", o.Dtype)
+	case !slices.Contains([]string{"", "columns", "list"}, o.Layout):
+		return "", config.Usagef("--layout is columns or list, not %q", o.Layout)
+	case o.Scores && format == table.Npy:
+		return "", config.Usagef("--scores writes a table; name a .arrow, .parquet or .csv file")
+	case o.Scores && (o.Dtype == "float32" || o.Layout == "list"):
+		return "", config.Usagef("--dtype and --layout are for features, and --scores writes none; drop them")
+	case o.Layout == "list" && format != table.Arrow && format != table.Parquet:
+		return "", config.Usagef("--layout list needs a .arrow or .parquet file")
 	}
-	rows := slices.Sorted(slices.Values(slices.Concat(f.Train, f.Test)))
-	first, err := values(rows[:1])
-	if err != nil {
-		return err
-	}
-	names, metadata := x.NameRows(rows, f), x.metadata()
-	if x.split {
-		metadata["fold"] = strconv.Itoa(number)
-		if f.Untested() { // every fold's table has the same columns
-			names.Roles = slices.Repeat([]string{"train"}, len(rows))
-		}
-	}
-	stream := func(write func(*table.Features) error) error {
-		step := max(1, valuesPerBatch/max(first.Cols, 1))
-		for lo := 0; lo < len(rows); lo += step {
-			hi := min(lo+step, len(rows))
-			batch := table.Features{Paths: names.Paths[lo:hi], Labels: names.Labels[lo:hi], Metadata: metadata}
-			if names.Roles != nil {
-				batch.Roles = names.Roles[lo:hi]
-			}
-			if batch.Values, err = values(rows[lo:hi]); cmp.Or(ctx.Err(), err) != nil {
-				return cmp.Or(ctx.Err(), err)
-			}
-			if err := write(&batch); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	if x.format != table.Npy {
-		return x.create(path, func(w io.Writer) error {
-			out := table.NewFeatureWriter(w, x.format)
-			return cmp.Or(stream(out.Write), out.Close())
-		})
-	}
-	labels := strings.TrimSuffix(path, filepath.Ext(path)) + ".labels.csv"
-	if exists(labels) && !exists(path) {
-		return fmt.Errorf("%s is in the way of this export's labels; move it, or choose another name with --to", labels)
-	}
-	err = x.create(path, func(w io.Writer) error {
-		out := table.NewNpyWriter(w, len(rows), first.Cols)
-		return cmp.Or(stream(func(batch *table.Features) error { return out.Write(batch.Values) }), out.Close())
-	})
-	if err != nil {
-		return err
-	}
-	names.Values = stages.NewMatrix(len(rows), 0)
-	return x.create(labels, func(w io.Writer) error { return table.WriteFeatures(w, table.CSV, &names) })
+	return format, nil
 }
 
-// writeScores writes a row for each test of an image against a class. Nothing can be learned
-// from scores by mistake, so all the folds go in one table.
-func (x *exporter) writeScores(ctx context.Context, folds []*plan.Fold) error {
-	schema := table.Schema{Metadata: x.metadata(), Columns: []table.Column{
-		{Name: "fold", Type: table.Int32}, {Name: "path", Type: table.Text}, {Name: "label", Type: table.Text},
-		{Name: "candidate", Type: table.Text}, {Name: "genuine", Type: table.Bool}, {Name: "score", Type: table.Float64},
-	}}
-	return x.create(x.To, func(w io.Writer) error {
-		out, err := table.NewWriter(w, x.format, schema)
+// checkFiles refuses to write tables at paths that hold one of the inputs or, without o.Force, anything but an earlier export.
+func (o Options) checkFiles(inputs []string, paths ...string) error {
+	for _, path := range withLabels(paths) {
+		target, err := os.Stat(path)
 		if err != nil {
-			return err
+			continue
 		}
-		for number, f := range folds {
-			if err := x.writeFoldScores(ctx, out, f, number); err != nil {
-				return err
+		for _, input := range withLabels(inputs) {
+			if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
+				return config.Usagef("%s is an input of this export; choose another name with --to", path)
 			}
-			x.Log.Advance("export", "folds", 1, len(folds))
 		}
-		return out.Close()
-	})
-}
-
-func (x *exporter) writeFoldScores(ctx context.Context, out *table.Writer, f *plan.Fold, number int) error {
-	if f.Untested() {
-		return nil
-	}
-	m, err := x.CellSteps(config.Cell{}, f).Fitted(ctx)
-	if err != nil {
-		return err
-	}
-	x.Log.Note(m.Notes()...)
-	index := x.Index()
-	present, _ := f.TrainingClasses()
-	for probes := range slices.Chunk(f.Test, max(1, valuesPerBatch/8/len(present))) {
-		evidence := stages.NewMatrix(len(probes), len(present))
-		err := m.Model.Scores(ctx, m.Problem, m.Features.Find(probes), x.Grid.Specs(config.Fit), func(b fit.Batch) error {
-			evidence.RowRange(b.First, b.First+b.Evidence.Rows).CopyFrom(b.Evidence)
-			return nil
-		})
-		if err = cmp.Or(ctx.Err(), err); err != nil {
-			return err
-		}
-		n := len(evidence.Data)
-		rows, labels, candidates, genuine := make([]int32, n), make([]int32, n), make([]int32, n), make([]bool, n)
-		for i := range n {
-			row, candidate := probes[i/len(present)], present[i%len(present)]
-			rows[i], labels[i], candidates[i], genuine[i] = int32(row), int32(index.Labels[row]), int32(candidate), candidate == index.Labels[row]
-		}
-		err = out.Write(table.Int32s(slices.Repeat([]int32{int32(number)}, n)), table.TextsAt(index.Paths, rows),
-			table.TextsAt(index.Classes, labels), table.TextsAt(index.Classes, candidates), table.Bools(genuine), table.Float64s(evidence.Data))
-		if err != nil {
+		if err := table.CheckReplaceable(path); err != nil && !o.Force {
 			return err
 		}
 	}
 	return nil
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+// withLabels adds the file of labels that goes with each NumPy file.
+func withLabels(paths []string) (all []string) {
+	for _, path := range paths {
+		all = append(all, path)
+		if format, _ := table.FormatOf(path); format == table.Npy {
+			all = append(all, table.LabelsPath(path))
+		}
+	}
+	return all
+}
+
+// foldPath puts a fold's number before the extension.
+func (o Options) foldPath(number int) string {
+	extension := filepath.Ext(o.To)
+	return fmt.Sprintf("%s.fold%d%s", strings.TrimSuffix(o.To, extension), number, extension)
+}
+
+// noteStale tells of the first file that looks like a part of this export, and is left from an earlier one.
+func (x *exporter) noteStale(folds int) {
+	for _, path := range []string{x.To, x.foldPath(0), x.foldPath(folds)} {
+		if _, err := os.Stat(path); err == nil && !slices.Contains(x.files, path) {
+			x.Log.Note(fmt.Sprintf("%s was there before. It is not part of this export, and nor is any later fold beside it.", path))
+			return
+		}
+	}
+}
+
+// batches hands all the rows of a table to write, in order. There is at least one batch.
+type batches func(write func(*table.Features) error) error
+
+// writeTable writes a table of features in the format of path. Only a NumPy file needs to know its rows beforehand.
+func (o Options) writeTable(path string, metadata map[string]string, rows int, each batches) error {
+	floats := table.Float64
+	if o.Dtype == "float32" {
+		floats = table.Float32
+	}
+	format, _ := table.FormatOf(path) // which has been checked
+	if format != table.Npy {
+		return table.WriteFile(path, metadata, func(w io.Writer) error {
+			out := table.NewFeatureWriter(w, format)
+			out.Float32, out.List = floats == table.Float32, o.Layout == "list"
+			return cmp.Or(each(out.Write), out.Close())
+		})
+	}
+	var labels bytes.Buffer
+	names := table.NewFeatureWriter(&labels, table.CSV)
+	err := table.WriteFile(path, metadata, func(w io.Writer) error {
+		var out *table.NpyWriter
+		err := each(func(batch *table.Features) error {
+			if out == nil {
+				out = table.NewNpyWriter(w, rows, batch.Values.Cols, floats)
+			}
+			return cmp.Or(out.Write(batch.Values), names.Write(batch.Slice(0, batch.Values.Rows, stages.NewMatrix(batch.Values.Rows, 0))))
+		})
+		if err != nil {
+			return err
+		}
+		return cmp.Or(out.Close(), names.Close())
+	})
+	if err != nil {
+		return err
+	}
+	return table.WriteFile(table.LabelsPath(path), nil, atomicfile.Bytes(labels.Bytes()))
 }

@@ -29,18 +29,12 @@ type Input struct {
 	shared *stepSet
 }
 
-// joinedTable is a user's feature table, with its rows in the dataset's order.
-type joinedTable struct {
-	rows *stages.Features
-	key  store.Key
-}
-
-func (p *Plan) listInputs() error {
+func (p *Plan) listInputs(ctx context.Context) error {
 	sizes := p.Grid.Axes[config.Size]
 	if !p.Data.HasImages() && (p.Mirror || len(p.Grid.Specs(config.Prep)) > 0 || sizes[0].Size != stages.Size{} || len(sizes) > 1) {
 		return config.Usagef("--size, --prep and --mirror need images, and %s is a table; if its rows are pixels, add --shape WxH", p.Dataset)
 	}
-	if err := p.joinTables(); err != nil {
+	if err := p.joinTables(ctx); err != nil {
 		return err
 	}
 	for i := range sizes {
@@ -57,25 +51,6 @@ func (p *Plan) listInputs() error {
 			in.Release()
 			p.Inputs = append(p.Inputs, in)
 		}
-	}
-	return nil
-}
-
-// joinTables reads the files that the projections name.
-func (p *Plan) joinTables() error {
-	for _, s := range p.Grid.Specs(config.Project) {
-		path := project.File(s)
-		if _, done := p.joined[path]; path == "" || done {
-			continue
-		}
-		if p.Mirror {
-			return config.Usagef("--mirror cannot mirror the features in %s; leave out one or the other", path)
-		}
-		rows, key, err := p.Data.Join(path)
-		if err != nil {
-			return err
-		}
-		p.joined[path] = joinedTable{rows, key}
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func rowsLine(role string, rows []int) string {
 
 // basisKey stands for the features that one projection gives to any row. The test rows have no part in it.
 func basisKey(l *link, f *Fold) store.Key {
-	lines := []string{ProjectVersion, l.line, "input " + l.source.String()}
+	lines := []string{ProjectVersion, l.line, "input " + l.sourceKey(f).String()}
 	if l.learns {
 		lines = append(lines, f.trainLine)
 	}
@@ -101,7 +101,7 @@ func (p *Plan) DataID() store.Key {
 		lines = append(lines, "column "+store.Sum(wire.AppendStrings([]byte(column.Name), column.Values)).String())
 	}
 	for _, table := range p.joined {
-		lines = append(lines, table.key.String())
+		lines = append(lines, table.keys()...)
 	}
 	slices.Sort(lines)
 	return store.NewKey(lines...)

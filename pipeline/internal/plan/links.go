@@ -12,9 +12,10 @@ import (
 
 // link is one projection of an input, as far as it is the same in every fold. A --project is one link, or a join of several.
 type link struct {
-	spec           stages.Spec // without its weight in a join
-	line           string      // stands for spec in keys, wherever its file lies
-	source         store.Key   // stands for the rows that it reads: the input's, or a joined table's
+	spec           stages.Spec  // without its weight in a join
+	line           string       // stands for spec in keys, wherever its file lies
+	source         store.Key    // stands for the rows that it reads: the input's, or a joined table's
+	joined         *joinedTable // nil if it reads the input
 	learns, isView bool
 	// widest is the link of the grid whose table contains this one's, such as k=12 for k=3. It is nil if there is none.
 	widest *link
@@ -26,7 +27,8 @@ func (in *Input) newLink(s stages.Spec) *link {
 	s = s.Model()
 	l := &link{spec: s, line: MethodLine(s.MapPaths(func(string) string { return "" })), source: in.Key, learns: project.Learns(s), isView: project.IsView(s)}
 	if path := project.File(s); path != "" {
-		l.source = in.plan.joined[path].key
+		l.joined = in.plan.joined[path]
+		l.source = l.joined.Key
 	}
 	return l
 }
@@ -60,19 +62,26 @@ func (in *Input) listLinks() {
 	}
 }
 
-// sourceRows returns the rows that l reads.
-func (in *Input) sourceRows(ctx context.Context, l *link) (*stages.Features, error) {
-	if path := project.File(l.spec); path != "" {
-		return in.plan.joined[path].rows, nil
+// sourceKey stands for the rows that l reads in a fold.
+func (l *link) sourceKey(f *Fold) store.Key {
+	if l.joined != nil {
+		return l.joined.of(f).Key
+	}
+	return l.source
+}
+
+// sourceRows returns the rows that l reads in a fold.
+func (in *Input) sourceRows(ctx context.Context, l *link, f *Fold) (*stages.Features, error) {
+	if l.joined != nil {
+		return l.joined.rows(f)
 	}
 	return in.Rows(ctx)
 }
 
 // sourceWidth returns the number of columns that l reads.
 func (in *Input) sourceWidth(l *link) int {
-	if path := project.File(l.spec); path != "" {
-		_, width := in.plan.joined[path].rows.Shape()
-		return width
+	if l.joined != nil {
+		return l.joined.Width()
 	}
 	return in.plan.Data.Columns(in.Size)
 }

@@ -37,7 +37,7 @@ type Plan struct {
 	Inputs []*Input // by size, then by prep
 	Splits []*Split
 
-	joined map[string]joinedTable // the user's own feature tables, by path
+	joined map[string]*joinedTable // the user's own feature tables, by path
 	fits   fitNames
 	costs  *parallel.Memo[costID, *Costs]
 }
@@ -78,7 +78,7 @@ func Start(ctx context.Context, e config.Experiment, access Access) (context.Con
 func New(ctx context.Context, setup *config.Setup, access Access) (context.Context, *Plan) {
 	p := &Plan{
 		Setup: setup, Access: access, Log: &events.Log{OnProgress: setup.OnProgress, OnNote: setup.OnNote},
-		Cache: &step.Cache{Ledger: new(step.Ledger)}, joined: map[string]joinedTable{}, fits: nameFits(setup.Grid),
+		Cache: &step.Cache{Ledger: new(step.Ledger)}, joined: map[string]*joinedTable{}, fits: nameFits(setup.Grid),
 	}
 	p.ForgetCosts()
 	path, _ := filepath.Abs(p.Dataset)
@@ -124,7 +124,7 @@ func (p *Plan) LoadData(ctx context.Context) (err error) {
 	}
 	if err == nil {
 		p.Cache.Scope = p.Store.Scope(p.Data.Key)
-		err = p.listInputs()
+		err = p.listInputs(ctx)
 	}
 	if p.Data != nil && (err == nil || p.ReadOnly) {
 		p.Log.Note(p.Data.Notes...)

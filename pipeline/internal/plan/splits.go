@@ -119,6 +119,9 @@ func (p *Plan) AddSplit(name string, partition *score.Partition) error {
 			name, english.Plural(len(partition.Twins), "test", ""), paths[first.Test], paths[first.Train]))
 	}
 	p.Splits = append(p.Splits, s)
+	if err := p.joinFoldTables(s); err != nil {
+		return err
+	}
 	return p.degrade(s)
 }
 

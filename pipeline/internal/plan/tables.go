@@ -67,7 +67,7 @@ func (s *FoldSteps) computeTable(ctx context.Context, l *link) (*featureTable, e
 	if l.widest != nil {
 		return s.cutTable(ctx, l, l.widest)
 	}
-	x, err := s.input.sourceRows(ctx, l)
+	x, err := s.input.sourceRows(ctx, l, s.fold)
 	if err != nil {
 		return nil, err
 	}
@@ -141,7 +141,7 @@ func (s *FoldSteps) decodeTable(ctx context.Context, l *link, entry []byte) (_ *
 		return nil, err
 	}
 	if l.isView {
-		x, err := s.input.sourceRows(ctx, l)
+		x, err := s.input.sourceRows(ctx, l, s.fold)
 		if err != nil {
 			return nil, err
 		}
