@@ -71,7 +71,7 @@ func (s *Source) readRows(ctx context.Context, list *listfile.List, name string)
 		return s.whyNoFiles(list, files, path.Dir(name))
 	}
 	labels, err := s.labelColumn(list)
-	if err != nil && s.options.Need != NoLabels {
+	if err != nil && (s.options.Need != NoLabels || s.options.LabelColumn != "") {
 		return err
 	}
 	labelIsLast := labels >= 0 && labels == len(list.Header)-1 ||

@@ -2,6 +2,7 @@ package load
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"example.com/runpipe/stages"
@@ -42,6 +43,8 @@ func TestAnAmbiguousLabelColumnIsRefused(t *testing.T) {
 		dir := pictures("x/1.pgm x/2.pgm").with(files{"list.csv": header + "\nx/1.pgm,1,a\nx/2.pgm,2,b"}).write(t)
 		_, err := Open(t.Context(), filepath.Join(dir, "list.csv"), Options{})
 		wantText(t, err, "rename the right one to label")
+		last := header[strings.LastIndex(header, ",")+1:]
+		wantEqual(t, mustLoad(t, filepath.Join(dir, "list.csv"), Options{LabelColumn: last}).Index.Classes, []string{"a", "b"})
 	}
 }
 

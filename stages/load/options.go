@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -60,6 +61,9 @@ func (o Options) Validate() error {
 	}
 	if _, err := newExcluder(o.Exclude); err != nil {
 		return err
+	}
+	if o.Label != "" && o.LabelColumn != "" {
+		return errors.New("--label and --label-column both say where the labels are; give one")
 	}
 	if _, err := parseTags(o.Tags); err != nil {
 		return err

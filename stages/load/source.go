@@ -75,12 +75,27 @@ func Open(ctx context.Context, path string, o Options) (*Source, error) {
 		err = s.readFolders(ctx)
 	}
 	if err == nil {
+		err = s.checkColumnFlags()
+	}
+	if err == nil {
 		err = s.finish()
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), s.Close())
 	}
 	return s, nil
+}
+
+// checkColumnFlags refuses a flag that nothing has used. Without a need of labels, it may be meant for another dataset of the same command.
+func (s *Source) checkColumnFlags() error {
+	switch o := s.options; {
+	case o.Need == NoLabels:
+	case o.Features != "":
+		return errors.New("--features names a column of a table, and this is not one; drop the flag")
+	case o.LabelColumn != "" && !s.listed:
+		return errors.New("--label-column names a column of a list or a table, and this is neither; drop the flag, or give the list as the dataset")
+	}
+	return nil
 }
 
 func (s *Source) readOneImage(name string) error {
