@@ -87,17 +87,18 @@ def lrc(x: Array, y: Array, probes: Array) -> Array:
     return -np.sqrt(np.maximum((probes**2).sum(1)[:, None] - explained, 0))
 
 
-def plda(x: Array, y: Array, probes: Array, axes: str = "400", shrink: str = "0.05") -> Array:
+def plda(x: Array, y: Array, probes: Array, axes: str = "400", shrink: str = "0.05", floor: str = "0") -> Array:
     z = principal(np.vstack([x, probes]), np.arange(len(x)), lambda values: min(int(axes), len(values)))
     sizes, known = np.bincount(y), z[: len(x)]
     means = np.stack([known[y == c].mean(0) for c in np.unique(y)])
     within = (known - means[y]).T @ (known - means[y]) / (len(x) - len(sizes))
     within = (1 - float(shrink)) * within + float(shrink) * np.trace(within) / len(within) * np.eye(len(within))
     e, v = scipy.linalg.eigh(means.T @ means / len(sizes) - within * np.mean(1 / sizes), within)
-    e = np.maximum(e, 0)
+    e = np.maximum(e, 0) + float(floor)
     u = normalize(z @ v) * np.sqrt((e + 1).sum())
     own = u**2 @ (e**2 / (2 * (2 * e + 1) * (e + 1)))
-    return best_of_each_class(u[len(x) :] * e / (2 * e + 1) @ u[: len(x)].T - own[len(x) :, None] - own[: len(x)], y)
+    odds = u[len(x) :] * e / (2 * e + 1) @ u[: len(x)].T - own[len(x) :, None] - own[: len(x)]
+    return best_of_each_class((odds + (e**2 / (2 * e + 1)).sum()) / np.linalg.norm(e * (e + 1) / (2 * e + 1)), y)
 
 
 METHODS: dict[str, Callable[..., Array]] = {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -24,13 +23,17 @@ import (
 //	sum over axes of   cross a b - own (a^2 + b^2),    cross = e / (2e + 1),    own = e^2 / (2 (2e + 1)(e + 1))
 //
 // Each part of a join has coordinates of its own, and the parts' scores are added with the join's weights.
+//
+// That sum drifts with the amount of training, so a threshold found with one model would not suit another. It is therefore
+// counted from the mean that two strangers should score, -2 sum of own (e + 1), in units of the root of the sum of (cross (e + 1))^2.
 var plda = Method{
 	Description: stages.Description{
-		Name: "plda", Help: "probabilistic LDA: the odds that two images show one person; suits people who were not in training", Version: 1,
+		Name: "plda", Help: "probabilistic LDA: the odds that two images show one person; suits people who were not in training", Version: 2,
 		Keys: []stages.Key{
 			ruleKey,
 			{Name: "axes", Help: "the most principal axes to work on, for each part of a join", Kind: stages.Int, Min: 1, Default: "400"},
 			{Name: "shrink", Help: "how far to pull the within-class covariance towards a sphere", Kind: stages.Float, Min: 1e-6, Max: 1, Default: "0.05"},
+			{Name: "floor", Help: "a variance between people to add along every axis, for those that the training people are too few to show", Kind: stages.Float, Max: 100, Default: "0"},
 		},
 	},
 	Fit:      fitPLDA,
@@ -45,6 +48,7 @@ var plda = Method{
 const (
 	crossName   = "cross"     // for each coordinate, times its part's weight
 	ownName     = "own"       // likewise
+	baseName    = "base"      // what is added to every score
 	lengthsName = "lengths"   // for each part, the length that its coordinates are scaled to
 	partsName   = "part ends" // part i ends before that column of the features
 )
@@ -71,20 +75,25 @@ func fitPLDA(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	}
 	w := stages.Weights{}
 	var cross, own, lengths, ends []float64
+	var base, spread float64
 	for i, part := range parts {
 		directions, offset := partNames(i)
 		w[directions], w[offset] = spaces[i].Coef, linalg.Vector(spaces[i].Offset...)
 		for _, e := range variances[i] {
-			cross, own = append(cross, part.Weight*e/(2*e+1)), append(own, part.Weight*e*e/(2*(2*e+1)*(e+1)))
+			c, o := part.Weight*e/(2*e+1), part.Weight*e*e/(2*(2*e+1)*(e+1))
+			cross, own = append(cross, c), append(own, o)
+			base, spread = base+2*o*(e+1), math.Hypot(spread, c*(e+1))
 		}
 		lengths = append(lengths, math.Sqrt(floats.Sum(variances[i])+float64(len(variances[i]))))
 		ends = append(ends, float64(part.End))
 	}
-	w[crossName], w[ownName] = linalg.Vector(cross...), linalg.Vector(own...)
-	w[lengthsName], w[partsName] = linalg.Vector(lengths...), linalg.Vector(ends...)
-	if slices.Max(cross) == 0 {
+	if spread == 0 {
 		return nil, errors.New("the classes' means differ no more than chance would make them, so plda has nothing to score by; try --fit nearest, or another --project")
 	}
+	floats.Scale(1/spread, cross)
+	floats.Scale(1/spread, own)
+	w[crossName], w[ownName], w[baseName] = linalg.Vector(cross...), linalg.Vector(own...), linalg.Vector(base/spread)
+	w[lengthsName], w[partsName] = linalg.Vector(lengths...), linalg.Vector(ends...)
 	return &Model{Weights: w}, nil
 }
 
@@ -128,7 +137,7 @@ func pldaSpace(ctx context.Context, s stages.Spec, p *Problem, x *stages.Feature
 		chance += 1 / p.size(c)
 	}
 	for i, v := range variances {
-		variances[i] = max(v-chance, 0) / float64(p.Classes)
+		variances[i] = max(v-chance, 0)/float64(p.Classes) + s.Float("floor")
 	}
 	linalg.SolveLowerT(ctx, factor, directions)
 	space, err := axes.Then(ctx, directions).Directions(ctx, x, p.Train)
@@ -163,8 +172,9 @@ func ownTerm(own, row []float64) (sum float64) {
 }
 
 func comparePLDA(_ context.Context, m *Model, _ *Problem, _ []int, _ stages.Spec) (Comparison, error) {
-	cross, own := m.Weights[crossName].Data, m.Weights[ownName].Data
-	return func(a, b []float64) (score float64) {
+	cross, own, base := m.Weights[crossName].Data, m.Weights[ownName].Data, m.Weights[baseName].Data[0]
+	return func(a, b []float64) float64 {
+		score := base
 		for j, u := range a {
 			score += cross[j]*(u*b[j]) - own[j]*(u*u+b[j]*b[j])
 		}
@@ -202,7 +212,7 @@ func (m *Model) matchPLDA(ctx context.Context, g gallery, probes stages.Matrix, 
 	cross, own := m.Weights[crossName].Data, m.Weights[ownName].Data
 	terms := make([]float64, g.points.Rows)
 	for j := range terms {
-		terms[j] = ownTerm(own, g.points.Row(j))
+		terms[j] = ownTerm(own, g.points.Row(j)) - m.Weights[baseName].Data[0]
 	}
 	const probesPerTask = 96
 	return parallel.Ranges(ctx, probes.Rows, probesPerTask, func(lo, hi int) error {

@@ -54,7 +54,7 @@ class Baselines(unittest.TestCase):
             images, y, train = fold(width, height)
             x = images.reshape(len(images), -1)
             for spec in (
-                *("crc", "crc:lambda=1", "lrc", "plda:axes=25:shrink=0.2"),
+                *("crc", "crc:lambda=1", "lrc", "plda:axes=25:shrink=0.2", "plda:axes=25:floor=0.5"),
                 *("nearest:metric=chi2", "nearest:metric=cosine:center=false"),
             ):
                 with self.subTest(spec, width=width):

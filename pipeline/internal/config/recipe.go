@@ -1,6 +1,8 @@
 package config
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"example.com/runpipe/internal/spec"
@@ -10,9 +12,19 @@ import (
 var recipes = map[string]Experiment{
 	"best": {
 		Size:    []string{"64x80"},
-		Prep:    []string{"gamma"},
+		Prep:    []string{"median:beyond=0.15+gamma"},
 		Project: []string{"gabor:levels=2:mirror=0.25+lbp:mirror=0.25:weight=0.03"},
 		Fit:     []string{"ridge:lambda=0.1"},
+	},
+	"unseen": {
+		Size: []string{"72x90"},
+		Prep: []string{"median:beyond=0.15+gamma"},
+		Project: []string{"gabor:scales=2:mirror=0.5" + // fine stripes
+			"+gabor:across=10:down=12:wavelength=7:scales=3:mirror=0.5" + // coarse ones
+			"+lbp:mirror=0.5" +
+			"+hog:across=12:down=15:mirror=0.5" +
+			"+hog:across=10:down=12:top=0.42:sides=0.2:mirror=0.5"}, // the nose and the mouth
+		Fit: []string{"plda:axes=250:floor=0.5"},
 	},
 }
 
@@ -23,7 +35,7 @@ func (e Experiment) withRecipe() (Experiment, error) {
 	}
 	recipe, ok := recipes[e.Recipe]
 	if !ok {
-		return e, Usagef("there is no recipe %q%s; the one recipe is best", e.Recipe, spec.Suggest(e.Recipe, []string{"best"}))
+		return e, Usagef("there is no recipe %q%s; the recipes are best and unseen", e.Recipe, spec.Suggest(e.Recipe, slices.Sorted(maps.Keys(recipes))))
 	}
 	e.Recipe = ""
 	e.Size, e.Prep = orList(e.Size, recipe.Size...), orList(e.Prep, recipe.Prep...)
