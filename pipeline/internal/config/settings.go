@@ -33,7 +33,7 @@ func (e *Experiment) Settings() []Setting {
 		{"shape", "load", "read a table's rows as images of `WxH`", &e.Shape},
 		{"min-per-class", "load", "leave out classes with fewer than `N` images (default 2; 1 with pairs or a gallery)", &e.MinPerClass},
 		{"skip-bad", "load", "leave out files that cannot be read, and record them", &e.SkipBad},
-		{"recipe", "project", "fill in size, prep, project and fit from the recipe `NAME`: best", &e.Recipe},
+		{"recipe", "project", "fill in size, prep, project and fit from the recipe `NAME`: best, or unseen for people who are not in training", &e.Recipe},
 		{"prep", "project", "normalise the light with `SPEC`, or SPEC+SPEC in turn; repeatable", &e.Prep},
 		{"mirror", "project", "also train on a mirrored copy of each training image", &e.Mirror},
 		{"project", "project", "make features with `SPEC`, or join SPEC+SPEC; repeatable (default " + defaultProjection + ")", &e.Project},
