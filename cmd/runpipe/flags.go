@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -19,15 +20,19 @@ import (
 // experimentFlags is a command's flags for the settings of an experiment.
 type experimentFlags struct {
 	con   *console
+	cmd   *cobra.Command
 	set   *pflag.FlagSet
 	given pipeline.Experiment
 }
 
+// wholeRunOnly lists the settings that only show in a run's own results, and that any other command would ignore.
+var wholeRunOnly = []string{"by", "degrade", "name"}
+
 // addExperimentFlags gives a command the settings that keep accepts, and --json and --quiet.
 func addExperimentFlags(cmd *cobra.Command, con *console, keep func(name, stage string) bool) *experimentFlags {
-	f := &experimentFlags{con: con, set: cmd.Flags()}
+	f := &experimentFlags{con: con, cmd: cmd, set: cmd.Flags()}
 	for _, s := range f.given.Settings() {
-		if !keep(s.Name, s.Stage) || s.Name == "name" && !keep("select", "score") { // only a whole run can be found by its name
+		if !keep(s.Name, s.Stage) || slices.Contains(wholeRunOnly, s.Name) && cmd.Name() != "run" && cmd.Name() != "demo" {
 			continue
 		}
 		switch field := s.Field.(type) {
@@ -51,7 +56,7 @@ func addExperimentFlags(cmd *cobra.Command, con *console, keep func(name, stage 
 func (f *experimentFlags) takeOne() {
 	f.set.Lookup("size").Usage = "resize to `WxH` (default native)"
 	f.set.VisitAll(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"exclude", "tag"}, flag.Name) {
+		if !slices.Contains([]string{"exclude", "meta", "tag"}, flag.Name) {
 			flag.Usage = strings.Replace(flag.Usage, "; repeatable", "", 1)
 		}
 	})
@@ -78,6 +83,7 @@ func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err 
 		if e, err = pipeline.ReadExperiment(source); err != nil {
 			return e, err
 		}
+		f.dropOtherKeys(&e, source)
 	}
 	fields := map[string]reflect.Value{}
 	for _, s := range e.Settings() {
@@ -108,6 +114,23 @@ func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err 
 		e = cluster.FitAllocation(e)
 	}
 	return e, tuneRuntime(e)
+}
+
+// dropOtherKeys takes out of an experiment file the settings that the command has no flag for, and says so.
+func (f *experimentFlags) dropOtherKeys(e *pipeline.Experiment, file string) {
+	if f.cmd.Name() == "inspect" { // which nobody expects to project or fit, and which loads as the run would
+		return
+	}
+	var dropped []string
+	for _, s := range e.Settings() {
+		if s.Stage != "" && f.set.Lookup(s.Name) == nil && len(s.Values()) > 0 {
+			dropped = append(dropped, s.Name)
+			reflect.ValueOf(s.Field).Elem().SetZero()
+		}
+	}
+	if dropped != nil {
+		f.con.note(fmt.Sprintf("%s has no use for %s in %s.", f.cmd.Name(), english.WordSeries(dropped, "or"), file))
+	}
 }
 
 // suggestFlag adds the nearest valid name to the error for an unknown flag.

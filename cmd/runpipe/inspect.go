@@ -18,7 +18,7 @@ func inspectCommand(con *console) *cobra.Command {
 		Use:   "inspect DATASET",
 		Short: "Show how a dataset loads, and what is left out",
 		Long: `Inspect shows a dataset's classes, sizes, formats, columns and twins, every
-file that is left out, and anything that would stop a run. It fits and writes nothing.`,
+file that is left out, and anything that would stop a run. It writes nothing.`,
 		Example: "  runpipe inspect faces",
 		Args:    arguments("DATASET"),
 	}

@@ -81,6 +81,7 @@ folds. Every step is cached, so a rerun computes only what changed.`,
 	}
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(printUsage)
+	root.SetHelpCommand(helpCommand())
 	root.AddCommand(
 		demoCommand(con), runCommand(con), inspectCommand(con), runsCommand(con), compareCommand(con), tableCommand(con),
 		reproduceCommand(con), exportCommand(con),

@@ -28,17 +28,13 @@ func runCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run DATASET|EXPERIMENT.toml",
 		Short: "Load, project, fit and score",
-		Long: `Run evaluates every combination of the sizes, splits, projections and fits.
-
-DATASET is a folder with a folder of images for each person, a .zip of one, a
-list file of path,label rows, or an Arrow table of features. EXPERIMENT.toml has
-the flags as keys, with paths relative to the file; flags override it.`,
+		Long: `Run measures how well methods recognise the people in DATASET: a folder with a
+folder of images for each person, or an archive, a list or a table.`,
 		Example: `  runpipe run faces
   runpipe run faces --recipe best
-  runpipe run faces --project meansvd:k=3..12 --fit lda:shrink=0.1,auto --select
-  runpipe run faces --size 23x28,6x7 --project pixels --fit flmc:eta=0,0.1,1`,
+  runpipe run faces --project meansvd:k=3..12 --fit lda:shrink=0.1,auto --select`,
 		Args:        arguments("DATASET"),
-		Annotations: map[string]string{methodsAnnotation: "yes"},
+		Annotations: map[string]string{firstFlagsAnnotation: "recipe size project fit split select"},
 	}
 	o := addRunFlags(cmd, con)
 	spread := addSpreadFlags(cmd, o)

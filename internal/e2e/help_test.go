@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"example.com/runpipe/internal/testenv"
 )
@@ -71,6 +72,8 @@ func (c *command) unknownWords(script string) (unknown []string) {
 			flag, _, _ := strings.Cut(word, "=")
 			if child := at.children[word]; child != nil {
 				at = child
+			} else if at.name == "runpipe help" {
+				break
 			} else if (len(at.children) > 0 || strings.HasPrefix(word, "--")) && !slices.Contains(at.flags, flag) {
 				unknown = append(unknown, at.name+" "+flag)
 				break
@@ -88,6 +91,42 @@ $ runpipe train faces \
 	if want := []string{"runpipe cache prune", "runpipe train --split"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestHelpFitsATerminal(t *testing.T) {
+	f := newFolder(t)
+	pages := []string{"help methods"}
+	for _, c := range readHelp(f, "").all() {
+		if !strings.Contains(c.name, "completion ") { // whose text is cobra's
+			pages = append(pages, strings.TrimPrefix(c.name, "runpipe")+" --help")
+		}
+	}
+	for _, page := range pages {
+		for line := range strings.SplitSeq(f.runpipe(page).stdout, "\n") {
+			if utf8.RuneCountInString(line) > 80 {
+				t.Errorf("runpipe %s has a line of over 80 columns: %s", page, line)
+			}
+		}
+	}
+	firstScreen := strings.Join(strings.Split(f.runpipe("run --help").stdout, "\n")[:24], "\n")
+	for _, want := range []string{"runpipe run faces", "\n  --recipe", "\n  --fit", "\n  --split", "runpipe help methods"} {
+		if !strings.Contains(firstScreen, want) {
+			t.Errorf("the first screen of run --help lacks %q:\n%s", want, firstScreen)
+		}
+	}
+}
+
+func TestHelpOnMethods(t *testing.T) {
+	f := newFolder(t)
+	for topic, want := range map[string][2]string{
+		"methods": {"tantriggs", "--workers"}, "split": {"kfold", "tantriggs"}, "lda": {"shrink=", "flmc"},
+		"methods table": {"path=", "--best-over"}, "cache gc": {"--max-size", "kfold"},
+	} {
+		if text := f.runpipe("help " + topic).stdout; !strings.Contains(text, want[0]) || strings.Contains(text, want[1]) {
+			t.Errorf("help %s should have %s and not %s:\n%s", topic, want[0], want[1], text)
+		}
+	}
+	f.refuses("help method", 2, `did you mean "methods"`)
 }
 
 // TestHelpExamples runs each command's examples where faces, faces.model and orl are what they suppose.

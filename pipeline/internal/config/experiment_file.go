@@ -95,6 +95,9 @@ func Decode(r io.Reader) (e Experiment, err error) {
 	if e.Dataset == "" {
 		return e, errors.New(`it names no dataset; add a line such as dataset = "faces"`)
 	}
+	if err := checkOneValueEach(defaults); err != nil {
+		return e, err
+	}
 	var tables [][]spec.Method
 	for _, s := range e.Settings() {
 		if axis, ok := axisNamed(s.Name); ok && axes[axis].methods != nil {
@@ -107,6 +110,22 @@ func Decode(r io.Reader) (e Experiment, err error) {
 		return e, fmt.Errorf("defaults has %w", err)
 	}
 	return e, nil
+}
+
+// checkOneValueEach refuses defaults that give one method's key two values, of which only the first would count.
+func checkOneValueEach(defaults []string) error {
+	values := map[string]string{}
+	for _, record := range defaults {
+		fields := strings.Split(record, ":")
+		for _, field := range fields[1:] {
+			key, _, _ := strings.Cut(field, "=")
+			if earlier, twice := values[fields[0]+":"+key]; twice && earlier != field {
+				return fmt.Errorf("defaults gives %s both %s and %s; keep one", fields[0], earlier, field)
+			}
+			values[fields[0]+":"+key] = field
+		}
+	}
+	return nil
 }
 
 // commentedDefaults reads the defaults from the comment in which the first release recorded them.
@@ -139,7 +158,7 @@ func assign(field, value any) (want string) {
 		want = "true or false"
 	case *int:
 		n, err := strconv.Atoi(fmt.Sprint(value))
-		*field, ok, want = n, err == nil, "a whole number"
+		*field, ok, want = n, err == nil && n > 0, "a whole number from 1 up"
 	case *[]string:
 		items, isList := value.([]any)
 		if !isList {
