@@ -76,10 +76,19 @@ func checkDrop(c *runs.Comparison, most float64) error {
 }
 
 func noteMovedFolds(con *console, c *runs.Comparison) {
-	if i := slices.IndexFunc(c.Cells, func(cell runs.CellChange) bool { return cell.Moved > 0 }); i >= 0 {
-		con.note(fmt.Sprintf("The folds differ: %d of the %d common images were tested in other folds, so part of any change comes from other training images. "+
-			"With --split kfold:stable=true in both runs, a person's folds change only when that person's images do.", c.Cells[i].Moved, c.Cells[i].Common))
+	cutsFolds := func(s runs.SettingChange) bool {
+		return slices.Contains([]string{"split", "train", "gallery", "test", "group"}, s.Key)
 	}
+	var how string
+	if i := slices.IndexFunc(c.Cells, func(cell runs.CellChange) bool { return cell.Moved > 0 }); i >= 0 {
+		how = fmt.Sprintf("%d of the %d common images were tested in other folds", c.Cells[i].Moved, c.Cells[i].Common)
+	} else if i := slices.IndexFunc(c.Settings, cutsFolds); i >= 0 && len(c.OnlyA)+len(c.OnlyB) == 0 {
+		how = "--" + c.Settings[i].Key + " was changed"
+	} else {
+		return
+	}
+	con.note("The folds differ: " + how + ", so part of any change may come from other training images. " +
+		"With --split kfold:stable=true in both runs, a person's folds change only when that person's images do.")
 }
 
 // cellNamer returns a function that names a cell by its fit, and by whatever else tells it from the others in c.

@@ -21,8 +21,7 @@ func enrollCommand(con *console) *cobra.Command {
 		Short: "Add people to a model, or remove them, without training",
 		Long: `Enroll adds a dataset's images to a model's gallery. They may show new people or
 known ones. Nothing is learned, so the time depends on the new images alone.`,
-		Example: `  runpipe enroll faces.model newcomers --to faces.model
-  runpipe enroll faces.model badge.jpg --as visitor-17 --to faces.model
+		Example: `  runpipe enroll faces.model faces/synthetic-2 --as visitor --to more.model
   runpipe enroll faces.model --remove synthetic-3 --to fewer.model`,
 		Args: arguments("MODEL..."),
 	}

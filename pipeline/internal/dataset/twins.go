@@ -2,6 +2,9 @@ package dataset
 
 import (
 	"context"
+	"fmt"
+
+	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/store"
@@ -19,6 +22,7 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 	scope, key := o.Store.Scope(d.Key), store.NewKey(load.TwinsVersion, "dataset "+d.Key.String())
 	if data, ok := scope.Get(twinsStage, key); ok {
 		d.SetTwins(decodeTwins(data, d.Index.Len()))
+		d.noteCopies()
 		return nil
 	}
 	var fingerprints [][]byte
@@ -35,7 +39,20 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 		return err
 	}
 	scope.Put(twinsStage, key, "copies", encodeTwins(d.Duplicates))
+	d.noteCopies()
 	return nil
+}
+
+func (d *Dataset) noteCopies() {
+	copies := 0
+	for _, rows := range d.Duplicates {
+		copies += len(rows) - 1
+	}
+	if copies > 0 {
+		first, paths := d.Duplicates[0], d.Index.Paths
+		d.Notes = append(d.Notes, fmt.Sprintf("found %s of other images (first: %s = %s); `runpipe inspect` lists them",
+			english.Plural(copies, "copy", "copies"), paths[first[0]], paths[first[1]]))
+	}
 }
 
 // twinsStage names the fingerprints and the search's answer in the cache.
