@@ -57,6 +57,16 @@ func TestSlurmMakesGoodARequeuedTask(t *testing.T) {
 	s.resumed(log)
 }
 
+func TestSlurmExplainsATaskThatIsRequeuedAndHeld(t *testing.T) {
+	s := onCluster(t, longGridFaces)
+	s.start(longGrid + "--slurm 1 --detach").end(0)
+	job := sharesJob(s.submission(1))
+	s.awaitFirstSteps()
+	s.call("scontrol", "requeuehold", "State=SpecialExit", job+"_0")
+	s.await("the task is held", func() bool { return slices.Equal(s.states(s.submission(1).Dir), []string{"SPECIAL_EXIT"}) })
+	s.start(longGrid+"--slurm 1 --detach").end(0, `held \(SPECIAL_EXIT\).*scontrol release `+job)
+}
+
 func TestSlurmReportsACancelledTaskAndTheRepeatFinishesIt(t *testing.T) {
 	s := onCluster(t, longGridFaces)
 	run := s.start(longGrid + "--slurm 1")
@@ -102,7 +112,7 @@ func TestSlurmDetachesAndAttaches(t *testing.T) {
 	if decoded := s.glob("artifacts/cache-*/*/load.*"); len(decoded) > 0 {
 		t.Errorf("the submitting host decoded images: %q", decoded)
 	}
-	s.start("--slurm 2 --detach").end(0, "still have 3 tasks queued or running")
+	s.start("--slurm 2 --detach").end(0, "still have 3 tasks queued or running", `held \(JobHeldUser\).*scontrol release \d+`)
 	attached := s.start("--slurm 5")
 	s.release(s.submission(1))
 	attached.end(0, "none are submitted").equalsLocal("")

@@ -60,10 +60,11 @@ func whenFinished(ctx context.Context, e pipeline.Experiment, access plan.Access
 	if err != nil {
 		return err
 	}
+	s.Failed = failed
 	if err := s.Survey(ctx); err != nil {
 		return err
 	}
-	if steps, shares := s.Missing(count, failed); steps > 0 {
+	if steps, shares := s.Missing(count); steps > 0 {
 		return &unfinished{Shares: shares, Steps: steps}
 	}
 	return then(ctx, s)

@@ -113,8 +113,7 @@ func (s *Submission) explainedByFailure(left *unfinished, ended []slurm.Task) bo
 	for _, stage := range s.Stages {
 		for _, a := range stage.Arrays {
 			for _, index := range a.Indices {
-				state := stateOf(ended, a.Job, index)
-				if state != "COMPLETED" && state != forgotten && (stage.Name != stageShare || slices.Contains(left.Shares, a.First+index)) {
+				if state := stateOf(ended, a.Job, index); state != "COMPLETED" && left.owedBy(stage, a.First+index, state) {
 					return true
 				}
 			}
@@ -146,6 +145,14 @@ func (c *client) cancel(ctx context.Context, s *Submission) error {
 	return err
 }
 
+// owedBy reports whether some of the work that is left was that of a task, which ended in the given state.
+func (u *unfinished) owedBy(stage Stage, task int, state string) bool {
+	if stage.Name == stageShare {
+		return slices.Contains(u.Shares, task)
+	}
+	return state != "COMPLETED" && (state != forgotten || u.Load)
+}
+
 // blame lists the tasks that left work undone, each with its end and its log.
 func (s *Submission) blame(left *unfinished, ended []slurm.Task) string {
 	const most = 10
@@ -154,11 +161,7 @@ func (s *Submission) blame(left *unfinished, ended []slurm.Task) string {
 		for _, a := range stage.Arrays {
 			for _, index := range a.Indices {
 				state, task := stateOf(ended, a.Job, index), a.First+index
-				undone := state != "COMPLETED" && (state != forgotten || left.Load)
-				if stage.Name == stageShare {
-					undone = slices.Contains(left.Shares, task)
-				}
-				if undone {
+				if left.owedBy(stage, task, state) {
 					lines = append(lines, fmt.Sprintf("  %s %d (job %s_%d): %s", stage.Name, task, a.Job, index, state))
 					if len(lines) <= most {
 						lines[len(lines)-1] += quoteLog(s.request(stage, a).LogOf(index))

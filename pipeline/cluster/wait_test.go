@@ -20,6 +20,7 @@ func TestMissingResultsAreWaitedForUnlessATaskFailed(t *testing.T) {
 		{"a local disk", "COMPLETED", 0, true, 0, 0},
 		{"a look-up is remembered", "COMPLETED", time.Minute, true, time.Minute, lookupLife},
 		{"the cache is not shared", "COMPLETED", time.Hour, false, lookupLife, lookupLife + time.Second},
+		{"it was cancelled in the queue, and Slurm dropped it", forgotten, time.Hour, false, 0, 0},
 		{"the task failed", "TIMEOUT", time.Hour, false, 0, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) { // whose clock is simulated

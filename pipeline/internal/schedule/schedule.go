@@ -4,6 +4,7 @@ package schedule
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"sync/atomic"
 
@@ -19,6 +20,9 @@ import (
 // any trial's record or failure. A dry run stops after the survey, and a share surveys only its own part.
 type Schedule struct {
 	*plan.Plan
+	// Failed, if set before the survey, is the failures that shares have met. Those trials are then not missing.
+	Failed Failures
+
 	folds   []*plan.Fold
 	batches [][]batch // by input
 
@@ -80,8 +84,12 @@ func (s *Schedule) survey(ctx context.Context, chosen func(unit) bool) error {
 				}
 				for j, step := range projection.Fits(places).Trials {
 					record, cached := step.Load(ctx)
-					step.Survey(!cached)
-					byProjection[p][places[j]] = trial{key: step.Key, missing: !cached, record: s.holdIfRoom(record)}
+					t := trial{key: step.Key, missing: !cached, record: s.holdIfRoom(record)}
+					if t.missing && len(s.Failed) > 0 && s.Failed[t.key.String()] != "" {
+						t.missing, t.failure = false, errors.New(s.Failed[t.key.String()])
+					}
+					step.Survey(t.missing)
+					byProjection[p][places[j]] = t
 				}
 			}
 		}

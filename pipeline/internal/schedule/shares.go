@@ -72,16 +72,12 @@ func (s *Schedule) firstFailure() error {
 	return nil
 }
 
-// Missing takes note of the failures that the shares have met. It returns the number of trials
-// that are still missing after a survey, and which of count shares they belong to.
-func (s *Schedule) Missing(count int, failed Failures) (trials int, shares []int) {
+// Missing returns the number of trials that are missing after a survey, and which of count shares they belong to.
+func (s *Schedule) Missing(count int) (trials int, shares []int) {
 	unfinished := map[int]bool{}
 	for u, owner := range s.divide(count) {
 		for _, place := range s.Grid.Models[u.model] {
-			t := &s.trials[u.foldID][u.projection][place]
-			if reason, ok := failed[t.key.String()]; ok && t.missing {
-				t.missing, t.failure = false, errors.New(reason)
-			} else if t.missing {
+			if s.trials[u.foldID][u.projection][place].missing {
 				trials, unfinished[owner] = trials+1, true
 			}
 		}
