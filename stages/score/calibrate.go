@@ -7,15 +7,16 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// Calibrate returns the threshold of fold f, given one model's scores for the pairs of the fold's calibration fold.
+// Calibrate returns the threshold of fold f, given one model's scores on the fold's calibration fold: for its pairs, and then its yardstick.
 // It also returns the accuracy of that threshold on those pairs, by which settings can be chosen without the fold's own.
 //
 // Only pairs of the fold's training rows count. The threshold is the one that is right most often, where genuine
 // and impostor pairs weigh as they do in the other folds, or equally if there are none. It lies midway between two scores.
+// It is given in standard deviations above the mean of the yardstick's scores, as [Decide] takes it.
 func (p *Partition) Calibrate(f int, index *stages.Index, scores []float64) (threshold, accuracy float64) {
-	trains := rowSet(index, p.Folds[f].Train)
+	trains, calibration := rowSet(index, p.Folds[f].Train), p.Calibration[p.CalibratedBy[f]]
 	var genuine, impostors []float64
-	for i, pair := range p.Calibration[p.CalibratedBy[f]].Pairs {
+	for i, pair := range calibration.Pairs {
 		switch {
 		case !trains[pair.A] || !trains[pair.B]:
 		case pair.Same:
@@ -33,7 +34,44 @@ func (p *Partition) Calibrate(f int, index *stages.Index, scores []float64) (thr
 	if others.hits == 0 || others.hits == others.of {
 		others = ratio{1, 2}
 	}
-	return bestThreshold(genuine, impostors, others.value())
+	threshold, accuracy = bestThreshold(genuine, impostors, others.value())
+	mean, spread := scaleOf(scores[len(calibration.Pairs):])
+	return (threshold - mean) / spread, accuracy
+}
+
+// yardstick returns impostor pairs among rising rows: up to 2,000 of the first half, each with the row half the list further on.
+//
+// A calibration fold learns from fewer people than its fold, and that moves a model's scores: with plda on 400 axes, by more
+// than lies between genuine and impostor pairs. The scores of training people move alike, so both models score the same
+// pairs of people whom both learned from, and the threshold keeps its place among those.
+func yardstick(index *stages.Index, rows []int) (pairs []stages.Pair) {
+	const most = 2000
+	firsts := len(rows) / 2
+	for i := range min(firsts, most) {
+		at := i * firsts / min(firsts, most)
+		if a, b := rows[at], rows[at+len(rows)-firsts]; index.Labels[a] != index.Labels[b] {
+			pairs = append(pairs, stages.Pair{A: a, B: b})
+		}
+	}
+	return pairs
+}
+
+// scaleOf returns the mean and the standard deviation of a yardstick's scores. Scores that do not vary give the unit 1.
+func scaleOf(scores []float64) (mean, spread float64) {
+	if len(scores) == 0 {
+		return 0, 1
+	}
+	const rounding = 1e-9
+	for _, score := range scores {
+		mean += score / float64(len(scores))
+	}
+	for _, score := range scores {
+		spread += (score - mean) * (score - mean)
+	}
+	if spread = math.Sqrt(spread / float64(len(scores))); spread <= rounding*math.Abs(mean) {
+		return mean, 1
+	}
+	return mean, spread
 }
 
 // bestThreshold returns the threshold that is right most often if the given share of the pairs is genuine,
@@ -62,11 +100,15 @@ func bestThreshold(genuine, impostors []float64, share float64) (threshold, accu
 	return threshold, accuracy
 }
 
-// Decide returns the outcome of a fold of pairs, which has an element for each pair. A pair is accepted if its score
-// reaches the threshold. Its Predicted is then 1, and otherwise 0. Its Rank is 1 if that is right, and 2 if not.
-func Decide(pairs []stages.Pair, scores []float64, threshold float64) *Outcome {
-	o := &Outcome{Score: scores, Predicted: make([]int32, len(pairs)), Rank: make([]int32, len(pairs))}
-	for i, pair := range pairs {
+// Decide returns the outcome of a fold of pairs, given its model's scores for its pairs and then its yardstick, and a threshold
+// from [Partition.Calibrate]. The outcome has an element for each pair. If the pair's score reaches the threshold,
+// its Predicted is 1, and otherwise 0. Its Rank is 1 if that is right, and 2 if not.
+func Decide(fold stages.Fold, scores []float64, threshold float64) *Outcome {
+	n := len(fold.Pairs)
+	mean, spread := scaleOf(scores[n:])
+	threshold = mean + threshold*spread
+	o := &Outcome{Score: scores[:n], Predicted: make([]int32, n), Rank: make([]int32, n)}
+	for i, pair := range fold.Pairs {
 		accepted := scores[i] >= threshold
 		if accepted {
 			o.Predicted[i] = 1

@@ -46,7 +46,7 @@ func TestAFoldOfPairsAndItsThresholdKnowOnlyOtherPeople(t *testing.T) {
 			calibration := p.Calibration[p.CalibratedBy[f]]
 			same(t, name+" calibration's leaks", leak([]stages.Fold{{Train: calibration.Train, Pairs: fold.Pairs}}, index.Labels), "")
 			// Pairs with one of the fold's people score the wrong way round, and must not move the threshold.
-			scores := make([]float64, len(calibration.Pairs))
+			scores := make([]float64, len(calibration.Pairs)+len(calibration.Yardstick))
 			for i, pair := range calibration.Pairs {
 				if own := leak([]stages.Fold{{Train: []int{pair.A, pair.B}, Pairs: fold.Pairs}}, index.Labels) != ""; pair.Same != own {
 					scores[i] = 1
@@ -56,6 +56,26 @@ func TestAFoldOfPairsAndItsThresholdKnowOnlyOtherPeople(t *testing.T) {
 			same(t, name+" threshold", []float64{threshold, accuracy}, []float64{0.5, 1})
 		}
 		same(t, name+" pairs", tested, len(c.lines)-1)
+	}
+}
+
+func TestAThresholdFollowsTheScaleOfItsFoldsModel(t *testing.T) {
+	index := evenIndex(30, 3)
+	p := mustSplit(t, saved(t, "pairs", slices.Concat([]string{pairHeader}, pairLines(0, 10, "a"), pairLines(10, 20, "b"))...), index, Options{})
+	scores := func(fold stages.Fold, offset, unit float64) (all []float64) {
+		for _, pair := range slices.Concat(fold.Pairs, fold.Yardstick) {
+			score := float64(pair.A % 7)
+			if pair.Same {
+				score += 10
+			}
+			all = append(all, offset+unit*score)
+		}
+		return all
+	}
+	threshold, _ := p.Calibrate(0, index, scores(p.Calibration[0], -500, 4))
+	same(t, "ranks", Decide(p.Folds[0], scores(p.Folds[0], 30, 0.1), threshold).Rank, slices.Repeat([]int32{1}, 20))
+	for _, pair := range p.Folds[0].Yardstick {
+		same(t, "a yardstick's pair is of two people whom both models learn from", min(pair.A, pair.B) >= 60 && pair.A/3 != pair.B/3, true)
 	}
 }
 
@@ -118,7 +138,7 @@ func TestPairFiguresByHand(t *testing.T) {
 		{Pairs: []stages.Pair{{A: 0, B: 1, Same: true}, {A: 2, B: 3, Same: true}, {A: 0, B: 2}, {A: 1, B: 4}}},
 		{Pairs: []stages.Pair{{A: 4, B: 5, Same: true}, {A: 5, B: 6}}},
 	}
-	outcomes := []*Outcome{Decide(folds[0].Pairs, []float64{9, 2, 6, 2}, 5), Decide(folds[1].Pairs, []float64{8, 1}, 8)}
+	outcomes := []*Outcome{Decide(folds[0], []float64{9, 2, 6, 2}, 5), Decide(folds[1], []float64{8, 1}, 8)}
 	s := Summarize(index, folds, outcomes)
 	same(t, "counts", []int{s.Correct, s.Tested, s.Images}, []int{4, 6, 7})
 	same(t, "figures", *s.Pairs, PairFigures{Mean: 0.75, StandardError: 0.25, FalseAccept: 1. / 3, FalseReject: 1. / 3})
@@ -131,7 +151,7 @@ func TestPairFiguresByHand(t *testing.T) {
 	same(t, "north", []float64{cut[0].Accuracy, *cut[0].FalseAccept, *cut[0].FalseReject}, []float64{1. / 3, 1, 0.5})
 	same(t, "no genuine pair", cut[1].FalseReject, nil)
 
-	outcomes[0] = Decide(folds[0].Pairs, []float64{9, 9, 2, 2}, 5)
+	outcomes[0] = Decide(folds[0], []float64{9, 9, 2, 2}, 5)
 	p, _ := Compare(s, Summarize(index, folds, outcomes))
 	same(t, "two pairs gained", p, 0.5)
 }
@@ -147,7 +167,7 @@ func BenchmarkMillionPairs(b *testing.B) {
 	}
 	text := saved(b, "pairs", lines...)
 	scores := func(fold stages.Fold) []float64 {
-		all := make([]float64, len(fold.Pairs))
+		all := make([]float64, len(fold.Pairs)+len(fold.Yardstick))
 		for i := range all {
 			all[i] = rng.Float64()
 		}
@@ -158,7 +178,7 @@ func BenchmarkMillionPairs(b *testing.B) {
 		outcomes := make([]*Outcome, len(p.Folds))
 		for f, fold := range p.Folds {
 			threshold, _ := p.Calibrate(f, index, scores(p.Calibration[p.CalibratedBy[f]]))
-			outcomes[f] = Decide(fold.Pairs, scores(fold), threshold)
+			outcomes[f] = Decide(fold, scores(fold), threshold)
 		}
 		Summarize(index, p.Folds, outcomes)
 	}

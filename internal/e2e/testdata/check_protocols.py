@@ -24,7 +24,7 @@ def runpipe(*args: object) -> Any:  # noqa: ANN401 (parsed JSON)
 
 def principal_axes(x: np.ndarray, dims: int) -> Callable[[np.ndarray], np.ndarray]:
     mean = x.mean(axis=0)
-    axes = np.linalg.svd(x - mean, full_matrices=False)[2][:dims].T
+    axes = scipy.linalg.svd((x - mean).T, full_matrices=False)[0][:, :dims]
     return lambda rows: (rows - mean) @ axes
 
 
@@ -91,18 +91,27 @@ def pairs(lfw: str, listing: str) -> None:
     named = [(c[0], c[1], c[0], c[2]) if len(c) == 3 else c for c in lines]
     a, b = (np.array([row_of[f"{c[i]}/{c[i]}_{int(c[i + 1]):04}.jpg"] for c in named]) for i in (0, 2))
 
-    def scores(tested: int, kept_out: list[int]) -> np.ndarray:
+    def training_rows(kept_out: list[int]) -> np.ndarray:
         hidden = np.isin(fold, kept_out)
-        train = ~np.isin(labels, labels[np.r_[a[hidden], b[hidden]]])
+        return np.flatnonzero(~np.isin(labels, labels[np.r_[a[hidden], b[hidden]]]))
+
+    def scores(train: np.ndarray, tested: int, yardstick: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A fold's scores as they are, and in standard deviations of the yardstick's."""
         features = principal_axes(x[train], 30)(x)
         z = features @ discriminants(features[train], labels[train])
         z /= np.linalg.norm(z, axis=1, keepdims=True)
-        return (z[a[fold == tested]] * z[b[fold == tested]]).sum(axis=1) - 1
+        own, scale = ((z[i] * z[j]).sum(axis=1) - 1 for i, j in ((a[fold == tested], b[fold == tested]), yardstick))
+        return own, (own - scale.mean()) / scale.std()
 
     want, accepted = [], []
     for f, other in enumerate([1, 0, 3, 2, 0]):
-        want.append(scores(f, [f]))
-        accepted.append(want[f] >= best_threshold(scores(other, [f, other]), same[fold == other]))
+        both = training_rows([f, other])
+        half = len(both) // 2  # under 2,000, so every row is in the yardstick
+        yardstick = np.array([both[:half], both[-half:]])
+        yardstick = yardstick[:, labels[yardstick[0]] != labels[yardstick[1]]]
+        raw, scaled = scores(training_rows([f]), f, yardstick)
+        want.append(raw)
+        accepted.append(scaled >= best_threshold(scores(both, other, yardstick)[1], same[fold == other]))
     right = np.array(accepted) == same.reshape(5, -1)
 
     method = ["--project", "pca:dims=30", "--fit", "lda:shrink=0:metric=cosine", "--keep-duplicates"]

@@ -53,6 +53,11 @@ func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
 		}
 		f.Tested = slices.DeleteFunc(stages.Span(0, len(isPaired)), func(row int) bool { return !isPaired[row] })
 		f.testLine = rowsLine("pairs", both)
+		both = both[:0]
+		for _, pair := range rows.Yardstick {
+			both = append(both, pair.A, pair.B)
+		}
+		f.testLine += " " + rowsLine("yardstick", both)
 	}
 	return f
 }

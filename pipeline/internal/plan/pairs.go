@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/internal/wire"
@@ -13,24 +14,28 @@ import (
 
 // PairScores returns a row for each variant, with a score for each of f's pairs. m was fitted on f.
 func (m Fitted) PairScores(ctx context.Context, f *Fold, variants []stages.Spec) (stages.Matrix, error) {
-	placeOf := make([]int, f.plan.Index().Len())
-	for i, place := range m.Features.Find(f.Tested) {
-		placeOf[f.Tested[i]] = place
-	}
-	pairs := make([]stages.Pair, len(f.Pairs))
-	for i, pair := range f.Pairs {
-		pairs[i] = stages.Pair{A: placeOf[pair.A], B: placeOf[pair.B]}
-	}
-	return m.Model.PairScores(ctx, m.Problem, pairs, variants)
+	return m.pairScores(ctx, f, f.Pairs, variants)
 }
 
-// scorePairs tests the model on the fold's pairs under each variant.
+func (m Fitted) pairScores(ctx context.Context, f *Fold, pairs []stages.Pair, variants []stages.Spec) (stages.Matrix, error) {
+	rows, placeOf := slices.Concat(f.Train, f.Tested), make([]int, f.plan.Index().Len())
+	for i, place := range m.Features.Find(rows) {
+		placeOf[rows[i]] = place
+	}
+	places := make([]stages.Pair, len(pairs))
+	for i, pair := range pairs {
+		places[i] = stages.Pair{A: placeOf[pair.A], B: placeOf[pair.B]}
+	}
+	return m.Model.PairScores(ctx, m.Problem, places, variants)
+}
+
+// scorePairs tests the model on the fold's pairs, and then on its yardstick, under each variant.
 func (s *ModelSteps) scorePairs(ctx context.Context, variants []stages.Spec) ([]*Record, error) {
 	m, err := s.Fitted(ctx)
 	if err != nil {
 		return nil, err
 	}
-	scores, err := m.PairScores(ctx, s.fold, variants)
+	scores, err := m.pairScores(ctx, s.fold, slices.Concat(s.fold.Pairs, s.fold.Yardstick), variants)
 	if err != nil {
 		return nil, err
 	}

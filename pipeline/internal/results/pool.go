@@ -49,7 +49,7 @@ func outcomeOf(ctx context.Context, s *schedule.Schedule, split *plan.Split, fol
 		return record.Outcome, record, nil
 	}
 	threshold, _, err := calibrate(ctx, s, split, fold, c)
-	return score.Decide(f.Pairs, record.PairScores, threshold), record, err
+	return score.Decide(f.Fold, record.PairScores, threshold), record, err
 }
 
 // calibrate returns a cell's threshold on a fold of pairs, and its accuracy on the pairs that set it.
