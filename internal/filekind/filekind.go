@@ -48,8 +48,8 @@ const (
 var signatures = []signature{
 	{"a Git LFS pointer", starts("version https://git-lfs.github.com/spec/"), "fetch the real files with `git lfs pull`"},
 	{Model, starts("runpipe model\n"), "use it with `runpipe predict MODEL IMAGES`"},
-	{ArrowFile, starts("ARROW1"), ""},
-	{Parquet, starts("PAR1"), ""},
+	{ArrowFile, starts("ARROW1\x00"), ""},
+	{Parquet, func(head []byte) bool { return starts("PAR1")(head) && bytes.ContainsAny(head, "\x00\x15") }, ""},
 	{Npy, starts("\x93NUMPY"), ""},
 	{"a MATLAB 7.3 file (HDF5)", isMat(2), "save it anew in MATLAB with s = load('FILE.mat'); save('NEW.mat', '-struct', 's', '-v7')"},
 	{Mat, isMat(1), ""},

@@ -62,7 +62,7 @@ func isFeatureCSV(path string, o ReadOptions) (isTable bool) {
 	_ = withPart(path, o, func(p *part) error {
 		names := p.names()
 		members := countSeries(names, where(p.fields, func(f arrow.Field) bool { return isNumber(f.Type) }))
-		if isTable = o.Features != "" || members["f"] > 1 || members["f"] == 1 && slices.Contains(names, "f0"); isTable {
+		if isTable = o.Features != "" || slices.Contains(names, "f0") && slices.Contains(names, "f1") || members["f"] > 1 || members["f"] == 1 && slices.Contains(names, "f0"); isTable {
 			return nil
 		}
 		// A file without a header has a row in its place, whose numbers could pass for the names 0, 1...

@@ -53,7 +53,7 @@ func openCSV(p *part, _ ReadOptions) error {
 		return err // the scan reports a fault in a later row
 	}
 	for j, name := range c.header {
-		p.fields = append(p.fields, arrow.Field{Name: strings.TrimPrefix(name, "# "), Type: c.typeOf(samples[j])}) // as NumPy's savetxt starts a header
+		p.fields = append(p.fields, arrow.Field{Name: strings.TrimPrefix(name, "# "), Type: c.typeOf(name, samples[j])}) // as NumPy's savetxt starts a header
 	}
 	if p.metadata = recordedSettings(p.path); p.metadata == nil && bytes.HasPrefix(p.data, []byte(learnedHeader)) {
 		p.metadata = map[string]string{LearnedKey: FromLabels}
@@ -184,7 +184,7 @@ func (c csvFile) eachRow(visit func(cells []string) error) error {
 }
 
 // typeOf returns the type that most of a column's first cells have. The rest are refused if the column is used as numbers.
-func (c csvFile) typeOf(cells []string) arrow.DataType {
+func (c csvFile) typeOf(name string, cells []string) arrow.DataType {
 	var whole, fractions, lists int
 	for _, cell := range cells {
 		if _, err := strconv.ParseInt(cell, 10, 64); err == nil {
@@ -198,7 +198,7 @@ func (c csvFile) typeOf(cells []string) arrow.DataType {
 	switch most := filled(cells)/2 + 1; {
 	case lists >= most:
 		return arrow.ListOf(arrow.PrimitiveTypes.Float64)
-	case whole+fractions < most:
+	case whole+fractions < most && (whole+fractions == 0 || !isNumbered(name)):
 		return arrow.BinaryTypes.String
 	case fractions == 0:
 		return arrow.PrimitiveTypes.Int64

@@ -113,6 +113,14 @@ func TestALargeTableStreams(t *testing.T) {
 	}
 }
 
+func TestAWideParquetTableStreams(t *testing.T) {
+	f := madeUp(30_000, 40) // which is two bands
+	path := saved(t, "wide.parquet", encoded(t, Parquet, f))
+	if got := read(t, path, ReadOptions{Memory: 1 << 20}); !slices.Equal(got.Values.Data, f.Values.Data) || !slices.Equal(got.Paths, f.Paths) {
+		t.Error("the table comes back changed")
+	}
+}
+
 func TestRowsAreNeverWidened(t *testing.T) {
 	for text, size := range map[string]int64{"255": 1, "0.5": 4, "0.1": 8} {
 		c, err := Read(t.Context(), saved(t, "t.csv", []byte("f0,f1\n1,2\n3,"+text)), ReadOptions{})

@@ -58,6 +58,9 @@ func describeRows(path string, t *table.Contents, paths []string, count int) loa
 
 // openTable reads a user's table of numbers as the dataset. Reading it is no slower than reading a cached copy would be.
 func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
+	if o.Load.Root != "" {
+		return nil, errors.New("--root is for the paths in a list of images, and " + path + " is a table of features; drop the flag")
+	}
 	t, err := table.Read(ctx, path, o.readOptions())
 	if err != nil {
 		return nil, err
