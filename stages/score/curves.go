@@ -20,7 +20,7 @@ type Point struct{ X, Y float64 }
 
 // CurveSet is what a report draws of one model. Each curve rises in X and Y, and has at most 256 points, all exact.
 type CurveSet struct {
-	// CMC is the share of tests (Y) whose true class is within a rank (X), from rank 1 to the number of classes.
+	// CMC is the share of tests (Y) whose true class is within a rank (X), from rank 1 to the number of known people.
 	CMC []Point
 	// ROC is the true-accept rate (Y) against the false-accept rate (X), from (0, 0) to (1, 1).
 	// DET is the same with the false-reject rate, 1-Y, which falls. Both hold zeros, which a log axis must leave out.
@@ -52,7 +52,11 @@ func Curves(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *Curv
 		c.FalseAccepts, c.FalseRejects = worstPairs(folds, outcomes, false), worstPairs(folds, outcomes, true)
 		return c
 	}
-	atRank := make([]int, len(index.Classes)+1)
+	known := 0
+	for _, fold := range folds {
+		known = max(known, countClasses(index, fold.Enrolled()))
+	}
+	atRank := make([]int, known+1)
 	var mistakes []Mistake
 	for t := range trials(folds, outcomes) {
 		atRank[t.rank()]++

@@ -134,8 +134,12 @@ func given(index *stages.Index, folds ...stages.Fold) *Partition {
 	return p
 }
 
-// noteGalleries names the people whom a reader might not expect in a test of unseen people.
+// noteGalleries says how large a gallery is, and names the people whom a reader might not expect in a test of unseen people.
 func (p *Partition) noteGalleries(index *stages.Index) {
+	if fold := p.Folds[0]; fold.Gallery != nil && len(p.Folds) == 1 {
+		p.Notes = append(p.Notes, fmt.Sprintf("The split learns from %d people, enrols %d from %d images, and tests %d probes.",
+			countClasses(index, fold.Train), countClasses(index, fold.Gallery), len(fold.Gallery), len(fold.Test)))
+	}
 	var strangers, seen []int
 	for _, fold := range p.Folds {
 		enrolled, trained := hasRowsIn(index, fold.Enrolled()), hasRowsIn(index, fold.Train)

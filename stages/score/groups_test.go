@@ -237,7 +237,9 @@ func TestGalleries(t *testing.T) {
 		t.Fatal(err)
 	}
 	same(t, "fold", p.Folds, []stages.Fold{want})
-	same(t, "note", p.Notes[1], "not in the gallery, so tested as strangers: p6")
+	same(t, "note", p.Notes[1:], []string{
+		"The split learns from 4 people, enrols 2 from 2 images, and tests 6 probes.", "not in the gallery, so tested as strangers: p6",
+	})
 
 	inner, err := p.Inner(0, index, Options{})
 	same(t, fmt.Sprint("inner folds ", err), len(inner), 2)

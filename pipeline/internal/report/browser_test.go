@@ -15,7 +15,10 @@ import (
 	"time"
 
 	"example.com/runpipe/internal/testenv"
+	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/synth"
+	"example.com/runpipe/stages/score"
 )
 
 // inspector runs in a page that frames the report at a phone's width, and replaces that page with what it finds.
@@ -116,5 +119,31 @@ func TestHostileLabelsInABrowser(t *testing.T) {
 	}
 	if found.Overflow > 0 || len(found.Clipped) > 0 {
 		t.Errorf("the page is %d pixels too wide for a phone, and figures cut off %q", found.Overflow, found.Clipped)
+	}
+}
+
+func TestPairsAndSubgroupsInABrowser(t *testing.T) {
+	const markup = "<u>"
+	run, fold := newRun(4), stages.Fold{}
+	var scores []float64
+	for row := range 30 {
+		fold.Pairs = append(fold.Pairs, stages.Pair{A: row, B: row ^ 1, Same: true}, stages.Pair{A: row, B: row + 10})
+		scores = append(scores, float64(row), float64(row-9))
+	}
+	folds, outcomes := []stages.Fold{fold}, []*score.Outcome{score.Decide(fold, scores, 10)}
+	summary, curves := score.Summarize(run.Index, folds, outcomes), score.Curves(run.Index, folds, outcomes)
+	column := stages.Column{Name: markup, Values: slices.Repeat([]string{markup + strings.Repeat("W", 200)}, run.Index.Len())}
+	run.Cells = []Cell{{Split: "pairs", Fit: "plda", Summary: summary, Curves: curves, Slices: summary.Slices(column, outcomes)}}
+	face := Face{0, synth.Face(faces, 0, 0)}
+	run.Pictures = &Pictures{FalseAccepts: slices.Repeat([]Pair{{face, face, 20}}, MaxMistakes+1), FalseRejects: []Pair{{face, face, 0.5}}}
+
+	found := openInBrowser(t, render(t, run)[Page])
+	for id, want := range map[string]string{"accuracy": "65.0%", "subgroups": "36.7%33.3%", "verification": "Equal error rate", "worst-pairs": "Score 0.5"} {
+		if !strings.Contains(found.Sections[id], want) {
+			t.Errorf("%s does not say %q: %s", id, want, found.Sections[id])
+		}
+	}
+	if _, hasRanks := found.Sections["ranks"]; hasRanks || slices.Contains(found.Tags, "u") || found.Images != 2*(MaxMistakes+1) || found.Overflow > 0 {
+		t.Errorf("the page has ranks: %t, the tags %v and %d pictures, and is %d pixels too wide for a phone", hasRanks, found.Tags, found.Images, found.Overflow)
 	}
 }
