@@ -37,8 +37,8 @@ type Options struct {
 	// TableAllowance is the bytes of a user's tables that may stay in memory. If it is 0, Allowance counts.
 	TableAllowance int64
 
-	// These are called from many goroutines. OnShard is told of each load step, which is one image.
-	OnShard    func(key store.Key, computed bool)
+	// These are called from many goroutines. OnSteps is told how many images there are, and how many of them have been decoded so far.
+	OnSteps    func(images, decoded int)
 	OnProgress func(files, total int)
 
 	cachedOnly bool // see [OpenCached]

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -29,8 +30,9 @@ type loader struct {
 	settings string // see [decodeSettings]
 	memo     *memo
 
-	ids   []store.Key // by file; see [loader.imageID]. It is zero for litter and for a file that cannot be read
-	infos []load.Info // by file
+	ids     []store.Key   // by file; see [loader.imageID]. It is zero for litter and for a file that cannot be read
+	infos   []load.Info   // by file
+	decoded []atomic.Bool // by file, whether this command has decoded it, or would if it were not read-only
 
 	facts        *store.Shelf                 // the infos
 	fingerprints *store.Shelf                 // see [load.Fingerprint]
@@ -48,7 +50,7 @@ func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
 	o.Working = cmp.Or(o.Working, math.MaxInt64)
 	l := &loader{
 		Options: o, lifetime: ctx, source: source, settings: decodeSettings(o.Load), memo: openMemo(o.Store, path, source),
-		ids: make([]store.Key, len(source.Files)), infos: make([]load.Info, len(source.Files)),
+		ids: make([]store.Key, len(source.Files)), infos: make([]load.Info, len(source.Files)), decoded: make([]atomic.Bool, len(source.Files)),
 		shelves: map[stages.Size]*store.Shelf{}, decoding: semaphore.NewWeighted(o.Working),
 	}
 	shelf := store.ShelfOptions{
@@ -78,6 +80,7 @@ func (l *loader) close() { l.source.Close() }
 // loadShare finds the infos of one share of the files, and sees that the cache has their pixels at every size.
 func (l *loader) loadShare(ctx context.Context, share, shares int) error {
 	files := stages.Span(share*len(l.ids)/shares, (share+1)*len(l.ids)/shares)
+	defer l.reportSteps()
 	states := make([]fileState, len(l.ids))
 	// The first pass reads what the memo does not know, and decodes the images that are new while it has their bytes.
 	err := l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) (done bool, err error) {
@@ -95,6 +98,20 @@ func (l *loader) loadShare(ctx context.Context, share, shares int) error {
 		}
 		return states[file] == recalled, err
 	})
+}
+
+// reportSteps counts the load steps, of which each image is one.
+func (l *loader) reportSteps() {
+	images, decoded := 0, 0
+	for file, id := range l.ids {
+		if id != (store.Key{}) {
+			images++
+		}
+		if l.decoded[file].Load() {
+			decoded++
+		}
+	}
+	l.OnSteps(images, decoded)
 }
 
 // fileState is how far the first pass of a load has taken a file.
@@ -164,7 +181,7 @@ func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState
 	if l.cachedOnly {
 		return finished, ErrNotCached
 	}
-	l.OnShard(l.ids[file], true)
+	l.decoded[file].Store(true)
 	var err error
 	if state == recalled {
 		if data, err = l.reread(file, buf); err != nil {
@@ -192,7 +209,7 @@ func (l *loader) completeSizes(ctx context.Context, file int, buf *[]byte) error
 	if missing != nil && l.cachedOnly {
 		return ErrNotCached
 	}
-	if l.OnShard(l.ids[file], missing != nil); missing == nil || l.Store.ReadOnly {
+	if l.decoded[file].Store(missing != nil); missing == nil || l.Store.ReadOnly {
 		return nil
 	}
 	return l.decodeAgain(ctx, file, buf, missing)

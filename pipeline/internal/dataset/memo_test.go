@@ -30,7 +30,7 @@ func identify(t *testing.T, artifacts, dir string, settled bool, afterListing fu
 	t.Helper()
 	cache := store.Open(artifacts, store.Options{})
 	defer cache.Close()
-	l, err := newLoader(t.Context(), dir, Options{Store: cache, OnShard: func(store.Key, bool) {}, OnProgress: func(int, int) {}})
+	l, err := newLoader(t.Context(), dir, Options{Store: cache, OnSteps: func(int, int) {}, OnProgress: func(int, int) {}})
 	if err != nil {
 		t.Fatal(err)
 	}

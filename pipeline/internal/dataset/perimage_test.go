@@ -52,11 +52,7 @@ func (n *numbered) write(from, to int) {
 }
 
 func (n *numbered) options(cache *store.Store) Options {
-	return Options{Store: cache, Sizes: []stages.Size{{}}, OnProgress: func(int, int) {}, OnShard: func(_ store.Key, computed bool) {
-		if computed {
-			n.decoded.Add(1)
-		}
-	}}
+	return Options{Store: cache, Sizes: []stages.Size{{}}, OnProgress: func(int, int) {}, OnSteps: func(_, decoded int) { n.decoded.Store(int64(decoded)) }}
 }
 
 // run loads the dataset, and checks features that are each image's number and its double. It calls between before it reads them.
@@ -179,7 +175,7 @@ func TestRowsWhoseFileGoesStaleAreComputedAgain(t *testing.T) {
 }
 
 func TestSharesBetweenThemDecodeEachImageOnce(t *testing.T) {
-	n := newNumbered(t, 50)
+	n, byShares := newNumbered(t, 50), int64(0)
 	for share := range 3 {
 		cache := store.Open(n.artifacts, store.Options{})
 		if _, err := OpenCached(t.Context(), n.dir, n.options(cache)); err != ErrNotCached { //nolint:errorlint // it is not wrapped
@@ -187,9 +183,10 @@ func TestSharesBetweenThemDecodeEachImageOnce(t *testing.T) {
 		}
 		check(t, Decode(t.Context(), n.dir, n.options(cache), share, 3))
 		cache.Close()
+		byShares += n.decoded.Load()
 	}
-	if decoded, _ := n.run(true, func() {}); decoded != 50 {
-		t.Errorf("%d images were decoded in all", decoded)
+	if decoded, _ := n.run(true, func() {}); byShares != 50 || decoded != 0 {
+		t.Errorf("the shares decoded %d images, and the run %d more", byShares, decoded)
 	}
 }
 

@@ -44,8 +44,9 @@ func (l *loader) images(ctx context.Context, files []int, size stages.Size) (sta
 		r.compute = func(ctx context.Context, rows []int) error {
 			l.redecoding.Lock()
 			defer l.redecoding.Unlock()
+			defer l.reportSteps()
 			return l.eachFile(ctx, rows, 0, func(row int, buf *[]byte) (bool, error) {
-				l.OnShard(r.ids[row], true)
+				l.decoded[files[row]].Store(true)
 				return false, l.decodeAgain(ctx, files[row], buf, []stages.Size{size})
 			})
 		}

@@ -29,7 +29,7 @@ func TestCopiesAreFoundOnceAndOnlyWhenWanted(t *testing.T) {
 		defer cache.Close()
 		d, err := Open(t.Context(), dir, Options{
 			Load: load.Options{KeepDuplicates: keep}, Sizes: []stages.Size{size}, Store: cache, Allowance: 1 << 20,
-			OnShard: func(store.Key, bool) {}, OnProgress: func(int, int) {},
+			OnSteps: func(int, int) {}, OnProgress: func(int, int) {},
 		})
 		if err != nil {
 			t.Fatal(err)

@@ -94,8 +94,10 @@ func (p *Plan) DatasetOptions() dataset.Options {
 	o := dataset.Options{
 		Load: p.Load, Shape: p.RowShape, Store: p.Store, Allowance: p.Budget.Pixels(), Working: int64(p.Budget) * 3 / 4,
 		TableAllowance: int64(p.Budget) / 4,
-		OnShard:        func(key store.Key, computed bool) { p.Cache.Ledger.Record(step.Load, key, computed, step.Cost{}) },
-		OnProgress:     func(files, total int) { p.Log.Advance("load", "files", files, total) },
+		OnSteps: func(images, decoded int) {
+			p.Cache.Ledger.RecordMany(step.Load, store.Key{}, images, decoded, step.Cost{})
+		},
+		OnProgress: func(files, total int) { p.Log.Advance("load", "files", files, total) },
 	}
 	for _, value := range p.Grid.Axes[config.Size] {
 		o.Sizes = append(o.Sizes, value.Size)
