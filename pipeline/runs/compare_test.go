@@ -139,6 +139,20 @@ func TestImagesTestedUnequallyOftenAreWeighedAlike(t *testing.T) {
 	}
 }
 
+func TestASplitFileMatchesFromAnyFolder(t *testing.T) {
+	e := faces(t)
+	withPairs(t, &e)
+	pairs := strings.TrimPrefix(e.Split[0], "pairs:path=")
+	e.Split = append(e.Split, "kfold")
+	a, _ := run(t, e)
+	t.Chdir(filepath.Dir(pairs))
+	e.Split, e.Name = []string{"kfold:n=5", "pairs:path=pairs.csv"}, "from its folder"
+	b, _ := run(t, e)
+	if c := compare(t, a, b); len(c.Cells) != 4 || c.Cells[0].Common != 40 || c.Cells[3].Common != 64 {
+		t.Errorf("got %+v", c.Cells)
+	}
+}
+
 func TestWhatCannotBeComparedIsRefused(t *testing.T) {
 	e := faces(t)
 	e.Train, e.Test = `[123]\.pgm`, `4\.pgm`

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/project"
@@ -19,23 +20,26 @@ func matchCells(a, b []Result) []int {
 			telling = append(telling, axis)
 		}
 	}
-	identity := func(r Result) (id axisValues) {
-		for _, axis := range telling {
-			id[axis] = meaning(axis, r.values()[axis])
+	places, taken := slices.Repeat([]int{-1}, len(b)), make([]bool, len(a))
+	// A file's path depends on where a run was started, so cells that are left over may match by its last part.
+	for _, spell := range []func(string) string{strings.Clone, shortPaths} {
+		identity := func(r Result) (id axisValues) {
+			for _, axis := range telling {
+				id[axis] = spell(meaning(axis, r.values()[axis]))
+			}
+			return id
 		}
-		return id
-	}
-	placeOf := map[axisValues]int{}
-	for place, r := range slices.Backward(a) {
-		placeOf[identity(r)] = place
-	}
-	places := make([]int, len(b))
-	for i, r := range b {
-		place, found := placeOf[identity(r)]
-		if !found {
-			place = -1
+		placeOf := map[axisValues]int{}
+		for place, r := range slices.Backward(a) {
+			if !taken[place] {
+				placeOf[identity(r)] = place
+			}
 		}
-		places[i] = place
+		for i, r := range b {
+			if place, found := placeOf[identity(r)]; found && places[i] < 0 {
+				places[i], taken[place] = place, true
+			}
+		}
 	}
 	return places
 }
