@@ -186,8 +186,8 @@ func TestCoordinatesAreTheDirectionsAboutTheMean(t *testing.T) {
 			w, err := m.Directions(t.Context(), p, m.Dims(variant))
 			succeed(t, err)
 			linear := m.Dims(variant)
-			if variant.Name() == "plda" {
-				linear = 0 // it scales each row to one length, which is not linear
+			if variant.Name() == "plda" || variant.Name() == standardised.Name {
+				linear = 0 // they have coordinates, but no Directions
 			}
 			if has := fit.HasCoordinates(variant); has != (m.Dims(variant) > 0) || w.Rows != linear {
 				t.Fatalf("HasCoordinates is %t and Dims %d, but there are %d directions", has, m.Dims(variant), w.Rows)

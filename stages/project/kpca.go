@@ -33,8 +33,9 @@ var kernelPCA = nested(dimsOrAll, Method{
 			},
 		},
 	},
-	Takes: ImagesOrTables,
-	Gram:  true,
+	Takes:  ImagesOrTables,
+	Gram:   true,
+	Kernel: true,
 	Columns: func(s stages.Spec, shape Shape) int {
 		return max(1, min(cmp.Or(s.Int("dims"), shape.Train), shape.Train-1))
 	},
@@ -77,7 +78,8 @@ func learnKernelPCA(ctx context.Context, s stages.Spec, x *stages.Features, trai
 		norms[i] = k.At(i, i)
 	}
 	toKernel(s, gamma, k, norms, norms)
-	if !k.Finite() {
+	const largest = 1e90 // a feature is at most its root, and a fit takes those up to 1e50
+	if !k.Finite() || k.Trace() > largest {
 		return nil, fmt.Errorf("%s overflows on this input; lower gamma or degree", s)
 	}
 	d := dimsOrAll(s)
@@ -85,6 +87,8 @@ func learnKernelPCA(ctx context.Context, s stages.Spec, x *stages.Features, trai
 	switch {
 	case err != nil:
 		return nil, err
+	case len(axes.Values) == 0 && s.Has("gamma"):
+		return nil, fmt.Errorf("%s finds no axes, because its kernel is the same for all the training rows; raise gamma, or leave it out", s)
 	case len(axes.Values) == 0:
 		return nil, errNoAxes(s, train)
 	}

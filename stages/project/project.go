@@ -38,6 +38,8 @@ type Method struct {
 	Takes Input
 	// Gram says that the method reads the input's inner products, which are then worth keeping.
 	Gram bool
+	// Kernel says that it decomposes a matrix with a row and a column for each training row, however few the input's columns are.
+	Kernel bool
 	// Columns returns an upper bound on the number of features.
 	Columns func(s stages.Spec, shape Shape) int
 	// Accepts refuses settings that images of this size do not allow. Its error says what to change.
@@ -139,6 +141,17 @@ func DefaultFit(s stages.Spec) string { return methodOf(s).DefaultFit }
 
 // NeedsGram reports whether s gains from [stages.Features.KeepGram] when columns outnumber training rows.
 func NeedsGram(s stages.Spec) bool { return methodOf(s).Gram }
+
+// EigenSide returns the side of the matrix that s decomposes to learn from so many training rows and columns, or 0 if there is none.
+func EigenSide(s stages.Spec, train, cols int) int {
+	switch m := methodOf(s); {
+	case m.Kernel:
+		return train
+	case m.Gram:
+		return min(train, cols)
+	}
+	return 0
+}
 
 // Columns returns an upper bound on s's features, given the images' size, the input's
 // columns, and the numbers of training rows and classes.

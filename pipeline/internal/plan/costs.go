@@ -36,12 +36,13 @@ type Costs struct {
 type costID struct {
 	input                                                     *Input
 	projection, train, gallery, tested, pairs, classes, known int
+	spoiled                                                   bool
 }
 
 // Costs returns the costs of a projection on a fold, and refuses a fold that is beyond one of the fits.
 // It also notes which Gram matrices are worth keeping, so call it for every fold before any step is computed.
 func (p *Plan) Costs(in *Input, f *Fold, projection int) (*Costs, error) {
-	id := costID{in, projection, len(f.Train), len(f.Gallery), len(f.Tested), len(f.Pairs), f.Classes, f.Known}
+	id := costID{in, projection, len(f.Train), len(f.Gallery), len(f.Tested), len(f.Pairs), f.Classes, f.Known, f.clean != nil}
 	return p.costs.Get(context.Background(), id, func() (*Costs, error) { return p.workOutCosts(in, f, projection) })
 }
 
@@ -58,6 +59,9 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 			c.Shared += cost.Memory
 		}
 		in.KeepGram = in.KeepGram || project.NeedsGram(l.spec) && in.sourceWidth(l) > in.Len()/2
+	}
+	if f.clean != nil { // its test images, and their features, are made again
+		c.PerFold += int64(len(f.Tested)) * int64(2*in.Size.Pixels()+8*shape.Cols)
 	}
 	for m, places := range p.Grid.Models {
 		var most fit.Cost
@@ -146,7 +150,7 @@ func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
 	cost = step.Cost{Memory: 2 * bytes, Disk: bytes + testBytes*rows}
 	cost.Memory += imageBytes(in.Size)
 	cost.Work = float64(rows)*float64(width)*2*math.Sqrt(float64(cols))/flopsPerSecond + float64(bytes)/bytesPerSecond
-	if side := int64(min(shape.Train, width)); project.NeedsGram(l.spec) { // an eigenproblem
+	if side := int64(project.EigenSide(l.spec, shape.Train, width)); side > 0 {
 		cost.Memory += 3 * 8 * side * side
 		cost.Work += 4 * float64(side*side*side) / flopsPerSecond
 	}
