@@ -11387,7 +11387,7 @@ loop742:
 	RET
 
 // func spreadAVX2(dst []float64, dstRow int, src []float32, factor float64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·spreadAVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+32(FP), CX
@@ -11402,6 +11402,8 @@ TEXT ·spreadAVX2(SB), NOSPLIT, $0-64
 	JLT          skip744
 
 loop743:
+	PREFETCHT0   2048(CX)
+	PREFETCHT0   2112(CX)
 	VMOVUPD      (CX), Y2
 	VMOVUPD      32(CX), Y3
 	VUNPCKLPS    Y3, Y2, Y1

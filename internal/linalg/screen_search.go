@@ -3,6 +3,7 @@ package linalg
 import (
 	"context"
 	"math"
+	"slices"
 
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/parallel"
@@ -17,6 +18,8 @@ type Query struct {
 	// are exact, and every other score lies on the right side of those two. The other distances are right to about
 	// one part in 100,000, or in 10,000 for the nearest.
 	Truth []int
+	// RunnersUp is how many scores after the top one are exact too.
+	RunnersUp int
 }
 
 func (q *Query) score(distance float64) float64 {
@@ -148,11 +151,11 @@ func (c *closeCalls) settle(place int) {
 		}
 		return
 	}
-	// Any group might be the top that can be as near as the top one may be far. A distance that is
-	// short beside the probe's length has few right digits, so those are made exact too.
+	// The last of the leading groups is truly no further than nearest, and any group that is so near has been screened
+	// within limit. A distance that is short beside the probe's length has few right digits, so it is made exact too.
 	const shortest = 1. / 12
 	probe := c.roundings[c.probe]
-	_, nearest := c.bounds(probe, c.distance(kernel.Highest(c.scores))/c.unit)
+	_, nearest := c.bounds(probe, c.distance(c.lastRunnerUp())/c.unit)
 	_, limit := c.bounds(probe, nearest)
 	limit = max(limit, shortest*probe.length)
 
@@ -168,6 +171,22 @@ func (c *closeCalls) settle(place int) {
 		high = 0
 	}
 	c.recheckBetween(0, max(limit, high), own)
+}
+
+// lastRunnerUp returns the screened score of the last group that must be exact for being near the top.
+func (c *closeCalls) lastRunnerUp() float64 {
+	if c.RunnersUp == 0 {
+		return kernel.Highest(c.scores)
+	}
+	leaders := slices.Sorted(slices.Values(c.scores[:min(c.RunnersUp+1, len(c.scores))])) // rising
+	for g := len(leaders); g < len(c.scores); g++ {
+		if g += kernel.FirstWithin(c.scores[g:], leaders[0], 0); g < len(c.scores) {
+			at, _ := slices.BinarySearch(leaders[1:], c.scores[g])
+			copy(leaders, leaders[1:at+1])
+			leaders[at] = c.scores[g]
+		}
+	}
+	return leaders[0]
 }
 
 // recheckBetween rechecks each group but one whose screened distance lies between low and high.

@@ -89,9 +89,10 @@ func TestScreenKeepsEveryDecision(t *testing.T) {
 				for range probes.Rows {
 					q.Truth = append(q.Truth, rng.IntN(len(ends)+1)-1)
 				}
+				q.RunnersUp = []int{0, 4, 1}[cols%3]
 				got := screened(t, 1, gallery, ends, q)
 				for i, own := range q.Truth {
-					requireSameDecisions(t, name, got.Row(i), want.Row(i), own)
+					requireSameDecisions(t, name, got.Row(i), want.Row(i), own, q.RunnersUp)
 				}
 				q.Probes, q.Truth = probes.RowRange(7, 12).Points(), q.Truth[7:12]
 				if few := screened(t, 3, gallery, ends, q); !slices.Equal(few.Data, got.RowRange(7, 12).Data) {
@@ -102,9 +103,11 @@ func TestScreenKeepsEveryDecision(t *testing.T) {
 	})
 }
 
-func requireSameDecisions(t *testing.T, name string, got, want []float64, own int) {
+func requireSameDecisions(t *testing.T, name string, got, want []float64, own, runnersUp int) {
 	t.Helper()
-	for _, pivot := range []int{floats.MaxIdx(want), own} {
+	rising := make([]int, len(want))
+	floats.Argsort(slices.Clone(want), rising)
+	for _, pivot := range append(rising[len(want)-1-runnersUp:], own) {
 		for g := 0; g < len(want) && pivot >= 0; g++ {
 			if got[pivot] != want[pivot] || (got[g] > got[pivot]) != (want[g] > want[pivot]) || (got[g] == got[pivot]) != (want[g] == want[pivot]) {
 				t.Fatalf("%s: groups %d and %d score %g and %g, want %g and %g", name, g, pivot, got[g], got[pivot], want[g], want[pivot])

@@ -50,8 +50,12 @@ func newArrowEncoder(out *sink, schema Schema) (*arrowEncoder, error) {
 		}
 	}
 	e.schema = schema.forArrow()
+	options := []ipc.Option{ipc.WithSchema(e.schema)}
+	if schema.Compressed {
+		options = append(options, ipc.WithLZ4())
+	}
 	var err error
-	e.FileWriter, err = ipc.NewFileWriter(out, ipc.WithSchema(e.schema))
+	e.FileWriter, err = ipc.NewFileWriter(out, options...)
 	return e, err
 }
 

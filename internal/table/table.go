@@ -61,6 +61,8 @@ type Column struct {
 type Schema struct {
 	Columns  []Column
 	Metadata map[string]string
+	// Compressed asks for an Arrow file whose buffers are packed with LZ4, as pandas writes them.
+	Compressed bool
 }
 
 // Add appends a column, whose name gets a _ at its end for as long as it is taken.

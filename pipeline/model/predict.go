@@ -84,7 +84,7 @@ func (m *Model) rank(ctx context.Context, b *batch, top int) ([]Prediction, erro
 		return nil, err
 	}
 	predictions := make([]Prediction, len(probes))
-	return predictions, m.Classifier.Scores(ctx, problem, probes, []stages.Spec{m.Variant}, func(scored fit.Batch) error {
+	return predictions, m.Classifier.TopScores(ctx, problem, probes, top, []stages.Spec{m.Variant}, func(scored fit.Batch) error {
 		for i := range scored.Scores.Rows {
 			at := scored.First + i
 			p := &predictions[at]

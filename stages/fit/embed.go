@@ -120,7 +120,7 @@ func searchSpace(ctx context.Context, m *Model, p *Problem, probes []int, varian
 		}
 		return match{
 			probes: coordinates.Points(), gallery: g.points.Points(), ends: g.ends,
-			cosine: s.cosine, centre: m.centreInSpace(s), truth: m.truth, allDims: m.Dims(m.Spec),
+			cosine: s.cosine, centre: m.centreInSpace(s), exactScores: m.exact, allDims: m.Dims(m.Spec),
 		}.score(ctx, variants, emit)
 	})
 }

@@ -12,11 +12,11 @@ import (
 
 // A match compares probes with a gallery. A class scores minus the distance to its nearest point, or else the cosine less 1.
 type match struct {
+	exactScores
 	probes, gallery linalg.Points
 	ends            []int // class c ends before gallery point ends[c]
 	cosine          bool
 	centre          []float64 // the point about which angles are measured, or nil if that is the origin
-	truth           []int     // see [Model.ScoresAgainst]; nil if every score must be exact
 	allDims         int       // the coordinates that the model has, if a variant may use fewer
 }
 
@@ -78,7 +78,7 @@ func (m match) screen(ctx context.Context, emit func(first int, scores stages.Ma
 	if err != nil {
 		return err
 	}
-	return screen.Nearest(ctx, linalg.Query{Probes: m.probes, HalfSquare: m.cosine, Truth: m.truth}, emit)
+	return screen.Nearest(ctx, linalg.Query{Probes: m.probes, HalfSquare: m.cosine, Truth: m.truth, RunnersUp: m.runnersUp}, emit)
 }
 
 // valuesPerBlock bounds the probes, or the inner products, that one worker holds at once.

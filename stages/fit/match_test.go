@@ -87,6 +87,28 @@ func TestALargeFoldKeepsItsAnswersWhenItIsScreened(t *testing.T) {
 	}
 }
 
+func TestTopScoresAreExact(t *testing.T) {
+	p, probes, _ := crowd(t, 300, 2, 24, 1)
+	variants, _ := fit.Parse("nearest")
+	m, err := fit.Fit(t.Context(), variants[0], p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	exact := scoresAgainst(t, p, probes, nil, variants)[0]
+	topFive := func(scores []float64) []float64 { return slices.Sorted(slices.Values(scores))[len(scores)-5:] }
+	err = m.TopScores(t.Context(), p, probes, 5, variants, func(b fit.Batch) error {
+		for i := range b.Scores.Rows {
+			if got, want := b.Scores.Row(i), exact.Row(b.First+i); !slices.Equal(topFive(got), topFive(want)) || slices.Equal(got, want) {
+				t.Errorf("probe %d: the top five are %v, want %v, and the rest screened", b.First+i, topFive(got), topFive(want))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestLargeClassesAreScreenedWithoutChangingAScore(t *testing.T) {
 	p, probes, _ := crowd(t, 2, 300, 12, 20)
 	variants, err := fit.Parse("nearest")

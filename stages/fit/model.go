@@ -18,7 +18,7 @@ type Model struct {
 	Weights stages.Weights
 	Notes   []string // what a user should know about this fit
 
-	truth []int // set only in the copy that [Model.ScoresAgainst] scores with
+	exact exactScores // set only in the copy that [Model.ScoresAgainst] or [Model.TopScores] scores with
 }
 
 // Batch is one variant's scores for probes[First:First+Scores.Rows], with a column for each
@@ -102,8 +102,22 @@ func (m *Model) ScoresAgainst(ctx context.Context, p *Problem, probes, truth []i
 		return fmt.Errorf("the truth must give each of the %d probes a class below %d", len(probes), m.Classes)
 	}
 	judged := *m
-	judged.truth = truth
+	judged.exact.truth = truth
 	return judged.Scores(ctx, p, probes, variants, emit)
+}
+
+// TopScores is [Model.Scores] for a caller that only wants each probe's best classes. So many of the top scores are
+// exact, and the others are as in [Model.ScoresAgainst].
+func (m *Model) TopScores(ctx context.Context, p *Problem, probes []int, top int, variants []stages.Spec, emit func(Batch) error) error {
+	judged := *m
+	judged.exact = exactScores{truth: slices.Repeat([]int{-1}, len(probes)), runnersUp: min(max(top, 1), m.Classes) - 1}
+	return judged.Scores(ctx, p, probes, variants, emit)
+}
+
+// exactScores says which scores must be exact: the top one, those of some runners-up, and the true class's. If truth is nil, all must.
+type exactScores struct {
+	truth     []int
+	runnersUp int
 }
 
 // accepts refuses a problem, rows or variants that m cannot be used with.

@@ -60,7 +60,7 @@ func scoreNearest(ctx context.Context, m *Model, p *Problem, probes []int, varia
 		if err != nil {
 			return err
 		}
-		match.truth = m.truth
+		match.exactScores = m.exact
 		if match.centre, err = m.centreOfRows(ctx, p, s); err != nil {
 			return err
 		}

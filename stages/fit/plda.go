@@ -224,10 +224,13 @@ func (m *Model) matchPLDA(ctx context.Context, g gallery, probes stages.Matrix, 
 		linalg.MulABt(ctx, products, weighted, g.points)
 		for i := range products.Rows {
 			row, term, first := products.Row(i), ownTerm(own, probes.Row(lo+i)), 0
-			floats.Sub(row, terms)
+			linalg.Axpy(-1, terms, row)
 			for c, end := range g.ends {
-				scores.Set(i, c, floats.Max(row[first:end])-term)
-				first = end
+				best := row[first]
+				for _, score := range row[first+1 : end] {
+					best = max(best, score) // which, unlike a comparison, has no branch to mispredict
+				}
+				scores.Data[i*scores.Stride+c], first = best-term, end
 			}
 		}
 		return emitTo(variants, lo, scores, emit)

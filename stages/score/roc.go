@@ -38,6 +38,9 @@ func (c roc) equalErrorRate() float64 {
 	before, after := c.around(equalErrors)
 	accept0, reject0 := before.errors(c.total())
 	accept1, reject1 := after.errors(c.total())
+	if reject0 == reject1 { // so that the rate has the same digits however long the side is
+		return reject0
+	}
 	along := (reject0 - accept0) / (reject0 - accept0 + accept1 - reject1)
 	return accept0 + along*(accept1-accept0)
 }

@@ -124,6 +124,8 @@ func (s isa) spread() {
 	dst, src := integer(Param("dst").Base()), integer(Param("src").Base())
 	to, factor := rowsAt(stride(Param("dstRow")), 8), s.broadcast(address(Param("factor")))
 	consume(integer(Param("src").Len()), 4*8, func() {
+		PREFETCHT0(Mem{Base: src, Disp: 2048})
+		PREFETCHT0(Mem{Base: src, Disp: 2048 + 64})
 		pairs := s.vectors(4)
 		for i := 0; i < 4; i += 2 {
 			upper, lower := s.load(Mem{Base: src, Disp: s.bytes(i)}), s.load(Mem{Base: src, Disp: s.bytes(i + 1)})

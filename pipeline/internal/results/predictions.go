@@ -16,6 +16,9 @@ import (
 // rowsPerBatch is how many rows of a long table are written at a time.
 const rowsPerBatch = 1 << 12
 
+// mostPlainRows is the length beyond which such a table is compressed.
+const mostPlainRows = 1 << 19
+
 // A test is one row of predictions.arrow or of pairs.arrow.
 type test struct {
 	cell    int // its place in the results
@@ -140,6 +143,13 @@ func (g *gathering) writePairs(ctx context.Context, out io.Writer) error {
 // writeTests writes the tests of the splits that have pairs, or else of those that have none.
 func (g *gathering) writeTests(ctx context.Context, out io.Writer, columns []testColumn, ofPairs bool) error {
 	schema := table.Schema{Metadata: map[string]string{"dataset": g.Data.Name, "format": "1"}}
+	tests := 0
+	for _, result := range g.results {
+		if result.Summary != nil {
+			tests += result.Tested
+		}
+	}
+	schema.Compressed = tests > mostPlainRows
 	for _, c := range columns {
 		schema.Columns = append(schema.Columns, c.Column)
 	}
