@@ -116,17 +116,16 @@ func printPairFigures(con *console, name string, c pipeline.Result) {
 // printSlices prints a table for each column that --by names, with the worst values first.
 func printSlices(con *console, name string, all []score.Slice) {
 	const accepts, rejects = "false accepts", "false rejects"
-	for _, places := range group.By(all, func(s score.Slice) string { return s.Column }) {
-		column := all[places[0]].Column
+	for _, own := range group.Items(all, func(s score.Slice) string { return s.Column }) {
+		column := own[0].Column
 		con.paragraph("\n%s by %s, the worst first:", name, column)
 		rows := [][]string{slices.Concat([]string{column}, accuracyHeadings, []string{"tested", accepts, rejects})}
-		for _, place := range places[:min(len(places), maxRows)] {
-			s := all[place]
+		for _, s := range own[:min(len(own), maxRows)] {
 			rows = append(rows, slices.Concat([]string{s.Value}, accuracyTexts(s.Accuracy, s.Low, s.High),
 				[]string{fmt.Sprintf("%6d", s.Tested), percentUnder(accepts, s.FalseAccept), percentUnder(rejects, s.FalseReject)}))
 		}
 		con.table(rows)
-		if more := len(places) - maxRows; more > 0 {
+		if more := len(own) - maxRows; more > 0 {
 			con.printf("and %d more values; slices.csv has them all\n", more)
 		}
 	}

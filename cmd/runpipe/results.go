@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/score"
 )
@@ -108,26 +109,15 @@ func printResults(con *console, r *pipeline.Results) {
 	for _, s := range selections {
 		printSelection(con, layout, s)
 	}
-	if r.Selected == nil && len(r.Cells) > 2*len(bySplit(r.Cells)) {
+	if r.Selected == nil && len(r.Cells) > 2*len(group.By(r.Cells, pipeline.Result.Test)) {
 		con.paragraph("\nThe top row was picked by its own test images, so it is no estimate of accuracy on new ones. --select gives that.")
 	}
 	con.printf("\nReport: %s\n", filepath.Join(r.Out, "report.html"))
 }
 
-func bySplit(cells []pipeline.Result) (groups [][]pipeline.Result) {
-	for _, places := range group.By(cells, pipeline.Result.Test) {
-		own := make([]pipeline.Result, len(places))
-		for i, place := range places {
-			own[i] = cells[place]
-		}
-		groups = append(groups, own)
-	}
-	return groups
-}
-
 // digest picks, for each split, the best cell of each method and then the best of the rest.
 func digest(cells []pipeline.Result) (picked []pipeline.Result) {
-	groups := bySplit(cells)
+	groups := group.Items(cells, pipeline.Result.Test)
 	room := max(1, digestRows/len(groups))
 	for _, split := range groups {
 		accuracy := func(c pipeline.Result) float64 { return cmp.Or(c.Summary, &score.Summary{Accuracy: -1}).Accuracy }
@@ -136,7 +126,7 @@ func digest(cells []pipeline.Result) (picked []pipeline.Result) {
 		var leaders, rest []pipeline.Result
 		seen := map[string]bool{}
 		for _, c := range split {
-			if method := methodName(c.Project) + " " + methodName(c.Fit); seen[method] {
+			if method := spec.Names(c.Project) + " " + spec.Names(c.Fit); seen[method] {
 				rest = append(rest, c)
 			} else {
 				seen[method], leaders = true, append(leaders, c)
@@ -147,11 +137,6 @@ func digest(cells []pipeline.Result) (picked []pipeline.Result) {
 		picked = append(picked, chosen...)
 	}
 	return picked
-}
-
-func methodName(text string) string {
-	name, _, _ := strings.Cut(text, ":")
-	return name
 }
 
 func printSelection(con *console, layout cellLayout, s *pipeline.Selection) {

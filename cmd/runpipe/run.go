@@ -75,7 +75,11 @@ func printRun(con *console, e pipeline.Experiment, results *pipeline.Results, er
 		return err
 	}
 	if e.Recipe == "" && len(e.Prep)+len(e.Project)+len(e.Fit) == 0 && results.Dataset.Width > 0 {
-		con.hint("These are the papers' methods. For higher accuracy, add --recipe best.")
+		if e.Gallery != "" || results.Cells[0].Summary != nil && results.Cells[0].Pairs != nil {
+			con.hint("For higher accuracy on people who are not in training, add --recipe unseen.")
+		} else {
+			con.hint("These are the papers' methods. For higher accuracy, add --recipe best.")
+		}
 	}
 	return err
 }

@@ -14,3 +14,16 @@ func By[T any, K comparable](items []T, key func(T) K) [][]int {
 	}
 	return groups
 }
+
+// Items is [By] with copies of the items in place of their places.
+func Items[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	for _, places := range By(items, key) {
+		members := make([]T, len(places))
+		for i, place := range places {
+			members[i] = items[place]
+		}
+		groups = append(groups, members)
+	}
+	return groups
+}

@@ -52,22 +52,6 @@ func detectionROC(folds []stages.Fold, outcomes []*Outcome) (curve roc, known in
 	return trace(named, scoreSet{levels: all}), known
 }
 
-// StrangerScores returns the top candidate's evidence for each test of a stranger.
-func StrangerScores(outcomes []*Outcome) []float64 {
-	var scores []float64
-	for _, o := range outcomes {
-		if o == nil {
-			continue
-		}
-		for probe, rank := range o.Rank {
-			if rank == 0 {
-				scores = append(scores, o.Score[probe])
-			}
-		}
-	}
-	return scores
-}
-
 // Threshold returns the least evidence to accept, so that a new stranger is accepted with a chance of at most rate.
 // strangers holds the top scores of different images of strangers.
 //

@@ -132,7 +132,6 @@ func TestTallyRanksByScoresAndReportsEvidence(t *testing.T) {
 	same(t, "predicted", o.Predicted, []int32{2, 2, 5, 5})
 	same(t, "rank", o.Rank, []int32{1, 2, 3, 0})
 	same(t, "score", o.Score, []float64{1, 4, 8, 11})
-	same(t, "strangers", StrangerScores([]*Outcome{o, nil}), []float64{11})
 }
 
 func TestOutcomeBytesIgnoreOrderAndRoundTrip(t *testing.T) {
@@ -252,7 +251,13 @@ func TestDetectionAndIdentification(t *testing.T) {
 	index := evenIndex(40, 10)
 	folds := mustSplit(t, "openset", index, Options{}).Folds
 	outcomes := tallyAll(index, folds, noisy(index, 3))
-	s, strangers := Summarize(index, folds, outcomes), StrangerScores(outcomes)
+	s := Summarize(index, folds, outcomes)
+	var strangers []float64
+	for t := range trials(folds, outcomes) {
+		if t.rank() == 0 {
+			strangers = append(strangers, t.score())
+		}
+	}
 	slices.Sort(strangers)
 	rate := func(alarms int) *float64 {
 		var named ratio

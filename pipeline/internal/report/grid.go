@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
 
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/internal/chart"
 )
 
@@ -43,20 +44,20 @@ func entries(cells []Cell) []entry {
 	all := make([]entry, 0, len(cells))
 	for i := range cells {
 		if c := &cells[i]; c.Summary != nil {
-			all = append(all, entry{c, i, joinParts(methodNames(c.prep()), methodNames(c.Project), methodNames(c.Fit))})
+			all = append(all, entry{c, i, joinParts(spec.Names(c.prep()), spec.Names(c.Project), spec.Names(c.Fit))})
 		}
 	}
 	return all
 }
 
 func bySplit(cells []Cell) (splits []*split) {
-	for _, group := range groupBy(entries(cells), func(e entry) string { return e.Split }) {
-		s := &split{name: group[0].Split, ranked: group}
-		for _, e := range group {
-			s.sizes, s.preps = s.sizes || e.Size != group[0].Size, s.preps || e.prep() != group[0].prep()
+	for _, own := range group.Items(entries(cells), func(e entry) string { return e.Split }) {
+		s := &split{name: own[0].Split, ranked: own}
+		for _, e := range own {
+			s.sizes, s.preps = s.sizes || e.Size != own[0].Size, s.preps || e.prep() != own[0].prep()
 		}
 		slices.SortFunc(s.ranked, byAccuracy)
-		for _, method := range groupBy(s.ranked, func(e entry) string { return e.method }) {
+		for _, method := range group.Items(s.ranked, func(e entry) string { return e.method }) {
 			s.featured = append(s.featured, method[0])
 		}
 		s.featured = first(s.featured, chart.Styles)
@@ -91,33 +92,8 @@ func (c *Cell) prep() string {
 	return c.Prep
 }
 
-// methodNames drops the settings from a chain of SPECs: gabor:pool=4+lbp becomes gabor+lbp.
-func methodNames(chain string) string {
-	var names []string
-	for spec := range strings.SplitSeq(chain, "+") {
-		if name, _, _ := strings.Cut(spec, ":"); name != "" && !unicode.IsDigit(rune(name[0])) { // not the rest of 1e+06
-			names = append(names, name)
-		}
-	}
-	return strings.Join(names, "+")
-}
-
 func joinParts(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), " · ")
-}
-
-// groupBy gathers the items that share a key. Groups and their items keep the order in which they came.
-func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
-	places := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		place, seen := places[k]
-		if !seen {
-			place, places[k], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[place] = append(groups[place], item)
-	}
-	return groups
 }
 
 func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }

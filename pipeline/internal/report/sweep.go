@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/internal/chart"
 )
 
@@ -35,7 +37,7 @@ func (s stop) held(manySplits bool) string {
 	name := make([]byte, 0, 128)
 	name = append(name, s.method...)
 	if manySplits {
-		name = append(append(name, " · "...), methodNames(s.Split)...)
+		name = append(append(name, " · "...), spec.Names(s.Split)...)
 	}
 	for i, other := range s.settings {
 		if i != s.setting {
@@ -49,9 +51,9 @@ func (s stop) held(manySplits bool) string {
 // sweeps adds a figure for each setting along which some cells differ in nothing else.
 func (p *page) sweeps() (figures list[*figure]) {
 	all := entries(p.Cells)
-	manySplits := slices.ContainsFunc(all, func(e entry) bool { return methodNames(e.Split) != methodNames(all[0].Split) })
-	for _, along := range groupBy(stops(all), stop.axis) {
-		lines := groupBy(along, func(s stop) string { return s.held(manySplits) })
+	manySplits := slices.ContainsFunc(all, func(e entry) bool { return spec.Names(e.Split) != spec.Names(all[0].Split) })
+	for _, along := range group.Items(stops(all), stop.axis) {
+		lines := group.Items(along, func(s stop) string { return s.held(manySplits) })
 		lines = slices.DeleteFunc(lines, func(line []stop) bool {
 			return !slices.ContainsFunc(line, func(s stop) bool { return s.value() != line[0].value() })
 		})
@@ -104,7 +106,7 @@ func bestLines(lines [][]stop) (best [][]stop) {
 		return slices.MinFunc(line, func(a, b stop) int { return byAccuracy(a.entry, b.entry) }).entry
 	}
 	byPeak := func(a, b []stop) int { return byAccuracy(peak(a), peak(b)) }
-	for _, method := range groupBy(lines, func(line []stop) string { return line[0].method }) {
+	for _, method := range group.Items(lines, func(line []stop) string { return line[0].method }) {
 		best = append(best, slices.MinFunc(method, byPeak))
 	}
 	slices.SortFunc(best, byPeak)
@@ -113,7 +115,7 @@ func bestLines(lines [][]stop) (best [][]stop) {
 
 func sweepChart(lines [][]stop, manySplits bool) chart.Lines {
 	var values []string
-	for _, same := range groupBy(slices.Concat(lines...), stop.value) {
+	for _, same := range group.Items(slices.Concat(lines...), stop.value) {
 		values = append(values, same[0].value())
 	}
 	x, positions := sweepAxis(values)

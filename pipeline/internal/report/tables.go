@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/pipeline/internal/chart"
 	"example.com/runpipe/stages/score"
 )
@@ -103,13 +104,13 @@ func pValue(p float64) string {
 // tallies counts items by name, the commonest first. example may be nil.
 func tallies[T any](items []T, name, example func(T) string) list[tally] {
 	var all []tally
-	for _, group := range groupBy(items, name) {
-		t := tally{Name: name(group[0]), Count: len(group)}
+	for _, members := range group.Items(items, name) {
+		t := tally{Name: name(members[0]), Count: len(members)}
 		if example != nil {
-			for _, item := range first(group, maxExamples) {
+			for _, item := range first(members, maxExamples) {
 				t.Examples.Items = append(t.Examples.Items, example(item))
 			}
-			t.Examples.More = len(group) - len(t.Examples.Items)
+			t.Examples.More = len(members) - len(t.Examples.Items)
 		}
 		all = append(all, t)
 	}
@@ -144,7 +145,7 @@ type subgroups struct {
 }
 
 func subgroupsOf(e entry) (all []subgroups) {
-	for _, rows := range groupBy(e.Slices, func(s score.Slice) string { return s.Column }) {
+	for _, rows := range group.Items(e.Slices, func(s score.Slice) string { return s.Column }) {
 		all = append(all, subgroups{e.label(), rows[0].Column, listOf(rows, maxSlices)})
 	}
 	return all

@@ -146,7 +146,7 @@ func (g *gathering) gather(ctx context.Context) error {
 		result := &g.results[i]
 		if err != nil {
 			result.Error = err.Error()
-			return nil
+			return ctx.Err() // any other failure is this cell's alone
 		}
 		result.Summary = p.summarize(g.Plan)
 		result.NoBetterThanGuessing = !result.BeatsGuessing()
