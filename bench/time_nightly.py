@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import Sample, Table, duration, goal, memory, slow_section
+from measure import Table, duration, goal, memory, slow_section
 from rig import Rig, size_of
 
 MIB = 2**20
@@ -35,7 +35,7 @@ def hold_back(dataset: Path, aside: Path, percent: int) -> Callable[[], None]:
     turns = iter(range(percent))
 
     def give_back() -> None:
-        for i in range(next(turns), len(taken), percent):
+        for i in range(next(turns, len(taken)), len(taken), percent):
             (aside / str(i)).rename(taken[i])
 
     return give_back
@@ -44,34 +44,35 @@ def hold_back(dataset: Path, aside: Path, percent: int) -> Callable[[], None]:
 @slow_section
 def nightly(rig: Rig) -> None:
     caption = "`--recipe best` on LFW, 10 or more a person, as the dataset changes. An image has two rows of features."
-    table = Table(caption, "change", "time", "against cold", "images decoded", "rows of features", "cache grows by")
-    with rig.folder() as folder:
+    table = Table(caption, "change", "time", "against the first", "images decoded", "rows of features", "cache grows by")
+    with table.row("none: an empty cache") as cells, rig.folder() as folder:
         faces, cache = folder / "faces", folder / "artifacts" / "cache-v1"
-        changes: dict[str, Callable[[], None]] = {}
-        cold: Sample | None = None
+        shutil.copytree(rig.dataset("lfw10"), faces)
+        add_images = hold_back(faces, folder / "aside", 1)
+        seconds = []
+        for name, change in [
+            ("none: an empty cache", None),
+            ("one label fixed", lambda: relabel(faces, 0)),
+            ("1% more images", add_images),
+        ]:
+            if change:
+                table.print(*cells)
+                cells[:] = [name]
+                change()
+            before, sample = size_of(cache), rig.once("run faces --recipe best", folder)
+            seconds.append(sample.seconds)
+            cells += [duration(sample.seconds), f"{sample.seconds / seconds[0]:.0%}"]
+            cells += [f"{sample.output['stages'][stage]['computed']:,}" for stage in ("load", "project")]
+            cells.append(mebibytes(size_of(cache) - before))
 
-        def copy() -> None:
-            shutil.copytree(rig.dataset("lfw10"), faces)
-            changes["1% more images"] = hold_back(faces, folder / "aside", 1)
-            changes["one label fixed"] = lambda: relabel(faces, 0)
-
-        changes["none: an empty cache"] = copy
-        for name in ("none: an empty cache", "one label fixed", "1% more images"):
-            with table.row(name) as cells:
-                changes.get(name, copy)()
-                before, sample = size_of(cache), rig.once("run faces --recipe best", folder)
-                cold = cold or sample
-                cells += [duration(sample.seconds), f"{sample.seconds / cold.seconds:.0%}"]
-                cells += [f"{sample.output['stages'][stage]['computed']:,}" for stage in ("load", "project")]
-                cells.append(mebibytes(size_of(cache) - before))
-
-    table = Table("The cache over a month, if each night fixes a label and adds 1% more images.", "flags, on ORL", "first night", "last night", "ratio")
+    caption = "The cache over a month, if each night fixes a label, and the first 25 each add four images."
+    table = Table(caption, "flags, on ORL", "first night", "last night", "ratio")
     for flags in ("", "--recipe best"):
         with table.row(f"`{flags}`" if flags else "none") as cells, rig.folder() as folder:
             faces, sizes = folder / "faces", []
             shutil.copytree(rig.dataset("orl"), faces)
-            add_images = hold_back(faces, folder / "aside", 33)
-            for night in range(30):
+            add_images = hold_back(faces, folder / "aside", 25)
+            for night in range(4 if rig.quick else 30):
                 rig.once(f"run faces {flags} --out out", folder)
                 sizes.append(size_of(folder / "artifacts"))
                 add_images()
@@ -105,4 +106,5 @@ def budget(rig: Rig) -> None:
         with table.row(f"{people * each:,}") as cells:
             data = rig.generated(f"best-{people}x{each}", lambda out: rig.draw(out, people, each, "64x80", False))  # noqa: B023
             sample = rig.fresh(f"run {data} --recipe best --split first:train={each * 4 // 5} --memory 4GiB")()
-            cells += [duration(sample.seconds), memory(sample), goal("4 GiB", sample.peak_bytes <= 4096 * MIB), mebibytes(sample.written_bytes)]
+            cells += [duration(sample.seconds), memory(sample), goal("4 GiB", sample.peak_bytes <= 4096 * MIB)]
+            cells.append(mebibytes(sample.written_bytes))

@@ -61,7 +61,12 @@ func (s *Store) Register(series Key, r Roster) {
 }
 
 func (r Roster) encode(dataset string) []byte {
-	b := append(wire.AppendString(wire.AppendString(nil, dataset), r.Path), r.Steps[:]...)
+	const fieldBytes = 64 // enough for a length or two
+	size := len(dataset) + len(r.Path) + fieldBytes
+	for _, person := range r.People {
+		size += len(person.Label) + len(person.Images)*len(Key{}) + fieldBytes
+	}
+	b := append(wire.AppendString(wire.AppendString(make([]byte, 0, size), dataset), r.Path), r.Steps[:]...)
 	for _, person := range r.People {
 		b = wire.AppendInt(wire.AppendString(b, person.Label), len(person.Images))
 		for _, image := range person.Images {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -13,7 +14,7 @@ import (
 type filling struct {
 	mu    sync.Mutex
 	batch batch
-	spare []byte // a body that has been written, for the next batch to use
+	spare batch // the storage of one that has been written, for the next to use
 
 	first    time.Time // when the first record came
 	deadline time.Time // when this batch is written, however small it is
@@ -24,6 +25,7 @@ type filling struct {
 type batch struct {
 	entries []entry
 	body    []byte
+	limit   int // how many entries fill it
 }
 
 // Add gives an image a record, which is the parts end to end. It can be found after the next [Shelf.Flush].
@@ -46,17 +48,15 @@ func (s *Shelf) Add(image Key, parts ...[]byte) error {
 		// Even a small dataset gets several segments, which are written and checked in parallel.
 		room := min(max(int64(size)*int64(s.Images)/16, leastBytes), s.Buffer)
 		records := max(1, min(int(room)/max(size, 1), mostRecords, s.Images))
-		b.entries, b.body, f.spare = make([]entry, 0, records), f.spare[:0], nil
-		if cap(b.body) < records*size {
-			b.body = make([]byte, 0, records*size)
-		}
+		*b = batch{slices.Grow(f.spare.entries[:0], records), slices.Grow(f.spare.body[:0], records*size), records}
+		f.spare = batch{}
 	}
 	for _, part := range parts {
 		b.body = append(b.body, part...)
 	}
 	b.entries = append(b.entries, entry{key: image, label: s.Label, size: int64(size)})
 	var full batch
-	if len(b.entries) == cap(b.entries) || int64(len(b.body)) >= s.Buffer || now.After(f.deadline) {
+	if len(b.entries) == b.limit || int64(len(b.body)) >= s.Buffer || now.After(f.deadline) {
 		full, f.batch = f.batch, batch{}
 	}
 	f.mu.Unlock()
@@ -79,7 +79,7 @@ func (s *Shelf) Flush() error {
 	s.mu.Unlock()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.spare, f.mustHold = nil, false
+	f.spare, f.mustHold = batch{}, false
 	return err
 }
 
@@ -110,8 +110,8 @@ func (s *Shelf) write(b batch) error {
 	f, whole := &s.filling, g.bytes()/int64(len(b.entries))*int64(s.Images)
 	f.mu.Lock()
 	hold := f.mustHold || s.Room.takePart(g.bytes(), whole) || err != nil && s.Room.take(g.bytes())
-	if !hold && int64(cap(b.body)) <= s.Buffer {
-		f.spare = b.body
+	if f.spare.entries = b.entries; !hold && int64(len(b.body)) <= s.Buffer {
+		f.spare.body = b.body
 	}
 	f.mu.Unlock()
 	switch {
@@ -133,7 +133,7 @@ func (s *Shelf) write(b batch) error {
 
 // withoutKnown drops the records that the shelf already has, and takes the digests of the others.
 func (s *Shelf) withoutKnown(b batch) batch {
-	kept, rest := batch{b.entries[:0], b.body[:0]}, b.body
+	kept, rest := batch{entries: b.entries[:0], body: b.body[:0]}, b.body
 	for _, e := range b.entries {
 		if data := rest[:e.size]; !s.Has(e.key) {
 			e.digest = Sum(data)

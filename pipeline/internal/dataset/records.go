@@ -65,8 +65,7 @@ func (r *records) flush() (err error) {
 func (r *records) find(ctx context.Context) (rows []store.Record, missing []int, err error) {
 	rows = make([]store.Record, len(r.ids))
 	for _, shelf := range r.shelves {
-		var on []int
-		var ids []store.Key
+		on, ids := make([]int, 0, len(r.ids)), make([]store.Key, 0, len(r.ids))
 		for row, id := range r.ids {
 			if r.shelfOf(row) == shelf {
 				on, ids = append(on, row), append(ids, id)

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
 
 	"example.com/runpipe/internal/store"
@@ -17,7 +16,7 @@ func (d *Dataset) adviseAlignment(err error) error {
 	switch {
 	case err != nil && len(d.Sizes) < 2, !d.looksUncropped():
 	case err != nil:
-		return errors.Join(err, errors.New("In any case, "+uncroppedAdvice))
+		return fmt.Errorf("%w\nIn any case, %s", err, uncroppedAdvice)
 	default:
 		d.Notes = append(d.Notes, uncroppedAdvice)
 	}
