@@ -163,7 +163,7 @@ func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState
 			return finished, err
 		} else if err != nil {
 			info.Problem = err.Error() // no fault of the content, so never cached
-			return finished, nil //nolint:nilerr // it is the file's problem, not the run's
+			return finished, nil       //nolint:nilerr // it is the file's problem, not the run's
 		}
 		l.memo.record(file, data, stamp)
 		state = recognised
