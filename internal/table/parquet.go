@@ -23,7 +23,8 @@ type parquetEncoder struct {
 }
 
 func newParquetEncoder(out *sink, s Schema) (*parquetEncoder, error) {
-	properties := []parquet.WriterProperty{parquet.WithDictionaryDefault(false), parquet.WithStats(false), parquet.WithCompression(compress.Codecs.Zstd)}
+	// Zstandard would pack tighter, but the library makes a new encoder for each page, which takes seconds for a wide table.
+	properties := []parquet.WriterProperty{parquet.WithDictionaryDefault(false), parquet.WithStats(false), parquet.WithCompression(compress.Codecs.Snappy)}
 	s.Columns = slices.Clone(s.Columns)
 	fields := make(schema.FieldList, len(s.Columns))
 	for i, c := range s.Columns {

@@ -1,9 +1,7 @@
 package table
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -18,9 +16,7 @@ import (
 // openParquet uses the library's readers of single columns, since the pqarrow package would link gRPC.
 // Each leaf of the schema is a column, and nested lists count as one list.
 func openParquet(p *part, o ReadOptions) error {
-	if !bytes.HasSuffix(p.data, []byte("PAR1")) {
-		return damaged(errors.New("no footer"))
-	}
+	checkFooter(p.data)
 	properties := parquet.NewReaderProperties(p.allocator())
 	properties.BufferedStreamEnabled = true
 	r, err := file.NewParquetReader(io.NewSectionReader(p.file, 0, int64(len(p.data))), file.WithReadProps(properties))
@@ -41,7 +37,7 @@ func openParquet(p *part, o ReadOptions) error {
 	}
 	p.scan = func(ctx context.Context, columns []int, visit func([]arrow.Array) error) error {
 		for g := range r.NumRowGroups() {
-			group := rowGroup{reader: r, RowGroupReader: r.RowGroup(g), allocator: properties.Allocator(), leaves: pick(leaves, columns)}
+			group := rowGroup{part: p, reader: r, RowGroupReader: r.RowGroup(g), allocator: properties.Allocator(), leaves: pick(leaves, columns)}
 			if err := group.scan(ctx, o, visit); err != nil {
 				return err
 			}
@@ -54,6 +50,7 @@ func openParquet(p *part, o ReadOptions) error {
 // rowGroup is some columns of a run of rows. The file has each column's values together, in compressed pages.
 type rowGroup struct {
 	*file.RowGroupReader
+	part      *part
 	reader    *file.Reader
 	allocator memory.Allocator
 	leaves    []leaf
@@ -70,6 +67,8 @@ func (g rowGroup) scan(ctx context.Context, o ReadOptions, visit func([]arrow.Ar
 		if err != nil {
 			return damaged(err)
 		}
+		checkPages(g.part.data, chunk)
+		g.part.forget()
 		values, size = values+chunk.NumValues(), size+max(chunk.TotalUncompressedSize(), 8*chunk.NumValues())
 	}
 	rows := g.NumRows()

@@ -323,6 +323,27 @@ func TestDamageIsSurvived(t *testing.T) {
 	}
 }
 
+// Parquet's counts are varints, so one byte is replaced by five that count half a billion.
+func TestFalseCountsInParquetTakeNoMemory(t *testing.T) {
+	for name, until := range map[string]int{"polars.parquet": 1000, "pandas.parquet": 400} {
+		data, err := os.ReadFile("testdata/" + name)
+		must(t, err)
+		dir, footer := t.TempDir(), le.Uint32(data[len(data)-8:])
+		for i := 4; i < until; i++ {
+			changed := slices.Concat(data[:i], []byte{0xfe, 0xff, 0xff, 0xff, 1}, data[i+1:])
+			if i >= len(data)-8-int(footer) {
+				le.PutUint32(changed[len(changed)-8:], footer+4)
+			}
+			var before, after runtime.MemStats
+			runtime.ReadMemStats(&before)
+			readOrRefuse(t, dir, changed)
+			if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 128<<20 {
+				t.Errorf("%s: a false count at byte %d took %d bytes", name, i, after.TotalAlloc-before.TotalAlloc)
+			}
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, name := range samples {
 		data, err := os.ReadFile("testdata/" + name)
