@@ -85,7 +85,7 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 }
 
 func open(ctx context.Context, path string, o Options) (*Dataset, error) {
-	if isNumbers(FormOf(path, o.Load)) {
+	if FormOf(path, o.Load).HoldsNumbers() {
 		return openTable(ctx, path, o)
 	}
 	l, err := newLoader(ctx, path, o)
@@ -109,7 +109,7 @@ func open(ctx context.Context, path string, o Options) (*Dataset, error) {
 
 // Decode fills the cache with one share of the dataset's images.
 func Decode(ctx context.Context, path string, o Options, share, shares int) error {
-	if isNumbers(FormOf(path, o.Load)) {
+	if FormOf(path, o.Load).HoldsNumbers() {
 		return nil
 	}
 	l, err := newLoader(ctx, path, o)

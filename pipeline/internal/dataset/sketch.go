@@ -24,7 +24,7 @@ func OpenCached(ctx context.Context, path string, o Options) (*Dataset, error) {
 // Sketch returns a stand-in for the dataset, good only for its shape. It lists the files, decodes
 // a few, and takes all the images to be sound, distinct, and as large as the largest of those.
 func Sketch(ctx context.Context, path string, o Options) (*Dataset, error) {
-	if isNumbers(FormOf(path, o.Load)) {
+	if FormOf(path, o.Load).HoldsNumbers() {
 		return openTable(ctx, path, o)
 	}
 	l, err := newLoader(ctx, path, o)

@@ -143,5 +143,3 @@ func openSource(ctx context.Context, path string, o Options) (*load.Source, erro
 	source.Notes = append(source.Notes, t.Notes...)
 	return source, nil
 }
-
-func isNumbers(form table.Form) bool { return form.HoldsNumbers() }
