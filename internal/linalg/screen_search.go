@@ -208,9 +208,9 @@ func (c *closeCalls) recheck(group int) {
 	_, nearest := c.bounds(probe, c.distance(c.scores[group])/c.unit)
 	_, limit := c.bounds(probe, nearest)
 	least, worst := math.Inf(1), c.score(limit*c.unit)
-	for block := c.groupStarts[group]; block < c.groupStarts[group+1]; block++ {
-		if c.blocks[block] < worst {
-			continue
+	for block, end := c.groupStarts[group], c.groupStarts[group+1]; ; block++ {
+		if block += kernel.FirstWithin(c.blocks[block:end], worst, 0); block == end {
+			break
 		}
 		for i := c.blockStarts[block]; i < c.blockStarts[block+1] && c.err == nil; i++ {
 			dot := float32(kernel.DotShorts(rounded, c.rounded[i*c.step:]))
