@@ -14,6 +14,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ENOUGH_SECONDS = 3  # a job gets no further round once its rounds have taken this long
+LONG_SECONDS = 5  # a job that takes longer runs only once
 
 SECTIONS: dict[str, Callable[..., None]] = {}
 SLOW_SECTIONS: set[str] = set()
@@ -80,7 +81,7 @@ def execute(command: Sequence[str | Path], folder: Path, env: dict[str, str] | N
 def middle(samples: Sequence[Sample]) -> Sample:
     """The round with the median time."""
     chosen = sorted(samples, key=lambda sample: sample.seconds)[len(samples) // 2]
-    chosen.rounds = len(samples)
+    chosen.rounds = len({id(sample) for sample in samples})
     return chosen
 
 
@@ -88,7 +89,7 @@ def in_turn(jobs: Sequence[Callable[[], Sample]], most: int, least: int = 3) -> 
     """Each job's median round. The jobs take turns, so that none always finds the machine as it left it."""
     start, rounds = time.perf_counter(), [[job() for job in jobs]]
     while len(rounds) < most and (len(rounds) < least or len(rounds) % 2 == 0 or time.perf_counter() - start < ENOUGH_SECONDS * len(jobs)):
-        rounds.append([job() for job in jobs])
+        rounds.append([first if first.seconds > LONG_SECONDS else job() for job, first in zip(jobs, rounds[0])])
     return [middle(samples) for samples in zip(*rounds)]
 
 

@@ -5,18 +5,24 @@ a missed target is only marked. The first runs of `scale` and `growth` draw abou
 """
 
 import argparse
+import io
 import os
 import platform
 import re
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import partial
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
 from measure import HERE, SECTIONS, SLOW_SECTIONS, Table, duration, execute, memory
 from rig import Rig
+
+PAGE = HERE.parent / "docs/performance.md"
 
 
 def machine() -> str:
@@ -30,6 +36,17 @@ def machine() -> str:
     return f"{hardware}; {go}, {libraries}. Peak memory cannot be told below about {floor}."
 
 
+def publish(name: str, write: Callable[[], None], update: bool) -> None:
+    """Print what `write` prints under a heading. With update, it also takes that heading's place on the page, or is added."""
+    with redirect_stdout(io.StringIO()) as body:
+        write()
+    text = f"\n### {name}\n{body.getvalue()}"
+    print(text, end="", flush=True)
+    if update:
+        page, count = re.subn(rf"\n### {name}\n.*?(?=\n### |\Z)", lambda _: text, PAGE.read_text(), flags=re.DOTALL)
+        PAGE.write_text(page if count else page + text)
+
+
 def main() -> None:
     for module in ["time_races", *sorted(path.stem for path in HERE.glob("time_*.py"))]:  # the races come first
         import_module(module)
@@ -37,6 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default {', '.join(usual)})")
     parser.add_argument("--all", action="store_true", help="run the slow sections too")
+    parser.add_argument("--update", action="store_true", help="write the tables into docs/performance.md too")
     parser.add_argument("--rival-python", type=Path, default=sys.executable, help="a Python with OpenCV and faiss (default this one)")
     parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared/data", help="holds orl, yaleb and lfw10")
     parser.add_argument("--fashion", type=Path, default="/usr/share/datasets/fashion-mnist", help="holds Fashion-MNIST's four .gz files")
@@ -55,11 +73,10 @@ def main() -> None:
         execute(["go", "build", "-o", program, "./cmd/runpipe"], HERE.parent, {"CGO_ENABLED": "0"})
     rounds, rival = 1 if args.quick else 7, args.rival_python.absolute()
     rig = Rig(program, args.data.resolve(), args.fashion.resolve(), args.scratch.resolve(), args.quick, rounds, rival)
-    print(machine() + " **With --quick, the figures mean nothing.**" * args.quick)
+    publish("machine", lambda: print("\n" + machine() + " **With --quick, the figures mean nothing.**" * args.quick), args.update)
     for name in args.sections or (SECTIONS if args.all else usual):
         start = time.perf_counter()
-        print(f"\n## {name}")
-        SECTIONS[name](rig)
+        publish(name, partial(SECTIONS[name], rig), args.update)
         print(f"{name} took {duration(time.perf_counter() - start)}", file=sys.stderr)
     sys.exit(Table.failures > 0)
 

@@ -4,12 +4,12 @@ import shutil
 import sys
 from pathlib import Path
 
-from measure import HERE, Missing, Table, duration, goal, section
+from measure import HERE, Missing, Table, duration, goal, section, slow_section
 from rig import Rig, compare
 from time_races import YALEB
 
 
-@section
+@slow_section
 def baselines(rig: Rig) -> None:
     table = Table("Baselines on Yale B at 48x54, over five folds.", "flags of `run`", "runpipe", "NumPy", "ratio", "target", "answers")
     for flags in [

@@ -20,7 +20,7 @@ def repeat(rig: Rig) -> None:
             cells += [duration(sample.seconds), memory(sample), sample.rounds]
 
 
-@section
+@slow_section
 def wide(rig: Rig) -> None:
     table = Table("Commands, on an empty cache unless they work on one.", "command", "dataset", "time", "peak memory")
     filled = "run DATA --project meansvd:k=3..10 --fit lda:rule=mean"

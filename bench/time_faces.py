@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measure import HERE, Missing, Table, duration, execute, goal, memory, section, slow_section
+from measure import HERE, Missing, Table, duration, execute, goal, memory, slow_section
 from rig import Rig, copy_classes
 
 SCENERY = Path("/usr/share/backgrounds")
@@ -25,7 +25,7 @@ def as_published(rig: Rig, people: int) -> str:
     return shlex.quote(str(rig.generated(f"lfw-wild-first-{people}", lambda out: copy_classes(photographs, out, people))))
 
 
-@section
+@slow_section
 def finder(rig: Rig) -> None:
     table = Table(
         "CPU time for one photograph. Finding is what `--align auto` adds to loading; the cascade's time leaves out decoding too.",

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import Table, duration, goal, memory, slow_section
+from measure import Table, duration, goal, memory, section, slow_section
 from rig import Rig, size_of
 
 MIB = 2**20
@@ -41,7 +41,7 @@ def hold_back(dataset: Path, aside: Path, percent: int) -> Callable[[], None]:
     return give_back
 
 
-@slow_section
+@section
 def nightly(rig: Rig) -> None:
     caption = "`--recipe best` on LFW, 10 or more a person, as the dataset changes. An image has two rows of features."
     table = Table(caption, "change", "time", "against the first", "images decoded", "rows of features", "cache grows by")
@@ -80,7 +80,7 @@ def nightly(rig: Rig) -> None:
             cells += [mebibytes(sizes[0]), mebibytes(sizes[-1]), f"{sizes[-1] / sizes[0]:.1f}x"]
 
 
-@slow_section
+@section
 def disk(rig: Rig) -> None:
     table = Table("What a run on an empty cache writes, results included.", "run", "input", "written", "target")
     for line, most_mib, most_times in [
