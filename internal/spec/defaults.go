@@ -17,6 +17,23 @@ func Defaults(specs []Spec) (recorded []string) {
 	return recorded
 }
 
+// DefaultValues returns the values that [Defaults] recorded, by method:key.
+// It refuses records that give one key two values, of which only the first would count.
+func DefaultValues(recorded []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, record := range recorded {
+		fields := strings.Split(record, ":")
+		for _, field := range fields[1:] {
+			key, value, _ := strings.Cut(field, "=")
+			if earlier, twice := values[fields[0]+":"+key]; twice && earlier != value {
+				return values, fmt.Errorf("defaults gives %s both %s=%s and %s; keep one", fields[0], key, earlier, field)
+			}
+			values[fields[0]+":"+key] = value
+		}
+	}
+	return values, nil
+}
+
 // CheckDefaults refuses a record that [Pin] would pass over, because no stage's table has its method, a key or a value.
 func CheckDefaults(recorded []string, tables ...[]Method) error {
 	all := slices.Concat(tables...)

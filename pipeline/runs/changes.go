@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"example.com/runpipe/internal/spec"
 )
 
 // SettingChange is a setting that differs between two runs. An empty value is one that was not given.
@@ -44,14 +46,7 @@ func (r *Run) given(key string) string {
 
 // defaults returns the values of the keys that the run's SPECs left out, by method:key.
 func (r *Run) defaults() map[string]string {
-	values := map[string]string{}
-	for _, spec := range r.settings["defaults"] {
-		parts := strings.Split(spec, ":")
-		for _, part := range parts[1:] {
-			key, value, _ := strings.Cut(part, "=")
-			values[parts[0]+":"+key] = value
-		}
-	}
+	values, _ := spec.DefaultValues(r.settings["defaults"]) // a run records one value for each
 	return values
 }
 

@@ -95,7 +95,7 @@ func Decode(r io.Reader) (e Experiment, err error) {
 	if e.Dataset == "" {
 		return e, errors.New(`it names no dataset; add a line such as dataset = "faces"`)
 	}
-	if err := checkOneValueEach(defaults); err != nil {
+	if _, err := spec.DefaultValues(defaults); err != nil {
 		return e, err
 	}
 	var tables [][]spec.Method
@@ -110,22 +110,6 @@ func Decode(r io.Reader) (e Experiment, err error) {
 		return e, fmt.Errorf("defaults has %w", err)
 	}
 	return e, nil
-}
-
-// checkOneValueEach refuses defaults that give one method's key two values, of which only the first would count.
-func checkOneValueEach(defaults []string) error {
-	values := map[string]string{}
-	for _, record := range defaults {
-		fields := strings.Split(record, ":")
-		for _, field := range fields[1:] {
-			key, _, _ := strings.Cut(field, "=")
-			if earlier, twice := values[fields[0]+":"+key]; twice && earlier != field {
-				return fmt.Errorf("defaults gives %s both %s and %s; keep one", fields[0], earlier, field)
-			}
-			values[fields[0]+":"+key] = field
-		}
-	}
-	return nil
 }
 
 // commentedDefaults reads the defaults from the comment in which the first release recorded them.
