@@ -103,6 +103,16 @@ func findParts(folder string, depth int, binary, text *[]string) bool {
 	}
 }
 
+// sizeOf returns the bytes in the files. Their reader reports one that is missing.
+func sizeOf(files []partFile) (bytes int64) {
+	for _, f := range files {
+		if info, err := os.Stat(f.path); err == nil {
+			bytes += info.Size()
+		}
+	}
+	return bytes
+}
+
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()

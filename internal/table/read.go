@@ -60,6 +60,9 @@ func Read(ctx context.Context, path string, o ReadOptions) (*Contents, error) {
 	}
 	r := &reader{Contents: Contents{Path: path, keeper: newKeeper(o)}, options: o, parts: len(files)}
 	r.rows.keeper = r.keeper
+	if o.Memory > 0 && sizeOf(files) > o.Memory { // it streams anyway, so the work has a better use for the memory
+		r.keeper.allowance.Store(o.Memory / 8)
+	}
 	for _, f := range files {
 		err := withPart(f.path, o, func(p *part) error { return r.add(ctx, p.withColumns(f.columns)) })
 		if err != nil && (len(files) == 1 || !errors.Is(err, errNoRows)) {
