@@ -72,7 +72,7 @@ func checkDrop(c *runs.Comparison, most float64) error {
 	if len(faults) == 0 {
 		return nil
 	}
-	return fmt.Errorf("B is worse than --max-drop %v allows: %s", most, prose.Few(faults, 5))
+	return fmt.Errorf("run B is worse than --max-drop %v allows: %s", most, prose.Few(faults, 5))
 }
 
 func noteMovedFolds(con *console, c *runs.Comparison) {
@@ -132,7 +132,7 @@ func printComparison(con *console, c *runs.Comparison) {
 	for _, cell := range shown {
 		rows = append(rows, []string{
 			name(cell.Cell), fmt.Sprint(cell.Common), fmt.Sprintf("%.2f%%", 100*cell.A), fmt.Sprintf("%.2f%%", 100*cell.B),
-			fmt.Sprintf("%+.2f", 0-cell.Drop()), fmt.Sprint(cell.Gained), fmt.Sprint(cell.Lost), fmt.Sprintf("%.2g", cell.PValue),
+			fmt.Sprintf("%+.2f", 0-cell.Drop()), fmt.Sprint(cell.Gained), fmt.Sprint(cell.Lost), pValueText(cell.PValue),
 		})
 	}
 	if len(shown) > 0 {
@@ -164,6 +164,13 @@ func printComparison(con *console, c *runs.Comparison) {
 		printFew(con, "Lost by "+name(cell.Cell), cell.LostPaths)
 		printFew(con, "Gained by "+name(cell.Cell), cell.GainedPaths)
 	}
+}
+
+func pValueText(p float64) string {
+	if p < 0.0001 {
+		return "<0.0001"
+	}
+	return fmt.Sprintf("%.2g", p)
 }
 
 func printChanges(con *console, c *runs.Comparison) {

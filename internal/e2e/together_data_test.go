@@ -78,7 +78,7 @@ func (f folder) makeDatasets() {
 
 	f.writeLists()
 	f.writeArchives()
-	for _, format := range strings.Fields("arrow parquet csv npy") {
+	for format := range strings.FieldsSeq("arrow parquet csv npy") {
 		f.runpipe("export faces --project pixels --artifacts for-tables --to faces." + format)
 	}
 }
