@@ -27,7 +27,7 @@ A file is replaced only if runpipe wrote it, and it has not been changed since.`
 		Example: `  runpipe export faces --to features.arrow
   runpipe export faces --fit lda --split kfold:n=5 --to lda.parquet
   runpipe export faces --fit flmc --scores --to scores.arrow
-  runpipe export visitors --model faces.model --to new.parquet`,
+  runpipe export faces --model faces.model --to new.parquet`,
 		Args: arguments("DATASET"),
 	}
 	flags := addExperimentFlags(cmd, con, allBut("select", "out", "by", "name", "degrade"))

@@ -12,7 +12,7 @@ import (
 )
 
 // TwinsVersion is for a cache's keys. It rises whenever [Fingerprint] or [Dataset.FindCopies] would give another result.
-const TwinsVersion = "twins 1"
+const TwinsVersion = "twins 2"
 
 // Fingerprint returns the few hundred bytes by which copies of an uncropped image are found. The crop may be nil.
 func Fingerprint(g stages.Gray, crop *Crop) []byte {

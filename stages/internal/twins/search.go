@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages"
 )
 
 const (
@@ -27,6 +28,7 @@ type search struct {
 	thumbnails []*thumbnail
 	sketches   []sketch
 	tolerance  float64
+	partners   []int // for each image, the first copy that it was joined to, or else itself
 }
 
 func (s *search) add(row int, t *thumbnail) {
@@ -50,7 +52,7 @@ func (s *search) run(ctx context.Context) (err error) {
 	if s.sketches, err = sketchAll(ctx, s.thumbnails); err != nil {
 		return err
 	}
-	s.tolerance = toleranceFor(s.thumbnails)
+	s.tolerance, s.partners = toleranceFor(s.thumbnails), stages.Span(0, len(s.rows))
 	// Among many faces that look alike, each has several within reach that are no copies. So the nearest pairs go
 	// first, and beyond the usual distance the search ends once it has been wrong about a share of the images.
 	patience := len(s.rows)/4 + 200
@@ -100,24 +102,56 @@ func nearest(s sketch, among []entry) (image int32, distance int) {
 func (s *search) joinCopies(ctx context.Context, pairs []pair) (wrong int, err error) {
 	pairs = slices.DeleteFunc(pairs, func(p pair) bool {
 		a, b := p.images()
-		return s.found.first(s.rows[a]) == s.found.first(s.rows[b]) || s.onlyResized && s.thumbnails[a].size() == s.thumbnails[b].size()
+		return s.found.first(s.rows[a]) == s.found.first(s.rows[b]) || s.onlyResized && s.sameSize(a, b)
 	})
 	same := make([]bool, len(pairs))
 	err = parallel.ForWith(ctx, len(pairs), func() *comparer { return new(comparer) }, func(c *comparer, i int) error {
 		a, b := pairs[i].images()
-		first := *s.thumbnails[a]
-		if s.sketches[a].looksFlipped(s.sketches[b]) {
-			first = first.flipped()
-		}
-		same[i] = c.samePicture(&first, s.thumbnails[b], s.tolerance)
+		same[i] = s.areCopies(c, a, b) && !s.partnersDiffer(c, a, b)
 		return nil
 	})
 	for i, p := range pairs {
 		if a, b := p.images(); same[i] {
-			s.found.join(s.rows[a], s.rows[b])
+			s.join(a, b)
 		} else {
 			wrong++
 		}
 	}
 	return wrong, err
+}
+
+func (s *search) sameSize(a, b int) bool { return s.thumbnails[a].size() == s.thumbnails[b].size() }
+
+func (s *search) areCopies(c *comparer, a, b int) bool {
+	first := *s.thumbnails[a]
+	if s.sketches[a].looksFlipped(s.sketches[b]) {
+		first = first.flipped()
+	}
+	return c.samePicture(&first, s.thumbnails[b], s.tolerance)
+}
+
+// partnersDiffer gives a second opinion on images of two sizes, whose limit is wide enough to let in a frame that was
+// taken a moment later. If their known copies offer two images of one size, those must pass the stricter test.
+func (s *search) partnersDiffer(c *comparer, a, b int) bool {
+	if s.sameSize(a, b) {
+		return false
+	}
+	for _, x := range [...]int{a, s.partners[a]} {
+		for _, y := range [...]int{b, s.partners[b]} {
+			if s.sameSize(x, y) {
+				return !s.areCopies(c, x, y)
+			}
+		}
+	}
+	return false
+}
+
+func (s *search) join(a, b int) {
+	s.found.join(s.rows[a], s.rows[b])
+	if s.partners[a] == a {
+		s.partners[a] = b
+	}
+	if s.partners[b] == b {
+		s.partners[b] = a
+	}
 }
