@@ -14,6 +14,7 @@ type Features struct {
 	images Images    // nil unless the rows are pixels
 	reader RowReader // nil unless the rows are read on demand
 	parts  []Part    // nil unless the rows are a join
+	finite bool      // see [Features.Finite]
 
 	total parallel.Lazy[*pixelSums] // of all the images
 
@@ -37,6 +38,12 @@ type RowReader interface {
 
 // FromReader returns the features that r reads.
 func FromReader(r RowReader) *Features { return &Features{reader: r} }
+
+// FromFiniteReader is [FromReader] for rows that are known to hold no NaN or Inf.
+func FromFiniteReader(r RowReader) *Features { return &Features{reader: r, finite: true} }
+
+// Finite reports whether the rows are known to hold no NaN or Inf, so that there is no need to look.
+func (f *Features) Finite() bool { return f.finite || f.images != nil }
 
 // readRow is [RowReader.ReadRow] for features that are not images.
 func (f *Features) readRow(row, first int, dst []float64) error {

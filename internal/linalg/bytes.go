@@ -47,7 +47,7 @@ func MulWordsABt(ctx context.Context, dst, a, b Matrix, lowerOnly bool) {
 	p.run(ctx)
 	eachBand(ctx, dst, func(dst Matrix, top, bottom int) {
 		for i := top; i < bottom; i++ {
-			fill(dst.Row(i), start.Data[i])
+			Fill(dst.Row(i), start.Data[i])
 		}
 	})
 	p.b, p.alpha, p.beta, p.dst = operandOf(b, true), 1, 1, dst

@@ -292,7 +292,7 @@ func TestCholeskyAndSolves(t *testing.T) {
 		a := rowProducts(x, x)
 		l := a.Clone()
 		for i := range n {
-			fill(l.Row(i)[i+1:], math.NaN()) // never to be read
+			Fill(l.Row(i)[i+1:], math.NaN()) // never to be read
 		}
 		if !Cholesky(t.Context(), l) {
 			t.Fatalf("order %d was refused", n)

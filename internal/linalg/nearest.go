@@ -71,7 +71,7 @@ func (s *search) load(probes Matrix) {
 // scan fills s.best for the prefixes dims.
 func (s *search) scan(ctx context.Context, gallery Matrix, ends, dims []int) error {
 	size, width := kernel.Sizes(), s.probes.Rows
-	fill(s.best.Data, math.Inf(1))
+	Fill(s.best.Data, math.Inf(1))
 
 	k := kernel.Search{GalleryRow: gallery.Stride, Dims: dims, BestStep: len(ends) * width}
 	runRows := 4 * max(1, galleryRun/4/max(1, dims[len(dims)-1])) // the kernel takes rows in fours
@@ -89,11 +89,4 @@ func (s *search) scan(ctx context.Context, gallery Matrix, ends, dims []int) err
 		}
 	}
 	return nil
-}
-
-// fill sets every element of x to v, by doubling, which copy does at the speed of memory.
-func fill(x []float64, v float64) {
-	for n := copy(x, []float64{v}); n < len(x); {
-		n += copy(x[n:], x[:n])
-	}
 }

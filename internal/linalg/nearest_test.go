@@ -40,7 +40,7 @@ func TestNearestInGroups(t *testing.T) {
 			probes := gapped(rng, n, 32)
 			for v, got := range groupDistances(t, 1, probes, gallery, ends, dims) {
 				want := New(n, len(ends))
-				fill(want.Data, math.Inf(1))
+				Fill(want.Data, math.Inf(1))
 				for i := range n {
 					row := 0
 					for g, end := range ends {

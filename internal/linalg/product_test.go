@@ -86,7 +86,7 @@ func TestGemmBitsDependOnRowAndColumnAlone(t *testing.T) {
 				tA, tB := form&1 != 0, form&2 != 0
 				rows, cols := a.RowRange(cut[0], cut[1]), b.Slice(0, b.Rows, cut[2], cut[3])
 				got := New(rows.Rows, cols.Cols)
-				fill(got.Data, math.NaN()) // which a beta of 0 must ignore
+				Fill(got.Data, math.NaN()) // which a beta of 0 must ignore
 				if tA {
 					rows = rows.Transposed()
 				}

@@ -31,7 +31,8 @@ func spareFor(n int) (pool *sync.Pool, capacity int) {
 	return spare.pools[capacity], capacity
 }
 
-// Borrow returns a rows x cols matrix of unspecified values. Its last user may [Release] it, but need not.
+// Borrow returns a rows x cols matrix of unspecified values, as scratch space. The package that borrows it may [Release] it,
+// but need not. It must never release one that it has handed to another package to keep.
 func Borrow(rows, cols int) Matrix {
 	pool, capacity := spareFor(rows * cols)
 	if data, ok := pool.Get().(*[]float64); ok {

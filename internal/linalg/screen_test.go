@@ -42,7 +42,7 @@ var awkwardPoints = map[string]func(rng *rand.Rand, i int, point []float64){
 	"far from zero": func(_ *rand.Rand, _ int, p []float64) { floats.AddConst(1e6, p) },
 	"huge":          func(_ *rand.Rand, _ int, p []float64) { floats.Scale(1e45, p) },
 	"tiny":          func(_ *rand.Rand, _ int, p []float64) { floats.Scale(1e-120, p) },
-	"all the same":  func(_ *rand.Rand, _ int, p []float64) { fill(p, 3) },
+	"all the same":  func(_ *rand.Rand, _ int, p []float64) { Fill(p, 3) },
 	"one long axis": func(_ *rand.Rand, _ int, p []float64) { p[0] *= 300 },
 	"any length":    func(rng *rand.Rand, _ int, p []float64) { floats.Scale(math.Exp(4*rng.NormFloat64()), p) },
 	"one outlier": func(_ *rand.Rand, i int, p []float64) {

@@ -17,7 +17,7 @@ func Bytes[T Number](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(one)))
 }
 
-// Take views the start of data as n numbers, and returns the bytes that are left. Data must lie at a multiple of 4.
+// Take views the start of data as n numbers, and returns the bytes that are left. Data must lie at a multiple of a number's size.
 func Take[T Number](data []byte, n int) (values []T, rest []byte) {
 	if n == 0 {
 		return nil, data

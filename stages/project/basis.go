@@ -115,9 +115,9 @@ func checkTraining(ctx context.Context, x *stages.Features, train []int) error {
 	return checkFinite(ctx, x, train)
 }
 
-// checkFinite refuses NaN and Inf in a table's listed rows. Images cannot hold them.
+// checkFinite refuses NaN and Inf in a table's listed rows.
 func checkFinite(ctx context.Context, x *stages.Features, rows []int) error {
-	if x.Images() != nil {
+	if x.Finite() {
 		return nil
 	}
 	_, cols := x.Shape()

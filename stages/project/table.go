@@ -64,8 +64,10 @@ func viewTable(b *Basis, x *stages.Features) *stages.Features {
 		if len(factor) != 1 || len(origin) != cols {
 			return b.misfit()
 		}
-		if err := checkRow(row, values); err != nil {
-			return err
+		if !x.Finite() {
+			if err := checkRow(row, values); err != nil {
+				return err
+			}
 		}
 		if moved {
 			linalg.Axpy(-1, origin[first:][:len(values)], values)

@@ -76,7 +76,7 @@ func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
 	d.Notes = append(d.Notes, t.Notes...)
 	d.noteLearning(path, t, d.Files)
 	rows := t.Rows.Pick(d.Files)
-	d.table, d.held = stages.FromReader(rows), t.Rows.HeldBytes()
+	d.table, d.held = stages.FromFiniteReader(rows), t.Rows.HeldBytes()
 	d.findTwinRows(rows, o)
 	if d.Size = cmp.Or(o.Shape, stages.Size{Width: t.Layout.Width, Height: t.Layout.Height}); d.Size != (stages.Size{}) {
 		images, err := asImages(ctx, rows, t.Layout, d.Size, o.Allowance)

@@ -96,7 +96,7 @@ func RolesIn(f stages.Fold, rows int) []stages.Role {
 
 func (d *Dataset) joined(t *table.Contents, listed []int) Joined {
 	rows := t.Rows.Pick(listed)
-	return Joined{stages.FromReader(rows), indexKey(&d.Index, "joined "+tableVersion, func(row int) store.Digest { return rows.Digest(row) })}
+	return Joined{stages.FromFiniteReader(rows), indexKey(&d.Index, "joined "+tableVersion, func(row int) store.Digest { return rows.Digest(row) })}
 }
 
 // checkListed refuses a table that lacks any of the needed images.

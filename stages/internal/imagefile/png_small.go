@@ -3,6 +3,7 @@ package imagefile
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"hash/crc32"
 	"io"
 	"slices"
@@ -84,7 +85,7 @@ func (f *inflater) inflate(packed []byte, length int) bool {
 		return false
 	}
 	more, err := f.zlib.Read(f.lines[length:]) // the checksum is tested at the end
-	return more == 0 && err == io.EOF && f.packed.Len() == 0
+	return more == 0 && errors.Is(err, io.EOF) && f.packed.Len() == 0
 }
 
 // unfilter adds to each stored byte its prediction from the pixels to its left and above, and reports whether the filter exists.
