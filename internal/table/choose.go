@@ -52,6 +52,9 @@ func chooseColumns(ctx context.Context, p *part, o ReadOptions) (*choice, error)
 		return nil, errors.New("the table holds predictions or scores, not features; write features with `runpipe export DATASET --to FILE`")
 	}
 	const longestKept = 16
+	if p.headerless {
+		return nil, errors.New("its first line is a row of numbers; put a header above it that names the columns, as in label,f0,f1")
+	}
 	c := &choice{}
 	var err error
 	if c.path, c.role, err = pathAndRole(p); err != nil {

@@ -82,13 +82,13 @@ func likeliestFeatures(ctx context.Context, p *part, free []int) (best candidate
 		return best, nil, err
 	}
 	if len(candidates) == 0 {
-		return best, nil, errors.New("the table has no features; it needs numeric columns f0, f1..., one column of lists of numbers, or one of encoded pictures")
+		return best, nil, fmt.Errorf("%w; it needs numeric columns f0, f1..., one column of lists of numbers, or one of encoded pictures", errNoFeatures)
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.claim, a.claim), cmp.Compare(b.width, a.width)) })
 	describe := func(c candidate) string { return prose.FewOf(names, c.columns, columnsShown) }
 	best = candidates[0]
 	if best.claim == geometry && (best.width == 4 || best.width == 5) {
-		return best, nil, fmt.Errorf("the table has no features, only what looks like a box (%s); if that is meant, name it with --features", describe(best))
+		return best, nil, fmt.Errorf("%w, only what looks like a box (%s); if that is meant, name it with --features", errNoFeatures, describe(best))
 	}
 	for _, other := range candidates[1:] {
 		if other.contests(best) {
@@ -112,6 +112,8 @@ func likeliestFeatures(ctx context.Context, p *part, free []int) (best candidate
 	}
 	return best, notes, nil
 }
+
+var errNoFeatures = errors.New("the table has no features")
 
 // doubt is the error for a table that could be read in two ways.
 type doubt string

@@ -53,9 +53,11 @@ type part struct {
 
 	layouts map[string]Layout // of the columns that were arrays, by name
 	// bare says that the file is only arrays and labels, so a column that has no other use is the labels.
-	bare      bool
-	notes     []string
-	createdBy string // the library that wrote a Parquet file
+	bare bool
+	// headerless says that a CSV file starts with a row of numbers, which the fields are then named after.
+	headerless bool
+	notes      []string
+	createdBy  string // the library that wrote a Parquet file
 }
 
 // withPart opens the table at path for the length of a call to use.

@@ -3,10 +3,10 @@ package table
 import (
 	"context"
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -29,8 +29,9 @@ func (f Form) HoldsNumbers() bool { return f == OfFeatures || f == OfPixels }
 
 // Probe tells whether path is a table, and of what. It reads little more than the names of the columns.
 func Probe(path string, o ReadOptions) Form {
+	isWhole := !isFolder(path)
 	switch kind := filekind.OfFile(path); {
-	case isFolder(path):
+	case !isWhole:
 		files := partsOf(path)
 		if files == nil {
 			return NotATable
@@ -44,9 +45,15 @@ func Probe(path string, o ReadOptions) Form {
 	o.NeedsLabels = false
 	_ = withPart(path, o, func(p *part) error {
 		c, err := chooseColumns(context.Background(), p, o)
-		if err == nil && c.features.pictures {
+		switch {
+		case errors.Is(err, errNoFeatures), err == nil && o.Features == "" && c.features.claim == geometry:
+			if isWhole && !p.bare && (p.namesFiles() || o.HasRoot) {
+				form = NotATable
+			}
+		case err != nil:
+		case c.features.pictures:
 			form = OfPictures
-		} else if err == nil && p.layouts[p.fields[c.features.columns[0]].Name].Width > 0 {
+		case p.layouts[p.fields[c.features.columns[0]].Name].Width > 0:
 			form = OfPixels
 		}
 		return err
@@ -54,40 +61,60 @@ func Probe(path string, o ReadOptions) Form {
 	return form
 }
 
-var imageFile = pattern(`(?i)\.(jpe?g|png|p[gbpn]m|bmp|gif|tiff?|webp)\b`)
+// fileColumns returns the columns that a list of images could have its paths in.
+func (p *part) fileColumns() []int {
+	names := append([]string{"image", "img", "photo", "picture", "imageid"}, pathNames...)
+	return where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && slices.Contains(names, plainName(f.Name)) })
+}
 
-// isFeatureCSV tells a table of features from a list of images, whose further columns may be numbers too.
-func isFeatureCSV(path string, o ReadOptions) (isTable bool) {
-	const longSeries = 16 // more numbered columns than a list has for other purposes, unless they are landmarks
-	_ = withPart(path, o, func(p *part) error {
-		names := p.names()
-		members := countSeries(names, where(p.fields, func(f arrow.Field) bool { return isNumber(f.Type) }))
-		if isTable = o.Features != "" || slices.Contains(names, "f0") && slices.Contains(names, "f1") || members["f"] > 1 || members["f"] == 1 && slices.Contains(names, "f0"); isTable {
-			return nil
-		}
-		// A file without a header has a row in its place, whose numbers could pass for the names 0, 1...
-		header := "," + strings.Join(names, ",") + ","
-		if imageFile.MatchString(header) || members[""] > 0 && (members[""] < 2 || !strings.Contains(header, ",0,1,") && !strings.Contains(header, ",1,2,3,")) {
-			return nil
-		}
-		files := where(p.fields, func(f arrow.Field) bool {
-			return !isList(f.Type) && slices.Contains(append([]string{"image", "img", "photo", "picture", "imageid"}, pathNames...), plainName(f.Name))
-		})
-		best, _, err := likeliestFeatures(context.Background(), p, where(names, func(name string) bool { return name != "" }))
-		if _, isDoubt := errors.AsType[doubt](err); err != nil && !isDoubt || best.claim < unnamed {
-			return nil
-		}
-		if isTable = len(files) == 0 || best.claim == declared && (best.width > 3 || isList(p.fields[best.columns[0]].Type)); isTable {
-			return nil
-		}
-		return p.peek(context.Background(), files[:1], func(band []arrow.Array) {
+// namesFiles reports whether the first row has the path of a file that exists.
+func (p *part) namesFiles() (exists bool) {
+	if columns := p.fileColumns(); columns != nil {
+		_ = p.peek(context.Background(), columns[:1], func(band []arrow.Array) { // the table's reader reports any error
 			first := filepath.FromSlash(textAt(band[0], 0))
 			if !filepath.IsAbs(first) {
-				first = filepath.Join(filepath.Dir(path), first)
+				first = filepath.Join(filepath.Dir(p.path), first)
 			}
-			_, err := os.Stat(first)
-			isTable = err != nil && !o.HasRoot && (best.width > longSeries || best.claim == declared)
+			info, err := os.Stat(first)
+			exists = err == nil && !info.IsDir()
 		})
+	}
+	return exists
+}
+
+var imageFile = pattern(`(?i)\.(jpe?g|png|p[gbpn]m|bmp|gif|tiff?|webp)\b`)
+
+func isFeatureCSV(path string, o ReadOptions) (isTable bool) {
+	_ = withPart(path, o, func(p *part) error { // what cannot be opened is left to the reader of lists
+		isTable = o.Features != "" || p.holdsFeatures(o)
+		return nil
 	})
 	return isTable
+}
+
+// holdsFeatures tells a CSV table of features from a list of images, whose further columns may be numbers too.
+func (p *part) holdsFeatures(o ReadOptions) bool {
+	const longSeries = 16 // more numbered columns than a list has for other purposes, unless they are landmarks
+	names := p.names()
+	numeric := countSeries(names, where(p.fields, func(f arrow.Field) bool { return isNumber(f.Type) }))
+	switch {
+	case slices.Contains(names, "f0") && (slices.Contains(names, "f1") || numeric["f"] > 0), numeric["f"] > 1:
+		return true
+	case slices.ContainsFunc(names, imageFile.MatchString), numeric[""] == 1 && !p.headerless: // a list's first row, or pandas's names for its columns
+		return false
+	case p.headerless:
+		return len(names) > longSeries || len(names) > 3 && !slices.ContainsFunc(names, func(name string) bool { return math.IsNaN(parseNumber(name)) })
+	}
+	best, _, err := likeliestFeatures(context.Background(), p, where(names, func(name string) bool { return name != "" }))
+	if _, isDoubt := errors.AsType[doubt](err); err != nil && !isDoubt {
+		return false
+	}
+	switch {
+	case best.claim < unnamed: // then nothing else may be there that could name an image
+		return best.claim == loose && best.width > 1 && len(where(names, func(name string) bool { return name != "" && !isLabelName(name) })) == best.width &&
+			arrow.IsFloating(p.fields[best.columns[0]].Type.ID())
+	case p.fileColumns() == nil, best.claim == declared && (best.width > 3 || isList(p.fields[best.columns[0]].Type)):
+		return true
+	}
+	return !o.HasRoot && !p.namesFiles() && (best.width > longSeries || best.claim == declared)
 }

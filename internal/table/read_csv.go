@@ -30,7 +30,7 @@ const (
 // commas, semicolons, tabs or bars. It has a header. Titles above that, blank rows and "# " comments are passed over.
 func openCSV(p *part, _ ReadOptions) error {
 	c := findHeader(p)
-	if promised := extensionOf(p.path); len(c.header) < 2 && slices.Contains(binaryExtensions, promised) {
+	if promised := extensionOf(p.path); (len(c.header) < 2 || bytes.Contains(p.data[:min(len(p.data), 1024)], []byte{0, 0})) && slices.Contains(binaryExtensions, promised) {
 		if promised == ".mat" {
 			return errors.New("it is not a MATLAB file of level 5; if MATLAB opens it, save it anew with s = load('FILE.mat'); save('NEW.mat', '-struct', 's', '-v7')")
 		}
@@ -39,6 +39,11 @@ func openCSV(p *part, _ ReadOptions) error {
 	if len(c.header) == 0 {
 		return errNoRows
 	}
+	numbers := pick(c.header, where(c.header, func(cell string) bool { return !math.IsNaN(parseNumber(c.withPoint(cell))) }))
+	counts := func(from int) bool {
+		return len(numbers) > 1 && numbers[0] == strconv.Itoa(from) && numbers[len(numbers)-1] == strconv.Itoa(from+len(numbers)-1)
+	}
+	p.headerless = 2*len(numbers) > len(c.header) && !counts(0) && !counts(1)
 	samples := make([][]string, len(c.header))
 	err := c.eachRow(func(cells []string) error {
 		for j, cell := range cells {

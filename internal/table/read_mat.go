@@ -59,15 +59,15 @@ func openMat(p *part, o ReadOptions) error {
 }
 
 // sideOf returns the variables that have the word train, or test, in their names, and takes it out of them.
-func sideOf(variables []matfile.Variable, word string) (side []matfile.Variable) {
-	pattern := regexp.MustCompile(`(?i)[_.]?` + word + `(ing)?`)
+func sideOf(variables []matfile.Variable, word string) (found []matfile.Variable) {
+	side := regexp.MustCompile(`(?i)[_.]?` + word + `(ing)?`)
 	for _, v := range variables {
-		if pattern.MatchString(v.Name) && !strings.HasSuffix(v.Name, "Idx") {
-			v.Name = cmp.Or(strings.Trim(pattern.ReplaceAllString(v.Name, ""), "_."), "features")
-			side = append(side, v)
+		if side.MatchString(v.Name) && !strings.HasSuffix(v.Name, "Idx") {
+			v.Name = cmp.Or(strings.Trim(side.ReplaceAllString(v.Name, ""), "_."), "features")
+			found = append(found, v)
 		}
 	}
-	return side
+	return found
 }
 
 // isMatrix reports whether v is numbers along two axes or more.
@@ -99,6 +99,9 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 	if labelLengths != nil {
 		lengths = labelLengths
 	}
+	if features.Data == nil && slices.ContainsFunc(variables, func(v matfile.Variable) bool { return splitVariable.MatchString(v.Name) }) {
+		return section{}, errors.New("it holds a split, and no features; give the table as the dataset, and this file or its folder with --split file:path=F")
+	}
 	var s section
 	if features.Data == nil && lengths != nil { // only columns, as for --meta
 		s.rows = slices.Max(lengths)
@@ -124,7 +127,7 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 			values := dense{data: v.Data, element: matTypes[v.Type].(arrow.FixedWidthDataType), rows: s.rows, interleaved: axes[at] == 0}
 			layout := layoutOf(slices.Delete(slices.Clone(v.Dims), axes[at], axes[at]+1), true)
 			s.columns = append(s.columns, values.column(v.Name, layout, p))
-		case v.Name == "testIdx":
+		case splitVariable.MatchString(v.Name) && strings.Contains(strings.ToLower(v.Name), "train"):
 			p.notes = append(p.notes, "the file has a split of its own; use it with --split file:path="+p.path)
 		}
 	}
@@ -185,6 +188,9 @@ func describeVariables(variables []matfile.Variable) string {
 	return cmp.Or(prose.Few(described, 2*columnsShown), "no variables")
 }
 
+// splitVariable matches trainIdx and testIdx, and their other spellings.
+var splitVariable = pattern(`(?i)(^|\.)((idx|ind|index)_?(train|test)|(train|test)_?(idx|ids?|inds?|index|indices))$`)
+
 // ReadMatSplit returns the rows that a MATLAB file lists as trainIdx and testIdx, counted from 0.
 // A side that the file does not list is nil.
 func ReadMatSplit(path string) (train, test []int, err error) {
@@ -193,9 +199,8 @@ func ReadMatSplit(path string) (train, test []int, err error) {
 		if err != nil {
 			return err
 		}
-		pattern := regexp.MustCompile(`(?i)(^|\.)((idx|ind|index)_?(train|test)|(train|test)_?(idx|ids?|inds?|index|indices))$`)
 		for _, v := range variables {
-			if !pattern.MatchString(v.Name) {
+			if !splitVariable.MatchString(v.Name) {
 				continue
 			}
 			side := &test

@@ -214,13 +214,14 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"old Mac":    "label\tf0\tf1\r007\t1.5\t-2\r=b\t3\t4.25",
 		"joined":     "# made today\nf0, f1, label\n1.5, -2, \"007\"\nf0, f1, label\n3, 4.25, =b\n",
 		"lists":      "label,embedding\n007,\"[1.5, -2]\"\n=b,\"[3. \n 4.25]\"\n",
+		"own names":  "length,weight,label\n1.5,-2,007\n3,4.25,=b\n",
 		"other name": "subject,pixel1,pixel2\n007,1.5,-2\n=b,3,4.25\n",
 	} {
 		path := saved(t, "t.csv", []byte(text))
 		same(t, name, Probe(path, ReadOptions{}), OfFeatures)
 		same(t, name, read(t, path, ReadOptions{}), want)
 	}
-	for _, list := range []string{"path,label,x1,y1,x2,y2\na.png,a,1,2,3,4\n", ",0,1\n0,a.png,a\n", "a.png,0,1\nb.png,1,1\n", "file,label,attr1,attr2\na.png,a,1,0\n"} {
+	for _, list := range []string{"path,label,x1,y1,x2,y2\na.png,a,1,2,3,4\n", ",0,1\n0,a.png,a\n", "a.png,0,1\nb.png,1,1\n", "file,label,attr1,attr2\na.png,a,1,0\n", "id,label,age,score\n7,a,1.5,2.5\n", "17,3\n18,4\n"} {
 		same(t, list, Probe(saved(t, "t.csv", []byte(list)), ReadOptions{}), NotATable)
 	}
 }
@@ -253,6 +254,8 @@ func TestRefusals(t *testing.T) {
 		"testdata/bad-empty.arrow":  "no rows",
 		"testdata/bad-ragged.arrow": `row 1, column "v": the list has 1 numbers and those before it 2`,
 
+		saved(t, "x.csv", []byte("0.5,1.5,2,0\n1.5,2,3,1\n")):             "put a header above it",
+		saved(t, "x.mat", []byte("\x00\x00\x00\x00,\xff,\x01")):           "not a MATLAB file of level 5",
 		saved(t, "x.arrow", nil):                                          "damaged or cut short",
 		saved(t, "x.npy", []byte("\x80\x04pickled")):                      "a Python pickle",
 		saved(t, "x.mat", fmt.Appendf(nil, "%-124s\x00\x02IM", "MATLAB")): "'-v7')",

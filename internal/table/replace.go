@@ -22,11 +22,11 @@ import (
 // CheckReplaceable refuses a path that holds anything but what [WriteFile] wrote there. Callers
 // check before they start work, and skip the check if the user gave --force.
 func CheckReplaceable(path string) error {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || showsOwnWriter(path) || readRecord(path) != nil {
-		return nil // a write reports what is wrong with the path itself
+	// If the path is not that of a file, the write reports what is wrong with it.
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 && !showsOwnWriter(path) && readRecord(path) == nil {
+		return fmt.Errorf("%s exists, and is not known to be runpipe's own unchanged output; choose another name with --to, or give --force if the file is not wanted", path)
 	}
-	return fmt.Errorf("%s exists, and runpipe did not write it, or it has been changed since; choose another name with --to, or give --force if it is not wanted", path)
+	return nil
 }
 
 // WriteFile replaces the file at path, of any format, with what fill writes, so that [CheckReplaceable] knows

@@ -36,7 +36,8 @@ class Folds(unittest.TestCase):
     def test_a_sweep_of_dims_agrees_with_scikit_learn(self) -> None:
         for split, known in (("kfold:n=3", "train"), ("disjoint:n=3", "gallery")):
             tables = learn(split)
-            self.assertEqual(counts(f"faces {MINE}:dims=1,2,6 --split {split} --fit nearest"), [nearest(tables, dims, known) for dims in (1, 2, 6)])
+            want = [nearest(tables, dims, known) for dims in (1, 2, 6)]
+            self.assertEqual(counts(f"faces {MINE}:dims=1,2,6 --split {split} --fit nearest"), want)
 
     def test_only_a_changed_fold_is_computed_again(self) -> None:
         tables, line = learn("kfold:n=3"), f"run faces {MINE} --split kfold:n=3 --fit lda"
@@ -50,7 +51,8 @@ class Folds(unittest.TestCase):
         self.assertIn("--select tests training images", refusal(f"{line} --fit lda --fit nearest --select"))
         self.assertIn("add the --split", refusal(f"export faces {MINE} --to out.arrow"))
         self.assertIn("is an input", refusal(f"export faces {MINE} --split kfold:n=3 --to mine.arrow --force"))
-        for table, words in ((tables[1], "made for another fold"), (tables[2].drop(columns="role"), "no role column"), (tables[2][1:], "no row for 1")):
+        wrong = {"made for another fold": tables[1], "no role column": tables[2].drop(columns="role"), "no row for 1": tables[2][1:]}
+        for words, table in wrong.items():
             table.to_feather("mine.fold2.arrow")
             self.assertIn(words, refusal(line))
 

@@ -134,7 +134,8 @@ class Forms(unittest.TestCase):
     def test_encoded_pictures(self) -> None:
         cells = [{"bytes": png(picture), "path": Path(path).name} for picture, path in zip(PICTURES, NAMES["path"])]
         info = {"features": {"image": {"_type": "Image"}, "label": {"names": list(NAMES["label"].unique()), "_type": "ClassLabel"}}}
-        table = pa.table({"image": cells, "label": PEOPLE - 1, "bbox": [[0, 0, 12, 14]] * 120}, metadata={"huggingface": json.dumps({"info": info})})
+        table = pa.table({"image": cells, "label": PEOPLE - 1, "bbox": [[0, 0, 12, 14]] * 120})
+        table = table.replace_schema_metadata({"huggingface": json.dumps({"info": info})})
         table = table.take(np.random.default_rng(2).permutation(120))
         pq.write_table(table, "pictures.parquet", row_group_size=50)
         with pa.ipc.new_stream("pictures.arrow", table.schema) as stream:
@@ -156,6 +157,10 @@ class Forms(unittest.TestCase):
         self.assertIn("--label-column", refusal("run two.parquet --features a"))
         self.same("two.parquet --features a --label-column person")
 
+    def test_a_table_without_features_lists_images(self) -> None:
+        NAMES.assign(path="faces/" + NAMES["path"], bbox=[[0, 0, 12, 14]] * 120).to_parquet("list.parquet")
+        self.assertEqual(counts(f"list.parquet {GRID}"), AS_IMAGES)
+
     def test_further_columns_travel(self) -> None:
         session = np.where(TRAIN, 1, 2)
         FRAME.assign(session=session).to_parquet("sessions.parquet")
@@ -170,7 +175,8 @@ class Forms(unittest.TestCase):
         Path("new.mat").write_bytes(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM" + bytes(384) + b"\x89HDF\r\n\x1a\n")
         Path("lfs.parquet").write_text("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n")
         runpipe("train faces --fit lda --to t.model")
-        for name, words in {"t.pkl": "pickle", "t.npz": ".npz", "new.mat": "'-v7'", "lfs.parquet": "git lfs pull", "t.model": "a runpipe model"}.items():
+        named = {"t.pkl": "pickle", "t.npz": ".npz", "new.mat": "'-v7'", "lfs.parquet": "git lfs pull", "t.model": "a runpipe model"}
+        for name, words in named.items():
             for line in (f"run {name}", f"inspect {name}", f"run faces --meta {name}", f"run faces --split file:path={name}"):
                 self.assertIn(words, refusal(line))
 
