@@ -251,6 +251,10 @@ func TestExportRespectsTheDatasetsOwnTestFolder(t *testing.T) {
 	if !slices.Equal(own, rows("", "train/")) || slices.Equal(all, rows("--all", "train/")) {
 		t.Error("a test image must change what --all learns, and nothing else")
 	}
+	f.shell("rm -r own/train/synthetic-2; cp own/train/synthetic-3/1.pgm own/test/synthetic-3/copy.pgm")
+	if tested := rows("--fit lda", ",test,"); len(tested) != 11 {
+		t.Errorf("got %d test rows, want 11: with those of a person who is not in training, and without a copy of a training image", len(tested))
+	}
 }
 
 func TestExportKeepsPeopleWithOneImage(t *testing.T) {

@@ -129,23 +129,30 @@ func (x *exporter) prepareFolds(ctx context.Context) (folds []*plan.Fold, err er
 	return folds, err
 }
 
-// ownFold returns a fold that learns from the dataset's own training images, as a run does, and has features for all the others.
+// ownFold returns a fold that learns from the dataset's own training images, and has features for all the others.
+// Unlike a run, it does not mind test images of people who are not in training.
 func (x *exporter) ownFold() (*plan.Fold, error) {
-	if err := x.MakeSplits(); err != nil {
-		return nil, err
+	index, own := x.Index(), x.OwnTraining()
+	isKnown := map[int]bool{} // by the first row of each picture
+	for _, row := range slices.Concat(own.Train, own.Gallery) {
+		isKnown[index.Twins[row]] = !x.KeepDuplicates
 	}
-	f := x.Splits[0].Outer[0]
-	x.ownRoles = dataset.RolesIn(f.Fold, x.Index().Len())
-	whole := stages.Fold{Train: f.Train}
-	for row, role := range x.ownRoles {
-		if role != stages.Train {
-			whole.Test = append(whole.Test, row)
+	for row, role := range index.Roles {
+		if role == stages.Test && !isKnown[index.Twins[row]] {
+			own.Test = append(own.Test, row)
 		}
 	}
+	leaks, err := x.Data.CheckUnseen([]stages.Fold{own})
+	if err != nil {
+		return nil, err
+	}
+	x.Log.Note(leaks...)
 	if x.fits || x.learnsBasis() {
 		x.Log.Note("Only the dataset's own training images were learned from, as the role column shows. --all learns from every image.")
 	}
-	return x.NewFold(whole, f.Title), nil
+	x.ownRoles = dataset.RolesIn(own, index.Len())
+	others := slices.DeleteFunc(stages.Span(0, index.Len()), func(row int) bool { return x.ownRoles[row] == stages.Train })
+	return x.NewFold(stages.Fold{Train: own.Train, Test: others}, "the training images"), nil
 }
 
 // learnsBasis reports whether the projection learns more than the one factor that scales a user's table.
@@ -181,7 +188,7 @@ func (x *exporter) metadata() map[string]string {
 	if x.fits || x.Scores {
 		metadata["fit"] = x.Grid.Fit(0).Canonical()
 	}
-	if len(x.Splits) > 0 {
+	if x.split {
 		metadata["split"] = x.Splits[0].Name
 	}
 	return metadata

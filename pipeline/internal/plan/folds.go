@@ -67,6 +67,22 @@ func (p *Plan) WholeFold() *Fold {
 	return p.NewFold(stages.Fold{Train: stages.Span(0, p.Index().Len())}, "all images")
 }
 
+// OwnTraining returns the rows that the dataset's own roles train on and enrol. Where nothing else trains, the gallery does.
+func (p *Plan) OwnTraining() (f stages.Fold) {
+	for row, role := range p.Index().Roles {
+		switch role {
+		case stages.Train:
+			f.Train = append(f.Train, row)
+		case stages.Gallery:
+			f.Gallery = append(f.Gallery, row)
+		}
+	}
+	if f.Train == nil {
+		return stages.Fold{Train: f.Gallery}
+	}
+	return f
+}
+
 // Untested reports whether f has nothing to test, as when all its test images were twins. It then need not be fitted.
 func (f *Fold) Untested() bool { return len(f.Tested) == 0 }
 

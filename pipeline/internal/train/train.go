@@ -60,18 +60,7 @@ func Model(ctx context.Context, e config.Experiment, falseAccept float64, all bo
 
 // ownFold returns the fold that the dataset's roles make, without its test images.
 func ownFold(p *plan.Plan) *plan.Fold {
-	var f stages.Fold
-	for row, role := range p.Index().Roles {
-		switch role {
-		case stages.Train:
-			f.Train = append(f.Train, row)
-		case stages.Gallery:
-			f.Gallery = append(f.Gallery, row)
-		}
-	}
-	if f.Train == nil {
-		f = stages.Fold{Train: f.Gallery}
-	}
+	f := p.OwnTraining()
 	if left := p.Index().Len() - len(f.Train) - len(f.Gallery); left > 0 {
 		p.Log.Note(fmt.Sprintf("The model leaves out the dataset's own %s. To learn from them too, add --all.", english.Plural(left, "test image", "")))
 	}
