@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
@@ -146,7 +147,7 @@ func (p *predictor) printSummary() {
 		p.con.printf("\n")
 	}
 	if a := p.Accuracy; a != nil {
-		text := fmt.Sprintf("Accuracy %.2f%%: %d of %d images of known people.", 100*a.Rate, a.Correct, a.Tested)
+		text := fmt.Sprintf("Accuracy %.2f%%: %s of %s of known people.", 100*a.Rate, humanize.Comma(int64(a.Correct)), english.Plural(a.Tested, "image", ""))
 		if fresh := a.Tested - a.Seen; fresh == 0 {
 			text += " That proves nothing, because the model was trained on them all."
 		} else if a.Seen > 0 {

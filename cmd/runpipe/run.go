@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
@@ -99,7 +100,7 @@ func stepsLine(s pipeline.Stages) string {
 	computed, why := 0, ""
 	for _, steps := range inOrder(s) {
 		if steps.Computed > 0 {
-			counts, computed = append(counts, fmt.Sprint(steps.Computed, " ", steps.stage)), computed+steps.Computed
+			counts, computed = append(counts, humanize.Comma(int64(steps.Computed))+" "+steps.stage), computed+steps.Computed
 			why = steps.Why // a later stage's reasons include the earlier ones'
 		}
 	}

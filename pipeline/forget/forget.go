@@ -76,7 +76,7 @@ func (s *search) inRuns(ctx context.Context) error {
 	// `reproduce` keeps its runs one level further down.
 	for _, parent := range filesIn(filepath.Join(s.artifacts, "runs"), "*") {
 		for _, folder := range filesIn(parent, "*") {
-			if len(filesIn(folder, experimentFile)) > 0 {
+			if len(filesIn(folder, runs.ExperimentFile)) > 0 {
 				folders = append(folders, folder)
 			}
 		}
@@ -112,7 +112,7 @@ func (s *search) claim(files []string) (news bool) {
 func (s *search) inJobs() error {
 	for _, experiment := range filesIn(filepath.Join(s.artifacts, "jobs"), "*") {
 		for _, folder := range filesIn(experiment, "*") {
-			if len(filesIn(folder, experimentFile)) == 0 {
+			if len(filesIn(folder, runs.ExperimentFile)) == 0 {
 				continue
 			}
 			files := filesIn(folder, "*")
@@ -166,7 +166,7 @@ func (t Trace) remove() error {
 			return fmt.Errorf("%w; check that you may write there", err)
 		}
 	}
-	_ = os.Remove(filepath.Join(t.Path, figuresFolder))
+	_ = os.Remove(filepath.Join(t.Path, runs.FiguresFolder))
 	if left := filesIn(t.Path, "*"); len(left) == 1 && store.IsPrivate(t.Path) {
 		_ = os.Remove(left[0]) // the .gitignore
 	}

@@ -88,7 +88,7 @@ func (p people) inFile(ctx context.Context, path string) (why string) {
 	}
 	if bytes.HasPrefix(head, []byte("runpipe model")) {
 		m, err := model.Open(path)
-		if err == nil && slices.ContainsFunc(m.Classes, func(class string) bool { return slices.Contains(p.labels, class) }) {
+		if err == nil && slices.ContainsFunc(p.labels, m.HasMet) {
 			return "it is a model that was trained on them"
 		}
 	}

@@ -1,21 +1,20 @@
 package forget
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"example.com/runpipe/pipeline/runs"
 )
 
-// The files that runpipe writes with a run.
+// Further files that runpipe may leave with a run.
 const (
-	experimentFile   = "experiment.toml"
-	reportFile       = "report.html"
-	figuresFolder    = "figures"
 	swappedFacesFile = "svd-swap.svg" // beside the runs of `reproduce`
 	unfinishedFiles  = ".runpipe-*.tmp"
 )
@@ -23,8 +22,17 @@ const (
 // filesOfRun lists the files that runpipe wrote in a run's folder, which may hold the user's own too. The two
 // that show the folder to be a run of those people come last, so that a removal which is cut short can be repeated.
 func filesOfRun(folder string) []string {
-	files := filesIn(folder, reportFile, "results.csv", "selected.csv", "slices.csv", unfinishedFiles, "predictions.arrow", "pairs.arrow", runs.LabelsFile, experimentFile)
-	return append(filesIn(filepath.Join(folder, figuresFolder), "*.svg"), files...)
+	page, _ := os.ReadFile(filepath.Join(folder, runs.ReportFile))
+	files := slices.DeleteFunc(filesIn(filepath.Join(folder, runs.FiguresFolder), "*.svg"), func(figure string) bool {
+		return !bytes.Contains(page, []byte(runs.FiguresFolder+"/"+filepath.Base(figure)))
+	})
+	files = append(files, filesIn(folder, slices.Concat(runs.Outputs, []string{unfinishedFiles, runs.LabelsFile})...)...)
+	experiment := filepath.Join(folder, runs.ExperimentFile)
+	text, _ := os.ReadFile(experiment)
+	if stamp := runs.ReadStamp(text); stamp.Settings != "" && !stamp.Edited {
+		files = append(files, experiment)
+	}
+	return files
 }
 
 // inRun returns what must go of a run: all of it, some files that are in doubt, or nothing.
@@ -59,7 +67,7 @@ func (p people) inRun(ctx context.Context, folder string, files []string) ([]Tra
 		}
 	}
 	// A report's pictures may be of people whom its run did not test, and only earlier releases do not list those.
-	if report := filesIn(folder, reportFile); !listed && len(report) > 0 && peopleIn(report[0]) != len(tested) {
+	if report := filesIn(folder, runs.ReportFile); !listed && len(report) > 0 && peopleIn(report[0]) != len(tested) {
 		doubtful = append(doubtful, report...)
 	}
 	var traces []Trace

@@ -129,6 +129,7 @@ func (m *Model) Remove(ctx context.Context, name string) (*Model, error) {
 		return nil, err
 	}
 	next := *m
+	next.Seen = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(m.Seen), NameDigest(name))))) // format 1 has no such digests
 	next.Classes = slices.Delete(slices.Clone(m.Classes), class, class+1)
 	if next.Classifier, err = m.Classifier.Remove(ctx, problem, class); err != nil {
 		return nil, err

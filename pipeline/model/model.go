@@ -43,7 +43,8 @@ type Model struct {
 
 	Threshold *Threshold // nil if the model always names the closest known person
 
-	// Seen holds, in rising order, the [Digests] of all that the model was given. An answer for one of those proves nothing.
+	// Seen holds, in rising order, the [Digests] of the images that the model was given, since an answer for one of
+	// those proves nothing. It also holds the [NameDigest] of each of their people, whether or not they are in the gallery.
 	Seen []uint64
 }
 
@@ -81,6 +82,15 @@ func Digests(ctx context.Context, x *stages.Features, rows []int) ([]uint64, err
 	return digests, parallel.Ranges(ctx, len(rows), 256, func(lo, hi int) error {
 		return x.EachRow(ctx, rows[lo:hi], func(i int, row []float64) { digests[lo+i] = xxh3.Hash(raw.Bytes(row)) })
 	})
+}
+
+// NameDigest returns a short digest of a person's name.
+func NameDigest(name string) uint64 { return xxh3.HashString("name " + name) }
+
+// HasMet reports whether the model knows the named person, or has learned from them.
+func (m *Model) HasMet(name string) bool {
+	_, met := slices.BinarySearch(m.Seen, NameDigest(name))
+	return met || slices.Contains(m.Classes, name)
 }
 
 // hasSeen reports, for each row of x, whether the model was given it.

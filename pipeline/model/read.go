@@ -42,7 +42,7 @@ const tableAllowance = 64 << 20
 
 // batchSize is the most images that are worked on at once. It bounds the memory, however large the input is.
 func (m *Model) batchSize() int {
-	const valuesPerBatch, least, most = 4 << 20, 8, 8192
+	const valuesPerBatch, least, most = 4 << 20, 8, 1 << 16
 	return min(max(valuesPerBatch/max(m.Size.Pixels()/4, m.Columns, m.Classifier.Columns()), least), most)
 }
 

@@ -52,7 +52,7 @@ func Folders(artifacts string) (folders []string, err error) {
 				folder = string(recorded)
 			}
 			abs, _ := filepath.Abs(folder)
-			if _, err := os.Stat(filepath.Join(folder, experimentFile)); err == nil && folder != "" && !seen[abs] {
+			if _, err := os.Stat(filepath.Join(folder, ExperimentFile)); err == nil && folder != "" && !seen[abs] {
 				folders, seen[abs] = append(folders, folder), true
 			}
 		}
@@ -64,7 +64,7 @@ func Folders(artifacts string) (folders []string, err error) {
 func List(artifacts string) (found []*Run, unreadable []error, err error) {
 	folders, err := Folders(artifacts)
 	for _, folder := range folders {
-		if _, err := os.Stat(filepath.Join(folder, resultsFile)); err != nil {
+		if _, err := os.Stat(filepath.Join(folder, ResultsFile)); err != nil {
 			continue // it has not finished
 		}
 		if run, err := Open(folder); err == nil {
@@ -83,7 +83,7 @@ func Find(artifacts, folderOrName string) ([]*Run, error) {
 	if err == nil {
 		return []*Run{run}, nil
 	}
-	if _, statErr := os.Stat(filepath.Join(folderOrName, resultsFile)); statErr == nil {
+	if _, statErr := os.Stat(filepath.Join(folderOrName, ResultsFile)); statErr == nil {
 		return nil, err
 	}
 	all, _, listErr := List(artifacts)

@@ -24,15 +24,6 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// The files in a run's folder.
-const (
-	experimentFile  = "experiment.toml"
-	resultsFile     = "results.csv"
-	selectedFile    = "selected.csv"
-	predictionsFile = "predictions.arrow"
-	pairsFile       = "pairs.arrow"
-)
-
 // Run is what a run's folder says of it.
 type Run struct {
 	Name    string    `json:"name"` // from --name; it may be empty
@@ -101,13 +92,13 @@ func Open(folder string) (*Run, error) {
 	}
 	err := r.readExperiment()
 	if err == nil {
-		r.Results, err = r.readResults(resultsFile)
+		r.Results, err = r.readResults(ResultsFile)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not the folder of a finished run, which holds %s and %s; `runpipe runs` lists those", folder, resultsFile, experimentFile)
+		return nil, fmt.Errorf("%s is not the folder of a finished run, which holds %s and %s; `runpipe runs` lists those", folder, ResultsFile, ExperimentFile)
 	}
 	if err == nil {
-		if r.Selected, err = r.readResults(selectedFile); errors.Is(err, fs.ErrNotExist) {
+		if r.Selected, err = r.readResults(SelectedFile); errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
 	}
@@ -115,7 +106,7 @@ func Open(folder string) (*Run, error) {
 		return nil, fmt.Errorf("%w; repeat the run to write it again", err)
 	}
 	// A rerun leaves an unchanged results.csv alone, but always writes its predictions.
-	for _, name := range []string{resultsFile, predictionsFile, pairsFile} {
+	for _, name := range []string{ResultsFile, PredictionsFile, PairsFile} {
 		if info, err := os.Stat(r.path(name)); err == nil && info.ModTime().After(r.Time) {
 			r.Time = info.ModTime()
 		}
@@ -142,13 +133,13 @@ var dataLine = regexp.MustCompile(`(?m)^# data (\w+)`)
 
 // readExperiment takes the keys as text and checks none, so that the run of any release can be read.
 func (r *Run) readExperiment() error {
-	text, err := r.readText(experimentFile)
+	text, err := r.readText(ExperimentFile)
 	if err != nil {
 		return err
 	}
 	var keys map[string]any
 	if err := toml.Unmarshal([]byte(text), &keys); err != nil {
-		return fmt.Errorf("%s is damaged (%w)", r.path(experimentFile), err)
+		return fmt.Errorf("%s is damaged (%w)", r.path(ExperimentFile), err)
 	}
 	r.settings = map[string][]string{}
 	for key, value := range keys {

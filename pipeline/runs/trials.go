@@ -44,10 +44,10 @@ func (r *Run) readTrials(ctx context.Context) (*trials, error) {
 		columns []string
 		read    func(fields []string) (it item, right, counts bool)
 	}{
-		{predictionsFile, []string{"path", "label", "rank"}, func(f []string) (item, bool, bool) {
+		{PredictionsFile, []string{"path", "label", "rank"}, func(f []string) (item, bool, bool) {
 			return item{name: f[0], truth: f[1]}, f[2] == "1", f[2] != "0" // a stranger has rank 0, and no part in the accuracy
 		}},
-		{pairsFile, []string{"path1", "path2", "same", "predicted"}, func(f []string) (item, bool, bool) {
+		{PairsFile, []string{"path1", "path2", "same", "predicted"}, func(f []string) (item, bool, bool) {
 			return item{name: f[0] + pairJoiner + f[1], truth: f[2]}, f[2] == f[3], true
 		}},
 	}
@@ -70,7 +70,7 @@ func (r *Run) readTrials(ctx context.Context) (*trials, error) {
 		}
 	}
 	if !found {
-		return nil, fmt.Errorf("%s has no %s; repeat the run to write it again", r.Folder, predictionsFile)
+		return nil, fmt.Errorf("%s has no %s; repeat the run to write it again", r.Folder, PredictionsFile)
 	}
 	return t, nil
 }

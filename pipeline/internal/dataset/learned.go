@@ -97,12 +97,29 @@ func (d *Dataset) CheckUnseen(folds []stages.Fold) (notes []string, err error) {
 
 // CheckInner refuses an inner fold that tests an image whose label went into a table's features.
 func (d *Dataset) CheckInner(f stages.Fold) error {
-	for _, t := range d.learned {
-		if t.from == FromLabels && t.isTestedBy(f) {
-			return fmt.Errorf("--select tests training images, and %s was learned from their labels, so its choice would be flattered; run without --select", t.path)
-		}
+	if path := d.learnedFromLabelsOf(f); path != "" {
+		return fmt.Errorf("--select tests training images, and %s was learned from their labels, so its choice would be flattered; run without --select", path)
 	}
 	return nil
+}
+
+// CheckCalibration is [Dataset.CheckInner] for the fold that sets a threshold for pairs.
+func (d *Dataset) CheckCalibration(f stages.Fold) error {
+	if path := d.learnedFromLabelsOf(f); path != "" {
+		return fmt.Errorf("the threshold would be set on people whose labels %s was learned from, and their scores are too good for that; "+
+			"give the pairs a fold column with two folds or more, so that each sets another's threshold", path)
+	}
+	return nil
+}
+
+// learnedFromLabelsOf returns the path of a table that was learned from the label of an image that f tests, or "".
+func (d *Dataset) learnedFromLabelsOf(f stages.Fold) string {
+	for _, t := range d.learned {
+		if t.from == FromLabels && t.isTestedBy(f) {
+			return t.path
+		}
+	}
+	return ""
 }
 
 // isTestedBy reports whether f tests any image that t was learned from.

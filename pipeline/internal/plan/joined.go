@@ -57,7 +57,7 @@ func (p *Plan) joinTables(ctx context.Context) (err error) {
 	return nil
 }
 
-// joinFoldTables reads the files of a split's folds. It also refuses inner folds that test what a table was learned from.
+// joinFoldTables reads the files of a split's folds. It also refuses inner and calibration folds that test what a table was learned from.
 func (p *Plan) joinFoldTables(s *Split) error {
 	notes := len(p.Data.Notes)
 	for _, spec := range p.Grid.Specs(config.Project) {
@@ -88,6 +88,11 @@ func (p *Plan) joinFoldTables(s *Split) error {
 	for _, f := range s.Outer {
 		for _, inner := range f.Inner {
 			if err := p.Data.CheckInner(inner.Fold); err != nil {
+				return err
+			}
+		}
+		if f.Calibration != nil {
+			if err := p.Data.CheckCalibration(f.Calibration.Fold); err != nil {
 				return err
 			}
 		}

@@ -95,7 +95,11 @@ func nameFits(g *config.Grid) fitNames {
 func (p *Plan) DataID() store.Key {
 	lines := []string{p.Data.Key.String()}
 	for _, f := range p.Folds() {
-		lines = append(lines, f.ID())
+		same := make([]byte, 0, len(f.Pairs))
+		for _, pair := range f.Pairs {
+			same = strconv.AppendBool(same, pair.Same)
+		}
+		lines = append(lines, f.ID()+store.Sum(same).String())
 	}
 	for _, column := range p.Index().Columns {
 		lines = append(lines, "column "+store.Sum(wire.AppendStrings([]byte(column.Name), column.Values)).String())

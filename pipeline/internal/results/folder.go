@@ -19,17 +19,8 @@ import (
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
-	"example.com/runpipe/pipeline/internal/report"
 	"example.com/runpipe/pipeline/runs"
-)
-
-// The files in a run's folder, besides the experiment and the report.
-const (
-	resultsFile     = "results.csv"
-	selectedFile    = "selected.csv"
-	predictionsFile = "predictions.arrow"
-	pairsFile       = "pairs.arrow"
-	slicesFile      = "slices.csv"
+	"example.com/runpipe/stages/score"
 )
 
 // Folder returns --out, or else a folder whose name starts with name and stands for these settings on this data.
@@ -62,35 +53,29 @@ func Claim(p *plan.Plan) (string, error) {
 	}
 }
 
-// An experiment.toml starts with three digests: of the settings, of the data, and of the rest of its text as it was written.
-const header = "# `runpipe run` on this file repeats the run. The digests tell it from other experiments, and from an edited one.\n" +
-	"# settings %s\n# data %s\n# text %s\n"
-
-var textDigest = regexp.MustCompile(`(?ms)^# text (\w+)\r?\n(.*)`)
-
 func claim(p *plan.Plan, out string) error {
 	path, makeErr := filepath.Join(out, config.FileName), store.MakePrivate(out)
 	lock := flock.New(out, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	_ = lock.Lock() // so that of two runs that start together, one sees the other; not every system can lock a folder
-	if old, err := os.ReadFile(path); err == nil {
-		written := textDigest.FindSubmatch(old)
-		if !describes(path, old, p) || written != nil && !bytes.Contains(old, []byte("# settings "+p.ID(p.Data.Size).String())) {
-			return fmt.Errorf("%s holds another experiment; %w", out, errTaken)
-		}
-		if written == nil || string(written[1]) != store.Sum(written[2]).String() {
-			return nil // it means the same as p, and may hold the user's own remarks
-		}
-	} else {
-		for _, name := range []string{resultsFile, selectedFile, predictionsFile, pairsFile, slicesFile, report.Page, "figures"} {
-			if _, err := os.Lstat(filepath.Join(out, name)); err == nil && p.Out != "" {
+	old, err := os.ReadFile(path)
+	stamp, id, exists := runs.ReadStamp(old), p.ID(p.Data.Size), err == nil
+	if exists && (!describes(path, stamp, p) || stamp.HasText && stamp.Settings != id.String()) {
+		return fmt.Errorf("%s holds another experiment; %w", out, errTaken)
+	}
+	if _, err := os.Stat(filepath.Join(out, runs.LabelsFile)); err != nil && stamp.Settings == "" && p.Out != "" { // no run has been here
+		for _, name := range append(slices.Clip(runs.Outputs), runs.FiguresFolder) {
+			if _, err := os.Lstat(filepath.Join(out, name)); err == nil {
 				return fmt.Errorf("%s already holds a %s; %w", out, name, errTaken)
 			}
 		}
 	}
+	if exists && (!stamp.HasText || stamp.Edited) {
+		return nil // it means the same as p, and may hold the user's own remarks
+	}
 	var body bytes.Buffer
-	err := p.WritePinned(&body)
-	text := append(fmt.Appendf(nil, header, p.ID(p.Data.Size), p.DataID(), store.Sum(body.Bytes())), body.Bytes()...)
+	err = p.WritePinned(&body)
+	text := runs.StampExperiment(id, p.DataID(), body.Bytes())
 	if err := cmp.Or(err, makeErr, writeIfChanged(path, text)); err != nil {
 		return fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", out, err)
 	}
@@ -98,13 +83,20 @@ func claim(p *plan.Plan, out string) error {
 }
 
 // describes reports whether an experiment file has p's settings, and either p's data or the paths that p reads its data from.
-func describes(path string, text []byte, p *plan.Plan) bool {
+func describes(path string, stamp runs.Stamp, p *plan.Plan) bool {
 	e, err := config.Read(path)
 	if err != nil {
 		return false
 	}
-	sameData := bytes.Contains(text, []byte("# data "+p.DataID().String())) ||
+	sameData := stamp.Data == p.DataID().String() ||
 		slices.Equal(config.InputPaths(config.Absolute(e)), config.InputPaths(config.Absolute(p.Experiment)))
+	// A file that the user wrote may leave to the dataset what p has since filled in.
+	if e.Split == nil && e.Train+e.Gallery+e.Test == "" {
+		e.Split = []string{score.DefaultSplit(p.Index()).String()}
+	}
+	if e.Fit == nil && p.FitsAreDefaults {
+		e.Fit = p.Fit
+	}
 	earlier, err := config.Check(e)
 	return sameData && err == nil && earlier.ID(p.Data.Size) == p.ID(p.Data.Size)
 }
@@ -121,8 +113,8 @@ func writeIfChanged(path string, data []byte) error {
 func (g *gathering) writeFiles(ctx context.Context, out string) error {
 	jobs := []func() error{
 		func() error { return g.writeReport(ctx, out) },
-		func() error { return g.writeResults(filepath.Join(out, resultsFile), g.results) },
-		func() error { return g.writeSelections(filepath.Join(out, selectedFile)) },
+		func() error { return g.writeResults(filepath.Join(out, runs.ResultsFile), g.results) },
+		func() error { return g.writeSelections(filepath.Join(out, runs.SelectedFile)) },
 		func() error { return runs.WriteLabels(out, g.Index().Classes) },
 		func() error { g.Store.Flush(); return nil },
 	}
@@ -132,13 +124,13 @@ func (g *gathering) writeFiles(ctx context.Context, out string) error {
 		})
 	}
 	if slices.ContainsFunc(g.Splits, func(s *plan.Split) bool { return !s.TestsPairs() }) {
-		stream(predictionsFile, g.writePredictions)
+		stream(runs.PredictionsFile, g.writePredictions)
 	}
 	if slices.ContainsFunc(g.Splits, (*plan.Split).TestsPairs) {
-		stream(pairsFile, g.writePairs)
+		stream(runs.PairsFile, g.writePairs)
 	}
 	if len(g.By) > 0 {
-		jobs = append(jobs, func() error { return g.writeSlices(filepath.Join(out, slicesFile)) })
+		jobs = append(jobs, func() error { return g.writeSlices(filepath.Join(out, runs.SlicesFile)) })
 	}
 	errs := make([]error, len(jobs))
 	_ = parallel.For(ctx, len(jobs), func(i int) error { errs[i] = jobs[i](); return nil }) // the caller checks ctx

@@ -18,6 +18,7 @@ import (
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/schedule"
 	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/pipeline/runs"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/synth"
 	"example.com/runpipe/stages/score"
@@ -203,7 +204,7 @@ func (g *gathering) failure() error {
 			fmt.Fprintf(&causes, "\n  %s with %s: %s", first.Project, first.Fit, first.Error)
 		}
 		if len(groups) > shown {
-			causes.WriteString("\n  " + resultsFile + " has the other causes")
+			causes.WriteString("\n  " + runs.ResultsFile + " has the other causes")
 		}
 		return fmt.Errorf("%d of %s %w:%s", len(failed), english.Plural(len(g.results), "cell", ""), ErrCellsFailed, &causes)
 	}

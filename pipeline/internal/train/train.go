@@ -23,7 +23,9 @@ func Model(ctx context.Context, e config.Experiment, falseAccept float64, all bo
 	if !(falseAccept >= 0 && falseAccept < 1) {
 		return nil, config.Usagef("--false-accept takes a share between 0 and 1, such as 0.01, not %g", falseAccept)
 	}
-	e.Split, e.Train, e.Gallery, e.Test, e.By = nil, "", "", "", nil
+	if e.Split, e.Degrade, e.By = nil, nil, nil; all {
+		e.Train, e.Gallery, e.Test = "", "", ""
+	}
 	e.MinPerClass = cmp.Or(e.MinPerClass, 1) // nothing is held out, so one image of a person is enough
 	setup, err := config.CheckOne(e, "train")
 	if err != nil {
@@ -39,9 +41,9 @@ func Model(ctx context.Context, e config.Experiment, falseAccept float64, all bo
 	if err := p.LoadData(ctx); err != nil {
 		return nil, err
 	}
-	f := p.WholeFold()
-	if !all && p.Index().Roles != nil {
-		f = ownFold(p)
+	f, err := trainingFold(p, all)
+	if err != nil {
+		return nil, err
 	}
 	if falseAccept > 0 && f.Gallery != nil {
 		return nil, config.Usagef("--false-accept needs a model that is trained on the people whom it names, and this dataset has a gallery apart from its training images; add --all, or train on the gallery alone")
@@ -58,13 +60,24 @@ func Model(ctx context.Context, e config.Experiment, falseAccept float64, all bo
 	return m, err
 }
 
-// ownFold returns the fold that the dataset's roles make, without its test images.
-func ownFold(p *plan.Plan) *plan.Fold {
-	f := p.OwnTraining()
-	if left := p.Index().Len() - len(f.Train) - len(f.Gallery); left > 0 {
-		p.Log.Note(fmt.Sprintf("The model leaves out the dataset's own %s. To learn from them too, add --all.", english.Plural(left, "test image", "")))
+// trainingFold returns what the model is made from: every image, less those that the experiment's patterns or the dataset's roles set aside.
+func trainingFold(p *plan.Plan, all bool) (*plan.Fold, error) {
+	var f stages.Fold
+	if patterns := p.Patterns(); patterns != (score.Patterns{}) {
+		partition, err := patterns.Split(p.Index(), score.Options{KeepDuplicates: true})
+		if err != nil {
+			return nil, err
+		}
+		f.Train, f.Gallery = partition.Folds[0].Train, partition.Folds[0].Gallery
+	} else if all || p.Index().Roles == nil {
+		return p.WholeFold(), nil
+	} else {
+		f = p.OwnTraining()
 	}
-	return p.NewFold(f, "the training images")
+	if left := p.Index().Len() - len(f.Train) - len(f.Gallery); left > 0 {
+		p.Log.Note(fmt.Sprintf("The model leaves out %s set aside from training. To learn from them too, add --all.", english.Plural(left, "image that is", "images that are")))
+	}
+	return p.NewFold(f, "the training images"), nil
 }
 
 func trainOn(ctx context.Context, p *plan.Plan, f *plan.Fold) (*model.Model, error) {
@@ -114,6 +127,10 @@ func describeInput(ctx context.Context, p *plan.Plan, f *plan.Fold) (*model.Mode
 		return nil, err
 	}
 	m.Seen, err = model.Digests(ctx, loaded, given)
+	everyone, _ := score.Classes(p.Index(), given)
+	for _, class := range everyone {
+		m.Seen = append(m.Seen, model.NameDigest(p.Index().Classes[class]))
+	}
 	slices.Sort(m.Seen)
 	return m, err
 }
