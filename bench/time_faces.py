@@ -15,8 +15,8 @@ def scenes(rig: Rig, width: int, people: int) -> str:
     """The folder of so many of LFW's people, pasted into scenes of that width."""
     if not any(SCENERY.rglob("*.jpg")):
         raise Missing(f"no scenery in {SCENERY}; Debian's lomiri-wallpapers-16.04 has some that the finder never saw")
-    script = [sys.executable, "-B", str(HERE / "scenes.py"), str(rig.data / "lfw-wild"), str(SCENERY), f"--width={width}", f"--people={people}"]
-    rig.dataset("lfw-wild")
+    script = [sys.executable, "-B", str(HERE / "scenes.py"), str(rig.dataset("lfw-wild")), str(SCENERY)]
+    script += [f"--width={width}", f"--people={people}"]
     return shlex.quote(str(rig.generated(f"scenes-{width}-{people}", lambda out: execute([*script, out], rig.scratch))))
 
 
@@ -38,7 +38,8 @@ def finder(rig: Rig) -> None:
             if subprocess.run([rig.rival_python, "-c", "import cv2"], capture_output=True).returncode:
                 raise Missing("the --rival-python lacks OpenCV")
             line = f"inspect {folder} --size 8x8 --min-per-class 1 --workers 1"
-            plain, aligned, haar = rig.beside(rig.fresh(line), rig.fresh(f"{line} --align auto"), rig.script(rig.rival_python, "haar.py", folder))
+            cascade = rig.script(rig.rival_python, "haar.py", folder)
+            plain, aligned, haar = rig.beside(rig.fresh(line), rig.fresh(f"{line} --align auto"), cascade)
             images, finding = haar.output["images"], max(aligned.cpu_seconds - plain.cpu_seconds, 1e-6)
             cells += [duration(seconds / images) for seconds in (plain.cpu_seconds, finding, haar.seconds)]
             cells += [f"{haar.seconds / finding:.1f}x", goal("2x", haar.seconds >= 2 * finding)]
@@ -58,4 +59,5 @@ def photographs(rig: Rig) -> None:
         with table.row(name) as cells:
             line = line.replace("SCENES", scenes(rig, 800, 1000)) if "SCENES" in line else line
             sample = rig.cold(f"run {line} --align auto")
-            cells += [f"{sample.accuracy:.1%}", goal(f"{target}%", 100 * sample.accuracy >= target), duration(sample.seconds), memory(sample)]
+            cells += [f"{sample.accuracy:.1%}", goal(f"{target}%", 100 * sample.accuracy >= target)]
+            cells += [duration(sample.seconds), memory(sample)]

@@ -1,11 +1,15 @@
 package face
 
-import "example.com/runpipe/stages"
+import (
+	"slices"
 
-// Bytes returns g as the finder wants it, with 255 for white. An image of another depth has its brightest
-// pixel made white, because a camera that writes 16 bits seldom fills them. The result may share g's pixels.
+	"example.com/runpipe/stages"
+)
+
+// Bytes returns g as the finder wants it, with 255 for white. A dark image, or one of another depth, has its
+// brightest pixel made white: a camera that writes 16 bits seldom fills them. The result may share g's pixels.
 func Bytes(g stages.Gray) Plane[uint8] {
-	if g.Max == 255 {
+	if g.Max == 255 && slices.ContainsFunc(g.Pix, func(v byte) bool { return v >= 128 }) {
 		return Plane[uint8]{g.Width, g.Height, g.Pix}
 	}
 	brightest := 1

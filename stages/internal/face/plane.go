@@ -1,6 +1,7 @@
 package face
 
 import (
+	"encoding/binary"
 	"math"
 	"slices"
 )
@@ -22,10 +23,28 @@ func (p *Plane[T]) halve(src Plane[T]) {
 	for y := range p.Height {
 		upper, lower := src.Pix[2*y*src.Width:][:2*p.Width], src.Pix[(2*y+1)*src.Width:][:2*p.Width]
 		out := p.Pix[y*p.Width:][:p.Width]
-		for x := 1; x < len(upper); x += 2 {
+		done := 0
+		if bytes, ok := any(out).([]uint8); ok {
+			done = halveBytes(bytes, any(upper).([]uint8), any(lower).([]uint8))
+		}
+		for x := 2*done + 1; x < len(upper); x += 2 {
 			out[x/2] = T((uint32(upper[x-1]) + uint32(upper[x]) + uint32(lower[x-1]) + uint32(lower[x]) + 2) / 4)
 		}
 	}
+}
+
+// halveBytes does most of a row for [Plane.halve], four pixels to a word, and returns how many it did.
+// For a large photograph this is most of the finder's work.
+func halveBytes(out, upper, lower []uint8) (done int) {
+	const everyOther = 0x00ff_00ff_00ff_00ff
+	for ; len(out) >= 4 && len(upper) >= 8 && len(lower) >= 8; out, upper, lower = out[4:], upper[8:], lower[8:] {
+		a, b := binary.LittleEndian.Uint64(upper), binary.LittleEndian.Uint64(lower)
+		means := (a&everyOther + a>>8&everyOther + b&everyOther + b>>8&everyOther + 0x0002_0002_0002_0002) >> 2 & everyOther
+		means |= means >> 8
+		binary.LittleEndian.PutUint32(out, uint32(means&0xffff|means>>16&0xffff_0000))
+		done += 4
+	}
+	return done
 }
 
 // Pyramid is a picture together with its copies at a half of the size, a quarter and so on, which
