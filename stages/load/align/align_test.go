@@ -186,6 +186,15 @@ func TestBadColumnsAreRefused(t *testing.T) {
 	}
 }
 
+func TestADecimalCommaIsReadUnlessItMayMarkThousands(t *testing.T) {
+	if got, ok := parsePixels(" 38,25"); !ok || got != 38.25 {
+		t.Errorf("38,25 gave %v, %v", got, ok)
+	}
+	if got, ok := parsePixels("1,234"); ok {
+		t.Errorf("1,234 gave %v", got)
+	}
+}
+
 // photographs returns about a hundred of a shared dataset's images.
 func photographs(t testing.TB, dataset string) (all []stages.Gray) {
 	paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "data/"+dataset), "*", "*[0-9].[jp][pg][gm]"))

@@ -53,8 +53,8 @@ func (m Mode) Place(g stages.Gray, values []string) (Face, error) {
 	}
 	var n [4]float64
 	for i, text := range values {
-		var err error
-		if n[i], err = strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil || math.IsNaN(n[i]) || math.IsInf(n[i], 0) {
+		var ok bool
+		if n[i], ok = parsePixels(text); !ok {
 			return Face{}, fmt.Errorf("its %s is %q, and --align %s needs a number of pixels there", names[i], text, m)
 		}
 	}
@@ -66,6 +66,17 @@ func (m Mode) Place(g stages.Gray, values []string) (Face, error) {
 		f = ByBox(n[0], n[1], n[2], n[3])
 	}
 	return f, f.within(g.Size)
+}
+
+// parsePixels reads a finite number. It takes a comma for the decimal point, as some countries'
+// spreadsheets write it, unless three digits follow: 1,234 could be either of two numbers.
+func parsePixels(text string) (pixels float64, ok bool) {
+	text = strings.TrimSpace(text)
+	if whole, fraction, found := strings.Cut(text, ","); found && len(fraction) != 3 {
+		text = whole + "." + fraction
+	}
+	pixels, err := strconv.ParseFloat(text, 64)
+	return pixels, err == nil && !math.IsNaN(pixels) && !math.IsInf(pixels, 0)
 }
 
 // Describe returns the faces' positions and confidences as columns, with a value for each face.
