@@ -17,7 +17,7 @@ import (
 )
 
 // version rises whenever Decode or Resize would give another result for the same file.
-const version = 3
+const version = 4
 
 // DecoderVersion identifies the code that turns files into pixels, libraries included, for a cache's keys.
 func DecoderVersion() string {
@@ -63,6 +63,7 @@ func Decode(data []byte, crop *Crop) (stages.Gray, Info) {
 func (o Options) Decode(data []byte, placement ...string) (stages.Gray, Info) {
 	info := Info{Format: imagefile.Format(data)}
 	whole, err := imagefile.Decode(data)
+	whole = withoutHotPixels(whole)
 	g := whole
 	if err == nil && o.Align != align.None {
 		g, info.Face, err = cutFace(whole, o.Align, placement)

@@ -3,6 +3,7 @@ package load
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"example.com/runpipe/stages"
 )
@@ -10,6 +11,34 @@ import (
 // Machine-vision and thermal cameras save 10, 12 or 14 bits in 16-bit files, which say that white is 65535.
 // Such images would be nearly black, and a method with a fixed cost or threshold would fail on them.
 // One image cannot show its depth, because it may only be dark, so the depth is settled for a whole dataset.
+
+// withoutHotPixels gives a sensor's stuck pixels the value of the brightest other one, so that they do not hide the
+// image's depth. They are the samples at 65535, if those are at most one in a hundred and all the rest fit in 14 bits.
+// A true highlight is left alone, because its edge passes through the values between.
+func withoutHotPixels(g stages.Gray) stages.Gray {
+	if g.Max != math.MaxUint16 {
+		return g
+	}
+	hot, largest := 0, 0
+	for i := range g.Pixels() {
+		if sample := g.Sample(i); sample == math.MaxUint16 {
+			hot++
+		} else if largest = max(largest, sample); whiteFor(largest) == math.MaxUint16 {
+			return g
+		}
+	}
+	if hot == 0 || hot > g.Pixels()/100 || isStretched(g) {
+		return g
+	}
+	g.Pix = slices.Clone(g.Pix) // they may be a view of the file
+	for i := range g.Pixels() {
+		g.SetSample(i, min(g.Sample(i), largest))
+	}
+	return g
+}
+
+// isStretched reports whether a 16-bit image is an 8-bit one whose samples were multiplied by 257.
+func isStretched(g stages.Gray) bool { return commonFactor(g)%(math.MaxUint16/math.MaxUint8) == 0 }
 
 // brightest returns [Info].Brightest. An 8-bit picture that was stretched to 16 bits counts as using them all.
 func brightest(g stages.Gray) int {
@@ -20,7 +49,7 @@ func brightest(g stages.Gray) int {
 	for i := range g.Pixels() {
 		largest = max(largest, g.Sample(i))
 	}
-	if largest > 0 && commonFactor(g)%(math.MaxUint16/math.MaxUint8) == 0 {
+	if largest > 0 && isStretched(g) {
 		return math.MaxUint16
 	}
 	return largest

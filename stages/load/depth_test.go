@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"example.com/runpipe/stages"
@@ -29,4 +30,23 @@ func TestAnImageBrighterThanWhiteIsNotClipped(t *testing.T) {
 	g, _ := Decode([]byte("P2 2 1 65535 1 3000"), nil)
 	g = Whiten(g, 255)
 	wantEqual(t, []int{g.Sample(1), g.Max}, []int{3000, 4095})
+}
+
+func TestHotPixelsDoNotHideTheDepth(t *testing.T) {
+	for _, c := range []struct {
+		name, start  string // the first three of a hundred samples
+		first, white int
+	}{
+		{"one hot pixel", "65535 4000 9", 4000, 4095},
+		{"too many to be hot", "65535 65535 4000", 65535, 65535},
+		{"a highlight", "65535 30000 4000", 65535, 65535},
+		{"eight bits, stretched", "65535 257 514", 255, 255},
+	} {
+		dir := files{"a/1": "P2 10 10 65535 " + c.start + strings.Repeat(" 0", 97), "b/1": "P2 10 10 65535 1000" + strings.Repeat(" 0", 99)}.write(t)
+		_, images, err := Load(t.Context(), dir, Options{MinPerClass: 1}, stages.Size{})
+		must(t, err)
+		if g := images.(stages.ImageList)[0]; g.Sample(0) != c.first || g.Max != c.white {
+			t.Errorf("%s: the first sample is %d of %d, want %d of %d", c.name, g.Sample(0), g.Max, c.first, c.white)
+		}
+	}
 }
