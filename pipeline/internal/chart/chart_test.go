@@ -139,3 +139,13 @@ func TestAnyDataGivesAWellFormedFigure(t *testing.T) {
 		}
 	})
 }
+
+func TestALabelAtTheLeftEdgeIsWhole(t *testing.T) {
+	for low := 0.4; low < 0.6; low += 0.001 {
+		for _, label := range parse(t, Dots{X: Axis{Percent: true}, Rows: []Dot{{"a", 0.7, low, 0.797}}}.SVG()).Texts {
+			if label.X < -float64(margin) {
+				t.Fatalf("from %g, the label %+v is cut off", low, label)
+			}
+		}
+	}
+}

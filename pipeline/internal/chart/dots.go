@@ -51,5 +51,7 @@ func (f Dots) SVG() []byte {
 			c.FillText(label, vg.Point{X: left, Y: y + 9}, name)
 		}
 	}))
-	return render(f.Title, height, p.Draw)
+	return render(f.Title, height, func(c draw.Canvas) {
+		p.Draw(draw.Crop(c, fontSize, 0, 0, 0)) // with no y axis, a tick's label at the very left needs room
+	})
 }
