@@ -9,8 +9,10 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
+	"golang.org/x/text/unicode/norm"
 
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/forget"
 )
 
@@ -30,6 +32,9 @@ exit status is 1 while anything that holds them is left.`,
 			if len(o.Labels) == 0 || slices.Contains(o.Labels, "") {
 				return usagef("name the person to forget, as in --label alice")
 			}
+			for i, label := range o.Labels {
+				o.Labels[i] = norm.NFC.String(label) // a folder's name may hold an accent apart from its letter, and a label never does
+			}
 			found, err := forget.Forget(cmd.Context(), *artifacts, o)
 			if err != nil {
 				return err
@@ -48,8 +53,10 @@ func printForgotten(con *console, found *forget.Outcome, o forget.Options) {
 	if o.DryRun {
 		verb = "Would remove"
 	}
-	if len(cache.Datasets) == 0 {
-		con.paragraph("The cache lists no dataset with the label %s.", english.WordSeries(o.Labels, "or"))
+	for _, label := range o.Labels {
+		if !slices.Contains(cache.Labels, label) {
+			con.paragraph("The cache lists no dataset with the label %s%s.", label, spec.Suggest(label, cache.Labels))
+		}
 	}
 	for _, path := range cache.Datasets {
 		con.printf("Found in the cached versions of %s\n", path)
@@ -64,6 +71,9 @@ func printForgotten(con *console, found *forget.Outcome, o forget.Options) {
 	}
 	for _, trace := range found.Others {
 		con.printf("left: %s (%s)\n", trace.Path, trace.Why)
+	}
+	if o.DryRun && !o.Runs && len(found.Runs) > 0 {
+		con.paragraph("Past runs are removed only with --runs.")
 	}
 }
 

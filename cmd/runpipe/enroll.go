@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"example.com/runpipe/pipeline/model"
@@ -42,6 +43,7 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 		if err = cmp.Or(err, model.CheckDestination(to)); err != nil {
 			return err
 		}
+		before := m
 		if dropThreshold {
 			m.Threshold = nil
 		}
@@ -67,7 +69,8 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 				con.note(refusal(refused).Error())
 			}
 		}
-		return saveModel(con, m, to)
+		return saveModel(con, m, to, fmt.Sprintf("%s, and %s where there were %d",
+			english.Plural(m.Images-before.Images, "new image", ""), english.Plural(len(m.Classes), "person", "people"), len(before.Classes)))
 	}
 	return cmd
 }

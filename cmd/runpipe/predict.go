@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -16,7 +19,7 @@ import (
 )
 
 func predictCommand(con *console) *cobra.Command {
-	p := &predictor{con: con}
+	p := &predictor{con: con, byStatus: map[string]int{}}
 	cmd := &cobra.Command{
 		Use:   "predict MODEL DATASET...",
 		Short: "Name the people in images",
@@ -70,6 +73,8 @@ type predictor struct {
 	input model.Input
 	top   int
 	force bool
+	// byStatus counts the answers.
+	byStatus map[string]int
 }
 
 func (p *predictor) each(ctx context.Context, do func([]model.Prediction) error) error {
@@ -79,6 +84,9 @@ func (p *predictor) each(ctx context.Context, do func([]model.Prediction) error)
 			return nil
 		}
 		p.Add(a.Predictions)
+		for _, one := range a.Predictions {
+			p.byStatus[one.Status()]++
+		}
 		defer func() { p.Images += len(a.Predictions) }()
 		return do(a.Predictions)
 	})
@@ -114,9 +122,17 @@ func predictionRow(p model.Prediction) []string {
 	}
 	texts := make([]string, len(others))
 	for i, c := range others {
-		texts[i] = fmt.Sprintf("%s %.3g", c.Label, c.Score)
+		texts[i] = fmt.Sprintf("%s %.3g", c.Label, withoutRoundoff(c.Score))
 	}
-	return []string{p.Path, label, fmt.Sprintf("%.4g", p.Score), strings.Join(texts, ", ")}
+	return []string{p.Path, label, fmt.Sprintf("%.4g", withoutRoundoff(p.Score)), strings.Join(texts, ", ")}
+}
+
+// withoutRoundoff makes an image's distance from itself read as 0, and not as -4.166e-27.
+func withoutRoundoff(score float64) float64 {
+	if math.Abs(score) < 1e-12 {
+		return 0
+	}
+	return score
 }
 
 // write streams the answers to the file.
@@ -140,7 +156,11 @@ func (p *predictor) write(ctx context.Context) error {
 func (p *predictor) printSummary() {
 	switch {
 	case p.To != "":
-		p.con.paragraph("Wrote %s, with the answers for %s.", p.To, english.Plural(p.Images, "image", ""))
+		parts := []string{english.Plural(p.Images, "image", "")}
+		for _, status := range slices.Sorted(maps.Keys(p.byStatus)) {
+			parts = append(parts, humanize.Comma(int64(p.byStatus[status]))+" "+status)
+		}
+		p.con.paragraph("Wrote %s: %s.", p.To, strings.Join(parts, ", "))
 	case p.Images == 0:
 		return
 	default:

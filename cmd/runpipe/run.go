@@ -76,7 +76,7 @@ func printRun(con *console, e pipeline.Experiment, results *pipeline.Results, er
 		return err
 	}
 	if e.Recipe == "" && len(e.Prep)+len(e.Project)+len(e.Fit) == 0 && results.Dataset.Width > 0 {
-		if e.Gallery != "" || results.Cells[0].Summary != nil && results.Cells[0].Pairs != nil {
+		if first := results.Cells[0].Summary; first != nil && first.OfUnseenPeople() {
 			con.hint("For higher accuracy on people who are not in training, add --recipe unseen.")
 		} else {
 			con.hint("These are the papers' methods. For higher accuracy, add --recipe best.")

@@ -47,12 +47,13 @@ a test folder of its own, that is left out.`,
 		if err != nil {
 			return err
 		}
-		return saveModel(con, m, to)
+		return saveModel(con, m, to, fmt.Sprintf("%v with %v, from %d images of %d people", m.Projection, m.Variant, m.Images, len(m.Classes)))
 	}
 	return cmd
 }
 
-func saveModel(con *console, m *model.Model, to string) error {
+// saveModel writes a model, and says so with a summary of it.
+func saveModel(con *console, m *model.Model, to, summary string) error {
 	if err := m.Save(to); err != nil {
 		return err
 	}
@@ -63,7 +64,7 @@ func saveModel(con *console, m *model.Model, to string) error {
 		Threshold *model.Threshold `json:"threshold"`
 	}{to, m.Images, len(m.Classes), m.Threshold}
 	return con.result(output, func() {
-		con.paragraph("Wrote %s: %v with %v, from %d images of %d people.\n%s", to, m.Projection, m.Variant, m.Images, len(m.Classes), thresholdText(m))
+		con.paragraph("Wrote %s: %s.\n%s", to, summary, thresholdText(m))
 	})
 }
 

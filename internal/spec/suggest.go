@@ -12,7 +12,8 @@ import (
 func Suggest(typed string, valid []string) string {
 	typed = strings.ToLower(typed)
 	best, least := "", min(len(typed)/2+2, 4)
-	for _, name := range valid {
+	for _, written := range valid {
+		name := strings.ToLower(written)
 		distance := levenshtein.ComputeDistance(typed, name)
 		if len(typed) > 1 && strings.HasPrefix(name, typed) {
 			distance = min(distance, 1)
@@ -22,7 +23,7 @@ func Suggest(typed string, valid []string) string {
 		}
 		// Among short names, one that shares a single letter is another word and not a slip.
 		if distance < least && 2*distance <= len(name) {
-			best, least = name, distance
+			best, least = written, distance
 		}
 	}
 	if best == "" {

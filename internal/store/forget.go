@@ -11,6 +11,8 @@ type Forgetting struct {
 	Datasets []string `json:"datasets"`
 	// Busy says that a run was using the cache, and may yet store more.
 	Busy bool `json:"busy"`
+	// Labels is those of everyone whom the cache listed beforehand, sorted.
+	Labels []string `json:"-"`
 }
 
 // Forget removes all that the cache holds of the people with the given labels.
@@ -24,8 +26,10 @@ func Forget(artifacts string, labels []string, dryRun bool) (*Forgetting, error)
 		return nil, err
 	}
 	rosters, theirs := found.rosters(), map[Key]bool{}
+	var listed []string
 	for _, r := range rosters {
 		for _, person := range r.People {
+			listed = append(listed, person.Label)
 			if slices.Contains(labels, person.Label) {
 				for _, image := range person.Images {
 					theirs[image] = true
@@ -33,7 +37,8 @@ func Forget(artifacts string, labels []string, dryRun bool) (*Forgetting, error)
 			}
 		}
 	}
-	result := &Forgetting{Images: len(theirs), Datasets: []string{}}
+	slices.Sort(listed)
+	result := &Forgetting{Images: len(theirs), Datasets: []string{}, Labels: slices.Compact(listed)}
 	others := holdingsOf(rosters, false).images
 	for i, r := range rosters {
 		rosters[i].dropped = slices.ContainsFunc(r.People, func(p Person) bool {

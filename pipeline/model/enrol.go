@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/text/unicode/norm"
+
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
@@ -47,7 +49,7 @@ func (m *Model) Enrol(ctx context.Context, in Input, as string) (_ *Model, refus
 		}
 		labels := make([]int, len(b.labels))
 		for i, name := range b.labels {
-			name = cmp.Or(as, name)
+			name = cmp.Or(norm.NFC.String(as), name) // the form that labels have
 			if _, isKnown := known[name]; !isKnown {
 				known[name], next.Classes = len(next.Classes), append(next.Classes, name)
 			}
@@ -116,7 +118,7 @@ func (m *Model) regroup(ctx context.Context, problem *fit.Problem, rows, labels 
 // Remove returns a model without the named person in its gallery, so that it never gives that name. What it learned
 // from their images stays. So does its threshold, since a stranger has fewer people to be taken for.
 func (m *Model) Remove(ctx context.Context, name string) (*Model, error) {
-	class := slices.Index(m.Classes, name)
+	class := slices.IndexFunc(m.Classes, func(known string) bool { return norm.NFC.String(known) == norm.NFC.String(name) })
 	if class < 0 {
 		return nil, fmt.Errorf("the model knows nobody called %q%s", name, spec.Suggest(name, m.Classes))
 	}
@@ -129,7 +131,7 @@ func (m *Model) Remove(ctx context.Context, name string) (*Model, error) {
 		return nil, err
 	}
 	next := *m
-	next.Seen = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(m.Seen), NameDigest(name))))) // format 1 has no such digests
+	next.Seen = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(m.Seen), NameDigest(m.Classes[class]))))) // format 1 has no such digests
 	next.Classes = slices.Delete(slices.Clone(m.Classes), class, class+1)
 	if next.Classifier, err = m.Classifier.Remove(ctx, problem, class); err != nil {
 		return nil, err

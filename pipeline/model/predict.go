@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/load"
@@ -130,7 +133,18 @@ type Coordinates struct {
 // CoordinatesEach hands the input's coordinates to emit in order, a batch at a time.
 // They are the classifier's discriminants if it has any, and otherwise the projected features.
 func (m *Model) CoordinatesEach(ctx context.Context, in Input, emit func(*Coordinates) error) error {
+	var faceless []string
+	defer func() {
+		if len(faceless) > 0 {
+			in.note([]string{"no clear face in " + english.Plural(len(faceless), "image", "") + "; the best guess at each is kept: " + prose.Few(faceless, 3)})
+		}
+	}()
 	return m.eachBatch(ctx, in, load.NoLabels, func(b *batch) (err error) {
+		for i, noFace := range b.noFace {
+			if noFace {
+				faceless = append(faceless, b.paths[i])
+			}
+		}
 		c := &Coordinates{Paths: b.paths, Labels: b.labels, Refused: b.refused}
 		if len(b.paths) == 0 {
 			return emit(c)

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,8 +78,8 @@ func (m *Model) eachBatch(ctx context.Context, in Input, need load.Need, do func
 			return fmt.Errorf("%s is not a table of features, and the model was trained on one; give it rows of %d numbers made in the same way", path, m.Columns)
 		}
 		source, options, err := in.openSource(ctx, path)
-		if info, statErr := os.Stat(path); err != nil && statErr == nil && info.Mode().IsRegular() && len(in.Paths) > 1 {
-			unusable = append(unusable, load.Skip{Path: path, Reason: cmp.Or(errors.Unwrap(err), err).Error()}) // a shell's * matches any file
+		if info, statErr := os.Stat(path); err != nil && statErr == nil && info.Mode().IsRegular() && len(in.Paths) > 1 && !load.IsImage(path, nil) {
+			unusable = append(unusable, load.Skip{Path: path, Reason: strings.TrimPrefix(err.Error(), path+": ")}) // a shell's * matches any file
 			continue
 		} else if err != nil {
 			return err

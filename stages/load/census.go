@@ -62,6 +62,14 @@ func (d *Dataset) CountSubfolders() int {
 	return len(placesOf(keep(d.Index.Folders, func(folder string) bool { return folder != "" }), path.Clean))
 }
 
+// SizesError says that a dataset's images have several sizes, and are not to be resized.
+type SizesError struct {
+	Census string // how many images have each size
+	Advice string // what to do about it
+}
+
+func (e *SizesError) Error() string { return e.Census + ".\n" + e.Advice }
+
 // takeCensus counts the sizes and formats. Mixed sizes are an error, or a note if the images will be resized.
 func (d *Dataset) takeCensus(infos []Info, resized bool) error {
 	paths := d.Index.Paths
@@ -83,7 +91,7 @@ func (d *Dataset) takeCensus(infos []Info, resized bool) error {
 			odd = append(odd, path)
 		}
 	}
-	return fmt.Errorf("%s.\nLeave out the odd ones with %s, or resize everything with --size %s", d.sizeCensus(), excluding(odd, usual), d.Size)
+	return &SizesError{d.sizeCensus(), fmt.Sprintf("Leave out the odd ones with %s, or resize everything with --size %s", excluding(odd, usual), d.Size)}
 }
 
 func (d *Dataset) sizeCensus() string {

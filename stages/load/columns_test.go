@@ -167,7 +167,7 @@ func TestListingWithoutLabels(t *testing.T) {
 		}), " ")
 	}
 	for name, want := range map[string]string{
-		"flat/1.pgm": "flat/1.pgm=", "flat": "flat/1.pgm= flat/2.pgm=", "mixed": "mixed/1.pgm= mixed/a/1.pgm=",
+		"flat/1.pgm": "flat/1.pgm=", "flat": "flat/1.pgm= flat/2.pgm=", "mixed": "mixed/1.pgm= mixed/a/1.pgm=a",
 		"people": "people/a/1.pgm=a people/b/1.pgm=b", "paths.txt": "flat/2.pgm=", "some.csv": "flat/1.pgm= flat/2.pgm=a",
 	} {
 		wantEqual(t, open(name, NoLabels), want)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -87,7 +88,7 @@ func (s *Source) readFolders(ctx context.Context) error {
 			return nil
 		} else if s.options.Need == NoLabels {
 			*s = Source{Name: s.Name, path: s.path, tree: s.tree, options: s.options, exclude: s.exclude}
-			places, err = map[*folder]placement{root.folder: {}}, nil
+			places, err = s.placeLoosely(ctx, root), nil
 		} else if found {
 			err = fmt.Errorf("%w\n%w", err, listErr)
 		}
@@ -103,6 +104,19 @@ func (s *Source) readFolders(ctx context.Context) error {
 	}
 	s.collect(top, root.folder, places)
 	return nil
+}
+
+// placeLoosely takes every image, for a caller that needs no labels. If only some loose images at the top
+// keep the folders from being classes, those images have no label and the rest keep theirs.
+func (s *Source) placeLoosely(ctx context.Context, root level) map[*folder]placement {
+	places := map[*folder]placement{root.folder: {}}
+	if len(root.loose) > 0 && len(root.full) > 0 {
+		root.loose = nil
+		if classes, err := s.place(ctx, root); err == nil {
+			maps.Copy(places, classes)
+		}
+	}
+	return places
 }
 
 func anyName(string) bool { return true }

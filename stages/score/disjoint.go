@@ -19,6 +19,9 @@ var disjoint = splitter{
 	assign: assignDisjoint,
 }
 
+// smallGallery is the number of people below which a note says how few a probe is chosen among.
+const smallGallery = 10
+
 func assignDisjoint(s stages.Spec, index *stages.Index, _ Options) (*Partition, error) {
 	n, gallery, all := s.Int("n"), s.Int("gallery"), wholeDeck(index)
 	if len(all.people) < 2*n {
@@ -35,6 +38,9 @@ func assignDisjoint(s stages.Spec, index *stages.Index, _ Options) (*Partition, 
 		return nil, errors.New("nothing is left to test: nobody has " + all.unit() + " beyond those that enrol them; lower gallery, or add images")
 	}
 	p.note(index, untestedClasses(p.Folds, index), "no "+all.unit()+" beyond the gallery's, so enrolled but never tested")
+	if size := (len(all.people) + n - 1) / n; size < smallGallery {
+		p.Notes = append(p.Notes, fmt.Sprintf("Each fold names its probes among at most %d people, which is easier than among all %d.", size, len(all.people)))
+	}
 	return p, nil
 }
 

@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 
 	"example.com/runpipe/internal/store"
@@ -8,17 +9,17 @@ import (
 	"example.com/runpipe/stages/load/align"
 )
 
-const uncroppedAdvice = "these look like uncropped photographs, so a result may owe more to backgrounds than to faces; " +
-	"--align auto finds each face and aligns it"
-
-// adviseAlignment adds the advice to align, if it is due, to the notes or to an error about the images' sizes.
+// adviseAlignment gives the advice to align, if it is due: in the notes, or as the cure for an error about the images' sizes.
 func (d *Dataset) adviseAlignment(err error) error {
+	sizes, mixed := errors.AsType[*load.SizesError](err)
 	switch {
-	case err != nil && len(d.Sizes) < 2, !d.looksUncropped():
-	case err != nil:
-		return fmt.Errorf("%w\nIn any case, %s", err, uncroppedAdvice)
+	case err != nil && !mixed, !d.looksUncropped():
+	case mixed:
+		sizes.Advice = fmt.Sprintf("They look like uncropped photographs: add --align auto, which finds each face and aligns it.\n"+
+			"To compare the whole pictures instead, backgrounds and all, add --size %s", d.Size)
 	default:
-		d.Notes = append(d.Notes, uncroppedAdvice)
+		d.Notes = append(d.Notes, "these look like uncropped photographs, so a result may owe more to backgrounds than to faces; "+
+			"--align auto finds each face and aligns it")
 	}
 	return err
 }
