@@ -61,12 +61,17 @@ func Decode(data []byte, crop *Crop) (stages.Gray, Info) {
 // Decode is [Decode] for a file of a dataset. Unless duplicates are kept, the Info has the image's fingerprint.
 // If the options align by columns, placement is the image's values in them; see [Source.Placement].
 func (o Options) Decode(data []byte, placement ...string) (stages.Gray, Info) {
+	return o.DecodeAt(data, nil, placement)
+}
+
+// DecodeAt is [Options.Decode] for a cache, which may know the face from an earlier Info and so spare the search for it.
+func (o Options) DecodeAt(data []byte, known *align.Face, placement []string) (stages.Gray, Info) {
 	info := Info{Format: imagefile.Format(data)}
 	whole, err := imagefile.Decode(data)
 	whole = withoutHotPixels(whole)
 	g := whole
 	if err == nil && o.Align != align.None {
-		g, info.Face, err = cutFace(whole, o.Align, placement)
+		g, info.Face, err = cutFace(whole, o.Align, known, placement)
 	}
 	if err == nil {
 		info.Original, info.Digest, info.Brightest = whole.Size, digest(whole), brightest(whole)

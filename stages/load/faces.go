@@ -37,9 +37,12 @@ func (s *Source) Placement(file int) (values []string) {
 	return values
 }
 
-// cutFace returns the aligned face in a photograph, and where it was.
-func cutFace(photograph stages.Gray, mode align.Mode, placement []string) (stages.Gray, *align.Face, error) {
+// cutFace returns the aligned face in a photograph, and where it was. It looks for the face unless that is known.
+func cutFace(photograph stages.Gray, mode align.Mode, known *align.Face, placement []string) (stages.Gray, *align.Face, error) {
 	photograph = Resize(photograph, stages.Size{}) // so that a picture gives one result at whatever depth it was saved
+	if known != nil {
+		return known.Cut(photograph), known, nil
+	}
 	face, err := mode.Place(photograph, placement)
 	if err != nil {
 		return stages.Gray{}, nil, err

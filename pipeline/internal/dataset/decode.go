@@ -46,14 +46,14 @@ func (l *loader) imageID(file int) store.Key {
 	return content
 }
 
-// decode decodes a file, and adds its pixels at each of the sizes to their shelves.
-func (l *loader) decode(ctx context.Context, file int, data []byte, sizes []stages.Size) (load.Info, error) {
+// decode decodes a file, and adds its pixels at each of the sizes to their shelves. Its face is nil unless that is known already.
+func (l *loader) decode(ctx context.Context, file int, data []byte, face *align.Face, sizes []stages.Size) (load.Info, error) {
 	release, err := l.admit(ctx, file, load.DecodeBytes(data)+resizeBytes(sizes))
 	if err != nil {
 		return load.Info{}, err
 	}
 	defer release()
-	image, info := l.Load.Decode(data, l.source.Placement(file)...)
+	image, info := l.Load.DecodeAt(data, face, l.source.Placement(file))
 	if info.Fingerprint != nil { // it has a shelf of its own, since only a run that searches for copies reads it
 		err = l.fingerprints.Add(l.ids[file], info.Fingerprint)
 		info.Fingerprint = nil
@@ -68,7 +68,7 @@ func (l *loader) decode(ctx context.Context, file int, data []byte, sizes []stag
 func (l *loader) decodeAgain(ctx context.Context, file int, buf *[]byte, sizes []stages.Size) error {
 	data, err := l.reread(file, buf)
 	if err == nil {
-		_, err = l.decode(ctx, file, data, sizes)
+		_, err = l.decode(ctx, file, data, l.infos[file].Face, sizes)
 	}
 	return err
 }

@@ -192,7 +192,7 @@ func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState
 	if l.Store.ReadOnly {
 		sizes = nil // they are decoded again if they turn out to be needed
 	}
-	if *info, err = l.decode(ctx, file, data, sizes); err != nil {
+	if *info, err = l.decode(ctx, file, data, nil, sizes); err != nil {
 		return finished, err
 	}
 	return finished, l.facts.Add(l.ids[file], encodeInfo(info))
