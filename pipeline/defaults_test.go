@@ -38,3 +38,17 @@ func TestAGridThatCannotFitIsRefusedWithAdviceAboutCells(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheDefaultFitsWorkOnOneImageOfEachPerson(t *testing.T) {
+	dir := writePatterns(t, t.TempDir(), patternSize, 4, 3)
+	for recipe, want := range map[string]string{"": "nearest", "unseen": "nearest:metric=cosine"} {
+		e := Experiment{Dataset: dir, Artifacts: t.TempDir(), Recipe: recipe, Gallery: "/0", Test: "/[12]"}
+		if got := goodRun(t, e); got.Cells[0].Fit != want || got.mentions("takes its place") != 1 {
+			t.Errorf("recipe %q ran %s, and told %q", recipe, got.Cells[0].Fit, got.told)
+		}
+		e.Fit = []string{"lda"}
+		if _, err := Run(t.Context(), e); err == nil {
+			t.Errorf("recipe %q: a fit that was asked for was replaced", recipe)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -8,12 +9,14 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/synth"
 )
 
 func writeLines(t *testing.T, path string, lines ...string) string {
@@ -194,6 +197,14 @@ func TestClipsDoNotFlatter(t *testing.T) {
 	if choice := got.Selected.Choices[0]; got.Cells[0].Split != "by:column=fold" || choice.FoldName != "a" || choice.InnerAccuracy > 0.6 {
 		t.Errorf("with a fold column: %+v, and inside %+v", got.Cells[0].Cell, choice)
 	}
+	// Two folds leave no others to choose by, so the inner folds cut through the clips unless those are known.
+	writeLines(t, e.Dataset, strings.NewReplacer(",c\n", ",a\n", ",d\n", ",b\n").Replace(strings.Join(lines, "\n")+"\n"))
+	for group, wantCaveat := range map[string]bool{"none": true, "folder": false} {
+		e.Group = group
+		if s := goodRun(t, e).Selected; len(s.Choices) != 2 || strings.Contains(s.Caveat, "far easier") != wantCaveat {
+			t.Errorf("with two folds and --group %s: %+v", group, s)
+		}
+	}
 }
 
 func TestSelectClaimsNoChoiceWhereCellsCouldNotCompete(t *testing.T) {
@@ -236,6 +247,60 @@ func TestPeopleWithOneImageCountInAGallery(t *testing.T) {
 		cell := got.Cells[0]
 		if got.Dataset.Classes != 7 || cell.Tested != 4 || cell.OpenSet.Strangers != 1 || cell.Verification.Impostors != 11 || got.mentions("--min-per-class") > 0 {
 			t.Errorf("%v: %+v, %+v, %+v, %q", split, got.Dataset, cell.Summary, cell.Verification, got.told)
+		}
+	}
+}
+
+func TestAThresholdCarriesOverAmongFewPeople(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "faces")
+	must(t, synth.Write(t.Context(), dir, synth.Options{Classes: 12, PerClass: 6, Size: stages.Size{Width: 23, Height: 28}, Seed: 1}, func() {}))
+	lines := []string{"path1,path2,same,fold"}
+	for person := range 12 {
+		for n := 2; n <= 6; n++ {
+			other := person/4*4 + (person+1+n%3)%4
+			lines = append(lines, fmt.Sprintf("synthetic-%d/1.pgm,synthetic-%[1]d/%d.pgm,1,%d\nsynthetic-%[1]d/1.pgm,synthetic-%[4]d/%[2]d.pgm,0,%[3]d", person+1, n, person/4, other+1))
+		}
+	}
+	split := "pairs:path=" + writeLines(t, filepath.Join(t.TempDir(), "pairs.csv"), lines...)
+	cell := goodRun(t, Experiment{Dataset: dir, Artifacts: t.TempDir(), Split: []string{split}, Project: []string{"pca:dims=30"}}).Cells[0]
+	if best := 1 - cell.Verification.EER; cell.Accuracy < best-0.1 || best < 0.65 {
+		t.Errorf("%s gets %.2f, and %.2f at the equal error rate: %+v", cell.Fit, cell.Accuracy, best, cell.Pairs)
+	}
+	if text, _ := json.Marshal(cell); strings.Contains(string(text), "rank5") {
+		t.Errorf("pairs have no ranks: %s", text)
+	}
+}
+
+func TestSubgroupsOfALargeFoldHaveFalseAccepts(t *testing.T) {
+	const people = 520 // and as many tests, which makes more pairs than a fold keeps
+	rng, points, lines := rand.New(rand.NewPCG(1, 2)), make([]float64, 2*people), []string{"label,half,f0,f1"}
+	for i := range points {
+		points[i] = float64(i/2) + 3*rng.Float64()
+		lines = append(lines, fmt.Sprintf("p%d,%t,%v,0", i/2, i/2 < 5, points[i]))
+	}
+	e := Experiment{
+		Dataset: writeLines(t, filepath.Join(t.TempDir(), "rows.csv"), lines...), Artifacts: t.TempDir(),
+		Split: []string{"first:train=1"}, Fit: []string{"nearest"}, By: []string{"half"},
+	}
+	for _, pass := range []string{"fresh", "cached"} {
+		cell := goodRun(t, e).Cells[0]
+		var genuine []float64
+		for p := range people {
+			genuine = append(genuine, math.Abs(points[2*p]-points[2*p+1]))
+		}
+		slices.Sort(genuine)
+		reach, accepted := genuine[people-1-int(cell.Verification.EER*people+1e-9)], map[string]float64{}
+		for p := range people {
+			for q := range people {
+				if p != q && math.Abs(points[2*q]-points[2*p+1]) <= reach {
+					accepted[fmt.Sprint(p < 5)]++
+				}
+			}
+		}
+		for _, s := range cell.Slices {
+			if want := accepted[s.Value] / float64(s.Tested*(people-1)); len(cell.Slices) != 2 || s.FalseAccept == nil || *s.FalseAccept != want || want == 0 {
+				t.Errorf("%s: got %+v, and want false accepts of %g", pass, s, want)
+			}
 		}
 	}
 }

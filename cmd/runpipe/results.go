@@ -148,7 +148,7 @@ func printSelection(con *console, layout cellLayout, s *pipeline.Selection) {
 	}
 	figure := fmt.Sprintf("%.2f%% (%d of %d; 95%% interval %.1f - %.1f)", 100*s.Accuracy, s.Correct, s.Tested, 100*s.Low, 100*s.High)
 	if s.Caveat != "" {
-		con.paragraph("\nChoosing among the other cells alone gives %s.\n", figure)
+		con.paragraph("\nThe choices that it could make give %s.\n", figure)
 	} else {
 		con.paragraph("\nChosen inside each training fold of %s: %s. Report this figure, not the top row's.\n", s.Test(), figure)
 	}

@@ -44,8 +44,14 @@ func (p *Partition) Calibrate(f int, index *stages.Index, scores []float64) (thr
 // A calibration fold learns from fewer people than its fold, and that moves a model's scores: with plda on 400 axes, by more
 // than lies between genuine and impostor pairs. The scores of training people move alike, so both models score the same
 // pairs of people whom both learned from, and the threshold keeps its place among those.
+//
+// A model of few people sets those very people far apart, so their scores say nothing of how it scores others.
+// The yardstick is then empty, and the threshold is carried over as it is.
 func yardstick(index *stages.Index, rows []int) (pairs []stages.Pair) {
-	const most = 2000
+	const most, fewestPeople = 2000, 50
+	if countClasses(index, rows) < fewestPeople {
+		return nil
+	}
 	firsts := len(rows) / 2
 	for i := range min(firsts, most) {
 		at := i * firsts / min(firsts, most)

@@ -275,7 +275,8 @@ func TestSlicesOfImages(t *testing.T) {
 	})
 	s := Summarize(index, folds, outcomes)
 	var got []string
-	for _, x := range s.Slices(index.Columns[0], outcomes) {
+	cut, _ := s.Slices(index.Columns[:1], outcomes, nil)
+	for _, x := range cut {
 		got = append(got, fmt.Sprintf("%s %d/%d %.2f %.2f %.2f", x.Value, x.Correct, x.Tested, x.Low, *x.FalseAccept, *x.FalseReject))
 	}
 	same(t, "slices", got, []string{"dark 3/4 0.30 0.25 0.25", "bright 2/2 0.34 0.00 0.00"})

@@ -59,6 +59,17 @@ func (p *Partition) Inner(f int, index *stages.Index, o Options) ([]stages.Fold,
 		"train on more, as in --split random:train=3")
 }
 
+// InnerIgnoresOuter reports whether the user fixed the folds, and yet [Partition.Inner] has to shuffle the training images of
+// fold f one by one. Whatever the user's folds keep apart, such as clips or sessions, then lies on both sides of the inner ones.
+func (p *Partition) InnerIgnoresOuter(f int, index *stages.Index) bool {
+	outer := p.Folds[f]
+	if p.testedIn == nil || outer.Gallery != nil || p.otherFolds(outer) != nil {
+		return false
+	}
+	_, _, cut := cutGroup(outer, index)
+	return index.Groups == nil || cut
+}
+
 // testable drops the tests that would be unfair or impossible, and then the folds that are left with none.
 func testable(folds []stages.Fold, index *stages.Index) (kept []stages.Fold) {
 	dropTwins(folds, index)

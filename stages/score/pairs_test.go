@@ -60,7 +60,7 @@ func TestAFoldOfPairsAndItsThresholdKnowOnlyOtherPeople(t *testing.T) {
 }
 
 func TestAThresholdFollowsTheScaleOfItsFoldsModel(t *testing.T) {
-	index := evenIndex(30, 3)
+	index := evenIndex(70, 3)
 	p := mustSplit(t, saved(t, "pairs", slices.Concat([]string{pairHeader}, pairLines(0, 10, "a"), pairLines(10, 20, "b"))...), index, Options{})
 	scores := func(fold stages.Fold, offset, unit float64) (all []float64) {
 		for _, pair := range slices.Concat(fold.Pairs, fold.Yardstick) {
@@ -146,7 +146,7 @@ func TestPairFiguresByHand(t *testing.T) {
 	curves := Curves(index, folds, outcomes)
 	same(t, "worst", slices.Concat(curves.FalseAccepts, curves.FalseRejects), []ScoredPair{{folds[0].Pairs[2], 6}, {folds[0].Pairs[1], 2}})
 
-	cut := s.Slices(index.Columns[0], outcomes)
+	cut, _ := s.Slices(index.Columns, outcomes, nil)
 	same(t, "order", []string{cut[0].Value, cut[1].Value, cut[2].Value}, []string{"north", mixedValues, "south"})
 	same(t, "north", []float64{cut[0].Accuracy, *cut[0].FalseAccept, *cut[0].FalseReject}, []float64{1. / 3, 1, 0.5})
 	same(t, "no genuine pair", cut[1].FalseReject, nil)

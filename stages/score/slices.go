@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/stages"
 )
 
@@ -24,21 +25,36 @@ type Slice struct {
 	High     float64 `json:"high"`
 	// FalseAccept and FalseReject are the subgroup's error rates at the threshold that all subgroups share.
 	// For pairs that is each fold's own. Otherwise it is the threshold of the equal error rate.
-	// Each is nil if the subgroup has no pair of that kind, or if its scores were not kept one by one.
+	// Each is nil if the subgroup has no pair of that kind.
 	FalseAccept *float64 `json:"false_accept,omitempty"`
 	FalseReject *float64 `json:"false_reject,omitempty"`
 }
 
-// Slices cuts the tests that s sums up by their values in a column, and returns the least accurate first.
-// outcomes are those that s was made from.
-func (s *Summary) Slices(column stages.Column, outcomes []*Outcome) []Slice {
+// Slices cuts the tests that s sums up by their values in each column in turn, with the least accurate value first.
+// outcomes are those that s was made from. A large fold's outcome has only a histogram of its impostors' scores,
+// which does not say whose they are, so recount is called for each such fold.
+func (s *Summary) Slices(columns []stages.Column, outcomes []*Outcome, recount Recount) (all []Slice, err error) {
+	if len(columns) == 0 {
+		return nil, nil
+	}
+	a, err := s.accept(outcomes, recount)
+	if err != nil {
+		return nil, err
+	}
+	for _, column := range columns {
+		all = append(all, s.slicesOf(column, outcomes, a)...)
+	}
+	return all, nil
+}
+
+func (s *Summary) slicesOf(column stages.Column, outcomes []*Outcome, a *acceptances) []Slice {
 	type subgroup struct {
 		right  ratio
 		errors errorRates
 		tests  map[int32]int32 // by sample
 	}
 	var values []string
-	subgroups, threshold := map[string]*subgroup{}, s.sharedThreshold(outcomes)
+	subgroups := map[string]*subgroup{}
 	samples, _ := Samples(s.index, s.folds)
 	for t := range trials(s.folds, outcomes) {
 		value := cmp.Or(column.Values[t.row], noValue)
@@ -52,8 +68,8 @@ func (s *Summary) Slices(column stages.Column, outcomes []*Outcome) []Slice {
 		}
 		if t.pair != nil {
 			g.errors.add(t.pair.Same, t.predicted() == 1)
-		} else if s.Verification != nil {
-			g.errors.addClaims(t, threshold)
+		} else if a != nil {
+			a.addTo(&g.errors, t)
 		}
 		if t.rank() > 0 {
 			g.right.add(t.rank() == 1)
@@ -84,9 +100,6 @@ func (s *Summary) Slices(column stages.Column, outcomes []*Outcome) []Slice {
 
 // sharedThreshold returns the least genuine score that is accepted at the equal error rate.
 func (s *Summary) sharedThreshold(outcomes []*Outcome) scoreBits {
-	if s.Verification == nil || s.Pairs != nil {
-		return 0
-	}
 	var genuine []scoreBits
 	for t := range trials(s.folds, outcomes) {
 		if t.rank() > 0 {
@@ -98,28 +111,64 @@ func (s *Summary) sharedThreshold(outcomes []*Outcome) scoreBits {
 	return genuine[min(len(genuine)-1, int(s.Verification.EER*float64(len(genuine))+rounding))]
 }
 
-// addClaims counts the pairs that a tested image makes with each known person.
-func (e *errorRates) addClaims(t trial, threshold scoreBits) {
-	o := t.outcome
-	if t.rank() > 0 {
-		e.add(true, o.genuine[t.probe] >= threshold)
-	}
-	claims := o.claimsOf(t.probe)
-	for _, score := range claims {
-		e.add(false, score >= threshold)
-	}
-	if t.rank() > 0 && claims != nil { // one of them was the genuine pair
-		if e.accepts.of--; o.genuine[t.probe] >= threshold {
-			e.accepts.hits--
+// Cutoff is the least score that is accepted, in the form in which a [Tally] compares scores.
+type Cutoff scoreBits
+
+// Count returns how many of the scores reach t.
+func (t Cutoff) Count(scores []float64) (accepted int32) {
+	for _, score := range scores {
+		if kernel.Level(score) >= scoreBits(t) {
+			accepted++
 		}
 	}
+	return accepted
 }
 
-// claimsOf returns a probe's score for each known person, or nil if the outcome only counted them.
-func (o *Outcome) claimsOf(probe int) []scoreBits {
-	if o.claims.binned() {
-		return nil
+// A Recount scores a fold's test images again. It returns, for each, the [Cutoff.Count] of its evidence for all the known people.
+type Recount func(fold int, t Cutoff) ([]int32, error)
+
+// acceptances is what one threshold makes of the pairs of each tested image with each known person.
+type acceptances struct {
+	threshold scoreBits
+	people    []int     // by fold: the known people
+	accepted  [][]int32 // by fold and tested image: the people for whom it is accepted
+}
+
+// accept applies the threshold that all subgroups share. It returns nil if s has no such pairs.
+func (s *Summary) accept(outcomes []*Outcome, recount Recount) (a *acceptances, err error) {
+	if s.Verification == nil || s.Pairs != nil {
+		return nil, nil
 	}
-	people := len(o.claims.levels) / len(o.Rank)
-	return o.claims.levels[probe*people:][:people]
+	a = &acceptances{s.sharedThreshold(outcomes), make([]int, len(outcomes)), make([][]int32, len(outcomes))}
+	for f, o := range outcomes {
+		if !hasTests(s.folds[f]) {
+			continue
+		}
+		if a.people[f] = int(o.claims.size()) / len(o.Rank); o.claims.binned() {
+			if a.accepted[f], err = recount(f, Cutoff(a.threshold)); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		a.accepted[f] = make([]int32, len(o.Rank))
+		for i, level := range o.claims.levels {
+			if level >= a.threshold {
+				a.accepted[f][i/a.people[f]]++
+			}
+		}
+	}
+	return a, nil
+}
+
+// addTo counts the errors in the pairs of one tested image.
+func (a *acceptances) addTo(e *errorRates, t trial) {
+	e.accepts.hits, e.accepts.of = e.accepts.hits+int(a.accepted[t.fold][t.probe]), e.accepts.of+a.people[t.fold]
+	if t.rank() == 0 {
+		return
+	}
+	accepted := t.outcome.genuine[t.probe] >= a.threshold // one of the pairs is genuine
+	e.add(true, accepted)
+	if e.accepts.of--; accepted {
+		e.accepts.hits--
+	}
 }

@@ -29,7 +29,7 @@ type Setup struct {
 	Load     load.Options
 	RowShape stages.Size // of a table's rows, if they are images
 	Budget   memory.Budget
-	// FitsAreDefaults says that the user named no fit.
+	// FitsAreDefaults says that the user named no fit, though a recipe may have.
 	FitsAreDefaults bool
 	// DropsSinglesByDefault says that people with one image are left out, though the user did not ask for it.
 	DropsSinglesByDefault bool
@@ -37,11 +37,12 @@ type Setup struct {
 
 // Check returns e's setup. Any error is a [UsageError].
 func Check(e Experiment) (*Setup, error) {
+	namesNoFit := len(e.Fit) == 0
 	e, err := e.withRecipe()
 	if err != nil {
 		return nil, err
 	}
-	s := &Setup{Experiment: e.withDefaults(), FitsAreDefaults: len(e.Fit) == 0}
+	s := &Setup{Experiment: e.withDefaults(), FitsAreDefaults: namesNoFit}
 	s.DropsSinglesByDefault = e.MinPerClass == 0 && s.MinPerClass > 1
 	if s.Grid, err = parseGrid(s.Experiment); err != nil {
 		return nil, err
@@ -54,6 +55,7 @@ func Check(e Experiment) (*Setup, error) {
 
 // CheckOne is [Check] for a command that makes one thing, and so refuses a grid. Of the default fits it takes the first.
 func CheckOne(e Experiment, command string) (*Setup, error) {
+	namesNoFit := len(e.Fit) == 0
 	e, err := e.withRecipe()
 	if err != nil {
 		return nil, err
@@ -63,6 +65,7 @@ func CheckOne(e Experiment, command string) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.FitsAreDefaults = namesNoFit
 	for axis, values := range s.Grid.Axes {
 		if len(values) > 1 {
 			return nil, Usagef("%s takes one setting of --%v and was given %d; compare them with `runpipe run`, then name one", command, Axis(axis), len(values))

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/runpipe/pipeline/internal/config"
 )
@@ -27,9 +28,47 @@ func (p *Plan) dropFitsOutOfReach() error {
 			p.Fit = slices.Delete(p.Fit, place, place+1)
 		}
 	}
+	return p.setFits()
+}
+
+func (p *Plan) setFits() error {
 	err := p.Grid.Set(config.Fit, p.Fit)
 	p.fits = nameFits(p.Grid)
+	p.ForgetCosts()
 	return err
+}
+
+// withoutVariation gives, for the default fits that learn how one person's images differ, the nearest thing that does not.
+var withoutVariation = map[string]string{"lda": "nearest", "plda": "nearest:metric=cosine"}
+
+// suitFitsToSplits calls [Plan.SuitFitsToSingles] if every split has a fold that needs it.
+func (p *Plan) suitFitsToSplits() error {
+	for _, s := range p.Splits {
+		if !slices.ContainsFunc(s.Outer, (*Fold).TrainsOnSingles) {
+			return nil
+		}
+	}
+	return p.SuitFitsToSingles()
+}
+
+// TrainsOnSingles reports whether f learns from only one picture of each person.
+func (f *Fold) TrainsOnSingles() bool { return !f.plan.Mirror && len(f.Train)-f.copies <= f.Classes }
+
+// SuitFitsToSingles replaces the default fits that cannot learn from one picture of each person. Fits that the user named stay.
+func (p *Plan) SuitFitsToSingles() error {
+	if !p.FitsAreDefaults {
+		return nil
+	}
+	p.Fit = slices.Clone(p.Fit) // it may be a recipe's own list
+	for place, fit := range p.Fit {
+		name, _, _ := strings.Cut(fit, ":")
+		if other, ok := withoutVariation[name]; ok {
+			p.Log.Note(fmt.Sprintf("There is one training image of each person, and %s cannot learn from that, so %s takes its place.", name, other))
+			p.Fit[place] = other
+		}
+	}
+	p.Fit = slices.Compact(p.Fit)
+	return p.setFits()
 }
 
 // totalWork estimates the seconds that the fit at a place on its axis takes on all the folds of the widest projection.

@@ -65,6 +65,9 @@ func Start(ctx context.Context, e config.Experiment, access Access) (context.Con
 		err = p.MakeSplits()
 	}
 	if err == nil {
+		err = p.suitFitsToSplits()
+	}
+	if err == nil {
 		err = p.dropFitsOutOfReach()
 	}
 	if err != nil {

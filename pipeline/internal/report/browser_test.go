@@ -133,7 +133,8 @@ func TestPairsAndSubgroupsInABrowser(t *testing.T) {
 	folds, outcomes := []stages.Fold{fold}, []*score.Outcome{score.Decide(fold, scores, 10)}
 	summary, curves := score.Summarize(run.Index, folds, outcomes), score.Curves(run.Index, folds, outcomes)
 	column := stages.Column{Name: markup, Values: slices.Repeat([]string{markup + strings.Repeat("W", 200)}, run.Index.Len())}
-	run.Cells = []Cell{{Split: "pairs", Fit: "plda", Summary: summary, Curves: curves, Slices: summary.Slices(column, outcomes)}}
+	subgroups, _ := summary.Slices([]stages.Column{column}, outcomes, nil)
+	run.Cells = []Cell{{Split: "pairs", Fit: "plda", Summary: summary, Curves: curves, Slices: subgroups}}
 	face := Face{0, synth.Face(faces, 0, 0)}
 	run.Pictures = &Pictures{FalseAccepts: slices.Repeat([]Pair{{face, face, 20}}, MaxMistakes+1), FalseRejects: []Pair{{face, face, 0.5}}}
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -141,6 +142,7 @@ func (g *gathering) gather(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var oneModel sync.Mutex // the memory budget is only sure to hold one fold's features and model
 	err = parallel.For(ctx, len(g.cells), func(i int) error {
 		p, err := Pool(ctx, g.Schedule, g.SplitOf(g.cells[i]), Always(g.cells[i]))
 		g.results[i], notes[i] = Result{Cell: nameCell(g.Grid, g.cells[i]), Dims: p.Dims}, p.Notes
@@ -151,10 +153,12 @@ func (g *gathering) gather(ctx context.Context) error {
 		}
 		result.Summary = p.summarize(g.Plan)
 		result.NoBetterThanGuessing = !result.BeatsGuessing()
-		for _, column := range subgroups {
-			result.Slices = append(result.Slices, result.Summary.Slices(column, p.Outcomes)...)
-		}
-		return nil
+		result.Slices, err = result.Summary.Slices(subgroups, p.Outcomes, func(fold int, t score.Cutoff) ([]int32, error) {
+			oneModel.Lock()
+			defer oneModel.Unlock()
+			return g.Recount(ctx, g.cells[i], p.Split.Outer[fold], t)
+		})
+		return err
 	})
 	if err != nil {
 		return err

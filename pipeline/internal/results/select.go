@@ -7,6 +7,7 @@ import (
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/stages/score"
 )
 
@@ -17,7 +18,7 @@ type Selection struct {
 	Degrade        string   `json:"degrade,omitempty"`
 	*score.Summary          // nil if some fold could choose nothing, or had only one cell to choose
 	Choices        []Choice `json:"choices"`
-	// Caveat says that some cells could not compete, so that this is no choice among all of them.
+	// Caveat says why this is no fair choice among all the cells: some could not compete, or the inner folds were unlike the tests.
 	Caveat string `json:"caveat,omitempty"`
 	Error  string `json:"error,omitempty"`
 }
@@ -74,8 +75,29 @@ func (g *gathering) choose(ctx context.Context, places []int) *Selection {
 		selection.Error = err.Error()
 	} else {
 		selection.Summary = p.summarize(g.Plan)
+		g.checkInnerFolds(s, selection)
 	}
 	return selection
+}
+
+// checkInnerFolds tells if shuffled inner folds proved far easier than the user's own folds. They have fewer images
+// to learn from and should be harder, so they have then chosen for another task.
+func (g *gathering) checkInnerFolds(s *plan.Split, selection *Selection) {
+	const farEasier = 0.1 // above the top of the interval
+	var inside float64
+	for _, choice := range selection.Choices {
+		inside += choice.InnerAccuracy / float64(len(selection.Choices))
+	}
+	if inside < selection.High+farEasier || !s.InnerIgnoresOuter(selection.Choices[0].Fold, g.Index()) {
+		return
+	}
+	warning := fmt.Sprintf("The inner folds of --select had to be shuffled, and were far easier than the tests (%.0f%% against %.0f%%), so they may "+
+		"have chosen badly. If the split keeps clips or sessions apart, name them with --group, or give three folds or more.", 100*inside, 100*selection.Accuracy)
+	if len(s.Outer) == 1 { // a published test set is often meant to be harder than its training set
+		g.Log.Note(warning)
+	} else {
+		selection.Caveat = cmp.Or(selection.Caveat, warning)
+	}
 }
 
 // caveat tells of the cells that have a result, and yet failed on the inner folds. It is empty if there are none.
