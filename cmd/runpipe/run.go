@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -106,6 +107,10 @@ func stepsLine(s pipeline.Stages) string {
 	}
 	if computed == 0 {
 		return "Computed nothing: every step was cached."
+	}
+	const shown = 3 // a new recipe changes a dozen settings
+	if causes := strings.Split(why, "; "); len(causes) > shown+1 {
+		why = fmt.Sprintf("%s; %d more changes", strings.Join(causes[:shown], "; "), len(causes)-shown)
 	}
 	if why != "" {
 		why = " (" + why + ")"
