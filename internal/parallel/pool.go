@@ -70,6 +70,7 @@ func (p *pool) retire() bool  { return shift(&p.idle, +1, func(n int64) bool { r
 
 // patience is about what it costs to put a thread to sleep and wake it. A decomposition runs thousands of loops
 // that are no longer than that, so a worker watches for this long before it sleeps, and at worst doubles the cost.
+// It helps most where one large fold has all the workers.
 const patience = 50 * time.Microsecond
 
 // watch reports whether ready comes true within the patience, counted from since.

@@ -128,7 +128,9 @@ func searchSpace(ctx context.Context, m *Model, p *Problem, probes []int, varian
 // galleryFor returns the first dims coordinates of the gallery's points, or of each class's mean.
 func (m *Model) galleryFor(ctx context.Context, p *Problem, dims int, byMean bool) (g gallery, err error) {
 	_, kept := m.Weights[galleryName]
-	if linear := methodOf(m.Spec).Directions != nil; byMean && linear && !kept && !p.shape().wide() {
+	project := linear.FromWeights(m.Weights)
+	isLinear := methodOf(m.Spec).Directions != nil && project.Coef.Cols == p.cols() && !project.OnRows
+	if byMean && isLinear && !kept && !p.shape().wide() {
 		// A linear map takes a class's mean to the mean of its points, and there are far fewer means than rows.
 		means, err := p.classMeans(ctx)
 		if err != nil {
