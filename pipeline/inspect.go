@@ -17,6 +17,8 @@ type Inspection struct {
 	Sizes   []load.Count       `json:"sizes"`
 	Formats []load.Count       `json:"formats"`
 	Columns []load.ColumnCount `json:"columns"`
+	// Features counts the values in a row, if the dataset is a table that is not read as images.
+	Features int `json:"features,omitempty"`
 	// Subfolders counts the people's own subfolders, such as their clips.
 	Subfolders int `json:"subfolders,omitempty"`
 	// Train, Gallery and Test count the images to which the dataset itself gives those roles.
@@ -51,6 +53,9 @@ func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
 		found.People[label].Images++
 	}
 	found.Columns, found.Subfolders = p.Data.CountColumns(), p.Data.CountSubfolders()
+	if err == nil && !p.Data.HasImages() {
+		found.Features = p.Data.Columns(stages.Size{})
+	}
 	for _, role := range index.Roles {
 		switch role {
 		case stages.Train:

@@ -25,6 +25,8 @@ func experimentOf(t *testing.T, dataset, flags string) pipeline.Experiment {
 			*field = value
 		case *[]string:
 			*field = append(*field, value)
+		case *int:
+			*field, _ = strconv.Atoi(value)
 		case *bool:
 			*field, _ = strconv.ParseBool(value)
 		default:

@@ -78,6 +78,11 @@ func exportWithModel(cmd *cobra.Command, flags *experimentFlags, modelPath, data
 
 func showExported(con *console, exported *pipeline.Exported) error {
 	return con.result(exported, func() {
+		const mostListed = 12
+		if files := exported.Files; len(files) > mostListed {
+			con.paragraph("Wrote %d files, from %s to %s", len(files), files[0], files[len(files)-1])
+			return
+		}
 		for _, file := range exported.Files {
 			con.printf("Wrote %s\n", file)
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -43,6 +44,12 @@ file that is left out, and anything that would stop a run. It writes nothing.`,
 
 func printInspection(con *console, found *pipeline.Inspection) {
 	con.printf("%s\n", datasetLine(found.Dataset))
+	const leastPicture = 16
+	if side := int(math.Sqrt(float64(found.Features))); side >= leastPicture && side*side == found.Features {
+		con.paragraph("Each row has %d features. If they are pixels, add --shape %dx%[2]d.", found.Features, side)
+	} else if found.Features > 0 {
+		con.printf("Each row has %s.\n", english.Plural(found.Features, "feature", ""))
+	}
 	if found.Gallery > 0 {
 		con.printf("Its own split has %d training, %d gallery and %d test images.\n", found.Train, found.Gallery, found.Test)
 	} else if found.Train+found.Test > 0 {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,11 +59,33 @@ with one name share a row.`,
 		}
 		return con.result(t, func() {
 			lines, footnote := t.Text()
-			if con.table(lines); footnote != "" {
+			for i, block := range blocksWithin(con.width, lines) {
+				if i > 0 {
+					con.printf("\n")
+				}
+				con.table(block)
+			}
+			if footnote != "" {
 				con.paragraph("%s", footnote)
 			}
 			con.printf("\nWrote %s\n", *to)
 		})
 	}
 	return cmd
+}
+
+// blocksWithin cuts a wide table into blocks of columns that fit the width. Each block repeats the first column.
+func blocksWithin(width int, rows [][]string) (blocks [][][]string) {
+	block := func(first, end int) (cut [][]string) {
+		for _, row := range rows {
+			cut = append(cut, slices.Concat(row[:1], row[first:end]))
+		}
+		return cut
+	}
+	for first, end := 1, 2; first < len(rows[0]); end++ {
+		if end == len(rows[0]) || tableWidth(block(first, end+1)) > width {
+			blocks, first = append(blocks, block(first, end)), end
+		}
+	}
+	return blocks
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -19,5 +20,18 @@ ann
 `
 	if err := con.out.Flush(); err != nil || text.String() != want {
 		t.Errorf("got (%v)\n%swant\n%s", err, &text, want)
+	}
+}
+
+func TestAWideTableIsCutIntoBlocks(t *testing.T) {
+	rows := [][]string{{"m", "aaa", "bbb", "ccc"}, {"n", "1", "2", "3"}}
+	for width, want := range map[int]string{
+		16: "[[[m aaa bbb ccc] [n 1 2 3]]]",
+		15: "[[[m aaa bbb] [n 1 2]] [[m ccc] [n 3]]]",
+		2:  "[[[m aaa] [n 1]] [[m bbb] [n 2]] [[m ccc] [n 3]]]",
+	} {
+		if got := fmt.Sprint(blocksWithin(width, rows)); got != want {
+			t.Errorf("in %d columns: got %s, want %s", width, got, want)
+		}
 	}
 }

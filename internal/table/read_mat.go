@@ -30,9 +30,9 @@ func openMat(p *part, o ReadOptions) error {
 	if err != nil {
 		return err
 	}
-	train, test := sideOf(variables, "train"), sideOf(variables, "test")
+	train, test := sidesOf(variables)
 	chosenWhole := slices.ContainsFunc(variables, func(v matfile.Variable) bool { return v.Name == o.Features })
-	if chosenWhole || !slices.ContainsFunc(train, isMatrix) || !slices.ContainsFunc(test, isMatrix) {
+	if chosenWhole || train == nil {
 		s, err := p.matSection(variables, o)
 		if err == nil {
 			p.show(s)
@@ -58,9 +58,27 @@ func openMat(p *part, o ReadOptions) error {
 	return nil
 }
 
-// sideOf returns the variables that have the word train, or test, in their names, and takes it out of them.
-func sideOf(variables []matfile.Variable, word string) (found []matfile.Variable) {
-	side := regexp.MustCompile(`(?i)[_.]?` + word + `(ing)?`)
+// sideMarks are the ways in which names tell training from testing, as in Xtrain and Xtest, Tr_DAT and Tt_DAT, or Xtr and Xte.
+var sideMarks = [][2]string{{`[_.]?train(ing)?`, `[_.]?test(ing)?`}, {`^trn?`, `^t(st|[ets])`}, {`trn?$`, `t(st|[ets])$`}}
+
+// sidesOf returns the variables for training and those for testing, or nil unless each side has a matrix.
+func sidesOf(variables []matfile.Variable) (train, test []matfile.Variable) {
+	for i, marks := range sideMarks {
+		train, test = sideOf(variables, marks[0]), sideOf(variables, marks[1])
+		// Two letters may be chance, as in transform and templates, so the rest of the names must agree.
+		isTested := func(v matfile.Variable) bool {
+			return isMatrix(v) && slices.ContainsFunc(test, func(t matfile.Variable) bool { return isMatrix(t) && (i == 0 || t.Name == v.Name) })
+		}
+		if slices.ContainsFunc(train, isTested) {
+			return train, test
+		}
+	}
+	return nil, nil
+}
+
+// sideOf returns the variables that have a side's mark in their names, and takes it out of them.
+func sideOf(variables []matfile.Variable, mark string) (found []matfile.Variable) {
+	side := regexp.MustCompile(`(?i)` + mark)
 	for _, v := range variables {
 		if side.MatchString(v.Name) && !strings.HasSuffix(v.Name, "Idx") {
 			v.Name = cmp.Or(strings.Trim(side.ReplaceAllString(v.Name, ""), "_."), "features")
@@ -118,6 +136,8 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 	for _, v := range variables {
 		axes := imageAxes(v)
 		switch at := slices.IndexFunc(axes, func(axis int) bool { return v.Dims[axis] == s.rows }); {
+		case v.Unread != "" && features.Data == nil && o.NeedsLabels && slices.Contains(v.Dims, s.rows):
+			return s, fmt.Errorf("the variable %s is %s", v.Name, v.Unread)
 		case !isMatrix(v) && v.Len() == s.rows:
 			s.columns = append(s.columns, textColumn(v.Name, matTexts(v)))
 		case at >= 0:
@@ -191,6 +211,19 @@ func describeVariables(variables []matfile.Variable) string {
 // splitVariable matches trainIdx and testIdx, and their other spellings.
 var splitVariable = pattern(`(?i)(^|\.)((idx|ind|index)_?(train|test)|(train|test)_?(idx|ids?|inds?|index|indices))$`)
 
+// isMask reports whether v is a 0 or a 1 for each row. Row numbers never look so, since none comes twice.
+func isMask(v matfile.Variable) bool {
+	ones := 0
+	for i := range v.Len() {
+		if v.Number(i) == 1 {
+			ones++
+		} else if v.Number(i) != 0 {
+			return false
+		}
+	}
+	return v.Len() > 2 && ones > 0
+}
+
 // ReadMatSplit returns the rows that a MATLAB file lists as trainIdx and testIdx, counted from 0.
 // A side that the file does not list is nil.
 func ReadMatSplit(path string) (train, test []int, err error) {
@@ -210,10 +243,16 @@ func ReadMatSplit(path string) (train, test []int, err error) {
 			if v.Data == nil || isMatrix(v) || *side != nil {
 				return fmt.Errorf("%s is not the one vector of row numbers for its side; save a file for each fold", v.Name)
 			}
+			mask := isMask(v)
 			for i := range v.Len() {
 				row := v.Number(i)
+				if mask && row == 0 {
+					continue
+				} else if mask {
+					row = float64(i + 1)
+				}
 				if row < 1 || row > maxRows || row != math.Trunc(row) {
-					return fmt.Errorf("%s holds %g, and MATLAB's row numbers start at 1; add 1 to Python's, and turn a mask into numbers with find", v.Name, row)
+					return fmt.Errorf("%s holds %g, and MATLAB's row numbers start at 1; add 1 to Python's", v.Name, row)
 				}
 				*side = append(*side, int(row)-1)
 			}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
+
+	"example.com/runpipe/pipeline/internal/config"
 )
 
 // Table lays runs out as a paper does: a row for each method, and a column for each dataset and split.
@@ -197,6 +199,9 @@ func bestOf(rivals []Result, keys []string) Figure {
 
 // label names a row: by the run's name and what tells the cell from the run's others, or else by its methods.
 func (r *Run) label(cell Cell, cells []Result) string {
+	if recipe := recipeOf(cell); recipe != "" && r.Name == "" && !varies(cells, sizeAxis) {
+		return "recipe " + recipe
+	}
 	var parts []string
 	for _, axis := range methodAxes {
 		value := cell.values()[axis]
@@ -212,6 +217,18 @@ func (r *Run) label(cell Cell, cells []Result) string {
 		return r.Name + ": " + strings.Join(parts, ", ")
 	}
 	return r.Name
+}
+
+// recipeOf returns the name of the recipe that has all a cell's methods, or "".
+func recipeOf(cell Cell) string {
+	for name, e := range config.Recipes() {
+		own := Cell{Size: e.Size[0], Prep: e.Prep[0], Project: e.Project[0], Fit: e.Fit[0]}
+		differs := func(axis int) bool { return meaning(axis, own.values()[axis]) != meaning(axis, cell.values()[axis]) }
+		if !slices.ContainsFunc(methodAxes, differs) {
+			return name
+		}
+	}
+	return ""
 }
 
 var pathFolders = regexp.MustCompile(`(:path=)(?:[A-Za-z]:)?[^:]*[/\\]([^:/\\])`)

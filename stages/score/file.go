@@ -52,12 +52,16 @@ func readFolder(dir string, index *stages.Index, rowOf map[string]int) ([]stages
 	if err != nil {
 		return nil, err
 	}
+	advice := ""
+	if at := slices.IndexFunc(entries, os.DirEntry.IsDir); at >= 0 {
+		advice = ", such as " + filepath.Join(dir, entries[at].Name())
+	}
 	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool {
 		name := strings.ToLower(e.Name())
 		return e.IsDir() || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "readme") || name == "thumbs.db" || name == "desktop.ini"
 	})
 	if len(entries) == 0 {
-		return nil, errors.New("the folder holds no files; name a folder with a split file for each fold")
+		return nil, errors.New("the folder holds no files; name a folder with a split file for each fold" + advice)
 	}
 	if err := checkSize(len(entries), index); err != nil {
 		return nil, err

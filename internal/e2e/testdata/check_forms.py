@@ -106,6 +106,12 @@ class Forms(unittest.TestCase):
         for stack in (PICTURES.transpose(1, 2, 0), PICTURES):
             self.assertEqual(counts(f"{mat({'images': stack, 'ids': PEOPLE})} {GRID}"), AS_IMAGES)
         self.same(mat({"Xtrain": x[TRAIN], "ytrain": PEOPLE[TRAIN], "Xtest": x[~TRAIN], "ytest": PEOPLE[~TRAIN]}), OWN_SPLIT)
+        sides = (x[TRAIN].T, PEOPLE[TRAIN], x[~TRAIN].T, PEOPLE[~TRAIN])
+        for short in ("Tr_DAT trls Tt_DAT ttls", "Xtr ytr Xte yte"):
+            self.same(mat(dict(zip(short.split(), sides))), OWN_SPLIT)
+        cells = np.empty(120, object)
+        cells[:] = list(PICTURES)
+        self.assertIn("one array with cat", refusal(f"run {mat({'shots': cells, 'gnd': PEOPLE})}"))
         self.assertIn("full(fea)", refusal(f"run {mat({'fea': scipy.sparse.csc_array(x), 'gnd': PEOPLE})}"))
         self.assertIn("fea (120x168), gnd (1x119)", refusal(f"run {mat({'fea': x, 'gnd': PEOPLE[1:]})}"))
 
@@ -118,6 +124,8 @@ class Forms(unittest.TestCase):
         savemat("splits/10.mat", {"trainIdx": numbers[TRAIN[order]].astype(float)})
         self.same("t.mat --split file:path=splits/2.mat", OWN_SPLIT)
         self.same("t.mat --split file:path=splits", [(2 * OWN_SPLIT[0][0], 2 * OWN_SPLIT[0][1])])
+        savemat("mask.mat", {"trainIdx": TRAIN[order], "testIdx": ~TRAIN[order]})
+        self.same("t.mat --split file:path=mask.mat", OWN_SPLIT)
         savemat("zero.mat", {"trainIdx": numbers - 1})
         self.assertIn("start at 1", refusal("run t.mat --split file:path=zero.mat"))
 

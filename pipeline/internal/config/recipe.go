@@ -1,6 +1,7 @@
 package config
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -27,6 +28,9 @@ var recipes = map[string]Experiment{
 		Fit: []string{"plda:axes=250:floor=0.5"},
 	},
 }
+
+// Recipes returns each recipe's name and settings, which the caller must not change.
+func Recipes() iter.Seq2[string, Experiment] { return maps.All(recipes) }
 
 // withRecipe replaces e's recipe by the settings that it stands for. Those that e has already stay.
 func (e Experiment) withRecipe() (Experiment, error) {
