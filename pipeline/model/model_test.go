@@ -45,17 +45,30 @@ func open(t *testing.T, path string) *model.Model {
 }
 
 func TestFormatOneStillGivesItsAnswers(t *testing.T) {
-	t.Chdir(formatOne)
+	checkSavedAnswers(t, formatOne, 9, func(string) []string { return []string{"probes"} })
+}
+
+// The models in testdata/format2 align their faces, have enrolled someone, and take a table. They never change either.
+func TestFormatTwoStillGivesItsAnswers(t *testing.T) {
+	checkSavedAnswers(t, "testdata/format2", 3, func(name string) []string {
+		probes, _ := filepath.Glob("probes/" + name + ".*")
+		return probes
+	})
+}
+
+func checkSavedAnswers(t *testing.T, folder string, count int, probesOf func(name string) []string) {
+	t.Chdir(folder)
 	paths, _ := filepath.Glob("*.model")
-	if len(paths) != 9 {
-		t.Fatalf("found %d of the 9 models", len(paths))
+	if len(paths) != count {
+		t.Fatalf("found %d of the %d models", len(paths), count)
 	}
 	for _, path := range paths {
 		var want model.Answers
-		if err := json.Unmarshal(read(t, strings.TrimSuffix(path, "model")+"json"), &want); err != nil {
+		name := strings.TrimSuffix(path, ".model")
+		if err := json.Unmarshal(read(t, name+".json"), &want); err != nil {
 			t.Fatal(err)
 		}
-		got, err := open(t, path).Predict(t.Context(), []string{"probes"}, 2)
+		got, err := open(t, path).Predict(t.Context(), probesOf(name), 2)
 		if diff := cmp.Diff(&want, got, cmpopts.EquateApprox(1e-6, 1e-9), cmpopts.AcyclicTransformer("slashes", filepath.ToSlash)); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", path, err, diff)
 		}

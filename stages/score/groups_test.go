@@ -70,8 +70,9 @@ func TestNoGroupOrTwinLiesOnBothSidesOfAnyFold(t *testing.T) {
 		"kfold:n=3", "kfold:n=2:stable=true", "kfold:n=3:shuffle=false", "loo", "first:train=2", "random:train=2:repeats=2",
 		"openset:n=3", "disjoint:n=2", "by:column=group",
 	}
-	made := map[string]int{}
+	made, datasets := map[string]int{}, 0
 	rapid.Check(t, func(t *rapid.T) {
+		datasets++
 		index := indexOf(rapid.SliceOfN(rapid.IntRange(3, 8), 8, 10).Draw(t, "sizes")...)
 		kind := rapid.SampledFrom([]string{"clips", "sessions", "none"}).Draw(t, "groups")
 		withColumn(index, "group", func(row int) string {
@@ -113,8 +114,8 @@ func TestNoGroupOrTwinLiesOnBothSidesOfAnyFold(t *testing.T) {
 		}
 	})
 	for _, text := range append(splits, "strangers") {
-		if made[text] < 20 {
-			t.Errorf("%s was refused on all but %d datasets", text, made[text])
+		if made[text] < datasets/5 {
+			t.Errorf("%s was refused on all but %d of %d datasets", text, made[text], datasets)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/store"
@@ -181,17 +182,17 @@ func (s *Setup) ID(native stages.Size) store.Key {
 	}
 	for axis, values := range s.Grid.Axes {
 		for _, value := range values {
-			line := fmt.Sprint(Axis(axis), " ", cmp.Or(value.Size, native))
+			words := []string{Axis(axis).String(), cmp.Or(value.Size, native).String()}
 			for _, link := range value.Specs {
-				line += "+" + link.Name()
+				words = append(words, link.Name())
 				for _, setting := range link.MapPaths(filepath.Base).Settings() {
 					if setting.Value != link.With(setting.Key, "").Text(setting.Key) {
-						line += ":" + setting.Key + "=" + setting.Value
+						words = append(words, setting.Key+"="+setting.Value)
 					}
 				}
 			}
 			if value.Specs != nil || Axis(axis) != Split { // patterns are among the switches
-				lines = append(lines, line)
+				lines = append(lines, strings.Join(words, " "))
 			}
 		}
 	}
