@@ -27,7 +27,7 @@ func TestANestedSweepIsSmallOnDiskAndGivesEachCellItsOwnFigures(t *testing.T) {
 	}
 
 	figures := func(r pipeline.Result) []any {
-		return []any{r.Project, r.Fit, r.Correct, *r.Rank5, r.Balanced, *r.Verification}
+		return []any{r.Project, r.Fit, r.Correct, r.Rank5, r.Balanced, *r.Verification}
 	}
 	requireAmong := func(some *pipeline.Results, what string) {
 		t.Helper()

@@ -27,8 +27,6 @@ func experimentOf(t *testing.T, dataset, flags string) pipeline.Experiment {
 			*field = append(*field, value)
 		case *int:
 			*field, _ = strconv.Atoi(value)
-		case *int:
-			*field, _ = strconv.Atoi(value)
 		case *bool:
 			*field, _ = strconv.ParseBool(value)
 		default:

@@ -27,7 +27,7 @@ var lesserMetrics = []metric{
 	{"  AUC", func(s *score.Summary) *float64 { return s.AUC }},
 	{"spread", func(s *score.Summary) *float64 { return onlyIf(s.Pairs == nil && s.Spread > 0, s.Spread) }},
 	{"balanced", func(s *score.Summary) *float64 { return onlyIf(s.Pairs == nil, s.Balanced) }},
-	{"rank-5", func(s *score.Summary) *float64 { return s.Rank5 }},
+	{"rank-5", func(s *score.Summary) *float64 { return onlyIf(s.Pairs == nil, s.Rank5) }},
 	{"  EER", func(s *score.Summary) *float64 {
 		return onlyIf(s.Verification != nil, cmp.Or(s.Verification, new(score.Verification)).EER)
 	}},

@@ -179,7 +179,7 @@ func TestSummaryByHand(t *testing.T) {
 	index, ranks := indexOf(4, 2), []int32{1, 1, 1, 6, 5, 1}
 	folds := []stages.Fold{{Test: []int{0, 1, 5}}, {Test: []int{2, 3, 4}}}
 	s := ranked(index, folds, func(row int) int32 { return ranks[row] })
-	same(t, "figures", []float64{s.Accuracy, s.Balanced, *s.Rank5, s.Spread}, []float64{4. / 6, 0.625, 5. / 6, math.Sqrt2 / 3})
+	same(t, "figures", []float64{s.Accuracy, s.Balanced, s.Rank5, s.Spread}, []float64{4. / 6, 0.625, 5. / 6, math.Sqrt2 / 3})
 	again := ranked(index, slices.Repeat(folds, 10), func(row int) int32 { return ranks[row] })
 	same(t, "repeats", []float64{again.Low, again.High, float64(again.Images)}, []float64{s.Low, s.High, 6})
 	perfect := ranked(index, folds, func(int) int32 { return 1 })
@@ -301,7 +301,7 @@ func TestCurvesStaySmall(t *testing.T) {
 		}
 	}
 	same(t, "ends", []Point{c.CMC[0], c.CMC[4], c.CMC[len(c.CMC)-1], c.ROC[0], c.DET[len(c.DET)-1]},
-		[]Point{{1, s.Accuracy}, {5, *s.Rank5}, {1500, 1}, {0, 0}, {1, 0}})
+		[]Point{{1, s.Accuracy}, {5, s.Rank5}, {1500, 1}, {0, 0}, {1, 0}})
 	same(t, "lists", []int{len(c.Confusions), len(c.Mistakes), c.Mistakes[0].Rank},
 		[]int{maxConfusions, maxMistakes, int(slices.Max(outcomes[0].Rank))})
 }

@@ -23,8 +23,8 @@ type Summary struct {
 	High float64 `json:"high"`
 	// Balanced is the mean of the tested people's own accuracies or, for pairs, of those on genuine and on impostor pairs.
 	Balanced float64 `json:"balanced"`
-	// Rank5 is how often the true class is among the first five. It is nil for pairs.
-	Rank5 *float64 `json:"rank5,omitempty"`
+	// Rank5 is how often the true class is among the first five. It is 0 for pairs, which have no ranks.
+	Rank5 float64 `json:"rank5,omitzero"`
 	// Guess is the accuracy of always giving the answer that is right most often.
 	Guess float64 `json:"guess"`
 	// AUC is the area under the ROC curve. Like Pairs, it is nil unless the folds test pairs.
@@ -73,7 +73,9 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 		s.summarizePairs(outcomes, byFold)
 		return s
 	}
-	s.Rank5 = rank5.known()
+	if rank5.of > 0 {
+		s.Rank5 = rank5.value()
+	}
 	s.Balanced, _ = meanAndSpread(byClass)
 	s.Guess = float64(slices.MaxFunc(byClass, func(a, b ratio) int { return a.of - b.of }).of) / float64(s.Tested)
 	s.Verification = verify(outcomes, float64(s.Images)/float64(s.Tested))

@@ -67,7 +67,7 @@ func figureColumns() []resultColumn {
 		number("low", always, func(r *Result) *float64 { return &r.Low }),
 		number("high", always, func(r *Result) *float64 { return &r.High }),
 		number("balanced", always, func(r *Result) *float64 { return &r.Balanced }),
-		number("rank5", always, func(r *Result) *float64 { return r.Rank5 }),
+		number("rank5", func(r *Result) bool { return !ofPairs(r) }, func(r *Result) *float64 { return &r.Rank5 }),
 		number("eer", verified, func(r *Result) *float64 { return &r.Verification.EER }),
 		number("tar_at_far_1pct", verified, func(r *Result) *float64 { return r.Verification.TAR1 }),
 		number("tar_at_far_0_1pct", verified, func(r *Result) *float64 { return r.Verification.TAR01 }),
