@@ -125,6 +125,9 @@ func Learns(s stages.Spec) bool { return methodOf(s).Learn != nil }
 // IsView reports whether s's features need no table, because [Basis.View] reads them from the input.
 func IsView(s stages.Spec) bool { return methodOf(s).View != nil }
 
+// IsLinear reports whether s's features are linear in the pixels.
+func IsLinear(s stages.Spec) bool { return methodOf(s).Unproject != nil }
+
 // OnlyScales reports whether s learns nothing but a scale and an origin.
 func OnlyScales(s stages.Spec) bool { return methodOf(s).OnlyScales }
 

@@ -147,8 +147,10 @@ func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
 		return step.Cost{Memory: in.perImageBytes(bytes)}
 	}
 	// A table that is read from the cache is in memory twice for a moment.
-	cost = step.Cost{Memory: 2 * bytes, Disk: bytes + testBytes*rows}
-	cost.Memory += imageBytes(in.Size)
+	cost.Memory = bytes + imageBytes(in.Size)
+	if in.hasFile(l, f) {
+		cost.Memory, cost.Disk = cost.Memory+bytes, bytes+testBytes*rows
+	}
 	cost.Work = float64(rows)*float64(width)*2*math.Sqrt(float64(cols))/flopsPerSecond + float64(bytes)/bytesPerSecond
 	if side := int64(project.EigenSide(l.spec, shape.Train, width)); side > 0 {
 		cost.Memory += 3 * 8 * side * side

@@ -18,8 +18,8 @@ import (
 // featureTable is what one link gives one fold: the basis that it learned, and the features of the fold's rows.
 //
 // Its entry in the cache holds the basis, and an Arrow file holds the features. There are three exceptions, all to save disk.
-// A view of the input has no file. A table that was cut from a wider one stores only that one's SPEC. And features
-// of images that learn nothing are stored row by row: see perimage.go.
+// Some tables have no file: see [Input.hasFile]. A table that was cut from a wider one stores only that one's SPEC.
+// And features of images that learn nothing are stored row by row: see perimage.go.
 type featureTable struct {
 	basis *project.Basis
 	project.Part
@@ -105,11 +105,22 @@ func (s *FoldSteps) newTable(l *link, basis *project.Basis, part project.Part, c
 	return &featureTable{basis, part, cutFrom}
 }
 
+// hasFile reports whether l's features on a fold are worth a file. Those of a view are not. Nor is a large table that is
+// bigger than the pixels from which two small products make it, since applying its basis again is quicker than reading it.
+func (in *Input) hasFile(l *link, f *Fold) bool {
+	const largeBytes = 32 << 20
+	if l.isView || !l.learns || !project.IsLinear(l.spec) || project.NeedsGram(l.spec) || len(in.Prep) > 0 {
+		return !l.isView
+	}
+	shape, rowBytes := f.shape(), 8*in.columns(l, f)
+	return rowBytes < in.Size.Pixels() || int64(rowBytes)*int64(shape.Train+shape.Test) < largeBytes
+}
+
 func (s *FoldSteps) encodeTable(l *link, t *featureTable) []byte {
 	if t.cutFrom != nil {
 		return wire.AppendString(nil, t.cutFrom.spec.Canonical())
 	}
-	if !l.isView {
+	if s.input.hasFile(l, s.fold) {
 		rows, roles := t.Rows, s.fold
 		if rows == nil {
 			rows, roles = stages.Span(0, s.input.Len()), nil
@@ -140,12 +151,12 @@ func (s *FoldSteps) decodeTable(ctx context.Context, l *link, entry []byte) (_ *
 	if basis.Notes, basis.Weights, err = readLearned(fields); err != nil {
 		return nil, err
 	}
-	if l.isView {
+	if !s.input.hasFile(l, s.fold) {
 		x, err := s.input.sourceRows(ctx, l, s.fold)
 		if err != nil {
 			return nil, err
 		}
-		part, err := basis.Part(ctx, x, nil, nil)
+		part, err := basis.Part(ctx, x, s.fold.TrainingRows(), s.rowsOf(l))
 		return s.newTable(l, basis, part, nil), err
 	}
 	data, ok := s.plan.Cache.ReadFile(tableKey(l, s.fold))
@@ -158,12 +169,15 @@ func (s *FoldSteps) decodeTable(ctx context.Context, l *link, entry []byte) (_ *
 
 func (s *FoldSteps) hasTableFile(l *link) bool {
 	key := tableKey(l, s.fold)
-	if l.isView || s.plan.Cache.HasFile(key) {
+	if s.plan.Cache.HasFile(key) {
 		return true
 	}
 	entry, _ := s.plan.Cache.Get(string(step.Project), key)
 	from := s.cutFrom(wire.NewReader(entry))
-	return from != nil && s.table(from).Cached()
+	if from == nil {
+		return !s.input.hasFile(l, s.fold)
+	}
+	return s.table(from).Cached()
 }
 
 // AppendLearned appends the stored form of a basis or a model.
