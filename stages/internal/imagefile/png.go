@@ -8,9 +8,6 @@ import (
 )
 
 func decodePNG(data []byte) (stages.Gray, error) {
-	if g, ok := decodeSmallPNG(data); ok {
-		return g, nil
-	}
 	m, err := decodeWith(data, png.DecodeConfig, png.Decode)
 	if err != nil {
 		return stages.Gray{}, err
