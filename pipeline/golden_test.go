@@ -176,15 +176,17 @@ func projectPrints(t *testing.T) (prints []*fingerprint) {
 		if chains[0][0].Name() == "table" {
 			x = tallTable(images)
 		}
-		var parts []*stages.Features
+		var parts []project.Part
 		for _, result := range project.LearnAll(t.Context(), chains[0], x, project.Training{Rows: train, Labels: labels, Classes: 4}, test) {
 			must(t, result.Err)
 			f.addLearned(result.Basis.Notes, result.Basis.Weights)
 			f.addValues("features", result.Features)
-			parts = append(parts, stages.FromMatrix(result.Features))
+			parts = append(parts, project.TablePart(result.Features, nil))
 		}
 		if len(parts) > 1 {
-			joined, err := project.Join(t.Context(), chains[0], parts, slices.Repeat([][]int{stages.Span(0, len(test))}, len(parts)))
+			view, err := project.Combine(t.Context(), chains[0], parts, nil)
+			must(t, err)
+			joined, err := view.Features.Gather(t.Context(), stages.Span(0, len(test)))
 			must(t, err)
 			f.addValues("joined", joined)
 		}

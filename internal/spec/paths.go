@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -13,15 +12,6 @@ func (s Spec) MapPaths(change func(path string) string) Spec {
 		}
 	}
 	return s
-}
-
-// MapPaths returns the chain with [Spec.MapPaths] applied to each link.
-func (c Chain) MapPaths(change func(path string) string) Chain {
-	c = slices.Clone(c)
-	for i, s := range c {
-		c[i] = s.MapPaths(change)
-	}
-	return c
 }
 
 // MapPaths applies change to each path in the text of a SPEC or a chain.

@@ -29,8 +29,8 @@ func TestMapPathsChangesOnlyPaths(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := chains[0].MapPaths(bracket).String() + " " + chains[0].String(); got != "table:path=<a>+table+lbp table:path=a+table+lbp" {
-		t.Errorf("the mapped chain and the original are %s", got)
+	if got := chains[0][0].MapPaths(bracket).String() + " " + chains[0].String(); got != "table:path=<a> table:path=a+table+lbp" {
+		t.Errorf("the mapped link and the original chain are %s", got)
 	}
 }
 

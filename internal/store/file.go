@@ -78,23 +78,9 @@ func (s *Scope) ReadFile(key Key) (data []byte, ok bool) {
 	return data, true
 }
 
-// OpenFile verifies key's file without holding it in memory, and returns it open.
+// openFile verifies key's file without holding it in memory, and returns it open.
 // It stays readable if gc removes it.
-func (s *Scope) OpenFile(key Key) (File, bool) { return s.openChecked(key, sumFile) }
-
-// FileSize returns the length of key's file, or 0 if there is none.
-func (s *Scope) FileSize(key Key) int64 {
-	name, ok := s.findFile(key)
-	if !ok {
-		return 0
-	}
-	file, size, err := openSized(s.store.FS, s.path(name))
-	if err != nil {
-		return 0
-	}
-	file.Close()
-	return size
-}
+func (s *Scope) openFile(key Key) (File, bool) { return s.openChecked(key, sumFile) }
 
 func sumFile(file File, size int64) (Digest, error) {
 	hash := xxh3.New()

@@ -69,9 +69,9 @@ func vanished(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ESTALE)
 }
 
-// Revalidate makes this host forget what it remembers of a folder. An NFS client takes a name that it
+// revalidate makes this host forget what it remembers of a folder. An NFS client takes a name that it
 // once failed to find for missing, for up to a minute, unless it opens the folder and finds it changed.
-func Revalidate(dir string) {
+func revalidate(dir string) {
 	if folder, err := os.Open(dir); err == nil {
 		folder.Close()
 	}

@@ -37,7 +37,7 @@ func (s *Store) Register(series Key, r Roster) {
 	}
 	data := r.encode(s.Dataset)
 	scope, key := s.Scope(series), Key(Sum(data))
-	if file, ok := scope.OpenFile(key); ok {
+	if file, ok := scope.openFile(key); ok {
 		file.Close()
 		return
 	}

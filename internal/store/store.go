@@ -61,8 +61,8 @@ type Store struct {
 // Open returns the cache under an artifacts folder, creating it if need be.
 func Open(artifacts string, o Options) *Store {
 	s := newStore(artifacts, o)
-	Revalidate(artifacts)
-	Revalidate(s.dir)
+	revalidate(artifacts)
+	revalidate(s.dir)
 	if !o.ReadOnly {
 		s.noteFailure(s.create(artifacts))
 		// The shared lock only tells gc that temporary files and empty folders have a live owner.

@@ -98,11 +98,11 @@ func (m *Model) add(ctx context.Context, x *stages.Features, labels []int) error
 	if m.Classifier, err = m.Classifier.Add(ctx, problem, fresh, labels); err != nil {
 		return err
 	}
-	return m.regroup(ctx, problem, slices.Concat(problem.Train, fresh), slices.Concat(problem.Labels, labels))
+	return m.rebuildGallery(ctx, problem, slices.Concat(problem.Train, fresh), slices.Concat(problem.Labels, labels))
 }
 
-// regroup makes the listed rows of a problem, which have the given labels, m's gallery. It does nothing if m needs none.
-func (m *Model) regroup(ctx context.Context, problem *fit.Problem, rows, labels []int) (err error) {
+// rebuildGallery makes the listed rows of a problem, which have the given labels, m's gallery. It does nothing if m needs none.
+func (m *Model) rebuildGallery(ctx context.Context, problem *fit.Problem, rows, labels []int) (err error) {
 	if m.Gallery == nil {
 		return nil
 	}
@@ -144,5 +144,5 @@ func (m *Model) Remove(ctx context.Context, name string) (*Model, error) {
 			rows, labels = append(rows, problem.Train[i]), append(labels, label)
 		}
 	}
-	return &next, next.regroup(ctx, problem, rows, labels)
+	return &next, next.rebuildGallery(ctx, problem, rows, labels)
 }

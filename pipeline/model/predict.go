@@ -95,7 +95,7 @@ func (m *Model) rank(ctx context.Context, b *batch, top int) ([]Prediction, erro
 			if p.NoFace {
 				continue
 			}
-			for _, class := range best(scored.Scores.Row(i), top) {
+			for _, class := range topPlaces(scored.Scores.Row(i), top) {
 				p.Candidates = append(p.Candidates, Candidate{m.Classes[class], scored.Evidence.At(i, class)})
 			}
 			if p.Score = p.Candidates[0].Score; m.Threshold == nil || p.Score >= m.Threshold.Score {
@@ -106,8 +106,8 @@ func (m *Model) rank(ctx context.Context, b *batch, top int) ([]Prediction, erro
 	})
 }
 
-// best returns the places of the n highest scores, highest first. Ties go to the earlier place.
-func best(scores []float64, n int) []int {
+// topPlaces returns the places of the n highest scores, highest first. Ties go to the earlier place.
+func topPlaces(scores []float64, n int) []int {
 	var places []int
 	for place, score := range scores {
 		if len(places) == n && score <= scores[places[n-1]] {

@@ -186,7 +186,7 @@ func (m *Model) readRows(ctx context.Context, d *dataset.Dataset, rows []int) (*
 	return b, err
 }
 
-var errLitter = errors.New("it is not an image")
+var errNotAnImage = errors.New("it is not an image")
 
 func (m *Model) readFiles(ctx context.Context, files []file) (*batch, error) {
 	images, faces, problems := make(stages.ImageList, len(files)), make([]*align.Face, len(files)), make([]error, len(files))
@@ -200,7 +200,7 @@ func (m *Model) readFiles(ctx context.Context, files []file) (*batch, error) {
 		if path := f.source.Where(listed); problems[i] == nil {
 			usable, b.paths, b.labels = append(usable, images[i]), append(b.paths, path), append(b.labels, listed.Label)
 			b.noFace = append(b.noFace, faces[i] != nil && !faces[i].Clear())
-		} else if !errors.Is(problems[i], errLitter) {
+		} else if !errors.Is(problems[i], errNotAnImage) {
 			b.refused = append(b.refused, load.Skip{Path: path, Reason: problems[i].Error()})
 		}
 	}
@@ -216,7 +216,7 @@ func (m *Model) readFile(f file, buf *[]byte) (image stages.Gray, face *align.Fa
 		return image, nil, err
 	}
 	if !load.IsImage(listed.Path, data) {
-		return image, nil, errLitter
+		return image, nil, errNotAnImage
 	}
 	image, info := f.options.Decode(data, f.source.Placement(f.place)...)
 	switch fixedWindow := m.Crop != nil && m.Align == align.None; {

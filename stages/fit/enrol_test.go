@@ -83,7 +83,7 @@ func TestEnrollingLearnsNothing(t *testing.T) {
 
 func TestAPairScoresAsAGalleryOfOneDoes(t *testing.T) {
 	eachSpace(t, func(t *testing.T, f fold, m *fit.Model, learned *fit.Problem, variants []stages.Spec) {
-		if !fit.CanPair(m.Spec) {
+		if fit.CheckPairs(m.Spec) != nil {
 			return
 		}
 		gallery := f.classes(t, learned.Features, 5, 8, 1)

@@ -16,14 +16,12 @@ import (
 // Many goroutines may call it at once.
 type Comparison func(a, b []float64) float64
 
-// CanPair reports whether the models of s can score a pair of images, with [Model.PairScores].
-func CanPair(s stages.Spec) bool { return methodOf(s).pairs() }
-
 func (m Method) pairs() bool { return m.Compare != nil }
 
-// CheckPairs returns an error that names the alternatives, unless s has [CanPair].
+// CheckPairs returns an error that names the alternatives, unless the models of s can score
+// a pair of images with [Model.PairScores].
 func CheckPairs(s stages.Spec) error {
-	if CanPair(s) {
+	if methodOf(s).pairs() {
 		return nil
 	}
 	return fmt.Errorf("%s cannot score a pair of images; the methods that can are %s", s, namesOf(Method.pairs))

@@ -64,9 +64,9 @@ func dimsOrAll(s stages.Spec) demand {
 	return demand{energy: 1}
 }
 
-// nested completes a method whose bases come from [demand.basis], so that the specs which differ only in their demand share one.
+// narrowable completes a method whose bases come from [demand.basis], so that the specs which differ only in their demand share one.
 // The keys named in others must be equal.
-func nested(demandOf func(stages.Spec) demand, m Method, others ...string) Method {
+func narrowable(demandOf func(stages.Spec) demand, m Method, others ...string) Method {
 	m.Contains = func(wide, narrow stages.Spec) bool {
 		differs := func(key string) bool { return wide.Text(key) != narrow.Text(key) }
 		return !slices.ContainsFunc(others, differs) && demandOf(wide).covers(demandOf(narrow))

@@ -46,8 +46,8 @@ func (b *Basis) Apply(ctx context.Context, x *stages.Features, train, rows []int
 	return methodOf(b.Spec).Apply(ctx, b, x, train, rows)
 }
 
-// View returns the features of all x's rows, which are made as they are read. It is for specs with [IsView].
-func (b *Basis) View(x *stages.Features) *stages.Features { return methodOf(b.Spec).View(b, x) }
+// view returns the features of all x's rows, which are made as they are read. It is for specs with [IsView].
+func (b *Basis) view(x *stages.Features) *stages.Features { return methodOf(b.Spec).View(b, x) }
 
 // Standalone returns a basis whose Apply needs no training rows. Its features agree with b's to rounding.
 func (b *Basis) Standalone(ctx context.Context, x *stages.Features, train []int) (*Basis, error) {

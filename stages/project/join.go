@@ -10,21 +10,13 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// Join sets several projections' features side by side. Part p, which chain[p] made, gives its rows
+// joinView sets several projections' features side by side. Part p, which chain[p] made, gives its rows
 // rows[p], each scaled to length sqrt(weight); a row of zeros stays so. Two joined rows' inner product
 // is then the weighted sum of their parts' cosines, whatever each part's units and width.
-func Join(ctx context.Context, chain stages.Chain, parts []*stages.Features, rows [][]int) (stages.Matrix, error) {
-	joined, err := joinView(ctx, chain, parts, rows)
-	if err != nil {
-		return stages.Matrix{}, err
-	}
-	return joined.Gather(ctx, stages.Span(0, len(rows[0])))
-}
-
-// joinView is [Join] without the copy. It reads the parts once, for their rows' lengths, and again whenever it is read.
+// The result is a view: it reads the parts once, for their rows' lengths, and again whenever it is read.
 func joinView(ctx context.Context, chain stages.Chain, parts []*stages.Features, rows [][]int) (*stages.Features, error) {
 	const rowsPerTask = 64
-	layout, blocks := Parts(chain, parts), make([]stages.Scaled, len(parts))
+	layout, blocks := joinLayout(chain, parts), make([]stages.Scaled, len(parts))
 	for p, part := range parts {
 		factors, length := make([]float64, len(rows[p])), math.Sqrt(layout[p].Weight)
 		err := parallel.Ranges(ctx, len(factors), rowsPerTask, func(lo, hi int) error {
@@ -43,8 +35,8 @@ func joinView(ctx context.Context, chain stages.Chain, parts []*stages.Features,
 	return stages.Beside(blocks).WithParts(layout), nil
 }
 
-// Parts returns where [Join] puts each part. Give it to [stages.Features.WithParts], so that a fit can treat the parts apart.
-func Parts(chain stages.Chain, parts []*stages.Features) []stages.Part {
+// joinLayout returns where [joinView] puts each part, so that a fit can treat the parts apart.
+func joinLayout(chain stages.Chain, parts []*stages.Features) []stages.Part {
 	layout, first := make([]stages.Part, len(parts)), 0
 	for p, part := range parts {
 		_, cols := part.Shape()

@@ -17,7 +17,7 @@ import (
 
 // kernelPCA is PCA in the space in which a kernel is the inner product (Schölkopf, Smola and Müller, 1998).
 // A row's features are a linear map of its kernel values with the training rows, so a saved basis holds those rows.
-var kernelPCA = nested(dimsOrAll, Method{
+var kernelPCA = narrowable(dimsOrAll, Method{
 	Description: stages.Description{
 		Name: "kpca", Help: "kernel PCA; with --fit lda it is the kernel Fisher method", Version: 1,
 		Keys: []stages.Key{

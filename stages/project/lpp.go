@@ -18,7 +18,7 @@ import (
 // its class, itself included. With X the training rows on their leading principal axes, and D the diagonal matrix of W's row sums,
 // the directions are the top solutions of X'WX w = l X'DX w. Each is scaled so that w'X'DX w is the sum of D.
 // X'WX is the scatter of the classes' sums, so there is at most one direction fewer than there are classes.
-var lpp = nested(dimsOrAll, Method{
+var lpp = narrowable(dimsOrAll, Method{
 	Description: stages.Description{
 		Name: "lpp", Help: "Laplacianfaces: the directions that keep each person's images together", Version: 1,
 		Keys: []stages.Key{

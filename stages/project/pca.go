@@ -11,7 +11,7 @@ import (
 	"example.com/runpipe/stages/internal/principal"
 )
 
-var pca = nested(pcaDemand, onAxes(
+var pca = narrowable(pcaDemand, onAxes(
 	Method{
 		Description: stages.Description{
 			Name: "pca", Help: "eigenfaces: coordinates on the training images' principal axes", Version: 2,

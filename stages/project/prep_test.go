@@ -136,8 +136,8 @@ func TestReadErrorsPassThroughViewsAndTextures(t *testing.T) {
 			t.Errorf("%s gave error %v", s, err)
 		}
 	}
-	if _, err := project.Join(t.Context(), chains[0], []*stages.Features{x, x}, [][]int{{0}, {0}}); !errors.Is(err, errors.ErrUnsupported) {
-		t.Errorf("Join gave error %v", err)
+	if _, err := project.Combine(t.Context(), chains[0], []project.Part{{Features: x}, {Features: x}}, []int{0}); !errors.Is(err, errors.ErrUnsupported) {
+		t.Errorf("Combine gave error %v", err)
 	}
 }
 
@@ -146,9 +146,15 @@ func TestJoin(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	table := stages.FromMatrix(linalg.Wrap(4, 2, []float64{0, 0, 30, -40, 3e200, 4e200, 4e-200, 3e-200}))
-	pixels := stages.FromImages(stages.ImageList{grayOf(255, []int{10, 20, 20}), grayOf(255, []int{0, 9, 0})})
-	joined, err := project.Join(t.Context(), chains[0], []*stages.Features{table, pixels}, [][]int{{1, 0, 2, 3}, {0, 1, 1, 1}})
+	table := stages.FromMatrix(linalg.Wrap(4, 2, []float64{30, -40, 0, 0, 3e200, 4e200, 4e-200, 3e-200}))
+	dot := grayOf(255, []int{0, 9, 0})
+	pixels := stages.FromImages(stages.ImageList{dot, grayOf(255, []int{10, 20, 20}), dot, dot, dot})
+	rows := []int{1, 2, 3, 4} // the table holds only these, so the two parts have them at different places
+	view, err := project.Combine(t.Context(), chains[0], []project.Part{{Features: table, Rows: rows}, {Features: pixels}}, rows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	joined, err := view.Features.Gather(t.Context(), view.Find(rows))
 	if err != nil {
 		t.Fatal(err)
 	}

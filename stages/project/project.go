@@ -105,7 +105,7 @@ var weightKey = stages.Key{
 	Kind: stages.Float, Default: "1", Positive: true, Max: 1e6, Scoring: true,
 }
 
-// Methods describes the methods. Each has the key "weight", which [Join] reads.
+// Methods describes the methods. Each has the key "weight", which [Combine] reads.
 func Methods() []stages.Description {
 	all := spec.Describe(methods)
 	for i := range all {
@@ -114,7 +114,7 @@ func Methods() []stages.Description {
 	return all
 }
 
-// Parse expands a SPEC, such as meansvd:k=3..12, into its grid. A chain of several, such as lbp+gabor, is for [Join].
+// Parse expands a SPEC, such as meansvd:k=3..12, into its grid. A chain of several, such as lbp+gabor, is for [Combine].
 func Parse(text string) ([]stages.Chain, error) { return spec.ParseChains(text, Methods()) }
 
 func methodOf(s stages.Spec) Method { return spec.Find(methods, s) }
@@ -122,7 +122,7 @@ func methodOf(s stages.Spec) Method { return spec.Find(methods, s) }
 // Learns reports whether s's features depend on the training rows. If not, one table serves every fold.
 func Learns(s stages.Spec) bool { return methodOf(s).Learn != nil }
 
-// IsView reports whether s's features need no table, because [Basis.View] reads them from the input.
+// IsView reports whether s's features need no table, because [Basis.Part] reads them from the input.
 func IsView(s stages.Spec) bool { return methodOf(s).View != nil }
 
 // IsLinear reports whether s's features are linear in the pixels.

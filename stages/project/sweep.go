@@ -12,7 +12,7 @@ import (
 // there is none. Only those widest specs need to be learned and applied: [Basis.Narrow] gives the rest.
 // A spec that images of this size do not allow contains no other. The size is zero for a table.
 func Widest(specs []stages.Spec, size stages.Size) []int {
-	var widest []int // of the specs that nest, those that none seen so far contains
+	var widest []int // the specs so far that can contain another, and that no other contains
 	places := make([]int, len(specs))
 	first := map[string]int{}
 	for i, s := range specs {

@@ -68,13 +68,14 @@ func (p Part) Find(rows []int) []int {
 // Part returns the features of x's listed rows, or of them all if rows is nil. b was learned from the rows train.
 func (b *Basis) Part(ctx context.Context, x *stages.Features, train, rows []int) (Part, error) {
 	if IsView(b.Spec) {
-		return Part{Features: b.View(x)}, checkInput(b.Spec, sizeOf(x))
+		return Part{Features: b.view(x)}, checkInput(b.Spec, sizeOf(x))
 	}
 	table, err := b.Apply(ctx, x, train, orAll(rows, x))
 	return TablePart(table, rows), err
 }
 
-// Combine returns a chain's features from those of its links: the one part itself, or else a view of the [Join] of the listed rows.
+// Combine returns a chain's features from those of its links: the one part itself, or else a join of the listed rows.
+// A join is a view that sets the parts side by side, with each part of a row scaled to length sqrt(weight).
 func Combine(ctx context.Context, links stages.Chain, parts []Part, rows []int) (Part, error) {
 	if len(parts) == 1 {
 		return parts[0], nil

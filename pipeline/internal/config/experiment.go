@@ -76,6 +76,10 @@ const (
 // defaultPairFits are for pairs, which flmc cannot score.
 var defaultPairFits = []string{"plda", "nearest:metric=cosine"}
 
+// FitsForOneImageEach gives a replacement for each default fit that learns how one person's images differ,
+// and so cannot be trained on one image of each person.
+var FitsForOneImageEach = map[string]string{"lda": "nearest", "plda": "nearest:metric=cosine"}
+
 // Patterns returns the regular expressions that take the place of a split, if there are any.
 func (e *Experiment) Patterns() score.Patterns {
 	return score.Patterns{Train: e.Train, Gallery: e.Gallery, Test: e.Test}

@@ -32,8 +32,8 @@ type Setup struct {
 	Budget   memory.Budget
 	// FitsAreDefaults says that the user named no fit, though a recipe may have.
 	FitsAreDefaults bool
-	// DropsSinglesByDefault says that people with one image are left out, though the user did not ask for it.
-	DropsSinglesByDefault bool
+	// DropsPeopleByDefault says that people with one image are left out, though the user did not ask for it.
+	DropsPeopleByDefault bool
 }
 
 // Check returns e's setup. Any error is a [UsageError].
@@ -44,7 +44,7 @@ func Check(e Experiment) (*Setup, error) {
 		return nil, err
 	}
 	s := &Setup{Experiment: e.withDefaults(), FitsAreDefaults: namesNoFit}
-	s.DropsSinglesByDefault = e.MinPerClass == 0 && s.MinPerClass > 1
+	s.DropsPeopleByDefault = e.MinPerClass == 0 && s.MinPerClass > 1
 	if s.Grid, err = parseGrid(s.Experiment); err != nil {
 		return nil, err
 	}

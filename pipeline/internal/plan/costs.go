@@ -42,7 +42,7 @@ type costID struct {
 // Costs returns the costs of a projection on a fold, and refuses a fold that is beyond one of the fits.
 // It also notes which Gram matrices are worth keeping, so call it for every fold before any step is computed.
 func (p *Plan) Costs(in *Input, f *Fold, projection int) (*Costs, error) {
-	id := costID{in, projection, len(f.Train), len(f.Gallery), len(f.Tested), len(f.Pairs), f.Classes, f.Known, f.clean != nil}
+	id := costID{in, projection, len(f.Train), len(f.Gallery), len(f.ScoredRows), len(f.Pairs), f.TrainClassCount, f.KnownClassCount, f.clean != nil}
 	return p.costs.Get(context.Background(), id, func() (*Costs, error) { return p.workOutCosts(in, f, projection) })
 }
 
@@ -61,7 +61,7 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 		in.KeepGram = in.KeepGram || project.NeedsGram(l.spec) && in.sourceWidth(l) > in.Len()/2
 	}
 	if f.clean != nil { // its test images, and their features, are made again
-		c.PerFold += int64(len(f.Tested)) * int64(2*in.Size.Pixels()+8*shape.Cols)
+		c.PerFold += int64(len(f.ScoredRows)) * int64(2*in.Size.Pixels()+8*shape.Cols)
 	}
 	for m, places := range p.Grid.Models {
 		var most fit.Cost
@@ -96,7 +96,7 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 
 // shape returns the size of f's problem, without its columns.
 func (f *Fold) shape() fit.Shape {
-	return fit.Shape{Train: f.inputRows(f.Train), Test: f.inputRows(f.Gallery) + len(f.Tested), Classes: f.Classes}
+	return fit.Shape{Train: f.inputRows(f.Train), Test: f.inputRows(f.Gallery) + len(f.ScoredRows), Classes: f.TrainClassCount}
 }
 
 // inputRows counts some images with their mirrored copies.
@@ -112,13 +112,13 @@ func (f *Fold) estimate(s stages.Spec, cols int) (fit.Cost, error) {
 	shape := f.shape()
 	switch shape.Cols = cols; {
 	case f.fitsGallery(s):
-		shape = fit.Shape{Train: f.inputRows(f.Gallery), Test: len(f.Test), Cols: cols, Classes: f.Known}
+		shape = fit.Shape{Train: f.inputRows(f.Gallery), Test: len(f.Test), Cols: cols, Classes: f.KnownClassCount}
 	case f.Pairs != nil: // no image is compared with the training rows
 		tested := int64(shape.Test)
 		shape.Test = 0
 		cost, err := fit.Estimate(s, shape)
 		if fit.HasCoordinates(s) {
-			cost.Memory += 8 * tested * int64(min(cols, f.Classes))
+			cost.Memory += 8 * tested * int64(min(cols, f.TrainClassCount))
 		}
 		cost.Work += 16 * float64(len(f.Pairs)) * float64(cols) / bytesPerSecond
 		return cost, err
@@ -128,7 +128,7 @@ func (f *Fold) estimate(s stages.Spec, cols int) (fit.Cost, error) {
 
 // columns returns an upper bound on the features that l gives f.
 func (in *Input) columns(l *link, f *Fold) int {
-	return project.Columns(l.spec, in.Size, in.sourceWidth(l), f.shape().Train, f.Classes)
+	return project.Columns(l.spec, in.Size, in.sourceWidth(l), f.shape().Train, f.TrainClassCount)
 }
 
 func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
@@ -164,7 +164,7 @@ func imageBytes(size stages.Size) int64 { return 6 * 8 * int64(size.Pixels()) }
 
 // RecordBytes is roughly the size of one trial's record, which keeps the score of each test image for each class, or else a histogram of them.
 func RecordBytes(f *Fold) int64 {
-	return int64(len(f.Test)+len(f.Pairs))*testBytes + min(4*int64(len(f.Test))*int64(f.Known), 1<<20)
+	return int64(len(f.Test)+len(f.Pairs))*testBytes + min(4*int64(len(f.Test))*int64(f.KnownClassCount), 1<<20)
 }
 
 // BaseBytes is the memory that is taken before any projection of the input.

@@ -8,19 +8,19 @@ import (
 	"example.com/runpipe/pipeline/internal/config"
 )
 
-// A default fit is out of reach if it would take longer than this many seconds of one core, and this many times as long as the first.
-const reachSeconds, reachFactor = 120, 10
+// A default fit is too slow if it would take longer than this many seconds of one core, and this many times as long as the first default fit.
+const slowSeconds, slowFactor = 120, 10
 
-// dropFitsOutOfReach leaves out of the default fits any that the dataset is too large for, so that the plain command always
+// dropSlowDefaultFits leaves out of the default fits any that the dataset is too large for, so that the plain command always
 // gives a result. The first always stays. It goes by shapes alone, so every host of a cluster decides alike.
-func (p *Plan) dropFitsOutOfReach() error {
+func (p *Plan) dropSlowDefaultFits() error {
 	if !p.FitsAreDefaults {
 		return nil
 	}
 	first, _ := p.totalWork(0)
 	for place := len(p.Fit) - 1; place > 0; place-- {
 		work, err := p.totalWork(place)
-		if err == nil && work > max(reachSeconds, reachFactor*first) {
+		if err == nil && work > max(slowSeconds, slowFactor*first) {
 			err = fmt.Errorf("it would take far longer than %s; to run it anyway, add --fit %[1]s --fit %s", p.Fit[0], p.Fit[place])
 		}
 		if err != nil {
@@ -38,31 +38,30 @@ func (p *Plan) setFits() error {
 	return err
 }
 
-// withoutVariation gives, for the default fits that learn how one person's images differ, the nearest thing that does not.
-var withoutVariation = map[string]string{"lda": "nearest", "plda": "nearest:metric=cosine"}
-
-// suitFitsToSplits calls [Plan.SuitFitsToSingles] if every split has a fold that needs it.
-func (p *Plan) suitFitsToSplits() error {
+// adaptFitsToSplits calls [Plan.AdaptFitsToOneImageEach] if every split has a fold that needs it.
+func (p *Plan) adaptFitsToSplits() error {
 	for _, s := range p.Splits {
-		if !slices.ContainsFunc(s.Outer, (*Fold).TrainsOnSingles) {
+		if !slices.ContainsFunc(s.Outer, (*Fold).TrainsOnOneImageEach) {
 			return nil
 		}
 	}
-	return p.SuitFitsToSingles()
+	return p.AdaptFitsToOneImageEach()
 }
 
-// TrainsOnSingles reports whether f learns from only one picture of each person.
-func (f *Fold) TrainsOnSingles() bool { return !f.plan.Mirror && len(f.Train)-f.copies <= f.Classes }
+// TrainsOnOneImageEach reports whether f learns from only one picture of each person.
+func (f *Fold) TrainsOnOneImageEach() bool {
+	return !f.plan.Mirror && len(f.Train)-f.trainCopies <= f.TrainClassCount
+}
 
-// SuitFitsToSingles replaces the default fits that cannot learn from one picture of each person. Fits that the user named stay.
-func (p *Plan) SuitFitsToSingles() error {
+// AdaptFitsToOneImageEach replaces the default fits that cannot learn from one picture of each person. Fits that the user named stay.
+func (p *Plan) AdaptFitsToOneImageEach() error {
 	if !p.FitsAreDefaults {
 		return nil
 	}
 	p.Fit = slices.Clone(p.Fit) // it may be a recipe's own list
 	for place, fit := range p.Fit {
 		name, _, _ := strings.Cut(fit, ":")
-		if other, ok := withoutVariation[name]; ok {
+		if other, ok := config.FitsForOneImageEach[name]; ok {
 			p.Log.Note(fmt.Sprintf("There is one training image of each person, and %s cannot learn from that, so %s takes its place.", name, other))
 			p.Fit[place] = other
 		}

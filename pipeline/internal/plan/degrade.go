@@ -72,11 +72,11 @@ func (in *Input) testedImages(ctx context.Context, f *Fold) (*stages.Features, e
 	if err != nil {
 		return nil, DataError{err}
 	}
-	spoiled, err := stages.Hold(ctx, project.Prepare(in.Prep, project.Degrade(f.degrade, resized.Images())), f.Tested)
+	spoiled, err := stages.Hold(ctx, project.Prepare(in.Prep, project.Degrade(f.degrade, resized.Images())), f.ScoredRows)
 	if err != nil {
 		return nil, DataError{err}
 	}
-	return x.Replacing(f.Tested, stages.FromImages(spoiled)), nil
+	return x.Replacing(f.ScoredRows, stages.FromImages(spoiled)), nil
 }
 
 // spoiledFeatures returns the step that makes the test rows of a clean fold's features again, from their spoiled images.
@@ -91,7 +91,7 @@ func (s *FoldSteps) spoiledFeatures(place int, keepGram bool) *step.Step[*Featur
 		if err != nil {
 			return nil, err
 		}
-		rows, parts := s.fold.Tested, make([]project.Part, len(x.Bases))
+		rows, parts := s.fold.ScoredRows, make([]project.Part, len(x.Bases))
 		for i, basis := range x.Bases {
 			parts[i], err = s.spoiledParts.Get(ctx, basis, func() (project.Part, error) { return basis.Part(ctx, images, s.fold.TrainingRows(), rows) })
 			if err != nil {

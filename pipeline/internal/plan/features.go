@@ -22,7 +22,7 @@ type FoldSteps struct {
 	tableRows func() []int
 
 	expected func(projection int) bool // see [FoldSteps.Expect]
-	nests    parallel.Memo[nestID, nest]
+	sweeps   parallel.Memo[columnSweepID, columnSweep]
 
 	// These are for a fold whose test images are spoiled.
 	clean        *FoldSteps

@@ -14,17 +14,20 @@ import (
 // Fold is a [stages.Fold] with what the steps need to know of it.
 type Fold struct {
 	stages.Fold
-	Title   string // names it in messages
-	Classes int    // in training
-	Known   int    // the people among whom the test images are identified: the gallery's, or else those in training
-	Tested  []int  // the test rows or, in rising order, all the rows of the pairs
+	Title string // names it in messages
+	// TrainClassCount is the number of people in the training rows.
+	TrainClassCount int
+	// KnownClassCount is the number of people among whom a test image is identified: the gallery's, or else those in training.
+	KnownClassCount int
+	// ScoredRows is every row that gets a score: Test or, on a fold of pairs, all the pairs' rows in rising order.
+	ScoredRows []int
 
 	Inner       []*Fold // its training rows split again, for --select
 	Calibration *Fold   // sets its threshold, if it tests pairs
 
-	plan   *Plan
-	copies int // among the training rows
-	// These stand for its rows in keys. testLine covers all that is not learned from, and so includes galleryLine.
+	plan        *Plan
+	trainCopies int // the training rows that repeat the picture of an earlier one
+	// These are the lines that stand for its rows in cache keys. testLine covers all that is not learned from, and so includes galleryLine.
 	trainLine, galleryLine, testLine string
 
 	degrade stages.Chain // what spoils its test images
@@ -35,15 +38,15 @@ type Fold struct {
 func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
 	present, _ := score.Classes(p.Index(), rows.Train)
 	f := &Fold{
-		Fold: rows, Title: title, Classes: len(present), Known: len(present), Tested: rows.Test,
+		Fold: rows, Title: title, TrainClassCount: len(present), KnownClassCount: len(present), ScoredRows: rows.Test,
 		plan: p, trainLine: rowsLine("train", rows.Train), testLine: rowsLine("test", rows.Test),
 	}
-	if f.copies = countCopies(p.Index(), rows.Train); f.copies > 0 {
-		f.trainLine += fmt.Sprint(" copies ", f.copies)
+	if f.trainCopies = countCopies(p.Index(), rows.Train); f.trainCopies > 0 {
+		f.trainLine += fmt.Sprint(" copies ", f.trainCopies)
 	}
 	if rows.Gallery != nil {
 		enrolled, _ := f.KnownClasses()
-		f.Known, f.galleryLine = len(enrolled), rowsLine("gallery", rows.Gallery)
+		f.KnownClassCount, f.galleryLine = len(enrolled), rowsLine("gallery", rows.Gallery)
 		f.testLine += " " + f.galleryLine
 	}
 	if rows.Pairs != nil {
@@ -51,7 +54,7 @@ func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
 		for _, pair := range rows.Pairs {
 			both, isPaired[pair.A], isPaired[pair.B] = append(both, pair.A, pair.B), true, true
 		}
-		f.Tested = slices.DeleteFunc(stages.Span(0, len(isPaired)), func(row int) bool { return !isPaired[row] })
+		f.ScoredRows = slices.DeleteFunc(stages.Span(0, len(isPaired)), func(row int) bool { return !isPaired[row] })
 		f.testLine = rowsLine("pairs", both)
 		both = both[:0]
 		for _, pair := range rows.Yardstick {
@@ -84,23 +87,21 @@ func (p *Plan) OwnTraining() (f stages.Fold) {
 }
 
 // Untested reports whether f has nothing to test, as when all its test images were twins. It then need not be fitted.
-func (f *Fold) Untested() bool { return len(f.Tested) == 0 }
+func (f *Fold) Untested() bool { return len(f.ScoredRows) == 0 }
 
 // ID stands for the fold's rows.
 func (f *Fold) ID() string { return f.trainLine + f.testLine }
 
 // Rows returns all the dataset's rows that take part in f, in rising order.
 func (f *Fold) Rows() []int {
-	return slices.Sorted(slices.Values(slices.Concat(f.Train, f.Gallery, f.Tested)))
+	return slices.Sorted(slices.Values(slices.Concat(f.Train, f.Gallery, f.ScoredRows)))
 }
 
 // TrainingRows returns the input's rows that f learns from, class by class. With --mirror, each image is followed by its copy.
 func (f *Fold) TrainingRows() []int { return f.withMirrors(f.Train) }
 
-// TrainingClasses returns the dataset's classes that f learns from, and the place among them of each of its [Fold.TrainingRows].
-func (f *Fold) TrainingClasses() (present, labels []int) { return f.classesOf(f.Train) }
-
-// KnownClasses is [Fold.TrainingClasses] for the rows with which the test images are compared.
+// KnownClasses returns the dataset's classes with which the test images are compared,
+// and the place among them of each enrolled row. With --mirror, each place stands twice.
 func (f *Fold) KnownClasses() (present, labels []int) { return f.classesOf(f.Enrolled()) }
 
 func (f *Fold) withMirrors(images []int) []int {
@@ -128,8 +129,8 @@ func (f *Fold) fitsGallery(s stages.Spec) bool { return f.Gallery != nil && !fit
 
 // training returns what a projection may learn from.
 func (f *Fold) training() project.Training {
-	t := project.Training{Rows: f.TrainingRows(), Classes: f.Classes, Copies: f.copies}
-	_, t.Labels = f.TrainingClasses()
+	t := project.Training{Rows: f.TrainingRows(), Classes: f.TrainClassCount, Copies: f.trainCopies}
+	_, t.Labels = f.classesOf(f.Train)
 	return t
 }
 
@@ -150,7 +151,7 @@ func countCopies(index *stages.Index, rows []int) (copies int) {
 
 // tableRows returns the input's rows that a table learned from f holds, in rising order.
 func (f *Fold) tableRows() []int {
-	rows := slices.Concat(f.TrainingRows(), f.withMirrors(f.Gallery), f.Tested)
+	rows := slices.Concat(f.TrainingRows(), f.withMirrors(f.Gallery), f.ScoredRows)
 	slices.Sort(rows)
 	return rows
 }
@@ -168,7 +169,7 @@ func (p *Plan) NameRows(rows []int, f *Fold) table.Features {
 	}
 	if f != nil && !f.Untested() {
 		t.Roles = slices.Repeat([]string{"train"}, len(rows))
-		for role, own := range map[string][]int{"gallery": f.withMirrors(f.Gallery), "test": f.Tested} {
+		for role, own := range map[string][]int{"gallery": f.withMirrors(f.Gallery), "test": f.ScoredRows} {
 			for _, row := range own {
 				if place, found := slices.BinarySearch(rows, row); found {
 					t.Roles[place] = role

@@ -18,7 +18,7 @@ func (m Fitted) PairScores(ctx context.Context, f *Fold, variants []stages.Spec)
 }
 
 func (m Fitted) pairScores(ctx context.Context, f *Fold, pairs []stages.Pair, variants []stages.Spec) (stages.Matrix, error) {
-	rows, placeOf := slices.Concat(f.Train, f.Tested), make([]int, f.plan.Index().Len())
+	rows, placeOf := slices.Concat(f.Train, f.ScoredRows), make([]int, f.plan.Index().Len())
 	for i, place := range m.Features.Find(rows) {
 		placeOf[rows[i]] = place
 	}

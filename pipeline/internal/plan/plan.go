@@ -65,10 +65,10 @@ func Start(ctx context.Context, e config.Experiment, access Access) (context.Con
 		err = p.MakeSplits()
 	}
 	if err == nil {
-		err = p.suitFitsToSplits()
+		err = p.adaptFitsToSplits()
 	}
 	if err == nil {
-		err = p.dropFitsOutOfReach()
+		err = p.dropSlowDefaultFits()
 	}
 	if err != nil {
 		p.Close()
@@ -122,9 +122,9 @@ func (p *Plan) LoadData(ctx context.Context) (err error) {
 	if open == nil {
 		open = dataset.Open
 	}
-	if p.Data, err = open(ctx, p.Dataset, p.DatasetOptions()); err == nil && p.wantsSingles() {
+	if p.Data, err = open(ctx, p.Dataset, p.DatasetOptions()); err == nil && p.splitNeedsDroppedPeople() {
 		p.Data.Close()
-		p.MinPerClass, p.Load.MinPerClass, p.DropsSinglesByDefault = 1, 1, false
+		p.MinPerClass, p.Load.MinPerClass, p.DropsPeopleByDefault = 1, 1, false
 		p.Data, err = open(ctx, p.Dataset, p.DatasetOptions())
 	}
 	if err == nil {

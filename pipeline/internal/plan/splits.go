@@ -106,7 +106,7 @@ func (p *Plan) AddSplit(name string, partition *score.Partition) error {
 				f.Inner = append(f.Inner, p.NewFold(rows, fmt.Sprintf("%s, inner fold %d", f.Title, j)))
 			}
 		}
-		s.Outer, tests = append(s.Outer, f), append(tests, stages.Fold{Train: f.Train, Test: f.Tested})
+		s.Outer, tests = append(s.Outer, f), append(tests, stages.Fold{Train: f.Train, Test: f.ScoredRows})
 	}
 	leaks, err := p.Data.CheckUnseen(tests)
 	if err != nil {
@@ -145,10 +145,11 @@ func (p *Plan) Folds() (folds []*Fold) {
 	return slices.DeleteFunc(folds, (*Fold).Untested)
 }
 
-// wantsSingles reports whether the dataset was loaded without people whom its split, now that it can be
-// seen to have a gallery, would have a use for: a single image can be enrolled, or be a stranger's.
-func (p *Plan) wantsSingles() bool {
-	if !p.DropsSinglesByDefault || len(p.Data.Skipped) == 0 || p.Patterns() != (score.Patterns{}) {
+// splitNeedsDroppedPeople reports whether the dataset must be loaded again with the people who have only one image.
+// They are left out by default, but a split with a gallery can enrol them or test them as strangers.
+// Whether a split has a gallery may depend on the dataset, so it is known only after the first load.
+func (p *Plan) splitNeedsDroppedPeople() bool {
+	if !p.DropsPeopleByDefault || len(p.Data.Skipped) == 0 || p.Patterns() != (score.Patterns{}) {
 		return false
 	}
 	splits := p.Grid.Specs(config.Split)

@@ -28,7 +28,7 @@ type Record struct {
 	Dims       int      // the discriminants that were used
 	Notes      []string // of the basis and the model, kept here so that a cached run repeats them
 
-	cheap bool // see [nest]
+	rescoreOnRead bool // see [columnSweep]
 }
 
 // Size returns the bytes that r holds.
@@ -75,7 +75,7 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 		}
 		form := pairRecordForm
 		if s.fold.Pairs == nil {
-			form = m.form(compute)
+			form = m.trialForm(compute)
 		}
 		m.Trials = append(m.Trials, &step.Step[*Record]{
 			Cache: s.plan.Cache, Stage: step.Score, Key: trialKey(m.Model.Key, s.fold, s.plan.fits[place].variant), Label: m.Model.Label,
@@ -87,9 +87,9 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 
 // model returns the steps of one model, with no trials yet.
 func (s *ProjectionSteps) model(spec stages.Spec, line string, cost step.Cost) *ModelSteps {
-	fittedTo, rowsLine, classes := s.Problem, s.fold.trainLine, s.fold.Classes
+	fittedTo, rowsLine, classes := s.Problem, s.fold.trainLine, s.fold.TrainClassCount
 	if s.fold.fitsGallery(spec) {
-		fittedTo, rowsLine, classes = s.gallery, s.fold.galleryLine, s.fold.Known
+		fittedTo, rowsLine, classes = s.gallery, s.fold.galleryLine, s.fold.KnownClassCount
 	}
 	return &ModelSteps{ProjectionSteps: s, fittedTo: fittedTo, Model: &step.Step[*fit.Model]{
 		Cache: s.plan.Cache, Stage: step.Fit, Key: modelKey(s.Features.Key, rowsLine, line), Label: s.Features.Label + " " + spec.Canonical(),
@@ -146,7 +146,7 @@ func (s *ModelSteps) score(ctx context.Context, places []int, variants []stages.
 	if err != nil {
 		return nil, err
 	}
-	records := s.scoreInNest(ctx, places)
+	records := s.recordsFromSweep(ctx, places)
 	if records == nil {
 		tallies := s.newTallies(len(variants))
 		if err := m.Model.ScoresAgainst(ctx, m.Problem, m.Features.Find(s.fold.Test), tallies[0].Truth(), variants, addTo(tallies)); err != nil {

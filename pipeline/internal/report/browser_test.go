@@ -100,7 +100,7 @@ func TestHostileLabelsInABrowser(t *testing.T) {
 		}
 	}
 
-	found := openInBrowser(t, files[Page])
+	found := openInBrowser(t, files[pageName])
 	if slices.Contains(found.Tags, "script") || slices.Contains(found.Tags, "u") || slices.Contains(found.Attributes, "onclick") {
 		t.Errorf("a label became markup: the page has tags %v and attributes %v", found.Tags, found.Attributes)
 	}
@@ -138,7 +138,7 @@ func TestPairsAndSubgroupsInABrowser(t *testing.T) {
 	face := Face{0, synth.Face(faces, 0, 0)}
 	run.Pictures = &Pictures{FalseAccepts: slices.Repeat([]Pair{{face, face, 20}}, MaxMistakes+1), FalseRejects: []Pair{{face, face, 0.5}}}
 
-	found := openInBrowser(t, render(t, run)[Page])
+	found := openInBrowser(t, render(t, run)[pageName])
 	for id, want := range map[string]string{"accuracy": "65.0%", "subgroups": "36.7%33.3%", "verification": "Equal error rate", "worst-pairs": "Score 0.5"} {
 		if !strings.Contains(found.Sections[id], want) {
 			t.Errorf("%s does not say %q: %s", id, want, found.Sections[id])

@@ -24,8 +24,8 @@ import (
 	"example.com/runpipe/stages/load"
 )
 
-// Page is the name of the page among the files that [Render] returns.
-const Page = "report.html"
+// pageName is the name of the page among the files that [Render] returns.
+const pageName = "report.html"
 
 var (
 	//go:embed page.html
@@ -36,7 +36,7 @@ var (
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	funcs := template.FuncMap{"text": text, "percent": percent, "rate": rate, "points": points, "count": count, "some": english.Plural}
-	return template.Must(template.New(Page).Funcs(funcs).Parse(pageSource))
+	return template.Must(template.New(pageName).Funcs(funcs).Parse(pageSource))
 })
 
 // Render returns the report's files by their paths: report.html, and figures/NAME.svg for each figure in it.
@@ -62,9 +62,9 @@ func Render(ctx context.Context, run *Run) (map[string][]byte, error) {
 	}
 	html := bytes.NewBuffer(make([]byte, 0, room))
 	if err := pageTemplate().Execute(html, p); err != nil {
-		return nil, fmt.Errorf("writing %s: %w", Page, err)
+		return nil, fmt.Errorf("writing %s: %w", pageName, err)
 	}
-	files[Page] = html.Bytes()
+	files[pageName] = html.Bytes()
 	return files, nil
 }
 

@@ -25,7 +25,7 @@ import (
 
 // words returns the page's text, without its tags and with single spaces.
 func words(files map[string][]byte) string {
-	return strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(string(files[Page]), " ")), " ")
+	return strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(string(files[pageName]), " ")), " ")
 }
 
 func wantWords(t *testing.T, files map[string][]byte, phrases ...string) {
@@ -42,7 +42,7 @@ func TestSectionsAndFigures(t *testing.T) {
 	run := fullRun(t)
 	files := render(t, run)
 	var sections []string
-	for _, m := range regexp.MustCompile(`<section id="(.*?)"`).FindAllSubmatch(files[Page], -1) {
+	for _, m := range regexp.MustCompile(`<section id="(.*?)"`).FindAllSubmatch(files[pageName], -1) {
 		sections = append(sections, string(m[1]))
 	}
 	if got, want := strings.Join(sections, " "), "accuracy sweeps ranks verification open-set confusions mistakes learned left-out repeat"; got != want {
@@ -50,13 +50,13 @@ func TestSectionsAndFigures(t *testing.T) {
 	}
 	want := []string{
 		"figures/accuracy.svg", "figures/cmc-2.svg", "figures/cmc.svg", "figures/det-2.svg", "figures/det.svg", "figures/open-set.svg",
-		"figures/roc-2.svg", "figures/roc.svg", "figures/sweep-lda-dims.svg", "figures/sweep-meansvd-k.svg", Page,
+		"figures/roc-2.svg", "figures/roc.svg", "figures/sweep-lda-dims.svg", "figures/sweep-meansvd-k.svg", pageName,
 	}
 	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(files))); diff != "" {
 		t.Error(diff)
 	}
 	for path, data := range files {
-		if !bytes.Contains(files[Page], data) {
+		if !bytes.Contains(files[pageName], data) {
 			t.Errorf("%s is not in the page", path)
 		}
 	}
@@ -116,7 +116,7 @@ func hugeRun(t testing.TB) *Run {
 
 func TestThePageDoesNotGrowWithTheRun(t *testing.T) {
 	files := render(t, hugeRun(t))
-	if extra := len(files[Page]) - len(render(t, usualRun(t))[Page]); extra > 60<<10 {
+	if extra := len(files[pageName]) - len(render(t, usualRun(t))[pageName]); extra > 60<<10 {
 		t.Errorf("the page grew by %d bytes", extra)
 	}
 	wantWords(t, files, "100,000 files skipped", "reason 0 (100)", "and 92 more", "and 988 more", "and 49,992 more", "and 4,980 more", "the other 3,989 rows")

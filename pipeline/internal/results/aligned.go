@@ -14,27 +14,27 @@ import (
 )
 
 // alignedSheet returns the report's sheet of aligned faces, or nil if the run aligns none.
-func (g *gathering) alignedSheet(ctx context.Context) (*report.Aligned, error) {
-	faces := g.Data.Faces
+func (run *finishedRun) alignedSheet(ctx context.Context) (*report.Aligned, error) {
+	faces := run.Data.Faces
 	if faces == nil {
 		return nil, nil
 	}
-	sheet, in := &report.Aligned{Found: g.Load.Align == align.Auto}, g.Inputs[0]
+	sheet, in := &report.Aligned{Found: run.Load.Align == align.Auto}, run.Inputs[0]
 	rows := stages.Span(0, min(len(faces), report.MaxAligned))
 	if sheet.Found {
-		bySureness := stages.Span(0, len(faces))
-		slices.SortStableFunc(bySureness, func(a, b int) int { return cmp.Compare(faces[a].Confidence, faces[b].Confidence) })
-		copy(rows, bySureness)
+		byConfidence := stages.Span(0, len(faces))
+		slices.SortStableFunc(byConfidence, func(a, b int) int { return cmp.Compare(faces[a].Confidence, faces[b].Confidence) })
+		copy(rows, byConfidence)
 	} else {
 		for i := range rows {
 			rows[i] = i * len(faces) / len(rows)
 		}
 	}
 	draw := step.Step[drawing]{
-		Cache: g.Cache, Stage: "pictures", Label: "aligned faces, for the report", Form: drawingForm,
+		Cache: run.Cache, Stage: "pictures", Label: "aligned faces, for the report", Form: drawingForm,
 		Key: store.NewKey("aligned faces 1", in.Key.String(), fmt.Sprint(rows)),
 		Compute: func(ctx context.Context) (d drawing, err error) {
-			loaded, err := g.Data.Features(ctx, in.Size)
+			loaded, err := run.Data.Features(ctx, in.Size)
 			if err == nil {
 				d.faces, err = stages.Hold(ctx, loaded.Images(), rows)
 			}
@@ -48,6 +48,6 @@ func (g *gathering) alignedSheet(ctx context.Context) (*report.Aligned, error) {
 	for i, row := range rows {
 		sheet.Faces = append(sheet.Faces, report.AlignedFace{Face: report.Face{Row: row, Image: d.faces[i]}, Confidence: faces[row].Confidence})
 	}
-	sheet.Unclear = g.Data.Unclear()
+	sheet.Unclear = run.Data.Unclear()
 	return sheet, nil
 }

@@ -20,7 +20,7 @@ type csvColumn[R any] struct {
 type resultColumn = csvColumn[Result]
 
 // cellColumns returns the columns that name a cell, in every file of results. Only a run that spoils its test images has the last.
-func (g *gathering) cellColumns() []resultColumn {
+func (run *finishedRun) cellColumns() []resultColumn {
 	columns := []resultColumn{
 		{name: "size", text: func(r *Result) string { return r.Size }},
 		{name: "split", text: func(r *Result) string { return r.Split }},
@@ -28,7 +28,7 @@ func (g *gathering) cellColumns() []resultColumn {
 		{name: "project", text: func(r *Result) string { return r.Project }},
 		{name: "fit", text: func(r *Result) string { return r.Fit }},
 	}
-	if g.Grid.Degrades() {
+	if run.Grid.Degrades() {
 		columns = append(columns, resultColumn{name: "degrade", text: func(r *Result) string { return r.Degrade }})
 	}
 	return columns
@@ -87,24 +87,24 @@ func figureColumns() []resultColumn {
 }
 
 // writeSelections writes what --select got on each split, in the columns of the cells' results.
-func (g *gathering) writeSelections(path string) error {
-	if len(g.selections) == 0 {
+func (run *finishedRun) writeSelections(path string) error {
+	if len(run.selections) == 0 {
 		return nil
 	}
-	results := make([]Result, len(g.selections))
-	for i, s := range g.selections {
+	results := make([]Result, len(run.selections))
+	for i, s := range run.selections {
 		results[i] = Result{Cell: Cell{Split: s.Split, Degrade: s.Degrade}, Summary: s.Summary, Error: s.Error}
 		if s.Caveat != "" { // its figure is not one to put in a table
 			results[i].Summary, results[i].Error = nil, s.Caveat
 		}
 	}
-	return g.writeResults(path, results)
+	return run.writeResults(path, results)
 }
 
-func (g *gathering) writeResults(path string, results []Result) error {
-	columns := append(slices.Concat(g.cellColumns(), figureColumns()),
-		resultColumn{name: "dataset", text: func(*Result) string { return g.Data.Name }},
-		resultColumn{name: "name", text: func(*Result) string { return g.Name }})
+func (run *finishedRun) writeResults(path string, results []Result) error {
+	columns := append(slices.Concat(run.cellColumns(), figureColumns()),
+		resultColumn{name: "dataset", text: func(*Result) string { return run.Data.Name }},
+		resultColumn{name: "name", text: func(*Result) string { return run.Name }})
 	return writeCSV(path, columns, results)
 }
 

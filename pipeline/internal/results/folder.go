@@ -110,27 +110,27 @@ func writeIfChanged(path string, data []byte) error {
 }
 
 // writeFiles writes the results' files. One that fails does not stop the others.
-func (g *gathering) writeFiles(ctx context.Context, out string) error {
+func (run *finishedRun) writeFiles(ctx context.Context, out string) error {
 	jobs := []func() error{
-		func() error { return g.writeReport(ctx, out) },
-		func() error { return g.writeResults(filepath.Join(out, runs.ResultsFile), g.results) },
-		func() error { return g.writeSelections(filepath.Join(out, runs.SelectedFile)) },
-		func() error { return runs.WriteLabels(out, g.Index().Classes) },
-		func() error { g.Store.Flush(); return nil },
+		func() error { return run.writeReport(ctx, out) },
+		func() error { return run.writeResults(filepath.Join(out, runs.ResultsFile), run.results) },
+		func() error { return run.writeSelections(filepath.Join(out, runs.SelectedFile)) },
+		func() error { return runs.WriteLabels(out, run.Index().Classes) },
+		func() error { run.Store.Flush(); return nil },
 	}
 	stream := func(name string, write func(context.Context, io.Writer) error) {
 		jobs = slices.Insert(jobs, 0, func() error {
 			return atomicfile.Write(filepath.Join(out, name), func(w io.Writer) error { return write(ctx, w) })
 		})
 	}
-	if slices.ContainsFunc(g.Splits, func(s *plan.Split) bool { return !s.TestsPairs() }) {
-		stream(runs.PredictionsFile, g.writePredictions)
+	if slices.ContainsFunc(run.Splits, func(s *plan.Split) bool { return !s.TestsPairs() }) {
+		stream(runs.PredictionsFile, run.writePredictions)
 	}
-	if slices.ContainsFunc(g.Splits, (*plan.Split).TestsPairs) {
-		stream(runs.PairsFile, g.writePairs)
+	if slices.ContainsFunc(run.Splits, (*plan.Split).TestsPairs) {
+		stream(runs.PairsFile, run.writePairs)
 	}
-	if len(g.By) > 0 {
-		jobs = append(jobs, func() error { return g.writeSlices(filepath.Join(out, runs.SlicesFile)) })
+	if len(run.By) > 0 {
+		jobs = append(jobs, func() error { return run.writeSlices(filepath.Join(out, runs.SlicesFile)) })
 	}
 	errs := make([]error, len(jobs))
 	_ = parallel.For(ctx, len(jobs), func(i int) error { errs[i] = jobs[i](); return nil }) // the caller checks ctx

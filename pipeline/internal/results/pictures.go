@@ -42,9 +42,9 @@ var drawingForm = &step.Form[drawing]{
 }
 
 // pictures shows the mistakes of the cell at a place in the results, and what it learned on its first fold.
-func (g *gathering) pictures(ctx context.Context, place int, curves *score.CurveSet) (*report.Pictures, error) {
-	c := g.cells[place]
-	in, folds := g.InputOf(c), g.SplitOf(c).Outer
+func (run *finishedRun) pictures(ctx context.Context, place int, curves *score.CurveSet) (*report.Pictures, error) {
+	c := run.cells[place]
+	in, folds := run.InputOf(c), run.SplitOf(c).Outer
 	first := slices.IndexFunc(folds, func(f *plan.Fold) bool { return !f.Untested() })
 	if first < 0 {
 		return nil, nil
@@ -56,21 +56,21 @@ func (g *gathering) pictures(ctx context.Context, place int, curves *score.Curve
 	}
 	for _, m := range mistakes {
 		f := folds[m.Fold]
-		rows = append(rows, m.Row, g.exampleOf(f, m.Predicted), g.exampleOf(f, g.Index().Labels[m.Row]))
+		rows = append(rows, m.Row, run.exampleOf(f, m.Predicted), run.exampleOf(f, run.Index().Labels[m.Row]))
 	}
-	steps := g.CellSteps(c, folds[first])
+	steps := run.CellSteps(c, folds[first])
 	draw := step.Step[drawing]{
-		Cache: g.Cache, Stage: "pictures", Label: "for the report", Form: drawingForm,
+		Cache: run.Cache, Stage: "pictures", Label: "for the report", Form: drawingForm,
 		Key: store.NewKey("pictures 2", steps.Trials[0].Key.String(), in.Key.String(), fmt.Sprint(rows, report.MaxPictures)),
 		Compute: func(ctx context.Context) (d drawing, err error) {
-			loaded, err := g.Data.Features(ctx, in.Size)
+			loaded, err := run.Data.Features(ctx, in.Size)
 			if err != nil {
 				return d, err
 			}
 			for i, row := range rows { // one at a time, because photographs are large
 				images := loaded.Images()
 				if isTested := len(mistakes) == 0 || i%3 == 0; isTested {
-					images = project.Degrade(g.Grid.At(c, config.Degrade).Specs, images)
+					images = project.Degrade(run.Grid.At(c, config.Degrade).Specs, images)
 				}
 				face, err := images.Read(row, new([]byte))
 				if err != nil {
@@ -81,7 +81,7 @@ func (g *gathering) pictures(ctx context.Context, place int, curves *score.Curve
 			if in.Size.Pixels() > plan.MostPicturedPixels {
 				return d, nil
 			}
-			d.learned, err = g.learnedPictures(ctx, c, steps, folds[first].TrainingRows())
+			d.learned, err = run.learnedPictures(ctx, c, steps, folds[first].TrainingRows())
 			return d, err
 		},
 	}
@@ -106,19 +106,19 @@ func (g *gathering) pictures(ctx context.Context, place int, curves *score.Curve
 func shown[T any](mistakes []T) []T { return mistakes[:min(len(mistakes), report.MaxMistakes)] }
 
 // exampleOf returns the first of f's enrolled images of a class that it has.
-func (g *gathering) exampleOf(f *plan.Fold, class int) int {
-	i, _ := slices.BinarySearchFunc(f.Enrolled(), class, func(row, class int) int { return cmp.Compare(g.Index().Labels[row], class) })
+func (run *finishedRun) exampleOf(f *plan.Fold, class int) int {
+	i, _ := slices.BinarySearchFunc(f.Enrolled(), class, func(row, class int) int { return cmp.Compare(run.Index().Labels[row], class) })
 	return f.Enrolled()[i]
 }
 
 // learnedPictures returns the mean image and, where the features are linear in the pixels, the basis and the discriminants.
-func (g *gathering) learnedPictures(ctx context.Context, c config.Cell, steps *plan.ModelSteps, train []int) (stages.Weights, error) {
-	pixels, err := g.InputOf(c).Rows(ctx)
+func (run *finishedRun) learnedPictures(ctx context.Context, c config.Cell, steps *plan.ModelSteps, train []int) (stages.Weights, error) {
+	pixels, err := run.InputOf(c).Rows(ctx)
 	if err != nil {
 		return nil, err
 	}
 	mean, err := project.Mean(ctx, pixels, train)
-	pictures, chain := stages.Weights{"mean": linalg.Vector(mean...)}, g.Grid.At(c, config.Project).Specs
+	pictures, chain := stages.Weights{"mean": linalg.Vector(mean...)}, run.Grid.At(c, config.Project).Specs
 	if s := chain[0]; err != nil || len(chain) > 1 || project.File(s) != "" || !project.Learns(s) && !project.IsView(s) {
 		return pictures, err
 	}

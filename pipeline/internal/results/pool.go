@@ -62,8 +62,8 @@ func calibrate(ctx context.Context, s *schedule.Schedule, split *plan.Split, fol
 	return threshold, accuracy, nil
 }
 
-// Always tells [Pool] to take the same cell on every fold.
-func Always(c config.Cell) func(int) config.Cell { return func(int) config.Cell { return c } }
+// SameCell tells [Pool] to take the same cell on every fold.
+func SameCell(c config.Cell) func(int) config.Cell { return func(int) config.Cell { return c } }
 
 func (p Pooled) summarize(on *plan.Plan) *score.Summary {
 	return score.Summarize(on.Index(), p.Split.Folds, p.Outcomes)

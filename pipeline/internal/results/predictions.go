@@ -81,28 +81,28 @@ func scoreColumn() testColumn {
 
 // withCellAndFold puts the cell's settings and the fold's number before some columns, and the fold's name after them.
 // If there are groups or twins, it adds group_id, which is the same for the tests that intervals and paired tests count as one.
-func (g *gathering) withCellAndFold(own ...testColumn) (columns []testColumn) {
-	for _, setting := range g.cellColumns() {
-		texts := make([]string, len(g.results))
+func (run *finishedRun) withCellAndFold(own ...testColumn) (columns []testColumn) {
+	for _, setting := range run.cellColumns() {
+		texts := make([]string, len(run.results))
 		for i := range texts {
-			texts[i] = setting.text(&g.results[i])
+			texts[i] = setting.text(&run.results[i])
 		}
 		columns = append(columns, categoryColumn(setting.name, texts, func(t *test) int { return t.cell }))
 	}
 	var names []string
 	var firstName []int // by split
-	for _, s := range g.Splits {
+	for _, s := range run.Splits {
 		firstName = append(firstName, len(names))
 		for number, f := range s.Outer {
 			names = append(names, cmp.Or(f.Name, strconv.Itoa(number)))
 		}
 	}
 	columns = append(append(columns, intColumn("fold", func(t *test) int32 { return int32(t.number) })), own...)
-	splitOf := func(t *test) int { return g.cells[t.cell][config.Split] }
+	splitOf := func(t *test) int { return run.cells[t.cell][config.Split] }
 	columns = append(columns, categoryColumn("fold_name", names, func(t *test) int { return firstName[splitOf(t)] + t.number }))
-	if index := g.Index(); index.Groups != nil || len(g.Data.Duplicates) > 0 {
-		samples := make([][]int32, len(g.Splits))
-		for i, s := range g.Splits {
+	if index := run.Index(); index.Groups != nil || len(run.Data.Duplicates) > 0 {
+		samples := make([][]int32, len(run.Splits))
+		for i, s := range run.Splits {
 			samples[i], _ = score.Samples(index, s.Folds)
 		}
 		columns = append(columns, intColumn("group_id", func(t *test) int32 { return samples[splitOf(t)][t.serial] }))
@@ -111,9 +111,9 @@ func (g *gathering) withCellAndFold(own ...testColumn) (columns []testColumn) {
 }
 
 // writePredictions writes a row for each finished cell, fold and tested image.
-func (g *gathering) writePredictions(ctx context.Context, out io.Writer) error {
-	index := g.Index()
-	columns := g.withCellAndFold(
+func (run *finishedRun) writePredictions(ctx context.Context, out io.Writer) error {
+	index := run.Index()
+	columns := run.withCellAndFold(
 		textColumn("path", index.Paths, (*test).row),
 		textColumn("label", index.Classes, func(t *test) int { return index.Labels[t.row()] }),
 		textColumn("predicted", index.Classes, func(t *test) int { return int(t.outcome.Predicted[t.place]) }),
@@ -126,13 +126,13 @@ func (g *gathering) writePredictions(ctx context.Context, out io.Writer) error {
 		}
 		columns = append(columns, textColumn(name, c.Values, (*test).row))
 	}
-	return g.writeTests(ctx, out, columns, false)
+	return run.writeTests(ctx, out, columns, false)
 }
 
 // writePairs writes a row for each finished cell, fold and tested pair.
-func (g *gathering) writePairs(ctx context.Context, out io.Writer) error {
-	paths := g.Index().Paths
-	return g.writeTests(ctx, out, g.withCellAndFold(
+func (run *finishedRun) writePairs(ctx context.Context, out io.Writer) error {
+	paths := run.Index().Paths
+	return run.writeTests(ctx, out, run.withCellAndFold(
 		textColumn("path1", paths, func(t *test) int { return t.fold.Pairs[t.place].A }),
 		textColumn("path2", paths, func(t *test) int { return t.fold.Pairs[t.place].B }),
 		boolColumn("same", func(t *test) bool { return t.fold.Pairs[t.place].Same }),
@@ -141,10 +141,10 @@ func (g *gathering) writePairs(ctx context.Context, out io.Writer) error {
 }
 
 // writeTests writes the tests of the splits that have pairs, or else of those that have none.
-func (g *gathering) writeTests(ctx context.Context, out io.Writer, columns []testColumn, ofPairs bool) error {
-	schema := table.Schema{Metadata: map[string]string{"dataset": g.Data.Name, "format": "1"}}
+func (run *finishedRun) writeTests(ctx context.Context, out io.Writer, columns []testColumn, ofPairs bool) error {
+	schema := table.Schema{Metadata: map[string]string{"dataset": run.Data.Name, "format": "1"}}
 	tests := 0
-	for _, result := range g.results {
+	for _, result := range run.results {
 		if result.Summary != nil {
 			tests += result.Tested
 		}
@@ -166,9 +166,9 @@ func (g *gathering) writeTests(ctx context.Context, out io.Writer, columns []tes
 		batch = batch[:0]
 		return cmp.Or(ctx.Err(), w.Write(values...))
 	}
-	for i, c := range g.cells {
-		split := g.SplitOf(c)
-		if g.results[i].Summary == nil || split.TestsPairs() != ofPairs {
+	for i, c := range run.cells {
+		split := run.SplitOf(c)
+		if run.results[i].Summary == nil || split.TestsPairs() != ofPairs {
 			continue
 		}
 		serial := 0
@@ -176,7 +176,7 @@ func (g *gathering) writeTests(ctx context.Context, out io.Writer, columns []tes
 			if f.Untested() {
 				continue
 			}
-			outcome, _, err := outcomeOf(ctx, g.Schedule, split, number, c)
+			outcome, _, err := outcomeOf(ctx, run.Schedule, split, number, c)
 			if err != nil {
 				return err
 			}

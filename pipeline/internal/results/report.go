@@ -19,34 +19,34 @@ import (
 	"example.com/runpipe/stages/score"
 )
 
-func (g *gathering) writeReport(ctx context.Context, out string) error {
-	run := &report.Run{
-		Dataset: g.Data.Name, Index: g.Index(), Size: g.Data.Size, Synthetic: synth.Drawn(g.Index().Classes),
-		Cells: g.reportCells(), Selected: g.reportSelections(), Skipped: g.Data.Skipped, Notes: g.Log.Notes(), Command: shellescape.QuoteCommand(append([]string{"runpipe", "run", g.Dataset}, config.Flags(g.Experiment)...)),
+func (run *finishedRun) writeReport(ctx context.Context, out string) error {
+	page := &report.Run{
+		Dataset: run.Data.Name, Index: run.Index(), Size: run.Data.Size, Synthetic: synth.Drawn(run.Index().Classes),
+		Cells: run.reportCells(), Selected: run.reportSelections(), Skipped: run.Data.Skipped, Notes: run.Log.Notes(), Command: shellescape.QuoteCommand(append([]string{"runpipe", "run", run.Dataset}, config.Flags(run.Experiment)...)),
 	}
-	for _, s := range g.Splits {
-		run.Twins = append(run.Twins, s.Twins...)
+	for _, s := range run.Splits {
+		page.Twins = append(page.Twins, s.Twins...)
 	}
-	featured := report.Featured(run.Cells)
+	featured := report.Featured(page.Cells)
 	err := parallel.For(ctx, len(featured), func(i int) error {
-		c := g.cells[featured[i]]
-		p, err := Pool(ctx, g.Schedule, g.SplitOf(c), Always(c))
+		c := run.cells[featured[i]]
+		p, err := Pool(ctx, run.Schedule, run.SplitOf(c), SameCell(c))
 		if err != nil {
 			return err
 		}
-		curves := score.Curves(g.Index(), g.SplitOf(c).Folds, p.Outcomes)
-		if run.Cells[featured[i]].Curves = curves; i == 0 && g.Data.HasImages() {
-			run.Pictures, err = g.pictures(ctx, featured[0], curves)
+		curves := score.Curves(run.Index(), run.SplitOf(c).Folds, p.Outcomes)
+		if page.Cells[featured[i]].Curves = curves; i == 0 && run.Data.HasImages() {
+			page.Pictures, err = run.pictures(ctx, featured[0], curves)
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if run.Aligned, err = g.alignedSheet(ctx); err != nil {
+	if page.Aligned, err = run.alignedSheet(ctx); err != nil {
 		return err
 	}
-	files, err := report.Render(ctx, run)
+	files, err := report.Render(ctx, page)
 	if err != nil {
 		return err
 	}
@@ -60,21 +60,21 @@ func (g *gathering) writeReport(ctx context.Context, out string) error {
 	})
 }
 
-func (g *gathering) reportCells() []report.Cell {
+func (run *finishedRun) reportCells() []report.Cell {
 	var settings [config.AxisCount][][]report.Setting
-	for axis, values := range g.Grid.Axes {
+	for axis, values := range run.Grid.Axes {
 		settings[axis] = make([][]report.Setting, len(values))
 		for i, value := range values {
-			for _, s := range g.shownSpecs(config.Axis(axis), value) {
+			for _, s := range run.shownSpecs(config.Axis(axis), value) {
 				for _, setting := range s.Settings() {
 					settings[axis][i] = append(settings[axis][i], report.Setting{Axis: s.Name() + " " + setting.Key, Value: setting.Value})
 				}
 			}
 		}
 	}
-	cells := make([]report.Cell, len(g.cells))
-	for i, c := range g.cells {
-		result := g.results[i]
+	cells := make([]report.Cell, len(run.cells))
+	for i, c := range run.cells {
+		result := run.results[i]
 		cells[i] = report.Cell{
 			Size: result.Size, Prep: result.Prep, Split: result.Test(), Project: result.Project, Fit: result.Fit,
 			Summary: result.Summary, Slices: result.Slices, Failure: result.Error,
@@ -91,18 +91,18 @@ func (g *gathering) reportCells() []report.Cell {
 
 // shownSpecs returns the SPECs whose settings place a value on the report's curves. A value of --degrade also has each kind
 // of damage that it lacks, at the strength that does nothing, so that every curve starts from the clean images.
-func (g *gathering) shownSpecs(axis config.Axis, value config.Value) stages.Chain {
+func (run *finishedRun) shownSpecs(axis config.Axis, value config.Value) stages.Chain {
 	if axis != config.Degrade {
 		return value.Specs
 	}
-	shown := slices.Concat(value.Specs, project.Harmless(g.Grid.Specs(axis)))
+	shown := slices.Concat(value.Specs, project.Harmless(run.Grid.Specs(axis)))
 	slices.SortStableFunc(shown, func(a, b stages.Spec) int { return strings.Compare(a.Name(), b.Name()) })
 	return slices.CompactFunc(shown, func(a, b stages.Spec) bool { return a.Name() == b.Name() })
 }
 
-func (g *gathering) reportSelections() []report.Selection {
+func (run *finishedRun) reportSelections() []report.Selection {
 	var selections []report.Selection
-	for _, s := range g.selections {
+	for _, s := range run.selections {
 		if s.Error != "" {
 			continue
 		}

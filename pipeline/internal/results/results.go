@@ -79,10 +79,10 @@ func (c Cell) Test() string {
 	return c.Split + " with " + c.Degrade
 }
 
-func nameCell(g *config.Grid, c config.Cell) Cell {
-	name := func(axis config.Axis) string { return g.At(c, axis).Name }
+func nameCell(grid *config.Grid, c config.Cell) Cell {
+	name := func(axis config.Axis) string { return grid.At(c, axis).Name }
 	cell := Cell{Size: name(config.Size), Split: name(config.Split), Prep: name(config.Prep), Project: name(config.Project), Fit: name(config.Fit)}
-	if g.Degrades() {
+	if grid.Degrades() {
 		cell.Degrade = cmp.Or(name(config.Degrade), "none")
 	}
 	return cell
@@ -105,8 +105,9 @@ type Result struct {
 	Error  string        `json:"error,omitempty"`
 }
 
-// gathering is a schedule whose trials are all finished, with what has been made of them so far.
-type gathering struct {
+// finishedRun is a schedule whose trials are all finished, with the results that are made from them.
+// [finishedRun.poolAndCompare] fills in the results and the selections, and the methods that write files only read them.
+type finishedRun struct {
 	*schedule.Schedule
 	cells      []config.Cell
 	results    []Result // by cell
@@ -116,75 +117,75 @@ type gathering struct {
 // Write pools the trials of s, which are all finished, and writes the results to the folder out.
 // If some cells failed, or a file cannot be written, it returns the Results as well as an error.
 func Write(ctx context.Context, s *schedule.Schedule, out string) (*Results, error) {
-	g := &gathering{Schedule: s, cells: s.Grid.Cells()}
-	if err := g.gather(ctx); err != nil {
+	run := &finishedRun{Schedule: s, cells: s.Grid.Cells()}
+	if err := run.poolAndCompare(ctx); err != nil {
 		return nil, err
 	}
-	writeErr := g.writeFiles(ctx, out)
+	writeErr := run.writeFiles(ctx, out)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	results := &Results{Dataset: Describe(s.Plan), Stages: s.Explain(), Cells: g.results, Notes: s.Log.Notes(), Out: out}
-	if len(g.selections) > 0 {
-		results.Selected = g.selections[0]
+	results := &Results{Dataset: Describe(s.Plan), Stages: s.Explain(), Cells: run.results, Notes: s.Log.Notes(), Out: out}
+	if len(run.selections) > 0 {
+		results.Selected = run.selections[0]
 	}
-	if len(g.selections) > 1 {
-		results.Selections = g.selections
+	if len(run.selections) > 1 {
+		results.Selections = run.selections
 	}
-	return results, errors.Join(g.failure(), writeErr)
+	return results, errors.Join(run.failure(), writeErr)
 }
 
-// gather fills in the results and the selections.
-func (g *gathering) gather(ctx context.Context) error {
-	g.results = make([]Result, len(g.cells))
-	notes := make([][]string, len(g.cells))
-	subgroups, err := g.Subgroups()
+// poolAndCompare fills in the results and the selections.
+func (run *finishedRun) poolAndCompare(ctx context.Context) error {
+	run.results = make([]Result, len(run.cells))
+	notes := make([][]string, len(run.cells))
+	subgroups, err := run.Subgroups()
 	if err != nil {
 		return err
 	}
 	var oneModel sync.Mutex // the memory budget is only sure to hold one fold's features and model
-	err = parallel.For(ctx, len(g.cells), func(i int) error {
-		p, err := Pool(ctx, g.Schedule, g.SplitOf(g.cells[i]), Always(g.cells[i]))
-		g.results[i], notes[i] = Result{Cell: nameCell(g.Grid, g.cells[i]), Dims: p.Dims}, p.Notes
-		result := &g.results[i]
+	err = parallel.For(ctx, len(run.cells), func(i int) error {
+		p, err := Pool(ctx, run.Schedule, run.SplitOf(run.cells[i]), SameCell(run.cells[i]))
+		run.results[i], notes[i] = Result{Cell: nameCell(run.Grid, run.cells[i]), Dims: p.Dims}, p.Notes
+		result := &run.results[i]
 		if err != nil {
 			result.Error = err.Error()
 			return ctx.Err() // any other failure is this cell's alone
 		}
-		result.Summary = p.summarize(g.Plan)
+		result.Summary = p.summarize(run.Plan)
 		result.NoBetterThanGuessing = !result.BeatsGuessing()
 		result.Slices, err = result.Summary.Slices(subgroups, p.Outcomes, func(fold int, t score.Cutoff) ([]int32, error) {
 			oneModel.Lock()
 			defer oneModel.Unlock()
-			return g.Recount(ctx, g.cells[i], p.Split.Outer[fold], t)
+			return run.Recount(ctx, run.cells[i], p.Split.Outer[fold], t)
 		})
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	g.Log.Note(slices.Concat(notes...)...)
-	for _, places := range group.By(g.cells, g.SplitOf) {
-		if err := g.compare(ctx, places); err != nil {
+	run.Log.Note(slices.Concat(notes...)...)
+	for _, places := range group.By(run.cells, run.SplitOf) {
+		if err := run.compare(ctx, places); err != nil {
 			return err
 		}
-		if g.Select {
-			g.selections = append(g.selections, g.choose(ctx, places))
+		if run.Select {
+			run.selections = append(run.selections, run.choose(ctx, places))
 		}
 	}
 	return ctx.Err()
 }
 
 // compare tests each of one split's cells against the top one: the most accurate, and the earliest of equals.
-func (g *gathering) compare(ctx context.Context, places []int) error {
-	finished := slices.DeleteFunc(slices.Clone(places), func(i int) bool { return g.results[i].Summary == nil })
+func (run *finishedRun) compare(ctx context.Context, places []int) error {
+	finished := slices.DeleteFunc(slices.Clone(places), func(i int) bool { return run.results[i].Summary == nil })
 	if len(finished) == 0 {
 		return nil
 	}
-	top := &g.results[slices.MaxFunc(finished, func(a, b int) int { return cmp.Compare(g.results[a].Accuracy, g.results[b].Accuracy) })]
+	top := &run.results[slices.MaxFunc(finished, func(a, b int) int { return cmp.Compare(run.results[a].Accuracy, run.results[b].Accuracy) })]
 	top.Verdict = "top"
 	return parallel.For(ctx, len(finished), func(i int) error {
-		if result := &g.results[finished[i]]; result != top {
+		if result := &run.results[finished[i]]; result != top {
 			if p, ok := score.Compare(result.Summary, top.Summary); ok {
 				result.PValue, result.Verdict = &p, score.Verdict(p, len(finished)-1)
 			}
@@ -197,9 +198,9 @@ func (g *gathering) compare(ctx context.Context, places []int) error {
 var ErrCellsFailed = errors.New("failed")
 
 // failure sums up the cells and selections that failed.
-func (g *gathering) failure() error {
+func (run *finishedRun) failure() error {
 	const shown = 5
-	failed := slices.DeleteFunc(slices.Clone(g.results), func(r Result) bool { return r.Error == "" })
+	failed := slices.DeleteFunc(slices.Clone(run.results), func(r Result) bool { return r.Error == "" })
 	if len(failed) > 0 {
 		var causes strings.Builder
 		groups := group.By(failed, func(r Result) string { return r.Error })
@@ -210,9 +211,9 @@ func (g *gathering) failure() error {
 		if len(groups) > shown {
 			causes.WriteString("\n  " + runs.ResultsFile + " has the other causes")
 		}
-		return fmt.Errorf("%d of %s %w:%s", len(failed), english.Plural(len(g.results), "cell", ""), ErrCellsFailed, &causes)
+		return fmt.Errorf("%d of %s %w:%s", len(failed), english.Plural(len(run.results), "cell", ""), ErrCellsFailed, &causes)
 	}
-	for _, s := range g.selections {
+	for _, s := range run.selections {
 		if s.Error != "" {
 			return fmt.Errorf("--select %w: %s", ErrCellsFailed, s.Error)
 		}

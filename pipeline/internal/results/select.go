@@ -38,9 +38,9 @@ type Choice struct {
 
 // choose selects among the listed cells, which are all those of one split. Ties go to the earlier cell.
 // An inner fold has fewer images, so a cell may fail there alone. It is then passed over.
-func (g *gathering) choose(ctx context.Context, places []int) *Selection {
-	s := g.SplitOf(g.cells[places[0]])
-	selection, cells := &Selection{Split: s.Name, Degrade: g.results[places[0]].Degrade, Choices: []Choice{}}, make([]config.Cell, len(s.Outer))
+func (run *finishedRun) choose(ctx context.Context, places []int) *Selection {
+	s := run.SplitOf(run.cells[places[0]])
+	selection, cells := &Selection{Split: s.Name, Degrade: run.results[places[0]].Degrade, Choices: []Choice{}}, make([]config.Cell, len(s.Outer))
 	passedOver, rivals := make([]error, len(places)), len(places)
 	for fold, f := range s.Outer {
 		if f.Untested() {
@@ -48,7 +48,7 @@ func (g *gathering) choose(ctx context.Context, places []int) *Selection {
 		}
 		accuracies, failures := make([]float64, len(places)), make([]error, len(places))
 		err := parallel.For(ctx, len(places), func(i int) error {
-			accuracies[i], failures[i] = g.accuracyInside(ctx, g.cells[places[i]], fold)
+			accuracies[i], failures[i] = run.accuracyInside(ctx, run.cells[places[i]], fold)
 			return nil
 		})
 		best, competed := -1, 0
@@ -64,68 +64,68 @@ func (g *gathering) choose(ctx context.Context, places []int) *Selection {
 			return selection
 		}
 		chosen := places[best]
-		selection.Choices = append(selection.Choices, Choice{fold, f.Name, g.results[chosen].Cell, accuracies[best], chosen})
-		cells[fold], rivals = g.cells[chosen], min(rivals, competed)
+		selection.Choices = append(selection.Choices, Choice{fold, f.Name, run.results[chosen].Cell, accuracies[best], chosen})
+		cells[fold], rivals = run.cells[chosen], min(rivals, competed)
 	}
-	if selection.Caveat = g.caveat(places, passedOver); selection.Caveat != "" && rivals == 1 {
+	if selection.Caveat = run.caveat(places, passedOver); selection.Caveat != "" && rivals == 1 {
 		selection.Choices = []Choice{}
 		return selection
 	}
-	if p, err := Pool(ctx, g.Schedule, s, func(fold int) config.Cell { return cells[fold] }); err != nil {
+	if p, err := Pool(ctx, run.Schedule, s, func(fold int) config.Cell { return cells[fold] }); err != nil {
 		selection.Error = err.Error()
 	} else {
-		selection.Summary = p.summarize(g.Plan)
-		g.checkInnerFolds(s, selection)
+		selection.Summary = p.summarize(run.Plan)
+		run.checkInnerFolds(s, selection)
 	}
 	return selection
 }
 
 // checkInnerFolds tells if shuffled inner folds proved far easier than the user's own folds. They have fewer images
 // to learn from and should be harder, so they have then chosen for another task.
-func (g *gathering) checkInnerFolds(s *plan.Split, selection *Selection) {
+func (run *finishedRun) checkInnerFolds(s *plan.Split, selection *Selection) {
 	const farEasier = 0.1 // above the top of the interval
 	var inside float64
 	for _, choice := range selection.Choices {
 		inside += choice.InnerAccuracy / float64(len(selection.Choices))
 	}
-	if inside < selection.High+farEasier || !s.InnerIgnoresOuter(selection.Choices[0].Fold, g.Index()) {
+	if inside < selection.High+farEasier || !s.InnerIgnoresOuter(selection.Choices[0].Fold, run.Index()) {
 		return
 	}
 	warning := fmt.Sprintf("The inner folds of --select had to be shuffled, and were far easier than the tests (%.0f%% against %.0f%%), so they may "+
 		"have chosen badly. If the split keeps clips or sessions apart, name them with --group, or give three folds or more.", 100*inside, 100*selection.Accuracy)
 	if len(s.Outer) == 1 { // a published test set is often meant to be harder than its training set
-		g.Log.Note(warning)
+		run.Log.Note(warning)
 	} else {
 		selection.Caveat = cmp.Or(selection.Caveat, warning)
 	}
 }
 
 // caveat tells of the cells that have a result, and yet failed on the inner folds. It is empty if there are none.
-func (g *gathering) caveat(places []int, failures []error) string {
+func (run *finishedRun) caveat(places []int, failures []error) string {
 	var barred []int
 	for i, failure := range failures {
-		if failure != nil && g.results[places[i]].Summary != nil {
+		if failure != nil && run.results[places[i]].Summary != nil {
 			barred = append(barred, i)
 		}
 	}
 	if barred == nil {
 		return ""
 	}
-	first := g.results[places[barred[0]]]
+	first := run.results[places[barred[0]]]
 	return fmt.Sprintf("%d of the %d cells could not compete, for failing on the smaller inner folds (first: %s with %s: %v). "+
 		"Train on more images, or fix the settings beforehand.", len(barred), len(places), first.Project, first.Fit, failures[barred[0]])
 }
 
 // accuracyInside returns how often a cell is right inside the training rows of a fold of its split.
-func (g *gathering) accuracyInside(ctx context.Context, c config.Cell, fold int) (float64, error) {
-	split := g.SplitOf(c)
+func (run *finishedRun) accuracyInside(ctx context.Context, c config.Cell, fold int) (float64, error) {
+	split := run.SplitOf(c)
 	if split.TestsPairs() {
-		_, accuracy, err := calibrate(ctx, g.Schedule, split, fold, c)
+		_, accuracy, err := calibrate(ctx, run.Schedule, split, fold, c)
 		return accuracy, err
 	}
 	correct, tested := 0, 0
 	for _, inner := range split.Outer[fold].Inner {
-		record, err := g.Record(ctx, c, inner)
+		record, err := run.Record(ctx, c, inner)
 		if err != nil {
 			return 0, err
 		}

@@ -12,7 +12,7 @@ type sliceRow struct {
 	*score.Slice
 }
 
-func (g *gathering) writeSlices(path string) error {
+func (run *finishedRun) writeSlices(path string) error {
 	var columns []csvColumn[sliceRow]
 	text := func(name string, value func(*sliceRow) string) {
 		columns = append(columns, csvColumn[sliceRow]{name: name, text: value})
@@ -20,7 +20,7 @@ func (g *gathering) writeSlices(path string) error {
 	number := func(name string, value func(*sliceRow) *float64) {
 		columns = append(columns, csvColumn[sliceRow]{name: name, number: value})
 	}
-	for _, setting := range g.cellColumns() {
+	for _, setting := range run.cellColumns() {
 		text(setting.name, func(r *sliceRow) string { return setting.text(r.result) })
 	}
 	text("column", func(r *sliceRow) string { return r.Column })
@@ -34,9 +34,9 @@ func (g *gathering) writeSlices(path string) error {
 	number("false_reject", func(r *sliceRow) *float64 { return r.FalseReject })
 
 	var rows []sliceRow
-	for i := range g.results {
-		for j := range g.results[i].Slices {
-			rows = append(rows, sliceRow{&g.results[i], &g.results[i].Slices[j]})
+	for i := range run.results {
+		for j := range run.results[i].Slices {
+			rows = append(rows, sliceRow{&run.results[i], &run.results[i].Slices[j]})
 		}
 	}
 	return writeCSV(path, columns, rows)

@@ -43,7 +43,7 @@ func (s *Schedule) Execute(ctx context.Context) error {
 	for i, in := range s.Inputs {
 		for _, b := range s.batches[i] {
 			x.foldGate, x.modelGate = b.gates(s.Budget, parallel.Workers(ctx))
-			err := parallel.For(ctx, len(alike), func(g int) error { return x.runInTurn(ctx, in, alike[g], b) })
+			err := parallel.For(ctx, len(alike), func(g int) error { return x.runSpoiledCopies(ctx, in, alike[g], b) })
 			in.ReleaseTables()
 			if err != nil {
 				return err
@@ -93,8 +93,8 @@ func (x *execution) reportProgress() (stop func()) {
 	}
 }
 
-// runInTurn runs folds that differ only in how their test images are spoiled. The first one leaves its bases and models in the cache for the rest.
-func (x *execution) runInTurn(ctx context.Context, in *plan.Input, folds []int, b batch) error {
+// runSpoiledCopies runs folds that differ only in how their test images are spoiled. The first one leaves its bases and models in the cache for the rest.
+func (x *execution) runSpoiledCopies(ctx context.Context, in *plan.Input, folds []int, b batch) error {
 	for _, f := range folds {
 		if err := x.runFold(ctx, foldID{in, x.folds[f]}, b); err != nil {
 			return err

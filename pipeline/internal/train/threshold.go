@@ -34,14 +34,14 @@ func threshold(ctx context.Context, p *plan.Plan, whole *plan.Fold, falseAccept 
 	const openSet, strangersOnly = 0, 1
 	t := &model.Threshold{FalseAccept: falseAccept}
 	for split, s := range p.Splits {
-		pooled, err := results.Pool(ctx, trials, s, results.Always(config.Cell{}))
+		pooled, err := results.Pool(ctx, trials, s, results.SameCell(config.Cell{}))
 		if err != nil {
 			return nil, err
 		}
 		known, strangers := probesOf(p.Index(), s.Outer, pooled.Outcomes)
 		// The final model knows more people for a stranger to resemble, and the chance grows about in proportion.
-		share := float64(s.Outer[0].Classes) / float64(whole.Classes)
-		least, err := cutOff(strangers, falseAccept, share)
+		share := float64(s.Outer[0].TrainClassCount) / float64(whole.TrainClassCount)
+		least, err := leastAcceptedScore(strangers, falseAccept, share)
 		if err != nil {
 			return nil, err
 		}
@@ -102,12 +102,12 @@ func probesOf(index *stages.Index, folds []*plan.Fold, outcomes []*score.Outcome
 	return known, strangers
 }
 
-// cutOff returns the least score to accept, so that the strangers who pass stay two standard errors
+// leastAcceptedScore returns the least score to accept, so that the strangers who pass stay two standard errors
 // below the given share of the rate. If even one is too many for that, none passes.
 //
 // False accepts come by the person, since a look-alike passes with many images at once. So with x_p
 // of person p's images passing, the standard error of their sum is about sqrt(sum of x_p^2).
-func cutOff(strangers []probe, rate, share float64) (float64, error) {
+func leastAcceptedScore(strangers []probe, rate, share float64) (float64, error) {
 	slices.SortStableFunc(strangers, func(a, b probe) int { return cmp.Compare(b.score, a.score) })
 	scores, gaps := make([]float64, len(strangers)), float64(len(strangers)+1)
 	passes, squares, allowed := map[int]int{}, 0, 0

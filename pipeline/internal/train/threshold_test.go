@@ -13,11 +13,11 @@ func TestCutOffAllowsForLookAlikes(t *testing.T) {
 		for i := range strangers {
 			strangers[i] = probe{person: i / perPerson, score: float64(99 - i)}
 		}
-		least, err := cutOff(strangers, 0.1, 1)
+		least, err := leastAcceptedScore(strangers, 0.1, 1)
 		if least != math.Nextafter(float64(99-want), 100) || err != nil {
 			t.Errorf("%d images a person: got %v, %v; want %d to pass", perPerson, least, err, want)
 		}
-		if _, err := cutOff(strangers, 0.001, 1); err == nil || !strings.Contains(err.Error(), "0.001 needs at least 999 images") {
+		if _, err := leastAcceptedScore(strangers, 0.001, 1); err == nil || !strings.Contains(err.Error(), "0.001 needs at least 999 images") {
 			t.Errorf("with too few images: got %v", err)
 		}
 	}

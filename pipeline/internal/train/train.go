@@ -48,8 +48,8 @@ func Model(ctx context.Context, e config.Experiment, falseAccept float64, all bo
 	if falseAccept > 0 && f.Gallery != nil {
 		return nil, config.Usagef("--false-accept needs a model that is trained on the people whom it names, and this dataset has a gallery apart from its training images; add --all, or train on the gallery alone")
 	}
-	if f.TrainsOnSingles() {
-		if err := p.SuitFitsToSingles(); err != nil {
+	if f.TrainsOnOneImageEach() {
+		if err := p.AdaptFitsToOneImageEach(); err != nil {
 			return nil, err
 		}
 	}

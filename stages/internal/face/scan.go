@@ -10,8 +10,8 @@ import (
 var Tilts = [...]Pose{{A: 1}, {A: 15.0 / 17, B: 8.0 / 17}, {A: 15.0 / 17, B: -8.0 / 17}}
 
 const (
-	// ScanStep is the ratio of one size of window to the next.
-	ScanStep = 1.25
+	// scanStep is the ratio of one size of window to the next.
+	scanStep = 1.25
 	// smallestWindow is the fewest pixels across that a face can be found in.
 	smallestWindow = 20
 	// overhang is how many of a window's cells may lie beyond the picture's edge.
@@ -33,7 +33,7 @@ func (f *Finder) Scan(largest, smallest float64, n int) []Candidate {
 	shorter := min(width, height)
 	least := max(smallest*shorter, smallestWindow, max(width, height)*ScanCells/mostCells)
 	var found []Candidate
-	for side := largest * shorter; side >= least; side /= ScanStep {
+	for side := largest * shorter; side >= least; side /= scanStep {
 		cell := side / ScanCells
 		count := func(length float64) int { return max(int(math.Round(length/cell))+2*overhang, ScanCells) }
 		grid := Pose{X: width / 2, Y: height / 2, A: cell}

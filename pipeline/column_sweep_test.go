@@ -9,7 +9,7 @@ import (
 	"example.com/runpipe/pipeline"
 )
 
-func TestANestedSweepIsSmallOnDiskAndGivesEachCellItsOwnFigures(t *testing.T) {
+func TestAColumnSweepIsSmallOnDiskAndGivesEachCellItsOwnFigures(t *testing.T) {
 	const split = " --fit nearest:rule=sample,mean --split first:train=3"
 	faces := drawFaces(t, 40, 8)
 	sweep := experimentOf(t, faces, "--project pca:dims=1..100"+split)
