@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -10,7 +11,6 @@ import (
 
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages/fit"
-	"example.com/runpipe/stages/load"
 )
 
 func enrollCommand(con *console) *cobra.Command {
@@ -54,23 +54,30 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 			con.note(fmt.Sprintf("The model will not name %s again. What it learned from their images stays in it, until it is trained anew without them.", name))
 		}
 		if len(in.Paths) > 0 {
-			var refused []load.Skip
-			variant := m.Variant
-			switch m, refused, err = m.Enrol(ctx, in, as); {
-			case errors.Is(err, model.ErrHasThreshold):
-				return fmt.Errorf("%w, and more strangers would pass a larger one; train anew on everyone with --false-accept, or give up the threshold with --drop-threshold", err)
-			case err != nil && as == "" && fit.Embeds(variant) && ctx.Err() == nil:
-				return fmt.Errorf("%w\nIf the images all show one person, name them with --as NAME", err)
-			case err != nil:
+			if m, err = enrolImages(ctx, con, m, in, as, skipBad); err != nil {
 				return err
-			case len(refused) > 0 && !skipBad:
-				return fmt.Errorf("%w\nNothing was written; mend them, or leave them out with --skip-bad", refusal(refused))
-			case len(refused) > 0:
-				con.note(refusal(refused).Error())
 			}
 		}
 		return saveModel(con, m, to, fmt.Sprintf("%s, and %s where there were %d",
 			english.Plural(m.Images-before.Images, "new image", ""), english.Plural(len(m.Classes), "person", "people"), len(before.Classes)))
 	}
 	return cmd
+}
+
+// enrolImages is [model.Model.Enrol], with advice on the flags in its errors.
+func enrolImages(ctx context.Context, con *console, m *model.Model, in model.Input, as string, skipBad bool) (*model.Model, error) {
+	enlarged, refused, err := m.Enrol(ctx, in, as)
+	switch {
+	case errors.Is(err, model.ErrHasThreshold):
+		return nil, fmt.Errorf("%w, and more strangers would pass a larger one; train anew on everyone with --false-accept, or give up the threshold with --drop-threshold", err)
+	case err != nil && as == "" && fit.Embeds(m.Variant) && ctx.Err() == nil:
+		return nil, fmt.Errorf("%w\nIf the images all show one person, name them with --as NAME", err)
+	case err != nil:
+		return nil, err
+	case len(refused) > 0 && !skipBad:
+		return nil, fmt.Errorf("%w\nNothing was written; mend them, or leave them out with --skip-bad", refusal(refused))
+	case len(refused) > 0:
+		con.note(refusal(refused).Error())
+	}
+	return enlarged, nil
 }

@@ -58,20 +58,24 @@ with one name share a row.`,
 			return err
 		}
 		return con.result(t, func() {
-			lines, footnote := t.Text()
-			for i, block := range blocksWithin(con.width, lines) {
-				if i > 0 {
-					con.printf("\n")
-				}
-				con.table(block)
-			}
-			if footnote != "" {
-				con.paragraph("%s", footnote)
-			}
+			printRunsTable(con, t)
 			con.printf("\nWrote %s\n", *to)
 		})
 	}
 	return cmd
+}
+
+func printRunsTable(con *console, t *runs.Table) {
+	lines, footnote := t.Text()
+	for i, block := range blocksWithin(con.width, lines) {
+		if i > 0 {
+			con.printf("\n")
+		}
+		con.table(block)
+	}
+	if footnote != "" {
+		con.paragraph("%s", footnote)
+	}
 }
 
 // blocksWithin cuts a wide table into blocks of columns that fit the width. Each block repeats the first column.

@@ -131,7 +131,7 @@ func (m *Model) Remove(ctx context.Context, name string) (*Model, error) {
 		return nil, err
 	}
 	next := *m
-	next.Seen = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(m.Seen), NameDigest(m.Classes[class]))))) // format 1 has no such digests
+	next.Seen = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(m.Seen), NameDigest(m.Classes[class]))))) // a model of format 1 lacks the digests of names
 	next.Classes = slices.Delete(slices.Clone(m.Classes), class, class+1)
 	if next.Classifier, err = m.Classifier.Remove(ctx, problem, class); err != nil {
 		return nil, err

@@ -4,29 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/align"
 )
-
-// Input names the images, or the rows of tables, that a model is to be used on.
-type Input struct {
-	// Paths are single images, or datasets of any kind.
-	Paths []string
-	// Load says how to list a dataset. The model itself decides how an image is cropped and resized.
-	Load load.Options
-	// OnProgress, if set, is told how many of the files or rows have been dealt with.
-	OnProgress func(done, total int)
-	// OnNote, if set, is told what a user should know about the datasets.
-	OnNote func(string)
-}
 
 // batch is some of an [Input], read and made ready for the model's prep.
 type batch struct {
@@ -36,138 +21,52 @@ type batch struct {
 	refused       []load.Skip
 }
 
-// tableAllowance is the bytes of an input table that are held in memory. The rest is read as it is needed.
-const tableAllowance = 64 << 20
-
 // batchSize is the most images that are worked on at once. It bounds the memory, however large the input is.
 func (m *Model) batchSize() int {
 	const valuesPerBatch, least, most = 4 << 20, 8, 1 << 16
 	return min(max(valuesPerBatch/max(m.Size.Pixels()/4, m.Columns, m.Classifier.Columns()), least), most)
 }
 
-// file is an image file with the dataset that lists it.
-type file struct {
-	source  *load.Source
-	place   int           // in the source's Files
-	options *load.Options // that the source was opened with
-}
-
 // eachBatch reads the input in order, and calls do with one batch at a time.
+// The first batch has no rows, and only reports the paths that could not be listed.
 func (m *Model) eachBatch(ctx context.Context, in Input, need load.Need, do func(*batch) error) error {
 	in.Load.Need, in.Load.KeepDuplicates, in.Load.Crop, in.Load.Align = need, true, m.Crop, m.Align
-	// Each item is a list of image files, which may come from several paths, or else a table.
-	type item struct {
-		files []file
-		table *dataset.Dataset
-	}
-	var items []item
-	var unusable []load.Skip
-	total := 0
+	var list listing
+	defer list.close()
 	for _, path := range in.Paths {
-		if form := dataset.FormOf(path, in.Load); form == table.OfFeatures || form == table.OfPixels {
-			d, err := m.openTable(ctx, path, in.Load)
-			if err != nil {
-				return err
-			}
-			defer d.Close()
-			items, total = append(items, item{table: d}), total+d.Index.Len()
-			in.note(d.Notes)
-			continue
-		}
-		if m.Columns > 0 {
-			return fmt.Errorf("%s is not a table of features, and the model was trained on one; give it rows of %d numbers made in the same way", path, m.Columns)
-		}
-		source, options, err := in.openSource(ctx, path)
-		if info, statErr := os.Stat(path); err != nil && statErr == nil && info.Mode().IsRegular() && len(in.Paths) > 1 && !load.IsImage(path, nil) {
-			unusable = append(unusable, load.Skip{Path: path, Reason: strings.TrimPrefix(err.Error(), path+": ")}) // a shell's * matches any file
-			continue
-		} else if err != nil {
+		if err := list.add(ctx, m, in, path); err != nil {
 			return err
 		}
-		defer source.Close()
-		if len(items) == 0 || items[len(items)-1].table != nil {
-			items = append(items, item{})
-		}
-		for place := range source.Files {
-			items[len(items)-1].files = append(items[len(items)-1].files, file{source, place, options})
-		}
-		total += len(source.Files)
-		in.note(source.Notes)
 	}
 	done := 0
-	finish := func(b *batch, n int, err error) error {
-		if b.refused, unusable = append(unusable, b.refused...), nil; err == nil {
+	// deliver takes the outcome of reading so many files or rows.
+	deliver := func(b *batch, count int, err error) error {
+		if err == nil {
 			err = do(b)
 		}
-		if done += n; in.OnProgress != nil {
-			in.OnProgress(done, total)
+		if done += count; in.OnProgress != nil {
+			in.OnProgress(done, list.total)
 		}
 		return err
 	}
-	if err := finish(new(batch), 0, nil); err != nil {
+	if err := deliver(&batch{refused: list.refused}, 0, nil); err != nil {
 		return err
 	}
-	for _, item := range items {
-		for files := range slices.Chunk(item.files, m.batchSize()) {
+	for _, s := range list.sections {
+		for files := range slices.Chunk(s.files, m.batchSize()) {
 			b, err := m.readFiles(ctx, files)
-			if err := finish(b, len(files), err); err != nil {
+			if err := deliver(b, len(files), err); err != nil {
 				return err
 			}
 		}
-		if item.table == nil {
-			continue
-		}
-		order := stages.Span(0, item.table.Index.Len())
-		slices.SortFunc(order, func(a, b int) int { return item.table.Files[a] - item.table.Files[b] }) // the table's own
-		for rows := range slices.Chunk(order, m.batchSize()) {
-			b, err := m.readRows(ctx, item.table, rows)
-			if err := finish(b, len(rows), err); err != nil {
+		for rows := range slices.Chunk(s.tableRows(), m.batchSize()) {
+			b, err := m.readRows(ctx, s.table, rows)
+			if err := deliver(b, len(rows), err); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// openSource lists a dataset of images. If the model placed its faces by columns that this dataset lacks, the face finder places them.
-func (in Input) openSource(ctx context.Context, path string) (*load.Source, *load.Options, error) {
-	source, err := dataset.OpenSource(ctx, path, in.Load, tableAllowance)
-	if columns := in.Load.Align.Columns(); err != nil && columns != nil {
-		in.Load.Align = align.Auto
-		if source, err = dataset.OpenSource(ctx, path, in.Load, tableAllowance); err == nil {
-			in.note([]string{fmt.Sprintf("%s lacks the columns %s, so the face finder places its faces.", path, strings.Join(columns, ", "))})
-		}
-	}
-	return source, &in.Load, err
-}
-
-func (in Input) note(notes []string) {
-	for _, text := range notes {
-		if in.OnNote != nil {
-			in.OnNote(text)
-		}
-	}
-}
-
-// openTable opens a table whose rows are what the model takes: features of the same width, or the pixels of images.
-func (m *Model) openTable(ctx context.Context, path string, o load.Options) (*dataset.Dataset, error) {
-	options := dataset.Options{Load: o, Allowance: tableAllowance}
-	if options.Load.Crop = nil; m.Columns == 0 {
-		if m.Crop != nil || m.Align != align.None || m.Original == (stages.Size{}) {
-			return nil, fmt.Errorf("%s is a table of numbers, and the model takes image files", path)
-		}
-		options.Shape = m.Original
-	}
-	d, err := dataset.Open(ctx, path, options)
-	if err == nil && m.Columns > 0 && (d.HasImages() || d.Columns(d.Size) != m.Columns) {
-		err = fmt.Errorf("the rows of %s have %d numbers, and the model takes %d; give it rows made as its training rows were", path, d.Columns(d.Size), m.Columns)
-	} else if err != nil && m.Columns == 0 {
-		err = fmt.Errorf("the model takes images of %v, and %w", m.Original, err)
-	}
-	if err != nil && d != nil {
-		d.Close()
-	}
-	return d, err
 }
 
 func (m *Model) readRows(ctx context.Context, d *dataset.Dataset, rows []int) (*batch, error) {
@@ -186,6 +85,7 @@ func (m *Model) readRows(ctx context.Context, d *dataset.Dataset, rows []int) (*
 	return b, err
 }
 
+// errNotAnImage marks a stray file among the images, which is passed over in silence.
 var errNotAnImage = errors.New("it is not an image")
 
 func (m *Model) readFiles(ctx context.Context, files []file) (*batch, error) {

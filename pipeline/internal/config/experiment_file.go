@@ -71,21 +71,8 @@ func Decode(r io.Reader) (e Experiment, err error) {
 	for _, s := range e.Settings() {
 		fields[s.Name] = s.Field
 	}
-	spellings := map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		name := strings.ReplaceAll(key, "_", "-")
-		if other, twice := spellings[name]; twice {
-			return e, fmt.Errorf("%s and %s are one key, given twice; keep one", other, key)
-		}
-		spellings[name] = key
-		field, ok := fields[name]
-		if !ok {
-			names := slices.Sorted(maps.Keys(fields))
-			return e, fmt.Errorf("there is no key %q%s; the keys are %s", key, spec.Suggest(key, names), strings.Join(names, ", "))
-		}
-		if want := assign(field, values[key]); want != "" {
-			return e, fmt.Errorf("%s must be %s, not %q", key, want, fmt.Sprint(values[key]))
-		}
+	if err := assignAll(fields, values); err != nil {
+		return e, err
 	}
 	if encoded {
 		if e, err = e.percentDecoded(); err != nil {
@@ -95,8 +82,35 @@ func Decode(r io.Reader) (e Experiment, err error) {
 	if e.Dataset == "" {
 		return e, errors.New(`it names no dataset; add a line such as dataset = "faces"`)
 	}
+	err = e.pinDefaults(defaults)
+	return e, err
+}
+
+// assignAll stores each value of a file in the field that its key names. A key may have _ in place of -.
+func assignAll(fields, values map[string]any) error {
+	spellings := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		name := strings.ReplaceAll(key, "_", "-")
+		if other, twice := spellings[name]; twice {
+			return fmt.Errorf("%s and %s are one key, given twice; keep one", other, key)
+		}
+		spellings[name] = key
+		field, ok := fields[name]
+		if !ok {
+			names := slices.Sorted(maps.Keys(fields))
+			return fmt.Errorf("there is no key %q%s; the keys are %s", key, spec.Suggest(key, names), strings.Join(names, ", "))
+		}
+		if want := assign(field, values[key]); want != "" {
+			return fmt.Errorf("%s must be %s, not %q", key, want, fmt.Sprint(values[key]))
+		}
+	}
+	return nil
+}
+
+// pinDefaults writes the defaults that a file recorded into e's SPECs, wherever today's defaults differ.
+func (e *Experiment) pinDefaults(defaults []string) error {
 	if _, err := spec.DefaultValues(defaults); err != nil {
-		return e, err
+		return err
 	}
 	var tables [][]spec.Method
 	for _, s := range e.Settings() {
@@ -107,9 +121,9 @@ func Decode(r io.Reader) (e Experiment, err error) {
 		}
 	}
 	if err := spec.CheckDefaults(defaults, tables...); err != nil {
-		return e, fmt.Errorf("defaults has %w", err)
+		return fmt.Errorf("defaults has %w", err)
 	}
-	return e, nil
+	return nil
 }
 
 // commentedDefaults reads the defaults from the comment in which the first release recorded them.

@@ -98,7 +98,8 @@ func (s *Setup) WithWorkers(ctx context.Context) context.Context {
 	return ctx
 }
 
-func (s *Setup) parseOptions() (err error) {
+// checkCombinations refuses settings that are out of range, or that do not go together.
+func (s *Setup) checkCombinations() error {
 	switch {
 	case s.Dataset == "":
 		return errors.New("no dataset is named; give a folder of images")
@@ -117,6 +118,14 @@ func (s *Setup) parseOptions() (err error) {
 	case s.Crop != "" && s.form().HoldsNumbers():
 		return errors.New("--crop is for image files; crop a table's rows before saving it")
 	}
+	return nil
+}
+
+// parseOptions checks the settings that are no axis of the grid, and fills in their parsed forms.
+func (s *Setup) parseOptions() (err error) {
+	if err := s.checkCombinations(); err != nil {
+		return err
+	}
 	for flag, pattern := range map[string]string{"train": s.Train, "gallery": s.Gallery, "test": s.Test} {
 		if _, err := regexp.Compile(pattern); err != nil {
 			return fmt.Errorf("--%s: %w; it takes a regular expression such as 'session1/'", flag, err)
@@ -130,9 +139,10 @@ func (s *Setup) parseOptions() (err error) {
 			return fmt.Errorf("--shape %w", err)
 		}
 	}
-	s.Load = load.Options{Exclude: s.Exclude, Label: s.Label, Root: s.Root, MinPerClass: s.MinPerClass, SkipBad: s.SkipBad, KeepDuplicates: s.KeepDuplicates}
-	s.Load.Meta, s.Load.Tags = s.Meta, s.Tag
-	s.Load.Features, s.Load.LabelColumn = s.Features, s.LabelColumn
+	s.Load = load.Options{
+		Exclude: s.Exclude, Label: s.Label, Root: s.Root, Meta: s.Meta, Tags: s.Tag, Features: s.Features, LabelColumn: s.LabelColumn,
+		MinPerClass: s.MinPerClass, SkipBad: s.SkipBad, KeepDuplicates: s.KeepDuplicates,
+	}
 	if s.Load.Ignore, err = ownFolders(s.Experiment); err != nil {
 		return err
 	}

@@ -58,12 +58,12 @@ func (x *exporter) source(ctx context.Context, f *plan.Fold) (func(rows []int) (
 			return m.Model.Coordinates(ctx, m.Problem, m.Features.Find(rows), x.Grid.Fit(0))
 		}, nil
 	}
-	v, err := x.Steps(x.Inputs[0], f).Projection(0).Features.Get(ctx)
+	features, err := x.Steps(x.Inputs[0], f).Projection(0).Features.Get(ctx)
 	if err != nil {
 		return nil, err
 	}
-	x.Log.Note(v.Notes()...)
-	return func(rows []int) (stages.Matrix, error) { return v.Features.Gather(ctx, v.Find(rows)) }, nil
+	x.Log.Note(features.Notes()...)
+	return func(rows []int) (stages.Matrix, error) { return features.Features.Gather(ctx, features.Find(rows)) }, nil
 }
 
 // describe returns the dataset's rows that a fold's table holds, and all but the features of that table.

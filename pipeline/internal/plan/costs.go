@@ -96,15 +96,7 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 
 // shape returns the size of f's problem, without its columns.
 func (f *Fold) shape() fit.Shape {
-	return fit.Shape{Train: f.inputRows(f.Train), Test: f.inputRows(f.Gallery) + len(f.ScoredRows), Classes: f.TrainClassCount}
-}
-
-// inputRows counts some images with their mirrored copies.
-func (f *Fold) inputRows(images []int) int {
-	if f.plan.Mirror {
-		return 2 * len(images)
-	}
-	return len(images)
+	return fit.Shape{Train: f.plan.inputRows(len(f.Train)), Test: f.plan.inputRows(len(f.Gallery)) + len(f.ScoredRows), Classes: f.TrainClassCount}
 }
 
 // estimate returns the cost of fitting s on f and of testing it, with so many columns of features.
@@ -112,7 +104,7 @@ func (f *Fold) estimate(s stages.Spec, cols int) (fit.Cost, error) {
 	shape := f.shape()
 	switch shape.Cols = cols; {
 	case f.fitsGallery(s):
-		shape = fit.Shape{Train: f.inputRows(f.Gallery), Test: len(f.Test), Cols: cols, Classes: f.KnownClassCount}
+		shape = fit.Shape{Train: f.plan.inputRows(len(f.Gallery)), Test: len(f.Test), Cols: cols, Classes: f.KnownClassCount}
 	case f.Pairs != nil: // no image is compared with the training rows
 		tested := int64(shape.Test)
 		shape.Test = 0

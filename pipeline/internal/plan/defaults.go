@@ -12,7 +12,7 @@ import (
 const slowSeconds, slowFactor = 120, 10
 
 // dropSlowDefaultFits leaves out of the default fits any that the dataset is too large for, so that the plain command always
-// gives a result. The first always stays. It goes by shapes alone, so every host of a cluster decides alike.
+// gives a result. The first always stays. It looks only at the data's shape, so every host of a cluster decides alike.
 func (p *Plan) dropSlowDefaultFits() error {
 	if !p.FitsAreDefaults {
 		return nil

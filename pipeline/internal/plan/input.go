@@ -70,11 +70,14 @@ func (in *Input) Release() {
 func (in *Input) ReleaseTables() { in.shared = new(stepSet) }
 
 // Len returns the number of rows.
-func (in *Input) Len() int {
-	if in.plan.Mirror {
-		return 2 * in.plan.Index().Len()
+func (in *Input) Len() int { return in.plan.inputRows(in.plan.Index().Len()) }
+
+// inputRows returns the number of rows that so many images take in an input, with their mirrored copies.
+func (p *Plan) inputRows(images int) int {
+	if p.Mirror {
+		return 2 * images
 	}
-	return in.plan.Index().Len()
+	return images
 }
 
 // Rows returns the input's rows. It opens the pixels on first use, which a run that is all cached never comes to.

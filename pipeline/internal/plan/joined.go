@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,7 +26,7 @@ type joinedTable struct {
 // of returns the file for a fold. It is the zero value if that is not a fold of the experiment's splits.
 func (t *joinedTable) of(f *Fold) dataset.Joined {
 	if t.byFold != nil {
-		return t.byFold[cmp.Or(f.clean, f).ID()]
+		return t.byFold[f.Clean().ID()]
 	}
 	return t.Joined
 }

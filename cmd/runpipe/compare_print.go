@@ -1,0 +1,109 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/pipeline/runs"
+)
+
+func printComparison(con *console, c *runs.Comparison) {
+	var heads [][]string
+	for i, r := range []*runs.Run{c.A, c.B} {
+		heads = append(heads, []string{"AB"[i:i+1] + ":", cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format("2006-01-02 15:04"), fromHere(r.Folder)})
+	}
+	con.table(heads)
+	con.printf("\n")
+	printChanges(con, c)
+
+	name, shown := cellNamer(c), slices.Clone(c.Cells)
+	byDrop := func(a, b runs.CellChange) int { return cmp.Compare(b.Drop(), a.Drop()) }
+	if len(shown) > maxRows {
+		slices.SortStableFunc(shown, byDrop)
+		shown = shown[:maxRows]
+	}
+	printCellChanges(con, shown, len(c.Cells), name)
+	for _, other := range []struct {
+		heading string
+		cells   []runs.Cell
+	}{{"Failed in B", c.Broken}, {"Only in A", c.OnlyA}, {"Only in B", c.OnlyB}} {
+		var names []string
+		for _, cell := range other.cells {
+			names = append(names, name(cell))
+		}
+		printFew(con, "\n"+other.heading, names)
+	}
+
+	const mostListed = 3
+	slices.SortStableFunc(shown, byDrop)
+	changed := slices.DeleteFunc(shown, func(cell runs.CellChange) bool { return cell.Gained+cell.Lost == 0 })
+	for _, cell := range changed[:min(len(changed), mostListed)] {
+		con.printf("\n")
+		printFew(con, "Lost by "+name(cell.Cell), cell.LostPaths)
+		printFew(con, "Gained by "+name(cell.Cell), cell.GainedPaths)
+	}
+}
+
+// printCellChanges prints the table of the cells that are shown, out of so many that both runs have.
+func printCellChanges(con *console, shown []runs.CellChange, total int, name func(runs.Cell) string) {
+	rows := [][]string{{"cell", "common", "A", "B", "change", "gained", "lost", "p-value"}}
+	for _, cell := range shown {
+		rows = append(rows, []string{
+			name(cell.Cell), fmt.Sprint(cell.Common), fmt.Sprintf("%.2f%%", 100*cell.A), fmt.Sprintf("%.2f%%", 100*cell.B),
+			fmt.Sprintf("%+.2f", 0-cell.Drop()), fmt.Sprint(cell.Gained), fmt.Sprint(cell.Lost), pValueText(cell.PValue),
+		})
+	}
+	if len(shown) > 0 {
+		con.printf("\n")
+		con.table(rows)
+	}
+	if len(shown) < total {
+		con.paragraph("\nThese are the %d of %d cells that fell most; --json has them all.", len(shown), total)
+	}
+	if i := slices.IndexFunc(shown, func(cell runs.CellChange) bool { return cell.Groups > 0 }); i >= 0 {
+		con.paragraph("\nThe test counts %s, not their images.", english.Plural(shown[i].Groups, "group", ""))
+	}
+}
+
+func pValueText(p float64) string {
+	if p < 0.0001 {
+		return "<0.0001"
+	}
+	return fmt.Sprintf("%.2g", p)
+}
+
+// printChanges says how the two runs' settings and data differ.
+func printChanges(con *console, c *runs.Comparison) {
+	if len(c.Settings) == 0 {
+		con.printf("The settings are the same.\n")
+	} else {
+		rows := [][]string{{"setting", "A", "B"}}
+		for _, s := range c.Settings {
+			rows = append(rows, []string{s.Key, cmp.Or(s.A, "-"), cmp.Or(s.B, "-")})
+		}
+		con.table(rows)
+		con.printf("\n")
+	}
+	d := c.Data
+	printFew(con, "Tested only in A", d.OnlyA)
+	printFew(con, "Tested only in B", d.OnlyB)
+	printFew(con, "Labelled otherwise in B", d.Relabelled)
+	switch {
+	case d.Unexplained:
+		con.paragraph("The same paths were tested, but the data differs: an image was changed, the training images are others, or another release of runpipe read them.")
+	case len(d.OnlyA)+len(d.OnlyB)+len(d.Relabelled) == 0:
+		con.printf("The same paths were tested.\n")
+	}
+}
+
+// printFew prints the first few of some names under a heading, and nothing if there are none.
+func printFew(con *console, heading string, names []string) {
+	const shown = 8
+	if len(names) > 0 {
+		con.paragraph("%s (%d): %s", heading, len(names), prose.Few(names, shown))
+	}
+}

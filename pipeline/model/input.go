@@ -1,0 +1,157 @@
+package model
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"example.com/runpipe/internal/table"
+	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/align"
+)
+
+// Input names the images, or the rows of tables, that a model is to be used on.
+type Input struct {
+	// Paths are single images, or datasets of any kind.
+	Paths []string
+	// Load says how to list a dataset. The model itself decides how an image is cropped and resized.
+	Load load.Options
+	// OnProgress, if set, is told how many of the files or rows have been dealt with.
+	OnProgress func(done, total int)
+	// OnNote, if set, is told what a user should know about the datasets.
+	OnNote func(string)
+}
+
+// tableAllowance is the bytes of an input table that are held in memory. The rest is read as it is needed.
+const tableAllowance = 64 << 20
+
+// listing is an [Input] whose datasets are open, but not yet read.
+type listing struct {
+	sections []section
+	refused  []load.Skip // the paths that are neither images nor datasets
+	total    int         // of the files and rows
+	sources  []*load.Source
+}
+
+// section is either a table, or image files. These may come from several paths, so that single images share a batch.
+type section struct {
+	files []file
+	table *dataset.Dataset
+}
+
+// file is an image file with the dataset that lists it.
+type file struct {
+	source  *load.Source
+	place   int           // in the source's Files
+	options *load.Options // that the source was opened with
+}
+
+// add opens the dataset or the image at path, which is one of in's, for the model m.
+func (l *listing) add(ctx context.Context, m *Model, in Input, path string) error {
+	if form := dataset.FormOf(path, in.Load); form == table.OfFeatures || form == table.OfPixels {
+		d, err := m.openTable(ctx, path, in.Load)
+		if err != nil {
+			return err
+		}
+		l.sections, l.total = append(l.sections, section{table: d}), l.total+d.Index.Len()
+		in.note(d.Notes)
+		return nil
+	}
+	if m.Columns > 0 {
+		return fmt.Errorf("%s is not a table of features, and the model was trained on one; give it rows of %d numbers made in the same way", path, m.Columns)
+	}
+	source, options, err := in.openSource(ctx, path)
+	if err != nil && len(in.Paths) > 1 && isOtherFile(path) { // a shell's * matches any file
+		l.refused = append(l.refused, load.Skip{Path: path, Reason: strings.TrimPrefix(err.Error(), path+": ")})
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	l.addFiles(source, options)
+	in.note(source.Notes)
+	return nil
+}
+
+// isOtherFile reports whether path is a regular file whose name is not an image's.
+func isOtherFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && !load.IsImage(path, nil)
+}
+
+func (l *listing) addFiles(source *load.Source, options *load.Options) {
+	if len(l.sections) == 0 || l.sections[len(l.sections)-1].table != nil {
+		l.sections = append(l.sections, section{})
+	}
+	last := &l.sections[len(l.sections)-1]
+	for place := range source.Files {
+		last.files = append(last.files, file{source, place, options})
+	}
+	l.sources, l.total = append(l.sources, source), l.total+len(source.Files)
+}
+
+func (l *listing) close() {
+	for _, source := range l.sources {
+		source.Close()
+	}
+	for _, s := range l.sections {
+		if s.table != nil {
+			s.table.Close()
+		}
+	}
+}
+
+// tableRows returns the rows of the section's dataset in the order that they have in the table's file. It is nil for image files.
+func (s section) tableRows() []int {
+	if s.table == nil {
+		return nil
+	}
+	rows := stages.Span(0, s.table.Index.Len())
+	slices.SortFunc(rows, func(a, b int) int { return s.table.Files[a] - s.table.Files[b] })
+	return rows
+}
+
+// openSource lists a dataset of images. If the model placed its faces by columns that this dataset lacks, the face finder places them.
+func (in Input) openSource(ctx context.Context, path string) (*load.Source, *load.Options, error) {
+	source, err := dataset.OpenSource(ctx, path, in.Load, tableAllowance)
+	if columns := in.Load.Align.Columns(); err != nil && columns != nil {
+		in.Load.Align = align.Auto
+		if source, err = dataset.OpenSource(ctx, path, in.Load, tableAllowance); err == nil {
+			in.note([]string{fmt.Sprintf("%s lacks the columns %s, so the face finder places its faces.", path, strings.Join(columns, ", "))})
+		}
+	}
+	return source, &in.Load, err
+}
+
+func (in Input) note(notes []string) {
+	for _, text := range notes {
+		if in.OnNote != nil {
+			in.OnNote(text)
+		}
+	}
+}
+
+// openTable opens a table whose rows are what the model takes: features of the same width, or the pixels of images.
+func (m *Model) openTable(ctx context.Context, path string, o load.Options) (*dataset.Dataset, error) {
+	options := dataset.Options{Load: o, Allowance: tableAllowance}
+	if options.Load.Crop = nil; m.Columns == 0 {
+		if m.Crop != nil || m.Align != align.None || m.Original == (stages.Size{}) {
+			return nil, fmt.Errorf("%s is a table of numbers, and the model takes image files", path)
+		}
+		options.Shape = m.Original
+	}
+	d, err := dataset.Open(ctx, path, options)
+	if err == nil && m.Columns > 0 && (d.HasImages() || d.Columns(d.Size) != m.Columns) {
+		err = fmt.Errorf("the rows of %s have %d numbers, and the model takes %d; give it rows made as its training rows were", path, d.Columns(d.Size), m.Columns)
+	} else if err != nil && m.Columns == 0 {
+		err = fmt.Errorf("the model takes images of %v, and %w", m.Original, err)
+	}
+	if err != nil && d != nil {
+		d.Close()
+	}
+	return d, err
+}
