@@ -88,6 +88,20 @@ func (v *Variable) Number(i int) float64 {
 	return float64(unsigned)
 }
 
+// Text spells the ith number, and gives "" for NaN. It keeps every digit of a 64-bit integer, which a float64 would round.
+func (v *Variable) Text(i int) string {
+	switch number := v.Number(i); {
+	case v.Type == Int64:
+		return strconv.FormatInt(int64(binary.LittleEndian.Uint64(v.Data[8*i:])), 10)
+	case v.Type == Uint64:
+		return strconv.FormatUint(binary.LittleEndian.Uint64(v.Data[8*i:]), 10)
+	case math.IsNaN(number):
+		return ""
+	default:
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+}
+
 var errDamaged = errors.New("the MATLAB file is damaged or cut short; save or copy it again")
 
 // Read returns the variables in a file's bytes. It refuses a file whose compressed variables unpack to more than limit bytes.
@@ -167,9 +181,7 @@ func (p *parser) unpack(packed []byte) (Type, []byte) {
 	if !p.require(err == nil && size <= mostExpansion*int64(len(packed))) {
 		return 0, nil
 	}
-	if p.unpacked += size; p.unpacked > p.limit {
-		p.err = fmt.Errorf("its variables unpack to more than the limit of %s; save a copy without compression (-v6), which is read piece by piece",
-			humanize.IBytes(uint64(p.limit)))
+	if !p.spend(size) {
 		return 0, nil
 	}
 	body := make([]byte, size)
@@ -181,6 +193,21 @@ func (p *parser) unpack(packed []byte) (Type, []byte) {
 	}
 	return Type(p.order.Uint32(tag[:])), body
 }
+
+// spend counts bytes towards the limit, and reports whether all is still well.
+func (p *parser) spend(size int64) bool {
+	if p.unpacked += size; p.unpacked > p.limit && p.err == nil {
+		p.err = fmt.Errorf("its variables unpack to more than the limit of %s; save a copy without compression (-v6), which is read piece by piece",
+			humanize.IBytes(uint64(p.limit)))
+	}
+	return p.err == nil
+}
+
+// The bytes that a character, a text and a Variable take once they are read, which is many times what a file needs for them.
+const charBytes, textBytes, variableBytes = 4, 16, 128
+
+// hold is spend for what is made of unpacked bytes. A file that is not compressed has no limit.
+func (p *parser) hold(size int64) bool { return p.unpacked == 0 || p.spend(size) }
 
 // numbers takes the next element from *data as numbers or characters.
 func (p *parser) numbers(data *[]byte) Variable {
@@ -249,6 +276,9 @@ func (p *parser) variable(body []byte, name string, depth int) []Variable {
 
 // readChars makes a text of each row of a char matrix, without the spaces that pad it.
 func (p *parser) readChars(v *Variable, stored Variable, count float64) {
+	if p.err != nil || !p.hold(int64(stored.Len())*charBytes+int64(stored.Len()/v.Dims[len(v.Dims)-1])*textBytes) {
+		return
+	}
 	var chars []rune
 	if stored.Type == utf8Type {
 		chars = []rune(string(stored.Data))
@@ -277,7 +307,7 @@ func (p *parser) readChars(v *Variable, stored Variable, count float64) {
 }
 
 func (p *parser) readCells(v *Variable, body []byte, count float64, depth int) {
-	for float64(len(v.Texts)) < count && p.err == nil {
+	for float64(len(v.Texts)) < count && p.err == nil && p.hold(textBytes) {
 		kind, inner := p.element(&body)
 		p.require(kind == matrixType)
 		switch cell := p.variable(inner, "", depth+1); {
@@ -290,7 +320,7 @@ func (p *parser) readCells(v *Variable, body []byte, count float64, depth int) {
 		case cell[0].Texts != nil:
 			v.Texts = append(v.Texts, cell[0].Texts[0])
 		default:
-			v.Texts = append(v.Texts, strconv.FormatFloat(cell[0].Number(0), 'f', -1, 64))
+			v.Texts = append(v.Texts, cell[0].Text(0))
 		}
 	}
 }
@@ -305,7 +335,7 @@ func (p *parser) fields(name string, body []byte, depth int) (variables []Variab
 	for field := range slices.Chunk(names, int(length.Number(0))) {
 		field, _, _ = bytes.Cut(field, []byte{0})
 		kind, inner := p.element(&body)
-		if !p.require(kind == matrixType && len(name) < 1024) {
+		if !p.require(kind == matrixType && len(name) < 1024) || !p.hold(variableBytes) {
 			return nil
 		}
 		variables = append(variables, p.variable(inner, name+"."+string(field), depth+1)...)

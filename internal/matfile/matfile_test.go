@@ -84,6 +84,8 @@ func TestRefusals(t *testing.T) {
 		want  string
 	}{
 		{zeros, 1e5, "more than the limit"},
+		{b.file(b.compressed(b.matrix("x", charClass, []int32{1e5, 1}, b.element(Uint8, make([]byte, 1e5))))), 1e6, "more than the limit"},
+		{b.file(b.compressed(b.matrix("x", cellClass, []int32{1e5, 1}, bytes.Repeat(b.element(matrixType), 1e5)))), 1e6, "more than the limit"},
 		{flipped, 1e7, "damaged"},
 		{zeros[:len(zeros)-9], 1e7, "damaged"},
 		{b.file(b.matrix("x", doubleClass, []int32{1 << 30, 1 << 30, 16}, b.element(Uint8, []byte{1}))), 1e7, "damaged"},

@@ -79,13 +79,31 @@ func spreadStructs(columns []arrow.Array) (spread []arrow.Array) {
 	for _, column := range columns {
 		if inner, ok := column.(*array.Struct); ok {
 			for i := range inner.NumField() {
-				spread = append(spread, inner.Field(i))
+				spread = append(spread, memberOf(inner, i))
 			}
 		} else {
 			spread = append(spread, column)
 		}
 	}
 	return spread
+}
+
+// memberOf returns a field of a struct, with a null wherever the whole struct is null. Writers leave a 0 there, or anything else.
+func memberOf(whole *array.Struct, i int) arrow.Array {
+	member := whole.Field(i)
+	if t := member.DataType(); whole.NullN() == 0 || !isPlain(t) && !isList(t) && !isBinary(t) {
+		return member
+	}
+	data := member.Data()
+	buffers, first := slices.Clone(data.Buffers()), data.Offset()
+	buffers[0] = memory.NewBufferBytes(packBits(first+data.Len(), func(at int) bool {
+		return at >= first && whole.IsValid(at-first) && member.IsValid(at-first)
+	}))
+	masked := array.NewData(data.DataType(), data.Len(), buffers, data.Children(), array.UnknownNullCount, first)
+	if dictionary, ok := member.(*array.Dictionary); ok {
+		masked.SetDictionary(dictionary.Dictionary().Data())
+	}
+	return array.MakeFromData(masked)
 }
 
 // messageReader hands the library messages that lie in the mapped file. The library's own readers would copy each one.

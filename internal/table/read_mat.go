@@ -91,6 +91,15 @@ func sideOf(variables []matfile.Variable, mark string) (found []matfile.Variable
 // isMatrix reports whether v is numbers along two axes or more.
 func isMatrix(v matfile.Variable) bool { return v.Data != nil && slices.Max(v.Dims) < v.Len() }
 
+// isLarger reports whether v, which need not have been read, has more elements than other.
+func isLarger(v, other matfile.Variable) bool {
+	count := 1.0
+	for _, length := range v.Dims {
+		count *= float64(length)
+	}
+	return count > float64(other.Len())
+}
+
 // matSection counts the images, and returns the variables that describe them all. The labels tell which
 // axis of the features counts the images. Where both would do, it is a matrix's rows, and a 3-D array's last axis.
 func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section, error) {
@@ -133,16 +142,24 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 		return s, fmt.Errorf("it needs a matrix of features, such as fea, and a vector with a label for each of its rows or columns, such as gnd; it has %s",
 			describeVariables(variables))
 	}
+	if err := checkSize(int64(s.rows), 0); err != nil {
+		return s, err
+	}
 	for _, v := range variables {
 		axes := imageAxes(v)
 		switch at := slices.IndexFunc(axes, func(axis int) bool { return v.Dims[axis] == s.rows }); {
 		case v.Unread != "" && features.Data == nil && o.NeedsLabels && slices.Contains(v.Dims, s.rows):
 			return s, fmt.Errorf("the variable %s is %s", v.Name, v.Unread)
+		case v.Unread != "" && features.Data != nil && o.Features == "" && !featureName.MatchString(features.Name) &&
+			slices.Contains(v.Dims, s.rows) && isLarger(v, features):
+			return s, fmt.Errorf("the variable %s is %s; or, if the smaller %s holds the features, name it with --features", v.Name, v.Unread, features.Name)
 		case !isMatrix(v) && v.Len() == s.rows:
 			s.columns = append(s.columns, textColumn(v.Name, matTexts(v)))
 		case at >= 0:
 			if len(v.Dims) == 2 && v.Dims[0] == v.Dims[1] && v.Name == features.Name {
 				p.notes = append(p.notes, fmt.Sprintf("%s is square, and its rows are taken for the images; if its columns are, save it transposed", v.Name))
+			} else if v.Dims[0] == v.Dims[len(v.Dims)-1] && v.Name == features.Name {
+				p.notes = append(p.notes, fmt.Sprintf("the last axis of %s is taken to count the images; if its first does, as in NumPy, save it with that axis last", v.Name))
 			}
 			values := dense{data: v.Data, element: matTypes[v.Type].(arrow.FixedWidthDataType), rows: s.rows, interleaved: axes[at] == 0}
 			layout := layoutOf(slices.Delete(slices.Clone(v.Dims), axes[at], axes[at]+1), true)
@@ -167,7 +184,7 @@ func imageAxes(v matfile.Variable) []int {
 
 // fromOneHot turns a matrix with a single 1 for each image into the places of those, counted from 1. Any other stays as it is.
 func fromOneHot(v matfile.Variable) matfile.Variable {
-	if len(v.Dims) != 2 {
+	if len(v.Dims) != 2 || slices.Max(v.Dims) > maxRows {
 		return v
 	}
 	labels, ones := make([]string, slices.Max(v.Dims)), 0
@@ -194,7 +211,7 @@ func matTexts(v matfile.Variable) []string {
 	}
 	texts := make([]string, v.Len())
 	for i := range texts {
-		texts[i] = numberText(v.Number(i))
+		texts[i] = v.Text(i)
 	}
 	return texts
 }

@@ -107,12 +107,16 @@ func (g rowGroup) scan(ctx context.Context, o ReadOptions, visit func([]arrow.Ar
 }
 
 func (g rowGroup) open(l *leaf) (nextBand, error) {
+	chunk, err := g.MetaData().ColumnChunk(l.place)
+	if err != nil {
+		return nil, damaged(err)
+	}
 	pages, err := g.GetColumnPageReader(l.place)
 	if err != nil {
 		return nil, damaged(err)
 	}
 	r, left := file.NewRecordReader(l.column, l.levels, l.element, g.allocator, g.reader.BufferPool()), int(g.NumRows())
-	r.SetPageReader(pages)
+	r.SetPageReader(&columnPages{pages, l.levels, chunk.NumValues()})
 	return func() (arrow.Array, error) {
 		rows := min(g.bandRows, left)
 		left -= rows

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"hash/crc32"
 
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -21,6 +22,7 @@ type thriftField [2]int16
 var (
 	schemaChildren                     = thriftField{2, 5}
 	pageUnpacked, pagePacked           = thriftField{0, 2}, thriftField{0, 3}
+	pageChecksum                       = thriftField{0, 4}
 	dictionaryValues                   = thriftField{7, 1}
 	definitionBytes, repetitionBytes   = thriftField{8, 5}, thriftField{8, 6}
 	valuesInPage, valuesInVersion2Page = thriftField{5, 1}, thriftField{8, 1}
@@ -37,7 +39,9 @@ func takeCounts(data []byte) (counts map[thriftField]int, rest []byte) {
 		switch {
 		case kind == thrift.I32:
 			n, err := in.ReadI32(ctx)
-			counts[at] = max(counts[at], int(n))
+			if counts[at] = max(counts[at], int(n)); at == pageChecksum { // whose sign is just another bit
+				counts[at] = int(n)
+			}
 			return err
 		case kind == thrift.LIST:
 			element, length, err := in.ReadListBegin(ctx)
@@ -84,6 +88,7 @@ func checkFooter(data []byte) {
 }
 
 // checkPages makes sure that each page of a column has room for what its header counts.
+// It also tests the checksums that some writers add, which the library passes over.
 func checkPages(data []byte, chunk *metadata.ColumnChunkMetaData) {
 	start := chunk.DataPageOffset()
 	if dictionary := chunk.DictionaryPageOffset(); chunk.HasDictionaryPage() && dictionary > 0 {
@@ -92,6 +97,9 @@ func checkPages(data []byte, chunk *metadata.ColumnChunkMetaData) {
 	pages := data[start:len(data):len(data)]
 	for values := int64(0); values < chunk.NumValues(); {
 		counts, rest := takeCounts(pages)
+		if sum := uint32(counts[pageChecksum]); sum != 0 && sum != crc32.ChecksumIEEE(rest[:counts[pagePacked]]) {
+			panic("a page has the wrong checksum")
+		}
 		packed, claimed := rest[counts[definitionBytes]+counts[repetitionBytes]:counts[pagePacked]], uint64(0)
 		switch chunk.Compression() {
 		case compress.Codecs.Snappy:

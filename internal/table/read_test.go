@@ -46,19 +46,23 @@ func TestReadsWhatPythonWrites(t *testing.T) {
 	paths, labels := []string{"ann/a rather long name.png", "ann/2.png", "李/1.png"}, []string{"ann", "ann", "李"}
 	column := func(name string, values ...string) []TextColumn { return []TextColumn{{name, values}} }
 	for name, want := range map[string]Features{
-		"lz4.arrow":        {Paths: paths, Labels: labels},
-		"zstd.arrow":       {Paths: paths, Labels: labels, Roles: []string{"train", "test", "train"}, Columns: column("fold", "0", "1", "0")},
-		"numbered.arrow":   {Labels: []string{"7", "7", "10"}},
-		"named.arrow":      {Paths: paths, Columns: column("id", "1", "2", "3")},
-		"lists.arrow":      {Paths: paths, Labels: labels, Columns: column("age", "30", "30", "30")},
-		"polars.arrow":     {Paths: paths, Labels: labels},
-		"polars-lz4.arrow": {Paths: paths, Labels: labels},
-		"stream.arrow":     {Paths: paths, Labels: labels},
-		"polars.parquet":   {Paths: paths, Labels: labels},
-		"pandas.parquet":   {Paths: paths, Labels: labels, Columns: column("camera", "a", "", "b")},
-		"array.npy":        {Paths: paths, Labels: labels},
-		"rows.mat":         {Paths: paths, Labels: labels},
-		"columns.mat":      {Labels: labels},
+		"lz4.arrow":         {Paths: paths, Labels: labels},
+		"zstd.arrow":        {Paths: paths, Labels: labels, Roles: []string{"train", "test", "train"}, Columns: column("fold", "0", "1", "0")},
+		"numbered.arrow":    {Labels: []string{"7", "7", "10"}},
+		"named.arrow":       {Paths: paths, Columns: column("id", "1", "2", "3")},
+		"lists.arrow":       {Paths: paths, Labels: labels, Columns: column("age", "30", "30", "30")},
+		"polars.arrow":      {Paths: paths, Labels: labels},
+		"polars-lz4.arrow":  {Paths: paths, Labels: labels},
+		"stream.arrow":      {Paths: paths, Labels: labels},
+		"polars.parquet":    {Paths: paths, Labels: labels},
+		"pandas.parquet":    {Paths: paths, Labels: labels, Columns: column("camera", "a", "", "b")},
+		"deltas-1.parquet":  {Paths: paths, Labels: labels},
+		"deltas-2.parquet":  {Paths: paths, Labels: labels},
+		"checksums.parquet": {Paths: paths, Labels: labels},
+		"long-labels.mat":   {Labels: []string{"1152921504606846977", "1152921504606846977", "1152921504606846978"}},
+		"array.npy":         {Paths: paths, Labels: labels},
+		"rows.mat":          {Paths: paths, Labels: labels},
+		"columns.mat":       {Labels: labels},
 	} {
 		for _, memory := range []int64{0, 1 << 10, 1} {
 			if memory == 1 && name == "columns.mat" {
@@ -246,7 +250,12 @@ func TestRefusals(t *testing.T) {
 	npy := func(header string) string {
 		return saved(t, "x.npy", fmt.Appendf(nil, "\x93NUMPY\x01\x00%c\x00%s12345678", len(header), header))
 	}
+	summed, err := os.ReadFile("testdata/checksums.parquet")
+	must(t, err)
+	changed := bytes.Replace(summed, raw.Bytes([]float64{3}), raw.Bytes([]float64{7}), 1)
 	for path, want := range map[string]string{
+		"testdata/bad-struct.arrow": `row 1, column "s.f0"`,
+		"testdata/bad-complex.mat":  "the variable X is complex",
 		"testdata/bad-inf.arrow":    `row 2, column "f1"`,
 		"testdata/bad-null.arrow":   `row 1, column "f0"`,
 		"testdata/bad-text.arrow":   `df["f1"].astype(float)`,
@@ -256,6 +265,7 @@ func TestRefusals(t *testing.T) {
 
 		saved(t, "x.csv", []byte("0.5,1.5,2,0\n1.5,2,3,1\n")):             "put a header above it",
 		saved(t, "x.mat", []byte("\x00\x00\x00\x00,\xff,\x01")):           "not a MATLAB file of level 5",
+		saved(t, "x.parquet", changed):                                    "wrong checksum",
 		saved(t, "x.arrow", nil):                                          "damaged or cut short",
 		saved(t, "x.npy", []byte("\x80\x04pickled")):                      "a Python pickle",
 		saved(t, "x.mat", fmt.Appendf(nil, "%-124s\x00\x02IM", "MATLAB")): "'-v7')",
@@ -344,6 +354,27 @@ func TestFalseCountsInParquetTakeNoMemory(t *testing.T) {
 				t.Errorf("%s: a false count at byte %d took %d bytes", name, i, after.TotalAlloc-before.TotalAlloc)
 			}
 		}
+	}
+}
+
+func TestFalseCountsOfDeltasAreRefused(t *testing.T) {
+	for _, name := range []string{"deltas-1.parquet", "deltas-2.parquet"} {
+		data, err := os.ReadFile("testdata/" + name)
+		must(t, err)
+		runs := 0
+		for i := range data {
+			// A run starts with a block of 128 or 256 numbers, in 4 miniblocks. Its count follows.
+			if !bytes.HasPrefix(data[i:], []byte{0x80, 1, 4}) && !bytes.HasPrefix(data[i:], []byte{0x80, 2, 4}) {
+				continue
+			}
+			runs++
+			changed := slices.Clone(data)
+			copy(changed[i+3:], "\xff\xff\xff\xff\x01")
+			if _, err := Read(t.Context(), saved(t, name, changed), ReadOptions{}); err == nil || !strings.Contains(err.Error(), "fewer deltas") {
+				t.Errorf("%s: a false count at byte %d gave %v", name, i+3, err)
+			}
+		}
+		same(t, name, runs, 4)
 	}
 }
 

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
+from pyarrow import parquet
 from scipy.io import savemat
 
 os.chdir(pathlib.Path(__file__).parent)
@@ -41,5 +43,18 @@ frame(np.float32, camera=["a", None, "b"]).to_parquet("pandas.parquet", row_grou
 np.save("array.npy", np.asfortranarray(x.astype(">f4")))
 frame()[["path", "label"]].to_csv("array.labels.csv")
 names = {"path": np.array(paths, dtype=object), "gnd": np.array(labels, dtype=object)}
+for name, version in [("deltas-1.parquet", "1.0"), ("deltas-2.parquet", "2.0")]:
+    parquet.write_table(
+        pa.table({"path": paths, "label": labels, "v": x.astype(int).tolist()}),
+        name,
+        data_page_version=version,
+        compression="none",
+        use_dictionary=False,
+        column_encoding={"path": "DELTA_BYTE_ARRAY", "label": "DELTA_LENGTH_BYTE_ARRAY", "v.list.element": "DELTA_BINARY_PACKED"},
+    )
+frame().to_parquet("checksums.parquet", compression=None, write_page_checksum=True, write_statistics=False)
+pd.DataFrame({"s": [{"f0": 0, "f1": 1}, None, {"f0": 4, "f1": 5}]}).to_feather("bad-struct.arrow")
+savemat("long-labels.mat", {"fea": x, "gnd": np.array([1, 1, 2]) + 2**60})
+savemat("bad-complex.mat", {"X": np.ones((3, 4)) * 1j, "age": x, "gnd": [1, 1, 2]})
 savemat("rows.mat", {"fea": x, **names})
 savemat("columns.mat", {"set": {"X": x.T.astype(np.uint8), "Y": labels}}, do_compression=True)
