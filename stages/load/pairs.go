@@ -34,6 +34,11 @@ func ReadPairs(file string, index *stages.Index, leftOut []string) (folds []stag
 	if err != nil {
 		return nil, 0, err
 	}
+	if isLFW(rows) && len(list.Titles) == 1 { // pairsDevTest.txt starts with the number of pairs of each kind
+		if each, err := strconv.Atoi(list.Titles[0].Cell(0)); err == nil && len(listed) != 2*each {
+			return nil, 0, fmt.Errorf("the first line promises 2 x %d pairs, and %d pairs follow; restore the file, or remove that line", each, len(listed))
+		}
+	}
 	byFold := map[string][]stages.Pair{}
 	for _, l := range listed {
 		if max(l.A, l.B) >= index.Len() {
@@ -218,7 +223,7 @@ func readLFWPairs(rows []listfile.Row, paths []string) ([]listedPair, error) {
 				return nil, fmt.Errorf("line %d: several files could be image %d of %s; leave the others out with --exclude", row.Line, image.number, image.name)
 			}
 		}
-		pairs[i].Pair = stages.Pair{A: placeOf[images[0]], B: placeOf[images[1]], Same: len(row.Cells) == 3}
+		pairs[i].Pair = stages.Pair{A: placeOf[images[0]], B: placeOf[images[1]], Same: images[0].name == images[1].name}
 		if hasFolds {
 			pairs[i].fold = strconv.Itoa(i / (2 * each))
 		}

@@ -3,6 +3,7 @@ package load
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,8 +16,9 @@ import (
 // spool is a compressed tar, inflated into a temporary file so that its members can be read in any order.
 // The file is made once, when it is first needed: a run that finds everything in its cache never makes it.
 type spool struct {
-	archive *archive
-	dir     string
+	lifetime context.Context // whose end stops the inflating
+	archive  *archive
+	dir      string
 
 	once sync.Once
 	file *os.File
@@ -31,6 +33,8 @@ type spool struct {
 
 // spoolError says why the temporary file cannot grow, which is no damage to the archive.
 type spoolError struct{ error }
+
+func (e spoolError) Unwrap() error { return e.error }
 
 func (s *spool) failed(err error) error {
 	return spoolError{fmt.Errorf("cannot inflate it in %s (%w); make room there, or unpack it and give the folder", cmp.Or(s.dir, os.TempDir()), cause(err))}
@@ -67,6 +71,9 @@ func (s *spool) inflate(scan func(positioned) error) (err error) {
 
 // Read passes on the next inflated bytes, and keeps them in the file.
 func (s *spool) Read(p []byte) (int, error) {
+	if err := s.lifetime.Err(); err != nil {
+		return 0, spoolError{err}
+	}
 	n, err := s.inflated.Read(p)
 	if _, err := s.out.Write(p[:n]); err != nil {
 		return 0, s.failed(err)

@@ -2,12 +2,15 @@ package load
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"path"
 	"strings"
 
@@ -16,7 +19,8 @@ import (
 )
 
 // Listings keeps a tar file's listing between runs. A tar has no directory, so without one
-// even an unchanged archive must be read from end to end.
+// even an unchanged archive must be read from end to end. With one, a compressed tar is inflated only
+// when a file is first read, so the context given to [Open] must last until then.
 type Listings interface {
 	// Get returns what was put for an archive with this Stamp, or nil.
 	Get(Stamp) []byte
@@ -36,7 +40,7 @@ const (
 func (a *archive) listTar(ctx context.Context, gzipped bool, o Options) error {
 	var contents io.ReaderAt = a.file
 	if gzipped {
-		a.spool = &spool{archive: a, dir: o.TempDir}
+		a.spool = &spool{lifetime: ctx, archive: a, dir: o.TempDir}
 		contents = a.spool
 	}
 	a.content = func(m *member) (io.ReadCloser, error) {
@@ -50,8 +54,10 @@ func (a *archive) listTar(ctx context.Context, gzipped bool, o Options) error {
 		}
 	}
 	var listing []byte
+	var end int64
 	scan := func(stream positioned) (err error) {
 		listing, err = a.scanTar(ctx, stream)
+		end = stream.position()
 		return err
 	}
 	var err error
@@ -59,6 +65,9 @@ func (a *archive) listTar(ctx context.Context, gzipped bool, o Options) error {
 		err = a.spool.fill(scan)
 	} else {
 		err = scan(seeker{io.NewSectionReader(a.file, 0, a.size)})
+	}
+	if err == nil {
+		err = checkTarEnd(contents, end)
 	}
 	if err != nil {
 		return err
@@ -127,6 +136,28 @@ func (a *archive) scanTar(ctx context.Context, stream positioned) ([]byte, error
 		}
 	}
 	return nil, ctx.Err()
+}
+
+// checkTarEnd makes sure that the archive ends where package tar stopped, after a block of zeros and with no further header.
+// The library also stops, without an error, where a file is cut after a member's long name or PAX records.
+func checkTarEnd(contents io.ReaderAt, end int64) error {
+	const magicAt, magic = 257, "ustar"
+	rest := bufio.NewReader(io.NewSectionReader(contents, end-tarBlock, math.MaxInt64))
+	var block, zeros [tarBlock]byte
+	if _, err := io.ReadFull(rest, block[:]); err != nil || block != zeros {
+		return damagedTar(cmp.Or(err, io.ErrUnexpectedEOF))
+	}
+	for {
+		if _, err := io.ReadFull(rest, block[:]); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil
+		} else if err != nil {
+			return damagedTar(err)
+		}
+		if bytes.HasPrefix(block[magicAt:], []byte(magic)) {
+			return errors.New("more files follow the archive's end mark, so it is damaged or is several archives joined; " +
+				"download it again, or unpack it with tar --ignore-zeros and give the folder")
+		}
+	}
 }
 
 // damagedTar words an error from reading an archive. That of a full disk is no fault of the archive, and stays.

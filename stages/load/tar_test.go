@@ -4,6 +4,8 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -80,10 +82,16 @@ func TestFilesOfGNUTar(t *testing.T) {
 func TestTarDamage(t *testing.T) {
 	whole := pictures("a/1.pgm b/1.pgm b/2.pgm").tar(t)
 	packed := gzipped(t, whole)
+	extended := pictures("a/1.pgm b/1.pgm b/é.pgm").tar(t) // PAX records fill the fifth and sixth blocks
 	var bomb bytes.Buffer
 	must(t, tar.NewWriter(&bomb).WriteHeader(&tar.Header{Name: "a/1.pgm", Size: 1 << 40}))
 	for _, c := range []struct{ data, want string }{
 		{whole[:4*tarBlock], "cut short"},
+		{extended[:6*tarBlock], "cut short"},
+		{gzipped(t, extended[:6*tarBlock-100]), "cut short"},
+		{whole + whole, "several archives joined"},
+		{packed + packed, "several archives joined"},
+		{whole[:2*tarBlock] + string(make([]byte, 2*tarBlock)) + whole[4*tarBlock:], "damaged"},
 		{whole[:3*tarBlock+5], "cut short"},
 		{whole[:2*tarBlock] + "x" + whole[2*tarBlock+1:], "damaged"},
 		{packed[:len(packed)/2], "cut short"},
@@ -97,6 +105,23 @@ func TestTarDamage(t *testing.T) {
 		wantText(t, err, c.want)
 	}
 	wantEqual(t, mustLoad(t, saved(t, "padded.tgz", packed+strings.Repeat("\x00", 100)), Options{}).Index.Len(), 3)
+	wantEqual(t, mustLoad(t, saved(t, "members.tgz", gzipped(t, whole[:700])+gzipped(t, whole[700:])), Options{}).Index.Len(), 3)
+}
+
+func TestCancellingStopsTheInflating(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files have no stamps here")
+	}
+	path, o := pictures("a/1.pgm b/1.pgm").tgz(t), Options{Listings: listingsInMemory{}}
+	mustLoad(t, path, o)
+	ctx, cancel := context.WithCancel(t.Context())
+	s, err := Open(ctx, path, o)
+	cancel()
+	must(t, err)
+	if _, err := s.Read(s.Files[0], new([]byte)); !errors.Is(err, context.Canceled) {
+		t.Errorf("a read after the cancellation gave %v", err)
+	}
+	must(t, s.Close())
 }
 
 type listingsInMemory map[Stamp][]byte

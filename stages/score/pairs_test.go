@@ -86,6 +86,7 @@ func TestFilesOfPairs(t *testing.T) {
 		{"2\t1", "p0\t0\t2", "p0\t1\tp1\t0", "p2\t0\t1", "p2\t2\tp3\t0"},
 		{"2", "p0\t0\t2", "p0\t1\tp1\t0", "p2\t0\t1", "p2\t2\tp3\t0"},
 		{"Same;Image 1;Image 2", "TRUE;p0/0;p0/2", "FALSE;p0/1;p1/0", "TRUE;p2/0;p2/1", "FALSE;p2/2;p3/0", "TRUE;p2/0;gone"},
+		{"p0 0 p0 2", "p0 1 p1 0", "p2 0 p2 1", "p2 2 p3 0"},
 		{"p0/0,p0/2,1", "p0/1,p1/0,0", "p2/0,p2/1,1", "p2/2,p3/0,0"},
 	} {
 		var got []stages.Pair
@@ -96,6 +97,7 @@ func TestFilesOfPairs(t *testing.T) {
 	}
 	for want, lines := range map[string][]string{
 		"promises 2 folds of 2 x 1 pairs, and 2": {"2\t1", "p0\t0\t2", "p0\t1\tp1\t0"},
+		"promises 2 x 2 pairs, and 3":            {"2", "p0\t0\t2", "p2\t0\t1", "p0\t1\tp1\t0"},
 		"line 3: the dataset has no image 7 of":  {"1\t1", "p0\t0\t2", "p0\t1\tp1\t7"},
 		`line 2: the dataset has no image "x"`:   {pairHeader, "p0/0,x,1"},
 		`line 2: same is "maybe"`:                {pairHeader, "p0/0,p0/1,maybe"},

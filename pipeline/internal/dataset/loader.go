@@ -159,7 +159,7 @@ func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState
 	if !l.memo.recall(file) {
 		var stamp load.Stamp
 		var err error
-		if data, stamp, err = l.read(file, buf); openfiles.Exhausted(err) {
+		if data, stamp, err = l.read(file, buf); stopsTheRun(err) {
 			return finished, err
 		} else if err != nil {
 			info.Problem = err.Error() // no fault of the content, so never cached
@@ -227,13 +227,18 @@ func (l *loader) read(file int, buf *[]byte) (data []byte, stamp load.Stamp, err
 	return data, stamp, err
 }
 
+// stopsTheRun reports whether an error in reading a file says nothing about that file.
+func stopsTheRun(err error) bool {
+	return openfiles.Exhausted(err) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
+
 // reread returns the content that a file's id was made from.
 func (l *loader) reread(file int, buf *[]byte) ([]byte, error) {
 	data, _, err := l.read(file, buf)
 	if err == nil && store.Sum(data) != l.memo.digest(file) {
 		err = errors.New("its content is new")
 	}
-	if err != nil && !openfiles.Exhausted(err) {
+	if err != nil && !stopsTheRun(err) {
 		l.memo.discard()
 		err = fmt.Errorf("%s changed during the run (%w); run the command again, and it resumes with the dataset as it is now", l.source.Files[file].Path, err)
 	}

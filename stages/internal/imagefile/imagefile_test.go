@@ -169,6 +169,9 @@ func TestJPEGsThatViewersShow(t *testing.T) {
 		}
 		_, err := Decode([]byte(strings.ReplaceAll(file, "\xff\xdb", "\xff\xfe")))
 		wantError(t, name, err, "no quantization table")
+		scan := strings.LastIndex(file, "\xff\xda")
+		_, err = Decode(append([]byte(file[:(scan+len(file))/2]), make([]byte, 1<<14)...))
+		wantError(t, name+" with zeros for its end", err, "cut short")
 	}
 }
 

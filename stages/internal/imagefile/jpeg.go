@@ -21,6 +21,9 @@ func decodeJPEG(data []byte) (stages.Gray, error) {
 		m, err = decodeWith(data, jpeg.DecodeConfig, jpeg.Decode)
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) { // perhaps only the end marker is missing
+		// Zeros decode as blocks, so those that fill an unfinished download must go. A whole scan may end in a few.
+		const ownZeros = 2
+		data = data[:min(len(data), len(bytes.TrimRight(data, "\x00"))+ownZeros)]
 		if m, err = decodeWith(slices.Concat(data, []byte("\xff\xd9")), jpeg.DecodeConfig, jpeg.Decode); err != nil || !hasAllScans(data) {
 			err = io.ErrUnexpectedEOF
 		}

@@ -34,6 +34,7 @@ func (r Row) Cell(column int) string {
 
 // List is a table with a column of paths. It has at least one row.
 type List struct {
+	Titles []Row    // the lines of one cell above the table
 	Header []string // nil if the file has none
 	Paths  int      // the column of paths
 	Rows   []Row
@@ -100,7 +101,7 @@ func Parse(data []byte) (*List, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := &List{Rows: rows[titles(rows):], Spaced: comma == ' '}
+	list := &List{Titles: rows[:titles(rows)], Rows: rows[titles(rows):], Spaced: comma == ' '}
 	if list.takeHeader(); len(list.Rows) == 0 {
 		return nil, errNoRows
 	}
