@@ -15,9 +15,9 @@ type Fold struct {
 	Test []int
 	// Pairs is the pairs of images to verify.
 	Pairs []Pair
-	// Yardstick is pairs of different people among the training rows. They are not tests: a model scores
+	// ReferencePairs are pairs of different people among the training rows. They are not tests: a model scores
 	// them after Pairs, so that a threshold can be carried from one model's scale of scores to another's.
-	Yardstick []Pair
+	ReferencePairs []Pair
 }
 
 // Pair is two rows, and whether they show the same person.

@@ -26,7 +26,7 @@ import (
 
 // The files in a submission's folder, besides the scripts and the logs.
 const (
-	experimentFile = "experiment.toml"
+	experimentFile = config.FileName
 	submissionFile = "submission.json" // written once all the jobs are queued
 	reportedFile   = "reported"        // marks that a command has told the user how the jobs ended
 	failuresPrefix = "failures-"       // of the files that hold [schedule.Failures]

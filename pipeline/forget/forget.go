@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/runs"
 )
 
@@ -74,7 +75,7 @@ func (s *search) inRuns(ctx context.Context) error {
 		return err
 	}
 	// `reproduce` keeps its runs one level further down.
-	for _, parent := range filesIn(filepath.Join(s.artifacts, "runs"), "*") {
+	for _, parent := range filesIn(filepath.Join(s.artifacts, config.RunsFolder), "*") {
 		for _, folder := range filesIn(parent, "*") {
 			if len(filesIn(folder, runs.ExperimentFile)) > 0 {
 				folders = append(folders, folder)
@@ -83,7 +84,7 @@ func (s *search) inRuns(ctx context.Context) error {
 	}
 	for _, folder := range folders {
 		files := filesOfRun(folder)
-		if abs, _ := filepath.Abs(folder); !s.claim(append(files, abs)) {
+		if abs, _ := filepath.Abs(folder); !s.markOurs(append(files, abs)) {
 			continue
 		}
 		traces, err := s.people.inRun(ctx, folder, files)
@@ -91,7 +92,7 @@ func (s *search) inRuns(ctx context.Context) error {
 			return err
 		}
 		if s.Runs = append(s.Runs, traces...); len(traces) > 0 {
-			if faces := filesIn(filepath.Dir(folder), swappedFacesFile); len(faces) > 0 && s.claim(faces) {
+			if faces := filesIn(filepath.Dir(folder), swappedFacesFile); len(faces) > 0 && s.markOurs(faces) {
 				s.Runs = append(s.Runs, Trace{faces[0], "it shows faces from their dataset", faces})
 			}
 		}
@@ -99,24 +100,24 @@ func (s *search) inRuns(ctx context.Context) error {
 	return nil
 }
 
-// claim notes that the files are runpipe's own, and reports whether that is news.
-func (s *search) claim(files []string) (news bool) {
+// markOurs notes that the files are runpipe's own, and reports whether any of them had not been noted before.
+func (s *search) markOurs(files []string) (anyNew bool) {
 	for _, file := range files {
 		abs, _ := filepath.Abs(file)
-		news, s.ours[abs] = news || !s.ours[abs], true
+		anyNew, s.ours[abs] = anyNew || !s.ours[abs], true
 	}
-	return news
+	return anyNew
 }
 
 // inJobs searches the scripts and logs of each submission to a cluster.
 func (s *search) inJobs() error {
-	for _, experiment := range filesIn(filepath.Join(s.artifacts, "jobs"), "*") {
+	for _, experiment := range filesIn(filepath.Join(s.artifacts, config.JobsFolder), "*") {
 		for _, folder := range filesIn(experiment, "*") {
 			if len(filesIn(folder, runs.ExperimentFile)) == 0 {
 				continue
 			}
 			files := filesIn(folder, "*")
-			s.claim(files)
+			s.markOurs(files)
 			for _, file := range files {
 				if named, err := s.people.inText(file); err != nil {
 					return err
@@ -134,7 +135,7 @@ func (s *search) inJobs() error {
 func (s *search) inOtherFiles(ctx context.Context) error {
 	root := s.artifacts
 	if !store.IsPrivate(root) {
-		root = filepath.Join(root, "runs")
+		root = filepath.Join(root, config.RunsFolder)
 	}
 	// The separator makes the walk follow the root, if that is a link.
 	return filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
@@ -145,7 +146,7 @@ func (s *search) inOtherFiles(ctx context.Context) error {
 		}
 		abs, _ := filepath.Abs(path)
 		switch {
-		case path == store.Dir(s.artifacts) || path == filepath.Join(s.artifacts, "jobs"):
+		case path == store.Dir(s.artifacts) || path == filepath.Join(s.artifacts, config.JobsFolder):
 			return fs.SkipDir
 		case entry.IsDir() && slices.Contains(s.people.labels, entry.Name()) && !s.ours[abs]:
 			s.Others = append(s.Others, Trace{Path: path, Why: "it is a folder with their name"})

@@ -42,8 +42,8 @@ func newPeople(labels []string) people {
 	return people{labels, regexp.MustCompile(strings.Join(paths, "|")), regexp.MustCompile(strings.Join(values, "|"))}
 }
 
-// notTheirs matches text in which a label would be a coincidence: an embedded picture, or an absolute path such as /home/alice/faces.
-var notTheirs = regexp.MustCompile(`base64,[\w+/=]*|(?:^|[\s'"=>(])(?:/|[A-Z]:\\)[^\s'"<]*`)
+// coincidences matches text in which a label would be a coincidence: an embedded picture, or an absolute path such as /home/alice/faces.
+var coincidences = regexp.MustCompile(`base64,[\w+/=]*|(?:^|[\s'"=>(])(?:/|[A-Z]:\\)[^\s'"<]*`)
 
 // inText reports whether a text file names any of the people.
 func (p people) inText(path string) (bool, error) {
@@ -55,7 +55,7 @@ func (p people) inText(path string) (bool, error) {
 	if !slices.ContainsFunc(p.labels, func(label string) bool { return strings.Contains(text, label) }) {
 		return false, err
 	}
-	text = notTheirs.ReplaceAllString(text, "\n")
+	text = coincidences.ReplaceAllString(text, "\n")
 	return p.inPath.MatchString(text) || !isMarkup && p.quoted.MatchString(text), err
 }
 

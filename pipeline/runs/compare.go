@@ -52,9 +52,9 @@ func (c CellChange) Drop() float64 {
 
 // Compare matches two runs by cell and by path. It is an error if they have no cell, or no tested image, in common.
 func Compare(ctx context.Context, a, b *Run) (*Comparison, error) {
-	var both [2]*trials
+	var both [2]*predictions
 	err := parallel.For(ctx, len(both), func(i int) (err error) {
-		both[i], err = []*Run{a, b}[i].readTrials(ctx)
+		both[i], err = []*Run{a, b}[i].readPredictions(ctx)
 		return err
 	})
 	if err != nil {
@@ -99,13 +99,13 @@ func whyIncomparable(a, b *Run, matches []int, p pairing) error {
 		first := func(r *Run) string { return r.Results[0].Project + " with " + r.Results[0].Fit }
 		return fmt.Errorf("the runs have no cell in common (the first are %s, and %s); give both the same grid, or one cell each", first(a), first(b))
 	}
-	first := func(t *trials) string { return append(t.items, item{name: "nothing"})[0].name }
+	first := func(t *predictions) string { return append(t.items, item{name: "nothing"})[0].name }
 	return fmt.Errorf("no image was tested in both runs (the first are %s and %s); compare runs on one dataset, with the same --split", first(p.a), first(p.b))
 }
 
-// pairing is two runs' trials, matched by name.
+// pairing is two runs' predictions, matched by name.
 type pairing struct {
-	a, b *trials
+	a, b *predictions
 	inA  []int32 // see [counterparts]
 }
 

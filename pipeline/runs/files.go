@@ -6,11 +6,12 @@ import (
 	"regexp"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
 )
 
 // The files that runpipe writes in a run's folder.
 const (
-	ExperimentFile  = "experiment.toml"
+	ExperimentFile  = config.FileName
 	ResultsFile     = "results.csv"
 	SelectedFile    = "selected.csv"
 	SlicesFile      = "slices.csv"

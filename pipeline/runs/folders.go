@@ -11,14 +11,11 @@ import (
 
 	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
 )
 
-const (
-	// runsFolder, under the artifacts, holds the folders of the runs that were given no --out.
-	runsFolder = "runs"
-	// elsewhereFolder, beside it, has a file for each run that was, which holds the path of its folder.
-	elsewhereFolder = "runs-elsewhere"
-)
+// elsewhereFolder, under the artifacts, has a file for each run that was given --out. The file holds the path of the run's folder.
+const elsewhereFolder = "runs-elsewhere"
 
 // Remember records a run's folder that lies outside the artifacts' own, so that [Folders] finds it.
 func Remember(artifacts, folder string) error {
@@ -40,7 +37,7 @@ func Remember(artifacts, folder string) error {
 // Folders returns the folder of every run that used the artifacts and is still there, finished or not.
 func Folders(artifacts string) (folders []string, err error) {
 	seen := map[string]bool{}
-	for _, name := range []string{runsFolder, elsewhereFolder} {
+	for _, name := range []string{config.RunsFolder, elsewhereFolder} {
 		entries, err := os.ReadDir(filepath.Join(artifacts, name))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err

@@ -14,7 +14,7 @@ import (
 // A setting that is the same throughout each run tells no cells apart, so it may differ between
 // the runs: it is then what is being compared. Two runs of one cell each therefore always match.
 func matchCells(a, b []Result) []int {
-	var telling []int
+	var telling []int // the axes that tell cells apart
 	for axis := range axisNames {
 		if varies(a, axis) || varies(b, axis) {
 			telling = append(telling, axis)
@@ -25,7 +25,7 @@ func matchCells(a, b []Result) []int {
 	for _, spell := range []func(string) string{strings.Clone, shortPaths} {
 		identity := func(r Result) (id axisValues) {
 			for _, axis := range telling {
-				id[axis] = spell(meaning(axis, r.values()[axis]))
+				id[axis] = spell(canonicalSetting(axis, r.values()[axis]))
 			}
 			return id
 		}
@@ -44,9 +44,9 @@ func matchCells(a, b []Result) []int {
 	return places
 }
 
-// meaning spells out a setting's defaults, so that lda and lda:shrink=auto are one cell.
+// canonicalSetting spells out a setting's defaults, so that lda and lda:shrink=auto are one cell.
 // A setting that this program does not know, such as a method registered by another, stays as it is.
-func meaning(axis int, text string) string {
+func canonicalSetting(axis int, text string) string {
 	switch axis {
 	case splitAxis:
 		return canonical(text, score.Parse)

@@ -39,7 +39,9 @@ func (r *Run) label(cell Cell, cells []Result) string {
 func recipeOf(cell Cell) string {
 	for name, e := range config.Recipes() {
 		own := Cell{Size: e.Size[0], Prep: e.Prep[0], Project: e.Project[0], Fit: e.Fit[0]}
-		differs := func(axis int) bool { return meaning(axis, own.values()[axis]) != meaning(axis, cell.values()[axis]) }
+		differs := func(axis int) bool {
+			return canonicalSetting(axis, own.values()[axis]) != canonicalSetting(axis, cell.values()[axis])
+		}
 		if !slices.ContainsFunc(methodAxes, differs) {
 			return name
 		}

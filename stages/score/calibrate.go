@@ -7,12 +7,12 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// Calibrate returns the threshold of fold f, given one model's scores on the fold's calibration fold: for its pairs, and then its yardstick.
+// Calibrate returns the threshold of fold f, given one model's scores on the fold's calibration fold: for its pairs, and then its reference pairs.
 // It also returns the accuracy of that threshold on those pairs, by which settings can be chosen without the fold's own.
 //
 // Only pairs of the fold's training rows count. The threshold is the one that is right most often, where genuine
 // and impostor pairs weigh as they do in the other folds, or equally if there are none. It lies midway between two scores.
-// It is given in standard deviations above the mean of the yardstick's scores, as [Decide] takes it.
+// It is given in standard deviations above the mean of the reference pairs' scores, as [Decide] takes it.
 func (p *Partition) Calibrate(f int, index *stages.Index, scores []float64) (threshold, accuracy float64) {
 	trains, calibration := rowSet(index, p.Folds[f].Train), p.Calibration[p.CalibratedBy[f]]
 	var genuine, impostors []float64
@@ -39,15 +39,15 @@ func (p *Partition) Calibrate(f int, index *stages.Index, scores []float64) (thr
 	return (threshold - mean) / spread, accuracy
 }
 
-// yardstick returns impostor pairs among rising rows: up to 2,000 of the first half, each with the row half the list further on.
+// referencePairs returns impostor pairs among rising rows: up to 2,000 of the first half, each with the row half the list further on.
 //
 // A calibration fold learns from fewer people than its fold, and that moves a model's scores: with plda on 400 axes, by more
 // than lies between genuine and impostor pairs. The scores of training people move alike, so both models score the same
 // pairs of people whom both learned from, and the threshold keeps its place among those.
 //
 // A model of few people sets those very people far apart, so their scores say nothing of how it scores others.
-// The yardstick is then empty, and the threshold is carried over as it is.
-func yardstick(index *stages.Index, rows []int) (pairs []stages.Pair) {
+// There are then no reference pairs, and the threshold is carried over as it is.
+func referencePairs(index *stages.Index, rows []int) (pairs []stages.Pair) {
 	const most, fewestPeople = 2000, 50
 	if countClasses(index, rows) < fewestPeople {
 		return nil
@@ -62,7 +62,7 @@ func yardstick(index *stages.Index, rows []int) (pairs []stages.Pair) {
 	return pairs
 }
 
-// scaleOf returns the mean and the standard deviation of a yardstick's scores. Scores that do not vary give the unit 1.
+// scaleOf returns the mean and the standard deviation of the reference pairs' scores. Scores that do not vary give the unit 1.
 func scaleOf(scores []float64) (mean, spread float64) {
 	if len(scores) == 0 {
 		return 0, 1
@@ -106,7 +106,7 @@ func bestThreshold(genuine, impostors []float64, share float64) (threshold, accu
 	return threshold, accuracy
 }
 
-// Decide returns the outcome of a fold of pairs, given its model's scores for its pairs and then its yardstick, and a threshold
+// Decide returns the outcome of a fold of pairs, given its model's scores for its pairs and then its reference pairs, and a threshold
 // from [Partition.Calibrate]. The outcome has an element for each pair. If the pair's score reaches the threshold,
 // its Predicted is 1, and otherwise 0. Its Rank is 1 if that is right, and 2 if not.
 func Decide(fold stages.Fold, scores []float64, threshold float64) *Outcome {

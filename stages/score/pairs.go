@@ -174,11 +174,11 @@ func (p *Partition) addCalibration(all []stages.Pair, index *stages.Index) error
 					cmp.Or(p.Folds[f].Name, strconv.Itoa(f)))
 			}
 		}
-		calibration.Yardstick = yardstick(index, calibration.Train)
+		calibration.ReferencePairs = referencePairs(index, calibration.Train)
 		p.Calibration = append(p.Calibration, calibration)
 	}
 	for f, place := range p.CalibratedBy {
-		p.Folds[f].Yardstick = p.Calibration[place].Yardstick
+		p.Folds[f].ReferencePairs = p.Calibration[place].ReferencePairs
 	}
 	return nil
 }

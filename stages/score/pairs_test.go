@@ -46,7 +46,7 @@ func TestAFoldOfPairsAndItsThresholdKnowOnlyOtherPeople(t *testing.T) {
 			calibration := p.Calibration[p.CalibratedBy[f]]
 			same(t, name+" calibration's leaks", leak([]stages.Fold{{Train: calibration.Train, Pairs: fold.Pairs}}, index.Labels), "")
 			// Pairs with one of the fold's people score the wrong way round, and must not move the threshold.
-			scores := make([]float64, len(calibration.Pairs)+len(calibration.Yardstick))
+			scores := make([]float64, len(calibration.Pairs)+len(calibration.ReferencePairs))
 			for i, pair := range calibration.Pairs {
 				if own := leak([]stages.Fold{{Train: []int{pair.A, pair.B}, Pairs: fold.Pairs}}, index.Labels) != ""; pair.Same != own {
 					scores[i] = 1
@@ -63,7 +63,7 @@ func TestAThresholdFollowsTheScaleOfItsFoldsModel(t *testing.T) {
 	index := evenIndex(70, 3)
 	p := mustSplit(t, saved(t, "pairs", slices.Concat([]string{pairHeader}, pairLines(0, 10, "a"), pairLines(10, 20, "b"))...), index, Options{})
 	scores := func(fold stages.Fold, offset, unit float64) (all []float64) {
-		for _, pair := range slices.Concat(fold.Pairs, fold.Yardstick) {
+		for _, pair := range slices.Concat(fold.Pairs, fold.ReferencePairs) {
 			score := float64(pair.A % 7)
 			if pair.Same {
 				score += 10
@@ -74,8 +74,8 @@ func TestAThresholdFollowsTheScaleOfItsFoldsModel(t *testing.T) {
 	}
 	threshold, _ := p.Calibrate(0, index, scores(p.Calibration[0], -500, 4))
 	same(t, "ranks", Decide(p.Folds[0], scores(p.Folds[0], 30, 0.1), threshold).Rank, slices.Repeat([]int32{1}, 20))
-	for _, pair := range p.Folds[0].Yardstick {
-		same(t, "a yardstick's pair is of two people whom both models learn from", min(pair.A, pair.B) >= 60 && pair.A/3 != pair.B/3, true)
+	for _, pair := range p.Folds[0].ReferencePairs {
+		same(t, "a reference pair is of two people whom both models learn from", min(pair.A, pair.B) >= 60 && pair.A/3 != pair.B/3, true)
 	}
 }
 
@@ -169,7 +169,7 @@ func BenchmarkMillionPairs(b *testing.B) {
 	}
 	text := saved(b, "pairs", lines...)
 	scores := func(fold stages.Fold) []float64 {
-		all := make([]float64, len(fold.Pairs)+len(fold.Yardstick))
+		all := make([]float64, len(fold.Pairs)+len(fold.ReferencePairs))
 		for i := range all {
 			all[i] = rng.Float64()
 		}

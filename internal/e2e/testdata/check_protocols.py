@@ -95,23 +95,23 @@ def pairs(lfw: str, listing: str) -> None:
         hidden = np.isin(fold, kept_out)
         return np.flatnonzero(~np.isin(labels, labels[np.r_[a[hidden], b[hidden]]]))
 
-    def scores(train: np.ndarray, tested: int, yardstick: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A fold's scores as they are, and in standard deviations of the yardstick's."""
+    def scores(train: np.ndarray, tested: int, references: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A fold's scores as they are, and in standard deviations of the reference pairs'."""
         features = principal_axes(x[train], 30)(x)
         z = features @ discriminants(features[train], labels[train])
         z /= np.linalg.norm(z, axis=1, keepdims=True)
-        own, scale = ((z[i] * z[j]).sum(axis=1) - 1 for i, j in ((a[fold == tested], b[fold == tested]), yardstick))
+        own, scale = ((z[i] * z[j]).sum(axis=1) - 1 for i, j in ((a[fold == tested], b[fold == tested]), references))
         return own, (own - scale.mean()) / scale.std()
 
     want, accepted = [], []
     for f, other in enumerate([1, 0, 3, 2, 0]):
         both = training_rows([f, other])
-        half = len(both) // 2  # under 2,000, so every row is in the yardstick
-        yardstick = np.array([both[:half], both[-half:]])
-        yardstick = yardstick[:, labels[yardstick[0]] != labels[yardstick[1]]]
-        raw, scaled = scores(training_rows([f]), f, yardstick)
+        half = len(both) // 2  # under 2,000, so every row is in a reference pair
+        references = np.array([both[:half], both[-half:]])
+        references = references[:, labels[references[0]] != labels[references[1]]]
+        raw, scaled = scores(training_rows([f]), f, references)
         want.append(raw)
-        accepted.append(scaled >= best_threshold(scores(both, other, yardstick)[1], same[fold == other]))
+        accepted.append(scaled >= best_threshold(scores(both, other, references)[1], same[fold == other]))
     right = np.array(accepted) == same.reshape(5, -1)
 
     method = ["--project", "pca:dims=30", "--fit", "lda:shrink=0:metric=cosine", "--keep-duplicates"]

@@ -96,11 +96,17 @@ func (e *Experiment) anySplit(has func(stages.Spec) bool) bool {
 // ArtifactsDir returns the folder that holds e's cache.
 func (e *Experiment) ArtifactsDir() string { return cmp.Or(e.Artifacts, defaultArtifacts) }
 
+// The names of the folders that [RunsDir] and [JobsDir] return.
+const (
+	RunsFolder = "runs"
+	JobsFolder = "jobs"
+)
+
 // RunsDir returns the folder that holds the results for which the user named none.
-func RunsDir(e Experiment) string { return filepath.Join(e.ArtifactsDir(), "runs") }
+func RunsDir(e Experiment) string { return filepath.Join(e.ArtifactsDir(), RunsFolder) }
 
 // JobsDir returns the folder for the scripts and logs of e's jobs on a cluster.
-func JobsDir(e Experiment) string { return filepath.Join(e.ArtifactsDir(), "jobs") }
+func JobsDir(e Experiment) string { return filepath.Join(e.ArtifactsDir(), JobsFolder) }
 
 // UsageError reports settings that are wrong whatever the data.
 type UsageError struct{ Err error }

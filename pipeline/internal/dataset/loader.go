@@ -24,7 +24,7 @@ import (
 // label, column or other image has a part in it, and a change to those computes nothing.
 type loader struct {
 	Options
-	// lifetime is the context that the dataset was opened in. Reads have none, and may have to repair the cache.
+	// lifetime is the context that the dataset was opened in. Reading an image takes no context, yet it may have to decode the image again.
 	lifetime context.Context
 	source   *load.Source
 	settings string // see [decodeSettings]
@@ -85,7 +85,7 @@ func (l *loader) loadShare(ctx context.Context, share, shares int) error {
 	// The first pass reads what the memo does not know, and decodes the images that are new while it has their bytes.
 	err := l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) (done bool, err error) {
 		states[file], err = l.identify(ctx, file, buf)
-		return states[file] != recalled, err
+		return states[file] != knownByStamp, err
 	})
 	l.facts = nil
 	if err != nil {
@@ -93,10 +93,10 @@ func (l *loader) loadShare(ctx context.Context, share, shares int) error {
 	}
 	// The second finds the known images that lack a size.
 	return l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) (done bool, err error) {
-		if states[file] == recalled || states[file] == recognised {
+		if states[file] == knownByStamp || states[file] == knownByContent {
 			err = l.completeSizes(ctx, file, buf)
 		}
-		return states[file] == recalled, err
+		return states[file] == knownByStamp, err
 	})
 }
 
@@ -118,18 +118,18 @@ func (l *loader) reportSteps() {
 type fileState uint8
 
 const (
-	finished   fileState = iota // it was decoded, or it is no image
-	recognised                  // it was read, and the cache knew its content
-	recalled                    // the memo and the cache knew it without reading it
+	finished       fileState = iota // it was decoded, or it is no image
+	knownByContent                  // it was read, and the cache knew its content
+	knownByStamp                    // the memo and the cache knew it without reading it
 )
 
 // eachFile visits the files in parallel, and reports as progress those that visit calls done.
 // Whatever happens, the records that were added are then written, so that a stopped load resumes.
 func (l *loader) eachFile(ctx context.Context, files []int, total int, visit func(file int, buf *[]byte) (done bool, err error)) error {
-	run := min(max(len(files)/256, 1), 64)
-	err := parallel.ForWith(ctx, (len(files)+run-1)/run, func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
+	perTask := min(max(len(files)/256, 1), 64)
+	err := parallel.ForWith(ctx, (len(files)+perTask-1)/perTask, func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
 		count := 0
-		for _, file := range files[i*run : min((i+1)*run, len(files))] {
+		for _, file := range files[i*perTask : min((i+1)*perTask, len(files))] {
 			done, err := visit(file, buf)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
@@ -155,7 +155,7 @@ func (l *loader) eachFile(ctx context.Context, files []int, total int, visit fun
 // identify finds a file's id, from the memo where it can, and its info, from the cache where it can.
 func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState, error) {
 	var data []byte
-	state, info := recalled, &l.infos[file]
+	state, info := knownByStamp, &l.infos[file]
 	if !l.memo.recall(file) {
 		var stamp load.Stamp
 		var err error
@@ -166,7 +166,7 @@ func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState
 			return finished, nil       //nolint:nilerr // it is the file's problem, not the run's
 		}
 		l.memo.record(file, data, stamp)
-		state = recognised
+		state = knownByContent
 	}
 	if info.Litter = l.memo.digest(file) == litter; info.Litter {
 		return finished, nil
@@ -183,7 +183,7 @@ func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState
 	}
 	l.decoded[file].Store(true)
 	var err error
-	if state == recalled {
+	if state == knownByStamp {
 		if data, err = l.reread(file, buf); err != nil {
 			return finished, err
 		}

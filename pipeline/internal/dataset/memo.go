@@ -45,7 +45,7 @@ func openMemo(cache *store.Store, path string, source *load.Source) *memo {
 		device = source.Stamp(source.Files[0]).Device
 	}
 	m := &memo{
-		scope:  cache.Scope(store.NewKey("memos")),
+		scope:  memoScope(cache),
 		key:    store.NewKey("files", Version, load.DecoderVersion(), abs, fmt.Sprint(device)),
 		source: source, records: make([]uint64, recordWords*len(source.Files)),
 		settled: sync.OnceValue(func() int64 { return cache.Now().Add(-settleTime).UnixNano() }),
@@ -156,3 +156,6 @@ func (c Changes) String() string {
 	}
 	return strings.Join(parts, ", ")
 }
+
+// memoScope returns the part of the cache that holds the memos of all datasets.
+func memoScope(cache *store.Store) *store.Scope { return cache.Scope(store.NewKey("memos")) }

@@ -57,10 +57,10 @@ func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
 		f.ScoredRows = slices.DeleteFunc(stages.Span(0, len(isPaired)), func(row int) bool { return !isPaired[row] })
 		f.testLine = rowsLine("pairs", both)
 		both = both[:0]
-		for _, pair := range rows.Yardstick {
+		for _, pair := range rows.ReferencePairs {
 			both = append(both, pair.A, pair.B)
 		}
-		f.testLine += " " + rowsLine("yardstick", both)
+		f.testLine += " " + rowsLine("yardstick", both) // the word is part of stored keys
 	}
 	return f
 }

@@ -29,13 +29,13 @@ func (m Fitted) pairScores(ctx context.Context, f *Fold, pairs []stages.Pair, va
 	return m.Model.PairScores(ctx, m.Problem, places, variants)
 }
 
-// scorePairs tests the model on the fold's pairs, and then on its yardstick, under each variant.
+// scorePairs tests the model on the fold's pairs, and then on its reference pairs, under each variant.
 func (s *ModelSteps) scorePairs(ctx context.Context, variants []stages.Spec) ([]*Record, error) {
 	m, err := s.Fitted(ctx)
 	if err != nil {
 		return nil, err
 	}
-	scores, err := m.pairScores(ctx, s.fold, slices.Concat(s.fold.Pairs, s.fold.Yardstick), variants)
+	scores, err := m.pairScores(ctx, s.fold, slices.Concat(s.fold.Pairs, s.fold.ReferencePairs), variants)
 	if err != nil {
 		return nil, err
 	}

@@ -43,8 +43,8 @@ var errTaken = errors.New("choose a new folder with --out, or remove that one")
 func Claim(p *plan.Plan) (string, error) {
 	first := Folder(p, p.Data.Name)
 	for out, n := first, 2; ; out, n = fmt.Sprint(first, "-", n), n+1 {
-		// Our own choice of folder is taken only if the user has edited its experiment.
-		if err := claim(p, out); p.Out != "" || !errors.Is(err, errTaken) {
+		// A folder that runpipe named holds another experiment only if the user has edited it. The run then takes the next number.
+		if err := claimFolder(p, out); p.Out != "" || !errors.Is(err, errTaken) {
 			if err == nil && p.Out != "" {
 				_ = runs.Remember(p.ArtifactsDir(), out) // the cache reports a folder that cannot be written
 			}
@@ -53,7 +53,7 @@ func Claim(p *plan.Plan) (string, error) {
 	}
 }
 
-func claim(p *plan.Plan, out string) error {
+func claimFolder(p *plan.Plan, out string) error {
 	path, makeErr := filepath.Join(out, config.FileName), store.MakePrivate(out)
 	lock := flock.New(out, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()

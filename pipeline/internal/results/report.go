@@ -22,7 +22,8 @@ import (
 func (run *finishedRun) writeReport(ctx context.Context, out string) error {
 	page := &report.Run{
 		Dataset: run.Data.Name, Index: run.Index(), Size: run.Data.Size, Synthetic: synth.Drawn(run.Index().Classes),
-		Cells: run.reportCells(), Selected: run.reportSelections(), Skipped: run.Data.Skipped, Notes: run.Log.Notes(), Command: shellescape.QuoteCommand(append([]string{"runpipe", "run", run.Dataset}, config.Flags(run.Experiment)...)),
+		Cells: run.reportCells(), Selected: run.reportSelections(), Skipped: run.Data.Skipped, Notes: run.Log.Notes(),
+		Command: shellescape.QuoteCommand(append([]string{"runpipe", "run", run.Dataset}, config.Flags(run.Experiment)...)),
 	}
 	for _, s := range run.Splits {
 		page.Twins = append(page.Twins, s.Twins...)

@@ -47,8 +47,8 @@ type Ledger struct {
 // tally is the steps that share a key in the ledger: mostly one, or else one for each image.
 type tally struct{ all, computed int32 }
 
-// Record enters a step. Once it has been entered as computed, it stays so.
-func (l *Ledger) Record(stage Stage, key store.Key, computed bool, cost Cost) {
+// record enters a step. Once it has been entered as computed, it stays so.
+func (l *Ledger) record(stage Stage, key store.Key, computed bool, cost Cost) {
 	if computed {
 		l.RecordMany(stage, key, 1, 1, cost)
 	} else {

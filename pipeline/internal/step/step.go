@@ -77,7 +77,7 @@ func (s *Step[T]) Get(ctx context.Context) (T, error) {
 		value, err := s.compute(ctx)
 		if err = cmp.Or(ctx.Err(), err); err == nil && s.Form != nil {
 			s.Cache.Put(string(s.Stage), s.Key, s.Label, s.Form.Encode(value))
-			s.Cache.Ledger.Record(s.Stage, s.Key, true, s.Cost)
+			s.Cache.Ledger.record(s.Stage, s.Key, true, s.Cost)
 		}
 		return value, err
 	})
@@ -112,7 +112,7 @@ func (s *Step[T]) Load(ctx context.Context) (value T, ok bool) {
 	}
 	value, err := s.Form.Decode(ctx, data)
 	if err == nil {
-		s.Cache.Ledger.Record(s.Stage, s.Key, false, s.Cost)
+		s.Cache.Ledger.record(s.Stage, s.Key, false, s.Cost)
 	}
 	return value, err == nil
 }
@@ -133,7 +133,7 @@ func (s *Step[T]) Survey(wanted bool) {
 	}
 	missing := !s.Cached() && wanted
 	if s.Form != nil {
-		s.Cache.Ledger.Record(s.Stage, s.Key, missing, s.Cost)
+		s.Cache.Ledger.record(s.Stage, s.Key, missing, s.Cost)
 	} else if s.OnSurvey != nil {
 		s.OnSurvey(wanted)
 	}

@@ -14,8 +14,8 @@ import (
 	"example.com/runpipe/internal/table"
 )
 
-// trials is what a run did with each thing that it tested. That is an image, or under --split pairs a pair of images.
-type trials struct {
+// predictions is what a run did with each thing that it tested. That is an image, or under --split pairs a pair of images.
+type predictions struct {
 	items   []item
 	placeOf map[string]int32 // in items, by name
 	byCell  map[Cell][]tally // each in the order of items; it may end early
@@ -33,12 +33,12 @@ type tally struct {
 	folds           uint64 // a hash of the folds that tested it
 }
 
-// pairJoiner stands between the paths in a pair's name.
-const pairJoiner = " & "
+// pairSeparator stands between the paths in a pair's name.
+const pairSeparator = " & "
 
-// readTrials reads the run's predictions of images and of pairs, whichever it has.
-func (r *Run) readTrials(ctx context.Context) (*trials, error) {
-	t := &trials{placeOf: map[string]int32{}, byCell: map[Cell][]tally{}}
+// readPredictions reads the run's predictions of images and of pairs, whichever it has.
+func (r *Run) readPredictions(ctx context.Context) (*predictions, error) {
+	t := &predictions{placeOf: map[string]int32{}, byCell: map[Cell][]tally{}}
 	files := []struct {
 		name    string
 		columns []string
@@ -48,7 +48,7 @@ func (r *Run) readTrials(ctx context.Context) (*trials, error) {
 			return item{name: f[0], truth: f[1]}, f[2] == "1", f[2] != "0" // a stranger has rank 0, and no part in the accuracy
 		}},
 		{PairsFile, []string{"path1", "path2", "same", "predicted"}, func(f []string) (item, bool, bool) {
-			return item{name: f[0] + pairJoiner + f[1], truth: f[2]}, f[2] == f[3], true
+			return item{name: f[0] + pairSeparator + f[1], truth: f[2]}, f[2] == f[3], true
 		}},
 	}
 	const foldField, groupField, ownFields = len(axisNames), len(axisNames) + 1, len(axisNames) + 2
@@ -75,7 +75,7 @@ func (r *Run) readTrials(ctx context.Context) (*trials, error) {
 	return t, nil
 }
 
-func (t *trials) add(cell Cell, it item, fold string, right bool) {
+func (t *predictions) add(cell Cell, it item, fold string, right bool) {
 	place, seen := t.placeOf[it.name]
 	if !seen {
 		place = int32(len(t.items))
@@ -97,7 +97,7 @@ func (t *trials) add(cell Cell, it item, fold string, right bool) {
 //
 // The first release cut off the folders with which all of a list's paths start. So if
 // no name is in both runs, it matches what is left of the names without those folders.
-func counterparts(a, b *trials) []int32 {
+func counterparts(a, b *predictions) []int32 {
 	match := func(cutA, cutB int) (places []int32, some bool) {
 		placeOf := make(map[string]int32, len(a.items))
 		for place, it := range a.items {
@@ -120,7 +120,7 @@ func counterparts(a, b *trials) []int32 {
 }
 
 // commonFolders returns the length of the folders with which every item's name starts.
-func (t *trials) commonFolders() int {
+func (t *predictions) commonFolders() int {
 	if len(t.items) == 0 {
 		return 0
 	}
