@@ -28,7 +28,7 @@ import (
 // counted from the mean that two strangers should score, -2 sum of own (e + 1), in units of the root of the sum of (cross (e + 1))^2.
 var plda = Method{
 	Description: stages.Description{
-		Name: "plda", Help: "probabilistic LDA: the odds that two images show one person; suits people who were not in training", Version: 2,
+		Name: "plda", Help: "probabilistic LDA: the odds that two images show one person; suits people who were not in training", Version: 3,
 		Keys: []stages.Key{
 			ruleKey,
 			{Name: "axes", Help: "the most principal axes to work on, for each part of a join", Kind: stages.Int, Min: 1, Default: "400"},
@@ -139,9 +139,34 @@ func pldaSpace(ctx context.Context, s stages.Spec, p *Problem, x *stages.Feature
 	for i, v := range variances {
 		variances[i] = max(v-chance, 0)/float64(p.Classes) + s.Float("floor")
 	}
+	if err := fixSpareAxes(ctx, directions.RowRange(min(p.Classes-1, k), k)); err != nil {
+		return linear.Map{}, nil, err
+	}
 	linalg.SolveLowerT(ctx, factor, directions)
 	space, err := axes.Then(ctx, directions).Directions(ctx, x, p.Train)
 	return space, variances, err
+}
+
+// fixSpareAxes turns some orthonormal rows into the one basis of their span that a fixed rule picks.
+//
+// L class means span only L - 1 axes. Any basis of the rest gives the same scores, so rounding would choose among them, and another
+// kind of CPU would export other coordinates. With P the projector onto that span and D = diag(1, 2, ...), the rule takes the eigenvectors of P D P.
+func fixSpareAxes(ctx context.Context, spare stages.Matrix) error {
+	if spare.Rows < 2 {
+		return nil
+	}
+	k := spare.Cols
+	rootDP, pdp := linalg.New(k, k), linalg.New(k, k)
+	linalg.Gemm(ctx, true, false, 1, spare, spare, 0, rootDP)
+	for i := range k {
+		floats.Scale(math.Sqrt(float64(i+1)), rootDP.Row(i))
+	}
+	linalg.AddScatter(ctx, pdp, rootDP)
+	_, axes, err := linalg.Eigen(ctx, pdp, func([]float64) int { return spare.Rows })
+	if err == nil {
+		spare.CopyFrom(axes)
+	}
+	return err
 }
 
 func embedPLDA(ctx context.Context, m *Model, p *Problem, rows []int, dims int) (stages.Matrix, error) {
