@@ -10,6 +10,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"example.com/runpipe/internal/testenv"
 	"example.com/runpipe/pipeline"
@@ -159,6 +161,7 @@ func TestEnrollingGivesTheGalleryProtocolsPredictions(t *testing.T) {
 	for _, flags := range []string{
 		"--fit lda", "--fit lda:rule=mean --mirror true", "--project pixels --fit nearest:metric=cosine --prep gamma",
 		"--project meansvd:k=4 --fit nearest", "--project meansvd:k=3+lbp --fit plda", "--recipe best",
+		"--project pixels --fit nearest:rule=mean:metric=cosine", "--project meansvd:k=2 --fit ridge:rule=mean", "--fit plda:rule=mean",
 	} {
 		t.Run(flags, func(t *testing.T) {
 			m := trainAndReopen(t, experimentOf(t, faces, flags+" --exclude synthetic-[6-9]/*"), 0)
@@ -173,6 +176,38 @@ func TestEnrollingGivesTheGalleryProtocolsPredictions(t *testing.T) {
 			e.Train, e.Gallery, e.Test = learned, enrolled, probes
 			checkAnswers(t, m, faces, mustRun(t, e).Out, 12)
 		})
+	}
+}
+
+// Under rule=mean, more images of the same people make a model no larger, apart from their digests.
+// Enrolling some of them later gives the means that training on all would.
+func TestAModelOfMeansKeepsNoImagesRows(t *testing.T) {
+	const classes, each = 4, 30
+	faces := drawFaces(t, classes, each)
+	for _, flags := range []string{"--project pixels --fit nearest:rule=mean", "--project singular:k=9 --fit lda:rule=mean"} {
+		size := func(m *model.Model) int64 {
+			path := filepath.Join(t.TempDir(), "m")
+			if err := m.Save(path); err != nil {
+				t.Fatal(err)
+			}
+			info, _ := os.Stat(path)
+			return info.Size()
+		}
+		few, all := trainAndReopen(t, experimentOf(t, faces, flags+" --exclude ??.pgm"), 0), trainAndReopen(t, experimentOf(t, faces, flags), 0)
+		enrolled, _, err := few.Enrol(t.Context(), model.Input{Paths: []string{faces}, Load: load.Options{Exclude: []string{"?.pgm"}}}, "")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if most := size(few) + 9*classes*(each-9); size(all) > most || size(enrolled) > most {
+			t.Errorf("%s: the model grew from %d bytes to %d, or %d by enrolling", flags, size(few), size(all), size(enrolled))
+		}
+		if strings.Contains(flags, "nearest") { // which learns nothing
+			want, _ := all.Predict(t.Context(), []string{faces}, 2)
+			got, err := enrolled.Predict(t.Context(), []string{faces}, 2)
+			if diff := cmp.Diff(want, got, cmpopts.EquateApprox(1e-9, 0)); err != nil || diff != "" {
+				t.Error(err, diff)
+			}
+		}
 	}
 }
 

@@ -29,38 +29,59 @@ func (a adjusted) ReadRow(row, first int, dst []float64) error {
 // Replacing returns a view of f in which row rows[i] is row i of others. Either both are images, or neither is.
 func (f *Features) Replacing(rows []int, others *Features) *Features {
 	n, _ := f.Shape()
-	r := replaced{f, others, slices.Repeat([]int{-1}, n)}
+	places := slices.Repeat([]int{-1}, n)
 	for i, row := range rows {
-		r.places[row] = i
+		places[row] = i
 	}
-	if f.images != nil {
-		return FromImages(r)
-	}
-	return FromReader(r).WithParts(f.parts)
+	return spliced{f, n, func(row int) (*Features, int) {
+		if places[row] >= 0 {
+			return others, places[row]
+		}
+		return f, row
+	}}.features()
 }
 
-type replaced struct {
-	*Features
-	others *Features
-	places []int // for each row, its place in others, or -1
-}
-
-func (r replaced) find(row int) (*Features, int) {
-	if place := r.places[row]; place >= 0 {
-		return r.others, place
+// Stack returns a view of the rows of each of the features in turn. Either all are images, or none is. It has the last one's parts.
+func Stack(all ...*Features) *Features {
+	starts := []int{0}
+	for i, f := range all {
+		n, _ := f.Shape()
+		starts = append(starts, starts[i]+n)
 	}
-	return r.Features, row
+	return spliced{all[len(all)-1], starts[len(all)], func(row int) (*Features, int) {
+		next, _ := slices.BinarySearch(starts, row+1)
+		return all[next-1], row - starts[next-1]
+	}}.features()
 }
 
-func (r replaced) ReadRow(row, first int, dst []float64) error {
-	source, row := r.find(row)
+// spliced is rows that are taken from several features.
+type spliced struct {
+	like *Features // one of them, which gives the kind and the width of a row
+	rows int
+	find func(row int) (source *Features, place int)
+}
+
+func (s spliced) features() *Features {
+	if s.like.images != nil {
+		return FromImages(s)
+	}
+	return FromReader(s).WithParts(s.like.parts)
+}
+
+func (s spliced) Shape() (rows, cols int) {
+	_, cols = s.like.Shape()
+	return s.rows, cols
+}
+
+func (s spliced) ReadRow(row, first int, dst []float64) error {
+	source, row := s.find(row)
 	return source.readRow(row, first, dst)
 }
 
-func (r replaced) Len() int   { return len(r.places) }
-func (r replaced) Size() Size { return r.images.Size() }
+func (s spliced) Len() int   { return s.rows }
+func (s spliced) Size() Size { return s.like.images.Size() }
 
-func (r replaced) Read(row int, buf *[]byte) (Gray, error) {
-	source, row := r.find(row)
+func (s spliced) Read(row int, buf *[]byte) (Gray, error) {
+	source, row := s.find(row)
 	return source.images.Read(row, buf)
 }

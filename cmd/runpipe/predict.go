@@ -77,19 +77,18 @@ type predictor struct {
 	byStatus map[string]int
 }
 
-func (p *predictor) each(ctx context.Context, do func([]model.Prediction) error) error {
+func (p *predictor) each(ctx context.Context, do func([]model.Prediction) error) (err error) {
 	p.Predictions = []model.Prediction{}
-	return p.model.PredictEach(ctx, p.input, p.top, func(a *model.Answers) error {
-		if p.Refused = append(p.Refused, a.Refused...); len(a.Predictions) == 0 {
-			return nil
-		}
-		p.Add(a.Predictions)
-		for _, one := range a.Predictions {
+	p.Refused, err = p.model.PredictEach(ctx, p.input, p.top, func(predictions []model.Prediction) error {
+		err := do(predictions)
+		p.Add(predictions)
+		p.Images += len(predictions)
+		for _, one := range predictions {
 			p.byStatus[one.Status()]++
 		}
-		defer func() { p.Images += len(a.Predictions) }()
-		return do(a.Predictions)
+		return err
 	})
+	return err
 }
 
 // print shows the answers as they come.

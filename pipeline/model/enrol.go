@@ -32,87 +32,80 @@ func (m *Model) Enrol(ctx context.Context, in Input, as string) (_ *Model, refus
 	if m.Threshold != nil {
 		return nil, nil, ErrHasThreshold
 	}
-	next := *m
-	next.Classes, next.Seen = slices.Clone(m.Classes), slices.Clone(m.Seen)
-	known := map[string]int{}
+	e := &enrolment{Model: *m, classOf: map[string]int{}}
+	e.Classes = slices.Clone(m.Classes)
 	for class, name := range m.Classes {
-		known[name] = class
+		e.classOf[name] = class
 	}
-	need := load.AnyClasses
-	if as != "" {
-		need = load.NoLabels
-	}
-	err = m.eachBatch(ctx, in, need, func(b *batch) error {
-		b.refuseFaceless()
-		if refused = append(refused, b.refused...); len(b.paths) == 0 {
-			return nil
+	in.needsLabels, in.needsFaces = as == "", true // in a gallery, a picture of scenery would match any other
+	refused, err = m.eachBatch(ctx, in, func(b *batch) error {
+		if as != "" {
+			b.labels = slices.Repeat([]string{norm.NFC.String(as)}, len(b.paths)) // the form that labels have
 		}
-		labels := make([]int, len(b.labels))
-		for i, name := range b.labels {
-			name = cmp.Or(norm.NFC.String(as), name) // the form that labels have
-			if _, isKnown := known[name]; !isKnown {
-				known[name], next.Classes = len(next.Classes), append(next.Classes, name)
-			}
-			labels[i] = known[name]
-		}
-		return next.add(ctx, b.rows, labels)
+		return e.add(ctx, b)
 	})
-	if err != nil {
+	if err = cmp.Or(err, e.flush(ctx)); err != nil {
 		return nil, nil, err
 	}
-	next.Seen = slices.Compact(slices.Sorted(slices.Values(next.Seen)))
-	return &next, refused, nil
+	e.seen = e.seen.with(e.digests)
+	return &e.Model, refused, nil
 }
 
-// refuseFaceless moves the images that show no clear face among the refused ones. In a gallery they would match any other scenery.
-func (b *batch) refuseFaceless() {
-	if !slices.Contains(b.noFace, true) {
-		return
-	}
-	kept, images := batch{refused: b.refused}, stages.ImageList{}
-	for i, image := range b.rows.Images().(stages.ImageList) {
-		if b.noFace[i] {
-			kept.refused = append(kept.refused, load.Skip{Path: b.paths[i], Reason: "it shows no clear face"})
-		} else {
-			kept.paths, kept.labels, images = append(kept.paths, b.paths[i]), append(kept.labels, b.labels[i]), append(images, image)
+// enrolment is a model that is taking in new images. Its gallery is copied whenever rows join it, so they
+// wait until they are as large as it is. The copying then takes no longer than reading them did.
+type enrolment struct {
+	Model
+	classOf map[string]int
+	digests []uint64
+
+	waiting []*stages.Features
+	labels  []int // of the waiting rows
+}
+
+func (e *enrolment) add(ctx context.Context, b *batch) error {
+	var labels []int
+	for _, name := range b.labels {
+		if _, isKnown := e.classOf[name]; !isKnown {
+			e.classOf[name], e.Classes = len(e.Classes), append(e.Classes, name)
 		}
+		labels = append(labels, e.classOf[name])
 	}
-	kept.rows = stages.FromImages(images)
-	*b = kept
-}
-
-// add puts the rows of x in m's gallery. It replaces m's fields, and changes no weights or rows that they point to.
-func (m *Model) add(ctx context.Context, x *stages.Features, labels []int) error {
-	digests, err := Digests(ctx, x, allRows(x))
+	digests, err := e.seen.digestsOf(ctx, b.rows, stages.Span(0, len(labels)))
 	if err != nil {
 		return err
 	}
-	m.Images, m.Seen = m.Images+len(labels), append(m.Seen, digests...)
-	if m.Mirror {
+	e.Images, e.digests = e.Images+len(labels), append(e.digests, digests...)
+	x := b.rows
+	if e.Mirror {
 		x, labels = stages.FromImages(project.Mirror(x.Images())), slices.Repeat(labels, 2)
 	}
-	problem, fresh, err := m.buildProblem(ctx, x)
-	if err != nil {
+	if x, err = e.features(ctx, x); err != nil {
 		return err
 	}
-	if m.Classifier, err = m.Classifier.Add(ctx, problem, fresh, labels); err != nil {
-		return err
-	}
-	return m.rebuildGallery(ctx, problem, slices.Concat(problem.Train, fresh), slices.Concat(problem.Labels, labels))
-}
-
-// rebuildGallery makes the listed rows of a problem, which have the given labels, m's gallery. It does nothing if m needs none.
-func (m *Model) rebuildGallery(ctx context.Context, problem *fit.Problem, rows, labels []int) (err error) {
-	if m.Gallery == nil {
+	e.waiting, e.labels = append(e.waiting, x), append(e.labels, labels...)
+	if len(e.labels)*e.Classifier.Columns() < e.heldValues() {
 		return nil
 	}
-	order := stages.Span(0, len(rows))
-	slices.SortStableFunc(order, func(a, b int) int { return labels[a] - labels[b] })
-	for i, place := range order {
-		order[i] = rows[place]
+	return e.flush(ctx)
+}
+
+// heldValues counts the numbers in the classifier and the gallery.
+func (m *Model) heldValues() (n int) {
+	for _, weights := range m.Classifier.Weights {
+		n += len(weights.Data)
 	}
-	m.Gallery, err = NewGallery(ctx, problem.Features, order, slices.Sorted(slices.Values(labels)))
-	return err
+	if m.gallery != nil {
+		n += len(m.gallery.labels) * m.Classifier.Columns()
+	}
+	return n
+}
+
+func (e *enrolment) flush(ctx context.Context) error {
+	waiting, labels := e.waiting, e.labels
+	if e.waiting, e.labels = nil, nil; waiting == nil {
+		return nil
+	}
+	return e.join(ctx, stages.Stack(waiting...), labels)
 }
 
 // Remove returns a model without the named person in its gallery, so that it never gives that name. What it learned
@@ -126,23 +119,15 @@ func (m *Model) Remove(ctx context.Context, name string) (*Model, error) {
 	if m.Columns == 0 {
 		blank = stages.FromImages(stages.ImageList{stages.NewGray(m.Size, 255)})
 	}
-	problem, _, err := m.buildProblem(ctx, blank)
+	problem, _, err := m.problemOf(ctx, blank)
 	if err != nil {
 		return nil, err
 	}
 	next := *m
-	next.Seen = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(m.Seen), NameDigest(m.Classes[class]))))) // a model of format 1 lacks the digests of names
+	next.seen = m.seen.with(nil, m.Classes[class]) // only the people who were trained on are there already
 	next.Classes = slices.Delete(slices.Clone(m.Classes), class, class+1)
-	if next.Classifier, err = m.Classifier.Remove(ctx, problem, class); err != nil {
-		return nil, err
+	if next.Classifier, err = m.Classifier.Remove(ctx, problem, class); err == nil && m.gallery != nil {
+		next.gallery, err = m.gallery.without(ctx, class)
 	}
-	var rows, labels []int
-	for i, label := range problem.Labels {
-		if label > class {
-			rows, labels = append(rows, problem.Train[i]), append(labels, label-1)
-		} else if label < class {
-			rows, labels = append(rows, problem.Train[i]), append(labels, label)
-		}
-	}
-	return &next, next.rebuildGallery(ctx, problem, rows, labels)
+	return &next, err
 }

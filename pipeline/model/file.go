@@ -28,10 +28,10 @@ import (
 // The sections are the header, the names, the gallery's images, the gallery's rows, the classifier's
 // weights, each basis's weights, and the digests of what the model has seen.
 //
-// Format 1 lacks that last section, and the header's align, white, columns and mirror, which then have their zero values.
+// The header's fields that an earlier format lacks have their zero values in it. Format 1 also lacks the last section.
 const (
 	magic        = "runpipe model\n"
-	format       = 2
+	format       = 3
 	preambleSize = len(magic) + 4
 	digestSize   = len(store.Digest{})
 )
@@ -53,6 +53,8 @@ type header struct {
 	Project       string     `json:"project"`
 	Fit           string     `json:"fit"`
 	GalleryLabels []int      `json:"gallery_labels,omitempty"`
+	GalleryCounts []int      `json:"gallery_counts,omitempty"`
+	SeenBytes     bool       `json:"seen_bytes,omitempty"` // the opposite of [seen.ofValues]
 	Threshold     *Threshold `json:"threshold,omitempty"`
 }
 
@@ -89,7 +91,7 @@ func CheckDestination(path string) error {
 func (m *Model) encode() ([]byte, error) {
 	h := header{
 		Dataset: m.Dataset, Images: m.Images, Resize: m.Resize, Threshold: m.Threshold, White: m.White, Columns: m.Columns, Mirror: m.Mirror,
-		Prep: cmp.Or(m.Prep.Canonical(), "none"), Project: m.Projection.Canonical(), Fit: m.Variant.Canonical(),
+		Prep: cmp.Or(m.Prep.Canonical(), "none"), Project: m.Projection.Canonical(), Fit: m.Variant.Canonical(), SeenBytes: !m.seen.ofValues,
 	}
 	if m.Columns == 0 {
 		h.Size = m.Size.String()
@@ -103,20 +105,20 @@ func (m *Model) encode() ([]byte, error) {
 	if m.Crop != nil {
 		h.Crop = m.Crop.String()
 	}
-	gallery := cmp.Or(m.Gallery, new(Gallery))
-	h.GalleryLabels = gallery.Labels
+	g := cmp.Or(m.gallery, new(gallery))
+	h.GalleryLabels, h.GalleryCounts = g.labels, g.counts
 	text, err := json.Marshal(h)
 	if err != nil {
 		return nil, err
 	}
 	var images dataset.Packer
-	for _, image := range gallery.Images {
-		images.Add(image, len(gallery.Images))
+	for _, image := range g.images {
+		images.Add(image, len(g.images))
 	}
 	data := binary.LittleEndian.AppendUint32([]byte(magic), format)
 	data = wire.AppendStrings(wire.AppendBytes(data, text), m.Classes) // names stay out of the JSON, which would alter any that are not UTF-8
 	data = wire.AppendBytes(data, images.Bytes())
-	sections := []stages.Weights{{"rows": gallery.Rows}, m.Classifier.Weights}
+	sections := []stages.Weights{{"rows": g.rows}, m.Classifier.Weights}
 	for _, basis := range m.Bases {
 		sections = append(sections, basis.Weights)
 	}
@@ -127,7 +129,7 @@ func (m *Model) encode() ([]byte, error) {
 		}
 		data = wire.AppendBytes(data, section)
 	}
-	data = wire.AppendBytes(data, raw.Bytes(m.Seen))
+	data = wire.AppendBytes(data, raw.Bytes(m.seen.digests))
 	digest := store.Sum(data)
 	return append(data, digest[:]...), nil
 }
@@ -174,12 +176,12 @@ func decode(sections *wire.Reader) (*Model, error) {
 		m.Bases, err = append(m.Bases, basis), errors.Join(err, basis.Weights.UnmarshalBinary(sections.Bytes()))
 	}
 	if sections.More() {
-		seen := sections.Bytes()
-		m.Seen = make([]uint64, len(seen)/8)
-		copy(raw.Bytes(m.Seen), seen)
+		digests := sections.Bytes()
+		m.seen = seen{make([]uint64, len(digests)/8), !h.SeenBytes}
+		copy(raw.Bytes(m.seen.digests), digests)
 	}
 	if h.GalleryLabels != nil {
-		m.Gallery = &Gallery{Images: images, Rows: rows["rows"], Labels: h.GalleryLabels}
+		m.gallery = &gallery{images, rows["rows"], h.GalleryLabels, h.GalleryCounts}
 	}
 	return m, cmp.Or(sections.Err(), err)
 }
@@ -195,10 +197,8 @@ func (h header) parse() (m *Model, err error) {
 	if m.Size, err = load.ParseSize(cmp.Or(h.Size, "native")); err != nil {
 		return nil, err
 	}
-	if h.Crop != "" {
-		if m.Crop, err = load.ParseCrop(h.Crop); err != nil {
-			return nil, err
-		}
+	if m.Crop, err = load.ParseCrop(h.Crop); err != nil {
+		return nil, err
 	}
 	preps, err := project.ParsePrep(h.Prep)
 	if err != nil {

@@ -2,12 +2,12 @@ package model
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 
-	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
@@ -24,6 +24,8 @@ type Input struct {
 	OnProgress func(done, total int)
 	// OnNote, if set, is told what a user should know about the datasets.
 	OnNote func(string)
+
+	needsLabels, needsFaces bool
 }
 
 // tableAllowance is the bytes of an input table that are held in memory. The rest is read as it is needed.
@@ -31,16 +33,22 @@ const tableAllowance = 64 << 20
 
 // listing is an [Input] whose datasets are open, but not yet read.
 type listing struct {
+	Input
+	model *Model
+
 	sections []section
-	refused  []load.Skip // the paths that are neither images nor datasets
-	total    int         // of the files and rows
+	files    []file
 	sources  []*load.Source
+	total    int // of the files and rows
+	refused  []load.Skip
+
+	hasColumns bool // whether any dataset is a list or a table
 }
 
 // section is either a table, or image files. These may come from several paths, so that single images share a batch.
 type section struct {
-	files []file
 	table *dataset.Dataset
+	order []int // the table's rows, or places among the listing's files, as the user gave them
 }
 
 // file is an image file with the dataset that lists it.
@@ -50,30 +58,58 @@ type file struct {
 	options *load.Options // that the source was opened with
 }
 
-// add opens the dataset or the image at path, which is one of in's, for the model m.
-func (l *listing) add(ctx context.Context, m *Model, in Input, path string) error {
-	if form := dataset.FormOf(path, in.Load); form == table.OfFeatures || form == table.OfPixels {
-		d, err := m.openTable(ctx, path, in.Load)
-		if err != nil {
+// open opens each of the input's datasets and images.
+func (l *listing) open(ctx context.Context) error {
+	for _, path := range l.Paths {
+		add := l.addFiles
+		if dataset.FormOf(path, l.Load).HoldsNumbers() {
+			add = l.addTable
+		}
+		if err := add(ctx, path); err != nil {
 			return err
 		}
-		l.sections, l.total = append(l.sections, section{table: d}), l.total+d.Index.Len()
-		in.note(d.Notes)
-		return nil
 	}
-	if m.Columns > 0 {
-		return fmt.Errorf("%s is not a table of features, and the model was trained on one; give it rows of %d numbers made in the same way", path, m.Columns)
+	if l.Load.LabelColumn != "" && !l.hasColumns {
+		return errors.New("--label-column names a column of a list or a table, and none is given; drop the flag, or give the list as the dataset")
 	}
-	source, options, err := in.openSource(ctx, path)
-	if err != nil && len(in.Paths) > 1 && isOtherFile(path) { // a shell's * matches any file
+	return nil
+}
+
+func (l *listing) addTable(ctx context.Context, path string) error {
+	d, err := l.model.openTable(ctx, path, l.Load)
+	if err != nil {
+		return err
+	}
+	rows := stages.Span(0, d.Index.Len())
+	slices.SortFunc(rows, func(a, b int) int { return d.Files[a] - d.Files[b] })
+	l.sections, l.total = append(l.sections, section{d, rows}), l.total+len(rows)
+	l.hasColumns = true
+	l.note(d.Notes...)
+	return nil
+}
+
+func (l *listing) addFiles(ctx context.Context, path string) error {
+	if l.model.Columns > 0 {
+		return fmt.Errorf("%s is not a table of features, and the model was trained on one; give it rows of %d numbers made in the same way", path, l.model.Columns)
+	}
+	source, options, err := l.openSource(ctx, path)
+	if err != nil && len(l.Paths) > 1 && isOtherFile(path) { // a shell's * matches any file
 		l.refused = append(l.refused, load.Skip{Path: path, Reason: strings.TrimPrefix(err.Error(), path+": ")})
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	l.addFiles(source, options)
-	in.note(source.Notes)
+	if len(l.sections) == 0 || l.sections[len(l.sections)-1].table != nil {
+		l.sections = append(l.sections, section{})
+	}
+	last := &l.sections[len(l.sections)-1]
+	for _, place := range source.GivenOrder() {
+		last.order, l.files = append(last.order, len(l.files)), append(l.files, file{source, place, options})
+	}
+	l.sources, l.total = append(l.sources, source), l.total+len(source.Files)
+	l.hasColumns = l.hasColumns || source.Listed() && !load.IsImage(path, nil)
+	l.note(source.Notes...)
 	return nil
 }
 
@@ -81,17 +117,6 @@ func (l *listing) add(ctx context.Context, m *Model, in Input, path string) erro
 func isOtherFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode().IsRegular() && !load.IsImage(path, nil)
-}
-
-func (l *listing) addFiles(source *load.Source, options *load.Options) {
-	if len(l.sections) == 0 || l.sections[len(l.sections)-1].table != nil {
-		l.sections = append(l.sections, section{})
-	}
-	last := &l.sections[len(l.sections)-1]
-	for place := range source.Files {
-		last.files = append(last.files, file{source, place, options})
-	}
-	l.sources, l.total = append(l.sources, source), l.total+len(source.Files)
 }
 
 func (l *listing) close() {
@@ -105,29 +130,25 @@ func (l *listing) close() {
 	}
 }
 
-// tableRows returns the rows of the section's dataset in the order that they have in the table's file. It is nil for image files.
-func (s section) tableRows() []int {
-	if s.table == nil {
-		return nil
-	}
-	rows := stages.Span(0, s.table.Index.Len())
-	slices.SortFunc(rows, func(a, b int) int { return s.table.Files[a] - s.table.Files[b] })
-	return rows
-}
-
 // openSource lists a dataset of images. If the model placed its faces by columns that this dataset lacks, the face finder places them.
 func (in Input) openSource(ctx context.Context, path string) (*load.Source, *load.Options, error) {
 	source, err := dataset.OpenSource(ctx, path, in.Load, tableAllowance)
 	if columns := in.Load.Align.Columns(); err != nil && columns != nil {
 		in.Load.Align = align.Auto
 		if source, err = dataset.OpenSource(ctx, path, in.Load, tableAllowance); err == nil {
-			in.note([]string{fmt.Sprintf("%s lacks the columns %s, so the face finder places its faces.", path, strings.Join(columns, ", "))})
+			in.note(fmt.Sprintf("%s lacks the columns %s, so the face finder places its faces.", path, strings.Join(columns, ", ")))
 		}
 	}
 	return source, &in.Load, err
 }
 
-func (in Input) note(notes []string) {
+func (in Input) progress(done, total int) {
+	if in.OnProgress != nil {
+		in.OnProgress(done, total)
+	}
+}
+
+func (in Input) note(notes ...string) {
 	for _, text := range notes {
 		if in.OnNote != nil {
 			in.OnNote(text)

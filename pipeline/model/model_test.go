@@ -56,6 +56,26 @@ func TestFormatTwoStillGivesItsAnswers(t *testing.T) {
 	})
 }
 
+// The model in testdata/format3 keeps each person's mean, and has enrolled someone.
+func TestFormatThreeStillGivesItsAnswers(t *testing.T) {
+	checkSavedAnswers(t, "testdata/format3", 1, func(string) []string { return []string{"../format1/probes"} })
+}
+
+// A model of format 2 digests its images in another way, and must go on doing so once it is saved again.
+func TestFormatTwoStillKnowsTheImagesThatItEnrols(t *testing.T) {
+	probe, path := []string{"testdata/format2/probes/enrolled.pgm"}, filepath.Join(t.TempDir(), "m")
+	m, _, err := open(t, "testdata/format2/enrolled.model").Enrol(t.Context(), model.Input{Paths: probe}, "new")
+	if err == nil {
+		err = m.Save(path)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if answers, err := open(t, path).Predict(t.Context(), probe, 1); err != nil || !answers.Predictions[0].Seen {
+		t.Errorf("got %+v, %v", answers, err)
+	}
+}
+
 func checkSavedAnswers(t *testing.T, folder string, count int, probesOf func(name string) []string) {
 	t.Chdir(folder)
 	paths, _ := filepath.Glob("*.model")
@@ -86,9 +106,9 @@ func TestDamagedAndNewerFilesAreRefused(t *testing.T) {
 			}
 		}
 	}
-	sound[len("runpipe model\n")] = 3
+	sound[len("runpipe model\n")] = 4
 	if _, err := model.Open(write(t, path, sound)); err == nil || !strings.Contains(err.Error(), "upgrade runpipe") {
-		t.Errorf("format 3 gave %v", err)
+		t.Errorf("format 4 gave %v", err)
 	}
 }
 

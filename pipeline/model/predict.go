@@ -51,10 +51,10 @@ type Answers struct {
 }
 
 // Predict names the people in the images at or under paths, with the top candidates for each.
-func (m *Model) Predict(ctx context.Context, paths []string, top int) (*Answers, error) {
+func (m *Model) Predict(ctx context.Context, paths []string, top int) (_ *Answers, err error) {
 	all := &Answers{Predictions: []Prediction{}}
-	err := m.PredictEach(ctx, Input{Paths: paths}, top, func(some *Answers) error {
-		all.Predictions, all.Refused = append(all.Predictions, some.Predictions...), append(all.Refused, some.Refused...)
+	all.Refused, err = m.PredictEach(ctx, Input{Paths: paths}, top, func(some []Prediction) error {
+		all.Predictions = append(all.Predictions, some...)
 		return nil
 	})
 	if err != nil {
@@ -63,26 +63,24 @@ func (m *Model) Predict(ctx context.Context, paths []string, top int) (*Answers,
 	return all, nil
 }
 
-// PredictEach is [Model.Predict] for an input of any size. It hands the answers to emit in order, a batch at a time.
-func (m *Model) PredictEach(ctx context.Context, in Input, top int, emit func(*Answers) error) error {
-	return m.eachBatch(ctx, in, load.NoLabels, func(b *batch) error {
+// PredictEach is [Model.Predict] for an input of any size. It hands the predictions to emit in the
+// input's order, a batch at a time, and returns the files that could not be used.
+func (m *Model) PredictEach(ctx context.Context, in Input, top int, emit func([]Prediction) error) (refused []load.Skip, err error) {
+	return m.eachBatch(ctx, in, func(b *batch) error {
 		predictions, err := m.rank(ctx, b, max(top, 1))
 		if err != nil {
 			return err
 		}
-		return emit(&Answers{predictions, b.refused})
+		return emit(predictions)
 	})
 }
 
 func (m *Model) rank(ctx context.Context, b *batch, top int) ([]Prediction, error) {
-	if len(b.paths) == 0 {
-		return nil, nil
-	}
-	seen, err := m.hasSeen(ctx, b.rows)
+	seen, err := m.seen.among(ctx, b)
 	if err != nil {
 		return nil, err
 	}
-	problem, probes, err := m.buildProblem(ctx, b.rows)
+	problem, probes, err := m.problemOf(ctx, b.rows)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +89,7 @@ func (m *Model) rank(ctx context.Context, b *batch, top int) ([]Prediction, erro
 		for i := range scored.Scores.Rows {
 			at := scored.First + i
 			p := &predictions[at]
-			*p = Prediction{Path: b.paths[at], Truth: b.labels[at], Seen: seen[at], NoFace: b.noFace != nil && b.noFace[at]}
+			*p = Prediction{Path: b.paths[at], Truth: b.labels[at], Seen: seen[at], NoFace: b.noFace[at]}
 			if p.NoFace {
 				continue
 			}
@@ -127,43 +125,38 @@ type Coordinates struct {
 	Paths, Labels []string // a label is empty where it is not known
 	Seen          []bool   // see [Prediction]
 	Values        stages.Matrix
-	Refused       []load.Skip
 }
 
-// CoordinatesEach hands the input's coordinates to emit in order, a batch at a time.
+// CoordinatesEach is [Model.PredictEach] for the input's coordinates.
 // They are the classifier's discriminants if it has any, and otherwise the projected features.
-func (m *Model) CoordinatesEach(ctx context.Context, in Input, emit func(*Coordinates) error) error {
+func (m *Model) CoordinatesEach(ctx context.Context, in Input, emit func(*Coordinates) error) (refused []load.Skip, err error) {
 	var faceless []string
-	defer func() {
-		if len(faceless) > 0 {
-			in.note([]string{"no clear face in " + english.Plural(len(faceless), "image", "") + "; the best guess at each is kept: " + prose.Few(faceless, 3)})
-		}
-	}()
-	return m.eachBatch(ctx, in, load.NoLabels, func(b *batch) (err error) {
+	refused, err = m.eachBatch(ctx, in, func(b *batch) (err error) {
 		for i, noFace := range b.noFace {
 			if noFace {
 				faceless = append(faceless, b.paths[i])
 			}
 		}
-		c := &Coordinates{Paths: b.paths, Labels: b.labels, Refused: b.refused}
-		if len(b.paths) == 0 {
-			return emit(c)
-		}
-		if c.Seen, err = m.hasSeen(ctx, b.rows); err != nil {
+		c := &Coordinates{Paths: b.paths, Labels: b.labels}
+		if c.Seen, err = m.seen.among(ctx, b); err != nil {
 			return err
 		}
-		problem, rows, err := m.buildProblem(ctx, b.rows)
+		x, err := m.features(ctx, b.rows)
 		if err != nil {
 			return err
 		}
-		if fit.HasCoordinates(m.Variant) {
-			c.Values, err = m.Classifier.Coordinates(ctx, problem, rows, m.Variant)
+		if rows := stages.Span(0, len(b.paths)); fit.HasCoordinates(m.Variant) {
+			c.Values, err = m.Classifier.Coordinates(ctx, fit.Probes(x), rows, m.Variant)
 		} else {
-			c.Values, err = problem.Features.Gather(ctx, rows)
+			c.Values, err = x.Gather(ctx, rows)
 		}
 		if err != nil {
 			return err
 		}
 		return emit(c)
 	})
+	if len(faceless) > 0 {
+		in.note("no clear face in " + english.Plural(len(faceless), "image", "") + "; the best guess at each is kept: " + prose.Few(faceless, 3))
+	}
+	return refused, err
 }

@@ -7,18 +7,16 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/align"
 )
 
-// batch is some of an [Input], read and made ready for the model's prep.
+// batch is some of an [Input], read and made ready for the model's prep. It is never empty.
 type batch struct {
 	paths, labels []string // a label is empty where it is not known
-	noFace        []bool   // whether the face finder could only guess; nil for a table
+	noFace        []bool   // whether the face finder could only guess
 	rows          *stages.Features
-	refused       []load.Skip
 }
 
 // batchSize is the most images that are worked on at once. It bounds the memory, however large the input is.
@@ -27,81 +25,75 @@ func (m *Model) batchSize() int {
 	return min(max(valuesPerBatch/max(m.Size.Pixels()/4, m.Columns, m.Classifier.Columns()), least), most)
 }
 
-// eachBatch reads the input in order, and calls do with one batch at a time.
-// The first batch has no rows, and only reports the paths that could not be listed.
-func (m *Model) eachBatch(ctx context.Context, in Input, need load.Need, do func(*batch) error) error {
-	in.Load.Need, in.Load.KeepDuplicates, in.Load.Crop, in.Load.Align = need, true, m.Crop, m.Align
-	var list listing
+// eachBatch reads the input in order, and calls do with one batch at a time. It returns the files that could not be used.
+func (m *Model) eachBatch(ctx context.Context, in Input, do func(*batch) error) ([]load.Skip, error) {
+	in.Load.KeepDuplicates, in.Load.Crop, in.Load.Align = true, m.Crop, m.Align
+	if in.Load.Need = load.NoLabels; in.needsLabels {
+		in.Load.Need = load.AnyClasses
+	}
+	list := &listing{Input: in, model: m}
 	defer list.close()
-	for _, path := range in.Paths {
-		if err := list.add(ctx, m, in, path); err != nil {
-			return err
-		}
+	if err := list.open(ctx); err != nil {
+		return nil, err
 	}
 	done := 0
-	// deliver takes the outcome of reading so many files or rows.
-	deliver := func(b *batch, count int, err error) error {
-		if err == nil {
-			err = do(b)
-		}
-		if done += count; in.OnProgress != nil {
-			in.OnProgress(done, list.total)
-		}
-		return err
-	}
-	if err := deliver(&batch{refused: list.refused}, 0, nil); err != nil {
-		return err
-	}
+	in.progress(done, list.total)
 	for _, s := range list.sections {
-		for files := range slices.Chunk(s.files, m.batchSize()) {
-			b, err := m.readFiles(ctx, files)
-			if err := deliver(b, len(files), err); err != nil {
-				return err
+		for places := range slices.Chunk(s.order, m.batchSize()) {
+			b, err := list.read(ctx, s, places)
+			if err == nil && len(b.paths) > 0 {
+				err = do(b)
 			}
-		}
-		for rows := range slices.Chunk(s.tableRows(), m.batchSize()) {
-			b, err := m.readRows(ctx, s.table, rows)
-			if err := deliver(b, len(rows), err); err != nil {
-				return err
+			if err != nil {
+				return nil, err
 			}
+			done += len(places)
+			in.progress(done, list.total)
 		}
 	}
-	return nil
+	return list.refused, nil
 }
 
-func (m *Model) readRows(ctx context.Context, d *dataset.Dataset, rows []int) (*batch, error) {
-	b := new(batch)
-	for _, row := range rows {
-		b.paths, b.labels = append(b.paths, d.Index.Paths[row]), append(b.labels, d.Index.Classes[d.Index.Labels[row]])
+// read reads the rows of a section's table, or its files, at the given places.
+func (l *listing) read(ctx context.Context, s section, places []int) (*batch, error) {
+	if s.table == nil {
+		return l.readFiles(ctx, places)
 	}
-	x, err := d.Features(ctx, m.Size)
+	b, index := &batch{noFace: make([]bool, len(places))}, s.table.Index
+	for _, row := range places {
+		b.paths, b.labels = append(b.paths, index.Paths[row]), append(b.labels, index.Classes[index.Labels[row]])
+	}
+	x, err := s.table.Features(ctx, l.model.Size)
 	if err != nil {
-		return b, err
+		return nil, err
 	}
-	held, err := NewGallery(ctx, x, rows, nil)
-	if b.rows = stages.FromMatrix(held.Rows); x.Images() != nil {
-		b.rows = stages.FromImages(held.Images)
-	}
+	held, err := newGallery(ctx, x, places, nil)
+	b.rows = held.features()
 	return b, err
 }
 
 // errNotAnImage marks a stray file among the images, which is passed over in silence.
 var errNotAnImage = errors.New("it is not an image")
 
-func (m *Model) readFiles(ctx context.Context, files []file) (*batch, error) {
-	images, faces, problems := make(stages.ImageList, len(files)), make([]*align.Face, len(files)), make([]error, len(files))
-	err := parallel.ForWith(ctx, len(files), func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
-		images[i], faces[i], problems[i] = m.readFile(files[i], buf)
+func (l *listing) readFiles(ctx context.Context, places []int) (*batch, error) {
+	images, faces, problems := make(stages.ImageList, len(places)), make([]*align.Face, len(places)), make([]error, len(places))
+	err := parallel.ForWith(ctx, len(places), func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
+		images[i], faces[i], problems[i] = l.model.readFile(l.files[places[i]], buf)
 		return nil
 	})
 	b, usable := new(batch), images[:0]
-	for i, f := range files {
+	for i, place := range places {
+		f, noFace := l.files[place], faces[i] != nil && !faces[i].Clear()
 		listed := f.source.Files[f.place]
-		if path := f.source.Where(listed); problems[i] == nil {
-			usable, b.paths, b.labels = append(usable, images[i]), append(b.paths, path), append(b.labels, listed.Label)
-			b.noFace = append(b.noFace, faces[i] != nil && !faces[i].Clear())
-		} else if !errors.Is(problems[i], errNotAnImage) {
-			b.refused = append(b.refused, load.Skip{Path: path, Reason: problems[i].Error()})
+		switch path := f.source.Where(listed); {
+		case errors.Is(problems[i], errNotAnImage):
+		case problems[i] != nil:
+			l.refused = append(l.refused, load.Skip{Path: path, Reason: problems[i].Error()})
+		case noFace && l.needsFaces:
+			l.refused = append(l.refused, load.Skip{Path: path, Reason: "it shows no clear face"})
+		default:
+			usable, b.noFace = append(usable, images[i]), append(b.noFace, noFace)
+			b.paths, b.labels = append(b.paths, path), append(b.labels, listed.Label)
 		}
 	}
 	b.rows = stages.FromImages(usable)

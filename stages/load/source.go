@@ -131,6 +131,16 @@ func (s *Source) Where(f File) string {
 	return filepath.Join(s.path, filepath.FromSlash(f.location))
 }
 
+// Listed reports whether the files were named by a list, a table or the caller, and not found in folders.
+func (s *Source) Listed() bool { return s.listed }
+
+// GivenOrder returns the places of the Files in the order of the rows of their list or table. A folder's keep their order.
+func (s *Source) GivenOrder() []int {
+	places := stages.Span(0, len(s.Files))
+	slices.SortStableFunc(places, func(a, b int) int { return s.Files[a].row - s.Files[b].row })
+	return places
+}
+
 // Read returns a file's bytes, which it puts in *buf. Many goroutines may call it at once.
 // Its error does not name the file, and suits [Info].Problem.
 func (s *Source) Read(f File, buf *[]byte) ([]byte, error) {

@@ -30,11 +30,8 @@ func WithModel(ctx context.Context, m *model.Model, in model.Input, o Options) (
 		"trained_on": m.Dataset, "size": m.Size.String(), "project": m.Projection.Canonical(), "fit": m.Variant.Canonical(), dataset.LearnedKey: dataset.FromLabels,
 	}
 	rows := 0
-	each := func(write func(*table.Features) error) error {
-		err := m.CoordinatesEach(ctx, in, func(c *model.Coordinates) error {
-			if exported.Refused = append(exported.Refused, c.Refused...); len(c.Paths) == 0 {
-				return nil
-			}
+	each := func(write func(*table.Features) error) (err error) {
+		exported.Refused, err = m.CoordinatesEach(ctx, in, func(c *model.Coordinates) error {
 			batch := &table.Features{Paths: c.Paths, Labels: c.Labels, Roles: make([]string, len(c.Paths)), Values: c.Values, Metadata: metadata}
 			for i, seen := range c.Seen {
 				if batch.Roles[i] = dataset.RoleWords[stages.Test]; seen {

@@ -92,50 +92,37 @@ func trainOn(ctx context.Context, p *plan.Plan, f *plan.Fold) (*model.Model, err
 		return nil, err
 	}
 	p.Log.Note(fitted.Notes()...)
-	m, err := describeInput(ctx, p, f)
-	if err != nil {
-		return nil, err
-	}
-	m.Projection, m.Variant, m.Bases = p.Grid.At(only, config.Project).Specs, p.Grid.Fit(0), slices.Clone(fitted.Features.Bases)
-	rows, err := p.InputOf(only).Rows(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for i, basis := range m.Bases {
-		if m.Bases[i], err = basis.Standalone(ctx, rows, f.TrainingRows()); err != nil {
-			return nil, err
-		}
-	}
-	var needsRows bool
-	if m.Classifier, needsRows, err = fitted.Model.Standalone(ctx, fitted.Problem); err == nil && needsRows {
-		m.Gallery, err = model.NewGallery(ctx, fitted.Problem.Features, fitted.Problem.Train, fitted.Problem.Labels)
-	}
-	return m, err
-}
-
-// describeInput starts a model with what it was given, and how an image comes to its projection.
-func describeInput(ctx context.Context, p *plan.Plan, f *plan.Fold) (*model.Model, error) {
-	in, given := p.Inputs[0], slices.Concat(f.Train, f.Gallery)
-	m := &model.Model{
-		Dataset: p.Data.Name, Images: len(given), Original: p.Data.Original(), Align: p.Load.Align, Crop: p.Load.Crop, White: p.Data.White,
-		Resize: p.Grid.Axes[config.Size][0].Size != stages.Size{}, Size: in.Size, Prep: in.Prep, Mirror: p.Mirror,
+	in, given := p.InputOf(only), slices.Concat(f.Train, f.Gallery)
+	m := model.Model{
+		Dataset: p.Data.Name, Classes: peopleIn(p.Index(), f.Enrolled()),
+		Original: p.Data.Original(), Align: p.Load.Align, Crop: p.Load.Crop, White: p.Data.White,
+		Resize: p.Grid.At(only, config.Size).Size != stages.Size{}, Size: in.Size, Prep: in.Prep, Mirror: p.Mirror,
+		Projection: p.Grid.At(only, config.Project).Specs, Bases: slices.Clone(fitted.Features.Bases), Variant: p.Grid.Fit(0),
 	}
 	if !p.Data.HasImages() {
 		m.Columns = p.Data.Columns(in.Size)
 	}
-	known, _ := score.Classes(p.Index(), f.Enrolled())
-	for _, class := range known {
-		m.Classes = append(m.Classes, p.Index().Classes[class])
+	prepared, err := in.Rows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, basis := range m.Bases {
+		if m.Bases[i], err = basis.Standalone(ctx, prepared, f.TrainingRows()); err != nil {
+			return nil, err
+		}
 	}
 	loaded, err := p.Data.Features(ctx, in.Size)
 	if err != nil {
 		return nil, err
 	}
-	m.Seen, err = model.Digests(ctx, loaded, given)
-	everyone, _ := score.Classes(p.Index(), given)
-	for _, class := range everyone {
-		m.Seen = append(m.Seen, model.NameDigest(p.Index().Classes[class]))
+	return model.New(ctx, m, fitted.Model, fitted.Problem, loaded, given, peopleIn(p.Index(), given))
+}
+
+// peopleIn names the people whom the listed rows show.
+func peopleIn(index *stages.Index, rows []int) (names []string) {
+	classes, _ := score.Classes(index, rows)
+	for _, class := range classes {
+		names = append(names, index.Classes[class])
 	}
-	slices.Sort(m.Seen)
-	return m, err
+	return names
 }
