@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 )
 
 // choice says what the columns of a user's table are for. A column that it lacks is -1.
@@ -105,7 +106,7 @@ func holdsResults(names []string) bool {
 
 // named returns the column that has a name in any letter case, or -1.
 func named(p *part, name string) (int, error) {
-	found := where(p.fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
+	found := slice.Where(p.fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
 	switch {
 	case len(found) == 0:
 		return -1, nil
@@ -137,7 +138,7 @@ func labelColumn(p *part, wanted string) (int, error) {
 	}
 	column := slices.Index(p.names(), wanted)
 	if column < 0 || !isPlain(p.fields[column].Type) && !isBinary(p.fields[column].Type) {
-		plain := where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !isNumbered(f.Name) })
+		plain := slice.Where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !isNumbered(f.Name) })
 		return -1, fmt.Errorf("--label-column %s is not one of its columns of text or numbers: %s", wanted, prose.FewOf(p.names(), plain, 4*columnsShown))
 	}
 	return column, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 )
 
 // candidate is columns that could be the features: one column of lists or of pictures, or several of numbers.
@@ -249,7 +250,7 @@ func namedFeatures(p *part, free []int, wanted string) (candidate, error) {
 // checkSeriesAreNumeric refuses a column of text, say, among f0, f1...: passing over it would lose a feature.
 func checkSeriesAreNumeric(fields []arrow.Field, features []int) error {
 	stems := map[string]bool{}
-	for _, field := range pick(fields, features) {
+	for _, field := range slice.Pick(fields, features) {
 		if isNumbered(field.Name) && isNumber(field.Type) {
 			stems[stemOf(field.Name)] = true
 		}

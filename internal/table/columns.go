@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // ReadColumns returns the columns of a table that hold one value in each row, as text: a header, and the
@@ -35,11 +37,11 @@ func ReadColumns(path string) (header []string, rows [][]string, err error) {
 // plainColumns returns the names and the texts of at least one column.
 func (p *part) plainColumns() (names []string, texts [][]string, err error) {
 	const mostNumbered = 256 // landmarks are fewer, and features more
-	columns := where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !strings.HasPrefix(f.Name, "__index_level_") })
+	columns := slice.Where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !strings.HasPrefix(f.Name, "__index_level_") })
 	if columns = withoutLongSeries(p.names(), columns, mostNumbered); len(columns) == 0 {
 		return nil, nil, errors.New("it has no column of text or numbers")
 	}
-	names, texts = pick(p.names(), columns), make([][]string, len(columns))
+	names, texts = slice.Pick(p.names(), columns), make([][]string, len(columns))
 	err = p.scan(context.Background(), columns, func(band []arrow.Array) error {
 		err := checkSize(int64(len(texts[0])+band[0].Len()), 0)
 		for j := 0; j < len(band) && err == nil; j++ {

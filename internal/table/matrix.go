@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 )
 
 // ReadMatrix returns the features of an Arrow table that [WriteFeatures] wrote.
@@ -15,7 +16,7 @@ func ReadMatrix(data []byte) (m linalg.Matrix, err error) {
 		if err := openArrow(p, ReadOptions{}); err != nil {
 			return err
 		}
-		columns := where(p.fields, func(f arrow.Field) bool { return isNumber(f.Type) })
+		columns := slice.Where(p.fields, func(f arrow.Field) bool { return isNumber(f.Type) })
 		var bands [][]arrow.Array // views of data, since the table is not compressed
 		rows := 0
 		err := p.scan(context.Background(), columns, func(band []arrow.Array) error {

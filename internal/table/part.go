@@ -182,22 +182,3 @@ func checkSize(rows, width int64) error {
 	}
 	return nil
 }
-
-// pick returns the listed items.
-func pick[T any](items []T, places []int) []T {
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = items[place]
-	}
-	return picked
-}
-
-// where returns the places of the items that keep accepts.
-func where[T any](items []T, keep func(T) bool) (places []int) {
-	for place, item := range items {
-		if keep(item) {
-			places = append(places, place)
-		}
-	}
-	return places
-}

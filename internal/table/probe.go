@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"example.com/runpipe/internal/filekind"
+	"example.com/runpipe/internal/slice"
 )
 
 // Form is what a table's rows are.
@@ -64,7 +65,7 @@ func Probe(path string, o ReadOptions) Form {
 // fileColumns returns the columns that a list of images could have its paths in.
 func (p *part) fileColumns() []int {
 	names := append([]string{"image", "img", "photo", "picture", "imageid"}, pathNames...)
-	return where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && slices.Contains(names, plainName(f.Name)) })
+	return slice.Where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && slices.Contains(names, plainName(f.Name)) })
 }
 
 // namesFiles reports whether the first row has the path of a file that exists.
@@ -96,7 +97,7 @@ func isFeatureCSV(path string, o ReadOptions) (isTable bool) {
 func (p *part) holdsFeatures(o ReadOptions) bool {
 	const longSeries = 16 // more numbered columns than a list has for other purposes, unless they are landmarks
 	names := p.names()
-	numeric := countSeries(names, where(p.fields, func(f arrow.Field) bool { return isNumber(f.Type) }))
+	numeric := countSeries(names, slice.Where(p.fields, func(f arrow.Field) bool { return isNumber(f.Type) }))
 	switch {
 	case slices.Contains(names, "f0") && (slices.Contains(names, "f1") || numeric["f"] > 0), numeric["f"] > 1:
 		return true
@@ -105,13 +106,13 @@ func (p *part) holdsFeatures(o ReadOptions) bool {
 	case p.headerless:
 		return len(names) > longSeries || len(names) > 3 && !slices.ContainsFunc(names, func(name string) bool { return math.IsNaN(parseNumber(name)) })
 	}
-	best, _, err := likeliestFeatures(context.Background(), p, where(names, func(name string) bool { return name != "" }))
+	best, _, err := likeliestFeatures(context.Background(), p, slice.Where(names, func(name string) bool { return name != "" }))
 	if _, isDoubt := errors.AsType[doubt](err); err != nil && !isDoubt {
 		return false
 	}
 	switch {
 	case best.claim < unnamed: // then nothing else may be there that could name an image
-		return best.claim == loose && best.width > 1 && len(where(names, func(name string) bool { return name != "" && !isLabelName(name) })) == best.width &&
+		return best.claim == loose && best.width > 1 && len(slice.Where(names, func(name string) bool { return name != "" && !isLabelName(name) })) == best.width &&
 			arrow.IsFloating(p.fields[best.columns[0]].Type.ID())
 	case p.fileColumns() == nil, best.claim == declared && (best.width > 3 || isList(p.fields[best.columns[0]].Type)):
 		return true

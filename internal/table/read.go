@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // ReadOptions says how to read a user's table.
@@ -101,7 +103,7 @@ func (r *reader) start(ctx context.Context, p *part) error {
 		return err
 	}
 	names := p.names()
-	r.features, r.Metadata, r.Notes = pick(names, c.features.columns), p.metadata, append(p.notes, c.notes...)
+	r.features, r.Metadata, r.Notes = slice.Pick(names, c.features.columns), p.metadata, append(p.notes, c.notes...)
 	if r.Layout = p.layouts[r.features[0]]; c.features.pictures {
 		r.Pictures = &Pictures{keeper: r.keeper}
 	}

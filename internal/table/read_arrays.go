@@ -7,6 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // This file shows NumPy's and MATLAB's arrays, and the labels that go with them, as the columns of a table.
@@ -41,7 +43,7 @@ func (p *part) show(sections ...section) {
 	}
 	p.scan = func(_ context.Context, places []int, visit func([]arrow.Array) error) error {
 		for _, s := range sections {
-			columns, width := pick(s.columns, places), 1
+			columns, width := slice.Pick(s.columns, places), 1
 			for _, c := range columns {
 				width += c.width
 			}

@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // openArrow reads Arrow's file and stream formats. Unless they are compressed, the arrays are views of the mapped file.
@@ -51,7 +53,7 @@ func openArrow(p *part, o ReadOptions) error {
 			if err := checkSize(batch.NumRows(), 0); err != nil {
 				return err
 			}
-			whole, rows := pick(spreadStructs(batch.Columns()), columns), batch.NumRows()
+			whole, rows := slice.Pick(spreadStructs(batch.Columns()), columns), batch.NumRows()
 			step := max(1, rows*bandBytes/max(m.batchBytes, 1))
 			for top := int64(0); top < rows; top += step {
 				band := slices.Clone(whole)

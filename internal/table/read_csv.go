@@ -18,6 +18,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"example.com/runpipe/internal/slice"
 )
 
 const (
@@ -39,7 +41,7 @@ func openCSV(p *part, _ ReadOptions) error {
 	if len(c.header) == 0 {
 		return errNoRows
 	}
-	numbers := pick(c.header, where(c.header, func(cell string) bool { return !math.IsNaN(parseNumber(c.withPoint(cell))) }))
+	numbers := slice.Pick(c.header, slice.Where(c.header, func(cell string) bool { return !math.IsNaN(parseNumber(c.withPoint(cell))) }))
 	counts := func(from int) bool {
 		return len(numbers) > 1 && numbers[0] == strconv.Itoa(from) && numbers[len(numbers)-1] == strconv.Itoa(from+len(numbers)-1)
 	}
@@ -64,7 +66,7 @@ func openCSV(p *part, _ ReadOptions) error {
 		p.metadata = map[string]string{LearnedKey: FromLabels}
 	}
 	p.scan = func(_ context.Context, columns []int, visit func([]arrow.Array) error) error {
-		return c.scan(pick(p.fields, columns), columns, visit)
+		return c.scan(slice.Pick(p.fields, columns), columns, visit)
 	}
 	return nil
 }
@@ -104,7 +106,7 @@ func findHeader(p *part) csvFile {
 }
 
 func filled(cells []string) int {
-	return len(where(cells, func(cell string) bool { return cell != "" }))
+	return len(slice.Where(cells, func(cell string) bool { return cell != "" }))
 }
 
 // eachLine calls visit with the cells of each line that has any, without the spaces round them and the empty ones at the end.

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 )
 
 // openParquet uses the library's readers of single columns, since the pqarrow package would link gRPC.
@@ -37,7 +38,7 @@ func openParquet(p *part, o ReadOptions) error {
 	}
 	p.scan = func(ctx context.Context, columns []int, visit func([]arrow.Array) error) error {
 		for g := range r.NumRowGroups() {
-			group := rowGroup{part: p, reader: r, RowGroupReader: r.RowGroup(g), allocator: properties.Allocator(), leaves: pick(leaves, columns)}
+			group := rowGroup{part: p, reader: r, RowGroupReader: r.RowGroup(g), allocator: properties.Allocator(), leaves: slice.Pick(leaves, columns)}
 			if err := group.scan(ctx, o, visit); err != nil {
 				return err
 			}

@@ -18,6 +18,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/slice"
 )
 
 // The tables in testdata come from make_tables.py. Many more are written by Python in internal/e2e.
@@ -200,7 +201,7 @@ func TestWhichColumnsAreFeatures(t *testing.T) {
 		err := withPart(tableOf(t, names), o, func(p *part) error {
 			c, err := chooseColumns(t.Context(), p, o)
 			if err == nil {
-				got = strings.Join(pick(p.names(), c.features.columns), ",")
+				got = strings.Join(slice.Pick(p.names(), c.features.columns), ",")
 			}
 			return err
 		})

@@ -13,6 +13,7 @@ import (
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/slice"
 )
 
 // Rows is a table's features: finite numbers, the same count in each row. They are never held wider than
@@ -39,7 +40,7 @@ type block struct {
 func (r *Rows) Shape() (rows, cols int) { return len(r.places), r.width }
 
 // Pick returns a view whose row i is row rows[i] of r.
-func (r *Rows) Pick(rows []int) *Rows { return &Rows{r.width, pick(r.places, rows)} }
+func (r *Rows) Pick(rows []int) *Rows { return &Rows{r.width, slice.Pick(r.places, rows)} }
 
 // Digest identifies a row's values, whatever the format and the type in which they were stored.
 func (r *Rows) Digest(row int) [16]byte { return r.places[row].digest }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/align"
 )
@@ -83,11 +84,11 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 	}
 	x.Twins = stages.Span(0, x.Len())
 	if slices.ContainsFunc(d.Files, func(file int) bool { return s.Files[file].relative != s.Files[file].Path }) {
-		x.Relative = mapped(d.Files, func(file int) string { return s.Files[file].relative })
+		x.Relative = slice.Map(d.Files, func(file int) string { return s.Files[file].relative })
 	}
-	x.Folders = subfolders(mapped(d.Files, func(file int) *File { return &s.Files[file] }))
+	x.Folders = subfolders(slice.Map(d.Files, func(file int) *File { return &s.Files[file] }))
 	for _, c := range s.Columns {
-		x.Columns = append(x.Columns, stages.Column{Name: c.Name, Values: mapped(d.Files, func(file int) string { return c.Values[file] })})
+		x.Columns = append(x.Columns, stages.Column{Name: c.Name, Values: slice.Map(d.Files, func(file int) string { return c.Values[file] })})
 	}
 
 	sortSkips(bad)

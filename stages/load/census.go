@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
 )
@@ -51,7 +52,7 @@ type ColumnCount struct {
 // CountColumns sums up each column of the index.
 func (d *Dataset) CountColumns() []ColumnCount {
 	const most = 20
-	return mapped(d.Index.Columns, func(c stages.Column) ColumnCount {
+	return slice.Map(d.Index.Columns, func(c stages.Column) ColumnCount {
 		counts, _ := tally(d.Index.Paths, func(row int) string { return c.Values[row] })
 		return ColumnCount{Name: c.Name, Values: len(counts), Commonest: counts[:min(len(counts), most)]}
 	})
@@ -59,7 +60,7 @@ func (d *Dataset) CountColumns() []ColumnCount {
 
 // CountSubfolders returns the number of different folders in [stages.Index].Folders.
 func (d *Dataset) CountSubfolders() int {
-	return len(placesOf(keep(d.Index.Folders, func(folder string) bool { return folder != "" }), path.Clean))
+	return len(placesOf(slice.Filter(d.Index.Folders, func(folder string) bool { return folder != "" }), path.Clean))
 }
 
 // SizesError says that a dataset's images have several sizes, and are not to be resized.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/listfile"
 )
@@ -30,7 +31,7 @@ func furtherColumns(list *listfile.List, headings []string, labels int) (columns
 		for first, n := name, 1; slices.ContainsFunc(columns, func(c stages.Column) bool { return c.Name == name }); n++ {
 			name = fmt.Sprint(first, ".", n) // as pandas tells apart two columns of one name
 		}
-		columns = append(columns, stages.Column{Name: name, Values: mapped(list.Cells(at), value)})
+		columns = append(columns, stages.Column{Name: name, Values: slice.Map(list.Cells(at), value)})
 	}
 	return columns
 }
@@ -48,7 +49,7 @@ func foldName(cell string) string {
 // Then it adds those of --meta and --tag, and takes the roles from a column of them.
 func (s *Source) gatherColumns() error {
 	for i, c := range s.Columns {
-		s.Columns[i].Values = mapped(s.Files, func(f File) string { return c.Values[f.row] })
+		s.Columns[i].Values = slice.Map(s.Files, func(f File) string { return c.Values[f.row] })
 	}
 	for _, file := range s.options.Meta {
 		if err := s.joinMeta(file); err != nil {
@@ -95,7 +96,7 @@ func (s *Source) joinMeta(file string) error {
 		return fmt.Errorf("it has no column besides %s", strings.Join(list.Header, " and "))
 	}
 	rowOf := slices.Repeat([]int{-1}, len(s.Files))
-	for row, at := range MatchPaths(mapped(s.Files, func(f File) string { return f.Path }), list.Cells(list.Paths)) {
+	for row, at := range MatchPaths(slice.Map(s.Files, func(f File) string { return f.Path }), list.Cells(list.Paths)) {
 		switch line := list.Rows[row].Line; {
 		case at < 0:
 		case len(list.Rows[row].Cells) > len(list.Header):
@@ -111,7 +112,7 @@ func (s *Source) joinMeta(file string) error {
 			count(len(missing), "image"), some(missing), list.Rows[0].Cell(list.Paths))
 	}
 	for _, c := range columns {
-		values := mapped(rowOf, listfile.Row{Cells: c.Values}.Cell)
+		values := slice.Map(rowOf, listfile.Row{Cells: c.Values}.Cell)
 		if err := s.addColumn(stages.Column{Name: c.Name, Values: values}); err != nil {
 			return err
 		}
@@ -156,7 +157,7 @@ func parseTags(texts []string) ([]tag, error) {
 }
 
 func (s *Source) addTag(t tag) error {
-	values := mapped(s.Files, s.matcher(t.pattern))
+	values := slice.Map(s.Files, s.matcher(t.pattern))
 	if missing := s.imagesWhere(func(file int) bool { return values[file] == "" }); len(missing) > 0 {
 		return fmt.Errorf("it finds no value in the path of %s: %s. Change the pattern, or leave them out with --exclude", count(len(missing), "image"), some(missing))
 	}

@@ -6,12 +6,13 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
 // columns shows an index's columns as "name=a,b".
 func columns(x stages.Index) string {
-	return strings.Join(mapped(x.Columns, func(c stages.Column) string { return c.Name + "=" + strings.Join(c.Values, ",") }), " ")
+	return strings.Join(slice.Map(x.Columns, func(c stages.Column) string { return c.Name + "=" + strings.Join(c.Values, ",") }), " ")
 }
 
 func TestPublishedLists(t *testing.T) {
@@ -134,8 +135,8 @@ func TestCelebAsPartition(t *testing.T) {
 	} {
 		listed, err := ReadSplit(filepath.Join(files{name: text}.write(t), name), index)
 		must(t, err)
-		wantEqual(t, mapped(listed, func(l stages.Listed) string { return l.Path }), index.Paths)
-		wantEqual(t, mapped(listed, func(l stages.Listed) stages.Role { return stages.ParseRole(l.Role) }), []stages.Role{stages.Train, stages.Validation, stages.Test})
+		wantEqual(t, slice.Map(listed, func(l stages.Listed) string { return l.Path }), index.Paths)
+		wantEqual(t, slice.Map(listed, func(l stages.Listed) stages.Role { return stages.ParseRole(l.Role) }), []stages.Role{stages.Train, stages.Validation, stages.Test})
 	}
 }
 
@@ -162,7 +163,7 @@ func TestListingWithoutLabels(t *testing.T) {
 		s, err := Open(t.Context(), filepath.Join(dir, name), Options{Need: need})
 		must(t, err)
 		defer s.Close()
-		return strings.Join(mapped(s.Files, func(f File) string {
+		return strings.Join(slice.Map(s.Files, func(f File) string {
 			return filepath.ToSlash(strings.TrimPrefix(s.Where(f), dir+string(filepath.Separator))) + "=" + f.Label
 		}), " ")
 	}

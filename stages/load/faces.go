@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/listfile"
 	"example.com/runpipe/stages/load/align"
@@ -15,7 +16,7 @@ import (
 
 // findPlacingColumns finds the columns that place each face, and refuses a source that lacks one.
 func (s *Source) findPlacingColumns() error {
-	names := mapped(s.Columns, func(c stages.Column) string { return c.Name })
+	names := slice.Map(s.Columns, func(c stages.Column) string { return c.Name })
 	needed := s.options.Align.Columns()
 	for _, name := range needed {
 		at := (&listfile.List{Header: names}).Column(strings.ReplaceAll(name, "_", ""))
@@ -53,7 +54,7 @@ func cutFace(photograph stages.Gray, mode align.Mode, known *align.Face, placeme
 // listFaces fills in d.Faces, adds them to the index as columns, and counts those that are not clear.
 // A column that the dataset has already, as an earlier export does, is replaced.
 func (d *Dataset) listFaces(infos []Info) {
-	d.Faces = mapped(d.Files, func(file int) align.Face { return *infos[file].Face })
+	d.Faces = slice.Map(d.Files, func(file int) align.Face { return *infos[file].Face })
 	for _, c := range align.Describe(d.Faces) {
 		others := slices.DeleteFunc(d.Index.Columns, func(old stages.Column) bool { return old.Name == c.Name })
 		d.Index.Columns = append(others, c)

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -143,7 +144,7 @@ func (s *Source) place(ctx context.Context, root level) (map[*folder]placement, 
 		isLabelled = true
 		return nil
 	}
-	roles, err := s.rolesOf(mapped(root.full, (*folder).name))
+	roles, err := s.rolesOf(slice.Map(root.full, (*folder).name))
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +156,7 @@ func (s *Source) place(ctx context.Context, root level) (map[*folder]placement, 
 	}
 	// The training folders come first, so that advice about the others can rely on them.
 	isTraining := func(f *folder) bool { return roles[f.name()] == stages.Train || roles[f.name()] == stages.Gallery }
-	for _, f := range slices.Concat(keep(root.full, isTraining), slices.DeleteFunc(slices.Clone(root.full), isTraining)) {
+	for _, f := range slices.Concat(slice.Filter(root.full, isTraining), slices.DeleteFunc(slices.Clone(root.full), isTraining)) {
 		// An unpacked train.zip often gives train/train.
 		l, err := s.unwrap(ctx, f, func(name string) bool { return stages.ParseRole(name) == stages.ParseRole(f.name()) })
 		if err == nil {
@@ -166,11 +167,6 @@ func (s *Source) place(ctx context.Context, root level) (map[*folder]placement, 
 		}
 	}
 	return places, nil
-}
-
-// keep returns the items that pass the test.
-func keep[T any](items []T, test func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !test(item) })
 }
 
 // collect moves all that the walk found into s, with paths relative to root. Files that have no place are litter.

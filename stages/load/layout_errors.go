@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
 )
@@ -71,7 +72,7 @@ func (s *Source) checkTopFolders(ctx context.Context, root level) error {
 	if s.options.Label != "" || len(root.full) < 2 {
 		return nil
 	}
-	tests := keep(root.full, func(f *folder) bool {
+	tests := slice.Filter(root.full, func(f *folder) bool {
 		return stages.ParseRole(strings.ToLower(strings.Join(natural.Words(f.name()), ""))) == stages.Test // and so not John_Test
 	})
 	if len(tests) == 1 && len(root.full) > 2 {

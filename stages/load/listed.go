@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/internal/listfile"
 )
@@ -35,7 +36,7 @@ func (s *Source) findListed(ctx context.Context, list *listfile.List, dir string
 		s.tree, dir = root, "."
 	}
 	written := list.Cells(list.Paths)
-	names, finder, foreign := mapped(written, slashed), &speller{tree: s.tree}, ""
+	names, finder, foreign := slice.Map(written, slashed), &speller{tree: s.tree}, ""
 	if _, isArchive := s.tree.(*archive); isArchive || s.options.Root != "" {
 		foreign = foreignFolder(names, func(tail string) bool { return !isAbsolute(tail) && finder.exists(path.Join(dir, tail)) })
 	}

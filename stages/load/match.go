@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/imagefile"
 )
 
@@ -30,14 +31,14 @@ func matchPaths(paths, listed []string) (rows []int, foreign string) {
 	if found == len(listed) || len(paths) == 0 {
 		return rows, ""
 	}
-	paths, listed = mapped(paths, cleanPath), mapped(listed, cleanPath)
+	paths, listed = slice.Map(paths, cleanPath), slice.Map(listed, cleanPath)
 	common := commonFolder(paths)
 	for _, shorten := range []func(string) string{
 		func(p string) string { return p },
 		func(p string) string { return p[len(common):] },
 		path.Base,
 	} {
-		find := finderAmong(mapped(paths, shorten))
+		find := finderAmong(slice.Map(paths, shorten))
 		foreign = foreignFolder(listed, func(tail string) bool { return find(tail) >= 0 })
 		for i, p := range listed {
 			if rows[i] < 0 {
@@ -107,14 +108,6 @@ func stem(name string) string {
 		return strings.TrimSuffix(name, path.Ext(name))
 	}
 	return name
-}
-
-func mapped[From, To any](items []From, f func(From) To) []To {
-	out := make([]To, len(items))
-	for i, item := range items {
-		out[i] = f(item)
-	}
-	return out
 }
 
 // isAbsolute reports whether a path is absolute on any system.

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unicode"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -32,7 +33,7 @@ func lazyPattern(expression string) func() *regexp.Regexp {
 }
 
 func mostAreNamed(folders []*folder, like func() *regexp.Regexp) bool {
-	return 2*len(keep(folders, func(f *folder) bool { return like().MatchString(f.name()) })) > len(folders)
+	return 2*len(slice.Filter(folders, func(f *folder) bool { return like().MatchString(f.name()) })) > len(folders)
 }
 
 // checkNesting refuses a layout in which a top folder is a whole dataset.
@@ -82,17 +83,17 @@ func sharesNames(l level, top *folder, root level) bool {
 			other.visit(func(f *folder) { elsewhere[f.name()] = true })
 		}
 	}
-	return 2*len(keep(l.full, func(f *folder) bool { return elsewhere[f.name()] })) > len(l.full)
+	return 2*len(slice.Filter(l.full, func(f *folder) bool { return elsewhere[f.name()] })) > len(l.full)
 }
 
 func (s *Source) versionsError(l level, top *folder, root level) error {
-	others := keep(root.full, func(f *folder) bool { return f != top })
+	others := slice.Filter(root.full, func(f *folder) bool { return f != top })
 	text := fmt.Sprintf("the top folders (%s) look like versions or parts of one dataset, not like people: %s/ holds %d folders of its own, such as %s.\n",
-		some(mapped(root.full, (*folder).name)), top.name(), len(l.full), relativeTo(root.prefix(), l.full[0].path))
+		some(slice.Map(root.full, (*folder).name)), top.name(), len(l.full), relativeTo(root.prefix(), l.full[0].path))
 	if s.isGarbled(top) {
 		text += "They may be train and test folders: " + legacyNames + ".\n"
 	}
-	text += "Use that one alone with " + excludeFlags(mapped(others, (*folder).name))
+	text += "Use that one alone with " + excludeFlags(slice.Map(others, (*folder).name))
 	if l.folder == top && !isRole(l.full[0].name()) && sharesNames(l, top, root) {
 		text += ", pool them all with " + secondFoldersAreClasses
 	}

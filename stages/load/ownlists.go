@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/internal/listfile"
@@ -39,7 +40,7 @@ func isMetadata(list string) bool { return strings.HasPrefix(path.Base(list), "m
 func (s *Source) listFor(root level) string {
 	lists := listFiles(root.folder, nil)
 	if _, isArchive := s.tree.(*archive); !isArchive || len(lists) > 1 {
-		lists = keep(lists, isMetadata)
+		lists = slice.Filter(lists, isMetadata)
 	}
 	if len(lists) != 1 {
 		return ""
@@ -53,7 +54,7 @@ func (s *Source) listsOfSides(ctx context.Context, root level) (lists []string) 
 		l, err := s.unwrap(ctx, side, anyName)
 		found := listFiles(l.folder, root.folder)
 		if len(found) > 1 {
-			found = keep(found, isMetadata)
+			found = slice.Filter(found, isMetadata)
 		}
 		if err != nil || len(found) != 1 || stages.ParseRole(side.name()) == stages.NoRole {
 			return nil
@@ -105,7 +106,7 @@ func (s *Source) readSideLists(ctx context.Context, names []string, root *folder
 		}
 		dir, _ := path.Split(relativeTo(root.prefix(), name))
 		for _, row := range list.Rows {
-			if row.Cells = mapped(from, row.Cell); row.Cells[0] != "" && !isAbsolute(slashed(row.Cells[0])) {
+			if row.Cells = slice.Map(from, row.Cell); row.Cells[0] != "" && !isAbsolute(slashed(row.Cells[0])) {
 				row.Cells[0] = dir + row.Cells[0]
 			}
 			all.Rows = append(all.Rows, row)

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/listfile"
 )
 
 // splitRoles returns the role of each name, or nil unless some of them train and some are tested.
 func (s *Source) splitRoles(names []string) map[string]stages.Role {
-	roles := mapped(names, stages.ParseRole)
+	roles := slice.Map(names, stages.ParseRole)
 	if stages.SettleRoles(roles); !slices.Contains(roles, stages.Train) && !slices.Contains(roles, stages.Gallery) || !slices.Contains(roles, stages.Test) {
 		return nil
 	}
@@ -20,8 +21,8 @@ func (s *Source) splitRoles(names []string) map[string]stages.Role {
 	for i, name := range names {
 		byName[name] = roles[i]
 	}
-	if spare := keep(names, func(name string) bool { return byName[name] == stages.NoRole }); len(spare) > 0 {
-		spare = mapped(spare, func(name string) string { return cmp.Or(name, "rows without a role") })
+	if spare := slice.Filter(names, func(name string) bool { return byName[name] == stages.NoRole }); len(spare) > 0 {
+		spare = slice.Map(spare, func(name string) string { return cmp.Or(name, "rows without a role") })
 		s.notef("the images in %s are neither trained on nor tested by --split folders", some(spare))
 	}
 	return byName
@@ -30,7 +31,7 @@ func (s *Source) splitRoles(names []string) map[string]stages.Role {
 // rolesOf returns the role of each top folder, or nil if they are not train and test folders.
 func (s *Source) rolesOf(folders []string) (map[string]stages.Role, error) {
 	with := func(roles ...stages.Role) []string {
-		return keep(folders, func(name string) bool { return slices.Contains(roles, stages.ParseRole(name)) })
+		return slice.Filter(folders, func(name string) bool { return slices.Contains(roles, stages.ParseRole(name)) })
 	}
 	learned, tested, others := with(stages.Train, stages.Gallery), with(stages.Test, stages.Validation), with(stages.NoRole)
 	switch isSplit := len(learned) > 0 && len(tested) > 0; {
@@ -56,7 +57,7 @@ func (s *Source) takeRoles() {
 	if slices.ContainsFunc(s.Files, func(f File) bool { return f.Role != stages.NoRole }) {
 		return
 	}
-	names := &listfile.List{Header: mapped(s.Columns, func(c stages.Column) string { return c.Name })}
+	names := &listfile.List{Header: slice.Map(s.Columns, func(c stages.Column) string { return c.Name })}
 	for _, name := range roleNames {
 		at := names.Column(name)
 		if at < 0 {
@@ -75,7 +76,7 @@ func (s *Source) takeRoles() {
 		return folder
 	}
 	if s.listed && s.tree != nil && !slices.ContainsFunc(s.Files, func(f File) bool { return !isRole(top(f)) }) {
-		s.setRoles(mapped(s.Files, top))
+		s.setRoles(slice.Map(s.Files, top))
 	}
 }
 
@@ -98,5 +99,5 @@ func partitionRoles(name string, cells []string) []string {
 		slices.ContainsFunc(cells, func(cell string) bool { return words[cell] == "" && cell != "" }) {
 		return cells
 	}
-	return mapped(cells, func(cell string) string { return words[cell] })
+	return slice.Map(cells, func(cell string) string { return words[cell] })
 }

@@ -3,6 +3,7 @@ package load
 import (
 	"path"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -12,7 +13,7 @@ import (
 // test folder. An image lies in a subfolder if the folder above the image's is a person's own. That holds for
 // alice/clip1/7.png and for train/alice/clip1/7.png, whatever gave the labels, and not for session1/alice/7.png.
 func subfolders(files []*File) []string {
-	dirs := mapped(files, func(f *File) string { return path.Dir(f.relative) })
+	dirs := slice.Map(files, func(f *File) string { return path.Dir(f.relative) })
 	owners := map[string]string{} // the label of each folder's images, or "" if it is nobody's own
 	for i, f := range files {
 		if i > 0 && dirs[i] == dirs[i-1] && f.Label == files[i-1].Label {

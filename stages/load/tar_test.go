@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/testenv"
 	"example.com/runpipe/stages"
 )
@@ -140,7 +141,7 @@ func TestAnUnchangedArchiveIsNotReadAgain(t *testing.T) {
 			s, err := Open(t.Context(), path, o)
 			must(t, err)
 			t.Cleanup(func() { must(t, s.Close()) })
-			return s, mapped(s.Files, s.Stamp)
+			return s, slice.Map(s.Files, s.Stamp)
 		}
 		_, first := open()
 		s, second := open()

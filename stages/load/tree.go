@@ -12,6 +12,7 @@ import (
 
 	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/openfiles"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/imagefile"
 )
 
@@ -111,7 +112,7 @@ func (d disk) list(dir string) ([]child, error) {
 	}
 	defer f.Close()
 	found, err := f.ReadDir(-1) // os.ReadDir would sort them, in another order than the one needed
-	return mapped(found, func(e fs.DirEntry) child {
+	return slice.Map(found, func(e fs.DirEntry) child {
 		return child{entry{mode: e.Type()}, e.Name(), !e.Type().IsRegular() && !e.IsDir()}
 	}), err
 }
