@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
@@ -40,12 +41,7 @@ func listCommand(con *console, artifacts *string) *cobra.Command {
 		Short:   "List the datasets in the cache",
 		Example: "  runpipe cache ls\n  runpipe cache ls --detail\n  runpipe cache ls --dataset faces",
 		RunE: func(*cobra.Command, []string) error {
-			listing, err := store.List(*artifacts)
-			if err == nil && dataset != "" {
-				dataset, err = cachedDataset(listing, dataset)
-				listing.Datasets = slices.DeleteFunc(listing.Datasets, func(t store.Total) bool { return t.Dataset != dataset })
-				listing.Entries = slices.DeleteFunc(listing.Entries, func(g store.Group) bool { return g.Dataset != dataset })
-			}
+			listing, err := listCache(*artifacts, dataset)
 			if err != nil {
 				return err
 			}
@@ -79,15 +75,19 @@ func printListing(con *console, listing *store.Listing, detail bool, dir string)
 	con.printf("%s in %s\n", prose.Bytes(total), dir)
 }
 
-// cachedDataset returns the name under which the cache lists a dataset, given that name or the dataset's path.
-func cachedDataset(listing *store.Listing, given string) (string, error) {
-	abs, _ := filepath.Abs(given)
-	var names []string
-	for _, t := range listing.Datasets {
-		names = append(names, t.Dataset)
+// listCache lists all the cache, or one dataset in it if that is given by its name or its path.
+func listCache(artifacts, dataset string) (*store.Listing, error) {
+	listing, err := store.List(artifacts)
+	if err != nil || dataset == "" {
+		return listing, err
 	}
-	if name := filepath.Base(abs); slices.Contains(names, name) {
-		return name, nil
+	abs, _ := filepath.Abs(dataset)
+	names := lists.Map(listing.Datasets, func(t store.Total) string { return t.Dataset })
+	i := slices.Index(names, filepath.Base(abs))
+	if i < 0 {
+		return nil, fmt.Errorf("the cache has no dataset named %q; it has %s", dataset, cmp.Or(prose.Few(names, 10), "none"))
 	}
-	return "", fmt.Errorf("the cache has no dataset named %q; it has %s", given, cmp.Or(prose.Few(names, 10), "none"))
+	listing.Datasets = listing.Datasets[i : i+1]
+	listing.Entries = slices.DeleteFunc(listing.Entries, func(g store.Group) bool { return g.Dataset != names[i] })
+	return listing, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/text/unicode/norm"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/forget"
@@ -29,12 +30,10 @@ Past runs that hold the person are listed, and removed only with --runs. The
 exit status is 1 while anything that holds them is left.`,
 		Example: "  runpipe cache forget --label alice --dry-run\n  runpipe cache forget --label alice --runs",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if len(o.Labels) == 0 || slices.Contains(o.Labels, "") {
+			if len(o.Labels) == 0 {
 				return usagef("name the person to forget, as in --label alice")
 			}
-			for i, label := range o.Labels {
-				o.Labels[i] = norm.NFC.String(label) // a folder's name may hold an accent apart from its letter, and a label never does
-			}
+			o.Labels = lists.Map(o.Labels, norm.NFC.String) // a folder's name may hold an accent apart from its letter, and a label never does
 			found, err := forget.Forget(cmd.Context(), *artifacts, o)
 			if err != nil {
 				return err

@@ -62,13 +62,11 @@ func completePolicy(policy *store.Policy, artifacts, maxSize, olderThan string) 
 		policy.Before = time.Now().Add(-age)
 	}
 	if policy.Dataset != "" {
-		listing, err := store.List(artifacts)
-		if err == nil {
-			policy.Dataset, err = cachedDataset(listing, policy.Dataset)
-		}
+		listing, err := listCache(artifacts, policy.Dataset)
 		if err != nil {
 			return err
 		}
+		policy.Dataset = listing.Datasets[0].Dataset
 		if maxSize == "" && olderThan == "" && !policy.Superseded {
 			policy.MaxBytes = new(int64(0))
 		}

@@ -3,11 +3,12 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/runs"
 )
 
@@ -25,8 +26,7 @@ A RUN is a run's folder, or a name, which stands for the latest run that has it.
 		Args: arguments("RUN_A", "RUN_B"),
 	}
 	maxDrop := cmd.Flags().Float64("max-drop", 0, "exit with status 1 if any cell of B is more than `POINTS` of accuracy below A's, or has failed")
-	artifacts := addArtifactsFlag(cmd, "look for the names of runs under `DIR`")
-	con.addFlags(cmd)
+	artifacts := addArtifactsFlag(cmd, con, "look for the names of runs under `DIR`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if *maxDrop < 0 {
 			return usagef("--max-drop takes percentage points from 0 up, not %v", *maxDrop)
@@ -89,24 +89,9 @@ func noteMovedFolds(con *console, c *runs.Comparison) {
 		"With --split kfold:stable=true in both runs, a person's folds change only when that person's images do.")
 }
 
-// cellNamer returns a function that names a cell by its fit, and by whatever else tells it from the others in c.
+// cellNamer returns a function that names a cell by what tells it from the others in c.
 func cellNamer(c *runs.Comparison) func(runs.Cell) string {
-	settings := func(c runs.Cell) []string { return []string{c.Size, c.Split, c.Degrade, c.Prep, c.Project, c.Fit} }
-	cells := slices.Concat(c.OnlyA, c.OnlyB, c.Broken)
-	for _, cell := range c.Cells {
-		cells = append(cells, cell.Cell)
-	}
-	telling := make([]bool, len(settings(runs.Cell{})))
-	for i := range telling {
-		telling[i] = i == len(telling)-1 || slices.ContainsFunc(cells, func(c runs.Cell) bool { return settings(c)[i] != settings(cells[0])[i] })
-	}
-	return func(cell runs.Cell) string {
-		var parts []string
-		for i, value := range settings(cell) {
-			if telling[i] {
-				parts = append(parts, value)
-			}
-		}
-		return strings.Join(parts, " ")
-	}
+	cells := slices.Concat(c.OnlyA, c.OnlyB, c.Broken, lists.Map(c.Cells, func(change runs.CellChange) runs.Cell { return change.Cell }))
+	layout := newCellLayout(lists.Map(cells, func(cell runs.Cell) pipeline.Cell { return pipeline.Cell(cell) }))
+	return func(cell runs.Cell) string { return layout.name(pipeline.Cell(cell)) }
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/pipeline/runs"
 )
@@ -27,21 +28,14 @@ func printComparison(con *console, c *runs.Comparison) {
 		shown = shown[:maxRows]
 	}
 	printCellChanges(con, shown, len(c.Cells), name)
-	for _, other := range []struct {
-		heading string
-		cells   []runs.Cell
-	}{{"Failed in B", c.Broken}, {"Only in A", c.OnlyA}, {"Only in B", c.OnlyB}} {
-		var names []string
-		for _, cell := range other.cells {
-			names = append(names, name(cell))
-		}
-		printFew(con, "\n"+other.heading, names)
-	}
+	printFew(con, "\nFailed in B", lists.Map(c.Broken, name))
+	printFew(con, "\nOnly in A", lists.Map(c.OnlyA, name))
+	printFew(con, "\nOnly in B", lists.Map(c.OnlyB, name))
 
 	const mostListed = 3
 	slices.SortStableFunc(shown, byDrop)
 	changed := slices.DeleteFunc(shown, func(cell runs.CellChange) bool { return cell.Gained+cell.Lost == 0 })
-	for _, cell := range changed[:min(len(changed), mostListed)] {
+	for _, cell := range lists.First(changed, mostListed) {
 		con.printf("\n")
 		printFew(con, "Lost by "+name(cell.Cell), cell.LostPaths)
 		printFew(con, "Gained by "+name(cell.Cell), cell.GainedPaths)

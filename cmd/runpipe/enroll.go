@@ -39,7 +39,7 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 		if len(args) == 1 && as != "" {
 			return usagef("--as names the person in the new images; give those too")
 		}
-		ctx, m, in, err := flags.openModel(cmd.Context(), args[0], args[1:])
+		m, in, err := flags.openModel(cmd, args[0], args[1:]...)
 		if err = cmp.Or(err, model.CheckDestination(to)); err != nil {
 			return err
 		}
@@ -48,13 +48,13 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 			m.Threshold = nil
 		}
 		for _, name := range remove {
-			if m, err = m.Remove(ctx, name); err != nil {
+			if m, err = m.Remove(cmd.Context(), name); err != nil {
 				return err
 			}
 			con.note(fmt.Sprintf("The model will not name %s again. What it learned from their images stays in it, until it is trained anew without them.", name))
 		}
 		if len(in.Paths) > 0 {
-			if m, err = enrolImages(ctx, con, m, in, as, skipBad); err != nil {
+			if m, err = enrolImages(cmd.Context(), con, m, in, as, skipBad); err != nil {
 				return err
 			}
 		}

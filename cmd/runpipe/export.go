@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -32,59 +31,56 @@ A file is replaced only if runpipe wrote it, and it has not been changed since.`
 	}
 	flags := addExperimentFlags(cmd, con, allBut("select", "out", "by", "name", "degrade"))
 	flags.takeOne()
-	cmd.Flags().Lookup("fit").Usage = "write the coordinates that `SPEC` learns, or its --scores (by default lda's)"
-	cmd.Flags().Lookup("split").Usage = "make folds with `SPEC` (default none, or with --scores as in run)"
-	cmd.Flags().Lookup("min-per-class").Usage = "leave out classes with fewer than `N` images (default 1, or with a split as in run)"
-	cmd.Flags().StringVar(&o.To, "to", "", "write to `FILE`, whose extension gives the format")
-	cmd.Flags().BoolVar(&o.All, "all", false, "learn from all the images and their labels, a dataset's own test images too")
-	cmd.Flags().StringVar(&o.Dtype, "dtype", "", "write the features as `TYPE`: float64 or float32 (default float64)")
-	cmd.Flags().StringVar(&o.Layout, "layout", "", "lay the features out as `FORM`: columns f0, f1..., or list, in one column (default columns)")
-	cmd.Flags().BoolVar(&o.Force, "force", false, "also replace files that runpipe did not write")
-	cmd.Flags().BoolVar(&o.Scores, "scores", false, "write each test image's score for each person, in place of features")
-	cmd.Flags().StringVar(&modelPath, "model", "", "write the coordinates that the trained `MODEL` gives the images, and learn nothing")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	flags.Lookup("fit").Usage = "write the coordinates that `SPEC` learns, or its --scores (by default lda's)"
+	flags.Lookup("split").Usage = "make folds with `SPEC` (default none, or with --scores as in run)"
+	flags.Lookup("min-per-class").Usage = "leave out classes with fewer than `N` images (default 1, or with a split as in run)"
+	flags.StringVar(&o.To, "to", "", "write to `FILE`, whose extension gives the format")
+	flags.BoolVar(&o.All, "all", false, "learn from all the images and their labels, a dataset's own test images too")
+	flags.StringVar(&o.Dtype, "dtype", "", "write the features as `TYPE`: float64 or float32 (default float64)")
+	flags.StringVar(&o.Layout, "layout", "", "lay the features out as `FORM`: columns f0, f1..., or list, in one column (default columns)")
+	flags.BoolVar(&o.Force, "force", false, "also replace files that runpipe did not write")
+	flags.BoolVar(&o.Scores, "scores", false, "write each test image's score for each person, in place of features")
+	flags.StringVar(&modelPath, "model", "", "write the coordinates that the trained `MODEL` gives the images, and learn nothing")
+	export := func(dataset string) (*pipeline.Exported, error) {
 		if modelPath != "" {
-			return exportWithModel(cmd, flags, modelPath, args[0], o)
+			return exportWithModel(cmd, flags, modelPath, dataset, o)
 		}
-		e, err := flags.experiment(args[0])
+		e, err := flags.experiment(dataset)
+		if err != nil {
+			return nil, err
+		}
+		return pipeline.Export(cmd.Context(), e, o)
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		exported, err := export(args[0])
 		if err != nil {
 			return err
 		}
-		exported, err := pipeline.Export(cmd.Context(), e, o)
-		if err != nil {
-			return err
-		}
-		return showExported(con, exported)
+		return cmp.Or(con.result(exported, func() { printWritten(con, exported.Files) }), refusal(exported.Refused))
 	}
 	return cmd
 }
 
-func exportWithModel(cmd *cobra.Command, flags *experimentFlags, modelPath, dataset string, o pipeline.ExportOptions) error {
-	for _, s := range new(pipeline.Experiment).Settings() {
-		if cmd.Flags().Changed(s.Name) && s.Stage != "" && !slices.Contains(modelSettings, s.Name) {
-			return &pipeline.UsageError{Err: fmt.Errorf("--%s does not go with --model, which says how images are treated; drop one or the other", s.Name)}
+func exportWithModel(cmd *cobra.Command, flags *experimentFlags, modelPath, dataset string, o pipeline.ExportOptions) (*pipeline.Exported, error) {
+	for _, s := range flags.given.Settings() {
+		if flags.Changed(s.Name) && s.Stage != "" && !slices.Contains(modelSettings, s.Name) {
+			return nil, usagef("--%s does not go with --model, which says how images are treated; drop one or the other", s.Name)
 		}
 	}
-	ctx, m, in, err := flags.openModel(cmd.Context(), modelPath, []string{dataset})
+	m, in, err := flags.openModel(cmd, modelPath, dataset)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	exported, err := pipeline.ExportCoordinates(ctx, m, in, o)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(showExported(flags.con, exported), refusal(exported.Refused))
+	return pipeline.ExportCoordinates(cmd.Context(), m, in, o)
 }
 
-func showExported(con *console, exported *pipeline.Exported) error {
-	return con.result(exported, func() {
-		const mostListed = 12
-		if files := exported.Files; len(files) > mostListed {
-			con.paragraph("Wrote %d files, from %s to %s", len(files), files[0], files[len(files)-1])
-			return
-		}
-		for _, file := range exported.Files {
-			con.printf("Wrote %s\n", file)
-		}
-	})
+func printWritten(con *console, files []string) {
+	const mostListed = 12
+	if len(files) > mostListed {
+		con.paragraph("Wrote %d files, from %s to %s", len(files), files[0], files[len(files)-1])
+		return
+	}
+	for _, file := range files {
+		con.printf("Wrote %s\n", file)
+	}
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -12,41 +12,38 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/cluster"
 )
 
 // experimentFlags is a command's flags for the settings of an experiment.
 type experimentFlags struct {
-	con   *console
-	cmd   *cobra.Command
-	set   *pflag.FlagSet
-	given pipeline.Experiment
+	*pflag.FlagSet // all the command's flags
+	con            *console
+	given          pipeline.Experiment
 }
-
-// wholeRunOnly lists the settings that only show in a run's own results, and that any other command would ignore.
-var wholeRunOnly = []string{"by", "degrade", "name"}
 
 // addExperimentFlags gives a command the settings that keep accepts, and --json and --quiet.
 func addExperimentFlags(cmd *cobra.Command, con *console, keep func(name, stage string) bool) *experimentFlags {
-	f := &experimentFlags{con: con, cmd: cmd, set: cmd.Flags()}
+	f := &experimentFlags{FlagSet: cmd.Flags(), con: con}
 	for _, s := range f.given.Settings() {
-		if !keep(s.Name, s.Stage) || slices.Contains(wholeRunOnly, s.Name) && cmd.Name() != "run" && cmd.Name() != "demo" {
+		if !keep(s.Name, s.Stage) {
 			continue
 		}
 		switch field := s.Field.(type) {
 		case *string:
-			f.set.StringVar(field, s.Name, "", s.Help)
+			f.StringVar(field, s.Name, "", s.Help)
 		case *[]string:
-			f.set.StringArrayVar(field, s.Name, nil, s.Help)
+			f.StringArrayVar(field, s.Name, nil, s.Help)
 		case *int:
-			f.set.IntVar(field, s.Name, 0, s.Help)
+			f.IntVar(field, s.Name, 0, s.Help)
 		case *bool:
-			f.set.BoolVar(field, s.Name, false, s.Help)
+			f.BoolVar(field, s.Name, false, s.Help)
 		}
-		f.set.Lookup(s.Name).Annotations = map[string][]string{stageAnnotation: {s.Stage}}
-		completeMethods(cmd, s.Name)
+		f.Lookup(s.Name).Annotations = map[string][]string{stageAnnotation: {s.Stage}}
+		if methods := s.Methods(); methods != nil {
+			completeMethods(cmd, s.Name, methods)
+		}
 	}
 	con.addFlags(cmd)
 	return f
@@ -54,8 +51,8 @@ func addExperimentFlags(cmd *cobra.Command, con *console, keep func(name, stage 
 
 // takeOne rewords the help of a command that makes one thing, and so takes no lists.
 func (f *experimentFlags) takeOne() {
-	f.set.Lookup("size").Usage = "resize to `WxH` (default native)"
-	f.set.VisitAll(func(flag *pflag.Flag) {
+	f.Lookup("size").Usage = "resize to `WxH` (default native)"
+	f.VisitAll(func(flag *pflag.Flag) {
 		if !slices.Contains([]string{"exclude", "meta", "tag"}, flag.Name) {
 			flag.Usage = strings.Replace(flag.Usage, "; repeatable", "", 1)
 		}
@@ -66,41 +63,34 @@ func allBut(names ...string) func(name, stage string) bool {
 	return func(name, _ string) bool { return !slices.Contains(names, name) }
 }
 
-// replaces lists the keys of an experiment file that a flag overrides besides its own.
-var replaces = map[string][]string{
-	"split":   {"train", "gallery", "test"},
-	"gallery": {"split"},
-	"train":   {"split"},
-	"test":    {"split"},
-	"recipe":  {"size", "prep", "project", "fit"},
+// replacedBy lists the flags that override a key of an experiment file, besides its own.
+var replacedBy = map[string][]string{
+	"split": {"train", "gallery", "test"},
+	"train": {"split"}, "gallery": {"split"}, "test": {"split"},
+	"size": {"recipe"}, "prep": {"recipe"}, "project": {"recipe"}, "fit": {"recipe"},
+}
+
+// onExperiment makes the action of a command whose argument is a dataset or an experiment file.
+func (f *experimentFlags) onExperiment(do func(context.Context, pipeline.Experiment) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		e, err := f.experiment(args[0])
+		if err != nil {
+			return err
+		}
+		return do(cmd.Context(), e)
+	}
 }
 
 // experiment returns the experiment on a dataset, or the one in a TOML file with the flags laid over it.
 // It readies the process to run it.
 func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err error) {
+	e = f.given
 	e.Dataset = source
 	if strings.EqualFold(filepath.Ext(source), ".toml") {
 		if e, err = pipeline.ReadExperiment(source); err != nil {
 			return e, err
 		}
-		f.dropOtherKeys(&e, source)
-	}
-	fields := map[string]reflect.Value{}
-	for _, s := range e.Settings() {
-		fields[s.Name] = reflect.ValueOf(s.Field).Elem()
-	}
-	f.set.Visit(func(flag *pflag.Flag) {
-		for _, name := range replaces[flag.Name] {
-			fields[name].SetZero()
-		}
-	})
-	for _, s := range f.given.Settings() {
-		if f.set.Changed(s.Name) {
-			if n, isNumber := s.Field.(*int); isNumber && *n < 1 {
-				return e, usagef("--%s takes a number from 1 up, not %d", s.Name, *n)
-			}
-			fields[s.Name].Set(reflect.ValueOf(s.Field).Elem())
-		}
+		f.layOver(&e, source)
 	}
 	e.OnNote, e.OnProgress = f.con.note, f.con.progress
 	if e.Recipe != "" {
@@ -110,38 +100,37 @@ func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err 
 		}
 		f.con.hint("--recipe %s stands for %s", e.Recipe, flags)
 	}
-	if f.set.Changed("shard") {
+	if f.Changed("shard") {
 		e = cluster.FitAllocation(e)
 	}
 	return e, tuneRuntime(e)
 }
 
-// dropOtherKeys takes out of an experiment file the settings that the command has no flag for, and says so.
-func (f *experimentFlags) dropOtherKeys(e *pipeline.Experiment, file string) {
-	if f.cmd.Name() == "inspect" { // which nobody expects to project or fit, and which loads as the run would
-		return
-	}
+// layOver changes the experiment of a file as the flags say. It takes out the settings that the command has no flag for, and says so.
+func (f *experimentFlags) layOver(e *pipeline.Experiment, file string) {
+	given := f.given.Settings()
 	var dropped []string
-	for _, s := range e.Settings() {
-		if s.Stage != "" && f.set.Lookup(s.Name) == nil && len(s.Values()) > 0 {
+	for i, s := range e.Settings() {
+		switch field := reflect.ValueOf(s.Field).Elem(); {
+		case f.Changed(s.Name):
+			field.Set(reflect.ValueOf(given[i].Field).Elem())
+		case f.Lookup(s.Name) == nil && s.Stage != "" && len(s.Values()) > 0 && f.Name() != "inspect": // which loads as the run would
 			dropped = append(dropped, s.Name)
-			reflect.ValueOf(s.Field).Elem().SetZero()
+			field.SetZero()
+		case slices.ContainsFunc(replacedBy[s.Name], f.Changed):
+			field.SetZero()
 		}
 	}
 	if dropped != nil {
-		f.con.note(fmt.Sprintf("%s has no use for %s in %s.", f.cmd.Name(), english.WordSeries(dropped, "or"), file))
+		f.con.note(fmt.Sprintf("%s has no use for %s in %s.", f.Name(), english.WordSeries(dropped, "or"), file))
 	}
 }
 
-// suggestFlag adds the nearest valid name to the error for an unknown flag.
-func suggestFlag(cmd *cobra.Command, err error) error {
-	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if !ok {
-		return err
-	}
-	var names []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-	return fmt.Errorf("%w%s", err, spec.Suggest("--"+unknown.GetSpecifiedName(), names))
+// addArtifactsFlag gives --artifacts, --json and --quiet to a command that only works on what is stored.
+func addArtifactsFlag(cmd *cobra.Command, con *console, help string) *string {
+	artifacts := cmd.Flags().String("artifacts", new(pipeline.Experiment).ArtifactsDir(), help)
+	con.addFlags(cmd)
+	return artifacts
 }
 
 // arguments accepts exactly the named arguments; a last name that ends in "..." may repeat. A command whose usage shows --to needs it.

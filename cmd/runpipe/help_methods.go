@@ -9,23 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/fit"
-	"example.com/runpipe/stages/project"
-	"example.com/runpipe/stages/score"
 )
-
-// methodTables gives the methods that each flag takes, from the tables that validate them.
-var methodTables = []struct {
-	flag    string
-	methods func() []stages.Description
-}{
-	{"prep", project.PrepMethods},
-	{"project", project.Methods},
-	{"fit", fit.Methods},
-	{"split", score.Methods},
-	{"degrade", project.DegradeMethods},
-}
 
 // allMethods is the help topic that lists every method.
 const allMethods = "methods"
@@ -67,10 +53,9 @@ func helpTopics(root *cobra.Command) []string {
 			topics = append(topics, cmd.Name())
 		}
 	}
-	for _, table := range methodTables {
-		topics = append(topics, table.flag)
-		for _, method := range table.methods() {
-			topics = append(topics, method.Name)
+	for _, s := range new(pipeline.Experiment).Settings() {
+		for _, method := range s.Methods() {
+			topics = append(topics, s.Name, method.Name)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(topics)))
@@ -79,30 +64,35 @@ func helpTopics(root *cobra.Command) []string {
 // printMethods prints the methods that a topic stands for: all of them, those of one flag, or those with one name.
 func printMethods(w io.Writer, topic string) {
 	fmt.Fprintln(w, wrap(specSyntax, 0))
-	for _, table := range methodTables {
-		methods := table.methods()
-		inAll := func(key stages.Key) bool {
-			return !slices.ContainsFunc(methods, func(m stages.Description) bool {
-				return !slices.ContainsFunc(m.Keys, func(k stages.Key) bool { return k.Name == key.Name })
-			})
+	for _, s := range new(pipeline.Experiment).Settings() {
+		methods := s.Methods()
+		if methods != nil && (topic == allMethods || topic == s.Name) {
+			printMethodsOf(w, s.Name, methods)
+		} else if i := slices.IndexFunc(methods, func(m stages.Description) bool { return m.Name == topic }); i >= 0 {
+			fmt.Fprintf(w, "\nFor --%s:\n", s.Name)
+			printItem(w, "  "+topic, flagColumn, methods[i].Help)
+			printKeys(w, methods[i].Keys)
 		}
-		if topic != allMethods && topic != table.flag {
-			if i := slices.IndexFunc(methods, func(m stages.Description) bool { return m.Name == topic }); i >= 0 {
-				fmt.Fprintf(w, "\nFor --%s:\n", table.flag)
-				printItem(w, "  "+topic, flagColumn, methods[i].Help)
-				printKeys(w, methods[i].Keys)
-			}
-			continue
+	}
+}
+
+// printMethodsOf prints a flag's methods, and once at the end the keys that they all have.
+func printMethodsOf(w io.Writer, flag string, methods []stages.Description) {
+	takers := map[string]int{}
+	for _, method := range methods {
+		for _, key := range method.Keys {
+			takers[key.Name]++
 		}
-		fmt.Fprintf(w, "\nMethods for --%s:\n", table.flag)
-		for _, method := range methods {
-			printItem(w, "  "+method.Name, flagColumn, method.Help)
-			printKeys(w, slices.DeleteFunc(slices.Clone(method.Keys), inAll))
-		}
-		if common := slices.DeleteFunc(slices.Clone(methods[0].Keys), func(k stages.Key) bool { return !inAll(k) }); len(common) > 0 {
-			fmt.Fprintln(w, "  and for each of them")
-			printKeys(w, common)
-		}
+	}
+	isCommon := func(key stages.Key) bool { return takers[key.Name] == len(methods) }
+	fmt.Fprintf(w, "\nMethods for --%s:\n", flag)
+	for _, method := range methods {
+		printItem(w, "  "+method.Name, flagColumn, method.Help)
+		printKeys(w, slices.DeleteFunc(slices.Clone(method.Keys), isCommon))
+	}
+	if common := slices.DeleteFunc(slices.Clone(methods[0].Keys), func(key stages.Key) bool { return !isCommon(key) }); len(common) > 0 {
+		fmt.Fprintln(w, "  and for each of them")
+		printKeys(w, common)
 	}
 }
 
@@ -113,21 +103,5 @@ func printKeys(w io.Writer, keys []stages.Key) {
 			help += " [" + key.Accepts() + "]"
 		}
 		printItem(w, "    "+key.Name+"="+key.Default, flagColumn+2, help)
-	}
-}
-
-// completeMethods lets the shell complete the names of a flag's methods, if it has any.
-func completeMethods(cmd *cobra.Command, flag string) {
-	for _, table := range methodTables {
-		if table.flag != flag {
-			continue
-		}
-		_ = cmd.RegisterFlagCompletionFunc(flag, func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			var names []cobra.Completion
-			for _, method := range table.methods() {
-				names = append(names, cobra.CompletionWithDesc(method.Name, method.Help))
-			}
-			return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-		}) // fails only for a flag that is not there
 	}
 }

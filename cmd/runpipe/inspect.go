@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/load"
 )
@@ -23,13 +25,11 @@ file that is left out, and anything that would stop a run. It writes nothing.`,
 		Example: "  runpipe inspect faces",
 		Args:    arguments("DATASET"),
 	}
-	flags := addExperimentFlags(cmd, con, func(name, stage string) bool { return stage == "load" || stage == "" && name != "out" })
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		e, err := flags.experiment(args[0])
-		if err != nil {
-			return err
-		}
-		found, err := pipeline.Inspect(cmd.Context(), e)
+	flags := addExperimentFlags(cmd, con, func(name, stage string) bool {
+		return stage == "load" || stage == "" && name != "out" && name != "name"
+	})
+	cmd.RunE = flags.onExperiment(func(ctx context.Context, e pipeline.Experiment) error {
+		found, err := pipeline.Inspect(ctx, e)
 		if err != nil {
 			return err
 		}
@@ -38,7 +38,7 @@ file that is left out, and anything that would stop a run. It writes nothing.`,
 			con.say("\nA run would stop: " + found.Problem)
 		}
 		return err
-	}
+	})
 	return cmd
 }
 
@@ -85,10 +85,7 @@ func printColumns(con *console, columns []load.ColumnCount) {
 	}
 	rows := [][]string{{"column", "values", "the commonest, with their images"}}
 	for _, column := range columns {
-		var values []string
-		for _, c := range column.Commonest[:min(len(column.Commonest), shown)] {
-			values = append(values, fmt.Sprintf("%s (%d)", cmp.Or(c.Name, "empty"), c.Images))
-		}
+		values := lists.Map(lists.First(column.Commonest, shown), func(c load.Count) string { return fmt.Sprintf("%s (%d)", cmp.Or(c.Name, "empty"), c.Images) })
 		rows = append(rows, []string{column.Name, fmt.Sprint(column.Values), strings.Join(values, ", ")})
 	}
 	con.printf("\n")

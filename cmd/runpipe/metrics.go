@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/score"
@@ -56,38 +56,30 @@ func accuracyTexts(accuracy, low, high float64) []string {
 
 // printCells prints a table of percentages. It gives up the lesser columns until it fits the width.
 func printCells(con *console, layout cellLayout, cells []pipeline.Result) {
-	metrics := slices.DeleteFunc(slices.Clone(lesserMetrics), func(m metric) bool {
-		return !slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Summary != nil && m.value(c.Summary) != nil })
+	metrics := lists.Filter(lesserMetrics, func(m metric) bool {
+		return slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Summary != nil && m.value(c.Summary) != nil })
 	})
-	compared := len(cells) > 1 && slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Verdict != "top" })
-	for ; ; metrics = metrics[:len(metrics)-1] {
-		rows := [][]string{append(layout.header(), accuracyHeadings...)}
-		for _, m := range metrics {
-			rows[0] = append(rows[0], m.name)
-		}
-		if compared {
-			rows[0] = append(rows[0], "against top")
-		}
-		for _, c := range cells {
-			row := layout.row(c.Cell)
-			if c.Summary == nil {
-				row = append(row, slices.Repeat([]string{"-"}, len(accuracyHeadings)+len(metrics))...)
-			} else {
-				row = append(row, accuracyTexts(c.Accuracy, c.Low, c.High)...)
-				for _, m := range metrics {
-					row = append(row, percentUnder(m.name, m.value(c.Summary)))
-				}
-			}
-			if compared {
-				row = append(row, cmp.Or(c.Verdict, "failed"))
-			}
-			rows = append(rows, row)
-		}
-		if len(metrics) == 0 || tableWidth(rows) <= con.width {
-			con.table(rows)
-			return
-		}
+	rows := cellRows(layout, cells, metrics)
+	for n := len(metrics) - 1; n >= 0 && tableWidth(rows) > con.width; n-- {
+		rows = cellRows(layout, cells, metrics[:n])
 	}
+	con.table(rows)
+}
+
+func cellRows(layout cellLayout, cells []pipeline.Result, metrics []metric) [][]string {
+	rows := [][]string{slices.Concat(layout.header(), accuracyHeadings, lists.Map(metrics, func(m metric) string { return m.name }), []string{"against top"})}
+	for _, c := range cells {
+		figures := slices.Repeat([]string{"-"}, len(accuracyHeadings)+len(metrics))
+		if c.Summary != nil {
+			lesser := lists.Map(metrics, func(m metric) string { return percentUnder(m.name, m.value(c.Summary)) })
+			figures = append(accuracyTexts(c.Accuracy, c.Low, c.High), lesser...)
+		}
+		rows = append(rows, slices.Concat(layout.row(c.Cell), figures, []string{cmp.Or(c.Verdict, "failed")}))
+	}
+	if len(cells) > 1 && slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Verdict != "top" }) {
+		return rows
+	}
+	return lists.Map(rows, func(row []string) []string { return row[:len(row)-1] }) // nothing was compared
 }
 
 // printGuessers names the cells that do no better than a guess.
@@ -95,7 +87,7 @@ func printGuessers(con *console, layout cellLayout, cells []pipeline.Result) {
 	var names []string
 	for _, c := range cells {
 		if c.NoBetterThanGuessing {
-			names = append(names, fmt.Sprintf("%s (a guess gets %.2f%%)", strings.Join(layout.row(c.Cell), " "), 100*c.Guess))
+			names = append(names, fmt.Sprintf("%s (a guess gets %.2f%%)", layout.name(c.Cell), 100*c.Guess))
 		}
 	}
 	if names != nil {
@@ -120,7 +112,7 @@ func printSlices(con *console, name string, all []score.Slice) {
 		column := own[0].Column
 		con.paragraph("\n%s by %s, the worst first:", name, column)
 		rows := [][]string{slices.Concat([]string{column}, accuracyHeadings, []string{"tested", accepts, rejects})}
-		for _, s := range own[:min(len(own), maxRows)] {
+		for _, s := range lists.First(own, maxRows) {
 			rows = append(rows, slices.Concat([]string{s.Value}, accuracyTexts(s.Accuracy, s.Low, s.High),
 				[]string{fmt.Sprintf("%6d", s.Tested), percentUnder(accepts, s.FalseAccept), percentUnder(rejects, s.FalseReject)}))
 		}

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/model"
@@ -23,12 +24,9 @@ func addModelFlags(cmd *cobra.Command, con *console) *experimentFlags {
 	return addExperimentFlags(cmd, con, func(name, _ string) bool { return slices.Contains(modelSettings, name) })
 }
 
-// openModel reads a model, and says how to give it the datasets at paths. The context that it returns carries the workers.
-func (f *experimentFlags) openModel(ctx context.Context, path string, paths []string) (context.Context, *model.Model, model.Input, error) {
-	e, err := f.experiment("")
-	if err != nil {
-		return nil, nil, model.Input{}, err
-	}
+// openModel reads a model, and says how to give it the datasets at paths. It puts the workers in the command's context.
+func (f *experimentFlags) openModel(cmd *cobra.Command, path string, paths ...string) (*model.Model, model.Input, error) {
+	e := f.given
 	in := model.Input{
 		Paths: paths, OnNote: f.con.note,
 		Load: load.Options{Exclude: e.Exclude, Label: e.Label, Root: e.Root, Features: e.Features, LabelColumn: e.LabelColumn, Meta: e.Meta},
@@ -36,14 +34,14 @@ func (f *experimentFlags) openModel(ctx context.Context, path string, paths []st
 			f.con.progress(pipeline.Progress{Phase: "read", Unit: "images", Done: done, Total: total})
 		},
 	}
-	if err := in.Load.Validate(); err != nil {
-		return nil, nil, in, &pipeline.UsageError{Err: err}
+	if err := cmp.Or(in.Load.Validate(), tuneRuntime(e)); err != nil {
+		return nil, in, usagef("%w", err)
 	}
 	if e.Workers > 0 {
-		ctx = parallel.WithWorkers(ctx, e.Workers)
+		cmd.SetContext(parallel.WithWorkers(cmd.Context(), e.Workers))
 	}
 	m, err := model.Open(path)
-	return ctx, m, in, err
+	return m, in, err
 }
 
 // refusal reports together the files that could not be used.
@@ -53,7 +51,7 @@ func refusal(files []load.Skip) error {
 		return nil
 	}
 	lines := []string{english.Plural(len(files), "file", "") + " could not be used:"}
-	for _, file := range files[:min(len(files), shown)] {
+	for _, file := range lists.First(files, shown) {
 		lines = append(lines, "  "+file.Path+": "+file.Reason)
 	}
 	if len(files) > shown {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -14,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"example.com/runpipe/internal/table"
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/pipeline/model"
 )
 
@@ -35,18 +34,14 @@ A higher score is a better match.`,
 	cmd.Flags().StringVar(&p.To, "to", "", "write the answers to `FILE`, a .arrow, .parquet or .csv, in place of printing them")
 	cmd.Flags().BoolVar(&p.force, "force", false, "replace the file of --to even if runpipe did not write it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if p.top < 1 {
-			return usagef("--top takes a number from 1 up, not %d", p.top)
-		}
-		var ctx context.Context
-		if ctx, p.model, p.input, err = flags.openModel(cmd.Context(), args[0], args[1:]); err != nil {
+		if p.model, p.input, err = flags.openModel(cmd, args[0], args[1:]...); err != nil {
 			return err
 		}
 		p.Threshold, p.Note, p.Accuracy = p.model.Threshold, thresholdText(p.model), p.model.NewAccuracy()
 		if p.To == "" {
-			err = p.print(ctx)
+			err = p.print(cmd.Context())
 		} else {
-			err = p.write(ctx)
+			err = p.write(cmd.Context())
 		}
 		if err != nil {
 			return err
@@ -98,12 +93,9 @@ func (p *predictor) print(ctx context.Context) error {
 			p.Predictions = append(p.Predictions, predictions...)
 			return nil
 		}
-		var rows [][]string
+		rows := lists.Map(predictions, predictionRow)
 		if p.Images == 0 {
-			rows = [][]string{{"path", "label", "score", "other candidates"}}
-		}
-		for _, one := range predictions {
-			rows = append(rows, predictionRow(one))
+			rows = slices.Insert(rows, 0, []string{"path", "label", "score", "other candidates"})
 		}
 		p.con.endProgress()
 		p.con.table(rows)
@@ -119,10 +111,7 @@ func predictionRow(p model.Prediction) []string {
 	if p.Label != nil {
 		label, others = *p.Label, others[1:]
 	}
-	texts := make([]string, len(others))
-	for i, c := range others {
-		texts[i] = fmt.Sprintf("%s %.3g", c.Label, withoutRoundoff(c.Score))
-	}
+	texts := lists.Map(others, func(c model.Candidate) string { return fmt.Sprintf("%s %.3g", c.Label, withoutRoundoff(c.Score)) })
 	return []string{p.Path, label, fmt.Sprintf("%.4g", withoutRoundoff(p.Score)), strings.Join(texts, ", ")}
 }
 
@@ -132,24 +121,6 @@ func withoutRoundoff(score float64) float64 {
 		return 0
 	}
 	return score
-}
-
-// write streams the answers to the file.
-func (p *predictor) write(ctx context.Context) error {
-	format, err := table.FormatOf(p.To)
-	if err != nil || format == table.Npy {
-		return usagef("--to takes a .arrow, .parquet or .csv file, not %s", p.To)
-	}
-	if err := table.CheckReplaceable(p.To); err != nil && !p.force {
-		return err
-	}
-	return table.WriteFile(p.To, nil, func(w io.Writer) error {
-		out, err := newPredictionWriter(w, format, min(p.top, len(p.model.Classes)))
-		if err != nil {
-			return err
-		}
-		return cmp.Or(p.each(ctx, out.add), out.Close())
-	})
 }
 
 func (p *predictor) printSummary() {

@@ -1,86 +1,69 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"math"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/model"
 )
 
-// predictionColumn is a column of the file that predict writes. It has either text or a number.
-type predictionColumn struct {
-	name   string
-	text   func(model.Prediction) string
-	number func(model.Prediction) float64
+// write streams the answers to the file of --to.
+func (p *predictor) write(ctx context.Context) error {
+	format, err := table.FormatOf(p.To)
+	if err != nil || format == table.Npy {
+		return usagef("--to takes a .arrow, .parquet or .csv file, not %s", p.To)
+	}
+	if err := table.CheckReplaceable(p.To); err != nil && !p.force {
+		return err
+	}
+	top := min(p.top, len(p.model.Classes))
+	return table.WriteFile(p.To, nil, func(w io.Writer) error {
+		schema, _ := predictionTable(nil, top)
+		out, err := table.NewWriter(w, format, schema)
+		if err != nil {
+			return err
+		}
+		err = p.each(ctx, func(predictions []model.Prediction) error {
+			_, columns := predictionTable(predictions, top)
+			return out.Write(columns...)
+		})
+		return cmp.Or(err, out.Close())
+	})
 }
 
-// predictionColumns returns the columns for so many candidates.
-func predictionColumns(top int) []predictionColumn {
-	candidate := func(p model.Prediction, place int) model.Candidate {
-		if place < len(p.Candidates) {
-			return p.Candidates[place]
-		}
-		return model.Candidate{Score: math.NaN()}
+// predictionTable lays out predictions as columns, with so many candidates for each.
+func predictionTable(predictions []model.Prediction, top int) (schema table.Schema, columns []table.Values) {
+	addTexts := func(name string, text func(model.Prediction) string) {
+		schema.Add(name, table.Text)
+		columns = append(columns, table.Texts(lists.Map(predictions, text)))
 	}
-	columns := []predictionColumn{
-		{name: "path", text: func(p model.Prediction) string { return p.Path }},
-		{name: "label", text: func(p model.Prediction) string { return p.Truth }},
-		{name: "predicted", text: func(p model.Prediction) string {
-			if p.Label == nil {
-				return ""
-			}
-			return *p.Label
-		}},
-		{name: "score", number: func(p model.Prediction) float64 { return candidate(p, 0).Score }},
-		{name: "status", text: model.Prediction.Status},
+	addScores := func(name string, place int) {
+		schema.Add(name, table.Float64)
+		columns = append(columns, table.Float64s(lists.Map(predictions, func(p model.Prediction) float64 { return candidate(p, place).Score })))
 	}
+	addTexts("path", func(p model.Prediction) string { return p.Path })
+	addTexts("label", func(p model.Prediction) string { return p.Truth })
+	addTexts("predicted", func(p model.Prediction) string { return *cmp.Or(p.Label, new("")) })
+	addScores("score", 0)
+	addTexts("status", model.Prediction.Status)
 	for place := range top {
-		columns = append(columns, predictionColumn{name: fmt.Sprint("candidate_", place+1), text: func(p model.Prediction) string { return candidate(p, place).Label }})
+		addTexts(fmt.Sprint("candidate_", place+1), func(p model.Prediction) string { return candidate(p, place).Label })
 		if place > 0 {
-			columns = append(columns, predictionColumn{name: fmt.Sprint("score_", place+1), number: func(p model.Prediction) float64 { return candidate(p, place).Score }})
+			addScores(fmt.Sprint("score_", place+1), place)
 		}
 	}
-	return columns
+	return schema, columns
 }
 
-// predictionWriter writes predictions as a table.
-type predictionWriter struct {
-	*table.Writer
-	columns []predictionColumn
-}
-
-func newPredictionWriter(w io.Writer, format table.Format, top int) (predictionWriter, error) {
-	var schema table.Schema
-	columns := predictionColumns(top)
-	for _, c := range columns {
-		column := table.Column{Name: c.name, Type: table.Text}
-		if c.number != nil {
-			column.Type = table.Float64
-		}
-		schema.Columns = append(schema.Columns, column)
+// candidate returns an empty one for an image that shows no face.
+func candidate(p model.Prediction, place int) model.Candidate {
+	if place < len(p.Candidates) {
+		return p.Candidates[place]
 	}
-	out, err := table.NewWriter(w, format, schema)
-	return predictionWriter{out, columns}, err
-}
-
-func (w predictionWriter) add(predictions []model.Prediction) error {
-	batch := make([]table.Values, len(w.columns))
-	for i, c := range w.columns {
-		if c.number != nil {
-			batch[i] = table.Float64s(valuesOf(predictions, c.number))
-		} else {
-			batch[i] = table.Texts(valuesOf(predictions, c.text))
-		}
-	}
-	return w.Write(batch...)
-}
-
-func valuesOf[T any](predictions []model.Prediction, value func(model.Prediction) T) []T {
-	values := make([]T, len(predictions))
-	for i, p := range predictions {
-		values[i] = value(p)
-	}
-	return values
+	return model.Candidate{Score: math.NaN()}
 }

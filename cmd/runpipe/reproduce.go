@@ -1,10 +1,12 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/papers"
 )
 
@@ -22,21 +24,17 @@ other dataset gets the same experiments, at ORL's size of 92x112.`,
   runpipe reproduce faces --split random:train=3`,
 		Args: arguments("ORL_DIR"),
 	}
-	flags := addExperimentFlags(cmd, con, allBut("size", "recipe", "prep", "mirror", "project", "fit", "select", "degrade"))
-	cmd.Flags().Lookup("split").Usage = "make folds with `SPEC` (default first:train=5, as in the papers)"
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		e, err := flags.experiment(args[0])
-		if err != nil {
-			return err
-		}
-		r, err := papers.Reproduce(cmd.Context(), e)
+	flags := addExperimentFlags(cmd, con, allBut("size", "recipe", "prep", "mirror", "project", "fit", "by", "degrade", "select", "name"))
+	flags.Lookup("split").Usage = "make folds with `SPEC` (default first:train=5, as in the papers)"
+	cmd.RunE = flags.onExperiment(func(ctx context.Context, e pipeline.Experiment) error {
+		r, err := papers.Reproduce(ctx, e)
 		if err != nil {
 			return err
 		}
 		con.endProgress()
 		con.hint("%s", stepsLine(r.Stages))
 		return con.result(r, func() { printReproduction(con, r) })
-	}
+	})
 	return cmd
 }
 

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/score"
@@ -35,57 +35,11 @@ func datasetLine(d pipeline.Dataset) string {
 	return line
 }
 
-// cellColumns are the settings that tell cells apart.
-var cellColumns = []struct {
-	name  string
-	value func(pipeline.Cell) string
-}{
-	{"size", func(c pipeline.Cell) string { return c.Size }},
-	{"split", func(c pipeline.Cell) string { return c.Split }},
-	{"prep", func(c pipeline.Cell) string { return cmp.Or(c.Prep, "none") }},
-	{"project", func(c pipeline.Cell) string { return c.Project }},
-	{"fit", func(c pipeline.Cell) string { return c.Fit }},
-	{"degrade", func(c pipeline.Cell) string { return cmp.Or(c.Degrade, "none") }},
-}
-
-// cellLayout shows the settings that vary in columns, and those that do not in one line above them.
-type cellLayout struct {
-	columns  []int
-	constant []string
-}
-
-func newCellLayout(r *pipeline.Results) (l cellLayout) {
-	for i, column := range cellColumns {
-		first := column.value(r.Cells[0].Cell)
-		varies := slices.ContainsFunc(r.Cells, func(c pipeline.Result) bool { return column.value(c.Cell) != first })
-		switch {
-		case varies || column.name == "fit" && len(l.columns) == 0:
-			l.columns = append(l.columns, i)
-		case !slices.Contains([]string{"none", "native", fmt.Sprintf("%dx%d", r.Dataset.Width, r.Dataset.Height)}, first):
-			l.constant = append(l.constant, column.name+" "+first)
-		}
-	}
-	return l
-}
-
-func (l cellLayout) header() (names []string) {
-	for _, i := range l.columns {
-		names = append(names, cellColumns[i].name)
-	}
-	return names
-}
-
-func (l cellLayout) row(c pipeline.Cell) (values []string) {
-	for _, i := range l.columns {
-		values = append(values, cellColumns[i].value(c))
-	}
-	return values
-}
-
 func printResults(con *console, r *pipeline.Results) {
-	layout, shown := newCellLayout(r), r.Cells
+	cells := lists.Map(r.Cells, func(c pipeline.Result) pipeline.Cell { return c.Cell })
+	layout, shown := newCellLayout(cells), r.Cells
 	con.printf("%s\n", datasetLine(r.Dataset))
-	con.paragraph("%s\n", strings.Join(layout.constant, ", "))
+	con.paragraph("%s\n", layout.others(cells[0], fmt.Sprintf("%dx%d", r.Dataset.Width, r.Dataset.Height)))
 	if len(shown) > maxRows {
 		shown = digest(r.Cells)
 	}
@@ -94,9 +48,9 @@ func printResults(con *console, r *pipeline.Results) {
 		con.paragraph("\nThese are the best %d of %d cells; results.csv has them all.", len(shown), len(r.Cells))
 	}
 	printGuessers(con, layout, shown)
-	tops := slices.DeleteFunc(slices.Clone(r.Cells), func(c pipeline.Result) bool { return c.Verdict != "top" })
-	for _, top := range tops[:min(len(tops), detailedSplits)] {
-		name := strings.Join(layout.row(top.Cell), " ")
+	tops := lists.Filter(r.Cells, func(c pipeline.Result) bool { return c.Verdict == "top" })
+	for _, top := range lists.First(tops, detailedSplits) {
+		name := layout.name(top.Cell)
 		if top.Pairs != nil {
 			printPairFigures(con, name, top)
 		}
@@ -153,7 +107,7 @@ func printSelection(con *console, layout cellLayout, s *pipeline.Selection) {
 		con.paragraph("\nChosen inside each training fold of %s: %s. Report this figure, not the top row's.\n", s.Test(), figure)
 	}
 	rows := [][]string{slices.Concat([]string{"fold"}, layout.header(), []string{"inside the fold"})}
-	for _, choice := range s.Choices[:min(len(s.Choices), maxRows)] {
+	for _, choice := range lists.First(s.Choices, maxRows) {
 		rows = append(rows, slices.Concat([]string{cmp.Or(choice.FoldName, fmt.Sprint(choice.Fold))}, layout.row(choice.Cell), []string{fmt.Sprintf("%.2f%%", 100*choice.InnerAccuracy)}))
 	}
 	con.table(rows)

@@ -14,15 +14,20 @@ import (
 	"example.com/runpipe/pipeline"
 )
 
-// runOptions is the flags that run and demo share besides the experiment's.
+// runOptions is the flags of run. Demo has those that do not spread a run over several processes.
 type runOptions struct {
 	*experimentFlags
 	dryRun bool
+
+	shard, task string
+	shares      int
+	sbatch      []string
+	detach      bool
 }
 
 func addRunFlags(cmd *cobra.Command, con *console) *runOptions {
 	o := &runOptions{experimentFlags: addExperimentFlags(cmd, con, allBut())}
-	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "print what would be computed and why, and do none of it")
+	o.BoolVar(&o.dryRun, "dry-run", false, "print what would be computed and why, and do none of it")
 	return o
 }
 
@@ -39,31 +44,37 @@ folder of images for each person, or an archive, a list or a table.`,
 		Annotations: map[string]string{firstFlagsAnnotation: "recipe size project fit split select"},
 	}
 	o := addRunFlags(cmd, con)
-	spread := addSpreadFlags(cmd, o)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		e, err := o.experiment(args[0])
-		if err != nil {
-			return err
-		}
-		return spread.run(cmd.Context(), e)
-	}
+	o.StringVar(&o.shard, "shard", "", "compute only share `I/N` of the steps, into the cache; I counts from 0")
+	o.IntVar(&o.shares, "slurm", 0, "compute the steps as `N` shares on a Slurm cluster; --dry-run prints the scripts")
+	o.StringArrayVar(&o.sbatch, "sbatch", nil, "pass `OPTIONS` to sbatch, such as '--partition=short --time=30'; repeatable")
+	o.BoolVar(&o.detach, "detach", false, "return once the jobs are queued; repeat the command for the results")
+	o.StringVar(&o.task, "slurm-task", "", "run the --shard as a task of this `STAGE` of a submission")
+	o.Lookup("slurm-task").Hidden = true
+	cmd.RunE = o.onExperiment(o.run)
 	return cmd
 }
 
 func (o *runOptions) run(ctx context.Context, e pipeline.Experiment) error {
-	if o.dryRun {
+	switch slurm, shard := o.shares > 0, o.shard != ""; {
+	case slurm && shard:
+		return usagef("--slurm submits every share and --shard computes one; give one or the other")
+	case !slurm && (o.detach || o.sbatch != nil):
+		return usagef("--sbatch and --detach are for a cluster; add --slurm N")
+	case shard && o.dryRun:
+		return usagef("--dry-run plans a whole run; leave out --shard")
+	case shard:
+		return o.runShare(ctx, e)
+	case slurm:
+		return o.runOnCluster(ctx, e)
+	case o.dryRun:
 		forecast, err := pipeline.Plan(ctx, e)
 		if err != nil {
 			return err
 		}
 		return o.con.result(forecast, func() { printForecast(o.con, forecast) })
 	}
-	return runLocally(ctx, o.con, e)
-}
-
-func runLocally(ctx context.Context, con *console, e pipeline.Experiment) error {
 	results, err := pipeline.Run(ctx, e)
-	return printRun(con, e, results, err)
+	return printRun(o.con, e, results, err)
 }
 
 // printRun prints the results, if there are any, and passes on the run's error.

@@ -8,14 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/runs"
 )
-
-// addArtifactsFlag gives --artifacts to a command that reads finished runs.
-func addArtifactsFlag(cmd *cobra.Command, help string) *string {
-	return cmd.Flags().String("artifacts", new(pipeline.Experiment).ArtifactsDir(), help)
-}
 
 func runsCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
@@ -26,8 +20,7 @@ that --select gave it, or else its best cell's.`,
 		Example: "  runpipe runs",
 		Args:    arguments(),
 	}
-	artifacts := addArtifactsFlag(cmd, "list the runs that used the cache under `DIR`")
-	con.addFlags(cmd)
+	artifacts := addArtifactsFlag(cmd, con, "list the runs that used the cache under `DIR`")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		found, unreadable, err := runs.List(*artifacts)
 		if err != nil {

@@ -7,49 +7,12 @@ import (
 	"path/filepath"
 
 	"github.com/google/shlex"
-	"github.com/spf13/cobra"
 
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/cluster"
 )
 
-// spreadOptions is the flags that spread a run over several processes.
-type spreadOptions struct {
-	*runOptions
-	shard, task string
-	shares      int
-	sbatch      []string
-	detach      bool
-}
-
-func addSpreadFlags(cmd *cobra.Command, run *runOptions) *spreadOptions {
-	o, flags := &spreadOptions{runOptions: run}, cmd.Flags()
-	flags.StringVar(&o.shard, "shard", "", "compute only share `I/N` of the steps, into the cache; I counts from 0")
-	flags.IntVar(&o.shares, "slurm", 0, "compute the steps as `N` shares on a Slurm cluster; --dry-run prints the scripts")
-	flags.StringArrayVar(&o.sbatch, "sbatch", nil, "pass `OPTIONS` to sbatch, such as '--partition=short --time=30'; repeatable")
-	flags.BoolVar(&o.detach, "detach", false, "return once the jobs are queued; repeat the command for the results")
-	flags.StringVar(&o.task, "slurm-task", "", "run the --shard as a task of this `STAGE` of a submission")
-	flags.Lookup("slurm-task").Hidden = true
-	return o
-}
-
-func (o *spreadOptions) run(ctx context.Context, e pipeline.Experiment) error {
-	switch slurm, shard := o.set.Changed("slurm"), o.set.Changed("shard"); {
-	case slurm && shard:
-		return usagef("--slurm submits every share and --shard computes one; give one or the other")
-	case !slurm && (o.detach || o.sbatch != nil):
-		return usagef("--sbatch and --detach are for a cluster; add --slurm N")
-	case shard && o.dryRun:
-		return usagef("--dry-run plans a whole run; leave out --shard")
-	case shard:
-		return o.runShare(ctx, e)
-	case slurm:
-		return o.runOnCluster(ctx, e)
-	}
-	return o.runOptions.run(ctx, e)
-}
-
-func (o *spreadOptions) runShare(ctx context.Context, e pipeline.Experiment) error {
+func (o *runOptions) runShare(ctx context.Context, e pipeline.Experiment) error {
 	share, err := pipeline.ParseShare(o.shard)
 	if err != nil {
 		return err
@@ -72,7 +35,7 @@ func (o *spreadOptions) runShare(ctx context.Context, e pipeline.Experiment) err
 	return cmp.Or(err, o.con.result(output, func() { o.con.printf("Share %s. %s\n", o.shard, stepsLine(result.Stages)) }))
 }
 
-func (o *spreadOptions) runOnCluster(ctx context.Context, e pipeline.Experiment) (err error) {
+func (o *runOptions) runOnCluster(ctx context.Context, e pipeline.Experiment) (err error) {
 	options := cluster.Options{Shares: o.shares, Detach: o.detach, OnStatus: func(text string) { o.con.hint("%s", text) }}
 	for _, text := range o.sbatch {
 		words, err := shlex.Split(text)

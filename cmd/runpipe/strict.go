@@ -9,12 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"example.com/runpipe/internal/spec"
 )
 
 // makeStrict gives every flag of cmd, and of the commands under it, the checks of [strictValue].
 func makeStrict(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		flag.Value = &strictValue{Value: flag.Value, flag: flag, siblings: cmd.Flags()}
+		flag.Value = &strictValue{Value: flag.Value, name: flag.Name, siblings: cmd.Flags()}
 	})
 	for _, sub := range cmd.Commands() {
 		makeStrict(sub)
@@ -25,7 +27,7 @@ func makeStrict(cmd *cobra.Command) {
 // holds one, an empty value, and the next flag taken for a missing value. It reads numbers as decimal.
 type strictValue struct {
 	pflag.Value
-	flag     *pflag.Flag
+	name     string
 	siblings *pflag.FlagSet
 	earlier  string // the value that was given, if one was
 }
@@ -33,59 +35,49 @@ type strictValue struct {
 // refusedValue is an error that is a whole message, without pflag's preamble.
 type refusedValue struct{ error }
 
-// explainFlagError words the error for a flag that could not be read.
+// explainFlagError words the error for a flag that could not be read. For an unknown one it suggests the nearest name.
 func explainFlagError(cmd *cobra.Command, err error) error {
 	if refused, ok := errors.AsType[refusedValue](err); ok {
 		return refused
 	}
-	return suggestFlag(cmd, err)
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+		return fmt.Errorf("%w%s", err, spec.Suggest("--"+unknown.GetSpecifiedName(), names))
+	}
+	return err
 }
 
 func (v *strictValue) Set(text string) error {
+	refuse := func(format string, args ...any) error {
+		return refusedValue{fmt.Errorf("--"+v.name+" "+format, args...)}
+	}
 	_, repeats := v.Value.(pflag.SliceValue)
 	next, _, _ := strings.Cut(text, "=")
-	var err error
-	switch {
+	switch twice := !repeats && v.earlier != "" && v.earlier != text; {
 	case strings.TrimSpace(text) == "":
-		err = errors.New("is empty; give it a value, or leave it out")
-	case strings.HasPrefix(next, "--") && v.siblings.Lookup(next[2:]) != nil && v.flag.Name != "sbatch": // whose value is another program's flags
-		err = fmt.Errorf("needs a value, but the flag %s follows it", next)
-	case !repeats && v.earlier != "" && v.earlier != text:
-		err = fmt.Errorf("is given twice, as %q and as %q, and takes one value%s", v.earlier, text, oneValueAdvice(v.flag.Name))
-	default:
-		v.earlier = text
-		text, err = plainNumber(v.Type(), text)
+		return refuse("is empty; give it a value, or leave it out")
+	case strings.HasPrefix(next, "--") && v.siblings.Lookup(next[2:]) != nil && v.name != "sbatch": // whose value is another program's flags
+		return refuse("needs a value, but the flag %s follows it", next)
+	case twice && (v.name == "train" || v.name == "gallery" || v.name == "test"):
+		return refuse("is given twice, as %q and as %q, and takes one value; to match either pattern, join them with |", v.earlier, text)
+	case twice:
+		return refuse("is given twice, as %q and as %q, and takes one value", v.earlier, text)
 	}
-	if err != nil {
-		return refusedValue{fmt.Errorf("--%s %w", v.flag.Name, err)}
+	v.earlier = text
+	switch v.Type() {
+	case "int", "uint64":
+		n, err := strconv.ParseUint(text, 10, 64)
+		if v.Type() == "int" && (err == nil && n == 0 || text[0] == '-') { // every such flag counts something
+			return refuse("takes a number from 1 up, not %s", text)
+		} else if err != nil {
+			return refuse("takes a whole number, not %q", text)
+		}
+		text = strconv.FormatUint(n, 10) // pflag follows Go's syntax, and would take 010 for 8
+	case "float64":
+		if x, err := strconv.ParseFloat(text, 64); err != nil || math.IsNaN(x) || math.IsInf(x, 0) {
+			return refuse("takes a number such as 0.5, not %q", text)
+		}
 	}
 	return v.Value.Set(text)
-}
-
-func oneValueAdvice(flag string) string {
-	if flag == "train" || flag == "gallery" || flag == "test" {
-		return "; to match either pattern, join them with |"
-	}
-	return ""
-}
-
-// plainNumber respells a number so that pflag, which follows Go's syntax, cannot take 010 for 8. Other values pass unchanged.
-func plainNumber(kind, text string) (string, error) {
-	switch kind {
-	case "int", "int64", "uint64":
-		sign, digits := "", text
-		if rest, negative := strings.CutPrefix(text, "-"); negative {
-			sign, digits = "-", rest
-		}
-		n, err := strconv.ParseUint(digits, 10, 64)
-		if err != nil {
-			return "", fmt.Errorf("takes a whole number, not %q", text)
-		}
-		return sign + strconv.FormatUint(n, 10), nil
-	case "float64":
-		if v, err := strconv.ParseFloat(text, 64); err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
-			return "", fmt.Errorf("takes a number such as 0.5, not %q", text)
-		}
-	}
-	return text, nil
 }

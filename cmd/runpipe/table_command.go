@@ -3,10 +3,10 @@ package main
 import (
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/runs"
 )
@@ -26,10 +26,9 @@ with one name share a row.`,
 		Args: arguments("RUN..."),
 	}
 	to := cmd.Flags().String("to", "", "write to `FILE`, whose extension gives the format")
-	bestOver := cmd.Flags().StringArray("best-over", nil, "of the cells that differ only in `KEY`, such as dims, show the best, marked as chosen on the test images; repeatable")
+	bestOver := cmd.Flags().StringSlice("best-over", nil, "of the cells that differ only in `KEY`, such as dims, show the best, marked as chosen on the test images; repeatable")
 	force := cmd.Flags().Bool("force", false, "replace the file even if runpipe did not write it")
-	artifacts := addArtifactsFlag(cmd, "look for the names of runs under `DIR`")
-	con.addFlags(cmd)
+	artifacts := addArtifactsFlag(cmd, con, "look for the names of runs under `DIR`")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		write, err := runs.WriterFor(*to)
 		if err != nil {
@@ -46,11 +45,7 @@ with one name share a row.`,
 			}
 			all = append(all, found...)
 		}
-		var keys []string
-		for _, list := range *bestOver {
-			keys = append(keys, strings.Split(list, ",")...)
-		}
-		t, err := runs.NewTable(all, keys)
+		t, err := runs.NewTable(all, *bestOver)
 		if err != nil {
 			return usagef("%w", err)
 		}
@@ -80,11 +75,8 @@ func printRunsTable(con *console, t *runs.Table) {
 
 // blocksWithin cuts a wide table into blocks of columns that fit the width. Each block repeats the first column.
 func blocksWithin(width int, rows [][]string) (blocks [][][]string) {
-	block := func(first, end int) (cut [][]string) {
-		for _, row := range rows {
-			cut = append(cut, slices.Concat(row[:1], row[first:end]))
-		}
-		return cut
+	block := func(first, end int) [][]string {
+		return lists.Map(rows, func(row []string) []string { return slices.Concat(row[:1], row[first:end]) })
 	}
 	for first, end := 1, 2; first < len(rows[0]); end++ {
 		if end == len(rows[0]) || tableWidth(block(first, end+1)) > width {

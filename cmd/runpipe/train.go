@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -24,31 +24,30 @@ a test folder of its own, that is left out.`,
   runpipe train faces --recipe best --false-accept 0.01 --to faces.model`,
 		Args: arguments("DATASET"),
 	}
-	flags := addExperimentFlags(cmd, con, allBut("split", "by", "select", "degrade", "keep-duplicates", "out"))
+	flags := addExperimentFlags(cmd, con, allBut("split", "by", "select", "degrade", "keep-duplicates", "name", "out"))
 	flags.takeOne()
-	cmd.Flags().Lookup("fit").Usage = "classify with `SPEC` (default lda)"
-	cmd.Flags().StringVar(&to, "to", "", "write the model to `FILE`")
-	cmd.Flags().Float64Var(&falseAccept, "false-accept", 0, "answer \"unknown\" to strangers, aiming to let through at most this `SHARE` of their images, such as 0.01")
-	cmd.Flags().Lookup("min-per-class").Usage = "leave out classes with fewer than `N` images (default 1)"
-	cmd.Flags().BoolVar(&all, "all", false, "also learn from the dataset's own test images")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		e, err := flags.experiment(args[0])
-		if err = cmp.Or(err, model.CheckDestination(to)); err != nil {
+	flags.Lookup("fit").Usage = "classify with `SPEC` (default lda)"
+	flags.StringVar(&to, "to", "", "write the model to `FILE`")
+	flags.Float64Var(&falseAccept, "false-accept", 0, "answer \"unknown\" to strangers, aiming to let through at most this `SHARE` of their images, such as 0.01")
+	flags.Lookup("min-per-class").Usage = "leave out classes with fewer than `N` images (default 1)"
+	flags.BoolVar(&all, "all", false, "also learn from the dataset's own test images")
+	cmd.RunE = flags.onExperiment(func(ctx context.Context, e pipeline.Experiment) error {
+		if err := model.CheckDestination(to); err != nil {
 			return err
 		}
-		if cmd.Flags().Changed("false-accept") && falseAccept == 0 {
+		if flags.Changed("false-accept") && falseAccept == 0 {
 			return usagef("no threshold can promise --false-accept 0; give a small share, such as 0.01")
 		}
 		train := pipeline.Train
 		if all {
 			train = pipeline.TrainOnAll
 		}
-		m, err := train(cmd.Context(), e, falseAccept)
+		m, err := train(ctx, e, falseAccept)
 		if err != nil {
 			return err
 		}
 		return saveModel(con, m, to, fmt.Sprintf("%v with %v, from %d images of %d people", m.Projection, m.Variant, m.Images, len(m.Classes)))
-	}
+	})
 	return cmd
 }
 

@@ -114,8 +114,7 @@ func (e *Experiment) pinDefaults(defaults []string) error {
 	}
 	var tables [][]spec.Method
 	for _, s := range e.Settings() {
-		if axis, ok := axisNamed(s.Name); ok && axes[axis].methods != nil {
-			methods := axes[axis].methods()
+		if methods := s.Methods(); methods != nil {
 			s.mapText(func(text string) string { return spec.Pin(text, defaults, methods) })
 			tables = append(tables, methods)
 		}
@@ -141,7 +140,7 @@ func (s *Setup) WritePinned(w io.Writer) error {
 	}
 	return toml.NewEncoder(w).Encode(struct {
 		Defaults []string `toml:"defaults,multiline" comment:"The values of the keys that the SPECs above leave out."`
-	}{spec.Defaults(s.Grid.Specs(specAxes()...))})
+	}{spec.Defaults(s.Grid.Specs(Split, Prep, Project, Fit, Degrade))})
 }
 
 // assign stores a TOML value in a setting's field, or returns what the value should have been.

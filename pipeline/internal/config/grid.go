@@ -172,13 +172,3 @@ func (g *Grid) Cells() []Cell {
 	}
 	return cells
 }
-
-// specAxes lists the axes whose values are SPECs.
-func specAxes() (list []Axis) {
-	for axis := range AxisCount {
-		if axes[axis].methods != nil {
-			list = append(list, axis)
-		}
-	}
-	return list
-}

@@ -58,6 +58,14 @@ func (e *Experiment) Settings() []Setting {
 // pathSettings names the settings whose values are paths.
 var pathSettings = []string{"root", "meta", "artifacts", "out"}
 
+// Methods returns the methods that s's values can name, or nil if they are not SPECs.
+func (s Setting) Methods() []spec.Method {
+	if axis, ok := axisNamed(s.Name); ok && axis != Size {
+		return axes[axis].methods()
+	}
+	return nil
+}
+
 // Values returns s's values as text: none, if its field is the zero value.
 func (s Setting) Values() []string {
 	switch field := s.Field.(type) {
@@ -114,8 +122,8 @@ func (e Experiment) mapPaths(change func(string) string) Experiment {
 	for _, s := range e.Settings() {
 		if slices.Contains(pathSettings, s.Name) {
 			s.mapText(change)
-		} else if axis, ok := axisNamed(s.Name); ok && axes[axis].methods != nil {
-			s.mapText(func(text string) string { return spec.MapPaths(text, axes[axis].methods(), change) })
+		} else if methods := s.Methods(); methods != nil {
+			s.mapText(func(text string) string { return spec.MapPaths(text, methods, change) })
 		}
 	}
 	return e
