@@ -16,7 +16,7 @@ import (
 
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/pipeline/runs"
+	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
 // Options says whom to forget, and how far to go.
@@ -70,14 +70,14 @@ type search struct {
 }
 
 func (s *search) inRuns(ctx context.Context) error {
-	folders, err := runs.Folders(s.artifacts)
+	folders, err := runfiles.Folders(s.artifacts)
 	if err != nil {
 		return err
 	}
 	// `reproduce` keeps its runs one level further down.
 	for _, parent := range filesIn(filepath.Join(s.artifacts, config.RunsFolder), "*") {
 		for _, folder := range filesIn(parent, "*") {
-			if len(filesIn(folder, runs.ExperimentFile)) > 0 {
+			if len(filesIn(folder, runfiles.Experiment)) > 0 {
 				folders = append(folders, folder)
 			}
 		}
@@ -113,7 +113,7 @@ func (s *search) markOurs(files []string) (anyNew bool) {
 func (s *search) inJobs() error {
 	for _, experiment := range filesIn(filepath.Join(s.artifacts, config.JobsFolder), "*") {
 		for _, folder := range filesIn(experiment, "*") {
-			if len(filesIn(folder, runs.ExperimentFile)) == 0 {
+			if len(filesIn(folder, runfiles.Experiment)) == 0 {
 				continue
 			}
 			files := filesIn(folder, "*")
@@ -167,7 +167,7 @@ func (t Trace) remove() error {
 			return fmt.Errorf("%w; check that you may write there", err)
 		}
 	}
-	_ = os.Remove(filepath.Join(t.Path, runs.FiguresFolder))
+	_ = os.Remove(filepath.Join(t.Path, runfiles.Figures))
 	if left := filesIn(t.Path, "*"); len(left) == 1 && store.IsPrivate(t.Path) {
 		_ = os.Remove(left[0]) // the .gitignore
 	}

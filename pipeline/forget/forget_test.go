@@ -12,7 +12,7 @@ import (
 
 	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/pipeline"
-	"example.com/runpipe/pipeline/runs"
+	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/project"
@@ -143,7 +143,7 @@ func TestAnOldRunThatLeftSomeoneUntestedLosesOnlyItsReport(t *testing.T) {
 	found, err := Forget(t.Context(), artifacts, Options{Labels: []string{"7"}, Runs: true})
 	must(t, err)
 	folder := filepath.Join(artifacts, "runs", "old-untested")
-	if len(found.Runs) != 1 || len(filesIn(folder, runs.ReportFile)) > 0 || len(filesIn(folder, "results.csv", "predictions.arrow")) != 2 {
+	if len(found.Runs) != 1 || len(filesIn(folder, runfiles.Report)) > 0 || len(filesIn(folder, "results.csv", "predictions.arrow")) != 2 {
 		t.Errorf("got %+v, leaving %q", found, filesIn(folder, "*"))
 	}
 }
@@ -155,7 +155,7 @@ func TestOnlyWhatRunpipeWroteIsRemoved(t *testing.T) {
 	job := filepath.Join(artifacts, "jobs", "0123", "1")
 	must(t, os.MkdirAll(job, 0o700))
 	mine := []string{filepath.Join(out, "notes.txt"), filepath.Join(out, "figures", "mine.png"), filepath.Join(artifacts, "features.csv")}
-	for _, path := range append(mine, filepath.Join(job, runs.ExperimentFile), filepath.Join(job, "load-0.log")) {
+	for _, path := range append(mine, filepath.Join(job, runfiles.Experiment), filepath.Join(job, "load-0.log")) {
 		must(t, os.WriteFile(path, []byte("path,label\nzelda/1.pgm,zelda\n"), 0o600))
 	}
 	found, err := Forget(t.Context(), artifacts, Options{Labels: []string{"zelda"}, Runs: true})

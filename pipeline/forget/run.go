@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"example.com/runpipe/pipeline/runs"
+	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
 // Further files that runpipe may leave with a run.
@@ -22,14 +22,14 @@ const (
 // filesOfRun lists the files that runpipe wrote in a run's folder, which may hold the user's own too. The two
 // that show the folder to be a run of those people come last, so that a removal which is cut short can be repeated.
 func filesOfRun(folder string) []string {
-	page, _ := os.ReadFile(filepath.Join(folder, runs.ReportFile))
-	files := slices.DeleteFunc(filesIn(filepath.Join(folder, runs.FiguresFolder), "*.svg"), func(figure string) bool {
-		return !bytes.Contains(page, []byte(runs.FiguresFolder+"/"+filepath.Base(figure)))
+	page, _ := os.ReadFile(filepath.Join(folder, runfiles.Report))
+	files := slices.DeleteFunc(filesIn(filepath.Join(folder, runfiles.Figures), "*.svg"), func(figure string) bool {
+		return !bytes.Contains(page, []byte(runfiles.Figures+"/"+filepath.Base(figure)))
 	})
-	files = append(files, filesIn(folder, slices.Concat(runs.Outputs, []string{unfinishedFiles, runs.LabelsFile})...)...)
-	experiment := filepath.Join(folder, runs.ExperimentFile)
+	files = append(files, filesIn(folder, slices.Concat(runfiles.Outputs, []string{unfinishedFiles, runfiles.Labels})...)...)
+	experiment := filepath.Join(folder, runfiles.Experiment)
 	text, _ := os.ReadFile(experiment)
-	if stamp := runs.ReadStamp(text); stamp.Settings != "" && !stamp.Edited {
+	if stamp := runfiles.ReadStamp(text); stamp.Settings != "" && !stamp.Edited {
 		files = append(files, experiment)
 	}
 	return files
@@ -40,7 +40,7 @@ func (p people) inRun(ctx context.Context, folder string, files []string) ([]Tra
 	listed := false
 	for _, label := range p.labels {
 		var had bool
-		if had, listed = runs.HadLabel(folder, label); had {
+		if had, listed = runfiles.HadLabel(folder, label); had {
 			return []Trace{{folder, "its dataset had them", files}}, nil
 		}
 	}
@@ -67,7 +67,7 @@ func (p people) inRun(ctx context.Context, folder string, files []string) ([]Tra
 		}
 	}
 	// A report's pictures may be of people whom its run did not test, and only earlier releases do not list those.
-	if report := filesIn(folder, runs.ReportFile); !listed && len(report) > 0 && peopleIn(report[0]) != len(tested) {
+	if report := filesIn(folder, runfiles.Report); !listed && len(report) > 0 && peopleIn(report[0]) != len(tested) {
 		doubtful = append(doubtful, report...)
 	}
 	var traces []Trace

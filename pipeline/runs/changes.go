@@ -20,13 +20,15 @@ var decidesNothing = []string{"format", "name", "artifacts", "out", "workers", "
 
 func changedSettings(a, b *Run) []SettingChange {
 	changes := []SettingChange{}
-	keys := slices.Concat(slices.Collect(maps.Keys(a.settings)), slices.Collect(maps.Keys(b.settings)))
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(keys))) {
+	inEither := maps.Clone(a.settings)
+	maps.Copy(inEither, b.settings)
+	for _, key := range slices.Sorted(maps.Keys(inEither)) {
 		if inA, inB := a.given(key), b.given(key); inA != inB && !slices.Contains(decidesNothing, key) {
 			changes = append(changes, SettingChange{key, inA, inB})
 		}
 	}
-	defaultsA, defaultsB := a.defaults(), b.defaults()
+	defaultsA, _ := spec.DefaultValues(a.settings["defaults"]) // a run records one value for each
+	defaultsB, _ := spec.DefaultValues(b.settings["defaults"])
 	for _, key := range slices.Sorted(maps.Keys(defaultsA)) {
 		if inB, both := defaultsB[key]; both && inB != defaultsA[key] {
 			changes = append(changes, SettingChange{key, defaultsA[key], inB})
@@ -38,16 +40,10 @@ func changedSettings(a, b *Run) []SettingChange {
 // given returns a setting's values, or "" if it is switched off. An older release does not write the settings that it lacks.
 func (r *Run) given(key string) string {
 	text := strings.Join(slices.Sorted(slices.Values(r.settings[key])), " ")
-	if text == "false" || text == none && slices.Contains(axisNames[:], key) {
+	if text == "false" || text == none && slices.Contains(axisNames, key) {
 		return ""
 	}
 	return text
-}
-
-// defaults returns the values of the keys that the run's SPECs left out, by method:key.
-func (r *Run) defaults() map[string]string {
-	values, _ := spec.DefaultValues(r.settings["defaults"]) // a run records one value for each
-	return values
 }
 
 // DataChange is how the tested images, or pairs, differ between two runs.

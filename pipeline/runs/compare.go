@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages/score"
 )
@@ -162,9 +163,5 @@ func wholeNumbers(values []float64) []int {
 	if slices.ContainsFunc(values, func(v float64) bool { return v != math.Round(v) }) {
 		scale = 60
 	}
-	whole := make([]int, len(values))
-	for i, v := range values {
-		whole[i] = int(math.Round(scale * v))
-	}
-	return whole
+	return lists.Map(values, func(v float64) int { return int(math.Round(scale * v)) })
 }

@@ -5,6 +5,8 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"example.com/runpipe/internal/lists"
 )
 
 var latex = style{text: latexText, bold: `\textbf{%s}`, plusMinus: `$\pm$`, dagger: `$^\dagger$`}
@@ -17,12 +19,10 @@ func (t *Table) WriteLaTeX(w io.Writer) error {
 
 	// A dataset's name spans its splits.
 	datasets, splits, rules := []string{""}, []string{"Method"}, ""
-	for first, end := 0, 0; first < len(t.Columns); first = end {
-		for ; end < len(t.Columns) && t.Columns[end].Dataset == t.Columns[first].Dataset; end++ {
-			splits = append(splits, latexText(t.Columns[end].Split))
-		}
-		datasets = append(datasets, fmt.Sprintf(`\multicolumn{%d}{c}{%s}`, end-first, latexText(t.Columns[first].Dataset)))
-		rules += fmt.Sprintf(`\cmidrule(lr){%d-%d}`, first+2, end+1)
+	for _, columns := range byDataset(t.Columns) {
+		rules += fmt.Sprintf(`\cmidrule(lr){%d-%d}`, len(splits)+1, len(splits)+len(columns))
+		datasets = append(datasets, fmt.Sprintf(`\multicolumn{%d}{c}{%s}`, len(columns), latexText(columns[0].Dataset)))
+		splits = append(splits, lists.Map(columns, func(c Column) string { return latexText(c.Split) })...)
 	}
 	line(datasets...)
 	text.WriteString(rules + "\n")

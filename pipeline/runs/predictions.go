@@ -1,17 +1,18 @@
 package runs
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/table"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
 // predictions is what a run did with each thing that it tested. That is an image, or under --split pairs a pair of images.
@@ -33,46 +34,36 @@ type tally struct {
 	folds           uint64 // a hash of the folds that tested it
 }
 
-// pairSeparator stands between the paths in a pair's name.
-const pairSeparator = " & "
-
 // readPredictions reads the run's predictions of images and of pairs, whichever it has.
 func (r *Run) readPredictions(ctx context.Context) (*predictions, error) {
+	if !r.has(runfiles.Predictions) && !r.has(runfiles.Pairs) {
+		return nil, fmt.Errorf("%s has no %s; repeat the run to write it again", r.Folder, runfiles.Predictions)
+	}
 	t := &predictions{placeOf: map[string]int32{}, byCell: map[Cell][]tally{}}
-	files := []struct {
-		name    string
-		columns []string
-		read    func(fields []string) (it item, right, counts bool)
-	}{
-		{PredictionsFile, []string{"path", "label", "rank"}, func(f []string) (item, bool, bool) {
-			return item{name: f[0], truth: f[1]}, f[2] == "1", f[2] != "0" // a stranger has rank 0, and no part in the accuracy
-		}},
-		{PairsFile, []string{"path1", "path2", "same", "predicted"}, func(f []string) (item, bool, bool) {
-			return item{name: f[0] + pairSeparator + f[1], truth: f[2]}, f[2] == f[3], true
-		}},
-	}
-	const foldField, groupField, ownFields = len(axisNames), len(axisNames) + 1, len(axisNames) + 2
-	found := false
-	for _, file := range files {
-		if _, err := os.Stat(r.path(file.name)); errors.Is(err, fs.ErrNotExist) {
-			continue
+	err := r.scanTests(ctx, runfiles.Predictions, []string{"path", "label", "rank"}, func(cell Cell, fold, group string, own []string) {
+		if rank := own[2]; rank != "0" { // a stranger has no part in the accuracy
+			t.add(cell, item{own[0], own[1], group}, fold, rank == "1")
 		}
-		found = true
-		columns := slices.Concat(axisNames[:], []string{"fold", "group_id"}, file.columns)
-		err := table.ScanColumns(ctx, r.path(file.name), columns, []string{"degrade", "group_id"}, func(fields []string) {
-			if it, right, counts := file.read(fields[ownFields:]); counts {
-				it.group = fields[groupField]
-				t.add(cellOf(axisValues(fields)), it, fields[foldField], right)
-			}
-		})
-		if err != nil {
-			return nil, fmt.Errorf("cannot read %s (%w); repeat the run to write it again", r.path(file.name), err)
-		}
+	})
+	return t, cmp.Or(err, r.scanTests(ctx, runfiles.Pairs, []string{"path1", "path2", "same", "predicted"}, func(cell Cell, fold, group string, own []string) {
+		t.add(cell, item{own[0] + " & " + own[1], own[2], group}, fold, own[2] == own[3])
+	}))
+}
+
+// scanTests visits each row of a file of predictions, if the run has it. Own holds the row's values in the given columns.
+func (r *Run) scanTests(ctx context.Context, file string, columns []string, visit func(cell Cell, fold, group string, own []string)) error {
+	if !r.has(file) {
+		return nil
 	}
-	if !found {
-		return nil, fmt.Errorf("%s has no %s; repeat the run to write it again", r.Folder, PredictionsFile)
+	columns = slices.Concat(axisNames, []string{"fold", "group_id"}, columns)
+	err := table.ScanColumns(ctx, r.path(file), columns, []string{"degrade", "group_id"}, func(fields []string) {
+		rest := fields[config.AxisCount:]
+		visit(cellOf(axisValues(fields)), rest[0], rest[1], rest[2:])
+	})
+	if err != nil {
+		return fmt.Errorf("cannot read %s (%w); repeat the run to write it again", r.path(file), err)
 	}
-	return t, nil
+	return nil
 }
 
 func (t *predictions) add(cell Cell, it item, fold string, right bool) {
@@ -98,31 +89,22 @@ func (t *predictions) add(cell Cell, it item, fold string, right bool) {
 // The first release cut off the folders with which all of a list's paths start. So if
 // no name is in both runs, it matches what is left of the names without those folders.
 func counterparts(a, b *predictions) []int32 {
-	match := func(cutA, cutB int) (places []int32, some bool) {
-		placeOf := make(map[string]int32, len(a.items))
-		for place, it := range a.items {
-			placeOf[it.name[cutA:]] = int32(place)
-		}
-		for _, it := range b.items {
-			place, found := placeOf[it.name[cutB:]]
-			if !found {
-				place = -1
-			}
-			places, some = append(places, place), some || found
-		}
-		return places, some
+	cutA, cutB := "", ""
+	if !slices.ContainsFunc(b.items, func(it item) bool { _, inA := a.placeOf[it.name]; return inA }) {
+		cutA, cutB = a.commonFolders(), b.commonFolders()
 	}
-	places, found := match(0, 0)
-	if !found {
-		places, _ = match(a.commonFolders(), b.commonFolders())
-	}
-	return places
+	return lists.Map(b.items, func(it item) int32 {
+		if place, found := a.placeOf[cutA+it.name[len(cutB):]]; found {
+			return place
+		}
+		return -1
+	})
 }
 
-// commonFolders returns the length of the folders with which every item's name starts.
-func (t *predictions) commonFolders() int {
+// commonFolders returns the folders with which every item's name starts.
+func (t *predictions) commonFolders() string {
 	if len(t.items) == 0 {
-		return 0
+		return ""
 	}
 	start := t.items[0].name
 	for _, it := range t.items {
@@ -130,5 +112,5 @@ func (t *predictions) commonFolders() int {
 			start = start[:len(start)-1]
 		}
 	}
-	return strings.LastIndex(start, "/") + 1
+	return start[:strings.LastIndex(start, "/")+1]
 }

@@ -22,6 +22,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
 // Run is what a run's folder says of it.
@@ -48,20 +52,16 @@ type Cell struct {
 	Degrade string `json:"degrade"`
 }
 
-// axisNames names a cell's settings, in the order of [Cell.values]. They are columns of all of a run's tables.
-var axisNames = [...]string{"size", "split", "prep", "project", "fit", "degrade"}
+var (
+	allAxes = []config.Axis{config.Size, config.Split, config.Prep, config.Project, config.Fit, config.Degrade}
+	// methodAxes describe a method, and not its test.
+	methodAxes = []config.Axis{config.Size, config.Prep, config.Project, config.Fit}
+	// axisNames are columns of all of a run's tables.
+	axisNames = lists.Map(allAxes, config.Axis.String)
+)
 
 // axisValues is a [Cell] in a form that loops can walk.
-type axisValues [len(axisNames)]string
-
-const (
-	sizeAxis = iota
-	splitAxis
-	prepAxis
-	projectAxis
-	fitAxis
-	degradeAxis
-)
+type axisValues [config.AxisCount]string
 
 const none = "none"
 
@@ -70,7 +70,7 @@ func (c Cell) values() axisValues {
 }
 
 func cellOf(v axisValues) Cell {
-	return Cell{v[sizeAxis], v[splitAxis], cmp.Or(v[prepAxis], none), v[projectAxis], v[fitAxis], cmp.Or(v[degradeAxis], none)}
+	return Cell{v[config.Size], v[config.Split], cmp.Or(v[config.Prep], none), v[config.Project], v[config.Fit], cmp.Or(v[config.Degrade], none)}
 }
 
 // Result is a row of results.csv.
@@ -90,23 +90,14 @@ func Open(folder string) (*Run, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is a file; name a run's folder, as `runpipe runs` lists them", folder)
 	}
-	err := r.readExperiment()
-	if err == nil {
-		r.Results, err = r.readResults(ResultsFile)
+	if !r.has(runfiles.Experiment) || !r.has(runfiles.Results) {
+		return nil, fmt.Errorf("%s is not the folder of a finished run, which holds %s and %s; `runpipe runs` lists those", folder, runfiles.Results, runfiles.Experiment)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is not the folder of a finished run, which holds %s and %s; `runpipe runs` lists those", folder, ResultsFile, ExperimentFile)
-	}
-	if err == nil {
-		if r.Selected, err = r.readResults(SelectedFile); errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-	}
-	if err != nil {
+	if err := cmp.Or(r.readExperiment(), r.readResults(runfiles.Results, &r.Results), r.readResults(runfiles.Selected, &r.Selected)); err != nil {
 		return nil, fmt.Errorf("%w; repeat the run to write it again", err)
 	}
 	// A rerun leaves an unchanged results.csv alone, but always writes its predictions.
-	for _, name := range []string{ResultsFile, PredictionsFile, PairsFile} {
+	for _, name := range []string{runfiles.Results, runfiles.Predictions, runfiles.Pairs} {
 		if info, err := os.Stat(r.path(name)); err == nil && info.ModTime().After(r.Time) {
 			r.Time = info.ModTime()
 		}
@@ -115,6 +106,11 @@ func Open(folder string) (*Run, error) {
 }
 
 func (r *Run) path(name string) string { return filepath.Join(r.Folder, name) }
+
+func (r *Run) has(name string) bool {
+	_, err := os.Stat(r.path(name))
+	return !errors.Is(err, fs.ErrNotExist)
+}
 
 // setting returns a key of the experiment file as text, and "" if it is absent.
 func (r *Run) setting(key string) string { return strings.Join(r.settings[key], " ") }
@@ -129,17 +125,15 @@ func (r *Run) readText(name string) (string, error) {
 	return text, err
 }
 
-var dataLine = regexp.MustCompile(`(?m)^# data (\w+)`)
-
 // readExperiment takes the keys as text and checks none, so that the run of any release can be read.
 func (r *Run) readExperiment() error {
-	text, err := r.readText(ExperimentFile)
+	text, err := r.readText(runfiles.Experiment)
 	if err != nil {
 		return err
 	}
 	var keys map[string]any
 	if err := toml.Unmarshal([]byte(text), &keys); err != nil {
-		return fmt.Errorf("%s is damaged (%w)", r.path(ExperimentFile), err)
+		return fmt.Errorf("%s is damaged (%w)", r.path(runfiles.Experiment), err)
 	}
 	r.settings = map[string][]string{}
 	for key, value := range keys {
@@ -147,14 +141,9 @@ func (r *Run) readExperiment() error {
 		if !isList {
 			list = []any{value}
 		}
-		for _, item := range list {
-			r.settings[key] = append(r.settings[key], fmt.Sprint(item))
-		}
+		r.settings[key] = lists.Map(list, func(item any) string { return fmt.Sprint(item) })
 	}
-	if match := dataLine.FindStringSubmatch(text); match != nil {
-		r.dataDigest = match[1]
-	}
-	r.Name, r.Dataset = r.setting("name"), baseName(r.setting("dataset"))
+	r.Name, r.Dataset, r.dataDigest = r.setting("name"), baseName(r.setting("dataset")), runfiles.ReadStamp([]byte(text)).Data
 	return nil
 }
 
@@ -168,18 +157,21 @@ var datasetExtension = regexp.MustCompile(`(?i)\.(zip|tar|tar\.gz|tgz|csv|tsv|tx
 // spreadsheetGuard is the apostrophe that keeps a spreadsheet from running text as a formula.
 var spreadsheetGuard = regexp.MustCompile(`^'(\s*[-=+@])`)
 
-func (r *Run) readResults(name string) (results []Result, err error) {
+// readResults appends the rows of a file, if the run has it.
+func (r *Run) readResults(name string, results *[]Result) error {
 	text, err := r.readText(name)
-	if err != nil {
-		return nil, err
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
 	}
 	damaged := func(why any) error { return fmt.Errorf("%s is not as runpipe wrote it (%v)", r.path(name), why) }
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
 	if err != nil {
-		return nil, damaged(err)
+		return damaged(err)
 	}
 	if len(rows) < 2 || !slices.Contains(rows[0], "split") || !slices.Contains(rows[0], "accuracy") {
-		return nil, damaged("it has no splits and accuracies")
+		return damaged("it has no splits and accuracies")
 	}
 	for _, row := range rows[1:] {
 		field := func(column string) string {
@@ -188,25 +180,21 @@ func (r *Run) readResults(name string) (results []Result, err error) {
 			}
 			return ""
 		}
-		var values axisValues
-		for axis, name := range axisNames {
-			values[axis] = field(name)
-		}
-		result := Result{Cell: cellOf(values), Failed: field("accuracy") == ""}
+		result := Result{Cell: cellOf(axisValues(lists.Map(axisNames, field))), Failed: field("accuracy") == ""}
 		if !result.Failed {
 			var errs [2]error
 			result.Accuracy, errs[0] = strconv.ParseFloat(field("accuracy"), 64)
 			result.Spread, errs[1] = strconv.ParseFloat(cmp.Or(field("spread"), "0"), 64)
 			if cmp.Or(errs[:]...) != nil || !(result.Accuracy >= 0 && result.Accuracy <= 1) {
-				return nil, damaged(fmt.Sprintf("it has the accuracy %q and the spread %q", field("accuracy"), field("spread")))
+				return damaged(fmt.Sprintf("it has the accuracy %q and the spread %q", field("accuracy"), field("spread")))
 			}
 		}
-		results = append(results, result)
+		*results = append(*results, result)
 		if slices.Contains(rows[0], "name") { // the experiment file may be older, since a run leaves an edited one alone
 			r.Dataset, r.Name = spreadsheetGuard.ReplaceAllString(field("dataset"), "$1"), spreadsheetGuard.ReplaceAllString(field("name"), "$1")
 		}
 	}
-	return results, nil
+	return nil
 }
 
 // Top returns the run's highest figure: that of --select if it has one, and else its best cell's. It is nil if every cell failed.
@@ -220,7 +208,7 @@ func (r *Run) Top() *Result {
 }
 
 func withoutFailures(results []Result) []Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Failed })
+	return lists.Filter(results, func(r Result) bool { return !r.Failed })
 }
 
 // mostAccurate returns the first of the results with the highest accuracy.
@@ -229,6 +217,6 @@ func mostAccurate(results []Result) Result {
 }
 
 // varies reports whether the results differ on an axis.
-func varies(results []Result, axis int) bool {
-	return slices.ContainsFunc(results, func(r Result) bool { return r.values()[axis] != results[0].values()[axis] })
+func varies(results []Result, axis config.Axis) bool {
+	return lists.Varies(results, func(r Result) string { return r.values()[axis] })
 }

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/lists"
 )
 
 // Table lays runs out as a paper does: a row for each method, and a column for each dataset and split.
@@ -51,67 +54,49 @@ type entry struct {
 // Cells that differ only in the settings bestOver, each a SPEC's key or a flag's name, give way to the best of them.
 // Otherwise a run with --select shows the figure that it selected.
 func NewTable(runs []*Run, bestOver []string) (*Table, error) {
-	t := &Table{BestOver: []string{}}
-	for _, key := range bestOver {
+	t := &Table{BestOver: append([]string{}, lists.Distinct(bestOver)...)}
+	for _, key := range t.BestOver {
 		if err := checkBestOver(runs, key); err != nil {
 			return nil, err
 		}
-		if !slices.Contains(t.BestOver, key) {
-			t.BestOver = append(t.BestOver, key)
-		}
 	}
 	var entries []entry
-	seen := map[string]bool{}
-	for _, r := range runs {
-		if folder, _ := filepath.Abs(r.Folder); !seen[folder] {
-			entries, seen[folder] = append(entries, r.entries(t.BestOver, datasetHeading(r, runs))...), true
-		}
+	for _, same := range group.Items(runs, func(r *Run) string { folder, _ := filepath.Abs(r.Folder); return folder }) {
+		entries = append(entries, same[0].entries(t.BestOver, datasetHeading(same[0], runs))...)
 	}
 	tellApart(entries)
-	for _, e := range entries {
-		if !slices.Contains(t.Columns, e.column) {
-			t.Columns = append(t.Columns, e.column)
+	columns := lists.Distinct(lists.Map(entries, func(e entry) Column { return e.column }))
+	t.Columns = slices.Concat(byDataset(columns)...)
+	for _, own := range group.Items(entries, func(e entry) string { return e.label }) {
+		row := Row{own[0].label, make([]*Figure, len(t.Columns))}
+		for _, e := range own {
+			row.Figures[slices.Index(t.Columns, e.column)] = &e.Figure
 		}
-	}
-	// A dataset's columns stand together, where its first one came.
-	inOrder := slices.Clone(t.Columns)
-	firstOf := func(c Column) int {
-		return slices.IndexFunc(inOrder, func(o Column) bool { return o.Dataset == c.Dataset })
-	}
-	slices.SortStableFunc(t.Columns, func(a, b Column) int { return firstOf(a) - firstOf(b) })
-	for _, e := range entries {
-		row := slices.IndexFunc(t.Rows, func(r Row) bool { return r.Label == e.label })
-		if row < 0 {
-			row, t.Rows = len(t.Rows), append(t.Rows, Row{e.label, make([]*Figure, len(t.Columns))})
-		}
-		t.Rows[row].Figures[slices.Index(t.Columns, e.column)] = &e.Figure
+		t.Rows = append(t.Rows, row)
 	}
 	t.markBest()
 	return t, nil
 }
 
+func byDataset(columns []Column) [][]Column {
+	return group.Items(columns, func(c Column) string { return c.Dataset })
+}
+
 // entries returns the run's figures.
 func (r *Run) entries(bestOver []string, dataset string) (entries []entry) {
-	var families []Result // what each set of rivals has in common: their cell without the settings bestOver
-	rivals := map[Cell][]Result{}
-	for _, result := range r.Results {
-		family := result.without(bestOver)
-		if rivals[family] == nil {
-			families = append(families, Result{Cell: family})
-		}
-		rivals[family] = append(rivals[family], result)
-	}
 	add := func(label string, cell Cell, figure Figure) {
 		entries = append(entries, entry{figure, r, label, Column{dataset, r.testHeading(cell)}})
 	}
-	if len(families) == len(r.Results) && len(r.Selected) > 0 && len(withoutFailures(r.Selected)) == len(r.Selected) {
+	rivals := group.Items(r.Results, func(result Result) Cell { return result.without(bestOver) })
+	if len(rivals) == len(r.Results) && len(r.Selected) > 0 && len(withoutFailures(r.Selected)) == len(r.Selected) {
 		for _, s := range r.Selected {
 			add(cmp.Or(r.Name, r.setting("project")+" with "+r.setting("fit")), s.Cell, Figure{Accuracy: s.Accuracy, Spread: s.Spread})
 		}
 		return entries
 	}
-	for _, family := range families {
-		add(r.label(family.Cell, families), family.Cell, bestOf(rivals[family.Cell], bestOver))
+	shared := lists.Map(rivals, func(own []Result) Result { return Result{Cell: own[0].without(bestOver)} })
+	for i, s := range shared {
+		add(r.label(s.Cell, shared), s.Cell, bestOf(rivals[i], bestOver))
 	}
 	return entries
 }

@@ -13,7 +13,7 @@ import (
 // This file is --best-over: of the cells that differ only in some settings, a [Table] shows the most accurate.
 
 func checkBestOver(runs []*Run, key string) error {
-	if key == axisNames[splitAxis] || key == axisNames[degradeAxis] {
+	if key == "split" || key == "degrade" {
 		return fmt.Errorf("--best-over %s: that decides what is tested, so each value has a column; name a setting of the method, such as dims", key)
 	}
 	var keys []string
@@ -29,9 +29,6 @@ func checkBestOver(runs []*Run, key string) error {
 	}
 	return nil
 }
-
-// methodAxes is the axes that describe a method, and not its test.
-var methodAxes = []int{sizeAxis, prepAxis, projectAxis, fitAxis}
 
 var specKey = regexp.MustCompile(`:(\w[\w-]*)=([^:+]*)`)
 

@@ -15,13 +15,13 @@ import (
 
 // label names a row: by the run's name and what tells the cell from the run's others, or else by its methods.
 func (r *Run) label(cell Cell, cells []Result) string {
-	if recipe := recipeOf(cell); recipe != "" && r.Name == "" && !varies(cells, sizeAxis) {
+	if recipe := recipeOf(cell); recipe != "" && r.Name == "" && !varies(cells, config.Size) {
 		return "recipe " + recipe
 	}
 	var parts []string
 	for _, axis := range methodAxes {
 		value := cell.values()[axis]
-		describes := r.Name == "" && value != "" && value != none && axis != sizeAxis
+		describes := r.Name == "" && value != "" && value != none && axis != config.Size
 		if describes || varies(cells, axis) {
 			parts = append(parts, shortPaths(value))
 		}
@@ -39,8 +39,8 @@ func (r *Run) label(cell Cell, cells []Result) string {
 func recipeOf(cell Cell) string {
 	for name, e := range config.Recipes() {
 		own := Cell{Size: e.Size[0], Prep: e.Prep[0], Project: e.Project[0], Fit: e.Fit[0]}
-		differs := func(axis int) bool {
-			return canonicalSetting(axis, own.values()[axis]) != canonicalSetting(axis, cell.values()[axis])
+		differs := func(axis config.Axis) bool {
+			return axis.Canonical(own.values()[axis]) != axis.Canonical(cell.values()[axis])
 		}
 		if !slices.ContainsFunc(methodAxes, differs) {
 			return name

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/table"
 )
 
@@ -62,23 +63,13 @@ func (s style) figure(f *Figure) string {
 }
 
 func (s style) row(r Row) []string {
-	fields := []string{s.text(r.Label)}
-	for _, f := range r.Figures {
-		fields = append(fields, s.figure(f))
-	}
-	return fields
+	return append([]string{s.text(r.Label)}, lists.Map(r.Figures, s.figure)...)
 }
 
 // fields returns the table with one line of headings.
 func (s style) fields(t *Table) [][]string {
-	lines := [][]string{{"method"}}
-	for _, c := range t.Columns {
-		lines[0] = append(lines[0], s.text(c.Dataset+", "+c.Split))
-	}
-	for _, row := range t.Rows {
-		lines = append(lines, s.row(row))
-	}
-	return lines
+	headings := lists.Map(t.Columns, func(c Column) string { return s.text(c.Dataset + ", " + c.Split) })
+	return append([][]string{append([]string{"method"}, headings...)}, lists.Map(t.Rows, s.row)...)
 }
 
 func (r Row) hasChosen() bool {
@@ -110,10 +101,7 @@ func (t *Table) WriteCSV(w io.Writer) error {
 	var schema table.Schema
 	var batch []table.Values
 	for column, heading := range lines[0] {
-		var texts []string
-		for _, line := range lines[1:] {
-			texts = append(texts, line[column])
-		}
+		texts := lists.Map(lines[1:], func(line []string) string { return line[column] })
 		schema.Columns, batch = append(schema.Columns, table.Column{Name: heading, Type: table.Text}), append(batch, table.Texts(texts))
 	}
 	out, err := table.NewWriter(w, table.CSV, schema)

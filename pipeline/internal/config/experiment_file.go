@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -175,24 +174,13 @@ func assign(field, value any) (want string) {
 // WriteTOML writes the dataset, the name and every setting that decides the results, as an experiment file.
 func (e Experiment) WriteTOML(w io.Writer) error {
 	e, encoded := Absolute(e).percentEncoded()
-	var text bytes.Buffer
-	lines := []Setting{{"format", "", "", new(experimentFormat)}, {"dataset", "", "", &e.Dataset}}
-	if e.Name != "" {
-		lines = append(lines, Setting{Name: "name", Field: &e.Name})
-	}
-	if encoded {
-		lines = slices.Insert(lines, 1, Setting{Name: encodedKey, Field: &encoded})
-	}
-	for _, s := range e.Settings() {
-		if _, isSwitch := s.Field.(*bool); s.Stage != "" && (isSwitch || len(s.Values()) > 0) {
-			lines = append(lines, s)
+	lines := []Setting{{Name: "format", Field: new(experimentFormat)}, {Name: encodedKey, Field: &encoded}, {Name: "dataset", Field: &e.Dataset}, {Name: "name", Field: &e.Name}}
+	for _, s := range append(lines, decisive(&e)...) { // one at a time, to keep the stages' order
+		if _, isSwitch := s.Field.(*bool); len(s.Values()) > 0 || isSwitch && s.Stage != "" {
+			if err := toml.NewEncoder(w).Encode(map[string]any{s.Name: s.Field}); err != nil {
+				return err
+			}
 		}
 	}
-	for _, line := range lines { // one at a time, to keep the stages' order
-		if err := toml.NewEncoder(&text).Encode(map[string]any{line.Name: line.Field}); err != nil {
-			return err
-		}
-	}
-	_, err := text.WriteTo(w)
-	return err
+	return nil
 }

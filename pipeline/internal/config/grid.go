@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
@@ -43,6 +44,15 @@ var axes = [AxisCount]struct {
 
 // String returns the name of the axis's flag.
 func (a Axis) String() string { return axes[a].name }
+
+// Canonical spells out the defaults in one of the axis's values, so that lda and lda:shrink=auto read the same.
+// A value that this program does not know, such as a method registered by another, stays as it is.
+func (a Axis) Canonical(text string) string {
+	if values, err := axes[a].parse(text); err == nil && len(values) == 1 && a != Size {
+		return values[0].Specs.Canonical()
+	}
+	return text
+}
 
 func axisNamed(name string) (Axis, bool) {
 	for axis := range AxisCount {
@@ -115,12 +125,9 @@ func parseSizes(text string) (values []Value, err error) {
 }
 
 func chainValues(parse func(string) ([]stages.Chain, error)) func(string) ([]Value, error) {
-	return func(text string) (values []Value, err error) {
+	return func(text string) ([]Value, error) {
 		chains, err := parse(text)
-		for _, chain := range chains {
-			values = append(values, Value{Name: chain.String(), Specs: chain})
-		}
-		return values, err
+		return lists.Map(chains, func(chain stages.Chain) Value { return Value{Name: chain.String(), Specs: chain} }), err
 	}
 }
 

@@ -24,17 +24,7 @@ func (e Experiment) mapAllText(change func(string) string) Experiment {
 func (e Experiment) percentEncoded() (_ Experiment, needed bool) {
 	encoded := e.mapAllText(func(text string) string {
 		needed = needed || !utf8.ValidString(text)
-		var out strings.Builder
-		for text != "" {
-			r, size := utf8.DecodeRuneInString(text)
-			if r == '%' || r == utf8.RuneError && size == 1 {
-				fmt.Fprintf(&out, "%%%02X", text[0])
-			} else {
-				out.WriteRune(r)
-			}
-			text = text[size:]
-		}
-		return out.String()
+		return strings.ReplaceAll(url.PathEscape(text), "%2F", "/")
 	})
 	if needed {
 		return encoded, true

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/spec"
 )
 
@@ -95,21 +96,24 @@ func (s Setting) mapText(change func(string) string) {
 			*field = change(*field)
 		}
 	case *[]string:
-		*field = slices.Clone(*field)
-		for i, text := range *field {
-			(*field)[i] = change(text)
+		if *field != nil {
+			*field = lists.Map(*field, change)
 		}
 	}
 }
 
+// decisive lists the settings that decide e's results.
+func decisive(e *Experiment) []Setting {
+	return lists.Filter(e.Settings(), func(s Setting) bool { return s.Stage != "" })
+}
+
 // Flags returns the command-line flags for all the settings that decide e's results.
 func Flags(e Experiment) (flags []string) {
-	for _, s := range e.Settings() {
+	for _, s := range decisive(&e) {
 		for _, value := range s.Values() {
-			if _, isSwitch := s.Field.(*bool); s.Stage != "" && isSwitch {
-				flags = append(flags, "--"+s.Name)
-			} else if s.Stage != "" {
-				flags = append(flags, "--"+s.Name, value)
+			flags = append(flags, "--"+s.Name)
+			if _, isSwitch := s.Field.(*bool); !isSwitch {
+				flags = append(flags, value)
 			}
 		}
 	}

@@ -56,17 +56,15 @@ func Check(e Experiment) (*Setup, error) {
 
 // CheckOne is [Check] for a command that makes one thing, and so refuses a grid. Of the default fits it takes the first.
 func CheckOne(e Experiment, command string) (*Setup, error) {
-	namesNoFit := len(e.Fit) == 0
-	e, err := e.withRecipe()
-	if err != nil {
-		return nil, err
-	}
-	e.Fit, e.Select, e.Degrade = orList(e.Fit, e.withDefaults().Fit[0]), false, nil
+	e.Select, e.Degrade = false, nil
 	s, err := Check(e)
+	if err == nil && s.FitsAreDefaults {
+		s.Fit = s.Fit[:1]
+		err = s.Grid.Set(Fit, s.Fit)
+	}
 	if err != nil {
 		return nil, err
 	}
-	s.FitsAreDefaults = namesNoFit
 	for axis, values := range s.Grid.Axes {
 		if len(values) > 1 {
 			return nil, Usagef("%s takes one setting of --%v and was given %d; compare them with `runpipe run`, then name one", command, Axis(axis), len(values))
@@ -134,10 +132,8 @@ func (s *Setup) parseOptions() (err error) {
 	if s.Budget, err = memory.ParseBudget(s.Memory); err != nil {
 		return err
 	}
-	if s.Shape != "" {
-		if s.RowShape, err = load.ParseSize(s.Shape); err != nil {
-			return fmt.Errorf("--shape %w", err)
-		}
+	if s.RowShape, err = load.ParseSize(cmp.Or(s.Shape, "native")); err != nil {
+		return fmt.Errorf("--shape %w", err)
 	}
 	s.Load = load.Options{
 		Exclude: s.Exclude, Label: s.Label, Root: s.Root, Meta: s.Meta, Tags: s.Tag, Features: s.Features, LabelColumn: s.LabelColumn,
@@ -152,10 +148,8 @@ func (s *Setup) parseOptions() (err error) {
 	if s.Align = string(s.Load.Align); s.Align != "" && s.form().HoldsNumbers() {
 		return errors.New("--align is for photographs, and this table holds numbers; leave it out, or name the images")
 	}
-	if s.Crop != "" {
-		if s.Load.Crop, err = load.ParseCrop(s.Crop); err != nil {
-			return err
-		}
+	if s.Load.Crop, err = load.ParseCrop(s.Crop); err != nil {
+		return err
 	}
 	return s.Load.Validate()
 }
@@ -175,9 +169,9 @@ func (s *Setup) checkPairFits() error {
 
 // Switches lists the settings that decide the results, and are neither axes of the grid nor paths.
 func (s *Setup) Switches() []Setting {
-	return slices.DeleteFunc(s.Settings(), func(setting Setting) bool {
+	return slices.DeleteFunc(decisive(&s.Experiment), func(setting Setting) bool {
 		_, isAxis := axisNamed(setting.Name)
-		return setting.Stage == "" || isAxis || slices.Contains(pathSettings, setting.Name)
+		return isAxis || slices.Contains(pathSettings, setting.Name)
 	})
 }
 

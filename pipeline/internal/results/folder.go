@@ -19,7 +19,7 @@ import (
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
-	"example.com/runpipe/pipeline/runs"
+	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/stages/score"
 )
 
@@ -46,7 +46,7 @@ func Claim(p *plan.Plan) (string, error) {
 		// A folder that runpipe named holds another experiment only if the user has edited it. The run then takes the next number.
 		if err := claimFolder(p, out); p.Out != "" || !errors.Is(err, errTaken) {
 			if err == nil && p.Out != "" {
-				_ = runs.Remember(p.ArtifactsDir(), out) // the cache reports a folder that cannot be written
+				_ = runfiles.Remember(p.ArtifactsDir(), out) // the cache reports a folder that cannot be written
 			}
 			return out, err
 		}
@@ -59,12 +59,12 @@ func claimFolder(p *plan.Plan, out string) error {
 	defer lock.Close()
 	_ = lock.Lock() // so that of two runs that start together, one sees the other; not every system can lock a folder
 	old, err := os.ReadFile(path)
-	stamp, id, exists := runs.ReadStamp(old), p.ID(p.Data.Size), err == nil
+	stamp, id, exists := runfiles.ReadStamp(old), p.ID(p.Data.Size), err == nil
 	if exists && (!describes(path, stamp, p) || stamp.HasText && stamp.Settings != id.String()) {
 		return fmt.Errorf("%s holds another experiment; %w", out, errTaken)
 	}
-	if _, err := os.Stat(filepath.Join(out, runs.LabelsFile)); err != nil && stamp.Settings == "" && p.Out != "" { // no run has been here
-		for _, name := range append(slices.Clip(runs.Outputs), runs.FiguresFolder) {
+	if _, err := os.Stat(filepath.Join(out, runfiles.Labels)); err != nil && stamp.Settings == "" && p.Out != "" { // no run has been here
+		for _, name := range append(slices.Clip(runfiles.Outputs), runfiles.Figures) {
 			if _, err := os.Lstat(filepath.Join(out, name)); err == nil {
 				return fmt.Errorf("%s already holds a %s; %w", out, name, errTaken)
 			}
@@ -75,7 +75,7 @@ func claimFolder(p *plan.Plan, out string) error {
 	}
 	var body bytes.Buffer
 	err = p.WritePinned(&body)
-	text := runs.StampExperiment(id, p.DataID(), body.Bytes())
+	text := runfiles.StampExperiment(id, p.DataID(), body.Bytes())
 	if err := cmp.Or(err, makeErr, writeIfChanged(path, text)); err != nil {
 		return fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", out, err)
 	}
@@ -83,7 +83,7 @@ func claimFolder(p *plan.Plan, out string) error {
 }
 
 // describes reports whether an experiment file has p's settings, and either p's data or the paths that p reads its data from.
-func describes(path string, stamp runs.Stamp, p *plan.Plan) bool {
+func describes(path string, stamp runfiles.Stamp, p *plan.Plan) bool {
 	e, err := config.Read(path)
 	if err != nil {
 		return false
@@ -113,9 +113,11 @@ func writeIfChanged(path string, data []byte) error {
 func (run *finishedRun) writeFiles(ctx context.Context, out string) error {
 	jobs := []func() error{
 		func() error { return run.writeReport(ctx, out) },
-		func() error { return run.writeResults(filepath.Join(out, runs.ResultsFile), run.results) },
-		func() error { return run.writeSelections(filepath.Join(out, runs.SelectedFile)) },
-		func() error { return runs.WriteLabels(out, run.Index().Classes) },
+		func() error { return run.writeResults(filepath.Join(out, runfiles.Results), run.results) },
+		func() error { return run.writeSelections(filepath.Join(out, runfiles.Selected)) },
+		func() error {
+			return writeIfChanged(filepath.Join(out, runfiles.Labels), runfiles.LabelsText(run.Index().Classes))
+		},
 		func() error { run.Store.Flush(); return nil },
 	}
 	stream := func(name string, write func(context.Context, io.Writer) error) {
@@ -124,13 +126,13 @@ func (run *finishedRun) writeFiles(ctx context.Context, out string) error {
 		})
 	}
 	if slices.ContainsFunc(run.Splits, func(s *plan.Split) bool { return !s.TestsPairs() }) {
-		stream(runs.PredictionsFile, run.writePredictions)
+		stream(runfiles.Predictions, run.writePredictions)
 	}
 	if slices.ContainsFunc(run.Splits, (*plan.Split).TestsPairs) {
-		stream(runs.PairsFile, run.writePairs)
+		stream(runfiles.Pairs, run.writePairs)
 	}
 	if len(run.By) > 0 {
-		jobs = append(jobs, func() error { return run.writeSlices(filepath.Join(out, runs.SlicesFile)) })
+		jobs = append(jobs, func() error { return run.writeSlices(filepath.Join(out, runfiles.Slices)) })
 	}
 	errs := make([]error, len(jobs))
 	_ = parallel.For(ctx, len(jobs), func(i int) error { errs[i] = jobs[i](); return nil }) // the caller checks ctx

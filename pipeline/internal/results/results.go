@@ -17,9 +17,9 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/pipeline/internal/schedule"
 	"example.com/runpipe/pipeline/internal/step"
-	"example.com/runpipe/pipeline/runs"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/synth"
 	"example.com/runpipe/stages/score"
@@ -209,7 +209,7 @@ func (run *finishedRun) failure() error {
 			fmt.Fprintf(&causes, "\n  %s with %s: %s", first.Project, first.Fit, first.Error)
 		}
 		if len(groups) > shown {
-			causes.WriteString("\n  " + runs.ResultsFile + " has the other causes")
+			causes.WriteString("\n  " + runfiles.Results + " has the other causes")
 		}
 		return fmt.Errorf("%d of %s %w:%s", len(failed), english.Plural(len(run.results), "cell", ""), ErrCellsFailed, &causes)
 	}

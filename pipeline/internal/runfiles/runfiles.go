@@ -1,4 +1,5 @@
-package runs
+// Package runfiles says where runs' folders are, and which files runpipe keeps in them.
+package runfiles
 
 import (
 	"bytes"
@@ -11,19 +12,19 @@ import (
 
 // The files that runpipe writes in a run's folder.
 const (
-	ExperimentFile  = config.FileName
-	ResultsFile     = "results.csv"
-	SelectedFile    = "selected.csv"
-	SlicesFile      = "slices.csv"
-	PredictionsFile = "predictions.arrow"
-	PairsFile       = "pairs.arrow"
-	ReportFile      = "report.html"
-	FiguresFolder   = "figures" // holds the files that the report links to
+	Experiment  = config.FileName
+	Results     = "results.csv"
+	Selected    = "selected.csv"
+	Slices      = "slices.csv"
+	Predictions = "predictions.arrow"
+	Pairs       = "pairs.arrow"
+	Report      = "report.html"
+	Figures     = "figures" // holds the files that the report links to
 )
 
 // Outputs lists the files that hold a run's findings. A run refuses a folder in which someone
 // else has a file of one of these names, and `cache forget` searches and removes them.
-var Outputs = []string{ReportFile, ResultsFile, SelectedFile, SlicesFile, PredictionsFile, PairsFile}
+var Outputs = []string{Report, Results, Selected, Slices, Predictions, Pairs}
 
 // StampExperiment starts a run's experiment.toml with three digests: of its settings, of its data, and of the rest of its text.
 func StampExperiment(settings, data store.Key, body []byte) []byte {
@@ -43,13 +44,12 @@ var stampLines = regexp.MustCompile(`(?ms)^# settings (\w+)\r?\n# data (\w+)\r?\
 
 // ReadStamp returns the stamp of an experiment file's text.
 func ReadStamp(text []byte) Stamp {
-	at := stampLines.FindSubmatchIndex(text)
-	if at == nil {
+	parts := stampLines.FindSubmatch(text)
+	if parts == nil {
 		return Stamp{}
 	}
-	part := func(n int) []byte { return text[at[2*n]:at[2*n+1]] }
-	s := Stamp{Settings: string(part(1)), Data: string(part(2)), HasText: at[6] >= 0}
-	startsLater := bytes.Count(text[:at[0]], []byte("\n")) != 1 // the user has written something above it
-	s.Edited = s.HasText && (startsLater || string(part(3)) != store.Sum(part(4)).String())
+	s := Stamp{Settings: string(parts[1]), Data: string(parts[2]), HasText: parts[3] != nil}
+	startsLater := bytes.Count(text[:len(text)-len(parts[0])], []byte("\n")) != 1 // the user has written something above it
+	s.Edited = s.HasText && (startsLater || string(parts[3]) != store.Sum(parts[4]).String())
 	return s
 }

@@ -1,13 +1,10 @@
-package runs
+package runfiles
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/store"
@@ -49,46 +46,10 @@ func Folders(artifacts string) (folders []string, err error) {
 				folder = string(recorded)
 			}
 			abs, _ := filepath.Abs(folder)
-			if _, err := os.Stat(filepath.Join(folder, ExperimentFile)); err == nil && folder != "" && !seen[abs] {
+			if _, err := os.Stat(filepath.Join(folder, Experiment)); err == nil && folder != "" && !seen[abs] {
 				folders, seen[abs] = append(folders, folder), true
 			}
 		}
 	}
 	return folders, nil
-}
-
-// List returns the finished runs among [Folders], the oldest first, and the errors of those that cannot be read.
-func List(artifacts string) (found []*Run, unreadable []error, err error) {
-	folders, err := Folders(artifacts)
-	for _, folder := range folders {
-		if _, err := os.Stat(filepath.Join(folder, ResultsFile)); err != nil {
-			continue // it has not finished
-		}
-		if run, err := Open(folder); err == nil {
-			found = append(found, run)
-		} else {
-			unreadable = append(unreadable, err)
-		}
-	}
-	slices.SortFunc(found, func(a, b *Run) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Folder, b.Folder)) })
-	return found, unreadable, err
-}
-
-// Find returns the run in a folder or, if there is no run there, every run under the artifacts that has that name.
-func Find(artifacts, folderOrName string) ([]*Run, error) {
-	run, err := Open(folderOrName)
-	if err == nil {
-		return []*Run{run}, nil
-	}
-	if _, statErr := os.Stat(filepath.Join(folderOrName, ResultsFile)); statErr == nil {
-		return nil, err
-	}
-	all, _, listErr := List(artifacts)
-	if listErr != nil {
-		return nil, fmt.Errorf("cannot look for a run named %s: %w", folderOrName, listErr)
-	}
-	if named := slices.DeleteFunc(all, func(r *Run) bool { return r.Name != folderOrName || r.Name == "" }); len(named) > 0 {
-		return named, nil
-	}
-	return nil, err
 }

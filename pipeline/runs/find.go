@@ -1,0 +1,49 @@
+package runs
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/pipeline/internal/runfiles"
+)
+
+// List returns the finished runs that used the artifacts, the oldest first, and the errors of those that cannot be read.
+func List(artifacts string) (found []*Run, unreadable []error, err error) {
+	folders, err := runfiles.Folders(artifacts)
+	for _, folder := range lists.Filter(folders, hasFinished) {
+		if run, err := Open(folder); err == nil {
+			found = append(found, run)
+		} else {
+			unreadable = append(unreadable, err)
+		}
+	}
+	slices.SortFunc(found, func(a, b *Run) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Folder, b.Folder)) })
+	return found, unreadable, err
+}
+
+func hasFinished(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, runfiles.Results))
+	return err == nil
+}
+
+// Find returns the run in a folder or, if there is no run there, every run under the artifacts that has that name.
+func Find(artifacts, folderOrName string) ([]*Run, error) {
+	if !hasFinished(folderOrName) {
+		all, _, err := List(artifacts)
+		if err != nil {
+			return nil, fmt.Errorf("cannot look for a run named %s: %w", folderOrName, err)
+		}
+		if named := lists.Filter(all, func(r *Run) bool { return r.Name == folderOrName && r.Name != "" }); len(named) > 0 {
+			return named, nil
+		}
+	}
+	run, err := Open(folderOrName)
+	if err != nil {
+		return nil, err
+	}
+	return []*Run{run}, nil
+}
