@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
 )
@@ -82,7 +82,7 @@ func listCache(artifacts, dataset string) (*store.Listing, error) {
 		return listing, err
 	}
 	abs, _ := filepath.Abs(dataset)
-	names := lists.Map(listing.Datasets, func(t store.Total) string { return t.Dataset })
+	names := slice.Map(listing.Datasets, func(t store.Total) string { return t.Dataset })
 	i := slices.Index(names, filepath.Base(abs))
 	if i < 0 {
 		return nil, fmt.Errorf("the cache has no dataset named %q; it has %s", dataset, cmp.Or(prose.Few(names, 10), "none"))

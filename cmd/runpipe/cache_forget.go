@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/text/unicode/norm"
 
-	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/forget"
 )
@@ -33,7 +33,7 @@ exit status is 1 while anything that holds them is left.`,
 			if len(o.Labels) == 0 {
 				return usagef("name the person to forget, as in --label alice")
 			}
-			o.Labels = lists.Map(o.Labels, norm.NFC.String) // a folder's name may hold an accent apart from its letter, and a label never does
+			o.Labels = slice.Map(o.Labels, norm.NFC.String) // a folder's name may hold an accent apart from its letter, and a label never does
 			found, err := forget.Forget(cmd.Context(), *artifacts, o)
 			if err != nil {
 				return err

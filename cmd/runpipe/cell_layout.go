@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 )
 
@@ -21,19 +21,15 @@ type cellLayout []int
 
 func newCellLayout(cells []pipeline.Cell) (l cellLayout) {
 	for i, name := range cellSettings {
-		if lists.Varies(cells, func(c pipeline.Cell) string { return settingsOf(c)[i] }) || name == "fit" && l == nil {
+		if slice.Varies(cells, func(c pipeline.Cell) string { return settingsOf(c)[i] }) || name == "fit" && l == nil {
 			l = append(l, i)
 		}
 	}
 	return l
 }
 
-func (l cellLayout) pick(all []string) []string {
-	return lists.Map(l, func(i int) string { return all[i] })
-}
-
-func (l cellLayout) header() []string             { return l.pick(cellSettings) }
-func (l cellLayout) row(c pipeline.Cell) []string { return l.pick(settingsOf(c)) }
+func (l cellLayout) header() []string             { return slice.Pick(cellSettings, l) }
+func (l cellLayout) row(c pipeline.Cell) []string { return slice.Pick(settingsOf(c), l) }
 func (l cellLayout) name(c pipeline.Cell) string  { return strings.Join(l.row(c), " ") }
 
 // others lists the settings that l leaves out, and that do anything to images of the given size.

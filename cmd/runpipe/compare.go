@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/runs"
 )
@@ -91,7 +91,7 @@ func noteMovedFolds(con *console, c *runs.Comparison) {
 
 // cellNamer returns a function that names a cell by what tells it from the others in c.
 func cellNamer(c *runs.Comparison) func(runs.Cell) string {
-	cells := slices.Concat(c.OnlyA, c.OnlyB, c.Broken, lists.Map(c.Cells, func(change runs.CellChange) runs.Cell { return change.Cell }))
-	layout := newCellLayout(lists.Map(cells, func(cell runs.Cell) pipeline.Cell { return pipeline.Cell(cell) }))
+	cells := slices.Concat(c.OnlyA, c.OnlyB, c.Broken, slice.Map(c.Cells, func(change runs.CellChange) runs.Cell { return change.Cell }))
+	layout := newCellLayout(slice.Map(cells, func(cell runs.Cell) pipeline.Cell { return pipeline.Cell(cell) }))
 	return func(cell runs.Cell) string { return layout.name(pipeline.Cell(cell)) }
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/runs"
 )
 
@@ -28,14 +28,14 @@ func printComparison(con *console, c *runs.Comparison) {
 		shown = shown[:maxRows]
 	}
 	printCellChanges(con, shown, len(c.Cells), name)
-	printFew(con, "\nFailed in B", lists.Map(c.Broken, name))
-	printFew(con, "\nOnly in A", lists.Map(c.OnlyA, name))
-	printFew(con, "\nOnly in B", lists.Map(c.OnlyB, name))
+	printFew(con, "\nFailed in B", slice.Map(c.Broken, name))
+	printFew(con, "\nOnly in A", slice.Map(c.OnlyA, name))
+	printFew(con, "\nOnly in B", slice.Map(c.OnlyB, name))
 
 	const mostListed = 3
 	slices.SortStableFunc(shown, byDrop)
 	changed := slices.DeleteFunc(shown, func(cell runs.CellChange) bool { return cell.Gained+cell.Lost == 0 })
-	for _, cell := range lists.First(changed, mostListed) {
+	for _, cell := range slice.First(changed, mostListed) {
 		con.printf("\n")
 		printFew(con, "Lost by "+name(cell.Cell), cell.LostPaths)
 		printFew(con, "Gained by "+name(cell.Cell), cell.GainedPaths)

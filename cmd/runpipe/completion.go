@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -22,7 +22,7 @@ func addCompletion(root *cobra.Command) {
 
 // completeMethods lets the shell complete the names of a flag's methods.
 func completeMethods(cmd *cobra.Command, flag string, methods []stages.Description) {
-	names := lists.Map(methods, func(m stages.Description) string { return cobra.CompletionWithDesc(m.Name, m.Help) })
+	names := slice.Map(methods, func(m stages.Description) string { return cobra.CompletionWithDesc(m.Name, m.Help) })
 	complete := cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace)
 	_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it fails only for a flag that is not there
 }

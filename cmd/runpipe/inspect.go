@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/load"
 )
@@ -85,7 +85,7 @@ func printColumns(con *console, columns []load.ColumnCount) {
 	}
 	rows := [][]string{{"column", "values", "the commonest, with their images"}}
 	for _, column := range columns {
-		values := lists.Map(lists.First(column.Commonest, shown), func(c load.Count) string { return fmt.Sprintf("%s (%d)", cmp.Or(c.Name, "empty"), c.Images) })
+		values := slice.Map(slice.First(column.Commonest, shown), func(c load.Count) string { return fmt.Sprintf("%s (%d)", cmp.Or(c.Name, "empty"), c.Images) })
 		rows = append(rows, []string{column.Name, fmt.Sprint(column.Values), strings.Join(values, ", ")})
 	}
 	con.printf("\n")

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/group"
-	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/score"
 )
@@ -56,7 +56,7 @@ func accuracyTexts(accuracy, low, high float64) []string {
 
 // printCells prints a table of percentages. It gives up the lesser columns until it fits the width.
 func printCells(con *console, layout cellLayout, cells []pipeline.Result) {
-	metrics := lists.Filter(lesserMetrics, func(m metric) bool {
+	metrics := slice.Filter(lesserMetrics, func(m metric) bool {
 		return slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Summary != nil && m.value(c.Summary) != nil })
 	})
 	rows := cellRows(layout, cells, metrics)
@@ -67,11 +67,11 @@ func printCells(con *console, layout cellLayout, cells []pipeline.Result) {
 }
 
 func cellRows(layout cellLayout, cells []pipeline.Result, metrics []metric) [][]string {
-	rows := [][]string{slices.Concat(layout.header(), accuracyHeadings, lists.Map(metrics, func(m metric) string { return m.name }), []string{"against top"})}
+	rows := [][]string{slices.Concat(layout.header(), accuracyHeadings, slice.Map(metrics, func(m metric) string { return m.name }), []string{"against top"})}
 	for _, c := range cells {
 		figures := slices.Repeat([]string{"-"}, len(accuracyHeadings)+len(metrics))
 		if c.Summary != nil {
-			lesser := lists.Map(metrics, func(m metric) string { return percentUnder(m.name, m.value(c.Summary)) })
+			lesser := slice.Map(metrics, func(m metric) string { return percentUnder(m.name, m.value(c.Summary)) })
 			figures = append(accuracyTexts(c.Accuracy, c.Low, c.High), lesser...)
 		}
 		rows = append(rows, slices.Concat(layout.row(c.Cell), figures, []string{cmp.Or(c.Verdict, "failed")}))
@@ -79,7 +79,7 @@ func cellRows(layout cellLayout, cells []pipeline.Result, metrics []metric) [][]
 	if len(cells) > 1 && slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Verdict != "top" }) {
 		return rows
 	}
-	return lists.Map(rows, func(row []string) []string { return row[:len(row)-1] }) // nothing was compared
+	return slice.Map(rows, func(row []string) []string { return row[:len(row)-1] }) // nothing was compared
 }
 
 // printGuessers names the cells that do no better than a guess.
@@ -112,7 +112,7 @@ func printSlices(con *console, name string, all []score.Slice) {
 		column := own[0].Column
 		con.paragraph("\n%s by %s, the worst first:", name, column)
 		rows := [][]string{slices.Concat([]string{column}, accuracyHeadings, []string{"tested", accepts, rejects})}
-		for _, s := range lists.First(own, maxRows) {
+		for _, s := range slice.First(own, maxRows) {
 			rows = append(rows, slices.Concat([]string{s.Value}, accuracyTexts(s.Accuracy, s.Low, s.High),
 				[]string{fmt.Sprintf("%6d", s.Tested), percentUnder(accepts, s.FalseAccept), percentUnder(rejects, s.FalseReject)}))
 		}

@@ -10,8 +10,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages/load"
@@ -51,7 +51,7 @@ func refusal(files []load.Skip) error {
 		return nil
 	}
 	lines := []string{english.Plural(len(files), "file", "") + " could not be used:"}
-	for _, file := range lists.First(files, shown) {
+	for _, file := range slice.First(files, shown) {
 		lines = append(lines, "  "+file.Path+": "+file.Reason)
 	}
 	if len(files) > shown {

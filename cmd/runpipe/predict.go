@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/model"
 )
 
@@ -93,7 +93,7 @@ func (p *predictor) print(ctx context.Context) error {
 			p.Predictions = append(p.Predictions, predictions...)
 			return nil
 		}
-		rows := lists.Map(predictions, predictionRow)
+		rows := slice.Map(predictions, predictionRow)
 		if p.Images == 0 {
 			rows = slices.Insert(rows, 0, []string{"path", "label", "score", "other candidates"})
 		}
@@ -111,7 +111,7 @@ func predictionRow(p model.Prediction) []string {
 	if p.Label != nil {
 		label, others = *p.Label, others[1:]
 	}
-	texts := lists.Map(others, func(c model.Candidate) string { return fmt.Sprintf("%s %.3g", c.Label, withoutRoundoff(c.Score)) })
+	texts := slice.Map(others, func(c model.Candidate) string { return fmt.Sprintf("%s %.3g", c.Label, withoutRoundoff(c.Score)) })
 	return []string{p.Path, label, fmt.Sprintf("%.4g", withoutRoundoff(p.Score)), strings.Join(texts, ", ")}
 }
 

@@ -7,7 +7,7 @@ import (
 	"io"
 	"math"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/model"
 )
@@ -40,11 +40,11 @@ func (p *predictor) write(ctx context.Context) error {
 func predictionTable(predictions []model.Prediction, top int) (schema table.Schema, columns []table.Values) {
 	addTexts := func(name string, text func(model.Prediction) string) {
 		schema.Add(name, table.Text)
-		columns = append(columns, table.Texts(lists.Map(predictions, text)))
+		columns = append(columns, table.Texts(slice.Map(predictions, text)))
 	}
 	addScores := func(name string, place int) {
 		schema.Add(name, table.Float64)
-		columns = append(columns, table.Float64s(lists.Map(predictions, func(p model.Prediction) float64 { return candidate(p, place).Score })))
+		columns = append(columns, table.Float64s(slice.Map(predictions, func(p model.Prediction) float64 { return candidate(p, place).Score })))
 	}
 	addTexts("path", func(p model.Prediction) string { return p.Path })
 	addTexts("label", func(p model.Prediction) string { return p.Truth })

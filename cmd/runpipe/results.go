@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/group"
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/score"
@@ -36,7 +36,7 @@ func datasetLine(d pipeline.Dataset) string {
 }
 
 func printResults(con *console, r *pipeline.Results) {
-	cells := lists.Map(r.Cells, func(c pipeline.Result) pipeline.Cell { return c.Cell })
+	cells := slice.Map(r.Cells, func(c pipeline.Result) pipeline.Cell { return c.Cell })
 	layout, shown := newCellLayout(cells), r.Cells
 	con.printf("%s\n", datasetLine(r.Dataset))
 	con.paragraph("%s\n", layout.others(cells[0], fmt.Sprintf("%dx%d", r.Dataset.Width, r.Dataset.Height)))
@@ -48,8 +48,8 @@ func printResults(con *console, r *pipeline.Results) {
 		con.paragraph("\nThese are the best %d of %d cells; results.csv has them all.", len(shown), len(r.Cells))
 	}
 	printGuessers(con, layout, shown)
-	tops := lists.Filter(r.Cells, func(c pipeline.Result) bool { return c.Verdict == "top" })
-	for _, top := range lists.First(tops, detailedSplits) {
+	tops := slice.Filter(r.Cells, func(c pipeline.Result) bool { return c.Verdict == "top" })
+	for _, top := range slice.First(tops, detailedSplits) {
 		name := layout.name(top.Cell)
 		if top.Pairs != nil {
 			printPairFigures(con, name, top)
@@ -107,7 +107,7 @@ func printSelection(con *console, layout cellLayout, s *pipeline.Selection) {
 		con.paragraph("\nChosen inside each training fold of %s: %s. Report this figure, not the top row's.\n", s.Test(), figure)
 	}
 	rows := [][]string{slices.Concat([]string{"fold"}, layout.header(), []string{"inside the fold"})}
-	for _, choice := range lists.First(s.Choices, maxRows) {
+	for _, choice := range slice.First(s.Choices, maxRows) {
 		rows = append(rows, slices.Concat([]string{cmp.Or(choice.FoldName, fmt.Sprint(choice.Fold))}, layout.row(choice.Cell), []string{fmt.Sprintf("%.2f%%", 100*choice.InnerAccuracy)}))
 	}
 	con.table(rows)

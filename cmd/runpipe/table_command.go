@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/runs"
 )
@@ -76,7 +76,7 @@ func printRunsTable(con *console, t *runs.Table) {
 // blocksWithin cuts a wide table into blocks of columns that fit the width. Each block repeats the first column.
 func blocksWithin(width int, rows [][]string) (blocks [][][]string) {
 	block := func(first, end int) [][]string {
-		return lists.Map(rows, func(row []string) []string { return slices.Concat(row[:1], row[first:end]) })
+		return slice.Map(rows, func(row []string) []string { return slices.Concat(row[:1], row[first:end]) })
 	}
 	for first, end := 1, 2; first < len(rows[0]); end++ {
 		if end == len(rows[0]) || tableWidth(block(first, end+1)) > width {

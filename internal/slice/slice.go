@@ -1,6 +1,8 @@
 // Package slice makes new slices from old ones, in the ways that the standard library lacks.
 package slice
 
+import "slices"
+
 // Map returns what f makes of each item.
 func Map[From, To any](items []From, f func(From) To) []To {
 	made := make([]To, len(items))
@@ -40,4 +42,23 @@ func Pick[T any](items []T, places []int) []T {
 		picked[i] = items[place]
 	}
 	return picked
+}
+
+// First returns the first n items, or all if there are fewer.
+func First[T any](items []T, n int) []T { return items[:min(len(items), n)] }
+
+// Distinct returns each item once, in order of first appearance.
+func Distinct[T comparable](items []T) (distinct []T) {
+	seen := map[T]bool{}
+	for _, item := range items {
+		if !seen[item] {
+			seen[item], distinct = true, append(distinct, item)
+		}
+	}
+	return distinct
+}
+
+// Varies reports whether key gives different values for some of the items.
+func Varies[T any, K comparable](items []T, key func(T) K) bool {
+	return slices.ContainsFunc(items, func(item T) bool { return key(item) != key(items[0]) })
 }

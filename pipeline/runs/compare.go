@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
-	"example.com/runpipe/internal/lists"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/score"
 )
 
@@ -163,5 +163,5 @@ func wholeNumbers(values []float64) []int {
 	if slices.ContainsFunc(values, func(v float64) bool { return v != math.Round(v) }) {
 		scale = 60
 	}
-	return lists.Map(values, func(v float64) int { return int(math.Round(scale * v)) })
+	return slice.Map(values, func(v float64) int { return int(math.Round(scale * v)) })
 }

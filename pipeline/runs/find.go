@@ -7,14 +7,14 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
 // List returns the finished runs that used the artifacts, the oldest first, and the errors of those that cannot be read.
 func List(artifacts string) (found []*Run, unreadable []error, err error) {
 	folders, err := runfiles.Folders(artifacts)
-	for _, folder := range lists.Filter(folders, hasFinished) {
+	for _, folder := range slice.Filter(folders, hasFinished) {
 		if run, err := Open(folder); err == nil {
 			found = append(found, run)
 		} else {
@@ -37,7 +37,7 @@ func Find(artifacts, folderOrName string) ([]*Run, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot look for a run named %s: %w", folderOrName, err)
 		}
-		if named := lists.Filter(all, func(r *Run) bool { return r.Name == folderOrName && r.Name != "" }); len(named) > 0 {
+		if named := slice.Filter(all, func(r *Run) bool { return r.Name == folderOrName && r.Name != "" }); len(named) > 0 {
 			return named, nil
 		}
 	}

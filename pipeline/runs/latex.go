@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 )
 
 var latex = style{text: latexText, bold: `\textbf{%s}`, plusMinus: `$\pm$`, dagger: `$^\dagger$`}
@@ -22,7 +22,7 @@ func (t *Table) WriteLaTeX(w io.Writer) error {
 	for _, columns := range byDataset(t.Columns) {
 		rules += fmt.Sprintf(`\cmidrule(lr){%d-%d}`, len(splits)+1, len(splits)+len(columns))
 		datasets = append(datasets, fmt.Sprintf(`\multicolumn{%d}{c}{%s}`, len(columns), latexText(columns[0].Dataset)))
-		splits = append(splits, lists.Map(columns, func(c Column) string { return latexText(c.Split) })...)
+		splits = append(splits, slice.Map(columns, func(c Column) string { return latexText(c.Split) })...)
 	}
 	line(datasets...)
 	text.WriteString(rules + "\n")

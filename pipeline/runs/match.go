@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
 )
 
@@ -13,7 +13,7 @@ import (
 // A setting that is the same throughout each run tells no cells apart, so it may differ between
 // the runs: it is then what is being compared. Two runs of one cell each therefore always match.
 func matchCells(a, b []Result) []int {
-	telling := lists.Filter(allAxes, func(axis config.Axis) bool { return varies(a, axis) || varies(b, axis) })
+	telling := slice.Filter(allAxes, func(axis config.Axis) bool { return varies(a, axis) || varies(b, axis) })
 	places, taken := slices.Repeat([]int{-1}, len(b)), make([]bool, len(a))
 	// A file's path depends on where a run was started, so cells that are left over may match by its last part.
 	for _, spell := range []func(string) string{strings.Clone, shortPaths} {

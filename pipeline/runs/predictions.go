@@ -9,7 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/runfiles"
@@ -93,7 +93,7 @@ func counterparts(a, b *predictions) []int32 {
 	if !slices.ContainsFunc(b.items, func(it item) bool { _, inA := a.placeOf[it.name]; return inA }) {
 		cutA, cutB = a.commonFolders(), b.commonFolders()
 	}
-	return lists.Map(b.items, func(it item) int32 {
+	return slice.Map(b.items, func(it item) int32 {
 		if place, found := a.placeOf[cutA+it.name[len(cutB):]]; found {
 			return place
 		}

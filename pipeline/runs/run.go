@@ -23,7 +23,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/runfiles"
 )
@@ -57,7 +57,7 @@ var (
 	// methodAxes describe a method, and not its test.
 	methodAxes = []config.Axis{config.Size, config.Prep, config.Project, config.Fit}
 	// axisNames are columns of all of a run's tables.
-	axisNames = lists.Map(allAxes, config.Axis.String)
+	axisNames = slice.Map(allAxes, config.Axis.String)
 )
 
 // axisValues is a [Cell] in a form that loops can walk.
@@ -141,7 +141,7 @@ func (r *Run) readExperiment() error {
 		if !isList {
 			list = []any{value}
 		}
-		r.settings[key] = lists.Map(list, func(item any) string { return fmt.Sprint(item) })
+		r.settings[key] = slice.Map(list, func(item any) string { return fmt.Sprint(item) })
 	}
 	r.Name, r.Dataset, r.dataDigest = r.setting("name"), baseName(r.setting("dataset")), runfiles.ReadStamp([]byte(text)).Data
 	return nil
@@ -180,7 +180,7 @@ func (r *Run) readResults(name string, results *[]Result) error {
 			}
 			return ""
 		}
-		result := Result{Cell: cellOf(axisValues(lists.Map(axisNames, field))), Failed: field("accuracy") == ""}
+		result := Result{Cell: cellOf(axisValues(slice.Map(axisNames, field))), Failed: field("accuracy") == ""}
 		if !result.Failed {
 			var errs [2]error
 			result.Accuracy, errs[0] = strconv.ParseFloat(field("accuracy"), 64)
@@ -208,7 +208,7 @@ func (r *Run) Top() *Result {
 }
 
 func withoutFailures(results []Result) []Result {
-	return lists.Filter(results, func(r Result) bool { return !r.Failed })
+	return slice.Filter(results, func(r Result) bool { return !r.Failed })
 }
 
 // mostAccurate returns the first of the results with the highest accuracy.
@@ -218,5 +218,5 @@ func mostAccurate(results []Result) Result {
 
 // varies reports whether the results differ on an axis.
 func varies(results []Result, axis config.Axis) bool {
-	return lists.Varies(results, func(r Result) string { return r.values()[axis] })
+	return slice.Varies(results, func(r Result) string { return r.values()[axis] })
 }

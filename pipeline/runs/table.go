@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/group"
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 )
 
 // Table lays runs out as a paper does: a row for each method, and a column for each dataset and split.
@@ -54,7 +54,7 @@ type entry struct {
 // Cells that differ only in the settings bestOver, each a SPEC's key or a flag's name, give way to the best of them.
 // Otherwise a run with --select shows the figure that it selected.
 func NewTable(runs []*Run, bestOver []string) (*Table, error) {
-	t := &Table{BestOver: append([]string{}, lists.Distinct(bestOver)...)}
+	t := &Table{BestOver: append([]string{}, slice.Distinct(bestOver)...)}
 	for _, key := range t.BestOver {
 		if err := checkBestOver(runs, key); err != nil {
 			return nil, err
@@ -65,7 +65,7 @@ func NewTable(runs []*Run, bestOver []string) (*Table, error) {
 		entries = append(entries, same[0].entries(t.BestOver, datasetHeading(same[0], runs))...)
 	}
 	tellApart(entries)
-	columns := lists.Distinct(lists.Map(entries, func(e entry) Column { return e.column }))
+	columns := slice.Distinct(slice.Map(entries, func(e entry) Column { return e.column }))
 	t.Columns = slices.Concat(byDataset(columns)...)
 	for _, own := range group.Items(entries, func(e entry) string { return e.label }) {
 		row := Row{own[0].label, make([]*Figure, len(t.Columns))}
@@ -94,7 +94,7 @@ func (r *Run) entries(bestOver []string, dataset string) (entries []entry) {
 		}
 		return entries
 	}
-	shared := lists.Map(rivals, func(own []Result) Result { return Result{Cell: own[0].without(bestOver)} })
+	shared := slice.Map(rivals, func(own []Result) Result { return Result{Cell: own[0].without(bestOver)} })
 	for i, s := range shared {
 		add(r.label(s.Cell, shared), s.Cell, bestOf(rivals[i], bestOver))
 	}

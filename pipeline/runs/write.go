@@ -12,7 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 )
 
@@ -63,13 +63,13 @@ func (s style) figure(f *Figure) string {
 }
 
 func (s style) row(r Row) []string {
-	return append([]string{s.text(r.Label)}, lists.Map(r.Figures, s.figure)...)
+	return append([]string{s.text(r.Label)}, slice.Map(r.Figures, s.figure)...)
 }
 
 // fields returns the table with one line of headings.
 func (s style) fields(t *Table) [][]string {
-	headings := lists.Map(t.Columns, func(c Column) string { return s.text(c.Dataset + ", " + c.Split) })
-	return append([][]string{append([]string{"method"}, headings...)}, lists.Map(t.Rows, s.row)...)
+	headings := slice.Map(t.Columns, func(c Column) string { return s.text(c.Dataset + ", " + c.Split) })
+	return append([][]string{append([]string{"method"}, headings...)}, slice.Map(t.Rows, s.row)...)
 }
 
 func (r Row) hasChosen() bool {
@@ -101,7 +101,7 @@ func (t *Table) WriteCSV(w io.Writer) error {
 	var schema table.Schema
 	var batch []table.Values
 	for column, heading := range lines[0] {
-		texts := lists.Map(lines[1:], func(line []string) string { return line[column] })
+		texts := slice.Map(lines[1:], func(line []string) string { return line[column] })
 		schema.Columns, batch = append(schema.Columns, table.Column{Name: heading, Type: table.Text}), append(batch, table.Texts(texts))
 	}
 	out, err := table.NewWriter(w, table.CSV, schema)

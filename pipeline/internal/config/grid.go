@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/group"
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
@@ -127,7 +127,7 @@ func parseSizes(text string) (values []Value, err error) {
 func chainValues(parse func(string) ([]stages.Chain, error)) func(string) ([]Value, error) {
 	return func(text string) ([]Value, error) {
 		chains, err := parse(text)
-		return lists.Map(chains, func(chain stages.Chain) Value { return Value{Name: chain.String(), Specs: chain} }), err
+		return slice.Map(chains, func(chain stages.Chain) Value { return Value{Name: chain.String(), Specs: chain} }), err
 	}
 }
 

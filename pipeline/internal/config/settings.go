@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 )
 
@@ -97,14 +97,14 @@ func (s Setting) mapText(change func(string) string) {
 		}
 	case *[]string:
 		if *field != nil {
-			*field = lists.Map(*field, change)
+			*field = slice.Map(*field, change)
 		}
 	}
 }
 
 // decisive lists the settings that decide e's results.
 func decisive(e *Experiment) []Setting {
-	return lists.Filter(e.Settings(), func(s Setting) bool { return s.Stage != "" })
+	return slice.Filter(e.Settings(), func(s Setting) bool { return s.Stage != "" })
 }
 
 // Flags returns the command-line flags for all the settings that decide e's results.

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"example.com/runpipe/internal/lists"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 )
 
@@ -17,7 +17,7 @@ const Labels = ".runpipe-labels"
 func labelLine(label string) []byte { return []byte(store.Sum([]byte(label)).String() + "\n") }
 
 // LabelsText returns the content of a run's [Labels].
-func LabelsText(labels []string) []byte { return slices.Concat(lists.Map(labels, labelLine)...) }
+func LabelsText(labels []string) []byte { return slices.Concat(slice.Map(labels, labelLine)...) }
 
 // HadLabel reports whether a run's dataset had the label. That is not known of a run without a [Labels].
 func HadLabel(folder, label string) (had, known bool) {

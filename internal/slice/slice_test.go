@@ -1,4 +1,4 @@
-package lists
+package slice
 
 import (
 	"fmt"
