@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/results"
@@ -42,7 +43,7 @@ func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
 	if err = p.LoadData(ctx); p.Data == nil {
 		return nil, err
 	}
-	found, index := &Inspection{Dataset: results.Describe(p), Sizes: p.Data.Sizes, Formats: p.Data.Formats, Duplicates: [][]string{}}, p.Index()
+	found, index := &Inspection{Dataset: results.Describe(p), Sizes: p.Data.Sizes, Formats: p.Data.Formats}, p.Index()
 	if err != nil {
 		found.Problem = err.Error()
 	}
@@ -56,18 +57,10 @@ func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
 	if err == nil && !p.Data.HasImages() {
 		found.Features = p.Data.Columns(stages.Size{})
 	}
-	for _, role := range index.Roles {
-		switch role {
-		case stages.Train:
-			found.Train++
-		case stages.Gallery:
-			found.Gallery++
-		case stages.Test:
-			found.Test++
-		}
+	count := func(role stages.Role) int {
+		return len(slice.Where(index.Roles, func(r stages.Role) bool { return r == role }))
 	}
-	for _, rows := range p.Data.Duplicates {
-		found.Duplicates = append(found.Duplicates, p.NameRows(rows, nil).Paths)
-	}
+	found.Train, found.Gallery, found.Test = count(stages.Train), count(stages.Gallery), count(stages.Test)
+	found.Duplicates = slice.Map(p.Data.Duplicates, func(rows []int) []string { return slice.Pick(index.Paths, rows) })
 	return found, nil
 }

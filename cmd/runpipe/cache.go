@@ -91,3 +91,10 @@ func listCache(artifacts, dataset string) (*store.Listing, error) {
 	listing.Entries = slices.DeleteFunc(listing.Entries, func(g store.Group) bool { return g.Dataset != names[i] })
 	return listing, nil
 }
+
+func removed(dryRun bool) string {
+	if dryRun {
+		return "Would remove"
+	}
+	return "Removed"
+}

@@ -48,10 +48,7 @@ exit status is 1 while anything that holds them is left.`,
 }
 
 func printForgotten(con *console, found *forget.Outcome, o forget.Options) {
-	verb, cache := "Removed", found.Cache
-	if o.DryRun {
-		verb = "Would remove"
-	}
+	verb, cache := removed(o.DryRun), found.Cache
 	for _, label := range o.Labels {
 		if !slices.Contains(cache.Labels, label) {
 			con.paragraph("The cache lists no dataset with the label %s%s.", label, spec.Suggest(label, cache.Labels))

@@ -32,8 +32,7 @@ is safe beside a run.`,
 				return err
 			}
 			return con.result(c, func() {
-				verb := map[bool]string{false: "Removed", true: "Would remove"}[policy.DryRun]
-				con.printf("%s %s (%s), leaving %d (%s).\n", verb, english.Plural(c.Removed, "file", ""), prose.Bytes(c.RemovedBytes), c.Kept, prose.Bytes(c.KeptBytes))
+				con.printf("%s %s (%s), leaving %d (%s).\n", removed(policy.DryRun), english.Plural(c.Removed, "file", ""), prose.Bytes(c.RemovedBytes), c.Kept, prose.Bytes(c.KeptBytes))
 			})
 		},
 	}

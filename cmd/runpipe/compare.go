@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -31,18 +32,16 @@ A RUN is a run's folder, or a name, which stands for the latest run that has it.
 		if *maxDrop < 0 {
 			return usagef("--max-drop takes percentage points from 0 up, not %v", *maxDrop)
 		}
-		var both [2]*runs.Run
-		for i, arg := range args {
-			found, err := runs.Find(*artifacts, arg)
-			if err != nil {
-				return err
-			}
-			both[i] = found[len(found)-1]
+		allA, errA := runs.Find(*artifacts, args[0])
+		allB, errB := runs.Find(*artifacts, args[1])
+		if err := cmp.Or(errA, errB); err != nil {
+			return err
 		}
-		if both[0].Folder == both[1].Folder {
+		a, b := allA[len(allA)-1], allB[len(allB)-1]
+		if a.Folder == b.Folder {
 			con.note("A and B are the same run.")
 		}
-		c, err := runs.Compare(cmd.Context(), both[0], both[1])
+		c, err := runs.Compare(cmd.Context(), a, b)
 		if err != nil {
 			return err
 		}

@@ -13,11 +13,10 @@ import (
 )
 
 func printComparison(con *console, c *runs.Comparison) {
-	var heads [][]string
-	for i, r := range []*runs.Run{c.A, c.B} {
-		heads = append(heads, []string{"AB"[i:i+1] + ":", cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format("2006-01-02 15:04"), fromHere(r.Folder)})
+	head := func(side string, r *runs.Run) []string {
+		return []string{side, cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format(timeLayout), fromHere(r.Folder)}
 	}
-	con.table(heads)
+	con.table([][]string{head("A:", c.A), head("B:", c.B)})
 	con.printf("\n")
 	printChanges(con, c)
 

@@ -17,6 +17,8 @@ const (
 	flagColumn = 22 // where the help of a flag starts
 )
 
+var flagHeadings = map[string]string{"": "Flags", "load": "Flags for loading", "project": "Flags for projecting", "fit": "Flags for fitting", "score": "Flags for scoring"}
+
 // printUsage prints the part of a command's help that follows its description.
 func printUsage(cmd *cobra.Command) error {
 	w := cmd.OutOrStdout()
@@ -60,13 +62,12 @@ func printFlags(w io.Writer, cmd *cobra.Command) {
 	if flags.Lookup("split") != nil || flags.Lookup("fit") != nil {
 		fmt.Fprint(w, "\n`runpipe help methods` lists what a SPEC can be; `runpipe help lda` shows one.\n")
 	}
-	headings := []string{"Flags for loading", "Flags for projecting", "Flags for fitting", "Flags for scoring", "Flags"}
-	stages := []string{"load", "project", "fit", "score", ""}
-	if len(first) == 0 { // what is particular to the command comes first
-		headings, stages = slices.Concat(headings[4:], headings[:4]), slices.Concat(stages[4:], stages[:4])
+	stages := []string{"", "load", "project", "fit", "score"} // what is particular to the command comes first
+	if len(first) > 0 {
+		stages = append(stages[1:], "")
 	}
-	for i, stage := range stages {
-		heading := "\n" + headings[i] + ":\n"
+	for _, stage := range stages {
+		heading := "\n" + flagHeadings[stage] + ":\n"
 		flags.VisitAll(func(flag *pflag.Flag) {
 			if strings.Join(flag.Annotations[stageAnnotation], "") == stage && !flag.Hidden && !slices.Contains(first, flag.Name) {
 				fmt.Fprint(w, heading)

@@ -129,9 +129,9 @@ func TestARerunAfterAKillGivesTheCleanResults(t *testing.T) {
 		stored := storedSteps(t, artifacts)
 		rerun := startProcess(t, artifacts, args...).finish(t)
 		rerun.mustEqual(t, clean)
-		for _, steps := range inOrder(rerun.Stages)[1:] { // a shard's entry may reach the cache before its pixels
-			if steps.Cached < stored[steps.stage] {
-				t.Fatalf("%d steps of %s had reached the cache, and the rerun used %d", stored[steps.stage], steps.stage, steps.Cached)
+		for i, steps := range inOrder(rerun.Stages)[1:] { // a shard's entry may reach the cache before its pixels
+			if stage := stageNames[1+i]; steps.Cached < stored[stage] {
+				t.Fatalf("%d steps of %s had reached the cache, and the rerun used %d", stored[stage], stage, steps.Cached)
 			}
 		}
 		if len(stored) > 0 {

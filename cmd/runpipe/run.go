@@ -97,22 +97,20 @@ func printRun(con *console, e pipeline.Experiment, results *pipeline.Results, er
 	return err
 }
 
-type namedSteps struct {
-	stage string
-	pipeline.Steps
-}
+// stageNames names the values of [inOrder].
+var stageNames = []string{"load", "project", "fit", "score"}
 
-func inOrder(s pipeline.Stages) []namedSteps {
-	return []namedSteps{{"load", s.Load}, {"project", s.Project}, {"fit", s.Fit}, {"score", s.Score}}
+func inOrder(s pipeline.Stages) []pipeline.Steps {
+	return []pipeline.Steps{s.Load, s.Project, s.Fit, s.Score}
 }
 
 // stepsLine says what a run computed and why.
 func stepsLine(s pipeline.Stages) string {
 	var counts []string
 	computed, why := 0, ""
-	for _, steps := range inOrder(s) {
+	for i, steps := range inOrder(s) {
 		if steps.Computed > 0 {
-			counts, computed = append(counts, humanize.Comma(int64(steps.Computed))+" "+steps.stage), computed+steps.Computed
+			counts, computed = append(counts, humanize.Comma(int64(steps.Computed))+" "+stageNames[i]), computed+steps.Computed
 			why = steps.Why // a later stage's reasons include the earlier ones'
 		}
 	}
@@ -127,9 +125,9 @@ func stepsLine(s pipeline.Stages) string {
 		why = " (" + why + ")"
 	}
 	line := fmt.Sprintf("Computed %s %s%s.", english.WordSeries(counts, "and"), english.PluralWord(computed, "step", ""), why)
-	for _, steps := range slices.Backward(inOrder(s)) { // the last stage's steps stand for those that they rest on
+	for i, steps := range slices.Backward(inOrder(s)) { // the last stage's steps stand for those that they rest on
 		if steps.Cached > 0 {
-			return line + fmt.Sprintf(" Reused %s.", english.Plural(steps.Cached, steps.stage+" step", ""))
+			return line + fmt.Sprintf(" Reused %s.", english.Plural(steps.Cached, stageNames[i]+" step", ""))
 		}
 	}
 	return line
@@ -138,8 +136,8 @@ func stepsLine(s pipeline.Stages) string {
 func printForecast(con *console, f *pipeline.Forecast) {
 	con.printf("%s\n%s, on %s\n\n", datasetLine(f.Dataset), english.Plural(f.Cells, "cell", ""), english.Plural(f.Folds, "fold", ""))
 	rows := [][]string{{"stage", "cached", "to compute", "why"}}
-	for _, steps := range inOrder(f.Stages) {
-		rows = append(rows, []string{steps.stage, fmt.Sprint(steps.Cached), fmt.Sprint(steps.Computed), steps.Why})
+	for i, steps := range inOrder(f.Stages) {
+		rows = append(rows, []string{stageNames[i], fmt.Sprint(steps.Cached), fmt.Sprint(steps.Computed), steps.Why})
 	}
 	con.table(rows)
 	con.printf("\nIt would take about %s of memory and %s of disk.\n", prose.Bytes(f.Memory), prose.Bytes(f.Disk))

@@ -11,6 +11,8 @@ import (
 	"example.com/runpipe/pipeline/runs"
 )
 
+const timeLayout = "2006-01-02 15:04"
+
 func runsCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "runs",
@@ -40,7 +42,7 @@ that --select gave it, or else its best cell's.`,
 			if best := r.Top(); best != nil {
 				item.Top, top = &best.Accuracy, fmt.Sprintf("%.2f%%", 100*best.Accuracy)
 			}
-			list, rows = append(list, item), append(rows, []string{cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format("2006-01-02 15:04"), top, fromHere(r.Folder)})
+			list, rows = append(list, item), append(rows, []string{cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format(timeLayout), top, fromHere(r.Folder)})
 		}
 		return con.result(map[string][]listed{"runs": list}, func() {
 			if len(found) == 0 {

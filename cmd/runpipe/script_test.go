@@ -65,7 +65,7 @@ func checkComputed(ts *testscript.TestScript, args []string) {
 	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &output))
 	for i, steps := range inOrder(output.Stages) {
 		if all := steps.Computed > 0 && steps.Cached == 0; args[i] != strconv.Itoa(steps.Computed) && (args[i] != "all" || !all) {
-			ts.Fatalf("%s computed %d steps and found %d cached; want %s computed", steps.stage, steps.Computed, steps.Cached, args[i])
+			ts.Fatalf("%s computed %d steps and found %d cached; want %s computed", stageNames[i], steps.Computed, steps.Cached, args[i])
 		}
 	}
 }

@@ -4,6 +4,8 @@ package prose
 import (
 	"fmt"
 	"strings"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Few names the first n items and counts the rest: "a, b and 3 more".
@@ -16,9 +18,5 @@ func Few(items []string, n int) string {
 
 // FewOf is [Few] for the names at the given positions.
 func FewOf(names []string, positions []int, n int) string {
-	items := make([]string, len(positions))
-	for i, at := range positions {
-		items[i] = names[at]
-	}
-	return Few(items, n)
+	return Few(slice.Pick(names, positions), n)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Task is one element of a job array.
@@ -53,12 +55,7 @@ func parseQueue(out, dir string) (tasks []Task) {
 // Cancel cancels the live tasks that run in dir.
 func Cancel(ctx context.Context, dir string) error {
 	tasks, err := Queue(ctx, dir)
-	var jobs []string
-	for _, t := range tasks {
-		if t.Live() && !slices.Contains(jobs, t.Job) {
-			jobs = append(jobs, t.Job)
-		}
-	}
+	jobs := slice.Distinct(slice.Map(slice.Filter(tasks, Task.Live), func(t Task) string { return t.Job }))
 	if len(jobs) > 0 {
 		_, err = call(ctx, "scancel", append([]string{"--quiet"}, jobs...)...)
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Method describes one entry of a stage's table.
@@ -115,10 +117,4 @@ func Find[E Entry](table []E, s Spec) E {
 }
 
 // Describe lists the descriptions of a table's entries.
-func Describe[E Entry](table []E) []Method {
-	methods := make([]Method, len(table))
-	for i, entry := range table {
-		methods[i] = entry.Describe()
-	}
-	return methods
-}
+func Describe[E Entry](table []E) []Method { return slice.Map(table, E.Describe) }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // MaxCells is the most cells that a grid may have.
@@ -52,18 +54,13 @@ func parse(text string, methods []Method) ([]Spec, error) {
 }
 
 func findMethod(name string, methods []Method) (*Method, error) {
-	names := make([]string, len(methods))
-	for i, m := range methods {
+	for _, m := range methods {
 		if m.Name == name {
 			m.Keys = slices.SortedFunc(slices.Values(m.Keys), func(a, b Key) int { return strings.Compare(a.Name, b.Name) })
 			return &m, nil
 		}
-		names[i] = m.Name
 	}
-	if advice, known := knownAs[plainName(name)]; known && !slices.Contains(names, plainName(name)) {
-		return nil, fmt.Errorf("there is no method %q here; %s", name, advice)
-	}
-	return nil, fmt.Errorf("there is no method %q%s; choose from %s", name, Suggest(name, names), strings.Join(names, ", "))
+	return nil, unknownMethod(name, slice.Map(methods, func(m Method) string { return m.Name }))
 }
 
 func (m *Method) parseAxes(fields []string) ([]axis, error) {
@@ -116,10 +113,7 @@ func (m *Method) unknownKey(name string) error {
 	if len(m.Keys) == 0 {
 		return fmt.Errorf("%s takes no keys; write it alone", m.Name)
 	}
-	names := make([]string, len(m.Keys))
-	for i, k := range m.Keys {
-		names[i] = k.Name
-	}
+	names := slice.Map(m.Keys, func(k Key) string { return k.Name })
 	return fmt.Errorf("%s has no key %q%s; its keys are %s", m.Name, name, Suggest(name, names), strings.Join(names, ", "))
 }
 

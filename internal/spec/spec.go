@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Spec is a method with one valid value for each key. Specs come from [Parse] and never change.
@@ -108,15 +110,7 @@ func (s Spec) Model() Spec {
 type Chain []Spec
 
 // String joins the links' [Spec.String].
-func (c Chain) String() string { return c.join(Spec.String) }
+func (c Chain) String() string { return strings.Join(slice.Map(c, Spec.String), "+") }
 
 // Canonical joins the links' [Spec.Canonical].
-func (c Chain) Canonical() string { return c.join(Spec.Canonical) }
-
-func (c Chain) join(format func(Spec) string) string {
-	parts := make([]string, len(c))
-	for i, s := range c {
-		parts[i] = format(s)
-	}
-	return strings.Join(parts, "+")
-}
+func (c Chain) Canonical() string { return strings.Join(slice.Map(c, Spec.Canonical), "+") }

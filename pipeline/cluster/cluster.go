@@ -13,8 +13,12 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/slurm"
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/events"
+	"example.com/runpipe/pipeline/internal/plan"
 )
 
 // Options says how to use the cluster.
@@ -81,22 +85,15 @@ type client struct {
 
 func newClient(e pipeline.Experiment, o Options) (*client, error) {
 	if o.Shares < 1 {
-		return nil, &pipeline.UsageError{Err: fmt.Errorf("--slurm takes a number of shares from 1 up, not %d", o.Shares)}
+		return nil, config.Usagef("--slurm takes a number of shares from 1 up, not %d", o.Shares)
 	}
 	if err := slurm.Options(o.Sbatch).Validate(); err != nil {
-		return nil, &pipeline.UsageError{Err: fmt.Errorf("--sbatch %w", err)}
+		return nil, config.Usagef("--sbatch %w", err)
 	}
 	if err := e.Validate(); err != nil {
 		return nil, err
 	}
-	if tell, told := e.OnNote, map[string]bool{}; tell != nil { // the dataset is opened more than once
-		e.OnNote = func(note string) {
-			if !told[note] {
-				told[note] = true
-				tell(note)
-			}
-		}
-	}
+	e.OnNote = (&events.Log{OnNote: e.OnNote}).Warn // which tells nothing twice, though the dataset is opened more than once
 	c := &client{Options: o, e: e}
 	return c, c.findHome()
 }
@@ -109,7 +106,7 @@ func (c *client) status(format string, args ...any) {
 
 // resultsSoFar returns the results, or else what is left of count shares. s may be nil.
 func (c *client) resultsSoFar(ctx context.Context, s *Submission, count int) (*pipeline.Results, *unfinished, error) {
-	results, err := collect(ctx, c.e, count, s.failures())
+	results, err := collect(ctx, c.e, plan.Access{}, count, s.failures())
 	if results != nil && s != nil {
 		s.markReported()
 	}
@@ -124,14 +121,14 @@ func (c *client) attachOrSubmit(ctx context.Context, earlier *Submission, left *
 		if err != nil {
 			return nil, err
 		}
-		if live := countLive(tasks); live > 0 {
+		if live := len(slice.Filter(tasks, slurm.Task.Live)); live > 0 {
 			c.status("An earlier command's jobs still have %s queued or running, so none are submitted. Logs: %s", english.Plural(live, "task", ""), earlier.Dir)
 			c.explainHeld(tasks)
 			return earlier, nil
 		}
 		// No command saw these jobs end, so this is the only chance to say what went wrong.
-		missing, ok := errors.AsType[*unfinished](survey(ctx, c.e, earlier.Shares, earlier.failures()))
-		if ok && c.e.OnNote != nil {
+		_, err = collect(ctx, c.e, plan.Access{ReadOnly: true}, earlier.Shares, earlier.failures())
+		if missing, ok := errors.AsType[*unfinished](err); ok {
 			c.e.OnNote(fmt.Sprintf("The earlier jobs have ended, and %v:\n%s", missing, earlier.blame(missing, tasks)))
 		}
 	}
@@ -157,7 +154,7 @@ func Plan(ctx context.Context, e pipeline.Experiment, o Options) (*Submission, e
 	if err != nil {
 		return nil, err
 	}
-	err = survey(ctx, c.e, o.Shares, c.latest().failures())
+	_, err = collect(ctx, c.e, plan.Access{ReadOnly: true}, o.Shares, c.latest().failures())
 	left, ok := errors.AsType[*unfinished](err)
 	if !ok {
 		return &Submission{Shares: o.Shares, Stages: []Stage{}}, err

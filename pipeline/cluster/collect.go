@@ -31,43 +31,34 @@ func (u *unfinished) Error() string {
 }
 
 // collect writes the results if every trial is in the cache or among the failures that count shares met. If not, its error is an [*unfinished].
-func collect(ctx context.Context, e pipeline.Experiment, count int, failed schedule.Failures) (found *pipeline.Results, err error) {
-	err = whenFinished(ctx, e, plan.Access{}, count, failed, func(ctx context.Context, s *schedule.Schedule) error {
-		out, err := results.Claim(s.Plan)
-		if err == nil {
-			found, err = results.Write(ctx, s, out)
-		}
-		return err
-	})
-	return found, err
-}
-
-// survey returns the [*unfinished] that [collect] would, or nil, and writes nothing.
-func survey(ctx context.Context, e pipeline.Experiment, count int, failed schedule.Failures) error {
-	return whenFinished(ctx, e, plan.Access{ReadOnly: true}, count, failed, func(context.Context, *schedule.Schedule) error { return nil })
-}
-
-func whenFinished(ctx context.Context, e pipeline.Experiment, access plan.Access, count int, failed schedule.Failures, then func(context.Context, *schedule.Schedule) error) error {
+// With read-only access it only looks, and returns no results.
+func collect(ctx context.Context, e pipeline.Experiment, access plan.Access, count int, failed schedule.Failures) (*pipeline.Results, error) {
 	access.Open = dataset.OpenCached
 	ctx, p, err := plan.Start(ctx, e, access)
 	if errors.Is(err, dataset.ErrNotCached) {
-		return &unfinished{Load: true}
+		return nil, &unfinished{Load: true}
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	defer p.Close()
 	s, err := schedule.New(p, p.Folds())
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s.Failed = failed
 	if err := s.Survey(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	if steps, shares := s.Missing(count); steps > 0 {
-		return &unfinished{Shares: shares, Steps: steps}
+		return nil, &unfinished{Shares: shares, Steps: steps}
+	} else if access.ReadOnly {
+		return nil, nil
 	}
-	return then(ctx, s)
+	out, err := results.Claim(p)
+	if err != nil {
+		return nil, err
+	}
+	return results.Write(ctx, s, out)
 }
 
 // estimateNeeds works out the needs of shares that each have so many workers. It writes nothing, and decodes only a few images.

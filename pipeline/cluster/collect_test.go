@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/schedule"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/synth"
@@ -47,7 +48,7 @@ func TestCollectNamesWhatIsLeftAndComputesNothing(t *testing.T) {
 	wantLeft := func(want unfinished) {
 		t.Helper()
 		for range 2 { // the first call must not have done any of it
-			_, err := collect(t.Context(), e, 3, failed)
+			_, err := collect(t.Context(), e, plan.Access{}, 3, failed)
 			if left, _ := errors.AsType[*unfinished](err); !cmp.Equal(left, &want) {
 				t.Fatalf("Collect gave %v (%+v), want %+v", err, left, want)
 			}
@@ -68,7 +69,7 @@ func TestCollectNamesWhatIsLeftAndComputesNothing(t *testing.T) {
 		maps.Copy(failed, result.Failed)
 	}
 	e.Memory = "1MiB" // far too little to compute anything
-	got, gotErr := collect(t.Context(), e, 3, failed)
+	got, gotErr := collect(t.Context(), e, plan.Access{}, 3, failed)
 	e.Memory, e.Artifacts = "", t.TempDir()
 	want, wantErr := pipeline.Run(t.Context(), e)
 	if !errors.Is(gotErr, pipeline.ErrCellsFailed) || gotErr.Error() != wantErr.Error() || got.Cells[0].Accuracy != want.Cells[0].Accuracy {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -89,12 +88,9 @@ func (s *Submission) failures() schedule.Failures {
 	}
 	entries, _ := os.ReadDir(s.Dir)
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), failuresPrefix) {
-			continue
-		}
-		var failed schedule.Failures // if they cannot be read, their steps count as not yet run
-		if data, _ := os.ReadFile(filepath.Join(s.Dir, entry.Name())); json.Unmarshal(data, &failed) == nil {
-			maps.Copy(all, failed)
+		if strings.HasPrefix(entry.Name(), failuresPrefix) {
+			data, _ := os.ReadFile(filepath.Join(s.Dir, entry.Name()))
+			_ = json.Unmarshal(data, &all) // if they cannot be read, their steps count as not yet run
 		}
 	}
 	return all

@@ -9,6 +9,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/slurm"
 	"example.com/runpipe/stages"
 )
@@ -66,15 +68,10 @@ func (c *client) layOut(ctx context.Context, left *unfinished, size int) (*Submi
 }
 
 // cut puts rising tasks into arrays whose indices stay below size.
-func cut(tasks []int, size int) (arrays []Array) {
-	for _, task := range tasks {
-		if first := task / size * size; len(arrays) == 0 || arrays[len(arrays)-1].First != first {
-			arrays = append(arrays, Array{First: first})
-		}
-		last := &arrays[len(arrays)-1]
-		last.Indices = append(last.Indices, task-last.First)
-	}
-	return arrays
+func cut(tasks []int, size int) []Array {
+	return slice.Map(group.Items(tasks, func(task int) int { return task / size }), func(own []int) Array {
+		return Array{First: own[0] / size * size, Indices: slice.Map(own, func(task int) int { return task % size })}
+	})
 }
 
 // launch hands s's arrays to submit in order, each waiting for the jobs of the stage before.
@@ -128,20 +125,26 @@ func (c *client) script(stage string, count int, memory int64) string {
 
 // describe returns, for example, "1 load task (job 7), then 4 share tasks (job 8)".
 func (s *Submission) describe() string {
-	var parts []string
-	for _, stage := range s.Stages {
-		var jobs []string
-		for _, a := range stage.Arrays {
-			jobs = append(jobs, a.Job)
-		}
-		parts = append(parts, fmt.Sprintf("%s (%s %s)", english.Plural(stage.size(), stage.Name+" task", ""), english.PluralWord(len(jobs), "job", ""), strings.Join(jobs, ", ")))
-	}
-	return strings.Join(parts, ", then ")
+	return strings.Join(slice.Map(s.Stages, func(stage Stage) string {
+		jobs := slice.Map(stage.Arrays, func(a Array) string { return a.Job })
+		return fmt.Sprintf("%s (%s %s)", english.Plural(len(tasksOf(stage)), stage.Name+" task", ""), english.PluralWord(len(jobs), "job", ""), strings.Join(jobs, ", "))
+	}), ", then ")
 }
 
-func (s Stage) size() (tasks int) {
-	for _, a := range s.Arrays {
-		tasks += len(a.Indices)
+// A task is one index of an array.
+type task struct {
+	stage Stage
+	Array
+	index int
+}
+
+func tasksOf(stages ...Stage) (tasks []task) {
+	for _, stage := range stages {
+		for _, a := range stage.Arrays {
+			for _, index := range a.Indices {
+				tasks = append(tasks, task{stage, a, index})
+			}
+		}
 	}
 	return tasks
 }

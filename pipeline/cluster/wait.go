@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/slurm"
 	"example.com/runpipe/pipeline"
 )
@@ -23,23 +24,10 @@ const (
 // usualReasons are those for which a task waits without anyone having to act.
 var usualReasons = []string{"None", "Priority", "Resources", "Dependency", "DependencyNeverSatisfied", "BeginTime", "Cleaning"}
 
-func countLive(tasks []slurm.Task) (live int) {
-	for _, t := range tasks {
-		if t.Live() {
-			live++
-		}
-	}
-	return live
-}
-
 // wait returns s's tasks once none is live, each as Slurm last showed it.
 func (c *client) wait(ctx context.Context, s *Submission) ([]slurm.Task, error) {
-	total := 0
-	for _, stage := range s.Stages {
-		total += stage.size()
-	}
 	var ended []slurm.Task
-	seen, told := map[slurm.Task]bool{}, slices.Clone(usualReasons)
+	total, seen, told := len(tasksOf(s.Stages...)), map[slurm.Task]bool{}, slices.Clone(usualReasons)
 	for start, answered := time.Now(), time.Now(); ; {
 		tasks, err := slurm.Queue(ctx, s.Dir)
 		for _, t := range tasks {
@@ -52,7 +40,7 @@ func (c *client) wait(ctx context.Context, s *Submission) ([]slurm.Task, error) 
 			}
 		}
 		c.explainHeld(tasks)
-		switch live := countLive(tasks); {
+		switch live := len(slice.Filter(tasks, slurm.Task.Live)); {
 		case err != nil && time.Since(answered) > patience:
 			return nil, err
 		case err != nil:
@@ -63,20 +51,23 @@ func (c *client) wait(ctx context.Context, s *Submission) ([]slurm.Task, error) 
 				c.e.OnProgress(pipeline.Progress{Phase: "slurm", Unit: "tasks", Done: total - live, Total: total})
 			}
 		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(min(max(time.Since(start)/10, shortestPause), longestPause)):
+		if err := sleep(ctx, min(max(time.Since(start)/10, shortestPause), longestPause)); err != nil {
+			return nil, err
 		}
 	}
 }
 
+func sleep(ctx context.Context, pause time.Duration) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(pause):
+	}
+	return ctx.Err()
+}
+
 // explainHeld tells the user, once for each job and cause, of tasks that would otherwise be waited for in silence for ever.
 func (c *client) explainHeld(tasks []slurm.Task) {
-	for _, t := range tasks {
-		if !t.Held() || c.e.OnNote == nil {
-			continue
-		}
+	for _, t := range slice.Filter(tasks, slurm.Task.Held) {
 		cause := t.State
 		if t.State == "PENDING" {
 			cause = t.Reason
@@ -100,26 +91,15 @@ func (c *client) whileLagging(ctx context.Context, s *Submission, ended []slurm.
 		if pause == shortestPause {
 			c.status("The cache does not yet show all that the jobs did. Waiting up to a minute for the file system.")
 		}
-		select {
-		case <-ctx.Done():
+		if sleep(ctx, min(pause, time.Until(deadline))) != nil {
 			return
-		case <-time.After(min(pause, time.Until(deadline))):
 		}
 	}
 }
 
 // explainedByFailure reports whether some of the work that is left belongs to a task that did not end well.
 func (s *Submission) explainedByFailure(left *unfinished, ended []slurm.Task) bool {
-	for _, stage := range s.Stages {
-		for _, a := range stage.Arrays {
-			for _, index := range a.Indices {
-				if state := stateOf(ended, a.Job, index); state != "COMPLETED" && left.owedBy(stage, a.First+index, state) {
-					return true
-				}
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.owing(left, ended), func(t task) bool { return t.stateAmong(ended) != "COMPLETED" })
 }
 
 // abandon stops following s. The jobs are cancelled only if the user asked for that.
@@ -139,54 +119,48 @@ func (c *client) cancel(ctx context.Context, s *Submission) error {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer stop()
 	err := slurm.Cancel(ctx, s.Dir)
-	if err != nil && c.e.OnNote != nil {
+	if err != nil {
 		c.e.OnNote(fmt.Sprintf("Some jobs may not be cancelled; look for them with `squeue --me`. %v", err))
 	}
 	return err
 }
 
-// owedBy reports whether some of the work that is left was that of a task, which ended in the given state.
-func (u *unfinished) owedBy(stage Stage, task int, state string) bool {
-	if stage.Name == stageShare {
-		return slices.Contains(u.Shares, task)
-	}
-	return state != "COMPLETED" && (state != forgotten || u.Load)
+// owing returns the tasks to which some of the work that is left belonged.
+func (s *Submission) owing(left *unfinished, ended []slurm.Task) []task {
+	return slice.Filter(tasksOf(s.Stages...), func(t task) bool {
+		if t.stage.Name == stageShare {
+			return slices.Contains(left.Shares, t.First+t.index)
+		}
+		state := t.stateAmong(ended)
+		return state != "COMPLETED" && (state != forgotten || left.Load)
+	})
 }
 
 // blame lists the tasks that left work undone, each with its end and its log.
 func (s *Submission) blame(left *unfinished, ended []slurm.Task) string {
 	const most = 10
-	var lines []string
-	for _, stage := range s.Stages {
-		for _, a := range stage.Arrays {
-			for _, index := range a.Indices {
-				state, task := stateOf(ended, a.Job, index), a.First+index
-				if left.owedBy(stage, task, state) {
-					lines = append(lines, fmt.Sprintf("  %s %d (job %s_%d): %s", stage.Name, task, a.Job, index, state))
-					if len(lines) <= most {
-						lines[len(lines)-1] += quoteLog(s.request(stage, a).LogOf(index))
-					}
-				}
-			}
-		}
-	}
-	switch {
-	case len(lines) == 0:
+	owing := s.owing(left, ended)
+	if owing == nil {
 		return fmt.Sprintf("  no task failed, so the dataset or the cache has changed meanwhile, or the nodes do not share them; logs: %s", s.Dir)
-	case len(lines) > most:
-		lines = append(lines[:most], fmt.Sprintf("  and %d more; logs: %s", len(lines)-most, s.Dir))
+	}
+	lines := slice.Map(slice.First(owing, most), func(t task) string {
+		log := s.request(t.stage, t.Array).LogOf(t.index)
+		return fmt.Sprintf("  %s %d (job %s_%d): %s%s", t.stage.Name, t.First+t.index, t.Job, t.index, t.stateAmong(ended), quoteLog(log))
+	})
+	if len(owing) > most {
+		lines = append(lines, fmt.Sprintf("  and %d more; logs: %s", len(owing)-most, s.Dir))
 	}
 	return strings.Join(lines, "\n")
 }
 
 const forgotten = "no longer known to Slurm"
 
-// stateOf returns how a task last ended.
-func stateOf(ended []slurm.Task, job string, index int) string {
-	for _, wanted := range []int{index, -1} {
-		for _, t := range slices.Backward(ended) {
-			if t.Job == job && t.Index == wanted {
-				return t.State
+// stateAmong returns how a task last ended.
+func (t task) stateAmong(ended []slurm.Task) string {
+	for _, wanted := range []int{t.index, -1} {
+		for _, end := range slices.Backward(ended) {
+			if end.Job == t.Job && end.Index == wanted {
+				return end.State
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/runfiles"
@@ -74,14 +75,7 @@ func (s *search) inRuns(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// `reproduce` keeps its runs one level further down.
-	for _, parent := range filesIn(filepath.Join(s.artifacts, config.RunsFolder), "*") {
-		for _, folder := range filesIn(parent, "*") {
-			if len(filesIn(folder, runfiles.Experiment)) > 0 {
-				folders = append(folders, folder)
-			}
-		}
-	}
+	folders = append(folders, experimentsUnder(filepath.Join(s.artifacts, config.RunsFolder))...) // those of `reproduce`
 	for _, folder := range folders {
 		files := filesOfRun(folder)
 		if abs, _ := filepath.Abs(folder); !s.markOurs(append(files, abs)) {
@@ -111,24 +105,27 @@ func (s *search) markOurs(files []string) (anyNew bool) {
 
 // inJobs searches the scripts and logs of each submission to a cluster.
 func (s *search) inJobs() error {
-	for _, experiment := range filesIn(filepath.Join(s.artifacts, config.JobsFolder), "*") {
-		for _, folder := range filesIn(experiment, "*") {
-			if len(filesIn(folder, runfiles.Experiment)) == 0 {
-				continue
-			}
-			files := filesIn(folder, "*")
-			s.markOurs(files)
-			for _, file := range files {
-				if named, err := s.people.inText(file); err != nil {
-					return err
-				} else if named {
-					s.Runs = append(s.Runs, Trace{folder, "its " + filepath.Base(file) + " names them", files})
-					break
-				}
+	for _, folder := range experimentsUnder(filepath.Join(s.artifacts, config.JobsFolder)) {
+		files := filesIn(folder, "*")
+		s.markOurs(files)
+		for _, file := range files {
+			if named, err := s.people.inText(file); err != nil {
+				return err
+			} else if named {
+				s.Runs = append(s.Runs, Trace{folder, "its " + filepath.Base(file) + " names them", files})
+				break
 			}
 		}
 	}
 	return nil
+}
+
+// experimentsUnder returns the folders that lie two levels down, and hold an experiment file.
+func experimentsUnder(root string) (folders []string) {
+	for _, parent := range filesIn(root, "*") {
+		folders = append(folders, filesIn(parent, "*")...)
+	}
+	return slice.Filter(folders, func(folder string) bool { return filesIn(folder, runfiles.Experiment) != nil })
 }
 
 // inOtherFiles searches what the user has put under the artifacts. If that is a folder of the user's own, such as a home folder, it searches only runs/.

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
@@ -70,11 +71,9 @@ func (p people) inRun(ctx context.Context, folder string, files []string) ([]Tra
 	if report := filesIn(folder, runfiles.Report); !listed && len(report) > 0 && peopleIn(report[0]) != len(tested) {
 		doubtful = append(doubtful, report...)
 	}
-	var traces []Trace
-	for _, file := range doubtful {
-		traces = append(traces, Trace{file, "it cannot be told whether it shows them; the rest of its run does not", []string{file}})
-	}
-	return traces, nil
+	return slice.Map(doubtful, func(file string) Trace {
+		return Trace{file, "it cannot be told whether it shows them; the rest of its run does not", []string{file}}
+	}), nil
 }
 
 var peopleCount = regexp.MustCompile(`images? of ([\d,]+) people`)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 )
 
@@ -186,10 +187,7 @@ func (m *measurements) bestEta() Claim {
 	var ends []string
 	etas := m.etas()
 	for _, size := range m.sizes() {
-		var curve []pipeline.Result
-		for _, eta := range etas {
-			curve = append(curve, m.cell(margins, size, etaPrefix+eta))
-		}
+		curve := slice.Map(etas, func(eta string) pipeline.Result { return m.cell(margins, size, etaPrefix+eta) })
 		if allFinished(curve...) {
 			peak := slices.IndexFunc(curve, func(r pipeline.Result) bool { return r.Fit == paperFLMC })
 			sizes.add(peaksAt(curve, peak))

@@ -10,6 +10,7 @@ import (
 
 	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/internal/chart"
 )
@@ -100,12 +101,9 @@ func (m *measurements) criterionByC() chart.Lines {
 		X:     chart.Axis{Label: "c", Scale: chart.Log}, Y: chart.Axis{Label: "F(c) / F(0)", Min: -0.5, Max: 1},
 	}
 	for _, c := range m.Criteria {
-		s := chart.Series{Name: fmt.Sprintf("%s: Sw is singular", c.Size), X: c.C[1:]}
+		s := chart.Series{Name: fmt.Sprintf("%s: Sw is singular", c.Size), X: c.C[1:], Y: slice.Map(c.F[1:], func(value float64) float64 { return value / c.F[0] })}
 		if c.Fisher > 0 {
 			s.Name = fmt.Sprintf("%s: Sw is regular, and Fisher's ratio is %.3g", c.Size, c.Fisher)
-		}
-		for _, value := range c.F[1:] {
-			s.Y = append(s.Y, value/c.F[0])
 		}
 		f.Series = append(f.Series, s)
 	}

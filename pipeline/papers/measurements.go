@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 )
 
@@ -38,30 +39,16 @@ func (m *measurements) cell(experiment, size, fit string) pipeline.Result {
 	return pipeline.Result{}
 }
 
-// axis lists an experiment's values of one setting, in order.
-func (m *measurements) axis(experiment string, setting func(pipeline.Result) string) (values []string) {
-	for _, r := range m.cells[experiment] {
-		if value := setting(r); value != "" && !slices.Contains(values, value) {
-			values = append(values, value)
-		}
-	}
-	return values
-}
-
 func (m *measurements) sizes() []string {
-	return m.axis(margins, func(r pipeline.Result) string { return r.Size })
+	return slice.Distinct(slice.Map(m.cells[margins], func(r pipeline.Result) string { return r.Size }))
 }
 
 const etaPrefix = "flmc:eta="
 
 // etas lists the values of eta, which rise.
 func (m *measurements) etas() []string {
-	return m.axis(margins, func(r pipeline.Result) string {
-		if eta, ok := strings.CutPrefix(r.Fit, etaPrefix); ok {
-			return eta
-		}
-		return ""
-	})
+	own := slice.Filter(m.cells[margins], func(r pipeline.Result) bool { return strings.HasPrefix(r.Fit, etaPrefix) })
+	return slice.Distinct(slice.Map(own, func(r pipeline.Result) string { return r.Fit[len(etaPrefix):] }))
 }
 
 // sweeps are the SVD+LDA paper's five methods. Each one's experiment counts a setting up from 1.

@@ -13,7 +13,6 @@ import (
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/stages/score"
 )
 
 // The experiments, by their names in package examples.
@@ -54,18 +53,17 @@ func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, er
 	if err != nil {
 		return nil, err
 	}
-	if err := requireOneSplit(e); err != nil {
-		return nil, err
+	if setup, err := config.Check(e); err == nil && len(setup.Grid.Axes[config.Split]) > 1 {
+		return nil, config.Usagef("reproduce takes one setting of --split; run it once for each")
 	}
-	found, err := runStudy(ctx, e)
+	r, found, err := runStudy(ctx, e)
 	if err != nil {
 		return nil, err
 	}
-	if err := store.MakePrivate(found.Out); err != nil {
-		return nil, fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", found.Out, err)
+	if err := store.MakePrivate(r.Out); err != nil {
+		return nil, fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", r.Out, err)
 	}
-	r := &Reproduction{Dataset: found.Dataset, ORL: found.Value.ORL && found.Folds == 1, Stages: found.Stages, Out: found.Out}
-	m := &measurements{study: found.Value, isORL: r.ORL, cells: map[string][]pipeline.Result{}}
+	m := &measurements{study: found, isORL: r.ORL, cells: map[string][]pipeline.Result{}}
 	for _, name := range experiments {
 		base.Out, base.OnNote = filepath.Join(r.Out, name), notesOf(name+": ")
 		results, err := runExample(ctx, name, base)
@@ -96,16 +94,6 @@ func example(name string, base pipeline.Experiment) (pipeline.Experiment, error)
 		base.Split = e.Split
 	}
 	return base, err
-}
-
-func requireOneSplit(e pipeline.Experiment) error {
-	if err := e.Validate(); err != nil || len(e.Split) == 0 {
-		return err
-	}
-	if splits, _ := score.Parse(e.Split[0]); len(e.Split) > 1 || len(splits) > 1 { // Validate has parsed it
-		return &pipeline.UsageError{Err: errors.New("reproduce takes one setting of --split; run it once for each")}
-	}
-	return nil
 }
 
 func runExample(ctx context.Context, name string, base pipeline.Experiment) (*pipeline.Results, error) {

@@ -68,11 +68,11 @@ func TestORL(t *testing.T) {
 
 func studyOf(t *testing.T, e pipeline.Experiment) study {
 	t.Helper()
-	found, err := runStudy(t.Context(), e)
+	_, found, err := runStudy(t.Context(), e)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return found.Value
+	return found
 }
 
 func synthetic(t *testing.T) pipeline.Experiment {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/internal/plan"
@@ -36,20 +37,12 @@ type sample struct {
 	stages.Fold
 }
 
-// finding is the study with the run that it was made in.
-type finding struct {
-	Value   study
-	Dataset pipeline.Dataset
-	Folds   int
-	Stages  pipeline.Stages // the study counts as a step of the score stage
-	Out     string          // a folder for this study of this data, which is not yet made
-}
-
-// runStudy makes the study on e's images, as a step in e's cache.
-func runStudy(ctx context.Context, e pipeline.Experiment) (*finding, error) {
+// runStudy makes the study on e's images, as a step of the score stage in e's cache.
+// It also starts the reproduction, whose folder is not yet made.
+func runStudy(ctx context.Context, e pipeline.Experiment) (*Reproduction, study, error) {
 	ctx, p, err := plan.Start(ctx, e, plan.Access{})
 	if err != nil {
-		return nil, err
+		return nil, study{}, err
 	}
 	defer p.Close()
 	in, folds := p.Inputs[0], p.Folds()
@@ -74,8 +67,8 @@ func runStudy(ctx context.Context, e pipeline.Experiment) (*finding, error) {
 			},
 		},
 	}
-	value, err := s.Get(ctx)
-	return &finding{value, results.Describe(p), len(folds), p.Cache.Ledger.Counts(), results.Folder(p, p.Data.Name+"-papers")}, err
+	found, err := s.Get(ctx)
+	return &Reproduction{Dataset: results.Describe(p), ORL: found.ORL && len(folds) == 1, Stages: p.Cache.Ledger.Counts(), Out: results.Folder(p, p.Data.Name+"-papers")}, found, err
 }
 
 func examine(ctx context.Context, s sample) (found study, err error) {
@@ -128,14 +121,11 @@ func traceCriterion(ctx context.Context, s sample, size stages.Size) (criterion,
 	}
 	_, labels := score.Classes(s.Index, s.Train)
 	pair, _ := slices.BinarySearch(labels, 2)
-	images := make(stages.ImageList, pair)
-	for i, row := range s.Train[:pair] {
-		g, err := s.Pixels.Images().Read(row, new([]byte))
-		if err != nil {
-			return c, err
-		}
-		images[i] = load.Resize(g, size)
+	images, err := stages.Hold(ctx, s.Pixels.Images(), s.Train[:pair])
+	if err != nil {
+		return c, err
 	}
+	images = slice.Map(images, func(g stages.Gray) stages.Gray { return load.Resize(g, size) })
 	p, err := fit.NewProblem(stages.FromImages(images), stages.Span(0, pair), labels[:pair])
 	if err != nil {
 		return c, err

@@ -9,6 +9,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/score"
 )
@@ -43,16 +44,13 @@ func (d decomposed) rebuild(ctx context.Context, pixels, s []float64) {
 // It leaves out an open set's strangers, whom no training image shows.
 func swapSingularValues(ctx context.Context, s sample) (swap, error) {
 	known, _ := score.Classes(s.Index, s.Train)
-	probes := slices.DeleteFunc(slices.Clone(s.Test), func(row int) bool { return !slices.Contains(known, s.Index.Labels[row]) })
+	probes := slice.Filter(s.Test, func(row int) bool { return slices.Contains(known, s.Index.Labels[row]) })
 	rows := make([]int, min(len(probes), maxSwapped))
-	owners := make([]int, len(rows))
 	for i := range rows {
 		rows[i] = probes[i*len(probes)/len(rows)]
 	}
 	slices.Sort(rows) // and so by person
-	for i, row := range rows {
-		owners[i] = s.Index.Labels[row]
-	}
+	owners := slice.Pick(s.Index.Labels, rows)
 	if len(owners) == 0 || owners[0] == owners[len(owners)-1] {
 		return swap{}, nil
 	}

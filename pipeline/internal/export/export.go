@@ -4,6 +4,7 @@ package export
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"example.com/runpipe/internal/table"
@@ -176,12 +177,8 @@ func (x *exporter) learnedFrom() string {
 func (x *exporter) metadata() map[string]string {
 	metadata := x.Inputs[0].Metadata(x.Grid.Axes[config.Project][0].Specs.Canonical())
 	metadata["dataset"], metadata[dataset.LearnedKey] = x.Data.Name, x.learnedFrom()
-	if x.Align != "" {
-		metadata["align"] = x.Align
-	}
-	if x.Crop != "" {
-		metadata["crop"] = x.Crop
-	}
+	metadata["align"], metadata["crop"] = x.Align, x.Crop
+	maps.DeleteFunc(metadata, func(_, value string) bool { return value == "" })
 	if x.Mirror {
 		metadata["mirror"] = "true"
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/dataset"
@@ -20,10 +21,7 @@ const valuesPerBatch = 1 << 21
 func (x *exporter) writeFolds(ctx context.Context, folds []*plan.Fold) error {
 	paths := []string{x.To}
 	if len(folds) > 1 {
-		paths = make([]string, len(folds))
-		for number := range folds {
-			paths[number] = x.foldPath(number)
-		}
+		paths = slice.Map(stages.Span(0, len(folds)), x.foldPath)
 	}
 	if x.split {
 		if err := x.checkFiles(append(config.InputPaths(x.Experiment), x.Data.TablePaths()...), paths...); err != nil {
@@ -70,28 +68,18 @@ func (x *exporter) source(ctx context.Context, f *plan.Fold) (func(rows []int) (
 func (x *exporter) describe(f *plan.Fold, number int) (rows []int, t *table.Features) {
 	index := x.Index()
 	rows, roles := slices.Compact(f.Rows()), dataset.RolesIn(f.Fold, index.Len())
-	column := func(text func(row int) string) []string {
-		texts := make([]string, len(rows))
-		for i, row := range rows {
-			texts[i] = text(row)
-		}
-		return texts
-	}
-	t = &table.Features{
-		Paths: column(func(row int) string { return index.Paths[row] }), Labels: column(func(row int) string { return index.Classes[index.Labels[row]] }),
-		Metadata: x.metadata(),
-	}
+	t = &table.Features{Paths: slice.Pick(index.Paths, rows), Labels: slice.Pick(index.Classes, slice.Pick(index.Labels, rows)), Metadata: x.metadata()}
 	if x.ownRoles != nil {
 		roles = x.ownRoles
 	}
 	if x.split || x.ownRoles != nil {
-		t.Roles = column(func(row int) string { return dataset.RoleWords[roles[row]] })
+		t.Roles = slice.Map(rows, func(row int) string { return dataset.RoleWords[roles[row]] })
 	} else if len(x.Data.Duplicates) > 0 { // a later split must keep them together, and could not tell them by their features
-		t.Columns = []table.TextColumn{{Name: dataset.TwinColumn, Values: column(func(row int) string { return index.Paths[index.Twins[row]] })}}
+		t.Columns = []table.TextColumn{{Name: dataset.TwinColumn, Values: slice.Pick(index.Paths, slice.Pick(index.Twins, rows))}}
 	}
 	for _, c := range index.Columns {
 		if c.Name != "role" || x.ownRoles == nil {
-			t.Columns = append(t.Columns, table.TextColumn{Name: c.Name, Values: column(func(row int) string { return c.Values[row] })})
+			t.Columns = append(t.Columns, table.TextColumn{Name: c.Name, Values: slice.Pick(c.Values, rows)})
 		}
 	}
 	if x.split {

@@ -16,26 +16,22 @@ import (
 // writeScores writes a row for each test of an image against a class, or for each pair. Nothing can be learned
 // from scores by mistake, so all the folds go in one table.
 func (x *exporter) writeScores(ctx context.Context, folds []*plan.Fold) error {
-	schema := table.Schema{Metadata: x.metadata(), Columns: []table.Column{{Name: "fold", Type: table.Int32}}}
-	testsPairs := slices.ContainsFunc(folds, func(f *plan.Fold) bool { return f.Pairs != nil })
-	names, score := []string{"path", "label", "candidate", "genuine"}, x.scoreImages
-	if testsPairs {
-		names, score = []string{"path1", "path2", "same"}, x.scorePairs
+	score, texts, truth, further := x.scoreImages, []string{"path", "label", "candidate"}, "genuine", x.Index().Columns
+	if slices.ContainsFunc(folds, func(f *plan.Fold) bool { return f.Pairs != nil }) {
+		score, texts, truth, further = x.scorePairs, []string{"path1", "path2"}, "same", nil // a pair has two values in each further column
 	}
-	for _, name := range names[:len(names)-1] {
+	schema := table.Schema{Metadata: x.metadata()}
+	schema.Add("fold", table.Int32)
+	for _, name := range texts {
 		schema.Add(name, table.Text)
 	}
-	schema.Add(names[len(names)-1], table.Bool)
+	schema.Add(truth, table.Bool)
 	schema.Add("score", table.Float64)
 	hasNames := slices.ContainsFunc(folds, func(f *plan.Fold) bool { return f.Name != "" })
 	if hasNames {
 		schema.Add("fold_name", table.Text)
 	}
-	var columns []stages.Column
-	if !testsPairs { // a pair would have two values for each
-		columns = x.Index().Columns
-	}
-	for _, c := range columns {
+	for _, c := range further {
 		schema.Add(c.Name, table.Text)
 	}
 	x.files = []string{x.To}
@@ -50,7 +46,7 @@ func (x *exporter) writeScores(ctx context.Context, folds []*plan.Fold) error {
 				if hasNames {
 					batch = append(batch, table.TextsAt([]string{f.Name}, make([]int32, len(rows))))
 				}
-				for _, c := range columns {
+				for _, c := range further {
 					batch = append(batch, table.TextsAt(c.Values, rows))
 				}
 				return out.Write(batch...)

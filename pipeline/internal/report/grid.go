@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/internal/chart"
 )
@@ -16,7 +17,7 @@ const drawnSplits = 3
 // Featured returns the places of the cells whose curves a report draws: for each of the first few splits,
 // the best cell of each method, the best first.
 func Featured(cells []Cell) (places []int) {
-	for _, s := range first(bySplit(cells), drawnSplits) {
+	for _, s := range slice.First(bySplit(cells), drawnSplits) {
 		for _, e := range s.featured {
 			places = append(places, e.place)
 		}
@@ -52,18 +53,17 @@ func entries(cells []Cell) []entry {
 
 func bySplit(cells []Cell) (splits []*split) {
 	for _, own := range group.Items(entries(cells), func(e entry) string { return e.Split }) {
-		s := &split{name: own[0].Split, ranked: own}
-		for _, e := range own {
-			s.sizes, s.preps = s.sizes || e.Size != own[0].Size, s.preps || e.prep() != own[0].prep()
-		}
+		s := &split{name: own[0].Split, ranked: own, sizes: slice.Varies(own, func(e entry) string { return e.Size }), preps: slice.Varies(own, entry.prep)}
 		slices.SortFunc(s.ranked, byAccuracy)
-		for _, method := range group.Items(s.ranked, func(e entry) string { return e.method }) {
-			s.featured = append(s.featured, method[0])
-		}
-		s.featured = first(s.featured, chart.Styles)
+		s.featured = slice.First(firstOfEach(s.ranked, func(e entry) string { return e.method }), chart.Styles)
 		splits = append(splits, s)
 	}
 	return splits
+}
+
+// firstOfEach returns the first of the items that have each key.
+func firstOfEach[T any, K comparable](items []T, key func(T) K) []T {
+	return slice.Map(group.By(items, key), func(places []int) T { return items[places[0]] })
 }
 
 func byAccuracy(a, b entry) int {
@@ -95,5 +95,3 @@ func (c *Cell) prep() string {
 func joinParts(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" }), " · ")
 }
-
-func first[T any](items []T, n int) []T { return items[:min(len(items), n)] }

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 )
@@ -20,25 +21,20 @@ const maxSide = 112
 
 // An album is [Pictures] ready for the page.
 type album struct {
-	Cell                 string
-	Mistakes             []mistake
-	Pairs                [2][]wrongPair // the false accepts, and the false rejects
-	Mean                 picture
-	Basis, Discriminants []picture
-	bytes                int // in all the pictures
+	Cell                                 string
+	Mistakes, FalseAccepts, FalseRejects []lineup
+	Mean                                 picture
+	Basis, Discriminants                 []picture
+	bytes                                int // in all the pictures
 }
 
 // A picture is the size and source attributes of an img element.
 type picture = template.HTMLAttr
 
-type mistake struct {
-	Faces [3]portrait
-	Rank  int
-}
-
-type wrongPair struct {
-	Faces [2]portrait
-	Score string
+// A lineup is some faces side by side.
+type lineup struct {
+	Faces   []portrait
+	Caption string
 }
 
 type portrait struct {
@@ -46,18 +42,26 @@ type portrait struct {
 	Picture          picture
 }
 
+func (p *page) portrait(e *encoder, role string, f Face) portrait {
+	return portrait{role, p.Index.Classes[p.Index.Labels[f.Row]], p.Index.Paths[f.Row], e.encode(f.Image)}
+}
+
+// Tiles returns the sheet of aligned faces.
+func (p *page) Tiles() []portrait {
+	e := new(encoder)
+	return slice.Map(slice.First(p.Aligned.Faces, MaxAligned), func(f AlignedFace) portrait { return p.portrait(e, "", f.Face) })
+}
+
 func (p *page) album(from *Pictures) *album {
 	a, e := &album{Cell: p.Cells[from.Cell].label()}, new(encoder)
-	show := func(role string, f Face) portrait {
-		return portrait{role, p.Index.Classes[p.Index.Labels[f.Row]], p.Index.Paths[f.Row], e.encode(f.Image)}
+	showPair := func(pair Pair) lineup {
+		return lineup{[]portrait{p.portrait(e, "", pair.A), p.portrait(e, "", pair.B)}, fmt.Sprintf("Score %.4g", pair.Score)}
 	}
-	for kind, pairs := range [][]Pair{from.FalseAccepts, from.FalseRejects} {
-		for _, pair := range first(pairs, MaxMistakes) {
-			a.Pairs[kind] = append(a.Pairs[kind], wrongPair{[2]portrait{show("", pair.A), show("", pair.B)}, fmt.Sprintf("%.4g", pair.Score)})
-		}
-	}
-	for _, m := range first(from.Mistakes, MaxMistakes) {
-		a.Mistakes = append(a.Mistakes, mistake{[3]portrait{show("tested", m.Probe), show("taken for", m.Chosen), show("really", m.Right)}, m.Rank})
+	a.FalseAccepts = slice.Map(slice.First(from.FalseAccepts, MaxMistakes), showPair)
+	a.FalseRejects = slice.Map(slice.First(from.FalseRejects, MaxMistakes), showPair)
+	for _, m := range slice.First(from.Mistakes, MaxMistakes) {
+		faces := []portrait{p.portrait(e, "tested", m.Probe), p.portrait(e, "taken for", m.Chosen), p.portrait(e, "really", m.Right)}
+		a.Mistakes = append(a.Mistakes, lineup{faces, "The right person was candidate " + count(m.Rank) + "."})
 	}
 	if len(from.Mean) > 0 {
 		a.Mean = e.encode(shade(from.Size, from.Mean, 0, 1))

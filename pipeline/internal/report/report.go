@@ -20,8 +20,10 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/chart"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/score"
 )
 
 // pageName is the name of the page among the files that [Render] returns.
@@ -84,7 +86,7 @@ type page struct {
 	Failures          list[tally]
 	Failed            int
 	Reasons           list[tally]
-	TwinPairs         list[[2]string]
+	TwinPairs         list[score.Twin]
 	FirstNotes        list[string]
 
 	figures []*figure
@@ -98,7 +100,7 @@ func newPage(run *Run) *page {
 		p.Rankings.Items = append(p.Rankings.Items, p.ranking(s, n))
 	}
 	p.Sweeps = p.sweeps()
-	for _, s := range first(splits.Items, drawnSplits) {
+	for _, s := range slice.First(splits.Items, drawnSplits) {
 		c := p.curves(s)
 		p.Curves, p.Verified, p.OpenSet = append(p.Curves, c), p.Verified || c.Verified != nil, p.OpenSet || c.OpenSet != nil
 		top := s.ranked[0]
@@ -106,18 +108,14 @@ func newPage(run *Run) *page {
 		if top.Summary.Pairs != nil {
 			p.OfPairs = true
 		} else if p.OfImages = true; top.Curves != nil {
-			p.Confusions = append(p.Confusions, p.confusions(top))
+			p.Confusions = append(p.Confusions, confusions{top.label(), top.Summary.Tested - top.Summary.Correct, slice.First(top.Curves.Confusions, maxConfusions)})
 		}
 	}
-	var failed []*Cell
-	for i := range run.Cells {
-		if run.Cells[i].Summary == nil {
-			failed = append(failed, &run.Cells[i])
-		}
-	}
-	p.Failed, p.Failures = len(failed), tallies(failed, func(c *Cell) string { return c.Failure }, (*Cell).label)
+	failed := slice.Filter(run.Cells, func(c Cell) bool { return c.Summary == nil })
+	p.Failed, p.Failures = len(failed), tallies(failed, func(c Cell) string { return c.Failure }, func(c Cell) string { return c.label() })
 	p.Reasons = tallies(run.Skipped, func(s load.Skip) string { return s.Reason }, func(s load.Skip) string { return s.Path })
-	p.TwinPairs, p.FirstNotes = p.twins(), listOf(run.Notes, maxNotes)
+	p.TwinPairs = listOf(firstOfEach(run.Twins, func(t score.Twin) int { return t.Test }), maxExamples)
+	p.FirstNotes = listOf(run.Notes, maxNotes)
 	return p
 }
 

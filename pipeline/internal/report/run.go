@@ -10,6 +10,7 @@ import (
 const (
 	MaxMistakes = 6
 	MaxPictures = 5 // of the basis, and of the discriminants
+	MaxAligned  = 24
 )
 
 // Run is all that a report says. A part that is left empty is left off the page.
@@ -88,4 +89,18 @@ type Pair struct {
 type Face struct {
 	Row   int
 	Image stages.Gray
+}
+
+// Aligned is a sheet of aligned faces, on which a reader checks the alignment by eye.
+type Aligned struct {
+	// Found says that the face finder placed the faces. They are then the least sure ones, in that order.
+	Found   bool
+	Unclear int // how many of all the images show no clear face
+	Faces   []AlignedFace
+}
+
+// AlignedFace is a face as the run saw it, and the chance that it is one.
+type AlignedFace struct {
+	Face
+	Confidence float64
 }

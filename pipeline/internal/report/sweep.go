@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/internal/chart"
 )
@@ -51,12 +52,10 @@ func (s stop) held(manySplits bool) string {
 // sweeps adds a figure for each setting along which some cells differ in nothing else.
 func (p *page) sweeps() (figures list[*figure]) {
 	all := entries(p.Cells)
-	manySplits := slices.ContainsFunc(all, func(e entry) bool { return spec.Names(e.Split) != spec.Names(all[0].Split) })
+	manySplits := slice.Varies(all, func(e entry) string { return spec.Names(e.Split) })
 	for _, along := range group.Items(stops(all), stop.axis) {
 		lines := group.Items(along, func(s stop) string { return s.held(manySplits) })
-		lines = slices.DeleteFunc(lines, func(line []stop) bool {
-			return !slices.ContainsFunc(line, func(s stop) bool { return s.value() != line[0].value() })
-		})
+		lines = slice.Filter(lines, func(line []stop) bool { return slice.Varies(line, stop.value) })
 		if len(lines) == 0 {
 			continue
 		}
@@ -101,24 +100,16 @@ func stops(all []entry) (stops []stop) {
 }
 
 // bestLines keeps, for each method, the line through its most accurate cell.
-func bestLines(lines [][]stop) (best [][]stop) {
+func bestLines(lines [][]stop) [][]stop {
 	peak := func(line []stop) entry {
 		return slices.MinFunc(line, func(a, b stop) int { return byAccuracy(a.entry, b.entry) }).entry
 	}
-	byPeak := func(a, b []stop) int { return byAccuracy(peak(a), peak(b)) }
-	for _, method := range group.Items(lines, func(line []stop) string { return line[0].method }) {
-		best = append(best, slices.MinFunc(method, byPeak))
-	}
-	slices.SortFunc(best, byPeak)
-	return first(best, chart.Styles)
+	slices.SortStableFunc(lines, func(a, b []stop) int { return byAccuracy(peak(a), peak(b)) })
+	return slice.First(firstOfEach(lines, func(line []stop) string { return line[0].method }), chart.Styles)
 }
 
 func sweepChart(lines [][]stop, manySplits bool) chart.Lines {
-	var values []string
-	for _, same := range group.Items(slices.Concat(lines...), stop.value) {
-		values = append(values, same[0].value())
-	}
-	x, positions := sweepAxis(values)
+	x, positions := sweepAxis(slice.Distinct(slice.Map(slices.Concat(lines...), stop.value)))
 	x.Label = lines[0][0].axis()
 	figure := chart.Lines{Title: "Accuracy against " + x.Label, X: x, Y: chart.Axis{Label: "accuracy", Percent: true}, Marks: true}
 	for _, line := range lines {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/chart"
 	"example.com/runpipe/stages/score"
 )
@@ -27,7 +28,7 @@ type list[T any] struct {
 }
 
 func listOf[T any](items []T, limit int) list[T] {
-	return list[T]{first(items, limit), max(0, len(items)-limit)}
+	return list[T]{slice.First(items, limit), max(0, len(items)-limit)}
 }
 
 // A ranking answers "how good is each method?" for one split.
@@ -103,17 +104,13 @@ func pValue(p float64) string {
 
 // tallies counts items by name, the commonest first. example may be nil.
 func tallies[T any](items []T, name, example func(T) string) list[tally] {
-	var all []tally
-	for _, members := range group.Items(items, name) {
+	all := slice.Map(group.Items(items, name), func(members []T) tally {
 		t := tally{Name: name(members[0]), Count: len(members)}
-		if example != nil {
-			for _, item := range first(members, maxExamples) {
-				t.Examples.Items = append(t.Examples.Items, example(item))
-			}
-			t.Examples.More = len(members) - len(t.Examples.Items)
+		if shown := listOf(members, maxExamples); example != nil {
+			t.Examples = list[string]{slice.Map(shown.Items, example), shown.More}
 		}
-		all = append(all, t)
-	}
+		return t
+	})
 	slices.SortStableFunc(all, func(a, b tally) int { return b.Count - a.Count })
 	return listOf(all, maxReasons)
 }
@@ -122,20 +119,7 @@ func tallies[T any](items []T, name, example func(T) string) list[tally] {
 type confusions struct {
 	Cell  string
 	Wrong int
-	Pairs []confusion
-}
-
-type confusion struct {
-	Truth, Predicted string
-	Count            int
-}
-
-func (p *page) confusions(e entry) confusions {
-	c := confusions{Cell: e.label(), Wrong: e.Summary.Tested - e.Summary.Correct}
-	for _, pair := range first(e.Curves.Confusions, maxConfusions) {
-		c.Pairs = append(c.Pairs, confusion{p.Index.Classes[pair.Truth], p.Index.Classes[pair.Predicted], pair.Count})
-	}
-	return c
+	Pairs []score.Confusion
 }
 
 // subgroups is how one cell did for each value of one column.
@@ -144,22 +128,9 @@ type subgroups struct {
 	Rows         list[score.Slice]
 }
 
-func subgroupsOf(e entry) (all []subgroups) {
-	for _, rows := range group.Items(e.Slices, func(s score.Slice) string { return s.Column }) {
-		all = append(all, subgroups{e.label(), rows[0].Column, listOf(rows, maxSlices)})
-	}
-	return all
-}
-
-// twins names each unscored test image once, beside the image on the other side that holds the same picture.
-func (p *page) twins() (pairs list[[2]string]) {
-	seen := map[int]bool{}
-	for _, t := range p.Twins {
-		if !seen[t.Test] && len(seen) < maxExamples {
-			pairs.Items = append(pairs.Items, [2]string{p.Index.Paths[t.Test], p.Index.Paths[t.Train]})
-		}
-		seen[t.Test] = true
-	}
-	pairs.More = len(seen) - len(pairs.Items)
-	return pairs
+func subgroupsOf(e entry) []subgroups {
+	columns := group.Items(e.Slices, func(s score.Slice) string { return s.Column })
+	return slice.Map(columns, func(rows []score.Slice) subgroups {
+		return subgroups{e.label(), rows[0].Column, listOf(rows, maxSlices)}
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/results"
@@ -67,12 +68,8 @@ func addStrangerSplits(p *plan.Plan, rows []int) error {
 	}
 	for _, partition := range []*score.Partition{open, strangers} {
 		partition.Twins, partition.Notes = nil, nil // they would be about folds that the user never sees
-		for _, f := range partition.Folds {
-			for _, side := range [][]int{f.Train, f.Test} {
-				for i, place := range side {
-					side[i] = rows[place]
-				}
-			}
+		for i, f := range partition.Folds {
+			partition.Folds[i].Train, partition.Folds[i].Test = slice.Pick(rows, f.Train), slice.Pick(rows, f.Test)
 		}
 		if err := p.AddSplit("strangers", partition); err != nil {
 			return err
@@ -124,11 +121,6 @@ func leastAcceptedScore(strangers []probe, rate, share float64) (float64, error)
 
 // identified returns the share of the probes that reach the least score with the right name.
 func identified(known []probe, least float64) float64 {
-	named := 0
-	for _, a := range known {
-		if a.right && a.score >= least {
-			named++
-		}
-	}
-	return float64(named) / float64(max(len(known), 1))
+	named := slice.Filter(known, func(a probe) bool { return a.right && a.score >= least })
+	return float64(len(named)) / float64(max(len(known), 1))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/schedule"
@@ -119,10 +120,7 @@ func trainOn(ctx context.Context, p *plan.Plan, f *plan.Fold) (*model.Model, err
 }
 
 // peopleIn names the people whom the listed rows show.
-func peopleIn(index *stages.Index, rows []int) (names []string) {
+func peopleIn(index *stages.Index, rows []int) []string {
 	classes, _ := score.Classes(index, rows)
-	for _, class := range classes {
-		names = append(names, index.Classes[class])
-	}
-	return names
+	return slice.Pick(index.Classes, classes)
 }
