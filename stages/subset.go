@@ -5,8 +5,10 @@ import "example.com/runpipe/internal/slice"
 // Subset returns the index of some of x's rows, which are in rising order. Its row i is rows[i].
 // A class that none of them has is left out.
 func (x *Index) Subset(rows []int) *Index {
-	sub := &Index{Paths: slice.Pick(x.Paths, rows), Roles: slice.Pick(x.Roles, rows), Twins: pickFirsts(x.Twins, rows), Groups: pickFirsts(x.Groups, rows)}
-	sub.Folders = slice.Pick(x.Folders, rows)
+	sub := &Index{
+		Paths: slice.Pick(x.Paths, rows), Roles: slice.Pick(x.Roles, rows), Relative: slice.Pick(x.Relative, rows),
+		Twins: pickFirsts(x.Twins, rows), Groups: pickFirsts(x.Groups, rows), Folders: slice.Pick(x.Folders, rows), FileOrder: x.FileOrder,
+	}
 	for i, row := range rows {
 		if i == 0 || x.Labels[row] != x.Labels[rows[i-1]] {
 			sub.Classes = append(sub.Classes, x.Classes[x.Labels[row]])
