@@ -29,7 +29,7 @@ const (
 )
 
 // openCSV reads text as a spreadsheet or a script saves it: UTF-8, or UTF-16 with a byte-order mark, parted by
-// commas, semicolons, tabs or bars. It has a header. Titles above that, blank rows and "# " comments are passed over.
+// commas, semicolons, tabs or bars. It has a header. Titles above that, blank rows and remarks are passed over.
 func openCSV(p *part, _ ReadOptions) error {
 	c := findHeader(p)
 	if promised := extensionOf(p.path); (len(c.header) < 2 || bytes.Contains(p.data[:min(len(p.data), 1024)], []byte{0, 0})) && slices.Contains(binaryExtensions, promised) {
@@ -129,14 +129,25 @@ func (c csvFile) eachLine(visit func(line int, cells []string) error) error {
 				width = j + 1
 			}
 		}
-		isRemark := strings.HasPrefix(cells[0], "```") || strings.HasPrefix(cells[0], "# ") && (line > c.headerLine && c.header != nil || width < 3)
-		if width == 0 || isRemark {
+		if width == 0 || c.isRemark(line, cells, width) {
 			continue
 		}
 		if err := visit(line, cells[:width]); err != nil {
 			return err
 		}
 	}
+}
+
+// isRemark reports whether a line, whose first width cells are in use, is marked as a remark and has not
+// the shape of a row. CSV has no remarks of its own, so a writer does not quote a label or a path such as "# 1".
+func (c csvFile) isRemark(line int, cells []string, width int) bool {
+	switch {
+	case !strings.HasPrefix(cells[0], "# "):
+		return strings.HasPrefix(cells[0], "```")
+	case c.header == nil || line <= c.headerLine: // NumPy's savetxt marks the header so
+		return width < 3
+	}
+	return len(cells) < len(c.header) || width > len(c.header) || 2*width <= len(c.header)
 }
 
 // lineReader ends lines with \n where old Macs end them with \r, and refuses an endless line.

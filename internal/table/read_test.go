@@ -231,6 +231,11 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+func TestARowMayStartLikeARemark(t *testing.T) {
+	got := read(t, saved(t, "t.csv", []byte("label,f0,f1\n# 1,1,2\n# a remark, in two parts\n# from a spreadsheet,,\nb,3,4\n")), ReadOptions{})
+	same(t, "table", got, &Features{Labels: []string{"# 1", "b"}, Values: linalg.Wrap(2, 2, []float64{1, 2, 3, 4})})
+}
+
 func TestAFolderOfParts(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{

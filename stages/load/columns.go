@@ -83,7 +83,8 @@ func (s *Source) addColumn(c stages.Column) error {
 
 // joinMeta adds the columns of a list or a table that has a row for each image. It may have rows for other images too.
 func (s *Source) joinMeta(file string) error {
-	list, err := readListFile(disk("."), file)
+	paths := slice.Map(s.Files, func(f File) string { return f.Path })
+	list, err := readListAbout(file, paths)
 	if err != nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func (s *Source) joinMeta(file string) error {
 		return fmt.Errorf("it has no column besides %s", strings.Join(list.Header, " and "))
 	}
 	rowOf := slices.Repeat([]int{-1}, len(s.Files))
-	for row, at := range MatchPaths(slice.Map(s.Files, func(f File) string { return f.Path }), list.Cells(list.Paths)) {
+	for row, at := range MatchPaths(paths, list.Cells(list.Paths)) {
 		switch line := list.Rows[row].Line; {
 		case at < 0:
 		case len(list.Rows[row].Cells) > len(list.Header):

@@ -12,13 +12,15 @@ import (
 	"golang.org/x/text/encoding/charmap"
 
 	"example.com/runpipe/internal/filekind"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/listfile"
 )
 
 // readListFile reads a list, which on disk may also be a table. It names any other kind of file for what it is.
-func readListFile(t tree, name string) (*listfile.List, error) {
+// IsImage tells a row whose path starts with "# " from a remark.
+func readListFile(t tree, name string, isImage func(path string) bool) (*listfile.List, error) {
 	if t.stat(name).mode.IsDir() {
 		return nil, errors.New("it is a folder, not a list")
 	}
@@ -39,12 +41,31 @@ func readListFile(t tree, name string) (*listfile.List, error) {
 	if err != nil {
 		return nil, cause(err)
 	}
-	return listfile.Parse(data)
+	return listfile.Parse(data, isImage)
+}
+
+// readListAbout reads a list that says more about images that are known already.
+func readListAbout(file string, paths []string) (*listfile.List, error) {
+	marked := slice.Map(slice.Filter(paths, func(p string) bool { return strings.HasPrefix(p, "#") }), cleanPath)
+	slices.Sort(marked)
+	return readListFile(disk("."), file, func(written string) bool {
+		_, found := slices.BinarySearch(marked, cleanPath(written))
+		return found
+	})
+}
+
+// readListOfImages reads a list in s.tree whose paths lead to the dataset's images.
+func (s *Source) readListOfImages(name string) (*listfile.List, error) {
+	finder, dir := &speller{tree: s.tree}, path.Dir(name)
+	if s.options.Root != "" {
+		finder.tree, dir = disk(s.options.Root), "."
+	}
+	return readListFile(s.tree, name, func(written string) bool { return finder.exists(path.Join(dir, slashed(written))) })
 }
 
 // readList fills s from the list file of this name in s.tree.
 func (s *Source) readList(ctx context.Context, name string) error {
-	list, err := readListFile(s.tree, name)
+	list, err := s.readListOfImages(name)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestLists(t *testing.T) {
-	images := pictures("x/1.pgm x/2.pgm José/1.pgm train/1.pgm test/1.pgm 1.pgm")
+	images := pictures("x/1.pgm x/2.pgm José/1.pgm train/1.pgm test/1.pgm 1.pgm").with(files{"# 7/1.pgm": "P5 4 1 255\nhash"})
 	for _, c := range []struct {
 		name, list string
 		options    Options
@@ -26,6 +26,9 @@ func TestLists(t *testing.T) {
 		{"role column with no header", "x/1.pgm,a,train\nx/2.pgm,b,test", Options{}, "x/1.pgm=a:train x/2.pgm=b:test"},
 		{"label among lookalikes", "id,path,class,label\n1,x/1.pgm,0,a\n2,x/2.pgm,0,b", Options{}, "x/1.pgm=a x/2.pgm=b"},
 		{"role folders", "train/1.pgm,a\ntest/1.pgm,b", Options{}, "train/1.pgm=a:train test/1.pgm=b:test"},
+		{"a path like a remark", "# 7/1.pgm,a\n# x/1.pgm,a\n# a remark, too\nx/2.pgm,b", Options{}, "# 7/1.pgm=a x/2.pgm=b"},
+		{"the same with spaces", "# 7/1.pgm a\n# x/1.pgm a\nx/2.pgm b", Options{}, "# 7/1.pgm=a x/2.pgm=b"},
+		{"a label like a remark", "label,path\n\"# 1\",x/1.pgm\nb,x/2.pgm", Options{}, "x/1.pgm=# 1 x/2.pgm=b"},
 		{"paths alone", "x/1.pgm\nJosé/1.pgm", Options{Label: "(.*)/"}, "José/1.pgm=José x/1.pgm=x"},
 		{"excluded", "x/1.pgm,a\nx/2.pgm,b\ntest/1.pgm,c\nThumbs.db,d", Options{Exclude: []string{"test"}}, "x/1.pgm=a x/2.pgm=b"},
 	} {
@@ -92,4 +95,10 @@ func TestReadSplit(t *testing.T) {
 		_, err := read(text)
 		wantText(t, err, want)
 	}
+}
+
+func TestASplitFileListsAPathThatLooksLikeARemark(t *testing.T) {
+	listed, err := ReadSplit(saved(t, "split.csv", "path,fold\n# 7/1.pgm,1\n# b/1.pgm,1\n"), &stages.Index{Paths: []string{"# 7/1.pgm", "b/1.pgm"}})
+	must(t, err)
+	wantEqual(t, listed, []stages.Listed{{Path: "# 7/1.pgm", Fold: "1", Line: 2}})
 }

@@ -86,7 +86,7 @@ func (s *Source) readOwnLists(ctx context.Context, top *folder, root level) (fou
 func (s *Source) readSideLists(ctx context.Context, names []string, root *folder) error {
 	all := &listfile.List{Header: []string{"path", "label"}}
 	for _, name := range names {
-		list, err := readListFile(s.tree, name)
+		list, err := s.readListOfImages(name)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}

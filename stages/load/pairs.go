@@ -18,7 +18,7 @@ import (
 // and optionally fold. It returns the file's folds in natural order, with only their names and their pairs.
 // A pair that names one of the images leftOut is skipped, and counted.
 func ReadPairs(file string, index *stages.Index, leftOut []string) (folds []stages.Fold, skipped int, err error) {
-	list, err := readListFile(disk("."), file)
+	list, err := readListAbout(file, index.Paths)
 	if err != nil {
 		return nil, 0, err
 	}

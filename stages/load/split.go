@@ -20,7 +20,7 @@ func ReadSplit(file string, index *stages.Index) ([]stages.Listed, error) {
 	var err error
 	if filekind.OfFile(file) == filekind.Mat {
 		rows, err = readMatSplit(file, index)
-	} else if list, err = readListFile(disk("."), file); err == nil {
+	} else if list, err = readListAbout(file, index.Paths); err == nil {
 		rows, err = splitRows(list, filepath.Base(file), index)
 	}
 	if err != nil {

@@ -1,7 +1,7 @@
 // Package listfile reads a user's list of files, as a spreadsheet, a script or an editor saves it.
 //
 // The text is UTF-8, or UTF-16 with a byte-order mark. Cells are parted by commas, semicolons, tabs, bars or
-// spaces, and may be quoted. The header is optional. Blank rows, title rows and "# " comments are passed over.
+// spaces, and may be quoted. The header is optional. Blank rows, title rows and remarks are passed over.
 // A list may also be JSON Lines, with an object for each row.
 package listfile
 
@@ -76,8 +76,9 @@ const titleRows = 20
 
 var errNoRows = errors.New("the list has no rows")
 
-// Parse reads a list from a file's bytes.
-func Parse(data []byte) (*List, error) {
+// Parse reads a list from a file's bytes. A line that starts with "# " is a remark,
+// unless its first cell is quoted, or is a path that isImage accepts.
+func Parse(data []byte, isImage func(path string) bool) (*List, error) {
 	text, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
 	if err != nil {
 		return nil, err
@@ -96,8 +97,8 @@ func Parse(data []byte) (*List, error) {
 	if jsonStart.Match(text) {
 		return parseJSONLines(text)
 	}
-	comma := separator(text)
-	rows, err := split(text, comma)
+	comma := separator(text, isImage)
+	rows, err := split(text, comma, isImage)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
+func noImage(string) bool { return false }
+
 func TestSavedForms(t *testing.T) {
 	const plain = "path,label\nJosé/1.pgm,José\nb c/2.pgm,7\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(plain, ",", "\t"))
@@ -41,7 +43,7 @@ func TestSavedForms(t *testing.T) {
 		"JSON Lines":           `{"label": "Jos\u00e9", "file_name": "José/1.pgm", "box": [1]}` + "\n" + `{"file_name": "b c/2.pgm", "label": 7, "age": null}`,
 		"two-line note":        "path,label,note\nJosé/1.pgm,José,\"a\nb\"\nb c/2.pgm,7,5\" tall\n",
 	} {
-		list, err := Parse([]byte(text))
+		list, err := Parse([]byte(text), noImage)
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
 			continue
@@ -61,7 +63,7 @@ func TestSavedForms(t *testing.T) {
 }
 
 func TestCommasInNames(t *testing.T) {
-	list, err := Parse([]byte("\n\nLee, A/1.pgm;Lee, A\n"))
+	list, err := Parse([]byte("\n\nLee, A/1.pgm;Lee, A\n"), noImage)
 	if err != nil || list.Rows[0].Line != 3 || list.Rows[0].Cell(1) != "Lee, A" {
 		t.Errorf("got %+v, %v", list, err)
 	}
@@ -71,11 +73,12 @@ func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                     "no rows",
 		"{\"images\":\n[]}":                    "it is JSON, but line 1",
+		"label,path\n# 1,a.pgm\n":              `line 2 starts with "# 1"`,
 		"path,label\n":                         "no rows",
 		"a.pgm,a\nJos\xe9.pgm,b\n":             "line 2 is not UTF-8",
 		"a.pgm,a\nb.pgm,\"b\nc.pgm,c\nd.pgm,d": "line 2 opens a quote",
 	} {
-		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse([]byte(text), noImage); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}

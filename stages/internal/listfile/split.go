@@ -2,6 +2,7 @@ package listfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -15,12 +16,12 @@ import (
 
 // separator returns the character that parts the most of the first rows. In a tie the one less likely to be in a
 // name wins, unless only the other reveals a header. Spaces are the last resort, because so many names hold them.
-func separator(text []byte) rune {
+func separator(text []byte, isImage func(string) bool) rune {
 	const sampleBytes = 32 << 10
 	text = text[:min(len(text), sampleBytes)]
 	best, bestScore, bestParted := ',', 0, 0
 	for _, candidate := range "\t;,| " {
-		rows, _ := split(text, candidate) // a fault shows when the whole text is read
+		rows, _ := split(text, candidate, isImage) // a fault shows when the whole text is read
 		parted, score := 0, 0
 		for i, row := range rows {
 			if len(row.Cells) > 1 {
@@ -39,25 +40,27 @@ func separator(text []byte) rune {
 	return best
 }
 
-// split returns the rows, without blank rows, comments and empty last cells.
-func split(text []byte, separator rune) ([]Row, error) {
+// split returns the rows, without blank rows, remarks and empty last cells.
+func split(text []byte, separator rune, isImage func(string) bool) ([]Row, error) {
 	text = tidy(text, separator)
 	r := csv.NewReader(bytes.NewReader(text))
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, true, separator != '\t'
 	var rows []Row
+	var doubt error // about the first line that could be a row or a remark
 	pathIsFirst := true
 	for {
 		start := r.InputOffset()
 		cells, err := r.Read()
 		if errors.Is(err, io.EOF) {
-			return rows, nil
+			return rows, doubt
 		}
 		if err != nil {
 			return rows, err
 		}
 		line, _ := r.FieldPos(0)
 		// A stray quote is harmless within a line, but one that is left open swallows the rows below.
-		if record := bytes.TrimSpace(text[start:r.InputOffset()]); bytes.IndexByte(record, '\n') >= 0 {
+		record := bytes.TrimSpace(text[start:r.InputOffset()])
+		if bytes.IndexByte(record, '\n') >= 0 {
 			strict := csv.NewReader(bytes.NewReader(record))
 			strict.Comma, strict.TrimLeadingSpace = r.Comma, r.TrimLeadingSpace
 			if _, err := strict.Read(); err != nil {
@@ -66,7 +69,7 @@ func split(text []byte, separator rune) ([]Row, error) {
 		}
 		row := Row{line, trimmed(cells)}
 		if separator == ' ' {
-			if row.Cell(0) == "#" { // the mark of a remark, or of NumPy's header
+			if row.Cell(0) == "#" && !isImage(rejoinPath(slices.Clone(row.Cells))[0]) { // the mark of a remark, or of NumPy's header
 				if row.Cells = row.Cells[1:]; !IsOneOf(row.Cell(0), pathNames...) {
 					continue
 				}
@@ -77,9 +80,14 @@ func split(text []byte, separator rune) ([]Row, error) {
 				row.Cells = rejoinPath(row.Cells)
 			}
 		}
-		isRemark := strings.HasPrefix(row.Cell(0), "# ") || strings.HasPrefix(row.Cell(0), "```")
-		if len(row.Cells) > 0 && (!isRemark || len(row.Cells) > 1 && isHeader(row)) {
+		isMarked := strings.HasPrefix(row.Cell(0), "# ") || strings.HasPrefix(row.Cell(0), "```")
+		switch {
+		case len(row.Cells) == 0:
+		case !isMarked, len(row.Cells) > 1 && (record[0] == '"' || isHeader(row)), isImage(row.Cells[0]):
 			rows = append(rows, row)
+		case slices.IndexFunc(row.Cells, imagefile.Named) > 0:
+			err := fmt.Errorf("line %d starts with %q, so it could be a row or a remark; put quotes round that cell, or delete the line", line, row.Cells[0])
+			doubt = cmp.Or(doubt, err)
 		}
 	}
 }
