@@ -119,7 +119,10 @@ func (m *Model) readFile(f file, buf *[]byte) (image stages.Gray, face *align.Fa
 	case !m.Resize && image.Size != m.Size:
 		return image, nil, fmt.Errorf("it is %v, and the model was trained on %v without resizing; resize it, or train with --size %[2]v", image.Size, m.Size)
 	}
-	image = load.Whiten(load.Resize(image, m.Size), m.White)
+	image = load.Resize(image, m.Size)
+	if m.White > 0 { // an image that is brighter than the training images gets the depth that holds it, and is not clipped
+		image = load.Whiten(image, max(m.White, load.WhiteFor(info.Brightest)))
+	}
 	image.Pix = slices.Clone(image.Pix) // they may lie in buf
 	return image, info.Face, nil
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // version rises whenever Decode or Resize would give another result for the same file.
-const version = 4
+const version = 5
 
 // DecoderVersion identifies the code that turns files into pixels, libraries included, for a cache's keys.
 func DecoderVersion() string {
@@ -37,7 +37,7 @@ type Info struct {
 	Format           string
 	Original, Native stages.Size // before and after the alignment and the crop
 	Digest           [16]byte    // of the uncropped pixel values, whatever the format or depth
-	Brightest        int         // the largest sample of an uncropped 16-bit image, and 0 for any other
+	Brightest        int         // of the uncropped image; see [Brightest]
 	Face             *align.Face // nil unless the image was aligned
 	Problem          string      // why the file is bad; a caller puts the error of [Source.Read] here too
 	Litter           bool        // set by the caller for a file that fails [IsImage]
@@ -68,13 +68,13 @@ func (o Options) Decode(data []byte, placement ...string) (stages.Gray, Info) {
 func (o Options) DecodeAt(data []byte, known *align.Face, placement []string) (stages.Gray, Info) {
 	info := Info{Format: imagefile.Format(data)}
 	whole, err := imagefile.Decode(data)
-	whole = withoutHotPixels(whole)
+	whole = withoutStuckPixels(whole)
 	g := whole
 	if err == nil && o.Align != align.None {
 		g, info.Face, err = cutFace(whole, o.Align, known, placement)
 	}
 	if err == nil {
-		info.Original, info.Digest, info.Brightest = whole.Size, digest(whole), brightest(whole)
+		info.Original, info.Digest, info.Brightest = whole.Size, digest(whole), Brightest(whole)
 		g, err = o.Crop.apply(g)
 	}
 	if err != nil {

@@ -3,7 +3,6 @@ package load
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"example.com/runpipe/stages"
 )
@@ -12,42 +11,51 @@ import (
 // Such images would be nearly black, and a method with a fixed cost or threshold would fail on them.
 // One image cannot show its depth, because it may only be dark, so the depth is settled for a whole dataset.
 
-// withoutHotPixels gives a sensor's stuck pixels the value of the brightest other one, so that they do not hide the
-// image's depth. They are the samples at 65535, if those are at most one in a hundred and all the rest fit in 14 bits.
+// mostHot is the inverse of the largest share of an image's pixels that can be hot.
+const mostHot = 100
+
+// withoutStuckPixels gives a sensor's stuck pixels the value of the brightest other one, so that they do not brighten their
+// neighbours when the image is resized. They are the samples at 65535, if those are few and all the rest fit in 14 bits.
 // A true highlight is left alone, because its edge passes through the values between.
-func withoutHotPixels(g stages.Gray) stages.Gray {
+func withoutStuckPixels(g stages.Gray) stages.Gray {
 	if g.Max != math.MaxUint16 {
 		return g
 	}
-	hot, largest := 0, 0
+	stuck, largest := 0, 0
 	for i := range g.Pixels() {
 		if sample := g.Sample(i); sample == math.MaxUint16 {
-			hot++
-		} else if largest = max(largest, sample); whiteFor(largest) == math.MaxUint16 {
+			stuck++
+		} else if largest = max(largest, sample); WhiteFor(largest) == math.MaxUint16 {
 			return g
 		}
 	}
-	if hot == 0 || hot > g.Pixels()/100 || isStretched(g) {
+	if stuck == 0 || stuck > g.Pixels()/mostHot || isStretched(g) {
 		return g
 	}
-	g.Pix = slices.Clone(g.Pix) // they may be a view of the file
+	return clipped(g, largest, g.Max)
+}
+
+// clipped returns a copy of g with another white, in which no sample is above most.
+func clipped(g stages.Gray, most, white int) stages.Gray {
+	out := stages.NewGray(g.Size, white)
 	for i := range g.Pixels() {
-		g.SetSample(i, min(g.Sample(i), largest))
+		out.SetSample(i, min(g.Sample(i), most))
 	}
-	return g
+	return out
 }
 
 // isStretched reports whether a 16-bit image is an 8-bit one whose samples were multiplied by 257.
 func isStretched(g stages.Gray) bool { return commonFactor(g)%(math.MaxUint16/math.MaxUint8) == 0 }
 
-// brightest returns [Info].Brightest. An 8-bit picture that was stretched to 16 bits counts as using them all.
-func brightest(g stages.Gray) int {
+// Brightest returns the largest sample of a 16-bit image apart from its hot pixels, and 0 for any other image.
+// An 8-bit picture that was stretched to 16 bits counts as using them all.
+func Brightest(g stages.Gray) int {
 	if g.Max != math.MaxUint16 {
 		return 0
 	}
-	largest := 0
-	for i := range g.Pixels() {
-		largest = max(largest, g.Sample(i))
+	largest, fits := 0, false
+	for white := math.MaxUint8; !fits; white = WhiteFor(white + 1) {
+		largest, fits = largestUpTo(g, white)
 	}
 	if largest > 0 && isStretched(g) {
 		return math.MaxUint16
@@ -55,36 +63,44 @@ func brightest(g stages.Gray) int {
 	return largest
 }
 
-// whiteFor returns the white of the least of 8, 10, 12, 14 and 16 bits that holds the sample.
-func whiteFor(sample int) int { return 1<<max(8, (bits.Len(uint(sample))+1)&^1) - 1 }
+// largestUpTo returns the largest of g's samples up to white, and reports whether any above it are hot pixels.
+// Those are few, and lie alone or in thin lines, where a part of the picture makes a patch.
+func largestUpTo(g stages.Gray, white int) (largest int, fits bool) {
+	above := 0
+	for i := range g.Pixels() {
+		if sample := g.Sample(i); sample <= white {
+			largest = max(largest, sample)
+			continue
+		}
+		isPatch := i > g.Width && min(g.Sample(i-1), g.Sample(i-g.Width), g.Sample(i-g.Width-1)) > white
+		if above++; isPatch || above > g.Pixels()/mostHot {
+			return 0, false
+		}
+	}
+	return largest, true
+}
+
+// WhiteFor returns the white of the least of 8, 10, 12, 14 and 16 bits that holds the sample.
+func WhiteFor(sample int) int { return 1<<max(8, (bits.Len(uint(sample))+1)&^1) - 1 }
 
 func (d *Dataset) settleWhite(infos []Info) {
 	largest := 0
 	for _, file := range d.Files {
 		largest = max(largest, infos[file].Brightest)
 	}
-	if white := whiteFor(largest); largest > 0 && white < math.MaxUint16 {
+	if white := WhiteFor(largest); largest > 0 && white < math.MaxUint16 {
 		d.White = white
-		d.notef("the 16-bit files hold %d-bit values (the largest is %d), so white is %d", bits.Len(uint(white)), largest, white)
+		d.notef("the 16-bit files hold %d-bit values (the largest, hot pixels apart, is %d), so white is %d", bits.Len(uint(white)), largest, white)
 	}
 }
 
-// Whiten returns a 16-bit image with its dataset's white, [Dataset].White. It leaves other images, and all
-// if white is 0, as they are. A new image that is brighter than white gets the depth that holds it, and is not clipped.
-// The result may share g's pixels.
+// Whiten returns a 16-bit image with its dataset's white, [Dataset].White, to which any hot pixels are dimmed.
+// It leaves other images, and all if white is 0, as they are.
 func Whiten(g stages.Gray, white int) stages.Gray {
 	if white == 0 || g.Max != math.MaxUint16 {
 		return g
 	}
-	if white = max(white, whiteFor(brightest(g))); white > math.MaxUint8 {
-		g.Max = white
-		return g
-	}
-	out := stages.NewGray(g.Size, white)
-	for i := range out.Pix {
-		out.Pix[i] = byte(g.Sample(i))
-	}
-	return out
+	return clipped(g, white, white)
 }
 
 // Whitened returns images that are read through [Whiten].

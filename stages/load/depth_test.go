@@ -26,18 +26,14 @@ func TestWhiteFollowsTheDatasetsDepth(t *testing.T) {
 	}
 }
 
-func TestAnImageBrighterThanWhiteIsNotClipped(t *testing.T) {
-	g, _ := Decode([]byte("P2 2 1 65535 1 3000"), nil)
-	g = Whiten(g, 255)
-	wantEqual(t, []int{g.Sample(1), g.Max}, []int{3000, 4095})
-}
-
 func TestHotPixelsDoNotHideTheDepth(t *testing.T) {
 	for _, c := range []struct {
 		name, start  string // the first three of a hundred samples
 		first, white int
 	}{
 		{"one hot pixel", "65535 4000 9", 4000, 4095},
+		{"one that is below the top", "40000 4000 9", 4095, 4095},
+		{"one that is only a little too bright", "4200 4000 9", 4095, 4095},
 		{"too many to be hot", "65535 65535 4000", 65535, 65535},
 		{"a highlight", "65535 30000 4000", 65535, 65535},
 		{"eight bits, stretched", "65535 257 514", 255, 255},
@@ -49,4 +45,17 @@ func TestHotPixelsDoNotHideTheDepth(t *testing.T) {
 			t.Errorf("%s: the first sample is %d of %d, want %d of %d", c.name, g.Sample(0), g.Max, c.first, c.white)
 		}
 	}
+}
+
+func TestASmallBrightPatchIsNotHot(t *testing.T) {
+	g := stages.NewGray(stages.Size{Width: 30, Height: 30}, 65535)
+	for i := range g.Pixels() {
+		g.SetSample(i, 900)
+	}
+	for _, at := range []int{0, 40, 41, 70} {
+		g.SetSample(at, 20000+at)
+	}
+	wantEqual(t, Brightest(g), 900)
+	g.SetSample(71, 20000)
+	wantEqual(t, Brightest(g), 20070)
 }

@@ -62,6 +62,12 @@ class Tables(unittest.TestCase):
         self.assertIn("--shape", refusal("run t.arrow --project meansvd"))
         self.assertIn("not grey levels", refusal(f"run {save(frame(PIXELS - 0.5))} --shape 12x14"))
 
+    def test_a_hot_pixel_does_not_hide_the_depth(self) -> None:
+        x = (PIXELS * 4095).round()
+        x[3, 5] = 30000
+        runpipe(f"export {save(frame(x))} --shape 12x14 --project pixels --to hot.arrow")
+        assert_allclose(values(pd.read_feather("hot.arrow")), np.minimum(x / 4095, 1))
+
     def test_a_table_is_a_projection(self) -> None:
         shuffled = frame().drop(columns="label").sample(frac=1, random_state=3)
         for name, table in {

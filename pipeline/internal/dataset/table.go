@@ -17,7 +17,7 @@ import (
 )
 
 // tableVersion goes into the cache keys. Raise it when the same table would give other rows.
-const tableVersion = "table 2"
+const tableVersion = "table 3"
 
 // FormOf tells whether path is a table, and what its rows are.
 func FormOf(path string, o load.Options) table.Form {
