@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,5 +88,5 @@ func (s *Source) checkTopFolders(ctx context.Context, root level) error {
 			"Leave it out with %s, move the others into a folder called train, or make every top folder a class with %s",
 			tests[0].name(), excludeFlags([]string{tests[0].name()}), topFoldersAreClasses)
 	}
-	return s.checkNesting(ctx, root)
+	return cmp.Or(s.checkNesting(ctx, root), checkFlatVersions(root))
 }

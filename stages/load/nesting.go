@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,8 +22,11 @@ import (
 const fewTops = 3
 
 var (
-	personName = lazyPattern(`^(p|person|subject|subj|id|user|synthetic)[-_ ]?\d+$`)
-	clipName   = lazyPattern(`^(\d|[a-z]|[ct]\d+|v\d+|\d{4}[-_.]?\d\d[-_.]?\d\d.*)$|clip|video|session|track|scene|sequence|` +
+	personName  = lazyPattern(`^(p|person|subject|subj|id|user|synthetic)[-_ ]?\d+$`)
+	versionName = lazyPattern(`(^|[^a-z])(orig|originals?|raw|(un)?(cropped|aligned|processed)|crops?|resized|preprocessed|normali[sz]ed|augmented|` +
+		`gr[ae]yscale|rgb|thumbnails|copy|backup|png|jpe?g|pgm|v\d+|\d+x\d+)([^a-z]|$)`)
+	labelledName = lazyPattern(`^(.+?)([-_ (]+\d+\)?|\..+)$|^(\pL+)\d+$`)
+	clipName     = lazyPattern(`^(\d|[a-z]|[ct]\d+|v\d+|\d{4}[-_.]?\d\d[-_.]?\d\d.*)$|clip|video|session|track|scene|sequence|` +
 		`(^|[^a-z])(vid|movie|shot|seq|take|sess|visit|day|cam|camera|pose|view|light|lighting|` +
 		`left|right|front|frontal|profile|indoor|outdoor|neutral|happy|smile|glasses)[a-z]?([^a-z]|$)`)
 )
@@ -40,10 +44,7 @@ func mostAreNamed(folders []*folder, like func() *regexp.Regexp) bool {
 func (s *Source) checkNesting(ctx context.Context, root level) error {
 	tops := len(root.full)
 	for _, top := range root.full {
-		inner := top
-		for len(inner.folders) == 1 { // a look at the names alone, since this runs for every class
-			inner = inner.folders[0]
-		}
+		inner := top.innermost() // a look at the names alone, since this runs for every class
 		if len(inner.folders) < 2 || tops > fewTops && len(inner.folders) <= fewTops*tops {
 			continue
 		}
@@ -65,6 +66,47 @@ func (s *Source) checkNesting(ctx context.Context, root level) error {
 		}
 	}
 	return nil
+}
+
+// checkFlatVersions refuses top folders that hold the same files and no class folders, such as original/ann_1.jpg and cropped/ann_1.png.
+// People's folders share their files' names too, but those only count the shots or name the poses, as 1.pgm and smile.pgm do.
+func checkFlatVersions(root level) error {
+	isVersion := func(f *folder) bool { return versionName().MatchString(f.name()) }
+	if len(root.full) > fewTops && !mostAreNamed(root.full, versionName) || mostAreNamed(root.full, personName) {
+		return nil
+	}
+	first, copies := root.full[0], map[string]int{}
+	for _, top := range root.full {
+		for _, name := range flatNames(top) {
+			copies[name]++
+		}
+	}
+	names := flatNames(first)
+	shared := slice.Filter(names, func(name string) bool { return copies[name] > 1 })
+	if 2*len(shared) <= len(names) || !slices.ContainsFunc(root.full, isVersion) && !mayHoldLabels(shared) {
+		return nil
+	}
+	tops := slice.Map(root.full, (*folder).name)
+	return fmt.Errorf("the top folders (%s) look like versions of one dataset, not like people: they hold files of the same names, such as %s.\n"+
+		"Use %s/ alone with %s and take the labels from the names with --label REGEX, or make every top folder a class with %s",
+		some(tops), some(shared), first.name(), excludeFlags(tops[1:]), topFoldersAreClasses)
+}
+
+// flatNames returns the names, without an image's suffix, of the files that lie in f or in its wrapper folders.
+func flatNames(f *folder) []string {
+	return slice.Map(f.innermost().files, func(file File) string { return stem(path.Base(file.location)) })
+}
+
+// mayHoldLabels reports whether most files' names are a label and then a number or a word, with two labels or more, as
+// ann_1, bob (2) and subject01.happy are. Names such as IMG_0001, clip1_007 and smile are not.
+func mayHoldLabels(names []string) bool {
+	labels, labelled := map[string]bool{}, 0
+	for _, name := range names {
+		if match := labelledName().FindStringSubmatch(name); match != nil && !clipName().MatchString(match[1]+match[3]) {
+			labels[match[1]+match[3]], labelled = true, labelled+1
+		}
+	}
+	return len(labels) > 1 && 2*labelled > len(names)
 }
 
 const secondFoldersAreClasses = "--label '^[^/]+/([^/]+)/'"

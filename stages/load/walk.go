@@ -35,6 +35,14 @@ func (f *folder) prefix() string {
 	return f.path + "/"
 }
 
+// innermost goes down from f for as long as there is just one subfolder.
+func (f *folder) innermost() *folder {
+	for len(f.folders) == 1 {
+		f = f.folders[0]
+	}
+	return f
+}
+
 // visit calls do on f and on every folder below it.
 func (f *folder) visit(do func(*folder)) {
 	do(f)
