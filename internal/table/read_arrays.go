@@ -25,7 +25,8 @@ type Layout struct {
 type wholeColumn struct {
 	field  arrow.Field
 	layout Layout
-	width  int // the values in a row
+	width  int    // the values in a row
+	axis   string // of a MATLAB array, the end that counts the images
 	band   func(top, bottom int) arrow.Array
 }
 
@@ -89,7 +90,7 @@ func (d dense) column(name string, layout Layout, p *part) wholeColumn {
 	size := d.element.Bytes()
 	width := len(d.data) / size / d.rows
 	lists := arrow.FixedSizeListOf(int32(min(width, maxWidth)), d.element)
-	return wholeColumn{arrow.Field{Name: name, Type: lists}, layout, width, func(top, bottom int) arrow.Array {
+	return wholeColumn{field: arrow.Field{Name: name, Type: lists}, layout: layout, width: width, band: func(top, bottom int) arrow.Array {
 		rows, data := bottom-top, d.data[top*width*size:bottom*width*size]
 		if d.interleaved {
 			data = make([]byte, len(data))

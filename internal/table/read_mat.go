@@ -13,6 +13,7 @@ import (
 
 	"example.com/runpipe/internal/matfile"
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 )
 
 var matTypes = map[matfile.Type]arrow.DataType{
@@ -24,38 +25,76 @@ var matTypes = map[matfile.Type]arrow.DataType{
 }
 
 // openMat makes a table of a MATLAB file: a column of each variable that has a value or a row for every image.
-// Variables such as Xtrain, ytrain, Xtest and ytest become the columns X, y and role.
+// Variables such as Xtrain, ytrain, Xtest and ytest become the columns X, y and role, and so do trainIdx and testIdx.
 func openMat(p *part, o ReadOptions) error {
 	variables, err := matfile.Read(p.data, cmp.Or(2*o.Memory, math.MaxInt64))
 	if err != nil {
 		return err
 	}
+	o.Features = strings.TrimSuffix(strings.TrimSuffix(o.Features, firstAxis), lastAxis)
 	train, test := sidesOf(variables)
-	chosenWhole := slices.ContainsFunc(variables, func(v matfile.Variable) bool { return v.Name == o.Features })
-	if chosenWhole || train == nil {
-		s, err := p.matSection(variables, o)
-		if err == nil {
-			p.show(s)
-		}
+	if train != nil && !slices.ContainsFunc(variables, func(v matfile.Variable) bool { return v.Name == o.Features }) {
+		return p.showSides(train, test, o)
+	}
+	split := slice.Filter(variables, isSplitVariable)
+	variables = slices.DeleteFunc(variables, isSplitVariable)
+	if split != nil && !slices.ContainsFunc(variables, isMatrix) {
+		return errors.New("it holds a split, and no features; give the table as the dataset, and this file or its folder with --split file:path=F")
+	}
+	s, err := p.matSection(variables, o)
+	if err != nil {
 		return err
 	}
+	if split != nil {
+		roles, err := matRoles(split, s.rows)
+		if err != nil {
+			p.notes = append(p.notes, "the file's own split is not used: "+err.Error())
+		} else {
+			s.columns = append(s.columns, textColumn("role", roles))
+		}
+	}
+	p.show(s)
+	return nil
+}
+
+// showSides makes one table of the variables for training and those for testing.
+func (p *part) showSides(train, test []matfile.Variable, o ReadOptions) error {
 	var sections [2]section
 	for i, side := range [][]matfile.Variable{train, test} {
-		if sections[i], err = p.matSection(side, o); err != nil {
+		s, err := p.matSection(side, o)
+		if err != nil {
 			return err
 		}
-		slices.SortFunc(sections[i].columns, func(a, b wholeColumn) int { return strings.Compare(a.field.Name, b.field.Name) })
-		role := []string{"train", "test"}[i : i+1]
-		sections[i].columns = append(sections[i].columns, textColumn("role", slices.Repeat(role, sections[i].rows)))
+		slices.SortFunc(s.columns, func(a, b wholeColumn) int { return strings.Compare(a.field.Name, b.field.Name) })
+		s.columns = append(s.columns, textColumn("role", slices.Repeat([]string{"train", "test"}[i:i+1], s.rows)))
+		sections[i] = s
 	}
+	sections[0].settleAxes(sections[1])
+	sections[1].settleAxes(sections[0])
 	alike := func(a, b wholeColumn) bool {
 		return strings.EqualFold(a.field.Name, b.field.Name) && a.width == b.width && a.layout == b.layout
 	}
 	if !slices.EqualFunc(sections[0].columns, sections[1].columns, alike) {
-		return fmt.Errorf("its variables for training and for testing differ in their names or sizes: %s", describeVariables(variables))
+		return fmt.Errorf("its variables for training and for testing differ in their names or sizes: %s, and %s", describeVariables(train), describeVariables(test))
 	}
 	p.show(sections[:]...)
 	return nil
+}
+
+// Where either end of an array could count the images, it gives two columns, whose names end so. The user then chooses with --features.
+const firstAxis, lastAxis = ".first_axis", ".last_axis"
+
+// settleAxes keeps one of the two columns of such an array, if the other side's array of that name shows which is meant.
+func (s *section) settleAxes(other section) {
+	for _, sure := range other.columns {
+		named := func(axis string) func(wholeColumn) bool {
+			return func(c wholeColumn) bool { return c.field.Name == sure.field.Name+axis }
+		}
+		if at := slices.IndexFunc(s.columns, named(sure.axis)); at >= 0 && sure.axis != "" {
+			s.columns[at].field.Name = sure.field.Name
+			s.columns = slices.DeleteFunc(slices.DeleteFunc(s.columns, named(firstAxis)), named(lastAxis))
+		}
+	}
 }
 
 // sideMarks are the ways in which names tell training from testing, as in Xtrain and Xtest, Tr_DAT and Tt_DAT, or Xtr and Xte.
@@ -100,8 +139,7 @@ func isLarger(v, other matfile.Variable) bool {
 	return count > float64(other.Len())
 }
 
-// matSection counts the images, and returns the variables that describe them all. The labels tell which
-// axis of the features counts the images. Where both would do, it is a matrix's rows, and a 3-D array's last axis.
+// matSection counts the images, and returns the variables that describe them all. The labels tell which axis of the features counts the images.
 func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section, error) {
 	var features matfile.Variable
 	var lengths, labelLengths []int // of the vectors
@@ -126,9 +164,6 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 	if labelLengths != nil {
 		lengths = labelLengths
 	}
-	if features.Data == nil && slices.ContainsFunc(variables, func(v matfile.Variable) bool { return splitVariable.MatchString(v.Name) }) {
-		return section{}, errors.New("it holds a split, and no features; give the table as the dataset, and this file or its folder with --split file:path=F")
-	}
 	var s section
 	if features.Data == nil && lengths != nil { // only columns, as for --meta
 		s.rows = slices.Max(lengths)
@@ -146,8 +181,7 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 		return s, err
 	}
 	for _, v := range variables {
-		axes := imageAxes(v)
-		switch at := slices.IndexFunc(axes, func(axis int) bool { return v.Dims[axis] == s.rows }); {
+		switch {
 		case v.Unread != "" && features.Data == nil && o.NeedsLabels && slices.Contains(v.Dims, s.rows):
 			return s, fmt.Errorf("the variable %s is %s", v.Name, v.Unread)
 		case v.Unread != "" && features.Data != nil && o.Features == "" && !featureName.MatchString(features.Name) &&
@@ -155,20 +189,31 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 			return s, fmt.Errorf("the variable %s is %s; or, if the smaller %s holds the features, name it with --features", v.Name, v.Unread, features.Name)
 		case !isMatrix(v) && v.Len() == s.rows:
 			s.columns = append(s.columns, textColumn(v.Name, matTexts(v)))
-		case at >= 0:
-			if len(v.Dims) == 2 && v.Dims[0] == v.Dims[1] && v.Name == features.Name {
-				p.notes = append(p.notes, fmt.Sprintf("%s is square, and its rows are taken for the images; if its columns are, save it transposed", v.Name))
-			} else if v.Dims[0] == v.Dims[len(v.Dims)-1] && v.Name == features.Name {
-				p.notes = append(p.notes, fmt.Sprintf("the last axis of %s is taken to count the images; if its first does, as in NumPy, save it with that axis last", v.Name))
-			}
-			values := dense{data: v.Data, element: matTypes[v.Type].(arrow.FixedWidthDataType), rows: s.rows, interleaved: axes[at] == 0}
-			layout := layoutOf(slices.Delete(slices.Clone(v.Dims), axes[at], axes[at]+1), true)
-			s.columns = append(s.columns, values.column(v.Name, layout, p))
-		case splitVariable.MatchString(v.Name) && strings.Contains(strings.ToLower(v.Name), "train"):
-			p.notes = append(p.notes, "the file has a split of its own; use it with --split file:path="+p.path)
+		default:
+			s.columns = append(s.columns, p.arrayColumns(v, s.rows)...)
 		}
 	}
 	return s, nil
+}
+
+// arrayColumns returns a column for each axis of v that could count the images.
+func (p *part) arrayColumns(v matfile.Variable, rows int) (columns []wholeColumn) {
+	axes := slice.Filter(imageAxes(v), func(axis int) bool { return v.Dims[axis] == rows })
+	if len(axes) == 2 && v.Name == "fea" && len(v.Dims) == 2 { // the benchmarks that use this name have a row for each image
+		axes = axes[:1]
+	}
+	for _, axis := range axes {
+		values := dense{data: v.Data, element: matTypes[v.Type].(arrow.FixedWidthDataType), rows: rows, interleaved: axis == 0}
+		c := values.column(v.Name, layoutOf(slices.Delete(slices.Clone(v.Dims), axis, axis+1), true), p)
+		if c.axis = lastAxis; axis == 0 {
+			c.axis = firstAxis
+		}
+		if len(axes) > 1 {
+			c.field.Name += c.axis
+		}
+		columns = append(columns, c)
+	}
+	return columns
 }
 
 // imageAxes returns the axes of a matrix that could count images, the likelier first.
@@ -223,61 +268,4 @@ func describeVariables(variables []matfile.Variable) string {
 		described[i] = fmt.Sprintf("%s (%s)", v.Name, cmp.Or(v.Unread, size))
 	}
 	return cmp.Or(prose.Few(described, 2*columnsShown), "no variables")
-}
-
-// splitVariable matches trainIdx and testIdx, and their other spellings.
-var splitVariable = pattern(`(?i)(^|\.)((idx|ind|index)_?(train|test)|(train|test)_?(idx|ids?|inds?|index|indices))$`)
-
-// isMask reports whether v is a 0 or a 1 for each row. Row numbers never look so, since none comes twice.
-func isMask(v matfile.Variable) bool {
-	ones := 0
-	for i := range v.Len() {
-		if v.Number(i) == 1 {
-			ones++
-		} else if v.Number(i) != 0 {
-			return false
-		}
-	}
-	return v.Len() > 2 && ones > 0
-}
-
-// ReadMatSplit returns the rows that a MATLAB file lists as trainIdx and testIdx, counted from 0.
-// A side that the file does not list is nil.
-func ReadMatSplit(path string) (train, test []int, err error) {
-	err = withMapped(path, func(p *part) error {
-		variables, err := matfile.Read(p.data, 16*maxRows)
-		if err != nil {
-			return err
-		}
-		for _, v := range variables {
-			if !splitVariable.MatchString(v.Name) {
-				continue
-			}
-			side := &test
-			if strings.Contains(strings.ToLower(v.Name), "train") {
-				side = &train
-			}
-			if v.Data == nil || isMatrix(v) || *side != nil {
-				return fmt.Errorf("%s is not the one vector of row numbers for its side; save a file for each fold", v.Name)
-			}
-			mask := isMask(v)
-			for i := range v.Len() {
-				row := v.Number(i)
-				if mask && row == 0 {
-					continue
-				} else if mask {
-					row = float64(i + 1)
-				}
-				if row < 1 || row > maxRows || row != math.Trunc(row) {
-					return fmt.Errorf("%s holds %g, and MATLAB's row numbers start at 1; add 1 to Python's", v.Name, row)
-				}
-				*side = append(*side, int(row)-1)
-			}
-		}
-		if train == nil && test == nil {
-			return errors.New("it needs the variables trainIdx and testIdx, and has " + describeVariables(variables))
-		}
-		return nil
-	})
-	return train, test, err
 }

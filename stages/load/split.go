@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/filekind"
+	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/listfile"
 )
@@ -66,6 +67,29 @@ func splitRows(list *listfile.List, name string, index *stages.Index) ([]stages.
 		case folds >= 0 && list.Header != nil && rows[i].Fold == "":
 			return nil, fmt.Errorf("line %d has no fold; remove the row if its image takes no part", row.Line)
 		}
+	}
+	return rows, nil
+}
+
+// readMatSplit reads the trainIdx and testIdx of a MATLAB file, which number a table's rows in the table's own order.
+// A Listed's Line is its row's number.
+func readMatSplit(file string, index *stages.Index) (rows []stages.Listed, err error) {
+	paths := index.FileOrder
+	if paths == nil {
+		paths = index.Paths
+	}
+	roles, err := table.ReadMatSplit(file, len(paths))
+	if err != nil {
+		return nil, err
+	}
+	for row, role := range roles {
+		if role != "" {
+			rows = append(rows, stages.Listed{Path: paths[row], Role: role, Line: row + 1})
+		}
+	}
+	// Image files have no order but the index's, which could differ from the numbers' without showing it unless they end together.
+	if last := rows[len(rows)-1].Line; index.FileOrder == nil && last < len(paths) {
+		return nil, fmt.Errorf("it numbers %d rows, and the dataset has %d images; use it with the table that it was published with", last, len(paths))
 	}
 	return rows, nil
 }

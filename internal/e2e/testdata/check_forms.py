@@ -115,6 +115,26 @@ class Forms(unittest.TestCase):
         self.assertIn("full(fea)", refusal(f"run {mat({'fea': scipy.sparse.csc_array(x), 'gnd': PEOPLE})}"))
         self.assertIn("fea (120x168), gnd (1x119)", refusal(f"run {mat({'fea': x, 'gnd': PEOPLE[1:]})}"))
 
+    def test_an_array_whose_axes_are_as_long_as_its_labels(self) -> None:
+        padded = np.pad(PICTURES, [(0, 0), (0, 0), (0, 108)])
+        for array, axis in ((padded, "first"), (padded.transpose(2, 1, 0), "last")):
+            self.assertIn("X.first_axis", refusal(f"run {mat({'X': array, 'y': PEOPLE})}"))
+            self.same(f"t.mat --features X.{axis}_axis --project pixels")
+        square = counts(f"{mat({'fea': ROWS[:, :120], 'gnd': PEOPLE})} --fit nearest")
+        self.assertIn("--features", refusal(f"run {mat({'X': ROWS[:, :120].T, 'y': PEOPLE})}"))
+        self.same("t.mat --features X.last_axis", square)
+        x = ROWS[:, 60:108]  # which is square in training alone
+        want = counts(f"{mat({'X': x, 'y': PEOPLE})} --fit nearest --split first:train=4")
+        for train, test in ((x[TRAIN], x[~TRAIN]), (x[TRAIN].T, x[~TRAIN].T)):
+            self.same(mat({"Xtrain": train, "ytrain": PEOPLE[TRAIN], "Xtest": test, "ytest": PEOPLE[~TRAIN]}), want)
+
+    def test_a_matlab_files_own_split_is_the_default(self) -> None:
+        train, test = np.flatnonzero(TRAIN) + 1, np.flatnonzero(~TRAIN) + 1
+        for split in ({"trainIdx": train, "testIdx": test}, {"testIdx": test}, {"trainIdx": TRAIN, "testIdx": ~TRAIN}):
+            self.same(mat({"fea": ROWS, "gnd": PEOPLE, **split}), OWN_SPLIT)
+        self.same("t.mat --split kfold")
+        self.assertIn("start at 1", runpipe(f"run {mat({'fea': ROWS, 'gnd': PEOPLE, 'trainIdx': train - 1})} --fit nearest")["notes"][0])
+
     def test_published_splits_number_the_files_own_rows(self) -> None:
         order = np.random.default_rng(1).permutation(120)
         mat({"fea": ROWS[order], "gnd": PEOPLE[order]})
