@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -174,4 +175,27 @@ func numberText(v float64) string {
 // cellError names a cell. Rows count from 0, as they do in pandas.
 func cellError(row int, column, format string, args ...any) error {
 	return fmt.Errorf("row %d, column %q: %s", row, column, fmt.Sprintf(format, args...))
+}
+
+// speller returns the function that gives a band of a column's cells as text. The numbers of classes get their names back,
+// and a number that NumPy has written as 1.200000000000000000e+01 is 12.
+func (p *part) speller(column int) func(a arrow.Array, rows int) []string {
+	field := p.fields[column]
+	classes := classNames(p.metadata, field.Name)
+	spell := func(text string) string {
+		if classes != nil {
+			return className(classes, text)
+		}
+		if arrow.IsFloating(field.Type.ID()) && strings.Contains(text, ".") && strings.Contains(text, "e+") {
+			return cmp.Or(numberText(parseNumber(text)), text)
+		}
+		return text
+	}
+	return func(a arrow.Array, rows int) []string {
+		texts := make([]string, rows)
+		for row := range texts {
+			texts[row] = spell(textAt(a, row))
+		}
+		return texts
+	}
 }

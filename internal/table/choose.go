@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -187,4 +188,16 @@ func classNames(metadata map[string]string, column string) []string {
 	}
 	_ = json.Unmarshal([]byte(metadata["huggingface"]), &hub) // other features have other shapes, and are passed over
 	return hub.Info.Features[column].Names
+}
+
+// className returns the name of the class with the given number. Hugging Face gives an unlabelled row the number -1.
+func className(names []string, number string) string {
+	switch class, err := strconv.Atoi(number); {
+	case err != nil || class >= len(names):
+		return number
+	case class < 0:
+		return ""
+	default:
+		return names[class]
+	}
 }

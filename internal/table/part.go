@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -181,4 +182,27 @@ func checkSize(rows, width int64) error {
 		return fmt.Errorf("%d rows of %d values are past the limit of %d in a row and %d in all; keep fewer", rows, width, maxWidth, int64(maxValues))
 	}
 	return nil
+}
+
+// addConstant adds a column that has one value for all of p's rows, unless p has its own of that name.
+func (p *part) addConstant(name, value string) {
+	if slices.Contains(p.names(), name) {
+		return
+	}
+	added, scan := len(p.fields), p.scan
+	p.fields = append(p.fields, arrow.Field{Name: name, Type: arrow.BinaryTypes.String})
+	p.scan = func(ctx context.Context, columns []int, visit func([]arrow.Array) error) error {
+		at := slices.Index(columns, added)
+		if at < 0 {
+			return scan(ctx, columns, visit)
+		}
+		others := slices.Delete(slices.Clone(columns), at, at+1)
+		if len(others) == 0 { // any column will do to count the rows
+			others = []int{0}
+		}
+		return scan(ctx, others, func(band []arrow.Array) error {
+			rows := band[0].Len()
+			return visit(slices.Insert(band[:len(columns)-1], at, textColumn(name, slices.Repeat([]string{value}, rows)).band(0, rows)))
+		})
+	}
 }

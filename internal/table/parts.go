@@ -2,14 +2,11 @@ package table
 
 import (
 	"cmp"
-	"context"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"example.com/runpipe/internal/filekind"
 )
@@ -116,31 +113,4 @@ func sizeOf(files []partFile) (bytes int64) {
 func isFolder(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
-}
-
-// withColumns adds columns that have one value for all of p's rows, unless p has its own of that name.
-func (p *part) withColumns(values map[string]string) *part {
-	own, scan := len(p.fields), p.scan
-	var added []string
-	for name := range values {
-		if !slices.Contains(p.names(), name) {
-			added = append(added, name)
-		}
-	}
-	slices.Sort(added)
-	for _, name := range added {
-		p.fields = append(p.fields, arrow.Field{Name: name, Type: arrow.BinaryTypes.String})
-	}
-	p.scan = func(ctx context.Context, columns []int, visit func([]arrow.Array) error) error {
-		return scan(ctx, slices.DeleteFunc(slices.Clone(columns), func(i int) bool { return i >= own }), func(band []arrow.Array) error {
-			rows := band[0].Len()
-			for i, column := range columns {
-				if column >= own {
-					band = slices.Insert(band, i, textColumn("", slices.Repeat([]string{values[added[column-own]]}, rows)).band(0, rows))
-				}
-			}
-			return visit(band)
-		})
-	}
-	return p
 }

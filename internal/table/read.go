@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -66,7 +66,12 @@ func Read(ctx context.Context, path string, o ReadOptions) (*Contents, error) {
 		r.keeper.allowance.Store(o.Memory / 8)
 	}
 	for _, f := range files {
-		err := withPart(f.path, o, func(p *part) error { return r.add(ctx, p.withColumns(f.columns)) })
+		err := withPart(f.path, o, func(p *part) error {
+			for _, name := range slices.Sorted(maps.Keys(f.columns)) {
+				p.addConstant(name, f.columns[name])
+			}
+			return r.add(ctx, p)
+		})
 		if err != nil && (len(files) == 1 || !errors.Is(err, errNoRows)) {
 			r.Close()
 			return nil, fmt.Errorf("%s: %w", f.path, err)
@@ -156,8 +161,8 @@ func (r *reader) add(ctx context.Context, p *part) error {
 	if err != nil {
 		return err
 	}
-	start := r.count
-	err = p.scan(ctx, columns, func(band []arrow.Array) (err error) {
+	start, spellers := r.count, slice.Map(columns[len(r.features):], p.speller)
+	return p.scan(ctx, columns, func(band []arrow.Array) (err error) {
 		rows, features := band[0].Len(), band[:len(r.features)]
 		if err := checkSize(int64(r.count+rows), 0); err != nil {
 			return err
@@ -171,39 +176,11 @@ func (r *reader) add(ctx context.Context, p *part) error {
 			return err
 		}
 		for i, text := range r.texts {
-			*text.into = appendTexts(*text.into, band[len(features)+i], rows)
+			*text.into = append(*text.into, spellers[i](band[len(features)+i], rows)...)
 		}
 		r.count += rows
 		return ctx.Err()
 	})
-	for _, text := range r.texts {
-		if err == nil {
-			nameClasses((*text.into)[start:], classNames(p.metadata, text.name))
-		}
-	}
-	return err
-}
-
-func appendTexts(texts []string, column arrow.Array, rows int) []string {
-	texts = slices.Grow(texts, rows)
-	for row := range rows {
-		texts = append(texts, textAt(column, row))
-	}
-	return texts
-}
-
-// nameClasses replaces the numbers of classes by their names, if there are any. Hugging Face gives an unlabelled row the number -1.
-func nameClasses(labels, names []string) {
-	if names == nil {
-		return
-	}
-	for row, label := range labels {
-		if class, err := strconv.Atoi(label); err == nil && class < 0 {
-			labels[row] = ""
-		} else if err == nil && class < len(names) {
-			labels[row] = names[class]
-		}
-	}
 }
 
 func (r *reader) finish() error {

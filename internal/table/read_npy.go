@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // LabelsPath returns the file that holds the paths and labels of the rows of a .npy file.
@@ -31,10 +33,10 @@ func openNpy(p *part, _ ReadOptions) error {
 
 	labels := LabelsPath(p.path)
 	var header []string
-	var texts [][]string
+	var rows [][]string
 	err = withPart(labels, ReadOptions{}, func(labels *part) (err error) {
 		p.metadata = labels.metadata
-		header, texts, err = labels.plainColumns()
+		header, rows, err = labels.plainColumns()
 		return err
 	})
 	switch name := filepath.Base(labels); {
@@ -42,11 +44,11 @@ func openNpy(p *part, _ ReadOptions) error {
 		return fmt.Errorf("an array has no labels; save them beside it as %s, with the header label (or path,label) and a line for each row", name)
 	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
-	case len(texts[0]) != s.rows:
-		return fmt.Errorf("it has %d rows, and %s has %d below its header; give that file the header label (or path,label) and a line for each row", s.rows, name, len(texts[0]))
+	case len(rows) != s.rows:
+		return fmt.Errorf("it has %d rows, and %s has %d below its header; give that file the header label (or path,label) and a line for each row", s.rows, name, len(rows))
 	}
 	for j, name := range header {
-		s.columns = append(s.columns, textColumn(name, texts[j]))
+		s.columns = append(s.columns, textColumn(name, slice.Map(rows, func(cells []string) string { return cells[j] })))
 	}
 	p.show(s)
 	if settings := recordedSettings(p.path); settings != nil {
@@ -62,9 +64,9 @@ func parseNpy(data []byte) (values dense, axes []int, err error) {
 	if data[6] > 1 {
 		start, size = 12, int(le.Uint32(data[8:]))
 	}
-	header := string(data[start : start+min(size, 1<<16)])
+	header := strings.NewReplacer(`"`, "'", " ", "").Replace(string(data[start : start+min(size, 1<<16)]))
 	entry := func(pattern string) []string { return regexp.MustCompile(pattern).FindStringSubmatch(header) }
-	descr, shape := entry(`'descr': *(?:'([<>|=])(\w+)|\[)`), entry(`'shape': *\(([^)]*)\)`)
+	descr, shape := entry(`'descr':(?:'([<>|=])(\w+)|\[)`), entry(`'shape':\(([^)]*)\)`)
 	if descr == nil || shape == nil {
 		return values, nil, errDamaged
 	}
@@ -78,14 +80,14 @@ func parseNpy(data []byte) (values dense, axes []int, err error) {
 		return values, nil, errors.New("the array holds objects, records, text or complex numbers; save plain numbers, as np.stack(rows).astype(float) gives")
 	}
 	count := float64(element.Bytes())
-	for text := range strings.FieldsFuncSeq(shape[1], func(r rune) bool { return r == ',' || r == ' ' || r == 'L' }) {
+	for text := range strings.FieldsFuncSeq(shape[1], func(r rune) bool { return r == ',' || r == 'L' }) {
 		length, err := strconv.ParseUint(text, 10, 62)
 		if err != nil {
 			return values, nil, damaged(err)
 		}
 		axes, count = append(axes, int(length)), count*float64(length)
 	}
-	values = dense{data: data[start+size:], element: element, bigEndian: descr[1] == ">", interleaved: entry(`'fortran_order': *True`) != nil}
+	values = dense{data: data[start+size:], element: element, bigEndian: descr[1] == ">", interleaved: entry(`'fortran_order':True`) != nil}
 	switch {
 	case len(axes) < 2:
 		return values, nil, fmt.Errorf("the array has the shape (%s); it needs a row for each image", shape[1])

@@ -236,6 +236,11 @@ func TestARowMayStartLikeARemark(t *testing.T) {
 	same(t, "table", got, &Features{Labels: []string{"# 1", "b"}, Values: linalg.Wrap(2, 2, []float64{1, 2, 3, 4})})
 }
 
+func TestLabelsThatNumPyWroteAsFloatsAreWholeNumbers(t *testing.T) {
+	got := read(t, saved(t, "t.csv", []byte("# label,f0,f1\n2.000e+00,1,2\n1.000e+01,3,4\n1.10,5,6\n")), ReadOptions{})
+	same(t, "labels", got.Labels, []string{"2", "10", "1.10"})
+}
+
 func TestAFolderOfParts(t *testing.T) {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
@@ -279,6 +284,7 @@ func TestRefusals(t *testing.T) {
 		saved(t, "x.csv", []byte("f0,f1\n1,2\n3,4,5\n")):                  "line 3 has 3 cells",
 		npy("{'descr': '<f8', 'shape': (1, 1), }"):                        "x.labels.csv",
 		npy("{'descr': '<f8', 'shape': (99999999999, 99999999999), }"):    "damaged or cut short",
+		npy(`{"descr" : "<f8", "shape" : (1,1)}`):                         "x.labels.csv",
 		npy("{'descr': '|O', 'shape': (1, 1), }"):                         "holds objects",
 	} {
 		if _, err := Read(t.Context(), path, ReadOptions{}); err == nil || !strings.Contains(err.Error(), want) {

@@ -31,7 +31,7 @@ type Listings interface {
 // its content, the target of a link, and the start of its content. That start is all that Open ever looks at:
 // the whole of a list, the head of any other file that is not named as an image, and nothing of an image.
 const (
-	listingFormat = "tar listing 1"
+	listingFormat = "tar listing 2"
 	maxKeptBytes  = 64 << 20 // of lists, in all
 	tarBlock      = 512
 )
@@ -112,6 +112,9 @@ func (a *archive) scanTar(ctx context.Context, stream positioned) ([]byte, error
 		offset := stream.position()
 		if h.PAXRecords["GNU.sparse.major"] != "" || h.PAXRecords["GNU.sparse.size"] != "" {
 			h.Typeflag = tar.TypeGNUSparse
+		}
+		if h.Typeflag == tar.TypeCont { // which POSIX says to treat as a regular file
+			h.Typeflag = tar.TypeReg
 		}
 		if h.Typeflag != tar.TypeReg {
 			h.Size = 0

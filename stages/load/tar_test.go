@@ -80,6 +80,17 @@ func TestFilesOfGNUTar(t *testing.T) {
 	}
 }
 
+func TestAContiguousFileInATarIsARegularOne(t *testing.T) {
+	var data bytes.Buffer
+	w := tar.NewWriter(&data)
+	for name, text := range pictures("a/1 b/1") {
+		must(t, w.WriteHeader(&tar.Header{Name: name, Size: int64(len(text)), Typeflag: tar.TypeCont}))
+		fmt.Fprint(w, text)
+	}
+	must(t, w.Close())
+	wantEqual(t, rows(mustLoad(t, saved(t, "faces.tar", data.String()), Options{}).Index), "a/1=a b/1=b")
+}
+
 func TestTarDamage(t *testing.T) {
 	whole := pictures("a/1.pgm b/1.pgm b/2.pgm").tar(t)
 	packed := gzipped(t, whole)
