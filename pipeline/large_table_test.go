@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/runpipe/stages"
@@ -21,5 +23,17 @@ func TestATableThatIsLargerThanItsPixelsIsMadeAgainFromItsBasis(t *testing.T) {
 	again := goodRun(t, e)
 	if again.mustEqual(t, freshRun(t, e), "from the basis"); again.Stages.Project.Computed != 1 || again.Stages.Project.Cached != 1 {
 		t.Errorf("the project stage counted %+v, want only k=3 to be new", again.Stages.Project)
+	}
+}
+
+func TestATableOfTooManyRowsIsRefusedBeforeItIsRead(t *testing.T) {
+	t.Parallel()
+	e := Experiment{Dataset: filepath.Join(t.TempDir(), "t.csv"), Artifacts: t.TempDir(), Memory: "64MiB"}
+	text := "label,f0,f1\n" + strings.Repeat("a,1,2\n", 600_000) + "a,never,read\n"
+	if err := os.WriteFile(e.Dataset, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Run(t.Context(), e); err == nil || !strings.Contains(err.Error(), "needs about 310 MiB") {
+		t.Errorf("got %v", err)
 	}
 }

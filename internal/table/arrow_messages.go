@@ -17,14 +17,15 @@ import (
 
 // The places of fields in the tables of Arrow's File.fbs, Schema.fbs and Message.fbs.
 const (
-	footerSchema, footerDictionaries, footerBatches     = 1, 2, 3
-	schemaFields, schemaMetadata                        = 1, 2
-	fieldType, fieldDictionary                          = 2, 4
-	fieldChildren, fieldMetadata                        = 5, 6
-	messageKind, messageHeader, messageBodyLength       = 1, 2, 3
-	dictionaryID, dictionaryData                        = 0, 1
-	batchBuffers, batchCompression, batchVariadicCounts = 2, 3, 4
-	compressionCodec                                    = 0
+	footerSchema, footerDictionaries, footerBatches = 1, 2, 3
+	schemaFields, schemaMetadata                    = 1, 2
+	fieldType, fieldDictionary                      = 2, 4
+	fieldChildren, fieldMetadata                    = 5, 6
+	messageKind, messageHeader, messageBodyLength   = 1, 2, 3
+	dictionaryID, dictionaryData                    = 0, 1
+	batchLength, batchBuffers                       = 0, 2
+	batchCompression, batchVariadicCounts           = 3, 4
+	compressionCodec                                = 0
 )
 
 // Members of the unions MessageHeader, Type and CompressionType.
@@ -80,6 +81,13 @@ type message struct{ metadata, body []byte }
 
 func (m message) kind() byte   { return rootOf(m.metadata).GetByteSlot(slot(messageKind), 0) }
 func (m message) header() node { return rootOf(m.metadata).child(messageHeader) }
+
+func (m message) rows() int {
+	if m.kind() != batchMessage {
+		return 0
+	}
+	return int(m.header().GetInt64Slot(slot(batchLength), 0))
+}
 
 // takeMessage returns the message at the start of data, and what follows. At the end of a stream its metadata is empty.
 func takeMessage(data []byte) (m message, rest []byte) {

@@ -48,6 +48,7 @@ type part struct {
 
 	fields   []arrow.Field
 	metadata map[string]string
+	rows     int // as far as is known: a CSV file has only an estimate, once its scan has begun
 	// scan calls visit with the given columns of each band of rows in turn. No band is empty, and
 	// the arrays last only for the call. A column that its field calls numbers may come as their text.
 	scan func(ctx context.Context, columns []int, visit func(band []arrow.Array) error) error

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,9 @@ type ReadOptions struct {
 	Memory int64
 	// Scratch is the folder for what neither fits in memory nor can be read where it lies.
 	Scratch string
+	// Admit, if set, may refuse a table as soon as its size shows. It is told about how many rows there
+	// are in all, and the bytes that their further columns will take.
+	Admit func(rows int, bytes int64) error
 }
 
 // Contents is a user's table, in the order of its own rows. It has either Rows or Pictures.
@@ -41,7 +45,8 @@ type Contents struct {
 	// Notes say which columns were taken for what, where that is not plain.
 	Notes []string
 
-	keeper *keeper
+	keeper    *keeper
+	textBytes int64 // in the Columns
 }
 
 // TextColumn is a column with a text for each row.
@@ -49,6 +54,9 @@ type TextColumn struct {
 	Name   string
 	Values []string
 }
+
+// HeldBytes returns the memory that the Rows and the Columns take.
+func (c *Contents) HeldBytes() int64 { return c.Rows.heldBytes() + c.textBytes }
 
 // Close releases the files from which rows or pictures are read.
 func (c *Contents) Close() { c.keeper.close() }
@@ -60,9 +68,9 @@ func Read(ctx context.Context, path string, o ReadOptions) (*Contents, error) {
 	if files == nil {
 		files = []partFile{{path: path}}
 	}
-	r := &reader{Contents: Contents{Path: path, keeper: newKeeper(o)}, options: o, parts: len(files)}
+	r := &reader{Contents: Contents{Path: path, keeper: newKeeper(o)}, options: o, parts: len(files), fileBytes: sizeOf(files)}
 	r.rows.keeper = r.keeper
-	if o.Memory > 0 && sizeOf(files) > o.Memory { // it streams anyway, so the work has a better use for the memory
+	if o.Memory > 0 && r.fileBytes > o.Memory { // it streams anyway, so the work has a better use for the memory
 		r.keeper.allowance.Store(o.Memory / 8)
 	}
 	for _, f := range files {
@@ -89,6 +97,8 @@ type reader struct {
 	Contents
 	options ReadOptions
 	parts   int
+	// fileBytes is the size of all the parts, and openedBytes of those that have been opened.
+	fileBytes, openedBytes int64
 
 	features []string // the names of their columns
 	texts    []keptText
@@ -162,6 +172,10 @@ func (r *reader) add(ctx context.Context, p *part) error {
 		return err
 	}
 	start, spellers := r.count, slice.Map(columns[len(r.features):], p.speller)
+	r.openedBytes += int64(len(p.data))
+	if err := r.admit(start + p.rows); err != nil {
+		return err
+	}
 	return p.scan(ctx, columns, func(band []arrow.Array) (err error) {
 		rows, features := band[0].Len(), band[:len(r.features)]
 		if err := checkSize(int64(r.count+rows), 0); err != nil {
@@ -176,11 +190,32 @@ func (r *reader) add(ctx context.Context, p *part) error {
 			return err
 		}
 		for i, text := range r.texts {
-			*text.into = append(*text.into, spellers[i](band[len(features)+i], rows)...)
+			cells := spellers[i](band[len(features)+i], rows)
+			if *text.into = append(*text.into, cells...); i >= len(r.texts)-len(r.Columns) {
+				r.textBytes += textBytes(cells)
+			}
 		}
 		r.count += rows
-		return ctx.Err()
+		return cmp.Or(r.admit(start+p.rows), ctx.Err())
 	})
+}
+
+// admit takes the parts that are still to come, and their texts, to be like those so far, which have so many rows.
+func (r *reader) admit(rows int) error {
+	if r.options.Admit == nil {
+		return nil
+	}
+	expected := float64(rows) * float64(r.fileBytes) / float64(r.openedBytes)
+	return r.options.Admit(int(expected), int64(expected*float64(r.textBytes)/float64(max(r.count, 1))))
+}
+
+// textBytes returns the memory of a column's cells, with the two lists of them in other orders that an index makes.
+func textBytes(cells []string) (bytes int64) {
+	const stringBytes = 16
+	for _, cell := range cells {
+		bytes += int64(len(cell)) + 3*stringBytes
+	}
+	return bytes
 }
 
 func (r *reader) finish() error {

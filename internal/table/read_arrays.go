@@ -42,6 +42,9 @@ func (p *part) show(sections ...section) {
 	for _, c := range sections[0].columns {
 		p.fields, p.layouts[c.field.Name] = append(p.fields, c.field), c.layout
 	}
+	for _, s := range sections {
+		p.rows += s.rows
+	}
 	p.scan = func(_ context.Context, places []int, visit func([]arrow.Array) error) error {
 		for _, s := range sections {
 			columns, width := slice.Pick(s.columns, places), 1

@@ -23,6 +23,9 @@ func openArrow(p *part, o ReadOptions) error {
 	}
 	messages := split(p.data)
 	checkCounts(messages)
+	for _, m := range messages {
+		p.rows += m.rows()
+	}
 	start := func() (*ipc.Reader, *messageReader, error) {
 		m := &messageReader{part: p, left: messages, options: o, allocator: p.allocator()}
 		r, err := ipc.NewReaderFromMessageReader(m, ipc.WithAllocator(m.allocator), ipc.WithEnsureNativeEndian(true))

@@ -111,7 +111,10 @@ func filled(cells []string) int {
 
 // eachLine calls visit with the cells of each line that has any, without the spaces round them and the empty ones at the end.
 func (c csvFile) eachLine(visit func(line int, cells []string) error) error {
-	text := &lineReader{r: transform.NewReader(io.NewSectionReader(c.part.file, 0, math.MaxInt64), unicode.BOMOverride(transform.Nop))}
+	if _, err := c.part.file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	text := &lineReader{r: transform.NewReader(c.part.file, unicode.BOMOverride(transform.Nop))}
 	r := csv.NewReader(text)
 	r.Comma, r.FieldsPerRecord, r.ReuseRecord, r.LazyQuotes, r.TrimLeadingSpace = c.separator, -1, true, true, c.separator != '\t'
 	for {
@@ -239,7 +242,7 @@ func listItems(cell string) []string {
 
 // scan gives the cells as text, which keeps a label such as 007 and lets many workers parse the numbers.
 func (c csvFile) scan(fields []arrow.Field, columns []int, visit func([]arrow.Array) error) error {
-	builders, size := make([]array.Builder, len(columns)), 0
+	builders, size, rows := make([]array.Builder, len(columns)), 0, int64(0)
 	for i, field := range fields {
 		if builders[i] = array.NewStringBuilder(memory.DefaultAllocator); isList(field.Type) {
 			builders[i] = array.NewBuilder(memory.DefaultAllocator, field.Type)
@@ -250,7 +253,12 @@ func (c csvFile) scan(fields []arrow.Field, columns []int, visit func([]arrow.Ar
 		for i, b := range builders {
 			band[i] = b.NewArray()
 		}
-		size = 0
+		passed, err := c.part.file.Seek(0, io.SeekCurrent)
+		if err != nil {
+			return err
+		}
+		size, rows = 0, rows+int64(band[0].Len())
+		c.part.rows = int(rows * int64(len(c.part.data)) / passed)
 		return visit(band)
 	}
 	err := c.eachRow(func(cells []string) error {

@@ -27,7 +27,7 @@ func openParquet(p *part, o ReadOptions) error {
 	if err := checkSize(r.NumRows(), 0); err != nil {
 		return err
 	}
-	p.metadata, p.createdBy = map[string]string{}, r.MetaData().GetCreatedBy()
+	p.rows, p.metadata, p.createdBy = int(r.NumRows()), map[string]string{}, r.MetaData().GetCreatedBy()
 	for _, pair := range r.MetaData().KeyValueMetadata() {
 		p.metadata[pair.Key] = pair.GetValue()
 	}

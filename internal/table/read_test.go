@@ -99,7 +99,7 @@ func TestALargeTableStreams(t *testing.T) {
 		path := saved(t, "large.arrow", embeddings(t, rows, width, options...))
 		c, err := Read(t.Context(), path, ReadOptions{Memory: memory, Scratch: t.TempDir()})
 		must(t, err)
-		if held := c.Rows.HeldBytes(); held > memory {
+		if held := c.HeldBytes(); held > memory {
 			t.Errorf("%s: %d bytes are held", name, held)
 		}
 		if copied := c.keeper.written.Load() > 0; copied != (name != "plain") {
@@ -118,6 +118,25 @@ func TestALargeTableStreams(t *testing.T) {
 	}
 }
 
+func TestATableIsRefusedBeforeItsRowsAreRead(t *testing.T) {
+	f := madeUp(40_000, 20) // which is several bands of CSV
+	f.Columns = []TextColumn{{"camera", f.Labels}}
+	for _, format := range []Format{Arrow, Parquet, CSV} {
+		path, calls, texts := saved(t, "table", encoded(t, format, f)), 0, int64(0)
+		_, err := Read(t.Context(), path, ReadOptions{Admit: func(rows int, _ int64) error {
+			if calls++; rows > 0 {
+				return fmt.Errorf("%.0f thousand rows", float64(rows)/1000)
+			}
+			return nil
+		}})
+		if err == nil || !strings.HasSuffix(err.Error(), "40 thousand rows") || calls > 2 {
+			t.Errorf("%s: got %v after %d calls", format, err, calls)
+		}
+		read(t, path, ReadOptions{Admit: func(_ int, bytes int64) error { texts = bytes; return nil }})
+		same(t, "the bytes of text", texts/1000, textBytes(f.Labels)/1000)
+	}
+}
+
 func TestAWideParquetTableStreams(t *testing.T) {
 	f := madeUp(30_000, 40) // which is two bands
 	path := saved(t, "wide.parquet", encoded(t, Parquet, f))
@@ -130,7 +149,7 @@ func TestRowsAreNeverWidened(t *testing.T) {
 	for text, size := range map[string]int64{"255": 1, "0.5": 4, "0.1": 8} {
 		c, err := Read(t.Context(), saved(t, "t.csv", []byte("f0,f1\n1,2\n3,"+text)), ReadOptions{})
 		must(t, err)
-		same(t, text, c.Rows.HeldBytes(), 4*size)
+		same(t, text, c.HeldBytes(), 4*size)
 		same(t, "the digest of 1, 2", c.Rows.Digest(0), digestOf([]byte{1, 2}, 1, nil))
 		c.Close()
 	}

@@ -45,8 +45,8 @@ func (r *Rows) Pick(rows []int) *Rows { return &Rows{r.width, slice.Pick(r.place
 // Digest identifies a row's values, whatever the format and the type in which they were stored.
 func (r *Rows) Digest(row int) [16]byte { return r.places[row].digest }
 
-// HeldBytes returns the memory that the rows take.
-func (r *Rows) HeldBytes() (bytes int64) {
+// heldBytes returns the memory that the rows take.
+func (r *Rows) heldBytes() (bytes int64) {
 	for _, at := range r.places {
 		if at.block.file == nil {
 			bytes += int64(at.block.size * r.width)

@@ -36,12 +36,22 @@ type Options struct {
 	Working   int64        // bytes that the images being decoded may take together; 0 is no limit
 	// TableAllowance is the bytes of a user's tables that may stay in memory. If it is 0, Allowance counts.
 	TableAllowance int64
+	// Admit, if set, may refuse a dataset before it is read. It is told how many rows there are, and what
+	// they will take in bytes besides their pixels, their features and what every row has.
+	Admit func(rows int, bytes int64) error
 
 	// These are called from many goroutines. OnSteps is told how many images there are, and how many of them have been decoded so far.
 	OnSteps    func(images, decoded int)
 	OnProgress func(files, total int)
 
 	cachedOnly bool // see [OpenCached]
+}
+
+func (o Options) admit(rows int, bytes int64) error {
+	if o.Admit == nil {
+		return nil
+	}
+	return o.Admit(rows, bytes)
 }
 
 // Dataset is a loaded dataset.
@@ -93,7 +103,10 @@ func open(ctx context.Context, path string, o Options) (*Dataset, error) {
 		return nil, err
 	}
 	d := &Dataset{Name: l.source.Name, loader: l}
-	if err := l.loadShare(ctx, 0, 1); err != nil {
+	if err = o.admit(len(l.ids), 0); err == nil {
+		err = l.loadShare(ctx, 0, 1)
+	}
+	if err != nil {
 		d.Close()
 		return nil, err
 	}

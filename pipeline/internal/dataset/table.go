@@ -26,7 +26,7 @@ func FormOf(path string, o load.Options) table.Form {
 
 // joinOptions says how to read a table that is used beside the dataset.
 func (o Options) joinOptions() table.ReadOptions {
-	r := table.ReadOptions{Memory: cmp.Or(o.TableAllowance, o.Allowance)}
+	r := table.ReadOptions{Memory: cmp.Or(o.TableAllowance, o.Allowance), Admit: o.Admit}
 	if o.Store != nil {
 		r.Scratch = o.Store.TempDir()
 	}
@@ -76,7 +76,7 @@ func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
 	d.Notes = append(d.Notes, t.Notes...)
 	d.noteLearning(path, t, d.Files)
 	rows := t.Rows.Pick(d.Files)
-	d.table, d.held = stages.FromFiniteReader(rows), t.Rows.HeldBytes()
+	d.table, d.held = stages.FromFiniteReader(rows), t.HeldBytes()
 	d.findTwinRows(rows, o)
 	if d.Size = cmp.Or(o.Shape, stages.Size{Width: t.Layout.Width, Height: t.Layout.Height}); d.Size != (stages.Size{}) {
 		images, err := asImages(ctx, rows, t.Layout, d.Size, o.Allowance)

@@ -122,7 +122,7 @@ func (d *Dataset) readJoined(ctx context.Context, path string) (*table.Contents,
 	if d.tables = append(d.tables, t); t.Rows == nil {
 		return nil, nil, errors.New(path + " holds pictures, not features; give it as the dataset")
 	}
-	d.held, d.Notes = d.held+t.Rows.HeldBytes(), append(d.Notes, t.Notes...)
+	d.held, d.Notes = d.held+t.HeldBytes(), append(d.Notes, t.Notes...)
 	rows, err := matchRows(d.Index.Paths, t.FileNames())
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s %w", path, err)

@@ -25,6 +25,10 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 		d.noteCopies()
 		return nil
 	}
+	const searchBytes = 450 // for each image, as measured
+	if err := o.admit(d.Index.Len(), d.held+searchBytes*int64(d.Index.Len())); err != nil {
+		return fmt.Errorf("to search for copies, which --keep-duplicates turns off, %w", err)
+	}
 	var fingerprints [][]byte
 	var err error
 	if d.loader != nil {

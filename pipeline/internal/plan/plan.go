@@ -105,6 +105,11 @@ func (p *Plan) DatasetOptions() dataset.Options {
 	for _, value := range p.Grid.Axes[config.Size] {
 		o.Sizes = append(o.Sizes, value.Size)
 	}
+	if p.Open == nil {
+		o.Admit = func(rows int, bytes int64) error {
+			return p.Budget.Admit(processBytes+int64(rows)*rowBytes+bytes, "use fewer images")
+		}
+	}
 	if p.Streamed {
 		o.Allowance, o.TableAllowance = 0, 1
 	}
