@@ -16,6 +16,9 @@ type Features struct {
 	parts  []Part    // nil unless the rows are a join
 	finite bool      // see [Features.Finite]
 
+	whole   *Features              // the matrix that f is some columns of, if any
+	squares parallel.Lazy[float64] // the sum over the matrix
+
 	total parallel.Lazy[*pixelSums] // of all the images
 
 	gramBudget int64

@@ -27,6 +27,9 @@ func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []i
 	size, longest := kernel.Sizes(), dims[len(dims)-1]
 	batch := min(searchProbes, searchValues/max(1, longest, len(ends)*len(dims)), probes.Rows/parallel.Workers(ctx))
 	batch = max(1, batch/size.Probes) * size.Probes
+	if len(ends)*len(dims)*size.Probes > max(gallery.Rows*longest, searchValues/4) {
+		batch = size.Probes / 2 // the minima outweigh the gallery, so it matters more that they stay in the cache
+	}
 	return parallel.Ranges(ctx, probes.Rows, batch, func(lo, hi int) error {
 		width := size.Padded(hi - lo)
 		// A sweep whose minima would not fit is made in several passes.

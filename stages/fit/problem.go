@@ -101,8 +101,8 @@ func (p *Problem) checkRows(ctx context.Context, rows []int) error {
 	if err := p.checkRange(rows); err != nil {
 		return err
 	}
-	if p.Features.Images() != nil {
-		return ctx.Err() // pixels lie in [0, 1]
+	if p.Features.Within(ctx, maxLength) {
+		return ctx.Err()
 	}
 	return parallel.Ranges(ctx, len(rows), rowsPerTask(p.cols()), func(lo, hi int) (bad error) {
 		err := p.Features.EachRow(ctx, rows[lo:hi], func(i int, row []float64) {
@@ -119,7 +119,7 @@ func (p *Problem) checkRows(ctx context.Context, rows []int) error {
 func (p *Problem) checkTraining(ctx context.Context) error {
 	_, err := p.checked.Get(ctx, func() (struct{}, error) {
 		const cachedValues = 1 << 18 // a second pass over so few costs next to nothing
-		if len(p.Train)*p.cols() > cachedValues && !p.shape().wide() && p.Features.Images() == nil {
+		if len(p.Train)*p.cols() > cachedValues && !p.shape().wide() && !p.Features.Within(ctx, maxLength) {
 			m, err := p.classMeans(ctx)
 			if err != nil || linalg.Dot(m.Overall, m.Overall)+float64(len(p.Train))*m.Variance <= maxLength*maxLength/2 {
 				return struct{}{}, err

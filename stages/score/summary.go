@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/stages"
 )
 
@@ -47,19 +48,23 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 	byFold, byClass := make([]ratio, len(folds)), make([]ratio, len(index.Classes))
 	tests, isTested := make([]int32, sampleCount), make([]bool, index.Len())
 	var all, rank5 ratio
-	for t := range trials(folds, outcomes) {
-		rank := t.rank()
-		if s.verdicts[t.serial] = verdictOf(rank); rank == 0 {
-			continue
+	serial := 0
+	for f, fold := range folds {
+		rows := slices.Clip(fold.Test) // a pair goes by its first image
+		for _, pair := range fold.Pairs {
+			rows, isTested[pair.B] = append(rows, pair.A), true
 		}
-		all.add(rank == 1)
-		rank5.add(rank <= 5)
-		byFold[t.fold].add(rank == 1)
-		byClass[index.Labels[t.row]].add(rank == 1)
-		tests[samples[t.serial]]++
-		if isTested[t.row] = true; t.pair != nil {
-			isTested[t.pair.B] = true
+		for probe, row := range rows {
+			rank := int(outcomes[f].Rank[probe])
+			if s.verdicts[serial+probe] = verdictOf(rank); rank > 0 {
+				rank5.add(rank <= 5)
+				byFold[f].add(rank == 1)
+				byClass[index.Labels[row]].add(rank == 1)
+				tests[samples[serial+probe]]++
+				isTested[row] = true
+			}
 		}
+		all.hits, all.of, serial = all.hits+byFold[f].hits, all.of+byFold[f].of, serial+len(rows)
 	}
 	if all.of == 0 {
 		return s
@@ -163,10 +168,7 @@ func trials(folds []stages.Fold, outcomes []*Outcome) iter.Seq[trial] {
 type ratio struct{ hits, of int }
 
 func (r *ratio) add(hit bool) {
-	r.of++
-	if hit {
-		r.hits++
-	}
+	r.hits, r.of = r.hits+kernel.Count(hit), r.of+1
 }
 
 func (r *ratio) value() float64 { return float64(r.hits) / float64(r.of) }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
 
@@ -13,9 +14,10 @@ const maxExactPairs = 1 << 18
 
 // Tally turns one model's scores on one fold into an [Outcome], in memory that is bounded however many pairs there are.
 type Tally struct {
-	truth, present []int
-	outcome        *Outcome
-	binned         bool
+	columns []int // each probe's own column among the scores, or -1 for a stranger
+	present []int
+	outcome *Outcome
+	binned  bool
 
 	mu   sync.Mutex
 	idle []*histogram // each call of Add borrows one, so that counting needs no lock
@@ -23,12 +25,25 @@ type Tally struct {
 
 // NewTally starts a tally. truth holds each probe's class in the dataset, and present the rising classes
 // that the columns of the scores stand for. A probe whose class is not present is a stranger.
-func NewTally(truth, present []int) *Tally {
-	t := &Tally{truth: truth, present: present, binned: len(truth)*len(present) > maxExactPairs}
-	if t.outcome = newOutcome(len(truth)); !t.binned {
-		t.outcome.claims.levels = make([]scoreBits, len(truth)*len(present))
+func NewTally(truth, present []int) *Tally { return NewTallies(1, truth, present)[0] }
+
+// NewTallies starts so many tallies of the same probes, as [NewTally] does one.
+func NewTallies(count int, truth, present []int) []*Tally {
+	columns := make([]int, len(truth))
+	for probe, class := range truth {
+		var known bool
+		if columns[probe], known = slices.BinarySearch(present, class); !known {
+			columns[probe] = -1
+		}
 	}
-	return t
+	tallies, pairs := make([]*Tally, count), len(truth)*len(present)
+	for i := range tallies {
+		t := &Tally{columns: columns, present: present, outcome: newOutcome(len(truth)), binned: pairs > maxExactPairs}
+		if tallies[i] = t; !t.binned {
+			t.outcome.claims.levels = make([]scoreBits, pairs)
+		}
+	}
+	return tallies
 }
 
 // Truth returns each probe's column among the scores, or -1 for a stranger, for fit.Model.ScoresAgainst.
@@ -37,39 +52,34 @@ func (t *Tally) Truth() []int {
 	if !t.binned {
 		return nil
 	}
-	columns := make([]int, len(t.truth))
-	for probe, class := range t.truth {
-		var known bool
-		if columns[probe], known = slices.BinarySearch(t.present, class); !known {
-			columns[probe] = -1
-		}
-	}
-	return columns
+	return t.columns
 }
 
 // Add takes the probes from first on, a row each. scores rank the classes, a tie going to the earlier one;
 // evidence is what thresholds apply to. Calls on different probes may be concurrent, and their order has no effect.
 func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
-	var bins *histogram
-	if t.binned {
-		bins = t.borrow()
-		defer t.giveBack(bins)
-	}
 	for i := range scores.Rows {
-		probe, row := first+i, evidence.Row(i)
-		t.identify(probe, scores.Row(i), row)
-		if t.binned {
-			bins.count(row)
-			continue
+		t.identify(first+i, scores.Row(i), evidence.Row(i))
+	}
+	if evidence.Stride == evidence.Cols { // one long row is quicker to count than many short ones
+		evidence = linalg.Vector(evidence.Data[:evidence.Rows*evidence.Cols]...)
+	}
+	if !t.binned {
+		for i := range evidence.Rows {
+			kernel.Levels(t.outcome.claims.levels[(first+i)*len(t.present):], evidence.Row(i))
 		}
-		kernel.Levels(t.outcome.claims.levels[probe*len(row):], row)
+		return
+	}
+	bins := t.borrow()
+	defer t.giveBack(bins)
+	for i := range evidence.Rows {
+		bins.count(evidence.Row(i))
 	}
 }
 
 func (t *Tally) identify(probe int, scores, evidence []float64) {
-	o := t.outcome
-	best, known := slices.BinarySearch(t.present, t.truth[probe])
-	if known {
+	o, best := t.outcome, t.columns[probe]
+	if best >= 0 {
 		o.Rank[probe], o.genuine[probe] = rankOf(best, scores), kernel.Level(evidence[best])
 	}
 	if o.Rank[probe] != 1 {

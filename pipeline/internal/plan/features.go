@@ -20,6 +20,7 @@ type FoldSteps struct {
 	fold      *Fold
 	own       stepSet
 	tableRows func() []int
+	labels    func() []int // of the training rows
 
 	expected func(projection int) bool // see [FoldSteps.Expect]
 	sweeps   parallel.Memo[columnSweepID, columnSweep]
@@ -33,6 +34,7 @@ type FoldSteps struct {
 // Steps returns the steps of one input on one fold. Making them computes nothing.
 func (p *Plan) Steps(in *Input, f *Fold) *FoldSteps {
 	s := &FoldSteps{plan: p, input: in, fold: f, tableRows: sync.OnceValue(f.tableRows)}
+	s.labels = sync.OnceValue(func() []int { _, labels := f.classesOf(f.Train); return labels })
 	if f.clean != nil {
 		s.clean = p.Steps(in, f.clean)
 	}
@@ -70,22 +72,21 @@ func (s *FoldSteps) Projection(place int) *ProjectionSteps {
 	ps := &ProjectionSteps{FoldSteps: s, place: place}
 	ps.costs, _ = s.plan.Costs(s.input, s.fold, place) // a cost that cannot be worked out has stopped the command by now
 	ps.Features = s.features(place, ps.costs.gram)
-	ps.Problem = ps.problem(s.fold.Train)
+	ps.Problem = ps.problem(s.fold.Train, s.labels)
 	if s.fold.Gallery != nil {
-		ps.gallery = ps.problem(s.fold.Gallery)
+		ps.gallery = ps.problem(s.fold.Gallery, func() []int { _, labels := s.fold.KnownClasses(); return labels })
 	}
 	return ps
 }
 
 // problem returns the step that finds some of the dataset's images, and their mirrored copies, among the features.
-func (s *ProjectionSteps) problem(images []int) *step.Step[*fit.Problem] {
+func (s *ProjectionSteps) problem(images []int, labels func() []int) *step.Step[*fit.Problem] {
 	return &step.Step[*fit.Problem]{Inputs: []step.Input{s.Features}, Compute: func(ctx context.Context) (*fit.Problem, error) {
 		x, err := s.Features.Get(ctx)
 		if err != nil {
 			return nil, err
 		}
-		_, labels := s.fold.classesOf(images)
-		return fit.NewProblem(x.Features, x.Find(s.fold.withMirrors(images)), labels)
+		return fit.NewProblem(x.Features, x.Find(s.fold.withMirrors(images)), labels())
 	}}
 }
 

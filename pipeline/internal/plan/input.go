@@ -139,10 +139,16 @@ func (in *Input) Metadata(projection string) map[string]string {
 	return map[string]string{"size": sizeName(in.Size), "prep": cmp.Or(in.Prep.Canonical(), "none"), "project": projection}
 }
 
-// stepSet holds steps by their keys, so that all who need the same features share one step, and so one computation.
+// stepSet holds steps, so that all who need the same features share one step, and so one computation.
 type stepSet struct {
-	tables   parallel.Memo[store.Key, *step.Step[*featureTable]]
+	tables   parallel.Memo[tableID, *step.Step[*featureTable]]
 	features parallel.Memo[store.Key, *step.Step[*Features]]
+}
+
+// tableID tells the tables of a set apart, as their keys would, and is quicker to make.
+type tableID struct {
+	line   string
+	source store.Key
 }
 
 // once returns the value that m has for key, after making it if need be.

@@ -21,13 +21,14 @@ type featureTable struct {
 
 // table returns the step of the project stage that gives l's features.
 func (s *FoldSteps) table(l *link) *step.Step[*featureTable] {
-	set, key := &s.own, tableKey(l, s.fold)
+	set := &s.own
 	if !l.learns {
 		set = s.input.shared
 	}
-	return once(&set.tables, key, func() *step.Step[*featureTable] {
+	return once(&set.tables, tableID{l.line, l.sourceKey(s.fold)}, func() *step.Step[*featureTable] {
 		t := &step.Step[*featureTable]{
-			Cache: s.plan.Cache, Stage: step.Project, Key: key, Label: s.input.Label() + " " + l.spec.Canonical(), Cost: s.input.tableCost(l, s.fold),
+			Cache: s.plan.Cache, Stage: step.Project, Key: tableKey(l, s.fold), Label: s.input.Label() + " " + l.spec.Canonical(),
+			Cost:    s.input.tableCost(l, s.fold),
 			Compute: func(ctx context.Context) (*featureTable, error) { return s.computeTable(ctx, l) },
 		}
 		if l.widest != nil {
@@ -88,7 +89,11 @@ func (s *FoldSteps) cutTable(ctx context.Context, l, from *link) (*featureTable,
 	if s.input.isPerImage(from) {
 		values = values.Clone() // so that the wider copy can go
 	}
-	return s.newTable(l, basis, project.TablePart(values, wide.Rows), from), err
+	part := project.TablePart(values, wide.Rows)
+	if err == nil && values.Cols < wide.Table.Cols && &values.Data[0] == &wide.Table.Data[0] {
+		part.Features = wide.Features.Columns(0, values.Cols)
+	}
+	return s.newTable(l, basis, part, from), err
 }
 
 func (s *FoldSteps) newTable(l *link, basis *project.Basis, part project.Part, cutFrom *link) *featureTable {

@@ -170,11 +170,7 @@ func (s *FoldSteps) newTallies(count int) []*score.Tally {
 	for i, row := range s.fold.Test {
 		truth[i] = s.plan.Index().Labels[row]
 	}
-	tallies := make([]*score.Tally, count)
-	for i := range tallies {
-		tallies[i] = score.NewTally(truth, present)
-	}
-	return tallies
+	return score.NewTallies(count, truth, present)
 }
 
 // addTo returns the function that adds a batch of scores to its variant's tally.

@@ -109,7 +109,18 @@ func writeIfChanged(path string, data []byte) error {
 	return atomicfile.Write(path, atomicfile.Bytes(data))
 }
 
-// writeFiles writes the results' files. One that fails does not stop the others.
+// writeLongTables writes the tables that have a row for each test.
+func (run *finishedRun) writeLongTables(ctx context.Context, out string) error {
+	write := func(name string, ofPairs bool, rows func(context.Context, io.Writer) error) error {
+		if !slices.ContainsFunc(run.Splits, func(s *plan.Split) bool { return s.TestsPairs() == ofPairs }) {
+			return nil
+		}
+		return atomicfile.Write(filepath.Join(out, name), func(w io.Writer) error { return rows(ctx, w) })
+	}
+	return cmp.Or(write(runfiles.Predictions, false, run.writePredictions), write(runfiles.Pairs, true, run.writePairs))
+}
+
+// writeFiles writes the files that are made from the results.
 func (run *finishedRun) writeFiles(ctx context.Context, out string) error {
 	jobs := []func() error{
 		func() error { return run.writeReport(ctx, out) },
@@ -120,20 +131,14 @@ func (run *finishedRun) writeFiles(ctx context.Context, out string) error {
 		},
 		func() error { run.Store.Flush(); return nil },
 	}
-	stream := func(name string, write func(context.Context, io.Writer) error) {
-		jobs = slices.Insert(jobs, 0, func() error {
-			return atomicfile.Write(filepath.Join(out, name), func(w io.Writer) error { return write(ctx, w) })
-		})
-	}
-	if slices.ContainsFunc(run.Splits, func(s *plan.Split) bool { return !s.TestsPairs() }) {
-		stream(runfiles.Predictions, run.writePredictions)
-	}
-	if slices.ContainsFunc(run.Splits, (*plan.Split).TestsPairs) {
-		stream(runfiles.Pairs, run.writePairs)
-	}
 	if len(run.By) > 0 {
 		jobs = append(jobs, func() error { return run.writeSlices(filepath.Join(out, runfiles.Slices)) })
 	}
+	return doAll(ctx, jobs...)
+}
+
+// doAll runs the jobs side by side, and returns the first one's error. One that fails does not stop the others.
+func doAll(ctx context.Context, jobs ...func() error) error {
 	errs := make([]error, len(jobs))
 	_ = parallel.For(ctx, len(jobs), func(i int) error { errs[i] = jobs[i](); return nil }) // the caller checks ctx
 	return cmp.Or(errs...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -26,7 +27,7 @@ func (run *finishedRun) withCellAndFold(own ...testColumn) (columns []testColumn
 		for i := range texts {
 			texts[i] = setting.text(&run.results[i])
 		}
-		columns = append(columns, categoryColumn(setting.name, texts, func(t *test) int { return t.cell }))
+		columns = append(columns, categoryColumn(setting.name, texts, func(r *testRange) int { return r.cell }))
 	}
 	var names []string
 	var firstName []int // by split
@@ -36,15 +37,15 @@ func (run *finishedRun) withCellAndFold(own ...testColumn) (columns []testColumn
 			names = append(names, cmp.Or(f.Name, strconv.Itoa(number)))
 		}
 	}
-	columns = append(append(columns, intColumn("fold", func(t *test) int32 { return int32(t.number) })), own...)
-	splitOf := func(t *test) int { return run.cells[t.cell][config.Split] }
-	columns = append(columns, categoryColumn("fold_name", names, func(t *test) int { return firstName[splitOf(t)] + t.number }))
+	columns = append(append(columns, intColumn("fold", constant(func(r *testRange) int32 { return int32(r.number) }))), own...)
+	splitOf := func(r *testRange) int { return run.cells[r.cell][config.Split] }
+	columns = append(columns, categoryColumn("fold_name", names, func(r *testRange) int { return firstName[splitOf(r)] + r.number }))
 	if index := run.Index(); index.Groups != nil || len(run.Data.Duplicates) > 0 {
 		samples := make([][]int32, len(run.Splits))
 		for i, s := range run.Splits {
 			samples[i], _ = score.Samples(index, s.Folds)
 		}
-		columns = append(columns, intColumn("group_id", func(t *test) int32 { return samples[splitOf(t)][t.serial] }))
+		columns = append(columns, intColumn("group_id", copied(func(r *testRange) []int32 { return samples[splitOf(r)][r.before:] })))
 	}
 	return columns
 }
@@ -52,18 +53,19 @@ func (run *finishedRun) withCellAndFold(own ...testColumn) (columns []testColumn
 // writePredictions writes a row for each finished cell, fold and tested image.
 func (run *finishedRun) writePredictions(ctx context.Context, out io.Writer) error {
 	index := run.Index()
+	row := byPlace(func(r *testRange, place int) int32 { return int32(r.fold.Test[place]) })
 	columns := run.withCellAndFold(
-		textColumn("path", index.Paths, (*test).row),
-		textColumn("label", index.Classes, func(t *test) int { return index.Labels[t.row()] }),
-		textColumn("predicted", index.Classes, func(t *test) int { return int(t.outcome.Predicted[t.place]) }),
+		textColumn("path", index.Paths, row),
+		textColumn("label", index.Classes, byPlace(func(r *testRange, place int) int32 { return int32(index.Labels[r.fold.Test[place]]) })),
+		textColumn("predicted", index.Classes, copied(func(r *testRange) []int32 { return r.outcome.Predicted })),
 		scoreColumn(),
-		intColumn("rank", func(t *test) int32 { return t.outcome.Rank[t.place] }))
+		intColumn("rank", copied(func(r *testRange) []int32 { return r.outcome.Rank })))
 	for _, c := range index.Columns {
 		name := c.Name
 		for slices.ContainsFunc(columns, func(other testColumn) bool { return other.Name == name }) {
 			name += "_"
 		}
-		columns = append(columns, textColumn(name, c.Values, (*test).row))
+		columns = append(columns, textColumn(name, c.Values, row))
 	}
 	return run.writeTests(ctx, out, columns, false)
 }
@@ -72,20 +74,20 @@ func (run *finishedRun) writePredictions(ctx context.Context, out io.Writer) err
 func (run *finishedRun) writePairs(ctx context.Context, out io.Writer) error {
 	paths := run.Index().Paths
 	return run.writeTests(ctx, out, run.withCellAndFold(
-		textColumn("path1", paths, func(t *test) int { return t.fold.Pairs[t.place].A }),
-		textColumn("path2", paths, func(t *test) int { return t.fold.Pairs[t.place].B }),
-		boolColumn("same", func(t *test) bool { return t.fold.Pairs[t.place].Same }),
+		textColumn("path1", paths, byPlace(func(r *testRange, place int) int32 { return int32(r.fold.Pairs[place].A) })),
+		textColumn("path2", paths, byPlace(func(r *testRange, place int) int32 { return int32(r.fold.Pairs[place].B) })),
+		boolColumn("same", func(r *testRange, place int) bool { return r.fold.Pairs[place].Same }),
 		scoreColumn(),
-		boolColumn("predicted", func(t *test) bool { return t.outcome.Predicted[t.place] == 1 })), true)
+		boolColumn("predicted", func(r *testRange, place int) bool { return r.outcome.Predicted[place] == 1 })), true)
 }
 
 // writeTests writes the tests of the splits that have pairs, or else of those that have none.
 func (run *finishedRun) writeTests(ctx context.Context, out io.Writer, columns []testColumn, ofPairs bool) error {
 	schema := table.Schema{Metadata: map[string]string{"dataset": run.Data.Name, "format": "1"}}
 	tests := 0
-	for _, result := range run.results {
-		if result.Summary != nil {
-			tests += result.Tested
+	for _, c := range run.cells {
+		for _, f := range run.SplitOf(c).Outer {
+			tests += len(f.Test) + len(f.Pairs)
 		}
 	}
 	schema.Compressed = tests > mostPlainRows
@@ -96,50 +98,50 @@ func (run *finishedRun) writeTests(ctx context.Context, out io.Writer, columns [
 	if err != nil {
 		return err
 	}
-	var batch []test
+	var batch []testRange
+	room := rowsPerBatch
 	flush := func() error {
 		values := make([]table.Values, len(columns))
 		for i, c := range columns {
 			values[i] = c.values(batch)
 		}
-		batch = batch[:0]
+		batch, room = batch[:0], rowsPerBatch
 		return cmp.Or(ctx.Err(), w.Write(values...))
 	}
-	err = run.eachTest(ctx, ofPairs, func(t test) error {
-		if batch = append(batch, t); len(batch) < rowsPerBatch {
-			return nil
+	for r := range run.testedFolds(ctx, ofPairs) {
+		for r.hi < len(r.outcome.Rank) {
+			r.lo, r.hi = r.hi, min(r.hi+room, len(r.outcome.Rank))
+			if batch, room = append(batch, r), room-(r.hi-r.lo); room > 0 {
+				continue
+			}
+			if err := flush(); err != nil {
+				return err
+			}
 		}
-		return flush()
-	})
-	if err != nil {
-		return err
 	}
 	return cmp.Or(flush(), w.Close())
 }
 
-// eachTest visits the tests that [finishedRun.writeTests] writes, cell by cell and fold by fold.
-func (run *finishedRun) eachTest(ctx context.Context, ofPairs bool, visit func(test) error) error {
-	for i, c := range run.cells {
-		split := run.SplitOf(c)
-		if run.results[i].Summary == nil || split.TestsPairs() != ofPairs {
-			continue
-		}
-		serial := 0
-		for number, f := range split.Outer {
-			if f.Untested() {
+// testedFolds gives an empty range at the start of each fold that [finishedRun.writeTests] writes, cell by cell. A cell that failed has none.
+func (run *finishedRun) testedFolds(ctx context.Context, ofPairs bool) iter.Seq[testRange] {
+	return func(yield func(testRange) bool) {
+		for i, c := range run.cells {
+			split := run.SplitOf(c)
+			if split.TestsPairs() != ofPairs {
 				continue
 			}
-			outcome, _, err := outcomeOf(ctx, run.Schedule, split, number, c)
-			if err != nil {
-				return err
-			}
-			for place := range outcome.Rank {
-				if err := visit(test{i, number, f, outcome, place, serial}); err != nil {
-					return err
+			pooled, err := Pool(ctx, run.Schedule, split, SameCell(c))
+			run.unwritten[i] = err
+			before := 0
+			for number, outcome := range pooled.Outcomes {
+				if outcome == nil {
+					continue
 				}
-				serial++
+				if !yield(testRange{cell: i, number: number, fold: split.Outer[number], outcome: outcome, before: before}) {
+					return
+				}
+				before += len(outcome.Rank)
 			}
 		}
 	}
-	return nil
 }

@@ -107,10 +107,12 @@ type Result struct {
 
 // finishedRun is a schedule whose trials are all finished, with the results that are made from them.
 // [finishedRun.poolAndCompare] fills in the results and the selections, and the methods that write files only read them.
+// The long tables read only each result's Cell, which is there from the start.
 type finishedRun struct {
 	*schedule.Schedule
 	cells      []config.Cell
 	results    []Result // by cell
+	unwritten  []error  // by cell: why the long tables lack its rows
 	selections []*Selection
 }
 
@@ -118,12 +120,27 @@ type finishedRun struct {
 // If some cells failed, or a file cannot be written, it returns the Results as well as an error.
 func Write(ctx context.Context, s *schedule.Schedule, out string) (*Results, error) {
 	run := &finishedRun{Schedule: s, cells: s.Grid.Cells()}
-	if err := run.poolAndCompare(ctx); err != nil {
+	run.unwritten = make([]error, len(run.cells))
+	for _, c := range run.cells {
+		run.results = append(run.results, Result{Cell: nameCell(run.Grid, c)})
+	}
+	// The long tables need no pooled figure, and only one worker can write them, so the others pool meanwhile.
+	var poolErr error
+	writeErr := doAll(ctx,
+		func() error { return run.writeLongTables(ctx, out) },
+		func() error {
+			if poolErr = run.poolAndCompare(ctx); poolErr != nil {
+				return nil
+			}
+			return run.writeFiles(ctx, out)
+		})
+	if err := cmp.Or(ctx.Err(), poolErr); err != nil {
 		return nil, err
 	}
-	writeErr := run.writeFiles(ctx, out)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	for i, err := range run.unwritten {
+		if run.results[i].Summary != nil { // otherwise the cell's own failure says it
+			writeErr = cmp.Or(writeErr, err)
+		}
 	}
 	results := &Results{Dataset: Describe(s.Plan), Stages: s.Explain(), Cells: run.results, Notes: s.Log.Notes(), Out: out}
 	if len(run.selections) > 0 {
@@ -137,7 +154,6 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*Results, err
 
 // poolAndCompare fills in the results and the selections.
 func (run *finishedRun) poolAndCompare(ctx context.Context) error {
-	run.results = make([]Result, len(run.cells))
 	notes := make([][]string, len(run.cells))
 	subgroups, err := run.Subgroups()
 	if err != nil {
@@ -146,8 +162,8 @@ func (run *finishedRun) poolAndCompare(ctx context.Context) error {
 	var oneModel sync.Mutex // the memory budget is only sure to hold one fold's features and model
 	err = parallel.For(ctx, len(run.cells), func(i int) error {
 		p, err := Pool(ctx, run.Schedule, run.SplitOf(run.cells[i]), SameCell(run.cells[i]))
-		run.results[i], notes[i] = Result{Cell: nameCell(run.Grid, run.cells[i]), Dims: p.Dims}, p.Notes
 		result := &run.results[i]
+		result.Dims, notes[i] = p.Dims, p.Notes
 		if err != nil {
 			result.Error = err.Error()
 			return ctx.Err() // any other failure is this cell's alone
