@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/klauspost/cpuid/v2"
 	"golang.org/x/sys/cpu"
 )
 
@@ -74,6 +75,17 @@ func dot(a, b []float64) float64 {
 		return dotAVX2(a, b)
 	default:
 		return dotGo(a, b)
+	}
+}
+
+func addDifference(sum, a, b []float64) float64 {
+	switch active {
+	case AVX512:
+		return addDifferenceAVX512(sum, a, b)
+	case AVX2:
+		return addDifferenceAVX2(sum, a, b)
+	default:
+		return addDifferenceGo(sum, a, b)
 	}
 }
 
@@ -245,12 +257,11 @@ func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) 
 	copyRowsAVX2(dst, dstRow, src, srcRow, rows, cols)
 }
 
-func levels(dst []int32, scores []float64) {
+func levels(dst []int32, scores []float64, first int32) int32 {
 	if active == Portable {
-		levelsGo(dst, scores)
-		return
+		return levelsGo(dst, scores, first)
 	}
-	levelsAVX2(dst, scores)
+	return levelsAVX2(dst, scores, first)
 }
 
 func rivals(scores []float64, own float64) (above, equal int) {
@@ -282,11 +293,16 @@ var keptLanes = sync.OnceValue(func() *[256][8]byte {
 	return &table
 })
 
+// hasSpareAdders says that the CPU can add twice as many vectors of integers at once as it can multiply.
+var hasSpareAdders = cpuid.CPU.VendorID == cpuid.AMD
+
 func screen(s *Screen) {
-	switch active {
-	case AVX512:
+	switch {
+	case active == AVX512 && s.Folded && hasSpareAdders:
+		screenFoldedAVX512(s)
+	case active == AVX512:
 		screenAVX512(s)
-	case AVX2:
+	case active == AVX2:
 		screenAVX2(s)
 	default:
 		screenGo(s)
@@ -323,11 +339,11 @@ func spread(dst []float64, dstRow int, src []float32, factor float64) {
 	spreadAVX2(dst, dstRow, src, factor)
 }
 
-func round(dst []int16, x []float64, factor float64) float64 {
+func round(dst []int16, x []float64, factor, limit float64) float64 {
 	if active == Portable {
-		return roundGo(dst, x, factor)
+		return roundGo(dst, x, factor, limit)
 	}
-	return roundAVX2(dst, x, factor)
+	return roundAVX2(dst, x, factor, limit)
 }
 
 func dotShorts(a, b []int16) int32 {

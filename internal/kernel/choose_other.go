@@ -43,7 +43,7 @@ func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) 
 	copyRowsGo(dst, dstRow, src, srcRow, rows, cols)
 }
 
-func levels(dst []int32, scores []float64)                     { levelsGo(dst, scores) }
+func levels(dst []int32, scores []float64, first int32) int32  { return levelsGo(dst, scores, first) }
 func rivals(scores []float64, own float64) (above, equal int)  { return rivalsGo(scores, own) }
 func partitionVectors(_, _ []int32, _ int32) (below, done int) { return 0, 0 }
 
@@ -53,10 +53,13 @@ func widen(dst []float64, src []float32) { widenGo(dst, src) }
 func spread(dst []float64, dstRow int, src []float32, factor float64) {
 	spreadGo(dst, dstRow, src, factor)
 }
-func round(dst []int16, x []float64, factor float64) float64 { return roundGo(dst, x, factor) }
-func dotShorts(a, b []int16) int32                           { return dotShortsGo(a, b) }
-func squaredDistance(a, b []float64) float64                 { return squaredDistanceGo(a, b) }
-func highest(scores []float64, floor float64) float64        { return highestGo(scores, floor) }
-func skipOutside([]float64, float64, float64) int            { return 0 }
-func scale(x []float64, by float64)                          { scaleGo(x, by) }
-func chiSquared(a, b []float64, tiny float64) float64        { return chiSquaredGo(a, b, tiny) }
+func round(dst []int16, x []float64, factor, limit float64) float64 {
+	return roundGo(dst, x, factor, limit)
+}
+func dotShorts(a, b []int16) int32                    { return dotShortsGo(a, b) }
+func squaredDistance(a, b []float64) float64          { return squaredDistanceGo(a, b) }
+func highest(scores []float64, floor float64) float64 { return highestGo(scores, floor) }
+func skipOutside([]float64, float64, float64) int     { return 0 }
+func scale(x []float64, by float64)                   { scaleGo(x, by) }
+func addDifference(sum, a, b []float64) float64       { return addDifferenceGo(sum, a, b) }
+func chiSquared(a, b []float64, tiny float64) float64 { return chiSquaredGo(a, b, tiny) }

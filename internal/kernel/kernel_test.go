@@ -156,6 +156,14 @@ func TestVectors(t *testing.T) {
 			axpyGo(3, x, want)
 			requireEqual(t, y, want, "Axpy", n)
 
+			// Thirds are not exact, so this also holds the order of the sum.
+			origin, difference := numbers(n), slices.Clone(x)
+			Divide(origin, 3)
+			Axpy(-1, origin, difference)
+			Axpy(1, difference, want)
+			requireEqual(t, []float64{AddDifference(y, x, origin)}, []float64{Dot(difference, difference)}, "AddDifference's squares", n)
+			requireEqual(t, y, want, "AddDifference", n)
+
 			for i, v := range y {
 				y[i], want[i] = math.Abs(v), math.Abs(v)
 			}
@@ -217,6 +225,8 @@ func TestShortSlicesAreRefused(t *testing.T) {
 			"Best":      search(long, long, short).Nearest,
 			"Dot":       func() { Dot(long, short) },
 			"Axpy":      func() { Axpy(1, long, short) },
+			"sum":       func() { AddDifference(short, long, long) },
+			"origin":    func() { AddDifference(long, long, short) },
 			"AddBytes":  func() { AddBytes(make([]uint32, 63, 64), pixels(64)) },
 			"DotBytes":  func() { DotBytes(pixels(64), pixels(64)[:63]) },
 			"CopyRows":  func() { CopyRows(short, 4, long, 4, 4, 4) },

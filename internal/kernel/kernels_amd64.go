@@ -32,6 +32,9 @@ func widenAVX2(dst []float64, src []float32)
 func dotAVX2(a []float64, b []float64) float64
 
 //go:noescape
+func addDifferenceAVX2(sum []float64, a []float64, b []float64) float64
+
+//go:noescape
 func chiSquaredAVX2(a []float64, b []float64, tiny float64) float64
 
 //go:noescape
@@ -103,6 +106,9 @@ func widenAVX512(dst []float64, src []float32)
 func dotAVX512(a []float64, b []float64) float64
 
 //go:noescape
+func addDifferenceAVX512(sum []float64, a []float64, b []float64) float64
+
+//go:noescape
 func chiSquaredAVX512(a []float64, b []float64, tiny float64) float64
 
 //go:noescape
@@ -147,10 +153,13 @@ func countBelowAVX512(counts []int64, shifts []float64, q []float64, e []float64
 func peakAVX512(rounds int)
 
 //go:noescape
+func screenFoldedAVX512(s *Screen)
+
+//go:noescape
 func spreadAVX2(dst []float64, dstRow int, src []float32, factor float64)
 
 //go:noescape
-func roundAVX2(dst []int16, x []float64, factor float64) float64
+func roundAVX2(dst []int16, x []float64, factor float64, limit float64) float64
 
 //go:noescape
 func dotShortsAVX2(a []int16, b []int16) int32
@@ -165,7 +174,7 @@ func highestAVX2(scores []float64, floor float64) float64
 func skipOutsideAVX2(scores []float64, low float64, high float64) int
 
 //go:noescape
-func levelsAVX2(dst []int32, scores []float64)
+func levelsAVX2(dst []int32, scores []float64, first int32) int32
 
 //go:noescape
 func rivalsAVX2(scores []float64, own float64) (above int, equal int)

@@ -2435,14 +2435,14 @@ done196:
 // Requires: AVX, AVX2, MMX+
 TEXT ·screenAVX2(SB), NOSPLIT, $0-8
 	MOVQ    s+0(FP), AX
-	MOVQ    632(AX), CX
-	MOVQ    656(AX), DX
+	MOVQ    832(AX), CX
+	MOVQ    856(AX), DX
 	ADDQ    DX, DX
 	LEAQ    (DX)(DX*2), BX
-	MOVQ    608(AX), SI
-	VMOVUPS 416(AX), Y0
-	VMOVUPS 448(AX), Y1
-	MOVQ    616(AX), DI
+	MOVQ    808(AX), SI
+	VMOVUPS 616(AX), Y0
+	VMOVUPS 648(AX), Y1
+	MOVQ    816(AX), DI
 	CMPQ    DI, $0x00000004
 	JLT     skip235
 
@@ -2456,63 +2456,64 @@ loop234:
 	VXORPD Y8, Y8, Y8
 	VXORPD Y9, Y9, Y9
 	MOVQ   CX, R8
-	MOVQ   8(AX), R9
-	LEAQ   (CX)(DX*4), CX
-	MOVQ   CX, R10
-	MOVQ   (AX), R11
+	MOVQ   16(AX), R9
+	MOVQ   (AX), R10
+	LEAQ   (CX)(DX*2), CX
+	LEAQ   (CX)(DX*2), CX
+	MOVQ   CX, R11
 
 loop236:
-	VMOVUPD      (R9), Y10
-	VMOVUPD      32(R9), Y11
-	VBROADCASTSS (R8), Y12
+	VMOVDQU      (R9), Y10
+	VMOVDQU      32(R9), Y11
+	VPBROADCASTD (R8), Y12
 	VPMADDWD     Y10, Y12, Y13
 	VPADDD       Y13, Y2, Y2
 	VPMADDWD     Y11, Y12, Y12
 	VPADDD       Y12, Y3, Y3
-	VBROADCASTSS (R8)(DX*1), Y12
+	VPBROADCASTD (R8)(DX*1), Y12
 	VPMADDWD     Y10, Y12, Y13
 	VPADDD       Y13, Y4, Y4
 	VPMADDWD     Y11, Y12, Y12
 	VPADDD       Y12, Y5, Y5
-	VBROADCASTSS (R8)(DX*2), Y12
+	VPBROADCASTD (R8)(DX*2), Y12
 	VPMADDWD     Y10, Y12, Y13
 	VPADDD       Y13, Y6, Y6
 	VPMADDWD     Y11, Y12, Y12
 	VPADDD       Y12, Y7, Y7
-	VBROADCASTSS (R8)(BX*1), Y12
+	VPBROADCASTD (R8)(BX*1), Y12
 	VPMADDWD     Y10, Y12, Y10
 	VPADDD       Y10, Y8, Y8
 	VPMADDWD     Y11, Y12, Y10
 	VPADDD       Y10, Y9, Y9
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000010, R10
+	PREFETCHT1   (R11)
+	ADDQ         $0x00000010, R11
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000004, R8
-	DECQ         R11
+	DECQ         R10
 	JNZ          loop236
 	VBROADCASTSS (SI), Y10
 	VBROADCASTSS 4(SI), Y11
 	VCVTDQ2PS    Y2, Y2
-	VMULPS       32(AX), Y2, Y2
+	VMULPS       40(AX), Y2, Y2
 	VMULPS       Y10, Y2, Y2
 	VADDPS       Y11, Y2, Y2
 	VMINPS       Y2, Y0, Y0
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       64(AX), Y3, Y3
+	VMULPS       72(AX), Y3, Y3
 	VMULPS       Y10, Y3, Y3
 	VADDPS       Y11, Y3, Y3
 	VMINPS       Y3, Y1, Y1
 	MOVLQSX      8(SI), R8
-	CMPQ         R8, 688(AX)
+	CMPQ         R8, 888(AX)
 	JCC          skip237
 	SHLQ         $0x05, R8
-	ADDQ         664(AX), R8
+	ADDQ         864(AX), R8
 	VXORPD       Y2, Y2, Y2
-	VADDPS       224(AX), Y0, Y0
+	VADDPS       232(AX), Y0, Y0
 	VMAXPS       Y2, Y0, Y0
-	VADDPS       256(AX), Y1, Y1
+	VADDPS       264(AX), Y1, Y1
 	VMAXPS       Y2, Y1, Y1
-	CMPB         696(AX), $0x00
+	CMPB         896(AX), $0x00
 	JE           skip238
 	VSQRTPS      Y0, Y0
 	VSQRTPS      Y1, Y1
@@ -2521,7 +2522,7 @@ skip238:
 	MOVL         $0x7f800000, R9
 	VMOVD        R9, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         688(AX), R9
+	MOVQ         888(AX), R9
 	SHLQ         $0x05, R9
 	VMOVUPS      Y0, (R8)
 	ADDQ         R9, R8
@@ -2531,29 +2532,29 @@ skip238:
 	VMOVAPS      Y2, Y1
 
 skip237:
-	VBROADCASTSS 12(SI), Y2
-	VBROADCASTSS 16(SI), Y3
+	VBROADCASTSS 16(SI), Y2
+	VBROADCASTSS 20(SI), Y3
 	VCVTDQ2PS    Y4, Y4
-	VMULPS       32(AX), Y4, Y4
+	VMULPS       40(AX), Y4, Y4
 	VMULPS       Y2, Y4, Y4
 	VADDPS       Y3, Y4, Y4
 	VMINPS       Y4, Y0, Y0
 	VCVTDQ2PS    Y5, Y5
-	VMULPS       64(AX), Y5, Y5
+	VMULPS       72(AX), Y5, Y5
 	VMULPS       Y2, Y5, Y5
 	VADDPS       Y3, Y5, Y5
 	VMINPS       Y5, Y1, Y1
-	MOVLQSX      20(SI), R8
-	CMPQ         R8, 688(AX)
+	MOVLQSX      24(SI), R8
+	CMPQ         R8, 888(AX)
 	JCC          skip239
 	SHLQ         $0x05, R8
-	ADDQ         664(AX), R8
+	ADDQ         864(AX), R8
 	VXORPD       Y2, Y2, Y2
-	VADDPS       224(AX), Y0, Y0
+	VADDPS       232(AX), Y0, Y0
 	VMAXPS       Y2, Y0, Y0
-	VADDPS       256(AX), Y1, Y1
+	VADDPS       264(AX), Y1, Y1
 	VMAXPS       Y2, Y1, Y1
-	CMPB         696(AX), $0x00
+	CMPB         896(AX), $0x00
 	JE           skip240
 	VSQRTPS      Y0, Y0
 	VSQRTPS      Y1, Y1
@@ -2562,7 +2563,7 @@ skip240:
 	MOVL         $0x7f800000, R9
 	VMOVD        R9, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         688(AX), R9
+	MOVQ         888(AX), R9
 	SHLQ         $0x05, R9
 	VMOVUPS      Y0, (R8)
 	ADDQ         R9, R8
@@ -2572,29 +2573,29 @@ skip240:
 	VMOVAPS      Y2, Y1
 
 skip239:
-	VBROADCASTSS 24(SI), Y2
-	VBROADCASTSS 28(SI), Y3
+	VBROADCASTSS 32(SI), Y2
+	VBROADCASTSS 36(SI), Y3
 	VCVTDQ2PS    Y6, Y6
-	VMULPS       32(AX), Y6, Y6
+	VMULPS       40(AX), Y6, Y6
 	VMULPS       Y2, Y6, Y6
 	VADDPS       Y3, Y6, Y6
 	VMINPS       Y6, Y0, Y0
 	VCVTDQ2PS    Y7, Y7
-	VMULPS       64(AX), Y7, Y7
+	VMULPS       72(AX), Y7, Y7
 	VMULPS       Y2, Y7, Y7
 	VADDPS       Y3, Y7, Y7
 	VMINPS       Y7, Y1, Y1
-	MOVLQSX      32(SI), R8
-	CMPQ         R8, 688(AX)
+	MOVLQSX      40(SI), R8
+	CMPQ         R8, 888(AX)
 	JCC          skip241
 	SHLQ         $0x05, R8
-	ADDQ         664(AX), R8
+	ADDQ         864(AX), R8
 	VXORPD       Y2, Y2, Y2
-	VADDPS       224(AX), Y0, Y0
+	VADDPS       232(AX), Y0, Y0
 	VMAXPS       Y2, Y0, Y0
-	VADDPS       256(AX), Y1, Y1
+	VADDPS       264(AX), Y1, Y1
 	VMAXPS       Y2, Y1, Y1
-	CMPB         696(AX), $0x00
+	CMPB         896(AX), $0x00
 	JE           skip242
 	VSQRTPS      Y0, Y0
 	VSQRTPS      Y1, Y1
@@ -2603,7 +2604,7 @@ skip242:
 	MOVL         $0x7f800000, R9
 	VMOVD        R9, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         688(AX), R9
+	MOVQ         888(AX), R9
 	SHLQ         $0x05, R9
 	VMOVUPS      Y0, (R8)
 	ADDQ         R9, R8
@@ -2613,29 +2614,29 @@ skip242:
 	VMOVAPS      Y2, Y1
 
 skip241:
-	VBROADCASTSS 36(SI), Y2
-	VBROADCASTSS 40(SI), Y3
+	VBROADCASTSS 48(SI), Y2
+	VBROADCASTSS 52(SI), Y3
 	VCVTDQ2PS    Y8, Y8
-	VMULPS       32(AX), Y8, Y8
+	VMULPS       40(AX), Y8, Y8
 	VMULPS       Y2, Y8, Y8
 	VADDPS       Y3, Y8, Y8
 	VMINPS       Y8, Y0, Y0
 	VCVTDQ2PS    Y9, Y9
-	VMULPS       64(AX), Y9, Y9
+	VMULPS       72(AX), Y9, Y9
 	VMULPS       Y2, Y9, Y9
 	VADDPS       Y3, Y9, Y9
 	VMINPS       Y9, Y1, Y1
-	MOVLQSX      44(SI), R8
-	CMPQ         R8, 688(AX)
+	MOVLQSX      56(SI), R8
+	CMPQ         R8, 888(AX)
 	JCC          skip243
 	SHLQ         $0x05, R8
-	ADDQ         664(AX), R8
+	ADDQ         864(AX), R8
 	VXORPD       Y2, Y2, Y2
-	VADDPS       224(AX), Y0, Y0
+	VADDPS       232(AX), Y0, Y0
 	VMAXPS       Y2, Y0, Y0
-	VADDPS       256(AX), Y1, Y1
+	VADDPS       264(AX), Y1, Y1
 	VMAXPS       Y2, Y1, Y1
-	CMPB         696(AX), $0x00
+	CMPB         896(AX), $0x00
 	JE           skip244
 	VSQRTPS      Y0, Y0
 	VSQRTPS      Y1, Y1
@@ -2644,7 +2645,7 @@ skip244:
 	MOVL         $0x7f800000, R9
 	VMOVD        R9, X2
 	VPBROADCASTD X2, Y2
-	MOVQ         688(AX), R9
+	MOVQ         888(AX), R9
 	SHLQ         $0x05, R9
 	VMOVUPS      Y0, (R8)
 	ADDQ         R9, R8
@@ -2654,14 +2655,14 @@ skip244:
 	VMOVAPS      Y2, Y1
 
 skip243:
-	ADDQ $0x00000030, SI
+	ADDQ $0x00000040, SI
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
 	JGE  loop234
 
 skip235:
-	VMOVUPS Y0, 416(AX)
-	VMOVUPS Y1, 448(AX)
+	VMOVUPS Y0, 616(AX)
+	VMOVUPS Y1, 648(AX)
 	VZEROUPPER
 	RET
 
@@ -2796,6 +2797,91 @@ skip255:
 	MOVSD        X0, ret+48(FP)
 	RET
 
+// func addDifferenceAVX2(sum []float64, a []float64, b []float64) float64
+// Requires: AVX, FMA3, SSE2
+TEXT ·addDifferenceAVX2(SB), NOSPLIT, $0-80
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   a_base+24(FP), AX
+	MOVQ   b_base+48(FP), CX
+	SUBQ   AX, CX
+	MOVQ   a_len+32(FP), DX
+	MOVQ   sum_base+0(FP), BX
+	CMPQ   DX, $0x00000010
+	JLT    skip257
+
+loop256:
+	VMOVUPD     (AX), Y4
+	VSUBPD      (AX)(CX*1), Y4, Y4
+	VFMADD231PD Y4, Y4, Y0
+	VADDPD      (BX), Y4, Y4
+	VMOVUPD     Y4, (BX)
+	VMOVUPD     32(AX), Y4
+	VSUBPD      32(AX)(CX*1), Y4, Y4
+	VFMADD231PD Y4, Y4, Y1
+	VADDPD      32(BX), Y4, Y4
+	VMOVUPD     Y4, 32(BX)
+	VMOVUPD     64(AX), Y4
+	VSUBPD      64(AX)(CX*1), Y4, Y4
+	VFMADD231PD Y4, Y4, Y2
+	VADDPD      64(BX), Y4, Y4
+	VMOVUPD     Y4, 64(BX)
+	VMOVUPD     96(AX), Y4
+	VSUBPD      96(AX)(CX*1), Y4, Y4
+	VFMADD231PD Y4, Y4, Y3
+	VADDPD      96(BX), Y4, Y4
+	VMOVUPD     Y4, 96(BX)
+	ADDQ        $0x00000080, AX
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x00000010, DX
+	CMPQ        DX, $0x00000010
+	JGE         loop256
+
+skip257:
+	CMPQ DX, $0x00000004
+	JLT  skip259
+
+loop258:
+	VMOVUPD     (AX), Y4
+	VSUBPD      (AX)(CX*1), Y4, Y4
+	VFMADD231PD Y4, Y4, Y0
+	VADDPD      (BX), Y4, Y4
+	VMOVUPD     Y4, (BX)
+	ADDQ        $0x00000020, AX
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x00000004, DX
+	CMPQ        DX, $0x00000004
+	JGE         loop258
+
+skip259:
+	TESTQ       DX, DX
+	JZ          skip260
+	MOVQ        DX, SI
+	NEGQ        SI
+	LEAQ        maskTable<>+0(SB), DX
+	VMOVUPD     32(DX)(SI*8), Y4
+	VMASKMOVPD  (AX), Y4, Y5
+	VMASKMOVPD  (AX)(CX*1), Y4, Y6
+	VSUBPD      Y6, Y5, Y5
+	VFMADD231PD Y5, Y5, Y1
+	VMASKMOVPD  (BX), Y4, Y6
+	VADDPD      Y6, Y5, Y5
+	VMASKMOVPD  Y5, Y4, (BX)
+
+skip260:
+	VADDPD       Y1, Y0, Y0
+	VADDPD       Y3, Y2, Y2
+	VADDPD       Y2, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VADDSD       X1, X0, X0
+	VZEROUPPER
+	MOVSD        X0, ret+72(FP)
+	RET
+
 // func chiSquaredAVX2(a []float64, b []float64, tiny float64) float64
 // Requires: AVX, AVX2, SSE2
 TEXT ·chiSquaredAVX2(SB), NOSPLIT, $0-64
@@ -2806,9 +2892,9 @@ TEXT ·chiSquaredAVX2(SB), NOSPLIT, $0-64
 	MOVQ         a_base+0(FP), CX
 	MOVQ         b_base+24(FP), DX
 	CMPQ         AX, $0x00000010
-	JLT          skip257
+	JLT          skip262
 
-loop256:
+loop261:
 	VMOVUPD (CX), Y3
 	VMOVUPD (DX), Y4
 	VSUBPD  Y4, Y3, Y5
@@ -2845,13 +2931,13 @@ loop256:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, AX
 	CMPQ    AX, $0x00000010
-	JGE     loop256
+	JGE     loop261
 
-skip257:
+skip262:
 	CMPQ AX, $0x00000004
-	JLT  skip259
+	JLT  skip264
 
-loop258:
+loop263:
 	VMOVUPD (CX), Y3
 	VMOVUPD (DX), Y4
 	VSUBPD  Y4, Y3, Y5
@@ -2864,11 +2950,11 @@ loop258:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, AX
 	CMPQ    AX, $0x00000004
-	JGE     loop258
+	JGE     loop263
 
-skip259:
+skip264:
 	TESTQ      AX, AX
-	JZ         skip260
+	JZ         skip265
 	MOVQ       AX, BX
 	NEGQ       BX
 	LEAQ       maskTable<>+0(SB), AX
@@ -2882,7 +2968,7 @@ skip259:
 	VDIVPD     Y4, Y5, Y5
 	VADDPD     Y5, Y1, Y1
 
-skip260:
+skip265:
 	VADDPD       Y1, Y0, Y0
 	VMOVAPD      Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -2902,9 +2988,9 @@ TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000010
-	JLT          skip262
+	JLT          skip267
 
-loop261:
+loop266:
 	VMOVUPD     (DX), Y1
 	VFMADD231PD (CX), Y0, Y1
 	VMOVUPD     Y1, (DX)
@@ -2921,13 +3007,13 @@ loop261:
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x00000010, AX
 	CMPQ        AX, $0x00000010
-	JGE         loop261
+	JGE         loop266
 
-skip262:
+skip267:
 	CMPQ AX, $0x00000004
-	JLT  skip264
+	JLT  skip269
 
-loop263:
+loop268:
 	VMOVUPD     (DX), Y1
 	VFMADD231PD (CX), Y0, Y1
 	VMOVUPD     Y1, (DX)
@@ -2935,11 +3021,11 @@ loop263:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop263
+	JGE         loop268
 
-skip264:
+skip269:
 	TESTQ       AX, AX
-	JZ          skip265
+	JZ          skip270
 	MOVQ        AX, BX
 	NEGQ        BX
 	LEAQ        maskTable<>+0(SB), AX
@@ -2949,7 +3035,7 @@ skip264:
 	VFMADD231PD Y3, Y0, Y2
 	VMASKMOVPD  Y2, Y1, (DX)
 
-skip265:
+skip270:
 	VZEROUPPER
 	RET
 
@@ -2960,18 +3046,18 @@ TEXT ·minusSqrtAVX2(SB), NOSPLIT, $0-24
 	VXORPD Y1, Y1, Y1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000004
-	JLT    skip267
+	JLT    skip272
 
-loop266:
+loop271:
 	VSQRTPD (AX), Y0
 	VSUBPD  Y0, Y1, Y0
 	VMOVUPD Y0, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop266
+	JGE     loop271
 
-skip267:
+skip272:
 	VZEROUPPER
 	RET
 
@@ -2982,9 +3068,9 @@ TEXT ·addBytesAVX2(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip269
+	JLT  skip274
 
-loop268:
+loop273:
 	VPMOVZXBD (CX), Y0
 	VPADDD    (AX), Y0, Y0
 	VMOVUPD   Y0, (AX)
@@ -2992,9 +3078,9 @@ loop268:
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop268
+	JGE       loop273
 
-skip269:
+skip274:
 	VZEROUPPER
 	RET
 
@@ -3006,9 +3092,9 @@ TEXT ·dotBytesAVX2(SB), NOSPLIT, $0-52
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    skip271
+	JLT    skip276
 
-loop270:
+loop275:
 	VPMOVZXBW (AX), Y1
 	VPMOVZXBW (CX), Y2
 	VPMADDWD  Y1, Y2, Y1
@@ -3017,9 +3103,9 @@ loop270:
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop270
+	JGE       loop275
 
-skip271:
+skip276:
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
@@ -3038,9 +3124,9 @@ TEXT ·addRowsAVX2(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000020
-	JLT  skip273
+	JLT  skip278
 
-loop272:
+loop277:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD 64(AX), Y2
@@ -3053,7 +3139,7 @@ loop272:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop274:
+loop279:
 	VBROADCASTSD (SI), Y8
 	VMOVUPD      (DI), Y9
 	VFMADD231PD  Y9, Y8, Y0
@@ -3074,7 +3160,7 @@ loop274:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop274
+	JNZ          loop279
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, 64(AX)
@@ -3087,13 +3173,13 @@ loop274:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop272
+	JGE          loop277
 
-skip273:
+skip278:
 	TESTQ      CX, CX
-	JZ         skip275
+	JZ         skip280
 	CMPQ       CX, $0x0000001c
-	JLE        skip277
+	JLE        skip282
 	SUBQ       $0x0000001c, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3110,7 +3196,7 @@ skip273:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop278:
+loop283:
 	VBROADCASTSD (CX), Y9
 	VMOVUPD      (DX), Y10
 	VFMADD231PD  Y10, Y9, Y1
@@ -3131,7 +3217,7 @@ loop278:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop278
+	JNZ          loop283
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
@@ -3140,11 +3226,11 @@ loop278:
 	VMOVUPD      Y6, 160(AX)
 	VMOVUPD      Y7, 192(AX)
 	VMASKMOVPD   Y8, Y0, 224(AX)
-	JMP          done276
+	JMP          done281
 
-skip277:
+skip282:
 	CMPQ       CX, $0x00000018
-	JLE        skip279
+	JLE        skip284
 	SUBQ       $0x00000018, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3160,7 +3246,7 @@ skip277:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop280:
+loop285:
 	VBROADCASTSD (CX), Y8
 	VMOVUPD      (DX), Y9
 	VFMADD231PD  Y9, Y8, Y1
@@ -3179,7 +3265,7 @@ loop280:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop280
+	JNZ          loop285
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
@@ -3187,11 +3273,11 @@ loop280:
 	VMOVUPD      Y5, 128(AX)
 	VMOVUPD      Y6, 160(AX)
 	VMASKMOVPD   Y7, Y0, 192(AX)
-	JMP          done276
+	JMP          done281
 
-skip279:
+skip284:
 	CMPQ       CX, $0x00000014
-	JLE        skip281
+	JLE        skip286
 	SUBQ       $0x00000014, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3206,7 +3292,7 @@ skip279:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop282:
+loop287:
 	VBROADCASTSD (CX), Y7
 	VMOVUPD      (DX), Y8
 	VFMADD231PD  Y8, Y7, Y1
@@ -3223,18 +3309,18 @@ loop282:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop282
+	JNZ          loop287
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMOVUPD      Y4, 96(AX)
 	VMOVUPD      Y5, 128(AX)
 	VMASKMOVPD   Y6, Y0, 160(AX)
-	JMP          done276
+	JMP          done281
 
-skip281:
+skip286:
 	CMPQ       CX, $0x00000010
-	JLE        skip283
+	JLE        skip288
 	SUBQ       $0x00000010, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3248,7 +3334,7 @@ skip281:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop284:
+loop289:
 	VBROADCASTSD (CX), Y6
 	VMOVUPD      (DX), Y7
 	VFMADD231PD  Y7, Y6, Y1
@@ -3263,17 +3349,17 @@ loop284:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop284
+	JNZ          loop289
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMOVUPD      Y4, 96(AX)
 	VMASKMOVPD   Y5, Y0, 128(AX)
-	JMP          done276
+	JMP          done281
 
-skip283:
+skip288:
 	CMPQ       CX, $0x0000000c
-	JLE        skip285
+	JLE        skip290
 	SUBQ       $0x0000000c, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3286,7 +3372,7 @@ skip283:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop286:
+loop291:
 	VBROADCASTSD (CX), Y5
 	VMOVUPD      (DX), Y6
 	VFMADD231PD  Y6, Y5, Y1
@@ -3299,16 +3385,16 @@ loop286:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop286
+	JNZ          loop291
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMASKMOVPD   Y4, Y0, 96(AX)
-	JMP          done276
+	JMP          done281
 
-skip285:
+skip290:
 	CMPQ       CX, $0x00000008
-	JLE        skip287
+	JLE        skip292
 	SUBQ       $0x00000008, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3320,7 +3406,7 @@ skip285:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop288:
+loop293:
 	VBROADCASTSD (CX), Y4
 	VMOVUPD      (DX), Y5
 	VFMADD231PD  Y5, Y4, Y1
@@ -3331,15 +3417,15 @@ loop288:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop288
+	JNZ          loop293
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMASKMOVPD   Y3, Y0, 64(AX)
-	JMP          done276
+	JMP          done281
 
-skip287:
+skip292:
 	CMPQ       CX, $0x00000004
-	JLE        skip289
+	JLE        skip294
 	SUBQ       $0x00000004, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3350,7 +3436,7 @@ skip287:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop290:
+loop295:
 	VBROADCASTSD (CX), Y3
 	VMOVUPD      (DX), Y4
 	VFMADD231PD  Y4, Y3, Y1
@@ -3359,12 +3445,12 @@ loop290:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop290
+	JNZ          loop295
 	VMOVUPD      Y1, (AX)
 	VMASKMOVPD   Y2, Y0, 32(AX)
-	JMP          done276
+	JMP          done281
 
-skip289:
+skip294:
 	SUBQ       $0x00000000, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3374,18 +3460,18 @@ skip289:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop291:
+loop296:
 	VBROADCASTSD (CX), Y2
 	VMASKMOVPD   (DX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop291
+	JNZ          loop296
 	VMASKMOVPD   Y1, Y0, (AX)
 
-done276:
-skip275:
+done281:
+skip280:
 	VZEROUPPER
 	RET
 
@@ -3407,9 +3493,9 @@ TEXT ·extremesAVX2(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000004
-	JLT          skip293
+	JLT          skip298
 
-loop292:
+loop297:
 	VMOVUPD   (AX), Y8
 	VMOVUPD   (CX), Y9
 	VMOVUPD   (BX), Y10
@@ -3433,11 +3519,11 @@ loop292:
 	ADDQ      $0x00000020, BX
 	SUBQ      $0x00000004, SI
 	CMPQ      SI, $0x00000004
-	JGE       loop292
+	JGE       loop297
 
-skip293:
+skip298:
 	TESTQ      SI, SI
-	JZ         skip294
+	JZ         skip299
 	MOVQ       SI, DI
 	NEGQ       DI
 	LEAQ       maskTable<>+0(SB), SI
@@ -3459,7 +3545,7 @@ skip293:
 	VMOVAPD    Y2, Y7
 	VMINPD     Y5, Y1, Y5
 
-skip294:
+skip299:
 	VMOVAPD      Y4, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3518,7 +3604,7 @@ TEXT ·voteAVX2(SB), NOSPLIT, $0-104
 	ADDQ         DI, R9
 	MOVQ         rows+80(FP), DI
 
-loop295:
+loop300:
 	VMOVUPD   (AX)(SI*1), Y4
 	VCMPPD    $0x11, Y4, Y0, Y5
 	VBLENDVPD Y5, Y1, Y0, Y5
@@ -3532,7 +3618,7 @@ loop295:
 	VMOVUPD   Y4, (R9)(SI*1)
 	ADDQ      BX, SI
 	DECQ      DI
-	JNZ       loop295
+	JNZ       loop300
 	VMOVUPD   Y2, (CX)
 	VMOVUPD   Y3, (DX)
 	VZEROUPPER
@@ -3549,9 +3635,9 @@ TEXT ·gaussianAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000010
-	JLT          skip297
+	JLT          skip302
 
-loop296:
+loop301:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3748,13 +3834,13 @@ loop296:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop296
+	JGE          loop301
 
-skip297:
+skip302:
 	CMPQ CX, $0x00000004
-	JLT  skip299
+	JLT  skip304
 
-loop298:
+loop303:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3807,11 +3893,11 @@ loop298:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop298
+	JGE          loop303
 
-skip299:
+skip304:
 	TESTQ        CX, CX
-	JZ           skip300
+	JZ           skip305
 	MOVQ         CX, SI
 	NEGQ         SI
 	LEAQ         maskTable<>+0(SB), CX
@@ -3865,7 +3951,7 @@ skip299:
 	VPADDQ       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y3, (DX)
 
-skip300:
+skip305:
 	VZEROUPPER
 	RET
 
@@ -3882,9 +3968,9 @@ TEXT ·mulVectorAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip302
+	JLT  skip307
 
-loop301:
+loop306:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3893,9 +3979,9 @@ loop301:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000004
-	JLT    skip304
+	JLT    skip309
 
-loop303:
+loop308:
 	VMOVUPD     (R11), Y4
 	VMOVUPD     (R10), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -3909,11 +3995,11 @@ loop303:
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop303
+	JGE         loop308
 
-skip304:
+skip309:
 	TESTQ       R9, R9
-	JZ          skip305
+	JZ          skip310
 	MOVQ        R9, R12
 	NEGQ        R12
 	LEAQ        maskTable<>+0(SB), R9
@@ -3928,7 +4014,7 @@ skip304:
 	VMASKMOVPD  (R10)(SI*1), Y4, Y4
 	VFMADD231PD Y5, Y4, Y3
 
-skip305:
+skip310:
 	VHADDPD    Y1, Y0, Y0
 	VHADDPD    Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -3939,21 +4025,21 @@ skip305:
 	ADDQ       $0x00000020, DI
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop301
+	JGE        loop306
 
-skip302:
+skip307:
 	CMPQ DX, $0x00000001
-	JLT  skip307
+	JLT  skip312
 
-loop306:
+loop311:
 	VXORPD Y0, Y0, Y0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000004
-	JLT    skip309
+	JLT    skip314
 
-loop308:
+loop313:
 	VMOVUPD     (R10), Y1
 	VMOVUPD     (R9), Y2
 	VFMADD231PD Y1, Y2, Y0
@@ -3961,11 +4047,11 @@ loop308:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         loop308
+	JGE         loop313
 
-skip309:
+skip314:
 	TESTQ       SI, SI
-	JZ          skip310
+	JZ          skip315
 	MOVQ        SI, R11
 	NEGQ        R11
 	LEAQ        maskTable<>+0(SB), SI
@@ -3974,7 +4060,7 @@ skip309:
 	VMASKMOVPD  (R9), Y1, Y1
 	VFMADD231PD Y2, Y1, Y0
 
-skip310:
+skip315:
 	VHADDPD    Y0, Y0, Y1
 	VHADDPD    Y0, Y0, Y0
 	VPERM2F128 $0x20, Y0, Y1, Y2
@@ -3985,9 +4071,9 @@ skip310:
 	ADDQ       $0x00000008, DI
 	SUBQ       $0x00000001, DX
 	CMPQ       DX, $0x00000001
-	JGE        loop306
+	JGE        loop311
 
-skip307:
+skip312:
 	VZEROUPPER
 	RET
 
@@ -4004,9 +4090,9 @@ TEXT ·subOuterAVX2(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip312
+	JLT  skip317
 
-loop311:
+loop316:
 	VBROADCASTSD (DI), Y0
 	VBROADCASTSD 8(DI), Y1
 	VBROADCASTSD 16(DI), Y2
@@ -4015,9 +4101,9 @@ loop311:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000004
-	JLT          skip314
+	JLT          skip319
 
-loop313:
+loop318:
 	VMOVUPD      (R11), Y4
 	VMOVUPD      (R10), Y5
 	VFNMADD231PD Y4, Y0, Y5
@@ -4035,11 +4121,11 @@ loop313:
 	ADDQ         $0x00000020, R11
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop313
+	JGE          loop318
 
-skip314:
+skip319:
 	TESTQ        R9, R9
-	JZ           skip315
+	JZ           skip320
 	MOVQ         R9, R12
 	NEGQ         R12
 	LEAQ         maskTable<>+0(SB), R9
@@ -4058,26 +4144,26 @@ skip314:
 	VMASKMOVPD   Y1, Y4, (R10)(AX*2)
 	VMASKMOVPD   Y2, Y4, (R10)(SI*1)
 
-skip315:
+skip320:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop311
+	JGE  loop316
 
-skip312:
+skip317:
 	CMPQ DX, $0x00000001
-	JLT  skip317
+	JLT  skip322
 
-loop316:
+loop321:
 	VBROADCASTSD (DI), Y0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000004
-	JLT          skip319
+	JLT          skip324
 
-loop318:
+loop323:
 	VMOVUPD      (R10), Y1
 	VMOVUPD      (R9), Y2
 	VFNMADD231PD Y1, Y0, Y2
@@ -4086,11 +4172,11 @@ loop318:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop318
+	JGE          loop323
 
-skip319:
+skip324:
 	TESTQ        SI, SI
-	JZ           skip320
+	JZ           skip325
 	MOVQ         SI, R11
 	NEGQ         R11
 	LEAQ         maskTable<>+0(SB), SI
@@ -4100,14 +4186,14 @@ skip319:
 	VFNMADD231PD Y2, Y0, Y3
 	VMASKMOVPD   Y3, Y1, (R9)
 
-skip320:
+skip325:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop316
+	JGE  loop321
 
-skip317:
+skip322:
 	VZEROUPPER
 	RET
 
@@ -4124,9 +4210,9 @@ TEXT ·addSymmetricAVX2(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip322
+	JLT  skip327
 
-loop321:
+loop326:
 	VBROADCASTSD (R8), Y0
 	VBROADCASTSD 8(R8), Y1
 	VBROADCASTSD 16(R8), Y2
@@ -4152,9 +4238,9 @@ loop321:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000004
-	JLT          skip324
+	JLT          skip329
 
-loop323:
+loop328:
 	VMOVUPD     (R11), Y8
 	VMOVUPD     (R12), Y9
 	VMOVUPD     (R10), Y10
@@ -4175,11 +4261,11 @@ loop323:
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop323
+	JGE         loop328
 
-skip324:
+skip329:
 	TESTQ       R9, R9
-	JZ          skip325
+	JZ          skip330
 	MOVQ        R9, R13
 	NEGQ        R13
 	LEAQ        maskTable<>+0(SB), R9
@@ -4200,7 +4286,7 @@ skip324:
 	VFMADD231PD Y3, Y0, Y10
 	VMASKMOVPD  Y10, Y8, (R12)
 
-skip325:
+skip330:
 	VHADDPD    Y5, Y4, Y0
 	VHADDPD    Y7, Y6, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -4211,9 +4297,9 @@ skip325:
 	LEAQ       (CX)(AX*4), CX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop321
+	JGE        loop326
 
-skip322:
+skip327:
 	VZEROUPPER
 	RET
 
@@ -4239,7 +4325,7 @@ TEXT ·countBelowAVX2(SB), NOSPLIT, $0-112
 	VSUBPD       96(AX), Y9, Y9
 	MOVQ         q_len+56(FP), BX
 
-loop326:
+loop331:
 	VBROADCASTSD (CX), Y10
 	VBROADCASTSD (DX), Y11
 	VADDPD       Y10, Y6, Y12
@@ -4273,7 +4359,7 @@ loop326:
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX
 	DECQ         BX
-	JNZ          loop326
+	JNZ          loop331
 	MOVQ         counts_base+0(FP), AX
 	VMOVUPD      Y2, (AX)
 	VMOVUPD      Y3, 32(AX)
@@ -4300,7 +4386,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-8
 	VXORPD Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
 
-loop327:
+loop332:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -4314,7 +4400,7 @@ loop327:
 	VFMADD231PD Y12, Y12, Y10
 	VFMADD231PD Y12, Y12, Y11
 	DECQ        AX
-	JNZ         loop327
+	JNZ         loop332
 	VZEROUPPER
 	RET
 
@@ -4327,14 +4413,14 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop328:
+loop333:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop328
+	JNZ        loop333
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -4350,7 +4436,7 @@ loop328:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip330
+	JLE        skip335
 	MOVQ       8(AX), R13
 	SUBQ       $0x00000010, R13
 	XORL       R14, R14
@@ -4383,9 +4469,9 @@ loop328:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip332
+	JLE        skip337
 
-loop333:
+loop338:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4425,14 +4511,14 @@ loop333:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop333
-	JMP          done331
+	JNZ          loop338
+	JMP          done336
 
-skip332:
+skip337:
 	CMPQ R13, $0x00000006
-	JLE  skip334
+	JLE  skip339
 
-loop335:
+loop340:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4468,14 +4554,14 @@ loop335:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop335
-	JMP          done331
+	JNZ          loop340
+	JMP          done336
 
-skip334:
+skip339:
 	CMPQ R13, $0x00000005
-	JLE  skip336
+	JLE  skip341
 
-loop337:
+loop342:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4507,14 +4593,14 @@ loop337:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop337
-	JMP          done331
+	JNZ          loop342
+	JMP          done336
 
-skip336:
+skip341:
 	CMPQ R13, $0x00000004
-	JLE  skip338
+	JLE  skip343
 
-loop339:
+loop344:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4542,14 +4628,14 @@ loop339:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop339
-	JMP          done331
+	JNZ          loop344
+	JMP          done336
 
-skip338:
+skip343:
 	CMPQ R13, $0x00000003
-	JLE  skip340
+	JLE  skip345
 
-loop341:
+loop346:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4573,14 +4659,14 @@ loop341:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop341
-	JMP          done331
+	JNZ          loop346
+	JMP          done336
 
-skip340:
+skip345:
 	CMPQ R13, $0x00000002
-	JLE  skip342
+	JLE  skip347
 
-loop343:
+loop348:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4600,14 +4686,14 @@ loop343:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop343
-	JMP          done331
+	JNZ          loop348
+	JMP          done336
 
-skip342:
+skip347:
 	CMPQ R13, $0x00000001
-	JLE  skip344
+	JLE  skip349
 
-loop345:
+loop350:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4623,11 +4709,11 @@ loop345:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop345
-	JMP          done331
+	JNZ          loop350
+	JMP          done336
 
-skip344:
-loop346:
+skip349:
+loop351:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4639,9 +4725,9 @@ loop346:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop346
+	JNZ          loop351
 
-done331:
+done336:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -4659,154 +4745,154 @@ done331:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip348
+	JZ           skip353
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip348:
+skip353:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored347
+	JZ           stored352
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip349
+	JZ           skip354
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip349:
+skip354:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored347
+	JZ           stored352
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip350
+	JZ           skip355
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip350:
+skip355:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored347
+	JZ           stored352
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip351
+	JZ           skip356
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip351:
+skip356:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored347
+	JZ           stored352
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip352
+	JZ           skip357
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip352:
+skip357:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored347
+	JZ           stored352
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip353
+	JZ           skip358
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip353:
+skip358:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored347
+	JZ           stored352
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip354
+	JZ           skip359
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip354:
+skip359:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored347
+	JZ           stored352
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip355
+	JZ           skip360
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip355:
+skip360:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored347
+	JZ      stored352
 
-stored347:
+stored352:
 	NOP
-	JMP done329
+	JMP done334
 
-skip330:
+skip335:
 	CMPQ   R13, $0x00000008
-	JLE    skip356
+	JLE    skip361
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000008, R13
 	XORL   R14, R14
@@ -4831,9 +4917,9 @@ skip330:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip358
+	JLE    skip363
 
-loop359:
+loop364:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4864,14 +4950,14 @@ loop359:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop359
-	JMP          done357
+	JNZ          loop364
+	JMP          done362
 
-skip358:
+skip363:
 	CMPQ R13, $0x00000006
-	JLE  skip360
+	JLE  skip365
 
-loop361:
+loop366:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4899,14 +4985,14 @@ loop361:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop361
-	JMP          done357
+	JNZ          loop366
+	JMP          done362
 
-skip360:
+skip365:
 	CMPQ R13, $0x00000005
-	JLE  skip362
+	JLE  skip367
 
-loop363:
+loop368:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4931,14 +5017,14 @@ loop363:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop363
-	JMP          done357
+	JNZ          loop368
+	JMP          done362
 
-skip362:
+skip367:
 	CMPQ R13, $0x00000004
-	JLE  skip364
+	JLE  skip369
 
-loop365:
+loop370:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4960,14 +5046,14 @@ loop365:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop365
-	JMP          done357
+	JNZ          loop370
+	JMP          done362
 
-skip364:
+skip369:
 	CMPQ R13, $0x00000003
-	JLE  skip366
+	JLE  skip371
 
-loop367:
+loop372:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4986,14 +5072,14 @@ loop367:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop367
-	JMP          done357
+	JNZ          loop372
+	JMP          done362
 
-skip366:
+skip371:
 	CMPQ R13, $0x00000002
-	JLE  skip368
+	JLE  skip373
 
-loop369:
+loop374:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5009,14 +5095,14 @@ loop369:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop369
-	JMP          done357
+	JNZ          loop374
+	JMP          done362
 
-skip368:
+skip373:
 	CMPQ R13, $0x00000001
-	JLE  skip370
+	JLE  skip375
 
-loop371:
+loop376:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5029,11 +5115,11 @@ loop371:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop371
-	JMP          done357
+	JNZ          loop376
+	JMP          done362
 
-skip370:
-loop372:
+skip375:
+loop377:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5043,9 +5129,9 @@ loop372:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop372
+	JNZ          loop377
 
-done357:
+done362:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5062,129 +5148,129 @@ done357:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip374
+	JZ           skip379
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip374:
+skip379:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored373
+	JZ           stored378
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip375
+	JZ           skip380
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip375:
+skip380:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored373
+	JZ           stored378
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip376
+	JZ           skip381
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip376:
+skip381:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored373
+	JZ           stored378
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip377
+	JZ           skip382
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip377:
+skip382:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored373
+	JZ           stored378
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip378
+	JZ           skip383
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip378:
+skip383:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored373
+	JZ           stored378
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip379
+	JZ           skip384
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip379:
+skip384:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored373
+	JZ           stored378
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip380
+	JZ           skip385
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip380:
+skip385:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored373
+	JZ           stored378
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip381
+	JZ           skip386
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip381:
+skip386:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored373
+	JZ      stored378
 
-stored373:
+stored378:
 	NOP
-	JMP done329
+	JMP done334
 
-skip356:
+skip361:
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000000, R13
 	XORL   R14, R14
@@ -5201,9 +5287,9 @@ skip356:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip383
+	JLE    skip388
 
-loop384:
+loop389:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5225,14 +5311,14 @@ loop384:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop384
-	JMP          done382
+	JNZ          loop389
+	JMP          done387
 
-skip383:
+skip388:
 	CMPQ R13, $0x00000006
-	JLE  skip385
+	JLE  skip390
 
-loop386:
+loop391:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5252,14 +5338,14 @@ loop386:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop386
-	JMP          done382
+	JNZ          loop391
+	JMP          done387
 
-skip385:
+skip390:
 	CMPQ R13, $0x00000005
-	JLE  skip387
+	JLE  skip392
 
-loop388:
+loop393:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5277,14 +5363,14 @@ loop388:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop388
-	JMP          done382
+	JNZ          loop393
+	JMP          done387
 
-skip387:
+skip392:
 	CMPQ R13, $0x00000004
-	JLE  skip389
+	JLE  skip394
 
-loop390:
+loop395:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5300,14 +5386,14 @@ loop390:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop390
-	JMP          done382
+	JNZ          loop395
+	JMP          done387
 
-skip389:
+skip394:
 	CMPQ R13, $0x00000003
-	JLE  skip391
+	JLE  skip396
 
-loop392:
+loop397:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5321,14 +5407,14 @@ loop392:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop392
-	JMP          done382
+	JNZ          loop397
+	JMP          done387
 
-skip391:
+skip396:
 	CMPQ R13, $0x00000002
-	JLE  skip393
+	JLE  skip398
 
-loop394:
+loop399:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5340,14 +5426,14 @@ loop394:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop394
-	JMP          done382
+	JNZ          loop399
+	JMP          done387
 
-skip393:
+skip398:
 	CMPQ R13, $0x00000001
-	JLE  skip395
+	JLE  skip400
 
-loop396:
+loop401:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5357,11 +5443,11 @@ loop396:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop396
-	JMP          done382
+	JNZ          loop401
+	JMP          done387
 
-skip395:
-loop397:
+skip400:
+loop402:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5369,9 +5455,9 @@ loop397:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop397
+	JNZ          loop402
 
-done382:
+done387:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5387,105 +5473,105 @@ done382:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip399
+	JZ           skip404
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip399:
+skip404:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored398
+	JZ           stored403
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip400
+	JZ           skip405
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip400:
+skip405:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored398
+	JZ           stored403
 	VMULPD       Z8, Z2, Z2
-	TESTQ        SI, SI
-	JZ           skip401
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z2
-
-skip401:
-	VMOVUPD      Z2, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored398
-	VMULPD       Z8, Z3, Z3
-	TESTQ        SI, SI
-	JZ           skip402
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z3
-
-skip402:
-	VMOVUPD      Z3, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored398
-	VMULPD       Z8, Z4, Z4
-	TESTQ        SI, SI
-	JZ           skip403
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z4
-
-skip403:
-	VMOVUPD      Z4, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored398
-	VMULPD       Z8, Z5, Z5
-	TESTQ        SI, SI
-	JZ           skip404
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z5
-
-skip404:
-	VMOVUPD      Z5, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored398
-	VMULPD       Z8, Z6, Z6
-	TESTQ        SI, SI
-	JZ           skip405
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z6
-
-skip405:
-	VMOVUPD      Z6, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored398
-	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
 	JZ           skip406
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z7
+	VFMADD231PD  Z1, Z0, Z2
 
 skip406:
+	VMOVUPD      Z2, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored403
+	VMULPD       Z8, Z3, Z3
+	TESTQ        SI, SI
+	JZ           skip407
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z3
+
+skip407:
+	VMOVUPD      Z3, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored403
+	VMULPD       Z8, Z4, Z4
+	TESTQ        SI, SI
+	JZ           skip408
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z4
+
+skip408:
+	VMOVUPD      Z4, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored403
+	VMULPD       Z8, Z5, Z5
+	TESTQ        SI, SI
+	JZ           skip409
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z5
+
+skip409:
+	VMOVUPD      Z5, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored403
+	VMULPD       Z8, Z6, Z6
+	TESTQ        SI, SI
+	JZ           skip410
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z6
+
+skip410:
+	VMOVUPD      Z6, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored403
+	VMULPD       Z8, Z7, Z7
+	TESTQ        SI, SI
+	JZ           skip411
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z7
+
+skip411:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored398
+	JZ      stored403
 
-stored398:
+stored403:
 	NOP
 
-done329:
+done334:
 	VZEROUPPER
 	RET
 
@@ -5498,14 +5584,14 @@ TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop407:
+loop412:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop407
+	JNZ        loop412
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -5521,7 +5607,7 @@ loop407:
 	IMUL3Q     $0x01, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip409
+	JLE        skip414
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -5548,9 +5634,9 @@ loop407:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip411
+	JLE        skip416
 
-loop412:
+loop417:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5594,14 +5680,14 @@ loop412:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop412
-	JMP          done410
+	JNZ          loop417
+	JMP          done415
 
-skip411:
+skip416:
 	CMPQ R13, $0x00000006
-	JLE  skip413
+	JLE  skip418
 
-loop414:
+loop419:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5641,14 +5727,14 @@ loop414:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop414
-	JMP          done410
+	JNZ          loop419
+	JMP          done415
 
-skip413:
+skip418:
 	CMPQ R13, $0x00000005
-	JLE  skip415
+	JLE  skip420
 
-loop416:
+loop421:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5684,14 +5770,14 @@ loop416:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop416
-	JMP          done410
+	JNZ          loop421
+	JMP          done415
 
-skip415:
+skip420:
 	CMPQ R13, $0x00000004
-	JLE  skip417
+	JLE  skip422
 
-loop418:
+loop423:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5723,14 +5809,14 @@ loop418:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop418
-	JMP          done410
+	JNZ          loop423
+	JMP          done415
 
-skip417:
+skip422:
 	CMPQ R13, $0x00000003
-	JLE  skip419
+	JLE  skip424
 
-loop420:
+loop425:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5758,14 +5844,14 @@ loop420:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop420
-	JMP          done410
+	JNZ          loop425
+	JMP          done415
 
-skip419:
+skip424:
 	CMPQ R13, $0x00000002
-	JLE  skip421
+	JLE  skip426
 
-loop422:
+loop427:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5789,14 +5875,14 @@ loop422:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop422
-	JMP          done410
+	JNZ          loop427
+	JMP          done415
 
-skip421:
+skip426:
 	CMPQ R13, $0x00000001
-	JLE  skip423
+	JLE  skip428
 
-loop424:
+loop429:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5816,11 +5902,11 @@ loop424:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop424
-	JMP          done410
+	JNZ          loop429
+	JMP          done415
 
-skip423:
-loop425:
+skip428:
+loop430:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5836,9 +5922,9 @@ loop425:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop425
+	JNZ          loop430
 
-done410:
+done415:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5856,154 +5942,154 @@ done410:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip427
+	JZ           skip432
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip427:
+skip432:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored426
+	JZ           stored431
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip428
+	JZ           skip433
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip428:
+skip433:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored426
+	JZ           stored431
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip429
+	JZ           skip434
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip429:
+skip434:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored426
+	JZ           stored431
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip430
+	JZ           skip435
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip430:
+skip435:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored426
+	JZ           stored431
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip431
+	JZ           skip436
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip431:
+skip436:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored426
+	JZ           stored431
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip432
+	JZ           skip437
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip432:
+skip437:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored426
+	JZ           stored431
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip433
+	JZ           skip438
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip433:
+skip438:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored426
+	JZ           stored431
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip434
+	JZ           skip439
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip434:
+skip439:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored426
+	JZ      stored431
 
-stored426:
+stored431:
 	NOP
-	JMP done408
+	JMP done413
 
-skip409:
+skip414:
 	CMPQ   R13, $0x00000008
-	JLE    skip435
+	JLE    skip440
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6022,9 +6108,9 @@ skip409:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip437
+	JLE    skip442
 
-loop438:
+loop443:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6058,14 +6144,14 @@ loop438:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop438
-	JMP          done436
+	JNZ          loop443
+	JMP          done441
 
-skip437:
+skip442:
 	CMPQ R13, $0x00000006
-	JLE  skip439
+	JLE  skip444
 
-loop440:
+loop445:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6096,14 +6182,14 @@ loop440:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop440
-	JMP          done436
+	JNZ          loop445
+	JMP          done441
 
-skip439:
+skip444:
 	CMPQ R13, $0x00000005
-	JLE  skip441
+	JLE  skip446
 
-loop442:
+loop447:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6131,14 +6217,14 @@ loop442:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop442
-	JMP          done436
+	JNZ          loop447
+	JMP          done441
 
-skip441:
+skip446:
 	CMPQ R13, $0x00000004
-	JLE  skip443
+	JLE  skip448
 
-loop444:
+loop449:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6163,14 +6249,14 @@ loop444:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop444
-	JMP          done436
+	JNZ          loop449
+	JMP          done441
 
-skip443:
+skip448:
 	CMPQ R13, $0x00000003
-	JLE  skip445
+	JLE  skip450
 
-loop446:
+loop451:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6192,14 +6278,14 @@ loop446:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop446
-	JMP          done436
+	JNZ          loop451
+	JMP          done441
 
-skip445:
+skip450:
 	CMPQ R13, $0x00000002
-	JLE  skip447
+	JLE  skip452
 
-loop448:
+loop453:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6218,14 +6304,14 @@ loop448:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop448
-	JMP          done436
+	JNZ          loop453
+	JMP          done441
 
-skip447:
+skip452:
 	CMPQ R13, $0x00000001
-	JLE  skip449
+	JLE  skip454
 
-loop450:
+loop455:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6241,11 +6327,11 @@ loop450:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop450
-	JMP          done436
+	JNZ          loop455
+	JMP          done441
 
-skip449:
-loop451:
+skip454:
+loop456:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6258,9 +6344,9 @@ loop451:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop451
+	JNZ          loop456
 
-done436:
+done441:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -6277,129 +6363,129 @@ done436:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip453
+	JZ           skip458
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip453:
+skip458:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored452
+	JZ           stored457
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip454
+	JZ           skip459
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip454:
+skip459:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored452
+	JZ           stored457
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip455
+	JZ           skip460
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip455:
+skip460:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored452
+	JZ           stored457
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip456
+	JZ           skip461
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip456:
+skip461:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored452
+	JZ           stored457
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip457
+	JZ           skip462
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip457:
+skip462:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored452
+	JZ           stored457
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip458
+	JZ           skip463
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip458:
+skip463:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored452
+	JZ           stored457
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip459
+	JZ           skip464
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip459:
+skip464:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored452
+	JZ           stored457
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip460
+	JZ           skip465
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip460:
+skip465:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored452
+	JZ      stored457
 
-stored452:
+stored457:
 	NOP
-	JMP done408
+	JMP done413
 
-skip435:
+skip440:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6410,9 +6496,9 @@ skip435:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip462
+	JLE    skip467
 
-loop463:
+loop468:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6436,14 +6522,14 @@ loop463:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop463
-	JMP          done461
+	JNZ          loop468
+	JMP          done466
 
-skip462:
+skip467:
 	CMPQ R13, $0x00000006
-	JLE  skip464
+	JLE  skip469
 
-loop465:
+loop470:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6465,14 +6551,14 @@ loop465:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop465
-	JMP          done461
+	JNZ          loop470
+	JMP          done466
 
-skip464:
+skip469:
 	CMPQ R13, $0x00000005
-	JLE  skip466
+	JLE  skip471
 
-loop467:
+loop472:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6492,14 +6578,14 @@ loop467:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop467
-	JMP          done461
+	JNZ          loop472
+	JMP          done466
 
-skip466:
+skip471:
 	CMPQ R13, $0x00000004
-	JLE  skip468
+	JLE  skip473
 
-loop469:
+loop474:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6517,14 +6603,14 @@ loop469:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop469
-	JMP          done461
+	JNZ          loop474
+	JMP          done466
 
-skip468:
+skip473:
 	CMPQ R13, $0x00000003
-	JLE  skip470
+	JLE  skip475
 
-loop471:
+loop476:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6540,14 +6626,14 @@ loop471:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop471
-	JMP          done461
+	JNZ          loop476
+	JMP          done466
 
-skip470:
+skip475:
 	CMPQ R13, $0x00000002
-	JLE  skip472
+	JLE  skip477
 
-loop473:
+loop478:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6561,14 +6647,14 @@ loop473:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop473
-	JMP          done461
+	JNZ          loop478
+	JMP          done466
 
-skip472:
+skip477:
 	CMPQ R13, $0x00000001
-	JLE  skip474
+	JLE  skip479
 
-loop475:
+loop480:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6580,11 +6666,11 @@ loop475:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop475
-	JMP          done461
+	JNZ          loop480
+	JMP          done466
 
-skip474:
-loop476:
+skip479:
+loop481:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6594,9 +6680,9 @@ loop476:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop476
+	JNZ          loop481
 
-done461:
+done466:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -6612,105 +6698,105 @@ done461:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip478
+	JZ           skip483
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip478:
+skip483:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored477
+	JZ           stored482
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip479
+	JZ           skip484
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip479:
+skip484:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored477
+	JZ           stored482
 	VMULPD       Z8, Z2, Z2
-	TESTQ        SI, SI
-	JZ           skip480
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z2
-
-skip480:
-	VMOVUPD      Z2, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored477
-	VMULPD       Z8, Z3, Z3
-	TESTQ        SI, SI
-	JZ           skip481
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z3
-
-skip481:
-	VMOVUPD      Z3, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored477
-	VMULPD       Z8, Z4, Z4
-	TESTQ        SI, SI
-	JZ           skip482
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z4
-
-skip482:
-	VMOVUPD      Z4, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored477
-	VMULPD       Z8, Z5, Z5
-	TESTQ        SI, SI
-	JZ           skip483
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z5
-
-skip483:
-	VMOVUPD      Z5, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored477
-	VMULPD       Z8, Z6, Z6
-	TESTQ        SI, SI
-	JZ           skip484
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z6
-
-skip484:
-	VMOVUPD      Z6, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored477
-	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
 	JZ           skip485
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z7
+	VFMADD231PD  Z1, Z0, Z2
 
 skip485:
+	VMOVUPD      Z2, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored482
+	VMULPD       Z8, Z3, Z3
+	TESTQ        SI, SI
+	JZ           skip486
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z3
+
+skip486:
+	VMOVUPD      Z3, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored482
+	VMULPD       Z8, Z4, Z4
+	TESTQ        SI, SI
+	JZ           skip487
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z4
+
+skip487:
+	VMOVUPD      Z4, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored482
+	VMULPD       Z8, Z5, Z5
+	TESTQ        SI, SI
+	JZ           skip488
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z5
+
+skip488:
+	VMOVUPD      Z5, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored482
+	VMULPD       Z8, Z6, Z6
+	TESTQ        SI, SI
+	JZ           skip489
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z6
+
+skip489:
+	VMOVUPD      Z6, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored482
+	VMULPD       Z8, Z7, Z7
+	TESTQ        SI, SI
+	JZ           skip490
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z7
+
+skip490:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored477
+	JZ      stored482
 
-stored477:
+stored482:
 	NOP
 
-done408:
+done413:
 	VZEROUPPER
 	RET
 
@@ -6725,14 +6811,14 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
-loop486:
+loop491:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop486
+	JNZ        loop491
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -6748,7 +6834,7 @@ loop486:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip488
+	JLE        skip493
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
@@ -6775,9 +6861,9 @@ loop486:
 	VXORPD     Z24, Z24, Z24
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip490
+	JLE        skip495
 
-loop491:
+loop496:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6817,14 +6903,14 @@ loop491:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop491
-	JMP          done489
+	JNZ          loop496
+	JMP          done494
 
-skip490:
+skip495:
 	CMPQ R13, $0x00000006
-	JLE  skip492
+	JLE  skip497
 
-loop493:
+loop498:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6860,14 +6946,14 @@ loop493:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop493
-	JMP          done489
+	JNZ          loop498
+	JMP          done494
 
-skip492:
+skip497:
 	CMPQ R13, $0x00000005
-	JLE  skip494
+	JLE  skip499
 
-loop495:
+loop500:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6899,14 +6985,14 @@ loop495:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop495
-	JMP          done489
+	JNZ          loop500
+	JMP          done494
 
-skip494:
+skip499:
 	CMPQ R13, $0x00000004
-	JLE  skip496
+	JLE  skip501
 
-loop497:
+loop502:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6934,14 +7020,14 @@ loop497:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop497
-	JMP          done489
+	JNZ          loop502
+	JMP          done494
 
-skip496:
+skip501:
 	CMPQ R13, $0x00000003
-	JLE  skip498
+	JLE  skip503
 
-loop499:
+loop504:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6965,14 +7051,14 @@ loop499:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop499
-	JMP          done489
+	JNZ          loop504
+	JMP          done494
 
-skip498:
+skip503:
 	CMPQ R13, $0x00000002
-	JLE  skip500
+	JLE  skip505
 
-loop501:
+loop506:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6992,14 +7078,14 @@ loop501:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop501
-	JMP          done489
+	JNZ          loop506
+	JMP          done494
 
-skip500:
+skip505:
 	CMPQ R13, $0x00000001
-	JLE  skip502
+	JLE  skip507
 
-loop503:
+loop508:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7015,11 +7101,11 @@ loop503:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop503
-	JMP          done489
+	JNZ          loop508
+	JMP          done494
 
-skip502:
-loop504:
+skip507:
+loop509:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7031,9 +7117,9 @@ loop504:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop504
+	JNZ          loop509
 
-done489:
+done494:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -7063,20 +7149,20 @@ done489:
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip506
+	JZ           skip511
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z1
 	VFMADD231PD  64(CX), Z25, Z2
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z3
 
-skip506:
+skip511:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
 	VMOVUPD      Z3, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored505
+	JZ           stored510
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
@@ -7093,20 +7179,20 @@ skip506:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip507
+	JZ           skip512
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z4
 	VFMADD231PD  64(CX), Z1, Z5
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip507:
+skip512:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, 64(CX)
 	VMOVUPD      Z6, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored505
+	JZ           stored510
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7123,20 +7209,20 @@ skip507:
 	VCVTDQ2PD    Y9, Z9
 	VMULPD       Z0, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip508
+	JZ           skip513
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VFMADD231PD  64(CX), Z1, Z8
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z9
 
-skip508:
+skip513:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, 64(CX)
 	VMOVUPD      Z9, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored505
+	JZ           stored510
 	VPSRLQ       $0x20, Z10, Z1
 	VPADDD       Z1, Z10, Z10
 	VPMOVQD      Z10, Y10
@@ -7153,20 +7239,20 @@ skip508:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip509
+	JZ           skip514
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z10
 	VFMADD231PD  64(CX), Z1, Z11
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip509:
+skip514:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, 64(CX)
 	VMOVUPD      Z12, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored505
+	JZ           stored510
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7183,20 +7269,20 @@ skip509:
 	VCVTDQ2PD    Y15, Z15
 	VMULPD       Z0, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip510
+	JZ           skip515
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VFMADD231PD  64(CX), Z1, Z14
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z15
 
-skip510:
+skip515:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, 64(CX)
 	VMOVUPD      Z15, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored505
+	JZ           stored510
 	VPSRLQ       $0x20, Z16, Z1
 	VPADDD       Z1, Z16, Z16
 	VPMOVQD      Z16, Y16
@@ -7213,20 +7299,20 @@ skip510:
 	VCVTDQ2PD    Y18, Z18
 	VMULPD       Z0, Z18, Z18
 	TESTQ        SI, SI
-	JZ           skip511
+	JZ           skip516
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z16
 	VFMADD231PD  64(CX), Z1, Z17
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z18
 
-skip511:
+skip516:
 	VMOVUPD      Z16, (CX)
 	VMOVUPD      Z17, 64(CX)
 	VMOVUPD      Z18, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored505
+	JZ           stored510
 	VPSRLQ       $0x20, Z19, Z1
 	VPADDD       Z1, Z19, Z19
 	VPMOVQD      Z19, Y19
@@ -7243,20 +7329,20 @@ skip511:
 	VCVTDQ2PD    Y21, Z21
 	VMULPD       Z0, Z21, Z21
 	TESTQ        SI, SI
-	JZ           skip512
+	JZ           skip517
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z19
 	VFMADD231PD  64(CX), Z1, Z20
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z21
 
-skip512:
+skip517:
 	VMOVUPD      Z19, (CX)
 	VMOVUPD      Z20, 64(CX)
 	VMOVUPD      Z21, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored505
+	JZ           stored510
 	VPSRLQ       $0x20, Z22, Z1
 	VPADDD       Z1, Z22, Z22
 	VPMOVQD      Z22, Y22
@@ -7273,28 +7359,28 @@ skip512:
 	VCVTDQ2PD    Y24, Z24
 	VMULPD       Z0, Z24, Z24
 	TESTQ        SI, SI
-	JZ           skip513
+	JZ           skip518
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z22
 	VFMADD231PD  64(CX), Z0, Z23
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z24
 
-skip513:
+skip518:
 	VMOVUPD Z22, (CX)
 	VMOVUPD Z23, 64(CX)
 	VMOVUPD Z24, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored505
+	JZ      stored510
 
-stored505:
+stored510:
 	NOP
-	JMP done487
+	JMP done492
 
-skip488:
+skip493:
 	CMPQ   R13, $0x00000008
-	JLE    skip514
+	JLE    skip519
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7313,9 +7399,9 @@ skip488:
 	VXORPD Z16, Z16, Z16
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip516
+	JLE    skip521
 
-loop517:
+loop522:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7346,14 +7432,14 @@ loop517:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop517
-	JMP          done515
+	JNZ          loop522
+	JMP          done520
 
-skip516:
+skip521:
 	CMPQ R13, $0x00000006
-	JLE  skip518
+	JLE  skip523
 
-loop519:
+loop524:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7381,14 +7467,14 @@ loop519:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop519
-	JMP          done515
+	JNZ          loop524
+	JMP          done520
 
-skip518:
+skip523:
 	CMPQ R13, $0x00000005
-	JLE  skip520
+	JLE  skip525
 
-loop521:
+loop526:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7413,14 +7499,14 @@ loop521:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop521
-	JMP          done515
+	JNZ          loop526
+	JMP          done520
 
-skip520:
+skip525:
 	CMPQ R13, $0x00000004
-	JLE  skip522
+	JLE  skip527
 
-loop523:
+loop528:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7442,14 +7528,14 @@ loop523:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop523
-	JMP          done515
+	JNZ          loop528
+	JMP          done520
 
-skip522:
+skip527:
 	CMPQ R13, $0x00000003
-	JLE  skip524
+	JLE  skip529
 
-loop525:
+loop530:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7468,14 +7554,14 @@ loop525:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop525
-	JMP          done515
+	JNZ          loop530
+	JMP          done520
 
-skip524:
+skip529:
 	CMPQ R13, $0x00000002
-	JLE  skip526
+	JLE  skip531
 
-loop527:
+loop532:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7491,14 +7577,14 @@ loop527:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop527
-	JMP          done515
+	JNZ          loop532
+	JMP          done520
 
-skip526:
+skip531:
 	CMPQ R13, $0x00000001
-	JLE  skip528
+	JLE  skip533
 
-loop529:
+loop534:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7511,11 +7597,11 @@ loop529:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop529
-	JMP          done515
+	JNZ          loop534
+	JMP          done520
 
-skip528:
-loop530:
+skip533:
+loop535:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7525,9 +7611,9 @@ loop530:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop530
+	JNZ          loop535
 
-done515:
+done520:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -7552,18 +7638,18 @@ done515:
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip532
+	JZ           skip537
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z1
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z2
 
-skip532:
+skip537:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored531
+	JZ           stored536
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
@@ -7575,18 +7661,18 @@ skip532:
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip533
+	JZ           skip538
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z3
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip533:
+skip538:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored531
+	JZ           stored536
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
@@ -7598,18 +7684,18 @@ skip533:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip534
+	JZ           skip539
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z5
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip534:
+skip539:
 	VMOVUPD      Z5, (CX)
 	VMOVUPD      Z6, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored531
+	JZ           stored536
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7621,18 +7707,18 @@ skip534:
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip535
+	JZ           skip540
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z8
 
-skip535:
+skip540:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored531
+	JZ           stored536
 	VPSRLQ       $0x20, Z9, Z1
 	VPADDD       Z1, Z9, Z9
 	VPMOVQD      Z9, Y9
@@ -7644,18 +7730,18 @@ skip535:
 	VCVTDQ2PD    Y10, Z10
 	VMULPD       Z0, Z10, Z10
 	TESTQ        SI, SI
-	JZ           skip536
+	JZ           skip541
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z9
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z10
 
-skip536:
+skip541:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored531
+	JZ           stored536
 	VPSRLQ       $0x20, Z11, Z1
 	VPADDD       Z1, Z11, Z11
 	VPMOVQD      Z11, Y11
@@ -7667,18 +7753,18 @@ skip536:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip537
+	JZ           skip542
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z11
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip537:
+skip542:
 	VMOVUPD      Z11, (CX)
 	VMOVUPD      Z12, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored531
+	JZ           stored536
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7690,18 +7776,18 @@ skip537:
 	VCVTDQ2PD    Y14, Z14
 	VMULPD       Z0, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip538
+	JZ           skip543
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z14
 
-skip538:
+skip543:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored531
+	JZ           stored536
 	VPSRLQ       $0x20, Z15, Z1
 	VPADDD       Z1, Z15, Z15
 	VPMOVQD      Z15, Y15
@@ -7713,24 +7799,24 @@ skip538:
 	VCVTDQ2PD    Y16, Z16
 	VMULPD       Z0, Z16, Z16
 	TESTQ        SI, SI
-	JZ           skip539
+	JZ           skip544
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z16
 
-skip539:
+skip544:
 	VMOVUPD Z15, (CX)
 	VMOVUPD Z16, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored531
+	JZ      stored536
 
-stored531:
+stored536:
 	NOP
-	JMP done487
+	JMP done492
 
-skip514:
+skip519:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7741,9 +7827,9 @@ skip514:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip541
+	JLE    skip546
 
-loop542:
+loop547:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7765,14 +7851,14 @@ loop542:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop542
-	JMP          done540
+	JNZ          loop547
+	JMP          done545
 
-skip541:
+skip546:
 	CMPQ R13, $0x00000006
-	JLE  skip543
+	JLE  skip548
 
-loop544:
+loop549:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7792,14 +7878,14 @@ loop544:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop544
-	JMP          done540
+	JNZ          loop549
+	JMP          done545
 
-skip543:
+skip548:
 	CMPQ R13, $0x00000005
-	JLE  skip545
+	JLE  skip550
 
-loop546:
+loop551:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7817,14 +7903,14 @@ loop546:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop546
-	JMP          done540
+	JNZ          loop551
+	JMP          done545
 
-skip545:
+skip550:
 	CMPQ R13, $0x00000004
-	JLE  skip547
+	JLE  skip552
 
-loop548:
+loop553:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7840,14 +7926,14 @@ loop548:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop548
-	JMP          done540
+	JNZ          loop553
+	JMP          done545
 
-skip547:
+skip552:
 	CMPQ R13, $0x00000003
-	JLE  skip549
+	JLE  skip554
 
-loop550:
+loop555:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7861,14 +7947,14 @@ loop550:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop550
-	JMP          done540
+	JNZ          loop555
+	JMP          done545
 
-skip549:
+skip554:
 	CMPQ R13, $0x00000002
-	JLE  skip551
+	JLE  skip556
 
-loop552:
+loop557:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7880,14 +7966,14 @@ loop552:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop552
-	JMP          done540
+	JNZ          loop557
+	JMP          done545
 
-skip551:
+skip556:
 	CMPQ R13, $0x00000001
-	JLE  skip553
+	JLE  skip558
 
-loop554:
+loop559:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7897,11 +7983,11 @@ loop554:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop554
-	JMP          done540
+	JNZ          loop559
+	JMP          done545
 
-skip553:
-loop555:
+skip558:
+loop560:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7909,9 +7995,9 @@ loop555:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop555
+	JNZ          loop560
 
-done540:
+done545:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -7931,133 +8017,133 @@ done540:
 	VCVTDQ2PD    Y1, Z1
 	VMULPD       Z0, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip557
+	JZ           skip562
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z1
 
-skip557:
+skip562:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored556
+	JZ           stored561
 	VPSRLQ       $0x20, Z2, Z1
 	VPADDD       Z1, Z2, Z2
 	VPMOVQD      Z2, Y2
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip558
+	JZ           skip563
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z1, Z2
 
-skip558:
+skip563:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored556
+	JZ           stored561
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip559
+	JZ           skip564
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z3
 
-skip559:
+skip564:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored556
+	JZ           stored561
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip560
+	JZ           skip565
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip560:
+skip565:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored556
+	JZ           stored561
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
 	VCVTDQ2PD    Y5, Z5
 	VMULPD       Z0, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip561
+	JZ           skip566
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z5
 
-skip561:
+skip566:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored556
+	JZ           stored561
 	VPSRLQ       $0x20, Z6, Z1
 	VPADDD       Z1, Z6, Z6
 	VPMOVQD      Z6, Y6
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip562
+	JZ           skip567
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip562:
+skip567:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored556
+	JZ           stored561
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
 	VCVTDQ2PD    Y7, Z7
 	VMULPD       Z0, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip563
+	JZ           skip568
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z7
 
-skip563:
+skip568:
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored556
+	JZ           stored561
 	VPSRLQ       $0x20, Z8, Z1
 	VPADDD       Z1, Z8, Z8
 	VPMOVQD      Z8, Y8
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip564
+	JZ           skip569
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip564:
+skip569:
 	VMOVUPD Z8, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored556
+	JZ      stored561
 
-stored556:
+stored561:
 	NOP
 
-done487:
+done492:
 	VZEROUPPER
 	RET
 
@@ -8072,11 +8158,11 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-8
 	LEAQ (BX)(BX*2), SI
 	MOVQ (AX), DI
 	CMPQ DI, $0x00000018
-	JLE  skip566
+	JLE  skip571
 	CMPQ DX, $0x00000004
-	JLT  skip568
+	JLT  skip573
 
-loop567:
+loop572:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8099,13 +8185,13 @@ loop567:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop569:
+loop574:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip570
+	JGE  skip575
 
-coordinate571:
+coordinate576:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      64(DI), Z17
 	VMOVUPD      128(DI), Z18
@@ -8149,9 +8235,9 @@ coordinate571:
 	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate571
+	JLT          coordinate576
 
-skip570:
+skip575:
 	VMOVUPD (R8), Z16
 	VMINPD  Z16, Z0, Z16
 	VMINPD  Z16, Z4, Z16
@@ -8180,17 +8266,17 @@ skip570:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop569
+	JNZ     loop574
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop567
+	JGE     loop572
 
-skip568:
+skip573:
 	TESTQ  DX, DX
-	JZ     skip572
+	JZ     skip577
 	CMPQ   DX, $0x00000002
-	JLE    skip574
+	JLE    skip579
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8209,13 +8295,13 @@ skip568:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop575:
+loop580:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip576
+	JGE  skip581
 
-coordinate577:
+coordinate582:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VMOVUPD      128(DX), Z14
@@ -8250,9 +8336,9 @@ coordinate577:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate577
+	JLT          coordinate582
 
-skip576:
+skip581:
 	VMOVUPD (SI), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z4, Z12
@@ -8277,12 +8363,12 @@ skip576:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop575
-	JMP     done573
+	JNZ     loop580
+	JMP     done578
 
-skip574:
+skip579:
 	CMPQ   DX, $0x00000001
-	JLE    skip578
+	JLE    skip583
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8297,13 +8383,13 @@ skip574:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop579:
+loop584:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip580
+	JGE  skip585
 
-coordinate581:
+coordinate586:
 	VMOVUPD      (DX), Z8
 	VMOVUPD      64(DX), Z9
 	VMOVUPD      128(DX), Z10
@@ -8329,9 +8415,9 @@ coordinate581:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate581
+	JLT          coordinate586
 
-skip580:
+skip585:
 	VMOVUPD (SI), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z4, Z8
@@ -8352,10 +8438,10 @@ skip580:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop579
-	JMP     done573
+	JNZ     loop584
+	JMP     done578
 
-skip578:
+skip583:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8366,13 +8452,13 @@ skip578:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop582:
+loop587:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip583
+	JGE  skip588
 
-coordinate584:
+coordinate589:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
@@ -8389,9 +8475,9 @@ coordinate584:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate584
+	JLT          coordinate589
 
-skip583:
+skip588:
 	VMOVUPD (BX), Z4
 	VMINPD  Z4, Z0, Z4
 	VMOVUPD Z4, (BX)
@@ -8408,19 +8494,19 @@ skip583:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop582
+	JNZ     loop587
 
-done573:
-skip572:
-	JMP done565
+done578:
+skip577:
+	JMP done570
 
-skip566:
+skip571:
 	CMPQ DI, $0x00000010
-	JLE  skip585
+	JLE  skip590
 	CMPQ DX, $0x00000004
-	JLT  skip587
+	JLT  skip592
 
-loop586:
+loop591:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8439,13 +8525,13 @@ loop586:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop588:
+loop593:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip589
+	JGE  skip594
 
-coordinate590:
+coordinate595:
 	VMOVUPD      (DI), Z12
 	VMOVUPD      64(DI), Z13
 	VMOVUPD      128(DI), Z14
@@ -8480,9 +8566,9 @@ coordinate590:
 	ADDQ         $0x000000c0, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate590
+	JLT          coordinate595
 
-skip589:
+skip594:
 	VMOVUPD (R8), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z3, Z12
@@ -8505,17 +8591,17 @@ skip589:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop588
+	JNZ     loop593
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop586
+	JGE     loop591
 
-skip587:
+skip592:
 	TESTQ  DX, DX
-	JZ     skip591
+	JZ     skip596
 	CMPQ   DX, $0x00000002
-	JLE    skip593
+	JLE    skip598
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8531,13 +8617,13 @@ skip587:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop594:
+loop599:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip595
+	JGE  skip600
 
-coordinate596:
+coordinate601:
 	VMOVUPD      (DX), Z9
 	VMOVUPD      64(DX), Z10
 	VMOVUPD      128(DX), Z11
@@ -8565,9 +8651,9 @@ coordinate596:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate596
+	JLT          coordinate601
 
-skip595:
+skip600:
 	VMOVUPD (SI), Z9
 	VMINPD  Z9, Z0, Z9
 	VMINPD  Z9, Z3, Z9
@@ -8587,12 +8673,12 @@ skip595:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop594
-	JMP     done592
+	JNZ     loop599
+	JMP     done597
 
-skip593:
+skip598:
 	CMPQ   DX, $0x00000001
-	JLE    skip597
+	JLE    skip602
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8605,13 +8691,13 @@ skip593:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop598:
+loop603:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip599
+	JGE  skip604
 
-coordinate600:
+coordinate605:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VMOVUPD      128(DX), Z8
@@ -8632,9 +8718,9 @@ coordinate600:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate600
+	JLT          coordinate605
 
-skip599:
+skip604:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z3, Z6
@@ -8651,10 +8737,10 @@ skip599:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop598
-	JMP     done592
+	JNZ     loop603
+	JMP     done597
 
-skip597:
+skip602:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8664,13 +8750,13 @@ skip597:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop601:
+loop606:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip602
+	JGE  skip607
 
-coordinate603:
+coordinate608:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -8684,9 +8770,9 @@ coordinate603:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate603
+	JLT          coordinate608
 
-skip602:
+skip607:
 	VMOVUPD (BX), Z3
 	VMINPD  Z3, Z0, Z3
 	VMOVUPD Z3, (BX)
@@ -8700,19 +8786,19 @@ skip602:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop601
+	JNZ     loop606
 
-done592:
-skip591:
-	JMP done565
+done597:
+skip596:
+	JMP done570
 
-skip585:
+skip590:
 	CMPQ DI, $0x00000008
-	JLE  skip604
+	JLE  skip609
 	CMPQ DX, $0x00000004
-	JLT  skip606
+	JLT  skip611
 
-loop605:
+loop610:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8727,13 +8813,13 @@ loop605:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop607:
+loop612:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip608
+	JGE  skip613
 
-coordinate609:
+coordinate614:
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	VBROADCASTSD (R10), Z10
@@ -8759,9 +8845,9 @@ coordinate609:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate609
+	JLT          coordinate614
 
-skip608:
+skip613:
 	VMOVUPD (R8), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z2, Z8
@@ -8778,17 +8864,17 @@ skip608:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop607
+	JNZ     loop612
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop605
+	JGE     loop610
 
-skip606:
+skip611:
 	TESTQ  DX, DX
-	JZ     skip610
+	JZ     skip615
 	CMPQ   DX, $0x00000002
-	JLE    skip612
+	JLE    skip617
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8801,13 +8887,13 @@ skip606:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop613:
+loop618:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip614
+	JGE  skip619
 
-coordinate615:
+coordinate620:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VBROADCASTSD (R8), Z8
@@ -8828,9 +8914,9 @@ coordinate615:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate615
+	JLT          coordinate620
 
-skip614:
+skip619:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z2, Z6
@@ -8845,12 +8931,12 @@ skip614:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop613
-	JMP     done611
+	JNZ     loop618
+	JMP     done616
 
-skip612:
+skip617:
 	CMPQ   DX, $0x00000001
-	JLE    skip616
+	JLE    skip621
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8861,13 +8947,13 @@ skip612:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop617:
+loop622:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip618
+	JGE  skip623
 
-coordinate619:
+coordinate624:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VBROADCASTSD (R8), Z6
@@ -8883,9 +8969,9 @@ coordinate619:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate619
+	JLT          coordinate624
 
-skip618:
+skip623:
 	VMOVUPD (SI), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z2, Z4
@@ -8898,10 +8984,10 @@ skip618:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop617
-	JMP     done611
+	JNZ     loop622
+	JMP     done616
 
-skip616:
+skip621:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8910,13 +8996,13 @@ skip616:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop620:
+loop625:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip621
+	JGE  skip626
 
-coordinate622:
+coordinate627:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	VBROADCASTSD (DI), Z4
@@ -8927,9 +9013,9 @@ coordinate622:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate622
+	JLT          coordinate627
 
-skip621:
+skip626:
 	VMOVUPD (BX), Z2
 	VMINPD  Z2, Z0, Z2
 	VMOVUPD Z2, (BX)
@@ -8940,17 +9026,17 @@ skip621:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop620
+	JNZ     loop625
 
-done611:
-skip610:
-	JMP done565
+done616:
+skip615:
+	JMP done570
 
-skip604:
+skip609:
 	CMPQ DX, $0x00000004
-	JLT  skip624
+	JLT  skip629
 
-loop623:
+loop628:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8961,13 +9047,13 @@ loop623:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop625:
+loop630:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip626
+	JGE  skip631
 
-coordinate627:
+coordinate632:
 	VMOVUPD      (DI), Z4
 	VBROADCASTSD (R10), Z5
 	VSUBPD       Z5, Z4, Z5
@@ -8984,9 +9070,9 @@ coordinate627:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate627
+	JLT          coordinate632
 
-skip626:
+skip631:
 	VMOVUPD (R8), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z1, Z4
@@ -8997,17 +9083,17 @@ skip626:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop625
+	JNZ     loop630
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop623
+	JGE     loop628
 
-skip624:
+skip629:
 	TESTQ  DX, DX
-	JZ     skip628
+	JZ     skip633
 	CMPQ   DX, $0x00000002
-	JLE    skip630
+	JLE    skip635
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9017,13 +9103,13 @@ skip624:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop631:
+loop636:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip632
+	JGE  skip637
 
-coordinate633:
+coordinate638:
 	VMOVUPD      (DX), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z4, Z3, Z4
@@ -9037,9 +9123,9 @@ coordinate633:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate633
+	JLT          coordinate638
 
-skip632:
+skip637:
 	VMOVUPD (SI), Z3
 	VMINPD  Z3, Z0, Z3
 	VMINPD  Z3, Z1, Z3
@@ -9049,12 +9135,12 @@ skip632:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop631
-	JMP     done629
+	JNZ     loop636
+	JMP     done634
 
-skip630:
+skip635:
 	CMPQ   DX, $0x00000001
-	JLE    skip634
+	JLE    skip639
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -9063,13 +9149,13 @@ skip630:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop635:
+loop640:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip636
+	JGE  skip641
 
-coordinate637:
+coordinate642:
 	VMOVUPD      (DX), Z2
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z2, Z3
@@ -9080,9 +9166,9 @@ coordinate637:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate637
+	JLT          coordinate642
 
-skip636:
+skip641:
 	VMOVUPD (SI), Z2
 	VMINPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -9091,10 +9177,10 @@ skip636:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop635
-	JMP     done629
+	JNZ     loop640
+	JMP     done634
 
-skip634:
+skip639:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), BX
@@ -9102,13 +9188,13 @@ skip634:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop638:
+loop643:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip639
+	JGE  skip644
 
-coordinate640:
+coordinate645:
 	VMOVUPD      (DX), Z1
 	VBROADCASTSD (DI), Z2
 	VSUBPD       Z2, Z1, Z1
@@ -9116,9 +9202,9 @@ coordinate640:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate640
+	JLT          coordinate645
 
-skip639:
+skip644:
 	VMOVUPD (BX), Z1
 	VMINPD  Z1, Z0, Z1
 	VMOVUPD Z1, (BX)
@@ -9126,11 +9212,11 @@ skip639:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop638
+	JNZ     loop643
 
-done629:
-skip628:
-done565:
+done634:
+skip633:
+done570:
 	VZEROUPPER
 	RET
 
@@ -9138,21 +9224,21 @@ done565:
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI, MMX+
 TEXT ·screenAVX512(SB), NOSPLIT, $0-8
 	MOVQ    s+0(FP), AX
-	MOVQ    632(AX), CX
-	MOVQ    656(AX), DX
+	MOVQ    832(AX), CX
+	MOVQ    856(AX), DX
 	ADDQ    DX, DX
 	LEAQ    (DX)(DX*2), BX
 	LEAQ    (BX)(DX*2), SI
 	LEAQ    (SI)(DX*2), DI
-	MOVQ    608(AX), R8
-	VMOVUPS 416(AX), Z0
-	VMOVUPS 480(AX), Z1
-	VMOVUPS 544(AX), Z2
-	MOVQ    616(AX), R9
+	MOVQ    808(AX), R8
+	VMOVUPS 616(AX), Z0
+	VMOVUPS 680(AX), Z1
+	VMOVUPS 744(AX), Z2
+	MOVQ    816(AX), R9
 	CMPQ    R9, $0x00000008
-	JLT     skip642
+	JLT     skip647
 
-loop641:
+loop646:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -9178,93 +9264,96 @@ loop641:
 	VXORPD Z25, Z25, Z25
 	VXORPD Z26, Z26, Z26
 	MOVQ   CX, R10
-	MOVQ   8(AX), R11
-	LEAQ   (CX)(DX*8), CX
-	MOVQ   CX, R12
-	MOVQ   (AX), R13
+	MOVQ   16(AX), R11
+	MOVQ   (AX), R12
+	LEAQ   (CX)(DX*2), CX
+	LEAQ   (CX)(DX*2), CX
+	LEAQ   (CX)(DX*2), CX
+	LEAQ   (CX)(DX*2), CX
+	MOVQ   CX, R13
 
-loop643:
-	VMOVUPD      (R11), Z27
-	VMOVUPD      64(R11), Z28
-	VMOVUPD      128(R11), Z29
-	VBROADCASTSS (R10), Z30
+loop648:
+	VMOVDQU64    (R11), Z27
+	VMOVDQU64    64(R11), Z28
+	VMOVDQU64    128(R11), Z29
+	VPBROADCASTD (R10), Z30
 	VPDPWSSD     Z27, Z30, Z3
 	VPDPWSSD     Z28, Z30, Z4
 	VPDPWSSD     Z29, Z30, Z5
-	VBROADCASTSS (R10)(DX*1), Z30
+	VPBROADCASTD (R10)(DX*1), Z30
 	VPDPWSSD     Z27, Z30, Z6
 	VPDPWSSD     Z28, Z30, Z7
 	VPDPWSSD     Z29, Z30, Z8
-	VBROADCASTSS (R10)(DX*2), Z30
+	VPBROADCASTD (R10)(DX*2), Z30
 	VPDPWSSD     Z27, Z30, Z9
 	VPDPWSSD     Z28, Z30, Z10
 	VPDPWSSD     Z29, Z30, Z11
-	VBROADCASTSS (R10)(BX*1), Z30
+	VPBROADCASTD (R10)(BX*1), Z30
 	VPDPWSSD     Z27, Z30, Z12
 	VPDPWSSD     Z28, Z30, Z13
 	VPDPWSSD     Z29, Z30, Z14
-	VBROADCASTSS (R10)(DX*4), Z30
+	VPBROADCASTD (R10)(DX*4), Z30
 	VPDPWSSD     Z27, Z30, Z15
 	VPDPWSSD     Z28, Z30, Z16
 	VPDPWSSD     Z29, Z30, Z17
-	VBROADCASTSS (R10)(SI*1), Z30
+	VPBROADCASTD (R10)(SI*1), Z30
 	VPDPWSSD     Z27, Z30, Z18
 	VPDPWSSD     Z28, Z30, Z19
 	VPDPWSSD     Z29, Z30, Z20
-	VBROADCASTSS (R10)(BX*2), Z30
+	VPBROADCASTD (R10)(BX*2), Z30
 	VPDPWSSD     Z27, Z30, Z21
 	VPDPWSSD     Z28, Z30, Z22
 	VPDPWSSD     Z29, Z30, Z23
-	VBROADCASTSS (R10)(DI*1), Z30
+	VPBROADCASTD (R10)(DI*1), Z30
 	VPDPWSSD     Z27, Z30, Z24
 	VPDPWSSD     Z28, Z30, Z25
 	VPDPWSSD     Z29, Z30, Z26
-	PREFETCHT1   (R12)
-	ADDQ         $0x00000020, R12
+	PREFETCHT1   (R13)
+	ADDQ         $0x00000020, R13
 	ADDQ         $0x000000c0, R11
 	ADDQ         $0x00000004, R10
-	DECQ         R13
-	JNZ          loop643
+	DECQ         R12
+	JNZ          loop648
 	VBROADCASTSS (R8), Z27
 	VBROADCASTSS 4(R8), Z28
 	VCVTDQ2PS    Z3, Z3
-	VMULPS       32(AX), Z3, Z3
+	VMULPS       40(AX), Z3, Z3
 	VMULPS       Z27, Z3, Z3
 	VADDPS       Z28, Z3, Z3
 	VMINPS       Z3, Z0, Z0
 	VCVTDQ2PS    Z4, Z4
-	VMULPS       96(AX), Z4, Z4
+	VMULPS       104(AX), Z4, Z4
 	VMULPS       Z27, Z4, Z4
 	VADDPS       Z28, Z4, Z4
 	VMINPS       Z4, Z1, Z1
 	VCVTDQ2PS    Z5, Z5
-	VMULPS       160(AX), Z5, Z5
+	VMULPS       168(AX), Z5, Z5
 	VMULPS       Z27, Z5, Z5
 	VADDPS       Z28, Z5, Z5
 	VMINPS       Z5, Z2, Z2
 	MOVLQSX      8(R8), R10
-	CMPQ         R10, 688(AX)
-	JCC          skip644
+	CMPQ         R10, 888(AX)
+	JCC          skip649
 	SHLQ         $0x05, R10
-	ADDQ         664(AX), R10
+	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
-	VADDPS       224(AX), Z0, Z0
+	VADDPS       232(AX), Z0, Z0
 	VMAXPS       Z3, Z0, Z0
-	VADDPS       288(AX), Z1, Z1
+	VADDPS       296(AX), Z1, Z1
 	VMAXPS       Z3, Z1, Z1
-	VADDPS       352(AX), Z2, Z2
+	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
-	CMPB         696(AX), $0x00
-	JE           skip645
+	CMPB         896(AX), $0x00
+	JE           skip650
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip645:
+skip650:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
-	MOVQ          688(AX), R11
+	MOVQ          888(AX), R11
 	SHLQ          $0x05, R11
 	VMOVUPS       Y0, (R10)
 	ADDQ          R11, R10
@@ -9282,47 +9371,47 @@ skip645:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip644:
-	VBROADCASTSS 12(R8), Z3
-	VBROADCASTSS 16(R8), Z4
+skip649:
+	VBROADCASTSS 16(R8), Z3
+	VBROADCASTSS 20(R8), Z4
 	VCVTDQ2PS    Z6, Z6
-	VMULPS       32(AX), Z6, Z6
+	VMULPS       40(AX), Z6, Z6
 	VMULPS       Z3, Z6, Z6
 	VADDPS       Z4, Z6, Z6
 	VMINPS       Z6, Z0, Z0
 	VCVTDQ2PS    Z7, Z7
-	VMULPS       96(AX), Z7, Z7
+	VMULPS       104(AX), Z7, Z7
 	VMULPS       Z3, Z7, Z7
 	VADDPS       Z4, Z7, Z7
 	VMINPS       Z7, Z1, Z1
 	VCVTDQ2PS    Z8, Z8
-	VMULPS       160(AX), Z8, Z8
+	VMULPS       168(AX), Z8, Z8
 	VMULPS       Z3, Z8, Z8
 	VADDPS       Z4, Z8, Z8
 	VMINPS       Z8, Z2, Z2
-	MOVLQSX      20(R8), R10
-	CMPQ         R10, 688(AX)
-	JCC          skip646
+	MOVLQSX      24(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip651
 	SHLQ         $0x05, R10
-	ADDQ         664(AX), R10
+	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
-	VADDPS       224(AX), Z0, Z0
+	VADDPS       232(AX), Z0, Z0
 	VMAXPS       Z3, Z0, Z0
-	VADDPS       288(AX), Z1, Z1
+	VADDPS       296(AX), Z1, Z1
 	VMAXPS       Z3, Z1, Z1
-	VADDPS       352(AX), Z2, Z2
+	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
-	CMPB         696(AX), $0x00
-	JE           skip647
+	CMPB         896(AX), $0x00
+	JE           skip652
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip647:
+skip652:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
-	MOVQ          688(AX), R11
+	MOVQ          888(AX), R11
 	SHLQ          $0x05, R11
 	VMOVUPS       Y0, (R10)
 	ADDQ          R11, R10
@@ -9340,47 +9429,47 @@ skip647:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip646:
-	VBROADCASTSS 24(R8), Z3
-	VBROADCASTSS 28(R8), Z4
+skip651:
+	VBROADCASTSS 32(R8), Z3
+	VBROADCASTSS 36(R8), Z4
 	VCVTDQ2PS    Z9, Z9
-	VMULPS       32(AX), Z9, Z9
+	VMULPS       40(AX), Z9, Z9
 	VMULPS       Z3, Z9, Z9
 	VADDPS       Z4, Z9, Z9
 	VMINPS       Z9, Z0, Z0
 	VCVTDQ2PS    Z10, Z10
-	VMULPS       96(AX), Z10, Z10
+	VMULPS       104(AX), Z10, Z10
 	VMULPS       Z3, Z10, Z10
 	VADDPS       Z4, Z10, Z10
 	VMINPS       Z10, Z1, Z1
 	VCVTDQ2PS    Z11, Z11
-	VMULPS       160(AX), Z11, Z11
+	VMULPS       168(AX), Z11, Z11
 	VMULPS       Z3, Z11, Z11
 	VADDPS       Z4, Z11, Z11
 	VMINPS       Z11, Z2, Z2
-	MOVLQSX      32(R8), R10
-	CMPQ         R10, 688(AX)
-	JCC          skip648
+	MOVLQSX      40(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip653
 	SHLQ         $0x05, R10
-	ADDQ         664(AX), R10
+	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
-	VADDPS       224(AX), Z0, Z0
+	VADDPS       232(AX), Z0, Z0
 	VMAXPS       Z3, Z0, Z0
-	VADDPS       288(AX), Z1, Z1
+	VADDPS       296(AX), Z1, Z1
 	VMAXPS       Z3, Z1, Z1
-	VADDPS       352(AX), Z2, Z2
+	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
-	CMPB         696(AX), $0x00
-	JE           skip649
+	CMPB         896(AX), $0x00
+	JE           skip654
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip649:
+skip654:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
-	MOVQ          688(AX), R11
+	MOVQ          888(AX), R11
 	SHLQ          $0x05, R11
 	VMOVUPS       Y0, (R10)
 	ADDQ          R11, R10
@@ -9398,47 +9487,47 @@ skip649:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip648:
-	VBROADCASTSS 36(R8), Z3
-	VBROADCASTSS 40(R8), Z4
+skip653:
+	VBROADCASTSS 48(R8), Z3
+	VBROADCASTSS 52(R8), Z4
 	VCVTDQ2PS    Z12, Z12
-	VMULPS       32(AX), Z12, Z12
+	VMULPS       40(AX), Z12, Z12
 	VMULPS       Z3, Z12, Z12
 	VADDPS       Z4, Z12, Z12
 	VMINPS       Z12, Z0, Z0
 	VCVTDQ2PS    Z13, Z13
-	VMULPS       96(AX), Z13, Z13
+	VMULPS       104(AX), Z13, Z13
 	VMULPS       Z3, Z13, Z13
 	VADDPS       Z4, Z13, Z13
 	VMINPS       Z13, Z1, Z1
 	VCVTDQ2PS    Z14, Z14
-	VMULPS       160(AX), Z14, Z14
+	VMULPS       168(AX), Z14, Z14
 	VMULPS       Z3, Z14, Z14
 	VADDPS       Z4, Z14, Z14
 	VMINPS       Z14, Z2, Z2
-	MOVLQSX      44(R8), R10
-	CMPQ         R10, 688(AX)
-	JCC          skip650
+	MOVLQSX      56(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip655
 	SHLQ         $0x05, R10
-	ADDQ         664(AX), R10
+	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
-	VADDPS       224(AX), Z0, Z0
+	VADDPS       232(AX), Z0, Z0
 	VMAXPS       Z3, Z0, Z0
-	VADDPS       288(AX), Z1, Z1
+	VADDPS       296(AX), Z1, Z1
 	VMAXPS       Z3, Z1, Z1
-	VADDPS       352(AX), Z2, Z2
+	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
-	CMPB         696(AX), $0x00
-	JE           skip651
+	CMPB         896(AX), $0x00
+	JE           skip656
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip651:
+skip656:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
-	MOVQ          688(AX), R11
+	MOVQ          888(AX), R11
 	SHLQ          $0x05, R11
 	VMOVUPS       Y0, (R10)
 	ADDQ          R11, R10
@@ -9456,47 +9545,47 @@ skip651:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip650:
-	VBROADCASTSS 48(R8), Z3
-	VBROADCASTSS 52(R8), Z4
+skip655:
+	VBROADCASTSS 64(R8), Z3
+	VBROADCASTSS 68(R8), Z4
 	VCVTDQ2PS    Z15, Z15
-	VMULPS       32(AX), Z15, Z15
+	VMULPS       40(AX), Z15, Z15
 	VMULPS       Z3, Z15, Z15
 	VADDPS       Z4, Z15, Z15
 	VMINPS       Z15, Z0, Z0
 	VCVTDQ2PS    Z16, Z16
-	VMULPS       96(AX), Z16, Z16
+	VMULPS       104(AX), Z16, Z16
 	VMULPS       Z3, Z16, Z16
 	VADDPS       Z4, Z16, Z16
 	VMINPS       Z16, Z1, Z1
 	VCVTDQ2PS    Z17, Z17
-	VMULPS       160(AX), Z17, Z17
+	VMULPS       168(AX), Z17, Z17
 	VMULPS       Z3, Z17, Z17
 	VADDPS       Z4, Z17, Z17
 	VMINPS       Z17, Z2, Z2
-	MOVLQSX      56(R8), R10
-	CMPQ         R10, 688(AX)
-	JCC          skip652
+	MOVLQSX      72(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip657
 	SHLQ         $0x05, R10
-	ADDQ         664(AX), R10
+	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
-	VADDPS       224(AX), Z0, Z0
+	VADDPS       232(AX), Z0, Z0
 	VMAXPS       Z3, Z0, Z0
-	VADDPS       288(AX), Z1, Z1
+	VADDPS       296(AX), Z1, Z1
 	VMAXPS       Z3, Z1, Z1
-	VADDPS       352(AX), Z2, Z2
+	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
-	CMPB         696(AX), $0x00
-	JE           skip653
+	CMPB         896(AX), $0x00
+	JE           skip658
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip653:
+skip658:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
-	MOVQ          688(AX), R11
+	MOVQ          888(AX), R11
 	SHLQ          $0x05, R11
 	VMOVUPS       Y0, (R10)
 	ADDQ          R11, R10
@@ -9514,47 +9603,47 @@ skip653:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip652:
-	VBROADCASTSS 60(R8), Z3
-	VBROADCASTSS 64(R8), Z4
+skip657:
+	VBROADCASTSS 80(R8), Z3
+	VBROADCASTSS 84(R8), Z4
 	VCVTDQ2PS    Z18, Z18
-	VMULPS       32(AX), Z18, Z18
+	VMULPS       40(AX), Z18, Z18
 	VMULPS       Z3, Z18, Z18
 	VADDPS       Z4, Z18, Z18
 	VMINPS       Z18, Z0, Z0
 	VCVTDQ2PS    Z19, Z19
-	VMULPS       96(AX), Z19, Z19
+	VMULPS       104(AX), Z19, Z19
 	VMULPS       Z3, Z19, Z19
 	VADDPS       Z4, Z19, Z19
 	VMINPS       Z19, Z1, Z1
 	VCVTDQ2PS    Z20, Z20
-	VMULPS       160(AX), Z20, Z20
+	VMULPS       168(AX), Z20, Z20
 	VMULPS       Z3, Z20, Z20
 	VADDPS       Z4, Z20, Z20
 	VMINPS       Z20, Z2, Z2
-	MOVLQSX      68(R8), R10
-	CMPQ         R10, 688(AX)
-	JCC          skip654
+	MOVLQSX      88(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip659
 	SHLQ         $0x05, R10
-	ADDQ         664(AX), R10
+	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
-	VADDPS       224(AX), Z0, Z0
+	VADDPS       232(AX), Z0, Z0
 	VMAXPS       Z3, Z0, Z0
-	VADDPS       288(AX), Z1, Z1
+	VADDPS       296(AX), Z1, Z1
 	VMAXPS       Z3, Z1, Z1
-	VADDPS       352(AX), Z2, Z2
+	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
-	CMPB         696(AX), $0x00
-	JE           skip655
+	CMPB         896(AX), $0x00
+	JE           skip660
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip655:
+skip660:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
-	MOVQ          688(AX), R11
+	MOVQ          888(AX), R11
 	SHLQ          $0x05, R11
 	VMOVUPS       Y0, (R10)
 	ADDQ          R11, R10
@@ -9572,47 +9661,47 @@ skip655:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip654:
-	VBROADCASTSS 72(R8), Z3
-	VBROADCASTSS 76(R8), Z4
+skip659:
+	VBROADCASTSS 96(R8), Z3
+	VBROADCASTSS 100(R8), Z4
 	VCVTDQ2PS    Z21, Z21
-	VMULPS       32(AX), Z21, Z21
+	VMULPS       40(AX), Z21, Z21
 	VMULPS       Z3, Z21, Z21
 	VADDPS       Z4, Z21, Z21
 	VMINPS       Z21, Z0, Z0
 	VCVTDQ2PS    Z22, Z22
-	VMULPS       96(AX), Z22, Z22
+	VMULPS       104(AX), Z22, Z22
 	VMULPS       Z3, Z22, Z22
 	VADDPS       Z4, Z22, Z22
 	VMINPS       Z22, Z1, Z1
 	VCVTDQ2PS    Z23, Z23
-	VMULPS       160(AX), Z23, Z23
+	VMULPS       168(AX), Z23, Z23
 	VMULPS       Z3, Z23, Z23
 	VADDPS       Z4, Z23, Z23
 	VMINPS       Z23, Z2, Z2
-	MOVLQSX      80(R8), R10
-	CMPQ         R10, 688(AX)
-	JCC          skip656
+	MOVLQSX      104(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip661
 	SHLQ         $0x05, R10
-	ADDQ         664(AX), R10
+	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
-	VADDPS       224(AX), Z0, Z0
+	VADDPS       232(AX), Z0, Z0
 	VMAXPS       Z3, Z0, Z0
-	VADDPS       288(AX), Z1, Z1
+	VADDPS       296(AX), Z1, Z1
 	VMAXPS       Z3, Z1, Z1
-	VADDPS       352(AX), Z2, Z2
+	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
-	CMPB         696(AX), $0x00
-	JE           skip657
+	CMPB         896(AX), $0x00
+	JE           skip662
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip657:
+skip662:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
-	MOVQ          688(AX), R11
+	MOVQ          888(AX), R11
 	SHLQ          $0x05, R11
 	VMOVUPS       Y0, (R10)
 	ADDQ          R11, R10
@@ -9630,47 +9719,47 @@ skip657:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip656:
-	VBROADCASTSS 84(R8), Z3
-	VBROADCASTSS 88(R8), Z4
+skip661:
+	VBROADCASTSS 112(R8), Z3
+	VBROADCASTSS 116(R8), Z4
 	VCVTDQ2PS    Z24, Z24
-	VMULPS       32(AX), Z24, Z24
+	VMULPS       40(AX), Z24, Z24
 	VMULPS       Z3, Z24, Z24
 	VADDPS       Z4, Z24, Z24
 	VMINPS       Z24, Z0, Z0
 	VCVTDQ2PS    Z25, Z25
-	VMULPS       96(AX), Z25, Z25
+	VMULPS       104(AX), Z25, Z25
 	VMULPS       Z3, Z25, Z25
 	VADDPS       Z4, Z25, Z25
 	VMINPS       Z25, Z1, Z1
 	VCVTDQ2PS    Z26, Z26
-	VMULPS       160(AX), Z26, Z26
+	VMULPS       168(AX), Z26, Z26
 	VMULPS       Z3, Z26, Z26
 	VADDPS       Z4, Z26, Z26
 	VMINPS       Z26, Z2, Z2
-	MOVLQSX      92(R8), R10
-	CMPQ         R10, 688(AX)
-	JCC          skip658
+	MOVLQSX      120(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip663
 	SHLQ         $0x05, R10
-	ADDQ         664(AX), R10
+	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
-	VADDPS       224(AX), Z0, Z0
+	VADDPS       232(AX), Z0, Z0
 	VMAXPS       Z3, Z0, Z0
-	VADDPS       288(AX), Z1, Z1
+	VADDPS       296(AX), Z1, Z1
 	VMAXPS       Z3, Z1, Z1
-	VADDPS       352(AX), Z2, Z2
+	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
-	CMPB         696(AX), $0x00
-	JE           skip659
+	CMPB         896(AX), $0x00
+	JE           skip664
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip659:
+skip664:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
-	MOVQ          688(AX), R11
+	MOVQ          888(AX), R11
 	SHLQ          $0x05, R11
 	VMOVUPS       Y0, (R10)
 	ADDQ          R11, R10
@@ -9688,16 +9777,16 @@ skip659:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip658:
-	ADDQ $0x00000060, R8
+skip663:
+	ADDQ $0x00000080, R8
 	SUBQ $0x00000008, R9
 	CMPQ R9, $0x00000008
-	JGE  loop641
+	JGE  loop646
 
-skip642:
-	VMOVUPS Z0, 416(AX)
-	VMOVUPS Z1, 480(AX)
-	VMOVUPS Z2, 544(AX)
+skip647:
+	VMOVUPS Z0, 616(AX)
+	VMOVUPS Z1, 680(AX)
+	VMOVUPS Z2, 744(AX)
 	VZEROUPPER
 	RET
 
@@ -9708,18 +9797,18 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip661
+	JLT          skip666
 
-loop660:
+loop665:
 	VMOVUPD (AX), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop660
+	JGE     loop665
 
-skip661:
+skip666:
 	VZEROUPPER
 	RET
 
@@ -9730,18 +9819,18 @@ TEXT ·scaleAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip663
+	JLT          skip668
 
-loop662:
+loop667:
 	VMOVUPD (AX), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop662
+	JGE     loop667
 
-skip663:
+skip668:
 	VZEROUPPER
 	RET
 
@@ -9752,9 +9841,9 @@ TEXT ·widenAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip665
+	JLT  skip670
 
-loop664:
+loop669:
 	PREFETCHT0 4096(CX)
 	VCVTPS2PD  (CX), Z0
 	VMOVUPD    Z0, (AX)
@@ -9762,9 +9851,9 @@ loop664:
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000008, DX
 	CMPQ       DX, $0x00000008
-	JGE        loop664
+	JGE        loop669
 
-skip665:
+skip670:
 	VZEROUPPER
 	RET
 
@@ -9779,9 +9868,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000020
-	JLT    skip667
+	JLT    skip672
 
-loop666:
+loop671:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	VMOVUPD     64(CX), Z4
@@ -9794,24 +9883,24 @@ loop666:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop666
+	JGE         loop671
 
-skip667:
+skip672:
 	CMPQ AX, $0x00000008
-	JLT  skip669
+	JLT  skip674
 
-loop668:
+loop673:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop668
+	JGE         loop673
 
-skip669:
+skip674:
 	TESTQ       AX, AX
-	JZ          skip670
+	JZ          skip675
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -9820,7 +9909,7 @@ skip669:
 	VMOVUPD.Z   (DX), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
 
-skip670:
+skip675:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -9834,6 +9923,93 @@ skip670:
 	MOVSD         X0, ret+48(FP)
 	RET
 
+// func addDifferenceAVX512(sum []float64, a []float64, b []float64) float64
+// Requires: AVX, AVX512DQ, AVX512F, SSE2
+TEXT ·addDifferenceAVX512(SB), NOSPLIT, $0-80
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   a_base+24(FP), AX
+	MOVQ   b_base+48(FP), CX
+	SUBQ   AX, CX
+	MOVQ   a_len+32(FP), DX
+	MOVQ   sum_base+0(FP), BX
+	CMPQ   DX, $0x00000020
+	JLT    skip677
+
+loop676:
+	VMOVUPD     (AX), Z4
+	VSUBPD      (AX)(CX*1), Z4, Z4
+	VFMADD231PD Z4, Z4, Z0
+	VADDPD      (BX), Z4, Z4
+	VMOVUPD     Z4, (BX)
+	VMOVUPD     64(AX), Z4
+	VSUBPD      64(AX)(CX*1), Z4, Z4
+	VFMADD231PD Z4, Z4, Z1
+	VADDPD      64(BX), Z4, Z4
+	VMOVUPD     Z4, 64(BX)
+	VMOVUPD     128(AX), Z4
+	VSUBPD      128(AX)(CX*1), Z4, Z4
+	VFMADD231PD Z4, Z4, Z2
+	VADDPD      128(BX), Z4, Z4
+	VMOVUPD     Z4, 128(BX)
+	VMOVUPD     192(AX), Z4
+	VSUBPD      192(AX)(CX*1), Z4, Z4
+	VFMADD231PD Z4, Z4, Z3
+	VADDPD      192(BX), Z4, Z4
+	VMOVUPD     Z4, 192(BX)
+	ADDQ        $0x00000100, AX
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x00000020, DX
+	CMPQ        DX, $0x00000020
+	JGE         loop676
+
+skip677:
+	CMPQ DX, $0x00000008
+	JLT  skip679
+
+loop678:
+	VMOVUPD     (AX), Z4
+	VSUBPD      (AX)(CX*1), Z4, Z4
+	VFMADD231PD Z4, Z4, Z0
+	VADDPD      (BX), Z4, Z4
+	VMOVUPD     Z4, (BX)
+	ADDQ        $0x00000040, AX
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop678
+
+skip679:
+	TESTQ       DX, DX
+	JZ          skip680
+	XORL        SI, SI
+	BTSQ        DX, SI
+	DECQ        SI
+	KMOVB       SI, K1
+	VMOVUPD.Z   (AX), K1, Z4
+	VMOVUPD.Z   (AX)(CX*1), K1, Z5
+	VSUBPD      Z5, Z4, Z4
+	VFMADD231PD Z4, Z4, Z1
+	VMOVUPD.Z   (BX), K1, Z5
+	VADDPD      Z5, Z4, Z4
+	VMOVUPD     Z4, K1, (BX)
+
+skip680:
+	VADDPD        Z1, Z0, Z0
+	VADDPD        Z3, Z2, Z2
+	VADDPD        Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VADDSD        X1, X0, X0
+	VZEROUPPER
+	MOVSD         X0, ret+72(FP)
+	RET
+
 // func chiSquaredAVX512(a []float64, b []float64, tiny float64) float64
 // Requires: AVX, AVX512DQ, AVX512F, SSE2
 TEXT ·chiSquaredAVX512(SB), NOSPLIT, $0-64
@@ -9844,9 +10020,9 @@ TEXT ·chiSquaredAVX512(SB), NOSPLIT, $0-64
 	MOVQ         a_base+0(FP), CX
 	MOVQ         b_base+24(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip672
+	JLT          skip682
 
-loop671:
+loop681:
 	VMOVUPD (CX), Z3
 	VMOVUPD (DX), Z4
 	VSUBPD  Z4, Z3, Z5
@@ -9883,13 +10059,13 @@ loop671:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, AX
 	CMPQ    AX, $0x00000020
-	JGE     loop671
+	JGE     loop681
 
-skip672:
+skip682:
 	CMPQ AX, $0x00000008
-	JLT  skip674
+	JLT  skip684
 
-loop673:
+loop683:
 	VMOVUPD (CX), Z3
 	VMOVUPD (DX), Z4
 	VSUBPD  Z4, Z3, Z5
@@ -9902,11 +10078,11 @@ loop673:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, AX
 	CMPQ    AX, $0x00000008
-	JGE     loop673
+	JGE     loop683
 
-skip674:
+skip684:
 	TESTQ     AX, AX
-	JZ        skip675
+	JZ        skip685
 	XORL      BX, BX
 	BTSQ      AX, BX
 	DECQ      BX
@@ -9920,7 +10096,7 @@ skip674:
 	VDIVPD    Z3, Z5, Z5
 	VADDPD    Z5, Z1, Z1
 
-skip675:
+skip685:
 	VADDPD        Z1, Z0, Z0
 	VMOVAPD       Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
@@ -9942,9 +10118,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip677
+	JLT          skip687
 
-loop676:
+loop686:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -9961,13 +10137,13 @@ loop676:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop676
+	JGE         loop686
 
-skip677:
+skip687:
 	CMPQ AX, $0x00000008
-	JLT  skip679
+	JLT  skip689
 
-loop678:
+loop688:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -9975,11 +10151,11 @@ loop678:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop678
+	JGE         loop688
 
-skip679:
+skip689:
 	TESTQ       AX, AX
-	JZ          skip680
+	JZ          skip690
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -9989,7 +10165,7 @@ skip679:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)
 
-skip680:
+skip690:
 	VZEROUPPER
 	RET
 
@@ -10000,18 +10176,18 @@ TEXT ·minusSqrtAVX512(SB), NOSPLIT, $0-24
 	VXORPD Z1, Z1, Z1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000008
-	JLT    skip682
+	JLT    skip692
 
-loop681:
+loop691:
 	VSQRTPD (AX), Z0
 	VSUBPD  Z0, Z1, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop681
+	JGE     loop691
 
-skip682:
+skip692:
 	VZEROUPPER
 	RET
 
@@ -10022,9 +10198,9 @@ TEXT ·addBytesAVX512(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  skip684
+	JLT  skip694
 
-loop683:
+loop693:
 	VPMOVZXBD (CX), Z0
 	VPADDD    (AX), Z0, Z0
 	VMOVUPD   Z0, (AX)
@@ -10032,9 +10208,9 @@ loop683:
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop683
+	JGE       loop693
 
-skip684:
+skip694:
 	VZEROUPPER
 	RET
 
@@ -10046,9 +10222,9 @@ TEXT ·dotBytesAVX512(SB), NOSPLIT, $0-52
 	VXORPD Z0, Z0, Z0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    skip686
+	JLT    skip696
 
-loop685:
+loop695:
 	VPMOVZXBW (AX), Z1
 	VPMOVZXBW (CX), Z2
 	VPMADDWD  Z1, Z2, Z1
@@ -10057,9 +10233,9 @@ loop685:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000020, DX
 	CMPQ      DX, $0x00000020
-	JGE       loop685
+	JGE       loop695
 
-skip686:
+skip696:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VPADDD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -10080,9 +10256,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000040
-	JLT  skip688
+	JLT  skip698
 
-loop687:
+loop697:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -10095,7 +10271,7 @@ loop687:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop689:
+loop699:
 	VBROADCASTSD (SI), Z8
 	VMOVUPD      (DI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -10116,7 +10292,7 @@ loop689:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop689
+	JNZ          loop699
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10129,13 +10305,13 @@ loop689:
 	ADDQ         $0x00000200, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop687
+	JGE          loop697
 
-skip688:
+skip698:
 	TESTQ     CX, CX
-	JZ        skip690
+	JZ        skip700
 	CMPQ      CX, $0x00000038
-	JLE       skip692
+	JLE       skip702
 	SUBQ      $0x00000038, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10152,7 +10328,7 @@ skip688:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop693:
+loop703:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (DX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -10173,7 +10349,7 @@ loop693:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop693
+	JNZ          loop703
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10182,11 +10358,11 @@ loop693:
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, 384(AX)
 	VMOVUPD      Z7, K1, 448(AX)
-	JMP          done691
+	JMP          done701
 
-skip692:
+skip702:
 	CMPQ      CX, $0x00000030
-	JLE       skip694
+	JLE       skip704
 	SUBQ      $0x00000030, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10202,7 +10378,7 @@ skip692:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop695:
+loop705:
 	VBROADCASTSD (CX), Z7
 	VMOVUPD      (DX), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -10221,7 +10397,7 @@ loop695:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop695
+	JNZ          loop705
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10229,11 +10405,11 @@ loop695:
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, K1, 384(AX)
-	JMP          done691
+	JMP          done701
 
-skip694:
+skip704:
 	CMPQ      CX, $0x00000028
-	JLE       skip696
+	JLE       skip706
 	SUBQ      $0x00000028, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10248,7 +10424,7 @@ skip694:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop697:
+loop707:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (DX), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -10265,18 +10441,18 @@ loop697:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop697
+	JNZ          loop707
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, K1, 320(AX)
-	JMP          done691
+	JMP          done701
 
-skip696:
+skip706:
 	CMPQ      CX, $0x00000020
-	JLE       skip698
+	JLE       skip708
 	SUBQ      $0x00000020, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10290,7 +10466,7 @@ skip696:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop699:
+loop709:
 	VBROADCASTSD (CX), Z5
 	VMOVUPD      (DX), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -10305,17 +10481,17 @@ loop699:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop699
+	JNZ          loop709
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, K1, 256(AX)
-	JMP          done691
+	JMP          done701
 
-skip698:
+skip708:
 	CMPQ      CX, $0x00000018
-	JLE       skip700
+	JLE       skip710
 	SUBQ      $0x00000018, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10328,7 +10504,7 @@ skip698:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop701:
+loop711:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (DX), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -10341,16 +10517,16 @@ loop701:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop701
+	JNZ          loop711
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, K1, 192(AX)
-	JMP          done691
+	JMP          done701
 
-skip700:
+skip710:
 	CMPQ      CX, $0x00000010
-	JLE       skip702
+	JLE       skip712
 	SUBQ      $0x00000010, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10362,7 +10538,7 @@ skip700:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop703:
+loop713:
 	VBROADCASTSD (CX), Z3
 	VMOVUPD      (DX), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -10373,15 +10549,15 @@ loop703:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop703
+	JNZ          loop713
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, K1, 128(AX)
-	JMP          done691
+	JMP          done701
 
-skip702:
+skip712:
 	CMPQ      CX, $0x00000008
-	JLE       skip704
+	JLE       skip714
 	SUBQ      $0x00000008, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10392,7 +10568,7 @@ skip702:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop705:
+loop715:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -10401,12 +10577,12 @@ loop705:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop705
+	JNZ          loop715
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, K1, 64(AX)
-	JMP          done691
+	JMP          done701
 
-skip704:
+skip714:
 	SUBQ      $0x00000000, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10416,18 +10592,18 @@ skip704:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop706:
+loop716:
 	VBROADCASTSD (CX), Z1
 	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop706
+	JNZ          loop716
 	VMOVUPD      Z0, K1, (AX)
 
-done691:
-skip690:
+done701:
+skip700:
 	VZEROUPPER
 	RET
 
@@ -10449,9 +10625,9 @@ TEXT ·extremesAVX512(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000008
-	JLT          skip708
+	JLT          skip718
 
-loop707:
+loop717:
 	VMOVUPD   (AX), Z8
 	VMOVUPD   (CX), Z9
 	VMOVUPD   (BX), Z10
@@ -10475,11 +10651,11 @@ loop707:
 	ADDQ      $0x00000040, BX
 	SUBQ      $0x00000008, SI
 	CMPQ      SI, $0x00000008
-	JGE       loop707
+	JGE       loop717
 
-skip708:
+skip718:
 	TESTQ     SI, SI
-	JZ        skip709
+	JZ        skip719
 	XORL      DI, DI
 	BTSQ      SI, DI
 	DECQ      DI
@@ -10501,7 +10677,7 @@ skip708:
 	VMOVAPD   Z18, Z7
 	VMINPD    Z5, Z17, Z5
 
-skip709:
+skip719:
 	VMOVAPD       Z4, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -10568,7 +10744,7 @@ TEXT ·voteAVX512(SB), NOSPLIT, $0-104
 	ADDQ         DI, R9
 	MOVQ         rows+80(FP), DI
 
-loop710:
+loop720:
 	VMOVUPD   (AX)(SI*1), Z4
 	VCMPPD    $0x11, Z4, Z0, K1
 	VBLENDMPD Z1, Z0, K1, Z5
@@ -10582,7 +10758,7 @@ loop710:
 	VMOVUPD   Z4, (R9)(SI*1)
 	ADDQ      BX, SI
 	DECQ      DI
-	JNZ       loop710
+	JNZ       loop720
 	VMOVUPD   Z2, (CX)
 	VMOVUPD   Z3, (DX)
 	VZEROUPPER
@@ -10599,9 +10775,9 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000020
-	JLT          skip712
+	JLT          skip722
 
-loop711:
+loop721:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -10798,13 +10974,13 @@ loop711:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop711
+	JGE          loop721
 
-skip712:
+skip722:
 	CMPQ CX, $0x00000008
-	JLT  skip714
+	JLT  skip724
 
-loop713:
+loop723:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -10857,11 +11033,11 @@ loop713:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop713
+	JGE          loop723
 
-skip714:
+skip724:
 	TESTQ        CX, CX
-	JZ           skip715
+	JZ           skip725
 	XORL         SI, SI
 	BTSQ         CX, SI
 	DECQ         SI
@@ -10915,7 +11091,7 @@ skip714:
 	VPADDQ       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (DX)
 
-skip715:
+skip725:
 	VZEROUPPER
 	RET
 
@@ -10932,9 +11108,9 @@ TEXT ·mulVectorAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip717
+	JLT  skip727
 
-loop716:
+loop726:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -10943,9 +11119,9 @@ loop716:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000008
-	JLT    skip719
+	JLT    skip729
 
-loop718:
+loop728:
 	VMOVUPD     (R11), Z4
 	VMOVUPD     (R10), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -10959,11 +11135,11 @@ loop718:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop718
+	JGE         loop728
 
-skip719:
+skip729:
 	TESTQ       R9, R9
-	JZ          skip720
+	JZ          skip730
 	XORL        R12, R12
 	BTSQ        R9, R12
 	DECQ        R12
@@ -10978,7 +11154,7 @@ skip719:
 	VMOVUPD.Z   (R10)(SI*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-skip720:
+skip730:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -10997,21 +11173,21 @@ skip720:
 	ADDQ          $0x00000020, DI
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop716
+	JGE           loop726
 
-skip717:
+skip727:
 	CMPQ DX, $0x00000001
-	JLT  skip722
+	JLT  skip732
 
-loop721:
+loop731:
 	VXORPD Z0, Z0, Z0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000008
-	JLT    skip724
+	JLT    skip734
 
-loop723:
+loop733:
 	VMOVUPD     (R10), Z1
 	VMOVUPD     (R9), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -11019,11 +11195,11 @@ loop723:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop723
+	JGE         loop733
 
-skip724:
+skip734:
 	TESTQ       SI, SI
-	JZ          skip725
+	JZ          skip735
 	XORL        R11, R11
 	BTSQ        SI, R11
 	DECQ        R11
@@ -11032,7 +11208,7 @@ skip724:
 	VMOVUPD.Z   (R9), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-skip725:
+skip735:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VHADDPD       Y0, Y0, Y1
@@ -11045,9 +11221,9 @@ skip725:
 	ADDQ          $0x00000008, DI
 	SUBQ          $0x00000001, DX
 	CMPQ          DX, $0x00000001
-	JGE           loop721
+	JGE           loop731
 
-skip722:
+skip732:
 	VZEROUPPER
 	RET
 
@@ -11064,9 +11240,9 @@ TEXT ·subOuterAVX512(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip727
+	JLT  skip737
 
-loop726:
+loop736:
 	VBROADCASTSD (DI), Z0
 	VBROADCASTSD 8(DI), Z1
 	VBROADCASTSD 16(DI), Z2
@@ -11075,9 +11251,9 @@ loop726:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000008
-	JLT          skip729
+	JLT          skip739
 
-loop728:
+loop738:
 	VMOVUPD      (R11), Z4
 	VMOVUPD      (R10), Z5
 	VFNMADD231PD Z4, Z0, Z5
@@ -11095,11 +11271,11 @@ loop728:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000008, R9
 	CMPQ         R9, $0x00000008
-	JGE          loop728
+	JGE          loop738
 
-skip729:
+skip739:
 	TESTQ        R9, R9
-	JZ           skip730
+	JZ           skip740
 	XORL         R12, R12
 	BTSQ         R9, R12
 	DECQ         R12
@@ -11118,26 +11294,26 @@ skip729:
 	VMOVUPD      Z1, K1, (R10)(AX*2)
 	VMOVUPD      Z2, K1, (R10)(SI*1)
 
-skip730:
+skip740:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop726
+	JGE  loop736
 
-skip727:
+skip737:
 	CMPQ DX, $0x00000001
-	JLT  skip732
+	JLT  skip742
 
-loop731:
+loop741:
 	VBROADCASTSD (DI), Z0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000008
-	JLT          skip734
+	JLT          skip744
 
-loop733:
+loop743:
 	VMOVUPD      (R10), Z1
 	VMOVUPD      (R9), Z2
 	VFNMADD231PD Z1, Z0, Z2
@@ -11146,11 +11322,11 @@ loop733:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          loop733
+	JGE          loop743
 
-skip734:
+skip744:
 	TESTQ        SI, SI
-	JZ           skip735
+	JZ           skip745
 	XORL         R11, R11
 	BTSQ         SI, R11
 	DECQ         R11
@@ -11160,14 +11336,14 @@ skip734:
 	VFNMADD231PD Z1, Z0, Z2
 	VMOVUPD      Z2, K1, (R9)
 
-skip735:
+skip745:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop731
+	JGE  loop741
 
-skip732:
+skip742:
 	VZEROUPPER
 	RET
 
@@ -11184,9 +11360,9 @@ TEXT ·addSymmetricAVX512(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip737
+	JLT  skip747
 
-loop736:
+loop746:
 	VBROADCASTSD (R8), Z0
 	VBROADCASTSD 8(R8), Z1
 	VBROADCASTSD 16(R8), Z2
@@ -11212,9 +11388,9 @@ loop736:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000008
-	JLT          skip739
+	JLT          skip749
 
-loop738:
+loop748:
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R12), Z9
 	VMOVUPD     (R10), Z10
@@ -11235,11 +11411,11 @@ loop738:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop738
+	JGE         loop748
 
-skip739:
+skip749:
 	TESTQ       R9, R9
-	JZ          skip740
+	JZ          skip750
 	XORL        R13, R13
 	BTSQ        R9, R13
 	DECQ        R13
@@ -11260,7 +11436,7 @@ skip739:
 	VFMADD231PD Z3, Z0, Z9
 	VMOVUPD     Z9, K1, (R12)
 
-skip740:
+skip750:
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VADDPD        Y0, Y4, Y4
 	VEXTRACTF64X4 $0x01, Z5, Y0
@@ -11279,9 +11455,9 @@ skip740:
 	LEAQ          (CX)(AX*4), CX
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop736
+	JGE           loop746
 
-skip737:
+skip747:
 	VZEROUPPER
 	RET
 
@@ -11307,7 +11483,7 @@ TEXT ·countBelowAVX512(SB), NOSPLIT, $0-112
 	VSUBPD       192(AX), Z9, Z9
 	MOVQ         q_len+56(FP), BX
 
-loop741:
+loop751:
 	VBROADCASTSD (CX), Z10
 	VBROADCASTSD (DX), Z11
 	VADDPD       Z10, Z6, Z12
@@ -11341,7 +11517,7 @@ loop741:
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX
 	DECQ         BX
-	JNZ          loop741
+	JNZ          loop751
 	MOVQ         counts_base+0(FP), AX
 	VMOVUPD      Z2, (AX)
 	VMOVUPD      Z3, 64(AX)
@@ -11368,7 +11544,7 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-8
 	VXORPD Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 
-loop742:
+loop752:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z12, Z12, Z1
 	VFMADD231PD Z12, Z12, Z2
@@ -11382,7 +11558,512 @@ loop742:
 	VFMADD231PD Z12, Z12, Z10
 	VFMADD231PD Z12, Z12, Z11
 	DECQ        AX
-	JNZ         loop742
+	JNZ         loop752
+	VZEROUPPER
+	RET
+
+// func screenFoldedAVX512(s *Screen)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, AVX512VNNI, MMX+
+TEXT ·screenFoldedAVX512(SB), NOSPLIT, $0-8
+	MOVQ    s+0(FP), AX
+	MOVQ    832(AX), CX
+	MOVQ    856(AX), DX
+	ADDQ    DX, DX
+	LEAQ    (DX)(DX*2), BX
+	LEAQ    (BX)(DX*2), SI
+	MOVQ    808(AX), DI
+	VMOVUPS 616(AX), Z0
+	VMOVUPS 680(AX), Z1
+	VMOVUPS 744(AX), Z2
+	MOVQ    816(AX), R8
+	CMPQ    R8, $0x00000006
+	JLT     skip754
+
+loop753:
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	VXORPD Z8, Z8, Z8
+	VXORPD Z9, Z9, Z9
+	VXORPD Z10, Z10, Z10
+	VXORPD Z11, Z11, Z11
+	VXORPD Z12, Z12, Z12
+	VXORPD Z13, Z13, Z13
+	VXORPD Z14, Z14, Z14
+	VXORPD Z15, Z15, Z15
+	VXORPD Z16, Z16, Z16
+	VXORPD Z17, Z17, Z17
+	VXORPD Z18, Z18, Z18
+	VXORPD Z19, Z19, Z19
+	VXORPD Z20, Z20, Z20
+	MOVQ   CX, R9
+	MOVQ   16(AX), R10
+	MOVQ   (AX), R11
+	LEAQ   (CX)(DX*2), CX
+	LEAQ   (CX)(DX*2), CX
+	LEAQ   (CX)(DX*2), CX
+	MOVQ   CX, R12
+	SHRQ   $0x01, R11
+	LEAQ   (R9)(R11*4), R13
+	IMUL3Q $0x000000c0, R11, R14
+
+loop755:
+	VMOVDQU64    (R10), Z21
+	VMOVDQU64    64(R10), Z22
+	VMOVDQU64    128(R10), Z23
+	VMOVDQU64    (R10)(R14*1), Z24
+	VMOVDQU64    64(R10)(R14*1), Z25
+	VMOVDQU64    128(R10)(R14*1), Z26
+	VPBROADCASTD (R9), Z27
+	VPBROADCASTD (R13), Z28
+	VPDPWSSD     Z21, Z27, Z3
+	VPDPWSSD     Z24, Z28, Z3
+	VPADDW       Z28, Z22, Z29
+	VPADDW       Z27, Z25, Z30
+	VPDPWSSD     Z30, Z29, Z4
+	VPADDW       Z28, Z23, Z28
+	VPADDW       Z27, Z26, Z27
+	VPDPWSSD     Z27, Z28, Z5
+	VPBROADCASTD (R9)(DX*1), Z27
+	VPBROADCASTD (R13)(DX*1), Z28
+	VPDPWSSD     Z21, Z27, Z6
+	VPDPWSSD     Z24, Z28, Z6
+	VPADDW       Z28, Z22, Z29
+	VPADDW       Z27, Z25, Z30
+	VPDPWSSD     Z30, Z29, Z7
+	VPADDW       Z28, Z23, Z28
+	VPADDW       Z27, Z26, Z27
+	VPDPWSSD     Z27, Z28, Z8
+	VPBROADCASTD (R9)(DX*2), Z27
+	VPBROADCASTD (R13)(DX*2), Z28
+	VPDPWSSD     Z21, Z27, Z9
+	VPDPWSSD     Z24, Z28, Z9
+	VPADDW       Z28, Z22, Z29
+	VPADDW       Z27, Z25, Z30
+	VPDPWSSD     Z30, Z29, Z10
+	VPADDW       Z28, Z23, Z28
+	VPADDW       Z27, Z26, Z27
+	VPDPWSSD     Z27, Z28, Z11
+	VPBROADCASTD (R9)(BX*1), Z27
+	VPBROADCASTD (R13)(BX*1), Z28
+	VPDPWSSD     Z21, Z27, Z12
+	VPDPWSSD     Z24, Z28, Z12
+	VPADDW       Z28, Z22, Z29
+	VPADDW       Z27, Z25, Z30
+	VPDPWSSD     Z30, Z29, Z13
+	VPADDW       Z28, Z23, Z28
+	VPADDW       Z27, Z26, Z27
+	VPDPWSSD     Z27, Z28, Z14
+	VPBROADCASTD (R9)(DX*4), Z27
+	VPBROADCASTD (R13)(DX*4), Z28
+	VPDPWSSD     Z21, Z27, Z15
+	VPDPWSSD     Z24, Z28, Z15
+	VPADDW       Z28, Z22, Z29
+	VPADDW       Z27, Z25, Z30
+	VPDPWSSD     Z30, Z29, Z16
+	VPADDW       Z28, Z23, Z28
+	VPADDW       Z27, Z26, Z27
+	VPDPWSSD     Z27, Z28, Z17
+	VPBROADCASTD (R9)(SI*1), Z27
+	VPBROADCASTD (R13)(SI*1), Z28
+	VPDPWSSD     Z21, Z27, Z18
+	VPDPWSSD     Z24, Z28, Z18
+	VPADDW       Z28, Z22, Z21
+	VPADDW       Z27, Z25, Z22
+	VPDPWSSD     Z22, Z21, Z19
+	VPADDW       Z28, Z23, Z21
+	VPADDW       Z27, Z26, Z22
+	VPDPWSSD     Z22, Z21, Z20
+	ADDQ         $0x00000004, R13
+	PREFETCHT1   (R12)
+	ADDQ         $0x00000030, R12
+	ADDQ         $0x000000c0, R10
+	ADDQ         $0x00000004, R9
+	DECQ         R11
+	JNZ          loop755
+	VPSUBD       488(AX), Z4, Z4
+	VPSUBD.BCST  12(DI), Z4, Z4
+	VPSUBD       552(AX), Z5, Z5
+	VPSUBD.BCST  12(DI), Z5, Z5
+	VBROADCASTSS (DI), Z21
+	VBROADCASTSS 4(DI), Z22
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       40(AX), Z3, Z3
+	VMULPS       Z21, Z3, Z3
+	VADDPS       Z22, Z3, Z3
+	VMINPS       Z3, Z0, Z0
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       104(AX), Z4, Z4
+	VMULPS       Z21, Z4, Z4
+	VADDPS       Z22, Z4, Z4
+	VMINPS       Z4, Z1, Z1
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       168(AX), Z5, Z5
+	VMULPS       Z21, Z5, Z5
+	VADDPS       Z22, Z5, Z5
+	VMINPS       Z5, Z2, Z2
+	MOVLQSX      8(DI), R9
+	CMPQ         R9, 888(AX)
+	JCC          skip756
+	SHLQ         $0x05, R9
+	ADDQ         864(AX), R9
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip757
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip757:
+	MOVL          $0x7f800000, R10
+	VMOVD         R10, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R10
+	SHLQ          $0x05, R10
+	VMOVUPS       Y0, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z0, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z1, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z2, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z2
+
+skip756:
+	VPSUBD       488(AX), Z7, Z7
+	VPSUBD.BCST  28(DI), Z7, Z7
+	VPSUBD       552(AX), Z8, Z8
+	VPSUBD.BCST  28(DI), Z8, Z8
+	VBROADCASTSS 16(DI), Z3
+	VBROADCASTSS 20(DI), Z4
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       40(AX), Z6, Z6
+	VMULPS       Z3, Z6, Z6
+	VADDPS       Z4, Z6, Z6
+	VMINPS       Z6, Z0, Z0
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       104(AX), Z7, Z7
+	VMULPS       Z3, Z7, Z7
+	VADDPS       Z4, Z7, Z7
+	VMINPS       Z7, Z1, Z1
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       168(AX), Z8, Z8
+	VMULPS       Z3, Z8, Z8
+	VADDPS       Z4, Z8, Z8
+	VMINPS       Z8, Z2, Z2
+	MOVLQSX      24(DI), R9
+	CMPQ         R9, 888(AX)
+	JCC          skip758
+	SHLQ         $0x05, R9
+	ADDQ         864(AX), R9
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip759
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip759:
+	MOVL          $0x7f800000, R10
+	VMOVD         R10, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R10
+	SHLQ          $0x05, R10
+	VMOVUPS       Y0, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z0, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z1, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z2, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z2
+
+skip758:
+	VPSUBD       488(AX), Z10, Z10
+	VPSUBD.BCST  44(DI), Z10, Z10
+	VPSUBD       552(AX), Z11, Z11
+	VPSUBD.BCST  44(DI), Z11, Z11
+	VBROADCASTSS 32(DI), Z3
+	VBROADCASTSS 36(DI), Z4
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       40(AX), Z9, Z9
+	VMULPS       Z3, Z9, Z9
+	VADDPS       Z4, Z9, Z9
+	VMINPS       Z9, Z0, Z0
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       104(AX), Z10, Z10
+	VMULPS       Z3, Z10, Z10
+	VADDPS       Z4, Z10, Z10
+	VMINPS       Z10, Z1, Z1
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       168(AX), Z11, Z11
+	VMULPS       Z3, Z11, Z11
+	VADDPS       Z4, Z11, Z11
+	VMINPS       Z11, Z2, Z2
+	MOVLQSX      40(DI), R9
+	CMPQ         R9, 888(AX)
+	JCC          skip760
+	SHLQ         $0x05, R9
+	ADDQ         864(AX), R9
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip761
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip761:
+	MOVL          $0x7f800000, R10
+	VMOVD         R10, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R10
+	SHLQ          $0x05, R10
+	VMOVUPS       Y0, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z0, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z1, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z2, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z2
+
+skip760:
+	VPSUBD       488(AX), Z13, Z13
+	VPSUBD.BCST  60(DI), Z13, Z13
+	VPSUBD       552(AX), Z14, Z14
+	VPSUBD.BCST  60(DI), Z14, Z14
+	VBROADCASTSS 48(DI), Z3
+	VBROADCASTSS 52(DI), Z4
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       40(AX), Z12, Z12
+	VMULPS       Z3, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VMINPS       Z12, Z0, Z0
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       104(AX), Z13, Z13
+	VMULPS       Z3, Z13, Z13
+	VADDPS       Z4, Z13, Z13
+	VMINPS       Z13, Z1, Z1
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       168(AX), Z14, Z14
+	VMULPS       Z3, Z14, Z14
+	VADDPS       Z4, Z14, Z14
+	VMINPS       Z14, Z2, Z2
+	MOVLQSX      56(DI), R9
+	CMPQ         R9, 888(AX)
+	JCC          skip762
+	SHLQ         $0x05, R9
+	ADDQ         864(AX), R9
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip763
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip763:
+	MOVL          $0x7f800000, R10
+	VMOVD         R10, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R10
+	SHLQ          $0x05, R10
+	VMOVUPS       Y0, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z0, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z1, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z2, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z2
+
+skip762:
+	VPSUBD       488(AX), Z16, Z16
+	VPSUBD.BCST  76(DI), Z16, Z16
+	VPSUBD       552(AX), Z17, Z17
+	VPSUBD.BCST  76(DI), Z17, Z17
+	VBROADCASTSS 64(DI), Z3
+	VBROADCASTSS 68(DI), Z4
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       40(AX), Z15, Z15
+	VMULPS       Z3, Z15, Z15
+	VADDPS       Z4, Z15, Z15
+	VMINPS       Z15, Z0, Z0
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       104(AX), Z16, Z16
+	VMULPS       Z3, Z16, Z16
+	VADDPS       Z4, Z16, Z16
+	VMINPS       Z16, Z1, Z1
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       168(AX), Z17, Z17
+	VMULPS       Z3, Z17, Z17
+	VADDPS       Z4, Z17, Z17
+	VMINPS       Z17, Z2, Z2
+	MOVLQSX      72(DI), R9
+	CMPQ         R9, 888(AX)
+	JCC          skip764
+	SHLQ         $0x05, R9
+	ADDQ         864(AX), R9
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip765
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip765:
+	MOVL          $0x7f800000, R10
+	VMOVD         R10, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R10
+	SHLQ          $0x05, R10
+	VMOVUPS       Y0, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z0, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z1, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z2, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z2
+
+skip764:
+	VPSUBD       488(AX), Z19, Z19
+	VPSUBD.BCST  92(DI), Z19, Z19
+	VPSUBD       552(AX), Z20, Z20
+	VPSUBD.BCST  92(DI), Z20, Z20
+	VBROADCASTSS 80(DI), Z3
+	VBROADCASTSS 84(DI), Z4
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       40(AX), Z18, Z18
+	VMULPS       Z3, Z18, Z18
+	VADDPS       Z4, Z18, Z18
+	VMINPS       Z18, Z0, Z0
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       104(AX), Z19, Z19
+	VMULPS       Z3, Z19, Z19
+	VADDPS       Z4, Z19, Z19
+	VMINPS       Z19, Z1, Z1
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       168(AX), Z20, Z20
+	VMULPS       Z3, Z20, Z20
+	VADDPS       Z4, Z20, Z20
+	VMINPS       Z20, Z2, Z2
+	MOVLQSX      88(DI), R9
+	CMPQ         R9, 888(AX)
+	JCC          skip766
+	SHLQ         $0x05, R9
+	ADDQ         864(AX), R9
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip767
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip767:
+	MOVL          $0x7f800000, R10
+	VMOVD         R10, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R10
+	SHLQ          $0x05, R10
+	VMOVUPS       Y0, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z0, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z1, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z2, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z2
+
+skip766:
+	ADDQ $0x00000060, DI
+	SUBQ $0x00000006, R8
+	CMPQ R8, $0x00000006
+	JGE  loop753
+
+skip754:
+	VMOVUPS Z0, 616(AX)
+	VMOVUPS Z1, 680(AX)
+	VMOVUPS Z2, 744(AX)
 	VZEROUPPER
 	RET
 
@@ -11399,9 +12080,9 @@ TEXT ·spreadAVX2(SB), NOSPLIT, $0-64
 	VBROADCASTSD factor+56(FP), Y0
 	MOVQ         src_len+40(FP), R8
 	CMPQ         R8, $0x00000020
-	JLT          skip744
+	JLT          skip769
 
-loop743:
+loop768:
 	PREFETCHT0   2048(CX)
 	PREFETCHT0   2112(CX)
 	VMOVUPD      (CX), Y2
@@ -11448,33 +12129,28 @@ loop743:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000020, R8
 	CMPQ         R8, $0x00000020
-	JGE          loop743
+	JGE          loop768
 
-skip744:
+skip769:
 	VZEROUPPER
 	RET
 
-// func roundAVX2(dst []int16, x []float64, factor float64) float64
+// func roundAVX2(dst []int16, x []float64, factor float64, limit float64) float64
 // Requires: AVX, AVX2, FMA3, SSE2
-TEXT ·roundAVX2(SB), NOSPLIT, $0-64
+TEXT ·roundAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	VBROADCASTSD factor+48(FP), Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
-	MOVL         $0x00007fff, DX
-	VMOVD        DX, X3
-	VPBROADCASTD X3, Y3
-	MOVL         $0xffff8001, DX
-	VMOVD        DX, X4
-	VPBROADCASTD X4, Y4
-	VCVTDQ2PD    X3, Y3
-	VCVTDQ2PD    X4, Y4
+	VBROADCASTSD limit+56(FP), Y3
+	VXORPD       Y4, Y4, Y4
+	VSUBPD       Y3, Y4, Y4
 	MOVQ         x_len+32(FP), DX
 	CMPQ         DX, $0x00000008
-	JLT          skip746
+	JLT          skip771
 
-loop745:
+loop770:
 	VMULPD      (CX), Y0, Y6
 	VMINPD      Y3, Y6, Y5
 	VMAXPD      Y4, Y5, Y5
@@ -11495,9 +12171,9 @@ loop745:
 	ADDQ        $0x00000010, AX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop745
+	JGE         loop770
 
-skip746:
+skip771:
 	VADDPD       Y2, Y1, Y1
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -11505,7 +12181,7 @@ skip746:
 	VUNPCKHPD    X0, X0, X1
 	VADDPD       X1, X0, X0
 	VBROADCASTSD X0, Y0
-	MOVSD        X0, ret+56(FP)
+	MOVSD        X0, ret+64(FP)
 	VZEROUPPER
 	RET
 
@@ -11517,9 +12193,9 @@ TEXT ·dotShortsAVX2(SB), NOSPLIT, $0-52
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    skip748
+	JLT    skip773
 
-loop747:
+loop772:
 	VMOVUPD  (AX), Y1
 	VPMADDWD (CX), Y1, Y1
 	VPADDD   Y1, Y0, Y0
@@ -11527,9 +12203,9 @@ loop747:
 	ADDQ     $0x00000020, CX
 	SUBQ     $0x00000010, DX
 	CMPQ     DX, $0x00000010
-	JGE      loop747
+	JGE      loop772
 
-skip748:
+skip773:
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
@@ -11547,9 +12223,9 @@ TEXT ·squaredDistanceAVX2(SB), NOSPLIT, $0-56
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000001
-	JLT    skip750
+	JLT    skip775
 
-loop749:
+loop774:
 	VMOVSD      (AX), X1
 	VSUBSD      (CX), X1, X1
 	VFMADD231SD X1, X1, X0
@@ -11557,9 +12233,9 @@ loop749:
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x00000001, DX
 	CMPQ        DX, $0x00000001
-	JGE         loop749
+	JGE         loop774
 
-skip750:
+skip775:
 	MOVSD X0, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -11574,9 +12250,9 @@ TEXT ·highestAVX2(SB), NOSPLIT, $0-40
 	VBROADCASTSD floor+24(FP), Y3
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JLT          skip752
+	JLT          skip777
 
-loop751:
+loop776:
 	VMOVUPD (AX), Y4
 	VMAXPD  Y0, Y4, Y0
 	VMOVUPD 32(AX), Y4
@@ -11588,9 +12264,9 @@ loop751:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop751
+	JGE     loop776
 
-skip752:
+skip777:
 	VMAXPD       Y1, Y0, Y0
 	VMAXPD       Y2, Y0, Y0
 	VMAXPD       Y3, Y0, Y0
@@ -11613,9 +12289,9 @@ TEXT ·skipOutsideAVX2(SB), NOSPLIT, $0-48
 	XORQ         CX, CX
 	MOVQ         scores_len+8(FP), DX
 	CMPQ         DX, $0x00000010
-	JLT          skip755
+	JLT          skip780
 
-loop754:
+loop779:
 	VMOVUPD (AX)(CX*8), Y3
 	VCMPPD  $0x1d, Y0, Y3, Y2
 	VCMPPD  $0x12, Y1, Y3, Y3
@@ -11636,42 +12312,52 @@ loop754:
 	VANDPD  Y4, Y3, Y3
 	VORPD   Y3, Y2, Y2
 	VTESTPD Y2, Y2
-	JNZ     found753
+	JNZ     found778
 	ADDQ    $0x00000010, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop754
+	JGE     loop779
 
-skip755:
-found753:
+skip780:
+found778:
 	MOVQ CX, ret+40(FP)
 	VZEROUPPER
 	RET
 
-// func levelsAVX2(dst []int32, scores []float64)
+// func levelsAVX2(dst []int32, scores []float64, first int32) int32
 // Requires: AVX
-TEXT ·levelsAVX2(SB), NOSPLIT, $0-48
-	MOVQ     dst_base+0(FP), AX
-	MOVQ     scores_base+24(FP), CX
-	VPXOR    X0, X0, X0
-	VPCMPEQD X0, X0, X0
-	VPSRLD   $0x01, X0, X0
-	MOVQ     scores_len+32(FP), DX
-	CMPQ     DX, $0x00000004
-	JLT      skip757
+TEXT ·levelsAVX2(SB), NOSPLIT, $0-60
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         scores_base+24(FP), CX
+	VBROADCASTSS first+48(FP), Y3
+	VXORPD       Y4, Y4, Y4
+	VPXOR        X0, X0, X0
+	VPCMPEQD     X0, X0, X0
+	VPSRLD       $0x01, X0, X0
+	MOVQ         scores_len+32(FP), DX
+	CMPQ         DX, $0x00000004
+	JLT          skip782
 
-loop756:
+loop781:
 	VCVTPD2PSY (CX), X1
 	VPAND      X0, X1, X2
 	VPSIGND    X1, X2, X2
 	VMOVDQU    X2, (AX)
+	VPXOR      X3, X2, X2
+	VPOR       X2, X4, X4
 	ADDQ       $0x00000020, CX
 	ADDQ       $0x00000010, AX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop756
+	JGE        loop781
 
-skip757:
+skip782:
+	VPSRLDQ $0x08, X4, X2
+	VPOR    X2, X4, X4
+	VPSRLDQ $0x04, X4, X2
+	VPOR    X2, X4, X4
+	VMOVD   X4, AX
+	MOVL    AX, ret+56(FP)
 	VZEROUPPER
 	RET
 
@@ -11684,9 +12370,9 @@ TEXT ·rivalsAVX2(SB), NOSPLIT, $0-48
 	VXORPD       Y2, Y2, Y2
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000004
-	JLT          skip759
+	JLT          skip784
 
-loop758:
+loop783:
 	VCMPPD $0x11, (AX), Y0, Y3
 	VPSUBQ Y3, Y1, Y1
 	VCMPPD $0x00, (AX), Y0, Y3
@@ -11694,9 +12380,9 @@ loop758:
 	ADDQ   $0x00000020, AX
 	SUBQ   $0x00000004, CX
 	CMPQ   CX, $0x00000004
-	JGE    loop758
+	JGE    loop783
 
-skip759:
+skip784:
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
@@ -11727,9 +12413,9 @@ TEXT ·partitionAVX2(SB), NOSPLIT, $0-72
 	XORQ         SI, SI
 	MOVQ         values_len+8(FP), R8
 	CMPQ         R8, $0x00000008
-	JLT          skip761
+	JLT          skip786
 
-loop760:
+loop785:
 	VMOVUPD   (AX), Y2
 	VPCMPGTD  Y2, Y0, Y1
 	VMOVMSKPS Y1, DI
@@ -11747,9 +12433,9 @@ loop760:
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000008, R8
 	CMPQ      R8, $0x00000008
-	JGE       loop760
+	JGE       loop785
 
-skip761:
+skip786:
 	MOVQ SI, ret+64(FP)
 	VZEROUPPER
 	RET
@@ -11771,9 +12457,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip763
+	JLT   skip788
 
-loop762:
+loop787:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -11812,11 +12498,11 @@ loop762:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop762
+	JGE            loop787
 
-skip763:
+skip788:
 	TESTQ          R10, R10
-	JZ             skip764
+	JZ             skip789
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -11856,7 +12542,7 @@ skip763:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip764:
+skip789:
 	VZEROUPPER
 	RET
 
@@ -11874,21 +12560,21 @@ TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
 	SUBQ $0x20, SI
 	MOVQ rows+64(FP), DI
 
-loop765:
+loop790:
 	XORQ R8, R8
 
-vector766:
+vector791:
 	VMOVUPD (DX)(R8*1), Y0
 	VMOVUPD Y0, (AX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, SI
-	JLT     vector766
+	JLT     vector791
 	VMOVUPD (DX)(SI*1), Y0
 	VMOVUPD Y0, (AX)(SI*1)
 	ADDQ    BX, DX
 	ADDQ    CX, AX
 	DECQ    DI
-	JNZ     loop765
+	JNZ     loop790
 	VZEROUPPER
 	RET
 
@@ -11904,9 +12590,9 @@ TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
 	VXORPD       Y4, Y4, Y4
 	MOVQ         poles_len+8(FP), DX
 	CMPQ         DX, $0x00000004
-	JLT          skip768
+	JLT          skip793
 
-loop767:
+loop792:
 	VMOVUPD     (AX), Y5
 	VSUBPD      Y0, Y5, Y5
 	VSUBPD      Y1, Y5, Y5
@@ -11918,9 +12604,9 @@ loop767:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop767
+	JGE         loop792
 
-skip768:
+skip793:
 	VHADDPD    Y4, Y3, Y0
 	VHADDPD    Y4, Y3, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2

@@ -9,18 +9,19 @@ func Level(score float64) int32 {
 	return (bits&math.MaxInt32 ^ sign) - sign // from sign and magnitude to two's complement
 }
 
-// Levels sets dst[i] to the [Level] of scores[i].
-func Levels(dst []int32, scores []float64) {
+// Levels sets dst[i] to the [Level] of scores[i], of which there is at least one. It returns the bits in which any two levels differ.
+func Levels(dst []int32, scores []float64) (differing int32) {
 	dst = dst[:len(scores):len(dst)]
-	whole := len(scores) &^ 3
-	levels(dst, scores[:whole])
-	levelsGo(dst[whole:], scores[whole:])
+	whole, first := len(scores)&^3, Level(scores[0])
+	return levels(dst, scores[:whole], first) | levelsGo(dst[whole:], scores[whole:], first)
 }
 
-func levelsGo(dst []int32, scores []float64) {
+func levelsGo(dst []int32, scores []float64, first int32) (differing int32) {
 	for i, score := range scores {
 		dst[i] = Level(score)
+		differing |= dst[i] ^ first
 	}
+	return differing
 }
 
 // Rivals counts the scores that are above own, and those that equal it.

@@ -16,7 +16,16 @@ func TestOrder(t *testing.T) {
 				scores[rng.IntN(n)] = odd[rng.IntN(len(odd))]
 			}
 			got, own := make([]int32, n+1), scores[rng.IntN(n)]
-			Levels(got, scores)
+			if n%3 == 0 { // so that the levels share their upper bits
+				Scale(scores, 1e-5)
+				Axpy(1, slices.Repeat([]float64{3}, n), scores)
+			}
+			differing := Levels(got, scores)
+			var either, both int32 = 0, -1
+			for _, level := range got[:n] {
+				either, both = either|level, both&level
+			}
+			requireEqual(t, []int32{differing}, []int32{either ^ both}, "the differing bits", n)
 			var above, equal int
 			var lower, upper []int32
 			for i, score := range scores {

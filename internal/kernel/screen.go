@@ -6,14 +6,24 @@ import "math"
 // Each point is rounded to a scale times a vector of int16s, whose inner products must fit in an int32.
 // The gallery is cut into blocks of rows, and only the nearest row of each block counts.
 //
-// All sets give the same bits, because the sums are whole numbers and no other operation is fused.
+// A CPU that can add more vectors at once than it can multiply takes a third less time with Winograd's form (1968)
+// of the inner product. If a probe has the halves x and y, and a row a and b, then
+//
+//	x'a + y'b = (x + b)'(y + a) - x'y - a'b
+//
+// which takes half the multiplications, given each point's own cross term x'y or a'b.
+//
+// All sets and both forms give the same bits, because the sums are whole numbers and no other operation is fused.
 type Screen struct {
 	Depth int // the number of pairs of coordinates, at least 1
+	// Folded allows Winograd's form. Depth must then be even, no coordinate may pass [FoldLimit], and each Cross must be set.
+	Folded bool
 
 	// There are W = [Geometry].ScreenProbes probes. Coordinates 2p and 2p+1 of probe j start at Probes[2*(p*W+j)].
 	Probes []int16
 	// Scale is each probe's scale, and Norm its squared length.
 	Scale, Norm [MaxScreenProbes]float32
+	Cross       [MaxScreenProbes]int32 // each probe's [Cross]
 	// Least carries a block that is not finished from one run to the next. It starts as +Inf.
 	Least [MaxScreenProbes]float32
 
@@ -33,11 +43,14 @@ type ScreenRow struct {
 	Factor float32 // -2 times its scale
 	Norm   float32 // its squared length
 	Closes int32   // the block whose last row it is, or -1
+	Cross  int32   // its [Cross]
 }
 
 const (
-	// ScreenRows is the number of rows that a [Screen] takes at once.
-	ScreenRows = 8
+	// ScreenRows is a multiple of the number of rows that any [Screen] takes at once.
+	ScreenRows = 24
+	// FoldLimit is the largest coordinate of which any two add up to an int16.
+	FoldLimit = math.MaxInt16 / 2
 	// MaxScreenProbes is the most probes in any set's [Screen].
 	MaxScreenProbes = 48
 )
@@ -45,7 +58,7 @@ const (
 // Run compares the probes with the rows.
 func (s *Screen) Run() {
 	width := Sizes().ScreenProbes
-	if (s.Depth-1)|s.GalleryRow|s.Blocks < 0 || len(s.Rows)%ScreenRows != 0 || 2*s.Depth*width > len(s.Probes) ||
+	if (s.Depth-1)|s.GalleryRow|s.Blocks < 0 || len(s.Rows)%ScreenRows != 0 || s.Folded && s.Depth%2 != 0 || 2*s.Depth*width > len(s.Probes) ||
 		(len(s.Rows)-1)*s.GalleryRow+2*s.Depth > len(s.Gallery) || s.Blocks*width > len(s.Out) {
 		panic("kernel: screen out of range")
 	}
@@ -80,6 +93,13 @@ func screenGo(s *Screen) {
 	}
 }
 
+// Cross returns the inner product of a point's two halves.
+func Cross(point []int16) int32 {
+	half := len(point) / 2
+	whole := half &^ (ShortsStep - 1)
+	return DotShorts(point[:whole], point[half:]) + dotShortsGo(point[whole:half], point[half+whole:])
+}
+
 // SpreadLanes is the number of columns that [Spread] reads.
 const SpreadLanes = 8
 
@@ -99,17 +119,17 @@ func spreadGo(dst []float64, dstRow int, src []float32, factor float64) {
 	}
 }
 
-// Round sets dst[i] to the whole number nearest to factor x[i], within ±32767. It returns the sum of the squared changes.
-func Round(dst []int16, x []float64, factor float64) float64 {
+// Round sets dst[i] to the whole number nearest to factor x[i], within ±limit. It returns the sum of the squared changes.
+func Round(dst []int16, x []float64, factor float64, limit int16) float64 {
 	dst = dst[:len(x):len(dst)]
 	whole := len(x) &^ 7
-	return round(dst, x[:whole], factor) + roundGo(dst[whole:], x[whole:], factor)
+	return round(dst, x[:whole], factor, float64(limit)) + roundGo(dst[whole:], x[whole:], factor, float64(limit))
 }
 
-func roundGo(dst []int16, x []float64, factor float64) (changes float64) {
+func roundGo(dst []int16, x []float64, factor, limit float64) (changes float64) {
 	for i, v := range x {
 		v *= factor
-		whole := math.RoundToEven(max(min(v, math.MaxInt16), -math.MaxInt16))
+		whole := math.RoundToEven(max(min(v, limit), -limit))
 		dst[i], changes = int16(whole), changes+(v-whole)*(v-whole)
 	}
 	return changes

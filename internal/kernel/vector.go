@@ -16,6 +16,21 @@ func dotGo(a, b []float64) float64 {
 	return (s0 + s1) + (s2 + s3)
 }
 
+// AddDifference adds a - b to sum, and returns the [Dot] of that difference with itself. Neither b nor sum is shorter than a.
+func AddDifference(sum, a, b []float64) float64 {
+	return addDifference(sum[:len(a):len(sum)], a, b[:len(a):len(b)])
+}
+
+func addDifferenceGo(sum, a, b []float64) float64 {
+	var squares [4]float64
+	for i, v := range a {
+		lane := i % 4 * Count(i < len(a)&^3)
+		squares[lane] += (v - b[i]) * (v - b[i])
+		sum[i] += v - b[i]
+	}
+	return (squares[0] + squares[1]) + (squares[2] + squares[3])
+}
+
 // ChiSquared returns the sum of (a - b)^2 / (a + b) over values that are not negative. Where both are zero, the term is too.
 func ChiSquared(a, b []float64) float64 { return chiSquared(a, b[:len(a):len(b)], 0x1p-1000) }
 

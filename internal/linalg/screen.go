@@ -24,6 +24,8 @@ type Screen struct {
 
 	rounded []int16 // the rows, step apart
 	step    int
+	depth   int  // the pairs of coordinates that the kernel reads
+	folded  bool // see [kernel.Screen]
 	rows    []kernel.ScreenRow
 
 	// A group is cut into blocks, and the search keeps each block's least distance.
@@ -41,6 +43,10 @@ const largestBlock, cutBlock = 128, 32
 // NewScreen rounds a gallery, which has at least one row and one column. It is sorted by group, and group g ends before row ends[g].
 func NewScreen(ctx context.Context, gallery Points, ends []int) (*Screen, error) {
 	s := &Screen{exact: gallery, step: kernel.ShortsStep * ceilDiv(gallery.Cols, kernel.ShortsStep)}
+	const leastFolded = 64 // fewer coordinates would often pass the limit, and their products are the lesser cost
+	if s.depth, s.folded = ceilDiv(gallery.Cols, 2), gallery.Cols >= leastFolded; s.folded {
+		s.depth += s.depth % 2
+	}
 	s.rows = slices.Repeat([]kernel.ScreenRow{{Closes: -1}}, kernel.ScreenRows*ceilDiv(gallery.Rows, kernel.ScreenRows))
 	s.rounded = make([]int16, len(s.rows)*s.step)
 	s.cutIntoBlocks(ends)
@@ -56,7 +62,7 @@ func NewScreen(ctx context.Context, gallery Points, ends []int) (*Screen, error)
 				return err
 			}
 			r := s.round(s.rounded[i*s.step:][:s.step], point)
-			s.rows[i].Factor, s.rows[i].Norm = -2*r.scale, r.norm
+			s.rows[i].Factor, s.rows[i].Norm, s.rows[i].Cross = -2*r.scale, r.norm, r.cross
 			if r.length > 0 {
 				most.longest, most.roughness = max(most.longest, r.length), max(most.roughness, r.moved/r.length)
 			}
@@ -110,6 +116,7 @@ func (s *Screen) chooseFrame() error {
 // rounding describes a point that has been rounded to scale times some int16s.
 type rounding struct {
 	scale, norm float32 // norm is the squared length of the rounded point
+	cross       int32   // see [kernel.Cross]
 	length      float64 // of the point before it was rounded
 	moved       float64
 }
@@ -130,18 +137,21 @@ func (s *Screen) round(dst []int16, point []float64) rounding {
 		r.moved = r.length
 		return r
 	}
-	// Two vectors shorter than 46,340 have an inner product that fits in an int32. If one coordinate
-	// then does not fit in an int16, it changes by more than a half, and the lesser length is used.
-	for _, length := range []float64{46000 - math.Sqrt(float64(len(point))), math.MaxInt16 - 1} {
+	limit := int16(math.MaxInt16)
+	if s.folded {
+		limit = kernel.FoldLimit
+	}
+	// Two vectors shorter than 46,340 have an inner product that fits in an int32. If one coordinate then passes
+	// the limit, it changes by more than a half, and the next length is tried. At the last, none can pass it.
+	for length := 46000 - math.Sqrt(float64(len(point))); ; length = max(length*0.71, float64(limit-1)) {
 		r.scale = float32(r.length / length)
 		scale := float64(r.scale)
-		changes := kernel.Round(dst, point, 1/(scale*s.unit))
-		r.moved, r.norm = scale*math.Sqrt(changes), float32(scale*scale*float64(kernel.DotShorts(dst, dst)))
-		if changes <= float64(len(point))/4 {
-			break
+		if changes := kernel.Round(dst, point, 1/(scale*s.unit), limit); changes <= float64(len(point))/4 || length < float64(limit) {
+			r.moved, r.norm = scale*math.Sqrt(changes), float32(scale*scale*float64(kernel.DotShorts(dst, dst)))
+			r.cross = kernel.Cross(dst[:2*s.depth])
+			return r
 		}
 	}
-	return r
 }
 
 // bounds takes the exact or the screened distance from a probe to any row, and returns the range in which the other lies.

@@ -69,13 +69,13 @@ type screenBatch struct {
 }
 
 func (b *screenBatch) load(first, count int) error {
-	width, depth := kernel.Sizes().ScreenProbes, ceilDiv(b.exact.Cols, 2)
+	width, depth := kernel.Sizes().ScreenProbes, b.depth
 	if b.strips == nil {
 		b.roundedProbes, b.roundings, b.point = make([]int16, count*b.step), make([]rounding, count), make([]float64, b.exact.Cols)
 		b.byBlock, b.byGroup = New(kernel.SpreadLanes, b.blocks()), New(kernel.SpreadLanes, len(b.groupStarts)-1)
 		for range ceilDiv(count, width) {
 			b.strips = append(b.strips, kernel.Screen{
-				Depth: depth, Probes: make([]int16, 2*depth*width), GalleryRow: b.step,
+				Depth: depth, Folded: b.folded, Probes: make([]int16, 2*depth*width), GalleryRow: b.step,
 				Out: make([]float32, b.blocks()*width), Blocks: b.blocks(), Root: !b.HalfSquare,
 			})
 		}
@@ -88,7 +88,8 @@ func (b *screenBatch) load(first, count int) error {
 		copy(b.point, b.probes.Row(i))
 		rounded, strip, lane := b.roundedProbes[i*b.step:][:b.step], &b.strips[i/width], i%width
 		b.roundings[i] = b.round(rounded, b.point)
-		strip.Scale[lane], strip.Norm[lane], strip.Least[lane] = b.roundings[i].scale, b.roundings[i].norm, float32(math.Inf(1))
+		r := b.roundings[i]
+		strip.Scale[lane], strip.Norm[lane], strip.Cross[lane], strip.Least[lane] = r.scale, r.norm, r.cross, float32(math.Inf(1))
 		for p := range depth {
 			*(*[2]int16)(strip.Probes[2*(p*width+lane):]) = [2]int16(rounded[2*p:])
 		}

@@ -71,7 +71,7 @@ func TestScreenKeepsEveryDecision(t *testing.T) {
 	withEachKernelSet(t, func(t *testing.T, rng *rand.Rand) {
 		for name, change := range awkwardPoints {
 			for _, ends := range [][]int{single, {1, 3, 20, 21, 50, 67}, {2, 2, 9, 300, 301}} {
-				cols := 1 + rng.IntN(40)
+				cols := 1 + rng.IntN(40) + 60*rng.IntN(2)
 				gallery, probes := normals(rng, ends[len(ends)-1], cols), normals(rng, 101, cols)
 				for _, m := range []Matrix{gallery, probes} {
 					for i := range m.Rows {

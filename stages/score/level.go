@@ -45,10 +45,10 @@ func (b scoreSet) split(cut scoreBits) (lower, upper scoreSet) {
 var splitBuffers = sync.Pool{New: func() any { return new([]scoreBits) }}
 
 // A histogram's bin is a level without its last coarseBits, which leaves a score 14 significant bits.
-// A page holds the bins of one power of two.
+// A page holds the bins of four powers of two.
 const (
 	coarseBits = 10
-	pageBits   = 23
+	pageBits   = 25
 	pageBins   = 1 << (pageBits - coarseBits)
 	pageCount  = 1 << (32 - pageBits)
 )
@@ -56,39 +56,49 @@ const (
 // histogram counts any number of scores. Only the pages that they reach take memory.
 type histogram [pageCount]*[pageBins]uint64
 
-func (h *histogram) add(l scoreBits, scores uint64) {
-	at := uint32(l) ^ 1<<31
-	if h[at>>pageBits] == nil {
-		h[at>>pageBits] = new([pageBins]uint64)
+// pageOf returns the page that holds a level's bin.
+func (h *histogram) pageOf(l scoreBits) *[pageBins]uint64 {
+	page := &h[(uint32(l)^1<<31)>>pageBits]
+	if *page == nil {
+		*page = new([pageBins]uint64)
 	}
-	h[at>>pageBits][at>>coarseBits%pageBins] += scores
+	return *page
 }
 
-// count adds each of the scores once.
+// binOf returns a level's place on its page.
+func binOf(l scoreBits) uint32 { return uint32(l) >> coarseBits % pageBins }
+
+func (h *histogram) add(l scoreBits, scores uint64) { h.pageOf(l)[binOf(l)] += scores }
+
+// count adds each of the scores once. It runs over every pair of a large fold.
 func (h *histogram) count(scores []float64) {
-	var levels [256]scoreBits
-	for len(scores) > 0 {
-		n := min(len(scores), len(levels))
-		kernel.Levels(levels[:], scores[:n])
-		for rest := h.countOnPages(levels[:n]); len(rest) > 0; rest = h.countOnPages(rest[1:]) {
-			h.add(rest[0], 1)
+	var buffer [256]scoreBits
+	for some := range slices.Chunk(scores, len(buffer)) {
+		l := buffer[:len(some)]
+		if differing := kernel.Levels(l, some); differing>>pageBits == 0 { // all on one page, as distances mostly are
+			for page := h.pageOf(l[0]); len(l) >= 4; l = l[4:] {
+				page[binOf(l[0])]++
+				page[binOf(l[1])]++
+				page[binOf(l[2])]++
+				page[binOf(l[3])]++
+			}
 		}
-		scores = scores[n:]
+		for l = h.countOnPages(l); len(l) > 0; l = h.countOnPages(l) {
+			h.pageOf(l[0])
+		}
 	}
 }
 
-// countOnPages counts the levels up to the first that has no page yet, and returns the rest.
-// It runs once for each pair of a large fold, and is faster for making no call.
+// countOnPages counts the levels up to the first that has no page yet, and returns the rest. It is faster for making no call.
 //
 //go:noinline
 func (h *histogram) countOnPages(levels []scoreBits) []scoreBits {
 	for i, l := range levels {
-		at := uint32(l) ^ 1<<31
-		page := h[at>>pageBits]
+		page := h[(uint32(l)^1<<31)>>pageBits]
 		if page == nil {
 			return levels[i:]
 		}
-		page[at>>coarseBits%pageBins]++
+		page[binOf(l)]++
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
 	for i := range scores.Rows {
 		t.identify(first+i, scores.Row(i), evidence.Row(i))
 	}
-	if evidence.Stride == evidence.Cols { // one long row is quicker to count than many short ones
+	if evidence.Rows > 1 && evidence.Stride == evidence.Cols { // one long row is quicker to count than many short ones
 		evidence = linalg.Vector(evidence.Data[:evidence.Rows*evidence.Cols]...)
 	}
 	if !t.binned {

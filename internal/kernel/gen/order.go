@@ -9,9 +9,10 @@ import (
 // These kernels take whole vectors, and leave the rest to their twins. Memory bounds them, so AVX2 is enough.
 
 func (s isa) levels() {
-	s.function("levels", "func(dst []int32, scores []float64)")
+	s.function("levels", "func(dst []int32, scores []float64, first int32) int32")
 	dst, scores := integer(Param("dst").Base()), integer(Param("scores").Base())
 	magnitude, bits, level := XMM(), XMM(), XMM()
+	first, differing, result := s.broadcast32(address(Param("first"))), s.zeros(1)[0], GP32()
 	VPXOR(magnitude, magnitude, magnitude)
 	VPCMPEQD(magnitude, magnitude, magnitude)
 	VPSRLD(U8(1), magnitude, magnitude)
@@ -20,9 +21,17 @@ func (s isa) levels() {
 		VPAND(magnitude, bits, level)
 		VPSIGND(bits, level, level)
 		VMOVDQU(level, Mem{Base: dst})
+		VPXOR(first.AsX(), level, level)
+		VPOR(level, differing.AsX(), differing.AsX())
 		advance(s.bytes(1), scores)
 		advance(4*s.lanes, dst)
 	})
+	for _, shift := range []U8{8, 4} {
+		VPSRLDQ(shift, differing.AsX(), level)
+		VPOR(level, differing.AsX(), differing.AsX())
+	}
+	VMOVD(differing.AsX(), result)
+	Store(result, ReturnIndex(0))
 	leave()
 }
 

@@ -23,6 +23,24 @@ func (s isa) broadcast32(m Mem) VecVirtual {
 	return v
 }
 
+// loadShorts is load for integers. Some CPUs add integers slowly if they were loaded as floats.
+func (s isa) loadShorts(m Mem) VecVirtual {
+	v := s.vector()
+	if s.wide() {
+		VMOVDQU64(m, v)
+	} else {
+		VMOVDQU(m, v)
+	}
+	return v
+}
+
+// broadcastShorts is likewise broadcast32 for a pair of int16s.
+func (s isa) broadcastShorts(m Mem) VecVirtual {
+	v := s.vector()
+	VPBROADCASTD(m, v)
+	return v
+}
+
 // addShortProducts adds to each 32-bit lane of sum the inner product of that lane's two int16s in a and in b.
 func (s isa) addShortProducts(a VecVirtual, b Op, sum VecVirtual) {
 	if s.wide() {
@@ -34,15 +52,33 @@ func (s isa) addShortProducts(a VecVirtual, b Op, sum VecVirtual) {
 	VPADDD(products, sum, sum)
 }
 
+// addFolded takes the first halves xs and a, and the second halves ys and b, of the probes and of one row.
+// One vector in three is multiplied in the plain way, which keeps the multipliers and the adders equally busy.
+func (s isa) addFolded(xs, ys []VecVirtual, a, b VecVirtual, sums []VecVirtual) {
+	s.addShortProducts(a, xs[0], sums[0])
+	s.addShortProducts(b, ys[0], sums[0])
+	for j := 1; j < len(xs); j++ {
+		left, right := s.vector(), s.vector()
+		VPADDW(b, xs[j], left)
+		VPADDW(a, ys[j], right)
+		s.addShortProducts(left, right, sums[j])
+	}
+}
+
 // screen puts a probe in each lane and broadcasts the gallery, as nearest does.
-func (s isa) screen() {
-	s.function("screen", "func(s *Screen)")
-	const rowSize = 12 // of a kernel.ScreenRow
+// If folded is set, all but the first vector of probes use Winograd's form: see kernel.Screen.
+func (s isa) screen(folded bool) {
+	name, height := "screen", s.screenRows
+	if folded {
+		name, height = "screenFolded", 6 // the second half of each point takes the registers of two rows
+	}
+	s.function(name, "func(s *Screen)")
+	const rowSize = 16 // of a kernel.ScreenRow
 	t := Dereference(Param("s"))
 	perProbe := func(field string, vector int) Mem { return address(t.Field(field).Index(0)).Offset(s.bytes(vector)) }
 	gallery, step := integer(t.Field("Gallery").Base()), integer(t.Field("GalleryRow"))
 	ADDQ(step, step)
-	rowOf, rows := rowsAt(step, s.screenRows), integer(t.Field("Rows").Base())
+	rowOf, rows := rowsAt(step, height), integer(t.Field("Rows").Base())
 	least := s.vectors(s.screenVectors)
 	for j := range least {
 		VMOVUPS(perProbe("Least", j), least[j])
@@ -76,28 +112,55 @@ func (s isa) screen() {
 		}
 	}
 
-	consume(integer(t.Field("Rows").Len()), s.screenRows, func() {
-		sums, at, probes := s.zeros(s.screenRows*len(least)), clone(gallery), integer(t.Field("Probes").Base())
-		LEAQ(Mem{Base: gallery, Index: step, Scale: uint8(s.screenRows)}, gallery)
-		ahead := clone(gallery) // the next rows are fetched while these are summed
-		repeat(integer(t.Field("Depth")), func() {
-			xs := make([]VecVirtual, len(least))
-			for j := range xs {
-				xs[j] = s.load(Mem{Base: probes, Disp: s.bytes(j)})
-			}
-			for i := range s.screenRows {
-				pair := s.broadcast32(rowOf(at, i))
-				for j, x := range xs {
-					s.addShortProducts(pair, x, sums[i*len(xs)+j])
+	loadProbes := func(at Mem) []VecVirtual {
+		xs := make([]VecVirtual, len(least))
+		for j := range xs {
+			xs[j] = s.loadShorts(at.Offset(s.bytes(j)))
+		}
+		return xs
+	}
+	consume(integer(t.Field("Rows").Len()), height, func() {
+		sums, at, probes, depth := s.zeros(height*len(least)), clone(gallery), integer(t.Field("Probes").Base()), integer(t.Field("Depth"))
+		for range height / 2 {
+			LEAQ(Mem{Base: gallery, Index: step, Scale: 2}, gallery)
+		}
+		ahead := clone(gallery)     // the next rows are fetched while these are summed
+		var later, toLater Register // the second halves of the rows, and the way to those of the probes
+		if folded {
+			later, toLater = GP64(), GP64()
+			SHRQ(U8(1), depth)
+			LEAQ(Mem{Base: at, Index: depth, Scale: 4}, later)
+			IMUL3Q(U32(s.bytes(len(least))), depth, toLater)
+		}
+		repeat(depth, func() {
+			xs, fetched := loadProbes(Mem{Base: probes}), 4*height
+			if folded {
+				ys := loadProbes(Mem{Base: probes, Index: toLater, Scale: 1})
+				for i := range height {
+					s.addFolded(xs, ys, s.broadcastShorts(rowOf(at, i)), s.broadcastShorts(rowOf(later, i)), sums[i*len(xs):])
+				}
+				advance(4, later)
+				fetched *= 2
+			} else {
+				for i := range height {
+					pair := s.broadcastShorts(rowOf(at, i))
+					for j, x := range xs {
+						s.addShortProducts(pair, x, sums[i*len(xs)+j])
+					}
 				}
 			}
 			PREFETCHT1(Mem{Base: ahead})
-			advance(4*s.screenRows, ahead)
+			advance(fetched, ahead)
 			advance(s.bytes(len(xs)), probes)
 			advance(4, at)
 		})
-		for i := range s.screenRows {
+		for i := range height {
 			row := Mem{Base: rows, Disp: i * rowSize}
+			for j := 1; folded && j < len(least); j++ {
+				sum := sums[i*len(least)+j]
+				VPSUBD(perProbe("Cross", j), sum, sum)
+				VPSUBD_BCST(row.Offset(12), sum, sum)
+			}
 			factor, norm, block := s.broadcast32(row), s.broadcast32(row.Offset(4)), GP64()
 			for j, sum := range sums[i*len(least):][:len(least)] {
 				VCVTDQ2PS(sum, sum)
@@ -110,7 +173,7 @@ func (s isa) screen() {
 			CMPQ(block, address(t.Field("Blocks")))
 			unless(JCC, func() { closeBlock(block) }) // without a sign, -1 is past every block
 		}
-		advance(s.screenRows*rowSize, rows)
+		advance(height*rowSize, rows)
 	})
 	for j := range least {
 		VMOVUPS(least[j], perProbe("Least", j))
@@ -151,11 +214,10 @@ func (s isa) spread() {
 }
 
 func (s isa) round() {
-	s.function("round", "func(dst []int16, x []float64, factor float64) float64")
+	s.function("round", "func(dst []int16, x []float64, factor, limit float64) float64")
 	dst, x, factor := integer(Param("dst").Base()), integer(Param("x").Base()), s.broadcast(address(Param("factor")))
-	changes, most, least := s.zeros(2), s.repeated(math.MaxInt16), s.repeated(1<<32-math.MaxInt16)
-	VCVTDQ2PD(most.AsX(), most)
-	VCVTDQ2PD(least.AsX(), least)
+	changes, most, least := s.zeros(2), s.broadcast(address(Param("limit"))), s.zeros(1)[0]
+	VSUBPD(most, least, least)
 	consume(integer(Param("x").Len()), 2*s.lanes, func() {
 		wholes := s.vectors(2)
 		for i, whole := range wholes {

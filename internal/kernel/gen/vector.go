@@ -30,6 +30,35 @@ func (s isa) dot() {
 	s.eachVector(integer(Param("a").Len()), integer(Param("a").Base()), integer(Param("b").Base()),
 		func(i int, a, b Mem) { VFMADD231PD(b, s.load(a), sums[i]) },
 		func(a, b Mem, mask Register) { fma(s.loadMasked(a, mask), s.loadMasked(b, mask), sums[1]) })
+	s.returnTotal(sums)
+}
+
+// addDifference sums its squares in the order of dot.
+func (s isa) addDifference() {
+	s.function("addDifference", "func(sum, a, b []float64) float64")
+	squares, a, toB := s.zeros(unroll), integer(Param("a").Base()), integer(Param("b").Base())
+	SUBQ(a, toB)
+	inB := func(m Mem) Mem { return m.Idx(toB, 1) }
+	s.eachVector(integer(Param("a").Len()), a, integer(Param("sum").Base()),
+		func(i int, a, sum Mem) {
+			difference := s.load(a)
+			VSUBPD(inB(a), difference, difference)
+			fma(difference, difference, squares[i])
+			VADDPD(sum, difference, difference)
+			VMOVUPD(difference, sum)
+		},
+		func(a, sum Mem, mask Register) {
+			difference := s.loadMasked(a, mask)
+			VSUBPD(s.loadMasked(inB(a), mask), difference, difference)
+			fma(difference, difference, squares[1])
+			VADDPD(s.loadMasked(sum, mask), difference, difference)
+			s.storeMasked(difference, mask, sum)
+		})
+	s.returnTotal(squares)
+}
+
+// returnTotal ends a kernel whose result is the sum of all the lanes of an unrolled loop's vectors.
+func (s isa) returnTotal(sums []VecVirtual) {
 	VADDPD(sums[1], sums[0], sums[0])
 	VADDPD(sums[3], sums[2], sums[2])
 	VADDPD(sums[2], sums[0], sums[0])

@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
@@ -33,17 +34,14 @@ func ClassMeans(ctx context.Context, x *stages.Features, rows, ends []int) (Mean
 	m, edges := Means{Class: linalg.New(len(ends), d)}, append([]int{0}, ends...)
 	squares := make([]float64, len(ends)) // of each class's residuals
 	err := parallel.Ranges(ctx, len(ends), valuesPerTask/max(d*len(rows)/len(ends), 1), func(lo, hi int) error {
-		first, step := make([]float64, d), make([]float64, d)
+		first := make([]float64, d)
 		for c := lo; c < hi; c++ {
 			members, mean, sum := rows[edges[c]:edges[c+1]], m.Class.Row(c), 0.0
 			err := x.EachRow(ctx, members, func(i int, row []float64) {
 				if i == 0 {
 					copy(first, row)
 				}
-				copy(step, row)
-				linalg.Axpy(-1, first, step)
-				linalg.Axpy(1, step, mean)
-				sum += linalg.Dot(step, step)
+				sum += kernel.AddDifference(mean, row, first)
 			})
 			if err != nil {
 				return err
@@ -147,6 +145,23 @@ func (r Residuals) AddScatter(ctx context.Context, dst stages.Matrix) error {
 type Scatter struct {
 	Matrix       stages.Matrix // the sum of r r'
 	FourthPowers float64       // the sum of |r|^4
+}
+
+// FourthPowers returns the sum of |r|^4 over the residuals r.
+func (r Residuals) FourthPowers(ctx context.Context) (float64, error) {
+	_, d := r.Features.Shape()
+	edges := append([]int{0}, evenParts(len(r.Rows), d, mostParts)...)
+	sums := make([]float64, len(edges)-1)
+	err := parallel.For(ctx, len(sums), func(part int) error {
+		lo, unused, sum := edges[part], make([]float64, d), 0.0
+		err := r.Features.EachRow(ctx, r.Rows[lo:edges[part+1]], func(i int, row []float64) {
+			squared := kernel.AddDifference(unused, row, r.Centre(lo+i))
+			sum += squared * squared
+		})
+		sums[part] = sum
+		return err
+	})
+	return floats.Sum(sums), err
 }
 
 // Scatter returns the residuals' scatter, which is side x side. If side is the width of an image
