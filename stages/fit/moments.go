@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -30,6 +31,13 @@ func (p *Problem) withinScatter(ctx context.Context) (moments.Scatter, error) {
 			return moments.Scatter{}, err
 		}
 		ownMean := func(i int) []float64 { return m.Class.Row(p.Labels[i]) }
-		return moments.Residuals{Features: p.Features, Rows: p.Train, Centre: ownMean}.Scatter(ctx, p.cols())
+		residuals := moments.Residuals{Features: p.Features, Rows: p.Train, Centre: ownMean}
+		if len(p.Pieces) > 0 {
+			if sw, ok, err := p.withinFromPieces(ctx, m); ok || err != nil {
+				fourthPowers, readErr := residuals.FourthPowers(ctx)
+				return moments.Scatter{Matrix: sw, FourthPowers: fourthPowers}, cmp.Or(err, readErr)
+			}
+		}
+		return residuals.Scatter(ctx, p.cols())
 	})
 }

@@ -18,6 +18,8 @@ type Problem struct {
 	Train    []int // rows of Features, class by class
 	Labels   []int // Labels[i] is the class of Train[i]
 	Classes  int
+	// Pieces, if it is set before the problem is used, holds each training row once. It saves time, and changes results only by rounding.
+	Pieces []*Piece
 
 	ends []int // class c ends before Train[ends[c]]
 

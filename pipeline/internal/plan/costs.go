@@ -60,6 +60,9 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 		}
 		in.KeepGram = in.KeepGram || project.NeedsGram(l.spec) && in.sourceWidth(l) > in.Len()/2
 	}
+	if c.Shared += in.pieceBytes(f, projection); p.Select { // each outer fold's inner folds have pieces of their own
+		c.Shared += in.pieceBytes(f, projection) * int64(len(f.siblings))
+	}
 	if f.clean != nil { // its test images, and their features, are made again
 		c.PerFold += int64(len(f.ScoredRows)) * int64(2*in.Size.Pixels()+8*shape.Cols)
 	}

@@ -62,9 +62,10 @@ type ProjectionSteps struct {
 	// Problem is the fold's training rows among the features. It keeps sums, such as the scatter, that several models need.
 	Problem *step.Step[*fit.Problem]
 
-	gallery *step.Step[*fit.Problem] // the same for its gallery; nil if it has none
-	costs   *Costs
-	place   int // on the axis of projections
+	gallery  *step.Step[*fit.Problem] // the same for its gallery; nil if it has none
+	costs    *Costs
+	place    int  // on the axis of projections
+	inPieces bool // whether Problem has pieces
 }
 
 // Projection returns the steps of the projection at a place on its axis.
@@ -72,21 +73,26 @@ func (s *FoldSteps) Projection(place int) *ProjectionSteps {
 	ps := &ProjectionSteps{FoldSteps: s, place: place}
 	ps.costs, _ = s.plan.Costs(s.input, s.fold, place) // a cost that cannot be worked out has stopped the command by now
 	ps.Features = s.features(place, ps.costs.gram)
-	ps.Problem = ps.problem(s.fold.Train, s.labels)
+	ps.inPieces = s.input.pieceBytes(s.fold, place) > 0
+	ps.Problem = ps.problem(s.fold.Train, s.labels, ps.inPieces)
 	if s.fold.Gallery != nil {
-		ps.gallery = ps.problem(s.fold.Gallery, func() []int { _, labels := s.fold.KnownClasses(); return labels })
+		ps.gallery = ps.problem(s.fold.Gallery, func() []int { _, labels := s.fold.KnownClasses(); return labels }, false)
 	}
 	return ps
 }
 
 // problem returns the step that finds some of the dataset's images, and their mirrored copies, among the features.
-func (s *ProjectionSteps) problem(images []int, labels func() []int) *step.Step[*fit.Problem] {
+func (s *ProjectionSteps) problem(images []int, labels func() []int, inPieces bool) *step.Step[*fit.Problem] {
 	return &step.Step[*fit.Problem]{Inputs: []step.Input{s.Features}, Compute: func(ctx context.Context) (*fit.Problem, error) {
 		x, err := s.Features.Get(ctx)
 		if err != nil {
 			return nil, err
 		}
-		return fit.NewProblem(x.Features, x.Find(s.fold.withMirrors(images)), labels())
+		problem, err := fit.NewProblem(x.Features, x.Find(s.fold.withMirrors(images)), labels())
+		if err == nil && inPieces {
+			problem.Pieces, err = s.piecesOf(ctx, x.Features)
+		}
+		return problem, err
 	}}
 }
 

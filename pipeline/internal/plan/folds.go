@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
@@ -30,6 +31,9 @@ type Fold struct {
 	// These are the lines that stand for its rows in cache keys. testLine covers all that is not learned from, and so includes galleryLine.
 	trainLine, galleryLine, testLine string
 
+	siblings []*Fold       // the folds that it was cut with, itself among them
+	pieces   func() pieces // see pieces.go
+
 	degrade stages.Chain // what spoils its test images
 	clean   *Fold        // the same fold without that; nil if nothing does
 }
@@ -41,6 +45,7 @@ func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
 		Fold: rows, Title: title, TrainClassCount: len(present), KnownClassCount: len(present), ScoredRows: rows.Test,
 		plan: p, trainLine: rowsLine("train", rows.Train), testLine: rowsLine("test", rows.Test),
 	}
+	f.pieces = sync.OnceValue(f.cutIntoPieces)
 	if f.trainCopies = countCopies(p.Index(), rows.Train); f.trainCopies > 0 {
 		f.trainLine += fmt.Sprint(" copies ", f.trainCopies)
 	}

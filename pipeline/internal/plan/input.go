@@ -10,6 +10,7 @@ import (
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/step"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/project"
 )
 
@@ -143,6 +144,7 @@ func (in *Input) Metadata(projection string) map[string]string {
 type stepSet struct {
 	tables   parallel.Memo[tableID, *step.Step[*featureTable]]
 	features parallel.Memo[store.Key, *step.Step[*Features]]
+	pieces   parallel.Memo[pieceID, *fit.Piece]
 }
 
 // tableID tells the tables of a set apart, as their keys would, and is quicker to make.

@@ -108,6 +108,12 @@ func (p *Plan) AddSplit(name string, partition *score.Partition) error {
 		}
 		s.Outer, tests = append(s.Outer, f), append(tests, stages.Fold{Train: f.Train, Test: f.ScoredRows})
 	}
+	for _, f := range s.Outer {
+		f.siblings = s.Outer
+		for _, inner := range f.Inner {
+			inner.siblings = f.Inner
+		}
+	}
 	leaks, err := p.Data.CheckUnseen(tests)
 	if err != nil {
 		return err

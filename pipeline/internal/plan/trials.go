@@ -88,6 +88,9 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 // model returns the steps of one model, with no trials yet.
 func (s *ProjectionSteps) model(spec stages.Spec, line string, cost step.Cost) *ModelSteps {
 	fittedTo, rowsLine, classes := s.Problem, s.fold.trainLine, s.fold.TrainClassCount
+	if s.inPieces {
+		rowsLine += s.fold.pieces().line
+	}
 	if s.fold.fitsGallery(spec) {
 		fittedTo, rowsLine, classes = s.gallery, s.fold.galleryLine, s.fold.KnownClassCount
 	}

@@ -1,0 +1,61 @@
+package pipeline_test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"example.com/runpipe/internal/table"
+	"example.com/runpipe/pipeline"
+	"example.com/runpipe/stages"
+)
+
+func TestFoldsOfALargeTableShareTheirScatterWithoutChangingTheAnswers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the table must be large")
+	}
+	t.Parallel()
+	const classes, perClass, cols = 10, 1260, 512
+	random, features := rand.New(rand.NewPCG(1, 2)), &table.Features{Values: stages.NewMatrix(classes*perClass, cols)}
+	for i := range features.Values.Rows {
+		features.Paths, features.Labels = append(features.Paths, fmt.Sprintf("%05d-%d", i, i%3)), append(features.Labels, fmt.Sprint(i/perClass))
+		for j := range cols {
+			features.Values.Set(i, j, 3+random.NormFloat64()+float64((i/perClass+1)*j%11)/40)
+		}
+	}
+	var data bytes.Buffer
+	path := filepath.Join(t.TempDir(), "t.arrow")
+	if err := table.WriteFeatures(&data, table.Arrow, features); err != nil || os.WriteFile(path, data.Bytes(), 0o600) != nil {
+		t.Fatal("cannot write the table", err)
+	}
+	e := pipeline.Experiment{Dataset: path, Artifacts: t.TempDir(), Fit: []string{"lda:rule=mean"}, Split: []string{"kfold:n=3:shuffle=false"}}
+	paths, together := readPredictions(t, mustRun(t, e).Out)
+
+	one := e
+	one.Artifacts, one.Workers = t.TempDir(), 1
+	if _, again := readPredictions(t, mustRun(t, one).Out); !slices.Equal(again, together) {
+		t.Error("the scores depend on the number of workers")
+	}
+
+	// This split's one fold has the rows of the last above, but no other folds to share with.
+	e.Split, e.Train, e.Test = nil, "-[01]$", "-2$"
+	results := mustRun(t, e)
+	lastPaths, alone := readPredictions(t, results.Out)
+	if !slices.Equal(lastPaths, paths[len(paths)-len(alone):]) || results.Stages.Fit.Computed != 1 {
+		t.Fatalf("the fold has other rows, or took the cached model: %+v", results.Stages)
+	}
+	together = together[len(together)-len(alone):]
+	for i, want := range alone {
+		if got := together[i]; got.Label != want.Label || math.Abs(got.Score-want.Score) > 1e-9 {
+			t.Fatalf("row %s gets %v with shared sums, and %v alone", lastPaths[i], got, want)
+		}
+	}
+	if slices.Equal(together, alone) {
+		t.Error("not even the last digits differ, so nothing was shared")
+	}
+}
