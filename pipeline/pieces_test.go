@@ -23,7 +23,7 @@ func TestFoldsOfALargeTableShareTheirScatterWithoutChangingTheAnswers(t *testing
 	const classes, perClass, cols = 10, 1260, 512
 	random, features := rand.New(rand.NewPCG(1, 2)), &table.Features{Values: stages.NewMatrix(classes*perClass, cols)}
 	for i := range features.Values.Rows {
-		features.Paths, features.Labels = append(features.Paths, fmt.Sprintf("%05d-%d", i, i%3)), append(features.Labels, fmt.Sprint(i/perClass))
+		features.Paths, features.Labels = append(features.Paths, fmt.Sprint(i)), append(features.Labels, fmt.Sprint(i/perClass))
 		for j := range cols {
 			features.Values.Set(i, j, 3+random.NormFloat64()+float64((i/perClass+1)*j%11)/40)
 		}
@@ -42,17 +42,18 @@ func TestFoldsOfALargeTableShareTheirScatterWithoutChangingTheAnswers(t *testing
 		t.Error("the scores depend on the number of workers")
 	}
 
-	// This split's one fold has the rows of the last above, but no other folds to share with.
-	e.Split, e.Train, e.Test = nil, "-[01]$", "-2$"
+	// This split's one fold has the rows of one of those above, but no other folds to share with.
+	e.Split = []string{fmt.Sprint("first:train=", perClass*2/3)}
 	results := mustRun(t, e)
-	lastPaths, alone := readPredictions(t, results.Out)
-	if !slices.Equal(lastPaths, paths[len(paths)-len(alone):]) || results.Stages.Fit.Computed != 1 {
+	tested, alone := readPredictions(t, results.Out)
+	first := slices.Index(paths, tested[0])
+	if !slices.Equal(tested, paths[first:first+len(alone)]) || results.Stages.Fit.Computed != 1 {
 		t.Fatalf("the fold has other rows, or took the cached model: %+v", results.Stages)
 	}
-	together = together[len(together)-len(alone):]
+	together = together[first : first+len(alone)]
 	for i, want := range alone {
 		if got := together[i]; got.Label != want.Label || math.Abs(got.Score-want.Score) > 1e-9 {
-			t.Fatalf("row %s gets %v with shared sums, and %v alone", lastPaths[i], got, want)
+			t.Fatalf("row %s gets %v with shared sums, and %v alone", tested[i], got, want)
 		}
 	}
 	if slices.Equal(together, alone) {
