@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/color"
 	"image/jpeg"
+	"image/png"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -30,15 +31,34 @@ func photograph(b *testing.B, random *rand.Rand) []byte {
 	return file.Bytes()
 }
 
-// BenchmarkJPEG is also the source of cmd/runpipe/default.pgo: see CONTRIBUTING.md.
-func BenchmarkJPEG(b *testing.B) {
-	random, files := rand.New(rand.NewPCG(1, 2)), make([][]byte, 20) // enough that the branch predictor cannot learn them
-	for i := range files {
-		files[i] = photograph(b, random)
-	}
-	for i := 0; b.Loop(); i++ {
-		if _, err := Decode(files[i%len(files)]); err != nil {
-			b.Fatal(err)
+// thumbnail returns a small grey PNG of a noisy disc on black.
+func thumbnail(b *testing.B, random *rand.Rand) []byte {
+	m := image.NewGray(image.Rect(0, 0, 32, 32))
+	for i := range m.Pix {
+		if math.Hypot(float64(i%32-16), float64(i/32-16)) < 13 {
+			m.Pix[i] = uint8(100 + 2*(i%32) + i/32 + random.IntN(20))
 		}
+	}
+	var file bytes.Buffer
+	if err := png.Encode(&file, m); err != nil {
+		b.Fatal(err)
+	}
+	return file.Bytes()
+}
+
+// BenchmarkDecode is also the source of cmd/runpipe/default.pgo: see CONTRIBUTING.md.
+func BenchmarkDecode(b *testing.B) {
+	for name, draw := range map[string]func(*testing.B, *rand.Rand) []byte{"JPEG": photograph, "PNG": thumbnail} {
+		b.Run(name, func(b *testing.B) {
+			random, files := rand.New(rand.NewPCG(1, 2)), make([][]byte, 50) // enough that the branch predictor cannot learn them
+			for i := range files {
+				files[i] = draw(b, random)
+			}
+			for i := 0; b.Loop(); i++ {
+				if _, err := Decode(files[i%len(files)]); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 	}
 }
