@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/google/go-cmp/cmp"
@@ -39,7 +40,7 @@ func trainAndReopen(t *testing.T, e pipeline.Experiment, falseAccept float64) *m
 	return m
 }
 
-// readPredictions returns the paths, names and scores in a run's predictions.arrow, which must be one batch.
+// readPredictions returns the paths, names and scores in a run's predictions.arrow.
 func readPredictions(t *testing.T, out string) (paths []string, want []model.Candidate) {
 	t.Helper()
 	file, err := os.Open(filepath.Join(out, "predictions.arrow"))
@@ -51,14 +52,16 @@ func readPredictions(t *testing.T, out string) (paths []string, want []model.Can
 	if err != nil {
 		t.Fatal(err)
 	}
-	record, err := reader.RecordBatch(0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	place := func(name string) int { return record.Schema().FieldIndices(name)[0] }
-	for i := range int(record.NumRows()) {
-		paths = append(paths, record.Column(place("path")).ValueStr(i))
-		want = append(want, model.Candidate{Label: record.Column(place("predicted")).ValueStr(i), Score: record.Column(place("score")).(*array.Float64).Value(i)})
+	for batch := range reader.NumRecords() {
+		record, err := reader.RecordBatch(batch)
+		if err != nil {
+			t.Fatal(err)
+		}
+		column := func(name string) arrow.Array { return record.Column(record.Schema().FieldIndices(name)[0]) }
+		for i := range int(record.NumRows()) {
+			paths = append(paths, strings.Clone(column("path").ValueStr(i)))
+			want = append(want, model.Candidate{Label: strings.Clone(column("predicted").ValueStr(i)), Score: column("score").(*array.Float64).Value(i)})
+		}
 	}
 	return paths, want
 }
