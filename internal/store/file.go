@@ -65,45 +65,30 @@ func (s *Scope) WriteFile(stage string, key Key, kind Kind, data []byte) bool {
 }
 
 // ReadFile returns the verified content of key's file.
-func (s *Scope) ReadFile(key Key) (data []byte, ok bool) {
-	file, ok := s.openChecked(key, func(file File, size int64) (Digest, error) {
-		data = make([]byte, size)
-		_, err := file.ReadAt(data, 0)
-		return Sum(data), err
-	})
-	if !ok {
-		return nil, false
-	}
-	file.Close()
-	return data, true
-}
-
-// openFile verifies key's file without holding it in memory, and returns it open.
-// It stays readable if gc removes it.
-func (s *Scope) openFile(key Key) (File, bool) { return s.openChecked(key, sumFile) }
-
-func sumFile(file File, size int64) (Digest, error) {
-	hash := xxh3.New()
-	_, err := io.CopyBuffer(hash, io.NewSectionReader(file, 0, size), make([]byte, min(size+1, 256<<10)))
-	return hash.Sum128().Bytes(), err
-}
-
-func (s *Scope) openChecked(key Key, sum func(File, int64) (Digest, error)) (File, bool) {
+func (s *Scope) ReadFile(key Key) ([]byte, bool) {
 	for {
 		name, ok := s.findFile(key)
 		if !ok {
 			return nil, false
 		}
-		path := s.path(name)
-		file, err := openMatching(s.store.FS, path, name.digest, sum)
+		data, err := s.readWhole(name)
 		if err == nil {
-			s.store.markUsed(path)
-			return file, true
+			s.store.markUsed(s.path(name))
+			return data, true
 		}
 		if s.forgetFile(name) {
-			s.store.discard(path, err)
+			s.store.discard(s.path(name), err)
 		}
 	}
+}
+
+func (s *Scope) readWhole(name fileName) ([]byte, error) {
+	file, size, err := openSized(s.store.FS, s.path(name))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return entry{digest: name.digest, size: size}.read(file)
 }
 
 // forgetFile reports whether name was still listed: of several readers that fail, one reports it.
@@ -116,22 +101,6 @@ func (s *Scope) forgetFile(name fileName) bool {
 		s.files[name.key] = slices.Delete(names, i, i+1)
 	}
 	return i >= 0
-}
-
-func openMatching(fsys FS, path string, want Digest, sum func(File, int64) (Digest, error)) (File, error) {
-	file, size, err := openSized(fsys, path)
-	if err != nil {
-		return nil, err
-	}
-	digest, err := sum(file, size)
-	if err == nil && digest != want {
-		err = errDamaged
-	}
-	if err != nil {
-		file.Close()
-		return nil, err
-	}
-	return file, nil
 }
 
 func openSized(fsys FS, path string) (File, int64, error) {

@@ -50,42 +50,31 @@ func Forget(artifacts string, labels []string, dryRun bool) (*Forgetting, error)
 	}
 
 	w := newSweeper(artifacts, dryRun)
-	if err := w.keepOnly(found, rosters, func(image Key) bool { return others[image] && !theirs[image] }); err != nil {
-		return nil, err
-	}
+	w.keepOnly(found, rosters, func(image Key) bool { return others[image] && !theirs[image] })
 	for _, file := range found.temporary { // a run that is writing one merely fails to keep that step
-		if err := w.remove(file); err != nil {
-			return nil, err
-		}
+		w.remove(file)
 	}
-	result.Busy, err = w.removeAbandoned(found)
+	result.Busy = w.removeAbandoned(found)
 	result.Collection = *w.total(found)
-	return result, err
+	return result, w.err
 }
 
 // keepOnly removes all but the wanted images' records, and the rosters that are not dropped, with their steps.
-func (w *sweeper) keepOnly(found *inventory, rosters []storedRoster, wanted func(image Key) bool) error {
+func (w *sweeper) keepOnly(found *inventory, rosters []storedRoster, wanted func(image Key) bool) {
 	gone, kept := holdingsOf(rosters, true), holdingsOf(rosters, false)
 	for _, file := range found.files {
-		var err error
 		switch {
 		case file.isSegment():
 			_, entries, _ := listPack(w.store.FS, file.path) // one that cannot be read goes
-			err = w.thin(file, entries, wanted, 1)
+			w.thin(file, entries, wanted, 1)
 		case file.stage != rosterStage && (gone.folders[file.folder()] || !kept.folders[file.folder()]):
-			err = w.remove(file)
-		}
-		if err != nil {
-			return err
+			w.remove(file)
 		}
 	}
 	for _, file := range found.files { // the rosters last, so that a sweep that is cut short can be made again
 		stays := func(r storedRoster) bool { return r.file == file && !r.dropped }
 		if file.stage == rosterStage && !slices.ContainsFunc(rosters, stays) {
-			if err := w.remove(file); err != nil {
-				return err
-			}
+			w.remove(file)
 		}
 	}
-	return nil
 }

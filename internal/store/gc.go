@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Policy says what [Collect] removes besides abandoned temporary files.
@@ -36,27 +38,22 @@ func Collect(artifacts string, p Policy) (*Collection, error) {
 	if p.Dataset != "" || p.Superseded {
 		found.readLabels()
 	}
-	chosen := slices.DeleteFunc(slices.Clone(found.files), func(f *cacheFile) bool { return p.Dataset != "" && f.dataset != p.Dataset })
+	chosen := slice.Filter(found.files, func(f *cacheFile) bool { return p.Dataset == "" || f.dataset == p.Dataset })
 	w := newSweeper(artifacts, p.DryRun)
 	if p.Superseded {
-		if err := w.removeSuperseded(found, chosen); err != nil {
-			return nil, err
-		}
+		w.removeSuperseded(found, chosen)
 	}
-	if err := w.removeOldest(chosen, p); err != nil {
-		return nil, err
-	}
-	if _, err := w.removeAbandoned(found); err != nil {
-		return nil, err
-	}
-	return w.total(found), nil
+	w.removeOldest(chosen, p)
+	w.removeAbandoned(found)
+	return w.total(found), w.err
 }
 
-// sweeper removes files from the cache, and counts them.
+// sweeper removes files from the cache, and counts them. After its first error it removes no more.
 type sweeper struct {
 	Collection
 	store  *Store
 	dryRun bool
+	err    error
 }
 
 // newSweeper returns a sweeper that creates no cache and takes no writer's lock.
@@ -65,7 +62,7 @@ func newSweeper(artifacts string, dryRun bool) *sweeper {
 }
 
 // removeSuperseded keeps, of the chosen files, only what the latest version in each series has.
-func (w *sweeper) removeSuperseded(found *inventory, chosen []*cacheFile) error {
+func (w *sweeper) removeSuperseded(found *inventory, chosen []*cacheFile) {
 	isChosen, hasLatest, hasRoster := map[*cacheFile]bool{}, map[string]bool{}, map[string]bool{}
 	for _, file := range chosen {
 		isChosen[file] = true
@@ -79,16 +76,14 @@ func (w *sweeper) removeSuperseded(found *inventory, chosen []*cacheFile) error 
 	kept := holdingsOf(rosters, false)
 	for _, file := range chosen {
 		if hasRoster[file.dataset] && file.kind != Memo && !file.isSegment() && !kept.folders[file.folder()] {
-			if err := w.remove(file); err != nil {
-				return err
-			}
+			w.remove(file)
 		}
 	}
-	return w.dropVersions(found, rosters, 1)
+	w.dropVersions(found, rosters, 1)
 }
 
 // removeOldest removes the least recently used of the files, until the rest are as young and as few as p asks.
-func (w *sweeper) removeOldest(files []*cacheFile, p Policy) error {
+func (w *sweeper) removeOldest(files []*cacheFile, p Policy) {
 	files = slices.DeleteFunc(files, func(f *cacheFile) bool { return f.removed })
 	var left int64
 	for _, file := range files {
@@ -99,53 +94,48 @@ func (w *sweeper) removeOldest(files []*cacheFile, p Policy) error {
 		if tooLarge := p.MaxBytes != nil && left > *p.MaxBytes; !tooLarge && !file.lastUse.Before(p.Before) {
 			break
 		}
-		if err := w.remove(file); err != nil {
-			return err
-		}
+		w.remove(file)
 		left -= file.size
 	}
-	return nil
 }
 
 // removeAbandoned removes the temporary files and the empty folders, if no run is alive to own them.
-func (w *sweeper) removeAbandoned(found *inventory) (busy bool, err error) {
+func (w *sweeper) removeAbandoned(found *inventory) (busy bool) {
 	lock := flock.New(filepath.Join(w.store.dir, tempFolder, lockName))
 	defer lock.Close()
 	if alone, err := lock.TryLock(); !alone {
-		return err == nil, nil //nolint:nilerr // without locks, no one can tell
+		return err == nil // without locks, no one can tell
 	}
 	for _, file := range found.temporary {
-		if err := w.remove(file); err != nil {
-			return false, err
-		}
+		w.remove(file)
 	}
 	if !w.dryRun {
 		for _, scope := range found.scopes {
 			_ = os.Remove(scope) // succeeds only if it is empty
 		}
 	}
-	return false, nil
+	return false
 }
 
-func (w *sweeper) remove(file *cacheFile) error {
-	if file.removed {
-		return nil
+func (w *sweeper) remove(file *cacheFile) {
+	if file.removed || w.err != nil {
+		return
 	}
 	if !w.dryRun {
 		if err := os.Remove(file.path); err != nil && !vanished(err) {
-			return cannotRemove(file, err)
+			w.fail(file, err)
+			return
 		}
 	}
 	file.removed, w.Removed, w.RemovedBytes = true, w.Removed+1, w.RemovedBytes+file.size
-	return nil
 }
 
-func cannotRemove(file *cacheFile, err error) error {
-	return fmt.Errorf("cannot remove %s (%w); check that you may write to the cache", file.path, withoutPath(err))
+func (w *sweeper) fail(file *cacheFile, err error) {
+	w.err = fmt.Errorf("cannot remove %s (%w); check that you may write to the cache", file.path, withoutPath(err))
 }
 
 // thin rewrites a segment with only the wanted of its entries, if those are less than the share leastLive.
-func (w *sweeper) thin(file *cacheFile, entries []entry, wanted func(Key) bool, leastLive float64) error {
+func (w *sweeper) thin(file *cacheFile, entries []entry, wanted func(Key) bool, leastLive float64) {
 	live, deadBytes := 0, int64(0)
 	for _, e := range entries {
 		if wanted(e.key) {
@@ -154,23 +144,24 @@ func (w *sweeper) thin(file *cacheFile, entries []entry, wanted func(Key) bool, 
 			deadBytes += e.size
 		}
 	}
-	switch {
-	case live == 0:
-		return w.remove(file)
-	case float64(live) >= leastLive*float64(len(entries)):
-		return nil
-	case !w.dryRun:
+	if live > 0 && float64(live) >= leastLive*float64(len(entries)) || w.err != nil {
+		return
+	}
+	if live > 0 && !w.dryRun {
 		kept, err := w.store.repack(file.path, wanted)
 		if err != nil {
-			return cannotRemove(file, err)
+			w.fail(file, err)
+			return
 		}
-		if len(kept) == 0 { // the new segment could not be written
-			return w.remove(file)
+		if live = len(kept); live > 0 { // or else the new segment could not be written
+			file.path = filepath.Join(filepath.Dir(file.path), kept[0].pack)
 		}
-		file.path = filepath.Join(filepath.Dir(file.path), kept[0].pack)
 	}
-	file.size, w.RemovedBytes = file.size-deadBytes, w.RemovedBytes+deadBytes
-	return nil
+	if live == 0 {
+		w.remove(file)
+	} else {
+		file.size, w.RemovedBytes = file.size-deadBytes, w.RemovedBytes+deadBytes
+	}
 }
 
 // total returns what was removed, and what is left.

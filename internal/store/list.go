@@ -17,13 +17,6 @@ type Group struct {
 	LastUse  time.Time `json:"last_use"`
 }
 
-func (g *Group) add(more Group) {
-	g.Steps, g.Bytes = g.Steps+more.Steps, g.Bytes+more.Bytes
-	if more.LastUse.After(g.LastUse) {
-		g.LastUse = more.LastUse
-	}
-}
-
 // Total is all that the cache holds of one dataset.
 type Total struct {
 	Dataset    string    `json:"dataset"`
@@ -46,18 +39,17 @@ func List(artifacts string) (*Listing, error) {
 		return nil, err
 	}
 	found.readLabels()
+	slices.SortFunc(found.files, func(a, b *cacheFile) int { return a.lastUse.Compare(b.lastUse) }) // so that the last use is set last
 	groups, totals := map[Group]Group{}, map[string]Total{}
 	for _, file := range found.files {
 		for _, part := range file.parts {
 			id := Group{Dataset: file.dataset, Stage: file.stage, Settings: part.Settings}
 			g := cmp.Or(groups[id], id)
-			g.add(Group{Steps: part.Steps, Bytes: part.Bytes, LastUse: file.lastUse})
+			g.Steps, g.Bytes, g.LastUse = g.Steps+part.Steps, g.Bytes+part.Bytes, file.lastUse
 			groups[id] = g
 		}
 		t := totals[file.dataset]
-		if t.Dataset, t.Bytes = file.dataset, t.Bytes+file.size; file.lastUse.After(t.LastUse) {
-			t.LastUse = file.lastUse
-		}
+		t.Dataset, t.Bytes, t.LastUse = file.dataset, t.Bytes+file.size, file.lastUse
 		if file.isSegment() {
 			t.ImageBytes += file.size
 		} else if file.stage == rosterStage {

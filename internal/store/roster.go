@@ -37,8 +37,7 @@ func (s *Store) Register(series Key, r Roster) {
 	}
 	data := r.encode(s.Dataset)
 	scope, key := s.Scope(series), Key(Sum(data))
-	if file, ok := scope.openFile(key); ok {
-		file.Close()
+	if _, ok := scope.ReadFile(key); ok {
 		return
 	}
 	if !scope.WriteFile(rosterStage, key, Memo, data) || !scope.HasFile(key) || len(scope.FileKeys()) <= keptVersions {
@@ -57,16 +56,11 @@ func (s *Store) Register(series Key, r Roster) {
 	}
 	// Rewriting a segment for the sake of a few images would cost more than it saves.
 	const leastLive = 0.5
-	_ = (&sweeper{store: s}).dropVersions(found, rosters, leastLive)
+	(&sweeper{store: s}).dropVersions(found, rosters, leastLive)
 }
 
 func (r Roster) encode(dataset string) []byte {
-	const fieldBytes = 64 // enough for a length or two
-	size := len(dataset) + len(r.Path) + fieldBytes
-	for _, person := range r.People {
-		size += len(person.Label) + len(person.Images)*len(Key{}) + fieldBytes
-	}
-	b := append(wire.AppendString(wire.AppendString(make([]byte, 0, size), dataset), r.Path), r.Steps[:]...)
+	b := append(wire.AppendString(wire.AppendString(nil, dataset), r.Path), r.Steps[:]...)
 	for _, person := range r.People {
 		b = wire.AppendInt(wire.AppendString(b, person.Label), len(person.Images))
 		for _, image := range person.Images {
@@ -135,31 +129,24 @@ func holdingsOf(rosters []storedRoster, dropped bool) holdings {
 
 // dropVersions removes the dropped rosters and what only they have. A segment that loses images
 // is rewritten without them, if less than the share leastLive of its records are still wanted.
-func (w *sweeper) dropVersions(found *inventory, rosters []storedRoster, leastLive float64) error {
+func (w *sweeper) dropVersions(found *inventory, rosters []storedRoster, leastLive float64) {
 	gone, kept := holdingsOf(rosters, true), holdingsOf(rosters, false)
 	maps.DeleteFunc(gone.images, func(image Key, _ bool) bool { return kept.images[image] })
 	for _, file := range found.files {
-		var err error
 		switch {
 		case gone.folders[file.folder()] && !kept.folders[file.folder()]:
-			err = w.remove(file)
+			w.remove(file)
 		case file.isSegment() && len(gone.images) > 0:
 			// Any other segment is left alone: it may be from a load that has not yet made its roster.
 			_, entries, _ := listPack(w.store.FS, file.path)
 			if slices.ContainsFunc(entries, func(e entry) bool { return gone.images[e.key] }) {
-				err = w.thin(file, entries, func(image Key) bool { return kept.images[image] }, leastLive)
+				w.thin(file, entries, func(image Key) bool { return kept.images[image] }, leastLive)
 			}
-		}
-		if err != nil {
-			return err
 		}
 	}
 	for _, r := range rosters { // last, so that a sweep that is cut short can be made again
 		if r.dropped {
-			if err := w.remove(r.file); err != nil {
-				return err
-			}
+			w.remove(r.file)
 		}
 	}
-	return nil
 }

@@ -85,7 +85,7 @@ func TestEveryFlipAndCutIsNoticedOnce(t *testing.T) {
 	artifacts := fill(t)
 	for kind, read := range map[Kind]func(*Scope) bool{
 		pack:  func(s *Scope) bool { _, ok := s.Get("fit", entryKey); return ok },
-		Table: func(s *Scope) bool { _, ok := s.openFile(fileKey); return ok },
+		Table: func(s *Scope) bool { _, ok := s.ReadFile(fileKey); return ok },
 	} {
 		path := only(t, artifacts, kind)
 		sound, _ := os.ReadFile(path)

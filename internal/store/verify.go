@@ -3,7 +3,11 @@ package store
 import (
 	"context"
 	"errors"
+	"io"
+	"math"
 	"os"
+
+	"github.com/zeebo/xxh3"
 
 	"example.com/runpipe/internal/parallel"
 )
@@ -50,11 +54,7 @@ func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 
 func (f *cacheFile) verify() error {
 	if !f.packed() {
-		file, err := openMatching(OS{}, f.path, f.digest, sumFile)
-		if err != nil {
-			return err
-		}
-		return file.Close()
+		return f.verifyWhole()
 	}
 	p, err := readPack(OS{}, f.path)
 	if err != nil {
@@ -63,4 +63,18 @@ func (f *cacheFile) verify() error {
 	defer p.Close()
 	_, err = p.verify(verifyInPieces)
 	return err
+}
+
+// verifyWhole checks a file of one entry, without holding it in memory.
+func (f *cacheFile) verifyWhole() error {
+	file, err := OS{}.Open(f.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	hash := xxh3.New()
+	if _, err := io.Copy(hash, io.NewSectionReader(file, 0, math.MaxInt64)); err != nil || hash.Sum128().Bytes() == f.digest {
+		return err
+	}
+	return errDamaged
 }
