@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 
@@ -14,84 +15,74 @@ import (
 )
 
 // spool is a compressed tar, inflated into a temporary file so that its members can be read in any order.
-// The file is made once, when it is first needed: a run that finds everything in its cache never makes it.
+// It is inflated only as far as it is read, so a run that finds everything in its cache never makes the file.
 type spool struct {
 	lifetime context.Context // whose end stops the inflating
 	archive  *archive
 	dir      string
 
-	once sync.Once
-	file *os.File
-	err  error
-
-	// These serve only while the file is being filled.
+	mu       sync.Mutex
 	inflated io.Reader
-	out      *bufio.Writer
-	written  int64
-	ended    bool // the whole stream has been inflated, and its sum is right
+	file     *os.File
+	size     int64
+	err      error // why the file grows no more: io.EOF if it is whole
 }
 
-// spoolError says why the temporary file cannot grow, which is no damage to the archive.
+// spoolError is a spool's error, which is already worded for the user.
 type spoolError struct{ error }
 
 func (e spoolError) Unwrap() error { return e.error }
 
-func (s *spool) failed(err error) error {
-	return spoolError{fmt.Errorf("cannot inflate it in %s (%w); make room there, or unpack it and give the folder", cmp.Or(s.dir, os.TempDir()), cause(err))}
+func isWorded(err error) bool { return errors.As(err, new(spoolError)) }
+
+func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
+	if err := s.growTo(offset + int64(len(p))); err != nil {
+		return 0, spoolError{err}
+	}
+	return s.file.ReadAt(p, offset)
 }
 
-// fill inflates the archive, unless that has been done, and lets scan read the stream as it passes.
-func (s *spool) fill(scan func(positioned) error) error {
-	s.once.Do(func() { s.err = s.inflate(scan) })
+// growTo inflates the archive up to the given size, or to its end.
+func (s *spool) growTo(size int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for s.size < size && s.err == nil {
+		if s.err = cmp.Or(s.lifetime.Err(), s.archive.checkExpansion(float64(s.size))); s.err == nil {
+			s.err = s.grow()
+		}
+	}
+	if s.size >= size || errors.Is(s.err, io.EOF) {
+		return nil
+	}
 	return s.err
 }
 
-func (s *spool) inflate(scan func(positioned) error) (err error) {
-	const bufferBytes = 1 << 20
-	if s.inflated, err = gzip.NewReader(bufio.NewReaderSize(io.NewSectionReader(s.archive.file, 0, s.archive.size), bufferBytes)); err != nil {
-		return damagedTar(err)
+func (s *spool) grow() (err error) {
+	const step = 1 << 20
+	if s.file == nil {
+		if s.inflated, err = gzip.NewReader(bufio.NewReaderSize(io.NewSectionReader(s.archive.file, 0, s.archive.size), step)); err != nil {
+			return damagedTar(err)
+		}
+		if s.file, err = os.CreateTemp(s.dir, "runpipe-*.tar"); err != nil {
+			return s.noRoom(err)
+		}
+		_ = os.Remove(s.file.Name()) // so that even a killed run leaves nothing behind; Windows refuses, and close tries again
 	}
-	if s.file, err = os.CreateTemp(s.dir, "runpipe-*.tar"); err != nil {
-		return s.failed(err)
+	n, err := io.CopyN(s.file, s.inflated, step)
+	s.size += n
+	switch failure, isOfAFile := errors.AsType[*fs.PathError](err); {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF), errors.Is(err, gzip.ErrHeader): // what follows gzip's sum is padding, which it reports as a bad header
+		return io.EOF
+	case isOfAFile && failure.Path == s.file.Name():
+		return s.noRoom(err)
 	}
-	_ = os.Remove(s.file.Name()) // so that even a killed run leaves nothing behind; Windows refuses, and close tries again
-	s.out = bufio.NewWriterSize(s.file, bufferBytes)
-	if err := scan(s); err != nil {
-		return err
-	}
-	// gzip checks its sum at the very end. What follows that is padding, which it reports as a bad header.
-	if _, err := io.Copy(io.Discard, s); err != nil && !errors.Is(err, gzip.ErrHeader) {
-		return damagedTar(err)
-	}
-	if err := s.out.Flush(); err != nil {
-		return s.failed(err)
-	}
-	return nil
+	return damagedTar(err)
 }
 
-// Read passes on the next inflated bytes, and keeps them in the file.
-func (s *spool) Read(p []byte) (int, error) {
-	if err := s.lifetime.Err(); err != nil {
-		return 0, spoolError{err}
-	}
-	n, err := s.inflated.Read(p)
-	if _, err := s.out.Write(p[:n]); err != nil {
-		return 0, s.failed(err)
-	}
-	if s.written += int64(n); s.written > s.archive.limit() {
-		return 0, spoolError{s.archive.checkExpansion(float64(s.written))}
-	}
-	s.ended = errors.Is(err, io.EOF)
-	return n, err
-}
-
-func (s *spool) position() int64 { return s.written }
-
-func (s *spool) ReadAt(p []byte, offset int64) (int, error) {
-	if err := s.fill(func(positioned) error { return nil }); err != nil {
-		return 0, err
-	}
-	return s.file.ReadAt(p, offset)
+func (s *spool) noRoom(err error) error {
+	return fmt.Errorf("cannot inflate it in %s (%w); make room there, or unpack it and give the folder", cmp.Or(s.dir, os.TempDir()), cause(err))
 }
 
 func (s *spool) close() {

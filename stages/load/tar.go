@@ -53,22 +53,7 @@ func (a *archive) listTar(ctx context.Context, gzipped bool, o Options) error {
 			return a.addListed(listing)
 		}
 	}
-	var listing []byte
-	var end int64
-	scan := func(stream positioned) (err error) {
-		listing, err = a.scanTar(ctx, stream)
-		end = stream.position()
-		return err
-	}
-	var err error
-	if gzipped {
-		err = a.spool.fill(scan)
-	} else {
-		err = scan(seeker{io.NewSectionReader(a.file, 0, a.size)})
-	}
-	if err == nil {
-		err = checkTarEnd(contents, end)
-	}
+	listing, err := a.scanTar(ctx, contents)
 	if err != nil {
 		return err
 	}
@@ -78,38 +63,25 @@ func (a *archive) listTar(ctx context.Context, gzipped bool, o Options) error {
 	return a.addListed(listing)
 }
 
-// positioned is a stream that knows how many of its bytes have been passed.
-type positioned interface {
-	io.Reader
-	position() int64
-}
-
-// seeker lets package tar leap over the contents of an archive that is not compressed.
-type seeker struct{ *io.SectionReader }
-
-func (s seeker) position() int64 {
-	at, _ := s.Seek(0, io.SeekCurrent) // this cannot fail
-	return at
-}
-
 // scanTar reads the archive's headers, and returns the records of its listing.
-func (a *archive) scanTar(ctx context.Context, stream positioned) ([]byte, error) {
+func (a *archive) scanTar(ctx context.Context, contents io.ReaderAt) ([]byte, error) {
 	var listing []byte
 	var end, listBytes int64 // end is where the last member's content ends
+	stream := io.NewSectionReader(contents, 0, math.MaxInt64)
 	r := tar.NewReader(stream)
 	for members := 0; ctx.Err() == nil; members++ {
 		h, err := r.Next()
+		offset, _ := stream.Seek(0, io.SeekCurrent) // which cannot fail
 		switch {
-		case err != nil && members == 0 && a.spool != nil && (errors.Is(err, tar.ErrHeader) || a.spool.ended):
+		case err != nil && members == 0 && a.spool != nil && !isWorded(err):
 			return nil, errors.New("it is a gzip file that holds no tar archive; unpack it and give what it holds")
-		case errors.Is(err, io.EOF) && stream.position() >= end+tarBlock:
-			return listing, nil
+		case errors.Is(err, io.EOF) && offset >= end+tarBlock:
+			return listing, checkTarEnd(contents, offset)
 		case err != nil: // the library also gives EOF for an archive that stops between two members, without its closing block
 			return nil, damagedTar(err)
 		case members == maxFiles:
 			return nil, errTooMany
 		}
-		offset := stream.position()
 		if h.PAXRecords["GNU.sparse.major"] != "" || h.PAXRecords["GNU.sparse.size"] != "" {
 			h.Typeflag = tar.TypeGNUSparse
 		}
@@ -163,9 +135,9 @@ func checkTarEnd(contents io.ReaderAt, end int64) error {
 	}
 }
 
-// damagedTar words an error from reading an archive. That of a full disk is no fault of the archive, and stays.
+// damagedTar words an error from reading an archive. A spool's is worded already.
 func damagedTar(err error) error {
-	if _, ok := errors.AsType[spoolError](err); ok {
+	if isWorded(err) {
 		return err
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
