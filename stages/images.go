@@ -1,8 +1,11 @@
 package stages
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
+
+	"example.com/runpipe/internal/parallel"
 )
 
 // Size is an image's width and height in pixels.
@@ -109,3 +112,33 @@ func (l ImageList) Size() Size {
 
 // Read returns image i.
 func (l ImageList) Read(i int, _ *[]byte) (Gray, error) { return l[i], nil }
+
+// Hold reads the listed images into memory.
+func Hold(ctx context.Context, images Images, rows []int) (ImageList, error) {
+	list := make(ImageList, len(rows))
+	return list, parallel.For(ctx, len(rows), func(i int) (err error) {
+		list[i], err = images.Read(rows[i], new([]byte))
+		return err
+	})
+}
+
+// Changed returns a view of images in which each is passed through change as it is read, and then has the given size.
+func Changed(images Images, size Size, change func(Gray) Gray) Images {
+	return changed{images, size, change}
+}
+
+type changed struct {
+	Images
+	size   Size
+	change func(Gray) Gray
+}
+
+func (c changed) Size() Size { return c.size }
+
+func (c changed) Read(i int, buf *[]byte) (Gray, error) {
+	g, err := c.Images.Read(i, buf)
+	if err != nil {
+		return g, err
+	}
+	return c.change(g), nil
+}

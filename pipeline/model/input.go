@@ -132,10 +132,10 @@ func (l *listing) close() {
 
 // openSource lists a dataset of images. If the model placed its faces by columns that this dataset lacks, the face finder places them.
 func (in Input) openSource(ctx context.Context, path string) (*load.Source, *load.Options, error) {
-	source, err := dataset.OpenSource(ctx, path, in.Load, tableAllowance)
+	source, err := dataset.OpenSource(ctx, path, dataset.Options{Load: in.Load, Allowance: tableAllowance})
 	if columns := in.Load.Align.Columns(); err != nil && columns != nil {
 		in.Load.Align = align.Auto
-		if source, err = dataset.OpenSource(ctx, path, in.Load, tableAllowance); err == nil {
+		if source, err = dataset.OpenSource(ctx, path, dataset.Options{Load: in.Load, Allowance: tableAllowance}); err == nil {
 			in.note(fmt.Sprintf("%s lacks the columns %s, so the face finder places its faces.", path, strings.Join(columns, ", ")))
 		}
 	}

@@ -17,7 +17,7 @@ type Dataset struct {
 	Files []int       // for each row, its place in Source.Files, or its row of a table
 	Size  stages.Size // after the crop and before any resizing; the commonest, if they differ
 	// White is the sample that means white in the 16-bit files, if their values have fewer bits, and otherwise 0.
-	// Pixels are to be read through [Whiten] or [Whitened].
+	// Pixels are to be read through [Whiten].
 	White      int
 	Faces      []align.Face // for each row; nil unless the images were aligned
 	Skipped    []Skip       // in natural order

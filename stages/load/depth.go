@@ -102,24 +102,3 @@ func Whiten(g stages.Gray, white int) stages.Gray {
 	}
 	return clipped(g, white, white)
 }
-
-// Whitened returns images that are read through [Whiten].
-func Whitened(images stages.Images, white int) stages.Images {
-	if white == 0 {
-		return images
-	}
-	return whitened{images, white}
-}
-
-type whitened struct {
-	stages.Images
-	white int
-}
-
-func (w whitened) Read(i int, buf *[]byte) (stages.Gray, error) {
-	g, err := w.Images.Read(i, buf)
-	if err != nil {
-		return g, err
-	}
-	return Whiten(g, w.white), nil
-}

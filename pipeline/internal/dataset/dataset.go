@@ -12,6 +12,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/internal/wire"
@@ -129,7 +130,7 @@ func Decode(ctx context.Context, path string, o Options, share, shares int) erro
 	if err != nil {
 		return err
 	}
-	defer l.close()
+	defer l.source.Close()
 	return l.loadShare(ctx, share, shares)
 }
 
@@ -157,7 +158,7 @@ func (d *Dataset) pixelSettings() string {
 // Close releases the dataset's open files.
 func (d *Dataset) Close() {
 	if d.loader != nil {
-		d.loader.close()
+		d.loader.source.Close()
 	}
 	for _, t := range d.tables {
 		t.Close()
@@ -181,13 +182,11 @@ func (d *Dataset) Original() stages.Size {
 	if d.loader == nil {
 		return d.Size
 	}
-	size := d.loader.infos[d.Files[0]].Original
-	for _, file := range d.Files {
-		if d.loader.infos[file].Original != size {
-			return stages.Size{}
-		}
+	original := func(file int) stages.Size { return d.loader.infos[file].Original }
+	if slice.Varies(d.Files, original) {
+		return stages.Size{}
 	}
-	return size
+	return original(d.Files[0])
 }
 
 // Features returns the rows at one of the sizes that the dataset was opened with.
@@ -198,11 +197,14 @@ func (d *Dataset) Features(ctx context.Context, size stages.Size) (*stages.Featu
 	case !d.HasImages():
 		return d.table, nil
 	case d.table != nil:
-		return stages.FromImages(resizedImages{d.table.Images(), size}), nil
+		return stages.FromImages(stages.Changed(d.table.Images(), size, func(g stages.Gray) stages.Gray { return load.Resize(g, size) })), nil
 	}
 	images, err := d.loader.images(ctx, d.Files, size)
 	if err != nil {
 		return nil, err
 	}
-	return stages.FromImages(load.Whitened(images, d.White)), nil
+	if d.White > 0 {
+		images = stages.Changed(images, size, func(g stages.Gray) stages.Gray { return load.Whiten(g, d.White) })
+	}
+	return stages.FromImages(images), nil
 }

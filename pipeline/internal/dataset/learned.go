@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
 )
@@ -31,22 +32,19 @@ func (d *Dataset) noteLearning(path string, t *table.Contents, rows []int) {
 	if from == FromNothing || from == "" && roles == nil {
 		return
 	}
-	seen := make([]bool, len(rows))
-	for i, row := range rows {
-		seen[i] = roles == nil || roles[row] == stages.Train || roles[row] == stages.NoRole && from == ""
-	}
+	seen := slice.Map(rows, func(row int) bool {
+		return roles == nil || roles[row] == stages.Train || roles[row] == stages.NoRole && from == ""
+	})
 	d.learned = append(d.learned, learnedTable{path, from, seen})
 }
 
 // rolesOf returns the role of each of t's rows, or nil if none has one. Where nothing trains, a gallery does.
 func rolesOf(t *table.Contents) []stages.Role {
-	parsed, roles := map[string]stages.Role{}, make([]stages.Role, len(t.Roles))
-	for row, word := range t.Roles {
-		if _, known := parsed[word]; !known {
-			parsed[word] = stages.ParseRole(word)
-		}
-		roles[row] = parsed[word]
+	parsed := map[string]stages.Role{}
+	for _, word := range slice.Distinct(t.Roles) {
+		parsed[word] = stages.ParseRole(word)
 	}
+	roles := slice.Map(t.Roles, func(word string) stages.Role { return parsed[word] })
 	if !slices.ContainsFunc(roles, func(role stages.Role) bool { return role != stages.NoRole }) {
 		return nil
 	}

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -43,7 +45,7 @@ type loader struct {
 }
 
 func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
-	source, err := openSource(ctx, path, o)
+	source, err := OpenSource(ctx, path, o)
 	if err != nil {
 		return nil, err
 	}
@@ -74,8 +76,6 @@ const leastBufferBytes, mostBufferBytes = 256 << 10, 16 << 20
 func (l *loader) bufferBytes(ctx context.Context) int64 {
 	return min(max(l.Working/8/int64(parallel.Workers(ctx)+len(l.Sizes)), leastBufferBytes), mostBufferBytes)
 }
-
-func (l *loader) close() { l.source.Close() }
 
 // loadShare finds the infos of one share of the files, and sees that the cache has their pixels at every size.
 func (l *loader) loadShare(ctx context.Context, share, shares int) error {
@@ -143,13 +143,11 @@ func (l *loader) eachFile(ctx context.Context, files []int, total int, visit fun
 		}
 		return nil
 	})
-	for _, shelf := range l.shelves {
-		err = cmp.Or(err, shelf.Flush())
-	}
+	shelves := slices.Collect(maps.Values(l.shelves))
 	if l.facts != nil {
-		err = cmp.Or(err, l.facts.Flush())
+		shelves = append(shelves, l.facts)
 	}
-	return cmp.Or(err, l.fingerprints.Flush())
+	return cmp.Or(err, flush(append(shelves, l.fingerprints)...))
 }
 
 // identify finds a file's id, from the memo where it can, and its info, from the cache where it can.

@@ -34,7 +34,7 @@ func identify(t *testing.T, artifacts, dir string, settled bool, afterListing fu
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer l.close()
+	defer l.source.Close()
 	if settled {
 		l.memo.settled = func() int64 { return math.MaxInt64 }
 	}

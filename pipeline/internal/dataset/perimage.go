@@ -8,6 +8,7 @@ import (
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
 )
@@ -37,7 +38,7 @@ func (d *Dataset) HasFiles() bool { return d.loader != nil }
 func (d *Dataset) Lacking(p PerImage) (rows int) {
 	r := d.featureRecords(p)
 	for row, id := range r.ids {
-		if !r.shelfOf(row).Has(id) {
+		if !r.shelves[row].Has(id) {
 			rows++
 		}
 	}
@@ -54,8 +55,8 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 		return holdFeatures(ctx, r, p)
 	}
 	r.compute = func(ctx context.Context, rows []int) error {
-		err := computeInBatches(ctx, r, p, rows, func(row int, values []float64) error { return r.shelfOf(row).Add(r.ids[row], raw.Bytes(values)) })
-		return cmp.Or(err, r.flush())
+		err := computeInBatches(ctx, r, p, rows, func(row int, values []float64) error { return r.add(row, raw.Bytes(values)) })
+		return cmp.Or(err, flush(r.shelves...))
 	}
 	if err := r.open(ctx); err != nil {
 		return nil, err
@@ -66,17 +67,17 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 // featureRecords returns the features' records, not yet opened. The mirror images have a shelf of their own.
 func (d *Dataset) featureRecords(p PerImage) *records {
 	l := d.loader
-	shelf := func(side string) *store.Shelf {
+	shelves := func(side string) []*store.Shelf {
 		key := store.NewKey(append([]string{"features", l.settings, fmt.Sprint("white ", d.White), side}, p.What...)...)
-		return l.Store.Shelf(key, store.ShelfOptions{
+		shelf := l.Store.Shelf(key, store.ShelfOptions{
 			Stage: p.Stage, Kind: store.Features, Label: p.Label, Images: len(d.Files), Buffer: l.bufferBytes(l.lifetime), Room: store.NewRoom(0),
 		})
+		return slices.Repeat([]*store.Shelf{shelf}, len(d.Files))
 	}
-	r := &records{lifetime: l.lifetime, ids: l.idsOf(d.Files), shelves: []*store.Shelf{shelf("as it is")}}
+	r := &records{lifetime: l.lifetime, ids: slice.Pick(l.ids, d.Files), shelves: shelves("as it is")}
 	if p.Mirrored {
-		r.ids, r.shelves = slices.Repeat(r.ids, 2), append(r.shelves, shelf("mirrored"))
+		r.ids, r.shelves = slices.Repeat(r.ids, 2), append(r.shelves, shelves("mirrored")...)
 	}
-	r.shelfOf = func(row int) *store.Shelf { return r.shelves[row/len(d.Files)] }
 	return r
 }
 
@@ -102,10 +103,10 @@ func holdFeatures(ctx context.Context, r *records, p PerImage) (*stages.Features
 	// The store remembers a failure to write, and the run goes on without.
 	err = computeInBatches(ctx, r, p, missing, func(row int, values []float64) error {
 		copy(rowOf(row, len(values)), values)
-		_ = r.shelfOf(row).Add(r.ids[row], raw.Bytes(values))
+		_ = r.add(row, raw.Bytes(values))
 		return nil
 	})
-	_ = r.flush()
+	_ = flush(r.shelves...)
 	return stages.FromMatrix(m), err
 }
 

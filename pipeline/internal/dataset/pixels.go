@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
@@ -31,15 +32,10 @@ func (l *loader) shelfOf(info *load.Info, size stages.Size) *store.Shelf {
 // images opens the pixels of the given files, and decodes again any that the cache has lost.
 func (l *loader) images(ctx context.Context, files []int, size stages.Size) (stages.Images, error) {
 	pixels, err := l.pixels.Get(ctx, size, func() (*records, error) {
-		r := &records{lifetime: l.lifetime, ids: l.idsOf(files), shelves: []*store.Shelf{l.shelves[stages.Size{}]}}
-		if resized := l.shelves[size]; resized != nil && !slices.Contains(r.shelves, resized) {
-			r.shelves = append(r.shelves, resized)
-		}
-		r.shelfOf = func(row int) *store.Shelf { return l.shelfOf(&l.infos[files[row]], size) }
-		for row := range files {
-			if r.shelfOf(row) == nil {
-				return nil, fmt.Errorf("the dataset was not opened at the size %v", size)
-			}
+		r := &records{lifetime: l.lifetime, ids: slice.Pick(l.ids, files)}
+		r.shelves = slice.Map(files, func(file int) *store.Shelf { return l.shelfOf(&l.infos[file], size) })
+		if slices.Contains(r.shelves, nil) {
+			return nil, fmt.Errorf("the dataset was not opened at the size %v", size)
 		}
 		r.compute = func(ctx context.Context, rows []int) error {
 			l.redecoding.Lock()
@@ -55,14 +51,6 @@ func (l *loader) images(ctx context.Context, files []int, size stages.Size) (sta
 	return &cachedImages{pixels, size}, err
 }
 
-func (l *loader) idsOf(files []int) []store.Key {
-	ids := make([]store.Key, len(files))
-	for row, file := range files {
-		ids[row] = l.ids[file]
-	}
-	return ids
-}
-
 // cachedImages is a dataset's rows at one size, in memory or else in the cache's files.
 type cachedImages struct {
 	pixels *records
@@ -73,11 +61,7 @@ func (c *cachedImages) Len() int          { return len(c.pixels.ids) }
 func (c *cachedImages) Size() stages.Size { return c.size }
 
 func (c *cachedImages) Read(row int, buf *[]byte) (stages.Gray, error) {
-	var data []byte
-	err := c.pixels.read(row, func(r store.Record) (err error) {
-		data, err = r.Bytes(buf)
-		return err
-	})
+	data, err := c.pixels.bytes(row, buf)
 	if err != nil {
 		return stages.Gray{}, err
 	}

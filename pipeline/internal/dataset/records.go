@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 )
 
@@ -18,8 +20,7 @@ type records struct {
 	// lifetime is the context for a repair in the middle of a read.
 	lifetime context.Context
 	ids      []store.Key    // by row
-	shelves  []*store.Shelf // all that shelfOf returns
-	shelfOf  func(row int) *store.Shelf
+	shelves  []*store.Shelf // by row
 	// compute adds the rows' records to their shelves, and flushes them.
 	compute func(ctx context.Context, rows []int) error
 
@@ -43,7 +44,7 @@ func (r *records) open(ctx context.Context) error {
 		case try > tries+1:
 			return errors.New("the cache's files vanish as soon as they are written; stop any `runpipe cache gc`, and run the command again")
 		case try >= tries:
-			for _, shelf := range r.shelves {
+			for _, shelf := range slice.Distinct(r.shelves) {
 				shelf.HoldNewRecords()
 			}
 		}
@@ -53,25 +54,19 @@ func (r *records) open(ctx context.Context) error {
 	}
 }
 
-// flush writes the records that have been added to the shelves.
-func (r *records) flush() (err error) {
-	for _, shelf := range r.shelves {
-		err = cmp.Or(err, shelf.Flush())
-	}
-	return err
+// add gives a row its record. It can be found after the next flush.
+func (r *records) add(row int, record []byte) error { return r.shelves[row].Add(r.ids[row], record) }
+
+// flush writes the records that have been added to some shelves.
+func flush(shelves ...*store.Shelf) error {
+	return cmp.Or(slice.Map(slice.Distinct(shelves), (*store.Shelf).Flush)...)
 }
 
 // find returns the verified record of each row, and the rows that have none.
 func (r *records) find(ctx context.Context) (rows []store.Record, missing []int, err error) {
 	rows = make([]store.Record, len(r.ids))
-	for _, shelf := range r.shelves {
-		on, ids := make([]int, 0, len(r.ids)), make([]store.Key, 0, len(r.ids))
-		for row, id := range r.ids {
-			if r.shelfOf(row) == shelf {
-				on, ids = append(on, row), append(ids, id)
-			}
-		}
-		found, err := shelf.GetAll(ctx, ids)
+	for _, on := range group.By(r.shelves, func(shelf *store.Shelf) *store.Shelf { return shelf }) {
+		found, err := r.shelves[on[0]].GetAll(ctx, slice.Pick(r.ids, on))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -83,6 +78,15 @@ func (r *records) find(ctx context.Context) (rows []store.Record, missing []int,
 	}
 	slices.Sort(missing)
 	return rows, missing, nil
+}
+
+// bytes returns a row's whole record, which the caller must not change. If it is not in memory, it is read into *buf.
+func (r *records) bytes(row int, buf *[]byte) (data []byte, err error) {
+	err = r.read(row, func(record store.Record) (err error) {
+		data, err = record.Bytes(buf)
+		return err
+	})
+	return data, err
 }
 
 // read calls use with a row's record. If that fails, it computes what was lost and calls use again.

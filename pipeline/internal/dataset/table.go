@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
@@ -50,9 +51,7 @@ func describeRows(path string, t *table.Contents, paths []string, count int) loa
 	for row := len(paths); row < count; row++ {
 		rows.Paths = append(rows.Paths, strconv.Itoa(row))
 	}
-	for _, c := range t.Columns {
-		rows.Columns = append(rows.Columns, stages.Column(c))
-	}
+	rows.Columns = slice.Map(t.Columns, func(c table.TextColumn) stages.Column { return stages.Column(c) })
 	return rows
 }
 
@@ -112,18 +111,15 @@ func (d *Dataset) findTwinRows(rows *table.Rows, o Options) {
 }
 
 // TablePaths returns the files and folders of the tables in use.
-func (d *Dataset) TablePaths() (paths []string) {
-	for _, t := range d.tables {
-		paths = append(paths, t.Path)
-	}
-	return paths
+func (d *Dataset) TablePaths() []string {
+	return slice.Map(d.tables, func(t *table.Contents) string { return t.Path })
 }
 
 // TableBytes returns the memory that the rows of the tables in use take.
 func (d *Dataset) TableBytes() int64 { return d.held }
 
-// openSource lists a dataset of image files, which may be the cells of a table.
-func openSource(ctx context.Context, path string, o Options) (*load.Source, error) {
+// OpenSource lists a dataset of image files, which may be the cells of a table. It needs no Store.
+func OpenSource(ctx context.Context, path string, o Options) (*load.Source, error) {
 	if FormOf(path, o.Load) != table.OfPictures {
 		if o.Load.Features != "" {
 			return nil, errors.New("--features names a column of a table, and " + path + " is not one; drop the flag")

@@ -81,19 +81,3 @@ func (r rowImages) image(values []float64) stages.Gray {
 	}
 	return image
 }
-
-// resizedImages resizes images as they are read.
-type resizedImages struct {
-	stages.Images
-	size stages.Size
-}
-
-func (r resizedImages) Size() stages.Size { return r.size }
-
-func (r resizedImages) Read(i int, buf *[]byte) (stages.Gray, error) {
-	image, err := r.Images.Read(i, buf)
-	if err != nil {
-		return image, err
-	}
-	return load.Resize(image, r.size), nil
-}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
@@ -52,11 +53,7 @@ func (d *Dataset) JoinFold(ctx context.Context, path string, f stages.Fold) (Joi
 	if roles == nil {
 		return Joined{}, fmt.Errorf("%s has no role column, so it cannot be told what it was learned from; %s", path, fix)
 	}
-	var used []int
 	for row, want := range wanted {
-		if want != stages.NoRole {
-			used = append(used, row)
-		}
 		if listed[row] < 0 {
 			continue
 		}
@@ -65,13 +62,10 @@ func (d *Dataset) JoinFold(ctx context.Context, path string, f stages.Fold) (Joi
 				path, d.Index.Paths[row], t.Roles[listed[row]], RoleWords[want], fix)
 		}
 	}
-	if err := d.checkListed(path, listed, used); err != nil {
+	if err := d.checkListed(path, listed, slice.Where(wanted, func(role stages.Role) bool { return role != stages.NoRole })); err != nil {
 		return Joined{}, err
 	}
-	for row := range listed {
-		listed[row] = max(listed[row], 0)
-	}
-	return d.joined(t, listed), nil
+	return d.joined(t, slice.Map(listed, func(row int) int { return max(row, 0) })), nil
 }
 
 // RoleWords is how a table spells each role.
@@ -101,7 +95,7 @@ func (d *Dataset) joined(t *table.Contents, listed []int) Joined {
 
 // checkListed refuses a table that lacks any of the needed images.
 func (d *Dataset) checkListed(path string, listed, needed []int) error {
-	missing := slices.DeleteFunc(slices.Clone(needed), func(row int) bool { return listed[row] >= 0 })
+	missing := slice.Filter(needed, func(row int) bool { return listed[row] < 0 })
 	if len(missing) == 0 {
 		return nil
 	}

@@ -3,10 +3,12 @@ package dataset
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/internal/wire"
 	"example.com/runpipe/stages"
@@ -19,7 +21,7 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 	if o.Load.KeepDuplicates || !d.HasImages() {
 		return nil
 	}
-	scope, key := o.Store.Scope(d.Key), store.NewKey(load.TwinsVersion, "dataset "+d.Key.String())
+	scope, key := o.Store.Scope(d.Key), store.NewKey(load.TwinsVersion, "copies in dataset "+d.Key.String())
 	if data, ok := scope.Get(twinsStage, key); ok {
 		d.SetTwins(decodeTwins(data, d.Index.Len()))
 		d.noteCopies()
@@ -42,7 +44,7 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 	if err := d.FindCopies(ctx, fingerprints); err != nil {
 		return err
 	}
-	scope.Put(twinsStage, key, "copies", encodeTwins(d.Duplicates))
+	scope.Put(twinsStage, key, "copies", encodeTwins(d.Index.Twins))
 	d.noteCopies()
 	return nil
 }
@@ -62,25 +64,21 @@ func (d *Dataset) noteCopies() {
 // twinsStage names the fingerprints and the search's answer in the cache.
 const twinsStage = "twins"
 
-// encodeTwins writes the number of groups, and then each group's length and rows.
-func encodeTwins(groups [][]int) []byte {
-	data := wire.AppendInt(nil, len(groups))
-	for _, rows := range groups {
-		data = wire.AppendInt(data, len(rows))
-		for _, row := range rows {
-			data = wire.AppendInt(data, row)
+// encodeTwins writes each row that is a copy, and then the first row with its picture.
+func encodeTwins(twins []int) (data []byte) {
+	for row, first := range twins {
+		if first != row {
+			data = wire.AppendInt(wire.AppendInt(data, row), first)
 		}
 	}
 	return data
 }
 
 func decodeTwins(data []byte, rows int) []int {
-	twins, r := stages.Span(0, rows), wire.NewReader(data)
-	for range r.Int() {
-		length, first := r.Int(), r.Int()
-		for range length - 1 {
-			twins[r.Int()] = first
-		}
+	twins := stages.Span(0, rows)
+	for r := wire.NewReader(data); r.More(); {
+		row := r.Int()
+		twins[row] = r.Int()
 	}
 	return twins
 }
@@ -100,8 +98,7 @@ func takeFingerprints(ctx context.Context, images stages.Images) ([][]byte, erro
 // readFingerprints returns the files' fingerprints. It decodes again any image
 // that has none, as after a run with --keep-duplicates, which takes none.
 func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, error) {
-	r := &records{lifetime: ctx, ids: l.idsOf(files), shelves: []*store.Shelf{l.fingerprints}}
-	r.shelfOf = func(int) *store.Shelf { return l.fingerprints }
+	r := &records{lifetime: ctx, ids: slice.Pick(l.ids, files), shelves: slices.Repeat([]*store.Shelf{l.fingerprints}, len(files))}
 	r.compute = func(ctx context.Context, rows []int) error {
 		if l.cachedOnly {
 			return ErrNotCached
@@ -110,22 +107,13 @@ func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, e
 			return true, l.decodeAgain(ctx, files[row], buf, nil)
 		})
 	}
-	if err := r.open(ctx); err != nil {
-		return nil, err
-	}
-	fingerprints := make([][]byte, len(files))
-	for row := range fingerprints {
-		err := r.read(row, func(record store.Record) (err error) {
-			fingerprints[row], err = record.Bytes(new([]byte))
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
+	fingerprints, err := make([][]byte, len(files)), r.open(ctx)
+	for row := 0; row < len(files) && err == nil; row++ {
+		fingerprints[row], err = r.bytes(row, new([]byte))
 	}
 	// A fresh shelf holds nothing in memory, so the fingerprints are let go once the search is over.
 	l.fingerprints = l.Store.Shelf(l.fingerprintsKey(), l.fingerprints.ShelfOptions)
-	return fingerprints, nil
+	return fingerprints, err
 }
 
 func (l *loader) fingerprintsKey() store.Key {
