@@ -1,6 +1,9 @@
 package stages
 
-import "example.com/runpipe/internal/slice"
+import (
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
+)
 
 // Subset returns the index of some of x's rows, which are in rising order. Its row i is rows[i].
 // A class that none of them has is left out.
@@ -23,12 +26,8 @@ func (x *Index) Subset(rows []int) *Index {
 
 // pickFirsts is [slice.Pick] for a list that names each row's set by the first row in it.
 func pickFirsts(firsts, rows []int) []int {
-	picked, first := slice.Pick(firsts, rows), map[int]int{}
-	for i, set := range picked {
-		if _, seen := first[set]; !seen {
-			first[set] = i
-		}
-		picked[i] = first[set]
+	if firsts == nil {
+		return nil
 	}
-	return picked
+	return group.Firsts(len(rows), func(i int) int { return firsts[rows[i]] })
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 )
 
 // Kind is a kind of file. Its text names it in a message.
@@ -119,12 +120,7 @@ func (k Kind) Refusal(wanted string) error {
 
 func starts(prefixes ...string) func([]byte) bool {
 	return func(head []byte) bool {
-		for _, prefix := range prefixes {
-			if len(head) >= len(prefix) && string(head[:len(prefix)]) == prefix {
-				return true
-			}
-		}
-		return false
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return bytes.HasPrefix(head, []byte(prefix)) })
 	}
 }
 

@@ -27,3 +27,17 @@ func Items[T any, K comparable](items []T, key func(T) K) [][]T {
 	}
 	return groups
 }
+
+// Firsts returns, for each of n items, the place of the first that has its key.
+func Firsts[K comparable](n int, key func(place int) K) []int {
+	firsts, byKey := make([]int, n), make(map[K]int, n)
+	for place := range firsts {
+		k := key(place)
+		first, seen := byKey[k]
+		if !seen {
+			first, byKey[k] = place, place
+		}
+		firsts[place] = first
+	}
+	return firsts
+}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -16,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/slice"
 )
 
 var arrowTypes = [...]arrow.DataType{
@@ -31,25 +31,17 @@ var arrowTypes = [...]arrow.DataType{
 type arrowEncoder struct {
 	*ipc.FileWriter
 	schema       *arrow.Schema
-	dictionaries map[int]arrow.Array // by column
-	texts        map[int]*textBuffer // by column
+	dictionaries []arrow.Array // by column
+	texts        []textBuffer  // by column
 }
 
 func newArrowEncoder(out *sink, schema Schema) (*arrowEncoder, error) {
-	e := &arrowEncoder{dictionaries: map[int]arrow.Array{}, texts: map[int]*textBuffer{}}
+	e := &arrowEncoder{schema: schema.forArrow(), dictionaries: make([]arrow.Array, len(schema.Columns)), texts: make([]textBuffer, len(schema.Columns))}
 	for i, c := range schema.Columns {
-		switch c.Type {
-		case Text:
-			e.texts[i] = textBuffers.Get().(*textBuffer)
-		case Category:
-			dictionary, err := new(textBuffer).array(Texts(c.Categories))
-			if err != nil {
-				return nil, err
-			}
-			e.dictionaries[i] = dictionary
+		if c.Type == Category {
+			e.dictionaries[i] = e.texts[i].array(Texts(c.Categories))
 		}
 	}
-	e.schema = schema.forArrow()
 	options := []ipc.Option{ipc.WithSchema(e.schema)}
 	if schema.Compressed {
 		options = append(options, ipc.WithLZ4())
@@ -78,28 +70,18 @@ func schemaBytes(schema *arrow.Schema) []byte {
 	return stream.Bytes()[:stream.Len()-endMark]
 }
 
-func (e *arrowEncoder) Close() error {
-	for _, b := range e.texts {
-		textBuffers.Put(b)
-	}
-	clear(e.texts)
-	return e.FileWriter.Close()
-}
-
 func sortedPairs(metadata map[string]string) (keys, values []string) {
-	for _, key := range slices.Sorted(maps.Keys(metadata)) {
-		keys, values = append(keys, validText(key)), append(values, validText(metadata[key]))
-	}
-	return keys, values
+	keys = slices.Sorted(maps.Keys(metadata))
+	return slice.Map(keys, validText), slice.Map(keys, func(key string) string { return validText(metadata[key]) })
 }
 
-func (e *arrowEncoder) encode(batch []Values, rows int) (err error) {
+func (e *arrowEncoder) encode(batch []Values, rows int) error {
 	columns := make([]arrow.Array, len(batch))
 	for i, v := range batch {
 		switch v.kind {
 		case Text:
-			if columns[i], err = e.texts[i].array(v); err != nil {
-				return err
+			if columns[i] = e.texts[i].array(v); len(e.texts[i].bytes) > math.MaxInt32 {
+				return errors.New("a batch has over 2 GiB of text in one column")
 			}
 		case Category:
 			columns[i] = array.NewDictionaryArray(arrowTypes[Category], wrap(Int32, v.length, raw.Bytes(v.ints)), e.dictionaries[i])
@@ -147,9 +129,7 @@ type textBuffer struct {
 	bytes   []byte
 }
 
-var textBuffers = sync.Pool{New: func() any { return new(textBuffer) }}
-
-func (b *textBuffer) array(v Values) (arrow.Array, error) {
+func (b *textBuffer) array(v Values) arrow.Array {
 	b.fill(v)
 	splitsRune := slices.ContainsFunc(b.offsets, func(at int32) bool { return uint(at) < uint(len(b.bytes)) && !utf8.RuneStart(b.bytes[at]) })
 	if splitsRune || !utf8.Valid(b.bytes) { // one check of all the rows is far quicker than one for each
@@ -159,10 +139,7 @@ func (b *textBuffer) array(v Values) (arrow.Array, error) {
 		}
 		b.fill(Texts(mended))
 	}
-	if len(b.bytes) > math.MaxInt32 {
-		return nil, errors.New("a batch has over 2 GiB of text in one column")
-	}
-	return wrap(Text, v.length, raw.Bytes(b.offsets), b.bytes), nil
+	return wrap(Text, v.length, raw.Bytes(b.offsets), b.bytes)
 }
 
 func (b *textBuffer) fill(v Values) {

@@ -148,11 +148,12 @@ func labelColumn(p *part, wanted string) (int, error) {
 // guessLabel returns the only free column that has a usual name for labels, or the only one that a bare array has beside it.
 func guessLabel(p *part, free []int) (int, error) {
 	names := p.names()
-	likely := slices.DeleteFunc(slices.Clone(free), func(i int) bool {
-		return !isLabelName(names[i]) || plainName(names[i]) == "y" && slices.Contains(names, "x") && !p.bare
+	likely := slice.Filter(free, func(i int) bool {
+		isPlace := plainName(names[i]) == "y" && slices.Contains(names, "x") && !p.bare
+		return isLabelName(names[i]) && !isPlace
 	})
 	if len(likely) == 0 && p.bare {
-		likely = slices.DeleteFunc(slices.Clone(free), func(i int) bool { return slices.Contains(pathNames, plainName(names[i])) })
+		likely = slice.Filter(free, func(i int) bool { return !slices.Contains(pathNames, plainName(names[i])) })
 	}
 	switch {
 	case len(likely) == 1:

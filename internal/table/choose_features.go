@@ -76,7 +76,7 @@ func countSeries(names []string, columns []int) map[string]int {
 // likeliestFeatures returns the candidate with the strongest claim. Where another is as likely, it refuses to guess.
 func likeliestFeatures(ctx context.Context, p *part, free []int) (best candidate, notes []string, err error) {
 	names := p.names()
-	numeric := slices.DeleteFunc(slices.Clone(free), func(i int) bool { return !isNumber(p.fields[i].Type) })
+	numeric := slice.Filter(free, func(i int) bool { return isNumber(p.fields[i].Type) })
 	candidates := scalarCandidates(names, numeric, func(i int) bool { return !arrow.IsFloating(p.fields[i].Type.ID()) })
 	isOurs := len(candidates) == 1 && stemOf(names[candidates[0].columns[0]]) == "f"
 	if candidates, err = addWideColumns(ctx, p, free, candidates, !isOurs); err != nil {
@@ -91,15 +91,13 @@ func likeliestFeatures(ctx context.Context, p *part, free []int) (best candidate
 	if best.claim == geometry && (best.width == 4 || best.width == 5) {
 		return best, nil, fmt.Errorf("%w, only what looks like a box (%s); if that is meant, name it with --features", errNoFeatures, describe(best))
 	}
+	unused := numeric
 	for _, other := range candidates[1:] {
+		unused = append(unused, other.columns...)
 		if other.contests(best) {
 			return best, nil, doubt(fmt.Sprintf("the features could be %s, or %s; name the right ones with --features, as in --features %s",
 				describe(best), describe(other), displayName(names[best.columns[0]], best.pictures)))
 		}
-	}
-	unused := numeric
-	for _, other := range candidates[1:] {
-		unused = append(unused, other.columns...)
 	}
 	slices.Sort(unused)
 	switch unused = slices.DeleteFunc(slices.Compact(unused), func(i int) bool { return best.has(i) || isLabelName(names[i]) && names[i] != "y" }); {
@@ -186,9 +184,7 @@ func isPoints(stem string, members map[string]int) bool {
 
 // addWideColumns adds the columns of lists and, if wanted, of pictures. It reads rows only where the names leave a doubt.
 func addWideColumns(ctx context.Context, p *part, free []int, candidates []candidate, picturesToo bool) ([]candidate, error) {
-	wide := slices.DeleteFunc(slices.Clone(free), func(i int) bool {
-		return !isList(p.fields[i].Type) && (!picturesToo || !isBinary(p.fields[i].Type))
-	})
+	wide := slice.Filter(free, func(i int) bool { return isList(p.fields[i].Type) || picturesToo && isBinary(p.fields[i].Type) })
 	for _, i := range wide {
 		c := candidate{columns: []int{i}, claim: unnamed, pictures: isBinary(p.fields[i].Type)}
 		switch name := p.fields[i].Name; {
@@ -220,8 +216,8 @@ func addWideColumns(ctx context.Context, p *part, free []int, candidates []candi
 // of a numbered series, or names and globs parted by commas.
 func namedFeatures(p *part, free []int, wanted string) (candidate, error) {
 	names := p.names()
-	usable := slices.DeleteFunc(slices.Clone(free), func(i int) bool {
-		return !isNumber(p.fields[i].Type) && !isList(p.fields[i].Type) && !isBinary(p.fields[i].Type)
+	usable := slice.Filter(free, func(i int) bool {
+		return isNumber(p.fields[i].Type) || isList(p.fields[i].Type) || isBinary(p.fields[i].Type)
 	})
 	for _, i := range usable {
 		if pictures := isBinary(p.fields[i].Type); !isNumber(p.fields[i].Type) && (names[i] == wanted || displayName(names[i], pictures) == wanted) {
@@ -231,10 +227,10 @@ func namedFeatures(p *part, free []int, wanted string) (candidate, error) {
 	var c candidate
 	isMember := slices.Contains(names, wanted) && isNumbered(wanted)
 	for glob := range strings.SplitSeq(wanted, ",") {
-		found := slices.DeleteFunc(slices.Clone(usable), func(i int) bool {
+		found := slice.Filter(usable, func(i int) bool {
 			matches, _ := path.Match(glob, names[i]) // a malformed glob matches nothing
 			inSeries := isNumbered(names[i]) && (isMember && stemOf(names[i]) == stemOf(glob) || strings.TrimRight(stemOf(names[i]), "_") == strings.TrimRight(glob, "_"))
-			return !isNumber(p.fields[i].Type) || !matches && !inSeries && names[i] != glob
+			return isNumber(p.fields[i].Type) && (matches || inSeries || names[i] == glob)
 		})
 		if len(found) == 0 {
 			shown := slices.CompactFunc(usable, func(i, j int) bool { return isNumbered(names[i]) && stemOf(names[i]) == stemOf(names[j]) })

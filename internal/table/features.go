@@ -11,6 +11,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/slice"
 )
 
 // Features is a feature table to write, or a batch of its rows. Paths, Labels and Roles are nil where there is no such column.
@@ -42,11 +43,8 @@ func (f *Features) Slice(lo, hi int, values linalg.Matrix) *Features {
 		}
 		return texts[lo:hi]
 	}
-	batch := &Features{Paths: cut(f.Paths), Labels: cut(f.Labels), Roles: cut(f.Roles), Values: values, Metadata: f.Metadata}
-	for _, c := range f.Columns {
-		batch.Columns = append(batch.Columns, TextColumn{c.Name, cut(c.Values)})
-	}
-	return batch
+	columns := slice.Map(f.Columns, func(c TextColumn) TextColumn { return TextColumn{c.Name, cut(c.Values)} })
+	return &Features{Paths: cut(f.Paths), Labels: cut(f.Labels), Roles: cut(f.Roles), Columns: columns, Values: values, Metadata: f.Metadata}
 }
 
 const listColumn = "features"
@@ -126,11 +124,6 @@ func (fw *FeatureWriter) Write(f *Features) error {
 	texts := f.texts()
 	if f.Values.Cols != fw.width || len(texts) != len(fw.texts) {
 		return fmt.Errorf("a batch has %d features and %d other columns, and its table %d and %d", f.Values.Cols, len(texts), fw.width, len(fw.texts))
-	}
-	for _, c := range texts {
-		if len(c.Values) != f.Values.Rows {
-			return fmt.Errorf("a batch has %d values for the column %s, not %d", len(c.Values), c.Name, f.Values.Rows)
-		}
 	}
 	for done := 0; done < f.Values.Rows; {
 		n := min(f.Values.Rows-done, fw.room-fw.waiting)

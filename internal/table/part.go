@@ -15,10 +15,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"example.com/runpipe/internal/filekind"
+	"example.com/runpipe/internal/slice"
 )
 
-// readerOf returns the reader for a kind of file, or nil. A reader fills in a part's fields and scan.
-func readerOf(kind filekind.Kind) func(*part, ReadOptions) error {
+// opener returns the function that fills in the fields and the scan of a part of the given kind, or nil.
+func opener(kind filekind.Kind) func(*part, ReadOptions) error {
 	return map[filekind.Kind]func(*part, ReadOptions) error{
 		filekind.ArrowFile:   openArrow,
 		filekind.ArrowStream: openArrow,
@@ -66,7 +67,7 @@ type part struct {
 func withPart(path string, o ReadOptions, use func(*part) error) error {
 	return withMapped(path, func(p *part) error {
 		kind := filekind.Of(p.data)
-		open := readerOf(kind)
+		open := opener(kind)
 		if open == nil {
 			return kind.Refusal("a table")
 		}
@@ -103,11 +104,7 @@ func (p *part) forget() {
 }
 
 func (p *part) names() []string {
-	names := make([]string, len(p.fields))
-	for i, field := range p.fields {
-		names[i] = field.Name
-	}
-	return names
+	return slice.Map(p.fields, func(field arrow.Field) string { return field.Name })
 }
 
 var errEnough = errors.New("no more rows are wanted")

@@ -9,17 +9,21 @@ import (
 
 // Pictures is a table's column of encoded image files. Many goroutines may read it at once.
 type Pictures struct {
-	extents []extent
-	sizes   []int
-	files   []string // by row
-	keeper  *keeper
+	rows   []picture
+	keeper *keeper
+}
+
+type picture struct {
+	extent
+	size int
+	part string // the path of the file that it came from
 }
 
 // Len returns the number of rows.
-func (p *Pictures) Len() int { return len(p.sizes) }
+func (p *Pictures) Len() int { return len(p.rows) }
 
 // File returns the path of the part that holds a row.
-func (p *Pictures) File(row int) string { return p.files[row] }
+func (p *Pictures) File(row int) string { return p.rows[row].part }
 
 // Close is [Contents.Close].
 func (p *Pictures) Close() error {
@@ -29,7 +33,7 @@ func (p *Pictures) Close() error {
 
 // Read returns a row's file, which it puts in *buf. A null is an empty file.
 func (p *Pictures) Read(row int, buf *[]byte) ([]byte, error) {
-	data, err := p.extents[row].read(0, p.sizes[row], buf)
+	data, err := p.rows[row].read(0, p.rows[row].size, buf)
 	*buf = append((*buf)[:0], data...) // the caller may change its copy
 	return *buf, err
 }
@@ -41,7 +45,7 @@ func (p *Pictures) add(file string, column arrow.Array) error {
 		if err != nil {
 			return err
 		}
-		p.extents, p.sizes, p.files = append(p.extents, kept), append(p.sizes, len(data)), append(p.files, file)
+		p.rows = append(p.rows, picture{kept, len(data), file})
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
 )
 
@@ -100,16 +101,10 @@ type reader struct {
 	// fileBytes is the size of all the parts, and openedBytes of those that have been opened.
 	fileBytes, openedBytes int64
 
-	features []string // the names of their columns
-	texts    []keptText
-	rows     rowsBuilder
-	count    int
-}
-
-// keptText is a column that is read as text, and where it goes.
-type keptText struct {
-	name string
-	into *[]string
+	names []string    // of the columns that are read: the features', and then one for each of texts
+	texts []*[]string // where those that are read as text go
+	rows  rowsBuilder
+	count int
 }
 
 func (r *reader) start(ctx context.Context, p *part) error {
@@ -118,19 +113,22 @@ func (r *reader) start(ctx context.Context, p *part) error {
 		return err
 	}
 	names := p.names()
-	r.features, r.Metadata, r.Notes = slice.Pick(names, c.features.columns), p.metadata, append(p.notes, c.notes...)
-	if r.Layout = p.layouts[r.features[0]]; c.features.pictures {
+	r.names, r.Metadata, r.Notes = slice.Pick(names, c.features.columns), p.metadata, append(p.notes, c.notes...)
+	if r.Layout = p.layouts[r.names[0]]; c.features.pictures {
 		r.Pictures = &Pictures{keeper: r.keeper}
 	}
-	r.Columns = make([]TextColumn, len(c.further))
-	targets := []*[]string{&r.Paths, &r.Labels, &r.Roles}
-	for i, column := range c.further {
-		r.Columns[i].Name, targets = names[column], append(targets, &r.Columns[i].Values)
-	}
-	for i, column := range append([]int{c.path, c.label, c.role}, c.further...) {
+	readInto := func(texts *[]string, column int) {
 		if column >= 0 {
-			r.texts = append(r.texts, keptText{names[column], targets[i]})
+			r.names, r.texts = append(r.names, names[column]), append(r.texts, texts)
 		}
+	}
+	readInto(&r.Paths, c.path)
+	readInto(&r.Labels, c.label)
+	readInto(&r.Roles, c.role)
+	r.Columns = make([]TextColumn, len(c.further))
+	for i, column := range c.further {
+		r.Columns[i].Name = names[column]
+		readInto(&r.Columns[i].Values, column)
 	}
 	if r.parts == 1 { // with many, too many files would stay open
 		r.keeper.original, err = p.reopen()
@@ -138,31 +136,28 @@ func (r *reader) start(ctx context.Context, p *part) error {
 	return err
 }
 
-// find returns where p has the first part's features, and then its texts.
+// find returns where p has the columns that were chosen from the first part.
 func (r *reader) find(p *part) ([]int, error) {
+	const fix = "the tables in a folder are read as one, so give a single file if they are not"
 	places := map[string][]int{}
 	for i, field := range p.fields {
 		places[field.Name] = append(places[field.Name], i)
 	}
-	wanted := slices.Clone(r.features)
-	for _, text := range r.texts {
-		wanted = append(wanted, text.name)
-	}
-	columns := make([]int, len(wanted))
-	for i, name := range wanted {
+	columns := make([]int, len(r.names))
+	for i, name := range r.names {
 		if len(places[name]) == 0 {
-			return nil, fmt.Errorf("it has no column %q, as the first part has; the tables in a folder are read as one, so give a single file if they are not", name)
+			return nil, fmt.Errorf("it has no column %q, as the first part has; %s", name, fix)
 		}
 		columns[i], places[name] = places[name][0], places[name][1:]
 	}
-	if p.metadata[LearnedKey] != r.Metadata[LearnedKey] || p.layouts[wanted[0]] != r.Layout {
-		return nil, errors.New("it was not made as the first part was; the tables in a folder are read as one, so give a single file if they are not")
+	if p.metadata[LearnedKey] != r.Metadata[LearnedKey] || p.layouts[r.names[0]] != r.Layout {
+		return nil, errors.New("it was not made as the first part was; " + fix)
 	}
 	return columns, nil
 }
 
 func (r *reader) add(ctx context.Context, p *part) error {
-	if r.features == nil {
+	if r.names == nil {
 		if err := r.start(ctx, p); err != nil {
 			return err
 		}
@@ -171,27 +166,28 @@ func (r *reader) add(ctx context.Context, p *part) error {
 	if err != nil {
 		return err
 	}
-	start, spellers := r.count, slice.Map(columns[len(r.features):], p.speller)
+	start, firstText := r.count, len(columns)-len(r.texts)
+	spellers := slice.Map(columns[firstText:], p.speller)
 	r.openedBytes += int64(len(p.data))
 	if err := r.admit(start + p.rows); err != nil {
 		return err
 	}
 	return p.scan(ctx, columns, func(band []arrow.Array) (err error) {
-		rows, features := band[0].Len(), band[:len(r.features)]
+		rows, features := band[0].Len(), band[:firstText]
 		if err := checkSize(int64(r.count+rows), 0); err != nil {
 			return err
 		}
 		if r.Pictures != nil {
 			err = r.Pictures.add(p.path, features[0])
 		} else {
-			err = r.rows.add(ctx, p, r.count-start, r.features, features)
+			err = r.rows.add(ctx, p, r.count-start, r.names, features)
 		}
 		if err != nil {
 			return err
 		}
 		for i, text := range r.texts {
-			cells := spellers[i](band[len(features)+i], rows)
-			if *text.into = append(*text.into, cells...); i >= len(r.texts)-len(r.Columns) {
+			cells := spellers[i](band[firstText+i], rows)
+			if *text = append(*text, cells...); i >= len(r.texts)-len(r.Columns) {
 				r.textBytes += textBytes(cells)
 			}
 		}
@@ -229,22 +225,21 @@ func (r *reader) finish() error {
 	if row := slices.Index(r.Paths, ""); row >= 0 {
 		return cellError(row, "path", "the value is null or empty; drop the row or fill it in")
 	}
-	if first, second, found := findRepeat(r.Paths); found {
+	if first, second := findRepeat(r.Paths); second >= 0 {
 		return fmt.Errorf("rows %d and %d both have the path %q; a table holds each image once, "+
 			"since a repeat could be both trained on and tested: do not stack folds", first, second, r.Paths[first])
 	}
 	return nil
 }
 
-func findRepeat(paths []string) (first, second int, found bool) {
-	rowOf := make(map[string]int, len(paths))
-	for row, path := range paths {
-		if earlier, seen := rowOf[path]; seen {
-			return earlier, row, true
+// findRepeat returns the first row that repeats an earlier one's path, and that earlier one. Without a repeat, both are -1.
+func findRepeat(paths []string) (first, second int) {
+	for row, first := range group.Firsts(len(paths), func(row int) string { return paths[row] }) {
+		if first != row {
+			return first, row
 		}
-		rowOf[path] = row
 	}
-	return 0, 0, false
+	return -1, -1
 }
 
 // FileNames returns the Paths or, failing those, a column such as file_name or Hugging Face's image.path that tells all
@@ -258,13 +253,13 @@ func (c *Contents) FileNames() []string {
 		if !slices.Contains(pathNames, plainName(column.Name)) || slices.Contains(names, "") {
 			continue
 		}
-		if _, _, repeats := findRepeat(names); repeats && c.Labels != nil {
+		if _, repeat := findRepeat(names); repeat >= 0 && c.Labels != nil {
 			names = slices.Clone(names)
 			for row, label := range c.Labels {
 				names[row] = strings.TrimPrefix(label+"/"+names[row], "/")
 			}
 		}
-		if _, _, repeats := findRepeat(names); !repeats {
+		if _, repeat := findRepeat(names); repeat < 0 {
 			return names
 		}
 	}

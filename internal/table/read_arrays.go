@@ -56,10 +56,7 @@ func (p *part) show(sections ...section) {
 			}
 			step := max(1, bandBytes/4/width)
 			for top := 0; top < s.rows; top += step {
-				band := make([]arrow.Array, len(columns))
-				for i, c := range columns {
-					band[i] = c.band(top, min(top+step, s.rows))
-				}
+				band := slice.Map(columns, func(c wholeColumn) arrow.Array { return c.band(top, min(top+step, s.rows)) })
 				if err := visit(band); err != nil {
 					return err
 				}

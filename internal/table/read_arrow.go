@@ -59,11 +59,9 @@ func openArrow(p *part, o ReadOptions) error {
 			whole, rows := slice.Pick(spreadStructs(batch.Columns()), columns), batch.NumRows()
 			step := max(1, rows*bandBytes/max(m.batchBytes, 1))
 			for top := int64(0); top < rows; top += step {
-				band := slices.Clone(whole)
-				for i, column := range whole {
-					if column.Retain(); step < rows { // the library empties the arrays of a batch that it has left
-						band[i] = array.NewSlice(column, top, min(top+step, rows))
-					}
+				band := whole
+				if step < rows {
+					band = slice.Map(whole, func(column arrow.Array) arrow.Array { return array.NewSlice(column, top, min(top+step, rows)) })
 				}
 				if err := visit(band); err != nil {
 					return err

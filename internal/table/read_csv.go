@@ -41,7 +41,7 @@ func openCSV(p *part, _ ReadOptions) error {
 	if len(c.header) == 0 {
 		return errNoRows
 	}
-	numbers := slice.Pick(c.header, slice.Where(c.header, func(cell string) bool { return !math.IsNaN(parseNumber(c.withPoint(cell))) }))
+	numbers := slice.Filter(c.header, c.isNumber)
 	counts := func(from int) bool {
 		return len(numbers) > 1 && numbers[0] == strconv.Itoa(from) && numbers[len(numbers)-1] == strconv.Itoa(from+len(numbers)-1)
 	}
@@ -210,7 +210,7 @@ func (c csvFile) typeOf(name string, cells []string) arrow.DataType {
 	for _, cell := range cells {
 		if _, err := strconv.ParseInt(cell, 10, 64); err == nil {
 			whole++
-		} else if !math.IsNaN(parseNumber(c.withPoint(cell))) {
+		} else if c.isNumber(cell) {
 			fractions++
 		} else if items := listItems(cell); (len(items) > 4 || len(items) > 1 && cell[0] == '[') && !math.IsNaN(parseNumber(items[0])+parseNumber(items[1])) {
 			lists++
@@ -226,6 +226,8 @@ func (c csvFile) typeOf(name string, cells []string) arrow.DataType {
 	}
 	return arrow.PrimitiveTypes.Float64
 }
+
+func (c csvFile) isNumber(cell string) bool { return !math.IsNaN(parseNumber(c.withPoint(cell))) }
 
 // withPoint turns a decimal comma into a point, where commas do not part the cells.
 func (c csvFile) withPoint(cell string) string {
@@ -249,10 +251,7 @@ func (c csvFile) scan(fields []arrow.Field, columns []int, visit func([]arrow.Ar
 		}
 	}
 	flush := func() error {
-		band := make([]arrow.Array, len(builders))
-		for i, b := range builders {
-			band[i] = b.NewArray()
-		}
+		band := slice.Map(builders, array.Builder.NewArray)
 		passed, err := c.part.file.Seek(0, io.SeekCurrent)
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -262,10 +263,9 @@ func matTexts(v matfile.Variable) []string {
 }
 
 func describeVariables(variables []matfile.Variable) string {
-	described := make([]string, len(variables))
-	for i, v := range variables {
-		size := strings.ReplaceAll(strings.Trim(fmt.Sprint(v.Dims), "[]"), " ", "x")
-		described[i] = fmt.Sprintf("%s (%s)", v.Name, cmp.Or(v.Unread, size))
-	}
+	described := slice.Map(variables, func(v matfile.Variable) string {
+		size := strings.Join(slice.Map(v.Dims, strconv.Itoa), "x")
+		return fmt.Sprintf("%s (%s)", v.Name, cmp.Or(v.Unread, size))
+	})
 	return cmp.Or(prose.Few(described, 2*columnsShown), "no variables")
 }

@@ -8,9 +8,7 @@ package table
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Format is a kind of file, named by its usual extension.
@@ -26,7 +24,7 @@ const (
 
 // FormatOf returns the format that a file's extension names.
 func FormatOf(path string) (Format, error) {
-	switch format := Format(strings.ToLower(filepath.Ext(path))); format {
+	switch format := Format(extensionOf(path)); format {
 	case Arrow, Parquet, CSV, Npy:
 		return format, nil
 	case ".feather":

@@ -11,6 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/zip"
 	"github.com/zeebo/xxh3"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // An archive may expand to maxExpansion times its size, or to freeExpansion bytes if that is more.
@@ -119,11 +121,7 @@ func (a *archive) list(dir string) ([]child, error) {
 	if e := a.stat(dir); !e.mode.IsDir() {
 		return nil, errors.New("not a folder")
 	}
-	all := make([]child, len(a.members[dir].children))
-	for i, name := range a.members[dir].children {
-		all[i] = child{entry: a.stat(path.Join(dir, name)), name: name}
-	}
-	return all, nil
+	return slice.Map(a.members[dir].children, func(name string) child { return child{entry: a.stat(path.Join(dir, name)), name: name} }), nil
 }
 
 func (a *archive) stamp(name string) Stamp { return a.fileStamp.ofPart(xxh3.HashString(name)) }

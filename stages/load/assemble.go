@@ -77,10 +77,7 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 		}
 	}
 	if slices.ContainsFunc(d.Files, func(file int) bool { return s.Files[file].Role != stages.NoRole }) {
-		x.Roles = make([]stages.Role, x.Len())
-		for row, file := range d.Files {
-			x.Roles[row] = s.Files[file].Role
-		}
+		x.Roles = slice.Map(d.Files, func(file int) stages.Role { return s.Files[file].Role })
 	}
 	x.Twins = stages.Span(0, x.Len())
 	if slices.ContainsFunc(d.Files, func(file int) bool { return s.Files[file].relative != s.Files[file].Path }) {
@@ -88,7 +85,7 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 	}
 	x.Folders = subfolders(slice.Map(d.Files, func(file int) *File { return &s.Files[file] }))
 	for _, c := range s.Columns {
-		x.Columns = append(x.Columns, stages.Column{Name: c.Name, Values: slice.Map(d.Files, func(file int) string { return c.Values[file] })})
+		x.Columns = append(x.Columns, stages.Column{Name: c.Name, Values: slice.Pick(c.Values, d.Files)})
 	}
 
 	sortSkips(bad)

@@ -17,7 +17,7 @@ import (
 // furtherColumns returns a list's columns besides the paths and the labels, with a value for each row.
 // Where the list has no headings, they are called column3 and so on.
 func furtherColumns(list *listfile.List, headings []string, labels int) (columns []stages.Column) {
-	fold := (&listfile.List{Header: headings}).Column(foldNames...)
+	fold := listfile.Column(headings, foldNames...)
 	for at := range list.Width() {
 		name, value := labelText(listfile.Row{Cells: headings}.Cell(at)), cellLabel
 		switch {
@@ -66,9 +66,13 @@ func (s *Source) gatherColumns() error {
 	return err
 }
 
+func (s *Source) columnNames() []string {
+	return slice.Map(s.Columns, func(c stages.Column) string { return c.Name })
+}
+
 // addColumn adds a column that has a value for each of s.Files. One that only repeats an earlier column changes nothing.
 func (s *Source) addColumn(c stages.Column) error {
-	at := slices.IndexFunc(s.Columns, func(other stages.Column) bool { return other.Name == c.Name })
+	at := slices.Index(s.columnNames(), c.Name)
 	if at < 0 {
 		s.Columns = append(s.Columns, c)
 		return nil

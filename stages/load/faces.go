@@ -16,10 +16,9 @@ import (
 
 // findPlacingColumns finds the columns that place each face, and refuses a source that lacks one.
 func (s *Source) findPlacingColumns() error {
-	names := slice.Map(s.Columns, func(c stages.Column) string { return c.Name })
-	needed := s.options.Align.Columns()
+	names, needed := s.columnNames(), s.options.Align.Columns()
 	for _, name := range needed {
-		at := (&listfile.List{Header: names}).Column(strings.ReplaceAll(name, "_", ""))
+		at := listfile.Column(names, strings.ReplaceAll(name, "_", ""))
 		if at < 0 {
 			return fmt.Errorf("--align %s needs the columns %s, and there is no %s (the columns are: %s); add them to the list or with --meta FILE, or use --align auto",
 				s.options.Align, strings.Join(needed, ", "), name, cmp.Or(strings.Join(names, ", "), "none"))
@@ -59,23 +58,14 @@ func (d *Dataset) listFaces(infos []Info) {
 		others := slices.DeleteFunc(d.Index.Columns, func(old stages.Column) bool { return old.Name == c.Name })
 		d.Index.Columns = append(others, c)
 	}
-	var unclear []string
-	for row, face := range d.Faces {
-		if !face.Clear() {
-			unclear = append(unclear, d.Index.Paths[row])
-		}
-	}
-	if len(unclear) > 0 {
+	if unclear := slice.Pick(d.Index.Paths, d.unclearRows()); len(unclear) > 0 {
 		d.notef("no clear face in %d of %s; the best guess at each is kept: %s", len(unclear), count(len(d.Faces), "image"), some(unclear))
 	}
 }
 
 // Unclear returns how many of the images were aligned on a guess, because they show no clear face.
-func (d *Dataset) Unclear() (images int) {
-	for _, face := range d.Faces {
-		if !face.Clear() {
-			images++
-		}
-	}
-	return images
+func (d *Dataset) Unclear() int { return len(d.unclearRows()) }
+
+func (d *Dataset) unclearRows() []int {
+	return slice.Where(d.Faces, func(face align.Face) bool { return !face.Clear() })
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // labelByPattern takes the labels from --label, if it is given. An image that it does not match is a bad file.
@@ -31,9 +33,8 @@ func (s *Source) labelByPattern() error {
 	}
 	s.Files, unmatched = matched, s.imagesAmong(unmatched)
 	flag := "--label " + quote(s.options.Label)
-	paths := make([]string, len(unmatched))
-	for i, f := range unmatched {
-		paths[i] = f.relative
+	paths := slice.Map(unmatched, func(f File) string { return f.relative })
+	for _, f := range unmatched {
 		s.bad = append(s.bad, Skip{f.Path, flag + " finds no label in its path"})
 	}
 	if len(classes) == 0 && len(paths) > 0 {

@@ -26,7 +26,7 @@ func (s *Source) noImages() error {
 
 // samples names a few of the loose images. Only the first are known, so it gives no count.
 func (l level) samples() string {
-	return "such as " + strings.Join(l.loose[:min(len(l.loose), 3)], ", ")
+	return "such as " + strings.Join(slice.First(l.loose, 3), ", ")
 }
 
 func looseError(l, root level) error {
@@ -40,7 +40,7 @@ func looseError(l, root level) error {
 	const few = 5
 	return fmt.Errorf("%s holds both folders, such as %s/, and loose images (%s), whose class is unknown.\n"+
 		"Move them into a folder, leave them out with %s, or take every label from the path with --label REGEX",
-		where, l.full[0].name(), l.samples(), excludeFlags(l.loose[:min(len(l.loose), few)]))
+		where, l.full[0].name(), l.samples(), excludeFlags(slice.First(l.loose, few)))
 }
 
 func flatError(root level) error {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/internal/listfile"
 )
@@ -18,13 +19,7 @@ var errPairs = errors.New("it lists pairs of images, not images with their label
 
 // mostRows reports whether more than half of a list's rows pass the test. That leaves room for a heading or a slip.
 func mostRows(list *listfile.List, test func(listfile.Row) bool) bool {
-	passed := 0
-	for _, row := range list.Rows {
-		if test(row) {
-			passed++
-		}
-	}
-	return 2*passed > len(list.Rows)
+	return 2*len(slice.Where(list.Rows, test)) > len(list.Rows)
 }
 
 func namesImages(list *listfile.List, column int) bool {

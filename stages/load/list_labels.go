@@ -10,7 +10,7 @@ import (
 	"example.com/runpipe/stages/internal/listfile"
 )
 
-// The headings of a list's columns, as [listfile.List.Column] takes them.
+// The headings of a list's columns, as [listfile.Column] takes them.
 var (
 	labelNames = append([]string{
 		"label", "labels", "class", "classname", "classid", "person", "personid", "personname", "subject", "subjectid",
@@ -54,8 +54,7 @@ func (s *Source) labelColumn(list *listfile.List) (int, error) {
 		}
 		return -1, fmt.Errorf("--label-column %s is not one of its columns (%s)", name, cmp.Or(strings.Join(list.Header, ", "), "it has no header"))
 	}
-	named := &listfile.List{Header: header}
-	column := named.Column(labelNames...)
+	column := listfile.Column(header, labelNames...)
 	var likeLabels, others []string // the headings of the columns besides the path, the role and the fold
 	for _, heading := range header {
 		if listfile.IsOneOf(heading, labelNames...) && (heading != "y" || !slices.Contains(header, "x")) { // x and y are a place
@@ -69,7 +68,7 @@ func (s *Source) labelColumn(list *listfile.List) (int, error) {
 	}
 	last := list.Rows[len(list.Rows)-1] // a row that is surely no heading
 	switch {
-	case s.options.Label != "" || named.Column("label", "labels") >= 0:
+	case s.options.Label != "" || listfile.Column(header, "label", "labels") >= 0:
 		return column, nil
 	case len(likeLabels) > 1 || len(likeLabels) == 1 && len(others) > 0 && listfile.IsOneOf(likeLabels[0], vagueLabelNames...):
 		return -1, fmt.Errorf("the labels could be in any of the columns %s; rename the right one to label, or name it with --label-column", strings.Join(append(likeLabels, others...), ", "))

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"example.com/runpipe/internal/slice"
 )
 
 const notAnImage = "not an image"
@@ -121,9 +123,5 @@ func literal(text string) string {
 
 // excludeFlags returns the flags that leave out a few paths.
 func excludeFlags(paths []string) string {
-	flags := make([]string, len(paths))
-	for i, p := range paths {
-		flags[i] = "--exclude " + quote(literal(p))
-	}
-	return strings.Join(flags, " ")
+	return strings.Join(slice.Map(paths, func(p string) string { return "--exclude " + quote(literal(p)) }), " ")
 }

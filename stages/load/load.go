@@ -19,6 +19,7 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -46,12 +47,9 @@ func Load(ctx context.Context, path string, o Options, size stages.Size) (*Datas
 	if err != nil {
 		return dataset, nil, err
 	}
-	images, fingerprints := make(stages.ImageList, len(dataset.Files)), make([][]byte, len(dataset.Files))
-	for row, file := range dataset.Files {
-		images[row], fingerprints[row] = Whiten(pixels[file], dataset.White), infos[file].Fingerprint
-	}
+	images := stages.ImageList(slice.Map(dataset.Files, func(file int) stages.Gray { return Whiten(pixels[file], dataset.White) }))
 	if !o.KeepDuplicates {
-		err = dataset.FindCopies(ctx, fingerprints)
+		err = dataset.FindCopies(ctx, slice.Map(dataset.Files, func(file int) []byte { return infos[file].Fingerprint }))
 	}
 	return dataset, images, err
 }

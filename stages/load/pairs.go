@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/listfile"
 	"example.com/runpipe/stages/internal/natural"
@@ -71,8 +72,7 @@ type pairColumns struct{ first, second, same, fold int }
 // findPairColumns reads a list's header and returns the rows below it. Without a header,
 // the columns are path1, path2, same and fold, or else same, path1 and path2.
 func findPairColumns(rows []listfile.Row) (pairColumns, []listfile.Row, error) {
-	for i, row := range rows[:min(len(rows), headerRows)] {
-		header := listfile.List{Header: row.Cells}
+	for i, row := range slice.First(rows, headerRows) {
 		image := func(suffixes ...string) int {
 			var names []string
 			for _, stem := range []string{"path", "filepath", "imagepath", "imgpath", "file", "filename", "image", "img", "face", "photo"} {
@@ -80,11 +80,11 @@ func findPairColumns(rows []listfile.Row) (pairColumns, []listfile.Row, error) {
 					names = append(names, stem+suffix)
 				}
 			}
-			return header.Column(names...)
+			return listfile.Column(row.Cells, names...)
 		}
 		c := pairColumns{
-			first: image("1", "a", "x"), second: image("2", "b", "y"), fold: header.Column("fold", "folds", "foldid"),
-			same: header.Column("same", "issame", "sameperson", "match", "ismatch", "genuine", "label", "target", "decision"),
+			first: image("1", "a", "x"), second: image("2", "b", "y"), fold: listfile.Column(row.Cells, "fold", "folds", "foldid"),
+			same: listfile.Column(row.Cells, "same", "issame", "sameperson", "match", "ismatch", "genuine", "label", "target", "decision"),
 		}
 		if c.first < 0 || c.second < 0 {
 			continue

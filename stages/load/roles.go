@@ -42,7 +42,7 @@ func (s *Source) rolesOf(folders []string) (map[string]stages.Role, error) {
 		const few = 5
 		return nil, fmt.Errorf("beside %s/ and %s/ there are other folders of images (%s), so it is unclear which are classes.\n"+
 			"Leave the others out with %s, or make every top folder a class with %s",
-			learned[0], tested[0], some(others), excludeFlags(others[:min(len(others), few)]), topFoldersAreClasses)
+			learned[0], tested[0], some(others), excludeFlags(slice.First(others, few)), topFoldersAreClasses)
 	default:
 		if odd := with(stages.Train, stages.Gallery, stages.Test); len(odd) > 0 {
 			s.notef("%s is taken as a class: only a pair of train and test folders makes a split", some(odd))
@@ -57,9 +57,8 @@ func (s *Source) takeRoles() {
 	if slices.ContainsFunc(s.Files, func(f File) bool { return f.Role != stages.NoRole }) {
 		return
 	}
-	names := &listfile.List{Header: slice.Map(s.Columns, func(c stages.Column) string { return c.Name })}
 	for _, name := range roleNames {
-		at := names.Column(name)
+		at := listfile.Column(s.columnNames(), name)
 		if at < 0 {
 			continue
 		}
@@ -82,7 +81,7 @@ func (s *Source) takeRoles() {
 
 // setRoles gives each file the role that its word means, and reports whether the words make a split.
 func (s *Source) setRoles(words []string) bool {
-	roles := s.splitRoles(slices.Compact(slices.Sorted(slices.Values(words))))
+	roles := s.splitRoles(slices.Sorted(slices.Values(slice.Distinct(words))))
 	for i, word := range words {
 		s.Files[i].Role = roles[word]
 	}

@@ -6,6 +6,8 @@ import (
 	"io"
 	"slices"
 
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -57,12 +59,10 @@ func FromRows(rows Rows, o Options) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	var good Info
-	d, err := s.index(func(int) *Info { return &good })
+	good := new(Info)
+	d, err := s.index(func(int) *Info { return good })
 	d.Index.FileOrder = rows.Paths
-	for i, file := range d.Files {
-		d.Files[i] = s.Files[file].row
-	}
+	d.Files = slice.Map(d.Files, func(file int) int { return s.Files[file].row })
 	return d, err
 }
 
@@ -72,7 +72,7 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 		return nil, err
 	}
 	s.Name, s.listed, s.Columns = rows.Name, true, slices.Clone(rows.Columns)
-	if rows.Roles != nil && !slices.ContainsFunc(s.Columns, func(c stages.Column) bool { return c.Name == "role" }) {
+	if rows.Roles != nil && !slices.Contains(s.columnNames(), "role") {
 		s.Columns = append(s.Columns, stages.Column{Name: "role", Values: rows.Roles})
 	}
 	if rows.Labels == nil {
@@ -83,12 +83,11 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 			return nil, fmt.Errorf("the column %s has %d values for %d paths", c.Name, len(c.Values), len(rows.Paths))
 		}
 	}
-	firsts := make(map[string]int, len(rows.Paths))
+	firsts := group.Firsts(len(rows.Paths), func(row int) string { return rows.Paths[row] })
 	for row, path := range rows.Paths {
-		if first, ok := firsts[path]; ok {
+		if first := firsts[row]; first != row {
 			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold", first, row, path)
 		}
-		firsts[path] = row
 		switch reason := s.exclude.listedReason(path); {
 		case reason != "":
 			s.Skipped = append(s.Skipped, Skip{path, reason})

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/twins"
 )
@@ -25,31 +27,16 @@ func Fingerprint(g stages.Gray, crop *Crop) []byte {
 
 // FindTwins makes twins of the rows whose content has one digest.
 func (d *Dataset) FindTwins(digest func(row int) [16]byte) {
-	firsts := make(map[[16]byte]int, d.Index.Len())
-	twinOf := make([]int, d.Index.Len())
-	for row := range twinOf {
-		first, seen := firsts[digest(row)]
-		if !seen {
-			first, firsts[digest(row)] = row, row
-		}
-		twinOf[row] = first
-	}
-	d.SetTwins(twinOf)
+	d.SetTwins(group.Firsts(d.Index.Len(), digest))
 }
 
 // FindCopies also makes twins of the rows that hold one picture in other pixels: saved again, resized, flipped or made brighter.
 // It takes the [Fingerprint] of each row.
 func (d *Dataset) FindCopies(ctx context.Context, fingerprints [][]byte) error {
 	// Identical images would only crowd the search, so the first of them stands for the rest.
-	var rows []int
-	var distinct [][]byte
 	twinOf := slices.Clone(d.Index.Twins)
-	for row, first := range twinOf {
-		if first == row {
-			rows, distinct = append(rows, row), append(distinct, fingerprints[row])
-		}
-	}
-	firsts, err := twins.Find(ctx, distinct)
+	rows := slice.Filter(stages.Span(0, len(twinOf)), func(row int) bool { return twinOf[row] == row })
+	firsts, err := twins.Find(ctx, slice.Pick(fingerprints, rows))
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/internal/natural"
 )
@@ -68,12 +69,9 @@ type walker struct {
 }
 
 func walk(ctx context.Context, t tree, exclude excluder, ignore []string) (*folder, error) {
-	w := walker{tree: t, exclude: exclude, top: &folder{path: "."}}
+	w := walker{tree: t, exclude: exclude, ignore: slice.Map(ignore, realPath), top: &folder{path: "."}}
 	if d, ok := t.(disk); ok {
 		w.top.real = realPath(string(d))
-	}
-	for _, dir := range ignore {
-		w.ignore = append(w.ignore, realPath(dir))
 	}
 	return w.top, w.fill(ctx, w.top)
 }

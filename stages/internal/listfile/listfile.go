@@ -16,6 +16,8 @@ import (
 
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Row is a line of a list. Its cells have no space round them.
@@ -41,17 +43,12 @@ type List struct {
 	Spaced bool // the cells are parted by spaces, so a name of two words may have become two cells
 }
 
-// Column returns the column that has the earliest of names, or -1. The names are in lower case, without
-// spaces or punctuation: "filename" finds "File Name".
-func (l *List) Column(names ...string) int { return column(l.Header, names) }
+// Column is the function [Column] for the list's header.
+func (l *List) Column(names ...string) int { return Column(l.Header, names...) }
 
 // Cells returns one column's cell of every row.
 func (l *List) Cells(column int) []string {
-	cells := make([]string, len(l.Rows))
-	for i, row := range l.Rows {
-		cells[i] = row.Cell(column)
-	}
-	return cells
+	return slice.Map(l.Rows, func(row Row) string { return row.Cell(column) })
 }
 
 // Width returns the number of columns: the header's, or else the longest row's.
@@ -62,7 +59,7 @@ func (l *List) Width() int {
 	return len(slices.MaxFunc(l.Rows, func(a, b Row) int { return len(a.Cells) - len(b.Cells) }).Cells)
 }
 
-// IsOneOf reports whether a heading is a spelling of one of names, which are written as for [List.Column].
+// IsOneOf reports whether a heading is a spelling of one of names, which are written as for [Column].
 func IsOneOf(heading string, names ...string) bool { return slices.Contains(names, bare(heading)) }
 
 var pathNames = []string{
@@ -111,7 +108,7 @@ func Parse(data []byte, isImage func(path string) bool) (*List, error) {
 
 // FromCells returns the list that a table's header and rows make. Its lines count the rows from 1.
 func FromCells(header []string, cells [][]string) (*List, error) {
-	list := &List{Header: header, Paths: column(header, append(slices.Clip(pathNames), "id"))}
+	list := &List{Header: header, Paths: Column(header, append(slices.Clip(pathNames), "id")...)}
 	for i, row := range cells {
 		list.Rows = append(list.Rows, Row{i + 1, row})
 	}
@@ -126,12 +123,12 @@ func FromCells(header []string, cells [][]string) (*List, error) {
 
 // takeHeader finds the header among the first rows, if there is one, and drops it and the rows above it.
 func (l *List) takeHeader() {
-	top := l.Rows[:min(len(l.Rows), titleRows)]
+	top := slice.First(l.Rows, titleRows)
 	at := slices.IndexFunc(top, isHeader)
 	if at >= 0 {
-		l.Header, l.Paths = top[at].Cells, column(top[at].Cells, pathNames)
+		l.Header, l.Paths = top[at].Cells, Column(top[at].Cells, pathNames...)
 	} else if at = slices.IndexFunc(top, startsWithID); at >= 0 {
-		l.Header, l.Paths = top[at].Cells, column(top[at].Cells, []string{"id"})
+		l.Header, l.Paths = top[at].Cells, Column(top[at].Cells, "id")
 	} else if l.Spaced && len(top) > 1 && len(top[0].Cells) == len(top[1].Cells)-1 && !LooksLikePath(top[0].Cells[0]) && LooksLikePath(top[1].Cells[0]) {
 		at, l.Header = 0, append([]string{"path"}, top[0].Cells...) // CelebA's attributes and R's tables give the paths no heading
 	}
@@ -141,7 +138,7 @@ func (l *List) takeHeader() {
 }
 
 // isHeader reports whether a row names a column of paths. "1.png,photo" does not.
-func isHeader(r Row) bool { return column(r.Cells, pathNames) >= 0 && !LooksLikePath(r.Cells[0]) }
+func isHeader(r Row) bool { return Column(r.Cells, pathNames...) >= 0 && !LooksLikePath(r.Cells[0]) }
 
 // startsWithID reports whether a row is a header such as Kaggle's id,label, perhaps after a column of row numbers.
 func startsWithID(r Row) bool {
@@ -150,7 +147,7 @@ func startsWithID(r Row) bool {
 
 // titles counts the rows of one cell above a wider table.
 func titles(rows []Row) int {
-	for i, r := range rows[:min(len(rows), titleRows)] {
+	for i, r := range slice.First(rows, titleRows) {
 		if len(r.Cells) > 1 {
 			return i
 		}
@@ -168,7 +165,9 @@ func LooksLikePath(cell string) bool {
 	return dot > 0 && strings.ContainsFunc(suffix, unicode.IsLetter) && !strings.Contains(suffix, " ")
 }
 
-func column(header, names []string) int {
+// Column returns the column that has the earliest of names, or -1. The names are in lower case, without
+// spaces or punctuation: "filename" finds "File Name".
+func Column(header []string, names ...string) int {
 	for _, name := range names {
 		if at := slices.IndexFunc(header, func(cell string) bool { return bare(cell) == name }); at >= 0 {
 			return at

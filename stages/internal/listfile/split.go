@@ -75,7 +75,7 @@ func split(text []byte, separator rune, isImage func(string) bool) ([]Row, error
 				}
 			}
 			if len(rows) < titleRows && isHeader(row) && !slices.ContainsFunc(row.Cells, imagefile.Named) {
-				pathIsFirst = column(row.Cells, pathNames) == 0
+				pathIsFirst = Column(row.Cells, pathNames...) == 0
 			} else if pathIsFirst {
 				row.Cells = rejoinPath(row.Cells)
 			}
