@@ -1,6 +1,6 @@
 // Package align puts the face in a photograph into one frame, so that photographs can be compared pixel by pixel.
 //
-// [Find], [ByEyes] and [ByBox] each say where a [Face] is, and [Face.Cut] gives its picture. The same
+// [Find] searches for a [Face], [Mode.Place] also takes it from columns, and [Face.Cut] gives its picture. The same
 // photograph gives the same bytes on every machine. The finder's weights are built in, and it never learns.
 package align
 
@@ -56,9 +56,9 @@ func Uncropped(g stages.Gray) bool {
 	return f.Clear() && f.head.Size() < 0.7*math.Sqrt(float64(g.Pixels()))
 }
 
-// ByEyes returns the face that has its eyes at two points, where (0, 0) is the top left pixel. The point that is
+// byEyes returns the face that has its eyes at two points, where (0, 0) is the top left pixel. The point that is
 // further left goes on the left, because datasets disagree on whether the left eye is the viewer's or the sitter's.
-func ByEyes(x1, y1, x2, y2 float64) Face {
+func byEyes(x1, y1, x2, y2 float64) Face {
 	if x1 > x2 {
 		x1, y1, x2, y2 = x2, y2, x1, y1
 	}
@@ -69,21 +69,21 @@ func ByEyes(x1, y1, x2, y2 float64) Face {
 // box is where face detectors draw their box, on average, within the face's window.
 var box = face.Pose{Y: -0.05, A: 0.93}
 
-// ByBox returns the upright face in a box, given its top left corner. The box is one that a face detector would
+// byBox returns the upright face in a box, given its top left corner. The box is one that a face detector would
 // draw, from the forehead to the chin. Detectors differ on its shape, so only its middle and its area count.
-func ByBox(x, y, width, height float64) Face {
+func byBox(x, y, width, height float64) Face {
 	given := face.Pose{X: (2*x + width) / 2, Y: (2*y + height) / 2, A: math.Sqrt(width * height)}
 	return Face{face.Head{Pose: given.Move(box.To(face.Pose{A: 1}))}, 1}
 }
 
-// Box returns the top left corner and the side of the square that [ByBox] would take for the face, were it upright.
-func (f Face) Box() (x, y, side float64) {
+// box returns the top left corner and the side of the square that byBox would take for the face, were it upright.
+func (f Face) box() (x, y, side float64) {
 	b := f.head.Move(box)
 	return b.X - b.Size()/2, b.Y - b.Size()/2, b.Size()
 }
 
-// Tilt returns the angle of the line through the eyes, in degrees clockwise.
-func (f Face) Tilt() float64 { return math.Atan2(f.head.B, f.head.A) * 180 / math.Pi }
+// tilt returns the angle of the line through the eyes, in degrees clockwise.
+func (f Face) tilt() float64 { return math.Atan2(f.head.B, f.head.A) * 180 / math.Pi }
 
 // Numbers returns pointers to all that f holds, so that a cache can store it and fill it in again.
 func (f *Face) Numbers() []*float64 {

@@ -138,7 +138,7 @@ func TestADeepImageKeepsItsDepth(t *testing.T) {
 func TestEyesGoToTheirPlacesInTheFrame(t *testing.T) {
 	g := stages.NewGray(stages.Size{Width: 200, Height: 200}, 255)
 	g.Pix[80*200+70], g.Pix[92*200+110] = 255, 255
-	cut := ByEyes(70, 80, 110, 92).Cut(g)
+	cut := byEyes(70, 80, 110, 92).Cut(g)
 	for side, wantX := range []float64{25.07, 69.93} {
 		var sum, x, y float64
 		for i, v := range cut.Pix {
@@ -150,7 +150,7 @@ func TestEyesGoToTheirPlacesInTheFrame(t *testing.T) {
 			t.Errorf("an eye is at (%.2f, %.2f); want (%.2f, 53.24)", x/sum, y/sum, wantX)
 		}
 	}
-	if !bytes.Equal(cut.Pix, ByEyes(110, 92, 70, 80).Cut(g).Pix) {
+	if !bytes.Equal(cut.Pix, byEyes(110, 92, 70, 80).Cut(g).Pix) {
 		t.Error("the order of the eyes matters")
 	}
 }

@@ -16,8 +16,8 @@ type Mode string
 const (
 	None Mode = ""     // the images are taken as they are
 	Auto Mode = "auto" // by [Find]
-	Eyes Mode = "eyes" // by [ByEyes]
-	Box  Mode = "box"  // by [ByBox]
+	Eyes Mode = "eyes" // by the places of the eyes
+	Box  Mode = "box"  // by a face detector's box
 )
 
 // ParseMode reads a mode. "none" is [None].
@@ -61,9 +61,9 @@ func (m Mode) Place(g stages.Gray, values []string) (Face, error) {
 	if m == Box && min(n[2], n[3]) <= 0 {
 		return Face{}, fmt.Errorf("its box is %g wide and %g high, and --align box needs both to be above 0", n[2], n[3])
 	}
-	f := ByEyes(n[0], n[1], n[2], n[3])
+	f := byEyes(n[0], n[1], n[2], n[3])
 	if m == Box {
-		f = ByBox(n[0], n[1], n[2], n[3])
+		f = byBox(n[0], n[1], n[2], n[3])
 	}
 	return f, f.within(g.Size)
 }
@@ -83,8 +83,8 @@ func parsePixels(text string) (pixels float64, ok bool) {
 func Describe(faces []Face) []stages.Column {
 	columns := []stages.Column{{Name: "face_x"}, {Name: "face_y"}, {Name: "face_size"}, {Name: "face_tilt"}, {Name: "face_confidence"}}
 	for _, f := range faces {
-		x, y, side := f.Box()
-		for i, v := range []float64{x, y, side, f.Tilt()} {
+		x, y, side := f.box()
+		for i, v := range []float64{x, y, side, f.tilt()} {
 			columns[i].Values = append(columns[i].Values, strconv.FormatFloat(v, 'f', 1, 64))
 		}
 		columns[4].Values = append(columns[4].Values, strconv.FormatFloat(f.Confidence, 'f', 4, 64))
