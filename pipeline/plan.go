@@ -6,7 +6,6 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/results"
-	"example.com/runpipe/pipeline/internal/schedule"
 )
 
 // Forecast is what a run would do.
@@ -24,15 +23,12 @@ type Forecast struct {
 // Plan works out what [Run] would compute and why. It writes nothing. It does decode
 // the images that the cache lacks, because the folds depend on which of them are sound.
 func Plan(ctx context.Context, e Experiment) (*Forecast, error) {
-	ctx, p, err := plan.Start(ctx, e, plan.Access{ReadOnly: true})
+	ctx, s, err := admit(ctx, e, plan.Access{ReadOnly: true})
 	if err != nil {
 		return nil, err
 	}
+	p := s.Plan
 	defer p.Close()
-	s, err := schedule.Admit(p, p.Folds())
-	if err != nil {
-		return nil, err
-	}
 	if err := s.Survey(ctx); err != nil {
 		return nil, err
 	}

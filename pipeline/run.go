@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/runpipe/pipeline/internal/plan"
@@ -38,16 +39,12 @@ var ErrCellsFailed = results.ErrCellsFailed
 func Run(ctx context.Context, e Experiment) (*Results, error) { return run(ctx, e, plan.Access{}) }
 
 func run(ctx context.Context, e Experiment, access plan.Access) (*Results, error) {
-	ctx, p, err := plan.Start(ctx, e, access)
+	ctx, s, err := admit(ctx, e, access)
 	if err != nil {
 		return nil, err
 	}
-	defer p.Close()
-	s, err := schedule.Admit(p, p.Folds())
-	if err != nil {
-		return nil, err
-	}
-	out, err := results.Claim(p)
+	defer s.Close()
+	out, err := results.Claim(s.Plan)
 	if err != nil {
 		return nil, err
 	}
@@ -55,4 +52,17 @@ func run(ctx context.Context, e Experiment, access plan.Access) (*Results, error
 		return nil, err
 	}
 	return results.Write(ctx, s, out)
+}
+
+// admit loads e's dataset and returns the schedule of all its folds, unless the run is bound to fail. The caller closes it.
+func admit(ctx context.Context, e Experiment, access plan.Access) (context.Context, *schedule.Schedule, error) {
+	ctx, p, err := plan.Start(ctx, e, access)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := schedule.Admit(p, p.Folds())
+	if err = cmp.Or(p.CheckProjections(p.Data.HasImages()), err); err != nil {
+		p.Close()
+	}
+	return ctx, s, err
 }

@@ -31,14 +31,10 @@ func RunShare(ctx context.Context, e Experiment, share Share) (*ShareResult, err
 	if err := share.Validate(); err != nil {
 		return nil, err
 	}
-	ctx, p, err := plan.Start(ctx, e, plan.Access{})
+	ctx, s, err := admit(ctx, e, plan.Access{})
 	if err != nil {
 		return nil, err
 	}
-	defer p.Close()
-	s, err := schedule.Admit(p, p.Folds())
-	if err != nil {
-		return nil, err
-	}
+	defer s.Close()
 	return s.RunShare(ctx, share)
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,5 +74,6 @@ func estimateNeeds(ctx context.Context, e pipeline.Experiment, workers int) (sch
 		return schedule.Needs{}, err
 	}
 	defer p.Close()
-	return schedule.EstimateNeeds(p, workers)
+	needs, err := schedule.EstimateNeeds(p, workers)
+	return needs, cmp.Or(p.CheckProjections(p.Data.HasImages()), err)
 }

@@ -22,7 +22,7 @@ var errNoTraining = errors.New("there are no training images to learn a projecti
 
 // Learn learns s's basis from the training rows of x. A method that learns nothing needs none.
 func Learn(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
-	if err := checkInput(s, sizeOf(x)); err != nil {
+	if err := CheckInput(s, sizeOf(x)); err != nil {
 		return nil, err
 	}
 	m := methodOf(s)
@@ -37,7 +37,7 @@ func Learn(ctx context.Context, s stages.Spec, x *stages.Features, train Trainin
 
 // Apply returns the features of x's listed rows. The rows train are those that b was learned from.
 func (b *Basis) Apply(ctx context.Context, x *stages.Features, train, rows []int) (stages.Matrix, error) {
-	if err := checkInput(b.Spec, sizeOf(x)); err != nil {
+	if err := CheckInput(b.Spec, sizeOf(x)); err != nil {
 		return stages.Matrix{}, err
 	}
 	if err := checkFinite(ctx, x, rows); err != nil {

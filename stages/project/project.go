@@ -162,8 +162,8 @@ func Columns(s stages.Spec, size stages.Size, cols, train, classes int) int {
 	return methodOf(s).Columns(s, Shape{Size: size, Cols: cols, Train: train, Classes: classes})
 }
 
-// checkInput reports why s cannot work on images of the given size, or on a table if the size is zero.
-func checkInput(s stages.Spec, size stages.Size) error {
+// CheckInput reports why s cannot work on images of the given size, or on a table if the size is zero.
+func CheckInput(s stages.Spec, size stages.Size) error {
 	m, isTable := methodOf(s), size == stages.Size{}
 	switch {
 	case isTable && m.Takes == OnlyImages:

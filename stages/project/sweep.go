@@ -22,7 +22,7 @@ func Widest(specs []stages.Spec, size stages.Size) []int {
 			continue
 		}
 		first[name], places[i] = i, i
-		if methodOf(s).Contains == nil || checkInput(s, size) != nil {
+		if methodOf(s).Contains == nil || CheckInput(s, size) != nil {
 			continue
 		}
 		if at := slices.IndexFunc(widest, func(w int) bool { return contains(specs[w], s) }); at >= 0 {

@@ -68,7 +68,7 @@ func (p Part) Find(rows []int) []int {
 // Part returns the features of x's listed rows, or of them all if rows is nil. b was learned from the rows train.
 func (b *Basis) Part(ctx context.Context, x *stages.Features, train, rows []int) (Part, error) {
 	if IsView(b.Spec) {
-		return Part{Features: b.view(x)}, checkInput(b.Spec, sizeOf(x))
+		return Part{Features: b.view(x)}, CheckInput(b.Spec, sizeOf(x))
 	}
 	table, err := b.Apply(ctx, x, train, orAll(rows, x))
 	return TablePart(table, rows), err

@@ -17,6 +17,7 @@ import (
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/align"
+	"example.com/runpipe/stages/project"
 	"example.com/runpipe/stages/score"
 )
 
@@ -162,6 +163,20 @@ func (s *Setup) checkPairFits() error {
 	for _, spec := range s.Grid.Specs(Fit) {
 		if err := fit.CheckPairs(spec); err != nil {
 			return fmt.Errorf("--fit %w", err)
+		}
+	}
+	return nil
+}
+
+// CheckProjections refuses a projection that takes another kind of input than the dataset's, and so would fail in every cell.
+func (s *Setup) CheckProjections(hasImages bool) error {
+	var size stages.Size
+	if hasImages { // so large that it suits any setting; one that the real size does not allow fails only its own cells
+		size = stages.Size{Width: 1 << 15, Height: 1 << 15}
+	}
+	for _, link := range s.Grid.Specs(Project) {
+		if err := project.CheckInput(link, size); err != nil && project.File(link) == "" {
+			return Usagef("--project %w", err)
 		}
 	}
 	return nil
