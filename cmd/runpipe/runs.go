@@ -18,7 +18,8 @@ func runsCommand(con *console) *cobra.Command {
 		Use:   "runs",
 		Short: "List the past runs",
 		Long: `Runs lists the finished runs, the latest last. A run's top figure is the one
-that --select gave it, or else its best cell's.`,
+that --select gave it, or else its best cell's. A run without a name is
+followed by the settings that tell it from the others on its dataset.`,
 		Example: "  runpipe runs",
 		Args:    arguments(),
 	}
@@ -33,16 +34,17 @@ that --select gave it, or else its best cell's.`,
 		}
 		type listed struct {
 			*runs.Run
-			Cells int      `json:"cells"`
-			Top   *float64 `json:"top"`
+			Settings string   `json:"settings,omitempty"`
+			Cells    int      `json:"cells"`
+			Top      *float64 `json:"top"`
 		}
-		list, rows := []listed{}, [][]string{{"name", "dataset", "time", "top", "folder"}}
-		for _, r := range found {
-			item, top := listed{Run: r, Cells: len(r.Results)}, "failed"
+		list, rows, settings := []listed{}, [][]string{{"name", "dataset", "time", "top", "folder", ""}}, runs.Distinctions(found)
+		for i, r := range found {
+			item, top := listed{Run: r, Settings: settings[i], Cells: len(r.Results)}, "failed"
 			if best := r.Top(); best != nil {
 				item.Top, top = &best.Accuracy, fmt.Sprintf("%.2f%%", 100*best.Accuracy)
 			}
-			list, rows = append(list, item), append(rows, []string{cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format(timeLayout), top, fromHere(r.Folder)})
+			list, rows = append(list, item), append(rows, []string{cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format(timeLayout), top, fromHere(r.Folder), settings[i]})
 		}
 		return con.result(map[string][]listed{"runs": list}, func() {
 			if len(found) == 0 {

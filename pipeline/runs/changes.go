@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 )
 
@@ -18,12 +20,19 @@ type SettingChange struct {
 // decidesNothing lists the keys of an experiment file that change no result. The defaults are compared one by one.
 var decidesNothing = []string{"format", "name", "artifacts", "out", "workers", "memory", "defaults"}
 
+// settingKeys returns, in order, the keys that any of the runs has and that can change a result.
+func settingKeys(all ...*Run) (keys []string) {
+	for _, r := range all {
+		keys = slices.AppendSeq(keys, maps.Keys(r.settings))
+	}
+	slices.Sort(keys)
+	return slice.Filter(slices.Compact(keys), func(key string) bool { return !slices.Contains(decidesNothing, key) })
+}
+
 func changedSettings(a, b *Run) []SettingChange {
 	changes := []SettingChange{}
-	inEither := maps.Clone(a.settings)
-	maps.Copy(inEither, b.settings)
-	for _, key := range slices.Sorted(maps.Keys(inEither)) {
-		if inA, inB := a.given(key), b.given(key); inA != inB && !slices.Contains(decidesNothing, key) {
+	for _, key := range settingKeys(a, b) {
+		if inA, inB := a.given(key), b.given(key); inA != inB {
 			changes = append(changes, SettingChange{key, inA, inB})
 		}
 	}
@@ -44,6 +53,23 @@ func (r *Run) given(key string) string {
 		return ""
 	}
 	return text
+}
+
+// Distinctions returns, for each run that has no name, its values of the settings that differ among such runs on its dataset.
+func Distinctions(all []*Run) []string {
+	texts := make([]string, len(all))
+	for _, places := range group.By(all, func(r *Run) [2]string { return [...]string{r.Name, r.Dataset} }) {
+		alike := slice.Pick(all, places)
+		if alike[0].Name != "" {
+			continue
+		}
+		keys := slice.Filter(settingKeys(alike...), func(key string) bool { return slice.Varies(alike, func(r *Run) string { return r.given(key) }) })
+		for i, r := range alike {
+			given := slice.Filter(keys, func(key string) bool { return r.given(key) != "" && r.given(key) != "native" })
+			texts[places[i]] = strings.Join(slice.Map(given, func(key string) string { return strings.TrimSuffix(key+" "+r.given(key), " true") }), ", ")
+		}
+	}
+	return texts
 }
 
 // DataChange is how the tested images, or pairs, differ between two runs.
