@@ -36,8 +36,11 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 		if len(args) == 1 && len(remove) == 0 && !dropThreshold {
 			return usagef("there is nothing to do; name a DATASET to add, or a person to --remove")
 		}
-		if len(args) == 1 && as != "" {
-			return usagef("--as names the person in the new images; give those too")
+		if err := cmp.Or(
+			flags.refuseIf(len(args) == 1, "without a DATASET to add", "as", "skip-bad", "exclude", "label", "root", "meta", "features", "label-column"),
+			flags.refuseIf(as != "", "with --as, which names the person", "label"),
+		); err != nil {
+			return err
 		}
 		m, in, err := flags.openModel(cmd, args[0], args[1:]...)
 		if err = cmp.Or(err, model.CheckDestination(to)); err != nil {

@@ -49,6 +49,9 @@ A file is replaced only if runpipe wrote it, and it has not been changed since.`
 		if err != nil {
 			return nil, err
 		}
+		if err := flags.refuseGroupIf(len(e.Split) == 0 && e.Test == "" && !o.Scores, "without --split or --scores", e); err != nil {
+			return nil, err
+		}
 		return pipeline.Export(cmd.Context(), e, o)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -63,8 +66,8 @@ A file is replaced only if runpipe wrote it, and it has not been changed since.`
 
 func exportWithModel(cmd *cobra.Command, flags *experimentFlags, modelPath, dataset string, o pipeline.ExportOptions) (*pipeline.Exported, error) {
 	for _, s := range flags.given.Settings() {
-		if flags.Changed(s.Name) && s.Stage != "" && !slices.Contains(modelSettings, s.Name) {
-			return nil, usagef("--%s does not go with --model, which says how images are treated; drop one or the other", s.Name)
+		if flags.Changed(s.Name) && s.Name != "memory" && !slices.Contains(modelSettings, s.Name) {
+			return nil, usagef("--%s does not go with --model, which says how images are treated and uses no cache; drop one or the other", s.Name)
 		}
 	}
 	m, in, err := flags.openModel(cmd, modelPath, dataset)

@@ -114,9 +114,10 @@ func (f *experimentFlags) layOver(e *pipeline.Experiment, file string) {
 		switch field := reflect.ValueOf(s.Field).Elem(); {
 		case f.Changed(s.Name):
 			field.Set(reflect.ValueOf(given[i].Field).Elem())
-		case f.Lookup(s.Name) == nil && s.Stage != "" && len(s.Values()) > 0 && f.Name() != "inspect": // which loads as the run would
-			dropped = append(dropped, s.Name)
-			field.SetZero()
+		case f.Lookup(s.Name) == nil && len(s.Values()) > 0 && f.Name() != "inspect": // which loads as the run would
+			if dropped = append(dropped, s.Name); s.Name != "out" { // which must still not be read as a part of the dataset
+				field.SetZero()
+			}
 		case slices.ContainsFunc(replacedBy[s.Name], f.Changed):
 			field.SetZero()
 		}
@@ -124,6 +125,22 @@ func (f *experimentFlags) layOver(e *pipeline.Experiment, file string) {
 	if dropped != nil {
 		f.con.note(fmt.Sprintf("%s has no use for %s in %s.", f.Name(), english.WordSeries(dropped, "or"), file))
 	}
+}
+
+// refuseIf refuses the first of the named flags that was given, if idle says that they would have no effect. Why ends the message.
+func (f *experimentFlags) refuseIf(idle bool, why string, names ...string) error {
+	if i := slices.IndexFunc(names, f.Changed); idle && i >= 0 {
+		return usagef("--%s has no effect %s; leave it out", names[i], why)
+	}
+	return nil
+}
+
+// refuseGroupIf is [experimentFlags.refuseIf] for --group. It only tells of a group that e's file gave.
+func (f *experimentFlags) refuseGroupIf(idle bool, why string, e pipeline.Experiment) error {
+	if idle && e.Group != "" && !f.Changed("group") {
+		f.con.note(fmt.Sprintf("The experiment's group has no effect %s.", why))
+	}
+	return f.refuseIf(idle, why, "group")
 }
 
 // addArtifactsFlag gives --artifacts, --json and --quiet to a command that only works on what is stored.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -51,10 +52,11 @@ func execute(ctx context.Context, args []string) int {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
-		if cmd.Flags().Lookup("artifacts") == nil || cmd.Flags().Changed("model") || cmd.Flags().Changed("dry-run") || cmd.Name() == "inspect" || cmd.Parent() != root {
-			con.complain("interrupted") // it keeps nothing in the cache
-		} else {
+		fillsCache := slices.Contains([]string{"demo", "run", "reproduce", "export", "train"}, cmd.Name())
+		if fillsCache && !cmd.Flags().Changed("model") && !cmd.Flags().Changed("dry-run") {
 			con.complain("interrupted; the same command resumes from the steps that had finished")
+		} else {
+			con.complain("interrupted")
 		}
 		return exitInterrupted
 	case isUsage || !started:

@@ -41,7 +41,10 @@ func (f *experimentFlags) openModel(cmd *cobra.Command, path string, paths ...st
 		cmd.SetContext(parallel.WithWorkers(cmd.Context(), e.Workers))
 	}
 	m, err := model.Open(path)
-	return m, in, err
+	if err != nil {
+		return nil, in, err
+	}
+	return m, in, f.refuseIf(m.Align.Columns() == nil, "with a model that places no faces by columns", "meta")
 }
 
 // refusal reports together the files that could not be used.

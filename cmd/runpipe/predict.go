@@ -34,6 +34,9 @@ A higher score is a better match.`,
 	cmd.Flags().StringVar(&p.To, "to", "", "write the answers to `FILE`, a .arrow, .parquet or .csv, in place of printing them")
 	cmd.Flags().BoolVar(&p.force, "force", false, "replace the file of --to even if runpipe did not write it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if err := flags.refuseIf(p.To == "", "without --to", "force"); err != nil {
+			return err
+		}
 		if p.model, p.input, err = flags.openModel(cmd, args[0], args[1:]...); err != nil {
 			return err
 		}

@@ -60,6 +60,8 @@ func (o *runOptions) run(ctx context.Context, e pipeline.Experiment) error {
 		return usagef("--slurm submits every share and --shard computes one; give one or the other")
 	case !slurm && (o.detach || o.sbatch != nil):
 		return usagef("--sbatch and --detach are for a cluster; add --slurm N")
+	case !shard && o.task != "":
+		return usagef("--slurm-task goes with --shard")
 	case shard && o.dryRun:
 		return usagef("--dry-run plans a whole run; leave out --shard")
 	case shard:

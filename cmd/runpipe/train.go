@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -32,7 +33,11 @@ a test folder of its own, that is left out.`,
 	flags.Lookup("min-per-class").Usage = "leave out classes with fewer than `N` images (default 1)"
 	flags.BoolVar(&all, "all", false, "also learn from the dataset's own test images")
 	cmd.RunE = flags.onExperiment(func(ctx context.Context, e pipeline.Experiment) error {
-		if err := model.CheckDestination(to); err != nil {
+		if err := cmp.Or(
+			flags.refuseGroupIf(falseAccept == 0, "without --false-accept", e),
+			flags.refuseIf(all, "with --all", "train", "gallery", "test"),
+			model.CheckDestination(to),
+		); err != nil {
 			return err
 		}
 		if flags.Changed("false-accept") && falseAccept == 0 {
