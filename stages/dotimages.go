@@ -9,6 +9,7 @@ import (
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 )
 
 // fewImages is the most for which taking pairs one by one beats packing the other side into panels.
@@ -55,21 +56,13 @@ func (w *whiteNotes) Read(i int, buf *[]byte) (Gray, error) {
 
 // of returns the Max of the images idx, which have all been read.
 func (w *whiteNotes) of(idx []int) []int {
-	whites := make([]int, len(idx))
-	for i, image := range idx {
-		whites[i] = w.whites[image]
-	}
-	return whites
+	return slice.Map(idx, func(image int) int { return w.whites[image] })
 }
 
 // shallow returns those of idx that have 8 bits, and their places in it.
 func (w *whiteNotes) shallow(idx []int) (images, places []int) {
-	for i, white := range w.of(idx) {
-		if !(Gray{Max: white}).Deep() {
-			images, places = append(images, idx[i]), append(places, i)
-		}
-	}
-	return images, places
+	places = slice.Where(w.of(idx), func(white int) bool { return !Gray{Max: white}.Deep() })
+	return slice.Pick(idx, places), places
 }
 
 // multiplyImages takes pairs of 8-bit images in integers, and all others in floats. An image's depth

@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/bits"
@@ -8,6 +9,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 )
 
 // MeanImage returns the mean of the listed images, of which there is at least one, row by row.
@@ -40,13 +42,7 @@ func complement(rows []int, n int) []int {
 	for _, row := range rows {
 		listed[row] = true
 	}
-	var others []int
-	for row, isListed := range listed {
-		if !isListed {
-			others = append(others, row)
-		}
-	}
-	return others
+	return slice.Where(listed, func(isListed bool) bool { return !isListed })
 }
 
 // pixelSums is a sum of images in whole numbers. Each part is empty until an image needs it.
@@ -80,39 +76,26 @@ func orZeros[T any](part []T, n int) []T {
 }
 
 func sumImages(ctx context.Context, images Images, rows []int) (*pixelSums, error) {
-	type worker struct {
-		pixelSums
-		buf []byte
-	}
-	var (
-		mu      sync.Mutex
-		workers []*worker
-	)
-	newWorker := func() *worker {
-		mu.Lock()
-		defer mu.Unlock()
-		workers = append(workers, new(worker))
-		return workers[len(workers)-1]
-	}
-	const pixelsPerTask = 1 << 21
-	size, bytesFit := max(1, pixelsPerTask/images.Size().Pixels()), max(len(rows), images.Len()) <= maxByteSums
-	err := parallel.ForWith(ctx, (len(rows)+size-1)/size, newWorker, func(w *worker, task int) error {
-		for _, row := range rows[task*size : min(len(rows), (task+1)*size)] {
-			g, err := images.Read(row, &w.buf)
-			if err != nil {
+	const leastPixels, tasksPerWorker = 1 << 21, 4
+	perTask := max(1, leastPixels/images.Size().Pixels(), len(rows)/(tasksPerWorker*parallel.Workers(ctx)))
+	bytesFit := max(len(rows), images.Len()) <= maxByteSums
+	var mu sync.Mutex
+	total := new(pixelSums)
+	return total, parallel.Ranges(ctx, len(rows), perTask, func(lo, hi int) error {
+		var part pixelSums
+		var buf []byte
+		for _, row := range rows[lo:hi] {
+			g, err := images.Read(row, &buf)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
-			w.add(g, bytesFit)
+			part.add(g, bytesFit)
 		}
+		mu.Lock()
+		defer mu.Unlock()
+		total.merge(&part)
 		return nil
 	})
-	if len(workers) == 0 {
-		return new(pixelSums), err
-	}
-	for _, w := range workers[1:] {
-		workers[0].merge(&w.pixelSums)
-	}
-	return &workers[0].pixelSums, err
 }
 
 func (s *pixelSums) add(g Gray, bytesFit bool) {

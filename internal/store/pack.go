@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/wire"
 )
 
@@ -34,8 +35,8 @@ type entry struct {
 var packWriters = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 256<<10) }}
 
 // writePack publishes pending entries in dir, as a pack with the stage and kind of name. It sets
-// their offsets, and returns the pack's whole name. Body, unless it is nil, is their data end to end.
-func (s *Store) writePack(dir string, name fileName, dataset string, entries []entry, body []byte) (fileName, error) {
+// their offsets, and returns the pack's whole name. The body is their data, in one piece or many.
+func (s *Store) writePack(dir string, name fileName, dataset string, entries []entry, body ...[]byte) (fileName, error) {
 	const prefixBytes = 8
 	head, label := wire.AppendString(make([]byte, prefixBytes, 256+40*len(entries)), dataset), ""
 	for i := range entries {
@@ -59,9 +60,8 @@ func (s *Store) writePack(dir string, name fileName, dataset string, entries []e
 		defer packWriters.Put(out)
 		out.Reset(file)
 		_, _ = out.Write(head)
-		_, _ = out.Write(body)
-		for i := 0; body == nil && i < len(entries); i++ {
-			_, _ = out.Write(entries[i].data)
+		for _, piece := range body {
+			_, _ = out.Write(piece)
 		}
 		return name, out.Flush()
 	})
@@ -207,7 +207,7 @@ func (s *Store) publishEntries(dir string, name fileName, dataset string, entrie
 	if len(entries) == 0 {
 		return nil
 	}
-	name, err := s.writePack(dir, name, dataset, entries, nil)
+	name, err := s.writePack(dir, name, dataset, entries, slice.Map(entries, func(e entry) []byte { return e.data })...)
 	if err != nil {
 		return nil
 	}

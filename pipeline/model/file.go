@@ -111,13 +111,9 @@ func (m *Model) encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var images dataset.Packer
-	for _, image := range g.images {
-		images.Add(image, len(g.images))
-	}
 	data := binary.LittleEndian.AppendUint32([]byte(magic), format)
 	data = wire.AppendStrings(wire.AppendBytes(data, text), m.Classes) // names stay out of the JSON, which would alter any that are not UTF-8
-	data = wire.AppendBytes(data, images.Bytes())
+	data = wire.AppendBytes(data, dataset.Pack(g.images))
 	sections := []stages.Weights{{"rows": g.rows}, m.Classifier.Weights}
 	for _, basis := range m.Bases {
 		sections = append(sections, basis.Weights)

@@ -15,6 +15,7 @@ import (
 
 	"example.com/runpipe/internal/openfiles"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
@@ -81,23 +82,8 @@ func (l *loader) bufferBytes(ctx context.Context) int64 {
 func (l *loader) loadShare(ctx context.Context, share, shares int) error {
 	files := stages.Span(share*len(l.ids)/shares, (share+1)*len(l.ids)/shares)
 	defer l.reportSteps()
-	states := make([]fileState, len(l.ids))
-	// The first pass reads what the memo does not know, and decodes the images that are new while it has their bytes.
-	err := l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) (done bool, err error) {
-		states[file], err = l.identify(ctx, file, buf)
-		return states[file] != knownByStamp, err
-	})
-	l.facts = nil
-	if err != nil {
-		return err
-	}
-	// The second finds the known images that lack a size.
-	return l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) (done bool, err error) {
-		if states[file] == knownByStamp || states[file] == knownByContent {
-			err = l.completeSizes(ctx, file, buf)
-		}
-		return states[file] == knownByStamp, err
-	})
+	defer func() { l.facts = nil }() // whose index is of no further use
+	return l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) error { return l.loadFile(ctx, file, buf) })
 }
 
 // reportSteps counts the load steps, of which each image is one.
@@ -114,32 +100,19 @@ func (l *loader) reportSteps() {
 	l.OnSteps(images, decoded)
 }
 
-// fileState is how far the first pass of a load has taken a file.
-type fileState uint8
-
-const (
-	finished       fileState = iota // it was decoded, or it is no image
-	knownByContent                  // it was read, and the cache knew its content
-	knownByStamp                    // the memo and the cache knew it without reading it
-)
-
-// eachFile visits the files in parallel, and reports as progress those that visit calls done.
+// eachFile visits the files in parallel, and reports them as progress unless the total is 0.
 // Whatever happens, the records that were added are then written, so that a stopped load resumes.
-func (l *loader) eachFile(ctx context.Context, files []int, total int, visit func(file int, buf *[]byte) (done bool, err error)) error {
+func (l *loader) eachFile(ctx context.Context, files []int, total int, visit func(file int, buf *[]byte) error) error {
 	perTask := min(max(len(files)/256, 1), 64)
 	err := parallel.ForWith(ctx, (len(files)+perTask-1)/perTask, func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
-		count := 0
-		for _, file := range files[i*perTask : min((i+1)*perTask, len(files))] {
-			done, err := visit(file, buf)
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+		task := files[i*perTask : min((i+1)*perTask, len(files))]
+		for _, file := range task {
+			if err := cmp.Or(visit(file, buf), ctx.Err()); err != nil {
 				return err
 			}
-			if done {
-				count++
-			}
 		}
-		if count > 0 {
-			l.OnProgress(count, total)
+		if total > 0 {
+			l.OnProgress(len(task), total)
 		}
 		return nil
 	})
@@ -150,40 +123,37 @@ func (l *loader) eachFile(ctx context.Context, files []int, total int, visit fun
 	return cmp.Or(err, flush(append(shelves, l.fingerprints)...))
 }
 
-// identify finds a file's id, from the memo where it can, and its info, from the cache where it can.
-func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState, error) {
+// loadFile finds a file's id, from the memo where it can, and its info and pixels, from the cache where it can.
+func (l *loader) loadFile(ctx context.Context, file int, buf *[]byte) (err error) {
 	var data []byte
-	state, info := knownByStamp, &l.infos[file]
-	if !l.memo.recall(file) {
+	info, isUnchanged := &l.infos[file], l.memo.recall(file)
+	if !isUnchanged {
 		var stamp load.Stamp
-		var err error
 		if data, stamp, err = l.read(file, buf); stopsTheRun(err) {
-			return finished, err
+			return err
 		} else if err != nil {
 			info.Problem = err.Error() // no fault of the content, so never cached
-			return finished, nil       //nolint:nilerr // it is the file's problem, not the run's
+			return nil                 //nolint:nilerr // it is the file's problem, not the run's
 		}
 		l.memo.record(file, data, stamp)
-		state = knownByContent
 	}
 	if info.Litter = l.memo.digest(file) == litter; info.Litter {
-		return finished, nil
+		return nil
 	}
 	l.ids[file] = l.imageID(file)
 	if record := l.facts.Get(l.ids[file]); record.Found() {
 		if stored, err := record.Bytes(nil); err == nil && decodeInfo(stored, info) {
-			return state, nil
+			return l.completeSizes(ctx, file, buf)
 		}
 	}
 
 	if l.cachedOnly {
-		return finished, ErrNotCached
+		return ErrNotCached
 	}
 	l.decoded[file].Store(true)
-	var err error
-	if state == knownByStamp {
+	if isUnchanged {
 		if data, err = l.reread(file, buf); err != nil {
-			return finished, err
+			return err
 		}
 	}
 	sizes := l.Sizes
@@ -191,19 +161,15 @@ func (l *loader) identify(ctx context.Context, file int, buf *[]byte) (fileState
 		sizes = nil // they are decoded again if they turn out to be needed
 	}
 	if *info, err = l.decode(ctx, file, data, nil, sizes); err != nil {
-		return finished, err
+		return err
 	}
-	return finished, l.facts.Add(l.ids[file], encodeInfo(info))
+	return l.facts.Add(l.ids[file], encodeInfo(info))
 }
 
 // completeSizes decodes a known image again if the cache lacks its pixels at any of the sizes.
 func (l *loader) completeSizes(ctx context.Context, file int, buf *[]byte) error {
-	var missing []stages.Size
-	for _, size := range l.Sizes {
-		if info := &l.infos[file]; info.Problem == "" && !l.shelfOf(info, size).Has(l.ids[file]) {
-			missing = append(missing, size)
-		}
-	}
+	info := &l.infos[file]
+	missing := slice.Filter(l.Sizes, func(size stages.Size) bool { return info.Problem == "" && !l.shelfOf(info, size).Has(l.ids[file]) })
 	if missing != nil && l.cachedOnly {
 		return ErrNotCached
 	}

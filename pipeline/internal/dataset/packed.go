@@ -3,7 +3,9 @@ package dataset
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -14,24 +16,16 @@ const (
 	slotBytes  = 12
 )
 
-// Packer packs images. The zero value is ready to use.
-type Packer struct{ pixels, slots []byte }
-
-// Add appends an image. Expected is how many there will be in all, to make room at once.
-func (p *Packer) Add(image stages.Gray, expected int) {
-	if p.pixels == nil && len(image.Pix) > 0 {
-		// One odd, huge picture must not be taken for the size of them all.
-		p.pixels = make([]byte, 0, min(expected*(len(image.Pix)+slotBytes)+countBytes, 256<<20))
+// Pack returns the packed form of images.
+func Pack(images []stages.Gray) []byte {
+	var slots []byte
+	for _, image := range images {
+		for _, n := range []int{image.Width, image.Height, image.Max} {
+			slots = binary.LittleEndian.AppendUint32(slots, uint32(n))
+		}
 	}
-	p.pixels = append(p.pixels, image.Pix...)
-	for _, n := range []int{image.Width, image.Height, image.Max} {
-		p.slots = binary.LittleEndian.AppendUint32(p.slots, uint32(n))
-	}
-}
-
-// Bytes finishes the packing.
-func (p *Packer) Bytes() []byte {
-	return binary.LittleEndian.AppendUint32(append(p.pixels, p.slots...), uint32(len(p.slots)/slotBytes))
+	pixels := slice.Map(images, func(image stages.Gray) []byte { return image.Pix })
+	return slices.Concat(append(pixels, binary.LittleEndian.AppendUint32(slots, uint32(len(images))))...)
 }
 
 var errBadPacking = errors.New("the packed images are cut short")

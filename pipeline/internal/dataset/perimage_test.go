@@ -222,11 +222,7 @@ func TestDecodingStaysWithinItsMemory(t *testing.T) {
 func TestPackedImagesComeBackAndCutsAreRefused(t *testing.T) {
 	want := stages.ImageList{stages.NewGray(stages.Size{Width: 2, Height: 3}, 255), stages.NewGray(stages.Size{Width: 1, Height: 2}, 1023)}
 	want[1].SetSample(1, 1000)
-	var p Packer
-	for _, g := range want {
-		p.Add(g, len(want))
-	}
-	data := p.Bytes()
+	data := Pack(want)
 	got, err := Unpack(data)
 	same := func(a, b stages.Gray) bool { return a.Size == b.Size && a.Max == b.Max && bytes.Equal(a.Pix, b.Pix) }
 	if check(t, err); !slices.EqualFunc(got, want, same) {

@@ -41,9 +41,9 @@ func (l *loader) images(ctx context.Context, files []int, size stages.Size) (sta
 			l.redecoding.Lock()
 			defer l.redecoding.Unlock()
 			defer l.reportSteps()
-			return l.eachFile(ctx, rows, 0, func(row int, buf *[]byte) (bool, error) {
+			return l.eachFile(ctx, rows, 0, func(row int, buf *[]byte) error {
 				l.decoded[files[row]].Store(true)
-				return false, l.decodeAgain(ctx, files[row], buf, []stages.Size{size})
+				return l.decodeAgain(ctx, files[row], buf, []stages.Size{size})
 			})
 		}
 		return r, r.open(ctx)

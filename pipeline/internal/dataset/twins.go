@@ -103,9 +103,7 @@ func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, e
 		if l.cachedOnly {
 			return ErrNotCached
 		}
-		return l.eachFile(ctx, rows, len(rows), func(row int, buf *[]byte) (bool, error) {
-			return true, l.decodeAgain(ctx, files[row], buf, nil)
-		})
+		return l.eachFile(ctx, rows, len(rows), func(row int, buf *[]byte) error { return l.decodeAgain(ctx, files[row], buf, nil) })
 	}
 	fingerprints, err := make([][]byte, len(files)), r.open(ctx)
 	for row := 0; row < len(files) && err == nil; row++ {

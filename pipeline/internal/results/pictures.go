@@ -27,11 +27,7 @@ type drawing struct {
 
 var drawingForm = &step.Form[drawing]{
 	Encode: func(d drawing) []byte {
-		var packer dataset.Packer
-		for _, face := range d.faces {
-			packer.Add(face, len(d.faces))
-		}
-		entry, _ := d.learned.AppendBinary(wire.AppendBytes(nil, packer.Bytes())) // it cannot fail
+		entry, _ := d.learned.AppendBinary(wire.AppendBytes(nil, dataset.Pack(d.faces))) // it cannot fail
 		return entry
 	},
 	Decode: func(_ context.Context, entry []byte) (d drawing, err error) {
