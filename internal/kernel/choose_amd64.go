@@ -67,6 +67,17 @@ func nearest(s *Search) {
 	}
 }
 
+func reaches(s *Search, low, high []float64) bool {
+	switch active {
+	case AVX512:
+		return reachesAVX512(s, low, high)
+	case AVX2:
+		return reachesAVX2(s, low, high)
+	default:
+		return reachesGo(s, low, high)
+	}
+}
+
 func dot(a, b []float64) float64 {
 	switch active {
 	case AVX512:

@@ -62,4 +62,5 @@ func highest(scores []float64, floor float64) float64 { return highestGo(scores,
 func skipOutside([]float64, float64, float64) int     { return 0 }
 func scale(x []float64, by float64)                   { scaleGo(x, by) }
 func addDifference(sum, a, b []float64) float64       { return addDifferenceGo(sum, a, b) }
+func reaches(s *Search, low, high []float64) bool     { return reachesGo(s, low, high) }
 func chiSquared(a, b []float64, tiny float64) float64 { return chiSquaredGo(a, b, tiny) }

@@ -17,6 +17,9 @@ func mulWordsAVX2(t *Tile)
 func nearestAVX2(s *Search)
 
 //go:noescape
+func reachesAVX2(s *Search, low []float64, high []float64) bool
+
+//go:noescape
 func screenAVX2(s *Screen)
 
 //go:noescape
@@ -89,6 +92,9 @@ func mulWordsAVX512(t *Tile)
 
 //go:noescape
 func nearestAVX512(s *Search)
+
+//go:noescape
+func reachesAVX512(s *Search, low []float64, high []float64) bool
 
 //go:noescape
 func screenAVX512(s *Screen)

@@ -2431,6 +2431,76 @@ done196:
 	VZEROUPPER
 	RET
 
+// func reachesAVX2(s *Search, low []float64, high []float64) bool
+// Requires: AVX, FMA3
+TEXT ·reachesAVX2(SB), NOSPLIT, $0-57
+	MOVQ   s+0(FP), AX
+	MOVQ   8(AX), CX
+	MOVQ   96(AX), DX
+	MOVQ   low_base+8(FP), BX
+	MOVQ   high_base+32(FP), SI
+	MOVQ   (AX), AX
+	CMPQ   AX, $0x00000004
+	JLE    skip235
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	MOVQ   low_len+16(FP), AX
+
+loop236:
+	VBROADCASTSD (BX), Y2
+	VBROADCASTSD (SI), Y3
+	VMOVUPD      (CX), Y4
+	VMAXPD       Y2, Y4, Y5
+	VMINPD       Y3, Y5, Y5
+	VSUBPD       Y5, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y0
+	VMOVUPD      32(CX), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMINPD       Y3, Y2, Y2
+	VSUBPD       Y2, Y4, Y4
+	VFMADD231PD  Y4, Y4, Y1
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000008, BX
+	ADDQ         $0x00000008, SI
+	DECQ         AX
+	JNZ          loop236
+	VSUBPD       (DX), Y0, Y0
+	VSUBPD       32(DX), Y1, Y1
+	VORPD        Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VORPD        X1, X0, X0
+	VMOVMSKPD    X0, AX
+	JMP          done234
+
+skip235:
+	VXORPD Y0, Y0, Y0
+	MOVQ   low_len+16(FP), AX
+
+loop237:
+	VBROADCASTSD (BX), Y1
+	VBROADCASTSD (SI), Y2
+	VMOVUPD      (CX), Y3
+	VMAXPD       Y1, Y3, Y1
+	VMINPD       Y2, Y1, Y1
+	VSUBPD       Y1, Y3, Y3
+	VFMADD231PD  Y3, Y3, Y0
+	ADDQ         $0x00000020, CX
+	ADDQ         $0x00000008, BX
+	ADDQ         $0x00000008, SI
+	DECQ         AX
+	JNZ          loop237
+	VSUBPD       (DX), Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VORPD        X1, X0, X0
+	VMOVMSKPD    X0, AX
+
+done234:
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func screenAVX2(s *Screen)
 // Requires: AVX, AVX2, MMX+
 TEXT ·screenAVX2(SB), NOSPLIT, $0-8
@@ -2444,9 +2514,9 @@ TEXT ·screenAVX2(SB), NOSPLIT, $0-8
 	VMOVUPS 648(AX), Y1
 	MOVQ    816(AX), DI
 	CMPQ    DI, $0x00000004
-	JLT     skip235
+	JLT     skip239
 
-loop234:
+loop238:
 	VXORPD Y2, Y2, Y2
 	VXORPD Y3, Y3, Y3
 	VXORPD Y4, Y4, Y4
@@ -2462,7 +2532,7 @@ loop234:
 	LEAQ   (CX)(DX*2), CX
 	MOVQ   CX, R11
 
-loop236:
+loop240:
 	VMOVDQU      (R9), Y10
 	VMOVDQU      32(R9), Y11
 	VPBROADCASTD (R8), Y12
@@ -2490,7 +2560,7 @@ loop236:
 	ADDQ         $0x00000040, R9
 	ADDQ         $0x00000004, R8
 	DECQ         R10
-	JNZ          loop236
+	JNZ          loop240
 	VBROADCASTSS (SI), Y10
 	VBROADCASTSS 4(SI), Y11
 	VCVTDQ2PS    Y2, Y2
@@ -2504,88 +2574,6 @@ loop236:
 	VADDPS       Y11, Y3, Y3
 	VMINPS       Y3, Y1, Y1
 	MOVLQSX      8(SI), R8
-	CMPQ         R8, 888(AX)
-	JCC          skip237
-	SHLQ         $0x05, R8
-	ADDQ         864(AX), R8
-	VXORPD       Y2, Y2, Y2
-	VADDPS       232(AX), Y0, Y0
-	VMAXPS       Y2, Y0, Y0
-	VADDPS       264(AX), Y1, Y1
-	VMAXPS       Y2, Y1, Y1
-	CMPB         896(AX), $0x00
-	JE           skip238
-	VSQRTPS      Y0, Y0
-	VSQRTPS      Y1, Y1
-
-skip238:
-	MOVL         $0x7f800000, R9
-	VMOVD        R9, X2
-	VPBROADCASTD X2, Y2
-	MOVQ         888(AX), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      Y0, (R8)
-	ADDQ         R9, R8
-	VMOVAPS      Y2, Y0
-	VMOVUPS      Y1, (R8)
-	ADDQ         R9, R8
-	VMOVAPS      Y2, Y1
-
-skip237:
-	VBROADCASTSS 16(SI), Y2
-	VBROADCASTSS 20(SI), Y3
-	VCVTDQ2PS    Y4, Y4
-	VMULPS       40(AX), Y4, Y4
-	VMULPS       Y2, Y4, Y4
-	VADDPS       Y3, Y4, Y4
-	VMINPS       Y4, Y0, Y0
-	VCVTDQ2PS    Y5, Y5
-	VMULPS       72(AX), Y5, Y5
-	VMULPS       Y2, Y5, Y5
-	VADDPS       Y3, Y5, Y5
-	VMINPS       Y5, Y1, Y1
-	MOVLQSX      24(SI), R8
-	CMPQ         R8, 888(AX)
-	JCC          skip239
-	SHLQ         $0x05, R8
-	ADDQ         864(AX), R8
-	VXORPD       Y2, Y2, Y2
-	VADDPS       232(AX), Y0, Y0
-	VMAXPS       Y2, Y0, Y0
-	VADDPS       264(AX), Y1, Y1
-	VMAXPS       Y2, Y1, Y1
-	CMPB         896(AX), $0x00
-	JE           skip240
-	VSQRTPS      Y0, Y0
-	VSQRTPS      Y1, Y1
-
-skip240:
-	MOVL         $0x7f800000, R9
-	VMOVD        R9, X2
-	VPBROADCASTD X2, Y2
-	MOVQ         888(AX), R9
-	SHLQ         $0x05, R9
-	VMOVUPS      Y0, (R8)
-	ADDQ         R9, R8
-	VMOVAPS      Y2, Y0
-	VMOVUPS      Y1, (R8)
-	ADDQ         R9, R8
-	VMOVAPS      Y2, Y1
-
-skip239:
-	VBROADCASTSS 32(SI), Y2
-	VBROADCASTSS 36(SI), Y3
-	VCVTDQ2PS    Y6, Y6
-	VMULPS       40(AX), Y6, Y6
-	VMULPS       Y2, Y6, Y6
-	VADDPS       Y3, Y6, Y6
-	VMINPS       Y6, Y0, Y0
-	VCVTDQ2PS    Y7, Y7
-	VMULPS       72(AX), Y7, Y7
-	VMULPS       Y2, Y7, Y7
-	VADDPS       Y3, Y7, Y7
-	VMINPS       Y7, Y1, Y1
-	MOVLQSX      40(SI), R8
 	CMPQ         R8, 888(AX)
 	JCC          skip241
 	SHLQ         $0x05, R8
@@ -2614,19 +2602,19 @@ skip242:
 	VMOVAPS      Y2, Y1
 
 skip241:
-	VBROADCASTSS 48(SI), Y2
-	VBROADCASTSS 52(SI), Y3
-	VCVTDQ2PS    Y8, Y8
-	VMULPS       40(AX), Y8, Y8
-	VMULPS       Y2, Y8, Y8
-	VADDPS       Y3, Y8, Y8
-	VMINPS       Y8, Y0, Y0
-	VCVTDQ2PS    Y9, Y9
-	VMULPS       72(AX), Y9, Y9
-	VMULPS       Y2, Y9, Y9
-	VADDPS       Y3, Y9, Y9
-	VMINPS       Y9, Y1, Y1
-	MOVLQSX      56(SI), R8
+	VBROADCASTSS 16(SI), Y2
+	VBROADCASTSS 20(SI), Y3
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       40(AX), Y4, Y4
+	VMULPS       Y2, Y4, Y4
+	VADDPS       Y3, Y4, Y4
+	VMINPS       Y4, Y0, Y0
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       72(AX), Y5, Y5
+	VMULPS       Y2, Y5, Y5
+	VADDPS       Y3, Y5, Y5
+	VMINPS       Y5, Y1, Y1
+	MOVLQSX      24(SI), R8
 	CMPQ         R8, 888(AX)
 	JCC          skip243
 	SHLQ         $0x05, R8
@@ -2655,12 +2643,94 @@ skip244:
 	VMOVAPS      Y2, Y1
 
 skip243:
+	VBROADCASTSS 32(SI), Y2
+	VBROADCASTSS 36(SI), Y3
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       40(AX), Y6, Y6
+	VMULPS       Y2, Y6, Y6
+	VADDPS       Y3, Y6, Y6
+	VMINPS       Y6, Y0, Y0
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       72(AX), Y7, Y7
+	VMULPS       Y2, Y7, Y7
+	VADDPS       Y3, Y7, Y7
+	VMINPS       Y7, Y1, Y1
+	MOVLQSX      40(SI), R8
+	CMPQ         R8, 888(AX)
+	JCC          skip245
+	SHLQ         $0x05, R8
+	ADDQ         864(AX), R8
+	VXORPD       Y2, Y2, Y2
+	VADDPS       232(AX), Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VADDPS       264(AX), Y1, Y1
+	VMAXPS       Y2, Y1, Y1
+	CMPB         896(AX), $0x00
+	JE           skip246
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+
+skip246:
+	MOVL         $0x7f800000, R9
+	VMOVD        R9, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         888(AX), R9
+	SHLQ         $0x05, R9
+	VMOVUPS      Y0, (R8)
+	ADDQ         R9, R8
+	VMOVAPS      Y2, Y0
+	VMOVUPS      Y1, (R8)
+	ADDQ         R9, R8
+	VMOVAPS      Y2, Y1
+
+skip245:
+	VBROADCASTSS 48(SI), Y2
+	VBROADCASTSS 52(SI), Y3
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       40(AX), Y8, Y8
+	VMULPS       Y2, Y8, Y8
+	VADDPS       Y3, Y8, Y8
+	VMINPS       Y8, Y0, Y0
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       72(AX), Y9, Y9
+	VMULPS       Y2, Y9, Y9
+	VADDPS       Y3, Y9, Y9
+	VMINPS       Y9, Y1, Y1
+	MOVLQSX      56(SI), R8
+	CMPQ         R8, 888(AX)
+	JCC          skip247
+	SHLQ         $0x05, R8
+	ADDQ         864(AX), R8
+	VXORPD       Y2, Y2, Y2
+	VADDPS       232(AX), Y0, Y0
+	VMAXPS       Y2, Y0, Y0
+	VADDPS       264(AX), Y1, Y1
+	VMAXPS       Y2, Y1, Y1
+	CMPB         896(AX), $0x00
+	JE           skip248
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+
+skip248:
+	MOVL         $0x7f800000, R9
+	VMOVD        R9, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         888(AX), R9
+	SHLQ         $0x05, R9
+	VMOVUPS      Y0, (R8)
+	ADDQ         R9, R8
+	VMOVAPS      Y2, Y0
+	VMOVUPS      Y1, (R8)
+	ADDQ         R9, R8
+	VMOVAPS      Y2, Y1
+
+skip247:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000004, DI
 	CMPQ DI, $0x00000004
-	JGE  loop234
+	JGE  loop238
 
-skip235:
+skip239:
 	VMOVUPS Y0, 616(AX)
 	VMOVUPS Y1, 648(AX)
 	VZEROUPPER
@@ -2673,18 +2743,18 @@ TEXT ·divideAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Y0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000004
-	JLT          skip246
+	JLT          skip250
 
-loop245:
+loop249:
 	VMOVUPD (AX), Y1
 	VDIVPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop245
+	JGE     loop249
 
-skip246:
+skip250:
 	VZEROUPPER
 	RET
 
@@ -2695,18 +2765,18 @@ TEXT ·scaleAVX2(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Y0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000004
-	JLT          skip248
+	JLT          skip252
 
-loop247:
+loop251:
 	VMOVUPD (AX), Y1
 	VMULPD  Y0, Y1, Y1
 	VMOVUPD Y1, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop247
+	JGE     loop251
 
-skip248:
+skip252:
 	VZEROUPPER
 	RET
 
@@ -2717,9 +2787,9 @@ TEXT ·widenAVX2(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000004
-	JLT  skip250
+	JLT  skip254
 
-loop249:
+loop253:
 	PREFETCHT0 4096(CX)
 	VCVTPS2PD  (CX), Y0
 	VMOVUPD    Y0, (AX)
@@ -2727,9 +2797,9 @@ loop249:
 	ADDQ       $0x00000020, AX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop249
+	JGE        loop253
 
-skip250:
+skip254:
 	VZEROUPPER
 	RET
 
@@ -2744,9 +2814,9 @@ TEXT ·dotAVX2(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000010
-	JLT    skip252
+	JLT    skip256
 
-loop251:
+loop255:
 	VMOVUPD     (CX), Y4
 	VFMADD231PD (DX), Y4, Y0
 	VMOVUPD     32(CX), Y4
@@ -2759,24 +2829,24 @@ loop251:
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x00000010, AX
 	CMPQ        AX, $0x00000010
-	JGE         loop251
+	JGE         loop255
 
-skip252:
+skip256:
 	CMPQ AX, $0x00000004
-	JLT  skip254
+	JLT  skip258
 
-loop253:
+loop257:
 	VMOVUPD     (CX), Y4
 	VFMADD231PD (DX), Y4, Y0
 	ADDQ        $0x00000020, CX
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop253
+	JGE         loop257
 
-skip254:
+skip258:
 	TESTQ       AX, AX
-	JZ          skip255
+	JZ          skip259
 	MOVQ        AX, BX
 	NEGQ        BX
 	LEAQ        maskTable<>+0(SB), AX
@@ -2785,7 +2855,7 @@ skip254:
 	VMASKMOVPD  (DX), Y4, Y4
 	VFMADD231PD Y4, Y5, Y1
 
-skip255:
+skip259:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -2810,9 +2880,9 @@ TEXT ·addDifferenceAVX2(SB), NOSPLIT, $0-80
 	MOVQ   a_len+32(FP), DX
 	MOVQ   sum_base+0(FP), BX
 	CMPQ   DX, $0x00000010
-	JLT    skip257
+	JLT    skip261
 
-loop256:
+loop260:
 	VMOVUPD     (AX), Y4
 	VSUBPD      (AX)(CX*1), Y4, Y4
 	VFMADD231PD Y4, Y4, Y0
@@ -2837,13 +2907,13 @@ loop256:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x00000010, DX
 	CMPQ        DX, $0x00000010
-	JGE         loop256
+	JGE         loop260
 
-skip257:
+skip261:
 	CMPQ DX, $0x00000004
-	JLT  skip259
+	JLT  skip263
 
-loop258:
+loop262:
 	VMOVUPD     (AX), Y4
 	VSUBPD      (AX)(CX*1), Y4, Y4
 	VFMADD231PD Y4, Y4, Y0
@@ -2853,11 +2923,11 @@ loop258:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop258
+	JGE         loop262
 
-skip259:
+skip263:
 	TESTQ       DX, DX
-	JZ          skip260
+	JZ          skip264
 	MOVQ        DX, SI
 	NEGQ        SI
 	LEAQ        maskTable<>+0(SB), DX
@@ -2870,7 +2940,7 @@ skip259:
 	VADDPD      Y6, Y5, Y5
 	VMASKMOVPD  Y5, Y4, (BX)
 
-skip260:
+skip264:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y2
 	VADDPD       Y2, Y0, Y0
@@ -2892,9 +2962,9 @@ TEXT ·chiSquaredAVX2(SB), NOSPLIT, $0-64
 	MOVQ         a_base+0(FP), CX
 	MOVQ         b_base+24(FP), DX
 	CMPQ         AX, $0x00000010
-	JLT          skip262
+	JLT          skip266
 
-loop261:
+loop265:
 	VMOVUPD (CX), Y3
 	VMOVUPD (DX), Y4
 	VSUBPD  Y4, Y3, Y5
@@ -2931,13 +3001,13 @@ loop261:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x00000010, AX
 	CMPQ    AX, $0x00000010
-	JGE     loop261
+	JGE     loop265
 
-skip262:
+skip266:
 	CMPQ AX, $0x00000004
-	JLT  skip264
+	JLT  skip268
 
-loop263:
+loop267:
 	VMOVUPD (CX), Y3
 	VMOVUPD (DX), Y4
 	VSUBPD  Y4, Y3, Y5
@@ -2950,11 +3020,11 @@ loop263:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000004, AX
 	CMPQ    AX, $0x00000004
-	JGE     loop263
+	JGE     loop267
 
-skip264:
+skip268:
 	TESTQ      AX, AX
-	JZ         skip265
+	JZ         skip269
 	MOVQ       AX, BX
 	NEGQ       BX
 	LEAQ       maskTable<>+0(SB), AX
@@ -2968,7 +3038,7 @@ skip264:
 	VDIVPD     Y4, Y5, Y5
 	VADDPD     Y5, Y1, Y1
 
-skip265:
+skip269:
 	VADDPD       Y1, Y0, Y0
 	VMOVAPD      Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -2988,9 +3058,9 @@ TEXT ·axpyAVX2(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000010
-	JLT          skip267
+	JLT          skip271
 
-loop266:
+loop270:
 	VMOVUPD     (DX), Y1
 	VFMADD231PD (CX), Y0, Y1
 	VMOVUPD     Y1, (DX)
@@ -3007,13 +3077,13 @@ loop266:
 	ADDQ        $0x00000080, DX
 	SUBQ        $0x00000010, AX
 	CMPQ        AX, $0x00000010
-	JGE         loop266
+	JGE         loop270
 
-skip267:
+skip271:
 	CMPQ AX, $0x00000004
-	JLT  skip269
+	JLT  skip273
 
-loop268:
+loop272:
 	VMOVUPD     (DX), Y1
 	VFMADD231PD (CX), Y0, Y1
 	VMOVUPD     Y1, (DX)
@@ -3021,11 +3091,11 @@ loop268:
 	ADDQ        $0x00000020, DX
 	SUBQ        $0x00000004, AX
 	CMPQ        AX, $0x00000004
-	JGE         loop268
+	JGE         loop272
 
-skip269:
+skip273:
 	TESTQ       AX, AX
-	JZ          skip270
+	JZ          skip274
 	MOVQ        AX, BX
 	NEGQ        BX
 	LEAQ        maskTable<>+0(SB), AX
@@ -3035,7 +3105,7 @@ skip269:
 	VFMADD231PD Y3, Y0, Y2
 	VMASKMOVPD  Y2, Y1, (DX)
 
-skip270:
+skip274:
 	VZEROUPPER
 	RET
 
@@ -3046,18 +3116,18 @@ TEXT ·minusSqrtAVX2(SB), NOSPLIT, $0-24
 	VXORPD Y1, Y1, Y1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000004
-	JLT    skip272
+	JLT    skip276
 
-loop271:
+loop275:
 	VSQRTPD (AX), Y0
 	VSUBPD  Y0, Y1, Y0
 	VMOVUPD Y0, (AX)
 	ADDQ    $0x00000020, AX
 	SUBQ    $0x00000004, CX
 	CMPQ    CX, $0x00000004
-	JGE     loop271
+	JGE     loop275
 
-skip272:
+skip276:
 	VZEROUPPER
 	RET
 
@@ -3068,9 +3138,9 @@ TEXT ·addBytesAVX2(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip274
+	JLT  skip278
 
-loop273:
+loop277:
 	VPMOVZXBD (CX), Y0
 	VPADDD    (AX), Y0, Y0
 	VMOVUPD   Y0, (AX)
@@ -3078,9 +3148,9 @@ loop273:
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000008, DX
 	CMPQ      DX, $0x00000008
-	JGE       loop273
+	JGE       loop277
 
-skip274:
+skip278:
 	VZEROUPPER
 	RET
 
@@ -3092,9 +3162,9 @@ TEXT ·dotBytesAVX2(SB), NOSPLIT, $0-52
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    skip276
+	JLT    skip280
 
-loop275:
+loop279:
 	VPMOVZXBW (AX), Y1
 	VPMOVZXBW (CX), Y2
 	VPMADDWD  Y1, Y2, Y1
@@ -3103,9 +3173,9 @@ loop275:
 	ADDQ      $0x00000010, CX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop275
+	JGE       loop279
 
-skip276:
+skip280:
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
@@ -3124,9 +3194,9 @@ TEXT ·addRowsAVX2(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000020
-	JLT  skip278
+	JLT  skip282
 
-loop277:
+loop281:
 	VMOVUPD (AX), Y0
 	VMOVUPD 32(AX), Y1
 	VMOVUPD 64(AX), Y2
@@ -3139,7 +3209,7 @@ loop277:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop279:
+loop283:
 	VBROADCASTSD (SI), Y8
 	VMOVUPD      (DI), Y9
 	VFMADD231PD  Y9, Y8, Y0
@@ -3160,7 +3230,7 @@ loop279:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop279
+	JNZ          loop283
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y1, 32(AX)
 	VMOVUPD      Y2, 64(AX)
@@ -3173,13 +3243,13 @@ loop279:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop277
+	JGE          loop281
 
-skip278:
+skip282:
 	TESTQ      CX, CX
-	JZ         skip280
+	JZ         skip284
 	CMPQ       CX, $0x0000001c
-	JLE        skip282
+	JLE        skip286
 	SUBQ       $0x0000001c, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3196,7 +3266,7 @@ skip278:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop283:
+loop287:
 	VBROADCASTSD (CX), Y9
 	VMOVUPD      (DX), Y10
 	VFMADD231PD  Y10, Y9, Y1
@@ -3217,7 +3287,7 @@ loop283:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop283
+	JNZ          loop287
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
@@ -3226,11 +3296,11 @@ loop283:
 	VMOVUPD      Y6, 160(AX)
 	VMOVUPD      Y7, 192(AX)
 	VMASKMOVPD   Y8, Y0, 224(AX)
-	JMP          done281
+	JMP          done285
 
-skip282:
+skip286:
 	CMPQ       CX, $0x00000018
-	JLE        skip284
+	JLE        skip288
 	SUBQ       $0x00000018, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3246,7 +3316,7 @@ skip282:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop285:
+loop289:
 	VBROADCASTSD (CX), Y8
 	VMOVUPD      (DX), Y9
 	VFMADD231PD  Y9, Y8, Y1
@@ -3265,7 +3335,7 @@ loop285:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop285
+	JNZ          loop289
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
@@ -3273,11 +3343,11 @@ loop285:
 	VMOVUPD      Y5, 128(AX)
 	VMOVUPD      Y6, 160(AX)
 	VMASKMOVPD   Y7, Y0, 192(AX)
-	JMP          done281
+	JMP          done285
 
-skip284:
+skip288:
 	CMPQ       CX, $0x00000014
-	JLE        skip286
+	JLE        skip290
 	SUBQ       $0x00000014, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3292,7 +3362,7 @@ skip284:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop287:
+loop291:
 	VBROADCASTSD (CX), Y7
 	VMOVUPD      (DX), Y8
 	VFMADD231PD  Y8, Y7, Y1
@@ -3309,18 +3379,18 @@ loop287:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop287
+	JNZ          loop291
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMOVUPD      Y4, 96(AX)
 	VMOVUPD      Y5, 128(AX)
 	VMASKMOVPD   Y6, Y0, 160(AX)
-	JMP          done281
+	JMP          done285
 
-skip286:
+skip290:
 	CMPQ       CX, $0x00000010
-	JLE        skip288
+	JLE        skip292
 	SUBQ       $0x00000010, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3334,7 +3404,7 @@ skip286:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop289:
+loop293:
 	VBROADCASTSD (CX), Y6
 	VMOVUPD      (DX), Y7
 	VFMADD231PD  Y7, Y6, Y1
@@ -3349,17 +3419,17 @@ loop289:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop289
+	JNZ          loop293
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMOVUPD      Y4, 96(AX)
 	VMASKMOVPD   Y5, Y0, 128(AX)
-	JMP          done281
+	JMP          done285
 
-skip288:
+skip292:
 	CMPQ       CX, $0x0000000c
-	JLE        skip290
+	JLE        skip294
 	SUBQ       $0x0000000c, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3372,7 +3442,7 @@ skip288:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop291:
+loop295:
 	VBROADCASTSD (CX), Y5
 	VMOVUPD      (DX), Y6
 	VFMADD231PD  Y6, Y5, Y1
@@ -3385,16 +3455,16 @@ loop291:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop291
+	JNZ          loop295
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMOVUPD      Y3, 64(AX)
 	VMASKMOVPD   Y4, Y0, 96(AX)
-	JMP          done281
+	JMP          done285
 
-skip290:
+skip294:
 	CMPQ       CX, $0x00000008
-	JLE        skip292
+	JLE        skip296
 	SUBQ       $0x00000008, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3406,7 +3476,7 @@ skip290:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop293:
+loop297:
 	VBROADCASTSD (CX), Y4
 	VMOVUPD      (DX), Y5
 	VFMADD231PD  Y5, Y4, Y1
@@ -3417,15 +3487,15 @@ loop293:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop293
+	JNZ          loop297
 	VMOVUPD      Y1, (AX)
 	VMOVUPD      Y2, 32(AX)
 	VMASKMOVPD   Y3, Y0, 64(AX)
-	JMP          done281
+	JMP          done285
 
-skip292:
+skip296:
 	CMPQ       CX, $0x00000004
-	JLE        skip294
+	JLE        skip298
 	SUBQ       $0x00000004, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3436,7 +3506,7 @@ skip292:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop295:
+loop299:
 	VBROADCASTSD (CX), Y3
 	VMOVUPD      (DX), Y4
 	VFMADD231PD  Y4, Y3, Y1
@@ -3445,12 +3515,12 @@ loop295:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop295
+	JNZ          loop299
 	VMOVUPD      Y1, (AX)
 	VMASKMOVPD   Y2, Y0, 32(AX)
-	JMP          done281
+	JMP          done285
 
-skip294:
+skip298:
 	SUBQ       $0x00000000, CX
 	MOVQ       CX, SI
 	NEGQ       SI
@@ -3460,18 +3530,18 @@ skip294:
 	MOVQ       coef_base+24(FP), CX
 	MOVQ       coef_len+32(FP), SI
 
-loop296:
+loop300:
 	VBROADCASTSD (CX), Y2
 	VMASKMOVPD   (DX), Y0, Y3
 	VFMADD231PD  Y3, Y2, Y1
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop296
+	JNZ          loop300
 	VMASKMOVPD   Y1, Y0, (AX)
 
-done281:
-skip280:
+done285:
+skip284:
 	VZEROUPPER
 	RET
 
@@ -3493,9 +3563,9 @@ TEXT ·extremesAVX2(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000004
-	JLT          skip298
+	JLT          skip302
 
-loop297:
+loop301:
 	VMOVUPD   (AX), Y8
 	VMOVUPD   (CX), Y9
 	VMOVUPD   (BX), Y10
@@ -3519,11 +3589,11 @@ loop297:
 	ADDQ      $0x00000020, BX
 	SUBQ      $0x00000004, SI
 	CMPQ      SI, $0x00000004
-	JGE       loop297
+	JGE       loop301
 
-skip298:
+skip302:
 	TESTQ      SI, SI
-	JZ         skip299
+	JZ         skip303
 	MOVQ       SI, DI
 	NEGQ       DI
 	LEAQ       maskTable<>+0(SB), SI
@@ -3545,7 +3615,7 @@ skip298:
 	VMOVAPD    Y2, Y7
 	VMINPD     Y5, Y1, Y5
 
-skip299:
+skip303:
 	VMOVAPD      Y4, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3604,7 +3674,7 @@ TEXT ·voteAVX2(SB), NOSPLIT, $0-104
 	ADDQ         DI, R9
 	MOVQ         rows+80(FP), DI
 
-loop300:
+loop304:
 	VMOVUPD   (AX)(SI*1), Y4
 	VCMPPD    $0x11, Y4, Y0, Y5
 	VBLENDVPD Y5, Y1, Y0, Y5
@@ -3618,7 +3688,7 @@ loop300:
 	VMOVUPD   Y4, (R9)(SI*1)
 	ADDQ      BX, SI
 	DECQ      DI
-	JNZ       loop300
+	JNZ       loop304
 	VMOVUPD   Y2, (CX)
 	VMOVUPD   Y3, (DX)
 	VZEROUPPER
@@ -3635,9 +3705,9 @@ TEXT ·gaussianAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000010
-	JLT          skip302
+	JLT          skip306
 
-loop301:
+loop305:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3834,13 +3904,13 @@ loop301:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop301
+	JGE          loop305
 
-skip302:
+skip306:
 	CMPQ CX, $0x00000004
-	JLT  skip304
+	JLT  skip308
 
-loop303:
+loop307:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3893,11 +3963,11 @@ loop303:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop303
+	JGE          loop307
 
-skip304:
+skip308:
 	TESTQ        CX, CX
-	JZ           skip305
+	JZ           skip309
 	MOVQ         CX, SI
 	NEGQ         SI
 	LEAQ         maskTable<>+0(SB), CX
@@ -3951,7 +4021,7 @@ skip304:
 	VPADDQ       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y3, (DX)
 
-skip305:
+skip309:
 	VZEROUPPER
 	RET
 
@@ -3968,9 +4038,9 @@ TEXT ·mulVectorAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip307
+	JLT  skip311
 
-loop306:
+loop310:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3979,9 +4049,9 @@ loop306:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000004
-	JLT    skip309
+	JLT    skip313
 
-loop308:
+loop312:
 	VMOVUPD     (R11), Y4
 	VMOVUPD     (R10), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -3995,11 +4065,11 @@ loop308:
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop308
+	JGE         loop312
 
-skip309:
+skip313:
 	TESTQ       R9, R9
-	JZ          skip310
+	JZ          skip314
 	MOVQ        R9, R12
 	NEGQ        R12
 	LEAQ        maskTable<>+0(SB), R9
@@ -4014,7 +4084,7 @@ skip309:
 	VMASKMOVPD  (R10)(SI*1), Y4, Y4
 	VFMADD231PD Y5, Y4, Y3
 
-skip310:
+skip314:
 	VHADDPD    Y1, Y0, Y0
 	VHADDPD    Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -4025,21 +4095,21 @@ skip310:
 	ADDQ       $0x00000020, DI
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop306
+	JGE        loop310
 
-skip307:
+skip311:
 	CMPQ DX, $0x00000001
-	JLT  skip312
+	JLT  skip316
 
-loop311:
+loop315:
 	VXORPD Y0, Y0, Y0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000004
-	JLT    skip314
+	JLT    skip318
 
-loop313:
+loop317:
 	VMOVUPD     (R10), Y1
 	VMOVUPD     (R9), Y2
 	VFMADD231PD Y1, Y2, Y0
@@ -4047,11 +4117,11 @@ loop313:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         loop313
+	JGE         loop317
 
-skip314:
+skip318:
 	TESTQ       SI, SI
-	JZ          skip315
+	JZ          skip319
 	MOVQ        SI, R11
 	NEGQ        R11
 	LEAQ        maskTable<>+0(SB), SI
@@ -4060,7 +4130,7 @@ skip314:
 	VMASKMOVPD  (R9), Y1, Y1
 	VFMADD231PD Y2, Y1, Y0
 
-skip315:
+skip319:
 	VHADDPD    Y0, Y0, Y1
 	VHADDPD    Y0, Y0, Y0
 	VPERM2F128 $0x20, Y0, Y1, Y2
@@ -4071,9 +4141,9 @@ skip315:
 	ADDQ       $0x00000008, DI
 	SUBQ       $0x00000001, DX
 	CMPQ       DX, $0x00000001
-	JGE        loop311
+	JGE        loop315
 
-skip312:
+skip316:
 	VZEROUPPER
 	RET
 
@@ -4090,9 +4160,9 @@ TEXT ·subOuterAVX2(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip317
+	JLT  skip321
 
-loop316:
+loop320:
 	VBROADCASTSD (DI), Y0
 	VBROADCASTSD 8(DI), Y1
 	VBROADCASTSD 16(DI), Y2
@@ -4101,9 +4171,9 @@ loop316:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000004
-	JLT          skip319
+	JLT          skip323
 
-loop318:
+loop322:
 	VMOVUPD      (R11), Y4
 	VMOVUPD      (R10), Y5
 	VFNMADD231PD Y4, Y0, Y5
@@ -4121,11 +4191,11 @@ loop318:
 	ADDQ         $0x00000020, R11
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop318
+	JGE          loop322
 
-skip319:
+skip323:
 	TESTQ        R9, R9
-	JZ           skip320
+	JZ           skip324
 	MOVQ         R9, R12
 	NEGQ         R12
 	LEAQ         maskTable<>+0(SB), R9
@@ -4144,26 +4214,26 @@ skip319:
 	VMASKMOVPD   Y1, Y4, (R10)(AX*2)
 	VMASKMOVPD   Y2, Y4, (R10)(SI*1)
 
-skip320:
+skip324:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop316
+	JGE  loop320
 
-skip317:
+skip321:
 	CMPQ DX, $0x00000001
-	JLT  skip322
+	JLT  skip326
 
-loop321:
+loop325:
 	VBROADCASTSD (DI), Y0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000004
-	JLT          skip324
+	JLT          skip328
 
-loop323:
+loop327:
 	VMOVUPD      (R10), Y1
 	VMOVUPD      (R9), Y2
 	VFNMADD231PD Y1, Y0, Y2
@@ -4172,11 +4242,11 @@ loop323:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop323
+	JGE          loop327
 
-skip324:
+skip328:
 	TESTQ        SI, SI
-	JZ           skip325
+	JZ           skip329
 	MOVQ         SI, R11
 	NEGQ         R11
 	LEAQ         maskTable<>+0(SB), SI
@@ -4186,14 +4256,14 @@ skip324:
 	VFNMADD231PD Y2, Y0, Y3
 	VMASKMOVPD   Y3, Y1, (R9)
 
-skip325:
+skip329:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop321
+	JGE  loop325
 
-skip322:
+skip326:
 	VZEROUPPER
 	RET
 
@@ -4210,9 +4280,9 @@ TEXT ·addSymmetricAVX2(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip327
+	JLT  skip331
 
-loop326:
+loop330:
 	VBROADCASTSD (R8), Y0
 	VBROADCASTSD 8(R8), Y1
 	VBROADCASTSD 16(R8), Y2
@@ -4238,9 +4308,9 @@ loop326:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000004
-	JLT          skip329
+	JLT          skip333
 
-loop328:
+loop332:
 	VMOVUPD     (R11), Y8
 	VMOVUPD     (R12), Y9
 	VMOVUPD     (R10), Y10
@@ -4261,11 +4331,11 @@ loop328:
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop328
+	JGE         loop332
 
-skip329:
+skip333:
 	TESTQ       R9, R9
-	JZ          skip330
+	JZ          skip334
 	MOVQ        R9, R13
 	NEGQ        R13
 	LEAQ        maskTable<>+0(SB), R9
@@ -4286,7 +4356,7 @@ skip329:
 	VFMADD231PD Y3, Y0, Y10
 	VMASKMOVPD  Y10, Y8, (R12)
 
-skip330:
+skip334:
 	VHADDPD    Y5, Y4, Y0
 	VHADDPD    Y7, Y6, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -4297,9 +4367,9 @@ skip330:
 	LEAQ       (CX)(AX*4), CX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop326
+	JGE        loop330
 
-skip327:
+skip331:
 	VZEROUPPER
 	RET
 
@@ -4325,7 +4395,7 @@ TEXT ·countBelowAVX2(SB), NOSPLIT, $0-112
 	VSUBPD       96(AX), Y9, Y9
 	MOVQ         q_len+56(FP), BX
 
-loop331:
+loop335:
 	VBROADCASTSD (CX), Y10
 	VBROADCASTSD (DX), Y11
 	VADDPD       Y10, Y6, Y12
@@ -4359,7 +4429,7 @@ loop331:
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX
 	DECQ         BX
-	JNZ          loop331
+	JNZ          loop335
 	MOVQ         counts_base+0(FP), AX
 	VMOVUPD      Y2, (AX)
 	VMOVUPD      Y3, 32(AX)
@@ -4386,7 +4456,7 @@ TEXT ·peakAVX2(SB), NOSPLIT, $0-8
 	VXORPD Y12, Y12, Y12
 	MOVQ   rounds+0(FP), AX
 
-loop332:
+loop336:
 	VFMADD231PD Y12, Y12, Y0
 	VFMADD231PD Y12, Y12, Y1
 	VFMADD231PD Y12, Y12, Y2
@@ -4400,7 +4470,7 @@ loop332:
 	VFMADD231PD Y12, Y12, Y10
 	VFMADD231PD Y12, Y12, Y11
 	DECQ        AX
-	JNZ         loop332
+	JNZ         loop336
 	VZEROUPPER
 	RET
 
@@ -4413,14 +4483,14 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop333:
+loop337:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop333
+	JNZ        loop337
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -4436,7 +4506,7 @@ loop333:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip335
+	JLE        skip339
 	MOVQ       8(AX), R13
 	SUBQ       $0x00000010, R13
 	XORL       R14, R14
@@ -4469,9 +4539,9 @@ loop333:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip337
+	JLE        skip341
 
-loop338:
+loop342:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4511,14 +4581,14 @@ loop338:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop338
-	JMP          done336
+	JNZ          loop342
+	JMP          done340
 
-skip337:
+skip341:
 	CMPQ R13, $0x00000006
-	JLE  skip339
+	JLE  skip343
 
-loop340:
+loop344:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4554,14 +4624,14 @@ loop340:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop340
-	JMP          done336
+	JNZ          loop344
+	JMP          done340
 
-skip339:
+skip343:
 	CMPQ R13, $0x00000005
-	JLE  skip341
+	JLE  skip345
 
-loop342:
+loop346:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4593,14 +4663,14 @@ loop342:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop342
-	JMP          done336
+	JNZ          loop346
+	JMP          done340
 
-skip341:
+skip345:
 	CMPQ R13, $0x00000004
-	JLE  skip343
+	JLE  skip347
 
-loop344:
+loop348:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4628,14 +4698,14 @@ loop344:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop344
-	JMP          done336
+	JNZ          loop348
+	JMP          done340
 
-skip343:
+skip347:
 	CMPQ R13, $0x00000003
-	JLE  skip345
+	JLE  skip349
 
-loop346:
+loop350:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4659,14 +4729,14 @@ loop346:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop346
-	JMP          done336
+	JNZ          loop350
+	JMP          done340
 
-skip345:
+skip349:
 	CMPQ R13, $0x00000002
-	JLE  skip347
+	JLE  skip351
 
-loop348:
+loop352:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4686,14 +4756,14 @@ loop348:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop348
-	JMP          done336
+	JNZ          loop352
+	JMP          done340
 
-skip347:
+skip351:
 	CMPQ R13, $0x00000001
-	JLE  skip349
+	JLE  skip353
 
-loop350:
+loop354:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4709,11 +4779,11 @@ loop350:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop350
-	JMP          done336
+	JNZ          loop354
+	JMP          done340
 
-skip349:
-loop351:
+skip353:
+loop355:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4725,9 +4795,9 @@ loop351:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop351
+	JNZ          loop355
 
-done336:
+done340:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -4745,154 +4815,154 @@ done336:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip353
+	JZ           skip357
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip353:
+skip357:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored352
+	JZ           stored356
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip354
+	JZ           skip358
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip354:
+skip358:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored352
+	JZ           stored356
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip355
+	JZ           skip359
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip355:
+skip359:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored352
+	JZ           stored356
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip356
+	JZ           skip360
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip356:
+skip360:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored352
+	JZ           stored356
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip357
+	JZ           skip361
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip357:
+skip361:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored352
+	JZ           stored356
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip358
+	JZ           skip362
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip358:
+skip362:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored352
+	JZ           stored356
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip359
+	JZ           skip363
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip359:
+skip363:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored352
+	JZ           stored356
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip360
+	JZ           skip364
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip360:
+skip364:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored352
+	JZ      stored356
 
-stored352:
+stored356:
 	NOP
-	JMP done334
+	JMP done338
 
-skip335:
+skip339:
 	CMPQ   R13, $0x00000008
-	JLE    skip361
+	JLE    skip365
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000008, R13
 	XORL   R14, R14
@@ -4917,9 +4987,9 @@ skip335:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip363
+	JLE    skip367
 
-loop364:
+loop368:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4950,14 +5020,14 @@ loop364:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop364
-	JMP          done362
+	JNZ          loop368
+	JMP          done366
 
-skip363:
+skip367:
 	CMPQ R13, $0x00000006
-	JLE  skip365
+	JLE  skip369
 
-loop366:
+loop370:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4985,14 +5055,14 @@ loop366:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop366
-	JMP          done362
+	JNZ          loop370
+	JMP          done366
 
-skip365:
+skip369:
 	CMPQ R13, $0x00000005
-	JLE  skip367
+	JLE  skip371
 
-loop368:
+loop372:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5017,14 +5087,14 @@ loop368:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop368
-	JMP          done362
+	JNZ          loop372
+	JMP          done366
 
-skip367:
+skip371:
 	CMPQ R13, $0x00000004
-	JLE  skip369
+	JLE  skip373
 
-loop370:
+loop374:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5046,14 +5116,14 @@ loop370:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop370
-	JMP          done362
+	JNZ          loop374
+	JMP          done366
 
-skip369:
+skip373:
 	CMPQ R13, $0x00000003
-	JLE  skip371
+	JLE  skip375
 
-loop372:
+loop376:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5072,14 +5142,14 @@ loop372:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop372
-	JMP          done362
+	JNZ          loop376
+	JMP          done366
 
-skip371:
+skip375:
 	CMPQ R13, $0x00000002
-	JLE  skip373
+	JLE  skip377
 
-loop374:
+loop378:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5095,14 +5165,14 @@ loop374:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop374
-	JMP          done362
+	JNZ          loop378
+	JMP          done366
 
-skip373:
+skip377:
 	CMPQ R13, $0x00000001
-	JLE  skip375
+	JLE  skip379
 
-loop376:
+loop380:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5115,11 +5185,11 @@ loop376:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop376
-	JMP          done362
+	JNZ          loop380
+	JMP          done366
 
-skip375:
-loop377:
+skip379:
+loop381:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5129,9 +5199,9 @@ loop377:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop377
+	JNZ          loop381
 
-done362:
+done366:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5148,129 +5218,129 @@ done362:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip379
+	JZ           skip383
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip379:
+skip383:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored382
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip380
+	JZ           skip384
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip380:
+skip384:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored382
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip381
+	JZ           skip385
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip381:
+skip385:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored382
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip382
+	JZ           skip386
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip382:
+skip386:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored382
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip383
+	JZ           skip387
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip383:
+skip387:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored382
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip384
+	JZ           skip388
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip384:
+skip388:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored382
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip385
+	JZ           skip389
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip385:
+skip389:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored378
+	JZ           stored382
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip386
+	JZ           skip390
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip386:
+skip390:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored378
+	JZ      stored382
 
-stored378:
+stored382:
 	NOP
-	JMP done334
+	JMP done338
 
-skip361:
+skip365:
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000000, R13
 	XORL   R14, R14
@@ -5287,9 +5357,9 @@ skip361:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip388
+	JLE    skip392
 
-loop389:
+loop393:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5311,14 +5381,14 @@ loop389:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop389
-	JMP          done387
+	JNZ          loop393
+	JMP          done391
 
-skip388:
+skip392:
 	CMPQ R13, $0x00000006
-	JLE  skip390
+	JLE  skip394
 
-loop391:
+loop395:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5338,14 +5408,14 @@ loop391:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop391
-	JMP          done387
+	JNZ          loop395
+	JMP          done391
 
-skip390:
+skip394:
 	CMPQ R13, $0x00000005
-	JLE  skip392
+	JLE  skip396
 
-loop393:
+loop397:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5363,14 +5433,14 @@ loop393:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop393
-	JMP          done387
+	JNZ          loop397
+	JMP          done391
 
-skip392:
+skip396:
 	CMPQ R13, $0x00000004
-	JLE  skip394
+	JLE  skip398
 
-loop395:
+loop399:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5386,14 +5456,14 @@ loop395:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop395
-	JMP          done387
+	JNZ          loop399
+	JMP          done391
 
-skip394:
+skip398:
 	CMPQ R13, $0x00000003
-	JLE  skip396
+	JLE  skip400
 
-loop397:
+loop401:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5407,14 +5477,14 @@ loop397:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop397
-	JMP          done387
+	JNZ          loop401
+	JMP          done391
 
-skip396:
+skip400:
 	CMPQ R13, $0x00000002
-	JLE  skip398
+	JLE  skip402
 
-loop399:
+loop403:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5426,14 +5496,14 @@ loop399:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop399
-	JMP          done387
+	JNZ          loop403
+	JMP          done391
 
-skip398:
+skip402:
 	CMPQ R13, $0x00000001
-	JLE  skip400
+	JLE  skip404
 
-loop401:
+loop405:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5443,11 +5513,11 @@ loop401:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop401
-	JMP          done387
+	JNZ          loop405
+	JMP          done391
 
-skip400:
-loop402:
+skip404:
+loop406:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5455,9 +5525,9 @@ loop402:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop402
+	JNZ          loop406
 
-done387:
+done391:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5473,105 +5543,105 @@ done387:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip404
+	JZ           skip408
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip404:
+skip408:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
+	JZ           stored407
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip405
+	JZ           skip409
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip405:
+skip409:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
+	JZ           stored407
 	VMULPD       Z8, Z2, Z2
-	TESTQ        SI, SI
-	JZ           skip406
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z2
-
-skip406:
-	VMOVUPD      Z2, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored403
-	VMULPD       Z8, Z3, Z3
-	TESTQ        SI, SI
-	JZ           skip407
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z3
-
-skip407:
-	VMOVUPD      Z3, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored403
-	VMULPD       Z8, Z4, Z4
-	TESTQ        SI, SI
-	JZ           skip408
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z4
-
-skip408:
-	VMOVUPD      Z4, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored403
-	VMULPD       Z8, Z5, Z5
-	TESTQ        SI, SI
-	JZ           skip409
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z5
-
-skip409:
-	VMOVUPD      Z5, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored403
-	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
 	JZ           skip410
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z6
+	VFMADD231PD  Z1, Z0, Z2
 
 skip410:
-	VMOVUPD      Z6, K1, (CX)
+	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored403
-	VMULPD       Z8, Z7, Z7
+	JZ           stored407
+	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
 	JZ           skip411
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z7
+	VFMADD231PD  Z1, Z0, Z3
 
 skip411:
+	VMOVUPD      Z3, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored407
+	VMULPD       Z8, Z4, Z4
+	TESTQ        SI, SI
+	JZ           skip412
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z4
+
+skip412:
+	VMOVUPD      Z4, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored407
+	VMULPD       Z8, Z5, Z5
+	TESTQ        SI, SI
+	JZ           skip413
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z5
+
+skip413:
+	VMOVUPD      Z5, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored407
+	VMULPD       Z8, Z6, Z6
+	TESTQ        SI, SI
+	JZ           skip414
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z6
+
+skip414:
+	VMOVUPD      Z6, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored407
+	VMULPD       Z8, Z7, Z7
+	TESTQ        SI, SI
+	JZ           skip415
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z7
+
+skip415:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored403
+	JZ      stored407
 
-stored403:
+stored407:
 	NOP
 
-done334:
+done338:
 	VZEROUPPER
 	RET
 
@@ -5584,14 +5654,14 @@ TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop412:
+loop416:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop412
+	JNZ        loop416
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -5607,7 +5677,7 @@ loop412:
 	IMUL3Q     $0x01, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip414
+	JLE        skip418
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -5634,105 +5704,7 @@ loop412:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip416
-
-loop417:
-	VPMOVZXBQ    (R11), Z24
-	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R11), Z25
-	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R11), Z26
-	VCVTQQ2PD    Z26, Z26
-	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD (CX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
-	VBROADCASTSD (CX)(SI*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD (CX)(DI*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
-	VBROADCASTSD (CX)(SI*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
-	VBROADCASTSD (CX)(DI*2), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
-	VBROADCASTSD (CX)(R9*1), Z27
-	VFMADD231PD  Z24, Z27, Z21
-	VFMADD231PD  Z25, Z27, Z22
-	VFMADD231PD  Z26, Z27, Z23
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
-	ADDQ         DX, CX
-	ADDQ         R12, R11
-	DECQ         BX
-	JNZ          loop417
-	JMP          done415
-
-skip416:
-	CMPQ R13, $0x00000006
-	JLE  skip418
-
-loop419:
-	VPMOVZXBQ    (R11), Z24
-	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R11), Z25
-	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R11), Z26
-	VCVTQQ2PD    Z26, Z26
-	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD (CX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
-	VBROADCASTSD (CX)(SI*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD (CX)(DI*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
-	VBROADCASTSD (CX)(SI*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
-	VBROADCASTSD (CX)(DI*2), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
-	ADDQ         DX, CX
-	ADDQ         R12, R11
-	DECQ         BX
-	JNZ          loop419
-	JMP          done415
-
-skip418:
-	CMPQ R13, $0x00000005
-	JLE  skip420
+	JLE        skip420
 
 loop421:
 	VPMOVZXBQ    (R11), Z24
@@ -5765,19 +5737,117 @@ loop421:
 	VFMADD231PD  Z24, Z27, Z15
 	VFMADD231PD  Z25, Z27, Z16
 	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(DI*2), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (CX)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
 	PREFETCHT1   (R10)
 	ADDQ         $0x00000018, R10
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop421
-	JMP          done415
+	JMP          done419
 
 skip420:
-	CMPQ R13, $0x00000004
+	CMPQ R13, $0x00000006
 	JLE  skip422
 
 loop423:
+	VPMOVZXBQ    (R11), Z24
+	VCVTQQ2PD    Z24, Z24
+	VPMOVZXBQ    8(R11), Z25
+	VCVTQQ2PD    Z25, Z25
+	VPMOVZXBQ    16(R11), Z26
+	VCVTQQ2PD    Z26, Z26
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(SI*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(DI*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(SI*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(DI*2), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
+	ADDQ         DX, CX
+	ADDQ         R12, R11
+	DECQ         BX
+	JNZ          loop423
+	JMP          done419
+
+skip422:
+	CMPQ R13, $0x00000005
+	JLE  skip424
+
+loop425:
+	VPMOVZXBQ    (R11), Z24
+	VCVTQQ2PD    Z24, Z24
+	VPMOVZXBQ    8(R11), Z25
+	VCVTQQ2PD    Z25, Z25
+	VPMOVZXBQ    16(R11), Z26
+	VCVTQQ2PD    Z26, Z26
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(SI*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(DI*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(SI*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	PREFETCHT1   (R10)
+	ADDQ         $0x00000018, R10
+	ADDQ         DX, CX
+	ADDQ         R12, R11
+	DECQ         BX
+	JNZ          loop425
+	JMP          done419
+
+skip424:
+	CMPQ R13, $0x00000004
+	JLE  skip426
+
+loop427:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5809,14 +5879,14 @@ loop423:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop423
-	JMP          done415
+	JNZ          loop427
+	JMP          done419
 
-skip422:
+skip426:
 	CMPQ R13, $0x00000003
-	JLE  skip424
+	JLE  skip428
 
-loop425:
+loop429:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5844,14 +5914,14 @@ loop425:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop425
-	JMP          done415
+	JNZ          loop429
+	JMP          done419
 
-skip424:
+skip428:
 	CMPQ R13, $0x00000002
-	JLE  skip426
+	JLE  skip430
 
-loop427:
+loop431:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5875,14 +5945,14 @@ loop427:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop427
-	JMP          done415
+	JNZ          loop431
+	JMP          done419
 
-skip426:
+skip430:
 	CMPQ R13, $0x00000001
-	JLE  skip428
+	JLE  skip432
 
-loop429:
+loop433:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5902,11 +5972,11 @@ loop429:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop429
-	JMP          done415
+	JNZ          loop433
+	JMP          done419
 
-skip428:
-loop430:
+skip432:
+loop434:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5922,9 +5992,9 @@ loop430:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop430
+	JNZ          loop434
 
-done415:
+done419:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -5942,154 +6012,154 @@ done415:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip432
+	JZ           skip436
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip432:
+skip436:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored431
+	JZ           stored435
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip433
+	JZ           skip437
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip433:
+skip437:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored431
+	JZ           stored435
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip434
+	JZ           skip438
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip434:
+skip438:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored431
+	JZ           stored435
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip435
+	JZ           skip439
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip435:
+skip439:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored431
+	JZ           stored435
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip436
+	JZ           skip440
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip436:
+skip440:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored431
+	JZ           stored435
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip437
+	JZ           skip441
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip437:
+skip441:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored431
+	JZ           stored435
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip438
+	JZ           skip442
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip438:
+skip442:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored431
+	JZ           stored435
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip439
+	JZ           skip443
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip439:
+skip443:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored431
+	JZ      stored435
 
-stored431:
+stored435:
 	NOP
-	JMP done413
+	JMP done417
 
-skip414:
+skip418:
 	CMPQ   R13, $0x00000008
-	JLE    skip440
+	JLE    skip444
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6108,9 +6178,9 @@ skip414:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip442
+	JLE    skip446
 
-loop443:
+loop447:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6144,14 +6214,14 @@ loop443:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop443
-	JMP          done441
+	JNZ          loop447
+	JMP          done445
 
-skip442:
+skip446:
 	CMPQ R13, $0x00000006
-	JLE  skip444
+	JLE  skip448
 
-loop445:
+loop449:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6182,14 +6252,14 @@ loop445:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop445
-	JMP          done441
+	JNZ          loop449
+	JMP          done445
 
-skip444:
+skip448:
 	CMPQ R13, $0x00000005
-	JLE  skip446
+	JLE  skip450
 
-loop447:
+loop451:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6217,14 +6287,14 @@ loop447:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop447
-	JMP          done441
+	JNZ          loop451
+	JMP          done445
 
-skip446:
+skip450:
 	CMPQ R13, $0x00000004
-	JLE  skip448
+	JLE  skip452
 
-loop449:
+loop453:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6249,14 +6319,14 @@ loop449:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop449
-	JMP          done441
+	JNZ          loop453
+	JMP          done445
 
-skip448:
+skip452:
 	CMPQ R13, $0x00000003
-	JLE  skip450
+	JLE  skip454
 
-loop451:
+loop455:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6278,14 +6348,14 @@ loop451:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop451
-	JMP          done441
+	JNZ          loop455
+	JMP          done445
 
-skip450:
+skip454:
 	CMPQ R13, $0x00000002
-	JLE  skip452
+	JLE  skip456
 
-loop453:
+loop457:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6304,14 +6374,14 @@ loop453:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop453
-	JMP          done441
+	JNZ          loop457
+	JMP          done445
 
-skip452:
+skip456:
 	CMPQ R13, $0x00000001
-	JLE  skip454
+	JLE  skip458
 
-loop455:
+loop459:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6327,11 +6397,11 @@ loop455:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop455
-	JMP          done441
+	JNZ          loop459
+	JMP          done445
 
-skip454:
-loop456:
+skip458:
+loop460:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6344,9 +6414,9 @@ loop456:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop456
+	JNZ          loop460
 
-done441:
+done445:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -6363,129 +6433,129 @@ done441:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip458
+	JZ           skip462
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip458:
+skip462:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored461
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip459
+	JZ           skip463
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip459:
+skip463:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored461
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip460
+	JZ           skip464
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip460:
+skip464:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored461
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip461
+	JZ           skip465
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip461:
+skip465:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored461
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip462
+	JZ           skip466
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip462:
+skip466:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored461
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip463
+	JZ           skip467
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip463:
+skip467:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored461
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip464
+	JZ           skip468
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip464:
+skip468:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored457
+	JZ           stored461
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip465
+	JZ           skip469
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip465:
+skip469:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored457
+	JZ      stored461
 
-stored457:
+stored461:
 	NOP
-	JMP done413
+	JMP done417
 
-skip440:
+skip444:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6496,9 +6566,9 @@ skip440:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip467
+	JLE    skip471
 
-loop468:
+loop472:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6522,14 +6592,14 @@ loop468:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop468
-	JMP          done466
+	JNZ          loop472
+	JMP          done470
 
-skip467:
+skip471:
 	CMPQ R13, $0x00000006
-	JLE  skip469
+	JLE  skip473
 
-loop470:
+loop474:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6551,14 +6621,14 @@ loop470:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop470
-	JMP          done466
+	JNZ          loop474
+	JMP          done470
 
-skip469:
+skip473:
 	CMPQ R13, $0x00000005
-	JLE  skip471
+	JLE  skip475
 
-loop472:
+loop476:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6578,14 +6648,14 @@ loop472:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop472
-	JMP          done466
+	JNZ          loop476
+	JMP          done470
 
-skip471:
+skip475:
 	CMPQ R13, $0x00000004
-	JLE  skip473
+	JLE  skip477
 
-loop474:
+loop478:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6603,14 +6673,14 @@ loop474:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop474
-	JMP          done466
+	JNZ          loop478
+	JMP          done470
 
-skip473:
+skip477:
 	CMPQ R13, $0x00000003
-	JLE  skip475
+	JLE  skip479
 
-loop476:
+loop480:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6626,14 +6696,14 @@ loop476:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop476
-	JMP          done466
+	JNZ          loop480
+	JMP          done470
 
-skip475:
+skip479:
 	CMPQ R13, $0x00000002
-	JLE  skip477
+	JLE  skip481
 
-loop478:
+loop482:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6647,14 +6717,14 @@ loop478:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop478
-	JMP          done466
+	JNZ          loop482
+	JMP          done470
 
-skip477:
+skip481:
 	CMPQ R13, $0x00000001
-	JLE  skip479
+	JLE  skip483
 
-loop480:
+loop484:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6666,11 +6736,11 @@ loop480:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop480
-	JMP          done466
+	JNZ          loop484
+	JMP          done470
 
-skip479:
-loop481:
+skip483:
+loop485:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6680,9 +6750,9 @@ loop481:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop481
+	JNZ          loop485
 
-done466:
+done470:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -6698,105 +6768,105 @@ done466:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip483
+	JZ           skip487
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip483:
+skip487:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
+	JZ           stored486
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip484
+	JZ           skip488
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip484:
+skip488:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
+	JZ           stored486
 	VMULPD       Z8, Z2, Z2
-	TESTQ        SI, SI
-	JZ           skip485
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z2
-
-skip485:
-	VMOVUPD      Z2, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored482
-	VMULPD       Z8, Z3, Z3
-	TESTQ        SI, SI
-	JZ           skip486
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z3
-
-skip486:
-	VMOVUPD      Z3, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored482
-	VMULPD       Z8, Z4, Z4
-	TESTQ        SI, SI
-	JZ           skip487
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z4
-
-skip487:
-	VMOVUPD      Z4, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored482
-	VMULPD       Z8, Z5, Z5
-	TESTQ        SI, SI
-	JZ           skip488
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z5
-
-skip488:
-	VMOVUPD      Z5, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored482
-	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
 	JZ           skip489
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z6
+	VFMADD231PD  Z1, Z0, Z2
 
 skip489:
-	VMOVUPD      Z6, K1, (CX)
+	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored482
-	VMULPD       Z8, Z7, Z7
+	JZ           stored486
+	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
 	JZ           skip490
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z7
+	VFMADD231PD  Z1, Z0, Z3
 
 skip490:
+	VMOVUPD      Z3, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored486
+	VMULPD       Z8, Z4, Z4
+	TESTQ        SI, SI
+	JZ           skip491
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z4
+
+skip491:
+	VMOVUPD      Z4, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored486
+	VMULPD       Z8, Z5, Z5
+	TESTQ        SI, SI
+	JZ           skip492
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z5
+
+skip492:
+	VMOVUPD      Z5, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored486
+	VMULPD       Z8, Z6, Z6
+	TESTQ        SI, SI
+	JZ           skip493
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z6
+
+skip493:
+	VMOVUPD      Z6, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored486
+	VMULPD       Z8, Z7, Z7
+	TESTQ        SI, SI
+	JZ           skip494
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z7
+
+skip494:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored482
+	JZ      stored486
 
-stored482:
+stored486:
 	NOP
 
-done413:
+done417:
 	VZEROUPPER
 	RET
 
@@ -6811,14 +6881,14 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
-loop491:
+loop495:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop491
+	JNZ        loop495
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -6834,7 +6904,7 @@ loop491:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip493
+	JLE        skip497
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
@@ -6861,9 +6931,9 @@ loop491:
 	VXORPD     Z24, Z24, Z24
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip495
+	JLE        skip499
 
-loop496:
+loop500:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6903,14 +6973,14 @@ loop496:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop496
-	JMP          done494
+	JNZ          loop500
+	JMP          done498
 
-skip495:
+skip499:
 	CMPQ R13, $0x00000006
-	JLE  skip497
+	JLE  skip501
 
-loop498:
+loop502:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6946,14 +7016,14 @@ loop498:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop498
-	JMP          done494
+	JNZ          loop502
+	JMP          done498
 
-skip497:
+skip501:
 	CMPQ R13, $0x00000005
-	JLE  skip499
+	JLE  skip503
 
-loop500:
+loop504:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6985,14 +7055,14 @@ loop500:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop500
-	JMP          done494
+	JNZ          loop504
+	JMP          done498
 
-skip499:
+skip503:
 	CMPQ R13, $0x00000004
-	JLE  skip501
+	JLE  skip505
 
-loop502:
+loop506:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7020,14 +7090,14 @@ loop502:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop502
-	JMP          done494
+	JNZ          loop506
+	JMP          done498
 
-skip501:
+skip505:
 	CMPQ R13, $0x00000003
-	JLE  skip503
+	JLE  skip507
 
-loop504:
+loop508:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7051,14 +7121,14 @@ loop504:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop504
-	JMP          done494
+	JNZ          loop508
+	JMP          done498
 
-skip503:
+skip507:
 	CMPQ R13, $0x00000002
-	JLE  skip505
+	JLE  skip509
 
-loop506:
+loop510:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7078,14 +7148,14 @@ loop506:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop506
-	JMP          done494
+	JNZ          loop510
+	JMP          done498
 
-skip505:
+skip509:
 	CMPQ R13, $0x00000001
-	JLE  skip507
+	JLE  skip511
 
-loop508:
+loop512:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7101,11 +7171,11 @@ loop508:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop508
-	JMP          done494
+	JNZ          loop512
+	JMP          done498
 
-skip507:
-loop509:
+skip511:
+loop513:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7117,9 +7187,9 @@ loop509:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop509
+	JNZ          loop513
 
-done494:
+done498:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -7149,20 +7219,20 @@ done494:
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip511
+	JZ           skip515
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z1
 	VFMADD231PD  64(CX), Z25, Z2
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z3
 
-skip511:
+skip515:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
 	VMOVUPD      Z3, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored510
+	JZ           stored514
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
@@ -7179,20 +7249,20 @@ skip511:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip512
+	JZ           skip516
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z4
 	VFMADD231PD  64(CX), Z1, Z5
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip512:
+skip516:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, 64(CX)
 	VMOVUPD      Z6, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored510
+	JZ           stored514
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7209,20 +7279,20 @@ skip512:
 	VCVTDQ2PD    Y9, Z9
 	VMULPD       Z0, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip513
+	JZ           skip517
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VFMADD231PD  64(CX), Z1, Z8
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z9
 
-skip513:
+skip517:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, 64(CX)
 	VMOVUPD      Z9, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored510
+	JZ           stored514
 	VPSRLQ       $0x20, Z10, Z1
 	VPADDD       Z1, Z10, Z10
 	VPMOVQD      Z10, Y10
@@ -7239,20 +7309,20 @@ skip513:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip514
+	JZ           skip518
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z10
 	VFMADD231PD  64(CX), Z1, Z11
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip514:
+skip518:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, 64(CX)
 	VMOVUPD      Z12, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored510
+	JZ           stored514
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7269,20 +7339,20 @@ skip514:
 	VCVTDQ2PD    Y15, Z15
 	VMULPD       Z0, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip515
+	JZ           skip519
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VFMADD231PD  64(CX), Z1, Z14
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z15
 
-skip515:
+skip519:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, 64(CX)
 	VMOVUPD      Z15, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored510
+	JZ           stored514
 	VPSRLQ       $0x20, Z16, Z1
 	VPADDD       Z1, Z16, Z16
 	VPMOVQD      Z16, Y16
@@ -7299,20 +7369,20 @@ skip515:
 	VCVTDQ2PD    Y18, Z18
 	VMULPD       Z0, Z18, Z18
 	TESTQ        SI, SI
-	JZ           skip516
+	JZ           skip520
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z16
 	VFMADD231PD  64(CX), Z1, Z17
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z18
 
-skip516:
+skip520:
 	VMOVUPD      Z16, (CX)
 	VMOVUPD      Z17, 64(CX)
 	VMOVUPD      Z18, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored510
+	JZ           stored514
 	VPSRLQ       $0x20, Z19, Z1
 	VPADDD       Z1, Z19, Z19
 	VPMOVQD      Z19, Y19
@@ -7329,20 +7399,20 @@ skip516:
 	VCVTDQ2PD    Y21, Z21
 	VMULPD       Z0, Z21, Z21
 	TESTQ        SI, SI
-	JZ           skip517
+	JZ           skip521
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z19
 	VFMADD231PD  64(CX), Z1, Z20
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z21
 
-skip517:
+skip521:
 	VMOVUPD      Z19, (CX)
 	VMOVUPD      Z20, 64(CX)
 	VMOVUPD      Z21, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored510
+	JZ           stored514
 	VPSRLQ       $0x20, Z22, Z1
 	VPADDD       Z1, Z22, Z22
 	VPMOVQD      Z22, Y22
@@ -7359,28 +7429,28 @@ skip517:
 	VCVTDQ2PD    Y24, Z24
 	VMULPD       Z0, Z24, Z24
 	TESTQ        SI, SI
-	JZ           skip518
+	JZ           skip522
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z22
 	VFMADD231PD  64(CX), Z0, Z23
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z24
 
-skip518:
+skip522:
 	VMOVUPD Z22, (CX)
 	VMOVUPD Z23, 64(CX)
 	VMOVUPD Z24, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored510
+	JZ      stored514
 
-stored510:
+stored514:
 	NOP
-	JMP done492
+	JMP done496
 
-skip493:
+skip497:
 	CMPQ   R13, $0x00000008
-	JLE    skip519
+	JLE    skip523
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7399,9 +7469,9 @@ skip493:
 	VXORPD Z16, Z16, Z16
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip521
+	JLE    skip525
 
-loop522:
+loop526:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7432,14 +7502,14 @@ loop522:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop522
-	JMP          done520
+	JNZ          loop526
+	JMP          done524
 
-skip521:
+skip525:
 	CMPQ R13, $0x00000006
-	JLE  skip523
+	JLE  skip527
 
-loop524:
+loop528:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7467,14 +7537,14 @@ loop524:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop524
-	JMP          done520
+	JNZ          loop528
+	JMP          done524
 
-skip523:
+skip527:
 	CMPQ R13, $0x00000005
-	JLE  skip525
+	JLE  skip529
 
-loop526:
+loop530:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7499,14 +7569,14 @@ loop526:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop526
-	JMP          done520
+	JNZ          loop530
+	JMP          done524
 
-skip525:
+skip529:
 	CMPQ R13, $0x00000004
-	JLE  skip527
+	JLE  skip531
 
-loop528:
+loop532:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7528,14 +7598,14 @@ loop528:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop528
-	JMP          done520
+	JNZ          loop532
+	JMP          done524
 
-skip527:
+skip531:
 	CMPQ R13, $0x00000003
-	JLE  skip529
+	JLE  skip533
 
-loop530:
+loop534:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7554,14 +7624,14 @@ loop530:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop530
-	JMP          done520
+	JNZ          loop534
+	JMP          done524
 
-skip529:
+skip533:
 	CMPQ R13, $0x00000002
-	JLE  skip531
+	JLE  skip535
 
-loop532:
+loop536:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7577,14 +7647,14 @@ loop532:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop532
-	JMP          done520
+	JNZ          loop536
+	JMP          done524
 
-skip531:
+skip535:
 	CMPQ R13, $0x00000001
-	JLE  skip533
+	JLE  skip537
 
-loop534:
+loop538:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7597,11 +7667,11 @@ loop534:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop534
-	JMP          done520
+	JNZ          loop538
+	JMP          done524
 
-skip533:
-loop535:
+skip537:
+loop539:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7611,9 +7681,9 @@ loop535:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop535
+	JNZ          loop539
 
-done520:
+done524:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -7638,18 +7708,18 @@ done520:
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip537
+	JZ           skip541
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z1
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z2
 
-skip537:
+skip541:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored536
+	JZ           stored540
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
@@ -7661,18 +7731,18 @@ skip537:
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip538
+	JZ           skip542
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z3
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip538:
+skip542:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored536
+	JZ           stored540
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
@@ -7684,18 +7754,18 @@ skip538:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip539
+	JZ           skip543
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z5
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip539:
+skip543:
 	VMOVUPD      Z5, (CX)
 	VMOVUPD      Z6, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored536
+	JZ           stored540
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7707,18 +7777,18 @@ skip539:
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip540
+	JZ           skip544
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z8
 
-skip540:
+skip544:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored536
+	JZ           stored540
 	VPSRLQ       $0x20, Z9, Z1
 	VPADDD       Z1, Z9, Z9
 	VPMOVQD      Z9, Y9
@@ -7730,18 +7800,18 @@ skip540:
 	VCVTDQ2PD    Y10, Z10
 	VMULPD       Z0, Z10, Z10
 	TESTQ        SI, SI
-	JZ           skip541
+	JZ           skip545
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z9
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z10
 
-skip541:
+skip545:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored536
+	JZ           stored540
 	VPSRLQ       $0x20, Z11, Z1
 	VPADDD       Z1, Z11, Z11
 	VPMOVQD      Z11, Y11
@@ -7753,18 +7823,18 @@ skip541:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip542
+	JZ           skip546
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z11
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip542:
+skip546:
 	VMOVUPD      Z11, (CX)
 	VMOVUPD      Z12, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored536
+	JZ           stored540
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7776,18 +7846,18 @@ skip542:
 	VCVTDQ2PD    Y14, Z14
 	VMULPD       Z0, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip543
+	JZ           skip547
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z14
 
-skip543:
+skip547:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored536
+	JZ           stored540
 	VPSRLQ       $0x20, Z15, Z1
 	VPADDD       Z1, Z15, Z15
 	VPMOVQD      Z15, Y15
@@ -7799,24 +7869,24 @@ skip543:
 	VCVTDQ2PD    Y16, Z16
 	VMULPD       Z0, Z16, Z16
 	TESTQ        SI, SI
-	JZ           skip544
+	JZ           skip548
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z16
 
-skip544:
+skip548:
 	VMOVUPD Z15, (CX)
 	VMOVUPD Z16, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored536
+	JZ      stored540
 
-stored536:
+stored540:
 	NOP
-	JMP done492
+	JMP done496
 
-skip519:
+skip523:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7827,9 +7897,9 @@ skip519:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip546
+	JLE    skip550
 
-loop547:
+loop551:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7851,14 +7921,14 @@ loop547:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop547
-	JMP          done545
+	JNZ          loop551
+	JMP          done549
 
-skip546:
+skip550:
 	CMPQ R13, $0x00000006
-	JLE  skip548
+	JLE  skip552
 
-loop549:
+loop553:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7878,14 +7948,14 @@ loop549:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop549
-	JMP          done545
+	JNZ          loop553
+	JMP          done549
 
-skip548:
+skip552:
 	CMPQ R13, $0x00000005
-	JLE  skip550
+	JLE  skip554
 
-loop551:
+loop555:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7903,14 +7973,14 @@ loop551:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop551
-	JMP          done545
+	JNZ          loop555
+	JMP          done549
 
-skip550:
+skip554:
 	CMPQ R13, $0x00000004
-	JLE  skip552
+	JLE  skip556
 
-loop553:
+loop557:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7926,14 +7996,14 @@ loop553:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop553
-	JMP          done545
+	JNZ          loop557
+	JMP          done549
 
-skip552:
+skip556:
 	CMPQ R13, $0x00000003
-	JLE  skip554
+	JLE  skip558
 
-loop555:
+loop559:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7947,14 +8017,14 @@ loop555:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop555
-	JMP          done545
+	JNZ          loop559
+	JMP          done549
 
-skip554:
+skip558:
 	CMPQ R13, $0x00000002
-	JLE  skip556
+	JLE  skip560
 
-loop557:
+loop561:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7966,14 +8036,14 @@ loop557:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop557
-	JMP          done545
+	JNZ          loop561
+	JMP          done549
 
-skip556:
+skip560:
 	CMPQ R13, $0x00000001
-	JLE  skip558
+	JLE  skip562
 
-loop559:
+loop563:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7983,11 +8053,11 @@ loop559:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop559
-	JMP          done545
+	JNZ          loop563
+	JMP          done549
 
-skip558:
-loop560:
+skip562:
+loop564:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7995,9 +8065,9 @@ loop560:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop560
+	JNZ          loop564
 
-done545:
+done549:
 	MOVQ         168(AX), CX
 	MOVQ         192(AX), DX
 	SHLQ         $0x03, DX
@@ -8017,133 +8087,133 @@ done545:
 	VCVTDQ2PD    Y1, Z1
 	VMULPD       Z0, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip562
+	JZ           skip566
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z1
 
-skip562:
+skip566:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored561
+	JZ           stored565
 	VPSRLQ       $0x20, Z2, Z1
 	VPADDD       Z1, Z2, Z2
 	VPMOVQD      Z2, Y2
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip563
+	JZ           skip567
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z1, Z2
 
-skip563:
+skip567:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored561
+	JZ           stored565
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip564
+	JZ           skip568
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z3
 
-skip564:
+skip568:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored561
+	JZ           stored565
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip565
+	JZ           skip569
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip565:
+skip569:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored561
+	JZ           stored565
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
 	VCVTDQ2PD    Y5, Z5
 	VMULPD       Z0, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip566
+	JZ           skip570
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z5
 
-skip566:
+skip570:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored561
+	JZ           stored565
 	VPSRLQ       $0x20, Z6, Z1
 	VPADDD       Z1, Z6, Z6
 	VPMOVQD      Z6, Y6
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip567
+	JZ           skip571
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip567:
+skip571:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored561
+	JZ           stored565
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
 	VCVTDQ2PD    Y7, Z7
 	VMULPD       Z0, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip568
+	JZ           skip572
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z7
 
-skip568:
+skip572:
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored561
+	JZ           stored565
 	VPSRLQ       $0x20, Z8, Z1
 	VPADDD       Z1, Z8, Z8
 	VPMOVQD      Z8, Y8
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip569
+	JZ           skip573
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip569:
+skip573:
 	VMOVUPD Z8, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored561
+	JZ      stored565
 
-stored561:
+stored565:
 	NOP
 
-done492:
+done496:
 	VZEROUPPER
 	RET
 
@@ -8158,11 +8228,11 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-8
 	LEAQ (BX)(BX*2), SI
 	MOVQ (AX), DI
 	CMPQ DI, $0x00000018
-	JLE  skip571
+	JLE  skip575
 	CMPQ DX, $0x00000004
-	JLT  skip573
+	JLT  skip577
 
-loop572:
+loop576:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8185,13 +8255,13 @@ loop572:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop574:
+loop578:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip575
+	JGE  skip579
 
-coordinate576:
+coordinate580:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      64(DI), Z17
 	VMOVUPD      128(DI), Z18
@@ -8235,9 +8305,9 @@ coordinate576:
 	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate576
+	JLT          coordinate580
 
-skip575:
+skip579:
 	VMOVUPD (R8), Z16
 	VMINPD  Z16, Z0, Z16
 	VMINPD  Z16, Z4, Z16
@@ -8266,17 +8336,17 @@ skip575:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop574
+	JNZ     loop578
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop572
+	JGE     loop576
 
-skip573:
+skip577:
 	TESTQ  DX, DX
-	JZ     skip577
+	JZ     skip581
 	CMPQ   DX, $0x00000002
-	JLE    skip579
+	JLE    skip583
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8295,13 +8365,13 @@ skip573:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop580:
+loop584:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip581
+	JGE  skip585
 
-coordinate582:
+coordinate586:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VMOVUPD      128(DX), Z14
@@ -8336,9 +8406,9 @@ coordinate582:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate582
+	JLT          coordinate586
 
-skip581:
+skip585:
 	VMOVUPD (SI), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z4, Z12
@@ -8363,12 +8433,12 @@ skip581:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop580
-	JMP     done578
+	JNZ     loop584
+	JMP     done582
 
-skip579:
+skip583:
 	CMPQ   DX, $0x00000001
-	JLE    skip583
+	JLE    skip587
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8383,13 +8453,13 @@ skip579:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop584:
+loop588:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip585
+	JGE  skip589
 
-coordinate586:
+coordinate590:
 	VMOVUPD      (DX), Z8
 	VMOVUPD      64(DX), Z9
 	VMOVUPD      128(DX), Z10
@@ -8415,9 +8485,9 @@ coordinate586:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate586
+	JLT          coordinate590
 
-skip585:
+skip589:
 	VMOVUPD (SI), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z4, Z8
@@ -8438,10 +8508,10 @@ skip585:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop584
-	JMP     done578
+	JNZ     loop588
+	JMP     done582
 
-skip583:
+skip587:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8452,13 +8522,13 @@ skip583:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop587:
+loop591:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip588
+	JGE  skip592
 
-coordinate589:
+coordinate593:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
@@ -8475,9 +8545,9 @@ coordinate589:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate589
+	JLT          coordinate593
 
-skip588:
+skip592:
 	VMOVUPD (BX), Z4
 	VMINPD  Z4, Z0, Z4
 	VMOVUPD Z4, (BX)
@@ -8494,19 +8564,19 @@ skip588:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop587
+	JNZ     loop591
 
-done578:
-skip577:
-	JMP done570
+done582:
+skip581:
+	JMP done574
 
-skip571:
+skip575:
 	CMPQ DI, $0x00000010
-	JLE  skip590
+	JLE  skip594
 	CMPQ DX, $0x00000004
-	JLT  skip592
+	JLT  skip596
 
-loop591:
+loop595:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8525,13 +8595,13 @@ loop591:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop593:
+loop597:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip594
+	JGE  skip598
 
-coordinate595:
+coordinate599:
 	VMOVUPD      (DI), Z12
 	VMOVUPD      64(DI), Z13
 	VMOVUPD      128(DI), Z14
@@ -8566,9 +8636,9 @@ coordinate595:
 	ADDQ         $0x000000c0, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate595
+	JLT          coordinate599
 
-skip594:
+skip598:
 	VMOVUPD (R8), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z3, Z12
@@ -8591,17 +8661,17 @@ skip594:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop593
+	JNZ     loop597
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop591
+	JGE     loop595
 
-skip592:
+skip596:
 	TESTQ  DX, DX
-	JZ     skip596
+	JZ     skip600
 	CMPQ   DX, $0x00000002
-	JLE    skip598
+	JLE    skip602
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8617,13 +8687,13 @@ skip592:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop599:
+loop603:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip600
+	JGE  skip604
 
-coordinate601:
+coordinate605:
 	VMOVUPD      (DX), Z9
 	VMOVUPD      64(DX), Z10
 	VMOVUPD      128(DX), Z11
@@ -8651,9 +8721,9 @@ coordinate601:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate601
+	JLT          coordinate605
 
-skip600:
+skip604:
 	VMOVUPD (SI), Z9
 	VMINPD  Z9, Z0, Z9
 	VMINPD  Z9, Z3, Z9
@@ -8673,12 +8743,12 @@ skip600:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop599
-	JMP     done597
+	JNZ     loop603
+	JMP     done601
 
-skip598:
+skip602:
 	CMPQ   DX, $0x00000001
-	JLE    skip602
+	JLE    skip606
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8691,13 +8761,13 @@ skip598:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop603:
+loop607:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip604
+	JGE  skip608
 
-coordinate605:
+coordinate609:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VMOVUPD      128(DX), Z8
@@ -8718,9 +8788,9 @@ coordinate605:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate605
+	JLT          coordinate609
 
-skip604:
+skip608:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z3, Z6
@@ -8737,10 +8807,10 @@ skip604:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop603
-	JMP     done597
+	JNZ     loop607
+	JMP     done601
 
-skip602:
+skip606:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8750,13 +8820,13 @@ skip602:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop606:
+loop610:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip607
+	JGE  skip611
 
-coordinate608:
+coordinate612:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -8770,9 +8840,9 @@ coordinate608:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate608
+	JLT          coordinate612
 
-skip607:
+skip611:
 	VMOVUPD (BX), Z3
 	VMINPD  Z3, Z0, Z3
 	VMOVUPD Z3, (BX)
@@ -8786,19 +8856,19 @@ skip607:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop606
+	JNZ     loop610
 
-done597:
-skip596:
-	JMP done570
+done601:
+skip600:
+	JMP done574
 
-skip590:
+skip594:
 	CMPQ DI, $0x00000008
-	JLE  skip609
+	JLE  skip613
 	CMPQ DX, $0x00000004
-	JLT  skip611
+	JLT  skip615
 
-loop610:
+loop614:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8813,13 +8883,13 @@ loop610:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop612:
+loop616:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip613
+	JGE  skip617
 
-coordinate614:
+coordinate618:
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	VBROADCASTSD (R10), Z10
@@ -8845,9 +8915,9 @@ coordinate614:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate614
+	JLT          coordinate618
 
-skip613:
+skip617:
 	VMOVUPD (R8), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z2, Z8
@@ -8864,17 +8934,17 @@ skip613:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop612
+	JNZ     loop616
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop610
+	JGE     loop614
 
-skip611:
+skip615:
 	TESTQ  DX, DX
-	JZ     skip615
+	JZ     skip619
 	CMPQ   DX, $0x00000002
-	JLE    skip617
+	JLE    skip621
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8887,13 +8957,13 @@ skip611:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop618:
+loop622:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip619
+	JGE  skip623
 
-coordinate620:
+coordinate624:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VBROADCASTSD (R8), Z8
@@ -8914,9 +8984,9 @@ coordinate620:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate620
+	JLT          coordinate624
 
-skip619:
+skip623:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z2, Z6
@@ -8931,12 +9001,12 @@ skip619:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop618
-	JMP     done616
+	JNZ     loop622
+	JMP     done620
 
-skip617:
+skip621:
 	CMPQ   DX, $0x00000001
-	JLE    skip621
+	JLE    skip625
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8947,13 +9017,13 @@ skip617:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop622:
+loop626:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip623
+	JGE  skip627
 
-coordinate624:
+coordinate628:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VBROADCASTSD (R8), Z6
@@ -8969,9 +9039,9 @@ coordinate624:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate624
+	JLT          coordinate628
 
-skip623:
+skip627:
 	VMOVUPD (SI), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z2, Z4
@@ -8984,10 +9054,10 @@ skip623:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop622
-	JMP     done616
+	JNZ     loop626
+	JMP     done620
 
-skip621:
+skip625:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8996,13 +9066,13 @@ skip621:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop625:
+loop629:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip626
+	JGE  skip630
 
-coordinate627:
+coordinate631:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	VBROADCASTSD (DI), Z4
@@ -9013,9 +9083,9 @@ coordinate627:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate627
+	JLT          coordinate631
 
-skip626:
+skip630:
 	VMOVUPD (BX), Z2
 	VMINPD  Z2, Z0, Z2
 	VMOVUPD Z2, (BX)
@@ -9026,17 +9096,17 @@ skip626:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop625
+	JNZ     loop629
 
-done616:
-skip615:
-	JMP done570
+done620:
+skip619:
+	JMP done574
 
-skip609:
+skip613:
 	CMPQ DX, $0x00000004
-	JLT  skip629
+	JLT  skip633
 
-loop628:
+loop632:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9047,13 +9117,13 @@ loop628:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop630:
+loop634:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip631
+	JGE  skip635
 
-coordinate632:
+coordinate636:
 	VMOVUPD      (DI), Z4
 	VBROADCASTSD (R10), Z5
 	VSUBPD       Z5, Z4, Z5
@@ -9070,9 +9140,9 @@ coordinate632:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate632
+	JLT          coordinate636
 
-skip631:
+skip635:
 	VMOVUPD (R8), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z1, Z4
@@ -9083,66 +9153,20 @@ skip631:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop630
+	JNZ     loop634
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop628
+	JGE     loop632
 
-skip629:
+skip633:
 	TESTQ  DX, DX
-	JZ     skip633
+	JZ     skip637
 	CMPQ   DX, $0x00000002
-	JLE    skip635
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	MOVQ   8(AX), DX
-	MOVQ   96(AX), SI
-	MOVQ   72(AX), DI
-	MOVQ   CX, R8
-	MOVQ   80(AX), R10
-
-loop636:
-	MOVQ (DI), R9
-	LEAQ (CX)(R9*8), R9
-	CMPQ R8, R9
-	JGE  skip637
-
-coordinate638:
-	VMOVUPD      (DX), Z3
-	VBROADCASTSD (R8), Z4
-	VSUBPD       Z4, Z3, Z4
-	VFMADD231PD  Z4, Z4, Z0
-	VBROADCASTSD (R8)(BX*1), Z4
-	VSUBPD       Z4, Z3, Z4
-	VFMADD231PD  Z4, Z4, Z1
-	VBROADCASTSD (R8)(BX*2), Z4
-	VSUBPD       Z4, Z3, Z3
-	VFMADD231PD  Z3, Z3, Z2
-	ADDQ         $0x00000040, DX
-	ADDQ         $0x00000008, R8
-	CMPQ         R8, R9
-	JLT          coordinate638
-
-skip637:
-	VMOVUPD (SI), Z3
-	VMINPD  Z3, Z0, Z3
-	VMINPD  Z3, Z1, Z3
-	VMINPD  Z3, Z2, Z3
-	VMOVUPD Z3, (SI)
-	MOVQ    120(AX), R9
-	LEAQ    (SI)(R9*8), SI
-	ADDQ    $0x00000008, DI
-	DECQ    R10
-	JNZ     loop636
-	JMP     done634
-
-skip635:
-	CMPQ   DX, $0x00000001
 	JLE    skip639
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), SI
 	MOVQ   72(AX), DI
@@ -9156,6 +9180,52 @@ loop640:
 	JGE  skip641
 
 coordinate642:
+	VMOVUPD      (DX), Z3
+	VBROADCASTSD (R8), Z4
+	VSUBPD       Z4, Z3, Z4
+	VFMADD231PD  Z4, Z4, Z0
+	VBROADCASTSD (R8)(BX*1), Z4
+	VSUBPD       Z4, Z3, Z4
+	VFMADD231PD  Z4, Z4, Z1
+	VBROADCASTSD (R8)(BX*2), Z4
+	VSUBPD       Z4, Z3, Z3
+	VFMADD231PD  Z3, Z3, Z2
+	ADDQ         $0x00000040, DX
+	ADDQ         $0x00000008, R8
+	CMPQ         R8, R9
+	JLT          coordinate642
+
+skip641:
+	VMOVUPD (SI), Z3
+	VMINPD  Z3, Z0, Z3
+	VMINPD  Z3, Z1, Z3
+	VMINPD  Z3, Z2, Z3
+	VMOVUPD Z3, (SI)
+	MOVQ    120(AX), R9
+	LEAQ    (SI)(R9*8), SI
+	ADDQ    $0x00000008, DI
+	DECQ    R10
+	JNZ     loop640
+	JMP     done638
+
+skip639:
+	CMPQ   DX, $0x00000001
+	JLE    skip643
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   8(AX), DX
+	MOVQ   96(AX), SI
+	MOVQ   72(AX), DI
+	MOVQ   CX, R8
+	MOVQ   80(AX), R10
+
+loop644:
+	MOVQ (DI), R9
+	LEAQ (CX)(R9*8), R9
+	CMPQ R8, R9
+	JGE  skip645
+
+coordinate646:
 	VMOVUPD      (DX), Z2
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z2, Z3
@@ -9166,9 +9236,9 @@ coordinate642:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate642
+	JLT          coordinate646
 
-skip641:
+skip645:
 	VMOVUPD (SI), Z2
 	VMINPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -9177,10 +9247,10 @@ skip641:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop640
-	JMP     done634
+	JNZ     loop644
+	JMP     done638
 
-skip639:
+skip643:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), BX
@@ -9188,13 +9258,13 @@ skip639:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop643:
+loop647:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip644
+	JGE  skip648
 
-coordinate645:
+coordinate649:
 	VMOVUPD      (DX), Z1
 	VBROADCASTSD (DI), Z2
 	VSUBPD       Z2, Z1, Z1
@@ -9202,9 +9272,9 @@ coordinate645:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate645
+	JLT          coordinate649
 
-skip644:
+skip648:
 	VMOVUPD (BX), Z1
 	VMINPD  Z1, Z0, Z1
 	VMOVUPD Z1, (BX)
@@ -9212,11 +9282,179 @@ skip644:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop643
+	JNZ     loop647
 
-done634:
-skip633:
-done570:
+done638:
+skip637:
+done574:
+	VZEROUPPER
+	RET
+
+// func reachesAVX512(s *Search, low []float64, high []float64) bool
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·reachesAVX512(SB), NOSPLIT, $0-57
+	MOVQ   s+0(FP), AX
+	MOVQ   8(AX), CX
+	MOVQ   96(AX), DX
+	MOVQ   low_base+8(FP), BX
+	MOVQ   high_base+32(FP), SI
+	MOVQ   (AX), AX
+	CMPQ   AX, $0x00000018
+	JLE    skip651
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   low_len+16(FP), AX
+
+loop652:
+	VBROADCASTSD  (BX), Z4
+	VBROADCASTSD  (SI), Z5
+	VMOVUPD       (CX), Z6
+	VMAXPD        Z4, Z6, Z7
+	VMINPD        Z5, Z7, Z7
+	VSUBPD        Z7, Z6, Z6
+	VFMADD231PD   Z6, Z6, Z0
+	VMOVUPD       64(CX), Z6
+	VMAXPD        Z4, Z6, Z7
+	VMINPD        Z5, Z7, Z7
+	VSUBPD        Z7, Z6, Z6
+	VFMADD231PD   Z6, Z6, Z1
+	VMOVUPD       128(CX), Z6
+	VMAXPD        Z4, Z6, Z7
+	VMINPD        Z5, Z7, Z7
+	VSUBPD        Z7, Z6, Z6
+	VFMADD231PD   Z6, Z6, Z2
+	VMOVUPD       192(CX), Z6
+	VMAXPD        Z4, Z6, Z4
+	VMINPD        Z5, Z4, Z4
+	VSUBPD        Z4, Z6, Z6
+	VFMADD231PD   Z6, Z6, Z3
+	ADDQ          $0x00000100, CX
+	ADDQ          $0x00000008, BX
+	ADDQ          $0x00000008, SI
+	DECQ          AX
+	JNZ           loop652
+	VSUBPD        (DX), Z0, Z0
+	VSUBPD        64(DX), Z1, Z1
+	VORPD         Z1, Z0, Z0
+	VSUBPD        128(DX), Z2, Z2
+	VORPD         Z2, Z0, Z0
+	VSUBPD        192(DX), Z3, Z3
+	VORPD         Z3, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VORPD         Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VORPD         X1, X0, X0
+	VMOVMSKPD     X0, AX
+	JMP           done650
+
+skip651:
+	CMPQ   AX, $0x00000010
+	JLE    skip653
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	MOVQ   low_len+16(FP), AX
+
+loop654:
+	VBROADCASTSD  (BX), Z3
+	VBROADCASTSD  (SI), Z4
+	VMOVUPD       (CX), Z5
+	VMAXPD        Z3, Z5, Z6
+	VMINPD        Z4, Z6, Z6
+	VSUBPD        Z6, Z5, Z5
+	VFMADD231PD   Z5, Z5, Z0
+	VMOVUPD       64(CX), Z5
+	VMAXPD        Z3, Z5, Z6
+	VMINPD        Z4, Z6, Z6
+	VSUBPD        Z6, Z5, Z5
+	VFMADD231PD   Z5, Z5, Z1
+	VMOVUPD       128(CX), Z5
+	VMAXPD        Z3, Z5, Z3
+	VMINPD        Z4, Z3, Z3
+	VSUBPD        Z3, Z5, Z5
+	VFMADD231PD   Z5, Z5, Z2
+	ADDQ          $0x000000c0, CX
+	ADDQ          $0x00000008, BX
+	ADDQ          $0x00000008, SI
+	DECQ          AX
+	JNZ           loop654
+	VSUBPD        (DX), Z0, Z0
+	VSUBPD        64(DX), Z1, Z1
+	VORPD         Z1, Z0, Z0
+	VSUBPD        128(DX), Z2, Z2
+	VORPD         Z2, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VORPD         Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VORPD         X1, X0, X0
+	VMOVMSKPD     X0, AX
+	JMP           done650
+
+skip653:
+	CMPQ   AX, $0x00000008
+	JLE    skip655
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   low_len+16(FP), AX
+
+loop656:
+	VBROADCASTSD  (BX), Z2
+	VBROADCASTSD  (SI), Z3
+	VMOVUPD       (CX), Z4
+	VMAXPD        Z2, Z4, Z5
+	VMINPD        Z3, Z5, Z5
+	VSUBPD        Z5, Z4, Z4
+	VFMADD231PD   Z4, Z4, Z0
+	VMOVUPD       64(CX), Z4
+	VMAXPD        Z2, Z4, Z2
+	VMINPD        Z3, Z2, Z2
+	VSUBPD        Z2, Z4, Z4
+	VFMADD231PD   Z4, Z4, Z1
+	ADDQ          $0x00000080, CX
+	ADDQ          $0x00000008, BX
+	ADDQ          $0x00000008, SI
+	DECQ          AX
+	JNZ           loop656
+	VSUBPD        (DX), Z0, Z0
+	VSUBPD        64(DX), Z1, Z1
+	VORPD         Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VORPD         Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VORPD         X1, X0, X0
+	VMOVMSKPD     X0, AX
+	JMP           done650
+
+skip655:
+	VXORPD Z0, Z0, Z0
+	MOVQ   low_len+16(FP), AX
+
+loop657:
+	VBROADCASTSD  (BX), Z1
+	VBROADCASTSD  (SI), Z2
+	VMOVUPD       (CX), Z3
+	VMAXPD        Z1, Z3, Z1
+	VMINPD        Z2, Z1, Z1
+	VSUBPD        Z1, Z3, Z3
+	VFMADD231PD   Z3, Z3, Z0
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000008, BX
+	ADDQ          $0x00000008, SI
+	DECQ          AX
+	JNZ           loop657
+	VSUBPD        (DX), Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VORPD         Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VORPD         X1, X0, X0
+	VMOVMSKPD     X0, AX
+
+done650:
+	TESTL AX, AX
+	SETNE AL
+	MOVB  AL, ret+56(FP)
 	VZEROUPPER
 	RET
 
@@ -9236,9 +9474,9 @@ TEXT ·screenAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS 744(AX), Z2
 	MOVQ    816(AX), R9
 	CMPQ    R9, $0x00000008
-	JLT     skip647
+	JLT     skip659
 
-loop646:
+loop658:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -9272,7 +9510,7 @@ loop646:
 	LEAQ   (CX)(DX*2), CX
 	MOVQ   CX, R13
 
-loop648:
+loop660:
 	VMOVDQU64    (R11), Z27
 	VMOVDQU64    64(R11), Z28
 	VMOVDQU64    128(R11), Z29
@@ -9313,7 +9551,7 @@ loop648:
 	ADDQ         $0x000000c0, R11
 	ADDQ         $0x00000004, R10
 	DECQ         R12
-	JNZ          loop648
+	JNZ          loop660
 	VBROADCASTSS (R8), Z27
 	VBROADCASTSS 4(R8), Z28
 	VCVTDQ2PS    Z3, Z3
@@ -9332,354 +9570,6 @@ loop648:
 	VADDPS       Z28, Z5, Z5
 	VMINPS       Z5, Z2, Z2
 	MOVLQSX      8(R8), R10
-	CMPQ         R10, 888(AX)
-	JCC          skip649
-	SHLQ         $0x05, R10
-	ADDQ         864(AX), R10
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip650
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip650:
-	MOVL          $0x7f800000, R11
-	VMOVD         R11, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R11
-	SHLQ          $0x05, R11
-	VMOVUPS       Y0, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z0, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z1, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z2, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z2
-
-skip649:
-	VBROADCASTSS 16(R8), Z3
-	VBROADCASTSS 20(R8), Z4
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       40(AX), Z6, Z6
-	VMULPS       Z3, Z6, Z6
-	VADDPS       Z4, Z6, Z6
-	VMINPS       Z6, Z0, Z0
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       104(AX), Z7, Z7
-	VMULPS       Z3, Z7, Z7
-	VADDPS       Z4, Z7, Z7
-	VMINPS       Z7, Z1, Z1
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       168(AX), Z8, Z8
-	VMULPS       Z3, Z8, Z8
-	VADDPS       Z4, Z8, Z8
-	VMINPS       Z8, Z2, Z2
-	MOVLQSX      24(R8), R10
-	CMPQ         R10, 888(AX)
-	JCC          skip651
-	SHLQ         $0x05, R10
-	ADDQ         864(AX), R10
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip652
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip652:
-	MOVL          $0x7f800000, R11
-	VMOVD         R11, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R11
-	SHLQ          $0x05, R11
-	VMOVUPS       Y0, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z0, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z1, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z2, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z2
-
-skip651:
-	VBROADCASTSS 32(R8), Z3
-	VBROADCASTSS 36(R8), Z4
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       40(AX), Z9, Z9
-	VMULPS       Z3, Z9, Z9
-	VADDPS       Z4, Z9, Z9
-	VMINPS       Z9, Z0, Z0
-	VCVTDQ2PS    Z10, Z10
-	VMULPS       104(AX), Z10, Z10
-	VMULPS       Z3, Z10, Z10
-	VADDPS       Z4, Z10, Z10
-	VMINPS       Z10, Z1, Z1
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       168(AX), Z11, Z11
-	VMULPS       Z3, Z11, Z11
-	VADDPS       Z4, Z11, Z11
-	VMINPS       Z11, Z2, Z2
-	MOVLQSX      40(R8), R10
-	CMPQ         R10, 888(AX)
-	JCC          skip653
-	SHLQ         $0x05, R10
-	ADDQ         864(AX), R10
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip654
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip654:
-	MOVL          $0x7f800000, R11
-	VMOVD         R11, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R11
-	SHLQ          $0x05, R11
-	VMOVUPS       Y0, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z0, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z1, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z2, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z2
-
-skip653:
-	VBROADCASTSS 48(R8), Z3
-	VBROADCASTSS 52(R8), Z4
-	VCVTDQ2PS    Z12, Z12
-	VMULPS       40(AX), Z12, Z12
-	VMULPS       Z3, Z12, Z12
-	VADDPS       Z4, Z12, Z12
-	VMINPS       Z12, Z0, Z0
-	VCVTDQ2PS    Z13, Z13
-	VMULPS       104(AX), Z13, Z13
-	VMULPS       Z3, Z13, Z13
-	VADDPS       Z4, Z13, Z13
-	VMINPS       Z13, Z1, Z1
-	VCVTDQ2PS    Z14, Z14
-	VMULPS       168(AX), Z14, Z14
-	VMULPS       Z3, Z14, Z14
-	VADDPS       Z4, Z14, Z14
-	VMINPS       Z14, Z2, Z2
-	MOVLQSX      56(R8), R10
-	CMPQ         R10, 888(AX)
-	JCC          skip655
-	SHLQ         $0x05, R10
-	ADDQ         864(AX), R10
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip656
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip656:
-	MOVL          $0x7f800000, R11
-	VMOVD         R11, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R11
-	SHLQ          $0x05, R11
-	VMOVUPS       Y0, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z0, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z1, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z2, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z2
-
-skip655:
-	VBROADCASTSS 64(R8), Z3
-	VBROADCASTSS 68(R8), Z4
-	VCVTDQ2PS    Z15, Z15
-	VMULPS       40(AX), Z15, Z15
-	VMULPS       Z3, Z15, Z15
-	VADDPS       Z4, Z15, Z15
-	VMINPS       Z15, Z0, Z0
-	VCVTDQ2PS    Z16, Z16
-	VMULPS       104(AX), Z16, Z16
-	VMULPS       Z3, Z16, Z16
-	VADDPS       Z4, Z16, Z16
-	VMINPS       Z16, Z1, Z1
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       168(AX), Z17, Z17
-	VMULPS       Z3, Z17, Z17
-	VADDPS       Z4, Z17, Z17
-	VMINPS       Z17, Z2, Z2
-	MOVLQSX      72(R8), R10
-	CMPQ         R10, 888(AX)
-	JCC          skip657
-	SHLQ         $0x05, R10
-	ADDQ         864(AX), R10
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip658
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip658:
-	MOVL          $0x7f800000, R11
-	VMOVD         R11, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R11
-	SHLQ          $0x05, R11
-	VMOVUPS       Y0, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z0, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z1, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z2, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z2
-
-skip657:
-	VBROADCASTSS 80(R8), Z3
-	VBROADCASTSS 84(R8), Z4
-	VCVTDQ2PS    Z18, Z18
-	VMULPS       40(AX), Z18, Z18
-	VMULPS       Z3, Z18, Z18
-	VADDPS       Z4, Z18, Z18
-	VMINPS       Z18, Z0, Z0
-	VCVTDQ2PS    Z19, Z19
-	VMULPS       104(AX), Z19, Z19
-	VMULPS       Z3, Z19, Z19
-	VADDPS       Z4, Z19, Z19
-	VMINPS       Z19, Z1, Z1
-	VCVTDQ2PS    Z20, Z20
-	VMULPS       168(AX), Z20, Z20
-	VMULPS       Z3, Z20, Z20
-	VADDPS       Z4, Z20, Z20
-	VMINPS       Z20, Z2, Z2
-	MOVLQSX      88(R8), R10
-	CMPQ         R10, 888(AX)
-	JCC          skip659
-	SHLQ         $0x05, R10
-	ADDQ         864(AX), R10
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip660
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip660:
-	MOVL          $0x7f800000, R11
-	VMOVD         R11, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R11
-	SHLQ          $0x05, R11
-	VMOVUPS       Y0, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z0, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z1, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z2, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z2
-
-skip659:
-	VBROADCASTSS 96(R8), Z3
-	VBROADCASTSS 100(R8), Z4
-	VCVTDQ2PS    Z21, Z21
-	VMULPS       40(AX), Z21, Z21
-	VMULPS       Z3, Z21, Z21
-	VADDPS       Z4, Z21, Z21
-	VMINPS       Z21, Z0, Z0
-	VCVTDQ2PS    Z22, Z22
-	VMULPS       104(AX), Z22, Z22
-	VMULPS       Z3, Z22, Z22
-	VADDPS       Z4, Z22, Z22
-	VMINPS       Z22, Z1, Z1
-	VCVTDQ2PS    Z23, Z23
-	VMULPS       168(AX), Z23, Z23
-	VMULPS       Z3, Z23, Z23
-	VADDPS       Z4, Z23, Z23
-	VMINPS       Z23, Z2, Z2
-	MOVLQSX      104(R8), R10
 	CMPQ         R10, 888(AX)
 	JCC          skip661
 	SHLQ         $0x05, R10
@@ -9720,24 +9610,24 @@ skip662:
 	VMOVAPS       Z3, Z2
 
 skip661:
-	VBROADCASTSS 112(R8), Z3
-	VBROADCASTSS 116(R8), Z4
-	VCVTDQ2PS    Z24, Z24
-	VMULPS       40(AX), Z24, Z24
-	VMULPS       Z3, Z24, Z24
-	VADDPS       Z4, Z24, Z24
-	VMINPS       Z24, Z0, Z0
-	VCVTDQ2PS    Z25, Z25
-	VMULPS       104(AX), Z25, Z25
-	VMULPS       Z3, Z25, Z25
-	VADDPS       Z4, Z25, Z25
-	VMINPS       Z25, Z1, Z1
-	VCVTDQ2PS    Z26, Z26
-	VMULPS       168(AX), Z26, Z26
-	VMULPS       Z3, Z26, Z26
-	VADDPS       Z4, Z26, Z26
-	VMINPS       Z26, Z2, Z2
-	MOVLQSX      120(R8), R10
+	VBROADCASTSS 16(R8), Z3
+	VBROADCASTSS 20(R8), Z4
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       40(AX), Z6, Z6
+	VMULPS       Z3, Z6, Z6
+	VADDPS       Z4, Z6, Z6
+	VMINPS       Z6, Z0, Z0
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       104(AX), Z7, Z7
+	VMULPS       Z3, Z7, Z7
+	VADDPS       Z4, Z7, Z7
+	VMINPS       Z7, Z1, Z1
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       168(AX), Z8, Z8
+	VMULPS       Z3, Z8, Z8
+	VADDPS       Z4, Z8, Z8
+	VMINPS       Z8, Z2, Z2
+	MOVLQSX      24(R8), R10
 	CMPQ         R10, 888(AX)
 	JCC          skip663
 	SHLQ         $0x05, R10
@@ -9778,12 +9668,360 @@ skip664:
 	VMOVAPS       Z3, Z2
 
 skip663:
+	VBROADCASTSS 32(R8), Z3
+	VBROADCASTSS 36(R8), Z4
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       40(AX), Z9, Z9
+	VMULPS       Z3, Z9, Z9
+	VADDPS       Z4, Z9, Z9
+	VMINPS       Z9, Z0, Z0
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       104(AX), Z10, Z10
+	VMULPS       Z3, Z10, Z10
+	VADDPS       Z4, Z10, Z10
+	VMINPS       Z10, Z1, Z1
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       168(AX), Z11, Z11
+	VMULPS       Z3, Z11, Z11
+	VADDPS       Z4, Z11, Z11
+	VMINPS       Z11, Z2, Z2
+	MOVLQSX      40(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip665
+	SHLQ         $0x05, R10
+	ADDQ         864(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip666
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip666:
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
+
+skip665:
+	VBROADCASTSS 48(R8), Z3
+	VBROADCASTSS 52(R8), Z4
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       40(AX), Z12, Z12
+	VMULPS       Z3, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VMINPS       Z12, Z0, Z0
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       104(AX), Z13, Z13
+	VMULPS       Z3, Z13, Z13
+	VADDPS       Z4, Z13, Z13
+	VMINPS       Z13, Z1, Z1
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       168(AX), Z14, Z14
+	VMULPS       Z3, Z14, Z14
+	VADDPS       Z4, Z14, Z14
+	VMINPS       Z14, Z2, Z2
+	MOVLQSX      56(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip667
+	SHLQ         $0x05, R10
+	ADDQ         864(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip668
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip668:
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
+
+skip667:
+	VBROADCASTSS 64(R8), Z3
+	VBROADCASTSS 68(R8), Z4
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       40(AX), Z15, Z15
+	VMULPS       Z3, Z15, Z15
+	VADDPS       Z4, Z15, Z15
+	VMINPS       Z15, Z0, Z0
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       104(AX), Z16, Z16
+	VMULPS       Z3, Z16, Z16
+	VADDPS       Z4, Z16, Z16
+	VMINPS       Z16, Z1, Z1
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       168(AX), Z17, Z17
+	VMULPS       Z3, Z17, Z17
+	VADDPS       Z4, Z17, Z17
+	VMINPS       Z17, Z2, Z2
+	MOVLQSX      72(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip669
+	SHLQ         $0x05, R10
+	ADDQ         864(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip670
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip670:
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
+
+skip669:
+	VBROADCASTSS 80(R8), Z3
+	VBROADCASTSS 84(R8), Z4
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       40(AX), Z18, Z18
+	VMULPS       Z3, Z18, Z18
+	VADDPS       Z4, Z18, Z18
+	VMINPS       Z18, Z0, Z0
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       104(AX), Z19, Z19
+	VMULPS       Z3, Z19, Z19
+	VADDPS       Z4, Z19, Z19
+	VMINPS       Z19, Z1, Z1
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       168(AX), Z20, Z20
+	VMULPS       Z3, Z20, Z20
+	VADDPS       Z4, Z20, Z20
+	VMINPS       Z20, Z2, Z2
+	MOVLQSX      88(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip671
+	SHLQ         $0x05, R10
+	ADDQ         864(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip672
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip672:
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
+
+skip671:
+	VBROADCASTSS 96(R8), Z3
+	VBROADCASTSS 100(R8), Z4
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       40(AX), Z21, Z21
+	VMULPS       Z3, Z21, Z21
+	VADDPS       Z4, Z21, Z21
+	VMINPS       Z21, Z0, Z0
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       104(AX), Z22, Z22
+	VMULPS       Z3, Z22, Z22
+	VADDPS       Z4, Z22, Z22
+	VMINPS       Z22, Z1, Z1
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       168(AX), Z23, Z23
+	VMULPS       Z3, Z23, Z23
+	VADDPS       Z4, Z23, Z23
+	VMINPS       Z23, Z2, Z2
+	MOVLQSX      104(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip673
+	SHLQ         $0x05, R10
+	ADDQ         864(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip674
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip674:
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
+
+skip673:
+	VBROADCASTSS 112(R8), Z3
+	VBROADCASTSS 116(R8), Z4
+	VCVTDQ2PS    Z24, Z24
+	VMULPS       40(AX), Z24, Z24
+	VMULPS       Z3, Z24, Z24
+	VADDPS       Z4, Z24, Z24
+	VMINPS       Z24, Z0, Z0
+	VCVTDQ2PS    Z25, Z25
+	VMULPS       104(AX), Z25, Z25
+	VMULPS       Z3, Z25, Z25
+	VADDPS       Z4, Z25, Z25
+	VMINPS       Z25, Z1, Z1
+	VCVTDQ2PS    Z26, Z26
+	VMULPS       168(AX), Z26, Z26
+	VMULPS       Z3, Z26, Z26
+	VADDPS       Z4, Z26, Z26
+	VMINPS       Z26, Z2, Z2
+	MOVLQSX      120(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip675
+	SHLQ         $0x05, R10
+	ADDQ         864(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip676
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip676:
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
+
+skip675:
 	ADDQ $0x00000080, R8
 	SUBQ $0x00000008, R9
 	CMPQ R9, $0x00000008
-	JGE  loop646
+	JGE  loop658
 
-skip647:
+skip659:
 	VMOVUPS Z0, 616(AX)
 	VMOVUPS Z1, 680(AX)
 	VMOVUPS Z2, 744(AX)
@@ -9797,18 +10035,18 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip666
+	JLT          skip678
 
-loop665:
+loop677:
 	VMOVUPD (AX), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop665
+	JGE     loop677
 
-skip666:
+skip678:
 	VZEROUPPER
 	RET
 
@@ -9819,18 +10057,18 @@ TEXT ·scaleAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip668
+	JLT          skip680
 
-loop667:
+loop679:
 	VMOVUPD (AX), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop667
+	JGE     loop679
 
-skip668:
+skip680:
 	VZEROUPPER
 	RET
 
@@ -9841,9 +10079,9 @@ TEXT ·widenAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip670
+	JLT  skip682
 
-loop669:
+loop681:
 	PREFETCHT0 4096(CX)
 	VCVTPS2PD  (CX), Z0
 	VMOVUPD    Z0, (AX)
@@ -9851,9 +10089,9 @@ loop669:
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000008, DX
 	CMPQ       DX, $0x00000008
-	JGE        loop669
+	JGE        loop681
 
-skip670:
+skip682:
 	VZEROUPPER
 	RET
 
@@ -9868,9 +10106,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000020
-	JLT    skip672
+	JLT    skip684
 
-loop671:
+loop683:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	VMOVUPD     64(CX), Z4
@@ -9883,24 +10121,24 @@ loop671:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop671
+	JGE         loop683
 
-skip672:
+skip684:
 	CMPQ AX, $0x00000008
-	JLT  skip674
+	JLT  skip686
 
-loop673:
+loop685:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop673
+	JGE         loop685
 
-skip674:
+skip686:
 	TESTQ       AX, AX
-	JZ          skip675
+	JZ          skip687
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -9909,7 +10147,7 @@ skip674:
 	VMOVUPD.Z   (DX), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
 
-skip675:
+skip687:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -9936,9 +10174,9 @@ TEXT ·addDifferenceAVX512(SB), NOSPLIT, $0-80
 	MOVQ   a_len+32(FP), DX
 	MOVQ   sum_base+0(FP), BX
 	CMPQ   DX, $0x00000020
-	JLT    skip677
+	JLT    skip689
 
-loop676:
+loop688:
 	VMOVUPD     (AX), Z4
 	VSUBPD      (AX)(CX*1), Z4, Z4
 	VFMADD231PD Z4, Z4, Z0
@@ -9963,13 +10201,13 @@ loop676:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop676
+	JGE         loop688
 
-skip677:
+skip689:
 	CMPQ DX, $0x00000008
-	JLT  skip679
+	JLT  skip691
 
-loop678:
+loop690:
 	VMOVUPD     (AX), Z4
 	VSUBPD      (AX)(CX*1), Z4, Z4
 	VFMADD231PD Z4, Z4, Z0
@@ -9979,11 +10217,11 @@ loop678:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop678
+	JGE         loop690
 
-skip679:
+skip691:
 	TESTQ       DX, DX
-	JZ          skip680
+	JZ          skip692
 	XORL        SI, SI
 	BTSQ        DX, SI
 	DECQ        SI
@@ -9996,7 +10234,7 @@ skip679:
 	VADDPD      Z5, Z4, Z4
 	VMOVUPD     Z4, K1, (BX)
 
-skip680:
+skip692:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -10020,9 +10258,9 @@ TEXT ·chiSquaredAVX512(SB), NOSPLIT, $0-64
 	MOVQ         a_base+0(FP), CX
 	MOVQ         b_base+24(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip682
+	JLT          skip694
 
-loop681:
+loop693:
 	VMOVUPD (CX), Z3
 	VMOVUPD (DX), Z4
 	VSUBPD  Z4, Z3, Z5
@@ -10059,13 +10297,13 @@ loop681:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, AX
 	CMPQ    AX, $0x00000020
-	JGE     loop681
+	JGE     loop693
 
-skip682:
+skip694:
 	CMPQ AX, $0x00000008
-	JLT  skip684
+	JLT  skip696
 
-loop683:
+loop695:
 	VMOVUPD (CX), Z3
 	VMOVUPD (DX), Z4
 	VSUBPD  Z4, Z3, Z5
@@ -10078,11 +10316,11 @@ loop683:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, AX
 	CMPQ    AX, $0x00000008
-	JGE     loop683
+	JGE     loop695
 
-skip684:
+skip696:
 	TESTQ     AX, AX
-	JZ        skip685
+	JZ        skip697
 	XORL      BX, BX
 	BTSQ      AX, BX
 	DECQ      BX
@@ -10096,7 +10334,7 @@ skip684:
 	VDIVPD    Z3, Z5, Z5
 	VADDPD    Z5, Z1, Z1
 
-skip685:
+skip697:
 	VADDPD        Z1, Z0, Z0
 	VMOVAPD       Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
@@ -10118,9 +10356,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip687
+	JLT          skip699
 
-loop686:
+loop698:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -10137,13 +10375,13 @@ loop686:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop686
+	JGE         loop698
 
-skip687:
+skip699:
 	CMPQ AX, $0x00000008
-	JLT  skip689
+	JLT  skip701
 
-loop688:
+loop700:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -10151,11 +10389,11 @@ loop688:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop688
+	JGE         loop700
 
-skip689:
+skip701:
 	TESTQ       AX, AX
-	JZ          skip690
+	JZ          skip702
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -10165,7 +10403,7 @@ skip689:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)
 
-skip690:
+skip702:
 	VZEROUPPER
 	RET
 
@@ -10176,18 +10414,18 @@ TEXT ·minusSqrtAVX512(SB), NOSPLIT, $0-24
 	VXORPD Z1, Z1, Z1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000008
-	JLT    skip692
+	JLT    skip704
 
-loop691:
+loop703:
 	VSQRTPD (AX), Z0
 	VSUBPD  Z0, Z1, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop691
+	JGE     loop703
 
-skip692:
+skip704:
 	VZEROUPPER
 	RET
 
@@ -10198,9 +10436,9 @@ TEXT ·addBytesAVX512(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  skip694
+	JLT  skip706
 
-loop693:
+loop705:
 	VPMOVZXBD (CX), Z0
 	VPADDD    (AX), Z0, Z0
 	VMOVUPD   Z0, (AX)
@@ -10208,9 +10446,9 @@ loop693:
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop693
+	JGE       loop705
 
-skip694:
+skip706:
 	VZEROUPPER
 	RET
 
@@ -10222,9 +10460,9 @@ TEXT ·dotBytesAVX512(SB), NOSPLIT, $0-52
 	VXORPD Z0, Z0, Z0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    skip696
+	JLT    skip708
 
-loop695:
+loop707:
 	VPMOVZXBW (AX), Z1
 	VPMOVZXBW (CX), Z2
 	VPMADDWD  Z1, Z2, Z1
@@ -10233,9 +10471,9 @@ loop695:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000020, DX
 	CMPQ      DX, $0x00000020
-	JGE       loop695
+	JGE       loop707
 
-skip696:
+skip708:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VPADDD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -10256,9 +10494,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000040
-	JLT  skip698
+	JLT  skip710
 
-loop697:
+loop709:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -10271,7 +10509,7 @@ loop697:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop699:
+loop711:
 	VBROADCASTSD (SI), Z8
 	VMOVUPD      (DI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -10292,7 +10530,7 @@ loop699:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop699
+	JNZ          loop711
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10305,13 +10543,13 @@ loop699:
 	ADDQ         $0x00000200, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop697
+	JGE          loop709
 
-skip698:
+skip710:
 	TESTQ     CX, CX
-	JZ        skip700
+	JZ        skip712
 	CMPQ      CX, $0x00000038
-	JLE       skip702
+	JLE       skip714
 	SUBQ      $0x00000038, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10328,7 +10566,7 @@ skip698:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop703:
+loop715:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (DX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -10349,7 +10587,7 @@ loop703:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop703
+	JNZ          loop715
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10358,11 +10596,11 @@ loop703:
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, 384(AX)
 	VMOVUPD      Z7, K1, 448(AX)
-	JMP          done701
+	JMP          done713
 
-skip702:
+skip714:
 	CMPQ      CX, $0x00000030
-	JLE       skip704
+	JLE       skip716
 	SUBQ      $0x00000030, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10378,7 +10616,7 @@ skip702:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop705:
+loop717:
 	VBROADCASTSD (CX), Z7
 	VMOVUPD      (DX), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -10397,7 +10635,7 @@ loop705:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop705
+	JNZ          loop717
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10405,11 +10643,11 @@ loop705:
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, K1, 384(AX)
-	JMP          done701
+	JMP          done713
 
-skip704:
+skip716:
 	CMPQ      CX, $0x00000028
-	JLE       skip706
+	JLE       skip718
 	SUBQ      $0x00000028, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10424,7 +10662,7 @@ skip704:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop707:
+loop719:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (DX), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -10441,18 +10679,18 @@ loop707:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop707
+	JNZ          loop719
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, K1, 320(AX)
-	JMP          done701
+	JMP          done713
 
-skip706:
+skip718:
 	CMPQ      CX, $0x00000020
-	JLE       skip708
+	JLE       skip720
 	SUBQ      $0x00000020, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10466,7 +10704,7 @@ skip706:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop709:
+loop721:
 	VBROADCASTSD (CX), Z5
 	VMOVUPD      (DX), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -10481,17 +10719,17 @@ loop709:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop709
+	JNZ          loop721
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, K1, 256(AX)
-	JMP          done701
+	JMP          done713
 
-skip708:
+skip720:
 	CMPQ      CX, $0x00000018
-	JLE       skip710
+	JLE       skip722
 	SUBQ      $0x00000018, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10504,7 +10742,7 @@ skip708:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop711:
+loop723:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (DX), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -10517,16 +10755,16 @@ loop711:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop711
+	JNZ          loop723
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, K1, 192(AX)
-	JMP          done701
+	JMP          done713
 
-skip710:
+skip722:
 	CMPQ      CX, $0x00000010
-	JLE       skip712
+	JLE       skip724
 	SUBQ      $0x00000010, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10538,7 +10776,7 @@ skip710:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop713:
+loop725:
 	VBROADCASTSD (CX), Z3
 	VMOVUPD      (DX), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -10549,15 +10787,15 @@ loop713:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop713
+	JNZ          loop725
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, K1, 128(AX)
-	JMP          done701
+	JMP          done713
 
-skip712:
+skip724:
 	CMPQ      CX, $0x00000008
-	JLE       skip714
+	JLE       skip726
 	SUBQ      $0x00000008, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10568,7 +10806,7 @@ skip712:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop715:
+loop727:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -10577,12 +10815,12 @@ loop715:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop715
+	JNZ          loop727
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, K1, 64(AX)
-	JMP          done701
+	JMP          done713
 
-skip714:
+skip726:
 	SUBQ      $0x00000000, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10592,18 +10830,18 @@ skip714:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop716:
+loop728:
 	VBROADCASTSD (CX), Z1
 	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop716
+	JNZ          loop728
 	VMOVUPD      Z0, K1, (AX)
 
-done701:
-skip700:
+done713:
+skip712:
 	VZEROUPPER
 	RET
 
@@ -10625,9 +10863,9 @@ TEXT ·extremesAVX512(SB), NOSPLIT, $0-136
 	MOVQ         upper_base+72(FP), BX
 	MOVQ         values_len+8(FP), SI
 	CMPQ         SI, $0x00000008
-	JLT          skip718
+	JLT          skip730
 
-loop717:
+loop729:
 	VMOVUPD   (AX), Z8
 	VMOVUPD   (CX), Z9
 	VMOVUPD   (BX), Z10
@@ -10651,11 +10889,11 @@ loop717:
 	ADDQ      $0x00000040, BX
 	SUBQ      $0x00000008, SI
 	CMPQ      SI, $0x00000008
-	JGE       loop717
+	JGE       loop729
 
-skip718:
+skip730:
 	TESTQ     SI, SI
-	JZ        skip719
+	JZ        skip731
 	XORL      DI, DI
 	BTSQ      SI, DI
 	DECQ      DI
@@ -10677,7 +10915,7 @@ skip718:
 	VMOVAPD   Z18, Z7
 	VMINPD    Z5, Z17, Z5
 
-skip719:
+skip731:
 	VMOVAPD       Z4, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -10744,7 +10982,7 @@ TEXT ·voteAVX512(SB), NOSPLIT, $0-104
 	ADDQ         DI, R9
 	MOVQ         rows+80(FP), DI
 
-loop720:
+loop732:
 	VMOVUPD   (AX)(SI*1), Z4
 	VCMPPD    $0x11, Z4, Z0, K1
 	VBLENDMPD Z1, Z0, K1, Z5
@@ -10758,7 +10996,7 @@ loop720:
 	VMOVUPD   Z4, (R9)(SI*1)
 	ADDQ      BX, SI
 	DECQ      DI
-	JNZ       loop720
+	JNZ       loop732
 	VMOVUPD   Z2, (CX)
 	VMOVUPD   Z3, (DX)
 	VZEROUPPER
@@ -10775,9 +11013,9 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000020
-	JLT          skip722
+	JLT          skip734
 
-loop721:
+loop733:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -10974,13 +11212,13 @@ loop721:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop721
+	JGE          loop733
 
-skip722:
+skip734:
 	CMPQ CX, $0x00000008
-	JLT  skip724
+	JLT  skip736
 
-loop723:
+loop735:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -11033,11 +11271,11 @@ loop723:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop723
+	JGE          loop735
 
-skip724:
+skip736:
 	TESTQ        CX, CX
-	JZ           skip725
+	JZ           skip737
 	XORL         SI, SI
 	BTSQ         CX, SI
 	DECQ         SI
@@ -11091,7 +11329,7 @@ skip724:
 	VPADDQ       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (DX)
 
-skip725:
+skip737:
 	VZEROUPPER
 	RET
 
@@ -11108,9 +11346,9 @@ TEXT ·mulVectorAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip727
+	JLT  skip739
 
-loop726:
+loop738:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -11119,9 +11357,9 @@ loop726:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000008
-	JLT    skip729
+	JLT    skip741
 
-loop728:
+loop740:
 	VMOVUPD     (R11), Z4
 	VMOVUPD     (R10), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -11135,11 +11373,11 @@ loop728:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop728
+	JGE         loop740
 
-skip729:
+skip741:
 	TESTQ       R9, R9
-	JZ          skip730
+	JZ          skip742
 	XORL        R12, R12
 	BTSQ        R9, R12
 	DECQ        R12
@@ -11154,7 +11392,7 @@ skip729:
 	VMOVUPD.Z   (R10)(SI*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-skip730:
+skip742:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -11173,21 +11411,21 @@ skip730:
 	ADDQ          $0x00000020, DI
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop726
+	JGE           loop738
 
-skip727:
+skip739:
 	CMPQ DX, $0x00000001
-	JLT  skip732
+	JLT  skip744
 
-loop731:
+loop743:
 	VXORPD Z0, Z0, Z0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000008
-	JLT    skip734
+	JLT    skip746
 
-loop733:
+loop745:
 	VMOVUPD     (R10), Z1
 	VMOVUPD     (R9), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -11195,11 +11433,11 @@ loop733:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop733
+	JGE         loop745
 
-skip734:
+skip746:
 	TESTQ       SI, SI
-	JZ          skip735
+	JZ          skip747
 	XORL        R11, R11
 	BTSQ        SI, R11
 	DECQ        R11
@@ -11208,7 +11446,7 @@ skip734:
 	VMOVUPD.Z   (R9), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-skip735:
+skip747:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VHADDPD       Y0, Y0, Y1
@@ -11221,9 +11459,9 @@ skip735:
 	ADDQ          $0x00000008, DI
 	SUBQ          $0x00000001, DX
 	CMPQ          DX, $0x00000001
-	JGE           loop731
+	JGE           loop743
 
-skip732:
+skip744:
 	VZEROUPPER
 	RET
 
@@ -11240,9 +11478,9 @@ TEXT ·subOuterAVX512(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip737
+	JLT  skip749
 
-loop736:
+loop748:
 	VBROADCASTSD (DI), Z0
 	VBROADCASTSD 8(DI), Z1
 	VBROADCASTSD 16(DI), Z2
@@ -11251,9 +11489,9 @@ loop736:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000008
-	JLT          skip739
+	JLT          skip751
 
-loop738:
+loop750:
 	VMOVUPD      (R11), Z4
 	VMOVUPD      (R10), Z5
 	VFNMADD231PD Z4, Z0, Z5
@@ -11271,11 +11509,11 @@ loop738:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000008, R9
 	CMPQ         R9, $0x00000008
-	JGE          loop738
+	JGE          loop750
 
-skip739:
+skip751:
 	TESTQ        R9, R9
-	JZ           skip740
+	JZ           skip752
 	XORL         R12, R12
 	BTSQ         R9, R12
 	DECQ         R12
@@ -11294,26 +11532,26 @@ skip739:
 	VMOVUPD      Z1, K1, (R10)(AX*2)
 	VMOVUPD      Z2, K1, (R10)(SI*1)
 
-skip740:
+skip752:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop736
+	JGE  loop748
 
-skip737:
+skip749:
 	CMPQ DX, $0x00000001
-	JLT  skip742
+	JLT  skip754
 
-loop741:
+loop753:
 	VBROADCASTSD (DI), Z0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000008
-	JLT          skip744
+	JLT          skip756
 
-loop743:
+loop755:
 	VMOVUPD      (R10), Z1
 	VMOVUPD      (R9), Z2
 	VFNMADD231PD Z1, Z0, Z2
@@ -11322,11 +11560,11 @@ loop743:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          loop743
+	JGE          loop755
 
-skip744:
+skip756:
 	TESTQ        SI, SI
-	JZ           skip745
+	JZ           skip757
 	XORL         R11, R11
 	BTSQ         SI, R11
 	DECQ         R11
@@ -11336,14 +11574,14 @@ skip744:
 	VFNMADD231PD Z1, Z0, Z2
 	VMOVUPD      Z2, K1, (R9)
 
-skip745:
+skip757:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop741
+	JGE  loop753
 
-skip742:
+skip754:
 	VZEROUPPER
 	RET
 
@@ -11360,9 +11598,9 @@ TEXT ·addSymmetricAVX512(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip747
+	JLT  skip759
 
-loop746:
+loop758:
 	VBROADCASTSD (R8), Z0
 	VBROADCASTSD 8(R8), Z1
 	VBROADCASTSD 16(R8), Z2
@@ -11388,9 +11626,9 @@ loop746:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000008
-	JLT          skip749
+	JLT          skip761
 
-loop748:
+loop760:
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R12), Z9
 	VMOVUPD     (R10), Z10
@@ -11411,11 +11649,11 @@ loop748:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop748
+	JGE         loop760
 
-skip749:
+skip761:
 	TESTQ       R9, R9
-	JZ          skip750
+	JZ          skip762
 	XORL        R13, R13
 	BTSQ        R9, R13
 	DECQ        R13
@@ -11436,7 +11674,7 @@ skip749:
 	VFMADD231PD Z3, Z0, Z9
 	VMOVUPD     Z9, K1, (R12)
 
-skip750:
+skip762:
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VADDPD        Y0, Y4, Y4
 	VEXTRACTF64X4 $0x01, Z5, Y0
@@ -11455,9 +11693,9 @@ skip750:
 	LEAQ          (CX)(AX*4), CX
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop746
+	JGE           loop758
 
-skip747:
+skip759:
 	VZEROUPPER
 	RET
 
@@ -11483,7 +11721,7 @@ TEXT ·countBelowAVX512(SB), NOSPLIT, $0-112
 	VSUBPD       192(AX), Z9, Z9
 	MOVQ         q_len+56(FP), BX
 
-loop751:
+loop763:
 	VBROADCASTSD (CX), Z10
 	VBROADCASTSD (DX), Z11
 	VADDPD       Z10, Z6, Z12
@@ -11517,7 +11755,7 @@ loop751:
 	ADDQ         $0x00000008, CX
 	ADDQ         $0x00000008, DX
 	DECQ         BX
-	JNZ          loop751
+	JNZ          loop763
 	MOVQ         counts_base+0(FP), AX
 	VMOVUPD      Z2, (AX)
 	VMOVUPD      Z3, 64(AX)
@@ -11544,7 +11782,7 @@ TEXT ·peakAVX512(SB), NOSPLIT, $0-8
 	VXORPD Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 
-loop752:
+loop764:
 	VFMADD231PD Z12, Z12, Z0
 	VFMADD231PD Z12, Z12, Z1
 	VFMADD231PD Z12, Z12, Z2
@@ -11558,7 +11796,7 @@ loop752:
 	VFMADD231PD Z12, Z12, Z10
 	VFMADD231PD Z12, Z12, Z11
 	DECQ        AX
-	JNZ         loop752
+	JNZ         loop764
 	VZEROUPPER
 	RET
 
@@ -11577,9 +11815,9 @@ TEXT ·screenFoldedAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS 744(AX), Z2
 	MOVQ    816(AX), R8
 	CMPQ    R8, $0x00000006
-	JLT     skip754
+	JLT     skip766
 
-loop753:
+loop765:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -11609,7 +11847,7 @@ loop753:
 	LEAQ   (R9)(R11*4), R13
 	IMUL3Q $0x000000c0, R11, R14
 
-loop755:
+loop767:
 	VMOVDQU64    (R10), Z21
 	VMOVDQU64    64(R10), Z22
 	VMOVDQU64    128(R10), Z23
@@ -11682,7 +11920,7 @@ loop755:
 	ADDQ         $0x000000c0, R10
 	ADDQ         $0x00000004, R9
 	DECQ         R11
-	JNZ          loop755
+	JNZ          loop767
 	VPSUBD       488(AX), Z4, Z4
 	VPSUBD.BCST  12(DI), Z4, Z4
 	VPSUBD       552(AX), Z5, Z5
@@ -11706,7 +11944,7 @@ loop755:
 	VMINPS       Z5, Z2, Z2
 	MOVLQSX      8(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip756
+	JCC          skip768
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -11717,12 +11955,12 @@ loop755:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip757
+	JE           skip769
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip757:
+skip769:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -11744,7 +11982,7 @@ skip757:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip756:
+skip768:
 	VPSUBD       488(AX), Z7, Z7
 	VPSUBD.BCST  28(DI), Z7, Z7
 	VPSUBD       552(AX), Z8, Z8
@@ -11768,7 +12006,7 @@ skip756:
 	VMINPS       Z8, Z2, Z2
 	MOVLQSX      24(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip758
+	JCC          skip770
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -11779,12 +12017,12 @@ skip756:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip759
+	JE           skip771
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip759:
+skip771:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -11806,7 +12044,7 @@ skip759:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip758:
+skip770:
 	VPSUBD       488(AX), Z10, Z10
 	VPSUBD.BCST  44(DI), Z10, Z10
 	VPSUBD       552(AX), Z11, Z11
@@ -11830,7 +12068,7 @@ skip758:
 	VMINPS       Z11, Z2, Z2
 	MOVLQSX      40(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip760
+	JCC          skip772
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -11841,12 +12079,12 @@ skip758:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip761
+	JE           skip773
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip761:
+skip773:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -11868,7 +12106,7 @@ skip761:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip760:
+skip772:
 	VPSUBD       488(AX), Z13, Z13
 	VPSUBD.BCST  60(DI), Z13, Z13
 	VPSUBD       552(AX), Z14, Z14
@@ -11892,7 +12130,7 @@ skip760:
 	VMINPS       Z14, Z2, Z2
 	MOVLQSX      56(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip762
+	JCC          skip774
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -11903,12 +12141,12 @@ skip760:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip763
+	JE           skip775
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip763:
+skip775:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -11930,7 +12168,7 @@ skip763:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip762:
+skip774:
 	VPSUBD       488(AX), Z16, Z16
 	VPSUBD.BCST  76(DI), Z16, Z16
 	VPSUBD       552(AX), Z17, Z17
@@ -11954,7 +12192,7 @@ skip762:
 	VMINPS       Z17, Z2, Z2
 	MOVLQSX      72(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip764
+	JCC          skip776
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -11965,12 +12203,12 @@ skip762:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip765
+	JE           skip777
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip765:
+skip777:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -11992,7 +12230,7 @@ skip765:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip764:
+skip776:
 	VPSUBD       488(AX), Z19, Z19
 	VPSUBD.BCST  92(DI), Z19, Z19
 	VPSUBD       552(AX), Z20, Z20
@@ -12016,7 +12254,7 @@ skip764:
 	VMINPS       Z20, Z2, Z2
 	MOVLQSX      88(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip766
+	JCC          skip778
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -12027,12 +12265,12 @@ skip764:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip767
+	JE           skip779
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip767:
+skip779:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -12054,13 +12292,13 @@ skip767:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip766:
+skip778:
 	ADDQ $0x00000060, DI
 	SUBQ $0x00000006, R8
 	CMPQ R8, $0x00000006
-	JGE  loop753
+	JGE  loop765
 
-skip754:
+skip766:
 	VMOVUPS Z0, 616(AX)
 	VMOVUPS Z1, 680(AX)
 	VMOVUPS Z2, 744(AX)
@@ -12080,9 +12318,9 @@ TEXT ·spreadAVX2(SB), NOSPLIT, $0-64
 	VBROADCASTSD factor+56(FP), Y0
 	MOVQ         src_len+40(FP), R8
 	CMPQ         R8, $0x00000020
-	JLT          skip769
+	JLT          skip781
 
-loop768:
+loop780:
 	PREFETCHT0   2048(CX)
 	PREFETCHT0   2112(CX)
 	VMOVUPD      (CX), Y2
@@ -12129,9 +12367,9 @@ loop768:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000020, R8
 	CMPQ         R8, $0x00000020
-	JGE          loop768
+	JGE          loop780
 
-skip769:
+skip781:
 	VZEROUPPER
 	RET
 
@@ -12148,9 +12386,9 @@ TEXT ·roundAVX2(SB), NOSPLIT, $0-72
 	VSUBPD       Y3, Y4, Y4
 	MOVQ         x_len+32(FP), DX
 	CMPQ         DX, $0x00000008
-	JLT          skip771
+	JLT          skip783
 
-loop770:
+loop782:
 	VMULPD      (CX), Y0, Y6
 	VMINPD      Y3, Y6, Y5
 	VMAXPD      Y4, Y5, Y5
@@ -12171,9 +12409,9 @@ loop770:
 	ADDQ        $0x00000010, AX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop770
+	JGE         loop782
 
-skip771:
+skip783:
 	VADDPD       Y2, Y1, Y1
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -12193,9 +12431,9 @@ TEXT ·dotShortsAVX2(SB), NOSPLIT, $0-52
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    skip773
+	JLT    skip785
 
-loop772:
+loop784:
 	VMOVUPD  (AX), Y1
 	VPMADDWD (CX), Y1, Y1
 	VPADDD   Y1, Y0, Y0
@@ -12203,9 +12441,9 @@ loop772:
 	ADDQ     $0x00000020, CX
 	SUBQ     $0x00000010, DX
 	CMPQ     DX, $0x00000010
-	JGE      loop772
+	JGE      loop784
 
-skip773:
+skip785:
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
@@ -12223,9 +12461,9 @@ TEXT ·squaredDistanceAVX2(SB), NOSPLIT, $0-56
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000001
-	JLT    skip775
+	JLT    skip787
 
-loop774:
+loop786:
 	VMOVSD      (AX), X1
 	VSUBSD      (CX), X1, X1
 	VFMADD231SD X1, X1, X0
@@ -12233,9 +12471,9 @@ loop774:
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x00000001, DX
 	CMPQ        DX, $0x00000001
-	JGE         loop774
+	JGE         loop786
 
-skip775:
+skip787:
 	MOVSD X0, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -12250,9 +12488,9 @@ TEXT ·highestAVX2(SB), NOSPLIT, $0-40
 	VBROADCASTSD floor+24(FP), Y3
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JLT          skip777
+	JLT          skip789
 
-loop776:
+loop788:
 	VMOVUPD (AX), Y4
 	VMAXPD  Y0, Y4, Y0
 	VMOVUPD 32(AX), Y4
@@ -12264,9 +12502,9 @@ loop776:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop776
+	JGE     loop788
 
-skip777:
+skip789:
 	VMAXPD       Y1, Y0, Y0
 	VMAXPD       Y2, Y0, Y0
 	VMAXPD       Y3, Y0, Y0
@@ -12289,9 +12527,9 @@ TEXT ·skipOutsideAVX2(SB), NOSPLIT, $0-48
 	XORQ         CX, CX
 	MOVQ         scores_len+8(FP), DX
 	CMPQ         DX, $0x00000010
-	JLT          skip780
+	JLT          skip792
 
-loop779:
+loop791:
 	VMOVUPD (AX)(CX*8), Y3
 	VCMPPD  $0x1d, Y0, Y3, Y2
 	VCMPPD  $0x12, Y1, Y3, Y3
@@ -12312,14 +12550,14 @@ loop779:
 	VANDPD  Y4, Y3, Y3
 	VORPD   Y3, Y2, Y2
 	VTESTPD Y2, Y2
-	JNZ     found778
+	JNZ     found790
 	ADDQ    $0x00000010, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop779
+	JGE     loop791
 
-skip780:
-found778:
+skip792:
+found790:
 	MOVQ CX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -12336,9 +12574,9 @@ TEXT ·levelsAVX2(SB), NOSPLIT, $0-60
 	VPSRLD       $0x01, X0, X0
 	MOVQ         scores_len+32(FP), DX
 	CMPQ         DX, $0x00000004
-	JLT          skip782
+	JLT          skip794
 
-loop781:
+loop793:
 	VCVTPD2PSY (CX), X1
 	VPAND      X0, X1, X2
 	VPSIGND    X1, X2, X2
@@ -12349,9 +12587,9 @@ loop781:
 	ADDQ       $0x00000010, AX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop781
+	JGE        loop793
 
-skip782:
+skip794:
 	VPSRLDQ $0x08, X4, X2
 	VPOR    X2, X4, X4
 	VPSRLDQ $0x04, X4, X2
@@ -12370,9 +12608,9 @@ TEXT ·rivalsAVX2(SB), NOSPLIT, $0-48
 	VXORPD       Y2, Y2, Y2
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000004
-	JLT          skip784
+	JLT          skip796
 
-loop783:
+loop795:
 	VCMPPD $0x11, (AX), Y0, Y3
 	VPSUBQ Y3, Y1, Y1
 	VCMPPD $0x00, (AX), Y0, Y3
@@ -12380,9 +12618,9 @@ loop783:
 	ADDQ   $0x00000020, AX
 	SUBQ   $0x00000004, CX
 	CMPQ   CX, $0x00000004
-	JGE    loop783
+	JGE    loop795
 
-skip784:
+skip796:
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
@@ -12413,9 +12651,9 @@ TEXT ·partitionAVX2(SB), NOSPLIT, $0-72
 	XORQ         SI, SI
 	MOVQ         values_len+8(FP), R8
 	CMPQ         R8, $0x00000008
-	JLT          skip786
+	JLT          skip798
 
-loop785:
+loop797:
 	VMOVUPD   (AX), Y2
 	VPCMPGTD  Y2, Y0, Y1
 	VMOVMSKPS Y1, DI
@@ -12433,9 +12671,9 @@ loop785:
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000008, R8
 	CMPQ      R8, $0x00000008
-	JGE       loop785
+	JGE       loop797
 
-skip786:
+skip798:
 	MOVQ SI, ret+64(FP)
 	VZEROUPPER
 	RET
@@ -12457,9 +12695,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip788
+	JLT   skip800
 
-loop787:
+loop799:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -12498,11 +12736,11 @@ loop787:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop787
+	JGE            loop799
 
-skip788:
+skip800:
 	TESTQ          R10, R10
-	JZ             skip789
+	JZ             skip801
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -12542,7 +12780,7 @@ skip788:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip789:
+skip801:
 	VZEROUPPER
 	RET
 
@@ -12560,21 +12798,21 @@ TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
 	SUBQ $0x20, SI
 	MOVQ rows+64(FP), DI
 
-loop790:
+loop802:
 	XORQ R8, R8
 
-vector791:
+vector803:
 	VMOVUPD (DX)(R8*1), Y0
 	VMOVUPD Y0, (AX)(R8*1)
 	ADDQ    $0x00000020, R8
 	CMPQ    R8, SI
-	JLT     vector791
+	JLT     vector803
 	VMOVUPD (DX)(SI*1), Y0
 	VMOVUPD Y0, (AX)(SI*1)
 	ADDQ    BX, DX
 	ADDQ    CX, AX
 	DECQ    DI
-	JNZ     loop790
+	JNZ     loop802
 	VZEROUPPER
 	RET
 
@@ -12590,9 +12828,9 @@ TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
 	VXORPD       Y4, Y4, Y4
 	MOVQ         poles_len+8(FP), DX
 	CMPQ         DX, $0x00000004
-	JLT          skip793
+	JLT          skip805
 
-loop792:
+loop804:
 	VMOVUPD     (AX), Y5
 	VSUBPD      Y0, Y5, Y5
 	VSUBPD      Y1, Y5, Y5
@@ -12604,9 +12842,9 @@ loop792:
 	ADDQ        $0x00000020, CX
 	SUBQ        $0x00000004, DX
 	CMPQ        DX, $0x00000004
-	JGE         loop792
+	JGE         loop804
 
-skip793:
+skip805:
 	VHADDPD    Y4, Y3, Y0
 	VHADDPD    Y4, Y3, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2

@@ -52,6 +52,31 @@ func nearestGo(s *Search) {
 	}
 }
 
+// Reaches reports whether a row in the box from low to high could lower any Best of the first prefix, which is the box's length.
+// Rounding keeps order, so the sum for the box's nearest point is no greater than [Search.Nearest] would find for any such row.
+func (s *Search) Reaches(low, high []float64) bool {
+	if size := Sizes(); s.Width < 1 || s.Width > min(size.Probes, len(s.Best)) || s.Width != size.Padded(s.Width) ||
+		len(low) < 1 || len(low) > len(high) || len(low)*s.Width > len(s.Probes) {
+		panic("kernel: search out of range")
+	}
+	return reaches(s, low, high)
+}
+
+func reachesGo(s *Search, low, high []float64) bool {
+	for j, best := range s.Best[:s.Width] {
+		sum := 0.0
+		for p := range low {
+			x := s.Probes[p*s.Width+j]
+			difference := x - min(max(x, low[p]), high[p])
+			sum += difference * difference
+		}
+		if sum < best {
+			return true
+		}
+	}
+	return false
+}
+
 // SquaredDistance returns the squared distance from a to b, which is at least as long, with the very bits that a [Search] gives.
 func SquaredDistance(a, b []float64) float64 { return squaredDistance(a, b[:len(a):len(b)]) }
 

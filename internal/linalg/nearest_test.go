@@ -14,7 +14,7 @@ import (
 )
 
 // groupDistances collects the distances that NearestInGroups emits. It adds them up, so that a repeat shows.
-func groupDistances(t *testing.T, workers int, probes, gallery Matrix, ends, dims []int) []Matrix {
+func groupDistances(t testing.TB, workers int, probes, gallery Matrix, ends, dims []int) []Matrix {
 	all := make([]Matrix, len(dims))
 	for v := range all {
 		all[v] = New(probes.Rows, len(ends))

@@ -69,7 +69,16 @@ func (m match) screens() bool {
 // screens does not look at the probes, so that their number has no effect on a score.
 func screens(points, cols, classes int, rough bool) bool {
 	const pointsPerRecheck = 256 // one exact distance costs about as much as screening saves on so many points
-	return rough && cols >= 16 && points >= pointsPerRecheck || cols >= 8 && points >= pointsPerRecheck*classes
+	pays := cols >= 8 && points >= pointsPerRecheck*classes
+	if rough && cols >= 16 { // only a few are then rechecked, and long points repay the fixed costs sooner
+		pays = points >= pointsPerRecheck || points >= 64 && cols >= 128
+	}
+	return pays && !suitsTrees(points, cols, classes)
+}
+
+// suitsTrees reports whether k-d trees are the quickest search. The size of class from which they are doubles with each column.
+func suitsTrees(points, cols, classes int) bool {
+	return cols <= 16 && points/classes >= max(1536, 64<<cols)
 }
 
 // screen searches with a [linalg.Screen]. For the cosine, the points have unit length.
@@ -91,12 +100,26 @@ func (m match) measure(ctx context.Context, dims []int, emit func(v, first int, 
 	for first := 0; first < m.probes.Rows && err == nil; first += size {
 		var block stages.Matrix
 		if block, err = m.probes.Range(ctx, first, min(first+size, m.probes.Rows), storage); err == nil {
-			err = linalg.NearestInGroups(ctx, block, gallery, m.ends, dims, func(v, lo int, scores stages.Matrix) error {
-				return emit(v, first+lo, scores)
-			})
+			err = searchExactly(ctx, block, gallery, m.ends, dims, func(v, lo int, scores stages.Matrix) error { return emit(v, first+lo, scores) })
 		}
 	}
 	return err
+}
+
+// searchExactly is [linalg.NearestInGroups], or else a search in trees for each of dims. Both give the same bits.
+func searchExactly(ctx context.Context, probes, gallery stages.Matrix, ends, dims []int, emit func(v, first int, scores stages.Matrix) error) error {
+	const leastProbes = 1024 // fewer would not repay growing the trees
+	if probes.Rows < leastProbes || !suitsTrees(gallery.Rows, slices.Max(dims), len(ends)) {
+		return linalg.NearestInGroups(ctx, probes, gallery, ends, dims, emit)
+	}
+	for v, d := range dims {
+		leading := func(m stages.Matrix) stages.Matrix { return m.Slice(0, m.Rows, 0, d) }
+		err := linalg.NearestInTrees(ctx, leading(probes), leading(gallery), ends, func(first int, scores stages.Matrix) error { return emit(v, first, scores) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // byAngle puts the points on the unit sphere, where |a - b|^2 / 2 = 1 - cos.

@@ -87,6 +87,20 @@ func TestALargeFoldKeepsItsAnswersWhenItIsScreened(t *testing.T) {
 	}
 }
 
+func TestTreesGiveTheScoresOfThePlainSearch(t *testing.T) {
+	p, probes, _ := crowd(t, 3, 1600, 4, 400)
+	variants, err := fit.Parse("lda:metric=euclidean,cosine:dims=1,2")
+	if err != nil {
+		t.Fatal(err)
+	}
+	many, few := scoresAgainst(t, p, probes, nil, variants), scoresAgainst(t, p, probes[:500], nil, variants) // too few for trees
+	for v, variant := range variants {
+		if !slices.Equal(many[v].RowRange(0, 500).Data, few[v].Data) {
+			t.Errorf("%s: the scores depend on the other probes", variant)
+		}
+	}
+}
+
 func TestTopScoresAreExact(t *testing.T) {
 	p, probes, _ := crowd(t, 300, 2, 24, 1)
 	variants, _ := fit.Parse("nearest")

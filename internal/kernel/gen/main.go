@@ -33,6 +33,7 @@ func main() {
 		s.mulBytes()
 		s.mulWords()
 		s.nearest()
+		s.reaches()
 		s.screen(false)
 		s.eachBy("divide", VDIVPD)
 		s.eachBy("scale", VMULPD)

@@ -60,6 +60,41 @@ func (s isa) nearest() {
 	leave()
 }
 
+// reaches is nearest for the point of a box that is nearest to each probe.
+func (s isa) reaches() {
+	s.function("reaches", "func(s *Search, low, high []float64) bool")
+	search, found := Dereference(Param("s")), GP32()
+	probes, best := integer(search.Field("Probes").Base()), integer(search.Field("Best").Base())
+	low, high := integer(Param("low").Base()), integer(Param("high").Base())
+	choose(integer(search.Field("Width")), s.lanes, s.probeVectors, func(vectors int) {
+		sums := s.zeros(vectors)
+		repeat(integer(Param("low").Len()), func() {
+			least, most := s.broadcast(Mem{Base: low}), s.broadcast(Mem{Base: high})
+			for j, sum := range sums {
+				x, nearest := s.load(Mem{Base: probes, Disp: s.bytes(j)}), s.vector()
+				VMAXPD(least, x, nearest)
+				VMINPD(most, nearest, nearest)
+				VSUBPD(nearest, x, x)
+				fma(x, x, sum)
+			}
+			advance(s.bytes(vectors), probes)
+			advance(8, low, high)
+		})
+		for j, sum := range sums { // the sign of sum - best
+			VSUBPD(Mem{Base: best, Disp: s.bytes(j)}, sum, sum)
+			if j > 0 {
+				VORPD(sum, sums[0], sums[0])
+			}
+		}
+		VMOVMSKPD(s.fold(sums[0], VORPD), found)
+	})
+	answer := GP8()
+	TESTL(found, found)
+	SETNE(answer)
+	Store(answer, ReturnIndex(0))
+	leave()
+}
+
 // addSquares adds one coordinate's squared differences to sums, which has a row of vectors for each gallery row.
 func (s isa) addSquares(sums []VecVirtual, vectors int, probes Register, row func(i int) Mem) {
 	xs := make([]VecVirtual, vectors)

@@ -130,7 +130,7 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*Results, err
 		func() error { return run.writeLongTables(ctx, out) },
 		func() error {
 			if poolErr = run.poolAndCompare(ctx); poolErr != nil {
-				return nil
+				return poolErr
 			}
 			return run.writeFiles(ctx, out)
 		})
