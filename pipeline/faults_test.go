@@ -187,8 +187,12 @@ func TestAnImageThatChangesDuringTheRunStopsIt(t *testing.T) {
 		goodRun(t, e)
 		// The pixels are lost after the images were identified, so that the run must read them again.
 		var once sync.Once
+		var listed sync.Map // a file of pixels is first opened only to list it, while the images are being identified
 		got := tryRun(t.Context(), widened(e), plan.Access{FS: hookedFS{func(op, path string) error {
 			if op != "open" || filepath.Ext(path) != ".pixels" {
+				return nil
+			}
+			if _, again := listed.LoadOrStore(path, true); !again {
 				return nil
 			}
 			once.Do(func() { change(filepath.Join(e.Dataset, "c1", "2.pgm")) })

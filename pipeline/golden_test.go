@@ -143,11 +143,7 @@ func loadPrints(t *testing.T) []*fingerprint {
 		must(t, err)
 		images, err := stages.Hold(t.Context(), x.Images(), stages.Span(0, in.Len()))
 		must(t, err)
-		var packer dataset.Packer
-		for _, image := range images {
-			packer.Add(image, len(images))
-		}
-		f.Exact += store.Sum(packer.Bytes()).String() + "; "
+		f.Exact += store.Sum(dataset.Pack(images)).String() + "; "
 	}
 	return []*fingerprint{f}
 }
