@@ -1,6 +1,11 @@
 // Package group gathers the items of a list that have something in common.
 package group
 
+import (
+	"hash/maphash"
+	"math/bits"
+)
+
 // By returns the places of the items that share a key, in order of first appearance.
 func By[T any, K comparable](items []T, key func(T) K) [][]int {
 	var groups [][]int
@@ -29,15 +34,29 @@ func Items[T any, K comparable](items []T, key func(T) K) [][]T {
 }
 
 // Firsts returns, for each of n items, the place of the first that has its key.
+//
+// It is made for millions of keys that nearly all differ. A map of them all would be slow and large,
+// so each is first hashed to one of many slots, and only those that share a slot go into the map.
 func Firsts[K comparable](n int, key func(place int) K) []int {
-	firsts, byKey := make([]int, n), make(map[K]int, n)
-	for place := range firsts {
-		k := key(place)
-		first, seen := byKey[k]
-		if !seen {
-			first, byKey[k] = place, place
+	const slotsPerKey = 8
+	firsts, sharers, seed := make([]int, n), make([]uint8, slotsPerKey*n), maphash.MakeSeed()
+	for place := range firsts { // it holds the slots at first
+		slot, _ := bits.Mul64(maphash.Comparable(seed, key(place)), uint64(len(sharers)))
+		firsts[place] = int(slot)
+	}
+	for _, slot := range firsts {
+		sharers[slot] = min(sharers[slot]+1, 2)
+	}
+	byKey := map[K]int{}
+	for place, slot := range firsts {
+		if firsts[place] = place; sharers[slot] == 1 {
+			continue
 		}
-		firsts[place] = first
+		if first, seen := byKey[key(place)]; seen {
+			firsts[place] = first
+		} else {
+			byKey[key(place)] = place
+		}
 	}
 	return firsts
 }

@@ -154,6 +154,8 @@ func textAt(a arrow.Array, row int) string {
 		return textAt(dictionary.Dictionary(), dictionary.GetValueIndex(row))
 	case isBinary(t):
 		return string(bytesAt(a, row))
+	case t.ID() == arrow.INT64: // as most labels are; ValueStr is several times slower
+		return strconv.FormatInt(a.(*array.Int64).Value(row), 10)
 	case arrow.IsFloating(t.ID()):
 		var v [1]float64
 		readNumbers(v[:], a, row)
@@ -194,7 +196,9 @@ func (p *part) speller(column int) func(a arrow.Array, rows int) []string {
 	return func(a arrow.Array, rows int) []string {
 		texts := make([]string, rows)
 		for row := range texts {
-			texts[row] = spell(textAt(a, row))
+			if texts[row] = spell(textAt(a, row)); row > 0 && texts[row] == texts[row-1] {
+				texts[row] = texts[row-1] // so that a million labels are not a million strings to keep
+			}
 		}
 		return texts
 	}

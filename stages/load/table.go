@@ -83,6 +83,7 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 			return nil, fmt.Errorf("the column %s has %d values for %d paths", c.Name, len(c.Values), len(rows.Paths))
 		}
 	}
+	s.Files = make([]File, 0, len(rows.Paths))
 	firsts := group.Firsts(len(rows.Paths), func(row int) string { return rows.Paths[row] })
 	for row, path := range rows.Paths {
 		if first := firsts[row]; first != row {

@@ -137,31 +137,42 @@ func thin(points []Point, position func(Point) float64) []Point {
 	return kept
 }
 
-func commonest(index *stages.Index, mistakes []Mistake) []Confusion {
-	counts := make(map[Confusion]int)
-	for _, m := range mistakes {
-		counts[Confusion{Truth: index.Labels[m.Row], Predicted: m.Predicted}]++
+func commonest(index *stages.Index, mistakes []Mistake) (kept []Confusion) {
+	classes, pairs := len(index.Classes), make([]int, len(mistakes))
+	for i, m := range mistakes {
+		pairs[i] = index.Labels[m.Row]*classes + m.Predicted
 	}
-	var confusions []Confusion
-	for c, n := range counts {
-		confusions = append(confusions, Confusion{c.Truth, c.Predicted, n})
-	}
-	slices.SortFunc(confusions, func(a, b Confusion) int {
-		return cmp.Or(b.Count-a.Count, a.Truth-b.Truth, a.Predicted-b.Predicted)
-	})
-	return slices.Clone(confusions[:min(len(confusions), maxConfusions)])
-}
-
-// worst reorders mistakes.
-func worst(mistakes []Mistake) []Mistake {
-	slices.SortFunc(mistakes, func(a, b Mistake) int {
-		return cmp.Or(b.Rank-a.Rank, cmp.Compare(b.Score, a.Score), a.Row-b.Row, a.Fold-b.Fold)
-	})
-	var kept []Mistake
-	for _, m := range mistakes {
-		if len(kept) < maxMistakes && !slices.ContainsFunc(kept, func(k Mistake) bool { return k.Row == m.Row }) {
-			kept = append(kept, m)
+	slices.Sort(pairs)
+	for first, end := 0, 0; first < len(pairs); first = end {
+		for end < len(pairs) && pairs[end] == pairs[first] {
+			end++
 		}
+		kept = keepLeading(kept, Confusion{pairs[first] / classes, pairs[first] % classes, end - first}, maxConfusions, func(a, b Confusion) int {
+			return cmp.Or(b.Count-a.Count, a.Truth-b.Truth, a.Predicted-b.Predicted)
+		})
 	}
 	return kept
+}
+
+// worst returns the worst mistakes, with each image's once.
+func worst(mistakes []Mistake) (kept []Mistake) {
+	order := func(a, b Mistake) int {
+		return cmp.Or(b.Rank-a.Rank, cmp.Compare(b.Score, a.Score), a.Row-b.Row, a.Fold-b.Fold)
+	}
+	for _, m := range mistakes {
+		if i := slices.IndexFunc(kept, func(k Mistake) bool { return k.Row == m.Row }); i >= 0 {
+			m, kept = slices.MinFunc([]Mistake{m, kept[i]}, order), slices.Delete(kept, i, i+1)
+		}
+		kept = keepLeading(kept, m, maxMistakes, order)
+	}
+	return kept
+}
+
+// keepLeading adds an item to a sorted list, of which it keeps only so many.
+func keepLeading[T any](sorted []T, item T, most int, order func(a, b T) int) []T {
+	if len(sorted) == most && order(item, sorted[most-1]) >= 0 {
+		return sorted
+	}
+	place, _ := slices.BinarySearchFunc(sorted, item, order)
+	return slices.Insert(sorted, place, item)[:min(len(sorted)+1, most)]
 }

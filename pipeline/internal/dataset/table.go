@@ -48,6 +48,7 @@ func describeRows(path string, t *table.Contents, paths []string, count int) loa
 	}
 	name := strings.ToValidUTF8(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "_")
 	rows := load.Rows{Name: name, Paths: paths, Labels: t.Labels, Roles: t.Roles}
+	rows.Paths = slices.Grow(rows.Paths, count-len(paths))
 	for row := len(paths); row < count; row++ {
 		rows.Paths = append(rows.Paths, strconv.Itoa(row))
 	}

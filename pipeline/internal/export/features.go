@@ -3,7 +3,6 @@ package export
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 
 	"example.com/runpipe/internal/slice"
@@ -67,7 +66,7 @@ func (x *exporter) source(ctx context.Context, f *plan.Fold) (func(rows []int) (
 // describe returns the dataset's rows that a fold's table holds, and all but the features of that table.
 func (x *exporter) describe(f *plan.Fold, number int) (rows []int, t *table.Features) {
 	index := x.Index()
-	rows, roles := slices.Compact(f.Rows()), dataset.RolesIn(f.Fold, index.Len())
+	rows, roles := f.Rows(), dataset.RolesIn(f.Fold, index.Len())
 	t = &table.Features{Paths: slice.Pick(index.Paths, rows), Labels: slice.Pick(index.Classes, slice.Pick(index.Labels, rows)), Metadata: x.metadata()}
 	if x.ownRoles != nil {
 		roles = x.ownRoles

@@ -55,11 +55,11 @@ func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
 		f.testLine += " " + f.galleryLine
 	}
 	if rows.Pairs != nil {
-		both, isPaired := make([]int, 0, 2*len(rows.Pairs)), make([]bool, p.Index().Len())
+		both := make([]int, 0, 2*len(rows.Pairs))
 		for _, pair := range rows.Pairs {
-			both, isPaired[pair.A], isPaired[pair.B] = append(both, pair.A, pair.B), true, true
+			both = append(both, pair.A, pair.B)
 		}
-		f.ScoredRows = slices.DeleteFunc(stages.Span(0, len(isPaired)), func(row int) bool { return !isPaired[row] })
+		f.ScoredRows = union(p.Index().Len(), both)
 		f.testLine = rowsLine("pairs", both)
 		both = both[:0]
 		for _, pair := range rows.ReferencePairs {
@@ -99,7 +99,7 @@ func (f *Fold) ID() string { return f.trainLine + f.testLine }
 
 // Rows returns all the dataset's rows that take part in f, in rising order.
 func (f *Fold) Rows() []int {
-	return slices.Sorted(slices.Values(slices.Concat(f.Train, f.Gallery, f.ScoredRows)))
+	return union(f.plan.Index().Len(), f.Train, f.Gallery, f.ScoredRows)
 }
 
 // TrainingRows returns the input's rows that f learns from, class by class. With --mirror, each image is followed by its copy.
@@ -156,9 +156,18 @@ func countCopies(index *stages.Index, rows []int) (copies int) {
 
 // tableRows returns the input's rows that a table learned from f holds, in rising order.
 func (f *Fold) tableRows() []int {
-	rows := slices.Concat(f.TrainingRows(), f.withMirrors(f.Gallery), f.ScoredRows)
-	slices.Sort(rows)
-	return rows
+	return union(f.plan.inputRows(f.plan.Index().Len()), f.TrainingRows(), f.withMirrors(f.Gallery), f.ScoredRows)
+}
+
+// union returns the rows, all below n, that any of the lists has, in rising order.
+func union(n int, lists ...[]int) []int {
+	isListed := make([]bool, n)
+	for _, rows := range lists {
+		for _, row := range rows {
+			isListed[row] = true
+		}
+	}
+	return slices.DeleteFunc(stages.Span(0, n), func(row int) bool { return !isListed[row] })
 }
 
 // NameRows returns the text columns of a table that holds some of an input's rows. They have roles if f is not nil and tests any.
