@@ -61,7 +61,7 @@ func admit(ctx context.Context, e Experiment, access plan.Access) (context.Conte
 		return nil, nil, err
 	}
 	s, err := schedule.Admit(p, p.Folds())
-	if err = cmp.Or(p.CheckProjections(p.Data.HasImages()), err); err != nil {
+	if err = cmp.Or(p.CheckInputs(p.Data.HasImages()), err); err != nil {
 		p.Close()
 	}
 	return ctx, s, err

@@ -75,5 +75,5 @@ func estimateNeeds(ctx context.Context, e pipeline.Experiment, workers int) (sch
 	}
 	defer p.Close()
 	needs, err := schedule.EstimateNeeds(p, workers)
-	return needs, cmp.Or(p.CheckProjections(p.Data.HasImages()), err)
+	return needs, cmp.Or(p.CheckInputs(p.Data.HasImages()), err)
 }

@@ -2,7 +2,6 @@ package fit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -22,27 +21,18 @@ var classSVD = Method{
 			Name: "dims", Help: "the most singular values to compare", Kind: stages.Int, Min: 1, Default: "39", Scoring: true,
 		}},
 	},
-	Fit: func(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
-		if p.Features.Images() == nil {
-			return nil, errNotImages
-		}
-		return fitNothing(ctx, s, p)
-	},
-	Scores:     scoreClassSVD,
-	Standalone: saveClassSVD,
-	Estimate:   estimateClassSVD,
+	Fit:         fitNothing,
+	NeedsImages: true,
+	Scores:      scoreClassSVD,
+	Standalone:  saveClassSVD,
+	Estimate:    estimateClassSVD,
 }
-
-var errNotImages = errors.New("classsvd compares whole images, not projected features; use it with --project pixels")
 
 // classBases holds k singular vectors and values for each class: rows c k to (c+1) k of u and v, and row c of s.
 type classBases struct{ u, s, v stages.Matrix }
 
 // classBases returns the saved bases, or else the first k of each class.
 func (m *Model) classBases(ctx context.Context, p *Problem, k int) (classBases, error) {
-	if p.Features.Images() == nil {
-		return classBases{}, errNotImages
-	}
 	size := p.Features.Images().Size()
 	if s, saved := m.Weights["s"]; saved {
 		b := classBases{m.Weights["u"], s, m.Weights["v"]}

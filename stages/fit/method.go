@@ -44,6 +44,10 @@ type Method struct {
 	// Estimate does the work of [Estimate]. Without it, the method is taken to hold its rows in memory.
 	Estimate func(s stages.Spec, shape Shape) (Cost, error)
 
+	// NeedsImages says that the method works on whole images, so [stages.Features.Images] is never nil in its problems.
+	// An experiment in which no cell would give it any is refused before it starts.
+	NeedsImages bool
+
 	// Embed returns the first dims coordinates of the listed rows, in a space that Fit learned and into which other
 	// people can be enrolled. With the weights from Standalone it must not need the training rows.
 	//
@@ -109,6 +113,14 @@ func methodOf(s stages.Spec) Method {
 		m.Scores, m.Compare = searchSpace, compareInSpace
 	}
 	return m
+}
+
+// CheckInput reports why s cannot take the features, given whether they are whole images.
+func CheckInput(s stages.Spec, areImages bool) error {
+	if methodOf(s).NeedsImages && !areImages {
+		return fmt.Errorf("%s compares whole images, not features; use --project pixels, with --shape WxH if the images are the rows of a table", s)
+	}
+	return nil
 }
 
 // Shape is the size of one fold: its rows on each side, their columns, and the classes in training.

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func Fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	if len(p.Train) == 0 && !methodOf(s).MatchesRows {
 		return nil, errNoTraining
 	}
-	if err := p.checkTraining(ctx); err != nil {
+	if err := cmp.Or(p.checkTraining(ctx), CheckInput(s, p.Features.Images() != nil)); err != nil {
 		return nil, err
 	}
 	s = s.Model()
@@ -137,7 +138,7 @@ func (m *Model) accepts(ctx context.Context, p *Problem, rows []int, variants ..
 			return fmt.Errorf("%s is not a variant of %s; fit a model of its own", v, m.Spec)
 		}
 	}
-	return p.checkRows(ctx, rows)
+	return cmp.Or(p.checkRows(ctx, rows), CheckInput(m.Spec, p.Features.Images() != nil))
 }
 
 // Standalone returns the model to save in a user's file. If needsRows is set, the caller saves the training

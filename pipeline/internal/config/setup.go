@@ -168,8 +168,8 @@ func (s *Setup) checkPairFits() error {
 	return nil
 }
 
-// CheckProjections refuses a projection that takes another kind of input than the dataset's, and so would fail in every cell.
-func (s *Setup) CheckProjections(hasImages bool) error {
+// CheckInputs refuses a projection or a fit that takes another kind of input than it would get, and so would fail in every cell.
+func (s *Setup) CheckInputs(hasImages bool) error {
 	var size stages.Size
 	if hasImages { // so large that it suits any setting; one that the real size does not allow fails only its own cells
 		size = stages.Size{Width: 1 << 15, Height: 1 << 15}
@@ -177,6 +177,14 @@ func (s *Setup) CheckProjections(hasImages bool) error {
 	for _, link := range s.Grid.Specs(Project) {
 		if err := project.CheckInput(link, size); err != nil && project.File(link) == "" {
 			return Usagef("--project %w", err)
+		}
+	}
+	keepsImages := hasImages && slices.ContainsFunc(s.Grid.Axes[Project], func(v Value) bool {
+		return len(v.Specs) == 1 && project.IsView(v.Specs[0]) && project.File(v.Specs[0]) == ""
+	})
+	for _, spec := range s.Grid.Specs(Fit) {
+		if err := fit.CheckInput(spec, keepsImages); err != nil {
+			return Usagef("--fit %w", err)
 		}
 	}
 	return nil
