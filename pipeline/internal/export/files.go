@@ -1,7 +1,6 @@
 package export
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/stages"
@@ -99,23 +97,23 @@ func (o Options) writeTable(path string, metadata map[string]string, rows int, e
 			return cmp.Or(each(out.Write), out.Close())
 		})
 	}
-	var labels bytes.Buffer
-	names := table.NewFeatureWriter(&labels, table.CSV)
-	err := table.WriteFile(path, metadata, func(w io.Writer) error {
-		var out *table.NpyWriter
-		err := each(func(batch *table.Features) error {
-			if out == nil {
-				out = table.NewNpyWriter(w, rows, batch.Values.Cols, floats)
-			}
-			return cmp.Or(out.Write(batch.Values), names.Write(batch.Slice(0, batch.Values.Rows, stages.NewMatrix(batch.Values.Rows, 0))))
-		})
-		if err != nil {
-			return err
+	return table.WriteFile(table.LabelsPath(path), nil, func(labels io.Writer) error {
+		return table.WriteFile(path, metadata, func(values io.Writer) error { return writeNpy(values, labels, rows, floats, each) })
+	})
+}
+
+// writeNpy writes a table's values as a NumPy matrix, and its other columns as CSV.
+func writeNpy(values, labels io.Writer, rows int, floats table.Type, each batches) error {
+	var out *table.NpyWriter
+	names := table.NewFeatureWriter(labels, table.CSV)
+	err := each(func(batch *table.Features) error {
+		if out == nil {
+			out = table.NewNpyWriter(values, rows, batch.Values.Cols, floats)
 		}
-		return cmp.Or(out.Close(), names.Close())
+		return cmp.Or(out.Write(batch.Values), names.Write(batch.Slice(0, batch.Values.Rows, stages.NewMatrix(batch.Values.Rows, 0))))
 	})
 	if err != nil {
 		return err
 	}
-	return table.WriteFile(table.LabelsPath(path), nil, atomicfile.Bytes(labels.Bytes()))
+	return cmp.Or(out.Close(), names.Close())
 }

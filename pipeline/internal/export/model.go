@@ -2,8 +2,13 @@ package export
 
 import (
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"example.com/runpipe/internal/table"
@@ -49,24 +54,42 @@ func WithModel(ctx context.Context, m *model.Model, in model.Input, o Options) (
 		}
 		return err
 	}
-	if format == table.Npy { // whose header counts the rows
-		if each, err = held(each); err != nil {
+	if format == table.Npy { // whose header counts the rows, so they wait in a file until all are known
+		spool, err := os.CreateTemp(filepath.Dir(o.To), ".runpipe-*.tmp")
+		if err != nil {
+			return nil, fmt.Errorf("cannot write %s: %w; check that its folder exists and is writable", o.To, errors.Unwrap(err))
+		}
+		defer os.Remove(spool.Name())
+		defer spool.Close()
+		if each, err = spooled(spool, each); err != nil {
 			return nil, err
 		}
 	}
 	return exported, o.writeTable(o.To, metadata, rows, each)
 }
 
-// held takes all the batches, and hands them on from memory.
-func held(each batches) (batches, error) {
-	var all []*table.Features
+// spooled writes all the batches to a file, and hands them on from there.
+func spooled(file *os.File, each batches) (batches, error) {
+	encoder, count := gob.NewEncoder(file), 0
 	err := each(func(batch *table.Features) error {
-		all = append(all, batch)
+		const valuesPerPart = 1 << 16 // the encoder and the decoder each hold a copy of a part
+		rows, step := batch.Values.Rows, max(1, valuesPerPart/batch.Values.Cols)
+		for lo := 0; lo < rows; lo, count = lo+step, count+1 {
+			hi := min(lo+step, rows)
+			if err := encoder.Encode(batch.Slice(lo, hi, batch.Values.RowRange(lo, hi))); err != nil {
+				return err
+			}
+		}
 		return nil
 	})
 	return func(write func(*table.Features) error) error {
-		for _, batch := range all {
-			if err := write(batch); err != nil {
+		decoder := gob.NewDecoder(io.NewSectionReader(file, 0, math.MaxInt64))
+		for range count {
+			var batch table.Features
+			if err := decoder.Decode(&batch); err != nil {
+				return err
+			}
+			if err := write(&batch); err != nil {
 				return err
 			}
 		}
