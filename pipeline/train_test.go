@@ -187,7 +187,7 @@ func TestEnrollingGivesTheGalleryProtocolsPredictions(t *testing.T) {
 func TestAModelOfMeansKeepsNoImagesRows(t *testing.T) {
 	const classes, each = 4, 30
 	faces := drawFaces(t, classes, each)
-	for _, flags := range []string{"--project pixels --fit nearest:rule=mean", "--project singular:k=9 --fit lda:rule=mean"} {
+	for _, flags := range []string{"--project pixels --fit nearest:rule=mean", "--project singular:k=9 --fit lda:rule=mean", "--project singular:k=9 --fit plda:rule=mean"} {
 		size := func(m *model.Model) int64 {
 			path := filepath.Join(t.TempDir(), "m")
 			if err := m.Save(path); err != nil {

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -40,7 +39,12 @@ func (g *gallery) features() *stages.Features {
 
 // detachClassifier frees m's classifier from the problem that it was fitted to, and keeps as little of the problem as it can.
 func (m *Model) detachClassifier(ctx context.Context, p *fit.Problem) (err error) {
-	if m.isSmallerAsMeans(ctx, p) {
+	byMean := fit.Embeds(m.Variant) && slices.Contains(m.Variant.Settings(), spec.Setting{Key: "rule", Value: "mean"})
+	switch {
+	case byMean && fit.HasCoordinates(m.Variant):
+		m.Classifier, err = m.Classifier.StandaloneMeans(ctx, p)
+		return err
+	case byMean && p.Classes < len(p.Train):
 		return m.keepMeans(ctx, p, p.Train, p.Labels, slices.Repeat([]int{1}, len(p.Train)))
 	}
 	var needsRows bool
@@ -48,18 +52,6 @@ func (m *Model) detachClassifier(ctx context.Context, p *fit.Problem) (err error
 		m.gallery, err = newGallery(ctx, p.Features, p.Train, p.Labels)
 	}
 	return err
-}
-
-// isSmallerAsMeans reports whether each class's mean row gives the same scores as all its rows do, and takes less room.
-// The scores are the same under rule=mean, if the classifier's space is the features' own or a linear map of them.
-func (m *Model) isSmallerAsMeans(ctx context.Context, p *fit.Problem) bool {
-	cols := m.Classifier.Columns()
-	isSmaller := p.Classes*cols < len(p.Train)*cmp.Or(m.Classifier.Dims(m.Variant), cols)
-	if !isSmaller || !fit.Embeds(m.Variant) || !slices.Contains(m.Variant.Settings(), spec.Setting{Key: "rule", Value: "mean"}) {
-		return false
-	}
-	directions, err := m.Classifier.Directions(ctx, p, 1)
-	return !fit.HasCoordinates(m.Variant) || err == nil && directions.Rows > 0
 }
 
 // keepMeans makes m's gallery the mean of each class among the listed rows of p. Row rows[i] counts weights[i] times.

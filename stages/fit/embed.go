@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,13 +17,21 @@ import (
 // with a gallery of points in that space. The gallery is the training rows until others are enrolled. A model's
 // weights hold it if it was enrolled, if it is dear to recompute, or if the model was saved.
 const (
-	galleryName = "gallery"    // the coordinates of the gallery's rows, class by class
-	endsName    = "class ends" // class c ends before that row of the gallery
-	centreName  = "centre"     // the training mean, in a model whose gallery is other rows as they are
+	galleryName = "gallery"     // the coordinates of the gallery's rows, class by class
+	endsName    = "class ends"  // class c ends before that row of the gallery
+	sizesName   = "class sizes" // if each class has one point, the number of rows whose mean it is
+	centreName  = "centre"      // the training mean, in a model whose gallery is other rows as they are
 )
 
 // HasCoordinates reports whether the models of s have a space of their own, and so [Model.Coordinates].
 func HasCoordinates(s stages.Spec) bool { return methodOf(s).Embed != nil }
+
+func checkCoordinates(s stages.Spec) error {
+	if HasCoordinates(s) {
+		return nil
+	}
+	return fmt.Errorf("%s has no discriminant coordinates; use --fit lda, msd or ridge", s)
+}
 
 // Dims returns how many coordinates the variant really uses, and 0 if m has none.
 func (m *Model) Dims(variant stages.Spec) int {
@@ -34,10 +43,7 @@ func (m *Model) Dims(variant stages.Spec) int {
 
 // Coordinates returns the listed rows of p's features in the variant's space, whose origin is the training mean.
 func (m *Model) Coordinates(ctx context.Context, p *Problem, rows []int, variant stages.Spec) (stages.Matrix, error) {
-	if !HasCoordinates(m.Spec) {
-		return stages.Matrix{}, fmt.Errorf("%s has no discriminant coordinates; use --fit lda, msd or ridge", m.Spec)
-	}
-	if err := m.accepts(ctx, p, rows, variant); err != nil {
+	if err := cmp.Or(checkCoordinates(m.Spec), m.accepts(ctx, p, rows, variant)); err != nil {
 		return stages.Matrix{}, err
 	}
 	return m.embed(ctx, p, rows, m.Dims(variant))

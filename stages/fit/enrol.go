@@ -66,7 +66,7 @@ func (m *Model) Add(ctx context.Context, p *Problem, rows, labels []int) (*Model
 	if c := slices.IndexFunc(known, func(points [][]float64) bool { return len(points) == 0 }); c >= 0 {
 		return nil, fmt.Errorf("no row has the label %d; number the new classes %d, %d and so on", c, m.Classes, m.Classes+1)
 	}
-	return space.withGallery(stack(known)), nil
+	return space.withClasses(known, linear.Ints(m.Weights[sizesName])), nil
 }
 
 // Remove returns a model from [Model.Standalone] without the given class in its gallery. The later classes move down by one.
@@ -85,7 +85,35 @@ func (m *Model) Remove(ctx context.Context, p *Problem, class int) (*Model, erro
 	if err != nil {
 		return nil, err
 	}
-	return space.withGallery(stack(slices.Delete(known, class, class+1))), nil
+	sizes := linear.Ints(m.Weights[sizesName])
+	if sizes != nil {
+		sizes = slices.Delete(sizes, class, class+1)
+	}
+	return space.withClasses(slices.Delete(known, class, class+1), sizes), nil
+}
+
+// StandaloneMeans is [Model.Standalone] for a model with [HasCoordinates] that will only score under rule=mean. Its gallery
+// holds each class's mean point in place of a point for every row, and [Model.Add] keeps it so. It needs no training rows.
+func (m *Model) StandaloneMeans(ctx context.Context, p *Problem) (*Model, error) {
+	if err := cmp.Or(checkCoordinates(m.Spec), m.accepts(ctx, p, nil)); err != nil {
+		return nil, err
+	}
+	means, err := m.galleryFor(ctx, p, m.Dims(m.Spec), true)
+	if err != nil {
+		return nil, err
+	}
+	space, err := m.space(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	sizes := linear.Ints(m.Weights[sizesName])
+	if sizes == nil {
+		first := 0
+		for _, end := range m.classEnds(p) {
+			sizes, first = append(sizes, end-first), end
+		}
+	}
+	return space.withMeans(means.points, sizes), nil
 }
 
 // CheckEmbeds refuses a method that cannot enrol, and names those that can.
@@ -119,6 +147,7 @@ func (m *Model) space(ctx context.Context, p *Problem) (_ *Model, err error) {
 	w = withShape(w, m.Weights[shapeName])
 	delete(w, galleryName)
 	delete(w, endsName)
+	delete(w, sizesName)
 	return &Model{Spec: m.Spec, Weights: w, Notes: m.Notes}, cmp.Or(ctx.Err(), err)
 }
 
@@ -151,14 +180,36 @@ func (m *Model) spaceAndGallery(ctx context.Context, p *Problem) (space *Model, 
 	return space, classes, err
 }
 
-// stack copies the classes' points into one matrix.
-func stack(classes [][][]float64) (points stages.Matrix, ends []int) {
-	all, end := slices.Concat(classes...), 0
-	for _, class := range classes {
-		end += len(class)
-		ends = append(ends, end)
+// withClasses returns the space m with a gallery of each class's points. If sizes is not nil, the gallery
+// keeps only their means, and the first point of class c < len(sizes) is already the mean of sizes[c] rows.
+func (m *Model) withClasses(classes [][][]float64, sizes []int) *Model {
+	cols := len(classes[0][0])
+	if sizes == nil {
+		all, ends, end := slices.Concat(classes...), make([]int, len(classes)), 0
+		for c, points := range classes {
+			end += len(points)
+			ends[c] = end
+		}
+		return m.withGallery(linalg.Wrap(len(all), cols, slices.Concat(all...)), ends)
 	}
-	return linalg.Wrap(len(all), len(all[0]), slices.Concat(all...)), ends
+	means := linalg.New(len(classes), cols)
+	sizes = slices.Concat(sizes, slices.Repeat([]int{1}, len(classes)-len(sizes)))
+	for c, points := range classes {
+		mean := means.Row(c)
+		copy(mean, points[0])
+		for _, point := range points[1:] {
+			sizes[c]++
+			addDifference(mean, 1/float64(sizes[c]), point, mean)
+		}
+	}
+	return m.withMeans(means, sizes)
+}
+
+// withMeans returns the space m with one point for each class, which is the mean of so many rows.
+func (m *Model) withMeans(means stages.Matrix, sizes []int) *Model {
+	m = m.withGallery(means, oneEach(means).ends)
+	m.Weights[sizesName] = linear.FromInts(sizes)
+	return m
 }
 
 // withGallery returns the space m with the given gallery.

@@ -147,6 +147,9 @@ func (m *Model) Standalone(ctx context.Context, p *Problem) (saved *Model, needs
 	if err := m.accepts(ctx, p, nil); err != nil {
 		return nil, false, err
 	}
+	if _, isMeans := m.Weights[sizesName]; isMeans {
+		return m, false, nil
+	}
 	if HasCoordinates(m.Spec) {
 		points, ends, err := m.Gallery(ctx, p, m.Dims(m.Spec))
 		if err != nil {
