@@ -70,7 +70,7 @@ func (e *enrolment) add(ctx context.Context, b *batch) error {
 		}
 		labels = append(labels, e.classOf[name])
 	}
-	digests, err := e.seen.digestsOf(ctx, b.rows, stages.Span(0, len(labels)))
+	digests, err := digestsOf(ctx, b.rows, stages.Span(0, len(labels)))
 	if err != nil {
 		return err
 	}

@@ -28,10 +28,10 @@ import (
 // The sections are the header, the names, the gallery's images, the gallery's rows, the classifier's
 // weights, each basis's weights, and the digests of what the model has seen.
 //
-// The header's fields that an earlier format lacks have their zero values in it. Format 1 also lacks the last section.
+// Format 1 lacks the last section, and some of the header's fields. Their zero values are right for it.
 const (
 	magic        = "runpipe model\n"
-	format       = 3
+	format       = 2
 	preambleSize = len(magic) + 4
 	digestSize   = len(store.Digest{})
 )
@@ -54,7 +54,6 @@ type header struct {
 	Fit           string     `json:"fit"`
 	GalleryLabels []int      `json:"gallery_labels,omitempty"`
 	GalleryCounts []int      `json:"gallery_counts,omitempty"`
-	SeenBytes     bool       `json:"seen_bytes,omitempty"` // the opposite of [seen.ofValues]
 	Threshold     *Threshold `json:"threshold,omitempty"`
 }
 
@@ -91,7 +90,7 @@ func CheckDestination(path string) error {
 func (m *Model) encode() ([]byte, error) {
 	h := header{
 		Dataset: m.Dataset, Images: m.Images, Resize: m.Resize, Threshold: m.Threshold, White: m.White, Columns: m.Columns, Mirror: m.Mirror,
-		Prep: cmp.Or(m.Prep.Canonical(), "none"), Project: m.Projection.Canonical(), Fit: m.Variant.Canonical(), SeenBytes: !m.seen.ofValues,
+		Prep: cmp.Or(m.Prep.Canonical(), "none"), Project: m.Projection.Canonical(), Fit: m.Variant.Canonical(),
 	}
 	if m.Columns == 0 {
 		h.Size = m.Size.String()
@@ -125,7 +124,7 @@ func (m *Model) encode() ([]byte, error) {
 		}
 		data = wire.AppendBytes(data, section)
 	}
-	data = wire.AppendBytes(data, raw.Bytes(m.seen.digests))
+	data = wire.AppendBytes(data, raw.Bytes(m.seen))
 	digest := store.Sum(data)
 	return append(data, digest[:]...), nil
 }
@@ -173,8 +172,8 @@ func decode(sections *wire.Reader) (*Model, error) {
 	}
 	if sections.More() {
 		digests := sections.Bytes()
-		m.seen = seen{make([]uint64, len(digests)/8), !h.SeenBytes}
-		copy(raw.Bytes(m.seen.digests), digests)
+		m.seen = make(seen, len(digests)/8)
+		copy(raw.Bytes(m.seen), digests)
 	}
 	if h.GalleryLabels != nil {
 		m.gallery = &gallery{images, rows["rows"], h.GalleryLabels, h.GalleryCounts}

@@ -56,7 +56,7 @@ type Threshold struct {
 // The model was given the listed rows of loaded, which holds images before their prep, and they show the named people.
 func New(ctx context.Context, m Model, classifier *fit.Model, p *fit.Problem, loaded *stages.Features, rows []int, people []string) (*Model, error) {
 	m.Images, m.Classifier = len(rows), classifier
-	digests, err := m.seen.digestsOf(ctx, loaded, rows)
+	digests, err := digestsOf(ctx, loaded, rows)
 	m.seen = m.seen.with(digests, people...)
 	return &m, cmp.Or(err, m.detachClassifier(ctx, p))
 }

@@ -48,32 +48,15 @@ func TestFormatOneStillGivesItsAnswers(t *testing.T) {
 	checkSavedAnswers(t, formatOne, 9, func(string) []string { return []string{"probes"} })
 }
 
-// The models in testdata/format2 align their faces, have enrolled someone, and take a table. They never change either.
+// The models in testdata/format2 align their faces, have enrolled someone, take a table, and keep only means.
+// They never change either.
 func TestFormatTwoStillGivesItsAnswers(t *testing.T) {
-	checkSavedAnswers(t, "testdata/format2", 3, func(name string) []string {
-		probes, _ := filepath.Glob("probes/" + name + ".*")
-		return probes
+	checkSavedAnswers(t, "testdata/format2", 5, func(name string) []string {
+		if probes, _ := filepath.Glob("probes/" + name + ".*"); probes != nil {
+			return probes
+		}
+		return []string{"../format1/probes"}
 	})
-}
-
-// The model in testdata/format3 keeps each person's mean, and has enrolled someone.
-func TestFormatThreeStillGivesItsAnswers(t *testing.T) {
-	checkSavedAnswers(t, "testdata/format3", 1, func(string) []string { return []string{"../format1/probes"} })
-}
-
-// A model of format 2 digests its images in another way, and must go on doing so once it is saved again.
-func TestFormatTwoStillKnowsTheImagesThatItEnrols(t *testing.T) {
-	probe, path := []string{"testdata/format2/probes/enrolled.pgm"}, filepath.Join(t.TempDir(), "m")
-	m, _, err := open(t, "testdata/format2/enrolled.model").Enrol(t.Context(), model.Input{Paths: probe}, "new")
-	if err == nil {
-		err = m.Save(path)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	if answers, err := open(t, path).Predict(t.Context(), probe, 1); err != nil || !answers.Predictions[0].Seen {
-		t.Errorf("got %+v, %v", answers, err)
-	}
 }
 
 func checkSavedAnswers(t *testing.T, folder string, count int, probesOf func(name string) []string) {
@@ -106,9 +89,9 @@ func TestDamagedAndNewerFilesAreRefused(t *testing.T) {
 			}
 		}
 	}
-	sound[len("runpipe model\n")] = 4
+	sound[len("runpipe model\n")] = 3
 	if _, err := model.Open(write(t, path, sound)); err == nil || !strings.Contains(err.Error(), "upgrade runpipe") {
-		t.Errorf("format 4 gave %v", err)
+		t.Errorf("format 3 gave %v", err)
 	}
 }
 

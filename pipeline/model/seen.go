@@ -8,16 +8,13 @@ import (
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
 // seen records the images that a model was given, since an answer for one of those proves nothing.
-// It also records their people, whether or not they are in the gallery.
-type seen struct {
-	digests []uint64 // in rising order
-	// ofValues says that an image's digest is that of its float64 values, as in format 2, and not that of its bytes.
-	ofValues bool
-}
+// It also records their people, whether or not they are in the gallery. It is their digests, in rising order.
+type seen []uint64
 
 // HasMet reports whether the model knows the named person, or has learned from them.
 func (m *Model) HasMet(name string) bool {
@@ -27,39 +24,28 @@ func (m *Model) HasMet(name string) bool {
 func nameDigest(name string) uint64 { return xxh3.HashString("name " + name) }
 
 func (s seen) has(digest uint64) bool {
-	_, found := slices.BinarySearch(s.digests, digest)
+	_, found := slices.BinarySearch(s, digest)
 	return found
 }
 
 // with returns a copy of s that also records some images and people.
 func (s seen) with(digests []uint64, people ...string) seen {
-	s.digests = slices.Concat(s.digests, digests)
-	for _, name := range people {
-		s.digests = append(s.digests, nameDigest(name))
-	}
-	slices.Sort(s.digests)
-	s.digests = slices.Compact(s.digests)
-	return s
+	all := slices.Concat(s, digests, slice.Map(people, nameDigest))
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 // among reports, for each row of a batch, whether s records it.
 func (s seen) among(ctx context.Context, b *batch) ([]bool, error) {
-	found := make([]bool, len(b.paths))
-	if len(s.digests) == 0 { // as in a model of format 1
-		return found, nil
-	}
-	digests, err := s.digestsOf(ctx, b.rows, stages.Span(0, len(found)))
-	for i, digest := range digests {
-		found[i] = s.has(digest)
-	}
-	return found, err
+	digests, err := digestsOf(ctx, b.rows, stages.Span(0, len(b.paths)))
+	return slice.Map(digests, s.has), err
 }
 
 // digestsOf returns a digest of each listed row of x, which holds images before their prep, or a table's rows.
-func (s seen) digestsOf(ctx context.Context, x *stages.Features, rows []int) ([]uint64, error) {
+func digestsOf(ctx context.Context, x *stages.Features, rows []int) ([]uint64, error) {
 	digests := make([]uint64, len(rows))
 	return digests, parallel.Ranges(ctx, len(rows), 256, func(lo, hi int) error {
-		if x.Images() == nil || s.ofValues {
+		if x.Images() == nil {
 			return x.EachRow(ctx, rows[lo:hi], func(i int, row []float64) { digests[lo+i] = xxh3.Hash(raw.Bytes(row)) })
 		}
 		buf := new([]byte)
