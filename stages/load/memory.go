@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bufio"
 	"bytes"
 	"image"
 	"image/color"
@@ -15,7 +16,7 @@ func DecodeBytes(data []byte) int64 {
 	if format == "PGM" || format == "PPM" { // a sample takes at least a byte
 		return greyCopies * int64(len(data))
 	}
-	config, _, err := image.DecodeConfig(bytes.NewReader(data))
+	config, _, err := image.DecodeConfig(bufio.NewReaderSize(bytes.NewReader(data), 64)) // its own buffer is larger than many images
 	pixels := int64(config.Width) * int64(config.Height)
 	if err != nil || pixels > imagefile.MaxPixels { // the file will be refused, or is in a plain format
 		return greyCopies * int64(len(data))
