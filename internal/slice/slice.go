@@ -47,6 +47,9 @@ func Pick[T any](items []T, places []int) []T {
 // First returns the first n items, or all if there are fewer.
 func First[T any](items []T, n int) []T { return items[:min(len(items), n)] }
 
+// Resize returns n unspecified items, in the storage of items if they fit.
+func Resize[T any](items []T, n int) []T { return slices.Grow(items[:0], n)[:n] }
+
 // Distinct returns each item once, in order of first appearance.
 func Distinct[T comparable](items []T) (distinct []T) {
 	seen := map[T]bool{}

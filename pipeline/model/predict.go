@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/load"
@@ -132,11 +133,7 @@ type Coordinates struct {
 func (m *Model) CoordinatesEach(ctx context.Context, in Input, emit func(*Coordinates) error) (refused []load.Skip, err error) {
 	var faceless []string
 	refused, err = m.eachBatch(ctx, in, func(b *batch) (err error) {
-		for i, noFace := range b.noFace {
-			if noFace {
-				faceless = append(faceless, b.paths[i])
-			}
-		}
+		faceless = append(faceless, slice.Pick(b.paths, slice.Where(b.noFace, func(noFace bool) bool { return noFace }))...)
 		c := &Coordinates{Paths: b.paths, Labels: b.labels}
 		if c.Seen, err = m.seen.among(ctx, b); err != nil {
 			return err

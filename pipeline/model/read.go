@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/align"
@@ -59,10 +60,8 @@ func (l *listing) read(ctx context.Context, s section, places []int) (*batch, er
 	if s.table == nil {
 		return l.readFiles(ctx, places)
 	}
-	b, index := &batch{noFace: make([]bool, len(places))}, s.table.Index
-	for _, row := range places {
-		b.paths, b.labels = append(b.paths, index.Paths[row]), append(b.labels, index.Classes[index.Labels[row]])
-	}
+	index := s.table.Index
+	b := &batch{paths: slice.Pick(index.Paths, places), labels: slice.Pick(index.Classes, slice.Pick(index.Labels, places)), noFace: make([]bool, len(places))}
 	x, err := s.table.Features(ctx, l.model.Size)
 	if err != nil {
 		return nil, err

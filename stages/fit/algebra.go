@@ -9,6 +9,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/principal"
 )
 
 // addDifference adds weight (a - b) to dst.
@@ -69,7 +70,7 @@ func rotation(ctx context.Context, sign float64, a, b stages.Matrix) (stages.Mat
 	square := linalg.New(a.Rows, a.Rows)
 	linalg.Gemm(ctx, false, true, sign, a, b, 0, square)
 	linalg.Axpy(1, square.Transposed().Data, square.Data)
-	_, vectors, err := linalg.Eigen(ctx, square, func(values []float64) int { return len(values) })
+	_, vectors, err := linalg.Eigen(ctx, square, principal.All)
 	return vectors, err
 }
 

@@ -13,9 +13,6 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// chiSquared returns the sum of (a - b)^2 / (a + b) over values that are not negative. Where both are zero, the term is too.
-func chiSquared(a, b []float64) float64 { return kernel.ChiSquared(a, b) }
-
 // searchByChi2 scores each class by minus the chi-squared distance to its nearest training row, or to its mean.
 func (p *Problem) searchByChi2(ctx context.Context, probes []int, byMean bool, variants []int, emit func(Batch) error) error {
 	if err := p.checkNotNegative(ctx, slices.Concat(p.Train, probes)); err != nil {
@@ -39,7 +36,7 @@ func (p *Problem) searchByChi2(ctx context.Context, probes []int, byMean bool, v
 		linalg.Fill(scores.Data, math.Inf(-1))
 		err = points.EachRow(ctx, rows, func(j int, point []float64) {
 			for i := range block.Rows {
-				scores.Set(i, labels[j], max(scores.At(i, labels[j]), 0-chiSquared(block.Row(i), point)))
+				scores.Set(i, labels[j], max(scores.At(i, labels[j]), 0-kernel.ChiSquared(block.Row(i), point)))
 			}
 		})
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -63,10 +64,7 @@ func (m *Model) classBases(ctx context.Context, p *Problem, k int) (classBases, 
 }
 
 func scoreClassSVD(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
-	dims := make([]int, len(variants))
-	for i, v := range variants {
-		dims[i] = v.Int("dims")
-	}
+	dims := slice.Map(variants, func(v stages.Spec) int { return v.Int("dims") })
 	b, err := m.classBases(ctx, p, slices.Max(dims))
 	if err != nil {
 		return err

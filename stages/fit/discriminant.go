@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 )
@@ -28,15 +27,6 @@ var dimsKey = stages.Key{
 }
 
 var errSameMeans = errors.New("every class has the same mean, so no direction tells them apart; try --fit nearest, or another --project")
-
-// aboutMean returns the weights of the map onto the given directions that takes the mean to the origin.
-func aboutMean(coef stages.Matrix, mean []float64, onRows bool) stages.Weights {
-	offset := make([]float64, coef.Rows)
-	for i := range offset {
-		offset[i] = -linalg.Dot(coef.Row(i), mean)
-	}
-	return linear.Map{Coef: coef, Offset: offset, OnRows: onRows}.Weights()
-}
 
 func allDims(m *Model, _ stages.Spec) int { return linear.FromWeights(m.Weights).Coef.Rows }
 

@@ -9,6 +9,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 )
@@ -51,10 +52,7 @@ func (m *Model) Coordinates(ctx context.Context, p *Problem, rows []int, variant
 
 func (m *Model) embed(ctx context.Context, p *Problem, rows []int, dims int) (stages.Matrix, error) {
 	points, err := methodOf(m.Spec).Embed(ctx, m, p, rows, dims)
-	if ctx.Err() != nil {
-		return stages.Matrix{}, ctx.Err()
-	}
-	return points, err
+	return points, cmp.Or(ctx.Err(), err)
 }
 
 // Directions returns the first n discriminants, a row of features each. It is empty if m has none.
@@ -112,7 +110,7 @@ var ruleKey = stages.Key{
 // searchSpace is the Scores of a method that embeds and has none of its own.
 // It looks for the nearest class in each variant's number of leading coordinates.
 func searchSpace(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
-	dims := m.dimsOf(variants)
+	dims := slice.Map(variants, m.Dims)
 	widest := slices.Max(dims)
 	coordinates, err := m.embed(ctx, p, probes, widest)
 	if err != nil {
@@ -149,14 +147,6 @@ func (m *Model) galleryFor(ctx context.Context, p *Problem, dims int, byMean boo
 		return g, err
 	}
 	return g.means(), nil
-}
-
-func (m *Model) dimsOf(variants []stages.Spec) []int {
-	dims := make([]int, len(variants))
-	for i, v := range variants {
-		dims[i] = m.Dims(v)
-	}
-	return dims
 }
 
 // centreInSpace returns the point about which s measures angles, or nil for the space's origin.

@@ -9,7 +9,7 @@ import (
 
 // flmc is the Fisher large margin classifier of Chen and Yang (2007): a linear SVM that also
 // pays eta w'Sw w / 2 for the spread of each side along w. With eta=0 it is the linear SVM.
-var flmc = Method{
+var flmc = twoClass(flmcRule, Method{
 	Description: stages.Description{
 		Name: "flmc", Help: "the Fisher large margin classifier: a linear SVM that also keeps each class tight", Version: 1,
 		Keys: []stages.Key{
@@ -25,12 +25,7 @@ var flmc = Method{
 	Fit: func(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 		return fitMargin(ctx, s, p, flmcRule(s))
 	},
-	Scores:     scoreTwoClass,
-	Standalone: saveTwoClass,
-	Estimate: func(s stages.Spec, shape Shape) (Cost, error) {
-		return estimateTwoClass(s, shape, flmcRule(s))
-	},
-}
+})
 
 func flmcRule(s stages.Spec) twoclass.Margin {
 	return twoclass.Margin{Eta: s.Float("eta"), Cost: s.Float("cost"), Pooled: s.Text("scatter") == "pooled"}

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
@@ -12,10 +13,12 @@ type search struct {
 	uncentred    bool // the cosine is about a row of zeros, not about the training mean
 }
 
+func comparesWithMeans(variant stages.Spec) bool { return variant.Text("rule") == "mean" }
+
 func searchOf(variant stages.Spec) search {
 	metric := variant.Text("metric")
 	return search{
-		byMean: variant.Text("rule") == "mean", cosine: metric == "cosine", chi2: metric == "chi2",
+		byMean: comparesWithMeans(variant), cosine: metric == "cosine", chi2: metric == "chi2",
 		uncentred: metric == "cosine" && variant.Text("center") == "false",
 	}
 }
@@ -25,17 +28,12 @@ type sweep map[int][]int
 
 // eachSweep groups the variants, which search in dims columns, and calls do on each group in a fixed order.
 func eachSweep(variants []stages.Spec, dims []int, do func(search, sweep) error) error {
-	var order []search
-	sweeps := map[search]sweep{}
-	for i, v := range variants {
-		s, d := searchOf(v), dims[i]
-		if sweeps[s] == nil {
-			order, sweeps[s] = append(order, s), sweep{}
+	for _, alike := range group.By(variants, searchOf) {
+		byDims := sweep{}
+		for _, v := range alike {
+			byDims[dims[v]] = append(byDims[dims[v]], v)
 		}
-		sweeps[s][d] = append(sweeps[s][d], i)
-	}
-	for _, s := range order {
-		if err := do(s, sweeps[s]); err != nil {
+		if err := do(searchOf(variants[alike[0]]), byDims); err != nil {
 			return err
 		}
 	}

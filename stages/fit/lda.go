@@ -9,6 +9,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
 )
 
 // lda solves Sb w = l S w, where S = (1-s) Sw + s (tr Sw / d) I, and scales each direction to unit length.
@@ -74,11 +75,7 @@ func (v spread) shrinkage(s stages.Spec, p *Problem) (shrink, shift float64) {
 // tallLDA factors S = C C' and whitens the rows of B, where Sb = B'B. The directions
 // are C'^-1 times the principal axes of those rows.
 func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, error) {
-	m, err := p.classMeans(ctx)
-	if err != nil {
-		return nil, err
-	}
-	sw, err := p.withinScatter(ctx)
+	m, sw, err := p.meansAndScatter(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +105,7 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 		linalg.Divide(w, math.Sqrt(linalg.Dot(w, w)))
 		linalg.Orient(w)
 	}
-	return aboutMean(directions, m.Overall, false), nil
+	return linear.Map{Coef: directions}.About(m.Overall).Weights(), nil
 }
 
 // checkCondition refuses an S past maxCondition, given its Cholesky factor. The factor's accuracy does not depend

@@ -33,17 +33,22 @@ var lrc = Method{
 // and ends in rows of zeros if the class's rows depend on each other.
 const basesName = "class bases"
 
-// classBlocks returns a square matrix for each class, as large as the class, all within one vector. If values is nil, they are new.
+// classBlocks returns a square matrix for each class, as large as the class, all within one vector.
+// If values is nil, they are new. If it was made for other classes, there are none.
 func (p *Problem) classBlocks(values []float64) (blocks []stages.Matrix, all []float64) {
-	edges := make([]int, p.Classes+1)
+	total := 0
 	for c := range p.Classes {
-		edges[c+1] = edges[c] + len(p.members(c))*len(p.members(c))
+		total += len(p.members(c)) * len(p.members(c))
 	}
 	if values == nil {
-		values = make([]float64, edges[p.Classes])
+		values = make([]float64, total)
 	}
-	for c := 0; c < p.Classes && len(values) == edges[p.Classes]; c++ {
-		blocks = append(blocks, linalg.Wrap(len(p.members(c)), len(p.members(c)), values[edges[c]:]))
+	if len(values) != total {
+		return nil, values
+	}
+	for c, rest := 0, values; c < p.Classes; c++ {
+		n := len(p.members(c))
+		blocks, rest = append(blocks, linalg.Wrap(n, n, rest)), rest[n*n:]
 	}
 	return blocks, values
 }

@@ -52,8 +52,8 @@ func emitter(variants []int, emit func(Batch) error) func(int, stages.Matrix) er
 
 // leading returns the match in the first d columns.
 func (m match) leading(d int) match {
-	// A sweep over the dims finds all the distances to the training rows in one exact pass, which beats screening
-	// each. A variant's scores must not depend on whether it has company, so the shorter ones are always exact.
+	// One exact pass gives the distances for a whole sweep over the dims, which is quicker than screening for each.
+	// A variant must score the same alone as in a sweep, so any that leaves out some coordinates is always exact.
 	if d < m.allDims && !m.cosine && m.gallery.Rows > len(m.ends) {
 		m.truth = nil
 	}
@@ -66,7 +66,8 @@ func (m match) screens() bool {
 	return screens(m.gallery.Rows, m.gallery.Cols, len(m.ends), m.truth != nil)
 }
 
-// screens does not look at the probes, so that their number has no effect on a score.
+// screens is [match.screens] for a gallery of so many points. If rough is set, only a few of each probe's scores must be exact.
+// It does not look at the probes, so that their number has no effect on a score.
 func screens(points, cols, classes int, rough bool) bool {
 	const pointsPerRecheck = 256 // one exact distance costs about as much as screening saves on so many points
 	pays := cols >= 8 && points >= pointsPerRecheck*classes

@@ -42,9 +42,7 @@ func Fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	}
 	s = s.Model()
 	m, err := methodOf(s).Fit(ctx, s, p)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
+	switch err = cmp.Or(ctx.Err(), err); {
 	case err != nil:
 		return nil, err
 	case !m.Weights.Finite():
@@ -89,10 +87,7 @@ func (m *Model) Scores(ctx context.Context, p *Problem, probes []int, variants [
 		}
 		return emit(b)
 	})
-	if err != nil {
-		return err
-	}
-	return ctx.Err()
+	return cmp.Or(err, ctx.Err())
 }
 
 // ScoresAgainst is [Model.Scores] for a caller that only counts the impostors' scores in a histogram. Truth gives each
@@ -166,10 +161,7 @@ func (m *Model) Standalone(ctx context.Context, p *Problem) (saved *Model, needs
 		return m, true, nil
 	}
 	w, needsRows, err := standalone(ctx, m, p)
-	if ctx.Err() != nil {
-		return nil, false, ctx.Err()
-	}
-	if err != nil {
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, false, err
 	}
 	return &Model{Spec: m.Spec, Classes: m.Classes, Weights: withShape(w, m.Weights[shapeName]), Notes: m.Notes}, needsRows, nil

@@ -23,21 +23,25 @@ func (p *Problem) between(m moments.Means) stages.Matrix {
 	return b
 }
 
-// withinScatter returns Sw, for a tall problem.
-func (p *Problem) withinScatter(ctx context.Context) (moments.Scatter, error) {
-	return p.within.Get(ctx, func() (moments.Scatter, error) {
-		m, err := p.classMeans(ctx)
-		if err != nil {
-			return moments.Scatter{}, err
-		}
-		ownMean := func(i int) []float64 { return m.Class.Row(p.Labels[i]) }
-		residuals := moments.Residuals{Features: p.Features, Rows: p.Train, Centre: ownMean}
+// residuals returns the training rows, each less the mean of its class.
+func (p *Problem) residuals(m moments.Means) moments.Residuals {
+	return moments.Residuals{Features: p.Features, Rows: p.Train, Centre: func(i int) []float64 { return m.Class.Row(p.Labels[i]) }}
+}
+
+// meansAndScatter returns the class means and Sw, for a tall problem.
+func (p *Problem) meansAndScatter(ctx context.Context) (moments.Means, moments.Scatter, error) {
+	m, err := p.classMeans(ctx)
+	if err != nil {
+		return m, moments.Scatter{}, err
+	}
+	sw, err := p.within.Get(ctx, func() (moments.Scatter, error) {
 		if len(p.Pieces) > 0 {
 			if sw, ok, err := p.withinFromPieces(ctx, m); ok || err != nil {
-				fourthPowers, readErr := residuals.FourthPowers(ctx)
+				fourthPowers, readErr := p.residuals(m).FourthPowers(ctx)
 				return moments.Scatter{Matrix: sw, FourthPowers: fourthPowers}, cmp.Or(err, readErr)
 			}
 		}
-		return residuals.Scatter(ctx, p.cols())
+		return p.residuals(m).Scatter(ctx, p.cols())
 	})
+	return m, sw, err
 }

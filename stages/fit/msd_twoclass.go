@@ -10,15 +10,14 @@ import (
 	"example.com/runpipe/stages/internal/twoclass"
 )
 
-var twoClassMSD = Method{
+var twoClassMSD = twoClass(differenceRule, Method{
 	Fit: func(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
-		return fitTwoClass(ctx, s, p, twoclass.ScatterDifference{C: scatterWeight(s), Capped: s.Text("c") == "auto"})
+		return fitTwoClass(ctx, s, p, differenceRule(s))
 	},
-	Scores:     scoreTwoClass,
-	Standalone: saveTwoClass,
-	Estimate: func(s stages.Spec, shape Shape) (Cost, error) {
-		return estimateTwoClass(s, shape, twoclass.ScatterDifference{})
-	},
+})
+
+func differenceRule(s stages.Spec) twoclass.ScatterDifference {
+	return twoclass.ScatterDifference{C: scatterWeight(s), Capped: s.Text("c") == "auto"}
 }
 
 // ScatterDifference returns the two-class criterion of msd for classes a and b. For each c, F(c) is the

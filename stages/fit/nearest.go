@@ -7,6 +7,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -105,14 +106,14 @@ func (p *Problem) searchByDot(ctx context.Context, probes []int, cosine bool, me
 	if cosine && mean == nil {
 		mean = make([]float64, p.cols())
 	}
-	train, err := p.measure(ctx, p.Train, mean)
+	train, err := p.extents(ctx, p.Train, mean)
 	if err != nil {
 		return err
 	}
 	meanSquared := linalg.Dot(mean, mean)
 	size := min(max(valuesPerBlock/len(p.Train), 64), 512)
 	return parallel.Ranges(ctx, len(probes), size, func(lo, hi int) error {
-		block, err := p.measure(ctx, probes[lo:hi], mean)
+		block, err := p.extents(ctx, probes[lo:hi], mean)
 		if err != nil {
 			return err
 		}
@@ -151,16 +152,13 @@ type extent struct {
 	inverse  float64 // 1 / |x - m|, or 0 where x is m but for rounding
 }
 
-// measure returns the rows' extents. Without a mean it fills in only their squared lengths.
-func (p *Problem) measure(ctx context.Context, rows []int, mean []float64) ([]extent, error) {
+// extents measures the listed rows. Without a mean it fills in only their squared lengths.
+func (p *Problem) extents(ctx context.Context, rows []int, mean []float64) ([]extent, error) {
 	norms, err := p.Features.SquaredNorms(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
-	extents := make([]extent, len(rows))
-	for i, squared := range norms {
-		extents[i].squared = squared
-	}
+	extents := slice.Map(norms, func(squared float64) extent { return extent{squared: squared} })
 	if mean == nil {
 		return extents, nil
 	}

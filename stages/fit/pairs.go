@@ -7,8 +7,10 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -44,7 +46,7 @@ func (m *Model) PairScores(ctx context.Context, p *Problem, pairs []stages.Pair,
 	if !HasCoordinates(m.Spec) {
 		return comparePairs(ctx, p.Features, pairs, comparisons, slices.Repeat([]int{p.cols()}, len(variants)))
 	}
-	dims := m.dimsOf(variants)
+	dims := slice.Map(variants, m.Dims)
 	points, err := m.embed(ctx, p, rows, slices.Max(dims))
 	if err != nil {
 		return stages.Matrix{}, err
@@ -127,7 +129,7 @@ func compareInSpace(_ context.Context, m *Model, _ *Problem, _ []int, variant st
 func compareRows(ctx context.Context, m *Model, p *Problem, rows []int, variant stages.Spec) (Comparison, error) {
 	s := searchOf(variant)
 	if s.chi2 {
-		return func(a, b []float64) float64 { return 0 - chiSquared(a, b) }, p.checkNotNegative(ctx, rows)
+		return func(a, b []float64) float64 { return 0 - kernel.ChiSquared(a, b) }, p.checkNotNegative(ctx, rows)
 	}
 	centre, err := m.centreOfRows(ctx, p, s)
 	return s.comparison(centre), err

@@ -65,9 +65,14 @@ func (p *Problem) withinFromPieces(ctx context.Context, m moments.Means) (sw sta
 	if err != nil {
 		return sw, false, err
 	}
-	const leastTrace, leastWithin, mostSpreads = 1e-100, 1e-2, 1e4
+	const (
+		leastTrace  = 1e-100 // below it, squares may have underflowed
+		leastWithin = 1e-2   // the share of a column's scatter that must lie within the classes
+		mostSpreads = 1e4    // how many standard deviations a column's mean may lie from zero
+	)
 	n, trace := float64(len(p.Train)), sw.Trace()
-	factor, totals := n*m.Variance/trace, make([]float64, len(mean)) // the factor is the square of the features' own
+	// The problem's features may be a multiple of the pieces'. The ratio of their total scatters gives its square.
+	factor, totals := n*m.Variance/trace, make([]float64, len(mean))
 	ok = trace > leastTrace && factor > 0
 	for j := range totals {
 		totals[j] = sw.At(j, j)

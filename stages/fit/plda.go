@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
@@ -115,9 +115,8 @@ func pldaSpace(ctx context.Context, s stages.Spec, p *Problem, x *stages.Feature
 		return linear.Map{}, nil, err
 	}
 	reduced := &Problem{Features: stages.FromMatrix(coordinates), Train: stages.Span(0, len(p.Train)), Labels: p.Labels, Classes: p.Classes, ends: p.ends}
-	m, meansErr := reduced.classMeans(ctx)
-	sw, err := reduced.withinScatter(ctx)
-	if err = cmp.Or(meansErr, err); err != nil {
+	m, sw, err := reduced.meansAndScatter(ctx)
+	if err != nil {
 		return linear.Map{}, nil, err
 	}
 	factor, shrink, freedom := linalg.New(k, k), s.Float("shrink"), float64(len(p.Train)-p.Classes)
@@ -128,7 +127,7 @@ func pldaSpace(ctx context.Context, s stages.Spec, p *Problem, x *stages.Feature
 	whitened, between := m.Class.Clone(), linalg.New(k, k) // the coordinates' overall mean is zero
 	linalg.SolveLower(ctx, factor, whitened)
 	linalg.AddScatter(ctx, between, whitened)
-	variances, directions, err := linalg.Eigen(ctx, between, func(values []float64) int { return len(values) })
+	variances, directions, err := linalg.Eigen(ctx, between, principal.All)
 	if err != nil {
 		return linear.Map{}, nil, err
 	}
@@ -216,16 +215,12 @@ func scorePLDA(ctx context.Context, m *Model, p *Problem, probes []int, variants
 	if err != nil {
 		return err
 	}
-	byRule := map[string][]int{}
-	for v, variant := range variants {
-		byRule[variant.Text("rule")] = append(byRule[variant.Text("rule")], v)
-	}
-	for rule, variants := range byRule {
-		g := gallery{points: points, ends: ends}
-		if rule == "mean" {
+	for _, alike := range group.By(variants, comparesWithMeans) {
+		g := gallery{points, ends}
+		if comparesWithMeans(variants[alike[0]]) {
 			g = g.means()
 		}
-		if err := m.matchPLDA(ctx, g, coordinates, variants, emit); err != nil {
+		if err := m.matchPLDA(ctx, g, coordinates, alike, emit); err != nil {
 			return err
 		}
 	}

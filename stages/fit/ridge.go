@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
 	"example.com/runpipe/stages/internal/moments"
 )
 
@@ -60,11 +61,7 @@ func euclideanOnALine(m *Model, variants ...stages.Spec) []stages.Spec {
 	if allDims(m, m.Spec) > 1 {
 		return variants
 	}
-	variants = slices.Clone(variants)
-	for i, v := range variants {
-		variants[i] = v.With("metric", "euclidean")
-	}
-	return variants
+	return slice.Map(variants, func(v stages.Spec) stages.Spec { return v.With("metric", "euclidean") })
 }
 
 func tallRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {
@@ -88,7 +85,7 @@ func tallRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights,
 	if w, err = scaledAxes(ctx, w); err != nil {
 		return nil, err
 	}
-	return aboutMean(w, m.Overall, false), nil
+	return linear.Map{Coef: w}.About(m.Overall).Weights(), nil
 }
 
 // mostSharedCols is the widest problem whose Sw is kept for the fold's other models. Past it, a second
@@ -98,12 +95,11 @@ var mostSharedCols = 4096
 // ownWithinScatter returns the lower triangle of Sw, in a matrix that the caller may overwrite.
 func ownWithinScatter(ctx context.Context, p *Problem, m moments.Means) (stages.Matrix, error) {
 	if p.cols() <= mostSharedCols {
-		sw, err := p.withinScatter(ctx)
+		_, sw, err := p.meansAndScatter(ctx)
 		return sw.Matrix.Clone(), err
 	}
 	sw := linalg.New(p.cols(), p.cols())
-	residuals := moments.Residuals{Features: p.Features, Rows: p.Train, Centre: func(i int) []float64 { return m.Class.Row(p.Labels[i]) }}
-	return sw, residuals.Each(ctx, func(block stages.Matrix) { linalg.GemmLower(ctx, true, false, 1, block, block, 1, sw) })
+	return sw, p.residuals(m).Each(ctx, func(block stages.Matrix) { linalg.GemmLower(ctx, true, false, 1, block, block, 1, sw) })
 }
 
 // estimateRidge is [estimateDiscriminants], except where Sw is the model's own. There is then

@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"cmp"
 	"context"
 	"math"
 
@@ -9,6 +8,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
 	"example.com/runpipe/stages/internal/principal"
 )
 
@@ -35,15 +35,14 @@ func (p *Problem) rowSpan(ctx context.Context) (rowSpan, error) {
 
 // wholeSpace spares an eigenproblem, and is ok if the rows span all d dimensions. The features themselves are then the basis.
 func (p *Problem) wholeSpace(ctx context.Context) (span rowSpan, ok bool, err error) {
-	m, meansErr := p.classMeans(ctx)
-	sw, err := p.withinScatter(ctx)
-	if err = cmp.Or(meansErr, err); err != nil {
+	m, sw, err := p.meansAndScatter(ctx)
+	if err != nil {
 		return rowSpan{}, false, err
 	}
 	span = rowSpan{between: p.between(m), total: sw.Matrix.Clone()}
 	linalg.AddScatter(ctx, span.total, span.between)
 	span.weights = func(_ context.Context, directions stages.Matrix) stages.Weights {
-		return aboutMean(directions, m.Overall, false)
+		return linear.Map{Coef: directions}.About(m.Overall).Weights()
 	}
 	return span, factorShifted(ctx, linalg.New(p.cols(), p.cols()), 1, span.total, -principal.Negligible*span.total.Trace()), ctx.Err()
 }
@@ -87,14 +86,14 @@ func (p *Problem) triangularSpan(ctx context.Context) (span rowSpan, ok bool, er
 			coef := linalg.New(directions.Rows, rank+1)
 			coef.CopyFrom(directions)
 			centreRows(coef)
-			return aboutMean(coef, g.means, true)
+			return linear.Map{Coef: coef, OnRows: true}.About(g.means).Weights()
 		},
 	}, true, ctx.Err()
 }
 
 // principalSpan takes the principal axes for the basis. On them the total scatter is diagonal.
 func (p *Problem) principalSpan(ctx context.Context) (rowSpan, error) {
-	axes, err := principal.Fit(ctx, p.Features, p.Train, func(values []float64) int { return len(values) })
+	axes, err := principal.Fit(ctx, p.Features, p.Train, principal.All)
 	if err != nil {
 		return rowSpan{}, err
 	}

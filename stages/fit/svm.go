@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 )
 
 // supportVectors is the C-SVM with a free bias.
-var supportVectors = Method{
+var supportVectors = twoClass(svmRule, Method{
 	Description: stages.Description{
 		Name: "svm", Help: "the support vector machine", Version: 1,
 		Keys: []stages.Key{
@@ -25,35 +26,31 @@ var supportVectors = Method{
 			multiKey,
 		},
 	},
-	Fit:        fitSVM,
-	Scores:     scoreTwoClass,
-	Standalone: saveTwoClass,
-	Estimate: func(s stages.Spec, shape Shape) (Cost, error) {
-		return estimateTwoClass(s, shape, svmRule(s, 1))
-	},
-}
+	Fit: fitSVM,
+})
 
 var costKey = stages.Key{Name: "cost", Help: "the price of a margin violation", Kind: stages.Float, Positive: true, Max: 1e12, Default: "1"}
 
 func isGaussian(s stages.Spec) bool { return s.Text("kernel") == "rbf" }
 
-func svmRule(s stages.Spec, gamma float64) twoclass.Margin {
+// svmRule has the gamma 1 where the default is wanted, which only the training rows can give.
+func svmRule(s stages.Spec) twoclass.Margin {
 	rule := twoclass.Margin{Cost: s.Float("cost")}
 	if isGaussian(s) {
-		rule.Gamma = gamma
+		rule.Gamma = cmp.Or(s.Float("gamma"), 1)
 	}
 	return rule
 }
 
 func fitSVM(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
-	gamma := s.Float("gamma")
+	rule := svmRule(s)
 	if isGaussian(s) && !s.Has("gamma") {
 		var err error
-		if gamma, err = moments.InverseVariance(ctx, p.Features, p.Train); err != nil {
+		if rule.Gamma, err = moments.InverseVariance(ctx, p.Features, p.Train); err != nil {
 			return nil, err
 		}
 	}
-	return fitMargin(ctx, s, p, svmRule(s, gamma))
+	return fitMargin(ctx, s, p, rule)
 }
 
 // fitMargin adds the remedy to a solver's failure.

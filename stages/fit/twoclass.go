@@ -30,6 +30,13 @@ type twoClassRule interface {
 	Estimate(twoclass.Size, twoclass.Multi) twoclass.Cost
 }
 
+// twoClass completes a method whose Fit calls [fitTwoClass]. The rule that ruleOf gives is used only to estimate costs.
+func twoClass[Rule twoClassRule](ruleOf func(stages.Spec) Rule, m Method) Method {
+	m.Scores, m.Standalone = scoreTwoClass, saveTwoClass
+	m.Estimate = func(s stages.Spec, shape Shape) (Cost, error) { return estimateTwoClass(s, shape, ruleOf(s)) }
+	return m
+}
+
 func fitTwoClass(ctx context.Context, s stages.Spec, p *Problem, rule twoClassRule) (*Model, error) {
 	if _, err := estimateTwoClass(s, p.shape(), rule); err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
 )
 
 // centredGram is what a wide problem knows of its rows. With X the N x d centred training rows,
@@ -60,7 +61,7 @@ func (g centredGram) trim(c combinations) (combinations, error) {
 
 // weights returns the discriminant model with the directions c, and its gallery.
 func (g centredGram) weights(c combinations) stages.Weights {
-	w := aboutMean(c.coef, g.means, true)
+	w := linear.Map{Coef: c.coef, OnRows: true}.About(g.means).Weights()
 	w[galleryName] = c.coordinates.Transposed()
 	return w
 }

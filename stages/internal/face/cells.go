@@ -2,8 +2,9 @@ package face
 
 import (
 	"math"
-	"slices"
 	"sync"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // The finder sees a picture as a grid of cells, each a histogram of the gradients about it, in whole numbers.
@@ -118,12 +119,10 @@ func Mirrored(i, across int) int {
 	return (cell+across-1-2*(cell%across))*channels + twins[i%channels]
 }
 
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
 // pool turns the patch into each cell's sums: first squares, then along each row of squares, then down.
 func (c *Cells) pool(t *lookups) {
 	across, rows, width := c.Across, 2*c.Down+2, c.patch.Width
-	c.squares, c.strips, c.sums = resized(c.squares, 2*across+2), resized(c.strips, rows*across), resized(c.sums, c.Down*across)
+	c.squares, c.strips, c.sums = slice.Resize(c.squares, 2*across+2), slice.Resize(c.strips, rows*across), slice.Resize(c.sums, c.Down*across)
 	for y := range rows {
 		t.voteInSquares(c.squares, c.patch.Pix[2*y*width:][:4*width])
 		for x := range across {
@@ -159,7 +158,7 @@ func (c *Cells) normalise(t *lookups) {
 	// flat is the total of a gradient of one grey level. It keeps the noise of a plain wall from looking like detail.
 	const flat = 5 * 256
 	across := c.Across
-	c.totals, c.Features = resized(c.totals, across), resized(c.Features, len(c.sums)*channels)
+	c.totals, c.Features = slice.Resize(c.totals, across), slice.Resize(c.Features, len(c.sums)*channels)
 	for y := range c.Down {
 		above, row, below := c.sums[max(y-1, 0)*across:], c.sums[y*across:], c.sums[min(y+1, c.Down-1)*across:]
 		for x := range across {

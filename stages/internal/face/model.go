@@ -52,16 +52,11 @@ type Unit struct {
 }
 
 // offsets holds the byte that stands for a weight of zero, once for each feature of the largest window.
-var offsets = func() (o [RefinerCells * RefinerCells * channels]byte) {
-	for i := range o {
-		o[i] = 128
-	}
-	return o
-}()
+var offsets = bytes.Repeat([]byte{128}, RefinerCells*RefinerCells*channels)
 
 // Apply writes the layer's outputs into dst.
 func (l Layer) Apply(dst []float64, features []byte) {
-	offset := int64(kernel.DotBytes(features, offsets[:]))
+	offset := int64(kernel.DotBytes(features, offsets))
 	for i, u := range l {
 		dst[i] = u.Bias + float64(u.Scale*float64(int64(kernel.DotBytes(features, u.Weights))-offset))
 	}

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Plane is a grey picture, row by row. Beyond its edges the nearest pixel is repeated.
@@ -14,7 +16,7 @@ type Plane[T uint8 | uint16] struct {
 
 // Resize gives p another shape and unspecified pixels, in its old storage if that is large enough.
 func (p *Plane[T]) Resize(width, height int) {
-	*p = Plane[T]{width, height, slices.Grow(p.Pix[:0], width*height)[:width*height]}
+	*p = Plane[T]{width, height, slice.Resize(p.Pix, width*height)}
 }
 
 // halve sets p to the averages of src's squares of four pixels. An odd last row or column is dropped.

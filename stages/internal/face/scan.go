@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Tilts are the leans at which the scan looks for a face, as moves: upright, and 28 degrees to each side.
@@ -46,7 +48,7 @@ func (f *Finder) Scan(largest, smallest float64, n int) []Candidate {
 // slide appends the windows on the grid of f.cells that score better than their four neighbours.
 func (f *Finder) slide(found []Candidate, grid Pose) []Candidate {
 	across, down := f.cells.Across-ScanCells+1, f.cells.Down-ScanCells+1
-	f.scores = resized(f.scores, across*down)
+	f.scores = slice.Resize(f.scores, across*down)
 	const rowBytes = ScanCells * channels
 	for x := range across {
 		// In a copy of the strip under one column of windows, each window's features lie together.

@@ -6,6 +6,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -79,6 +80,15 @@ func (m Map) Then(ctx context.Context, a linalg.Matrix) Map {
 	return both
 }
 
+// About returns m with the offset that takes the given input to zero.
+func (m Map) About(input []float64) Map {
+	m.Offset = make([]float64, m.Coef.Rows)
+	for i := range m.Offset {
+		m.Offset[i] = -linalg.Dot(m.Coef.Row(i), input)
+	}
+	return m
+}
+
 // Top returns the map to the first n values, or to all if there are fewer. It shares m's storage.
 func (m Map) Top(n int) Map {
 	m.Coef = m.Coef.RowRange(0, min(n, m.Coef.Rows))
@@ -119,14 +129,10 @@ func FromWeights(w stages.Weights) Map {
 
 // FromInts returns whole numbers as weights.
 func FromInts(numbers []int) linalg.Matrix {
-	m := linalg.New(1, len(numbers))
-	for i, n := range numbers {
-		m.Data[i] = float64(n)
-	}
-	return m
+	return linalg.Vector(slice.Map(numbers, func(n int) float64 { return float64(n) })...)
 }
 
-// Ints returns the numbers that [FromInts] was given.
+// Ints returns the numbers that [FromInts] was given, or nil if m is empty.
 func Ints(m linalg.Matrix) (numbers []int) {
 	for _, v := range m.Data {
 		numbers = append(numbers, int(v))

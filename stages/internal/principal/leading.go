@@ -50,9 +50,7 @@ func Leading(ctx context.Context, x *stages.Features, train []int, k int) (linea
 		linalg.MulABt(ctx, along, batch, start)
 		linalg.Gemm(ctx, true, false, 1, along, batch, 1, improved)
 	})
-	axes := Axes{Map: linear.Map{Coef: orthonormal(ctx, improved)}}
-	axes.centerOn(center)
-	return axes.Map, cmp.Or(err, ctx.Err())
+	return linear.Map{Coef: orthonormal(ctx, improved)}.About(center), cmp.Or(err, ctx.Err())
 }
 
 // orthonormal returns orthonormal rows with the span of a's, or none if a is all zeros.

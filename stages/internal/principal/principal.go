@@ -27,6 +27,9 @@ func Rank(values []float64) (rank int) {
 	return rank
 }
 
+// All is the want of a caller that takes every axis, for [Fit] or [linalg.Eigen].
+func All(values []float64) int { return len(values) }
+
 // Axes is the principal axes of some training rows.
 type Axes struct {
 	// Values is the scatter's eigenvalues, falling: all those that are not [Negligible],
@@ -69,7 +72,7 @@ func OfKernel(ctx context.Context, centred linalg.Matrix, means []float64, want 
 	if err != nil {
 		return nil, err
 	}
-	axes.centerOn(means)
+	axes.Map = axes.Map.About(means)
 	return axes, nil
 }
 
@@ -95,7 +98,7 @@ func fromCentredRows(ctx context.Context, x *stages.Features, train []int, want 
 		return nil, err
 	}
 	axes.Map, err = axes.Map.Directions(ctx, stages.FromMatrix(rows), stages.Span(0, rows.Rows))
-	axes.centerOn(center)
+	axes.Map = axes.Map.About(center)
 	return axes, err
 }
 
@@ -127,7 +130,7 @@ func fromScatter(ctx context.Context, x *stages.Features, train []int, want func
 	if err != nil {
 		return nil, err
 	}
-	axes.centerOn(center)
+	axes.Map = axes.Map.About(center)
 	return axes, nil
 }
 
@@ -142,12 +145,4 @@ func decompose(ctx context.Context, a linalg.Matrix, want func([]float64) int) (
 		return nil, err
 	}
 	return &Axes{Values: values[:rank], Map: linear.Map{Coef: vectors}}, nil
-}
-
-// centerOn sets the offset that takes the given input to zero.
-func (a *Axes) centerOn(input []float64) {
-	a.Map.Offset = make([]float64, a.Map.Coef.Rows)
-	for i := range a.Map.Offset {
-		a.Map.Offset[i] = -linalg.Dot(a.Map.Coef.Row(i), input)
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 )
 
 // activeSet is an exact method whose step count hardly depends on Q's condition or rank.
@@ -34,7 +35,7 @@ type activeSet struct {
 func (s *activeSet) solve(ctx context.Context, q linalg.Matrix, d *dual, tolerance float64) error {
 	n := q.Rows
 	s.q, s.dual, s.basis = q, d, s.basis.Reuse(n, 2*n)
-	s.inverse, s.coef, s.mixed = resize(s.inverse, n), resize(s.coef, n), resize(s.mixed, 2*n)
+	s.inverse, s.coef, s.mixed = slice.Resize(s.inverse, n), slice.Resize(s.coef, n), slice.Resize(s.mixed, 2*n)
 	s.firstA, s.firstResiduals = append(s.firstA[:0], d.a...), append(s.firstResiduals[:0], d.residual...)
 
 	// Rounding builds up in the basis, so the answer is judged on fresh residuals. The first attempt
@@ -79,7 +80,7 @@ func (s *activeSet) descend(ctx context.Context, tolerance float64) error {
 		if slices.Contains(s.members, row) {
 			break
 		}
-		for !s.enter(row) {
+		for !s.enter(row) { // each failure drops a member
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 )
 
 // The working set starts small enough for the cache, and doubles while progress is slow.
@@ -35,15 +36,12 @@ type workingSet struct {
 // decompose moves s.dual to the optimum by solving one working set after another.
 func (s *Solver) decompose(ctx context.Context, k Kernel) error {
 	d, w, n := &s.dual, &s.working, len(s.dual.a)
-	w.rows, w.chosen = w.rows[:0], resize(w.chosen, n)
-	for i := range n {
-		w.rows = append(w.rows, i)
-	}
+	w.chosen = slice.Resize(w.chosen, n)
+	w.chooseAll(n)
 	const attempts = 40
 	for attempt, size := 0, workingRows; attempt < attempts; attempt, size = attempt+1, min(2*size, mostWorkingRows) {
 		for range 8 + 4*n/size {
-			_, _, violation := d.extremes()
-			if violation <= Tolerance {
+			if _, _, violation := d.extremes(); violation <= Tolerance {
 				return ctx.Err()
 			}
 			w.choose(d, size)
@@ -83,10 +81,7 @@ func (s *Solver) improve(ctx context.Context, k Kernel) error {
 // would undo the last, and fills up with the worst violators on either side.
 func (w *workingSet) choose(d *dual, size int) {
 	if size >= len(d.a) {
-		w.rows = resize(w.rows, len(d.a))
-		for i := range w.rows {
-			w.rows[i] = i
-		}
+		w.chooseAll(len(d.a))
 		return
 	}
 	w.rows = slices.DeleteFunc(w.rows, func(i int) bool { return !d.isFree(i) })
@@ -97,6 +92,13 @@ func (w *workingSet) choose(d *dual, size int) {
 	}
 	w.addExtremes(d, +1, (size-len(w.rows))/2)
 	w.addExtremes(d, -1, size-len(w.rows))
+}
+
+func (w *workingSet) chooseAll(n int) {
+	w.rows = slice.Resize(w.rows, n)
+	for i := range w.rows {
+		w.rows[i] = i
+	}
 }
 
 type rankedRow struct {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 )
 
 // descent is dual coordinate descent with shrinking (Hsieh et al., 2008) for the kernel z z'.
@@ -24,7 +25,7 @@ func (s *descent) run(ctx context.Context, z linalg.Matrix, p Problem, d *dual) 
 		passes = 10  // the most work to spend, in passes over all the rows
 	)
 	n := z.Rows
-	s.w, s.curvature, s.rows = resize(s.w, z.Cols), resize(s.curvature, n), resize(s.rows, n)
+	s.w, s.curvature, s.rows = slice.Resize(s.w, z.Cols), slice.Resize(s.curvature, n), slice.Resize(s.rows, n)
 	clear(s.w)
 	var squares float64
 	for i := range n {

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 )
 
 // smoothing is Newton's method on the primal problem for the kernel z z', with the hinge's corner
@@ -35,8 +36,8 @@ type smoothing struct {
 func (s *smoothing) run(ctx context.Context, z linalg.Matrix, p Problem, d *dual, w []float64, bias float64) {
 	n, cols := z.Rows, z.Cols
 	s.z, s.dual, s.w = z, d, append(s.w[:0], w...)
-	s.residual, s.a, s.rate = resize(s.residual, n), resize(s.a, n), resize(s.rate, n)
-	s.pull, s.step = resize(s.pull, cols+1), resize(s.step, cols+1)
+	s.residual, s.a, s.rate = slice.Resize(s.residual, n), slice.Resize(s.a, n), slice.Resize(s.rate, n)
+	s.pull, s.step = slice.Resize(s.pull, cols+1), slice.Resize(s.step, cols+1)
 	clear(s.a)
 	clear(s.pull)
 	for i := range n {

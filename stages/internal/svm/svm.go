@@ -17,10 +17,10 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 )
 
 // Tolerance bounds the violation of the optimality conditions, in units of the margin.
@@ -95,7 +95,7 @@ func (s *Solver) Linear(ctx context.Context, z linalg.Matrix, p Problem) (Soluti
 }
 
 func (s *Solver) solution(p Problem) Solution {
-	s.values = resize(s.values, p.Rows)
+	s.values = slice.Resize(s.values, p.Rows)
 	for i, r := range s.dual.residual {
 		s.values[i] = p.label(i) - r
 	}
@@ -106,7 +106,7 @@ func (s *Solver) solution(p Problem) Solution {
 type dual struct{ a, lower, upper, residual []float64 }
 
 func (d *dual) resize(n int) {
-	d.a, d.lower, d.upper, d.residual = resize(d.a, n), resize(d.lower, n), resize(d.upper, n), resize(d.residual, n)
+	d.a, d.lower, d.upper, d.residual = slice.Resize(d.a, n), slice.Resize(d.lower, n), slice.Resize(d.upper, n), slice.Resize(d.residual, n)
 }
 
 // start moves to a = 0.
@@ -173,6 +173,3 @@ func (d *dual) room(i int, sign float64) float64 {
 	}
 	return d.a[i] - d.lower[i]
 }
-
-// resize returns n unspecified values, in s's storage if they fit.
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

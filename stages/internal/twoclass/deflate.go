@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/svm"
 )
 
@@ -34,8 +35,8 @@ func (d *deflater) deflate(ctx context.Context, q linalg.Matrix, groups classEnd
 	}
 	const mostTerms = 64
 	n, terms := q.Rows, 0
-	d.terms, d.above = d.terms.Reuse(min(n, mostTerms), n), resize(d.above, n)
-	d.sums, d.coef = resize(d.sums, mostTerms), resize(d.coef, mostTerms)
+	d.terms, d.above = d.terms.Reuse(min(n, mostTerms), n), slice.Resize(d.above, n)
+	d.sums, d.coef = slice.Resize(d.sums, mostTerms), slice.Resize(d.coef, mostTerms)
 	for g := range groups {
 		lo, hi := groups.span(g)
 		clear(d.sums[:terms])

@@ -81,7 +81,7 @@ type span struct {
 }
 
 func spanOf(ctx context.Context, x *stages.Features, rows []int) (s span, err error) {
-	if s.Axes, err = principal.Fit(ctx, x, rows, func(values []float64) int { return len(values) }); err != nil {
+	if s.Axes, err = principal.Fit(ctx, x, rows, principal.All); err != nil {
 		return span{}, err
 	}
 	s.coordinates, err = s.Map.Apply(ctx, x, rows, rows)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/svm"
 )
 
@@ -31,7 +32,7 @@ func (f *marginFit) pairOnGram(ctx context.Context, s *scratch, p pair, problem 
 	if err != nil {
 		return 0, err
 	}
-	s.coef = resize(s.coef, problem.Rows)
+	s.coef = slice.Resize(s.coef, problem.Rows)
 	rowCoefficients(s.coef, solution, problem, f.Eta)
 	linalg.AddRows(out, s.coef[:problem.To], t.class(p.a))
 	linalg.AddRows(out, s.coef[problem.To:], t.class(p.b))

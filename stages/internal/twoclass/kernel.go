@@ -9,6 +9,7 @@ import (
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -65,11 +66,7 @@ func join(a, b points) points {
 }
 
 func (s streamed) pick(rows []int) points {
-	p := points{make([]int, len(rows)), make([]float64, len(rows))}
-	for i, r := range rows {
-		p.rows[i], p.norms[i] = s.all.rows[r], s.all.norms[r]
-	}
-	return p
+	return points{slice.Pick(s.all.rows, rows), slice.Pick(s.all.norms, rows)}
 }
 
 func (s streamed) Block(ctx context.Context, rows []int, dst linalg.Matrix) error {

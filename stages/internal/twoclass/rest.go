@@ -6,6 +6,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/moments"
 	"example.com/runpipe/stages/internal/svm"
 )
@@ -150,10 +151,7 @@ type plusRankOne struct {
 
 func (k plusRankOne) Block(ctx context.Context, rows []int, dst linalg.Matrix) error {
 	err := k.base.Block(ctx, rows, dst)
-	part := make([]float64, len(rows))
-	for i, r := range rows {
-		part[i] = k.v[r]
-	}
+	part := slice.Pick(k.v, rows)
 	for i, v := range part {
 		linalg.Axpy(k.weight*v, part, dst.Row(i))
 	}

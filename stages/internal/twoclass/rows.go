@@ -8,6 +8,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/moments"
 	"example.com/runpipe/stages/internal/svm"
@@ -106,7 +107,7 @@ func (s *scratch) whiten(ctx context.Context, eta float64, parts ...linalg.Matri
 		return err
 	}
 	d := s.factor.Rows
-	s.inverse, s.w = s.inverse.Reuse(d, d), resize(s.w, d)
+	s.inverse, s.w = s.inverse.Reuse(d, d), slice.Resize(s.w, d)
 	clear(s.inverse.Data)
 	for j := range d {
 		s.inverse.Set(j, j, 1)
@@ -139,7 +140,7 @@ func (r Margin) onRows(ctx context.Context, s *scratch, p svm.Problem, out []flo
 	if err != nil {
 		return 0, err
 	}
-	s.w = resize(s.w, s.rows.Cols)
+	s.w = slice.Resize(s.w, s.rows.Cols)
 	clear(s.w)
 	for i, a := range solution.Coef {
 		if a != 0 {

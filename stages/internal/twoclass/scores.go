@@ -3,6 +3,7 @@ package twoclass
 import (
 	"context"
 	"math"
+	"slices"
 
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
@@ -154,10 +155,7 @@ type ladder struct {
 }
 
 func newLadder(classes, probes int) *ladder {
-	l := &ladder{make([]int, probes), make([]int, probes), linalg.New(classes, probes)}
-	for p := range l.high {
-		l.high[p] = classes - 1
-	}
+	l := &ladder{make([]int, probes), slices.Repeat([]int{classes - 1}, probes), linalg.New(classes, probes)}
 	linalg.Fill(l.rounds.Data, float64(classes-1))
 	return l
 }

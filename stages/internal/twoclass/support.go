@@ -49,7 +49,10 @@ func (m *Model) supported(rows []int) (*Model, []int) {
 // belong to the training rows from lo on, until it returns false.
 func (m *Model) eachRun(yield func(lo int, coef []float64) bool) {
 	if m.ends == nil {
-		for i := 0; i < m.coef.Rows && yield(0, m.coef.Row(i)); i++ {
+		for i := range m.coef.Rows {
+			if !yield(0, m.coef.Row(i)) {
+				break
+			}
 		}
 		return
 	}

@@ -106,6 +106,3 @@ func sum(v []float64) (total float64) {
 	}
 	return total
 }
-
-// resize returns n unspecified values, in v's storage if they fit.
-func resize(v []float64, n int) []float64 { return linalg.Vector(v...).Reuse(1, n).Data }
