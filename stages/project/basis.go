@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,9 +46,6 @@ func (b *Basis) Apply(ctx context.Context, x *stages.Features, train, rows []int
 	}
 	return methodOf(b.Spec).Apply(ctx, b, x, train, rows)
 }
-
-// view returns the features of all x's rows, which are made as they are read. It is for specs with [IsView].
-func (b *Basis) view(x *stages.Features) *stages.Features { return methodOf(b.Spec).View(b, x) }
 
 // Standalone returns a basis whose Apply needs no training rows. Its features agree with b's to rounding.
 func (b *Basis) Standalone(ctx context.Context, x *stages.Features, train []int) (*Basis, error) {
@@ -120,18 +118,10 @@ func checkFinite(ctx context.Context, x *stages.Features, rows []int) error {
 	if x.Finite() {
 		return nil
 	}
-	_, cols := x.Shape()
-	return eachRun(ctx, len(rows), 64, func(batch *stages.Matrix, lo, hi int) error {
-		*batch = batch.Reuse(hi-lo, cols)
-		if err := x.Rows(ctx, rows[lo:hi], *batch); err != nil {
-			return err
-		}
-		for i := range batch.Rows {
-			if err := checkRow(rows[lo+i], batch.Row(i)); err != nil {
-				return err
-			}
-		}
-		return nil
+	const rowsPerTask = 64
+	return parallel.Ranges(ctx, len(rows), rowsPerTask, func(lo, hi int) (bad error) {
+		err := x.EachRow(ctx, rows[lo:hi], func(i int, row []float64) { bad = cmp.Or(bad, checkRow(rows[lo+i], row)) })
+		return cmp.Or(err, bad)
 	})
 }
 

@@ -205,7 +205,7 @@ func conform(t *testing.T, s stages.Spec, input sample, together Result) {
 	wantNear(t, s.String()+" standing alone", apply(alone, nil, everyRow), features, 1e-9)
 
 	if IsView(s) {
-		viewed, err := b.view(x).Gather(ctx, everyRow)
+		viewed, err := methodOf(s).View(b, x).Gather(ctx, everyRow)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -73,7 +73,7 @@ func (rule axesRule) learn(ctx context.Context, s stages.Spec, x *stages.Feature
 		return nil, fmt.Errorf("%s needs more different training images than classes, but has %d in %d classes; use --project pca --fit nearest",
 			s.Name(), different, train.Classes)
 	}
-	factor, err := unitFactor(ctx, x, train.Rows)
+	factor, _, err := unitScale(ctx, x, train.Rows)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/texture"
@@ -126,7 +127,7 @@ func (p *prepared) Read(i int, buf *[]byte) (stages.Gray, error) {
 // grayIn returns an image whose samples are in *buf, which it grows as needed.
 func grayIn(buf *[]byte, size stages.Size, white int) stages.Gray {
 	g := stages.Gray{Size: size, Max: white}
-	*buf = slices.Grow((*buf)[:0], g.Bytes())[:g.Bytes()]
+	*buf = slice.Resize(*buf, g.Bytes())
 	g.Pix = *buf
 	return g
 }

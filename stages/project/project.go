@@ -63,8 +63,8 @@ type Method struct {
 	File func(s stages.Spec) string
 	// DefaultFit, if set, is the SPEC of the fit that the method was published with.
 	DefaultFit string
-	// OnlyScales says that Learn finds nothing but the features' scale and origin.
-	OnlyScales bool
+
+	onlyScales bool // see [OnlyScales]
 }
 
 // Input is a kind of input.
@@ -128,8 +128,8 @@ func IsView(s stages.Spec) bool { return methodOf(s).View != nil }
 // IsLinear reports whether s's features are linear in the pixels.
 func IsLinear(s stages.Spec) bool { return methodOf(s).Unproject != nil }
 
-// OnlyScales reports whether s learns nothing but a scale and an origin.
-func OnlyScales(s stages.Spec) bool { return methodOf(s).OnlyScales }
+// OnlyScales reports whether s's features are the input's leading columns, each shifted, and all multiplied by one factor.
+func OnlyScales(s stages.Spec) bool { return methodOf(s).onlyScales }
 
 // File returns the file whose rows s reads, or "" if it reads the dataset.
 func File(s stages.Spec) string {

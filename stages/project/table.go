@@ -25,7 +25,7 @@ var table = Method{
 	Takes:      OnlyTables,
 	Columns:    func(s stages.Spec, shape Shape) int { return tableColumns(s, shape.Cols) },
 	File:       func(s stages.Spec) string { return s.Text("path") },
-	OnlyScales: true,
+	onlyScales: true,
 	Learn: func(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
 		var notes []string
 		_, cols := x.Shape()
@@ -77,18 +77,12 @@ func viewTable(b *Basis, x *stages.Features) *stages.Features {
 	})
 }
 
-// unitFactor returns the factor that brings the training columns' mean variance to 1, or 1 if they
-// are constant or pixels. An SVM's cost and FLMC's eta depend on the scale, which in a user's table is arbitrary.
-func unitFactor(ctx context.Context, x *stages.Features, train []int) (float64, error) {
-	if x.Images() != nil {
-		return 1, nil
-	}
-	factor, _, err := unitScale(ctx, x, train)
-	return factor, err
-}
-
-// unitScale returns a table's [unitFactor], and its training mean.
+// unitScale returns the factor that brings a table's mean column variance in training to 1, and the training mean. For constant
+// rows, or pixels, the factor is 1. An SVM's cost and FLMC's eta depend on the scale, which in a user's table is arbitrary.
 func unitScale(ctx context.Context, x *stages.Features, train []int) (factor float64, mean []float64, err error) {
+	if x.Images() != nil {
+		return 1, nil, nil
+	}
 	m, err := moments.Of(ctx, x, train)
 	switch {
 	case err != nil:

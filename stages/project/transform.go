@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -55,20 +56,19 @@ func TablePart(table stages.Matrix, rows []int) Part {
 
 // Find returns where some of the input's rows lie in p.Features.
 func (p Part) Find(rows []int) []int {
-	if len(p.Rows) == 0 || p.Rows[len(p.Rows)-1] == len(p.Rows)-1 { // 0, 1, 2, ...
+	if len(p.Rows) == 0 || p.Rows[len(p.Rows)-1] == len(p.Rows)-1 { // every row is in its own place
 		return rows
 	}
-	places := make([]int, len(rows))
-	for i, row := range rows {
-		places[i], _ = slices.BinarySearch(p.Rows, row)
-	}
-	return places
+	return slice.Map(rows, func(row int) int {
+		place, _ := slices.BinarySearch(p.Rows, row)
+		return place
+	})
 }
 
 // Part returns the features of x's listed rows, or of them all if rows is nil. b was learned from the rows train.
 func (b *Basis) Part(ctx context.Context, x *stages.Features, train, rows []int) (Part, error) {
 	if IsView(b.Spec) {
-		return Part{Features: b.view(x)}, CheckInput(b.Spec, sizeOf(x))
+		return Part{Features: methodOf(b.Spec).View(b, x)}, CheckInput(b.Spec, sizeOf(x))
 	}
 	table, err := b.Apply(ctx, x, train, orAll(rows, x))
 	return TablePart(table, rows), err
@@ -80,11 +80,7 @@ func Combine(ctx context.Context, links stages.Chain, parts []Part, rows []int) 
 	if len(parts) == 1 {
 		return parts[0], nil
 	}
-	features, places := make([]*stages.Features, len(parts)), make([][]int, len(parts))
-	for i, part := range parts {
-		features[i], places[i] = part.Features, part.Find(orAll(rows, part.Features))
-	}
-	joined, err := joinView(ctx, links, features, places)
+	joined, err := joinView(ctx, links, parts, rows)
 	return Part{Features: joined, Rows: rows}, err
 }
 
