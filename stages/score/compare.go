@@ -12,7 +12,7 @@ import (
 // Compare returns the two-sided p-value of the hypothesis that two models are equally accurate, by [PairedTest].
 // ok is false unless both were tested on the same images or pairs of one dataset, equally often.
 func Compare(a, b *Summary) (p float64, ok bool) {
-	if a.Tested == 0 || a.Tested != b.Tested || len(a.verdicts) == 0 || len(b.verdicts) == 0 || a.index.Len() != b.index.Len() {
+	if a.Tested == 0 || a.Tested != b.Tested || len(a.results) == 0 || len(b.results) == 0 || a.index.Len() != b.index.Len() {
 		return 0, false
 	}
 	if (a.Pairs != nil || b.Pairs != nil) && !slices.EqualFunc(a.folds, b.folds, samePairs) {
@@ -25,7 +25,7 @@ func Compare(a, b *Summary) (p float64, ok bool) {
 		if moreTests == nil {
 			moreTests, moreRight = make([]int, count), make([]int, count)
 		}
-		for i, v := range s.verdicts {
+		for i, v := range s.results {
 			if v != stranger {
 				moreTests[samples[i]] += sign
 			}
@@ -97,13 +97,27 @@ func subsetSumTail(sizes []int, limit int) float64 {
 	return atMost[limit]
 }
 
-// A verdict is what one test came to.
-type verdict uint8
+// Verdict reads the p-value of one of several comparisons with the top cell. Among many, some
+// fall under 5% by chance, so a difference is called real only if it passes Bonferroni's correction.
+func Verdict(p float64, comparisons int) string {
+	const significance = 0.05
+	switch {
+	case p < significance/float64(comparisons):
+		return "worse"
+	case p < significance:
+		return "perhaps worse"
+	default:
+		return "too close to call"
+	}
+}
+
+// A result is what one test came to.
+type result uint8
 
 const (
-	stranger verdict = iota
+	stranger result = iota
 	right
 	wrong
 )
 
-func verdictOf(rank int) verdict { return verdict(min(rank, int(wrong))) }
+func resultOf(rank int) result { return result(min(rank, int(wrong))) }

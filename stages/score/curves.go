@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -65,8 +66,7 @@ func Curves(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *Curv
 		}
 	}
 	c.CMC, c.Confusions, c.Mistakes = cumulativeMatch(atRank[1:]), commonest(index, mistakes), worst(mistakes)
-	claims := verificationROC(outcomes)
-	c.setROC(claims)
+	c.setROC(verificationROC(outcomes))
 	if atRank[0] > 0 {
 		curve, known := detectionROC(folds, outcomes)
 		c.DIR = curve.points(known)
@@ -104,10 +104,9 @@ func (c roc) points(all int64) []Point {
 	if all == 0 || impostors == 0 {
 		return nil
 	}
-	points := make([]Point, len(c))
-	for i, at := range c {
-		points[i] = Point{float64(at.impostors) / float64(impostors), float64(at.genuine) / float64(all)}
-	}
+	points := slice.Map(c, func(at rocPoint) Point {
+		return Point{float64(at.impostors) / float64(impostors), float64(at.genuine) / float64(all)}
+	})
 	// The log-odds keep detail in the tails, for logarithmic axes; the linear term keeps it in the middle.
 	stretch := func(rate float64, n int64) float64 {
 		const linearWeight = 10
@@ -124,10 +123,7 @@ func thin(points []Point, position func(Point) float64) []Point {
 	}
 	start, last := position(points[0]), len(points)-1
 	length := (position(points[last]) - start) / (maxPoints/2 - 1)
-	stretches := make([]int, len(points))
-	for i, p := range points {
-		stretches[i] = int((position(p) - start) / length)
-	}
+	stretches := slice.Map(points, func(p Point) int { return int((position(p) - start) / length) })
 	var kept []Point
 	for i, p := range points {
 		if i == 0 || i == last || stretches[i-1] != stretches[i+1] {

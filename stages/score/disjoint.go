@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -51,28 +52,18 @@ func (d *deck) disjointFolds(n, seed, repeat int, gallery func(person []int) int
 	folds := make([]stages.Fold, n)
 	for f := range folds {
 		places := people[f*len(people)/n : (f+1)*len(people)/n]
-		var own [][]int
-		for _, place := range places {
-			own = append(own, order.people[place])
-		}
-		isOwn, sides := d.classesAt(places), d.takeFirst(own, stages.Gallery, gallery)
-		roles := make([]stages.Role, d.index.Len())
+		isOwn, sides := d.classesAt(places), d.takeFirst(slice.Pick(order.people, places), stages.Gallery, gallery)
+		roles, ownPicture := make([]stages.Role, d.index.Len()), make([]bool, d.index.Len())
 		for _, row := range d.rows {
 			switch side := sides[d.bundleOf[row]]; {
 			case isOwn[d.index.Labels[row]]:
-				roles[row] = side
+				roles[row], ownPicture[pictureOf(d.index, row)] = side, true
 			case side != stages.Test:
 				roles[row] = stages.Train
 			}
 		}
-		// One of the fold's own pictures may be filed under somebody else as well.
-		ownPicture := make([]bool, d.index.Len())
-		for _, row := range d.rows {
-			if isOwn[d.index.Labels[row]] {
-				ownPicture[pictureOf(d.index, row)] = true
-			}
-		}
 		folds[f] = foldOf(roles)
+		// One of the fold's own pictures may be filed under somebody else as well.
 		folds[f].Train = slices.DeleteFunc(folds[f].Train, func(row int) bool { return ownPicture[pictureOf(d.index, row)] })
 		dropStrangers(&folds[f], d.index)
 	}

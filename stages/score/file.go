@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load"
@@ -130,11 +131,7 @@ func readFolds(name string, index *stages.Index, rowOf map[string]int) ([]stages
 
 // foldsByRole reads each entry as putting an image on one side of one fold.
 func foldsByRole(entries []entry, index *stages.Index) ([]stages.Fold, error) {
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		names[i] = e.Fold
-	}
-	names = distinct(names)
+	names := distinct(slice.Map(entries, func(e entry) string { return e.Fold }))
 	if err := checkSize(len(names), index); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
 )
@@ -79,15 +80,7 @@ func foldsByValue(index *stages.Index, values []string, areFolds bool) ([]stages
 
 // distinct returns each of the values once, in natural order.
 func distinct(values []string) []string {
-	var kept []string
-	seen := map[string]bool{}
-	for _, value := range values {
-		if !seen[value] {
-			seen[value], kept = true, append(kept, value)
-		}
-	}
-	slices.SortFunc(kept, natural.Compare)
-	return kept
+	return slices.SortedFunc(slices.Values(slice.Distinct(values)), natural.Compare)
 }
 
 // places returns the place of each name.
@@ -121,10 +114,9 @@ func given(index *stages.Index, folds ...stages.Fold) *Partition {
 	if retested {
 		p.testedIn = nil
 	}
-	if first := slices.Index(used, false); first >= 0 {
-		idle := len(slices.DeleteFunc(used, func(isUsed bool) bool { return isUsed }))
+	if idle := slice.Where(used, func(isUsed bool) bool { return !isUsed }); len(idle) > 0 {
 		p.Notes = append(p.Notes, fmt.Sprintf("on neither side of the split, so taking no part: %d of %d images (first: %s)",
-			idle, index.Len(), index.Paths[first]))
+			len(idle), index.Len(), index.Paths[idle[0]]))
 	}
 	if p.OpenSet {
 		p.noteGalleries(index)

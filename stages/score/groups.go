@@ -5,7 +5,9 @@ import (
 	"path"
 	"slices"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
 )
@@ -35,26 +37,15 @@ func Column(index *stages.Index, name string) ([]string, error) {
 	if values := index.Column(name); values != nil {
 		return values, nil
 	}
-	values := make([]string, index.Len())
 	switch name {
 	case "folder":
-		for row, p := range index.RelativePaths() {
-			values[row] = path.Dir(p)
-		}
+		return slice.Map(index.RelativePaths(), path.Dir), nil
 	case "label":
-		for row, class := range index.Labels {
-			values[row] = index.Classes[class]
-		}
-	default:
-		var names []string
-		for _, c := range index.Columns {
-			names = append(names, c.Name)
-		}
-		names = append(names, "folder", "label")
-		return nil, fmt.Errorf("the dataset has no column %q%s; it has %s. Add one with --meta FILE or --tag NAME=REGEX",
-			name, spec.Suggest(name, names), prose.Few(names, 12))
+		return slice.Pick(index.Classes, index.Labels), nil
 	}
-	return values, nil
+	names := append(slice.Map(index.Columns, func(c stages.Column) string { return c.Name }), "folder", "label")
+	return nil, fmt.Errorf("the dataset has no column %q%s; it has %s. Add one with --meta FILE or --tag NAME=REGEX",
+		name, spec.Suggest(name, names), prose.Few(names, 12))
 }
 
 // somebodyHasTwoFolders reports whether anybody's images lie in more than one place.
@@ -69,12 +60,10 @@ func somebodyHasTwoFolders(index *stages.Index) bool {
 
 // groupsOf gives each row the first row that has its value. A row with no value stands alone.
 func groupsOf(values []string) []int {
-	groups, firstWith := stages.Span(0, len(values)), map[string]int{}
+	groups := group.Firsts(len(values), func(row int) string { return values[row] })
 	for row, value := range values {
-		if first, seen := firstWith[value]; seen {
-			groups[row] = first
-		} else if value != "" {
-			firstWith[value] = row
+		if value == "" {
+			groups[row] = row
 		}
 	}
 	return groups

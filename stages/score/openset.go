@@ -103,8 +103,9 @@ func StrangerSplits(index *stages.Index, o Options) (open, strangers *Partition,
 	strangers = &Partition{OpenSet: true}
 	for _, fold := range few.Folds {
 		known := hasRowsIn(index, fold.Train)
-		fold.Test = slices.DeleteFunc(fold.Test, func(row int) bool { return known[index.Labels[row]] })
-		fold.Train = rowsApartFrom(o.apply(index), fold.Test, func(row int) bool { return known[index.Labels[row]] })
+		isKnown := func(row int) bool { return known[index.Labels[row]] }
+		fold.Test = slices.DeleteFunc(fold.Test, isKnown)
+		fold.Train = rowsApartFrom(o.apply(index), fold.Test, isKnown)
 		strangers.Folds = append(strangers.Folds, fold)
 	}
 	return open, strangers, nil

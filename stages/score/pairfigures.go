@@ -3,7 +3,6 @@ package score
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/stages"
@@ -82,19 +81,17 @@ type ScoredPair struct {
 
 // worstPairs returns the genuine pairs that were rejected with the lowest scores,
 // or the impostor pairs that were accepted with the highest.
-func worstPairs(folds []stages.Fold, outcomes []*Outcome, genuine bool) []ScoredPair {
-	var wrong []ScoredPair
+func worstPairs(folds []stages.Fold, outcomes []*Outcome, genuine bool) (kept []ScoredPair) {
+	order := func(a, b ScoredPair) int {
+		if !genuine {
+			a.Score, b.Score = -a.Score, -b.Score
+		}
+		return cmp.Or(cmp.Compare(a.Score, b.Score), a.A-b.A, a.B-b.B)
+	}
 	for t := range trials(folds, outcomes) {
 		if t.pair.Same == genuine && t.rank() != 1 {
-			wrong = append(wrong, ScoredPair{*t.pair, t.score()})
+			kept = keepLeading(kept, ScoredPair{*t.pair, t.score()}, maxMistakes, order)
 		}
 	}
-	slices.SortFunc(wrong, func(a, b ScoredPair) int {
-		order := cmp.Compare(a.Score, b.Score)
-		if !genuine {
-			order = -order
-		}
-		return cmp.Or(order, a.A-b.A, a.B-b.B)
-	})
-	return slices.Clone(wrong[:min(len(wrong), maxMistakes)])
+	return kept
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 )
@@ -87,13 +88,7 @@ func countSame(pairs []stages.Pair) (n int) {
 // noteOddPairs notes the pairs that contradict the dataset's labels, and those that show one picture twice.
 func (p *Partition) noteOddPairs(pairs []stages.Pair, index *stages.Index) {
 	note := func(what string, isOdd func(stages.Pair) bool) {
-		var odd []stages.Pair
-		for _, pair := range pairs {
-			if isOdd(pair) {
-				odd = append(odd, pair)
-			}
-		}
-		if len(odd) > 0 {
+		if odd := slice.Filter(pairs, isOdd); len(odd) > 0 {
 			p.Notes = append(p.Notes, fmt.Sprintf("%s in %s (first: %s and %s). They are scored as listed.",
 				what, english.Plural(len(odd), "pair", ""), index.Paths[odd[0].A], index.Paths[odd[0].B]))
 		}
@@ -187,7 +182,7 @@ func (p *Partition) addCalibration(all []stages.Pair, index *stages.Index) error
 // It is not ok if few such pairs are left, or if its model would learn from much less than f's does.
 func (p *Partition) borrowPairs(f, other int, index *stages.Index) (calibration stages.Fold, ok bool) {
 	own, theirs := rowSet(index, p.Folds[f].Train), rowSet(index, p.Folds[other].Train)
-	calibration.Train = slices.DeleteFunc(slices.Clone(p.Folds[f].Train), func(row int) bool { return !theirs[row] })
+	calibration.Train = slice.Filter(p.Folds[f].Train, func(row int) bool { return theirs[row] })
 	calibration.Pairs = pairsWithin(own, p.Folds[other].Pairs)
 	same := countSame(calibration.Pairs)
 	return calibration, same > 0 && same < len(calibration.Pairs) && 2*len(calibration.Pairs) >= len(p.Folds[other].Pairs) &&
@@ -203,17 +198,16 @@ func holdOutPairs(fold stages.Fold, listed []stages.Pair, index *stages.Index) (
 	order := ring(len(d.people), 1, 1)
 	slices.SortStableFunc(order, func(a, b int) int { return min(len(d.people[b]), 2) - min(len(d.people[a]), 2) })
 	var places []int
-	var held [][]int
 	for i := 0; i < len(order); i += 3 {
-		places, held = append(places, order[i]), append(held, d.people[order[i]])
+		places = append(places, order[i])
 	}
 	isHeld := d.classesAt(places)
-	heldRows := slices.DeleteFunc(slices.Clone(fold.Train), func(row int) bool { return !isHeld[index.Labels[row]] })
+	heldRows := slice.Filter(fold.Train, func(row int) bool { return isHeld[index.Labels[row]] })
 	trains := rowSet(index, fold.Train)
 	calibration.Train = rowsApartFrom(index, heldRows, func(row int) bool { return trains[row] && !isHeld[index.Labels[row]] })
 	calibration.Pairs = pairsWithin(rowSet(index, heldRows), listed)
 	if same := countSame(calibration.Pairs); min(same, len(calibration.Pairs)-same) < enoughOfEachKind {
-		calibration.Pairs = drawPairs(held)
+		calibration.Pairs = drawPairs(slice.Pick(d.people, places))
 	}
 	return calibration, countSame(calibration.Pairs) > 0 && countClasses(index, calibration.Train) >= 2
 }
@@ -223,7 +217,7 @@ func holdOutPairs(fold stages.Fold, listed []stages.Pair, index *stages.Index) (
 func drawPairs(people [][]int) (pairs []stages.Pair) {
 	const mostRows = 10 // so that nobody with many images decides the threshold
 	for place, rows := range people {
-		for i, row := range rows[:min(len(rows), mostRows)] {
+		for i, row := range slice.First(rows, mostRows) {
 			if i+1 < len(rows) {
 				pairs = append(pairs, stages.Pair{A: row, B: rows[i+1], Same: true})
 			}
@@ -244,11 +238,6 @@ func rowSet(index *stages.Index, rows []int) []bool {
 }
 
 // pairsWithin returns the pairs that have both their rows in a [rowSet].
-func pairsWithin(set []bool, pairs []stages.Pair) (within []stages.Pair) {
-	for _, pair := range pairs {
-		if set[pair.A] && set[pair.B] {
-			within = append(within, pair)
-		}
-	}
-	return within
+func pairsWithin(set []bool, pairs []stages.Pair) []stages.Pair {
+	return slice.Filter(pairs, func(pair stages.Pair) bool { return set[pair.A] && set[pair.B] })
 }

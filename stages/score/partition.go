@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/prose"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
 )
@@ -115,11 +116,7 @@ func Classes(index *stages.Index, rows []int) (present, labels []int) {
 			present = append(present, class)
 		}
 	}
-	labels = make([]int, len(rows))
-	for i, row := range rows {
-		labels[i] = place[index.Labels[row]]
-	}
-	return present, labels
+	return present, slice.Map(rows, func(row int) int { return place[index.Labels[row]] })
 }
 
 // hasRowsIn says, by class, who has one of the rows.
@@ -142,7 +139,7 @@ func countClasses(index *stages.Index, rows []int) (n int) {
 }
 
 // untestedClasses returns the people who are on the known side of some fold, and whom no fold tests.
-func untestedClasses(folds []stages.Fold, index *stages.Index) (classes []int) {
+func untestedClasses(folds []stages.Fold, index *stages.Index) []int {
 	known, tested := make([]bool, len(index.Classes)), make([]bool, len(index.Classes))
 	for _, fold := range folds {
 		for _, row := range fold.Enrolled() {
@@ -152,12 +149,7 @@ func untestedClasses(folds []stages.Fold, index *stages.Index) (classes []int) {
 			tested[index.Labels[row]] = true
 		}
 	}
-	for class := range known {
-		if known[class] && !tested[class] {
-			classes = append(classes, class)
-		}
-	}
-	return classes
+	return slice.Filter(stages.Span(0, len(known)), func(class int) bool { return known[class] && !tested[class] })
 }
 
 // dropStrangers takes out of a fold's tests the people whom it does not know.

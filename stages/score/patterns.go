@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -33,11 +34,7 @@ func (s side) String() string { return fmt.Sprintf("--%s '%s'", s.name, s.patter
 
 // String is the split's name in results, such as train=_1:test=_2.
 func (p Patterns) String() string {
-	var parts []string
-	for _, s := range p.sides() {
-		parts = append(parts, s.name+"="+s.pattern)
-	}
-	return strings.Join(parts, ":")
+	return strings.Join(slice.Map(p.sides(), func(s side) string { return s.name + "=" + s.pattern }), ":")
 }
 
 // Split makes the one fold that the patterns describe.
@@ -49,7 +46,6 @@ func (p Patterns) Split(index *stages.Index, o Options) (*Partition, error) {
 		rest = stages.Train
 	}
 	roles, matchedBy := slices.Repeat([]stages.Role{rest}, index.Len()), make([]*side, index.Len())
-	var flags []string
 	for _, s := range p.sides() {
 		rows, err := s.matches(index)
 		if err != nil {
@@ -61,7 +57,6 @@ func (p Patterns) Split(index *stages.Index, o Options) (*Partition, error) {
 			}
 			roles[row], matchedBy[row] = s.role, &s
 		}
-		flags = append(flags, s.String())
 	}
 	fold := foldOf(roles)
 	if len(fold.Enrolled()) == 0 || !hasTests(fold) {
@@ -69,7 +64,7 @@ func (p Patterns) Split(index *stages.Index, o Options) (*Partition, error) {
 	}
 	partition := given(index, fold)
 	if err := partition.finish(o.apply(index), o); err != nil {
-		return nil, fmt.Errorf("%s: %w", strings.Join(flags, " "), err)
+		return nil, fmt.Errorf("%s: %w", strings.Join(slice.Map(p.sides(), side.String), " "), err)
 	}
 	return partition, nil
 }
@@ -82,8 +77,7 @@ func (s side) matches(index *stages.Index) ([]int, error) {
 		return nil, fmt.Errorf("--%s takes a regular expression, such as '_0[1-5]\\.', not a glob: %w", s.name, err)
 	}
 	for _, paths := range [][]string{index.RelativePaths(), index.Paths} {
-		rows := slices.DeleteFunc(stages.Span(0, index.Len()), func(row int) bool { return !re.MatchString(norm.NFC.String(paths[row])) })
-		if len(rows) > 0 {
+		if rows := slice.Where(paths, func(path string) bool { return re.MatchString(norm.NFC.String(path)) }); len(rows) > 0 {
 			return rows, nil
 		}
 	}

@@ -2,6 +2,7 @@ package score
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"example.com/runpipe/internal/kernel"
@@ -53,7 +54,6 @@ func (s *Summary) slicesOf(column stages.Column, outcomes []*Outcome, a *accepta
 		errors errorRates
 		tests  map[int32]int32 // by sample
 	}
-	var values []string
 	subgroups := map[string]*subgroup{}
 	samples, _ := Samples(s.index, s.folds)
 	for t := range trials(s.folds, outcomes) {
@@ -64,7 +64,7 @@ func (s *Summary) slicesOf(column stages.Column, outcomes []*Outcome, a *accepta
 		g := subgroups[value]
 		if g == nil {
 			g = &subgroup{tests: map[int32]int32{}}
-			subgroups[value], values = g, append(values, value)
+			subgroups[value] = g
 		}
 		if t.pair != nil {
 			g.errors.add(t.pair.Same, t.predicted() == 1)
@@ -77,22 +77,18 @@ func (s *Summary) slicesOf(column stages.Column, outcomes []*Outcome, a *accepta
 		}
 	}
 	var all []Slice
-	for _, value := range distinct(values) {
+	for _, value := range distinct(slices.Collect(maps.Keys(subgroups))) {
 		g := subgroups[value]
 		if g.right.of == 0 {
 			continue // only strangers have this value
 		}
-		var tests []int32
-		for _, n := range g.tests {
-			tests = append(tests, n)
-		}
-		slice := Slice{
+		next := Slice{
 			Column: column.Name, Value: value, Correct: g.right.hits, Tested: g.right.of, Accuracy: g.right.value(),
 			FalseAccept: g.errors.accepts.known(), FalseReject: g.errors.rejects.known(),
 		}
-		_, effective := sampleSize(tests)
-		slice.Low, slice.High = wilson(slice.Accuracy, effective)
-		all = append(all, slice)
+		_, effective := sampleSize(slices.Collect(maps.Values(g.tests)))
+		next.Low, next.High = wilson(next.Accuracy, effective)
+		all = append(all, next)
 	}
 	slices.SortStableFunc(all, func(a, b Slice) int { return cmp.Compare(a.Accuracy, b.Accuracy) })
 	return all

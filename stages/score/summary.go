@@ -35,16 +35,16 @@ type Summary struct {
 	OpenSet      *OpenSet      `json:"open_set,omitempty"` // nil unless strangers were tested
 
 	// What [Compare] needs. All the summaries of a grid share their index and folds.
-	index    *stages.Index
-	folds    []stages.Fold
-	verdicts []verdict // by test
+	index   *stages.Index
+	folds   []stages.Fold
+	results []result // by test
 }
 
 // Summarize pools outcomes[f], the outcome on folds[f], over the folds. The summary refers to index and folds,
 // but not to outcomes. The outcome of a fold with nothing to test may be nil.
 func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *Summary {
 	samples, sampleCount := Samples(index, folds)
-	s := &Summary{index: index, folds: folds, verdicts: make([]verdict, len(samples)), High: 1}
+	s := &Summary{index: index, folds: folds, results: make([]result, len(samples)), High: 1}
 	byFold, byClass := make([]ratio, len(folds)), make([]ratio, len(index.Classes))
 	tests, isTested := make([]int32, sampleCount), make([]bool, index.Len())
 	var all, rank5 ratio
@@ -56,7 +56,7 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 		}
 		for probe, row := range rows {
 			rank := int(outcomes[f].Rank[probe])
-			if s.verdicts[serial+probe] = verdictOf(rank); rank > 0 {
+			if s.results[serial+probe] = resultOf(rank); rank > 0 {
 				rank5.add(rank <= 5)
 				byFold[f].add(rank == 1)
 				byClass[index.Labels[row]].add(rank == 1)
@@ -78,9 +78,7 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 		s.summarizePairs(outcomes, byFold)
 		return s
 	}
-	if rank5.of > 0 {
-		s.Rank5 = rank5.value()
-	}
+	s.Rank5 = rank5.value()
 	s.Balanced, _ = meanAndSpread(byClass)
 	s.Guess = float64(slices.MaxFunc(byClass, func(a, b ratio) int { return a.of - b.of }).of) / float64(s.Tested)
 	s.Verification = verify(outcomes, float64(s.Images)/float64(s.Tested))
@@ -93,6 +91,11 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 // BeatsGuessing reports whether the model is right more often than one that always gives the commonest answer.
 // Where every test has the same answer there is nothing to beat, and it reports true.
 func (s *Summary) BeatsGuessing() bool { return s.Accuracy > s.Guess || s.Guess == 1 }
+
+// OfUnseenPeople reports whether the figures are for a gallery or for pairs, which test people apart from those in training.
+func (s *Summary) OfUnseenPeople() bool {
+	return s.Pairs != nil || len(s.folds) > 0 && s.folds[0].Gallery != nil
+}
 
 // Samples returns the sample that each test belongs to, fold after fold, as a number below count. Intervals and paired
 // tests take only different samples to be independent. The frames of one clip, or the copies of one

@@ -3,6 +3,8 @@ package score
 import (
 	"slices"
 	"sync"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Verification says how well one threshold on the evidence, for all people and folds, answers "is this that person?".
@@ -18,8 +20,8 @@ type Verification struct {
 	TAR01 *float64 `json:"tar_at_far_0_1pct,omitempty"`
 }
 
-// verify pools the outcomes' pairs. Fresh is the distinct images over the tests.
-// It keeps repeats from counting towards the minimum of impostors.
+// verify pools the outcomes' pairs. Fresh is the share of the tests that are not repeats of an image.
+// Only that share of the impostors counts towards the number that a rate needs.
 func verify(outcomes []*Outcome, fresh float64) *Verification {
 	curve := verificationROC(outcomes, equalErrors, impostorsOver(100), impostorsOver(1000))
 	total := curve.total()
@@ -39,7 +41,7 @@ var pairBuffers = sync.Pool{New: func() any { return new(pooledPairs) }}
 
 // verificationROC pools the folds' pairs. If any fold kept only a histogram, all scores are rounded to its bins.
 func verificationROC(outcomes []*Outcome, marks ...mark) roc {
-	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o *Outcome) bool { return o == nil })
+	outcomes = slice.Filter(outcomes, func(o *Outcome) bool { return o != nil })
 	p := pairBuffers.Get().(*pooledPairs)
 	defer pairBuffers.Put(p)
 	p.genuine, p.all = p.genuine[:0], p.all[:0]
