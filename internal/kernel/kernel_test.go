@@ -67,10 +67,10 @@ func TestMul(t *testing.T) {
 			twin := tile
 			twin.C = slices.Clone(tile.C)
 			tile.Mul()
-			mulGo(&twin, twin.B)
+			mulGo(&twin)
 			requireEqual(t, tile.C, twin.C, "Mul", what)
 			tile.MulBytes()
-			mulGo(&twin, twin.Bytes)
+			mulBytesGo(&twin)
 			requireEqual(t, tile.C, twin.C, "MulBytes", what)
 		})
 	})

@@ -77,8 +77,6 @@ func addSymmetricAVX2(a *Block, y []float64, x []float64)
 func countBelowAVX2(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
 
 // peakAVX2 runs 12 independent vector FMAs in each round.
-//
-//go:noescape
 func peakAVX2(rounds int)
 
 //go:noescape
@@ -154,8 +152,6 @@ func addSymmetricAVX512(a *Block, y []float64, x []float64)
 func countBelowAVX512(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
 
 // peakAVX512 runs 12 independent vector FMAs in each round.
-//
-//go:noescape
 func peakAVX512(rounds int)
 
 //go:noescape

@@ -25,10 +25,13 @@ func Extremes(values, at, lower, upper []float64) (highest, lowest int, high, lo
 	if min(len(at), len(lower), len(upper)) < len(values) {
 		panic("kernel: bounds out of range")
 	}
-	return extremes(values, at, lower, upper)
+	return extremes(values, at, lower, upper, &placeTable)
 }
 
-func extremesGo(values, at, lower, upper []float64) (highest, lowest int, high, low float64) {
+// placeTable numbers the lanes, and ends with the two infinities.
+var placeTable = [11]float64{0, 1, 2, 3, 4, 5, 6, 7, 8, math.Inf(-1), math.Inf(1)}
+
+func extremesGo(values, at, lower, upper []float64, _ *[11]float64) (highest, lowest int, high, low float64) {
 	high, low = math.Inf(-1), math.Inf(1)
 	for i, v := range values {
 		if v > high && at[i] < upper[i] {
@@ -54,20 +57,20 @@ func Vote(leads, wins, least []float64, first, cols int) {
 	}
 	j, lanes := 0, Sizes().Lanes
 	for ; j+lanes <= cols; j += lanes {
-		vote(leads[j:], wins[j:], least[j:], first*cols, rows, cols)
+		vote(leads[j:], wins[j:], least[j:], first*cols, rows, cols, 1)
 	}
 	for ; j < cols; j++ {
-		voteGo(leads[j:], wins[j:], least[j:], first*cols, rows, cols)
+		voteGo(leads[j:], wins[j:], least[j:], first*cols, rows, cols, 1)
 	}
 }
 
-func voteGo(leads, wins, least []float64, first, rows, step int) {
+func voteGo(leads, wins, least []float64, first, rows, step int, one float64) {
 	for at := first; at < first+rows*step; at += step {
 		lead, winner := leads[at-first], at
 		if lead > 0 {
 			winner = 0
 		}
-		wins[winner]++
+		wins[winner] += one
 		if lead < least[0] {
 			least[0] = lead
 		}
@@ -80,13 +83,23 @@ func voteGo(leads, wins, least []float64, first, rows, step int) {
 // Gaussian turns the inner products of x with rows y into exp(-gamma |x - y|^2), where norm is
 // x'x and norms holds each y'y. A value's bits do not depend on the others.
 func Gaussian(dots, norms []float64, norm, gamma float64) {
-	gaussian(dots, norms[:len(dots):len(norms)], norm, -gamma)
+	gaussian(dots, norms[:len(dots):len(norms)], norm, -gamma, &expTable)
 }
 
 // leastExponent keeps Gaussians, and their products with coefficients, clear of the slow subnormal numbers.
 const leastExponent = -500
 
-func gaussianGo(dots, norms []float64, norm, factor float64) {
+// expTable holds the least exponent, 1/ln 2, the number whose addition rounds
+// to a whole one, ln 2 in two parts, and the Taylor coefficients of exp.
+var expTable = [19]float64{
+	leastExponent, math.Log2E, 3 << 51, ln2High, math.Ln2 - ln2High,
+	1, 1, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320, 1. / 362880,
+	1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800,
+}
+
+const ln2High = 0x1.62e42fep-1
+
+func gaussianGo(dots, norms []float64, norm, factor float64, _ *[19]float64) {
 	for i, dot := range dots {
 		dots[i] = math.Exp(max(factor*max(norm+norms[i]-2*dot, 0), leastExponent))
 	}

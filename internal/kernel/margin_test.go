@@ -44,7 +44,7 @@ func TestExtremes(t *testing.T) {
 	eachLength(func(set Set, n int, random *rand.Rand) {
 		values, at, lower, upper := smallIntegers(random, n), smallIntegers(random, n+9), smallIntegers(random, n+9), smallIntegers(random, n+9)
 		i, j, high, low := Extremes(values, at, lower, upper)
-		if wantI, wantJ, wantHigh, wantLow := extremesGo(values, at, lower, upper); i != wantI || j != wantJ || high != wantHigh || low != wantLow {
+		if wantI, wantJ, wantHigh, wantLow := extremesGo(values, at, lower, upper, nil); i != wantI || j != wantJ || high != wantHigh || low != wantLow {
 			t.Fatalf("%v, %d values: got %d %d %g %g, want %d %d %g %g", set, n, i, j, high, low, wantI, wantJ, wantHigh, wantLow)
 		}
 	})

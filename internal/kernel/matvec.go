@@ -61,12 +61,14 @@ func (a *Block) AddSymmetric(y, x []float64) {
 	}
 	if a.check(y, x) {
 		addSymmetric(a, y, x)
-		addSymmetricGo(a, y, x, a.Rows&^(StripRows-1), a.Rows)
+		addSymmetricRows(a, y, x, a.Rows&^(StripRows-1), a.Rows)
 	}
 }
 
-// addSymmetricGo takes the rows from lo to hi.
-func addSymmetricGo(a *Block, y, x []float64, lo, hi int) {
+func addSymmetricGo(a *Block, y, x []float64) { addSymmetricRows(a, y, x, 0, a.Rows&^(StripRows-1)) }
+
+// addSymmetricRows takes the rows from lo to hi.
+func addSymmetricRows(a *Block, y, x []float64, lo, hi int) {
 	for i := lo; i < hi; i++ {
 		row, first := a.row(i), i&^(StripRows-1)
 		past := min(first+StripRows, a.Rows)

@@ -8,9 +8,13 @@ func Transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
 	if dstRow|srcRow < 0 || (cols-1)*dstRow+rows > len(dst) || (rows-1)*srcRow+cols > len(src) {
 		panic("kernel: transposition out of range")
 	}
+	if rows < 4 || cols < 4 { // the assembly moves blocks of 4 x 4
+		transposeGo(dst, dstRow, src, srcRow, rows, cols)
+		return
+	}
 	const band = 8 // rows read together, so that each write fills a cache line
 	for top := 0; top < rows; top += band {
-		top := max(0, min(top, rows-4)) // a short last band overlaps the one before
+		top := min(top, rows-4) // a short last band overlaps the one before
 		transpose(dst[top:], dstRow, src[top*srcRow:], srcRow, min(band, rows-top), cols)
 	}
 }
@@ -31,6 +35,10 @@ func CopyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) 
 	}
 	if dstRow|srcRow < 0 || (rows-1)*dstRow+cols > len(dst) || (rows-1)*srcRow+cols > len(src) {
 		panic("kernel: copy out of range")
+	}
+	if cols < 4 { // the assembly moves four at a time
+		copyRowsGo(dst, dstRow, src, srcRow, rows, cols)
+		return
 	}
 	copyRows(dst, dstRow, src, srcRow, rows, cols)
 }

@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"math"
+	"sync"
+)
 
 // Level rounds a score to float32, and renumbers it so that levels sort as their scores do.
 func Level(score float64) int32 {
@@ -50,15 +53,41 @@ func Count(condition bool) int {
 // Partition moves the values below cut to the front, and counts them. Room is scratch space for as many values.
 func Partition(values, room []int32, cut int32) (below int) {
 	room = room[:len(values):len(room)]
-	below, done := partitionVectors(values, room, cut)
+	whole := len(values) &^ 7
+	below = partition(values[:whole], room, cut, keptLanes())
+	below = partitionFrom(whole, below, values, room, cut)
+	copy(values[below:], room)
+	return below
+}
+
+// partitionGo leaves the values below cut at the front, and the others in room.
+func partitionGo(values, room []int32, cut int32, _ *[256][8]byte) int {
+	return partitionFrom(0, 0, values, room, cut)
+}
+
+// partitionFrom goes on from where done values have been sorted out, so many of them below cut.
+func partitionFrom(done, below int, values, room []int32, cut int32) int {
 	others := done - below
 	for _, v := range values[done:] {
 		values[below], room[others] = v, v
 		below, others = below+Count(v < cut), others+Count(v >= cut)
 	}
-	copy(values[below:], room)
 	return below
 }
+
+// keptLanes lists, for each byte, the places of its zero bits.
+var keptLanes = sync.OnceValue(func() *[256][8]byte {
+	var table [256][8]byte
+	for dropped := range table {
+		kept := table[dropped][:0]
+		for lane := range byte(8) {
+			if dropped>>lane&1 == 0 {
+				kept = append(kept, lane)
+			}
+		}
+	}
+	return &table
+})
 
 // Highest returns the greatest score that is a number, or -Inf if there is none.
 func Highest(scores []float64) float64 {
@@ -83,3 +112,5 @@ func FirstWithin(scores []float64, low, high float64) int {
 	}
 	return at
 }
+
+func skipOutsideGo([]float64, float64, float64) int { return 0 }

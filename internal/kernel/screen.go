@@ -62,8 +62,14 @@ func (s *Screen) Run() {
 		(len(s.Rows)-1)*s.GalleryRow+2*s.Depth > len(s.Gallery) || s.Blocks*width > len(s.Out) {
 		panic("kernel: screen out of range")
 	}
-	screen(s)
+	if s.Folded && active == AVX512 && hasSpareAdders {
+		screenFolded(s)
+	} else {
+		screen(s)
+	}
 }
+
+func screenFoldedGo(s *Screen) { screenGo(s) }
 
 func screenGo(s *Screen) {
 	const width = 8

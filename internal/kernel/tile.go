@@ -32,7 +32,7 @@ func (t *Tile) Mul() {
 func (t *Tile) MulBytes() {
 	t.check(len(t.Bytes), t.Cols)
 	if t.Cols != Sizes().Padded(t.Cols) {
-		mulGo(t, t.Bytes)
+		mulBytesGo(t)
 		return
 	}
 	mulBytes(t)
@@ -60,8 +60,11 @@ func (t *Tile) store(i, j int, sum float64) {
 	}
 }
 
-// mulGo works in blocks of 2 x 4. At an edge it repeats the last row or column, so one loop serves every shape.
-func mulGo[T float64 | byte](t *Tile, b []T) {
+func mulGo(t *Tile)      { mulBlocks(t, t.B) }
+func mulBytesGo(t *Tile) { mulBlocks(t, t.Bytes) }
+
+// mulBlocks works in blocks of 2 x 4. At an edge it repeats the last row or column, so one loop serves every shape.
+func mulBlocks[T float64 | byte](t *Tile, b []T) {
 	a, aStep, bStep := t.A, t.AStep, t.BStep
 	for i := 0; i < t.Rows; i += 2 {
 		for j := 0; j < t.Cols; j += 4 {

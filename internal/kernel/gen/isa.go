@@ -24,8 +24,9 @@ func (s isa) wide() bool { return s.lanes == 8 }
 // bytes returns the size of n vectors.
 func (s isa) bytes(n int) int { return 8 * s.lanes * n }
 
-// function starts a kernel, whose name ends with the instruction set's.
+// function starts a kernel, whose name ends with the instruction set's. Its portable twin's ends with Go.
 func (s isa) function(name, signature string) {
+	noteChoice(name, signature, s.name)
 	TEXT(name+s.name, NOSPLIT, signature)
 	Pragma("noescape")
 }

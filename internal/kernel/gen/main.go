@@ -1,10 +1,11 @@
 // Gen writes package kernel's assembly. Run it with go generate in that package.
 //
 // Each kernel is described once, for any vector width. To add one, write a method of [isa], list it in main,
-// and give it a portable twin and an entry in each of the package's choose files.
+// give it a portable twin with the same arguments, and generate. The package can then call it by its plain name.
 package main
 
 import (
+	"errors"
 	"log"
 	"os"
 
@@ -69,4 +70,7 @@ func main() {
 	avx2.copyRows()
 	avx2.poleSums()
 	Generate()
+	if err := errors.Join(writeChoices("choose_amd64.go", "!purego", true), writeChoices("choose_other.go", "!amd64 || purego", false)); err != nil {
+		log.Fatal(err)
+	}
 }

@@ -186,7 +186,7 @@ func (s isa) widen() {
 
 // peak does nothing but multiply and add, to measure the most that the CPU can do.
 func (s isa) peak() {
-	s.function("peak", "func(rounds int)")
+	TEXT("peak"+s.name, NOSPLIT, "func(rounds int)") // only a benchmark calls it, so it has no twin
 	Doc("peak" + s.name + " runs 12 independent vector FMAs in each round.")
 	sums, x := s.zeros(12), s.zeros(1)[0]
 	repeat(integer(Param("rounds")), func() {
