@@ -18,6 +18,7 @@ type batch struct {
 
 // makeBatches groups each input's neighbouring projections for as long as their tables stay small together.
 func (s *Schedule) makeBatches() error {
+	s.bookkeeping = s.bookkeepingBytes()
 	for _, in := range s.Inputs {
 		alone := make([]batch, len(s.Grid.Axes[config.Project]))
 		for p := range alone {
@@ -33,7 +34,7 @@ func (s *Schedule) makeBatches() error {
 			}
 		}
 		var batches []batch
-		base := in.BaseBytes() + s.bookkeeping()
+		base := in.BaseBytes() + s.bookkeeping
 		for p, one := range alone {
 			last := len(batches) - 1
 			if last < 0 || batches[last].fixed-base+batches[last].perFold+one.fixed+one.perFold > s.Budget.Tables() {
@@ -48,8 +49,8 @@ func (s *Schedule) makeBatches() error {
 	return nil
 }
 
-// bookkeeping is the memory that the state and the results of the cells and their trials take, however small the dataset is.
-func (s *Schedule) bookkeeping() int64 {
+// bookkeepingBytes is the memory that the state and the results of the cells and their trials take, however small the dataset is.
+func (s *Schedule) bookkeepingBytes() int64 {
 	const cellBytes, trialBytes = 2500, 800 // as measured
 	cellsOnFold := int64(len(s.Inputs) * len(s.Grid.Axes[config.Project]) * len(s.Grid.Axes[config.Fit]))
 	var records int64
@@ -64,11 +65,11 @@ func (s *Schedule) advice() string {
 	var features, models int64
 	for i, in := range s.Inputs {
 		for _, b := range s.batches[i] {
-			features, models = max(features, b.fixed-in.BaseBytes()-s.bookkeeping()+b.perFold), max(models, b.perModel)
+			features, models = max(features, b.fixed-in.BaseBytes()-s.bookkeeping+b.perFold), max(models, b.perModel)
 		}
 	}
-	switch most := max(features, models, s.bookkeeping(), s.Inputs[0].BaseBytes()); {
-	case most == s.bookkeeping():
+	switch most := max(features, models, s.bookkeeping, s.Inputs[0].BaseBytes()); {
+	case most == s.bookkeeping:
 		return "run fewer cells or folds at a time; the cache keeps each part's steps"
 	case most == s.Inputs[0].BaseBytes():
 		return "use fewer images"
@@ -104,7 +105,7 @@ func (s *Schedule) Peak(workers int) (bytes int64) {
 		bytes = max(bytes, b.fixed+b.usefulForFolds(workers)+int64(workers)*b.perModel)
 	}
 	for _, in := range s.Inputs {
-		bytes = max(bytes, in.BaseBytes()+s.bookkeeping()+in.ReportBytes())
+		bytes = max(bytes, in.BaseBytes()+s.bookkeeping+in.ReportBytes())
 	}
 	return bytes
 }

@@ -23,8 +23,9 @@ type Schedule struct {
 	// Failed, if set before the survey, is the failures that shares have met. Those trials are then not missing.
 	Failed Failures
 
-	folds   []*plan.Fold
-	batches [][]batch // by input
+	folds       []*plan.Fold
+	batches     [][]batch // by input
+	bookkeeping int64     // see [Schedule.bookkeepingBytes]
 
 	trials    map[foldID][][]trial // by projection, then by fit
 	heldBytes atomic.Int64         // of the records that the trials hold
