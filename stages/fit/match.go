@@ -30,7 +30,7 @@ func (m match) score(ctx context.Context, variants sweep, emit func(Batch) error
 		case m.cosine: // each number of columns gives a point another length
 			err = one.byAngle(ctx, emit)
 		case one.screens() && (one.truth != nil || len(variants) == 1):
-			err = one.screen(ctx, emit)
+			err = one.screen(ctx, false, emit)
 		default:
 			together = append(together, d)
 		}
@@ -82,13 +82,13 @@ func suitsTrees(points, cols, classes int) bool {
 	return cols <= 16 && points/classes >= max(1536, 64<<cols)
 }
 
-// screen searches with a [linalg.Screen]. For the cosine, the points have unit length.
-func (m match) screen(ctx context.Context, emit func(first int, scores stages.Matrix) error) error {
+// screen searches with a [linalg.Screen].
+func (m match) screen(ctx context.Context, halfSquare bool, emit func(first int, scores stages.Matrix) error) error {
 	screen, err := linalg.NewScreen(ctx, m.gallery, m.ends)
 	if err != nil {
 		return err
 	}
-	return screen.Nearest(ctx, linalg.Query{Probes: m.probes, HalfSquare: m.cosine, Truth: m.truth, RunnersUp: m.runnersUp}, emit)
+	return screen.Nearest(ctx, linalg.Query{Probes: m.probes, HalfSquare: halfSquare, Truth: m.truth, RunnersUp: m.runnersUp}, emit)
 }
 
 // valuesPerBlock bounds the probes, or the inner products, that one worker holds at once.
@@ -132,25 +132,29 @@ func (m match) byAngle(ctx context.Context, emit func(first int, scores stages.M
 	screens, d, aimless := m.screens(), m.gallery.Cols, make([]bool, m.probes.Rows)
 	m.gallery = m.onSphere(m.gallery, negligible, func(_ int, point []float64) { point[d] = 1 })
 	m.probes = m.onSphere(m.probes, negligible, func(i int, point []float64) { point[d+1], aimless[i] = 1, true })
-	finish := func(first int, scores stages.Matrix) error {
+	return m.byHalfSquare(ctx, screens, func(first int, scores stages.Matrix) error {
 		for i := range scores.Rows {
 			if aimless[first+i] {
 				linalg.Fill(scores.Row(i), -1) // exactly, so that the tie goes to the first class
 			}
 		}
 		return emit(first, scores)
-	}
+	})
+}
+
+// byHalfSquare scores a distance d as -d^2 / 2.
+func (m match) byHalfSquare(ctx context.Context, screens bool, emit func(first int, scores stages.Matrix) error) error {
 	if screens {
-		return m.screen(ctx, finish)
+		return m.screen(ctx, true, emit)
 	}
-	return m.measure(ctx, []int{d + 2}, func(_, first int, scores stages.Matrix) error {
+	return m.measure(ctx, []int{m.gallery.Cols}, func(_, first int, scores stages.Matrix) error {
 		for i := range scores.Rows {
 			row := scores.Row(i)
-			for c, chord := range row {
-				row[c] = 0 - chord*chord/2
+			for c, distance := range row {
+				row[c] = 0 - distance*distance/2
 			}
 		}
-		return finish(first, scores)
+		return emit(first, scores)
 	})
 }
 

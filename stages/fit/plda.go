@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 	"example.com/runpipe/stages/internal/principal"
@@ -28,7 +30,7 @@ import (
 // counted from the mean that two strangers should score, -2 sum of own (e + 1), in units of the root of the sum of (cross (e + 1))^2.
 var plda = Method{
 	Description: stages.Description{
-		Name: "plda", Help: "probabilistic LDA: the odds that two images show one person; suits people who were not in training", Version: 3,
+		Name: "plda", Help: "probabilistic LDA: the odds that two images show one person; suits people who were not in training", Version: 4,
 		Keys: []stages.Key{
 			ruleKey,
 			{Name: "axes", Help: "the most principal axes to work on, for each part of a join", Kind: stages.Int, Min: 1, Default: "400"},
@@ -187,10 +189,9 @@ func embedPLDA(ctx context.Context, m *Model, p *Problem, rows []int, dims int) 
 	return points.Slice(0, len(rows), 0, dims), nil
 }
 
-// ownTerm returns what a row takes off every score in which it has a part.
-func ownTerm(own, row []float64) (sum float64) {
+func weightedSquares(weights, row []float64) (sum float64) {
 	for j, v := range row {
-		sum += own[j] * v * v
+		sum += weights[j] * v * v
 	}
 	return sum
 }
@@ -227,33 +228,35 @@ func scorePLDA(ctx context.Context, m *Model, p *Problem, probes []int, variants
 	return nil
 }
 
-// matchPLDA scores each class by the best of its points.
+// matchPLDA scores each class by the best of its points, through a search for the nearest. With h(x) = sum of (cross/2 - own) x^2,
+//
+//	score(a, b) = base + h(a) + h(b) - |a' - b'|^2 / 2,    x' = sqrt(cross) x
+//
+// No point has an h above some H. So a further coordinate, which is sqrt(2 (H - h(b))) for the gallery and 0 for a probe, takes h(b) into the distance.
 func (m *Model) matchPLDA(ctx context.Context, g gallery, probes stages.Matrix, variants []int, emit func(Batch) error) error {
-	cross, own := m.Weights[crossName].Data, m.Weights[ownName].Data
-	terms := make([]float64, g.points.Rows)
-	for j := range terms {
-		terms[j] = ownTerm(own, g.points.Row(j)) - m.Weights[baseName].Data[0]
+	cross, lengths, d := m.Weights[crossName].Data, m.Weights[lengthsName].Data, probes.Cols
+	roots, halves := slice.Map(cross, math.Sqrt), slice.Map(cross, func(c float64) float64 { return c / 2 })
+	linalg.Axpy(-1, m.Weights[ownName].Data, halves)
+	highest := slices.Max(halves) * linalg.Dot(lengths, lengths)
+	lift := func(points stages.Matrix, last func(row int) float64) linalg.Points {
+		return linalg.Points{Rows: points.Rows, Cols: d + 1, Read: func(i int, dst []float64) error {
+			floats.MulTo(dst[:d], roots, points.Row(i))
+			dst[d] = last(i)
+			return nil
+		}}
 	}
-	const probesPerTask = 96
-	return parallel.Ranges(ctx, probes.Rows, probesPerTask, func(lo, hi int) error {
-		weighted, products, scores := linalg.New(hi-lo, probes.Cols), linalg.Borrow(hi-lo, g.points.Rows), linalg.New(hi-lo, len(g.ends))
-		defer linalg.Release(products)
-		for i := range weighted.Rows {
-			floats.MulTo(weighted.Row(i), cross, probes.Row(lo+i))
+	further := slice.Map(stages.Span(0, g.points.Rows), func(i int) float64 {
+		return math.Sqrt(2 * max(highest-weightedSquares(halves, g.points.Row(i)), 0))
+	})
+	lifted := match{
+		probes: lift(probes, func(int) float64 { return 0 }), gallery: lift(g.points, func(i int) float64 { return further[i] }),
+		ends: g.ends, exactScores: m.exact,
+	}
+	return lifted.byHalfSquare(ctx, lifted.screens(), func(first int, scores stages.Matrix) error {
+		for i := range scores.Rows {
+			floats.AddConst(m.Weights[baseName].Data[0]+highest+weightedSquares(halves, probes.Row(first+i)), scores.Row(i))
 		}
-		linalg.MulABt(ctx, products, weighted, g.points)
-		for i := range products.Rows {
-			row, term, first := products.Row(i), ownTerm(own, probes.Row(lo+i)), 0
-			linalg.Axpy(-1, terms, row)
-			for c, end := range g.ends {
-				best := row[first]
-				for _, score := range row[first+1 : end] {
-					best = max(best, score) // which, unlike a comparison, has no branch to mispredict
-				}
-				scores.Data[i*scores.Stride+c], first = best-term, end
-			}
-		}
-		return emitTo(variants, lo, scores, emit)
+		return emitTo(variants, first, scores, emit)
 	})
 }
 
@@ -262,6 +265,6 @@ func estimatePLDA(s stages.Spec, shape Shape) (Cost, error) {
 	k := min(s.Float("axes"), n, d)
 	side := min(n, d, principal.ExactUpTo*k)
 	const usualParts = 4
-	held := 3*side*side + 4*k*d + (2*n+t)*min(usualParts*k, d)
+	held := 3*side*side + 4*k*d + 2*(n+t)*min(usualParts*k, d)
 	return costOf(held, k*d+4*k, (8*n+2*t)*d*k+10*side*side*side+2*n*t*k, shape.wide() && side == n), nil
 }
