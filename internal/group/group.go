@@ -60,3 +60,20 @@ func Firsts[K comparable](n int, key func(place int) K) []int {
 	}
 	return firsts
 }
+
+// Ends cuts a list that is sorted by group: group g ends before item Ends[g].
+type Ends []int
+
+// Span returns the places of a group's items, from lo up to hi.
+func (e Ends) Span(g int) (lo, hi int) {
+	if g > 0 {
+		lo = e[g-1]
+	}
+	return lo, e[g]
+}
+
+// Size returns the number of items in a group.
+func (e Ends) Size(g int) int {
+	lo, hi := e.Span(g)
+	return hi - lo
+}

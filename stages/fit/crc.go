@@ -119,7 +119,7 @@ func scoreCRC(ctx context.Context, m *Model, p *Problem, probes []int, variants 
 		}
 		for i := range scores.Rows {
 			for c, residual := range scores.Row(i) {
-				lo, hi := p.span(c)
+				lo, hi := p.ends.Span(c)
 				ratio, part := worstRatio, a.Row(i)[lo:hi]
 				if squared := linalg.Dot(part, part); squared > 0 {
 					ratio = min(math.Sqrt(max(residual, 0)/squared), worstRatio)
@@ -135,7 +135,7 @@ func scoreCRC(ctx context.Context, m *Model, p *Problem, probes []int, variants 
 func wideRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trainScales []float64) (representer, error) {
 	grams := make([]stages.Matrix, p.Classes)
 	err := parallel.For(ctx, p.Classes, func(c int) (err error) {
-		lo, hi := p.span(c)
+		lo, hi := p.ends.Span(c)
 		grams[c], err = scaledDot(ctx, p.Features, p.members(c), p.members(c), trainScales[lo:hi], trainScales[lo:hi])
 		return err
 	})
@@ -145,7 +145,7 @@ func wideRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trai
 		linalg.SolveLower(ctx, factor, a)
 		linalg.SolveLowerT(ctx, factor, a)
 		for c, gram := range grams {
-			lo, hi := p.span(c)
+			lo, hi := p.ends.Span(c)
 			part, bracket := a.Slice(0, a.Rows, lo, hi), k.Slice(0, k.Rows, lo, hi)
 			linalg.Gemm(ctx, false, false, 1, part, gram, -2, bracket)
 			for i := range probes {
@@ -167,7 +167,7 @@ func tallRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trai
 		linalg.SolveLowerT(ctx, factor, scratch)
 		linalg.MulABt(ctx, a, scratch, x)
 		for c := range p.Classes {
-			lo, hi := p.span(c)
+			lo, hi := p.ends.Span(c)
 			scratch.CopyFrom(y)
 			linalg.Gemm(ctx, false, false, -1, a.Slice(0, a.Rows, lo, hi), x.RowRange(lo, hi), 1, scratch)
 			for i := range probes {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
@@ -81,7 +82,7 @@ func (m *Model) Gallery(ctx context.Context, p *Problem, dims int) (points stage
 }
 
 // classEnds returns where each class ends in m's gallery.
-func (m *Model) classEnds(p *Problem) []int {
+func (m *Model) classEnds(p *Problem) group.Ends {
 	if ends, saved := m.Weights[endsName]; saved {
 		return linear.Ints(ends)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 )
@@ -108,10 +109,7 @@ func (m *Model) StandaloneMeans(ctx context.Context, p *Problem) (*Model, error)
 	}
 	sizes := linear.Ints(m.Weights[sizesName])
 	if sizes == nil {
-		first := 0
-		for _, end := range m.classEnds(p) {
-			sizes, first = append(sizes, end-first), end
-		}
+		sizes = slice.Map(stages.Span(0, m.Classes), m.classEnds(p).Size)
 	}
 	return space.withMeans(means.points, sizes), nil
 }
@@ -171,10 +169,8 @@ func (m *Model) spaceAndGallery(ctx context.Context, p *Problem) (space *Model, 
 		return nil, nil, errNoTraining
 	}
 	classes = make([][][]float64, len(ends))
-	for c, i := 0, 0; c < len(ends); c++ {
-		for ; i < ends[c]; i++ {
-			classes[c] = append(classes[c], points.Row(i))
-		}
+	for c := range ends {
+		classes[c] = slice.Map(stages.Span(ends.Span(c)), points.Row)
 	}
 	space, err = m.space(ctx, p)
 	return space, classes, err

@@ -53,7 +53,7 @@ func emitTo(variants []int, first int, scores stages.Matrix, emit func(Batch) er
 // gallery is the points that stand for the classes.
 type gallery struct {
 	points stages.Matrix
-	ends   []int // class c ends before point ends[c]
+	ends   group.Ends // of the classes among the points
 }
 
 // oneEach returns the gallery with a single point for each class.
@@ -61,10 +61,9 @@ func oneEach(points stages.Matrix) gallery { return gallery{points, stages.Span(
 
 // means returns the gallery of g's class means.
 func (g gallery) means() gallery {
-	means, lo := linalg.New(len(g.ends), g.points.Cols), 0
-	for c, hi := range g.ends {
-		meanInto(means.Row(c), g.points.RowRange(lo, hi))
-		lo = hi
+	means := linalg.New(len(g.ends), g.points.Cols)
+	for c := range g.ends {
+		meanInto(means.Row(c), g.points.RowRange(g.ends.Span(c)))
 	}
 	return oneEach(means)
 }

@@ -67,13 +67,13 @@ func (p *Problem) spreadOf(ctx context.Context, k stages.Matrix) (spread, error)
 	classes := make([]spread, p.Classes)
 	newRows := func() stages.Matrix { return linalg.New(2, k.Cols) }
 	err := parallel.ForWith(ctx, p.Classes, newRows, func(rows stages.Matrix, own int) error {
-		first, end := p.span(own)
+		first, end := p.ends.Span(own)
 		mean, row := rows.Row(0), rows.Row(1)
 		meanInto(mean, k.RowRange(first, end))
 		for i := first; i < end; i++ {
 			floats.SubTo(row, k.Row(i), mean)
 			for c := range p.Classes {
-				lo, hi := p.span(c)
+				lo, hi := p.ends.Span(c)
 				centre(row[lo:hi])
 			}
 			classes[own].add(spread{row[i], linalg.Dot(row, row), row[i] * row[i]})

@@ -38,7 +38,7 @@ const basesName = "class bases"
 func (p *Problem) classBlocks(values []float64) (blocks []stages.Matrix, all []float64) {
 	total := 0
 	for c := range p.Classes {
-		total += len(p.members(c)) * len(p.members(c))
+		total += p.ends.Size(c) * p.ends.Size(c)
 	}
 	if values == nil {
 		values = make([]float64, total)
@@ -47,7 +47,7 @@ func (p *Problem) classBlocks(values []float64) (blocks []stages.Matrix, all []f
 		return nil, values
 	}
 	for c, rest := 0, values; c < p.Classes; c++ {
-		n := len(p.members(c))
+		n := p.ends.Size(c)
 		blocks, rest = append(blocks, linalg.Wrap(n, n, rest)), rest[n*n:]
 	}
 	return blocks, values
@@ -55,7 +55,7 @@ func (p *Problem) classBlocks(values []float64) (blocks []stages.Matrix, all []f
 
 func fitLRC(ctx context.Context, _ stages.Spec, p *Problem) (*Model, error) {
 	for c := range p.Classes {
-		if n := len(p.members(c)); n >= p.cols() {
+		if n := p.ends.Size(c); n >= p.cols() {
 			return nil, fmt.Errorf("lrc needs more features than any class has training images, or that class's span holds every probe, "+
 				"but there are %d features and a class has %d images; use more features, as with --project pixels", p.cols(), n)
 		}
@@ -90,7 +90,7 @@ func scoreLRC(ctx context.Context, m *Model, p *Problem, probes []int, variants 
 		}
 		var along stages.Matrix
 		for c, q := range bases {
-			lo, hi := p.span(c)
+			lo, hi := p.ends.Span(c)
 			along = along.Reuse(scores.Rows, q.Rows)
 			linalg.MulABt(ctx, along, products.Slice(0, scores.Rows, lo, hi), q)
 			for i := range scores.Rows {

@@ -133,7 +133,7 @@ func (p *Problem) searchByDot(ctx context.Context, probes []int, cosine bool, me
 				}
 			}
 			for c := range p.Classes {
-				from, to := p.span(c)
+				from, to := p.ends.Span(c)
 				distance := max(slices.Min(row[from:to]), 0)
 				if !cosine {
 					distance = math.Sqrt(distance)

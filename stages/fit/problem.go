@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
@@ -21,7 +22,7 @@ type Problem struct {
 	// Pieces, if it is set before the problem is used, holds each training row once. It saves time, and changes results only by rounding.
 	Pieces []*Piece
 
-	ends []int // class c ends before Train[ends[c]]
+	ends group.Ends // of the classes among Train
 
 	checked parallel.Lazy[struct{}]
 	means   parallel.Lazy[moments.Means]
@@ -59,22 +60,14 @@ func NewProblem(x *stages.Features, train, labels []int) (*Problem, error) {
 // Probes returns a problem with no training rows, for scoring the rows of x with a model that needs none.
 func Probes(x *stages.Features) *Problem { return &Problem{Features: x} }
 
-// span returns the part of Train, from lo up to hi, that is of the given class.
-func (p *Problem) span(class int) (lo, hi int) {
-	if class > 0 {
-		lo = p.ends[class-1]
-	}
-	return lo, p.ends[class]
-}
-
 // members returns the training rows of the given class.
 func (p *Problem) members(class int) []int {
-	lo, hi := p.span(class)
+	lo, hi := p.ends.Span(class)
 	return p.Train[lo:hi:hi]
 }
 
 // size returns n_c.
-func (p *Problem) size(class int) float64 { return float64(len(p.members(class))) }
+func (p *Problem) size(class int) float64 { return float64(p.ends.Size(class)) }
 
 func (p *Problem) cols() int {
 	_, cols := p.Features.Shape()

@@ -61,18 +61,18 @@ func (p *Problem) checkNearOrigin(ctx context.Context, s stages.Spec) error {
 	if err != nil {
 		return err
 	}
-	var variance float64
+	var m moments.Means
 	// Two rows of different classes nearly always settle it.
 	for _, rows := range [][]int{{p.Train[0], p.Train[len(p.Train)-1]}, p.Train} {
-		if variance, err = moments.Variance(ctx, p.Features, rows); err != nil || first[0] <= mostSpreads*mostSpreads*variance {
+		if m, err = moments.Of(ctx, p.Features, rows); err != nil || first[0] <= mostSpreads*mostSpreads*m.Variance {
 			return err
 		}
 	}
-	if variance == 0 {
+	if m.Variance == 0 {
 		return nil
 	}
 	return fmt.Errorf("%s cannot resolve features that lie %.3g from the origin and vary by only %.3g; subtract each column's mean",
-		s, math.Sqrt(first[0]), math.Sqrt(variance))
+		s, math.Sqrt(first[0]), math.Sqrt(m.Variance))
 }
 
 // The limits of a model for every pair, which grows as the square of the classes.

@@ -70,7 +70,7 @@ func (g centredGram) weights(c combinations) stages.Weights {
 func (p *Problem) indicators(value func(size float64) float64) stages.Matrix {
 	y := linalg.New(p.Classes, len(p.Train))
 	for c := range p.Classes {
-		lo, hi := p.span(c)
+		lo, hi := p.ends.Span(c)
 		linalg.Fill(y.Row(c)[lo:hi], value(float64(hi-lo)))
 	}
 	return y

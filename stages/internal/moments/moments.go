@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
@@ -29,14 +30,15 @@ type Means struct {
 const valuesPerTask = 1 << 17
 
 // ClassMeans returns the means of the listed rows of x. Class c ends before rows[ends[c]], and none is empty.
-func ClassMeans(ctx context.Context, x *stages.Features, rows, ends []int) (Means, error) {
+func ClassMeans(ctx context.Context, x *stages.Features, rows []int, ends group.Ends) (Means, error) {
 	_, d := x.Shape()
-	m, edges := Means{Class: linalg.New(len(ends), d)}, append([]int{0}, ends...)
+	m := Means{Class: linalg.New(len(ends), d)}
 	squares := make([]float64, len(ends)) // of each class's residuals
 	err := parallel.Ranges(ctx, len(ends), valuesPerTask/max(d*len(rows)/len(ends), 1), func(lo, hi int) error {
 		first := make([]float64, d)
 		for c := lo; c < hi; c++ {
-			members, mean, sum := rows[edges[c]:edges[c+1]], m.Class.Row(c), 0.0
+			from, to := ends.Span(c)
+			members, mean, sum := rows[from:to], m.Class.Row(c), 0.0
 			err := x.EachRow(ctx, members, func(i int, row []float64) {
 				if i == 0 {
 					copy(first, row)
@@ -58,20 +60,20 @@ func ClassMeans(ctx context.Context, x *stages.Features, rows, ends []int) (Mean
 	for c := range ends {
 		copy(step, m.Class.Row(c))
 		linalg.Axpy(-1, first, step)
-		linalg.Axpy(float64(edges[c+1]-edges[c])/float64(len(rows)), step, shift)
+		linalg.Axpy(float64(ends.Size(c))/float64(len(rows)), step, shift)
 	}
 	m.Overall = floats.AddTo(shift, shift, first)
 	for c := range ends {
 		copy(step, m.Class.Row(c))
 		linalg.Axpy(-1, m.Overall, step)
-		m.Variance += (squares[c] + float64(edges[c+1]-edges[c])*linalg.Dot(step, step)) / float64(len(rows))
+		m.Variance += (squares[c] + float64(ends.Size(c))*linalg.Dot(step, step)) / float64(len(rows))
 	}
 	return m, err
 }
 
-// evenParts returns the ends of at most the given number of parts of n rows, each worth a task.
-func evenParts(n, cols, most int) []int {
-	ends := make([]int, max(1, min(most, n, n/max(valuesPerTask/max(cols, 1), 16))))
+// evenParts returns the ends of at most [mostParts] parts of n rows, each worth a task.
+func evenParts(n, cols int) group.Ends {
+	ends := make([]int, max(1, min(mostParts, n, n/max(valuesPerTask/max(cols, 1), 16))))
 	for i := range ends {
 		ends[i] = (i + 1) * n / len(ends)
 	}
@@ -83,7 +85,7 @@ const mostParts = 16
 // Of returns the Overall mean and the Variance of the listed rows of x, of which there is at least one.
 func Of(ctx context.Context, x *stages.Features, rows []int) (Means, error) {
 	_, d := x.Shape()
-	return ClassMeans(ctx, x, rows, evenParts(len(rows), d, mostParts))
+	return ClassMeans(ctx, x, rows, evenParts(len(rows), d))
 }
 
 // Mean returns the mean of the listed rows of x, of which there is at least one.
@@ -92,16 +94,10 @@ func Mean(ctx context.Context, x *stages.Features, rows []int) ([]float64, error
 	return m.Overall, err
 }
 
-// Variance returns the sum of the columns' variances over the listed rows of x, of which there is at least one.
-func Variance(ctx context.Context, x *stages.Features, rows []int) (float64, error) {
-	m, err := Of(ctx, x, rows)
-	return m.Variance, err
-}
-
-// InverseVariance returns 1 over the [Variance], which is the usual gamma of a kernel. For identical rows it is 1.
+// InverseVariance returns 1 over the listed rows' total variance, which is the usual gamma of a kernel. For identical rows it is 1.
 func InverseVariance(ctx context.Context, x *stages.Features, rows []int) (float64, error) {
-	variance, err := Variance(ctx, x, rows)
-	return 1 / cmp.Or(variance, 1), err
+	m, err := Of(ctx, x, rows)
+	return 1 / cmp.Or(m.Variance, 1), err
 }
 
 // Residuals is some rows of features, each less a centre.
@@ -150,11 +146,12 @@ type Scatter struct {
 // FourthPowers returns the sum of |r|^4 over the residuals r.
 func (r Residuals) FourthPowers(ctx context.Context) (float64, error) {
 	_, d := r.Features.Shape()
-	edges := append([]int{0}, evenParts(len(r.Rows), d, mostParts)...)
-	sums := make([]float64, len(edges)-1)
+	parts := evenParts(len(r.Rows), d)
+	sums := make([]float64, len(parts))
 	err := parallel.For(ctx, len(sums), func(part int) error {
-		lo, unused, sum := edges[part], make([]float64, d), 0.0
-		err := r.Features.EachRow(ctx, r.Rows[lo:edges[part+1]], func(i int, row []float64) {
+		lo, hi := parts.Span(part)
+		unused, sum := make([]float64, d), 0.0
+		err := r.Features.EachRow(ctx, r.Rows[lo:hi], func(i int, row []float64) {
 			squared := kernel.AddDifference(unused, row, r.Centre(lo+i))
 			sum += squared * squared
 		})

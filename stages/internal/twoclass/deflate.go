@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/svm"
@@ -25,7 +26,7 @@ type deflater struct {
 
 // deflate overwrites q, whose rows are in the given groups. It returns the error that rounding
 // may cause in a decision value, for multipliers of size 1.
-func (d *deflater) deflate(ctx context.Context, q linalg.Matrix, groups classEnds, eta float64) (rounding float64, err error) {
+func (d *deflater) deflate(ctx context.Context, q linalg.Matrix, groups group.Ends, eta float64) (rounding float64, err error) {
 	if eta == 0 {
 		return 0, nil
 	}
@@ -38,7 +39,7 @@ func (d *deflater) deflate(ctx context.Context, q linalg.Matrix, groups classEnd
 	d.terms, d.above = d.terms.Reuse(min(n, mostTerms), n), slice.Resize(d.above, n)
 	d.sums, d.coef = slice.Resize(d.sums, mostTerms), slice.Resize(d.coef, mostTerms)
 	for g := range groups {
-		lo, hi := groups.span(g)
+		lo, hi := groups.Span(g)
 		clear(d.sums[:terms])
 		clear(d.above)
 		for i := lo + 1; i < hi; i++ {

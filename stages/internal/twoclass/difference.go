@@ -67,7 +67,7 @@ func (r ScatterDifference) againstRest(ctx context.Context, t Training) (*Model,
 	}
 	w, bias := linalg.New(len(t.Ends), len(s.Values)), make([]float64, len(t.Ends))
 	for c := range t.Ends {
-		lo, hi := t.span(c)
+		lo, hi := t.Ends.Span(c)
 		bias[c] = r.direction(s, lo, hi, w.Row(c))
 	}
 	affine := s.compose(ctx, w, bias)

@@ -55,8 +55,8 @@ func (f *marginFit) loadGram(ctx context.Context, s *scratch, p pair) (err error
 		}
 	}
 	top, side := p.bands[0].lo, p.bands[1].lo
-	lo, hi := f.span(p.a)
-	from, to := f.span(p.b)
+	lo, hi := f.Ends.Span(p.a)
+	from, to := f.Ends.Span(p.b)
 	lo, hi, from, to = lo-top, hi-top, from-side, to-side
 	first, n := hi-lo, hi-lo+to-from
 	s.gram = s.gram.Reuse(n, n)

@@ -92,8 +92,8 @@ const mostGaussianRows = 8192
 
 // fitPair sets out to the pair's row coefficients, or else to its direction, and returns the bias.
 func (f *marginFit) fitPair(ctx context.Context, s *scratch, p pair, out []float64, onRows bool) (float64, error) {
-	lo, hi := f.span(p.a)
-	from, to := f.span(p.b)
+	lo, hi := f.Ends.Span(p.a)
+	from, to := f.Ends.Span(p.b)
 	problem := svm.Problem{Rows: hi - lo + to - from, To: hi - lo, Cost: f.Cost}
 	d := f.cols()
 	switch {

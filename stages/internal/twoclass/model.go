@@ -9,6 +9,7 @@ package twoclass
 import (
 	"context"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
@@ -32,7 +33,7 @@ type Model struct {
 	// pair, a coefficient for each training row of the two classes, (L-1) N in all.
 	coef   linalg.Matrix
 	bias   []float64
-	ends   classEnds
+	ends   group.Ends
 	onRows bool          // the inputs are kernel values
 	gamma  float64       // of the Gaussian kernel; 0 for the inner product
 	metric linalg.Matrix // if not empty, multiplies the inputs to give N kernel values under a pooled metric
@@ -90,13 +91,13 @@ func (m *Model) pair(classes, a, b int) []float64 {
 	if m.ends == nil {
 		return m.coef.Row(pairIndex(classes, a, b))
 	}
-	return m.coef.Data[m.packedAt(a, b):][:m.ends.size(a)+m.ends.size(b)]
+	return m.coef.Data[m.packedAt(a, b):][:m.ends.Size(a)+m.ends.Size(b)]
 }
 
 // packedAt returns where the coefficients for classes a < b start. The pairs
 // before a's hold L-1 coefficients for each earlier row, and a for each of the others.
 func (m *Model) packedAt(a, b int) int {
-	lo, hi := m.ends.span(a)
+	lo, hi := m.ends.Span(a)
 	return m.coef.Rows*lo + a*(m.coef.Cols-lo) + (b-a-1)*(hi-lo) + m.ends[b-1] - hi
 }
 
@@ -139,7 +140,7 @@ func (m *Model) Standalone(ctx context.Context, t Training) (*Model, error) {
 
 // classBasis returns the vectors whose inner products with a probe are its kernel values for class c.
 func (m *Model) classBasis(ctx context.Context, t Training, c int) (linalg.Matrix, error) {
-	lo, hi := m.ends.span(c)
+	lo, hi := m.ends.Span(c)
 	if m.metric.Rows == 0 {
 		return t.Features.Gather(ctx, t.Rows[lo:hi])
 	}

@@ -70,7 +70,7 @@ func (r Margin) pooledOnGram(ctx context.Context, t Training, multi Multi, eta f
 	for i := range q.Rows {
 		row := q.Row(i)
 		for c := range t.Ends {
-			lo, hi := t.span(c)
+			lo, hi := t.Ends.Span(c)
 			floats.AddConst(-sum(row[lo:hi])/float64(hi-lo), row[lo:hi])
 		}
 		floats.Scale(-eta, row)

@@ -46,7 +46,7 @@ func (f *marginFit) againstRest(ctx context.Context) (*Model, error) {
 func (f *marginFit) fitClasses(ctx context.Context, m *Model, fit func(s *scratch, c int, p svm.Problem) (float64, error)) error {
 	m.bias = make([]float64, len(f.Ends))
 	return parallel.ForWith(ctx, len(f.Ends), func() *scratch { return new(scratch) }, func(s *scratch, c int) (err error) {
-		lo, hi := f.span(c)
+		lo, hi := f.Ends.Span(c)
 		m.bias[c], err = fit(s, c, svm.Problem{Rows: len(f.Rows), From: lo, To: hi, Cost: f.Cost})
 		return err
 	})
@@ -131,7 +131,7 @@ func (f *marginFit) restKernels(ctx context.Context) (of func(c int) svm.Kernel,
 	}
 	contrasts, images := linalg.New(classes, n), linalg.New(classes, n)
 	for c := range classes {
-		lo, hi := f.span(c)
+		lo, hi := f.Ends.Span(c)
 		linalg.Fill(contrasts.Row(c), -1/float64(n-hi+lo))
 		linalg.Fill(contrasts.Row(c)[lo:hi], 1/float64(hi-lo))
 	}

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
@@ -20,7 +21,7 @@ type table struct {
 	features *stages.Features // the same rows
 	places   []int            // 0 to N-1
 	means    moments.Means
-	ends     classEnds
+	ends     group.Ends
 	scatters []parallel.Lazy[linalg.Matrix] // of the large classes
 }
 
@@ -41,14 +42,14 @@ func (f *marginFit) rows(ctx context.Context) (*table, error) {
 	return f.table.Get(ctx, func() (*table, error) { return newTable(ctx, f.Training) })
 }
 
-func (t *table) class(c int) linalg.Matrix { return t.rows.RowRange(t.ends.span(c)) }
+func (t *table) class(c int) linalg.Matrix { return t.rows.RowRange(t.ends.Span(c)) }
 
 // blockRows is how many rows pass through several steps together, while they are in the cache.
 const blockRows = 256
 
 // residuals returns the rows of class c, less their mean.
 func (t *table) residuals(c int) moments.Residuals {
-	lo, hi := t.ends.span(c)
+	lo, hi := t.ends.Span(c)
 	return moments.About(t.features, t.places[lo:hi], t.means.Class.Row(c))
 }
 

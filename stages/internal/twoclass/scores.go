@@ -109,10 +109,10 @@ func (b *batch) decidePairs(ctx context.Context, a, lo, hi int) {
 		return
 	}
 	b.startAtBias(first, first+hi-lo)
-	own, coef := b.inputs.RowRange(m.ends.span(a)), m.coef.Data[m.packedAt(a, lo):]
+	own, coef := b.inputs.RowRange(m.ends.Span(a)), m.coef.Data[m.packedAt(a, lo):]
 	for i := range hi - lo {
 		values := b.decisions.Row(i)
-		from, to := m.ends.span(lo + i)
+		from, to := m.ends.Span(lo + i)
 		linalg.AddRows(values, coef[:own.Rows], own)
 		kernel.AddRows(values, coef[own.Rows:][:to-from], b.inputs.Data[from*b.inputs.Stride:], b.inputs.Stride)
 		coef = coef[own.Rows+to-from:]

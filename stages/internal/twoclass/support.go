@@ -57,7 +57,7 @@ func (m *Model) eachRun(yield func(lo int, coef []float64) bool) {
 		return
 	}
 	for a := range m.ends {
-		lo, hi := m.ends.span(a)
+		lo, hi := m.ends.Span(a)
 		for b := a + 1; b < len(m.ends); b++ {
 			if coef := m.pair(len(m.ends), a, b); !yield(lo, coef[:hi-lo]) || !yield(m.ends[b-1], coef[hi-lo:]) {
 				return

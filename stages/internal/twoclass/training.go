@@ -3,6 +3,7 @@ package twoclass
 import (
 	"context"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
@@ -12,7 +13,7 @@ import (
 type Training struct {
 	Features *stages.Features
 	Rows     []int
-	Ends     []int // class c ends before Rows[Ends[c]]
+	Ends     group.Ends // of the classes among Rows
 }
 
 func (t Training) cols() int {
@@ -20,26 +21,9 @@ func (t Training) cols() int {
 	return d
 }
 
-func (t Training) span(c int) (lo, hi int) { return classEnds(t.Ends).span(c) }
-
 func (t Training) members(c int) []int {
-	lo, hi := t.span(c)
+	lo, hi := t.Ends.Span(c)
 	return t.Rows[lo:hi]
-}
-
-// classEnds cuts rows into runs: run c ends before row classEnds[c].
-type classEnds []int
-
-func (e classEnds) span(c int) (lo, hi int) {
-	if c > 0 {
-		lo = e[c-1]
-	}
-	return lo, e[c]
-}
-
-func (e classEnds) size(c int) int {
-	lo, hi := e.span(c)
-	return hi - lo
 }
 
 // band is the classes from first up to end, and the training rows from lo up to hi that they hold.
@@ -51,7 +35,7 @@ const bandRows = 96
 func (t Training) bands() []band {
 	var bands []band
 	for c := range t.Ends {
-		lo, hi := t.span(c)
+		lo, hi := t.Ends.Span(c)
 		if last := len(bands) - 1; last >= 0 && hi-bands[last].lo <= bandRows {
 			bands[last].end, bands[last].hi = c+1, hi
 		} else {
