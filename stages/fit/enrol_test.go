@@ -137,6 +137,36 @@ func TestAddingAndRemovingMatchEnrolling(t *testing.T) {
 	})
 }
 
+func TestAGalleryOfMeansScoresAsTheWholeGalleryDoes(t *testing.T) {
+	eachSpace(t, func(t *testing.T, f fold, m *fit.Model, learned *fit.Problem, _ []stages.Spec) {
+		ctx, probes := t.Context(), fit.Probes(learned.Features)
+		means, err := m.StandaloneMeans(ctx, learned)
+		if !fit.HasCoordinates(m.Spec) {
+			refusal(t, err, "no discriminant coordinates")
+			return
+		}
+		succeed(t, err)
+		whole, _, err := m.Standalone(ctx, learned)
+		succeed(t, err)
+		// People come and go, and get more rows both before and after the classes have moved down.
+		change := func(m *fit.Model) *fit.Model {
+			m, err := reloaded(t, m).Add(ctx, probes, f.train[len(f.train)-5:], []int{5, 2, 5, 5, 0})
+			succeed(t, err)
+			m, err = m.Remove(ctx, probes, 1)
+			succeed(t, err)
+			m, err = m.Add(ctx, probes, f.train[:3], []int{4, 1, 5})
+			succeed(t, err)
+			return m
+		}
+		means, whole = change(means), change(whole)
+		byMean := []stages.Spec{m.Spec.With("rule", "mean")}
+		nearVerdicts(t, "the means", verdicts(ctx, t, means, probes, f.probes, byMean), verdicts(ctx, t, whole, probes, f.probes, byMean))
+		if points, _, err := means.Gallery(ctx, probes, 1); err != nil || points.Rows != means.Classes {
+			t.Errorf("the gallery has %d points for %d classes: %v", points.Rows, means.Classes, err)
+		}
+	})
+}
+
 func TestPairsNeedNoTrainingRowsUnlessCentred(t *testing.T) {
 	x := stages.NewMatrix(2, 2)
 	copy(x.Data, []float64{3, 4, 0, 8})
