@@ -26,8 +26,9 @@ func (p *Plan) Recount(ctx context.Context, c config.Cell, f *Fold, t score.Cuto
 			if err != nil {
 				return nil, err
 			}
-			counts := make([]int32, len(f.Test))
-			return counts, m.Model.Scores(ctx, m.Problem, m.Features.Find(f.Test), []stages.Spec{p.Grid.Fit(c[config.Fit])}, func(b fit.Batch) error {
+			counts, variant := make([]int32, len(f.Test)), []stages.Spec{p.Grid.Fit(c[config.Fit])}
+			truth := steps.newTallies(1)[0].Truth() // so that these are the very scores from which the threshold came
+			return counts, m.Model.ScoresAgainst(ctx, m.Problem, m.Features.Find(f.Test), truth, variant, func(b fit.Batch) error {
 				for i := range b.Evidence.Rows {
 					counts[b.First+i] = t.Count(b.Evidence.Row(i))
 				}
