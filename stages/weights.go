@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"io"
 	"maps"
 	"slices"
 
@@ -25,25 +26,35 @@ func (w Weights) Finite() bool {
 	return true
 }
 
-// AppendBinary appends the matrices in order of name. Each is three little-endian uint64s (the
+// WriteTo writes the matrices in order of name. Each is three little-endian uint64s (the
 // name's length, rows, columns), the name, and the values row by row as little-endian float64s.
+func (w Weights) WriteTo(out io.Writer) (size int64, err error) {
+	write := func(data []byte) {
+		if err == nil {
+			_, err = out.Write(data)
+			size += int64(len(data))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(w)) {
+		m := w[name]
+		write(raw.Bytes([]uint64{uint64(len(name)), uint64(m.Rows), uint64(m.Cols)}))
+		write([]byte(name))
+		for i := range m.Rows {
+			write(raw.Bytes(m.Row(i)))
+		}
+	}
+	return size, err
+}
+
+// AppendBinary appends what [Weights.WriteTo] writes.
 func (w Weights) AppendBinary(b []byte) ([]byte, error) {
 	size := 0
 	for name, m := range w {
 		size += 24 + len(name) + 8*m.Rows*m.Cols
 	}
-	b = slices.Grow(b, size)
-	for _, name := range slices.Sorted(maps.Keys(w)) {
-		m := w[name]
-		for _, n := range []int{len(name), m.Rows, m.Cols} {
-			b = binary.LittleEndian.AppendUint64(b, uint64(n))
-		}
-		b = append(b, name...)
-		for i := range m.Rows {
-			b = append(b, raw.Bytes(m.Row(i))...)
-		}
-	}
-	return b, nil
+	buffer := bytes.NewBuffer(slices.Grow(b, size))
+	_, err := w.WriteTo(buffer)
+	return buffer.Bytes(), err
 }
 
 var errShortWeights = errors.New("the weights are cut short")

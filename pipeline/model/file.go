@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/binary"
@@ -10,6 +11,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/zeebo/xxh3"
 
 	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/raw"
@@ -62,11 +65,7 @@ func (m *Model) Save(path string) error {
 	if err := CheckDestination(path); err != nil {
 		return err
 	}
-	data, err := m.encode()
-	if err != nil {
-		return err
-	}
-	return atomicfile.WriteDurably(path, atomicfile.Bytes(data))
+	return atomicfile.WriteDurably(path, m.encode)
 }
 
 // CheckDestination refuses a path at which [Model.Save] would find no folder, or destroy something other than an earlier model.
@@ -87,7 +86,8 @@ func CheckDestination(path string) error {
 	return nil
 }
 
-func (m *Model) encode() ([]byte, error) {
+// encode streams the file, because a gallery may take most of the memory that there is.
+func (m *Model) encode(file io.Writer) error {
 	h := header{
 		Dataset: m.Dataset, Images: m.Images, Resize: m.Resize, Threshold: m.Threshold, White: m.White, Columns: m.Columns, Mirror: m.Mirror,
 		Prep: cmp.Or(m.Prep.Canonical(), "none"), Project: m.Projection.Canonical(), Fit: m.Variant.Canonical(),
@@ -108,25 +108,33 @@ func (m *Model) encode() ([]byte, error) {
 	h.GalleryLabels, h.GalleryCounts = g.labels, g.counts
 	text, err := json.Marshal(h)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	data := binary.LittleEndian.AppendUint32([]byte(magic), format)
-	data = wire.AppendStrings(wire.AppendBytes(data, text), m.Classes) // names stay out of the JSON, which would alter any that are not UTF-8
-	data = wire.AppendBytes(data, dataset.Pack(g.images))
-	sections := []stages.Weights{{"rows": g.rows}, m.Classifier.Weights}
+	hash := xxh3.New()
+	out := bufio.NewWriterSize(io.MultiWriter(file, hash), 1<<18) // it keeps any error for Flush
+	start := binary.LittleEndian.AppendUint32([]byte(magic), format)
+	_, _ = out.Write(wire.AppendStrings(wire.AppendBytes(start, text), m.Classes)) // names stay out of the JSON, which would alter any that are not UTF-8
+	section := func(content io.WriterTo, size int64) {
+		_, _ = out.Write(wire.AppendInt(nil, int(size)))
+		_, _ = content.WriteTo(out)
+	}
+	images, seen := bytes.NewReader(dataset.Pack(g.images)), bytes.NewReader(raw.Bytes(m.seen))
+	section(images, images.Size())
+	all := []stages.Weights{{"rows": g.rows}, m.Classifier.Weights}
 	for _, basis := range m.Bases {
-		sections = append(sections, basis.Weights)
+		all = append(all, basis.Weights)
 	}
-	for _, weights := range sections {
-		section, err := weights.AppendBinary(nil)
-		if err != nil {
-			return nil, err
-		}
-		data = wire.AppendBytes(data, section)
+	for _, weights := range all {
+		size, _ := weights.WriteTo(io.Discard)
+		section(weights, size)
 	}
-	data = wire.AppendBytes(data, raw.Bytes(m.seen))
-	digest := store.Sum(data)
-	return append(data, digest[:]...), nil
+	section(seen, seen.Size())
+	if err := out.Flush(); err != nil {
+		return err
+	}
+	digest := hash.Sum128().Bytes() // as store.Sum gives it
+	_, err = file.Write(digest[:])
+	return err
 }
 
 // Open reads a model that [Model.Save] wrote, in this version of runpipe or an earlier one.

@@ -28,6 +28,7 @@ type Costs struct {
 	Shared  int64       // the memory of the features that all folds share
 	Work    float64     // seconds to compute the fold's own tables
 	Models  []step.Cost // by the grid's Models
+	Cols    int         // the most columns that the features have
 
 	gram bool // whether a model gains from the features' Gram matrix
 }
@@ -60,6 +61,7 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 		}
 		in.KeepGram = in.KeepGram || project.NeedsGram(l.spec) && in.sourceWidth(l) > in.Len()/2
 	}
+	c.Cols = shape.Cols
 	if c.Shared += in.pieceBytes(f, projection); p.Select { // each outer fold's inner folds have pieces of their own
 		c.Shared += in.pieceBytes(f, projection) * int64(len(f.siblings))
 	}

@@ -10,11 +10,13 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/schedule"
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/project"
 	"example.com/runpipe/stages/score"
 )
@@ -54,7 +56,7 @@ func Model(ctx context.Context, e config.Experiment, falseAccept float64, all bo
 			return nil, err
 		}
 	}
-	if _, err := schedule.Admit(p, []*plan.Fold{f}); err != nil {
+	if err := admit(p, f); err != nil {
 		return nil, err
 	}
 	m, err := trainOn(ctx, p, f)
@@ -64,6 +66,27 @@ func Model(ctx context.Context, e config.Experiment, falseAccept float64, all bo
 		}
 	}
 	return m, err
+}
+
+// admit refuses a model that cannot be trained within the memory budget. One that compares with the rows themselves keeps a copy of them.
+func admit(p *plan.Plan, f *plan.Fold) error {
+	s, err := schedule.Admit(p, []*plan.Fold{f})
+	if err != nil {
+		return err
+	}
+	costs, _ := p.Costs(p.Inputs[0], f, 0) // Admit has met any error
+	variant, rows, valueBytes := p.Grid.Fit(0), len(f.Enrolled()), 8
+	byMean := slices.Contains(variant.Settings(), spec.Setting{Key: "rule", Value: "mean"})
+	if byMean || fit.HasCoordinates(variant) || !fit.Embeds(variant) && rows > costs.Cols {
+		return nil
+	}
+	if p.Mirror {
+		rows *= 2
+	}
+	if links := p.Grid.Specs(config.Project); p.Data.HasImages() && len(links) == 1 && project.IsView(links[0]) {
+		valueBytes = 4 // a pixel of up to 16 bits, and its copy on the way to the file
+	}
+	return p.Budget.Admit(s.Peak(1)+int64(rows)*int64(costs.Cols*valueBytes), "use fewer features, or a fit that keeps less, such as lda:rule=mean")
 }
 
 // trainingFold returns what the model is made from: every image, less those that the experiment's patterns or the dataset's roles set aside.

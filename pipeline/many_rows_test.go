@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.com/runpipe/internal/table"
@@ -15,12 +16,13 @@ import (
 	"example.com/runpipe/stages"
 )
 
-func TestFoldsOfALargeTableShareTheirScatterWithoutChangingTheAnswers(t *testing.T) {
+// writeLargeTable writes 512 features for so many rows of each of ten classes.
+func writeLargeTable(t *testing.T, perClass int) (path string) {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("the table must be large")
 	}
-	t.Parallel()
-	const classes, perClass, cols = 10, 1260, 512
+	const classes, cols = 10, 512
 	random, features := rand.New(rand.NewPCG(1, 2)), &table.Features{Values: stages.NewMatrix(classes*perClass, cols)}
 	for i := range features.Values.Rows {
 		features.Paths, features.Labels = append(features.Paths, fmt.Sprint(i)), append(features.Labels, fmt.Sprint(i/perClass))
@@ -29,10 +31,27 @@ func TestFoldsOfALargeTableShareTheirScatterWithoutChangingTheAnswers(t *testing
 		}
 	}
 	var data bytes.Buffer
-	path := filepath.Join(t.TempDir(), "t.arrow")
+	path = filepath.Join(t.TempDir(), "t.arrow")
 	if err := table.WriteFeatures(&data, table.Arrow, features); err != nil || os.WriteFile(path, data.Bytes(), 0o600) != nil {
 		t.Fatal("cannot write the table", err)
 	}
+	return path
+}
+
+func TestTrainCountsTheRowsThatAModelKeeps(t *testing.T) {
+	t.Parallel()
+	e := pipeline.Experiment{Dataset: writeLargeTable(t, 2000), Artifacts: t.TempDir(), Memory: "128MiB", Fit: []string{"nearest:rule=mean"}}
+	trainAndReopen(t, e, 0)
+	e.Fit = []string{"nearest"} // its copy of the rows takes 78 MiB
+	if _, err := pipeline.Train(t.Context(), e, 0); err == nil || !strings.Contains(err.Error(), "a fit that keeps less") {
+		t.Errorf("training gave the error %v", err)
+	}
+}
+
+func TestFoldsOfALargeTableShareTheirScatterWithoutChangingTheAnswers(t *testing.T) {
+	t.Parallel()
+	const perClass = 1260
+	path := writeLargeTable(t, perClass)
 	e := pipeline.Experiment{Dataset: path, Artifacts: t.TempDir(), Fit: []string{"lda:rule=mean"}, Split: []string{"kfold:n=3:shuffle=false"}}
 	paths, together := readPredictions(t, mustRun(t, e).Out)
 
