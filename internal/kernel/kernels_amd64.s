@@ -12563,39 +12563,43 @@ found790:
 	RET
 
 // func levelsAVX2(dst []int32, scores []float64, first int32) int32
-// Requires: AVX
+// Requires: AVX, AVX2
 TEXT ·levelsAVX2(SB), NOSPLIT, $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         scores_base+24(FP), CX
-	VBROADCASTSS first+48(FP), Y3
+	MOVL         $0x7fffffff, DX
+	VMOVD        DX, X0
+	VPBROADCASTD X0, Y0
+	VPBROADCASTD first+48(FP), Y3
 	VXORPD       Y4, Y4, Y4
-	VPXOR        X0, X0, X0
-	VPCMPEQD     X0, X0, X0
-	VPSRLD       $0x01, X0, X0
 	MOVQ         scores_len+32(FP), DX
-	CMPQ         DX, $0x00000004
+	CMPQ         DX, $0x00000008
 	JLT          skip794
 
 loop793:
-	VCVTPD2PSY (CX), X1
-	VPAND      X0, X1, X2
-	VPSIGND    X1, X2, X2
-	VMOVDQU    X2, (AX)
-	VPXOR      X3, X2, X2
-	VPOR       X2, X4, X4
-	ADDQ       $0x00000020, CX
-	ADDQ       $0x00000010, AX
-	SUBQ       $0x00000004, DX
-	CMPQ       DX, $0x00000004
-	JGE        loop793
+	VCVTPD2PSY  (CX), X1
+	VCVTPD2PSY  32(CX), X2
+	VINSERTI128 $0x01, X2, Y1, Y1
+	VPAND       Y0, Y1, Y2
+	VPSIGND     Y1, Y2, Y2
+	VMOVDQU     Y2, (AX)
+	VPXOR       Y3, Y2, Y2
+	VPOR        Y2, Y4, Y4
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000008, DX
+	CMPQ        DX, $0x00000008
+	JGE         loop793
 
 skip794:
-	VPSRLDQ $0x08, X4, X2
-	VPOR    X2, X4, X4
-	VPSRLDQ $0x04, X4, X2
-	VPOR    X2, X4, X4
-	VMOVD   X4, AX
-	MOVL    AX, ret+56(FP)
+	VEXTRACTF128 $0x01, Y4, X0
+	VORPD        X0, X4, X4
+	VPSRLDQ      $0x08, X4, X2
+	VPOR         X2, X4, X4
+	VPSRLDQ      $0x04, X4, X2
+	VPOR         X2, X4, X4
+	VMOVD        X4, AX
+	MOVL         AX, ret+56(FP)
 	VZEROUPPER
 	RET
 
@@ -12606,21 +12610,30 @@ TEXT ·rivalsAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD own+24(FP), Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VXORPD       Y4, Y4, Y4
 	MOVQ         scores_len+8(FP), CX
-	CMPQ         CX, $0x00000004
+	CMPQ         CX, $0x00000008
 	JLT          skip796
 
 loop795:
-	VCMPPD $0x11, (AX), Y0, Y3
-	VPSUBQ Y3, Y1, Y1
-	VCMPPD $0x00, (AX), Y0, Y3
-	VPSUBQ Y3, Y2, Y2
-	ADDQ   $0x00000020, AX
-	SUBQ   $0x00000004, CX
-	CMPQ   CX, $0x00000004
-	JGE    loop795
+	VMOVUPD (AX), Y6
+	VCMPPD  $0x11, Y6, Y0, Y5
+	VPSUBQ  Y5, Y1, Y1
+	VCMPPD  $0x00, Y6, Y0, Y5
+	VPSUBQ  Y5, Y2, Y2
+	VMOVUPD 32(AX), Y6
+	VCMPPD  $0x11, Y6, Y0, Y5
+	VPSUBQ  Y5, Y3, Y3
+	VCMPPD  $0x00, Y6, Y0, Y5
+	VPSUBQ  Y5, Y4, Y4
+	ADDQ    $0x00000040, AX
+	SUBQ    $0x00000008, CX
+	CMPQ    CX, $0x00000008
+	JGE     loop795
 
 skip796:
+	VPADDQ       Y3, Y1, Y1
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0
@@ -12629,6 +12642,7 @@ skip796:
 	VBROADCASTSD X0, Y0
 	VMOVQ        X0, AX
 	MOVQ         AX, above+32(FP)
+	VPADDQ       Y4, Y2, Y2
 	VMOVAPD      Y2, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDQ       X1, X0, X0

@@ -15,7 +15,7 @@ func Level(score float64) int32 {
 // Levels sets dst[i] to the [Level] of scores[i], of which there is at least one. It returns the bits in which any two levels differ.
 func Levels(dst []int32, scores []float64) (differing int32) {
 	dst = dst[:len(scores):len(dst)]
-	whole, first := len(scores)&^3, Level(scores[0])
+	whole, first := len(scores)&^7, Level(scores[0])
 	return levels(dst, scores[:whole], first) | levelsGo(dst[whole:], scores[whole:], first)
 }
 
@@ -29,7 +29,7 @@ func levelsGo(dst []int32, scores []float64, first int32) (differing int32) {
 
 // Rivals counts the scores that are above own, and those that equal it.
 func Rivals(scores []float64, own float64) (above, equal int) {
-	whole := len(scores) &^ 3
+	whole := len(scores) &^ 7
 	above, equal = rivals(scores[:whole], own)
 	moreAbove, moreEqual := rivalsGo(scores[whole:], own)
 	return above + moreAbove, equal + moreEqual

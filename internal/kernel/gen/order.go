@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -8,29 +10,30 @@ import (
 
 // These kernels take whole vectors, and leave the rest to their twins. Memory bounds them, so AVX2 is enough.
 
+// levels takes two vectors of scores at a time, which make one of levels.
 func (s isa) levels() {
 	s.function("levels", "func(dst []int32, scores []float64, first int32) int32")
 	dst, scores := integer(Param("dst").Base()), integer(Param("scores").Base())
-	magnitude, bits, level := XMM(), XMM(), XMM()
-	first, differing, result := s.broadcast32(address(Param("first"))), s.zeros(1)[0], GP32()
-	VPXOR(magnitude, magnitude, magnitude)
-	VPCMPEQD(magnitude, magnitude, magnitude)
-	VPSRLD(U8(1), magnitude, magnitude)
-	consume(integer(Param("scores").Len()), s.lanes, func() {
-		VCVTPD2PSY(Mem{Base: scores}, bits)
+	magnitude, bits, level := s.repeated(math.MaxInt32), s.vector(), s.vector()
+	first, differing, result := s.broadcastShorts(address(Param("first"))), s.zeros(1)[0], GP32()
+	consume(integer(Param("scores").Len()), 2*s.lanes, func() {
+		VCVTPD2PSY(Mem{Base: scores}, bits.AsX())
+		VCVTPD2PSY(Mem{Base: scores, Disp: s.bytes(1)}, level.AsX())
+		VINSERTI128(U8(1), level.AsX(), bits, bits)
 		VPAND(magnitude, bits, level)
 		VPSIGND(bits, level, level)
 		VMOVDQU(level, Mem{Base: dst})
-		VPXOR(first.AsX(), level, level)
-		VPOR(level, differing.AsX(), differing.AsX())
-		advance(s.bytes(1), scores)
-		advance(4*s.lanes, dst)
+		VPXOR(first, level, level)
+		VPOR(level, differing, differing)
+		advance(s.bytes(2), scores)
+		advance(s.bytes(1), dst)
 	})
+	four := s.fold(differing, VORPD)
 	for _, shift := range []U8{8, 4} {
-		VPSRLDQ(shift, differing.AsX(), level)
-		VPOR(level, differing.AsX(), differing.AsX())
+		VPSRLDQ(shift, four, level.AsX())
+		VPOR(level.AsX(), four, four)
 	}
-	VMOVD(differing.AsX(), result)
+	VMOVD(four, result)
 	Store(result, ReturnIndex(0))
 	leave()
 }
@@ -39,16 +42,20 @@ func (s isa) rivals() {
 	s.function("rivals", "func(scores []float64, own float64) (above, equal int)")
 	const less, same = 0x11, 0x00
 	scores, own := integer(Param("scores").Base()), s.broadcast(address(Param("own")))
-	counts, holds := s.zeros(2), s.vector()
-	consume(integer(Param("scores").Len()), s.lanes, func() {
-		for i, relation := range []U8{less, same} {
-			VCMPPD(relation, Mem{Base: scores}, own, holds)
-			VPSUBQ(holds, counts[i], counts[i]) // true is -1
+	counts, holds := s.zeros(4), s.vector()
+	consume(integer(Param("scores").Len()), 2*s.lanes, func() {
+		for half := range 2 {
+			v := s.load(Mem{Base: scores, Disp: s.bytes(half)})
+			for i, relation := range []U8{less, same} {
+				VCMPPD(relation, v, own, holds)
+				VPSUBQ(holds, counts[2*half+i], counts[2*half+i]) // true is -1
+			}
 		}
-		advance(s.bytes(1), scores)
+		advance(s.bytes(2), scores)
 	})
-	for i, count := range counts {
+	for i, count := range counts[:2] {
 		total := GP64()
+		VPADDQ(counts[2+i], count, count)
 		VMOVQ(s.across(count, VPADDQ).AsX(), total)
 		Store(total, ReturnIndex(i))
 	}
