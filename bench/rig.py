@@ -23,7 +23,14 @@ SYNTHETIC = {
     "uneven": (1700, 10, "92x112"),
 }
 # name: (people, rows of each, columns)
-EMBEDDINGS = {"embeddings-40k": (2000, 20, 512), "embeddings-100k": (5000, 20, 512)}
+EMBEDDINGS = {
+    "embeddings-40k": (2000, 20, 512),
+    "embeddings-100k": (5000, 20, 512),
+    "narrow": (10_000, 6, 128),
+    "wide": (400, 40, 2048),
+    "deep": (200, 1000, 256),
+    "few": (5, 40_000, 64),
+}
 SETTLING_SECONDS = 4  # runpipe rereads a file that has only just been written
 
 
@@ -142,7 +149,9 @@ class Rig:
             return self.generated(f"{name}-{classes}x{each}-{size}", lambda out: self.draw(out, classes, each, size, name == "uneven"))
         if name in EMBEDDINGS:
             people, each, columns = EMBEDDINGS[name]
-            shape = [str(people // (100 if self.quick else 1)), str(each), str(columns)]
+            if self.quick:
+                people, each = max(people // 100, 5), min(each, 40)
+            shape = [str(people), str(each), str(columns)]
             script = [sys.executable, "-B", str(HERE / "embeddings.py")]
             return self.generated(f"embeddings-{'x'.join(shape)}.arrow", lambda out: execute([*script, out, *shape], self.scratch))
         if name == "fashion":

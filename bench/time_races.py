@@ -1,9 +1,10 @@
 """The two races. Both rivals score every test image, so runpipe is told to keep the duplicates too."""
 
 import statistics
+from typing import NamedTuple
 
 from measure import Failed, Table, duration, goal, memory, section
-from rig import Rig, compare, size_of
+from rig import EMBEDDINGS, Rig, compare, size_of
 
 YALEB = "@yaleb --exclude '*Ambient*'"
 LFW = "@lfw10 --crop 94x125+78+70"
@@ -53,12 +54,38 @@ def race(rig: Rig) -> None:
         table.print(f"geometric mean of {len(ratios)}", "", "", f"{statistics.geometric_mean(ratios):.1f}x")
 
 
+# The rival's jobs on embeddings, with runpipe's fit for each.
+FITS = {"sample": COSINE, "mean": f"{COSINE}:rule=mean", "lda": "lda:metric=cosine:rule=mean", "lda-sample": "lda:metric=cosine"}
+SHAPES = {"narrow": ["sample", "lda"], "wide": ["sample", "lda"], "deep": ["mean", "lda"], "few": ["lda-sample"]}
+
+
+class Job(NamedTuple):
+    title: str
+    rival: str  # its name in rival.py
+    target: float
+    line: str
+
+
 @section
 def large(rig: Rig) -> None:
-    caption = "The same beside the rival, which works in float32 and finds only the top candidate."
+    jobs = [Job(name, name, target, line) for name, (target, line) in LARGE_JOBS.items()]
+    race_rival(rig, "The same beside the rival, which works in float32 and finds only the top candidate.", jobs)
+
+
+@section
+def shapes(rig: Rig) -> None:
+    def job(data: str, kind: str) -> Job:
+        shape = " x ".join(f"{n:,}" for n in EMBEDDINGS[data])
+        return Job(f"{shape}, `{FITS[kind]}`", f"embeddings-{kind}", 2, f"@{data} --fit {FITS[kind]}")
+
+    jobs = [job(data, kind) for data, kinds in SHAPES.items() for kind in kinds]
+    race_rival(rig, "The same on embeddings of other shapes: people x rows of each x columns.", jobs)
+
+
+def race_rival(rig: Rig, caption: str, jobs: list[Job]) -> None:
     table, ratios = Table(caption, "job", "rival", "runpipe", "ratio", "target", "written", "of the input", "peak memory", "answers"), []
-    for name, (target, line) in LARGE_JOBS.items():
-        with table.row(name) as cells:
+    for title, name, target, line in jobs:
+        with table.row(title) as cells:
             data = line.split()[0]
             rival, ours = rig.beside(rig.rival(f"{name} {data}"), rig.fresh(f"run {line} --keep-duplicates"))
             pairs = list(zip(ours.output["results"], rival.output["results"], strict=True))
