@@ -55,7 +55,7 @@ def race(rig: Rig) -> None:
 
 
 # The rival's jobs on embeddings, with runpipe's fit for each.
-FITS = {"sample": COSINE, "mean": f"{COSINE}:rule=mean", "lda": "lda:metric=cosine:rule=mean", "lda-sample": "lda:metric=cosine"}
+FITS = {"sample": COSINE, "mean": f"{COSINE}:rule=mean", "lda": "lda:metric=cosine:rule=mean", "lda-sample": "lda"}
 SHAPES = {"narrow": ["sample", "lda"], "wide": ["sample", "lda"], "deep": ["mean", "lda"], "few": ["lda-sample"]}
 
 
