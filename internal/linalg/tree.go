@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/parallel"
 )
@@ -92,10 +93,10 @@ func (t *tree) partition(lo, hi, axis int, cut float64) int {
 // Each group becomes a tree. So do the probes, of which each leaf is searched at once, since its probes have the same neighbours.
 func NearestInTrees(ctx context.Context, probes, gallery Matrix, ends []int, emit func(firstProbe int, scores Matrix) error) error {
 	const leafRows, mostScores, batch = 32, 1 << 21, 1024
-	groups, edges := make([]*tree, len(ends)), append([]int{0}, ends...)
+	groups := make([]*tree, len(ends))
 	err := parallel.For(ctx, len(ends), func(g int) error {
-		if edges[g] < edges[g+1] {
-			groups[g] = newTree(gallery.RowRange(edges[g], edges[g+1]), leafRows)
+		if lo, hi := group.Ends(ends).Span(g); lo < hi {
+			groups[g] = newTree(gallery.RowRange(lo, hi), leafRows)
 		}
 		return nil
 	})
@@ -121,10 +122,10 @@ func scoreLeaves(ctx context.Context, probes *tree, groups []*tree, scores Matri
 		}
 		s.Width = size.Padded(s.leaf.hi - s.leaf.lo)
 		probes.rows.RowRange(s.leaf.lo, s.leaf.hi).TransposeInto(Wrap(cols, s.Width, s.Probes))
-		for g, group := range groups {
+		for g, members := range groups {
 			clear(s.Best) // a spare lane then reaches nothing
-			if Fill(s.Best[:s.leaf.hi-s.leaf.lo], math.Inf(1)); group != nil {
-				s.visit(group, 0)
+			if Fill(s.Best[:s.leaf.hi-s.leaf.lo], math.Inf(1)); members != nil {
+				s.visit(members, 0)
 			}
 			for lane, place := range probes.places[s.leaf.lo:s.leaf.hi] {
 				scores.Set(place, g, 0-math.Sqrt(s.Best[lane]))
