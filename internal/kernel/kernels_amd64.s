@@ -12570,7 +12570,9 @@ TEXT ·levelsAVX2(SB), NOSPLIT, $0-60
 	MOVL         $0x7fffffff, DX
 	VMOVD        DX, X0
 	VPBROADCASTD X0, Y0
-	VPBROADCASTD first+48(FP), Y3
+	MOVL         first+48(FP), DX
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
 	VXORPD       Y4, Y4, Y4
 	MOVQ         scores_len+32(FP), DX
 	CMPQ         DX, $0x00000008

@@ -15,7 +15,7 @@ func (s isa) levels() {
 	s.function("levels", "func(dst []int32, scores []float64, first int32) int32")
 	dst, scores := integer(Param("dst").Base()), integer(Param("scores").Base())
 	magnitude, bits, level := s.repeated(math.MaxInt32), s.vector(), s.vector()
-	first, differing, result := s.broadcastShorts(address(Param("first"))), s.zeros(1)[0], GP32()
+	first, differing, result := s.repeatedFrom(address(Param("first"))), s.zeros(1)[0], GP32()
 	consume(integer(Param("scores").Len()), 2*s.lanes, func() {
 		VCVTPD2PSY(Mem{Base: scores}, bits.AsX())
 		VCVTPD2PSY(Mem{Base: scores, Disp: s.bytes(1)}, level.AsX())

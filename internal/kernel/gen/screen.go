@@ -9,9 +9,13 @@ import (
 )
 
 // repeated returns a vector with the same 32 bits in every lane.
-func (s isa) repeated(bits uint32) VecVirtual {
+func (s isa) repeated(bits uint32) VecVirtual { return s.repeatedFrom(U32(bits)) }
+
+// repeatedFrom takes the bits from a constant or an argument. They pass through a register,
+// because go vet takes VPBROADCASTD of an argument for a read of eight bytes.
+func (s isa) repeatedFrom(bits Op) VecVirtual {
 	r, v := GP32(), s.vector()
-	MOVL(U32(bits), r)
+	MOVL(bits, r)
 	VMOVD(r, v.AsX())
 	VPBROADCASTD(v.AsX(), v)
 	return v
