@@ -14,7 +14,9 @@ func TestWellKnownNamesGetFlagsThatParse(t *testing.T) {
 		"fit":     func(text string) error { _, err := fit.Parse(text); return err },
 	}
 	flag := regexp.MustCompile(`--(project|fit) (\S+)`)
-	for _, name := range []string{"Eigenfaces", "laplacianfaces", "mmc", "KFD", "lbph", "src", "k-NN", "wpca", "rlda", "ncm", "kernel-pca", "fisherface", "fld"} {
+	for _, name := range []string{
+		"Eigenfaces", "laplacianfaces", "mmc", "KFD", "lbph", "src", "k-NN", "wpca", "rlda", "ncm", "kernel-pca", "fisherface", "fld",
+	} {
 		for stage, parse := range parsers {
 			err := parse(name)
 			if err == nil || !flag.MatchString(err.Error()) {

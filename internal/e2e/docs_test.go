@@ -115,7 +115,8 @@ func (p page) anchors() []string {
 	uses := map[string]int{}
 	for _, match := range heading.FindAllStringSubmatch(p.prose, -1) {
 		name := strings.ReplaceAll(notInAnchors.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-")
-		if uses[name]++; uses[name] > 1 {
+		uses[name]++
+		if uses[name] > 1 {
 			name += "-" + strconv.Itoa(uses[name]-1)
 		}
 		anchors = append(anchors, name)

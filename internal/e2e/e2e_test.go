@@ -34,7 +34,7 @@ var build = sync.OnceValue(func() error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", binDir, "./cmd/runpipe")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-pgo=off", "-ldflags=-w", "-o", binDir, "./cmd/runpipe")
 	cmd.Dir = testenv.Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
@@ -51,7 +51,9 @@ func walkRepository(visit func(path string)) error {
 			return err
 		case !entry.IsDir():
 			visit(path)
-		case path != root && strings.HasPrefix(entry.Name(), "."), path == filepath.Join(root, "artifacts"), path == filepath.Join(root, "dist"):
+		case path != root && strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case path == filepath.Join(root, "artifacts"), path == filepath.Join(root, "dist"):
 			return fs.SkipDir
 		}
 		return nil
@@ -87,7 +89,10 @@ func (f folder) try(program string, args ...string) outcome {
 	cmd := exec.CommandContext(f.Context(), program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = f.dir, &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), "PATH="+binDir+string(os.PathListSeparator)+os.Getenv("PATH"), "PYTHONDONTWRITEBYTECODE=1")
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	// The tests already run side by side, so NumPy's own threads would only spin.
+	cmd.Env = append(cmd.Env, "OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1")
+	err := cmd.Run()
+	if cmd.ProcessState == nil {
 		f.Fatal(err)
 	}
 	return outcome{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}

@@ -149,7 +149,8 @@ func TestHelpExamples(t *testing.T) {
 				if reachesOut(line) {
 					continue
 				}
-				if orl := filepath.Join(f.dir, "orl"); slices.Contains(strings.Fields(line), "orl") {
+				if slices.Contains(strings.Fields(line), "orl") {
+					orl := filepath.Join(f.dir, "orl")
 					if err := os.Symlink(testenv.Shared(t, "data/orl"), orl); err != nil && !os.IsExist(err) {
 						t.Fatal(err)
 					}

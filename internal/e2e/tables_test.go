@@ -23,7 +23,8 @@ func TestTablesFromPython(t *testing.T) {
 
 func TestPublishedMatlabSplits(t *testing.T) {
 	cai := testenv.Shared(t, "data/cai")
-	got := newFolder(t).counts(fmt.Sprintf("%s/ORL_32x32.mat --shape 32x32 --project pixels --fit nearest --split file:path=%[1]s/ORL/2Train", cai))
+	args := fmt.Sprintf("%s/ORL_32x32.mat --shape 32x32 --project pixels --fit nearest --split file:path=%[1]s/ORL/2Train", cai)
+	got := newFolder(t).counts(args)
 	if want := [2]int{11270, 16000}; got != want {
 		t.Errorf("got %v right and tested, want %v", got, want)
 	}
@@ -32,9 +33,11 @@ func TestPublishedMatlabSplits(t *testing.T) {
 func TestArrow15ReadsEveryExport(t *testing.T) {
 	f := withFaces(t)
 	reader := filepath.Join(f.dir, "arrow15")
-	if o := f.try("go", "build", "-C", filepath.Join(testenv.Root(), "internal", "e2e", "arrow15"), "-buildvcs=false", "-o", reader); o.status != 0 {
-		testenv.Missing(t, "version 15 of Arrow's Go library to build: "+o.stderr)
+	module := filepath.Join(testenv.Root(), "internal", "e2e", "arrow15")
+	if o := f.try("go", "mod", "download", "-C", module); o.status != 0 {
+		testenv.Missing(t, "to download version 15 of Arrow's Go library: "+o.stderr)
 	}
+	f.must("go", "build", "-C", module, "-buildvcs=false", "-ldflags=-w", "-o", reader)
 	for args, wantRows := range map[string]int{
 		"": 36, "--dtype float32": 36, "--layout list --prep median": 36, "--layout list --dtype float32 --project pixels": 36,
 		"--fit lda --split first:train=3 --tag n=([0-9]+).pgm": 36, "--scores": 36 * 6,

@@ -4,8 +4,8 @@ import (
 	"archive/tar"
 	"archive/zip"
 	"bytes"
-	"cmp"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -110,7 +110,7 @@ func (f folder) writeArchives() {
 	var zipped, tarred bytes.Buffer
 	faces, compressor := os.DirFS(filepath.Join(f.dir, "faces")), gzip.NewWriter(&tarred)
 	z, t := zip.NewWriter(&zipped), tar.NewWriter(compressor)
-	if err := cmp.Or(z.AddFS(faces), z.Close(), t.AddFS(faces), t.Close(), compressor.Close()); err != nil {
+	if err := errors.Join(z.AddFS(faces), z.Close(), t.AddFS(faces), t.Close(), compressor.Close()); err != nil {
 		f.Fatal(err)
 	}
 	f.write("faces.zip", zipped.Bytes())

@@ -222,7 +222,9 @@ func (s scenario) checkReport() {
 // rowsOf returns, sorted and once each, the values that keep picks from some columns of a table.
 func (f folder) rowsOf(name string, columns []string, keep func(fields []string) []string) (rows []string) {
 	f.Helper()
-	err := table.ScanColumns(f.Context(), filepath.Join(f.dir, name), columns, nil, func(fields []string) { rows = append(rows, keep(fields)...) })
+	err := table.ScanColumns(f.Context(), filepath.Join(f.dir, name), columns, nil, func(fields []string) {
+		rows = append(rows, keep(fields)...)
+	})
 	if err != nil {
 		f.Fatalf("%s: %v", name, err)
 	}
@@ -234,7 +236,8 @@ func (s scenario) checkExport() {
 	flags, _, _ := strings.Cut(s.flags, " --by ")
 	flags, _, _ = strings.Cut(flags, " --degrade ")
 	var exported struct{ Files []string }
-	output := s.runpipe("export " + flags + " --project pca:dims=4 --json --to " + s.name + ".arrow --artifacts " + s.name + "-fresh").stdout
+	places := " --to " + s.name + ".arrow --artifacts " + s.name + "-fresh"
+	output := s.runpipe("export " + flags + " --project pca:dims=4 --json" + places).stdout
 	if err := json.Unmarshal([]byte(output), &exported); err != nil || len(exported.Files) == 0 {
 		s.Fatalf("export printed %s", output)
 	}
