@@ -9,6 +9,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/align"
+	"example.com/runpipe/stages/load/internal/tree"
 )
 
 // Dataset is the good images of a [Source], and an account of all its other files.
@@ -54,7 +55,7 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 		for _, f := range class {
 			switch info := info(next); {
 			case info.Litter:
-				d.Skipped = append(d.Skipped, Skip{f.Path, notAnImage})
+				d.Skipped = append(d.Skipped, Skip{f.Path, tree.NotAnImage})
 			case info.Problem != "":
 				bad = append(bad, Skip{f.Path, info.Problem})
 			default:

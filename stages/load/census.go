@@ -12,6 +12,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
+	"example.com/runpipe/stages/load/internal/tree"
 )
 
 // Count is how many images have one size, one format, or one value in a column.
@@ -96,18 +97,18 @@ func (d *Dataset) sizeCensus() string {
 func excluding(odd, usual []string) string {
 	const few = 3
 	if len(odd) <= few {
-		return excludeFlags(odd)
+		return tree.ExcludeFlags(odd)
 	}
 	name := path.Base(odd[0])
 	top, _, _ := strings.Cut(odd[0], "/")
 	globs := slice.Map(natural.Words(strings.TrimSuffix(name, path.Ext(name))), func(word string) string { return "*" + word + "*" })
 	best, least := "--exclude GLOB", min(len(odd), len(usual)/10+1)
-	for _, glob := range append(globs, "*"+literal(path.Ext(name)), literal(name), literal(top)+"/") {
-		e, err := newExcluder([]string{glob})
-		if err != nil || slices.ContainsFunc(odd, func(path string) bool { return e.listedReason(path) == "" }) {
+	for _, glob := range append(globs, "*"+tree.Literal(path.Ext(name)), tree.Literal(name), tree.Literal(top)+"/") {
+		e, err := tree.NewExcluder([]string{glob})
+		if err != nil || slices.ContainsFunc(odd, func(path string) bool { return e.ListedReason(path) == "" }) {
 			continue
 		}
-		if lost := len(slice.Filter(usual, func(path string) bool { return e.listedReason(path) != "" })); lost < least {
+		if lost := len(slice.Filter(usual, func(path string) bool { return e.ListedReason(path) != "" })); lost < least {
 			if best, least = "--exclude "+quote(glob), lost; lost > 0 {
 				best += fmt.Sprintf(" (which takes %s too)", count(lost, "other"))
 			}

@@ -47,7 +47,7 @@ func foldName(cell string) string {
 
 // gatherColumns puts the columns of a list or a table, which follow its rows, in the order of s.Files.
 // Then it adds those of --meta and --tag, and takes the roles from a column of them.
-func (s *Source) gatherColumns() error {
+func (s *builder) gatherColumns() error {
 	for i, c := range s.Columns {
 		s.Columns[i].Values = slice.Map(s.Files, func(f File) string { return c.Values[f.row] })
 	}
@@ -66,12 +66,12 @@ func (s *Source) gatherColumns() error {
 	return err
 }
 
-func (s *Source) columnNames() []string {
+func (s *builder) columnNames() []string {
 	return slice.Map(s.Columns, func(c stages.Column) string { return c.Name })
 }
 
 // addColumn adds a column that has a value for each of s.Files. One that only repeats an earlier column changes nothing.
-func (s *Source) addColumn(c stages.Column) error {
+func (s *builder) addColumn(c stages.Column) error {
 	at := slices.Index(s.columnNames(), c.Name)
 	if at < 0 {
 		s.Columns = append(s.Columns, c)
@@ -86,7 +86,7 @@ func (s *Source) addColumn(c stages.Column) error {
 }
 
 // joinMeta adds the columns of a list or a table that has a row for each image. It may have rows for other images too.
-func (s *Source) joinMeta(file string) error {
+func (s *builder) joinMeta(file string) error {
 	paths := slice.Map(s.Files, func(f File) string { return f.Path })
 	list, err := readListAbout(file, paths)
 	if err != nil {
@@ -126,7 +126,7 @@ func (s *Source) joinMeta(file string) error {
 }
 
 // imagesWhere returns the paths of the files that pass the test, apart from any litter.
-func (s *Source) imagesWhere(test func(file int) bool) (paths []string) {
+func (s *builder) imagesWhere(test func(file int) bool) (paths []string) {
 	for i, f := range s.Files {
 		if test(i) && s.isImage(f) {
 			paths = append(paths, f.Path)
@@ -161,7 +161,7 @@ func parseTags(texts []string) ([]tag, error) {
 	return tags, nil
 }
 
-func (s *Source) addTag(t tag) error {
+func (s *builder) addTag(t tag) error {
 	values := slice.Map(s.Files, s.matcher(t.pattern))
 	if missing := s.imagesWhere(func(file int) bool { return values[file] == "" }); len(missing) > 0 {
 		return fmt.Errorf("it finds no value in the path of %s: %s. Change the pattern, or leave them out with --exclude", count(len(missing), "image"), some(missing))

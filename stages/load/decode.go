@@ -11,6 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/load/align"
@@ -48,7 +49,7 @@ func (i *Info) usable() bool { return !i.Litter && i.Problem == "" }
 
 // IsImage reports whether a file is an image or is named as one. Any other file is litter.
 func IsImage(path string, data []byte) bool {
-	return imagefile.Named(path) || imagefile.Format(data) != ""
+	return filekind.NamedImage(path) || filekind.ImageFormat(data) != ""
 }
 
 // Decode returns a file's grey pixels, upright and cropped. For a bad file it returns only an Info with a Problem.
@@ -66,7 +67,7 @@ func (o Options) Decode(data []byte, placement ...string) (stages.Gray, Info) {
 
 // DecodeAt is [Options.Decode] for a cache, which may know the face from an earlier Info and so spare the search for it.
 func (o Options) DecodeAt(data []byte, known *align.Face, placement []string) (stages.Gray, Info) {
-	info := Info{Format: imagefile.Format(data)}
+	info := Info{Format: filekind.ImageFormat(data)}
 	whole, err := imagefile.Decode(data)
 	whole = withoutStuckPixels(whole)
 	g := whole

@@ -15,7 +15,7 @@ import (
 // This file is what [Options].Align adds to the loading of a dataset.
 
 // findPlacingColumns finds the columns that place each face, and refuses a source that lacks one.
-func (s *Source) findPlacingColumns() error {
+func (s *builder) findPlacingColumns() error {
 	names, needed := s.columnNames(), s.options.Align.Columns()
 	for _, name := range needed {
 		at := listfile.Column(names, strings.ReplaceAll(name, "_", ""))

@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/stages/load/internal/layout"
 )
 
 // labelByPattern takes the labels from --label, if it is given. An image that it does not match is a bad file.
-func (s *Source) labelByPattern() error {
+func (s *builder) labelByPattern() error {
 	pattern, err := s.options.labelPattern()
 	if pattern == nil {
 		return err
@@ -38,7 +39,7 @@ func (s *Source) labelByPattern() error {
 		s.bad = append(s.bad, Skip{f.Path, flag + " finds no label in its path"})
 	}
 	if len(classes) == 0 && len(paths) > 0 {
-		return fmt.Errorf("%s matches none of the images (%s).\n%s", flag, some(paths), labelExamples("", paths))
+		return fmt.Errorf("%s matches none of the images (%s).\n%s", flag, some(paths), layout.LabelExamples("", paths))
 	}
 	s.notef("%s gives %s: %s", flag, count(len(classes), "class"), strings.Join(samples, ", "))
 	return nil
@@ -46,35 +47,10 @@ func (s *Source) labelByPattern() error {
 
 // matcher returns the function that finds a pattern's first group in a file's relative path. A pattern
 // that matches none of those is meant for a list's paths as they are written, with the folders that they share.
-func (s *Source) matcher(pattern *regexp.Regexp) func(File) string {
-	relative := func(f File) string { return labelIn(f.relative, pattern) }
+func (s *builder) matcher(pattern *regexp.Regexp) func(File) string {
+	relative := func(f File) string { return layout.LabelIn(f.relative, pattern) }
 	if slices.ContainsFunc(s.Files, func(f File) bool { return relative(f) != "" }) {
 		return relative
 	}
-	return func(f File) string { return labelIn(slashed(f.Path), pattern) }
-}
-
-func labelIn(path string, pattern *regexp.Regexp) string {
-	if match := pattern.FindStringSubmatch(labelText(path)); match != nil {
-		return match[1]
-	}
-	return ""
-}
-
-// labelExamples offers patterns, each with what it would make of the first name. The names lie in the folder dir.
-func labelExamples(dir string, names []string) string {
-	path := dir + names[0]
-	start := "^"
-	if strings.Contains(path, "/") {
-		start = "^.*/"
-	}
-	lines := []string{"To take the labels from the names, give --label a pattern whose first group is the label."}
-	seen := map[string]bool{"": true}
-	for _, example := range []string{`([^.]+)\.`, `([^_]+)_`, `(.+)_\d+\.`, `([^-]+)-`, `(.+)-\d+\.`, `(\D*\d+)`, `(\pL+)`} {
-		if label := labelIn(path, regexp.MustCompile(start+example)); !seen[label] {
-			seen[label] = true
-			lines = append(lines, fmt.Sprintf("  --label %-20s reads %s as %q", quote(start+example), path, label))
-		}
-	}
-	return strings.Join(lines, "\n")
+	return func(f File) string { return layout.LabelIn(slashed(f.Path), pattern) }
 }

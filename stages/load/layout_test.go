@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/internal/tree"
 )
 
 func TestLayouts(t *testing.T) {
@@ -185,8 +186,8 @@ func TestLimits(t *testing.T) {
 	wantText(t, err, "to 1.0 TiB, past the limit")
 
 	dir := pictures("a/1 a/2.pgm b/1").with(files{"b/film": "x"}).write(t)
-	must(t, os.Truncate(filepath.Join(dir, "a", "2.pgm"), maxFileBytes+1))
-	must(t, os.Truncate(filepath.Join(dir, "b", "film"), maxFileBytes+1))
+	must(t, os.Truncate(filepath.Join(dir, "a", "2.pgm"), tree.MaxFileBytes+1))
+	must(t, os.Truncate(filepath.Join(dir, "b", "film"), tree.MaxFileBytes+1))
 	d := mustLoad(t, dir, Options{SkipBad: true})
 	wantEqual(t, d.Skipped, []Skip{{"a/2.pgm", "the file is past the limit of 1 GiB"}, {"b/film", "not an image"}})
 }

@@ -9,26 +9,25 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/listfile"
+	"example.com/runpipe/stages/load/internal/tree"
 )
 
 // readListFile reads a list, which on disk may also be a table. It names any other kind of file for what it is.
 // IsImage tells a row whose path starts with "# " from a remark.
-func readListFile(t tree, name string, isImage func(path string) bool) (*listfile.List, error) {
-	if t.stat(name).mode.IsDir() {
+func readListFile(t tree.Tree, name string, isImage func(path string) bool) (*listfile.List, error) {
+	if t.Stat(name).Mode.IsDir() {
 		return nil, errors.New("it is a folder, not a list")
 	}
-	folder, onDisk := t.(disk)
-	if t.stat(name).isFile() { // a look at the head of a pipe would use it up
-		switch kind := filekind.Of(head(t, name)); {
+	folder, onDisk := t.(tree.Disk)
+	if t.Stat(name).IsFile() { // a look at the head of a pipe would use it up
+		switch kind := filekind.Of(tree.Head(t, name)); {
 		case onDisk && (kind == filekind.ArrowFile || kind == filekind.ArrowStream || kind == filekind.Parquet):
-			header, cells, err := table.ReadColumns(folder.path(name))
+			header, cells, err := table.ReadColumns(folder.Path(name))
 			if err != nil {
 				return nil, err
 			}
@@ -37,7 +36,7 @@ func readListFile(t tree, name string, isImage func(path string) bool) (*listfil
 			return nil, kind.Refusal("a list of images")
 		}
 	}
-	data, err := readWhole(t, name, new([]byte))
+	data, err := tree.ReadWhole(t, name, new([]byte))
 	if err != nil {
 		return nil, cause(err)
 	}
@@ -48,23 +47,23 @@ func readListFile(t tree, name string, isImage func(path string) bool) (*listfil
 func readListAbout(file string, paths []string) (*listfile.List, error) {
 	marked := slice.Map(slice.Filter(paths, func(p string) bool { return strings.HasPrefix(p, "#") }), cleanPath)
 	slices.Sort(marked)
-	return readListFile(disk("."), file, func(written string) bool {
+	return readListFile(tree.Disk("."), file, func(written string) bool {
 		_, found := slices.BinarySearch(marked, cleanPath(written))
 		return found
 	})
 }
 
 // readListOfImages reads a list in s.tree whose paths lead to the dataset's images.
-func (s *Source) readListOfImages(name string) (*listfile.List, error) {
+func (s *builder) readListOfImages(name string) (*listfile.List, error) {
 	finder, dir := &speller{tree: s.tree}, path.Dir(name)
 	if s.options.Root != "" {
-		finder.tree, dir = disk(s.options.Root), "."
+		finder.tree, dir = tree.Disk(s.options.Root), "."
 	}
 	return readListFile(s.tree, name, func(written string) bool { return finder.exists(path.Join(dir, slashed(written))) })
 }
 
 // readList fills s from the list file of this name in s.tree.
-func (s *Source) readList(ctx context.Context, name string) error {
+func (s *builder) readList(ctx context.Context, name string) error {
 	list, err := s.readListOfImages(name)
 	if err != nil {
 		return err
@@ -73,7 +72,7 @@ func (s *Source) readList(ctx context.Context, name string) error {
 }
 
 // readRows fills s from a list, whose file has this name.
-func (s *Source) readRows(ctx context.Context, list *listfile.List, name string) error {
+func (s *builder) readRows(ctx context.Context, list *listfile.List, name string) error {
 	if listsPairs(list) {
 		return errPairs
 	}
@@ -84,7 +83,7 @@ func (s *Source) readRows(ctx context.Context, list *listfile.List, name string)
 	s.listed, s.named = true, make(map[string]bool, len(files))
 	var present []string
 	for _, f := range files {
-		if s.named[f.location] = true; f.isFile() && litterReason(path.Base(f.location), false) == "" {
+		if s.named[f.location] = true; f.IsFile() && tree.LitterReason(path.Base(f.location), false) == "" {
 			present = append(present, f.location)
 		}
 	}
@@ -100,21 +99,21 @@ func (s *Source) readRows(ctx context.Context, list *listfile.List, name string)
 	root, lines, headings := commonFolder(present), make(map[string]int, len(present)), list.Header
 	for i, row := range list.Rows {
 		f := File{Path: files[i].path, Label: cellLabel(row.Cell(labels)), location: files[i].location, row: i}
-		f.relative = asText(strings.TrimPrefix(f.location, root), charmap.ISO8859_1)
+		f.relative = asText(strings.TrimPrefix(f.location, root))
 		problem := ""
-		switch reason := cmp.Or(litterReason(path.Base(f.location), false), s.exclusion(f, root)); {
+		switch reason := cmp.Or(tree.LitterReason(path.Base(f.location), false), s.exclusion(f, root)); {
 		case f.Path == "":
 			f.Path, problem = path.Base(name), "the row has no path"
 		case reason != "":
 			s.Skipped = append(s.Skipped, Skip{f.Path, reason})
 			continue
-		case files[i].err != nil && len(lines) == 0 && list.Header == nil && mayBeHeading(row):
+		case files[i].Err != nil && len(lines) == 0 && list.Header == nil && mayBeHeading(row):
 			s.notef("line %d names no file, and is taken as a heading: %s", row.Line, strings.Join(row.Cells, ", "))
 			headings = row.Cells
 			continue
-		case files[i].err != nil:
-			problem = files[i].err.Error()
-		case !files[i].isFile():
+		case files[i].Err != nil:
+			problem = files[i].Err.Error()
+		case !files[i].IsFile():
 			problem = "not a file"
 		case f.Label == "" && s.options.Label == "" && s.options.Need != NoLabels:
 			problem = "the row has no label"
@@ -144,19 +143,19 @@ func mayBeHeading(row listfile.Row) bool {
 
 // exclusion names the glob of --exclude that leaves out a listed file, or returns "". The folders that all
 // the files share, root, are not the dataset's, but a glob may name a file by its whole path as the list writes it.
-func (s *Source) exclusion(f File, root string) string {
+func (s *builder) exclusion(f File, root string) string {
 	if len(s.exclude) == 0 {
 		return ""
 	}
-	reason := cmp.Or(s.exclude.listedReason(f.relative), s.exclude.reason(f.Path, false))
+	reason := cmp.Or(s.exclude.ListedReason(f.relative), s.exclude.Reason(f.Path, false))
 	if reason == "" && root != "" {
-		reason = s.exclude.reason(slashed(f.Path), false)
+		reason = s.exclude.Reason(slashed(f.Path), false)
 	}
 	return reason
 }
 
 // keepListColumns makes a column of each of a list's columns besides the paths and the labels.
-func (s *Source) keepListColumns(list *listfile.List, headings []string, labels int) {
+func (s *builder) keepListColumns(list *listfile.List, headings []string, labels int) {
 	if slices.ContainsFunc(s.Files, func(f File) bool { return f.Path != list.Rows[f.row].Cell(list.Paths) }) {
 		name := listfile.Row{Cells: headings}.Cell(list.Paths)
 		if name == "" || strings.EqualFold(name, "path") {

@@ -12,6 +12,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/internal/listfile"
+	"example.com/runpipe/stages/load/internal/tree"
 )
 
 var errPairs = errors.New("it lists pairs of images, not images with their labels. " +
@@ -62,7 +63,7 @@ func isLFWPair(r listfile.Row) bool {
 }
 
 // whyNoFiles explains a list, which lies in the folder dir, of whose rows none names a file.
-func (s *Source) whyNoFiles(list *listfile.List, files []listedFile, dir string) error {
+func (s *builder) whyNoFiles(list *listfile.List, files []listedFile, dir string) error {
 	at := min(1, len(files)-1) // the first row may be a heading
 	if list.Header != nil || listfile.LooksLikePath(list.Rows[0].Cell(list.Paths)) {
 		at = 0
@@ -76,18 +77,18 @@ func (s *Source) whyNoFiles(list *listfile.List, files []listedFile, dir string)
 		return errPairs
 	case !imagefile.Named(written) && imageCell >= 0:
 		return fmt.Errorf("%s.\nThe paths seem to be in column %d; add a header in which that column is called path, and the labels' column label", start, imageCell+1)
-	case written != "" && file.mode.IsDir():
+	case written != "" && file.Mode.IsDir():
 		return fmt.Errorf("%s.\nIts rows name folders, and a list has a row for each image; if these folders are the classes, give the folder above them as the dataset", start)
 	case strings.Contains(written, "://"):
 		return fmt.Errorf("%s.\nIts rows are addresses on the web; download the images, and list their paths", start)
-	case file.err != nil && !errors.Is(file.err, fs.ErrNotExist):
-		return fmt.Errorf("%s: %w", start, file.err)
+	case file.Err != nil && !errors.Is(file.Err, fs.ErrNotExist):
+		return fmt.Errorf("%s: %w", start, file.Err)
 	case s.options.Root != "":
 		return fmt.Errorf("%s.\nNo end of that path leads to a file in --root %s; give the folder that holds the images", start, s.options.Root)
 	}
 	if folder := folderHolding(s.tree, dir, slashed(written)); folder != "" {
 		start += fmt.Sprintf(".\nThat file is in %s/, and paths start from the list's own folder", folder)
-		if top, onDisk := s.tree.(disk); onDisk {
+		if top, onDisk := s.tree.(tree.Disk); onDisk {
 			return fmt.Errorf("%s; add --root %s", start, quote(filepath.Join(string(top), folder)))
 		}
 		return fmt.Errorf("%s; unpack the archive, and name that folder with --root", start)
@@ -99,7 +100,7 @@ func (s *Source) whyNoFiles(list *listfile.List, files []listedFile, dir string)
 }
 
 // folderHolding searches the nearest folders below dir for one from which the listed name leads to a file. It returns "" if there is none.
-func folderHolding(t tree, dir, name string) string {
+func folderHolding(t tree.Tree, dir, name string) string {
 	const mostFolders = 50
 	finder, queue := &speller{tree: t}, []string{dir}
 	for tried := 0; len(queue) > 0 && tried < mostFolders; tried++ {
@@ -107,10 +108,10 @@ func folderHolding(t tree, dir, name string) string {
 		if finder.exists(path.Join(dir, name)) {
 			return dir
 		}
-		children, _ := t.list(dir) // a folder that cannot be listed is not the one
+		children, _ := t.List(dir) // a folder that cannot be listed is not the one
 		for _, c := range children {
-			if c.mode.IsDir() && litterReason(c.name, true) == "" {
-				queue = append(queue, path.Join(dir, c.name))
+			if c.Mode.IsDir() && tree.LitterReason(c.Name, true) == "" {
+				queue = append(queue, path.Join(dir, c.Name))
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func cellLabel(cell string) string {
 }
 
 // labelColumn returns the column of labels. That is -1 if --label gives them and the list has none, and with an error.
-func (s *Source) labelColumn(list *listfile.List) (int, error) {
+func (s *builder) labelColumn(list *listfile.List) (int, error) {
 	header := slices.Clone(list.Header)
 	if header != nil {
 		header[list.Paths] = "" // the paths may be headed id

@@ -6,13 +6,14 @@ import (
 	"image"
 	"image/color"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/stages/internal/imagefile"
 )
 
 // DecodeBytes returns about the most memory that [Decode] takes for a file, the file itself included. It reads only the header.
 func DecodeBytes(data []byte) int64 {
 	const greyCopies = 3 // as converted, as turned upright, and as cropped
-	format := imagefile.Format(data)
+	format := filekind.ImageFormat(data)
 	if format == "PGM" || format == "PPM" { // a sample takes at least a byte
 		return greyCopies * int64(len(data))
 	}

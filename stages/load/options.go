@@ -10,6 +10,7 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/load/align"
+	"example.com/runpipe/stages/load/internal/tree"
 )
 
 // Options says how to read a dataset. The zero value takes every image, whole.
@@ -36,6 +37,15 @@ type Options struct {
 	TempDir  string   // where a compressed tar is inflated; "" is the system's folder
 }
 
+// Listings keeps a tar file's listing between runs. A tar has no directory, so without one
+// even an unchanged archive must be read from end to end. With one, a compressed tar is inflated only
+// when a file is first read, so the context given to [Open] must last until then.
+type Listings interface {
+	// Get returns what was put for an archive with this Stamp, or nil.
+	Get(Stamp) []byte
+	Put(Stamp, []byte)
+}
+
 // Need is what a caller needs of a dataset's labels.
 type Need uint8
 
@@ -59,7 +69,7 @@ func (o Options) Validate() error {
 			return fmt.Errorf("--align comes before --crop, and gives a face for which %w", err)
 		}
 	}
-	if _, err := newExcluder(o.Exclude); err != nil {
+	if _, err := tree.NewExcluder(o.Exclude); err != nil {
 		return err
 	}
 	if o.Label != "" && o.LabelColumn != "" {

@@ -11,35 +11,18 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/internal/listfile"
+	"example.com/runpipe/stages/load/internal/layout"
+	"example.com/runpipe/stages/load/internal/tree"
 )
-
-func hasSuffix(name string, suffixes ...string) bool {
-	return slices.Contains(suffixes, strings.ToLower(path.Ext(name)))
-}
-
-// isListName reports whether a file is named as a list might be.
-func isListName(name string) bool { return hasSuffix(name, ".csv", ".tsv", ".jsonl", ".txt", ".lst") }
-
-// listFiles returns the lists in f and in the folders above it, short of the folder stop. A .txt file is too often something else.
-func listFiles(f, stop *folder) (lists []string) {
-	for ; f != stop; f = f.parent {
-		for _, file := range f.files {
-			if hasSuffix(file.location, ".csv", ".tsv", ".jsonl") {
-				lists = append(lists, file.location)
-			}
-		}
-	}
-	return lists
-}
 
 // isMetadata reports whether a list has the name that Hugging Face's image folders give it.
 func isMetadata(list string) bool { return strings.HasPrefix(path.Base(list), "metadata.") }
 
 // listFor returns the list that labels all of root's images, or "". In an archive, where
 // nobody keeps stray files, that is any list that is the only one.
-func (s *Source) listFor(root level) string {
-	lists := listFiles(root.folder, nil)
-	if _, isArchive := s.tree.(*archive); !isArchive || len(lists) > 1 {
+func (s *builder) listFor(root layout.Level) string {
+	lists := root.Folder.Lists(nil)
+	if _, isArchive := s.tree.(*tree.Archive); !isArchive || len(lists) > 1 {
 		lists = slice.Filter(lists, isMetadata)
 	}
 	if len(lists) != 1 {
@@ -49,14 +32,14 @@ func (s *Source) listFor(root level) string {
 }
 
 // listsOfSides returns a list for each of root's train and test folders, or nil unless each has one.
-func (s *Source) listsOfSides(ctx context.Context, root level) (lists []string) {
-	for _, side := range root.full {
-		l, err := s.unwrap(ctx, side, anyName)
-		found := listFiles(l.folder, root.folder)
+func (s *builder) listsOfSides(ctx context.Context, root layout.Level) (lists []string) {
+	for _, side := range root.Full {
+		l, err := layout.Unwrap(ctx, s.tree, side)
+		found := l.Folder.Lists(root.Folder)
 		if len(found) > 1 {
 			found = slice.Filter(found, isMetadata)
 		}
-		if err != nil || len(found) != 1 || stages.ParseRole(side.name()) == stages.NoRole {
+		if err != nil || len(found) != 1 || stages.ParseRole(side.Name()) == stages.NoRole {
 			return nil
 		}
 		lists = append(lists, found[0])
@@ -65,10 +48,10 @@ func (s *Source) listsOfSides(ctx context.Context, root level) (lists []string) 
 }
 
 // readOwnLists fills s from the lists that a tree holds for its own images, and reports whether it holds any.
-func (s *Source) readOwnLists(ctx context.Context, top *folder, root level) (found bool, err error) {
+func (s *builder) readOwnLists(ctx context.Context, top *tree.Folder, root layout.Level) (found bool, err error) {
 	names := s.listsOfSides(ctx, root)
 	if names != nil {
-		err = s.readSideLists(ctx, names, root.folder)
+		err = s.readSideLists(ctx, names, root.Folder)
 	} else if name := s.listFor(root); name != "" {
 		names, err = []string{name}, s.readList(ctx, name)
 	} else {
@@ -78,12 +61,12 @@ func (s *Source) readOwnLists(ctx context.Context, top *folder, root level) (fou
 		return true, fmt.Errorf("The labels cannot be taken from %s: %w", strings.Join(names, " and "), err) //nolint:staticcheck // it starts a line of a longer message
 	}
 	s.notef("the labels are from %s", strings.Join(names, " and "))
-	s.skipUnlisted(top, root.folder)
+	s.skipUnlisted(top, root.Folder)
 	return true, nil
 }
 
 // readSideLists reads the lists of the train and test folders as one, whose paths start from root.
-func (s *Source) readSideLists(ctx context.Context, names []string, root *folder) error {
+func (s *builder) readSideLists(ctx context.Context, names []string, root *tree.Folder) error {
 	all := &listfile.List{Header: []string{"path", "label"}}
 	for _, name := range names {
 		list, err := s.readListOfImages(name)
@@ -92,8 +75,8 @@ func (s *Source) readSideLists(ctx context.Context, names []string, root *folder
 		}
 		labels, err := s.labelColumn(list)
 		if err != nil {
-			side, _, _ := strings.Cut(relativeTo(root.prefix(), name), "/")
-			return fmt.Errorf("%s: %w. If these images have no labels, leave them out with --exclude %s", name, err, quote(literal(side)+"/"))
+			side, _, _ := strings.Cut(tree.RelativeTo(root.Prefix(), name), "/")
+			return fmt.Errorf("%s: %w. If these images have no labels, leave them out with --exclude %s", name, err, quote(tree.Literal(side)+"/"))
 		}
 		from := slices.Repeat([]int{-1}, len(all.Header)) // for each column of all, the column of this list
 		from[0], from[1] = list.Paths, labels
@@ -104,7 +87,7 @@ func (s *Source) readSideLists(ctx context.Context, names []string, root *folder
 				all.Header, from = append(all.Header, heading), append(from, column)
 			}
 		}
-		dir, _ := path.Split(relativeTo(root.prefix(), name))
+		dir, _ := path.Split(tree.RelativeTo(root.Prefix(), name))
 		for _, row := range list.Rows {
 			if row.Cells = slice.Map(from, row.Cell); row.Cells[0] != "" && !isAbsolute(slashed(row.Cells[0])) {
 				row.Cells[0] = dir + row.Cells[0]
@@ -112,16 +95,16 @@ func (s *Source) readSideLists(ctx context.Context, names []string, root *folder
 			all.Rows = append(all.Rows, row)
 		}
 	}
-	return s.readRows(ctx, all, path.Join(root.path, "the lists"))
+	return s.readRows(ctx, all, path.Join(root.Path, "the lists"))
 }
 
 // skipUnlisted accounts for the images in a tree that its own lists do not name.
-func (s *Source) skipUnlisted(top, root *folder) {
+func (s *builder) skipUnlisted(top, root *tree.Folder) {
 	unlisted := 0
-	top.visit(func(f *folder) {
-		for _, file := range f.files {
-			if imagefile.Named(file.location) && !s.named[file.location] {
-				s.Skipped = append(s.Skipped, Skip{labelText(relativeTo(root.prefix(), file.location)), "not in the list"})
+	top.Visit(func(f *tree.Folder) {
+		for _, file := range f.Files {
+			if imagefile.Named(file) && !s.named[file] {
+				s.Skipped = append(s.Skipped, Skip{labelText(tree.RelativeTo(root.Prefix(), file)), "not in the list"})
 				unlisted++
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/internal/tree"
 )
 
 // Rows is what a table says of each of its rows, besides their features or pictures.
@@ -35,7 +36,7 @@ type pictureColumn struct {
 	stamps map[string]Stamp
 }
 
-func (p *pictureColumn) stamp(row int) Stamp { return p.stamps[p.File(row)].ofPart(uint64(row) << 32) }
+func (p *pictureColumn) stamp(row int) Stamp { return p.stamps[p.File(row)].OfPart(uint64(row) << 32) }
 
 // OpenRows is [Open] for a table of pictures. The Source closes them, and so does an error.
 func OpenRows(rows Rows, pictures Pictures, o Options) (*Source, error) {
@@ -46,7 +47,7 @@ func OpenRows(rows Rows, pictures Pictures, o Options) (*Source, error) {
 	s.pictures = &pictureColumn{pictures, map[string]Stamp{}}
 	for _, f := range s.Files {
 		if file := pictures.File(f.row); s.pictures.stamps[file] == (Stamp{}) {
-			s.pictures.stamps[file] = disk(".").stamp(file)
+			s.pictures.stamps[file] = tree.Disk(".").Stamp(file)
 		}
 	}
 	return s, nil
@@ -67,7 +68,7 @@ func FromRows(rows Rows, o Options) (*Dataset, error) {
 }
 
 func sourceOfRows(rows Rows, o Options) (*Source, error) {
-	s, err := newSource(o)
+	s, err := newBuilder(o)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +90,7 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 		if first := firsts[row]; first != row {
 			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold", first, row, path)
 		}
-		switch reason := s.exclude.listedReason(path); {
+		switch reason := s.exclude.ListedReason(path); {
 		case reason != "":
 			s.Skipped = append(s.Skipped, Skip{path, reason})
 		case rows.Labels[row] == "" && o.Label == "" && o.Need != NoLabels:
@@ -98,5 +99,5 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 			s.Files = append(s.Files, File{Path: path, Label: labelText(rows.Labels[row]), relative: slashed(path), row: row})
 		}
 	}
-	return s, s.finish()
+	return s.Source, s.finish()
 }

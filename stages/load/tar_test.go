@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/testenv"
 	"example.com/runpipe/stages"
@@ -92,6 +93,7 @@ func TestAContiguousFileInATarIsARegularOne(t *testing.T) {
 }
 
 func TestTarDamage(t *testing.T) {
+	const tarBlock = 512
 	whole := pictures("a/1.pgm b/1.pgm b/2.pgm").tar(t)
 	packed := gzipped(t, whole)
 	extended := pictures("a/1.pgm b/1.pgm b/é.pgm").tar(t) // PAX records fill the fifth and sixth blocks
@@ -111,7 +113,7 @@ func TestTarDamage(t *testing.T) {
 		{packed[:len(packed)-8] + "wrongsum", "damaged (gzip: invalid checksum)"},
 		{gzipped(t, "path,label"), "holds no tar archive"},
 		{gzipped(t, bomb.String()), "to 1.0 TiB, past the limit"},
-		{files{strings.Repeat("a/", maxNameBytes) + "1": ""}.tar(t), "limit of 4096 bytes"},
+		{files{strings.Repeat("a/", 4096) + "1": ""}.tar(t), "limit of 4096 bytes"},
 	} {
 		_, err := Open(t.Context(), saved(t, "faces", c.data), Options{})
 		wantText(t, err, c.want)
@@ -145,7 +147,7 @@ func TestAnUnchangedArchiveIsNotReadAgain(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("files have no stamps here")
 	}
-	all := pictures("1 2.pgm").with(files{"labels.csv": "1,a\n2.pgm,b\n" + strings.Repeat("\n", 2*headBytes)})
+	all := pictures("1 2.pgm").with(files{"labels.csv": "1,a\n2.pgm,b\n" + strings.Repeat("\n", 2*filekind.HeadBytes)})
 	for _, path := range []string{all.zip(t), all.tgz(t)} {
 		o := Options{Listings: listingsInMemory{}, TempDir: t.TempDir()}
 		open := func() (*Source, []Stamp) {
@@ -155,12 +157,11 @@ func TestAnUnchangedArchiveIsNotReadAgain(t *testing.T) {
 			return s, slice.Map(s.Files, s.Stamp)
 		}
 		_, first := open()
+		o.TempDir = filepath.Join(o.TempDir, "later") // while it is missing, an archive cannot be inflated
 		s, second := open()
+		must(t, os.Mkdir(o.TempDir, 0o700))
 		if !slices.Equal(first, second) || first[0] == first[1] || first[0] == (Stamp{}) {
 			t.Errorf("%s: got the stamps %v, then %v", path, first, second)
-		}
-		if spool := s.tree.(*archive).spool; spool != nil && spool.file != nil {
-			t.Error("the archive was inflated to be listed")
 		}
 		data, err := s.Read(s.Files[1], new([]byte))
 		must(t, err)

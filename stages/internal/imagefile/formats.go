@@ -11,9 +11,9 @@ import (
 	"github.com/jsummers/gobmp"
 	"golang.org/x/image/webp"
 
+	"example.com/runpipe/internal/netpbm"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/exif"
-	"example.com/runpipe/stages/internal/netpbm"
 )
 
 // decodeWith runs a library's decoder, once the header has shown that the image is within the limit.

@@ -6,16 +6,12 @@
 package imagefile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"path"
-	"strings"
 
 	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/netpbm"
 )
 
 // MaxPixels is the most pixels that an image may have.
@@ -24,72 +20,12 @@ const MaxPixels = 100_000_000
 // maxSide lets a column of bytes be summed in 32 bits.
 const maxSide = 1 << 24
 
-// HeadBytes is how much of a file's start [Format] needs.
-const HeadBytes = 512
-
-// Format names the image format that a file starts in, whether or not [Decode] reads it. It is "" for other files.
-func Format(head []byte) string {
-	at := func(offset int, magic string) bool {
-		return len(head) >= offset+len(magic) && string(head[offset:offset+len(magic)]) == magic
-	}
-	switch {
-	case netpbm.Is(head):
-		return [...]string{"PBM", "PGM", "PPM"}[(head[1]-'1')%3]
-	case at(0, "\x89PNG"):
-		return "PNG"
-	case at(0, "\xff\xd8\xff"):
-		return "JPEG"
-	case at(0, "GIF87a"), at(0, "GIF89a"):
-		return "GIF"
-	case at(0, "BM") && at(15, "\x00\x00\x00"): // the high bytes of the header's length
-		return "BMP"
-	case at(0, "II*\x00"), at(0, "MM\x00*"):
-		return "TIFF"
-	case at(0, "RIFF") && at(8, "WEBP"):
-		return "WebP"
-	case at(0, "II+\x00"), at(0, "MM\x00+"):
-		return "BigTIFF"
-	case at(0, "P7\n") && bytes.Contains(head, []byte("\nWIDTH")): // its header's lines come in any order
-		return "PAM"
-	case at(4, "ftypavi"):
-		return "AVIF"
-	case at(4, "ftyphei"), at(4, "ftypmif1"):
-		return "HEIC"
-	case at(4, "jP  \r\n"), at(0, "\xff\x4f\xff\x51"):
-		return "JPEG 2000"
-	case at(4, "JXL \r\n"):
-		return "JPEG XL"
-	case at(0, "\x59\xa6\x6a\x95"):
-		return "Sun raster"
-	case at(128, "DICM"):
-		return "DICOM"
-	}
-	return ""
-}
-
-// Named reports whether a file's name claims that it is an image.
-func Named(name string) bool {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".pbm", ".pgm", ".ppm", ".pnm", ".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".gif", ".bmp", ".tif", ".tiff", ".webp",
-		".pam", ".avif", ".heic", ".heif", ".jp2", ".jxl", ".ras", ".dcm", ".tga", ".pcx":
-		return true
-	}
-	return false
-}
-
-// NamedRaw reports whether a file's name is that of a camera's raw file.
-func NamedRaw(name string) bool {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".dng", ".nef", ".nrw", ".cr2", ".cr3", ".crw", ".arw", ".sr2", ".srf", ".orf", ".rw2", ".rwl", ".raf", ".pef", ".srw",
-		".3fr", ".fff", ".iiq", ".erf", ".mef", ".mos", ".mrw", ".kdc", ".dcr", ".x3f", ".gpr":
-		return true
-	}
-	return false
-}
+// Named is [filekind.NamedImage].
+func Named(name string) bool { return filekind.NamedImage(name) }
 
 // Decode returns a file's pixels. Those of a binary PGM of up to 8 bits are a view of data.
 func Decode(data []byte) (g stages.Gray, err error) {
-	format := Format(data)
+	format := filekind.ImageFormat(data)
 	defer func() {
 		if fault := recover(); fault != nil { // one damaged file must not end a run over a million
 			g, err = stages.Gray{}, fmt.Errorf("bad %s: the decoder failed: %v", format, fault)

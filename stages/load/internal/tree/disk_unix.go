@@ -1,6 +1,6 @@
 //go:build unix
 
-package load
+package tree
 
 import (
 	"os"
@@ -20,26 +20,26 @@ func stampOfOpen(file *os.File) Stamp {
 	return stampOf(&st)
 }
 
-func (d disk) stamp(name string) Stamp {
+func (d Disk) Stamp(name string) Stamp {
 	var st unix.Stat_t
-	if unix.Stat(d.path(name), &st) != nil {
+	if unix.Stat(d.Path(name), &st) != nil {
 		return Stamp{}
 	}
 	return stampOf(&st)
 }
 
-// read takes four system calls, where package os takes nine. Anything unexpected is left to the general way.
-func (d disk) read(name string, buf *[]byte) ([]byte, Stamp, error) {
-	if fd, err := unix.Open(d.path(name), unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+// Read takes four system calls, where package os takes nine. Anything unexpected is left to the general way.
+func (d Disk) Read(name string, buf *[]byte) ([]byte, Stamp, error) {
+	if fd, err := unix.Open(d.Path(name), unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
 		defer unix.Close(fd) //nolint:errcheck // nothing was written
 		var st unix.Stat_t
-		if unix.Fstat(fd, &st) == nil && st.Size <= maxFileBytes {
+		if unix.Fstat(fd, &st) == nil && st.Size <= MaxFileBytes {
 			data := room(buf, st.Size)
 			if n, err := unix.Read(fd, data); err == nil && int64(n) == st.Size {
 				return data[:n], stampOf(&st), nil
 			}
 		}
 	}
-	data, err := readWhole(d, name, buf)
+	data, err := ReadWhole(d, name, buf)
 	return data, Stamp{}, err
 }

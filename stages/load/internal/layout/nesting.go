@@ -1,4 +1,4 @@
-package load
+package layout
 
 import (
 	"context"
@@ -10,8 +10,11 @@ import (
 	"sync"
 	"unicode"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // Two versions of a dataset, original/alice and cropped/alice, have the shape of two people with clips,
@@ -36,32 +39,32 @@ func lazyPattern(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + expression) })
 }
 
-func mostAreNamed(folders []*folder, like func() *regexp.Regexp) bool {
-	return 2*len(slice.Filter(folders, func(f *folder) bool { return like().MatchString(f.name()) })) > len(folders)
+func mostAreNamed(folders []*tree.Folder, like func() *regexp.Regexp) bool {
+	return 2*len(slice.Filter(folders, func(f *tree.Folder) bool { return like().MatchString(f.Name()) })) > len(folders)
 }
 
 // checkNesting refuses a layout in which a top folder is a whole dataset.
-func (s *Source) checkNesting(ctx context.Context, root level) error {
-	tops := len(root.full)
-	for _, top := range root.full {
-		inner := top.innermost() // a look at the names alone, since this runs for every class
-		if len(inner.folders) < 2 || tops > fewTops && len(inner.folders) <= fewTops*tops {
+func (r *Reader) checkNesting(ctx context.Context, root Level) error {
+	tops := len(root.Full)
+	for _, top := range root.Full {
+		inner := top.Innermost() // a look at the names alone, since this runs for every class
+		if len(inner.Folders) < 2 || tops > fewTops && len(inner.Folders) <= fewTops*tops {
 			continue
 		}
-		l, err := s.levelOf(ctx, inner)
+		l, err := levelOf(ctx, r.Tree, inner)
 		if err != nil {
 			return err
 		}
-		isSplit := slices.ContainsFunc(l.full, func(f *folder) bool { return stages.ParseRole(f.name()) == stages.Train && len(f.folders) > 1 })
-		isUnpacked := inner != top && inner.name() == top.name() // an archive that was unpacked into a folder of its name
+		isSplit := slices.ContainsFunc(l.Full, func(f *tree.Folder) bool { return stages.ParseRole(f.Name()) == stages.Train && len(f.Folders) > 1 })
+		isUnpacked := inner != top && inner.Name() == top.Name() // an archive that was unpacked into a folder of its name
 		switch {
-		case len(l.full) < 2 || len(l.full) <= tops && !isSplit && !isUnpacked && !s.isGarbled(top):
-		case mostAreNamed(l.full, clipName) || mostAreNamed(root.full, personName):
+		case len(l.Full) < 2 || len(l.Full) <= tops && !isSplit && !isUnpacked && !r.isGarbled(top):
+		case mostAreNamed(l.Full, clipName) || mostAreNamed(root.Full, personName):
 		case tops <= fewTops || sharesNames(l, top, root):
-			return s.versionsError(l, top, root)
+			return r.versionsError(l, top, root)
 		default:
-			s.notef("the %d top folders are the classes; if those within them, such as %s, are meant, use %s",
-				tops, relativeTo(root.prefix(), l.full[0].path), secondFoldersAreClasses)
+			r.notef("the %d top folders are the classes; if those within them, such as %s, are meant, use %s",
+				tops, tree.RelativeTo(root.Prefix(), l.Full[0].Path), secondFoldersAreClasses)
 			return nil
 		}
 	}
@@ -70,31 +73,31 @@ func (s *Source) checkNesting(ctx context.Context, root level) error {
 
 // checkFlatVersions refuses top folders that hold the same files and no class folders, such as original/ann_1.jpg and cropped/ann_1.png.
 // People's folders share their files' names too, but those only count the shots or name the poses, as 1.pgm and smile.pgm do.
-func checkFlatVersions(root level) error {
-	isVersion := func(f *folder) bool { return versionName().MatchString(f.name()) }
-	if len(root.full) > fewTops && !mostAreNamed(root.full, versionName) || mostAreNamed(root.full, personName) {
+func checkFlatVersions(root Level) error {
+	isVersion := func(f *tree.Folder) bool { return versionName().MatchString(f.Name()) }
+	if len(root.Full) > fewTops && !mostAreNamed(root.Full, versionName) || mostAreNamed(root.Full, personName) {
 		return nil
 	}
-	first, copies := root.full[0], map[string]int{}
-	for _, top := range root.full {
+	first, copies := root.Full[0], map[string]int{}
+	for _, top := range root.Full {
 		for _, name := range flatNames(top) {
 			copies[name]++
 		}
 	}
 	names := flatNames(first)
 	shared := slice.Filter(names, func(name string) bool { return copies[name] > 1 })
-	if 2*len(shared) <= len(names) || !slices.ContainsFunc(root.full, isVersion) && !mayHoldLabels(shared) {
+	if 2*len(shared) <= len(names) || !slices.ContainsFunc(root.Full, isVersion) && !mayHoldLabels(shared) {
 		return nil
 	}
-	tops := slice.Map(root.full, (*folder).name)
+	tops := slice.Map(root.Full, (*tree.Folder).Name)
 	return fmt.Errorf("the top folders (%s) look like versions of one dataset, not like people: they hold files of the same names, such as %s.\n"+
 		"Use %s/ alone with %s and take the labels from the names with --label REGEX, or make every top folder a class with %s",
-		some(tops), some(shared), first.name(), excludeFlags(tops[1:]), topFoldersAreClasses)
+		words.Some(tops), words.Some(shared), first.Name(), tree.ExcludeFlags(tops[1:]), topFoldersAreClasses)
 }
 
 // flatNames returns the names, without an image's suffix, of the files that lie in f or in its wrapper folders.
-func flatNames(f *folder) []string {
-	return slice.Map(f.innermost().files, func(file File) string { return stem(path.Base(file.location)) })
+func flatNames(f *tree.Folder) []string {
+	return slice.Map(f.Innermost().Files, func(file string) string { return filekind.ImageStem(path.Base(file)) })
 }
 
 // mayHoldLabels reports whether most files' names are a label and then a number or a word, with two labels or more, as
@@ -112,31 +115,30 @@ func mayHoldLabels(names []string) bool {
 const secondFoldersAreClasses = "--label '^[^/]+/([^/]+)/'"
 
 // isGarbled reports whether a folder's name may have been read in the wrong code page, and so may well mean train or test.
-func (s *Source) isGarbled(f *folder) bool {
-	a, isArchive := s.tree.(*archive)
-	return isArchive && a.legacyNames && strings.ContainsFunc(f.name(), func(r rune) bool { return r > unicode.MaxASCII })
+func (r *Reader) isGarbled(f *tree.Folder) bool {
+	return tree.HasLegacyNames(r.Tree) && strings.ContainsFunc(f.Name(), func(r rune) bool { return r > unicode.MaxASCII })
 }
 
 // sharesNames reports whether most of the subfolders of l, which lies in top, have namesakes in other top folders.
-func sharesNames(l level, top *folder, root level) bool {
+func sharesNames(l Level, top *tree.Folder, root Level) bool {
 	elsewhere := map[string]bool{}
-	for _, other := range root.full {
+	for _, other := range root.Full {
 		if other != top {
-			other.visit(func(f *folder) { elsewhere[f.name()] = true })
+			other.Visit(func(f *tree.Folder) { elsewhere[f.Name()] = true })
 		}
 	}
-	return 2*len(slice.Filter(l.full, func(f *folder) bool { return elsewhere[f.name()] })) > len(l.full)
+	return 2*len(slice.Filter(l.Full, func(f *tree.Folder) bool { return elsewhere[f.Name()] })) > len(l.Full)
 }
 
-func (s *Source) versionsError(l level, top *folder, root level) error {
-	others := slice.Filter(root.full, func(f *folder) bool { return f != top })
+func (r *Reader) versionsError(l Level, top *tree.Folder, root Level) error {
+	others := slice.Filter(root.Full, func(f *tree.Folder) bool { return f != top })
 	text := fmt.Sprintf("the top folders (%s) look like versions or parts of one dataset, not like people: %s/ holds %d folders of its own, such as %s.\n",
-		some(slice.Map(root.full, (*folder).name)), top.name(), len(l.full), relativeTo(root.prefix(), l.full[0].path))
-	if s.isGarbled(top) {
-		text += "They may be train and test folders: " + legacyNames + ".\n"
+		words.Some(slice.Map(root.Full, (*tree.Folder).Name)), top.Name(), len(l.Full), tree.RelativeTo(root.Prefix(), l.Full[0].Path))
+	if r.isGarbled(top) {
+		text += "They may be train and test folders: " + tree.LegacyNames + ".\n"
 	}
-	text += "Use that one alone with " + excludeFlags(slice.Map(others, (*folder).name))
-	if l.folder == top && !isRole(l.full[0].name()) && sharesNames(l, top, root) {
+	text += "Use that one alone with " + tree.ExcludeFlags(slice.Map(others, (*tree.Folder).Name))
+	if l.Folder == top && stages.ParseRole(l.Full[0].Name()) == stages.NoRole && sharesNames(l, top, root) {
 		text += ", pool them all with " + secondFoldersAreClasses
 	}
 	return fmt.Errorf("%s, or make every top folder a class with %s", text, topFoldersAreClasses)

@@ -1,4 +1,4 @@
-package load
+package tree
 
 import (
 	"bufio"
@@ -12,13 +12,15 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
+
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // spool is a compressed tar, inflated into a temporary file so that its members can be read in any order.
 // It is inflated only as far as it is read, so a run that finds everything in its cache never makes the file.
 type spool struct {
 	lifetime context.Context // whose end stops the inflating
-	archive  *archive
+	archive  *Archive
 	dir      string
 
 	mu       sync.Mutex
@@ -82,7 +84,7 @@ func (s *spool) grow() (err error) {
 }
 
 func (s *spool) noRoom(err error) error {
-	return fmt.Errorf("cannot inflate it in %s (%w); make room there, or unpack it and give the folder", cmp.Or(s.dir, os.TempDir()), cause(err))
+	return fmt.Errorf("cannot inflate it in %s (%w); make room there, or unpack it and give the folder", cmp.Or(s.dir, os.TempDir()), words.Cause(err))
 }
 
 func (s *spool) close() {

@@ -1,4 +1,4 @@
-package load
+package tree
 
 import (
 	"archive/tar"
@@ -11,16 +11,12 @@ import (
 	"io"
 	"io/fs"
 	"math"
-	"path"
-	"strings"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/wire"
-	"example.com/runpipe/stages/internal/imagefile"
 )
 
-// Listings keeps a tar file's listing between runs. A tar has no directory, so without one
-// even an unchanged archive must be read from end to end. With one, a compressed tar is inflated only
-// when a file is first read, so the context given to [Open] must last until then.
+// Listings keeps a tar file's listing between runs, so that an unchanged archive need not be read from end to end.
 type Listings interface {
 	// Get returns what was put for an archive with this Stamp, or nil.
 	Get(Stamp) []byte
@@ -28,7 +24,7 @@ type Listings interface {
 }
 
 // A listing is listingFormat, then a record for each member: its name, its tar type, its size, the offset of
-// its content, the target of a link, and the start of its content. That start is all that Open ever looks at:
+// its content, the target of a link, and the start of its content. That start is all that labelling ever looks at:
 // the whole of a list, the head of any other file that is not named as an image, and nothing of an image.
 const (
 	listingFormat = "tar listing 2"
@@ -37,7 +33,7 @@ const (
 )
 
 // listTar adds the members of a tar file, from the stored listing if there is one.
-func (a *archive) listTar(ctx context.Context, gzipped bool, o Options) error {
+func (a *Archive) listTar(ctx context.Context, gzipped bool, o Options) error {
 	var contents io.ReaderAt = a.file
 	if gzipped {
 		a.spool = &spool{lifetime: ctx, archive: a, dir: o.TempDir}
@@ -45,7 +41,7 @@ func (a *archive) listTar(ctx context.Context, gzipped bool, o Options) error {
 	}
 	a.content = func(m *member) (io.ReadCloser, error) {
 		kept := int64(len(m.start))
-		return io.NopCloser(io.MultiReader(bytes.NewReader(m.start), io.NewSectionReader(contents, m.offset+kept, m.size-kept))), nil
+		return io.NopCloser(io.MultiReader(bytes.NewReader(m.start), io.NewSectionReader(contents, m.offset+kept, m.Size-kept))), nil
 	}
 	remembers := o.Listings != nil && a.fileStamp != Stamp{}
 	if remembers {
@@ -64,7 +60,7 @@ func (a *archive) listTar(ctx context.Context, gzipped bool, o Options) error {
 }
 
 // scanTar reads the archive's headers, and returns the records of its listing.
-func (a *archive) scanTar(ctx context.Context, contents io.ReaderAt) ([]byte, error) {
+func (a *Archive) scanTar(ctx context.Context, contents io.ReaderAt) ([]byte, error) {
 	var listing []byte
 	var end, listBytes int64 // end is where the last member's content ends
 	stream := io.NewSectionReader(contents, 0, math.MaxInt64)
@@ -96,18 +92,22 @@ func (a *archive) scanTar(ctx context.Context, contents io.ReaderAt) ([]byte, er
 		}
 		end = offset + h.Size
 		var start []byte
-		if isListName(h.Name) && listBytes+h.Size <= maxKeptBytes {
-			start, listBytes = make([]byte, h.Size), listBytes+h.Size
-		} else if !imagefile.Named(h.Name) {
-			start = make([]byte, min(h.Size, headBytes))
+		if hasSuffix(h.Name, ".csv", ".tsv", ".jsonl", ".txt", ".lst") && listBytes+h.Size <= maxKeptBytes {
+			start = make([]byte, h.Size)
+			listBytes += h.Size
+		} else if !filekind.NamedImage(h.Name) {
+			start = make([]byte, min(h.Size, filekind.HeadBytes))
 		}
 		if _, err := io.ReadFull(r, start); err != nil {
 			return nil, damagedTar(err)
 		}
 		if h.Typeflag != tar.TypeXGlobalHeader {
-			listing = wire.AppendInt(wire.AppendString(listing, h.Name), int(h.Typeflag))
-			listing = wire.AppendInt(wire.AppendInt(listing, int(h.Size)), int(offset))
-			listing = wire.AppendString(wire.AppendString(listing, h.Linkname), string(start))
+			listing = wire.AppendString(listing, h.Name)
+			listing = wire.AppendInt(listing, int(h.Typeflag))
+			listing = wire.AppendInt(listing, int(h.Size))
+			listing = wire.AppendInt(listing, int(offset))
+			listing = wire.AppendString(listing, h.Linkname)
+			listing = wire.AppendString(listing, string(start))
 		}
 	}
 	return nil, ctx.Err()
@@ -147,57 +147,37 @@ func damagedTar(err error) error {
 }
 
 // addListed adds the members in a listing's records.
-func (a *archive) addListed(listing []byte) error {
-	symlinks := map[string]string{}
+func (a *Archive) addListed(listing []byte) error {
 	for r := wire.NewReader(listing); r.More(); {
-		name, kind := memberName(r.String()), r.Int()
-		m := &member{entry: entry{size: int64(r.Int())}, offset: int64(r.Int())}
+		m := new(member)
+		name := r.String()
+		kind := r.Int()
+		m.Size = int64(r.Int())
+		m.offset = int64(r.Int())
 		target := r.String()
-		if m.start = []byte(r.String()); r.Err() != nil {
+		m.start = []byte(r.String())
+		if r.Err() != nil {
 			return fmt.Errorf("its stored listing cannot be read: %w", r.Err())
 		}
-		delete(symlinks, name)
 		switch kind {
 		case tar.TypeReg:
 		case tar.TypeDir:
-			m.mode = fs.ModeDir
+			m.Mode = fs.ModeDir
 		case tar.TypeGNUSparse:
-			m.err = errors.New("it is stored as a sparse file; unpack the archive and give the folder")
+			m.Err = errors.New("it is stored as a sparse file; unpack the archive and give the folder")
 		case tar.TypeLink: // tar stores a file that has two names once, before the link
-			m = a.linkTo(memberName(target))
-		case tar.TypeSymlink:
-			if m.err = errBrokenLink; !strings.HasPrefix(target, "/") {
-				symlinks[name] = path.Join(path.Dir(name), target)
+			m.Err = errOutside
+			if first := a.members[memberName(target)]; first != nil && !first.Mode.IsDir() {
+				*m = *first
 			}
+		case tar.TypeSymlink:
+			m.Mode, m.target = fs.ModeSymlink, target
 		default:
-			m.mode = fs.ModeIrregular
+			m.Mode = fs.ModeIrregular
 		}
 		if err := a.add(name, m); err != nil {
 			return err
 		}
 	}
-	const longestChain = 40
-	for name, target := range symlinks {
-		for hops := 0; symlinks[target] != "" && hops < longestChain; hops++ {
-			target = symlinks[target]
-		}
-		if m := a.members[name]; !m.mode.IsDir() {
-			*m = *a.linkTo(target)
-		}
-	}
 	return nil
-}
-
-var errBrokenLink = errors.New("a link to a file that is not in the archive; pack it with tar --dereference")
-
-// linkTo returns a member with the content of another. A link to a folder is not followed, as that folder is in the dataset already.
-func (a *archive) linkTo(target string) *member {
-	switch m := a.members[target]; {
-	case m == nil:
-		return &member{entry: entry{err: errBrokenLink}}
-	case m.mode.IsDir():
-		return &member{entry: entry{mode: fs.ModeSymlink}}
-	default:
-		return new(*m)
-	}
 }
