@@ -3,38 +3,35 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages/score"
 )
 
-// A metric is a column of percentages. Its value is nil where a summary has none.
-type metric struct {
-	name  string
-	value func(*score.Summary) *float64
-}
+// A metric is a column of percentages, under a heading as wide as its numbers. Its figure is a column of results.csv.
+type metric struct{ heading, figure string }
 
 // lesserMetrics follow the accuracy and its interval, with the most telling first.
 var lesserMetrics = []metric{
-	{"DIR@10%", func(s *score.Summary) *float64 { return cmp.Or(s.OpenSet, new(score.OpenSet)).DIR10 }},
-	{"std. error", func(s *score.Summary) *float64 {
-		return onlyIf(s.Pairs != nil && s.Spread > 0, cmp.Or(s.Pairs, new(score.PairFigures)).StandardError)
-	}},
-	{"  AUC", func(s *score.Summary) *float64 { return s.AUC }},
-	{"spread", func(s *score.Summary) *float64 { return onlyIf(s.Pairs == nil && s.Spread > 0, s.Spread) }},
-	{"balanced", func(s *score.Summary) *float64 { return onlyIf(s.Pairs == nil, s.Balanced) }},
-	{"rank-5", func(s *score.Summary) *float64 { return onlyIf(s.Pairs == nil, s.Rank5) }},
-	{"  EER", func(s *score.Summary) *float64 {
-		return onlyIf(s.Verification != nil, cmp.Or(s.Verification, new(score.Verification)).EER)
-	}},
+	{"DIR@10%", "dir_at_far_10pct"}, {"std. error", "standard_error"}, {"  AUC", "auc"},
+	{"spread", "spread"}, {"balanced", "balanced"}, {"rank-5", "rank5"}, {"  EER", "eer"},
 }
 
-func onlyIf(known bool, value float64) *float64 {
-	if !known {
+// of returns the metric's figure, or nil where a result has none that is worth showing.
+func (m metric) of(r pipeline.Result) *float64 {
+	value := r.Figure(m.figure)
+	switch {
+	case math.IsNaN(value):
+		return nil
+	case r.Pairs != nil && (m.figure == "spread" || m.figure == "balanced"): // Papers give the standard error of pairs.
+		return nil
+	case r.Spread == 0 && (m.figure == "spread" || m.figure == "standard_error"): // There is one fold, or they all agree.
 		return nil
 	}
 	return &value
@@ -57,7 +54,7 @@ func accuracyTexts(accuracy, low, high float64) []string {
 // printCells prints a table of percentages. It gives up the lesser columns until it fits the width.
 func printCells(con *console, layout cellLayout, cells []pipeline.Result) {
 	metrics := slice.Filter(lesserMetrics, func(m metric) bool {
-		return slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Summary != nil && m.value(c.Summary) != nil })
+		return slices.ContainsFunc(cells, func(c pipeline.Result) bool { return m.of(c) != nil })
 	})
 	rows := cellRows(layout, cells, metrics)
 	for n := len(metrics) - 1; n >= 0 && tableWidth(rows) > con.width; n-- {
@@ -67,16 +64,17 @@ func printCells(con *console, layout cellLayout, cells []pipeline.Result) {
 }
 
 func cellRows(layout cellLayout, cells []pipeline.Result, metrics []metric) [][]string {
-	rows := [][]string{slices.Concat(layout.header(), accuracyHeadings, slice.Map(metrics, func(m metric) string { return m.name }), []string{"against top"})}
+	headings := slice.Map(metrics, func(m metric) string { return m.heading })
+	rows := [][]string{slices.Concat(layout.header(), accuracyHeadings, headings, []string{"against top"})}
 	for _, c := range cells {
 		figures := slices.Repeat([]string{"-"}, len(accuracyHeadings)+len(metrics))
 		if c.Summary != nil {
-			lesser := slice.Map(metrics, func(m metric) string { return percentUnder(m.name, m.value(c.Summary)) })
+			lesser := slice.Map(metrics, func(m metric) string { return percentUnder(m.heading, m.of(c)) })
 			figures = append(accuracyTexts(c.Accuracy, c.Low, c.High), lesser...)
 		}
 		rows = append(rows, slices.Concat(layout.row(c.Cell), figures, []string{cmp.Or(c.Verdict, "failed")}))
 	}
-	if len(cells) > 1 && slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Verdict != "top" }) {
+	if len(cells) > 1 && slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Verdict != result.Top }) {
 		return rows
 	}
 	return slice.Map(rows, func(row []string) []string { return row[:len(row)-1] }) // nothing was compared
@@ -101,7 +99,8 @@ func printPairFigures(con *console, name string, c pipeline.Result) {
 	if c.Spread > 0 {
 		mean += fmt.Sprintf(" +- %.2f (the folds' mean and its standard error)", 100*c.Pairs.StandardError)
 	}
-	con.paragraph("\n%s on %d pairs: %s, with AUC %.4f and EER %.2f%%. Its thresholds accept %.1f%% of the impostor pairs and reject %.1f%% of the genuine ones.",
+	con.paragraph("\n%s on %d pairs: %s, with AUC %.4f and EER %.2f%%. "+
+		"Its thresholds accept %.1f%% of the impostor pairs and reject %.1f%% of the genuine ones.",
 		name, c.Tested, mean, *c.AUC, 100*c.Verification.EER, 100*c.Pairs.FalseAccept, 100*c.Pairs.FalseReject)
 }
 

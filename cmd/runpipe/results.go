@@ -10,9 +10,8 @@ import (
 
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
-	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline"
-	"example.com/runpipe/stages/score"
+	"example.com/runpipe/pipeline/result"
 )
 
 const (
@@ -40,27 +39,24 @@ func printResults(con *console, r *pipeline.Results) {
 	layout, shown := newCellLayout(cells), r.Cells
 	con.printf("%s\n", datasetLine(r.Dataset))
 	con.paragraph("%s\n", layout.others(cells[0], fmt.Sprintf("%dx%d", r.Dataset.Width, r.Dataset.Height)))
+	rankings := result.Rank(r.Cells)
 	if len(shown) > maxRows {
-		shown = digest(r.Cells)
+		shown = digest(r.Cells, rankings)
 	}
 	printCells(con, layout, shown)
 	if len(shown) < len(r.Cells) {
 		con.paragraph("\nThese are the best %d of %d cells; results.csv has them all.", len(shown), len(r.Cells))
 	}
 	printGuessers(con, layout, shown)
-	tops := slice.Filter(r.Cells, func(c pipeline.Result) bool { return c.Verdict == "top" })
-	for _, top := range slice.First(tops, detailedSplits) {
+	for _, ranking := range slice.First(rankings, detailedSplits) {
+		top := r.Cells[ranking.Places[0]]
 		name := layout.name(top.Cell)
 		if top.Pairs != nil {
 			printPairFigures(con, name, top)
 		}
 		printSlices(con, name, top.Slices)
 	}
-	selections := r.Selections
-	if selections == nil && r.Selected != nil {
-		selections = []*pipeline.Selection{r.Selected}
-	}
-	for _, s := range selections {
+	for _, s := range r.AllSelections() {
 		printSelection(con, layout, s)
 	}
 	if r.Selected == nil && len(r.Cells) > 2*len(group.By(r.Cells, pipeline.Result.Test)) {
@@ -70,25 +66,15 @@ func printResults(con *console, r *pipeline.Results) {
 }
 
 // digest picks, for each split, the best cell of each method and then the best of the rest.
-func digest(cells []pipeline.Result) (picked []pipeline.Result) {
-	groups := group.Items(cells, pipeline.Result.Test)
-	room := max(1, digestRows/len(groups))
-	for _, split := range groups {
-		accuracy := func(c pipeline.Result) float64 { return cmp.Or(c.Summary, &score.Summary{Accuracy: -1}).Accuracy }
-		bestFirst := func(a, b pipeline.Result) int { return cmp.Compare(accuracy(b), accuracy(a)) }
-		slices.SortStableFunc(split, bestFirst)
-		var leaders, rest []pipeline.Result
-		seen := map[string]bool{}
-		for _, c := range split {
-			if method := spec.Names(c.Project) + " " + spec.Names(c.Fit); seen[method] {
-				rest = append(rest, c)
-			} else {
-				seen[method], leaders = true, append(leaders, c)
-			}
-		}
-		chosen := append(leaders, rest...)[:min(room, len(split))]
-		slices.SortStableFunc(chosen, bestFirst)
-		picked = append(picked, chosen...)
+func digest(cells []pipeline.Result, rankings []result.Ranking) (picked []pipeline.Result) {
+	for _, r := range rankings {
+		room := max(1, digestRows/len(rankings))
+		chosen := slice.First(slice.Distinct(slices.Concat(r.Leaders, r.Places)), room)
+		inOrder := slice.Filter(r.Places, func(place int) bool { return slices.Contains(chosen, place) })
+		picked = append(picked, slice.Pick(cells, inOrder)...)
+	}
+	if picked == nil { // Every cell failed.
+		return cells[:digestRows]
 	}
 	return picked
 }
@@ -108,7 +94,8 @@ func printSelection(con *console, layout cellLayout, s *pipeline.Selection) {
 	}
 	rows := [][]string{slices.Concat([]string{"fold"}, layout.header(), []string{"inside the fold"})}
 	for _, choice := range slice.First(s.Choices, maxRows) {
-		rows = append(rows, slices.Concat([]string{cmp.Or(choice.FoldName, fmt.Sprint(choice.Fold))}, layout.row(choice.Cell), []string{fmt.Sprintf("%.2f%%", 100*choice.InnerAccuracy)}))
+		fold, inside := cmp.Or(choice.FoldName, fmt.Sprint(choice.Fold)), fmt.Sprintf("%.2f%%", 100*choice.InnerAccuracy)
+		rows = append(rows, slices.Concat([]string{fold}, layout.row(choice.Cell), []string{inside}))
 	}
 	con.table(rows)
 	if more := len(s.Choices) - maxRows; more > 0 {

@@ -5,20 +5,14 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/pipeline/result"
 )
 
 // Progress counts the finished units of one phase of a run.
-type Progress struct {
-	Phase       string // such as "load"
-	Unit        string // such as "files"
-	Done, Total int
-
-	// The rest is set only in the phase "compute", whose steps differ in their work.
-
-	Stage string  // the one that is at work, such as "fit"
-	Share float64 // of the estimated work that is done
-	Kept  int     // the steps that an earlier run had finished
-}
+type Progress = result.Progress
 
 // Log calls its two functions, either of which may be nil. Many goroutines may use it,
 // yet the calls never overlap, and no note is passed on twice.
@@ -56,20 +50,43 @@ func (l *Log) Report(p Progress) {
 	}
 }
 
-// number matches a number that stands alone, and so not the digits in a name such as s12/3.pgm.
-var number = regexp.MustCompile(`([ =])\d[\d.,]*([ ,:;.%)]|$)`)
-
 // Note passes on facts about the results, and keeps them for the report.
-// Of notes that differ only in their numbers, as those of a sweep do, the first stands for all.
 func (l *Log) Note(texts ...string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, text := range texts {
-		if l.isNew(text) && l.isNew("like "+number.ReplaceAllString(text, "$1$2")) {
+		if l.isNew(text) {
 			l.notes = append(l.notes, text)
 			l.pass(text)
 		}
 	}
+}
+
+// SplitNotes is what there is to say about one split.
+type SplitNotes struct {
+	Split string
+	Notes []string
+}
+
+// NoteSplits passes on the notes of all the splits of a run. A note starts with the name of its split, unless it is true of them all.
+func (l *Log) NoteSplits(splits []SplitNotes) {
+	for _, s := range splits {
+		for _, text := range s.Notes {
+			if slices.ContainsFunc(splits, func(other SplitNotes) bool { return !slices.Contains(other.Notes, text) }) {
+				text = "with " + s.Split + ": " + text
+			}
+			l.Note(text)
+		}
+	}
+}
+
+// number matches a number that stands alone, and so not the digits in a name such as s12/3.pgm.
+var number = regexp.MustCompile(`([ =])\d[\d.,]*([ ,:;.%)]|$)`)
+
+// FirstOfEachKind keeps the first of the notes that differ only in their numbers, as those of one sweep do.
+func FirstOfEachKind(notes []string) []string {
+	kinds := group.Items(slice.Distinct(notes), func(text string) string { return number.ReplaceAllString(text, "$1$2") })
+	return slice.Map(kinds, func(alike []string) string { return alike[0] })
 }
 
 // Warn passes on a fact about this command alone, such as damage to the cache.

@@ -15,7 +15,7 @@ import (
 // Explain counts the steps, says why each stage computes any, and keeps this run's settings for the next.
 func (p *Plan) Explain() step.Counts {
 	counts, now := p.Cache.Ledger.Counts(), p.history()
-	counts.Explain(p.Store, config.Absolute(p.Experiment).Dataset, now, func(before step.History) string {
+	step.Explain(&counts, p.Store, config.Absolute(p.Experiment).Dataset, now, func(before step.History) string {
 		samePixels := !slices.ContainsFunc(pixelSettings, func(name string) bool {
 			return !slices.Equal(before.Axes[step.Load][name], now.Axes[step.Load][name])
 		})

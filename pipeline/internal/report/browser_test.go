@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"example.com/runpipe/internal/testenv"
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/synth"
@@ -88,9 +89,9 @@ func TestHostileLabelsInABrowser(t *testing.T) {
 	}
 	for i := range run.Cells {
 		c := &run.Cells[i]
-		c.Split, c.Project, c.Failure = hostile+c.Split, hostile+c.Project, hostile
-		for j, s := range c.Settings {
-			c.Settings[j] = Setting{"../" + markup + s.Axis, hostile + s.Value}
+		c.Split, c.Project, c.Error = hostile+c.Split, hostile+c.Project, hostile
+		for j, s := range run.Settings[i] {
+			run.Settings[i][j] = Setting{"../" + markup + s.Axis, hostile + s.Value}
 		}
 	}
 	files := render(t, run)
@@ -134,7 +135,8 @@ func TestPairsAndSubgroupsInABrowser(t *testing.T) {
 	summary, curves := score.Summarize(run.Index, folds, outcomes), score.Curves(run.Index, folds, outcomes)
 	column := stages.Column{Name: markup, Values: slices.Repeat([]string{markup + strings.Repeat("W", 200)}, run.Index.Len())}
 	subgroups, _ := summary.Slices([]stages.Column{column}, outcomes, nil)
-	run.Cells = []Cell{{Split: "pairs", Fit: "plda", Summary: summary, Curves: curves, Slices: subgroups}}
+	add(run, result.Result{Cell: result.Cell{Split: "pairs", Fit: "plda"}, Summary: summary, Slices: subgroups})
+	run.Curves[0] = curves
 	face := Face{0, synth.Face(faces, 0, 0)}
 	run.Pictures = &Pictures{FalseAccepts: slices.Repeat([]Pair{{face, face, 20}}, MaxMistakes+1), FalseRejects: []Pair{{face, face, 0.5}}}
 

@@ -15,21 +15,22 @@ type curves struct {
 	Verified, OpenSet  []row
 }
 
-func (p *page) curves(s *split) curves {
-	c := curves{Split: s.name}
+func (p *page) curves(s split) curves {
+	c := curves{Split: s.Test}
 	var cmc, roc, det, dir []chart.Series
 	var impostors, genuine, strangers int64
-	for _, e := range s.featured {
+	for _, place := range s.featured() {
+		e := p.Cells[place]
 		name := s.label(e.Cell)
-		if v := e.Summary.Verification; v != nil {
-			c.Verified = append(c.Verified, row{Summary: e.Summary, Name: name})
+		if v := e.Verification; v != nil {
+			c.Verified = append(c.Verified, row{Result: e, Name: name})
 			impostors, genuine = max(impostors, v.Impostors), max(genuine, v.Genuine)
 		}
-		if o := e.Summary.OpenSet; o != nil {
-			c.OpenSet = append(c.OpenSet, row{Summary: e.Summary, Name: name})
+		if o := e.OpenSet; o != nil {
+			c.OpenSet = append(c.OpenSet, row{Result: e, Name: name})
 			strangers = max(strangers, int64(o.Strangers))
 		}
-		if set := e.Curves; set != nil {
+		if set := p.Curves[place]; set != nil {
 			cmc, roc = append(cmc, series(name, set.CMC)), append(roc, series(name, set.ROC))
 			det, dir = append(det, series(name, set.DET)), append(dir, series(name, set.DIR))
 		}
@@ -38,10 +39,11 @@ func (p *page) curves(s *split) curves {
 		if !slices.ContainsFunc(all, func(s chart.Series) bool { return len(s.X) > 0 }) {
 			return nil
 		}
-		return p.addFigure(name, caption, chart.Lines{Title: title + " on " + s.name, X: x, Y: y, Series: all}.SVG)
+		return p.addFigure(name, caption, chart.Lines{Title: title + " on " + s.Test, X: x, Y: y, Series: all}.SVG)
 	}
 	c.CMC = add("cmc", "Cumulative match", "CMC: how often the right person is among the first candidates.",
-		chart.Axis{Label: "rank", Scale: rankScale(len(p.Index.Classes))}, chart.Axis{Label: "right person within that rank", Percent: true}, cmc)
+		chart.Axis{Label: "rank", Scale: rankScale(len(p.Index.Classes))},
+		chart.Axis{Label: "right person within that rank", Percent: true}, cmc)
 	c.ROC = add("roc", "ROC", "ROC: higher is better.",
 		rateAxis("false-accept rate", chart.Log, impostors, 1), risingAxis("true-accept rate", roc, least(impostors)), roc)
 	if slices.ContainsFunc(c.Verified, func(r row) bool { return r.Verification.EER > 0 }) { // else nothing lies on the scales

@@ -3,9 +3,11 @@ package report
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/synth"
 	"example.com/runpipe/stages/score"
@@ -23,7 +25,7 @@ func newRun(people int) *Run {
 			index.Paths = append(index.Paths, fmt.Sprintf("p%d/%d.pgm", class, n))
 		}
 	}
-	return &Run{Dataset: "faces", Index: index, Size: faces.Size, Command: "runpipe run experiment.toml"}
+	return &Run{Dataset: "faces", Index: index, Size: faces.Size, Curves: map[int]*score.CurveSet{}, Command: "runpipe run experiment.toml"}
 }
 
 // addScored adds a cell whose scores are unit noise, with the right person's raised by skill.
@@ -45,7 +47,8 @@ func addScored(t testing.TB, run *Run, split, fit string, skill float64) {
 		for i, row := range fold.Test {
 			truth[i] = run.Index.Labels[row]
 			for j, class := range present {
-				if scores.Set(i, j, noise.NormFloat64()); class == truth[i] {
+				scores.Set(i, j, noise.NormFloat64())
+				if class == truth[i] {
 					scores.Row(i)[j] += skill
 				}
 			}
@@ -54,17 +57,23 @@ func addScored(t testing.TB, run *Run, split, fit string, skill float64) {
 		tally.Add(0, scores, scores)
 		outcomes = append(outcomes, tally.Outcome())
 	}
-	run.Cells = append(run.Cells, Cell{
-		Size: "92x112", Split: split, Project: "meansvd:k=7", Fit: fit,
-		Summary: score.Summarize(run.Index, partition.Folds, outcomes), Curves: score.Curves(run.Index, partition.Folds, outcomes),
-	})
-	cell := &run.Cells[len(run.Cells)-1]
-	for _, top := range run.Cells { // the tests add each split's best cell first
-		if top.Split == split {
-			cell.P, cell.Compared = score.Compare(top.Summary, cell.Summary)
-			break
-		}
+	r := result.Result{
+		Cell:    result.Cell{Size: "92x112", Split: split, Project: "meansvd:k=7", Fit: fit},
+		Summary: score.Summarize(run.Index, partition.Folds, outcomes), Verdict: result.Top,
 	}
+	r.NoBetterThanGuessing = !r.BeatsGuessing()
+	// The tests add each split's best cell first.
+	if top := slices.IndexFunc(run.Cells, func(c result.Result) bool { return c.Split == split }); top >= 0 {
+		p, _ := score.Compare(run.Cells[top].Summary, r.Summary)
+		r.PValue, r.Verdict = &p, score.Verdict(p, 1)
+	}
+	run.Curves[len(run.Cells)] = score.Curves(run.Index, partition.Folds, outcomes)
+	add(run, r)
+}
+
+func add(run *Run, r result.Result, settings ...Setting) {
+	run.Cells = append(run.Cells, r)
+	run.Settings = append(run.Settings, settings)
 }
 
 // addGrid adds lda at each k and dims. Accuracy peaks at k = 5 and rises with dims.
@@ -72,11 +81,11 @@ func addGrid(run *Run, ks, dims int) {
 	for k := 1; k <= ks; k++ {
 		for d := 1; d <= dims; d++ {
 			accuracy := 0.9 * float64(d) / float64(d+2) / (1 + float64((k-5)*(k-5))/50)
-			run.Cells = append(run.Cells, Cell{
+			cell := result.Cell{
 				Size: "92x112", Split: "kfold:n=5", Project: fmt.Sprintf("meansvd:k=%d", k), Fit: fmt.Sprintf("lda:dims=%d", d),
-				Settings: []Setting{{"meansvd k", strconv.Itoa(k)}, {"lda dims", strconv.Itoa(d)}, {"lda rule", "sample"}},
-				Summary:  &score.Summary{Accuracy: accuracy, Low: 0.96 * accuracy, High: 1.04 * accuracy},
-			})
+			}
+			add(run, result.Result{Cell: cell, Summary: &score.Summary{Accuracy: accuracy, Low: 0.96 * accuracy, High: 1.04 * accuracy}},
+				Setting{"meansvd k", strconv.Itoa(k)}, Setting{"lda dims", strconv.Itoa(d)}, Setting{"lda rule", "sample"})
 		}
 	}
 }
@@ -91,7 +100,7 @@ func addPictures(run *Run) {
 		return m
 	}
 	run.Pictures = &Pictures{Size: faces.Size, Mean: values(1).Data, Basis: values(MaxPictures + 1), Discriminants: values(MaxPictures)}
-	for _, m := range run.Cells[0].Curves.Mistakes {
+	for _, m := range run.Curves[0].Mistakes {
 		run.Pictures.Mistakes = append(run.Pictures.Mistakes, Mistake{face(m.Row), face(10 * m.Predicted), face(m.Row / 10 * 10), m.Rank})
 	}
 }
@@ -110,8 +119,9 @@ func fullRun(t testing.TB) *Run {
 	run := usualRun(t)
 	addScored(t, run, "openset", "lda", 4)
 	addGrid(run, 10, 39)
-	run.Cells = append(run.Cells, Cell{Split: "kfold:n=5", Project: "pixels", Fit: "lda:shrink=0", Failure: "the scatter is singular"})
-	run.Selected = []Selection{{Split: "kfold:n=5", Summary: run.Cells[1].Summary, Choices: []int{1, 0, 0, 0}}}
+	add(run, result.Result{Cell: result.Cell{Split: "kfold:n=5", Project: "pixels", Fit: "lda:shrink=0"}, Error: "the scatter is singular"})
+	lda, flmc := result.Choice{Cell: run.Cells[0].Cell}, result.Choice{Cell: run.Cells[1].Cell}
+	run.Selected = []*result.Selection{{Split: "kfold:n=5", Summary: run.Cells[1].Summary, Choices: []result.Choice{flmc, lda, lda, lda}}}
 	run.Twins = []score.Twin{{Test: 3, Train: 4}, {Fold: 1, Test: 3, Train: 4}}
 	run.Notes = []string{"a note"}
 	return run

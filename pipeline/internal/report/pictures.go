@@ -25,7 +25,6 @@ type album struct {
 	Mistakes, FalseAccepts, FalseRejects []lineup
 	Mean                                 picture
 	Basis, Discriminants                 []picture
-	bytes                                int // in all the pictures
 }
 
 // A picture is the size and source attributes of an img element.
@@ -42,39 +41,37 @@ type portrait struct {
 	Picture          picture
 }
 
-func (p *page) portrait(e *encoder, role string, f Face) portrait {
-	return portrait{role, p.Index.Classes[p.Index.Labels[f.Row]], p.Index.Paths[f.Row], e.encode(f.Image)}
+func (p *page) portrait(role string, f Face) portrait {
+	return portrait{role, p.Index.Classes[p.Index.Labels[f.Row]], p.Index.Paths[f.Row], encode(f.Image)}
 }
 
 // Tiles returns the sheet of aligned faces.
 func (p *page) Tiles() []portrait {
-	e := new(encoder)
-	return slice.Map(slice.First(p.Aligned.Faces, MaxAligned), func(f AlignedFace) portrait { return p.portrait(e, "", f.Face) })
+	return slice.Map(slice.First(p.Aligned.Faces, MaxAligned), func(f AlignedFace) portrait { return p.portrait("", f.Face) })
 }
 
 func (p *page) album(from *Pictures) *album {
-	a, e := &album{Cell: p.Cells[from.Cell].label()}, new(encoder)
+	a := &album{Cell: label(p.Cells[from.Cell].Cell)}
 	showPair := func(pair Pair) lineup {
-		return lineup{[]portrait{p.portrait(e, "", pair.A), p.portrait(e, "", pair.B)}, fmt.Sprintf("Score %.4g", pair.Score)}
+		return lineup{[]portrait{p.portrait("", pair.A), p.portrait("", pair.B)}, fmt.Sprintf("Score %.4g", pair.Score)}
 	}
 	a.FalseAccepts = slice.Map(slice.First(from.FalseAccepts, MaxMistakes), showPair)
 	a.FalseRejects = slice.Map(slice.First(from.FalseRejects, MaxMistakes), showPair)
 	for _, m := range slice.First(from.Mistakes, MaxMistakes) {
-		faces := []portrait{p.portrait(e, "tested", m.Probe), p.portrait(e, "taken for", m.Chosen), p.portrait(e, "really", m.Right)}
+		faces := []portrait{p.portrait("tested", m.Probe), p.portrait("taken for", m.Chosen), p.portrait("really", m.Right)}
 		a.Mistakes = append(a.Mistakes, lineup{faces, "The right person was candidate " + count(m.Rank) + "."})
 	}
 	if len(from.Mean) > 0 {
-		a.Mean = e.encode(shade(from.Size, from.Mean, 0, 1))
+		a.Mean = encode(shade(from.Size, from.Mean, 0, 1))
 	}
 	directions := func(rows stages.Matrix) (pictures []picture) {
 		for i := range min(rows.Rows, MaxPictures) {
 			reach := max(-floats.Min(rows.Row(i)), floats.Max(rows.Row(i)))
-			pictures = append(pictures, e.encode(shade(from.Size, rows.Row(i), -reach, reach)))
+			pictures = append(pictures, encode(shade(from.Size, rows.Row(i), -reach, reach)))
 		}
 		return pictures
 	}
 	a.Basis, a.Discriminants = directions(from.Basis), directions(from.Discriminants)
-	a.bytes = e.written
 	return a
 }
 
@@ -91,18 +88,6 @@ func shade(size stages.Size, values []float64, black, white float64) stages.Gray
 	return g
 }
 
-// An encoder turns images into data URLs. It is its own [png.EncoderBufferPool], since
-// setting up a compressor costs more than encoding a small image.
-type encoder struct {
-	state   *png.EncoderBuffer
-	file    bytes.Buffer
-	attrs   []byte
-	written int
-}
-
-func (e *encoder) Get() *png.EncoderBuffer  { return e.state }
-func (e *encoder) Put(b *png.EncoderBuffer) { e.state = b }
-
 // shownSize is the size at which the page shows a picture.
 func shownSize(size stages.Size) stages.Size {
 	longest := max(size.Width, size.Height)
@@ -117,7 +102,8 @@ func Shrink(g stages.Gray) stages.Gray {
 	return g
 }
 
-func (e *encoder) encode(g stages.Gray) picture {
+// encode turns an image into a data URL.
+func encode(g stages.Gray) picture {
 	if g.Pixels() == 0 {
 		return ""
 	}
@@ -128,11 +114,10 @@ func (e *encoder) encode(g stages.Gray) picture {
 		g = shade(g.Size, values, 0, 1)
 	}
 	// Compressing a photograph without loss takes ten times as long, and saves little.
-	e.file.Reset()
-	writer := png.Encoder{CompressionLevel: png.NoCompression, BufferPool: e}
-	_ = writer.Encode(&e.file, &image.Gray{Pix: g.Pix, Stride: g.Width, Rect: image.Rect(0, 0, g.Width, g.Height)}) // it has pixels, and a buffer does not fail
-	e.attrs = fmt.Appendf(e.attrs[:0], `width="%d" height="%d" src="data:image/png;base64,`, shown.Width, shown.Height)
-	e.attrs = append(base64.StdEncoding.AppendEncode(e.attrs, e.file.Bytes()), '"')
-	e.written += len(e.attrs)
-	return picture(e.attrs)
+	writer := png.Encoder{CompressionLevel: png.NoCompression}
+	pixels := &image.Gray{Pix: g.Pix, Stride: g.Width, Rect: image.Rect(0, 0, g.Width, g.Height)}
+	var file bytes.Buffer
+	_ = writer.Encode(&file, pixels) // The image has pixels, and a buffer does not fail.
+	data := base64.StdEncoding.EncodeToString(file.Bytes())
+	return picture(fmt.Sprintf(`width="%d" height="%d" src="data:image/png;base64,%s"`, shown.Width, shown.Height, data))
 }

@@ -22,6 +22,7 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/chart"
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/score"
 )
@@ -37,7 +38,9 @@ var (
 )
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	funcs := template.FuncMap{"text": text, "percent": percent, "rate": rate, "points": points, "count": count, "some": english.Plural}
+	funcs := template.FuncMap{
+		"text": text, "percent": percent, "rate": rate, "points": points, "count": count, "some": english.Plural, "pValue": pValue,
+	}
 	return template.Must(template.New(pageName).Funcs(funcs).Parse(pageSource))
 })
 
@@ -55,14 +58,11 @@ func Render(ctx context.Context, run *Run) (map[string][]byte, error) {
 		return nil, err
 	}
 
-	files, room := map[string][]byte{}, 32<<10 // for the words; room for all saves copying the page as it grows
+	files := map[string][]byte{}
 	for _, f := range p.figures {
-		files[f.Path], room = []byte(f.SVG), room+len(f.SVG)
+		files[f.Path] = []byte(f.SVG)
 	}
-	if p.Album != nil {
-		room += p.Album.bytes
-	}
-	html := bytes.NewBuffer(make([]byte, 0, room))
+	html := new(bytes.Buffer)
 	if err := pageTemplate().Execute(html, p); err != nil {
 		return nil, fmt.Errorf("writing %s: %w", pageName, err)
 	}
@@ -76,7 +76,7 @@ type page struct {
 	Style             template.CSS
 	Rankings          list[ranking]
 	Sweeps            list[*figure]
-	Curves            []curves
+	Plots             []curves
 	Subgroups         []subgroups
 	Verified          bool
 	OfImages, OfPairs bool // what the drawn splits test
@@ -102,17 +102,24 @@ func newPage(run *Run) *page {
 	p.Sweeps = p.sweeps()
 	for _, s := range slice.First(splits.Items, drawnSplits) {
 		c := p.curves(s)
-		p.Curves, p.Verified, p.OpenSet = append(p.Curves, c), p.Verified || c.Verified != nil, p.OpenSet || c.OpenSet != nil
-		top := s.ranked[0]
+		p.Plots = append(p.Plots, c)
+		p.Verified = p.Verified || c.Verified != nil
+		p.OpenSet = p.OpenSet || c.OpenSet != nil
+		top := run.Cells[s.Places[0]]
 		p.Subgroups = append(p.Subgroups, subgroupsOf(top)...)
-		if top.Summary.Pairs != nil {
+		if top.Pairs != nil {
 			p.OfPairs = true
-		} else if p.OfImages = true; top.Curves != nil {
-			p.Confusions = append(p.Confusions, confusions{top.label(), top.Summary.Tested - top.Summary.Correct, slice.First(top.Curves.Confusions, maxConfusions)})
+			continue
+		}
+		p.OfImages = true
+		if set := run.Curves[s.Places[0]]; set != nil {
+			commonest := slice.First(set.Confusions, maxConfusions)
+			p.Confusions = append(p.Confusions, confusions{label(top.Cell), top.Tested - top.Correct, commonest})
 		}
 	}
-	failed := slice.Filter(run.Cells, func(c Cell) bool { return c.Summary == nil })
-	p.Failed, p.Failures = len(failed), tallies(failed, func(c Cell) string { return c.Failure }, func(c Cell) string { return c.label() })
+	failed := slice.Filter(run.Cells, func(r result.Result) bool { return r.Summary == nil })
+	p.Failed = len(failed)
+	p.Failures = tallies(failed, func(r result.Result) string { return r.Error }, func(r result.Result) string { return label(r.Cell) })
 	p.Reasons = tallies(run.Skipped, func(s load.Skip) string { return s.Reason }, func(s load.Skip) string { return s.Path })
 	p.TwinPairs = listOf(firstOfEach(run.Twins, func(t score.Twin) int { return t.Test }), maxExamples)
 	p.FirstNotes = listOf(run.Notes, maxNotes)

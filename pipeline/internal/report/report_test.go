@@ -18,6 +18,7 @@ import (
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/chart"
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/score"
@@ -86,7 +87,7 @@ func TestOnlyAGridsTopRowIsCalledFlattered(t *testing.T) {
 
 func TestExtremeResults(t *testing.T) {
 	run := newRun(2)
-	run.Cells = []Cell{{Fit: "lda", Failure: "no good"}}
+	run.Cells = []result.Result{{Cell: result.Cell{Fit: "lda"}, Error: "no good"}}
 	wantWords(t, render(t, run), "Nothing was scored", "no good")
 
 	run.Cells = nil
@@ -122,19 +123,6 @@ func TestThePageDoesNotGrowWithTheRun(t *testing.T) {
 	wantWords(t, files, "100,000 files skipped", "reason 0 (100)", "and 92 more", "and 988 more", "and 49,992 more", "and 4,980 more", "the other 3,989 rows")
 }
 
-func TestFeaturedIsTheBestOfEachMethodInEachSplit(t *testing.T) {
-	cell := func(split, project, fit string, accuracy float64) Cell {
-		return Cell{Split: split, Project: project, Fit: fit, Summary: &score.Summary{Accuracy: accuracy}}
-	}
-	got := Featured([]Cell{
-		cell("a", "pixels", "svm:cost=1", 0.5), cell("a", "pixels", "svm:cost=1e+06", 0.6), cell("a", "pixels", "svm:cost=2", 0.6),
-		{Split: "a", Project: "pixels", Fit: "lda"}, cell("b", "pixels", "svm", 0.9), cell("a", "lbp:grid=2+gabor", "svm", 0.7),
-	})
-	if want := []int{5, 1, 4}; !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
 func TestALargeSweepIsCutThroughItsBestCell(t *testing.T) {
 	run := newRun(2)
 	addGrid(run, 10, 39)
@@ -147,15 +135,13 @@ func TestALargeSweepIsCutThroughItsBestCell(t *testing.T) {
 }
 
 func TestSweepChart(t *testing.T) {
-	var cells []Cell
+	run := newRun(2)
 	for i, train := range []string{"5", "1", "3"} {
-		cells = append(cells, Cell{
-			Split: "first:train=" + train, Fit: "lda", Settings: []Setting{{"first train", train}},
-			Summary: &score.Summary{Accuracy: float64(i), Low: float64(i - 1), High: float64(i + 1)},
-		})
+		summary := &score.Summary{Accuracy: float64(i), Low: float64(i - 1), High: float64(i + 1)}
+		add(run, result.Result{Cell: result.Cell{Split: "first:train=" + train, Fit: "lda"}, Summary: summary}, Setting{"first train", train})
 	}
 	want := []chart.Series{{Name: "lda", X: []float64{1, 3, 5}, Y: []float64{1, 2, 0}, Low: []float64{0, 1, -1}, High: []float64{2, 3, 1}}}
-	if diff := cmp.Diff(want, sweepChart([][]stop{stops(entries(cells))}, false).Series); diff != "" {
+	if diff := cmp.Diff(want, sweepChart([][]stop{newPage(run).stops()}, false).Series); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -192,7 +178,6 @@ func TestPictures(t *testing.T) {
 	deep.SetSample(1, 200)
 	deep.SetSample(2, 1000)
 	tall := stages.Gray{Size: stages.Size{Width: 1, Height: 3 * maxSide}, Max: 255, Pix: bytes.Repeat([]byte{0, 30, 60}, maxSide)}
-	e := new(encoder)
 	for _, c := range []struct {
 		image stages.Gray
 		want  []byte
@@ -202,7 +187,7 @@ func TestPictures(t *testing.T) {
 		{shade(deep.Size, []float64{-2, 0, 2}, -2, 2), []byte{0, 128, 255}},
 		{shade(deep.Size, []float64{0, 0, 0}, 0, 0), []byte{128, 128, 128}},
 	} {
-		_, data, _ := strings.Cut(strings.TrimSuffix(string(e.encode(c.image)), `"`), "base64,")
+		_, data, _ := strings.Cut(strings.TrimSuffix(string(encode(c.image)), `"`), "base64,")
 		decoded, err := png.Decode(base64.NewDecoder(base64.StdEncoding, strings.NewReader(data)))
 		if err != nil {
 			t.Fatal(err)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/score"
@@ -20,8 +21,12 @@ type Run struct {
 	Size      stages.Size // of the images as loaded; zero for a table of features
 	Synthetic bool
 
-	Cells    []Cell // in the grid's order
-	Selected []Selection
+	Cells []result.Result // in the grid's order
+	// Settings holds the keys of each cell's SPECs, defaults included. The report works out which are swept.
+	Settings [][]Setting
+	// Curves is by place in Cells. Only the cells that [Featured] names need them.
+	Curves   map[int]*score.CurveSet
+	Selected []*result.Selection
 	Pictures *Pictures
 	Aligned  *Aligned
 
@@ -31,34 +36,8 @@ type Run struct {
 	Command string // repeats the run
 }
 
-// Cell is one combination of settings, and how it did.
-type Cell struct {
-	Size, Prep, Split, Project, Fit string // as they are shown; Prep is empty or "none" without one
-	// Settings holds the keys of Prep, Split, Project and Fit, defaults included. The report works out which are swept.
-	Settings []Setting
-
-	Summary *score.Summary // nil if the cell failed
-	Failure string
-	// P is the p-value against the top cell of the split, if Compared.
-	// The top cell is the most accurate, and the earliest of equals.
-	P        float64
-	Compared bool
-	Slices   []score.Slice // column by column, with the least accurate first
-	// Curves is needed only in the cells that [Featured] names.
-	Curves *score.CurveSet
-}
-
 // Setting is a method's name and key, and its value: {"meansvd k", "7"}.
 type Setting struct{ Axis, Value string }
-
-// Selection is the outcome of choosing a cell inside each training fold of a split.
-type Selection struct {
-	Split   string
-	Summary *score.Summary // nil if nothing was chosen
-	Choices []int          // for each fold that chose, a place in Run.Cells
-	// Caveat says why the summary is not that of a choice among all the cells. It is empty if it is.
-	Caveat string
-}
 
 // Pictures shows what one cell got wrong and what it learned.
 type Pictures struct {

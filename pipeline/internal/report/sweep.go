@@ -11,6 +11,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/internal/chart"
+	"example.com/runpipe/pipeline/result"
 )
 
 const (
@@ -26,7 +27,9 @@ type stop struct {
 
 // swept is a cell with those of its settings that take several values in the grid.
 type swept struct {
-	entry
+	result.Result
+	place    int // in the grid
+	method   string
 	settings []Setting
 }
 
@@ -38,7 +41,7 @@ func (s stop) held(manySplits bool) string {
 	name := make([]byte, 0, 128)
 	name = append(name, s.method...)
 	if manySplits {
-		name = append(append(name, " · "...), spec.Names(s.Split)...)
+		name = append(append(name, " · "...), spec.Names(s.Test())...)
 	}
 	for i, other := range s.settings {
 		if i != s.setting {
@@ -51,9 +54,9 @@ func (s stop) held(manySplits bool) string {
 
 // sweeps adds a figure for each setting along which some cells differ in nothing else.
 func (p *page) sweeps() (figures list[*figure]) {
-	all := entries(p.Cells)
-	manySplits := slice.Varies(all, func(e entry) string { return spec.Names(e.Split) })
-	for _, along := range group.Items(stops(all), stop.axis) {
+	all := p.stops()
+	manySplits := slice.Varies(all, func(s stop) string { return spec.Names(s.Test()) })
+	for _, along := range group.Items(all, stop.axis) {
 		lines := group.Items(along, func(s stop) string { return s.held(manySplits) })
 		lines = slice.Filter(lines, func(line []stop) bool { return slice.Varies(line, stop.value) })
 		if len(lines) == 0 {
@@ -72,17 +75,20 @@ func (p *page) sweeps() (figures list[*figure]) {
 		if len(lines) <= maxBands {
 			caption += " A band is a 95% interval."
 		}
-		figures.Items = append(figures.Items, p.addFigure("sweep-"+axis, caption, func() []byte { return sweepChart(lines, manySplits).SVG() }))
+		figures.Items = append(figures.Items, p.addFigure("sweep-"+axis, caption, sweepChart(lines, manySplits).SVG))
 	}
 	return figures
 }
 
 // stops returns a stop for each cell and each of its settings that the grid varies. The size counts as a setting.
-func stops(all []entry) (stops []stop) {
-	settings := func(e entry) []Setting { return append([]Setting{{"size", e.Size}}, e.Settings...) }
+func (p *page) stops() (stops []stop) {
+	finished := slice.Where(p.Cells, func(r result.Result) bool { return r.Summary != nil })
+	settings := func(place int) []Setting {
+		return append([]Setting{{"size", p.Cells[place].Size}}, p.Settings[place]...)
+	}
 	firstValues, varies := map[string]string{}, map[string]bool{}
-	for _, e := range all {
-		for _, s := range settings(e) {
+	for _, place := range finished {
+		for _, s := range settings(place) {
 			if value, seen := firstValues[s.Axis]; !seen {
 				firstValues[s.Axis] = s.Value
 			} else if value != s.Value {
@@ -90,9 +96,10 @@ func stops(all []entry) (stops []stop) {
 			}
 		}
 	}
-	for _, e := range all {
-		cell := &swept{e, slices.DeleteFunc(settings(e), func(s Setting) bool { return !varies[s.Axis] })}
-		for i := range cell.settings {
+	for _, place := range finished {
+		varied := slices.DeleteFunc(settings(place), func(s Setting) bool { return !varies[s.Axis] })
+		cell := &swept{p.Cells[place], place, p.Cells[place].Method(), varied}
+		for i := range varied {
 			stops = append(stops, stop{cell, i})
 		}
 	}
@@ -101,10 +108,8 @@ func stops(all []entry) (stops []stop) {
 
 // bestLines keeps, for each method, the line through its most accurate cell.
 func bestLines(lines [][]stop) [][]stop {
-	peak := func(line []stop) entry {
-		return slices.MinFunc(line, func(a, b stop) int { return byAccuracy(a.entry, b.entry) }).entry
-	}
-	slices.SortStableFunc(lines, func(a, b []stop) int { return byAccuracy(peak(a), peak(b)) })
+	bestFirst := func(a, b stop) int { return cmp.Or(cmp.Compare(b.Accuracy, a.Accuracy), a.place-b.place) }
+	slices.SortStableFunc(lines, func(a, b []stop) int { return bestFirst(slices.MinFunc(a, bestFirst), slices.MinFunc(b, bestFirst)) })
 	return slice.First(firstOfEach(lines, func(line []stop) string { return line[0].method }), chart.Styles)
 }
 
@@ -116,9 +121,9 @@ func sweepChart(lines [][]stop, manySplits bool) chart.Lines {
 		slices.SortStableFunc(line, func(a, b stop) int { return cmp.Compare(positions[a.value()], positions[b.value()]) })
 		series := chart.Series{Name: line[0].held(manySplits)}
 		for _, s := range line {
-			series.X, series.Y = append(series.X, positions[s.value()]), append(series.Y, s.Summary.Accuracy)
+			series.X, series.Y = append(series.X, positions[s.value()]), append(series.Y, s.Accuracy)
 			if len(lines) <= maxBands {
-				series.Low, series.High = append(series.Low, s.Summary.Low), append(series.High, s.Summary.High)
+				series.Low, series.High = append(series.Low, s.Low), append(series.High, s.High)
 			}
 		}
 		figure.Series = append(figure.Series, series)

@@ -7,6 +7,7 @@ import (
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/chart"
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages/score"
 )
 
@@ -42,17 +43,14 @@ type ranking struct {
 }
 
 type row struct {
-	*score.Summary
-	Name    string
-	Place   int // in the ranking, from 1
-	Verdict string
-	P       string
+	result.Result
+	Name  string
+	Place int // in the ranking, from 1
 }
 
 type selection struct {
-	*score.Summary
-	Choices list[tally]
-	Caveat  string
+	*result.Selection
+	Chosen list[tally]
 }
 
 // A tally is a count of something, and perhaps examples of it.
@@ -62,33 +60,24 @@ type tally struct {
 	Examples list[string]
 }
 
-func (p *page) ranking(s *split, n int) ranking {
-	r := ranking{Split: s.name, Cells: len(s.ranked), OfPairs: s.ranked[0].Summary.Pairs != nil}
-	for i, e := range s.ranked {
-		if i >= maxRows && !slices.Contains(s.featured, e) {
+func (p *page) ranking(s split, n int) ranking {
+	r := ranking{Split: s.Test, Cells: len(s.Places), OfPairs: p.Cells[s.Places[0]].Pairs != nil}
+	for i, place := range s.Places {
+		if i >= maxRows && !slices.Contains(s.featured(), place) {
 			r.Rows.More++
 			continue
 		}
-		next := row{Summary: e.Summary, Name: s.label(e.Cell), Place: i + 1}
-		switch {
-		case i == 0:
-			next.Verdict = "top"
-		case e.Compared:
-			next.Verdict, next.P = score.Verdict(e.P, len(s.ranked)-1), pValue(e.P)
-		default:
-			next.Verdict = "not comparable"
-		}
-		r.Rows.Items = append(r.Rows.Items, next)
+		r.Rows.Items = append(r.Rows.Items, row{Result: p.Cells[place], Name: s.label(p.Cells[place].Cell), Place: i + 1})
 	}
 	for _, chosen := range p.Selected {
-		if chosen.Split == s.name {
-			r.Selected = &selection{chosen.Summary, tallies(chosen.Choices, func(place int) string { return s.label(&p.Cells[place]) }, nil), chosen.Caveat}
+		if chosen.Test() == s.Test && chosen.Error == "" {
+			r.Selected = &selection{chosen, tallies(chosen.Choices, func(c result.Choice) string { return s.label(c.Cell) }, nil)}
 		}
 	}
-	if n < drawnSplits && len(s.featured) > 1 {
-		dots := chart.Dots{Title: "Accuracy on " + s.name, X: chart.Axis{Label: "accuracy", Percent: true}}
-		for _, e := range s.featured {
-			dots.Rows = append(dots.Rows, chart.Dot{Name: s.label(e.Cell), Value: e.Summary.Accuracy, Low: e.Summary.Low, High: e.Summary.High})
+	if n < drawnSplits && len(s.Leaders) > 1 {
+		dots := chart.Dots{Title: "Accuracy on " + s.Test, X: chart.Axis{Label: "accuracy", Percent: true}}
+		for _, c := range slice.Pick(p.Cells, s.featured()) {
+			dots.Rows = append(dots.Rows, chart.Dot{Name: s.label(c.Cell), Value: c.Accuracy, Low: c.Low, High: c.High})
 		}
 		r.Figure = p.addFigure("accuracy", "Each method at its best settings, with its 95% interval.", dots.SVG)
 	}
@@ -128,9 +117,9 @@ type subgroups struct {
 	Rows         list[score.Slice]
 }
 
-func subgroupsOf(e entry) []subgroups {
-	columns := group.Items(e.Slices, func(s score.Slice) string { return s.Column })
+func subgroupsOf(r result.Result) []subgroups {
+	columns := group.Items(r.Slices, func(s score.Slice) string { return s.Column })
 	return slice.Map(columns, func(rows []score.Slice) subgroups {
-		return subgroups{e.label(), rows[0].Column, listOf(rows, maxSlices)}
+		return subgroups{label(r.Cell), rows[0].Column, listOf(rows, maxSlices)}
 	})
 }

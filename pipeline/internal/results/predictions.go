@@ -22,12 +22,12 @@ const mostPlainRows = 1 << 19
 // withCellAndFold puts the cell's settings and the fold's number before some columns, and the fold's name after them.
 // If there are groups or twins, it adds group_id, which is the same for the tests that intervals and paired tests count as one.
 func (run *finishedRun) withCellAndFold(own ...testColumn) (columns []testColumn) {
-	for _, setting := range run.cellColumns() {
+	for axis, name := range run.axes() {
 		texts := make([]string, len(run.results))
 		for i := range texts {
-			texts[i] = setting.text(&run.results[i])
+			texts[i] = run.results[i].Values()[axis]
 		}
-		columns = append(columns, categoryColumn(setting.name, texts, func(r *testRange) int { return r.cell }))
+		columns = append(columns, categoryColumn(name, texts, func(r *testRange) int { return r.cell }))
 	}
 	var names []string
 	var firstName []int // by split

@@ -22,27 +22,33 @@ import (
 func (run *finishedRun) writeReport(ctx context.Context, out string) error {
 	page := &report.Run{
 		Dataset: run.Data.Name, Index: run.Index(), Size: run.Data.Size, Synthetic: synth.Drawn(run.Index().Classes),
-		Cells: run.reportCells(), Selected: run.reportSelections(), Skipped: run.Data.Skipped, Notes: run.Log.Notes(),
+		Cells: run.results, Settings: run.settings(), Selected: run.selections,
+		Skipped: run.Data.Skipped, Notes: run.Log.Notes(),
 		Command: shellescape.QuoteCommand(append([]string{"runpipe", "run", run.Dataset}, config.Flags(run.Experiment)...)),
 	}
 	for _, s := range run.Splits {
 		page.Twins = append(page.Twins, s.Twins...)
 	}
 	featured := report.Featured(page.Cells)
+	curves := make([]*score.CurveSet, len(featured))
 	err := parallel.For(ctx, len(featured), func(i int) error {
 		c := run.cells[featured[i]]
 		p, err := Pool(ctx, run.Schedule, run.SplitOf(c), SameCell(c))
 		if err != nil {
 			return err
 		}
-		curves := score.Curves(run.Index(), run.SplitOf(c).Folds, p.Outcomes)
-		if page.Cells[featured[i]].Curves = curves; i == 0 && run.Data.HasImages() {
-			page.Pictures, err = run.pictures(ctx, featured[0], curves)
+		curves[i] = score.Curves(run.Index(), run.SplitOf(c).Folds, p.Outcomes)
+		if i == 0 && run.Data.HasImages() {
+			page.Pictures, err = run.pictures(ctx, featured[0], curves[0])
 		}
 		return err
 	})
 	if err != nil {
 		return err
+	}
+	page.Curves = map[int]*score.CurveSet{}
+	for i, place := range featured {
+		page.Curves[place] = curves[i]
 	}
 	if page.Aligned, err = run.alignedSheet(ctx); err != nil {
 		return err
@@ -61,7 +67,8 @@ func (run *finishedRun) writeReport(ctx context.Context, out string) error {
 	})
 }
 
-func (run *finishedRun) reportCells() []report.Cell {
+// settings returns the keys of each cell's SPECs.
+func (run *finishedRun) settings() [][]report.Setting {
 	var settings [config.AxisCount][][]report.Setting
 	for axis, values := range run.Grid.Axes {
 		settings[axis] = make([][]report.Setting, len(values))
@@ -73,21 +80,13 @@ func (run *finishedRun) reportCells() []report.Cell {
 			}
 		}
 	}
-	cells := make([]report.Cell, len(run.cells))
+	byCell := make([][]report.Setting, len(run.cells))
 	for i, c := range run.cells {
-		result := run.results[i]
-		cells[i] = report.Cell{
-			Size: result.Size, Prep: result.Prep, Split: result.Test(), Project: result.Project, Fit: result.Fit,
-			Summary: result.Summary, Slices: result.Slices, Failure: result.Error,
-		}
 		for axis, place := range c {
-			cells[i].Settings = append(cells[i].Settings, settings[axis][place]...)
-		}
-		if result.PValue != nil {
-			cells[i].P, cells[i].Compared = *result.PValue, true
+			byCell[i] = append(byCell[i], settings[axis][place]...)
 		}
 	}
-	return cells
+	return byCell
 }
 
 // shownSpecs returns the SPECs whose settings place a value on the report's curves. A value of --degrade also has each kind
@@ -99,19 +98,4 @@ func (run *finishedRun) shownSpecs(axis config.Axis, value config.Value) stages.
 	shown := slices.Concat(value.Specs, project.Harmless(run.Grid.Specs(axis)))
 	slices.SortStableFunc(shown, func(a, b stages.Spec) int { return strings.Compare(a.Name(), b.Name()) })
 	return slices.CompactFunc(shown, func(a, b stages.Spec) bool { return a.Name() == b.Name() })
-}
-
-func (run *finishedRun) reportSelections() []report.Selection {
-	var selections []report.Selection
-	for _, s := range run.selections {
-		if s.Error != "" {
-			continue
-		}
-		var choices []int
-		for _, choice := range s.Choices {
-			choices = append(choices, choice.place)
-		}
-		selections = append(selections, report.Selection{Split: s.Test(), Summary: s.Summary, Choices: choices, Caveat: s.Caveat})
-	}
-	return selections
 }

@@ -15,94 +15,36 @@ import (
 
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/pipeline/internal/schedule"
-	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/synth"
 	"example.com/runpipe/stages/score"
 )
 
-// Results is what a run found. Equal runs give equal Cells.
-type Results struct {
-	Dataset Dataset     `json:"dataset"`
-	Stages  step.Counts `json:"stages"`
-	Cells   []Result    `json:"results"`
-	// Selected is the outcome of --select. With several splits it is the first one's, and Selections holds them all.
-	Selected   *Selection   `json:"selected,omitempty"`
-	Selections []*Selection `json:"selections,omitempty"`
-	Notes      []string     `json:"notes,omitempty"`
-	// Out is the folder that holds results.csv, predictions.arrow or pairs.arrow, experiment.toml and report.html.
-	Out string `json:"out"`
-}
-
-// Dataset sums up what was loaded. Width and Height are after the crop and before any resizing, and 0 for a table.
-type Dataset struct {
-	Name      string      `json:"name"`
-	Images    int         `json:"images"`
-	Classes   int         `json:"classes"`
-	Width     int         `json:"width"`
-	Height    int         `json:"height"`
-	Synthetic bool        `json:"synthetic,omitempty"`
-	Skipped   []load.Skip `json:"skipped"`
-	// NoClearFace counts the images that were aligned on a guess.
-	NoClearFace int `json:"no_clear_face,omitempty"`
-}
-
 // Describe sums up a plan's dataset.
-func Describe(p *plan.Plan) Dataset {
+func Describe(p *plan.Plan) result.Dataset {
 	d := p.Data
-	return Dataset{
+	return result.Dataset{
 		Name: d.Name, Images: d.Index.Len(), Classes: len(d.Index.Classes), Width: d.Size.Width, Height: d.Size.Height,
 		Synthetic: synth.Drawn(d.Index.Classes), Skipped: append([]load.Skip{}, d.Skipped...), NoClearFace: d.Unclear(),
 	}
 }
 
-// Cell names the settings of one result.
-type Cell struct {
-	Size    string `json:"size"`
-	Split   string `json:"split"`
-	Prep    string `json:"prep,omitempty"`
-	Project string `json:"project"`
-	Fit     string `json:"fit"`
-	// Degrade is what spoiled the test images. It is "none" for clean ones, and empty if no cell of the run spoils any.
-	Degrade string `json:"degrade,omitempty"`
-}
-
-// Test names what the cell was tested on. Only cells with the same test are compared with each other.
-func (c Cell) Test() string {
-	if c.Degrade == "" || c.Degrade == "none" {
-		return c.Split
-	}
-	return c.Split + " with " + c.Degrade
-}
-
-func nameCell(grid *config.Grid, c config.Cell) Cell {
+func nameCell(grid *config.Grid, c config.Cell) result.Cell {
 	name := func(axis config.Axis) string { return grid.At(c, axis).Name }
-	cell := Cell{Size: name(config.Size), Split: name(config.Split), Prep: name(config.Prep), Project: name(config.Project), Fit: name(config.Fit)}
+	cell := result.Cell{
+		Size: name(config.Size), Split: name(config.Split), Prep: name(config.Prep), Project: name(config.Project), Fit: name(config.Fit),
+	}
 	if grid.Degrades() {
-		cell.Degrade = cmp.Or(name(config.Degrade), "none")
+		cell.Degrade = cmp.Or(name(config.Degrade), result.None)
 	}
 	return cell
-}
-
-// Result is how one cell of the grid did over all its folds.
-type Result struct {
-	Cell
-	*score.Summary // nil if the cell failed
-	// Dims is the most discriminants that a fold used, where the method has them.
-	Dims int `json:"dims,omitempty"`
-	// PValue is from a paired test against the most accurate cell of the same split, which itself has none.
-	// Verdict is "top", or else what [score.Verdict] makes of it.
-	PValue  *float64 `json:"p_value,omitempty"`
-	Verdict string   `json:"verdict,omitempty"`
-	// NoBetterThanGuessing says that always giving the commonest answer would do as well.
-	NoBetterThanGuessing bool `json:"no_better_than_guessing,omitempty"`
-	// Slices holds the figures for each value of the columns that --by names: column by column, with the worst first.
-	Slices []score.Slice `json:"slices,omitempty"`
-	Error  string        `json:"error,omitempty"`
 }
 
 // finishedRun is a schedule whose trials are all finished, with the results that are made from them.
@@ -111,25 +53,26 @@ type Result struct {
 type finishedRun struct {
 	*schedule.Schedule
 	cells      []config.Cell
-	results    []Result // by cell
-	unwritten  []error  // by cell: why the long tables lack its rows
-	selections []*Selection
+	results    []result.Result // by cell
+	unwritten  []error         // by cell: why the long tables lack its rows
+	selections []*result.Selection
 }
 
 // Write pools the trials of s, which are all finished, and writes the results to the folder out.
 // If some cells failed, or a file cannot be written, it returns the Results as well as an error.
-func Write(ctx context.Context, s *schedule.Schedule, out string) (*Results, error) {
+func Write(ctx context.Context, s *schedule.Schedule, out string) (*result.Results, error) {
 	run := &finishedRun{Schedule: s, cells: s.Grid.Cells()}
 	run.unwritten = make([]error, len(run.cells))
 	for _, c := range run.cells {
-		run.results = append(run.results, Result{Cell: nameCell(run.Grid, c)})
+		run.results = append(run.results, result.Result{Cell: nameCell(run.Grid, c)})
 	}
 	// The long tables need no pooled figure, and only one worker can write them, so the others pool meanwhile.
 	var poolErr error
 	writeErr := doAll(ctx,
 		func() error { return run.writeLongTables(ctx, out) },
 		func() error {
-			if poolErr = run.poolAndCompare(ctx); poolErr != nil {
+			poolErr = run.poolAndCompare(ctx)
+			if poolErr != nil {
 				return poolErr
 			}
 			return run.writeFiles(ctx, out)
@@ -142,7 +85,7 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*Results, err
 			writeErr = cmp.Or(writeErr, err)
 		}
 	}
-	results := &Results{Dataset: Describe(s.Plan), Stages: s.Explain(), Cells: run.results, Notes: s.Log.Notes(), Out: out}
+	results := &result.Results{Dataset: Describe(s.Plan), Stages: s.Explain(), Cells: run.results, Notes: s.Log.Notes(), Out: out}
 	if len(run.selections) > 0 {
 		results.Selected = run.selections[0]
 	}
@@ -162,15 +105,15 @@ func (run *finishedRun) poolAndCompare(ctx context.Context) error {
 	var oneModel sync.Mutex // the memory budget is only sure to hold one fold's features and model
 	err = parallel.For(ctx, len(run.cells), func(i int) error {
 		p, err := Pool(ctx, run.Schedule, run.SplitOf(run.cells[i]), SameCell(run.cells[i]))
-		result := &run.results[i]
-		result.Dims, notes[i] = p.Dims, p.Notes
+		r := &run.results[i]
+		r.Dims, notes[i] = p.Dims, p.Notes
 		if err != nil {
-			result.Error = err.Error()
+			r.Error = err.Error()
 			return ctx.Err() // any other failure is this cell's alone
 		}
-		result.Summary = p.summarize(run.Plan)
-		result.NoBetterThanGuessing = !result.BeatsGuessing()
-		result.Slices, err = result.Summary.Slices(subgroups, p.Outcomes, func(fold int, t score.Cutoff) ([]int32, error) {
+		r.Summary = p.summarize(run.Plan)
+		r.NoBetterThanGuessing = !r.BeatsGuessing()
+		r.Slices, err = r.Summary.Slices(subgroups, p.Outcomes, func(fold int, t score.Cutoff) ([]int32, error) {
 			oneModel.Lock()
 			defer oneModel.Unlock()
 			return run.Recount(ctx, run.cells[i], p.Split.Outer[fold], t)
@@ -180,31 +123,38 @@ func (run *finishedRun) poolAndCompare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	run.Log.Note(slices.Concat(notes...)...)
-	for _, places := range group.By(run.cells, run.SplitOf) {
-		if err := run.compare(ctx, places); err != nil {
+	run.noteBySplit(notes)
+	for _, ranking := range result.Rank(run.results) {
+		if err := run.compare(ctx, ranking.Places); err != nil {
 			return err
 		}
-		if run.Select {
+	}
+	if run.Select {
+		for _, places := range group.By(run.cells, run.SplitOf) {
 			run.selections = append(run.selections, run.choose(ctx, places))
 		}
 	}
 	return ctx.Err()
 }
 
-// compare tests each of one split's cells against the top one: the most accurate, and the earliest of equals.
-func (run *finishedRun) compare(ctx context.Context, places []int) error {
-	finished := slices.DeleteFunc(slices.Clone(places), func(i int) bool { return run.results[i].Summary == nil })
-	if len(finished) == 0 {
-		return nil
+// noteBySplit passes on the notes of each cell's methods. A sweep has one note for each split, and not one for each of its values.
+func (run *finishedRun) noteBySplit(byCell [][]string) {
+	var splits []events.SplitNotes
+	for _, places := range group.By(run.results, func(r result.Result) string { return r.Split }) {
+		notes := slices.Concat(slice.Pick(byCell, places)...)
+		splits = append(splits, events.SplitNotes{Split: run.results[places[0]].Split, Notes: events.FirstOfEachKind(notes)})
 	}
-	top := &run.results[slices.MaxFunc(finished, func(a, b int) int { return cmp.Compare(run.results[a].Accuracy, run.results[b].Accuracy) })]
-	top.Verdict = "top"
-	return parallel.For(ctx, len(finished), func(i int) error {
-		if result := &run.results[finished[i]]; result != top {
-			if p, ok := score.Compare(result.Summary, top.Summary); ok {
-				result.PValue, result.Verdict = &p, score.Verdict(p, len(finished)-1)
-			}
+	run.Log.NoteSplits(splits)
+}
+
+// compare gives a verdict on each of the ranked cells of one test, by a paired test against the first.
+func (run *finishedRun) compare(ctx context.Context, ranked []int) error {
+	top, others := &run.results[ranked[0]], ranked[1:]
+	top.Verdict = result.Top
+	return parallel.For(ctx, len(others), func(i int) error {
+		r := &run.results[others[i]]
+		if p, ok := score.Compare(r.Summary, top.Summary); ok {
+			r.PValue, r.Verdict = &p, score.Verdict(p, len(others))
 		}
 		return nil
 	})
@@ -216,10 +166,10 @@ var ErrCellsFailed = errors.New("failed")
 // failure sums up the cells and selections that failed.
 func (run *finishedRun) failure() error {
 	const shown = 5
-	failed := slices.DeleteFunc(slices.Clone(run.results), func(r Result) bool { return r.Error == "" })
+	failed := slice.Filter(run.results, func(r result.Result) bool { return r.Error != "" })
 	if len(failed) > 0 {
 		var causes strings.Builder
-		groups := group.By(failed, func(r Result) string { return r.Error })
+		groups := group.By(failed, func(r result.Result) string { return r.Error })
 		for _, places := range groups[:min(len(groups), shown)] {
 			first := failed[places[0]]
 			fmt.Fprintf(&causes, "\n  %s with %s: %s", first.Project, first.Fit, first.Error)

@@ -8,39 +8,15 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
-	"example.com/runpipe/stages/score"
+	"example.com/runpipe/pipeline/result"
 )
-
-// Selection is the outcome of choosing a cell inside each training fold, and testing that choice on the
-// fold's own test images. Unlike the top row of a grid, it is an honest estimate, unless it has a Caveat.
-type Selection struct {
-	Split          string   `json:"split"`
-	Degrade        string   `json:"degrade,omitempty"`
-	*score.Summary          // nil if some fold could choose nothing, or had only one cell to choose
-	Choices        []Choice `json:"choices"`
-	// Caveat says why this is no fair choice among all the cells: some could not compete, or the inner folds were unlike the tests.
-	Caveat string `json:"caveat,omitempty"`
-	Error  string `json:"error,omitempty"`
-}
-
-// Test names what the choices were tested on, as [Cell.Test] does.
-func (s *Selection) Test() string { return Cell{Split: s.Split, Degrade: s.Degrade}.Test() }
-
-// Choice is the cell that did best inside one training fold.
-type Choice struct {
-	Fold     int    `json:"fold"`
-	FoldName string `json:"fold_name,omitempty"`
-	Cell
-	InnerAccuracy float64 `json:"inner_accuracy"`
-
-	place int // in the results
-}
 
 // choose selects among the listed cells, which are all those of one split. Ties go to the earlier cell.
 // An inner fold has fewer images, so a cell may fail there alone. It is then passed over.
-func (run *finishedRun) choose(ctx context.Context, places []int) *Selection {
+func (run *finishedRun) choose(ctx context.Context, places []int) *result.Selection {
 	s := run.SplitOf(run.cells[places[0]])
-	selection, cells := &Selection{Split: s.Name, Degrade: run.results[places[0]].Degrade, Choices: []Choice{}}, make([]config.Cell, len(s.Outer))
+	selection := &result.Selection{Split: s.Name, Degrade: run.results[places[0]].Degrade, Choices: []result.Choice{}}
+	cells := make([]config.Cell, len(s.Outer))
 	passedOver, rivals := make([]error, len(places)), len(places)
 	for fold, f := range s.Outer {
 		if f.Untested() {
@@ -55,7 +31,10 @@ func (run *finishedRun) choose(ctx context.Context, places []int) *Selection {
 		for i, failure := range failures {
 			if failure != nil {
 				passedOver[i] = cmp.Or(passedOver[i], failure)
-			} else if competed++; best < 0 || accuracies[i] > accuracies[best] {
+				continue
+			}
+			competed++
+			if best < 0 || accuracies[i] > accuracies[best] {
 				best = i
 			}
 		}
@@ -64,11 +43,14 @@ func (run *finishedRun) choose(ctx context.Context, places []int) *Selection {
 			return selection
 		}
 		chosen := places[best]
-		selection.Choices = append(selection.Choices, Choice{fold, f.Name, run.results[chosen].Cell, accuracies[best], chosen})
-		cells[fold], rivals = run.cells[chosen], min(rivals, competed)
+		choice := result.Choice{Fold: fold, FoldName: f.Name, Cell: run.results[chosen].Cell, InnerAccuracy: accuracies[best]}
+		selection.Choices = append(selection.Choices, choice)
+		cells[fold] = run.cells[chosen]
+		rivals = min(rivals, competed)
 	}
-	if selection.Caveat = run.caveat(places, passedOver); selection.Caveat != "" && rivals == 1 {
-		selection.Choices = []Choice{}
+	selection.Caveat = run.caveat(places, passedOver)
+	if selection.Caveat != "" && rivals == 1 {
+		selection.Choices = []result.Choice{}
 		return selection
 	}
 	if p, err := Pool(ctx, run.Schedule, s, func(fold int) config.Cell { return cells[fold] }); err != nil {
@@ -82,7 +64,7 @@ func (run *finishedRun) choose(ctx context.Context, places []int) *Selection {
 
 // checkInnerFolds tells if shuffled inner folds proved far easier than the user's own folds. They have fewer images
 // to learn from and should be harder, so they have then chosen for another task.
-func (run *finishedRun) checkInnerFolds(s *plan.Split, selection *Selection) {
+func (run *finishedRun) checkInnerFolds(s *plan.Split, selection *result.Selection) {
 	const farEasier = 0.1 // above the top of the interval
 	var inside float64
 	for _, choice := range selection.Choices {
@@ -91,8 +73,9 @@ func (run *finishedRun) checkInnerFolds(s *plan.Split, selection *Selection) {
 	if inside < selection.High+farEasier || !s.InnerIgnoresOuter(selection.Choices[0].Fold, run.Index()) {
 		return
 	}
-	warning := fmt.Sprintf("The inner folds of --select had to be shuffled, and were far easier than the tests (%.0f%% against %.0f%%), so they may "+
-		"have chosen badly. If the split keeps clips or sessions apart, name them with --group, or give three folds or more.", 100*inside, 100*selection.Accuracy)
+	warning := fmt.Sprintf("The inner folds of --select had to be shuffled, and were far easier than the tests "+
+		"(%.0f%% against %.0f%%), so they may have chosen badly. If the split keeps clips or sessions apart, "+
+		"name them with --group, or give three folds or more.", 100*inside, 100*selection.Accuracy)
 	if len(s.Outer) == 1 { // a published test set is often meant to be harder than its training set
 		run.Log.Note(warning)
 	} else {
@@ -113,7 +96,8 @@ func (run *finishedRun) caveat(places []int, failures []error) string {
 	}
 	first := run.results[places[barred[0]]]
 	return fmt.Sprintf("%d of the %d cells could not compete, for failing on the smaller inner folds (first: %s with %s: %v). "+
-		"Train on more images, or fix the settings beforehand.", len(barred), len(places), first.Project, first.Fit, failures[barred[0]])
+		"Train on more images, or fix the settings beforehand.",
+		len(barred), len(places), first.Project, first.Fit, failures[barred[0]])
 }
 
 // accuracyInside returns how often a cell is right inside the training rows of a fold of its split.
@@ -129,8 +113,9 @@ func (run *finishedRun) accuracyInside(ctx context.Context, c config.Cell, fold 
 		if err != nil {
 			return 0, err
 		}
+		tested += len(record.Outcome.Rank)
 		for _, rank := range record.Outcome.Rank {
-			if tested++; rank == 1 {
+			if rank == 1 {
 				correct++
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/result"
 )
 
 // Stage is the kind of a step, as the cache and the results name it.
@@ -19,23 +20,11 @@ const (
 
 var stageOrder = []Stage{Load, Project, Fit, Score}
 
-// Count counts one stage's steps. In a dry run, Computed is what a run would compute.
-type Count struct {
-	Computed int `json:"computed"`
-	Cached   int `json:"cached"`
-	// Why says what changed since the last run on this dataset. It is empty if nothing is computed.
-	Why string `json:"why,omitempty"`
-}
-
-// Counts counts steps: images, feature tables or single images' features, models, and cells scored on a fold.
-type Counts struct {
-	Load    Count `json:"load"`
-	Project Count `json:"project"`
-	Fit     Count `json:"fit"`
-	Score   Count `json:"score"`
-}
-
-func (c *Counts) inOrder() []*Count { return []*Count{&c.Load, &c.Project, &c.Fit, &c.Score} }
+// Counts counts the steps of each stage, and Count those of one.
+type (
+	Counts = result.Stages
+	Count  = result.Steps
+)
 
 // Ledger records the steps that a command rests on, and which of them it computes. The zero value is ready to use.
 type Ledger struct {
@@ -81,7 +70,7 @@ func (l *Ledger) Disk() int64 {
 func (l *Ledger) Counts() (counts Counts) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for i, count := range counts.inOrder() {
+	for i, count := range counts.InOrder() {
 		for _, t := range l.entries[stageOrder[i]] {
 			count.Computed, count.Cached = count.Computed+int(t.computed), count.Cached+int(t.all-t.computed)
 		}

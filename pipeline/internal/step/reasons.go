@@ -34,7 +34,7 @@ func Histories(cache *store.Store) (all []History) {
 
 // Explain says why each stage computes any steps, and keeps this run's history for the next run on the dataset at path.
 // If the dataset's key has changed, dataChange is asked how.
-func (c *Counts) Explain(cache *store.Store, path string, now History, dataChange func(before History) string) {
+func Explain(c *Counts, cache *store.Store, path string, now History, dataChange func(before History) string) {
 	key := store.NewKey("history 1", path)
 	stored, _ := histories(cache).ReadFile(key)
 	var before History
@@ -49,7 +49,7 @@ func (c *Counts) Explain(cache *store.Store, path string, now History, dataChang
 	} else if before.Data != now.Data {
 		add(dataChange(before))
 	}
-	for i, count := range c.inOrder() {
+	for i, count := range c.InOrder() {
 		for _, change := range changes(before.Axes[stageOrder[i]], now.Axes[stageOrder[i]]) {
 			add(change)
 		}
