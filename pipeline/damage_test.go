@@ -110,7 +110,7 @@ func TestRecomputeFindsAWrongStepWithASoundDigest(t *testing.T) {
 // startPlan returns e's plan, which has computed nothing past load.
 func startPlan(t *testing.T, e Experiment) *plan.Plan {
 	t.Helper()
-	_, p, err := plan.Start(t.Context(), e, plan.Access{})
+	_, p, err := plan.Start(t.Context(), config.Experiment(e), plan.Access{})
 	must(t, err)
 	t.Cleanup(p.Close)
 	return p

@@ -47,7 +47,7 @@ func TestAfterAnyEditsTheCachedRunEqualsAFreshOne(t *testing.T) {
 				fresh.Artifacts, fresh.Workers = newDir(), 1
 				e.Workers = rapid.IntRange(1, 4).Draw(t, "workers")
 				cached := tryRun(t.Context(), e, plan.Access{Streamed: rapid.Bool().Draw(t, "streamed")})
-				cached.mustEqual(t, tryRun(t.Context(), fresh, plan.Access{}), fmt.Sprint(config.Flags(e)))
+				cached.mustEqual(t, tryRun(t.Context(), fresh, plan.Access{}), fmt.Sprint(config.Flags(config.Experiment(e))))
 			},
 		})
 	})

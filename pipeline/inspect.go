@@ -34,16 +34,18 @@ type Inspection struct {
 
 // Inspect loads e's dataset and describes it, even if a run would refuse it. It writes nothing.
 func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
-	setup, err := config.Check(e)
+	setup, err := config.Check(config.Experiment(e))
 	if err != nil {
 		return nil, err
 	}
-	ctx, p := plan.New(ctx, setup, plan.Access{ReadOnly: true})
-	defer p.Close()
-	if err = p.LoadData(ctx); p.Data == nil {
+	ctx, w := plan.Open(ctx, setup, plan.Access{ReadOnly: true})
+	defer w.Close()
+	_, err = plan.Build(ctx, w, plan.NoFolds)
+	if w.Data == nil {
 		return nil, err
 	}
-	found, index := &Inspection{Dataset: results.Describe(p), Sizes: p.Data.Sizes, Formats: p.Data.Formats}, p.Index()
+	index := w.Index()
+	found := &Inspection{Dataset: results.Describe(&plan.Plan{Workspace: w}), Sizes: w.Data.Sizes, Formats: w.Data.Formats}
 	if err != nil {
 		found.Problem = err.Error()
 	}
@@ -53,14 +55,14 @@ func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
 		}
 		found.People[label].Images++
 	}
-	found.Columns, found.Subfolders = p.Data.CountColumns(), p.Data.CountSubfolders()
-	if err == nil && !p.Data.HasImages() {
-		found.Features = p.Data.Columns(stages.Size{})
+	found.Columns, found.Subfolders = w.Data.CountColumns(), w.Data.CountSubfolders()
+	if err == nil && !w.Data.HasImages() {
+		found.Features = w.Data.Columns(stages.Size{})
 	}
 	count := func(role stages.Role) int {
 		return len(slice.Where(index.Roles, func(r stages.Role) bool { return r == role }))
 	}
 	found.Train, found.Gallery, found.Test = count(stages.Train), count(stages.Gallery), count(stages.Test)
-	found.Duplicates = slice.Map(p.Data.Duplicates, func(rows []int) []string { return slice.Pick(index.Paths, rows) })
+	found.Duplicates = slice.Map(w.Data.Duplicates, func(rows []int) []string { return slice.Pick(index.Paths, rows) })
 	return found, nil
 }

@@ -103,7 +103,7 @@ func TestEachProtocolRepeatsFromCacheSharesAndItsOwnFile(t *testing.T) {
 			if tested != fresh.Cells[0].Tested || fresh.Selected.Tested != tested {
 				t.Errorf("the slices hold %d tests, the cell %d and the selection %d", tested, fresh.Cells[0].Tested, fresh.Selected.Tested)
 			}
-			saved, err := config.Read(filepath.Join(fresh.Out, config.FileName))
+			saved, err := ReadExperiment(filepath.Join(fresh.Out, config.FileName))
 			must(t, err)
 			saved.Artifacts = e.Artifacts
 			if again := goodRun(t, saved); computed(again.Stages) > 0 || again.seen["results.csv"] != fresh.seen["results.csv"] {
@@ -131,7 +131,7 @@ func TestGalleriesProbesAndPairsTeachNothing(t *testing.T) {
 	learned := func(name string) (weights []stages.Weights, threshold float64, scores []float64) {
 		e := experiments[name]
 		e.Artifacts = t.TempDir()
-		ctx, p, err := plan.Start(t.Context(), e, plan.Access{})
+		ctx, p, err := plan.Start(t.Context(), config.Experiment(e), plan.Access{})
 		must(t, err)
 		defer p.Close()
 		split := p.Splits[0]

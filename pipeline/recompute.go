@@ -12,7 +12,6 @@ import (
 
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/schedule"
 	"example.com/runpipe/pipeline/internal/step"
@@ -46,7 +45,7 @@ func Recompute(ctx context.Context, artifacts string, sample int) ([]Recheck, er
 	return checks, ctx.Err()
 }
 
-func (check *Recheck) compare(ctx context.Context, e Experiment, sample int) error {
+func (check *Recheck) compare(ctx context.Context, e config.Experiment, sample int) error {
 	ctx, cached, err := plan.Start(ctx, e, plan.Access{ReadOnly: true})
 	if err != nil {
 		return err
@@ -56,14 +55,17 @@ func (check *Recheck) compare(ctx context.Context, e Experiment, sample int) err
 		return err
 	}
 	defer os.RemoveAll(e.Artifacts)
-	ctx, fresh, err := plan.Start(ctx, e, plan.Access{Open: func(ctx context.Context, path string, o dataset.Options) (*dataset.Dataset, error) {
-		o.Load.Ignore = cached.Load.Ignore
-		return dataset.Open(ctx, path, o)
-	}})
+	setup, err := config.Check(e)
 	if err != nil {
 		return err
 	}
-	defer fresh.Close()
+	setup.Load.Ignore = cached.Load.Ignore
+	ctx, w := plan.Open(ctx, setup, plan.Access{})
+	defer w.Close()
+	fresh, err := plan.Build(ctx, w, plan.RunFolds)
+	if err != nil {
+		return err
+	}
 	if fresh.Data.Key != cached.Data.Key {
 		check.Differ = append(check.Differ, "the image files' digests")
 		return nil

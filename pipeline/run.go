@@ -1,9 +1,9 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/results"
 	"example.com/runpipe/pipeline/internal/schedule"
@@ -43,7 +43,7 @@ func run(ctx context.Context, e Experiment, access plan.Access) (*Results, error
 	if err != nil {
 		return nil, err
 	}
-	defer s.Close()
+	defer s.Plan.Close()
 	out, err := results.Claim(s.Plan)
 	if err != nil {
 		return nil, err
@@ -56,12 +56,12 @@ func run(ctx context.Context, e Experiment, access plan.Access) (*Results, error
 
 // admit loads e's dataset and returns the schedule of all its folds, unless the run is bound to fail. The caller closes it.
 func admit(ctx context.Context, e Experiment, access plan.Access) (context.Context, *schedule.Schedule, error) {
-	ctx, p, err := plan.Start(ctx, e, access)
+	ctx, p, err := plan.Start(ctx, config.Experiment(e), access)
 	if err != nil {
 		return nil, nil, err
 	}
 	s, err := schedule.Admit(p, p.Folds())
-	if err = cmp.Or(p.CheckInputs(p.Data.HasImages()), err); err != nil {
+	if err != nil {
 		p.Close()
 	}
 	return ctx, s, err

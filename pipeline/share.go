@@ -2,18 +2,30 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
-	"example.com/runpipe/pipeline/internal/schedule"
 )
 
 // Share is part Index, counted from 0, of Count parts of a run.
-type Share = schedule.Share
+type Share struct{ Index, Count int }
 
-// ShareResult counts the steps of a share, and holds its failures.
-type ShareResult = schedule.ShareResult
+// Validate refuses a share that does not exist.
+func (s Share) Validate() error {
+	if s.Index < 0 || s.Index >= s.Count {
+		return config.Usagef("there is no share %d/%d; I counts from 0, and stays below N", s.Index, s.Count)
+	}
+	return nil
+}
+
+// ShareResult is what a share did.
+type ShareResult struct {
+	Stages Stages
+	// Failed says why the steps that could not be computed failed, by their keys.
+	Failed map[string]string
+}
 
 // ParseShare parses I/N.
 func ParseShare(text string) (s Share, err error) {
@@ -35,6 +47,14 @@ func RunShare(ctx context.Context, e Experiment, share Share) (*ShareResult, err
 	if err != nil {
 		return nil, err
 	}
-	defer s.Close()
-	return s.RunShare(ctx, share)
+	p := s.Plan
+	defer p.Close()
+	if err := p.Store.Err(); err != nil {
+		return nil, err // the cache is a share's only output
+	}
+	if err := s.CompleteShare(ctx, share.Index, share.Count); err != nil {
+		return nil, err
+	}
+	p.Store.Flush()
+	return &ShareResult{Stages: p.Cache.Ledger.Counts(), Failed: s.Failures()}, errors.Join(p.Store.Err(), s.FirstFailure())
 }

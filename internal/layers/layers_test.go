@@ -15,7 +15,7 @@ const module = "example.com/runpipe/"
 // pipelineOrder lists the pipeline's packages from the top down. Each may import only those after it.
 var pipelineOrder = []string{
 	"pipeline/cluster", "pipeline/forget", "pipeline/papers", "pipeline",
-	"pipeline/internal/export", "pipeline/internal/train", "pipeline/internal/results", "pipeline/internal/report", "pipeline/internal/chart",
+	"pipeline/internal/results", "pipeline/internal/report", "pipeline/internal/chart",
 	"pipeline/internal/schedule", "pipeline/internal/plan", "pipeline/runs", "pipeline/internal/runfiles", "pipeline/internal/config", "pipeline/model",
 	"pipeline/internal/dataset", "pipeline/internal/step", "pipeline/internal/memory", "pipeline/internal/events", "pipeline/result",
 }

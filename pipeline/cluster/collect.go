@@ -1,12 +1,12 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/results"
@@ -34,18 +34,15 @@ func (u *unfinished) Error() string {
 // collect writes the results if every trial is in the cache or among the failures that count shares met. If not, its error is an [*unfinished].
 // With read-only access it only looks, and returns no results.
 func collect(ctx context.Context, e pipeline.Experiment, access plan.Access, count int, failed schedule.Failures) (*pipeline.Results, error) {
-	access.Open = dataset.OpenCached
-	ctx, p, err := plan.Start(ctx, e, access)
+	access.Images = plan.RefuseMissing
+	ctx, p, err := plan.Start(ctx, config.Experiment(e), access)
 	if errors.Is(err, dataset.ErrNotCached) {
 		return nil, &unfinished{Load: true}
 	} else if err != nil {
 		return nil, err
 	}
 	defer p.Close()
-	s, err := schedule.New(p, p.Folds())
-	if err != nil {
-		return nil, err
-	}
+	s := schedule.New(p, p.Folds())
 	s.Failed = failed
 	if err := s.Survey(ctx); err != nil {
 		return nil, err
@@ -65,15 +62,14 @@ func collect(ctx context.Context, e pipeline.Experiment, access plan.Access, cou
 // estimateNeeds works out the needs of shares that each have so many workers. It writes nothing, and decodes only a few images.
 func estimateNeeds(ctx context.Context, e pipeline.Experiment, workers int) (schedule.Needs, error) {
 	e.OnNote = nil // they would be about a guess
-	_, p, err := plan.Start(ctx, e, plan.Access{ReadOnly: true, Open: dataset.Sketch})
+	_, p, err := plan.Start(ctx, config.Experiment(e), plan.Access{ReadOnly: true, Images: plan.GuessAll})
 	if err != nil && e.SkipBad {
 		// A split file or a joined table need not list the bad files, which only decoding finds.
-		_, p, err = plan.Start(ctx, e, plan.Access{ReadOnly: true})
+		_, p, err = plan.Start(ctx, config.Experiment(e), plan.Access{ReadOnly: true})
 	}
 	if err != nil {
 		return schedule.Needs{}, err
 	}
 	defer p.Close()
-	needs, err := schedule.EstimateNeeds(p, workers)
-	return needs, cmp.Or(p.CheckInputs(p.Data.HasImages()), err)
+	return schedule.EstimateNeeds(p, workers)
 }

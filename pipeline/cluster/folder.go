@@ -33,7 +33,7 @@ const (
 
 // findHome names the folder of the experiment's submissions after the text that the jobs will read.
 func (c *client) findHome() error {
-	e := c.e
+	e := config.Experiment(c.e)
 	e.Artifacts = e.ArtifactsDir()
 	e = config.Absolute(e)
 	if !utf8.ValidString(e.Artifacts) {

@@ -40,20 +40,20 @@ func RunTask(ctx context.Context, e pipeline.Experiment, stage string, share pip
 // loadShare decodes one fixed share of e's images into the cache. Share 0/1 also checks
 // the dataset as a whole, and leaves the files' digests, so that later runs need not read them.
 func loadShare(ctx context.Context, e pipeline.Experiment, share pipeline.Share) (*pipeline.ShareResult, error) {
-	setup, err := config.Check(e)
+	setup, err := config.Check(config.Experiment(e))
 	if err != nil {
 		return nil, err
 	}
-	ctx, p := plan.New(ctx, setup, plan.Access{})
-	defer p.Close()
+	ctx, w := plan.Open(ctx, setup, plan.Access{})
+	defer w.Close()
 	if share.Count == 1 {
-		err = p.LoadData(ctx)
+		_, err = plan.Build(ctx, w, plan.NoFolds)
 	} else {
-		err = dataset.Decode(ctx, p.Dataset, p.DatasetOptions(), share.Index, share.Count)
+		err = dataset.Decode(ctx, e.Dataset, w.DatasetOptions(), share.Index, share.Count)
 	}
 	if err != nil {
 		return nil, err
 	}
-	p.Store.Flush()
-	return &pipeline.ShareResult{Stages: p.Cache.Ledger.Counts()}, p.Store.Err()
+	w.Store.Flush()
+	return &pipeline.ShareResult{Stages: w.Cache.Ledger.Counts()}, w.Store.Err()
 }

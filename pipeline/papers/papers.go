@@ -53,7 +53,7 @@ func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, er
 	if err != nil {
 		return nil, err
 	}
-	if setup, err := config.Check(e); err == nil && len(setup.Grid.Axes[config.Split]) > 1 {
+	if setup, err := config.Check(config.Experiment(e)); err == nil && len(setup.Grid.Axes[config.Split]) > 1 {
 		return nil, config.Usagef("reproduce takes one setting of --split; run it once for each")
 	}
 	r, found, err := runStudy(ctx, e)

@@ -11,6 +11,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/results"
 	"example.com/runpipe/pipeline/internal/step"
@@ -40,7 +41,7 @@ type sample struct {
 // runStudy makes the study on e's images, as a step of the score stage in e's cache.
 // It also starts the reproduction, whose folder is not yet made.
 func runStudy(ctx context.Context, e pipeline.Experiment) (*Reproduction, study, error) {
-	ctx, p, err := plan.Start(ctx, e, plan.Access{})
+	ctx, p, err := plan.Start(ctx, config.Experiment(e), plan.Access{})
 	if err != nil {
 		return nil, study{}, err
 	}

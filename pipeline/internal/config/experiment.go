@@ -18,10 +18,9 @@ import (
 	"example.com/runpipe/stages/score"
 )
 
-// Experiment says what to evaluate. Each field is the flag of the same name, which
-// [Experiment.Settings] describes, and its zero value is that flag's default.
+// Experiment has the very fields of the public pipeline.Experiment, which documents them. That package lies above this one,
+// so it converts between the two, and does not compile if they differ.
 type Experiment struct {
-	// Dataset is a folder, a zip or tar file, a list file or a table.
 	Dataset string
 
 	Align       string
@@ -53,16 +52,12 @@ type Experiment struct {
 	KeepDuplicates bool
 	Select         bool
 
-	// The remaining fields change no result.
-
 	Name      string
 	Artifacts string
 	Out       string
 	Workers   int
 	Memory    string
 
-	// OnProgress and OnNote, if set, are told of finished work and of what a user should know.
-	// Calls never overlap.
 	OnProgress func(events.Progress)
 	OnNote     func(string)
 }

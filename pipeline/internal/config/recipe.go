@@ -48,7 +48,7 @@ func (e Experiment) withRecipe() (Experiment, error) {
 }
 
 // RecipeFlags returns the flags that e's recipe stands for, with any that e overrides in their place.
-func (e Experiment) RecipeFlags() (string, error) {
+func RecipeFlags(e Experiment) (string, error) {
 	e, err := e.withRecipe()
 	recipe := Experiment{Size: e.Size, Prep: e.Prep, Mirror: e.Mirror, Project: e.Project, Fit: e.Fit}
 	return strings.Join(Flags(recipe), " "), err

@@ -74,21 +74,6 @@ func CheckOne(e Experiment, command string) (*Setup, error) {
 	return s, nil
 }
 
-// Validate reports settings that are wrong whatever the data, as a [UsageError].
-func (e Experiment) Validate() error {
-	_, err := Check(e)
-	return err
-}
-
-// MemoryBudget returns the bytes that e's commands stay within.
-func (e Experiment) MemoryBudget() (int64, error) {
-	budget, err := memory.ParseBudget(e.Memory)
-	if err != nil {
-		return 0, &UsageError{err}
-	}
-	return int64(budget), nil
-}
-
 // WithWorkers returns a context whose loops use the experiment's number of workers.
 func (s *Setup) WithWorkers(ctx context.Context) context.Context {
 	if s.Workers > 0 {

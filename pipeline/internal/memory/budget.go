@@ -15,6 +15,9 @@ import (
 // which only save time. Most have a ceiling, past which more memory buys little.
 type Budget int64
 
+// Nothing is a budget whose parts are too small to hold anything. It is not 0, which some callers take for no limit.
+const Nothing Budget = 4
+
 // allowedMemory is the lesser of the machine's memory and its cgroup's limit.
 var allowedMemory = sync.OnceValue(func() uint64 {
 	allowed := uint64(math.MaxInt64)
@@ -43,6 +46,15 @@ func ParseBudget(text string) (Budget, error) {
 
 // Pixels is the most for images held in memory. The rest are read from the cache as they are needed.
 func (b Budget) Pixels() int64 { return min(int64(b)/8, 384<<20) }
+
+// PerImage is the most for one projection's features, where the cache has a row of them for each image.
+func (b Budget) PerImage() int64 { return int64(b) / 8 }
+
+// UserTables is the most for the features that the user's own tables hold.
+func (b Budget) UserTables() int64 { return int64(b) / 4 }
+
+// Decoding is the most for the images that are being decoded at one time.
+func (b Budget) Decoding() int64 { return int64(b) * 3 / 4 }
 
 // Records is the most for the records of finished trials. The rest are read back from the cache.
 func (b Budget) Records() int64 { return min(int64(b)/16, 1<<30) }

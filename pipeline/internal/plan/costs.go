@@ -1,11 +1,9 @@
 package plan
 
 import (
-	"context"
 	"fmt"
 	"math"
 
-	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/step"
 	"example.com/runpipe/stages"
@@ -30,7 +28,8 @@ type Costs struct {
 	Models  []step.Cost // by the grid's Models
 	Cols    int         // the most columns that the features have
 
-	gram bool // whether a model gains from the features' Gram matrix
+	gram    bool  // whether a model gains from the features' Gram matrix
+	refusal error // why the fold is beyond one of the fits
 }
 
 // costID is all that [Costs] depend on. Most folds have the same shape, so they are worked out only a few times.
@@ -40,40 +39,67 @@ type costID struct {
 	spoiled                                                   bool
 }
 
-// Costs returns the costs of a projection on a fold, and refuses a fold that is beyond one of the fits.
-// It also notes which Gram matrices are worth keeping, so call it for every fold before any step is computed.
-func (p *Plan) Costs(in *Input, f *Fold, projection int) (*Costs, error) {
-	id := costID{in, projection, len(f.Train), len(f.Gallery), len(f.ScoredRows), len(f.Pairs), f.TrainClassCount, f.KnownClassCount, f.clean != nil}
-	return p.costs.Get(context.Background(), id, func() (*Costs, error) { return p.workOutCosts(in, f, projection) })
+// Costs returns the costs of a projection on a fold.
+func (p *Plan) Costs(in *Input, f *Fold, projection int) *Costs {
+	id := costID{
+		in, projection, len(f.Train), len(f.Gallery), len(f.ScoredRows), len(f.Pairs), f.TrainClassCount, f.KnownClassCount, f.clean != nil,
+	}
+	return once(&p.costs, id, func() *Costs { return in.workOutCosts(f, projection) })
 }
 
-// ForgetCosts lets the costs be worked out again, after a change of the budget.
-func (p *Plan) ForgetCosts() { p.costs = new(parallel.Memo[costID, *Costs]) }
+// chooseGramMatrices notes which Gram matrices some step on the folds gains from, and refuses a fold that is beyond one of the fits.
+func (d *Draft) chooseGramMatrices(folds []*Fold) error {
+	for _, in := range d.Inputs {
+		for projection, links := range in.links {
+			fitGains := false
+			for _, f := range folds {
+				costs := d.Costs(in, f, projection)
+				if costs.refusal != nil {
+					return costs.refusal
+				}
+				fitGains = fitGains || costs.gram
+			}
+			for _, l := range links {
+				in.KeepGram = in.KeepGram || project.NeedsGram(l.spec) && in.sourceWidth(l) > in.Len()/2
+			}
+			switch l := links[0]; {
+			case !fitGains || len(links) > 1: // a join keeps its own
+			case l.isInput():
+				in.KeepGram = true
+			default:
+				l.keepGram = true
+			}
+		}
+	}
+	return nil
+}
 
-func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) {
-	c, links, shape := &Costs{Models: make([]step.Cost, len(p.fits))}, in.links[projection], f.shape()
+func (in *Input) workOutCosts(f *Fold, projection int) *Costs {
+	p, links := in.plan, in.links[projection]
+	c := &Costs{Models: make([]step.Cost, len(p.Grid.Models)), Shared: in.pieceBytes(f, projection)}
+	if p.Select { // each outer fold's inner folds have pieces of their own
+		c.Shared *= int64(1 + len(f.siblings))
+	}
 	for _, l := range links {
-		shape.Cols += in.columns(l, f)
-		if cost := in.tableCost(l, f); l.learns {
-			c.PerFold, c.Work = c.PerFold+cost.Memory, c.Work+cost.Work
+		c.Cols += in.columns(l, f)
+		cost := in.tableCost(l, f)
+		if l.learns {
+			c.PerFold += cost.Memory
+			c.Work += cost.Work
 		} else {
 			c.Shared += cost.Memory
 		}
-		in.KeepGram = in.KeepGram || project.NeedsGram(l.spec) && in.sourceWidth(l) > in.Len()/2
-	}
-	c.Cols = shape.Cols
-	if c.Shared += in.pieceBytes(f, projection); p.Select { // each outer fold's inner folds have pieces of their own
-		c.Shared += in.pieceBytes(f, projection) * int64(len(f.siblings))
 	}
 	if f.clean != nil { // its test images, and their features, are made again
-		c.PerFold += int64(len(f.ScoredRows)) * int64(2*in.Size.Pixels()+8*shape.Cols)
+		c.PerFold += int64(len(f.ScoredRows)) * int64(2*in.Size.Pixels()+8*c.Cols)
 	}
 	for m, places := range p.Grid.Models {
 		var most fit.Cost
 		for _, place := range []int{places[0], places[len(places)-1]} { // the ends of a sweep bound the rest
-			cost, err := f.estimate(p.Grid.Fit(place), shape.Cols)
+			cost, err := f.estimate(p.Grid.Fit(place), c.Cols)
 			if err != nil {
-				return c, fmt.Errorf("--fit %v: %w", p.Grid.Fit(place), err)
+				c.refusal = fmt.Errorf("--fit %v: %w", p.Grid.Fit(place), err)
+				return c
 			}
 			if cost.Memory >= most.Memory {
 				most = cost
@@ -83,20 +109,24 @@ func (p *Plan) workOutCosts(in *Input, f *Fold, projection int) (*Costs, error) 
 		c.Models[m] = step.Cost{Memory: most.Memory + most.Disk + int64(len(places))*2*RecordBytes(f), Disk: most.Disk, Work: most.Work}
 		c.gram = c.gram || most.Gram
 	}
-	rows, memory := shape.Train+shape.Test, &c.PerFold
-	if !in.Learns(projection) {
-		rows, memory = in.Len(), &c.Shared
+	shape := f.shape()
+	if in.Learns(projection) {
+		c.PerFold += in.besideTables(links, shape.Train+shape.Test, c.gram)
+	} else {
+		c.Shared += in.besideTables(links, in.Len(), c.gram)
 	}
-	switch l := links[0]; {
-	case len(links) > 1:
-		*memory += 16*int64(len(links))*int64(rows) + p.gramBytes(rows, c.gram) // a join is a view, with a place and a factor for each part of a row
-	case l.isView && !l.learns:
-		in.KeepGram = in.KeepGram || c.gram
-	default:
-		l.keepGram = l.keepGram || c.gram
-		*memory += p.gramBytes(rows, c.gram)
+	return c
+}
+
+// besideTables is the memory that a projection's features take on top of its links' tables.
+func (in *Input) besideTables(links []*link, rows int, gram bool) int64 {
+	switch {
+	case len(links) > 1: // a join is a view, with a place and a factor for each part of a row
+		return 16*int64(len(links))*int64(rows) + in.plan.gramBytes(rows, gram)
+	case links[0].isInput(): // its Gram matrix is the input's
+		return 0
 	}
-	return c, nil
+	return in.plan.gramBytes(rows, gram)
 }
 
 // shape returns the size of f's problem, without its columns.

@@ -13,39 +13,32 @@ const slowSeconds, slowFactor = 120, 10
 
 // dropSlowDefaultFits leaves out of the default fits any that the dataset is too large for, so that the plain command always
 // gives a result. The first always stays. It looks only at the data's shape, so every host of a cluster decides alike.
-func (p *Plan) dropSlowDefaultFits() error {
-	if !p.FitsAreDefaults {
+func (d *Draft) dropSlowDefaultFits() error {
+	if !d.FitsAreDefaults {
 		return nil
 	}
-	first, _ := p.totalWork(0)
-	for place := len(p.Fit) - 1; place > 0; place-- {
-		work, err := p.totalWork(place)
+	first, _ := d.totalWork(0)
+	for place := len(d.Fit) - 1; place > 0; place-- {
+		work, err := d.totalWork(place)
 		if err == nil && work > max(slowSeconds, slowFactor*first) {
-			err = fmt.Errorf("it would take far longer than %s; to run it anyway, add --fit %[1]s --fit %s", p.Fit[0], p.Fit[place])
+			err = fmt.Errorf("it would take far longer than %s; to run it anyway, add --fit %[1]s --fit %s", d.Fit[0], d.Fit[place])
 		}
 		if err != nil {
-			p.Log.Note(fmt.Sprintf("The default run leaves out %s on a dataset of this size: %v.", p.Fit[place], err))
-			p.Fit = slices.Delete(p.Fit, place, place+1)
+			d.Log.Note(fmt.Sprintf("The default run leaves out %s on a dataset of this size: %v.", d.Fit[place], err))
+			d.Fit = slices.Concat(d.Fit[:place], d.Fit[place+1:]) // a new list, since the old one may be shared
 		}
 	}
-	return p.setFits()
+	return d.Grid.Set(config.Fit, d.Fit)
 }
 
-func (p *Plan) setFits() error {
-	err := p.Grid.Set(config.Fit, p.Fit)
-	p.fits = nameFits(p.Grid)
-	p.ForgetCosts()
-	return err
-}
-
-// adaptFitsToSplits calls [Plan.AdaptFitsToOneImageEach] if every split has a fold that needs it.
-func (p *Plan) adaptFitsToSplits() error {
-	for _, s := range p.Splits {
+// adaptFitsToSplits calls [Draft.AdaptFitsToOneImageEach] if every split has a fold that needs it.
+func (d *Draft) adaptFitsToSplits() error {
+	for _, s := range d.Splits {
 		if !slices.ContainsFunc(s.Outer, (*Fold).TrainsOnOneImageEach) {
 			return nil
 		}
 	}
-	return p.AdaptFitsToOneImageEach()
+	return d.AdaptFitsToOneImageEach()
 }
 
 // TrainsOnOneImageEach reports whether f learns from only one picture of each person.
@@ -54,32 +47,32 @@ func (f *Fold) TrainsOnOneImageEach() bool {
 }
 
 // AdaptFitsToOneImageEach replaces the default fits that cannot learn from one picture of each person. Fits that the user named stay.
-func (p *Plan) AdaptFitsToOneImageEach() error {
-	if !p.FitsAreDefaults {
+func (d *Draft) AdaptFitsToOneImageEach() error {
+	if !d.FitsAreDefaults {
 		return nil
 	}
-	p.Fit = slices.Clone(p.Fit) // it may be a recipe's own list
-	for place, fit := range p.Fit {
+	d.Fit = slices.Clone(d.Fit) // it may be a recipe's own list
+	for place, fit := range d.Fit {
 		name, _, _ := strings.Cut(fit, ":")
 		if other, ok := config.FitsForOneImageEach[name]; ok {
-			p.Log.Note(fmt.Sprintf("There is one training image of each person, and %s cannot learn from that, so %s takes its place.", name, other))
-			p.Fit[place] = other
+			d.Log.Note(fmt.Sprintf("There is one training image of each person, and %s cannot learn from that, so %s takes its place.", name, other))
+			d.Fit[place] = other
 		}
 	}
-	p.Fit = slices.Compact(p.Fit)
-	return p.setFits()
+	d.Fit = slices.Compact(d.Fit)
+	return d.Grid.Set(config.Fit, d.Fit)
 }
 
 // totalWork estimates the seconds that the fit at a place on its axis takes on all the folds of the widest projection.
-func (p *Plan) totalWork(place int) (most float64, err error) {
-	folds := p.Folds()
-	for _, in := range p.Inputs {
+func (d *Draft) totalWork(place int) (most float64, err error) {
+	folds := d.Folds()
+	for _, in := range d.Inputs {
 		for _, links := range in.links {
 			cols := 0
 			for _, l := range links {
 				cols += in.columns(l, folds[0])
 			}
-			cost, err := folds[0].estimate(p.Grid.Fit(place), cols)
+			cost, err := folds[0].estimate(d.Grid.Fit(place), cols)
 			if err != nil {
 				return 0, err
 			}

@@ -14,14 +14,14 @@ import (
 // It also shares the calibration fold, so a threshold is set on clean images, as it would be before a model is put to use.
 
 // checkDegrade refuses to spoil what is not an image.
-func (p *Plan) checkDegrade() error {
-	if !p.Grid.Degrades() {
+func (d *Draft) checkDegrade() error {
+	if !d.Grid.Degrades() {
 		return nil
 	}
-	if !p.Data.HasImages() {
-		return config.Usagef("--degrade needs images, and %s is a table; if its rows are pixels, add --shape WxH", p.Dataset)
+	if !d.Data.HasImages() {
+		return config.Usagef("--degrade needs images, and %s is a table; if its rows are pixels, add --shape WxH", d.Dataset)
 	}
-	for _, s := range p.Grid.Specs(config.Project) {
+	for _, s := range d.Grid.Specs(config.Project) {
 		if path := project.File(s); path != "" {
 			return config.Usagef("--degrade cannot spoil the features in %s, which were made elsewhere; leave out one or the other", path)
 		}
@@ -30,8 +30,8 @@ func (p *Plan) checkDegrade() error {
 }
 
 // degrade gives s a copy for each value of --degrade.
-func (p *Plan) degrade(s *Split) error {
-	for _, value := range p.Grid.Axes[config.Degrade] {
+func (d *Draft) degrade(s *Split) error {
+	for _, value := range d.Grid.Axes[config.Degrade] {
 		split := s
 		if len(value.Specs) > 0 {
 			split = new(*s)
@@ -39,7 +39,7 @@ func (p *Plan) degrade(s *Split) error {
 		}
 		s.degraded = append(s.degraded, split)
 	}
-	return p.checkDegrade()
+	return d.checkDegrade()
 }
 
 func degradeFolds(folds []*Fold, chain stages.Chain) (spoiled []*Fold) {

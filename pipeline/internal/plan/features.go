@@ -71,7 +71,7 @@ type ProjectionSteps struct {
 // Projection returns the steps of the projection at a place on its axis.
 func (s *FoldSteps) Projection(place int) *ProjectionSteps {
 	ps := &ProjectionSteps{FoldSteps: s, place: place}
-	ps.costs, _ = s.plan.Costs(s.input, s.fold, place) // a cost that cannot be worked out has stopped the command by now
+	ps.costs = s.plan.Costs(s.input, s.fold, place)
 	ps.Features = s.features(place, ps.costs.gram)
 	ps.inPieces = s.input.pieceBytes(s.fold, place) > 0
 	ps.Problem = ps.problem(s.fold.Train, s.labels, ps.inPieces)

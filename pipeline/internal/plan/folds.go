@@ -39,14 +39,14 @@ type Fold struct {
 }
 
 // NewFold returns the fold with the given rows.
-func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
-	present, _ := score.Classes(p.Index(), rows.Train)
+func (d *Draft) NewFold(rows stages.Fold, title string) *Fold {
+	present, _ := score.Classes(d.Index(), rows.Train)
 	f := &Fold{
 		Fold: rows, Title: title, TrainClassCount: len(present), KnownClassCount: len(present), ScoredRows: rows.Test,
-		plan: p, trainLine: rowsLine("train", rows.Train), testLine: rowsLine("test", rows.Test),
+		plan: d.Plan, trainLine: rowsLine("train", rows.Train), testLine: rowsLine("test", rows.Test),
 	}
 	f.pieces = sync.OnceValue(f.cutIntoPieces)
-	if f.trainCopies = countCopies(p.Index(), rows.Train); f.trainCopies > 0 {
+	if f.trainCopies = countCopies(d.Index(), rows.Train); f.trainCopies > 0 {
 		f.trainLine += fmt.Sprint(" copies ", f.trainCopies)
 	}
 	if rows.Gallery != nil {
@@ -59,7 +59,7 @@ func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
 		for _, pair := range rows.Pairs {
 			both = append(both, pair.A, pair.B)
 		}
-		f.ScoredRows = union(p.Index().Len(), both)
+		f.ScoredRows = union(d.Index().Len(), both)
 		f.testLine = rowsLine("pairs", both)
 		both = both[:0]
 		for _, pair := range rows.ReferencePairs {
@@ -71,13 +71,13 @@ func (p *Plan) NewFold(rows stages.Fold, title string) *Fold {
 }
 
 // WholeFold trains on every image and tests none.
-func (p *Plan) WholeFold() *Fold {
-	return p.NewFold(stages.Fold{Train: stages.Span(0, p.Index().Len())}, "all images")
+func (d *Draft) WholeFold() *Fold {
+	return d.NewFold(stages.Fold{Train: stages.Span(0, d.Index().Len())}, "all images")
 }
 
 // OwnTraining returns the rows that the dataset's own roles train on and enrol. Where nothing else trains, the gallery does.
-func (p *Plan) OwnTraining() (f stages.Fold) {
-	for row, role := range p.Index().Roles {
+func (d *Draft) OwnTraining() (f stages.Fold) {
+	for row, role := range d.Index().Roles {
 		switch role {
 		case stages.Train:
 			f.Train = append(f.Train, row)

@@ -20,7 +20,7 @@ type Input struct {
 	Size stages.Size // zero for a table of features
 	Prep stages.Chain
 	Key  store.Key
-	// KeepGram says that some step gains from the inner products of all the rows. [Plan.Costs] sets it.
+	// KeepGram says that some step gains from the inner products of all the rows.
 	KeepGram bool
 
 	plan  *Plan
@@ -30,27 +30,27 @@ type Input struct {
 	shared *stepSet
 }
 
-func (p *Plan) listInputs(ctx context.Context) error {
-	sizes := p.Grid.Axes[config.Size]
-	if !p.Data.HasImages() && (p.Mirror || len(p.Grid.Specs(config.Prep)) > 0 || sizes[0].Size != stages.Size{} || len(sizes) > 1) {
-		return config.Usagef("--size, --prep and --mirror need images, and %s is a table; if its rows are pixels, add --shape WxH", p.Dataset)
+func (d *Draft) listInputs(ctx context.Context) error {
+	sizes := d.Grid.Axes[config.Size]
+	if !d.Data.HasImages() && (d.Mirror || len(d.Grid.Specs(config.Prep)) > 0 || sizes[0].Size != stages.Size{} || len(sizes) > 1) {
+		return config.Usagef("--size, --prep and --mirror need images, and %s is a table; if its rows are pixels, add --shape WxH", d.Dataset)
 	}
-	if err := p.joinTables(ctx); err != nil {
+	if err := d.joinTables(ctx); err != nil {
 		return err
 	}
 	for i := range sizes {
-		size := cmp.Or(sizes[i].Size, p.Data.Size)
+		size := cmp.Or(sizes[i].Size, d.Data.Size)
 		sizes[i].Name = sizeName(size)
-		for _, prep := range p.Grid.Axes[config.Prep] {
-			in := &Input{Size: size, Prep: prep.Specs, plan: p}
-			lines := []string{"input", "dataset " + p.Data.Key.String(), "size " + size.String(), fmt.Sprint("mirror ", p.Mirror)}
+		for _, prep := range d.Grid.Axes[config.Prep] {
+			in := &Input{Size: size, Prep: prep.Specs, plan: d.Plan}
+			lines := []string{"input", "dataset " + d.Data.Key.String(), "size " + size.String(), fmt.Sprint("mirror ", d.Mirror)}
 			for _, s := range in.Prep {
 				lines = append(lines, MethodLine(s))
 			}
 			in.Key = store.NewKey(lines...)
 			in.listLinks()
 			in.Release()
-			p.Inputs = append(p.Inputs, in)
+			d.Inputs = append(d.Inputs, in)
 		}
 	}
 	return nil

@@ -32,21 +32,21 @@ func (t *joinedTable) of(f *Fold) dataset.Joined {
 }
 
 // joinTables reads the files that the projections name, but for those that must wait for the folds.
-func (p *Plan) joinTables(ctx context.Context) (err error) {
-	for _, s := range p.Grid.Specs(config.Project) {
+func (d *Draft) joinTables(ctx context.Context) (err error) {
+	for _, s := range d.Grid.Specs(config.Project) {
 		path := project.File(s)
-		if path == "" || p.joined[path] != nil {
+		if path == "" || d.joined[path] != nil {
 			continue
 		}
 		t := new(joinedTable)
-		switch p.joined[path] = t; {
-		case p.Mirror:
+		switch d.joined[path] = t; {
+		case d.Mirror:
 			return config.Usagef("--mirror cannot mirror the features in %s; leave out one or the other", path)
 		case !strings.Contains(path, foldMark):
-			if t.Joined, err = p.Data.Join(ctx, path); err != nil {
+			if t.Joined, err = d.Data.Join(ctx, path); err != nil {
 				return err
 			}
-		case p.Select:
+		case d.Select:
 			return config.Usagef("--select tests training images, and the features in %s were learned from those, so its choice would be flattered; "+
 				"choose the settings in Python, inside each fold, and run without --select", path)
 		default:
@@ -57,11 +57,11 @@ func (p *Plan) joinTables(ctx context.Context) (err error) {
 }
 
 // joinFoldTables reads the files of a split's folds. It also refuses inner and calibration folds that test what a table was learned from.
-func (p *Plan) joinFoldTables(s *Split) error {
-	notes := len(p.Data.Notes)
-	for _, spec := range p.Grid.Specs(config.Project) {
+func (d *Draft) joinFoldTables(s *Split) error {
+	notes := len(d.Data.Notes)
+	for _, spec := range d.Grid.Specs(config.Project) {
 		path := project.File(spec)
-		t := p.joined[path]
+		t := d.joined[path]
 		if t == nil || t.byFold == nil {
 			continue
 		}
@@ -74,7 +74,7 @@ func (p *Plan) joinFoldTables(s *Split) error {
 				continue
 			}
 			file := strings.ReplaceAll(path, foldMark, strconv.Itoa(number))
-			joined, err := p.Data.JoinFold(context.Background(), file, f.Fold)
+			joined, err := d.Data.JoinFold(context.Background(), file, f.Fold)
 			if err != nil {
 				return fmt.Errorf("%s, %s: %w", s.Name, f.Title, err)
 			}
@@ -83,15 +83,15 @@ func (p *Plan) joinFoldTables(s *Split) error {
 			}
 		}
 	}
-	p.Log.Note(p.Data.Notes[notes:]...)
+	d.Log.Note(d.Data.Notes[notes:]...)
 	for _, f := range s.Outer {
 		for _, inner := range f.Inner {
-			if err := p.Data.CheckInner(inner.Fold); err != nil {
+			if err := d.Data.CheckInner(inner.Fold); err != nil {
 				return err
 			}
 		}
 		if f.Calibration != nil {
-			if err := p.Data.CheckCalibration(f.Calibration.Fold); err != nil {
+			if err := d.Data.CheckCalibration(f.Calibration.Fold); err != nil {
 				return err
 			}
 		}

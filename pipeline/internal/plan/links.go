@@ -19,7 +19,7 @@ type link struct {
 	learns, isView bool
 	// widest is the link of the grid whose table contains this one's, such as k=12 for k=3. It is nil if there is none.
 	widest *link
-	// keepGram says that some fit gains from the inner products of its table's rows. [Plan.Costs] sets it.
+	// keepGram says that some fit gains from the inner products of its table's rows.
 	keepGram bool
 }
 
@@ -61,6 +61,9 @@ func (in *Input) listLinks() {
 		}
 	}
 }
+
+// isInput reports whether l's features are the input's rows as they are.
+func (l *link) isInput() bool { return l.isView && !l.learns }
 
 // sourceKey stands for the rows that l reads in a fold.
 func (l *link) sourceKey(f *Fold) store.Key {

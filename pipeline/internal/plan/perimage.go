@@ -19,7 +19,7 @@ func (in *Input) isPerImage(l *link) bool {
 
 // holdsPerImage reports whether so many bytes of such features stay in memory. If not, they are read from the cache as they are needed.
 func (in *Input) holdsPerImage(bytes int64) bool {
-	return bytes <= int64(in.plan.Budget)/8 && !in.plan.Streamed
+	return bytes <= in.plan.Spare.PerImage()
 }
 
 // perImageBytes is the memory that so many bytes of such features take, with the few batches that are on their way to the cache.

@@ -11,149 +11,86 @@ package plan
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
 
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/pipeline/internal/dataset"
-	"example.com/runpipe/pipeline/internal/events"
-	"example.com/runpipe/pipeline/internal/step"
-	"example.com/runpipe/stages"
 )
 
-// Plan is an experiment together with its open cache, its loaded dataset and its folds. Every command makes one,
-// and asks it for [Plan.Steps]. It does not change once the folds are made, so many goroutines may then use it.
+// Plan is an experiment together with its loaded dataset and its folds. Every command makes one with [Build], and asks it
+// for [Plan.Steps]. It never changes after that, so many goroutines may use it.
 type Plan struct {
 	*config.Setup
-	Access
-	Log   *events.Log
-	Store *store.Store
-	Cache *step.Cache // its Scope is the dataset's part of the Store
+	*Workspace
 
-	Data   *dataset.Dataset
 	Inputs []*Input // by size, then by prep
 	Splits []*Split
 
 	joined map[string]*joinedTable // the user's own feature tables, by path
 	fits   fitNames
-	costs  *parallel.Memo[costID, *Costs]
+	costs  parallel.Memo[costID, *Costs]
 }
 
-// Access says how a command reaches the cache and the dataset. The zero value is that of an ordinary run.
-type Access struct {
-	ReadOnly bool
-	// Open, if set, stands in for [dataset.Open].
-	Open func(context.Context, string, dataset.Options) (*dataset.Dataset, error)
+// Draft is a plan that [Build] is still making. All the methods that change a plan are a draft's.
+type Draft struct{ *Plan }
 
-	// The rest is for tests. Streamed holds no pixels or records in memory, as if the dataset were far larger than the budget.
-	FS       store.FS
-	Streamed bool
+// A Cut makes a command's folds. It returns all those on which the command may compute steps.
+type Cut func(*Draft) ([]*Fold, error)
+
+// NoFolds is the [Cut] of a command that only loads the dataset.
+func NoFolds(*Draft) ([]*Fold, error) { return nil, nil }
+
+// RunFolds is the [Cut] of a run: the experiment's splits, with default fits that suit them.
+func RunFolds(d *Draft) ([]*Fold, error) {
+	if err := d.MakeSplits(); err != nil {
+		return nil, err
+	}
+	if err := d.adaptFitsToSplits(); err != nil {
+		return nil, err
+	}
+	if err := d.dropSlowDefaultFits(); err != nil {
+		return nil, err
+	}
+	return d.Folds(), d.CheckInputs(d.Data.HasImages())
 }
 
-// Start checks an experiment, loads its dataset and cuts it into folds. The context that it
+// Build loads the workspace's dataset and cuts it into folds. It refuses a fold that is beyond one of the fits.
+// If the images were read but cannot be used, the workspace still has its Data, for inspection.
+func Build(ctx context.Context, w *Workspace, cut Cut) (*Plan, error) {
+	d := &Draft{&Plan{Setup: w.setup, Workspace: w, joined: map[string]*joinedTable{}}}
+	err := w.load(ctx)
+	if err == nil {
+		err = d.listInputs(ctx)
+	}
+	if w.Data != nil && (err == nil || w.access.ReadOnly) {
+		w.Log.Note(w.Data.Notes...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	folds, err := cut(d)
+	if err != nil {
+		return nil, err
+	}
+	d.fits = nameFits(d.Grid)
+	if err := d.chooseGramMatrices(folds); err != nil {
+		return nil, err
+	}
+	return d.Plan, nil
+}
+
+// Start checks an experiment, and builds the plan of its run in a workspace of its own. The context that it
 // returns carries the workers. Unless there is an error, the caller closes the plan.
 func Start(ctx context.Context, e config.Experiment, access Access) (context.Context, *Plan, error) {
 	setup, err := config.Check(e)
 	if err != nil {
 		return nil, nil, err
 	}
-	ctx, p := New(ctx, setup, access)
-	if err = p.LoadData(ctx); err == nil {
-		err = p.MakeSplits()
-	}
-	if err == nil {
-		err = p.adaptFitsToSplits()
-	}
-	if err == nil {
-		err = p.dropSlowDefaultFits()
-	}
+	ctx, w := Open(ctx, setup, access)
+	p, err := Build(ctx, w, RunFolds)
 	if err != nil {
-		p.Close()
-		return nil, nil, err
+		w.Close()
 	}
-	return ctx, p, nil
-}
-
-// New is the first part of [Start]: it only opens the cache. The caller closes the plan.
-func New(ctx context.Context, setup *config.Setup, access Access) (context.Context, *Plan) {
-	p := &Plan{
-		Setup: setup, Access: access, Log: &events.Log{OnProgress: setup.OnProgress, OnNote: setup.OnNote},
-		Cache: &step.Cache{Ledger: new(step.Ledger)}, joined: map[string]*joinedTable{}, fits: nameFits(setup.Grid),
-	}
-	p.ForgetCosts()
-	path, _ := filepath.Abs(p.Dataset)
-	_, err := os.Stat(path) // a mistyped dataset should leave no folders behind
-	p.Store = store.Open(p.ArtifactsDir(), store.Options{
-		Dataset: filepath.Base(path), ReadOnly: access.ReadOnly || err != nil, Warn: p.Log.Warn, FS: access.FS,
-	})
-	return setup.WithWorkers(ctx), p
-}
-
-// DatasetOptions says how the dataset is loaded.
-func (p *Plan) DatasetOptions() dataset.Options {
-	o := dataset.Options{
-		Load: p.Load, Shape: p.RowShape, Store: p.Store, Allowance: p.Budget.Pixels(), Working: int64(p.Budget) * 3 / 4,
-		TableAllowance: int64(p.Budget) / 4,
-		OnSteps: func(images, decoded int) {
-			p.Cache.Ledger.RecordMany(step.Load, store.Key{}, images, decoded, step.Cost{})
-		},
-		OnProgress: func(files, total int) { p.Log.Advance("load", "files", files, total) },
-	}
-	for _, value := range p.Grid.Axes[config.Size] {
-		o.Sizes = append(o.Sizes, value.Size)
-	}
-	if p.Open == nil {
-		o.Admit = func(rows int, bytes int64) error {
-			return p.Budget.Admit(processBytes+int64(rows)*rowBytes+bytes, "use fewer images")
-		}
-	}
-	if p.Streamed {
-		o.Allowance, o.TableAllowance = 0, 1
-	}
-	return o
-}
-
-// LoadData loads the dataset. If its images cannot be used together, it sets Data for inspection and returns the error.
-func (p *Plan) LoadData(ctx context.Context) (err error) {
-	for _, value := range p.Grid.Axes[config.Size] { // before anything is decoded to a size that cannot be used
-		if err := p.Budget.Admit(processBytes+imageBytes(value.Size), "use a smaller --size"); err != nil && !p.ReadOnly && p.Open == nil {
-			return err
-		}
-	}
-	open := p.Open
-	if open == nil {
-		open = dataset.Open
-	}
-	if p.Data, err = open(ctx, p.Dataset, p.DatasetOptions()); err == nil && p.splitNeedsDroppedPeople() {
-		p.Data.Close()
-		p.MinPerClass, p.Load.MinPerClass, p.DropsPeopleByDefault = 1, 1, false
-		p.Data, err = open(ctx, p.Dataset, p.DatasetOptions())
-	}
-	if err == nil {
-		p.Cache.Scope = p.Store.Scope(p.Data.Key)
-		err = p.listInputs(ctx)
-	}
-	if p.Data != nil && (err == nil || p.ReadOnly) {
-		p.Log.Note(p.Data.Notes...)
-	}
-	return err
-}
-
-// Index lists the dataset's images.
-func (p *Plan) Index() *stages.Index { return &p.Data.Index }
-
-// Close writes what the cache still holds in memory, and lets go of all files.
-func (p *Plan) Close() {
-	if p.Data != nil {
-		p.Data.Close()
-	}
-	p.Store.Close()
-	if err := p.Store.Err(); err != nil {
-		p.Log.Warn(fmt.Sprintf("Some steps were not kept for next time: %v.", err))
-	}
+	return ctx, p, err
 }
 
 // DataError is a failure to read the dataset after it was loaded. It ends the command, where any other failure of a step is one cell's.

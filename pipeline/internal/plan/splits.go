@@ -21,45 +21,45 @@ type Split struct {
 }
 
 // SplitOptions puts the dataset's images in the groups that --group asks for, and returns what every split needs to know.
-func (p *Plan) SplitOptions() (o score.Options, err error) {
-	o = score.Options{KeepDuplicates: p.KeepDuplicates, DefaultGroups: p.Group == ""}
-	for _, skip := range p.Data.Skipped {
+func (d *Draft) SplitOptions() (o score.Options, err error) {
+	o = score.Options{KeepDuplicates: d.KeepDuplicates, DefaultGroups: d.Group == ""}
+	for _, skip := range d.Data.Skipped {
 		o.LeftOut = append(o.LeftOut, skip.Path)
 	}
-	p.Index().Groups, err = score.Groups(p.Index(), p.Group)
+	d.Index().Groups, err = score.Groups(d.Index(), d.Group)
 	return o, err
 }
 
 // MakeSplits cuts the dataset in each of the ways that the experiment names, or else in the default way.
-func (p *Plan) MakeSplits() error {
-	index := p.Index()
-	options, err := p.SplitOptions()
+func (d *Draft) MakeSplits() error {
+	index := d.Index()
+	options, err := d.SplitOptions()
 	if err != nil {
 		return err
 	}
-	if _, err := p.Subgroups(); err != nil {
+	if _, err := d.Subgroups(); err != nil {
 		return err
 	}
-	if patterns := p.Patterns(); patterns != (score.Patterns{}) {
+	if patterns := d.Patterns(); patterns != (score.Patterns{}) {
 		partition, err := patterns.Split(index, options)
 		if err != nil {
 			return err
 		}
-		p.Grid.Axes[config.Split] = []config.Value{{Name: patterns.String()}}
-		return p.AddSplit(patterns.String(), partition)
+		d.Grid.Axes[config.Split] = []config.Value{{Name: patterns.String()}}
+		return d.AddSplit(patterns.String(), partition)
 	}
-	if len(p.Split) == 0 {
-		p.Split = []string{score.DefaultSplit(index).String()}
-		if err := p.Grid.Set(config.Split, p.Split); err != nil {
+	if len(d.Split) == 0 {
+		d.Split = []string{score.DefaultSplit(index).String()}
+		if err := d.Grid.Set(config.Split, d.Split); err != nil {
 			return err
 		}
 	}
-	for _, s := range p.Grid.Specs(config.Split) {
+	for _, s := range d.Grid.Specs(config.Split) {
 		partition, err := score.Split(s, index, options)
 		if err != nil {
 			return err
 		}
-		if err := p.AddSplit(s.String(), partition); err != nil {
+		if err := d.AddSplit(s.String(), partition); err != nil {
 			return err
 		}
 	}
@@ -81,29 +81,29 @@ func (p *Plan) Subgroups() (columns []stages.Column, err error) {
 }
 
 // AddSplit adds a partition's folds to the plan, with their calibration folds, and under --select their inner folds.
-func (p *Plan) AddSplit(name string, partition *score.Partition) error {
+func (d *Draft) AddSplit(name string, partition *score.Partition) error {
 	s := &Split{Partition: partition, Name: name}
 	calibration := make([]*Fold, len(partition.Calibration))
 	var tests []stages.Fold
 	for i, rows := range partition.Folds {
-		f := p.NewFold(rows, fmt.Sprintf("fold %d", i))
+		f := d.NewFold(rows, fmt.Sprintf("fold %d", i))
 		if rows.Name != "" && rows.Name != fmt.Sprint(i) {
 			f.Title += fmt.Sprintf(" (%s)", rows.Name)
 		}
 		if partition.Calibration != nil {
 			place := partition.CalibratedBy[i]
 			if calibration[place] == nil {
-				calibration[place] = p.NewFold(partition.Calibration[place], f.Title+", calibration fold")
+				calibration[place] = d.NewFold(partition.Calibration[place], f.Title+", calibration fold")
 			}
 			f.Calibration = calibration[place]
 		}
-		if p.Select {
-			inner, err := partition.Inner(i, p.Index(), score.Options{KeepDuplicates: p.KeepDuplicates})
+		if d.Select {
+			inner, err := partition.Inner(i, d.Index(), score.Options{KeepDuplicates: d.KeepDuplicates})
 			if err != nil {
 				return fmt.Errorf("%s, %s: %w", name, f.Title, err)
 			}
 			for j, rows := range inner {
-				f.Inner = append(f.Inner, p.NewFold(rows, fmt.Sprintf("%s, inner fold %d", f.Title, j)))
+				f.Inner = append(f.Inner, d.NewFold(rows, fmt.Sprintf("%s, inner fold %d", f.Title, j)))
 			}
 		}
 		s.Outer, tests = append(s.Outer, f), append(tests, stages.Fold{Train: f.Train, Test: f.ScoredRows})
@@ -114,21 +114,21 @@ func (p *Plan) AddSplit(name string, partition *score.Partition) error {
 			inner.siblings = f.Inner
 		}
 	}
-	leaks, err := p.Data.CheckUnseen(tests)
+	leaks, err := d.Data.CheckUnseen(tests)
 	if err != nil {
 		return err
 	}
-	p.Log.Note(slices.Concat(partition.Notes, leaks)...)
+	d.Log.Note(slices.Concat(partition.Notes, leaks)...)
 	if len(partition.Twins) > 0 {
-		first, paths := partition.Twins[0], p.Index().Paths
-		p.Log.Note(fmt.Sprintf("%s leaves %s unscored, for a twin on the other side (first: %s, the same picture as %s). --keep-duplicates scores them too.",
+		first, paths := partition.Twins[0], d.Index().Paths
+		d.Log.Note(fmt.Sprintf("%s leaves %s unscored, for a twin on the other side (first: %s, the same picture as %s). --keep-duplicates scores them too.",
 			name, english.Plural(len(partition.Twins), "test", ""), paths[first.Test], paths[first.Train]))
 	}
-	p.Splits = append(p.Splits, s)
-	if err := p.joinFoldTables(s); err != nil {
+	d.Splits = append(d.Splits, s)
+	if err := d.joinFoldTables(s); err != nil {
 		return err
 	}
-	return p.degrade(s)
+	return d.degrade(s)
 }
 
 // SplitOf returns a cell's split, whose test images are spoiled as the cell says.
@@ -149,18 +149,4 @@ func (p *Plan) Folds() (folds []*Fold) {
 		}
 	}
 	return slices.DeleteFunc(folds, (*Fold).Untested)
-}
-
-// splitNeedsDroppedPeople reports whether the dataset must be loaded again with the people who have only one image.
-// They are left out by default, but a split with a gallery can enrol them or test them as strangers.
-// Whether a split has a gallery may depend on the dataset, so it is known only after the first load.
-func (p *Plan) splitNeedsDroppedPeople() bool {
-	if !p.DropsPeopleByDefault || len(p.Data.Skipped) == 0 || p.Patterns() != (score.Patterns{}) {
-		return false
-	}
-	splits := p.Grid.Specs(config.Split)
-	if splits == nil {
-		splits = []stages.Spec{score.DefaultSplit(p.Index())}
-	}
-	return slices.ContainsFunc(splits, func(s stages.Spec) bool { return score.HasGallery(s, p.Index()) })
 }

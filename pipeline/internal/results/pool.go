@@ -58,7 +58,7 @@ func calibrate(ctx context.Context, s *schedule.Schedule, split *plan.Split, fol
 	if err != nil {
 		return 0, 0, fmt.Errorf("on the smaller fold that sets the threshold: %w", err)
 	}
-	threshold, accuracy = split.Calibrate(fold, s.Index(), record.PairScores)
+	threshold, accuracy = split.Calibrate(fold, s.Plan.Index(), record.PairScores)
 	return threshold, accuracy, nil
 }
 

@@ -51,6 +51,7 @@ func nameCell(grid *config.Grid, c config.Cell) result.Cell {
 // [finishedRun.poolAndCompare] fills in the results and the selections, and the methods that write files only read them.
 // The long tables read only each result's Cell, which is there from the start.
 type finishedRun struct {
+	*plan.Plan
 	*schedule.Schedule
 	cells      []config.Cell
 	results    []result.Result // by cell
@@ -61,7 +62,7 @@ type finishedRun struct {
 // Write pools the trials of s, which are all finished, and writes the results to the folder out.
 // If some cells failed, or a file cannot be written, it returns the Results as well as an error.
 func Write(ctx context.Context, s *schedule.Schedule, out string) (*result.Results, error) {
-	run := &finishedRun{Schedule: s, cells: s.Grid.Cells()}
+	run := &finishedRun{Plan: s.Plan, Schedule: s, cells: s.Plan.Grid.Cells()}
 	run.unwritten = make([]error, len(run.cells))
 	for _, c := range run.cells {
 		run.results = append(run.results, result.Result{Cell: nameCell(run.Grid, c)})
@@ -85,7 +86,7 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*result.Resul
 			writeErr = cmp.Or(writeErr, err)
 		}
 	}
-	results := &result.Results{Dataset: Describe(s.Plan), Stages: s.Explain(), Cells: run.results, Notes: s.Log.Notes(), Out: out}
+	results := &result.Results{Dataset: Describe(s.Plan), Stages: run.Explain(), Cells: run.results, Notes: run.Log.Notes(), Out: out}
 	if len(run.selections) > 0 {
 		results.Selected = run.selections[0]
 	}

@@ -16,64 +16,69 @@ type batch struct {
 	perModel    int64
 }
 
-// makeBatches groups each input's neighbouring projections for as long as their tables stay small together.
-func (s *Schedule) makeBatches() error {
+func (s *Schedule) makeBatches() {
 	s.bookkeeping = s.bookkeepingBytes()
-	for _, in := range s.Inputs {
-		alone := make([]batch, len(s.Grid.Axes[config.Project]))
+	for _, in := range s.Plan.Inputs {
+		alone := make([]batch, len(s.Plan.Grid.Axes[config.Project]))
 		for p := range alone {
+			one := &alone[p]
 			for _, f := range s.folds {
-				costs, err := s.Costs(in, f, p)
-				if err != nil {
-					return err
-				}
-				alone[p].fixed, alone[p].perFold = max(alone[p].fixed, costs.Shared), max(alone[p].perFold, costs.PerFold)
+				costs := s.Plan.Costs(in, f, p)
+				one.fixed = max(one.fixed, costs.Shared)
+				one.perFold = max(one.perFold, costs.PerFold)
 				for _, model := range costs.Models {
-					alone[p].perModel = max(alone[p].perModel, model.Memory)
+					one.perModel = max(one.perModel, model.Memory)
 				}
 			}
 		}
-		var batches []batch
-		base := in.BaseBytes() + s.bookkeeping
-		for p, one := range alone {
-			last := len(batches) - 1
-			if last < 0 || batches[last].fixed-base+batches[last].perFold+one.fixed+one.perFold > s.Budget.Tables() {
-				batches, last = append(batches, batch{fixed: base}), last+1
-			}
-			b := &batches[last]
-			b.projections = append(b.projections, p)
-			b.fixed, b.perFold, b.perModel = b.fixed+one.fixed, b.perFold+one.perFold, max(b.perModel, one.perModel)
-		}
-		s.batches = append(s.batches, batches)
+		s.batches = append(s.batches, mergeBatches(alone, in.BaseBytes()+s.bookkeeping, s.Plan.Budget.Tables()))
 	}
-	return nil
+}
+
+// mergeBatches groups neighbouring projections for as long as their tables stay within a limit together.
+// It is given what each projection takes alone, and the memory that is taken before any of them.
+func mergeBatches(alone []batch, base, limit int64) (batches []batch) {
+	var tables int64 // of the last batch
+	for p, one := range alone {
+		if p == 0 || tables+one.fixed+one.perFold > limit {
+			batches = append(batches, batch{fixed: base})
+			tables = 0
+		}
+		tables += one.fixed + one.perFold
+		b := &batches[len(batches)-1]
+		b.projections = append(b.projections, p)
+		b.fixed += one.fixed
+		b.perFold += one.perFold
+		b.perModel = max(b.perModel, one.perModel)
+	}
+	return batches
 }
 
 // bookkeepingBytes is the memory that the state and the results of the cells and their trials take, however small the dataset is.
 func (s *Schedule) bookkeepingBytes() int64 {
 	const cellBytes, trialBytes = 2500, 800 // as measured
-	cellsOnFold := int64(len(s.Inputs) * len(s.Grid.Axes[config.Project]) * len(s.Grid.Axes[config.Fit]))
+	cellsOnFold := int64(len(s.Plan.Inputs) * len(s.Plan.Grid.Axes[config.Project]) * len(s.Plan.Grid.Axes[config.Fit]))
 	var records int64
 	for _, f := range s.folds {
 		records += cellsOnFold * plan.RecordBytes(f)
 	}
-	return int64(s.Grid.Len())*cellBytes + cellsOnFold*int64(len(s.folds))*trialBytes + min(records, s.Budget.Records())
+	return int64(s.Plan.Grid.Len())*cellBytes + cellsOnFold*int64(len(s.folds))*trialBytes + min(records, s.Plan.Budget.Records())
 }
 
 // advice says how the run could need less memory, going by what takes the most.
 func (s *Schedule) advice() string {
 	var features, models int64
-	for i, in := range s.Inputs {
+	for i, in := range s.Plan.Inputs {
 		for _, b := range s.batches[i] {
 			features, models = max(features, b.fixed-in.BaseBytes()-s.bookkeeping+b.perFold), max(models, b.perModel)
 		}
 	}
-	switch most := max(features, models, s.bookkeeping, s.Inputs[0].BaseBytes()); {
+	switch most := max(features, models, s.bookkeeping, s.Plan.Inputs[0].BaseBytes()); {
 	case most == s.bookkeeping:
 		return "run fewer cells or folds at a time; the cache keeps each part's steps"
-	case most == s.Inputs[0].BaseBytes():
+	case most == s.Plan.Inputs[0].BaseBytes():
 		return "use fewer images"
-	case !s.Data.HasImages():
+	case !s.Plan.Data.HasImages():
 		return "use fewer features, as with --project pca:dims=100"
 	case most == models:
 		return "use fewer features, or a fit that needs less, such as lda:rule=mean"
@@ -82,8 +87,7 @@ func (s *Schedule) advice() string {
 }
 
 func (s *Schedule) costs(id foldID, projection int) *plan.Costs {
-	costs, _ := s.Costs(id.input, id.fold, projection) // New has met any error
-	return costs
+	return s.Plan.Costs(id.input, id.fold, projection)
 }
 
 // gates divides the spare memory between folds and models, in proportion to their needs.
@@ -104,7 +108,7 @@ func (s *Schedule) Peak(workers int) (bytes int64) {
 	for _, b := range slices.Concat(s.batches...) {
 		bytes = max(bytes, b.fixed+b.usefulForFolds(workers)+int64(workers)*b.perModel)
 	}
-	for _, in := range s.Inputs {
+	for _, in := range s.Plan.Inputs {
 		bytes = max(bytes, in.BaseBytes()+s.bookkeeping+in.ReportBytes())
 	}
 	return bytes

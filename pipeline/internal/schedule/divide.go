@@ -37,13 +37,13 @@ func (j job) sameTable(k job) bool { return j.foldID == k.foldID && j.projection
 func (s *Schedule) jobs() (jobs []job) {
 	add := func(id foldID, p int, shared sharedWork) {
 		costs := s.costs(id, p)
-		for m := range s.Grid.Models {
+		for m := range s.Plan.Grid.Models {
 			jobs = append(jobs, job{unit{id, p, m}, shared, 1 + int64(1e6*costs.Models[m].Work), int64(1e6 * costs.Work)})
 		}
 	}
-	for _, in := range s.Inputs {
+	for _, in := range s.Plan.Inputs {
 		var learning []int
-		for p := range s.Grid.Axes[config.Project] {
+		for p := range s.Plan.Grid.Axes[config.Project] {
 			if in.Learns(p) {
 				learning = append(learning, p)
 				continue

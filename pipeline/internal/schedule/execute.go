@@ -40,16 +40,16 @@ func (s *Schedule) Execute(ctx context.Context) error {
 	}
 	defer x.reportProgress()()
 	alike := group.By(s.folds, (*plan.Fold).Clean)
-	for i, in := range s.Inputs {
+	for i, in := range s.Plan.Inputs {
 		for _, b := range s.batches[i] {
-			x.foldGate, x.modelGate = b.gates(s.Budget, parallel.Workers(ctx))
+			x.foldGate, x.modelGate = b.gates(s.Plan.Budget, parallel.Workers(ctx))
 			err := parallel.For(ctx, len(alike), func(g int) error { return x.runSpoiledCopies(ctx, in, alike[g], b) })
 			in.ReleaseTables()
 			if err != nil {
 				return err
 			}
 		}
-		if len(s.Inputs) > 1 {
+		if len(s.Plan.Inputs) > 1 {
 			in.Release()
 		}
 	}
@@ -65,10 +65,10 @@ type execution struct {
 
 // reportProgress reports at once, then at short intervals, and a last time when the function that it returns is called.
 func (x *execution) reportProgress() (stop func()) {
-	counts := x.Cache.Ledger.Counts()
+	counts := x.Plan.Cache.Ledger.Counts()
 	report := func() {
-		stage, share := x.Cache.Clock.Progress(time.Now())
-		x.Log.Report(events.Progress{
+		stage, share := x.Plan.Cache.Clock.Progress(time.Now())
+		x.Plan.Log.Report(events.Progress{
 			Phase: "compute", Unit: "steps", Done: int(x.done.Load()), Total: x.total,
 			Stage: string(stage), Share: share, Kept: counts.Project.Cached + counts.Fit.Cached + counts.Score.Cached,
 		})
@@ -115,7 +115,7 @@ func (x *execution) runFold(ctx context.Context, id foldID, b batch) error {
 		return nil
 	}
 	return x.foldGate.Run(ctx, bytes, func() error {
-		steps := x.Steps(id.input, id.fold)
+		steps := x.Plan.Steps(id.input, id.fold)
 		steps.Expect(func(p int) bool { return slices.Contains(projections, p) })
 		return parallel.For(ctx, len(projections), func(i int) error { return x.runProjection(ctx, id, projections[i], steps) })
 	})
@@ -124,8 +124,8 @@ func (x *execution) runFold(ctx context.Context, id foldID, b batch) error {
 func (x *execution) runProjection(ctx context.Context, id foldID, p int, steps *plan.FoldSteps) error {
 	projection, trials := steps.Projection(p), x.trials[id][p]
 	_, _ = projection.Features.Get(ctx) // before any model waits at its gate; a failure comes back through the trials
-	return parallel.For(ctx, len(x.Grid.Models), func(m int) error {
-		places := slices.DeleteFunc(slices.Clone(x.Grid.Models[m]), func(place int) bool { return !trials[place].missing })
+	return parallel.For(ctx, len(x.Plan.Grid.Models), func(m int) error {
+		places := slices.DeleteFunc(slices.Clone(x.Plan.Grid.Models[m]), func(place int) bool { return !trials[place].missing })
 		if len(places) == 0 {
 			return nil
 		}

@@ -19,7 +19,7 @@ import (
 // [Schedule.Survey] finds the trials that the cache lacks, [Schedule.Execute] computes them, and [Schedule.Record] then gives
 // any trial's record or failure. A dry run stops after the survey, and a share surveys only its own part.
 type Schedule struct {
-	*plan.Plan
+	Plan *plan.Plan
 	// Failed, if set before the survey, is the failures that shares have met. Those trials are then not missing.
 	Failed Failures
 
@@ -45,20 +45,20 @@ type trial struct {
 	failure error
 }
 
-// New works out what the given folds will take, and refuses any that is beyond one of the fits.
-func New(p *plan.Plan, folds []*plan.Fold) (*Schedule, error) {
+// New works out what the given folds of a plan will take.
+func New(p *plan.Plan, folds []*plan.Fold) *Schedule {
 	s := &Schedule{Plan: p, folds: folds, trials: map[foldID][][]trial{}}
-	return s, s.makeBatches()
+	s.makeBatches()
+	return s
 }
 
-// Admit is [New] for a command that computes, and so also refuses folds that cannot stay within the memory budget.
+// Admit is [New] for a command that computes, and so refuses folds that cannot stay within the memory budget.
 func Admit(p *plan.Plan, folds []*plan.Fold) (*Schedule, error) {
-	s, err := New(p, folds)
-	if err != nil {
-		return nil, err
-	}
-	return s, p.Budget.Admit(s.Peak(1), s.advice())
+	s := New(p, folds)
+	return s, s.admit()
 }
+
+func (s *Schedule) admit() error { return s.Plan.Budget.Admit(s.Peak(1), s.advice()) }
 
 // Survey enters every step in the ledger, and finds which trials the cache lacks.
 func (s *Schedule) Survey(ctx context.Context) error {
@@ -67,19 +67,19 @@ func (s *Schedule) Survey(ctx context.Context) error {
 
 func (s *Schedule) survey(ctx context.Context, chosen func(unit) bool) error {
 	var ids []foldID
-	for _, in := range s.Inputs {
+	for _, in := range s.Plan.Inputs {
 		for _, f := range s.folds {
 			ids = append(ids, foldID{in, f})
-			s.trials[foldID{in, f}] = make([][]trial, len(s.Grid.Axes[config.Project]))
+			s.trials[foldID{in, f}] = make([][]trial, len(s.Plan.Grid.Axes[config.Project]))
 		}
 	}
 	return parallel.For(ctx, len(ids), func(i int) error {
-		steps, byProjection := s.Steps(ids[i].input, ids[i].fold), s.trials[ids[i]]
+		steps, byProjection := s.Plan.Steps(ids[i].input, ids[i].fold), s.trials[ids[i]]
 		steps.Expect(steps.HasTables)
 		for p := range byProjection {
-			byProjection[p] = make([]trial, len(s.Grid.Axes[config.Fit]))
+			byProjection[p] = make([]trial, len(s.Plan.Grid.Axes[config.Fit]))
 			projection := steps.Projection(p)
-			for m, places := range s.Grid.Models {
+			for m, places := range s.Plan.Grid.Models {
 				if !chosen(unit{ids[i], p, m}) {
 					continue
 				}
@@ -103,14 +103,14 @@ func (s *Schedule) holdIfRoom(record *plan.Record) *plan.Record {
 	if record == nil {
 		return nil
 	}
-	if s.heldBytes.Add(record.Size()) <= s.Budget.Records() && !s.Streamed || s.Store.Err() != nil {
+	if s.heldBytes.Add(record.Size()) <= s.Plan.Spare.Records() || s.Plan.Store.Err() != nil {
 		return record
 	}
 	return nil
 }
 
 func (s *Schedule) trial(c config.Cell, f *plan.Fold) *trial {
-	return &s.trials[foldID{s.InputOf(c), f}][c[config.Project]][c[config.Fit]]
+	return &s.trials[foldID{s.Plan.InputOf(c), f}][c[config.Project]][c[config.Fit]]
 }
 
 // allTrials visits every trial, in no fixed order.
@@ -133,5 +133,5 @@ func (s *Schedule) Record(ctx context.Context, c config.Cell, f *plan.Fold) (*pl
 	if t := s.trial(c, f); t.record != nil || t.failure != nil {
 		return t.record, t.failure
 	}
-	return s.CellSteps(c, f).Trials[0].Get(ctx)
+	return s.Plan.CellSteps(c, f).Trials[0].Get(ctx)
 }

@@ -1,4 +1,4 @@
-package export
+package pipeline
 
 import (
 	"context"
@@ -18,8 +18,9 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// WithModel does the work of pipeline.ExportCoordinates.
-func WithModel(ctx context.Context, m *model.Model, in model.Input, o Options) (*Exported, error) {
+// ExportCoordinates writes where a trained model puts the input's images, which need no labels. The images that
+// it learned from get the role train, and the others test. Files that it cannot use get no row, and are listed as Refused.
+func ExportCoordinates(ctx context.Context, m *model.Model, in model.Input, o ExportOptions) (*Exported, error) {
 	format, err := o.checkedFormat()
 	if err != nil {
 		return nil, err

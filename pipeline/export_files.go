@@ -1,4 +1,4 @@
-package export
+package pipeline
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 )
 
 // checkedFormat returns the format that o.To names, after checking that the other options suit it.
-func (o Options) checkedFormat() (table.Format, error) {
+func (o ExportOptions) checkedFormat() (table.Format, error) {
 	format, err := table.FormatOf(o.To)
 	switch {
 	case err != nil:
@@ -35,7 +35,7 @@ func (o Options) checkedFormat() (table.Format, error) {
 }
 
 // checkFiles refuses to write tables at paths that hold one of the inputs or, without o.Force, anything but an earlier export.
-func (o Options) checkFiles(inputs []string, paths ...string) error {
+func (o ExportOptions) checkFiles(inputs []string, paths ...string) error {
 	for _, path := range withLabels(paths) {
 		target, err := os.Stat(path)
 		if err != nil {
@@ -65,7 +65,7 @@ func withLabels(paths []string) (all []string) {
 }
 
 // foldPath puts a fold's number before the extension.
-func (o Options) foldPath(number int) string {
+func (o ExportOptions) foldPath(number int) string {
 	extension := filepath.Ext(o.To)
 	return fmt.Sprintf("%s.fold%d%s", strings.TrimSuffix(o.To, extension), number, extension)
 }
@@ -84,7 +84,7 @@ func (x *exporter) noteStale(folds int) {
 type batches func(write func(*table.Features) error) error
 
 // writeTable writes a table of features in the format of path. Only a NumPy file needs to know its rows beforehand.
-func (o Options) writeTable(path string, metadata map[string]string, rows int, each batches) error {
+func (o ExportOptions) writeTable(path string, metadata map[string]string, rows int, each batches) error {
 	floats := table.Float64
 	if o.Dtype == "float32" {
 		floats = table.Float32

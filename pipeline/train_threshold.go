@@ -1,8 +1,9 @@
-package train
+package pipeline
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -16,15 +17,12 @@ import (
 	"example.com/runpipe/stages/score"
 )
 
-// threshold finds the score that a share of strangers' images would reach in the model of the fold whole.
+// strangerThreshold finds the score that a share of strangers' images would reach in the model of the fold whole.
 //
 // The open-set folds train on two thirds of the images, and that changes the scale of a model's scores:
 // with Fisherfaces, their threshold lets in four times too many. So they only say how often known
 // people are named, and the threshold comes from folds that hold out nothing but a few strangers.
-func threshold(ctx context.Context, p *plan.Plan, whole *plan.Fold, falseAccept float64) (*model.Threshold, error) {
-	if err := addStrangerSplits(p, whole.Train); err != nil {
-		return nil, err
-	}
+func strangerThreshold(ctx context.Context, p *plan.Plan, whole *plan.Fold, falseAccept float64) (*model.Threshold, error) {
 	trials, err := schedule.Admit(p, p.Folds())
 	if err != nil {
 		return nil, err
@@ -56,22 +54,27 @@ func threshold(ctx context.Context, p *plan.Plan, whole *plan.Fold, falseAccept 
 	return t, nil
 }
 
-// addStrangerSplits adds the two splits of [score.StrangerSplits], made of the listed rows alone.
-func addStrangerSplits(p *plan.Plan, rows []int) error {
-	options, err := p.SplitOptions()
+// addStrangerSplits adds the two splits of [score.StrangerSplits], made of a fold's training rows alone.
+func addStrangerSplits(d *plan.Draft, whole *plan.Fold) error {
+	if whole.Gallery != nil {
+		return config.Usagef("--false-accept needs a model that is trained on the people whom it names, and this dataset has a gallery " +
+			"apart from its training images; add --all, or train on the gallery alone")
+	}
+	options, err := d.SplitOptions()
 	if err != nil {
 		return err
 	}
-	open, strangers, err := score.StrangerSplits(p.Index().Subset(rows), options)
+	rows := whole.Train
+	open, strangers, err := score.StrangerSplits(d.Index().Subset(rows), options)
 	if err != nil {
-		return err
+		return fmt.Errorf("--false-accept: %w", err)
 	}
 	for _, partition := range []*score.Partition{open, strangers} {
 		partition.Twins, partition.Notes = nil, nil // they would be about folds that the user never sees
 		for i, f := range partition.Folds {
 			partition.Folds[i].Train, partition.Folds[i].Test = slice.Pick(rows, f.Train), slice.Pick(rows, f.Test)
 		}
-		if err := p.AddSplit("strangers", partition); err != nil {
+		if err := d.AddSplit("strangers", partition); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package export
+package pipeline
 
 import (
 	"os"
@@ -7,8 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/pipeline/internal/train"
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/synth"
@@ -20,7 +18,8 @@ func TestAModelsNumPyExportHoldsOneBatchAtATime(t *testing.T) {
 	if err := synth.Write(t.Context(), faces, synth.Options{Classes: 2, PerClass: images / 2, Size: size, Seed: 1}, nil); err != nil {
 		t.Fatal(err)
 	}
-	m, err := train.Model(t.Context(), config.Experiment{Dataset: faces, Artifacts: t.TempDir(), Project: []string{"pixels"}, Fit: []string{"nearest"}}, 0, false)
+	e := Experiment{Dataset: faces, Artifacts: t.TempDir(), Project: []string{"pixels"}, Fit: []string{"nearest"}}
+	m, err := Train(t.Context(), e, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +30,7 @@ func TestAModelsNumPyExportHoldsOneBatchAtATime(t *testing.T) {
 		runtime.ReadMemStats(&memory)
 		held = append(held, int64(memory.HeapAlloc))
 	}}
-	if _, err := WithModel(t.Context(), m, in, Options{To: filepath.Join(out, "x.npy")}); err != nil {
+	if _, err := ExportCoordinates(t.Context(), m, in, ExportOptions{To: filepath.Join(out, "x.npy")}); err != nil {
 		t.Fatal(err)
 	}
 	const header = 128
