@@ -78,7 +78,7 @@ func (x *exporter) describe(f *plan.Fold, number int) (rows []int, t *table.Feat
 	}
 	for _, c := range index.Columns {
 		if c.Name != "role" || x.ownRoles == nil {
-			t.Columns = append(t.Columns, table.TextColumn{Name: c.Name, Values: slice.Pick(c.Values, rows)})
+			t.Columns = append(t.Columns, table.TextColumn(c.Pick(rows)))
 		}
 	}
 	if x.split {

@@ -32,7 +32,7 @@ func (x *exporter) writeScores(ctx context.Context, folds []*plan.Fold) error {
 		schema.Add("fold_name", table.Text)
 	}
 	for _, c := range further {
-		schema.Add(c.Name, table.Text)
+		schema.Add(c.Name, table.TextColumn(c).Written())
 	}
 	x.files = []string{x.To}
 	return table.WriteFile(x.To, schema.Metadata, func(w io.Writer) error {
@@ -47,7 +47,7 @@ func (x *exporter) writeScores(ctx context.Context, folds []*plan.Fold) error {
 					batch = append(batch, table.TextsAt([]string{f.Name}, make([]int32, len(rows))))
 				}
 				for _, c := range further {
-					batch = append(batch, table.TextsAt(c.Values, rows))
+					batch = append(batch, table.TextColumn(c).At(rows))
 				}
 				return out.Write(batch...)
 			})

@@ -1,6 +1,11 @@
 package stages
 
-import "slices"
+import (
+	"slices"
+
+	"example.com/runpipe/internal/cell"
+	"example.com/runpipe/internal/slice"
+)
 
 // Role is the side of a split that a dataset itself puts an image on.
 type Role uint8
@@ -43,7 +48,12 @@ type Index struct {
 type Column struct {
 	Name   string
 	Values []string
+	// Type is what the text stands for. Output tables give a column of numbers as numbers. The zero Type is text.
+	Type cell.Type
 }
+
+// Pick returns the column with only the given rows, in their order.
+func (c Column) Pick(rows []int) Column { return Column{c.Name, slice.Pick(c.Values, rows), c.Type} }
 
 // Len returns the number of images.
 func (x *Index) Len() int { return len(x.Paths) }

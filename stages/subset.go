@@ -19,7 +19,7 @@ func (x *Index) Subset(rows []int) *Index {
 		sub.Labels = append(sub.Labels, len(sub.Classes)-1)
 	}
 	for _, c := range x.Columns {
-		sub.Columns = append(sub.Columns, Column{c.Name, slice.Pick(c.Values, rows)})
+		sub.Columns = append(sub.Columns, c.Pick(rows))
 	}
 	return sub
 }

@@ -22,6 +22,7 @@ var arrowTypes = [...]arrow.DataType{
 	Text:     arrow.BinaryTypes.String,
 	Category: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String},
 	Int32:    arrow.PrimitiveTypes.Int32,
+	Int64:    arrow.PrimitiveTypes.Int64,
 	Float64:  arrow.PrimitiveTypes.Float64,
 	Float32:  arrow.PrimitiveTypes.Float32,
 	Bool:     arrow.FixedWidthTypes.Boolean,
@@ -87,6 +88,8 @@ func (e *arrowEncoder) encode(batch []Values, rows int) error {
 			columns[i] = array.NewDictionaryArray(arrowTypes[Category], wrap(Int32, v.length, raw.Bytes(v.ints)), e.dictionaries[i])
 		case Int32:
 			columns[i] = wrap(Int32, v.length, raw.Bytes(v.ints))
+		case Int64:
+			columns[i] = wrap(Int64, v.length, raw.Bytes(v.longs))
 		case Float64:
 			columns[i] = wrap(Float64, v.length, raw.Bytes(v.floats))
 		case Float32:

@@ -40,6 +40,8 @@ func (e *csvEncoder) encode(batch []Values, rows int) error {
 				e.record[i] = spreadsheetText(validText(v.text(&e.columns[i], row)))
 			case Int32:
 				e.record[i] = strconv.Itoa(int(v.ints[row]))
+			case Int64:
+				e.record[i] = strconv.FormatInt(v.longs[row], 10)
 			case Float64:
 				e.record[i] = floatCell(v.floats[row], 64)
 			case Float32:

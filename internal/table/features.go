@@ -24,10 +24,11 @@ type Features struct {
 
 // texts returns the text columns that f has. A further column is renamed if it would be read back as something else.
 func (f *Features) texts() []TextColumn {
-	texts := []TextColumn{{"path", f.Paths}, {"label", f.Labels}, {"role", f.Roles}}
+	texts := []TextColumn{{Name: "path", Values: f.Paths}, {Name: "label", Values: f.Labels}, {Name: "role", Values: f.Roles}}
 	for _, c := range f.Columns {
 		name := strings.ToLower(c.Name)
-		if stemOf(c.Name) == "f" && isNumbered(c.Name) || slices.Contains([]string{"path", "label", "role", listColumn}, name) || name == "split" && f.Roles == nil {
+		isFeature := name == listColumn || name != "f" && strings.TrimRight(name, "0123456789") == "f"
+		if isFeature || name == "path" || name == "label" || name == "role" || name == "split" && f.Roles == nil {
 			c.Name += "_"
 		}
 		texts = append(texts, c)
@@ -43,8 +44,8 @@ func (f *Features) Slice(lo, hi int, values linalg.Matrix) *Features {
 		}
 		return texts[lo:hi]
 	}
-	columns := slice.Map(f.Columns, func(c TextColumn) TextColumn { return TextColumn{c.Name, cut(c.Values)} })
-	return &Features{Paths: cut(f.Paths), Labels: cut(f.Labels), Roles: cut(f.Roles), Columns: columns, Values: values, Metadata: f.Metadata}
+	columns := slice.Map(f.Columns, func(c TextColumn) TextColumn { return TextColumn{c.Name, cut(c.Values), c.Type} })
+	return &Features{cut(f.Paths), cut(f.Labels), cut(f.Roles), columns, values, f.Metadata}
 }
 
 const listColumn = "features"
@@ -62,7 +63,7 @@ type FeatureWriter struct {
 
 	// The rows that wait to be written. Each row of values is a feature or, with List, a row of the table.
 	waiting, room, width int
-	texts                [][]string
+	texts                []TextColumn
 	values               linalg.Matrix
 	singles              []float32
 }
@@ -85,8 +86,8 @@ func (fw *FeatureWriter) start(f *Features) (err error) {
 	fw.width, fw.room = f.Values.Cols, min(fw.most, batchRows(fw.format, f.Values.Cols))
 	schema, floats := Schema{Metadata: f.Metadata}, Float64
 	for _, c := range f.texts() {
-		schema.Add(c.Name, Text)
-		fw.texts = append(fw.texts, nil)
+		schema.Add(c.Name, c.Written())
+		fw.texts = append(fw.texts, TextColumn{Type: c.Type})
 	}
 	if fw.Float32 {
 		floats, fw.singles = Float32, make([]float32, fw.width*fw.room)
@@ -123,19 +124,22 @@ func (fw *FeatureWriter) Write(f *Features) error {
 	}
 	texts := f.texts()
 	if f.Values.Cols != fw.width || len(texts) != len(fw.texts) {
-		return fmt.Errorf("a batch has %d features and %d other columns, and its table %d and %d", f.Values.Cols, len(texts), fw.width, len(fw.texts))
+		return fmt.Errorf("a batch has %d features and %d other columns, and its table %d and %d",
+			f.Values.Cols, len(texts), fw.width, len(fw.texts))
 	}
 	for done := 0; done < f.Values.Rows; {
 		n := min(f.Values.Rows-done, fw.room-fw.waiting)
 		for i, c := range texts {
-			fw.texts[i] = append(fw.texts[i], c.Values[done:done+n]...)
+			fw.texts[i].Values = append(fw.texts[i].Values, c.Values[done:done+n]...)
 		}
 		if rows := f.Values.RowRange(done, done+n); fw.List {
 			fw.values.RowRange(fw.waiting, fw.waiting+n).CopyFrom(rows)
 		} else {
 			rows.TransposeInto(fw.values.Slice(0, fw.width, fw.waiting, fw.waiting+n))
 		}
-		if done, fw.waiting = done+n, fw.waiting+n; fw.waiting == fw.room {
+		done += n
+		fw.waiting += n
+		if fw.waiting == fw.room {
 			if err := fw.flush(); err != nil {
 				return err
 			}
@@ -146,8 +150,9 @@ func (fw *FeatureWriter) Write(f *Features) error {
 
 func (fw *FeatureWriter) flush() error {
 	batch := make([]Values, 0, len(fw.table.columns))
-	for i, texts := range fw.texts {
-		batch, fw.texts[i] = append(batch, Texts(texts)), texts[:0]
+	for i, c := range fw.texts {
+		batch = append(batch, c.All())
+		fw.texts[i].Values = c.Values[:0]
 	}
 	for j := range len(fw.table.columns) - len(fw.texts) {
 		column := fw.values.Data[:fw.waiting*fw.width]
@@ -169,7 +174,8 @@ func (fw *FeatureWriter) flush() error {
 }
 
 func toSingles(dst []float32, values []float64) error {
-	if convert(dst, values); !allFinite(raw.Bytes(dst), 4) {
+	convert(dst, values)
+	if !allFinite(raw.Bytes(dst), 4) {
 		return errors.New("a feature is too large for a float32; write float64s")
 	}
 	return nil

@@ -12,7 +12,7 @@ import (
 )
 
 var parquetTypes = [...]parquet.Type{
-	Text: parquet.Types.ByteArray, Category: parquet.Types.ByteArray,
+	Text: parquet.Types.ByteArray, Category: parquet.Types.ByteArray, Int64: parquet.Types.Int64,
 	Int32: parquet.Types.Int32, Float64: parquet.Types.Double, Float32: parquet.Types.Float, Bool: parquet.Types.Boolean,
 }
 
@@ -73,6 +73,8 @@ func (e *parquetEncoder) encode(batch []Values, _ int) error {
 			_, err = column.WriteBatch(texts, nil, nil)
 		case *file.Int32ColumnChunkWriter:
 			_, err = column.WriteBatch(v.ints, nil, nil)
+		case *file.Int64ColumnChunkWriter:
+			_, err = column.WriteBatch(v.longs, nil, nil)
 		case *file.Float64ColumnChunkWriter:
 			_, err = column.WriteBatch(v.floats, definitions, repetitions)
 		case *file.Float32ColumnChunkWriter:

@@ -50,12 +50,6 @@ type Contents struct {
 	textBytes int64 // in the Columns
 }
 
-// TextColumn is a column with a text for each row.
-type TextColumn struct {
-	Name   string
-	Values []string
-}
-
 // HeldBytes returns the memory that the Rows and the Columns take.
 func (c *Contents) HeldBytes() int64 { return c.Rows.heldBytes() + c.textBytes }
 

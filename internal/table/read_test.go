@@ -45,7 +45,7 @@ func read(t testing.TB, path string, o ReadOptions) *Features {
 
 func TestReadsWhatPythonWrites(t *testing.T) {
 	paths, labels := []string{"ann/a rather long name.png", "ann/2.png", "李/1.png"}, []string{"ann", "ann", "李"}
-	column := func(name string, values ...string) []TextColumn { return []TextColumn{{name, values}} }
+	column := func(name string, values ...string) []TextColumn { return []TextColumn{{Name: name, Values: values}} }
 	for name, want := range map[string]Features{
 		"lz4.arrow":         {Paths: paths, Labels: labels},
 		"zstd.arrow":        {Paths: paths, Labels: labels, Roles: []string{"train", "test", "train"}, Columns: column("fold", "0", "1", "0")},
@@ -120,7 +120,7 @@ func TestALargeTableStreams(t *testing.T) {
 
 func TestATableIsRefusedBeforeItsRowsAreRead(t *testing.T) {
 	f := madeUp(40_000, 20) // which is several bands of CSV
-	f.Columns = []TextColumn{{"camera", f.Labels}}
+	f.Columns = []TextColumn{{Name: "camera", Values: f.Labels}}
 	for _, format := range []Format{Arrow, Parquet, CSV} {
 		path, calls, texts := saved(t, "table", encoded(t, format, f)), 0, int64(0)
 		_, err := Read(t.Context(), path, ReadOptions{Admit: func(rows int, _ int64) error {

@@ -44,6 +44,7 @@ const (
 	Float64
 	Bool
 	Float32
+	Int64
 )
 
 // Column describes a column. Only a Category has Categories, which must differ from each other.
@@ -86,6 +87,7 @@ type Values struct {
 	length  int
 	strings []string
 	ints    []int32 // the numbers, or else indices into strings or the categories
+	longs   []int64
 	floats  []float64
 	singles []float32
 	bools   []bool

@@ -92,7 +92,7 @@ func TestArrowAndParquetKeepValuesExact(t *testing.T) {
 
 func TestListsAndFloat32sRoundTrip(t *testing.T) {
 	f := madeUp(2500, 3)
-	f.Columns = []TextColumn{{"camera", f.Labels}, {"f1", f.Labels}}
+	f.Columns = []TextColumn{{Name: "camera", Values: f.Labels}, {Name: "f1", Values: f.Labels}}
 	for i, v := range f.Values.Data {
 		f.Values.Data[i] = float64(float32(v))
 	}
@@ -105,7 +105,7 @@ func TestListsAndFloat32sRoundTrip(t *testing.T) {
 			must(t, w.Close())
 			got := read(t, saved(t, "table", b.Bytes()), ReadOptions{})
 			same(t, "values", got.Values.Data, f.Values.Data)
-			same(t, "columns", got.Columns, []TextColumn{{"camera", f.Labels}, {"f1_", f.Labels}})
+			same(t, "columns", got.Columns, []TextColumn{{Name: "camera", Values: f.Labels}, {Name: "f1_", Values: f.Labels}})
 		}
 	}
 	if toSingles(make([]float32, 1), []float64{1e39}) == nil {

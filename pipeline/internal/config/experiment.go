@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/tables"
 	"example.com/runpipe/stages/project"
 	"example.com/runpipe/stages/score"
 )
@@ -129,7 +129,7 @@ func (e Experiment) withDefaults() Experiment {
 	}
 	e.MinPerClass = cmp.Or(e.MinPerClass, defaultMinPerClass)
 	e.Size, e.Prep = orList(e.Size, "native"), orList(e.Prep, "none")
-	if len(e.Project) == 0 && e.Shape == "" && e.form() == table.OfFeatures {
+	if len(e.Project) == 0 && e.Shape == "" && e.form() == tables.OfFeatures {
 		e.Project = []string{"table"}
 	}
 	e.Project = orList(e.Project, defaultProjection)
@@ -138,7 +138,7 @@ func (e Experiment) withDefaults() Experiment {
 }
 
 // form tells whether the dataset is a table, and of what.
-func (e Experiment) form() table.Form {
+func (e Experiment) form() tables.Form {
 	return dataset.FormOf(e.Dataset, load.Options{Features: e.Features, LabelColumn: e.LabelColumn, Root: e.Root})
 }
 

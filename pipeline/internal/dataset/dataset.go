@@ -14,10 +14,10 @@ import (
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
-	"example.com/runpipe/internal/table"
 	"example.com/runpipe/internal/wire"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/tables"
 )
 
 // stage names this package's entries in the cache.
@@ -67,9 +67,9 @@ type Dataset struct {
 	table  *stages.Features // nil for image files
 
 	// The user's tables that are in use, as the dataset or beside it.
-	tables  []*table.Contents
+	tables  []*tables.Table
 	held    int64 // bytes
-	joining table.ReadOptions
+	joining tables.Options
 	learned []learnedTable
 
 	sketch bool // from [Sketch]

@@ -8,6 +8,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/tables"
 )
 
 // An exported table's metadata says under LearnedKey what its features were learned from.
@@ -27,7 +28,7 @@ type learnedTable struct {
 }
 
 // noteLearning records which of the dataset's rows t was learned from. Row i is t's row rows[i].
-func (d *Dataset) noteLearning(path string, t *table.Contents, rows []int) {
+func (d *Dataset) noteLearning(path string, t *tables.Table, rows []int) {
 	from, roles := t.Metadata[LearnedKey], rolesOf(t)
 	if from == FromNothing || from == "" && roles == nil {
 		return
@@ -39,7 +40,7 @@ func (d *Dataset) noteLearning(path string, t *table.Contents, rows []int) {
 }
 
 // rolesOf returns the role of each of t's rows, or nil if none has one. Where nothing trains, a gallery does.
-func rolesOf(t *table.Contents) []stages.Role {
+func rolesOf(t *tables.Table) []stages.Role {
 	parsed := map[string]stages.Role{}
 	for _, word := range slice.Distinct(t.Roles) {
 		parsed[word] = stages.ParseRole(word)

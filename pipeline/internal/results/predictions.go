@@ -61,11 +61,11 @@ func (run *finishedRun) writePredictions(ctx context.Context, out io.Writer) err
 		scoreColumn(),
 		intColumn("rank", copied(func(r *testRange) []int32 { return r.outcome.Rank })))
 	for _, c := range index.Columns {
-		name := c.Name
+		name, typed := c.Name, table.TextColumn(c)
 		for slices.ContainsFunc(columns, func(other testColumn) bool { return other.Name == name }) {
 			name += "_"
 		}
-		columns = append(columns, textColumn(name, c.Values, row))
+		columns = append(columns, columnOf(table.Column{Name: name, Type: typed.Written()}, typed.At, row))
 	}
 	return run.writeTests(ctx, out, columns, false)
 }

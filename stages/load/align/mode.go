@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/runpipe/internal/cell"
 	"example.com/runpipe/stages"
 )
 
@@ -82,6 +83,9 @@ func parsePixels(text string) (pixels float64, ok bool) {
 // Describe returns the faces' positions and confidences as columns, with a value for each face.
 func Describe(faces []Face) []stages.Column {
 	columns := []stages.Column{{Name: "face_x"}, {Name: "face_y"}, {Name: "face_size"}, {Name: "face_tilt"}, {Name: "face_confidence"}}
+	for i := range columns {
+		columns[i].Type = cell.Real
+	}
 	for _, f := range faces {
 		x, y, side := f.box()
 		for i, v := range []float64{x, y, side, f.tilt()} {
