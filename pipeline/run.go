@@ -6,6 +6,7 @@ import (
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/results"
+	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/pipeline/internal/schedule"
 	"example.com/runpipe/pipeline/internal/step"
 )
@@ -39,6 +40,10 @@ var ErrCellsFailed = results.ErrCellsFailed
 func Run(ctx context.Context, e Experiment) (*Results, error) { return run(ctx, e, plan.Access{}) }
 
 func run(ctx context.Context, e Experiment, access plan.Access) (*Results, error) {
+	return runfiles.Attempt(config.Experiment(e), func() (*Results, error) { return evaluate(ctx, e, access) })
+}
+
+func evaluate(ctx context.Context, e Experiment, access plan.Access) (*Results, error) {
 	ctx, s, err := admit(ctx, e, access)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
 // Share is part Index, counted from 0, of Count parts of a run.
@@ -43,6 +44,10 @@ func RunShare(ctx context.Context, e Experiment, share Share) (*ShareResult, err
 	if err := share.Validate(); err != nil {
 		return nil, err
 	}
+	return runfiles.Attempt(config.Experiment(e), func() (*ShareResult, error) { return computeShare(ctx, e, share) })
+}
+
+func computeShare(ctx context.Context, e Experiment, share Share) (*ShareResult, error) {
 	ctx, s, err := admit(ctx, e, plan.Access{})
 	if err != nil {
 		return nil, err

@@ -1,36 +1,46 @@
 // Package atomicfile writes a user's file so that a reader sees the old content or the new, never a part.
+// It also holds the one test of whether a file is runpipe's own: it still has the [Digest] that it was written with.
 package atomicfile
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/gofrs/flock"
 )
+
+// TempPattern matches the name that a file has until it is whole.
+const TempPattern = ".runpipe-*.tmp"
+
+// Fault is called before each operation that changes the file at path, and an error from it is the operation's. Only tests replace it.
+var Fault = func(op, path string) error { return nil }
+
+func try(op, path string, do func() error) error {
+	if err := Fault(op, path); err != nil {
+		return &fs.PathError{Op: op, Path: path, Err: err}
+	}
+	return do()
+}
 
 // Write replaces the file at path with what fill writes. Only the user may read it.
 func Write(path string, fill func(io.Writer) error) error {
-	return write(path, func(file *os.File) error { return fill(file) })
+	return write(path, fill, false)
 }
 
 // WriteDurably is [Write] for a file that must also survive a power cut.
 func WriteDurably(path string, fill func(io.Writer) error) error {
-	var folder string
-	err := write(path, func(file *os.File) error {
-		if err := fill(file); err != nil {
-			return err
-		}
-		folder = filepath.Dir(file.Name())
-		return file.Sync()
-	})
-	if dir, openErr := os.Open(folder); openErr == nil {
-		defer dir.Close()
-		_ = dir.Sync() // which keeps the rename; not every system can sync a folder
+	if err := write(path, fill, true); err != nil {
+		return err
 	}
-	return err
+	if dir, err := os.Open(filepath.Dir(Target(path))); err == nil {
+		defer dir.Close()
+		_ = dir.Sync() // This keeps the rename. Not every system can sync a folder.
+	}
+	return nil
 }
 
 // Bytes returns a fill function that writes data.
@@ -41,21 +51,39 @@ func Bytes(data []byte) func(io.Writer) error {
 	}
 }
 
-func write(path string, fill func(*os.File) error) error {
+// Target returns the file that a write to path changes, since it goes through a link and not over it.
+func Target(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target // write through a link, not over it
+		return target
 	}
+	return path
+}
+
+func write(path string, fill func(io.Writer) error, durably bool) error {
+	path = Target(path)
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("cannot write %s: it is a folder or a device; name a file", path)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".runpipe-*.tmp")
+	var file *os.File
+	err := try("create", path, func() (err error) {
+		file, err = os.CreateTemp(filepath.Dir(path), TempPattern)
+		return err
+	})
 	if err != nil {
 		return explain(path, err)
 	}
-	if err = cmp.Or(fill(file), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
+	err = try("write", path, func() error { return fill(file) })
+	if err == nil && durably {
+		err = file.Sync()
+	}
+	if err == nil {
+		err = try("close", path, file.Close)
+	}
+	if err == nil {
+		err = Rename(file.Name(), path)
 	}
 	if err != nil {
+		_ = file.Close()
 		_ = os.Remove(file.Name())
 	}
 	return explain(path, err)
@@ -67,4 +95,37 @@ func explain(path string, err error) error {
 		return fmt.Errorf("cannot write %s: %w; check that its folder exists, is writable and has room", path, pathErr.Err)
 	}
 	return err
+}
+
+// Append adds text to the file at path, which it creates if need be.
+func Append(path, text string) error {
+	return try("append", path, func() error {
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = file.WriteString(text)
+		return errors.Join(err, file.Close())
+	})
+}
+
+// Rename is [os.Rename].
+func Rename(from, to string) error {
+	return try("rename", to, func() error { return os.Rename(from, to) })
+}
+
+// Remove removes a file, unless it has gone already.
+func Remove(path string) error {
+	err := try("remove", path, func() error { return os.Remove(path) })
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// LockFolder waits until no other command has the folder's lock, and takes it. Not every system can lock a folder, and then it does nothing.
+func LockFolder(dir string) (unlock func()) {
+	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	_ = lock.Lock()
+	return func() { _ = lock.Close() }
 }

@@ -19,6 +19,7 @@ import (
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
 // Options says how to use the cluster.
@@ -36,7 +37,15 @@ type Options struct {
 // If ctx is cancelled, so are the jobs.
 //
 // With Detach, it returns a Submission in place of Results unless nothing is left to compute.
-func Run(ctx context.Context, e pipeline.Experiment, o Options) (*pipeline.Results, *Submission, error) {
+func Run(ctx context.Context, e pipeline.Experiment, o Options) (results *pipeline.Results, queued *Submission, err error) {
+	results, err = runfiles.Attempt(config.Experiment(e), func() (*pipeline.Results, error) {
+		results, queued, err = run(ctx, e, o)
+		return results, err
+	})
+	return results, queued, err
+}
+
+func run(ctx context.Context, e pipeline.Experiment, o Options) (*pipeline.Results, *Submission, error) {
 	c, err := newClient(e, o)
 	if err != nil {
 		return nil, nil, err

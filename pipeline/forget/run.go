@@ -27,7 +27,7 @@ func filesOfRun(folder string) []string {
 	files := slices.DeleteFunc(filesIn(filepath.Join(folder, runfiles.Figures), "*.svg"), func(figure string) bool {
 		return !bytes.Contains(page, []byte(runfiles.Figures+"/"+filepath.Base(figure)))
 	})
-	files = append(files, filesIn(folder, slices.Concat(runfiles.Outputs, []string{unfinishedFiles, runfiles.Labels})...)...)
+	files = append(files, filesIn(folder, slices.Concat(runfiles.Outputs, []string{unfinishedFiles, runfiles.RecordFile, runfiles.Unfinished, ".runpipe-labels"})...)...)
 	experiment := filepath.Join(folder, runfiles.Experiment)
 	text, _ := os.ReadFile(experiment)
 	if stamp := runfiles.ReadStamp(text); stamp.Settings != "" && !stamp.Edited {
@@ -41,7 +41,7 @@ func (p people) inRun(ctx context.Context, folder string, files []string) ([]Tra
 	listed := false
 	for _, label := range p.labels {
 		var had bool
-		if had, listed = runfiles.HadLabel(folder, label); had {
+		if had, listed = runfiles.Read(folder).HadLabel(label); had {
 			return []Trace{{folder, "its dataset had them", files}}, nil
 		}
 	}

@@ -3,18 +3,16 @@ package runs
 import (
 	"cmp"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
-// List returns the finished runs that used the artifacts, the oldest first, and the errors of those that cannot be read.
+// List returns the finished runs that used the artifacts, the oldest first, and the errors of those that did not finish or cannot be read.
 func List(artifacts string) (found []*Run, unreadable []error, err error) {
 	folders, err := runfiles.Folders(artifacts)
-	for _, folder := range slice.Filter(folders, hasFinished) {
+	for _, folder := range slice.Filter(folders, runfiles.HoldsRun) {
 		if run, err := Open(folder); err == nil {
 			found = append(found, run)
 		} else {
@@ -25,14 +23,12 @@ func List(artifacts string) (found []*Run, unreadable []error, err error) {
 	return found, unreadable, err
 }
 
-func hasFinished(folder string) bool {
-	_, err := os.Stat(filepath.Join(folder, runfiles.Results))
-	return err == nil
-}
-
 // Find returns the run in a folder or, if there is no run there, every run under the artifacts that has that name.
 func Find(artifacts, folderOrName string) ([]*Run, error) {
-	if !hasFinished(folderOrName) {
+	if !runfiles.HoldsRun(folderOrName) {
+		if err := runfiles.CheckName(artifacts, folderOrName); err != nil {
+			return nil, err
+		}
 		all, _, err := List(artifacts)
 		if err != nil {
 			return nil, fmt.Errorf("cannot look for a run named %s: %w", folderOrName, err)

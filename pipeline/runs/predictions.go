@@ -39,6 +39,9 @@ func (r *Run) readPredictions(ctx context.Context) (*predictions, error) {
 	if !r.has(runfiles.Predictions) && !r.has(runfiles.Pairs) {
 		return nil, fmt.Errorf("%s has no %s; repeat the run to write it again", r.Folder, runfiles.Predictions)
 	}
+	if err := runfiles.Read(r.Folder).Check(runfiles.Predictions, runfiles.Pairs); err != nil {
+		return nil, err
+	}
 	t := &predictions{placeOf: map[string]int32{}, byCell: map[Cell][]tally{}}
 	err := r.scanTests(ctx, runfiles.Predictions, []string{"path", "label", "rank"}, func(cell Cell, fold, group string, own []string) {
 		if rank := own[2]; rank != "0" { // a stranger has no part in the accuracy

@@ -38,6 +38,7 @@ type Run struct {
 	Results  []Result `json:"-"`
 	Selected []Result `json:"-"` // what --select got on each split; their cells have only a split and a degradation
 
+	record     *runfiles.Record
 	settings   map[string][]string // the keys of its experiment file
 	dataDigest string              // of all that it read
 }
@@ -83,12 +84,15 @@ type Result struct {
 
 // Open reads the run in a folder.
 func Open(folder string) (*Run, error) {
-	r := &Run{Folder: folder}
+	r := &Run{Folder: folder, record: runfiles.Read(folder)}
 	switch info, err := os.Stat(folder); {
 	case err != nil:
 		return nil, fmt.Errorf("there is no run %s; `runpipe runs` lists them", folder)
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is a file; name a run's folder, as `runpipe runs` lists them", folder)
+	}
+	if err := r.record.Check(runfiles.Results, runfiles.Selected); err != nil {
+		return nil, err
 	}
 	if !r.has(runfiles.Experiment) || !r.has(runfiles.Results) {
 		return nil, fmt.Errorf("%s is not the folder of a finished run, which holds %s and %s; `runpipe runs` lists those", folder, runfiles.Results, runfiles.Experiment)
@@ -96,8 +100,8 @@ func Open(folder string) (*Run, error) {
 	if err := cmp.Or(r.readExperiment(), r.readResults(runfiles.Results, &r.Results), r.readResults(runfiles.Selected, &r.Selected)); err != nil {
 		return nil, fmt.Errorf("%w; repeat the run to write it again", err)
 	}
-	// A rerun leaves an unchanged results.csv alone, but always writes its predictions.
-	for _, name := range []string{runfiles.Results, runfiles.Predictions, runfiles.Pairs} {
+	// A rerun leaves an unchanged results.csv alone, but always writes its predictions, and its record if its release has one.
+	for _, name := range []string{runfiles.RecordFile, runfiles.Results, runfiles.Predictions, runfiles.Pairs} {
 		if info, err := os.Stat(r.path(name)); err == nil && info.ModTime().After(r.Time) {
 			r.Time = info.ModTime()
 		}
@@ -107,9 +111,11 @@ func Open(folder string) (*Run, error) {
 
 func (r *Run) path(name string) string { return filepath.Join(r.Folder, name) }
 
+// has reports whether the folder holds a file that is the run's, and not one of the user's with the same name.
 func (r *Run) has(name string) bool {
 	_, err := os.Stat(r.path(name))
-	return !errors.Is(err, fs.ErrNotExist)
+	isOthers := name != runfiles.Experiment && r.record.Wrote(runfiles.Results) && !r.record.Wrote(name)
+	return !errors.Is(err, fs.ErrNotExist) && !isOthers
 }
 
 // setting returns a key of the experiment file as text, and "" if it is absent.
@@ -159,10 +165,11 @@ var spreadsheetGuard = regexp.MustCompile(`^'(\s*[-=+@])`)
 
 // readResults appends the rows of a file, if the run has it.
 func (r *Run) readResults(name string, results *[]Result) error {
-	text, err := r.readText(name)
-	if errors.Is(err, fs.ErrNotExist) {
+	if !r.has(name) {
 		return nil
-	} else if err != nil {
+	}
+	text, err := r.readText(name)
+	if err != nil {
 		return err
 	}
 	damaged := func(why any) error { return fmt.Errorf("%s is not as runpipe wrote it (%v)", r.path(name), why) }

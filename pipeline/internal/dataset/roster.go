@@ -18,11 +18,11 @@ func (d *Dataset) register(path string, o Options) {
 	view := o.Load
 	series := store.NewKey("series", abs, decodeLabel(view), o.Shape.String(), view.Label, view.Root, view.Features, view.LabelColumn,
 		fmt.Sprintf("%q %d %d", slices.Sorted(slices.Values(view.Exclude)), view.MinPerClass, view.Need))
-	o.Store.Register(series, store.Roster{Path: abs, Steps: d.Key, People: d.people()})
+	o.Store.Register(series, store.Roster{Path: abs, Steps: d.Key, People: d.People()})
 }
 
-// people lists every image that was decoded, including those that were then left out, or else every row of the table.
-func (d *Dataset) people() (people []store.Person) {
+// People lists every image that was decoded, including those that were then left out, or else every row of the table.
+func (d *Dataset) People() (people []store.Person) {
 	add := func(label string, image store.Key) {
 		if len(people) == 0 || people[len(people)-1].Label != label {
 			people = append(people, store.Person{Label: label})

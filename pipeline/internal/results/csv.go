@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"example.com/runpipe/internal/table"
+	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages/score"
 )
@@ -46,7 +47,7 @@ func (run *finishedRun) writeResults(path string, results []result.Result) error
 	addFigures("guess", "auc", "mean", "standard_error", "false_accept", "false_reject")
 	layout.AddText("dataset", func(result.Result) string { return run.Data.Name })
 	layout.AddText("name", func(result.Result) string { return run.Name })
-	return writeCSV(path, &layout, results)
+	return writeCSV(run.folder, path, &layout, results)
 }
 
 // writeSelections writes what --select got on each split, in the columns of the cells' results.
@@ -90,7 +91,7 @@ func (run *finishedRun) writeSlices(path string) error {
 			rows = append(rows, row{r.Cell, s})
 		}
 	}
-	return writeCSV(path, &layout, rows)
+	return writeCSV(run.folder, path, &layout, rows)
 }
 
 func orNaN(number *float64) float64 {
@@ -100,10 +101,10 @@ func orNaN(number *float64) float64 {
 	return *number
 }
 
-func writeCSV[R any](path string, layout *table.RowLayout[R], rows []R) error {
+func writeCSV[R any](folder *runfiles.Writer, path string, layout *table.RowLayout[R], rows []R) error {
 	var text bytes.Buffer
 	if err := layout.WriteCSV(&text, rows); err != nil {
 		return err
 	}
-	return writeIfChanged(path, text.Bytes())
+	return folder.WriteBytes(path, text.Bytes())
 }

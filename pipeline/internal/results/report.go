@@ -3,8 +3,6 @@ package results
 import (
 	"context"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,7 +17,7 @@ import (
 	"example.com/runpipe/stages/score"
 )
 
-func (run *finishedRun) writeReport(ctx context.Context, out string) error {
+func (run *finishedRun) writeReport(ctx context.Context) error {
 	page := &report.Run{
 		Dataset: run.Data.Name, Index: run.Index(), Size: run.Data.Size, Synthetic: synth.Drawn(run.Index().Classes),
 		Cells: run.results, Settings: run.settings(), Selected: run.selections,
@@ -59,11 +57,7 @@ func (run *finishedRun) writeReport(ctx context.Context, out string) error {
 	}
 	paths := slices.Sorted(maps.Keys(files))
 	return parallel.For(ctx, len(paths), func(i int) error {
-		path := filepath.Join(out, filepath.FromSlash(paths[i]))
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-			return err
-		}
-		return writeIfChanged(path, files[paths[i]])
+		return run.folder.WriteBytes(paths[i], files[paths[i]])
 	})
 }
 

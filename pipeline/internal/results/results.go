@@ -53,6 +53,7 @@ func nameCell(grid *config.Grid, c config.Cell) result.Cell {
 type finishedRun struct {
 	*plan.Plan
 	*schedule.Schedule
+	folder     *runfiles.Writer
 	cells      []config.Cell
 	results    []result.Result // by cell
 	unwritten  []error         // by cell: why the long tables lack its rows
@@ -62,7 +63,12 @@ type finishedRun struct {
 // Write pools the trials of s, which are all finished, and writes the results to the folder out.
 // If some cells failed, or a file cannot be written, it returns the Results as well as an error.
 func Write(ctx context.Context, s *schedule.Schedule, out string) (*result.Results, error) {
-	run := &finishedRun{Plan: s.Plan, Schedule: s, cells: s.Plan.Grid.Cells()}
+	folder, err := runfiles.NewWriter(out, s.Plan.Log.Warn)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	run := &finishedRun{Plan: s.Plan, Schedule: s, folder: folder, cells: s.Plan.Grid.Cells()}
 	run.unwritten = make([]error, len(run.cells))
 	for _, c := range run.cells {
 		run.results = append(run.results, result.Result{Cell: nameCell(run.Grid, c)})
@@ -70,13 +76,13 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*result.Resul
 	// The long tables need no pooled figure, and only one worker can write them, so the others pool meanwhile.
 	var poolErr error
 	writeErr := doAll(ctx,
-		func() error { return run.writeLongTables(ctx, out) },
+		func() error { return run.writeLongTables(ctx) },
 		func() error {
 			poolErr = run.poolAndCompare(ctx)
 			if poolErr != nil {
 				return poolErr
 			}
-			return run.writeFiles(ctx, out)
+			return run.writeFiles(ctx)
 		})
 	if err := cmp.Or(ctx.Err(), poolErr); err != nil {
 		return nil, err
@@ -85,6 +91,9 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*result.Resul
 		if run.results[i].Summary != nil { // otherwise the cell's own failure says it
 			writeErr = cmp.Or(writeErr, err)
 		}
+	}
+	if writeErr == nil {
+		writeErr = folder.Finish(run.Experiment, run.Data.People())
 	}
 	results := &result.Results{Dataset: Describe(s.Plan), Stages: run.Explain(), Cells: run.results, Notes: run.Log.Notes(), Out: out}
 	if len(run.selections) > 0 {

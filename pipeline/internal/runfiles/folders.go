@@ -31,6 +31,16 @@ func Remember(artifacts, folder string) error {
 	return atomicfile.Write(record, atomicfile.Bytes([]byte(folder)))
 }
 
+// HoldsRun reports whether a run has started in a folder, whether or not it finished.
+func HoldsRun(folder string) bool {
+	has := func(name string) bool { return exists(filepath.Join(folder, name)) }
+	return has(RecordFile) || has(Unfinished) || has(Experiment) && has(Results)
+}
+
+func hasRuns(artifacts string) bool {
+	return exists(filepath.Join(artifacts, config.RunsFolder)) || exists(filepath.Join(artifacts, elsewhereFolder))
+}
+
 // Folders returns the folder of every run that used the artifacts and is still there, finished or not.
 func Folders(artifacts string) (folders []string, err error) {
 	seen := map[string]bool{}
@@ -46,8 +56,9 @@ func Folders(artifacts string) (folders []string, err error) {
 				folder = string(recorded)
 			}
 			abs, _ := filepath.Abs(folder)
-			if _, err := os.Stat(filepath.Join(folder, Experiment)); err == nil && folder != "" && !seen[abs] {
-				folders, seen[abs] = append(folders, folder), true
+			if folder != "" && !seen[abs] && (HoldsRun(folder) || exists(filepath.Join(folder, Experiment))) {
+				folders = append(folders, folder)
+				seen[abs] = true
 			}
 		}
 	}

@@ -1,4 +1,11 @@
-// Package runfiles says where runs' folders are, and which files runpipe keeps in them.
+// Package runfiles says where runs' folders are, which files in them are runpipe's, and whether their runs finished.
+//
+// All of that comes from two files. A run puts the mark [Unfinished] in its folder before it does anything that can fail.
+// Once its other files are whole, it writes its [Record], which names them and the dataset's people, and takes the mark away:
+//
+//	Start, or Mark -> NewWriter -> Writer.Write, for each file -> Writer.Finish
+//
+// Neither file is hidden, so that both go with the rest when a folder's files are copied or archived.
 package runfiles
 
 import (
@@ -20,10 +27,11 @@ const (
 	Pairs       = "pairs.arrow"
 	Report      = "report.html"
 	Figures     = "figures" // holds the files that the report links to
+	RecordFile  = "run.record"
+	Unfinished  = "run.unfinished" // lists the files that unfinished runs have begun to write
 )
 
-// Outputs lists the files that hold a run's findings. A run refuses a folder in which someone
-// else has a file of one of these names, and `cache forget` searches and removes them.
+// Outputs lists the files that hold a run's findings. A run refuses a folder that holds one of them, and no earlier run.
 var Outputs = []string{Report, Results, Selected, Slices, Predictions, Pairs}
 
 // StampExperiment starts a run's experiment.toml with three digests: of its settings, of its data, and of the rest of its text.

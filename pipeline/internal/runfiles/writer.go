@@ -1,0 +1,114 @@
+package runfiles
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/internal/config"
+)
+
+// Writer writes the files of a run's folder, and then their record. Many goroutines may write at once.
+type Writer struct {
+	before *Record
+	warn   func(string)
+	unlock func()
+
+	mu    sync.Mutex
+	files map[string]atomicfile.Digest
+}
+
+// NewWriter waits until no other run is writing in the folder. The caller closes the Writer.
+func NewWriter(folder string, warn func(string)) (*Writer, error) {
+	unlock := atomicfile.LockFolder(folder)
+	if err := Mark(folder); err != nil {
+		unlock()
+		return nil, err
+	}
+	return &Writer{before: Read(folder), warn: warn, unlock: unlock, files: map[string]atomicfile.Digest{}}, nil
+}
+
+// Close lets other runs write in the folder. Without [Writer.Finish], the folder stays unfinished.
+func (w *Writer) Close() { w.unlock() }
+
+// Write replaces a file with what fill writes. Its name is its path in the folder, with slashes.
+func (w *Writer) Write(name string, fill func(io.Writer) error) error {
+	path := w.before.Path(name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	if err := w.setAsideUnlessOurs(name); err != nil {
+		return err
+	}
+	if err := atomicfile.Append(w.before.Path(Unfinished), "\n"+begunPrefix+name); err != nil {
+		return err
+	}
+	var digest atomicfile.Digest
+	if err := atomicfile.Write(path, atomicfile.Digesting(&digest, fill)); err != nil {
+		return err
+	}
+	w.add(name, digest)
+	return nil
+}
+
+// WriteBytes is [Writer.Write] for a file in memory. It leaves an equal file alone, since replacing one makes some file systems flush it.
+func (w *Writer) WriteBytes(name string, data []byte) error {
+	if digest := atomicfile.DigestOf(data); digest.Matches(w.before.Path(name)) {
+		w.add(name, digest)
+		return nil
+	}
+	return w.Write(name, atomicfile.Bytes(data))
+}
+
+func (w *Writer) add(name string, digest atomicfile.Digest) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.files[name] = digest
+}
+
+// setAsideUnlessOurs renames a file that the user has made or changed, so that the run neither loses it nor stops for it.
+func (w *Writer) setAsideUnlessOurs(name string) error {
+	path := w.before.Path(name)
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || w.before.Owns(name) {
+		return nil //nolint:nilerr // The write reports whatever is wrong with the path.
+	}
+	extension := filepath.Ext(path)
+	aside := path
+	for n := 1; exists(aside); n++ {
+		aside = fmt.Sprintf("%s.kept%d%s", strings.TrimSuffix(path, extension), n, extension)
+	}
+	if err := atomicfile.Rename(path, aside); err != nil {
+		return err
+	}
+	w.warn(fmt.Sprintf("%s was not as runpipe wrote it, so it is kept as %s.", path, filepath.Base(aside)))
+	return nil
+}
+
+// Finish removes the earlier runs' files that this run of e did not write again, writes the record, and takes away the marks.
+func (w *Writer) Finish(e config.Experiment, people []store.Person) error {
+	for _, name := range w.before.Names() {
+		if w.files[name] == "" && w.before.Owns(name) {
+			if err := atomicfile.Remove(w.before.Path(name)); err != nil {
+				return err
+			}
+		}
+	}
+	data, err := encodeRecord(w.files, people)
+	if err != nil {
+		return err
+	}
+	if err := atomicfile.Write(w.before.Path(RecordFile), atomicfile.Bytes(data)); err != nil {
+		return err
+	}
+	if mark := nameMark(e.ArtifactsDir(), e.Name); exists(mark) {
+		if err := atomicfile.Remove(mark); err != nil {
+			return err
+		}
+	}
+	return atomicfile.Remove(w.before.Path(Unfinished))
+}
