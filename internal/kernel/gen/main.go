@@ -1,11 +1,10 @@
 // Gen writes package kernel's assembly. Run it with go generate in that package.
 //
-// Each kernel is described once, for any vector width. To add one, write a method of [isa], list it in main,
+// Each kernel is described once, for any vector width. To add one, write a function of an [isa], list it in main,
 // give it a portable twin with the same arguments, and generate. The package can then call it by its plain name.
 package main
 
 import (
-	"errors"
 	"log"
 	"os"
 
@@ -30,47 +29,50 @@ func main() {
 	ConstraintExpr("!purego")
 
 	for _, s := range []isa{avx2, avx512} {
-		s.mul()
-		s.mulBytes()
-		s.mulWords()
-		s.nearest()
-		s.reaches()
-		s.screen(false)
-		s.eachBy("divide", VDIVPD)
-		s.eachBy("scale", VMULPD)
-		s.widen()
-		s.dot()
-		s.addDifference()
-		s.chiSquared()
-		s.axpy()
-		s.minusSqrt()
-		s.addBytes()
-		s.dotBytes()
-		s.addRows()
-		s.extremes()
-		s.vote()
-		s.gaussian()
-		s.mulVector()
-		s.subOuter()
-		s.addSymmetric()
-		s.countBelow()
-		s.peak()
+		mul(s)
+		mulBytes(s)
+		mulWords(s)
+		nearest(s)
+		reaches(s)
+		screen(s, false)
+		eachBy(s, "divide", VDIVPD)
+		eachBy(s, "scale", VMULPD)
+		widen(s)
+		dot(s)
+		addDifference(s)
+		chiSquared(s)
+		axpy(s)
+		minusSqrt(s)
+		addBytes(s)
+		dotBytes(s)
+		addRows(s)
+		extremes(s)
+		vote(s)
+		gaussian(s)
+		mulVector(s)
+		subOuter(s)
+		addSymmetric(s)
+		countBelow(s)
+		peak(s)
 	}
-	avx512.screen(true)
-	avx2.spread()
-	avx2.round()
-	avx2.dotShorts()
-	avx2.squaredDistance()
-	avx2.highest()
-	avx2.skipOutside()
-	avx2.levels()
-	avx2.rivals()
-	avx2.partition()
-	avx2.transpose()
-	avx2.copyRows()
-	avx2.poleSums()
+	screen(avx512, true)
+	spread(avx2)
+	round(avx2)
+	dotShorts(avx2)
+	squaredDistance(avx2)
+	highest(avx2)
+	skipOutside(avx2)
+	levels(avx2)
+	rivals(avx2)
+	partition(avx2)
+	transpose(avx2)
+	copyRows(avx2)
+	poleSums(avx2)
 	Generate()
-	if err := errors.Join(writeChoices("choose_amd64.go", "!purego", true), writeChoices("choose_other.go", "!amd64 || purego", false)); err != nil {
+	if err := writeChoices("choose_amd64.go", "!purego", true); err != nil {
+		log.Fatal(err)
+	}
+	if err := writeChoices("choose_other.go", "!amd64 || purego", false); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // addRows holds a run of dst in registers while all the rows pass.
-func (s isa) addRows() {
+func addRows(s isa) {
 	s.function("addRows", "func(dst, coef, rows []float64, step int)")
 	const most = 8
 	dst, left := integer(Param("dst").Base()), integer(Param("dst").Len())
@@ -89,7 +89,7 @@ func constants() func(i int) Mem {
 }
 
 // extremes keeps a best value and its place in each lane. Lanes past the end read as zeros, which have no room.
-func (s isa) extremes() {
+func extremes(s isa) {
 	s.function("extremes", "func(values, at, lower, upper []float64, c *[11]float64) (highest, lowest int, high, low float64)")
 	c := constants()
 	place, lanes, below, above := s.load(c(0)), s.broadcast(c(s.lanes)), s.broadcast(c(9)), s.broadcast(c(10))
@@ -130,7 +130,7 @@ func (s isa) extremes() {
 }
 
 // vote takes one vector of columns down all the rows.
-func (s isa) vote() {
+func vote(s isa) {
 	s.function("vote", "func(leads, wins, least []float64, first, rows, step int, one float64)")
 	leads, wins, least := integer(Param("leads").Base()), integer(Param("wins").Base()), integer(Param("least").Base())
 	step, at := stride(Param("step")), GP64()
@@ -161,7 +161,7 @@ func (s isa) vote() {
 }
 
 // gaussian takes exp(x) as 2^k exp(r), where k is the whole number nearest x / ln 2. Its constants are expTable.
-func (s isa) gaussian() {
+func gaussian(s isa) {
 	s.function("gaussian", "func(dots, norms []float64, norm, factor float64, c *[19]float64)")
 	const floor, log2e, rounder, ln2High, ln2Low, series, terms = 0, 1, 2, 3, 4, 5, 14
 	c := constants()

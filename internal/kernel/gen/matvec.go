@@ -17,10 +17,13 @@ type block struct {
 }
 
 // blockFunction starts a kernel whose first argument is a *Block.
-func (s isa) blockFunction(name, others string) block {
+func blockFunction(s isa, name, others string) block {
 	s.function(name, "func(a *Block, "+others+")")
 	a := Dereference(Param("a"))
-	b := block{isa: s, data: integer(a.Field("Data").Base()), rows: integer(a.Field("Rows")), cols: integer(a.Field("Cols")), stride: stride(a.Field("Stride"))}
+	b := block{
+		isa: s, data: integer(a.Field("Data").Base()),
+		rows: integer(a.Field("Rows")), cols: integer(a.Field("Cols")), stride: stride(a.Field("Stride")),
+	}
 	b.row = rowsAt(b.stride, stripRows)
 	return b
 }
@@ -87,8 +90,8 @@ func (s isa) totals(sums []VecVirtual) VecVirtual {
 	return low
 }
 
-func (s isa) mulVector() {
-	b := s.blockFunction("mulVector", "dst, x []float64")
+func mulVector(s isa) {
+	b := blockFunction(s, "mulVector", "dst, x []float64")
 	dst, x := integer(Param("dst").Base()), integer(Param("x").Base())
 	b.eachStrip([]int{stripRows, 1}, []Register{dst}, func(height int) {
 		sums := s.zeros(height)
@@ -98,7 +101,8 @@ func (s isa) mulVector() {
 				fma(mem.load(b.row(at[0], r)), x, sum)
 			}
 		})
-		if totals := s.totals(sums); height == 1 {
+		totals := s.totals(sums)
+		if height == 1 {
 			VMOVSD(totals.AsX(), Mem{Base: dst})
 		} else {
 			VMOVUPD(totals, Mem{Base: dst})
@@ -107,8 +111,8 @@ func (s isa) mulVector() {
 	leave()
 }
 
-func (s isa) subOuter() {
-	b := s.blockFunction("subOuter", "weights, x []float64")
+func subOuter(s isa) {
+	b := blockFunction(s, "subOuter", "weights, x []float64")
 	weights, x := integer(Param("weights").Base()), integer(Param("x").Base())
 	b.eachStrip([]int{stripRows, 1}, []Register{weights}, func(height int) {
 		factors := s.broadcasts(weights, height)
@@ -127,8 +131,8 @@ func (s isa) subOuter() {
 }
 
 // addSymmetric takes whole strips, and leaves the rest to its twin. It reads each element once, and uses it twice.
-func (s isa) addSymmetric() {
-	b := s.blockFunction("addSymmetric", "y, x []float64")
+func addSymmetric(s isa) {
+	b := blockFunction(s, "addSymmetric", "y, x []float64")
 	y, x := integer(Param("y").Base()), integer(Param("x").Base())
 	b.eachStrip([]int{stripRows}, nil, func(height int) {
 		factors, sums := s.broadcasts(x, height), s.zeros(height)
@@ -155,7 +159,7 @@ func (s isa) addSymmetric() {
 }
 
 // poleSums takes whole vectors, and leaves the rest to its twin.
-func (s isa) poleSums() {
+func poleSums(s isa) {
 	s.function("poleSums", "func(poles, weights []float64, origin, x float64) (sum, slope float64)")
 	poles, weights := integer(Param("poles").Base()), integer(Param("weights").Base())
 	origin, x := s.broadcast(address(Param("origin"))), s.broadcast(address(Param("x")))

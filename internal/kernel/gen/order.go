@@ -11,7 +11,7 @@ import (
 // These kernels take whole vectors, and leave the rest to their twins. Memory bounds them, so AVX2 is enough.
 
 // levels takes two vectors of scores at a time, which make one of levels.
-func (s isa) levels() {
+func levels(s isa) {
 	s.function("levels", "func(dst []int32, scores []float64, first int32) int32")
 	dst, scores := integer(Param("dst").Base()), integer(Param("scores").Base())
 	magnitude, bits, level := s.repeated(math.MaxInt32), s.vector(), s.vector()
@@ -38,7 +38,7 @@ func (s isa) levels() {
 	leave()
 }
 
-func (s isa) rivals() {
+func rivals(s isa) {
 	s.function("rivals", "func(scores []float64, own float64) (above, equal int)")
 	const less, same = 0x11, 0x00
 	scores, own := integer(Param("scores").Base()), s.broadcast(address(Param("own")))
@@ -64,7 +64,7 @@ func (s isa) rivals() {
 
 // partition moves each side's lanes to the front of a vector by a table, and stores that whole.
 // The store into values never passes what has been read.
-func (s isa) partition() {
+func partition(s isa) {
 	s.function("partition", "func(values, room []int32, cut int32, keptLanes *[256][8]byte) int")
 	values, room, table := integer(Param("values").Base()), integer(Param("room").Base()), integer(Param("keptLanes"))
 	front, cut, side, below, lanes, count := clone(values), s.broadcast32(address(Param("cut"))), s.vector(), GP64(), GP64(), GP64()
@@ -91,7 +91,7 @@ func (s isa) partition() {
 	leave()
 }
 
-func (s isa) highest() {
+func highest(s isa) {
 	s.function("highest", "func(scores []float64, floor float64) float64")
 	scores, tops := integer(Param("scores").Base()), make([]VecVirtual, unroll)
 	for i := range tops {
@@ -111,7 +111,7 @@ func (s isa) highest() {
 }
 
 // skipOutside counts the leading scores that lie outside the range, in whole rounds of its loop.
-func (s isa) skipOutside() {
+func skipOutside(s isa) {
 	s.function("skipOutside", "func(scores []float64, low, high float64) int")
 	const atMost, atLeast = 0x12, 0x1d
 	scores, skipped, found := integer(Param("scores").Base()), GP64(), label("found")

@@ -58,7 +58,7 @@ func (s isa) addShortProducts(a VecVirtual, b Op, sum VecVirtual) {
 
 // addFolded takes the first halves xs and a, and the second halves ys and b, of the probes and of one row.
 // One vector in three is multiplied in the plain way, which keeps the multipliers and the adders equally busy.
-func (s isa) addFolded(xs, ys []VecVirtual, a, b VecVirtual, sums []VecVirtual) {
+func addFolded(s isa, xs, ys []VecVirtual, a, b VecVirtual, sums []VecVirtual) {
 	s.addShortProducts(a, xs[0], sums[0])
 	s.addShortProducts(b, ys[0], sums[0])
 	for j := 1; j < len(xs); j++ {
@@ -71,7 +71,7 @@ func (s isa) addFolded(xs, ys []VecVirtual, a, b VecVirtual, sums []VecVirtual) 
 
 // screen puts a probe in each lane and broadcasts the gallery, as nearest does.
 // If folded is set, all but the first vector of probes use Winograd's form: see kernel.Screen.
-func (s isa) screen(folded bool) {
+func screen(s isa, folded bool) {
 	name, height := "screen", s.screenRows
 	if folded {
 		name, height = "screenFolded", 6 // the second half of each point takes the registers of two rows
@@ -141,7 +141,7 @@ func (s isa) screen(folded bool) {
 			if folded {
 				ys := loadProbes(Mem{Base: probes, Index: toLater, Scale: 1})
 				for i := range height {
-					s.addFolded(xs, ys, s.broadcastShorts(rowOf(at, i)), s.broadcastShorts(rowOf(later, i)), sums[i*len(xs):])
+					addFolded(s, xs, ys, s.broadcastShorts(rowOf(at, i)), s.broadcastShorts(rowOf(later, i)), sums[i*len(xs):])
 				}
 				advance(4, later)
 				fetched *= 2
@@ -186,7 +186,7 @@ func (s isa) screen(folded bool) {
 }
 
 // spread transposes four rows of eight float32s at a time. Each half of a vector holds a 4 x 4 transposition of its own.
-func (s isa) spread() {
+func spread(s isa) {
 	s.function("spread", "func(dst []float64, dstRow int, src []float32, factor float64)")
 	dst, src := integer(Param("dst").Base()), integer(Param("src").Base())
 	to, factor := rowsAt(stride(Param("dstRow")), 8), s.broadcast(address(Param("factor")))
@@ -217,7 +217,7 @@ func (s isa) spread() {
 	leave()
 }
 
-func (s isa) round() {
+func round(s isa) {
 	s.function("round", "func(dst []int16, x []float64, factor, limit float64) float64")
 	dst, x, factor := integer(Param("dst").Base()), integer(Param("x").Base()), s.broadcast(address(Param("factor")))
 	changes, most, least := s.zeros(2), s.broadcast(address(Param("limit"))), s.zeros(1)[0]
@@ -244,7 +244,7 @@ func (s isa) round() {
 	leave()
 }
 
-func (s isa) dotShorts() {
+func dotShorts(s isa) {
 	s.function("dotShorts", "func(a, b []int16) int32")
 	a, b, sum := integer(Param("a").Base()), integer(Param("b").Base()), s.zeros(1)[0]
 	consume(integer(Param("a").Len()), 4*s.lanes, func() {

@@ -10,7 +10,7 @@ import (
 const searchRows = 4
 
 // nearest puts a probe in each lane and broadcasts the gallery, so no sum or minimum crosses lanes.
-func (s isa) nearest() {
+func nearest(s isa) {
 	s.function("nearest", "func(s *Search)")
 	search := Dereference(Param("s"))
 	gallery, left := integer(search.Field("Gallery").Base()), integer(search.Field("Rows"))
@@ -28,7 +28,7 @@ func (s isa) nearest() {
 			unless(JGE, func() {
 				top := label("coordinate")
 				place(top)
-				s.addSquares(sums, vectors, probes, func(i int) Mem { return rowOf(at, i) })
+				addSquares(s, sums, vectors, probes, func(i int) Mem { return rowOf(at, i) })
 				advance(s.bytes(vectors), probes)
 				advance(8, at)
 				CMPQ(at, end)
@@ -61,7 +61,7 @@ func (s isa) nearest() {
 }
 
 // reaches is nearest for the point of a box that is nearest to each probe.
-func (s isa) reaches() {
+func reaches(s isa) {
 	s.function("reaches", "func(s *Search, low, high []float64) bool")
 	search, found := Dereference(Param("s")), GP32()
 	probes, best := integer(search.Field("Probes").Base()), integer(search.Field("Best").Base())
@@ -96,7 +96,7 @@ func (s isa) reaches() {
 }
 
 // addSquares adds one coordinate's squared differences to sums, which has a row of vectors for each gallery row.
-func (s isa) addSquares(sums []VecVirtual, vectors int, probes Register, row func(i int) Mem) {
+func addSquares(s isa, sums []VecVirtual, vectors int, probes Register, row func(i int) Mem) {
 	xs := make([]VecVirtual, vectors)
 	for j := range xs {
 		xs[j] = s.load(Mem{Base: probes, Disp: s.bytes(j)})
@@ -112,7 +112,7 @@ func (s isa) addSquares(sums []VecVirtual, vectors int, probes Register, row fun
 }
 
 // squaredDistance sums one coordinate after another, as each lane of nearest does.
-func (s isa) squaredDistance() {
+func squaredDistance(s isa) {
 	s.function("squaredDistance", "func(a, b []float64) float64")
 	a, b, sum, difference := integer(Param("a").Base()), integer(Param("b").Base()), s.zeros(1)[0].AsX(), XMM()
 	consume(integer(Param("a").Len()), 1, func() {

@@ -6,7 +6,7 @@ import (
 )
 
 // countBelow runs the recurrence for several vectors of shifts at once, which hides a division's latency.
-func (s isa) countBelow() {
+func countBelow(s isa) {
 	s.function("countBelow", "func(counts []int64, shifts, q, e []float64, floor, ceiling float64)")
 	shifts, q, e := integer(Param("shifts").Base()), integer(Param("q").Base()), integer(Param("e").Base())
 	floor, ceiling := s.broadcast(address(Param("floor"))), s.broadcast(address(Param("ceiling")))

@@ -21,14 +21,14 @@ type arithmetic struct {
 
 func fma(a, b, sum VecVirtual) { VFMADD231PD(b, a, sum) }
 
-func (s isa) mul() {
+func mul(s isa) {
 	s.function("mul", "func(t *Tile)")
-	s.tile(arithmetic{field: "B", elementSize: 8, ragged: true, load: s.load, accumulate: fma})
+	tile(s, arithmetic{field: "B", elementSize: 8, ragged: true, load: s.load, accumulate: fma})
 }
 
-func (s isa) mulBytes() {
+func mulBytes(s isa) {
 	s.function("mulBytes", "func(t *Tile)")
-	s.tile(arithmetic{field: "Bytes", elementSize: 1, soon: true, accumulate: fma, load: func(b Mem) VecVirtual {
+	tile(s, arithmetic{field: "Bytes", elementSize: 1, soon: true, accumulate: fma, load: func(b Mem) VecVirtual {
 		v := s.vector()
 		if s.wide() {
 			VPMOVZXBQ(b, v)
@@ -42,7 +42,7 @@ func (s isa) mulBytes() {
 }
 
 // mulWords keeps two 32-bit sums in each 64-bit lane, and adds them at the end.
-func (s isa) mulWords() {
+func mulWords(s isa) {
 	s.function("mulWords", "func(t *Tile)")
 	words := arithmetic{field: "B", elementSize: 8}
 	if s.wide() {
@@ -76,14 +76,14 @@ func (s isa) mulWords() {
 			VCVTDQ2PD(sum.AsX(), sum)
 		}
 	}
-	s.tile(words)
+	tile(s, words)
 }
 
 // tile emits a loop over the depth for each shape of tile, so that an edge costs only its own work.
 // Each step multiplies a broadcast element of each row of A by the vectors of one row of B.
-func (s isa) tile(op arithmetic) {
+func tile(s isa, op arithmetic) {
 	t := Dereference(Param("t"))
-	s.prefetchTile(t)
+	prefetchTile(s, t)
 	a, aStep, depth := integer(t.Field("A").Base()), stride(t.Field("AStep")), integer(t.Field("Depth"))
 	rowOf, prefetch := rowsAt(stride(t.Field("ARow")), s.tileRows), prefetcher(t, op, a)
 	b, bStep := integer(t.Field(op.field).Base()), integer(t.Field("BStep"))
@@ -92,7 +92,7 @@ func (s isa) tile(op arithmetic) {
 	choose(integer(t.Field("Cols")), s.lanes, s.tileVectors, func(vectors int) {
 		var mask Register
 		if op.ragged {
-			mask = s.firstLanes(s.lastLanes(t, vectors))
+			mask = s.firstLanes(lastLanes(s, t, vectors))
 		}
 		sums := s.zeros(s.tileRows * vectors)
 		choose(integer(t.Field("Rows")), 1, s.tileRows, func(rows int) {
@@ -117,7 +117,7 @@ func (s isa) tile(op arithmetic) {
 				ADDQ(bStep, b)
 			})
 		})
-		s.storeTile(t, op, sums, vectors)
+		storeTile(s, t, op, sums, vectors)
 	})
 	leave()
 }
@@ -137,14 +137,14 @@ func prefetcher(t gotypes.Component, op arithmetic, a Register) func() {
 }
 
 // lastLanes returns the number of columns in the last of a tile's vectors.
-func (s isa) lastLanes(t gotypes.Component, vectors int) Register {
+func lastLanes(s isa, t gotypes.Component, vectors int) Register {
 	n := integer(t.Field("Cols"))
 	SUBQ(U32((vectors-1)*s.lanes), n)
 	return n
 }
 
 // prefetchTile asks for C, which then arrives while the sums are made.
-func (s isa) prefetchTile(t gotypes.Component) {
+func prefetchTile(s isa, t gotypes.Component) {
 	c, cRow := integer(t.Field("C").Base()), stride(t.Field("CRow"))
 	repeat(integer(t.Field("Rows")), func() {
 		for at := 0; at <= s.bytes(s.tileVectors); at += 64 {
@@ -155,9 +155,9 @@ func (s isa) prefetchTile(t gotypes.Component) {
 }
 
 // storeTile sets C to Alpha sums + Beta C, row by row until the tile's rows run out.
-func (s isa) storeTile(t gotypes.Component, op arithmetic, sums []VecVirtual, vectors int) {
+func storeTile(s isa, t gotypes.Component, op arithmetic, sums []VecVirtual, vectors int) {
 	c, cRow, rows := integer(t.Field("C").Base()), stride(t.Field("CRow")), integer(t.Field("Rows"))
-	lanes := s.lastLanes(t, vectors)
+	lanes := lastLanes(s, t, vectors)
 	mask, alpha := s.firstLanes(lanes), s.broadcast(address(t.Field("Alpha")))
 	betaBits := GP64()
 	MOVQ(address(t.Field("Beta")), betaBits)

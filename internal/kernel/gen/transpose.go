@@ -8,7 +8,7 @@ import (
 
 // transpose moves a band of 4 to 8 rows and at least 4 columns, in blocks of 4 x 4.
 // At an edge a block overlaps the one before. Memory is the limit, so one width serves every CPU.
-func (s isa) transpose() {
+func transpose(s isa) {
 	s.function("transpose", "func(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)")
 	dst, dstRow := integer(Param("dst").Base()), stride(Param("dstRow"))
 	src, srcRow := integer(Param("src").Base()), stride(Param("srcRow"))
@@ -59,7 +59,7 @@ func (s isa) transpose() {
 }
 
 // copyRows copies rows of at least one vector. A row's last vector overlaps the one before.
-func (s isa) copyRows() {
+func copyRows(s isa) {
 	s.function("copyRows", "func(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)")
 	dst, dstRow := integer(Param("dst").Base()), stride(Param("dstRow"))
 	src, srcRow := integer(Param("src").Base()), stride(Param("srcRow"))

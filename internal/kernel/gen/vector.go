@@ -24,7 +24,7 @@ func (s isa) eachVector(n, x, y Register, whole func(i int, x, y Mem), part func
 	unless(JZ, func() { part(Mem{Base: x}, Mem{Base: y}, s.firstLanes(n)) })
 }
 
-func (s isa) dot() {
+func dot(s isa) {
 	s.function("dot", "func(a, b []float64) float64")
 	sums := s.zeros(unroll)
 	s.eachVector(integer(Param("a").Len()), integer(Param("a").Base()), integer(Param("b").Base()),
@@ -34,7 +34,7 @@ func (s isa) dot() {
 }
 
 // addDifference sums its squares in the order of dot.
-func (s isa) addDifference() {
+func addDifference(s isa) {
 	s.function("addDifference", "func(sum, a, b []float64) float64")
 	squares, a, toB := s.zeros(unroll), integer(Param("a").Base()), integer(Param("b").Base())
 	SUBQ(a, toB)
@@ -70,7 +70,7 @@ func (s isa) returnTotal(sums []VecVirtual) {
 	RET()
 }
 
-func (s isa) chiSquared() {
+func chiSquared(s isa) {
 	s.function("chiSquared", "func(a, b []float64, tiny float64) float64")
 	sums, tiny := s.zeros(2), s.broadcast(address(Param("tiny")))
 	add := func(a, b, sum VecVirtual) {
@@ -90,7 +90,7 @@ func (s isa) chiSquared() {
 	leave()
 }
 
-func (s isa) axpy() {
+func axpy(s isa) {
 	s.function("axpy", "func(alpha float64, x, y []float64)")
 	alpha := s.broadcast(address(Param("alpha")))
 	s.eachVector(integer(Param("x").Len()), integer(Param("x").Base()), integer(Param("y").Base()),
@@ -109,7 +109,7 @@ func (s isa) axpy() {
 
 // The kernels from here on take whole vectors, and leave the rest to their twins.
 
-func (s isa) minusSqrt() {
+func minusSqrt(s isa) {
 	s.function("minusSqrt", "func(x []float64)")
 	x, roots, zero := integer(Param("x").Base()), s.vector(), s.zeros(1)[0]
 	consume(integer(Param("x").Len()), s.lanes, func() {
@@ -121,7 +121,7 @@ func (s isa) minusSqrt() {
 	leave()
 }
 
-func (s isa) addBytes() {
+func addBytes(s isa) {
 	s.function("addBytes", "func(sums []uint32, pix []byte)")
 	sums, pix, v := integer(Param("sums").Base()), integer(Param("pix").Base()), s.vector()
 	consume(integer(Param("pix").Len()), 2*s.lanes, func() {
@@ -134,7 +134,7 @@ func (s isa) addBytes() {
 	leave()
 }
 
-func (s isa) dotBytes() {
+func dotBytes(s isa) {
 	s.function("dotBytes", "func(a, b []byte) uint32")
 	a, b := integer(Param("a").Base()), integer(Param("b").Base())
 	sum, x, y := s.zeros(1)[0], s.vector(), s.vector()
@@ -159,7 +159,7 @@ func (s isa) total32(v VecVirtual) Register {
 }
 
 // eachBy emits a kernel that multiplies or divides each value by the same number.
-func (s isa) eachBy(name string, op func(...Op)) {
+func eachBy(s isa, name string, op func(...Op)) {
 	s.function(name, "func(x []float64, by float64)")
 	x, by := integer(Param("x").Base()), s.broadcast(address(Param("by")))
 	consume(integer(Param("x").Len()), s.lanes, func() {
@@ -171,7 +171,7 @@ func (s isa) eachBy(name string, op func(...Op)) {
 	leave()
 }
 
-func (s isa) widen() {
+func widen(s isa) {
 	s.function("widen", "func(dst []float64, src []float32)")
 	dst, src, v := integer(Param("dst").Base()), integer(Param("src").Base()), s.vector()
 	consume(integer(Param("src").Len()), s.lanes, func() {
@@ -185,7 +185,7 @@ func (s isa) widen() {
 }
 
 // peak does nothing but multiply and add, to measure the most that the CPU can do.
-func (s isa) peak() {
+func peak(s isa) {
 	TEXT("peak"+s.name, NOSPLIT, "func(rounds int)") // only a benchmark calls it, so it has no twin
 	Doc("peak" + s.name + " runs 12 independent vector FMAs in each round.")
 	sums, x := s.zeros(12), s.zeros(1)[0]
