@@ -1,4 +1,4 @@
-// Package parallel shares one bounded set of workers among nested loops.
+// Package parallel runs the stages' workers. Each loop is an [errgroup.Group], and all loops share one bound, however they nest.
 //
 // A loop always runs on its caller, and recruits idle workers as it goes. So five folds
 // on two workers run two at a time, and the last fold's inner loops get both.
@@ -6,9 +6,9 @@ package parallel
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
-	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // For calls do(0) to do(n-1), started in order. After an error, or once ctx is done, it starts
@@ -23,24 +23,42 @@ func ForWith[S any](ctx context.Context, n int, newScratch func() S, do func(scr
 	if n <= 0 {
 		return ctx.Err()
 	}
-	l := loop[S]{ctx: ctx, pool: poolOf(ctx), n: int64(n), newScratch: newScratch, do: do}
-	l.work(false)
+	l := loop[S]{ctx: ctx, bound: boundOf(ctx), n: int64(n), newScratch: newScratch, do: do}
+	ownErr := l.work(false)
+	var recruitErr error
 	if l.recruited.Load() {
-		Blocked(ctx, func() {
-			watch(time.Now(), func() bool { return l.working.Load() == 0 })
-			l.recruits.Wait()
-		})
+		Blocked(ctx, func() { recruitErr = l.recruits.Wait() })
 	}
-	if f := l.failure.Load(); f != nil {
-		return f.err
+	if ownErr != nil || recruitErr != nil {
+		return l.lowest.Load().err // not the first in time, which would depend on the number of workers
 	}
 	return ctx.Err()
 }
 
 // Ranges cuts [0, n) into runs of size items and calls do on each, as [For] does.
 func Ranges(ctx context.Context, n, size int, do func(lo, hi int) error) error {
+	return RangesWith(ctx, n, size, func(_ *struct{}, lo, hi int) error { return do(lo, hi) })
+}
+
+// RangesWith is [Ranges] with scratch space: each worker passes one S, which starts as zero, to all the runs that it takes.
+func RangesWith[S any](ctx context.Context, n, size int, do func(scratch *S, lo, hi int) error) error {
 	size = max(size, 1)
-	return For(ctx, (n+size-1)/size, func(i int) error { return do(i*size, min(n, (i+1)*size)) })
+	return ForWith(ctx, (n+size-1)/size, func() *S { return new(S) }, func(scratch *S, i int) error {
+		return do(scratch, i*size, min(n, (i+1)*size))
+	})
+}
+
+type loop[S any] struct {
+	ctx        context.Context
+	bound      *bound
+	n          int64
+	newScratch func() S
+	do         func(S, int) error
+
+	next      atomic.Int64
+	lowest    atomic.Pointer[failure]
+	recruits  errgroup.Group
+	recruited atomic.Bool
 }
 
 type failure struct {
@@ -48,56 +66,36 @@ type failure struct {
 	err  error
 }
 
-type loop[S any] struct {
-	ctx        context.Context
-	pool       *pool
-	n          int64
-	newScratch func() S
-	do         func(S, int) error
-
-	next      atomic.Int64
-	failure   atomic.Pointer[failure]
-	recruits  sync.WaitGroup
-	working   atomic.Int64 // the recruits that have begun and not ended
-	recruited atomic.Bool
-}
-
-func (l *loop[S]) help() {
-	l.working.Add(1)
-	defer l.working.Add(-1)
-	defer l.recruits.Done()
-	l.work(true)
-}
-
-func (l *loop[S]) work(isRecruit bool) {
+// work takes one item after another, and before each recruits an idle worker for those that are left.
+func (l *loop[S]) work(isRecruit bool) (err error) {
 	scratch := l.newScratch()
-	for l.failure.Load() == nil && l.ctx.Err() == nil {
+	for l.lowest.Load() == nil && l.ctx.Err() == nil {
 		i := l.next.Add(1) - 1
 		if i >= l.n {
 			break
 		}
-		if i+1 < l.n && l.pool.recruit() {
+		if i+1 < l.n && l.bound.recruit() {
 			l.recruited.Store(true)
-			l.recruits.Add(1)
-			l.pool.start(l.help)
+			l.recruits.Go(func() error { return l.work(true) })
 		}
-		if err := l.do(scratch, int(i)); err != nil {
+		if err = l.do(scratch, int(i)); err != nil {
 			l.fail(&failure{i, err})
 		}
-		if isRecruit && l.pool.retire() {
-			return
+		if isRecruit && l.bound.retire() {
+			return err
 		}
 	}
 	if isRecruit {
-		l.pool.idle.Add(1)
+		l.bound.idle.Add(1)
 	}
+	return err
 }
 
-// fail keeps the lowest item's error, so that the message does not depend on the worker count.
+// fail keeps f unless a lower item has failed.
 func (l *loop[S]) fail(f *failure) {
 	for {
-		old := l.failure.Load()
-		if old != nil && old.item < f.item || l.failure.CompareAndSwap(old, f) {
+		old := l.lowest.Load()
+		if old != nil && old.item < f.item || l.lowest.CompareAndSwap(old, f) {
 			return
 		}
 	}

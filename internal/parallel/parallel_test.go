@@ -8,7 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"time"
 )
 
 func TestNestedLoopsVisitEachItemOnceAndReturnTheirWorkers(t *testing.T) {
@@ -31,7 +30,7 @@ func TestNestedLoopsVisitEachItemOnceAndReturnTheirWorkers(t *testing.T) {
 				}
 			}
 		}
-		if idle := poolOf(ctx).idle.Load(); idle != int64(workers-1) {
+		if idle := boundOf(ctx).idle.Load(); idle != int64(workers-1) {
 			t.Errorf("%d of %d workers are idle afterwards", idle, workers-1)
 		}
 	}
@@ -56,28 +55,6 @@ func TestALoopUsesAllItsWorkersAndNoMore(t *testing.T) {
 	})
 	if err != nil {
 		t.Error(err)
-	}
-}
-
-// Each loop's two items must meet, so a job that no lingering worker took would hang it.
-func TestShortLoopsInARowEachGetHelpAndLeaveNoWorkerAwake(t *testing.T) {
-	ctx, before := WithWorkers(t.Context(), 2), runtime.NumGoroutine()
-	for round := range 2000 {
-		var together sync.WaitGroup
-		together.Add(2)
-		if err := For(ctx, 2, func(int) error { together.Done(); together.Wait(); return nil }); err != nil {
-			t.Fatal(err)
-		}
-		for since := time.Now(); time.Since(since) < patience*time.Duration(round%20)/10; { // on both sides of the patience
-		}
-	}
-	for since := time.Now(); runtime.NumGoroutine() > before; time.Sleep(time.Millisecond) {
-		if time.Since(since) > time.Minute {
-			t.Fatalf("%d goroutines linger", runtime.NumGoroutine()-before)
-		}
-	}
-	if p := poolOf(ctx); p.lingering.Load() != 0 || p.idle.Load() != 1 {
-		t.Errorf("%d workers count as lingering, and %d as idle", p.lingering.Load(), p.idle.Load())
 	}
 }
 
