@@ -38,7 +38,7 @@ func (f *Features) AddCombinations(ctx context.Context, coef Matrix, rows []int,
 					}
 				}
 				weights := coef.Slice(0, coef.Rows, top, top+len(batch))
-				linalg.Gemm(ctx, false, false, 1, weights, tile.Slice(0, tile.Rows, 0, right-left), 1, dst.Slice(0, dst.Rows, left, right))
+				linalg.Gemm(ctx, linalg.NoTrans, linalg.NoTrans, 1, weights, tile.Slice(0, tile.Rows, 0, right-left), 1, dst.Slice(0, dst.Rows, left, right))
 			}
 			return nil
 		})

@@ -3,7 +3,6 @@ package stages
 import (
 	"context"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 )
@@ -115,7 +114,7 @@ func (f *Features) SquaredNorms(ctx context.Context, rows []int) ([]float64, err
 func squaredNorm(ctx context.Context, g Gray) float64 {
 	if !g.Deep() {
 		pix := g.Pix[:g.Pixels()]
-		return inWhites(float64(kernel.DotBytes(pix, pix)), g.Max, g.Max)
+		return inWhites(float64(linalg.DotBytes(pix, pix)), g.Max, g.Max)
 	}
 	values, norm := linalg.New(1, g.Pixels()), linalg.New(1, 1)
 	g.Values(values.Data)

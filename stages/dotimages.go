@@ -6,7 +6,6 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
@@ -109,13 +108,13 @@ func multiplyShallow(ctx context.Context, images Images, rows, cols []int, dst M
 	}
 	pixels, notes := images.Size().Pixels(), &whiteNotes{Images: images, whites: map[int]int{}}
 	err := inPanels(ctx, rows, cols, dst, panelProduct{
-		width: kernel.Words(pixels),
+		width: linalg.Words(pixels),
 		load: func(idx []int, panel Matrix) error {
 			return eachImage(ctx, notes, idx, func(i int, g Gray) error {
 				if g.Deep() {
 					return errDeep
 				}
-				kernel.PackWords(panel.Row(i), g.Pix[:pixels])
+				linalg.PackWords(panel.Row(i), g.Pix[:pixels])
 				return nil
 			})
 		},
@@ -153,7 +152,7 @@ func eachPair(ctx context.Context, images Images, few, many []int, set func(i, j
 			return errDeep
 		}
 		for i, a := range held {
-			set(i, j, inWhites(float64(kernel.DotBytes(a.Pix[:a.Pixels()], b.Pix)), a.Max, b.Max))
+			set(i, j, inWhites(float64(linalg.DotBytes(a.Pix[:a.Pixels()], b.Pix)), a.Max, b.Max))
 		}
 		return nil
 	})

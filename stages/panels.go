@@ -24,7 +24,7 @@ type panelProduct struct {
 
 func mulFloatsABt(ctx context.Context, dst, a, b Matrix, lowerOnly bool) {
 	if lowerOnly {
-		linalg.GemmLower(ctx, false, true, 1, a, b, 0, dst)
+		linalg.GemmLower(ctx, linalg.NoTrans, linalg.Trans, 1, a, b, 0, dst)
 	} else {
 		linalg.MulABt(ctx, dst, a, b)
 	}

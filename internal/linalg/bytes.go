@@ -6,9 +6,6 @@ import (
 	"example.com/runpipe/internal/kernel"
 )
 
-// AddBytes adds pix[i] to sums[i].
-func AddBytes(sums []uint32, pix []byte) { kernel.AddBytes(sums, pix) }
-
 // MulBytes sets dst (k x w) to a (k x h) times the h x w image pix. It is serial and allocates nothing.
 // A row of dst depends only on the same row of a. Meanwhile next, the image that is wanted afterwards, comes into the CPU's cache.
 func MulBytes(dst, a Matrix, pix, next []byte) {
@@ -38,19 +35,25 @@ func MulBytes(dst, a Matrix, pix, next []byte) {
 	}
 }
 
+// Words returns the number of float64s that [PackWords] fills with n pixels.
+func Words(n int) int { return kernel.Words(n) }
+
+// PackWords writes an 8-bit image into dst, several pixels to a float64, for [MulWordsABt].
+func PackWords(dst []float64, pix []byte) { kernel.PackWords(dst, pix) }
+
 // MulWordsABt sets dst to the exact inner products of the images in a's rows with those in b's, all written
-// by [kernel.PackWords]. If lowerOnly is set, what it leaves above the diagonal is unspecified.
+// by [PackWords]. If lowerOnly is set, what it leaves above the diagonal is unspecified.
 func MulWordsABt(ctx context.Context, dst, a, b Matrix, lowerOnly bool) {
 	// Each row starts from minus its product with black: see [kernel.Tile.MulWords].
 	black, start := New(1, a.Cols), New(a.Rows, 1)
-	p := product{a: operandOf(a, false), b: operandOf(black, true), alpha: -1, dst: start, words: true}
+	p := product{a: operandOf(a, NoTrans), b: operandOf(black, Trans), alpha: -1, dst: start, words: true}
 	p.run(ctx)
 	eachBand(ctx, dst, func(dst Matrix, top, bottom int) {
 		for i := top; i < bottom; i++ {
 			Fill(dst.Row(i), start.Data[i])
 		}
 	})
-	p.b, p.alpha, p.beta, p.dst = operandOf(b, true), 1, 1, dst
+	p.b, p.alpha, p.beta, p.dst = operandOf(b, Trans), 1, 1, dst
 	if lowerOnly {
 		p.part = lowerPart
 	}

@@ -43,7 +43,7 @@ func factorLower(ctx context.Context, a Matrix) bool {
 		return false
 	}
 	SolveLower(ctx, first, below)
-	GemmLower(ctx, false, true, -1, below, below, 1, rest)
+	GemmLower(ctx, NoTrans, Trans, -1, below, below, 1, rest)
 	return factorLower(ctx, rest)
 }
 
@@ -132,7 +132,7 @@ func solveForward(ctx context.Context, l, b Matrix) {
 	h := halve(n)
 	left, right := b.Slice(0, b.Rows, 0, h), b.Slice(0, b.Rows, h, n)
 	solveForward(ctx, l.Slice(0, h, 0, h), left)
-	Gemm(ctx, false, true, -1, left, l.Slice(h, n, 0, h), 1, right)
+	Gemm(ctx, NoTrans, Trans, -1, left, l.Slice(h, n, 0, h), 1, right)
 	solveForward(ctx, l.Slice(h, n, h, n), right)
 }
 
@@ -145,6 +145,6 @@ func solveBackward(ctx context.Context, l, b Matrix) {
 	h := halve(n)
 	left, right := b.Slice(0, b.Rows, 0, h), b.Slice(0, b.Rows, h, n)
 	solveBackward(ctx, l.Slice(h, n, h, n), right)
-	Gemm(ctx, false, false, -1, right, l.Slice(h, n, 0, h), 1, left)
+	Gemm(ctx, NoTrans, NoTrans, -1, right, l.Slice(h, n, 0, h), 1, left)
 	solveBackward(ctx, l.Slice(0, h, 0, h), left)
 }

@@ -21,17 +21,17 @@ const divideLeaf = 10
 
 // solveTridiagonal overwrites the diagonal with the eigenvalues, rising. The function
 // that it returns fills its argument's rows with the first so many eigenvectors.
-func solveTridiagonal(ctx context.Context, diagonal, beside []float64) (vectors func(dst Matrix), err error) {
+func solveTridiagonal(ctx context.Context, diagonal, offDiagonal []float64) (vectors func(dst Matrix), err error) {
 	n, norm := len(diagonal), 0.0
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	for _, part := range [][]float64{diagonal, beside} {
+	for _, part := range [][]float64{diagonal, offDiagonal} {
 		for _, v := range part {
 			norm = max(norm, math.Abs(v))
 		}
 	}
-	t := tridiagonal{diagonal, beside, 2 * epsilon * norm}
+	t := tridiagonal{diagonal, offDiagonal, 2 * epsilon * norm}
 	if n <= divideLeaf {
 		all := New(n, n)
 		return func(dst Matrix) { dst.CopyFrom(all) }, t.solveLeaf(all)
@@ -42,8 +42,8 @@ func solveTridiagonal(ctx context.Context, diagonal, beside []float64) (vectors 
 }
 
 type tridiagonal struct {
-	diagonal, beside []float64
-	tolerance        float64 // a change to the matrix that is lost in its rounding error
+	diagonal, offDiagonal []float64
+	tolerance             float64 // a change to the matrix that is lost in its rounding error
 }
 
 // solve puts all the eigenvectors in dst, which has no gaps. It overwrites as many values of spare.
@@ -63,8 +63,14 @@ func (t tridiagonal) solveLeaf(dst Matrix) error {
 	var work [2 * divideLeaf]float64
 	n := dst.Rows
 	// Dsteqr rescales a block whose entries are all minute, and then returns wrong values for it.
-	zeroBelow(epsilon*t.tolerance, t.diagonal, t.beside)
-	if !(gonum.Implementation{}).Dsteqr(lapack.EVTridiag, n, t.diagonal, t.beside, columns[:], n, work[:]) {
+	for _, part := range [][]float64{t.diagonal, t.offDiagonal} {
+		for i, x := range part {
+			if math.Abs(x) < epsilon*t.tolerance {
+				part[i] = 0
+			}
+		}
+	}
+	if !(gonum.Implementation{}).Dsteqr(lapack.EVTridiag, n, t.diagonal, t.offDiagonal, columns[:], n, work[:]) {
 		return errNoConvergence
 	}
 	Wrap(n, n, columns[:]).TransposeInto(dst)
@@ -75,15 +81,15 @@ func (t tridiagonal) solveLeaf(dst Matrix) error {
 func (t tridiagonal) divide(ctx context.Context, store, spare []float64) (*merger, error) {
 	n := len(t.diagonal)
 	h := n / 2
-	link := t.beside[h-1]
+	link := t.offDiagonal[h-1]
 	t.diagonal[h-1] -= math.Abs(link)
 	t.diagonal[h] -= math.Abs(link)
 	m := &merger{upper: Wrap(h, h, store), lower: Wrap(n-h, n-h, store[h*h:])}
 	err := forLarge(ctx, n, 2, 1, func(half, _ int) error {
 		if half == 0 {
-			return tridiagonal{t.diagonal[:h], t.beside[:h-1], t.tolerance}.solve(ctx, m.upper, spare)
+			return tridiagonal{t.diagonal[:h], t.offDiagonal[:h-1], t.tolerance}.solve(ctx, m.upper, spare)
 		}
-		return tridiagonal{t.diagonal[h:], t.beside[h:], t.tolerance}.solve(ctx, m.lower, spare[h*h:])
+		return tridiagonal{t.diagonal[h:], t.offDiagonal[h:], t.tolerance}.solve(ctx, m.lower, spare[h*h:])
 	})
 	if err != nil {
 		return nil, err

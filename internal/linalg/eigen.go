@@ -32,8 +32,8 @@ func Eigen(ctx context.Context, a Matrix, want func(values []float64) int) (valu
 			floats.Scale(-1/unit, a.Row(i)[i:]) // the solver's rising order is then a's falling order
 		}
 	})
-	values, beside := tridiagonalize(ctx, a)
-	solution, err := solveTridiagonal(ctx, values, beside)
+	values, offDiagonal := tridiagonalize(ctx, a)
+	solution, err := solveTridiagonal(ctx, values, offDiagonal)
 	if err != nil {
 		return nil, Matrix{}, err
 	}

@@ -13,9 +13,9 @@ type operand struct {
 	rowStep, colStep int
 }
 
-func operandOf(m Matrix, transpose bool) operand {
+func operandOf(m Matrix, op Transposition) operand {
 	o := operand{data: m.Data, rows: m.Rows, cols: m.Cols, rowStep: m.Stride, colStep: 1}
-	if transpose {
+	if op == Trans {
 		return o.transposed()
 	}
 	return o

@@ -3,46 +3,54 @@ package linalg
 import (
 	"context"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/parallel"
 )
 
-// Gemm sets dst to alpha op(a) op(b) + beta dst, where op transposes its matrix if the flag is set.
+// Transposition says whether a product takes a matrix as it is, or its transpose.
+type Transposition bool
+
+// The names are those of BLAS.
+const (
+	NoTrans Transposition = false
+	Trans   Transposition = true
+)
+
+// Gemm sets dst to alpha op(a) op(b) + beta dst, where each op is the [Transposition] given for its matrix.
 // An element's bits depend only on its row of op(a) and its column of op(b), never on the shapes around it.
 // If beta is 0, dst may hold anything. It must not overlap a or b.
-func Gemm(ctx context.Context, transA, transB bool, alpha float64, a, b Matrix, beta float64, dst Matrix) {
+func Gemm(ctx context.Context, transA, transB Transposition, alpha float64, a, b Matrix, beta float64, dst Matrix) {
 	p := product{a: operandOf(a, transA), b: operandOf(b, transB), alpha: alpha, beta: beta, dst: dst}
 	// A product that is a vector can be turned on its side for nothing, and then needs no packing.
-	if dst.Rows == 1 && transB || dst.Cols == 1 && dst.Stride == 1 && transA {
+	if dst.Rows == 1 && transB == Trans || dst.Cols == 1 && dst.Stride == 1 && transA == Trans {
 		p.a, p.b, p.dst = p.b.transposed(), p.a.transposed(), Wrap(dst.Cols, dst.Rows, dst.Data)
 	}
 	p.run(ctx)
 }
 
 // GemmLower is [Gemm] for the elements of dst on and below the diagonal. It leaves the others alone.
-func GemmLower(ctx context.Context, transA, transB bool, alpha float64, a, b Matrix, beta float64, dst Matrix) {
+func GemmLower(ctx context.Context, transA, transB Transposition, alpha float64, a, b Matrix, beta float64, dst Matrix) {
 	p := product{a: operandOf(a, transA), b: operandOf(b, transB), alpha: alpha, beta: beta, dst: dst, part: lowerPart}
 	p.run(ctx)
 }
 
 // Mul sets dst to a b.
-func Mul(ctx context.Context, dst, a, b Matrix) { Gemm(ctx, false, false, 1, a, b, 0, dst) }
+func Mul(ctx context.Context, dst, a, b Matrix) { Gemm(ctx, NoTrans, NoTrans, 1, a, b, 0, dst) }
 
 // MulABt sets dst to a b': the inner products of a's rows with b's.
-func MulABt(ctx context.Context, dst, a, b Matrix) { Gemm(ctx, false, true, 1, a, b, 0, dst) }
+func MulABt(ctx context.Context, dst, a, b Matrix) { Gemm(ctx, NoTrans, Trans, 1, a, b, 0, dst) }
 
 // MulAtB sets dst to a' b.
-func MulAtB(ctx context.Context, dst, a, b Matrix) { Gemm(ctx, true, false, 1, a, b, 0, dst) }
+func MulAtB(ctx context.Context, dst, a, b Matrix) { Gemm(ctx, Trans, NoTrans, 1, a, b, 0, dst) }
 
 // AddGram adds a a' to the symmetric dst, for half the work of [MulABt]. It fills both triangles.
 func AddGram(ctx context.Context, dst, a Matrix) {
-	GemmLower(ctx, false, true, 1, a, a, 1, dst)
+	GemmLower(ctx, NoTrans, Trans, 1, a, a, 1, dst)
 	MirrorLower(ctx, dst)
 }
 
 // AddScatter adds a' a to the symmetric dst, for half the work of [MulAtB]. It fills both triangles.
 func AddScatter(ctx context.Context, dst, a Matrix) {
-	GemmLower(ctx, true, false, 1, a, a, 1, dst)
+	GemmLower(ctx, Trans, NoTrans, 1, a, a, 1, dst)
 	MirrorLower(ctx, dst)
 }
 
@@ -74,19 +82,3 @@ func eachBand(ctx context.Context, m Matrix, do func(m Matrix, top, bottom int))
 		return nil
 	})
 }
-
-// Dot returns the inner product of a and b, which is at least as long.
-// Its order of summing is its own, so it agrees with [Gemm] only to rounding.
-func Dot(a, b []float64) float64 { return kernel.Dot(a, b) }
-
-// Axpy adds alpha x to y, which is at least as long.
-func Axpy(alpha float64, x, y []float64) { kernel.Axpy(alpha, x, y) }
-
-// Divide divides each value of x by the same number.
-func Divide(x []float64, by float64) { kernel.Divide(x, by) }
-
-// Scale multiplies each value of x by the same number.
-func Scale(x []float64, by float64) { kernel.Scale(x, by) }
-
-// Widen sets dst[i] to src[i].
-func Widen(dst []float64, src []float32) { kernel.Widen(dst, src) }

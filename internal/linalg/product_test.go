@@ -68,7 +68,7 @@ func TestGemmAgreesWithGonum(t *testing.T) {
 				a, b, start := gappedOperand(rng, m, k, tA), gappedOperand(rng, k, n, tB), gapped(rng, m, n)
 				alpha, beta := -1.5, []float64{0, 1, 0.25}[rng.IntN(3)]
 				got, want := withGaps(start), withGaps(start)
-				Gemm(t.Context(), tA, tB, alpha, a, b, beta, got)
+				Gemm(t.Context(), Transposition(tA), Transposition(tB), alpha, a, b, beta, got)
 				gonum.Implementation{}.Dgemm(blasTranspose[tA], blasTranspose[tB], m, n, k, alpha, a.Data, a.Stride, b.Data, b.Stride, beta, want.Data, want.Stride)
 				requireWithin(t, fmt.Sprint(shape, tA, tB), got.Data, want.Data, 1e-12)
 			}
@@ -93,7 +93,7 @@ func TestGemmBitsDependOnRowAndColumnAlone(t *testing.T) {
 				if tB {
 					cols = cols.Transposed()
 				}
-				Gemm(parallel.WithWorkers(t.Context(), 8), tA, tB, 1, rows, cols, 0, got)
+				Gemm(parallel.WithWorkers(t.Context(), 8), Transposition(tA), Transposition(tB), 1, rows, cols, 0, got)
 				requireWithin(t, fmt.Sprint(cut, tA, tB), got.Data, whole.Slice(cut[0], cut[1], cut[2], cut[3]).Clone().Data, 0)
 			}
 		}
@@ -110,14 +110,14 @@ func TestSymmetricProducts(t *testing.T) {
 			gram, scatter, want := withGaps(start), withGaps(start), withGaps(start)
 			AddGram(ctx, gram, a)
 			AddScatter(ctx, scatter, a.Transposed())
-			Gemm(ctx, false, true, 1, a, a, 1, want)
+			Gemm(ctx, NoTrans, Trans, 1, a, a, 1, want)
 			requireWithin(t, fmt.Sprint("AddGram ", shape), gram.Data, want.Data, 0)
 			requireWithin(t, fmt.Sprint("AddScatter ", shape), scatter.Data, want.Data, 0)
 
 			for part, triangle := range map[part]blas.Uplo{lowerPart: blas.Lower, upperPart: blas.Upper} {
 				for _, transposed := range []bool{false, true} {
 					a, got, want := gappedOperand(rng, n, k, transposed), withGaps(start), withGaps(start)
-					op := operandOf(a, transposed)
+					op := operandOf(a, Transposition(transposed))
 					(&product{a: op, b: op.transposed(), alpha: -1, beta: 0.5, dst: got, part: part}).run(ctx)
 					gonum.Implementation{}.Dsyrk(triangle, blasTranspose[transposed], n, k, -1, a.Data, a.Stride, 0.5, want.Data, want.Stride)
 					requireWithin(t, fmt.Sprintf("Dsyrk %v %c %v", shape, triangle, transposed), got.Data, want.Data, 1e-12)

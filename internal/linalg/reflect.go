@@ -70,6 +70,6 @@ func applyReflectorBlocks(ctx context.Context, vs, y Matrix) {
 		}
 		MulABt(ctx, c, x, v)
 		SolveLowerT(ctx, l, c)
-		Gemm(ctx, false, false, -1, c, v, 1, x)
+		Gemm(ctx, NoTrans, NoTrans, -1, c, v, 1, x)
 	}
 }

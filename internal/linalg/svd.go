@@ -2,8 +2,12 @@ package linalg
 
 import (
 	"context"
+	"math"
 
-	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/mat"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // SVD returns a's k largest singular values, or all if it has fewer, with their unit left and right
@@ -14,48 +18,60 @@ func SVD(ctx context.Context, a Matrix, k int) (u Matrix, s []float64, v Matrix,
 	if k <= 0 {
 		return New(0, a.Rows), nil, New(0, a.Cols), nil
 	}
-	r, err := bidiagonalize(ctx, a)
+	svd, err := factorize(ctx, a, mat.SVDThin)
 	if err != nil {
 		return Matrix{}, nil, Matrix{}, err
 	}
-	defer Release(r.reflectors)
-	n := len(r.diagonal)
-	s = r.values(min(k+1, n))
-	u, v = New(k, r.reflectors.Cols), New(k, n)
-	if err = r.vectors(ctx, s, u.Slice(0, k, 0, n), v); err != nil {
-		return Matrix{}, nil, Matrix{}, err
-	}
-	if n > 1 {
-		columns := Borrow(n-1, n-1)
-		defer Release(columns)
-		r.reflectors.Slice(1, n, 0, n-1).TransposeInto(columns)
-		applyReflectors(ctx, columns, v.Slice(0, k, 1, n))
-	}
-	applyReflectors(ctx, r.reflectors, u)
-	if a.Rows < a.Cols {
-		u, v = v, u
-	}
+	var left, right mat.Dense
+	svd.UTo(&left)
+	svd.VTo(&right)
+	u = Matrix(left.RawMatrix()).Slice(0, a.Rows, 0, k).Transposed()
+	v = Matrix(right.RawMatrix()).Slice(0, a.Cols, 0, k).Transposed()
 	for i := range k {
 		if pointsBackwards(u.Row(i)) {
-			floats.Scale(-1, u.Row(i))
-			floats.Scale(-1, v.Row(i))
+			Scale(u.Row(i), -1)
+			Scale(v.Row(i), -1)
 		}
 	}
-	floats.Scale(r.unit, s)
-	return u, s[:k], v, ctx.Err()
+	return u, leadingValues(svd, k), v, nil
 }
 
-// SingularValues returns the values that [SVD] does, without the vectors.
+// SingularValues returns a's k largest singular values, or all if it has fewer.
 func SingularValues(ctx context.Context, a Matrix, k int) ([]float64, error) {
-	if k = min(k, a.Rows, a.Cols); k <= 0 {
+	k = min(k, a.Rows, a.Cols)
+	if k <= 0 {
 		return nil, nil
 	}
-	r, err := bidiagonalize(ctx, a)
+	svd, err := factorize(ctx, a, mat.SVDNone)
 	if err != nil {
 		return nil, err
 	}
-	Release(r.reflectors)
-	s := r.values(k)
-	floats.Scale(r.unit, s)
-	return s, nil
+	return leadingValues(svd, k), nil
+}
+
+func leadingValues(svd *mat.SVD, k int) []float64 {
+	return slice.Map(svd.Values(nil)[:k], math.Abs) // gonum may give -0
+}
+
+// factorize runs gonum's SVD. That cannot be interrupted, so once ctx is done it is left to finish alone, on its copy of a.
+func factorize(ctx context.Context, a Matrix, kind mat.SVDKind) (*mat.SVD, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if !a.Finite() { // gonum would never return
+		return nil, errNotFinite
+	}
+	var dense mat.Dense
+	dense.SetRawMatrix(blas64.General(a.Clone()))
+	svd, converged := new(mat.SVD), make(chan bool, 1)
+	go func() { converged <- svd.Factorize(&dense, kind) }()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case ok := <-converged:
+		if !ok {
+			return nil, errNoConvergence
+		}
+		return svd, nil
+	}
 }

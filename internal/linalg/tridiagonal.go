@@ -6,13 +6,13 @@ import (
 	"example.com/runpipe/internal/parallel"
 )
 
-// tridiagonalize reduces the symmetric a to T = Q' a Q, and returns T's diagonal and the entries beside it.
+// tridiagonalize reduces the symmetric a to T = Q' a Q, and returns T's diagonal and its off-diagonal.
 // Row j of a is left holding, from column j+1 on, the j'th of the reflectors whose product is Q.
 // It reads the upper triangle alone.
 //
 // Each reflector subtracts v w' + w v' from the rest of a. A panel of these updates is kept
 // pending, and then made in one matrix product (Dongarra, Hammarling and Sorensen, 1989).
-func tridiagonalize(ctx context.Context, a Matrix) (diagonal, beside []float64) {
+func tridiagonalize(ctx context.Context, a Matrix) (diagonal, offDiagonal []float64) {
 	n := a.Rows
 	completeStrips(a)
 	most := 2 * panelWidth(n)
@@ -22,15 +22,15 @@ func tridiagonalize(ctx context.Context, a Matrix) (diagonal, beside []float64) 
 	}
 	defer Release(r.pending)
 	defer Release(r.swapped)
-	diagonal, beside = make([]float64, n), make([]float64, n)
+	diagonal, offDiagonal = make([]float64, n), make([]float64, n)
 	for lo, hi := 0, 0; lo < n && ctx.Err() == nil; lo = hi {
 		hi = min(n, lo+panelWidth(n-lo))
 		for j := lo; j < hi; j++ {
-			diagonal[j], beside[j] = r.step(ctx, j, 2*(j-lo))
+			diagonal[j], offDiagonal[j] = r.step(ctx, j, 2*(j-lo))
 		}
 		r.flush(ctx, hi, 2*(hi-lo))
 	}
-	return diagonal, beside[:n-1]
+	return diagonal, offDiagonal[:n-1]
 }
 
 // panelWidth returns how many updates to keep pending when n rows remain: a multiple of stripRows.
@@ -54,7 +54,7 @@ type reduction struct {
 }
 
 // step turns row j into a reflector, and adds its update to the count rows that are pending.
-func (r *reduction) step(ctx context.Context, j, count int) (diagonal, beside float64) {
+func (r *reduction) step(ctx context.Context, j, count int) (diagonal, offDiagonal float64) {
 	n, row := r.a.Rows, r.a.Row(j)
 	if count > 0 {
 		Axpy(1, r.ahead[j:], row[j:])
@@ -63,7 +63,7 @@ func (r *reduction) step(ctx context.Context, j, count int) (diagonal, beside fl
 	if j == n-1 {
 		return row[j], 0
 	}
-	beside, _ = makeReflector(row[j+1:])
+	offDiagonal, _ = makeReflector(row[j+1:])
 
 	// The product starts at a whole strip, and zeros in v mask the finished rows.
 	v, w, strip := r.pending.Row(count), r.pending.Row(count+1), (j+1)&^(stripRows-1)
@@ -80,7 +80,7 @@ func (r *reduction) step(ctx context.Context, j, count int) (diagonal, beside fl
 	Axpy(-Dot(w, v)/2, v, w)
 	copy(r.swapped.Row(count)[j+1:], w)
 	copy(r.swapped.Row(count + 1)[j+1:], v)
-	return row[j], beside
+	return row[j], offDiagonal
 }
 
 // addUpdates adds to dst, from column j on, what the pending rows [lo, hi) add to a's row j.
@@ -109,7 +109,7 @@ func (r *reduction) passPending(first, count int) {
 func (r *reduction) flush(ctx context.Context, first, count int) {
 	n := r.a.Rows
 	update := product{
-		a: operandOf(r.swapped.Slice(0, count, first, n), true), b: operandOf(r.pending.Slice(0, count, first, n), false),
+		a: operandOf(r.swapped.Slice(0, count, first, n), Trans), b: operandOf(r.pending.Slice(0, count, first, n), NoTrans),
 		alpha: -1, beta: 1, dst: r.a.Slice(first, n, first, n), part: upperPart,
 	}
 	update.run(ctx)

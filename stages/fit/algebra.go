@@ -68,7 +68,7 @@ func product(ctx context.Context, a, b stages.Matrix) stages.Matrix {
 // rotation returns all the eigenvectors of sign a b', which is symmetric but for rounding, as rows, best first.
 func rotation(ctx context.Context, sign float64, a, b stages.Matrix) (stages.Matrix, error) {
 	square := linalg.New(a.Rows, a.Rows)
-	linalg.Gemm(ctx, false, true, sign, a, b, 0, square)
+	linalg.Gemm(ctx, linalg.NoTrans, linalg.Trans, sign, a, b, 0, square)
 	linalg.Axpy(1, square.Transposed().Data, square.Data)
 	_, vectors, err := linalg.Eigen(ctx, square, principal.All)
 	return vectors, err

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
@@ -36,7 +35,7 @@ func (p *Problem) searchByChi2(ctx context.Context, probes []int, byMean bool, v
 		linalg.Fill(scores.Data, math.Inf(-1))
 		err = points.EachRow(ctx, rows, func(j int, point []float64) {
 			for i := range block.Rows {
-				scores.Set(i, labels[j], max(scores.At(i, labels[j]), 0-kernel.ChiSquared(block.Row(i), point)))
+				scores.Set(i, labels[j], max(scores.At(i, labels[j]), 0-linalg.ChiSquared(block.Row(i), point)))
 			}
 		})
 		if err != nil {

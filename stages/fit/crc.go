@@ -147,7 +147,7 @@ func wideRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trai
 		for c, gram := range grams {
 			lo, hi := p.ends.Span(c)
 			part, bracket := a.Slice(0, a.Rows, lo, hi), k.Slice(0, k.Rows, lo, hi)
-			linalg.Gemm(ctx, false, false, 1, part, gram, -2, bracket)
+			linalg.Gemm(ctx, linalg.NoTrans, linalg.NoTrans, 1, part, gram, -2, bracket)
 			for i := range probes {
 				residuals.Set(i, c, 1+linalg.Dot(part.Row(i), bracket.Row(i)))
 			}
@@ -169,7 +169,7 @@ func tallRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trai
 		for c := range p.Classes {
 			lo, hi := p.ends.Span(c)
 			scratch.CopyFrom(y)
-			linalg.Gemm(ctx, false, false, -1, a.Slice(0, a.Rows, lo, hi), x.RowRange(lo, hi), 1, scratch)
+			linalg.Gemm(ctx, linalg.NoTrans, linalg.NoTrans, -1, a.Slice(0, a.Rows, lo, hi), x.RowRange(lo, hi), 1, scratch)
 			for i := range probes {
 				residuals.Set(i, c, linalg.Dot(scratch.Row(i), scratch.Row(i)))
 			}

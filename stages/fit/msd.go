@@ -58,7 +58,7 @@ func fitSubspaceMSD(ctx context.Context, s stages.Spec, p *Problem) (*Model, err
 	}
 	c, rank := scatterWeight(s), span.between.Cols
 	difference := span.total.Clone()
-	linalg.GemmLower(ctx, true, false, 1+c, span.between, span.between, -c, difference)
+	linalg.GemmLower(ctx, linalg.Trans, linalg.NoTrans, 1+c, span.between, span.between, -c, difference)
 	linalg.MirrorLower(ctx, difference)
 	dims := min(p.Classes-1, rank)
 	values, vectors, err := linalg.Eigen(ctx, difference, func([]float64) int { return dims })

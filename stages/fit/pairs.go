@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
@@ -129,7 +128,7 @@ func compareInSpace(_ context.Context, m *Model, _ *Problem, _ []int, variant st
 func compareRows(ctx context.Context, m *Model, p *Problem, rows []int, variant stages.Spec) (Comparison, error) {
 	s := searchOf(variant)
 	if s.chi2 {
-		return func(a, b []float64) float64 { return 0 - kernel.ChiSquared(a, b) }, p.checkNotNegative(ctx, rows)
+		return func(a, b []float64) float64 { return 0 - linalg.ChiSquared(a, b) }, p.checkNotNegative(ctx, rows)
 	}
 	centre, err := m.centreOfRows(ctx, p, s)
 	return s.comparison(centre), err

@@ -79,7 +79,7 @@ func (p *Problem) withinFromPieces(ctx context.Context, m moments.Means) (sw sta
 		ok = ok && (totals[j] == 0 || n*mean[j]*mean[j] <= mostSpreads*mostSpreads*totals[j])
 	}
 	between := p.between(m)
-	linalg.GemmLower(ctx, true, false, -1, between, between, factor, sw)
+	linalg.GemmLower(ctx, linalg.Trans, linalg.NoTrans, -1, between, between, factor, sw)
 	linalg.MirrorLower(ctx, sw)
 	for j, total := range totals {
 		ok = ok && sw.At(j, j) >= leastWithin*factor*total

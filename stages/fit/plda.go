@@ -158,7 +158,7 @@ func fixSpareAxes(ctx context.Context, spare stages.Matrix) error {
 	}
 	k := spare.Cols
 	rootDP, pdp := linalg.New(k, k), linalg.New(k, k)
-	linalg.Gemm(ctx, true, false, 1, spare, spare, 0, rootDP)
+	linalg.Gemm(ctx, linalg.Trans, linalg.NoTrans, 1, spare, spare, 0, rootDP)
 	for i := range k {
 		floats.Scale(math.Sqrt(float64(i+1)), rootDP.Row(i))
 	}

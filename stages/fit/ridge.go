@@ -99,7 +99,7 @@ func ownWithinScatter(ctx context.Context, p *Problem, m moments.Means) (stages.
 		return sw.Matrix.Clone(), err
 	}
 	sw := linalg.New(p.cols(), p.cols())
-	return sw, p.residuals(m).Each(ctx, func(block stages.Matrix) { linalg.GemmLower(ctx, true, false, 1, block, block, 1, sw) })
+	return sw, p.residuals(m).Each(ctx, func(block stages.Matrix) { linalg.GemmLower(ctx, linalg.Trans, linalg.NoTrans, 1, block, block, 1, sw) })
 }
 
 // estimateRidge is [estimateDiscriminants], except where Sw is the model's own. There is then

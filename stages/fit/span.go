@@ -76,7 +76,7 @@ func (p *Problem) triangularSpan(ctx context.Context) (span rowSpan, ok bool, er
 	for top := 0; top <= rank; top += band {
 		width := min(top+band, rank)
 		rows := coordinates.Slice(top, min(top+band, rank+1), 0, width)
-		linalg.GemmLower(ctx, true, false, 1, rows, rows, 1, total.Slice(0, width, 0, width))
+		linalg.GemmLower(ctx, linalg.Trans, linalg.NoTrans, 1, rows, rows, 1, total.Slice(0, width, 0, width))
 	}
 	return rowSpan{
 		between: product(ctx, p.classSums(), coordinates),

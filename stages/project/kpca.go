@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
@@ -113,7 +112,7 @@ func toKernel(s stages.Spec, gamma float64, products stages.Matrix, rowNorms, co
 	for i := range products.Rows {
 		switch row := products.Row(i); name {
 		case "rbf":
-			kernel.Gaussian(row, colNorms, rowNorms[i], gamma)
+			linalg.Gaussian(row, colNorms, rowNorms[i], gamma)
 		case "poly":
 			for j, product := range row {
 				row[j] = 1

@@ -11,7 +11,7 @@ import (
 // k x k block of U'AV, row by row, or that block's diagonal.
 var meanSVD = Method{
 	Description: stages.Description{
-		Name: "meansvd", Help: "the image in the singular basis of the training mean image", Version: 1,
+		Name: "meansvd", Help: "the image in the singular basis of the training mean image", Version: 2,
 		Keys: []stages.Key{
 			{Name: "k", Help: "singular vectors kept on each side", Kind: stages.Int, Default: "7", Min: 1},
 			{Name: "keep", Help: "the whole k x k block, or its diagonal", Words: []string{"block", "diagonal"}, Default: "block"},

@@ -10,7 +10,7 @@ import (
 
 var singular = Method{
 	Description: stages.Description{
-		Name: "singular", Help: "each image's own largest singular values", Version: 1,
+		Name: "singular", Help: "each image's own largest singular values", Version: 2,
 		Keys: []stages.Key{{Name: "k", Help: "how many", Kind: stages.Int, Default: "39", Min: 1}},
 	},
 	Columns: func(s stages.Spec, _ Shape) int { return s.Int("k") },

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/group"
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
@@ -43,7 +42,7 @@ func ClassMeans(ctx context.Context, x *stages.Features, rows []int, ends group.
 				if i == 0 {
 					copy(first, row)
 				}
-				sum += kernel.AddDifference(mean, row, first)
+				sum += linalg.AddDifference(mean, row, first)
 			})
 			if err != nil {
 				return err
@@ -152,7 +151,7 @@ func (r Residuals) FourthPowers(ctx context.Context) (float64, error) {
 		lo, hi := parts.Span(part)
 		unused, sum := make([]float64, d), 0.0
 		err := r.Features.EachRow(ctx, r.Rows[lo:hi], func(i int, row []float64) {
-			squared := kernel.AddDifference(unused, row, r.Centre(lo+i))
+			squared := linalg.AddDifference(unused, row, r.Centre(lo+i))
 			sum += squared * squared
 		})
 		sums[part] = sum
@@ -179,7 +178,7 @@ func (r Residuals) Scatter(ctx context.Context, side int) (Scatter, error) {
 				sum.FourthPowers += squared * squared
 			}
 			block = linalg.Wrap(block.Rows*lines, side, block.Data)
-			linalg.GemmLower(ctx, true, false, 1, block, block, 1, sum.Matrix)
+			linalg.GemmLower(ctx, linalg.Trans, linalg.NoTrans, 1, block, block, 1, sum.Matrix)
 		})
 	})
 	if err != nil {

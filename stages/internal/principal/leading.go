@@ -48,7 +48,7 @@ func Leading(ctx context.Context, x *stages.Features, train []int, k int) (linea
 	err = moments.About(x, train, center).Each(ctx, func(batch linalg.Matrix) {
 		along = along.Reuse(batch.Rows, start.Rows)
 		linalg.MulABt(ctx, along, batch, start)
-		linalg.Gemm(ctx, true, false, 1, along, batch, 1, improved)
+		linalg.Gemm(ctx, linalg.Trans, linalg.NoTrans, 1, along, batch, 1, improved)
 	})
 	return linear.Map{Coef: orthonormal(ctx, improved)}.About(center), cmp.Or(err, ctx.Err())
 }

@@ -50,14 +50,14 @@ func (d *deflater) deflate(ctx context.Context, q linalg.Matrix, groups group.En
 			if ctx.Err() != nil {
 				return 0, ctx.Err()
 			}
-			linalg.Gemm(ctx, true, false, -1, d.terms, d.terms, 1, q)
+			linalg.Gemm(ctx, linalg.Trans, linalg.NoTrans, -1, d.terms, d.terms, 1, q)
 			floats.Scale(-1, d.sums)
 			linalg.AddRows(d.above, d.sums, d.terms)
 			terms = 0
 		}
 	}
 	last := d.terms.RowRange(0, terms)
-	linalg.Gemm(ctx, true, false, -1, last, last, 1, q)
+	linalg.Gemm(ctx, linalg.Trans, linalg.NoTrans, -1, last, last, 1, q)
 	return eta * noise * spread, nil
 }
 

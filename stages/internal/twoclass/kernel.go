@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
@@ -49,7 +48,7 @@ func (k similarity) block(ctx context.Context, a, b points, buffer linalg.Matrix
 	const valuesPerTask = 1 << 17
 	return dst, parallel.Ranges(ctx, dst.Rows, valuesPerTask/dst.Cols, func(lo, hi int) error {
 		for i := lo; i < hi; i++ {
-			kernel.Gaussian(dst.Row(i), b.norms, a.norms[i], k.gamma)
+			linalg.Gaussian(dst.Row(i), b.norms, a.norms[i], k.gamma)
 		}
 		return nil
 	})

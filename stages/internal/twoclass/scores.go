@@ -98,7 +98,7 @@ func (b *batch) startAtBias(lo, hi int) {
 // decide sets b.decisions to the values of the functions [lo, hi) of a model that is not packed.
 func (b *batch) decide(ctx context.Context, lo, hi int) {
 	b.startAtBias(lo, hi)
-	linalg.Gemm(ctx, false, false, 1, b.model.coef.RowRange(lo, hi), b.inputs, 1, b.decisions)
+	linalg.Gemm(ctx, linalg.NoTrans, linalg.NoTrans, 1, b.model.coef.RowRange(lo, hi), b.inputs, 1, b.decisions)
 }
 
 // decidePairs sets b.decisions to the values of class a against the later classes [lo, hi).

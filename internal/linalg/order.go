@@ -1,0 +1,28 @@
+package linalg
+
+import "example.com/runpipe/internal/kernel"
+
+// The functions of this file compare and order scores. They are serial, and allocate nothing.
+
+// Level quantises a score: it rounds it to float32, and renumbers that so that levels sort as their scores do.
+func Level(score float64) int32 { return kernel.Level(score) }
+
+// Levels sets dst[i] to the [Level] of scores[i], of which there is at least one. It returns the bits in which any two levels differ.
+func Levels(dst []int32, scores []float64) (differing int32) { return kernel.Levels(dst, scores) }
+
+// Partition moves the values below cut to the front, and counts them. Room is scratch space for as many values.
+func Partition(values, room []int32, cut int32) int { return kernel.Partition(values, room, cut) }
+
+// Rivals counts the scores that are above own, and those that equal it.
+func Rivals(scores []float64, own float64) (above, equal int) { return kernel.Rivals(scores, own) }
+
+// Highest returns the greatest score that is a number, or -Inf if there is none.
+func Highest(scores []float64) float64 { return kernel.Highest(scores) }
+
+// FirstWithin returns the place of the first score from low to high, both included, or len(scores) if there is none.
+func FirstWithin(scores []float64, low, high float64) int {
+	return kernel.FirstWithin(scores, low, high)
+}
+
+// Count returns 1 or 0. Adding it costs less than a branch that the CPU cannot predict.
+func Count(condition bool) int { return kernel.Count(condition) }
