@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -26,10 +28,12 @@ type deck struct {
 	index    *stages.Index
 	rows     []int // rising
 	bundleOf []int // by row
-	// people has a list for each person among the rows. It holds the person's first row in each bundle.
+	// people has a list for each person among the rows. It holds the person's leaders: their first row in each bundle.
 	people [][]int
-	// pictures gives, for each row in people, how many different pictures it stands for.
-	pictures []int32
+	// followers gives, by leader, the person's other rows in the bundle.
+	followers map[int][]int
+	// drawSeed starts the text by whose hash a bundle's own rows are shuffled. It is empty if the deck is in the files' order.
+	drawSeed string
 	// shared says, by bundle, whether it holds several people, as a session does.
 	shared  []bool
 	bundles int
@@ -39,7 +43,7 @@ func wholeDeck(index *stages.Index) *deck { return newDeck(index, stages.Span(0,
 
 func newDeck(index *stages.Index, rows []int) *deck {
 	n := index.Len()
-	d := &deck{index: index, rows: rows, bundleOf: bundle(index), pictures: make([]int32, n), shared: make([]bool, n)}
+	d := &deck{index: index, rows: rows, bundleOf: bundle(index), followers: map[int][]int{}, shared: make([]bool, n)}
 	leaders := slices.Repeat([]int{-1}, n) // by bundle: its first row of the latest person who has one
 	for i, row := range rows {
 		if i == 0 || index.Labels[row] != index.Labels[rows[i-1]] {
@@ -48,15 +52,16 @@ func newDeck(index *stages.Index, rows []int) *deck {
 		bundle, person := d.bundleOf[row], &d.people[len(d.people)-1]
 		leader := leaders[bundle]
 		if leader >= 0 && index.Labels[leader] == index.Labels[row] {
-			if pictureOf(index, row) == row {
-				d.pictures[leader]++
-			}
+			d.followers[leader] = append(d.followers[leader], row)
 			continue
 		}
-		if d.shared[bundle] = leader >= 0; leader < 0 {
+		if leader >= 0 {
+			d.shared[bundle] = true
+		} else {
 			d.bundles++
 		}
-		leaders[bundle], d.pictures[row], *person = row, 1, append(*person, row)
+		leaders[bundle] = row
+		*person = append(*person, row)
 	}
 	return d
 }
@@ -75,28 +80,30 @@ func bundle(index *stages.Index) []int {
 		return groups
 	}
 	several, mixed := make([]bool, len(groups)), make([]bool, len(groups)) // by group: whether it has several images, or people
-	for row, group := range groups {
-		several[group] = several[group] || row != group
-		mixed[group] = mixed[group] || index.Labels[row] != index.Labels[group]
+	for row, first := range groups {
+		several[first] = several[first] || row != first
+		mixed[first] = mixed[first] || index.Labels[row] != index.Labels[first]
 	}
-	parent := slices.Clone(groups) // a forest in which every row points to an earlier one, or to itself
-	root := func(row int) int {
-		for parent[row] != row {
-			parent[row], row = parent[parent[row]], parent[row]
-		}
-		return row
-	}
+	forest := group.Forest(slices.Clone(groups))
 	for row, twin := range index.Twins {
 		a, b := groups[row], groups[twin]
 		if !several[a] && !several[b] || !mixed[a] && !mixed[b] && index.Labels[a] == index.Labels[b] {
-			a, b = root(a), root(b)
-			parent[max(a, b)] = min(a, b)
+			forest.Join(a, b)
 		}
 	}
-	for row := range parent {
-		parent[row] = parent[parent[row]]
+	return forest.Firsts()
+}
+
+// members returns a leader, and then the person's other rows in its bundle.
+func (d *deck) members(leader int) []int { return append([]int{leader}, d.followers[leader]...) }
+
+// inDrawnOrder sorts the members of a group by the SHA-256 of "<seed> <repeat> <position>", if the deck was shuffled.
+// Mere copies keep their order, since any of them is as good as another.
+func (d *deck) inDrawnOrder(members []int) []int {
+	if d.drawSeed == "" || d.index.Groups == nil {
+		return members
 	}
-	return parent
+	return slice.Pick(members, hashOrder(len(members), []byte(d.drawSeed)))
 }
 
 // unit is what a message calls the deck's bundles.
@@ -126,7 +133,10 @@ func (d *deck) smallerThan(n int) []int {
 
 // shuffled sorts each person's bundles by the SHA-256 of "<seed> <repeat> <class> <position>", all but the seed counted from 0.
 func (d *deck) shuffled(seed, repeat int) *deck {
-	return d.sortedByHash(func(place int) []byte { return fmt.Appendf(nil, "%d %d %d ", seed, repeat, place) })
+	drawSeed := fmt.Sprintf("%d %d ", seed, repeat)
+	sorted := d.sortedByHash(func(place int) []byte { return fmt.Appendf(nil, "%s%d ", drawSeed, place) })
+	sorted.drawSeed = drawSeed
+	return sorted
 }
 
 // sortedByHash puts each person's bundles in the [hashOrder] of a prefix, which it gets from the person's place in the deck.

@@ -3,15 +3,12 @@ package score
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/natural"
-	"example.com/runpipe/stages/load"
 )
 
 var file = splitter{
@@ -23,17 +20,30 @@ var file = splitter{
 		}},
 	},
 	hasGallery: listsGallery,
-	assign: func(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
-		read, name := readFolds, s.Text("path")
-		if info, err := os.Stat(name); err == nil && info.IsDir() {
-			read = readFolder
-		}
-		folds, err := read(name, index, rowsByPath(index, o))
-		if err != nil {
+	assign:     assignFiles,
+}
+
+func assignFiles(_ stages.Spec, index *stages.Index, o Options) (*Partition, error) {
+	if len(o.Files) == 0 {
+		return nil, errors.New("the file has not been read; set Options.Files with load.ReadSplitFiles")
+	}
+	rowOf := rowsByPath(index, o)
+	var folds []stages.Fold
+	for _, file := range o.Files {
+		own, err := listedFolds(file.Rows, index, rowOf)
+		switch {
+		case err != nil && file.Name == "":
 			return nil, err
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", file.Name, err)
+		case file.Name != "" && len(own) > 1:
+			return nil, fmt.Errorf("%s holds %d folds, but a file in a folder of splits holds one; name that file itself", file.Name, len(own))
+		case file.Name != "":
+			own[0].Name = strings.TrimSuffix(file.Name, path.Ext(file.Name))
 		}
-		return given(index, folds...), nil
-	},
+		folds = append(folds, own...)
+	}
+	return given(index, folds...), nil
 }
 
 // rowsByPath finds the row of each image. An image that was left out of the dataset has the row [unused].
@@ -47,54 +57,14 @@ func rowsByPath(index *stages.Index, o Options) map[string]int {
 	return rowOf
 }
 
-// readFolder reads a folder's files in natural order. Each holds one fold, which takes the file's name.
-func readFolder(dir string, index *stages.Index, rowOf map[string]int) ([]stages.Fold, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	advice := ""
-	if at := slices.IndexFunc(entries, os.DirEntry.IsDir); at >= 0 {
-		advice = ", such as " + filepath.Join(dir, entries[at].Name())
-	}
-	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool {
-		name := strings.ToLower(e.Name())
-		return e.IsDir() || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "readme") || name == "thumbs.db" || name == "desktop.ini"
-	})
-	if len(entries) == 0 {
-		return nil, errors.New("the folder holds no files; name a folder with a split file for each fold" + advice)
-	}
-	if err := checkSize(len(entries), index); err != nil {
-		return nil, err
-	}
-	slices.SortFunc(entries, func(a, b os.DirEntry) int { return natural.Compare(a.Name(), b.Name()) })
-	folds := make([]stages.Fold, len(entries))
-	for f, e := range entries {
-		own, err := readFolds(filepath.Join(dir, e.Name()), index, rowOf)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", e.Name(), err)
-		}
-		if len(own) > 1 {
-			return nil, fmt.Errorf("%s holds %d folds, but a file in a folder of splits holds one; name that file itself", e.Name(), len(own))
-		}
-		folds[f] = own[0]
-		folds[f].Name = strings.TrimSuffix(e.Name(), filepath.Ext(e.Name()))
-	}
-	return folds, nil
-}
-
 // An entry is a line of a split file, with the row of its image.
 type entry struct {
 	stages.Listed
 	row int
 }
 
-// readFolds reads one split file.
-func readFolds(name string, index *stages.Index, rowOf map[string]int) ([]stages.Fold, error) {
-	listed, err := load.ReadSplit(name, index)
-	if err != nil {
-		return nil, err
-	}
+// listedFolds makes the folds of one split file.
+func listedFolds(listed []stages.Listed, index *stages.Index, rowOf map[string]int) ([]stages.Fold, error) {
 	hasRoles := slices.ContainsFunc(listed, func(l stages.Listed) bool { return l.Role != "" })
 	hasFolds := slices.ContainsFunc(listed, func(l stages.Listed) bool { return l.Fold != "" })
 	if !hasRoles && !hasFolds {
@@ -132,7 +102,7 @@ func readFolds(name string, index *stages.Index, rowOf map[string]int) ([]stages
 // foldsByRole reads each entry as putting an image on one side of one fold.
 func foldsByRole(entries []entry, index *stages.Index) ([]stages.Fold, error) {
 	names := distinct(slice.Map(entries, func(e entry) string { return e.Fold }))
-	if err := checkSize(len(names), index); err != nil {
+	if err := stages.CheckFoldCount(len(names), index); err != nil {
 		return nil, err
 	}
 	placeOf, roles := places(names), make([][]stages.Role, len(names))
@@ -161,11 +131,8 @@ func foldsByRole(entries []entry, index *stages.Index) ([]stages.Fold, error) {
 	return folds, nil
 }
 
-// listsGallery reports whether a split file gives any image the role gallery. A pipe can be read only once, so it is not looked at.
-func listsGallery(s stages.Spec, index *stages.Index) bool {
-	if info, err := os.Stat(s.Text("path")); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	listed, _ := load.ReadSplit(s.Text("path"), index) // splitting reports any fault
-	return slices.ContainsFunc(listed, func(l stages.Listed) bool { return stages.ParseRole(l.Role) == stages.Gallery })
+// listsGallery reports whether a split file gives any image the role gallery.
+func listsGallery(_ *stages.Index, o Options) bool {
+	enrols := func(l stages.Listed) bool { return stages.ParseRole(l.Role) == stages.Gallery }
+	return slices.ContainsFunc(o.Files, func(file stages.SplitFile) bool { return slices.ContainsFunc(file.Rows, enrols) })
 }

@@ -11,8 +11,10 @@ import (
 )
 
 var folders = splitter{
-	Description: stages.Description{Name: "folders", Help: "the dataset's own train, gallery and test folders, or its column of roles", Version: 1},
-	hasGallery:  func(_ stages.Spec, index *stages.Index) bool { return slices.Contains(index.Roles, stages.Gallery) },
+	Description: stages.Description{
+		Name: "folders", Help: "the dataset's own train, gallery and test folders, or its column of roles", Version: 1,
+	},
+	hasGallery: func(index *stages.Index, _ Options) bool { return slices.Contains(index.Roles, stages.Gallery) },
 	assign: func(_ stages.Spec, index *stages.Index, _ Options) (*Partition, error) {
 		fold := foldOf(index.Roles)
 		if len(fold.Enrolled()) == 0 || !hasTests(fold) {
@@ -57,7 +59,7 @@ func foldsByValue(index *stages.Index, values []string, areFolds bool) ([]stages
 	case len(names) == 1 && !slices.ContainsFunc(values, keptIn):
 		return nil, fmt.Errorf("every image is tested in fold %s, so none trains; it takes two values or more", names[0])
 	}
-	if err := checkSize(len(names), index); err != nil {
+	if err := stages.CheckFoldCount(len(names), index); err != nil {
 		return nil, err
 	}
 	placeOf, testedIn := places(names), make([]int, len(values))
@@ -100,7 +102,8 @@ func given(index *stages.Index, folds ...stages.Fold) *Partition {
 	for f := range folds {
 		fold := &folds[f]
 		if fold.Gallery != nil {
-			if p.OpenSet = true; len(fold.Train) == 0 {
+			p.OpenSet = true
+			if len(fold.Train) == 0 {
 				fold.Train, fold.Gallery = fold.Gallery, nil
 			}
 		}
@@ -108,7 +111,8 @@ func given(index *stages.Index, folds ...stages.Fold) *Partition {
 			used[row] = true
 		}
 		for _, row := range fold.Test {
-			retested, p.testedIn[row] = retested || p.testedIn[row] != neverTested, f
+			retested = retested || p.testedIn[row] != neverTested
+			p.testedIn[row] = f
 		}
 	}
 	if retested {

@@ -108,12 +108,13 @@ func cutGroup(fold stages.Fold, index *stages.Index) (tested, known int, found b
 	return 0, 0, false
 }
 
-// dropCutGroups takes out of a fold's tests the rows whose group also lies on its other side.
-func dropCutGroups(fold *stages.Fold, index *stages.Index) {
-	if index.Groups != nil {
-		known := knownGroups(*fold, index)
-		fold.Test = slices.DeleteFunc(fold.Test, func(row int) bool { return known[index.Groups[row]] >= 0 })
+// dropCutGroups takes out of a fold's tests the rows whose group also lies on its other side, and counts them.
+func dropCutGroups(fold *stages.Fold, index *stages.Index) int {
+	if index.Groups == nil {
+		return 0
 	}
+	known := knownGroups(*fold, index)
+	return dropTests(fold, func(row int) bool { return known[index.Groups[row]] >= 0 })
 }
 
 // checkGroups refuses a split that cuts through a group. If nobody asked for the groups, it only says so.
@@ -132,7 +133,8 @@ func (p *Partition) checkGroups(index *stages.Index, o Options) error {
 		return nil
 	}
 	if index.Groups != nil && o.DefaultGroups {
-		p.Notes = append(p.Notes, "The people's subfolders are taken for clips: each stays on one side of a fold, and counts once in the intervals. --group none turns this off.")
+		p.Notes = append(p.Notes, "The people's subfolders are taken for clips: "+
+			"each stays on one side of a fold, and counts once in the intervals. --group none turns this off.")
 	}
 	return nil
 }

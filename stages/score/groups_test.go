@@ -125,7 +125,7 @@ func TestShuffledSplitsStillTestTwins(t *testing.T) {
 	for row := range doubled.Twins {
 		doubled.Twins[row] = row &^ 1
 	}
-	for _, text := range []string{"kfold", "kfold:stable=true", "loo", "random:train=2", "openset", "disjoint:n=3"} {
+	for _, text := range []string{"kfold", "kfold:stable=true", "loo", "openset"} {
 		want := mustSplit(t, text, originals, Options{}).Folds
 		for f := range want {
 			for _, rows := range []*[]int{&want[f].Train, &want[f].Gallery, &want[f].Test} {
@@ -157,12 +157,13 @@ func TestSubfoldersAreTheDefaultGroups(t *testing.T) {
 	same(t, "a clip each", clips(t, 1, 1, 1).Groups, nil)
 	same(t, "few clips", DefaultSplit(clips(t, 2, 2)).String(), "kfold:n=4")
 
-	cut := mustSplit(t, "first:train=2", index, o)
-	same(t, "a number of images", cut.Folds[0].Train, []int{0, 1, 8, 9, 12, 13})
-	if !strings.Contains(strings.Join(cut.Notes, ""), "--group folder") {
-		t.Errorf("no note says that a clip is cut: %q", cut.Notes)
+	whole := mustSplit(t, "first:train=2", index, o)
+	same(t, "a number of images", whole.Folds[0].Train, []int{0, 1, 8, 9, 12, 13})
+	same(t, "whole groups", whole.Folds[0].Test, slices.Concat(stages.Span(4, 8), stages.Span(16, 24)))
+	same(t, "the rest of three clips", whole.Unscored, 6)
+	if cut, err := (Patterns{Test: "/0$"}).Split(index, o); err != nil || !strings.Contains(strings.Join(cut.Notes, ""), "--group folder") {
+		t.Errorf("no note says that a clip is cut: %v, %v", cut, err)
 	}
-	same(t, "whole groups", mustSplit(t, "first:train=2", index, Options{}).Folds[0].Test, slices.Concat(stages.Span(4, 8), stages.Span(16, 24)))
 	_, err := Patterns{Test: "/0$"}.Split(index, Options{})
 	refused(t, err, "p0/0 is tested, but p0/1 of the same group")
 

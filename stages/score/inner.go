@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -75,7 +76,8 @@ func testable(folds []stages.Fold, index *stages.Index) (kept []stages.Fold) {
 	dropTwins(folds, index)
 	for _, fold := range folds {
 		dropCutGroups(&fold, index)
-		if dropStrangers(&fold, index); hasTests(fold) && countClasses(index, fold.Train) >= 2 {
+		dropStrangers(&fold, index)
+		if hasTests(fold) && countClasses(index, fold.Train) >= 2 {
 			kept = append(kept, fold)
 		}
 	}
@@ -114,11 +116,14 @@ func (d *deck) innerGalleries(outer stages.Fold) []stages.Fold {
 	}
 	enrolled := countClasses(d.index, outer.Gallery)
 	each := (len(outer.Gallery) + enrolled/2) / enrolled
-	return d.disjointFolds(n, 1, 0, func(person []int) int {
-		spare := 0
-		for _, row := range person[:len(person)-1] {
-			spare += int(d.pictures[row])
+	folds, _ := d.disjointFolds(n, 1, 0, func(person []int) int {
+		var pictures []int
+		for _, leader := range person[:len(person)-1] {
+			for _, row := range d.members(leader) {
+				pictures = append(pictures, pictureOf(d.index, row))
+			}
 		}
-		return max(1, min(each, spare))
+		return max(1, min(each, len(slice.Distinct(pictures))))
 	})
+	return folds
 }

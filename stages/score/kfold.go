@@ -65,7 +65,7 @@ var leaveOneOut = splitter{
 	Description: stages.Description{Name: "loo", Help: "leave one out: a fold for each image, or for each group", Version: 1},
 	assign: func(_ stages.Spec, index *stages.Index, _ Options) (*Partition, error) {
 		all := wholeDeck(index)
-		if err := checkSize(all.bundles, index); err != nil {
+		if err := stages.CheckFoldCount(all.bundles, index); err != nil {
 			return nil, err
 		}
 		testedIn, n := slices.Repeat([]int{unused}, index.Len()), 0
@@ -101,7 +101,7 @@ func startKFold(all *deck, n, repeats int) (*Partition, error) {
 		return found
 	})
 	p.note(all.index, small, fmt.Sprintf("fewer %s than the %d folds, so tested in only some of them", all.unit(), n))
-	return p, checkSize(n*repeats, all.index)
+	return p, stages.CheckFoldCount(n*repeats, all.index)
 }
 
 // In place of the fold that tests it, a row may have one of these.
@@ -186,7 +186,7 @@ func (p *Partition) dropUnknown(d *deck) error {
 		return nil
 	}
 	for f := range p.Folds {
-		dropStrangers(&p.Folds[f], d.index)
+		p.Unscored += dropStrangers(&p.Folds[f], d.index)
 	}
 	untested := untestedClasses(p.Folds, d.index)
 	if len(untested) == len(d.people) {

@@ -41,24 +41,24 @@ func assignOpenSet(s stages.Spec, index *stages.Index, _ Options) (*Partition, e
 				return nil, fmt.Errorf("keeping out %d of %d people leaves fewer than two to train on; "+
 					"an open set needs three people or more, and a share such as strangers=0.2", strangers, len(people))
 			}
-			p.Folds = append(p.Folds, all.openFold(testedIn, f, slices.Concat(people[start:], people[:start])[:strangers]))
+			fold := all.openFold(testedIn, f, slices.Concat(people[start:], people[:start])[:strangers])
+			p.Unscored += dropCutGroups(&fold, index) // a stranger may share a group with known people who train
+			p.Folds = append(p.Folds, fold)
 		}
 	}
 	return p, nil
 }
 
 // openFold is fold f of a cross-validation, with the people at the places keptOut moved to its test side.
-// Where a stranger shares a group with known people who train, those images of the stranger take no part.
 func (d *deck) openFold(testedIn []int, f int, keptOut []int) stages.Fold {
 	isStranger, roles := d.classesAt(keptOut), make([]stages.Role, len(testedIn))
 	for row, tester := range testedIn {
-		if roles[row] = stages.Train; tester == f || isStranger[d.index.Labels[row]] {
+		roles[row] = stages.Train
+		if tester == f || isStranger[d.index.Labels[row]] {
 			roles[row] = stages.Test
 		}
 	}
-	fold := foldOf(roles)
-	dropCutGroups(&fold, d.index)
-	return fold
+	return foldOf(roles)
 }
 
 // classesAt says, by class, who stands at the given places in the deck.

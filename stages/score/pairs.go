@@ -11,7 +11,6 @@ import (
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/load"
 )
 
 var pairs = splitter{
@@ -24,18 +23,23 @@ var pairs = splitter{
 	},
 	verifies: true,
 	unseen:   true,
-	assign: func(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
-		folds, skipped, err := load.ReadPairs(s.Text("path"), index, o.LeftOut)
-		if err != nil {
-			return nil, err
-		}
-		p, err := splitPairs(folds, index)
-		if err == nil && skipped > 0 {
-			p.Notes = append(p.Notes, fmt.Sprintf("%s not scored, for an image that was left out of the dataset; runpipe inspect says why.",
-				english.Plural(skipped, "pair is", "pairs are")))
-		}
-		return p, err
-	},
+	assign:   assignPairs,
+}
+
+func assignPairs(_ stages.Spec, index *stages.Index, o Options) (*Partition, error) {
+	if len(o.Pairs) == 0 && o.PairsLeftOut == 0 {
+		return nil, errors.New("the pairs have not been read; set Options.Pairs with load.ReadPairs")
+	}
+	p, err := splitPairs(slices.Clone(o.Pairs), index)
+	if err != nil {
+		return nil, err
+	}
+	p.Unscored = o.PairsLeftOut
+	if p.Unscored > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("%s not scored, for an image that was left out of the dataset; runpipe inspect says why.",
+			english.Plural(p.Unscored, "pair is", "pairs are")))
+	}
+	return p, nil
 }
 
 // fewestOutsiders is the fewest people whom a fold of pairs must leave: two to learn from, and two to set its threshold.
@@ -43,7 +47,7 @@ const fewestOutsiders = 4
 
 // splitPairs takes folds that have only their pairs, and gives each its training rows and its calibration fold.
 func splitPairs(folds []stages.Fold, index *stages.Index) (*Partition, error) {
-	if err := checkSize(len(folds), index); err != nil {
+	if err := stages.CheckFoldCount(len(folds), index); err != nil {
 		return nil, err
 	}
 	var all []stages.Pair

@@ -25,7 +25,9 @@ type Partition struct {
 	CalibratedBy []int
 	// OpenSet says that some tested people may be strangers: neither enrolled nor, without a gallery, in training.
 	OpenSet bool
-	// Twins are the test images taken out of the folds.
+	// Unscored counts, over all the folds, the tests that were taken out because they would be unfair or impossible.
+	Unscored int
+	// Twins are those of them that have a twin on the other side of a fold whose images the user fixed.
 	Twins []Twin
 	// Notes name the people and images that the split treats differently. They do not mention Twins.
 	Notes []string
@@ -37,15 +39,29 @@ type Partition struct {
 // TestsPairs reports whether the folds verify pairs of images instead of identifying single ones.
 func (p *Partition) TestsPairs() bool { return testsPairs(p.Folds) }
 
+// Summarize is [Summarize] on the partition's folds. It also knows how many tests they leave unscored.
+func (p *Partition) Summarize(index *stages.Index, outcomes []*Outcome) *Summary {
+	s := Summarize(index, p.Folds, outcomes)
+	s.Unscored = p.Unscored
+	return s
+}
+
 // Options are what a split needs beyond its SPEC.
 type Options struct {
 	// KeepDuplicates takes twins for different pictures.
 	KeepDuplicates bool
-	// DefaultGroups says that nobody asked for the index's groups. They then bind only the splits that are free to
-	// deal images as they like. A split that fixes the images, or their number, may cut through them, with a note.
+	// DefaultGroups says that nobody asked for the index's groups. A split in which the user has put
+	// each image on its side may then cut through them, with a note.
 	DefaultGroups bool
 	// LeftOut holds the paths of images that were left out of the dataset. A split's file may name them.
 	LeftOut []string
+
+	// Files is what load.ReadSplitFiles read from the path of the split file.
+	Files []stages.SplitFile
+	// Pairs and PairsLeftOut are what load.ReadPairs read from the path of the split pairs: folds that have only
+	// their names and their pairs, and the number of pairs that name an image of LeftOut.
+	Pairs        []stages.Fold
+	PairsLeftOut int
 }
 
 // apply returns the dataset as the splits should see it.
@@ -56,7 +72,7 @@ func (o Options) apply(index *stages.Index) *stages.Index {
 	return index
 }
 
-// Split cuts a dataset into the folds that s describes. If s names a file, Split reads it.
+// Split cuts a dataset into the folds that s describes. It opens no file: if s names one, o holds its content.
 func Split(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
 	index = o.apply(index)
 	p, err := spec.Find(methods, s).assign(s, index, o)
@@ -74,7 +90,9 @@ func (p *Partition) finish(index *stages.Index, o Options) error {
 	if err := p.checkGroups(index, o); err != nil {
 		return err
 	}
-	if p.Twins = dropTwins(p.Folds, index); !slices.ContainsFunc(p.Folds, hasTests) {
+	p.Twins = dropTwins(p.Folds, index)
+	p.Unscored += len(p.Twins)
+	if !slices.ContainsFunc(p.Folds, hasTests) {
 		return errors.New("nothing is left to test: every test image has a twin on the other side; " +
 			"remove the copies, or score them anyway with --keep-duplicates")
 	}
@@ -152,10 +170,17 @@ func untestedClasses(folds []stages.Fold, index *stages.Index) []int {
 	return slice.Filter(stages.Span(0, len(known)), func(class int) bool { return known[class] && !tested[class] })
 }
 
-// dropStrangers takes out of a fold's tests the people whom it does not know.
-func dropStrangers(fold *stages.Fold, index *stages.Index) {
+// dropStrangers takes out of a fold's tests the people whom it does not know, and counts those tests.
+func dropStrangers(fold *stages.Fold, index *stages.Index) int {
 	known := hasRowsIn(index, fold.Enrolled())
-	fold.Test = slices.DeleteFunc(fold.Test, func(row int) bool { return !known[index.Labels[row]] })
+	return dropTests(fold, func(row int) bool { return !known[index.Labels[row]] })
+}
+
+// dropTests takes some rows out of a fold's tests, and counts them.
+func dropTests(fold *stages.Fold, drop func(row int) bool) int {
+	before := len(fold.Test)
+	fold.Test = slices.DeleteFunc(fold.Test, drop)
+	return before - len(fold.Test)
 }
 
 // rowsApartFrom returns the rows that keep accepts, without the twins of the tested rows and the members of their groups.
@@ -168,7 +193,8 @@ func rowsApartFrom(index *stages.Index, tested []int, keep func(row int) bool) [
 	}
 	pictures, groups := make([]bool, index.Len()), make([]bool, index.Len())
 	for _, row := range tested {
-		pictures[pictureOf(index, row)], groups[groupOf(row)] = true, true
+		pictures[pictureOf(index, row)] = true
+		groups[groupOf(row)] = true
 	}
 	return slices.DeleteFunc(stages.Span(0, index.Len()), func(row int) bool {
 		return !keep(row) || pictures[pictureOf(index, row)] || groups[groupOf(row)]
@@ -193,17 +219,6 @@ func foldOf(roles []stages.Role) stages.Fold {
 		}
 	}
 	return fold
-}
-
-// maxFoldRows bounds folds x images, since every fold lists its rows: this many take 512 MiB.
-const maxFoldRows = 1 << 26
-
-func checkSize(folds int, index *stages.Index) error {
-	if most := maxFoldRows / max(index.Len(), 1); folds > most {
-		return fmt.Errorf("%d folds are too many for %d images (at most %d); use fewer, as in --split kfold:n=10",
-			folds, index.Len(), most)
-	}
-	return nil
 }
 
 // note adds a note about some classes, if there are any.

@@ -1,4 +1,4 @@
-// Package score decides what is tested, and says how well it went.
+// Package score decides what is tested, and says how well it went. It opens no file.
 //
 // [Split] or [Patterns.Split] cuts a dataset into folds. On each fold a [Tally] takes a model's scores as
 // they stream by and keeps an [Outcome]; on a fold of pairs, [Decide] makes the outcome.
@@ -22,7 +22,7 @@ type splitter struct {
 	// verifies says that the folds test pairs, and unseen that they always test people whom they do not train on.
 	verifies, unseen bool
 	// hasGallery is set if the dataset or a file decides whether the folds have galleries.
-	hasGallery func(s stages.Spec, index *stages.Index) bool
+	hasGallery func(index *stages.Index, o Options) bool
 }
 
 var methods = []splitter{kfold, first, random, leaveOneOut, folders, file, byColumn, openSet, disjoint, pairs}
@@ -42,9 +42,9 @@ func TestsUnseen(s stages.Spec) bool { return spec.Find(methods, s).unseen }
 
 // HasGallery reports whether the roles that a split takes from the dataset, or from a file, include a gallery.
 // Such a split also has a use for people with a single image.
-func HasGallery(s stages.Spec, index *stages.Index) bool {
+func HasGallery(s stages.Spec, index *stages.Index, o Options) bool {
 	has := spec.Find(methods, s).hasGallery
-	return has != nil && has(s, index)
+	return has != nil && has(index, o)
 }
 
 // DefaultSplit returns the split for a run that names none: the dataset's own roles,

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
 )
 
 // reference is testdata/reference.json, which make_reference.py writes.
@@ -61,7 +62,16 @@ func split(text string, index *stages.Index, o Options) (*Partition, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Split(specs[0], index, o)
+	s := specs[0]
+	if TestsPairs(s) {
+		o.Pairs, o.PairsLeftOut, err = load.ReadPairs(s.Text("path"), index, o.LeftOut)
+	} else if s.Has("path") {
+		o.Files, err = load.ReadSplitFiles(s.Text("path"), index)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Split(s, index, o)
 }
 
 func mustSplit(t testing.TB, text string, index *stages.Index, o Options) *Partition {

@@ -14,6 +14,8 @@ import (
 type Summary struct {
 	Correct int `json:"correct"`
 	Tested  int `json:"tested"`
+	// Unscored counts the tests that the split took out, as [Partition.Unscored] does.
+	Unscored int `json:"unscored,omitempty"`
 	// Images counts the different images in the tests, while Tested counts every repeat.
 	Images   int     `json:"images"`
 	Accuracy float64 `json:"accuracy"`

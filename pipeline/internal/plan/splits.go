@@ -2,12 +2,14 @@ package plan
 
 import (
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/score"
 )
 
@@ -55,7 +57,11 @@ func (d *Draft) MakeSplits() error {
 		}
 	}
 	for _, s := range d.Grid.Specs(config.Split) {
-		partition, err := score.Split(s, index, options)
+		withFile, err := readSplitFile(s, index, options)
+		if err != nil {
+			return err
+		}
+		partition, err := score.Split(s, index, withFile)
 		if err != nil {
 			return err
 		}
@@ -64,6 +70,32 @@ func (d *Draft) MakeSplits() error {
 		}
 	}
 	return nil
+}
+
+// readSplitFile returns the options with the content of the file that a split names, if it names one.
+func readSplitFile(s stages.Spec, index *stages.Index, o score.Options) (score.Options, error) {
+	var err error
+	switch {
+	case score.TestsPairs(s):
+		o.Pairs, o.PairsLeftOut, err = load.ReadPairs(s.Text("path"), index, o.LeftOut)
+	case s.Has("path"):
+		o.Files, err = load.ReadSplitFiles(s.Text("path"), index)
+	}
+	if err != nil {
+		return o, fmt.Errorf("--split %s: %w", s, err)
+	}
+	return o, nil
+}
+
+// hasGallery reports whether a split enrols people. A pipe can be read only once, so it is not looked at.
+func hasGallery(s stages.Spec, index *stages.Index) bool {
+	var o score.Options
+	if s.Has("path") && !score.TestsPairs(s) {
+		if info, err := os.Stat(s.Text("path")); err == nil && info.Mode().IsRegular() {
+			o, _ = readSplitFile(s, index, o) // splitting reports any fault
+		}
+	}
+	return score.HasGallery(s, index, o)
 }
 
 // Subgroups returns the columns that --by names.
@@ -106,7 +138,8 @@ func (d *Draft) AddSplit(name string, partition *score.Partition) error {
 				f.Inner = append(f.Inner, d.NewFold(rows, fmt.Sprintf("%s, inner fold %d", f.Title, j)))
 			}
 		}
-		s.Outer, tests = append(s.Outer, f), append(tests, stages.Fold{Train: f.Train, Test: f.ScoredRows})
+		s.Outer = append(s.Outer, f)
+		tests = append(tests, stages.Fold{Train: f.Train, Test: f.ScoredRows})
 	}
 	for _, f := range s.Outer {
 		f.siblings = s.Outer
@@ -121,7 +154,8 @@ func (d *Draft) AddSplit(name string, partition *score.Partition) error {
 	d.Log.Note(slices.Concat(partition.Notes, leaks)...)
 	if len(partition.Twins) > 0 {
 		first, paths := partition.Twins[0], d.Index().Paths
-		d.Log.Note(fmt.Sprintf("%s leaves %s unscored, for a twin on the other side (first: %s, the same picture as %s). --keep-duplicates scores them too.",
+		d.Log.Note(fmt.Sprintf("%s leaves %s unscored, for a twin on the other side (first: %s, the same picture as %s). "+
+			"--keep-duplicates scores them too.",
 			name, english.Plural(len(partition.Twins), "test", ""), paths[first.Test], paths[first.Train]))
 	}
 	d.Splits = append(d.Splits, s)
