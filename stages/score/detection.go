@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
 
@@ -43,10 +43,10 @@ func detectionROC(folds []stages.Fold, outcomes []*Outcome) (curve roc, known in
 			known++
 		}
 		if t.rank() == 1 {
-			named = append(named, kernel.Level(t.score()))
+			named = append(named, linalg.Level(t.score()))
 		}
 		if t.rank() <= 1 {
-			all = append(all, kernel.Level(t.score()))
+			all = append(all, linalg.Level(t.score()))
 		}
 	}
 	return trace(named, scoreSet{levels: all}), known

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 )
 
-// scoreBits is a score's level: the score as a float32, renumbered by [kernel.Level] so that levels sort as scores do.
+// scoreBits is a score's level: the score as a float32, renumbered by [linalg.Level] so that levels sort as scores do.
 // As integers, levels can be cut into ranges with a shift.
 type scoreBits = int32
 
@@ -38,7 +38,7 @@ func (b scoreSet) split(cut scoreBits) (lower, upper scoreSet) {
 	upperRoom := splitBuffers.Get().(*[]scoreBits)
 	defer splitBuffers.Put(upperRoom)
 	*upperRoom = slices.Grow((*upperRoom)[:0], len(b.levels))
-	n := kernel.Partition(b.levels, (*upperRoom)[:len(b.levels)], cut)
+	n := linalg.Partition(b.levels, (*upperRoom)[:len(b.levels)], cut)
 	return scoreSet{levels: b.levels[:n]}, scoreSet{levels: b.levels[n:]}
 }
 
@@ -74,33 +74,12 @@ func (h *histogram) add(l scoreBits, scores uint64) { h.pageOf(l)[binOf(l)] += s
 func (h *histogram) count(scores []float64) {
 	var buffer [256]scoreBits
 	for some := range slices.Chunk(scores, len(buffer)) {
-		l := buffer[:len(some)]
-		if differing := kernel.Levels(l, some); differing>>pageBits == 0 { // all on one page, as distances mostly are
-			for page := h.pageOf(l[0]); len(l) >= 4; l = l[4:] {
-				page[binOf(l[0])]++
-				page[binOf(l[1])]++
-				page[binOf(l[2])]++
-				page[binOf(l[3])]++
-			}
-		}
-		for l = h.countOnPages(l); len(l) > 0; l = h.countOnPages(l) {
-			h.pageOf(l[0])
+		levels := buffer[:len(some)]
+		linalg.Levels(levels, some)
+		for _, l := range levels {
+			h.add(l, 1)
 		}
 	}
-}
-
-// countOnPages counts the levels up to the first that has no page yet, and returns the rest. It is faster for making no call.
-//
-//go:noinline
-func (h *histogram) countOnPages(levels []scoreBits) []scoreBits {
-	for i, l := range levels {
-		page := h[(uint32(l)^1<<31)>>pageBits]
-		if page == nil {
-			return levels[i:]
-		}
-		page[binOf(l)]++
-	}
-	return nil
 }
 
 // mergeBins returns the lowest level of each bin that any of the histograms uses, with its total count.
@@ -122,7 +101,8 @@ func mergeBins(histograms ...*histogram) (bins scoreSet) {
 			}
 			if scores > 0 {
 				at := uint32(p)<<pageBits | uint32(bin)<<coarseBits
-				bins.levels, bins.counts = append(bins.levels, scoreBits(at^1<<31)), append(bins.counts, scores)
+				bins.levels = append(bins.levels, scoreBits(at^1<<31))
+				bins.counts = append(bins.counts, scores)
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 )
@@ -86,7 +86,7 @@ func TestROCEqualsCountingAtEveryThreshold(t *testing.T) {
 		traced := func(marks ...mark) roc {
 			var levels []scoreBits
 			for _, score := range slices.Concat(genuine, impostors) {
-				levels = append(levels, kernel.Level(score))
+				levels = append(levels, linalg.Level(score))
 			}
 			return trace(slices.Clone(levels[:len(genuine)]), scoreSet{levels: levels}, marks...)
 		}

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/internal/wire"
 )
@@ -63,7 +63,7 @@ func ViewOutcome(data []byte) (o *Outcome, rest []byte, err error) {
 	for probe := range probes {
 		o.Predicted[probe], o.Rank[probe] = int32(r.Int()), int32(r.Int())
 		if o.Rank[probe] == 1 {
-			o.genuine[probe] = kernel.Level(o.Score[probe])
+			o.genuine[probe] = linalg.Level(o.Score[probe])
 		} else if o.Rank[probe] > 1 {
 			r.Fill(raw.Bytes(o.genuine[probe : probe+1]))
 		}

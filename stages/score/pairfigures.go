@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"math"
 
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
 
@@ -57,8 +57,8 @@ func (e *errorRates) add(genuine, accepted bool) {
 func pairROC(folds []stages.Fold, outcomes []*Outcome) roc {
 	var genuine, all []scoreBits
 	for t := range trials(folds, outcomes) {
-		if all = append(all, kernel.Level(t.score())); t.pair.Same {
-			genuine = append(genuine, kernel.Level(t.score()))
+		if all = append(all, linalg.Level(t.score())); t.pair.Same {
+			genuine = append(genuine, linalg.Level(t.score()))
 		}
 	}
 	return trace(genuine, scoreSet{levels: all})

@@ -36,6 +36,9 @@ func Parse(text string) ([]stages.Spec, error) { return spec.Parse(text, Methods
 // TestsPairs reports whether the folds of a split verify pairs of images instead of identifying single ones.
 func TestsPairs(s stages.Spec) bool { return spec.Find(methods, s).verifies }
 
+// ListsFolds reports whether a split takes its folds from [Options.Files].
+func ListsFolds(s stages.Spec) bool { return s.Name() == file.Name }
+
 // TestsUnseen reports whether a split always tests people whom it does not train on.
 // Such a split has a use for people with a single image.
 func TestsUnseen(s stages.Spec) bool { return spec.Find(methods, s).unseen }

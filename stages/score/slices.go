@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
 
@@ -113,7 +113,7 @@ type Cutoff scoreBits
 // Count returns how many of the scores reach t.
 func (t Cutoff) Count(scores []float64) (accepted int32) {
 	for _, score := range scores {
-		if kernel.Level(score) >= scoreBits(t) {
+		if linalg.Level(score) >= scoreBits(t) {
 			accepted++
 		}
 	}

@@ -65,7 +65,7 @@ func split(text string, index *stages.Index, o Options) (*Partition, error) {
 	s := specs[0]
 	if TestsPairs(s) {
 		o.Pairs, o.PairsLeftOut, err = load.ReadPairs(s.Text("path"), index, o.LeftOut)
-	} else if s.Has("path") {
+	} else if ListsFolds(s) {
 		o.Files, err = load.ReadSplitFiles(s.Text("path"), index)
 	}
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
 
@@ -173,7 +173,7 @@ func trials(folds []stages.Fold, outcomes []*Outcome) iter.Seq[trial] {
 type ratio struct{ hits, of int }
 
 func (r *ratio) add(hit bool) {
-	r.hits, r.of = r.hits+kernel.Count(hit), r.of+1
+	r.hits, r.of = r.hits+linalg.Count(hit), r.of+1
 }
 
 func (r *ratio) value() float64 { return float64(r.hits) / float64(r.of) }

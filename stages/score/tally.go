@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
@@ -66,7 +65,7 @@ func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
 	}
 	if !t.binned {
 		for i := range evidence.Rows {
-			kernel.Levels(t.outcome.claims.levels[(first+i)*len(t.present):], evidence.Row(i))
+			linalg.Levels(t.outcome.claims.levels[(first+i)*len(t.present):], evidence.Row(i))
 		}
 		return
 	}
@@ -80,7 +79,7 @@ func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
 func (t *Tally) identify(probe int, scores, evidence []float64) {
 	o, best := t.outcome, t.columns[probe]
 	if best >= 0 {
-		o.Rank[probe], o.genuine[probe] = rankOf(best, scores), kernel.Level(evidence[best])
+		o.Rank[probe], o.genuine[probe] = rankOf(best, scores), linalg.Level(evidence[best])
 	}
 	if o.Rank[probe] != 1 {
 		best = firstMaximum(scores)
@@ -90,18 +89,18 @@ func (t *Tally) identify(probe int, scores, evidence []float64) {
 
 // rankOf returns a class's place in the ranking, counted from 1.
 func rankOf(class int, scores []float64) int32 {
-	above, equal := kernel.Rivals(scores, scores[class])
+	above, equal := linalg.Rivals(scores, scores[class])
 	earlier := 0
 	if equal > 1 {
-		_, earlier = kernel.Rivals(scores[:class], scores[class])
+		_, earlier = linalg.Rivals(scores[:class], scores[class])
 	}
 	return int32(1 + above + earlier)
 }
 
 // firstMaximum returns the first class that has the top score.
 func firstMaximum(scores []float64) int {
-	top := kernel.Highest(scores)
-	return kernel.FirstWithin(scores, top, top) % len(scores) // the first class, if no score is a number
+	top := linalg.Highest(scores)
+	return linalg.FirstWithin(scores, top, top) % len(scores) // the first class, if no score is a number
 }
 
 func (t *Tally) borrow() *histogram {

@@ -78,7 +78,7 @@ func readSplitFile(s stages.Spec, index *stages.Index, o score.Options) (score.O
 	switch {
 	case score.TestsPairs(s):
 		o.Pairs, o.PairsLeftOut, err = load.ReadPairs(s.Text("path"), index, o.LeftOut)
-	case s.Has("path"):
+	case score.ListsFolds(s):
 		o.Files, err = load.ReadSplitFiles(s.Text("path"), index)
 	}
 	if err != nil {
@@ -90,7 +90,7 @@ func readSplitFile(s stages.Spec, index *stages.Index, o score.Options) (score.O
 // hasGallery reports whether a split enrols people. A pipe can be read only once, so it is not looked at.
 func hasGallery(s stages.Spec, index *stages.Index) bool {
 	var o score.Options
-	if s.Has("path") && !score.TestsPairs(s) {
+	if score.ListsFolds(s) {
 		if info, err := os.Stat(s.Text("path")); err == nil && info.Mode().IsRegular() {
 			o, _ = readSplitFile(s, index, o) // splitting reports any fault
 		}

@@ -127,7 +127,7 @@ func splitNeedsDroppedPeople(s *config.Setup, data *dataset.Dataset) bool {
 	if splits == nil {
 		splits = []stages.Spec{score.DefaultSplit(&data.Index)}
 	}
-	return slices.ContainsFunc(splits, func(split stages.Spec) bool { return score.HasGallery(split, &data.Index) })
+	return slices.ContainsFunc(splits, func(split stages.Spec) bool { return hasGallery(split, &data.Index) })
 }
 
 // Index lists the dataset's images.
