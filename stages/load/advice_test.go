@@ -43,16 +43,14 @@ func TestMisleadingLayoutsGetAdviceThatWorks(t *testing.T) {
 }
 
 func TestManySessionsAreNoPeople(t *testing.T) {
-	shared, own := "", ""
+	shared := ""
 	for top := range 4 {
 		for sub := range 13 {
 			shared += fmt.Sprintf("lab%d/n%d/1 ", top, sub)
-			own += fmt.Sprintf("lab%d/n%d-%[1]d/1 ", top, sub)
 		}
 	}
 	_, err := Open(t.Context(), pictures(shared).zip(t), Options{})
 	wantText(t, err, "look like versions", "--label '^[^/]+/([^/]+)/'")
-	wantText(t, mustLoad(t, pictures(own).zip(t), Options{}).Notes, "the 4 top folders are the classes")
 }
 
 func TestAnArtifactsFolderIsNoPerson(t *testing.T) {

@@ -26,7 +26,8 @@ func looseError(l, root Level) error {
 		where = tree.RelativeTo(root.Prefix(), l.Prefix())
 	}
 	if len(l.Full) == 0 {
-		return fmt.Errorf("the images in %s are not in class folders (%s).\n%s%s", where, l.samples(), LabelExamples(where, l.Loose), listAdvice(l))
+		return fmt.Errorf("the images in %s are not in class folders (%s).\n%s%s",
+			where, l.samples(), LabelExamples(where, l.Loose), listAdvice(l))
 	}
 	const few = 5
 	return fmt.Errorf("%s holds both folders, such as %s/, and loose images (%s), whose class is unknown.\n"+
@@ -55,7 +56,8 @@ func (r *Reader) unlabelledError(l, root Level) error {
 		pictures = filepath.Join(r.Path, root.Path, top)
 	}
 	return fmt.Errorf("the images in %s/ are not in class folders (%s), so they have no labels to be scored against.\n"+
-		"Evaluate on the other images with %s. To name the people in these, use `runpipe train` with that flag, then `runpipe predict MODEL %s`.\n"+
+		"Evaluate on the other images with %s. "+
+		"To name the people in these, use `runpipe train` with that flag, then `runpipe predict MODEL %s`.\n"+
 		"If their names do hold their labels, give --label a pattern that fits every image's path", top, l.samples(), flag, words.Quote(pictures))
 }
 
@@ -79,7 +81,12 @@ func (r *Reader) checkTopFolders(ctx context.Context, root Level) error {
 			"Leave it out with %s, move the others into a folder called train, or make every top folder a class with %s",
 			tests[0].Name(), tree.ExcludeFlags([]string{tests[0].Name()}), topFoldersAreClasses)
 	}
-	if err := r.checkNesting(ctx, root); err != nil {
+	if !mostAreNamed(root.Full, subgroupName) {
+		if err := r.checkNesting(ctx, root); err != nil {
+			return err
+		}
+	}
+	if err := r.checkSubgroups(root, root); err != nil {
 		return err
 	}
 	return checkFlatVersions(root)

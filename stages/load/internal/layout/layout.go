@@ -136,11 +136,16 @@ func (r *Reader) Place(ctx context.Context, root Level) (map[*tree.Folder]Placem
 	for _, f := range slices.Concat(slice.Filter(root.Full, isTraining), slices.DeleteFunc(slices.Clone(root.Full), isTraining)) {
 		// An unpacked train.zip often gives train/train.
 		l, err := unwrap(ctx, r.Tree, f, func(name string) bool { return stages.ParseRole(name) == stages.ParseRole(f.Name()) })
-		if err == nil {
-			err = addClasses(l, roles[f.Name()])
-		}
 		if err != nil {
 			return nil, err
+		}
+		if err := addClasses(l, roles[f.Name()]); err != nil {
+			return nil, err
+		}
+		if !r.ByPattern && len(l.Full) > 1 {
+			if err := r.checkSubgroups(l, root); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return places, nil

@@ -4,11 +4,10 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+	"unicode/utf8"
 
 	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/slice"
@@ -24,25 +23,6 @@ import (
 // fewTops is the most top folders that are sooner versions than people, whatever their subfolders are called.
 const fewTops = 3
 
-var (
-	personName  = lazyPattern(`^(p|person|subject|subj|id|user|synthetic)[-_ ]?\d+$`)
-	versionName = lazyPattern(`(^|[^a-z])(orig|originals?|raw|(un)?(cropped|aligned|processed)|crops?|resized|preprocessed|normali[sz]ed|augmented|` +
-		`gr[ae]yscale|rgb|thumbnails|copy|backup|png|jpe?g|pgm|v\d+|\d+x\d+)([^a-z]|$)`)
-	labelledName = lazyPattern(`^(.+?)([-_ (]+\d+\)?|\..+)$|^(\pL+)\d+$`)
-	clipName     = lazyPattern(`^(\d|[a-z]|[ct]\d+|v\d+|\d{4}[-_.]?\d\d[-_.]?\d\d.*)$|clip|video|session|track|scene|sequence|` +
-		`(^|[^a-z])(vid|movie|shot|seq|take|sess|visit|day|cam|camera|pose|view|light|lighting|` +
-		`left|right|front|frontal|profile|indoor|outdoor|neutral|happy|smile|glasses)[a-z]?([^a-z]|$)`)
-)
-
-// lazyPattern compiles an expression, for any letter case, when it is first used.
-func lazyPattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + expression) })
-}
-
-func mostAreNamed(folders []*tree.Folder, like func() *regexp.Regexp) bool {
-	return 2*len(slice.Filter(folders, func(f *tree.Folder) bool { return like().MatchString(f.Name()) })) > len(folders)
-}
-
 // checkNesting refuses a layout in which a top folder is a whole dataset.
 func (r *Reader) checkNesting(ctx context.Context, root Level) error {
 	tops := len(root.Full)
@@ -55,7 +35,9 @@ func (r *Reader) checkNesting(ctx context.Context, root Level) error {
 		if err != nil {
 			return err
 		}
-		isSplit := slices.ContainsFunc(l.Full, func(f *tree.Folder) bool { return stages.ParseRole(f.Name()) == stages.Train && len(f.Folders) > 1 })
+		isSplit := slices.ContainsFunc(l.Full, func(f *tree.Folder) bool {
+			return stages.ParseRole(f.Name()) == stages.Train && len(f.Folders) > 1
+		})
 		isUnpacked := inner != top && inner.Name() == top.Name() // an archive that was unpacked into a folder of its name
 		switch {
 		case len(l.Full) < 2 || len(l.Full) <= tops && !isSplit && !isUnpacked && !r.isGarbled(top):
@@ -63,16 +45,16 @@ func (r *Reader) checkNesting(ctx context.Context, root Level) error {
 		case tops <= fewTops || sharesNames(l, top, root):
 			return r.versionsError(l, top, root)
 		default:
-			r.notef("the %d top folders are the classes; if those within them, such as %s, are meant, use %s",
-				tops, tree.RelativeTo(root.Prefix(), l.Full[0].Path), secondFoldersAreClasses)
+			r.noteDeeperClasses(root, l.Full[0], root)
 			return nil
 		}
 	}
 	return nil
 }
 
-// checkFlatVersions refuses top folders that hold the same files and no class folders, such as original/ann_1.jpg and cropped/ann_1.png.
-// People's folders share their files' names too, but those only count the shots or name the poses, as 1.pgm and smile.pgm do.
+// checkFlatVersions refuses top folders that hold the same files and no class folders, such as original/ann_1.jpg and
+// cropped/ann_1.png. People's folders share their files' names too, but those only count the shots or name the poses,
+// as 1.pgm and smile.pgm do.
 func checkFlatVersions(root Level) error {
 	isVersion := func(f *tree.Folder) bool { return versionName().MatchString(f.Name()) }
 	if len(root.Full) > fewTops && !mostAreNamed(root.Full, versionName) || mostAreNamed(root.Full, personName) {
@@ -90,7 +72,8 @@ func checkFlatVersions(root Level) error {
 		return nil
 	}
 	tops := slice.Map(root.Full, (*tree.Folder).Name)
-	return fmt.Errorf("the top folders (%s) look like versions of one dataset, not like people: they hold files of the same names, such as %s.\n"+
+	return fmt.Errorf("the top folders (%s) look like versions of one dataset, not like people: "+
+		"they hold files of the same names, such as %s.\n"+
 		"Use %s/ alone with %s and take the labels from the names with --label REGEX, or make every top folder a class with %s",
 		words.Some(tops), words.Some(shared), first.Name(), tree.ExcludeFlags(tops[1:]), topFoldersAreClasses)
 }
@@ -106,17 +89,17 @@ func mayHoldLabels(names []string) bool {
 	labels, labelled := map[string]bool{}, 0
 	for _, name := range names {
 		if match := labelledName().FindStringSubmatch(name); match != nil && !clipName().MatchString(match[1]+match[3]) {
-			labels[match[1]+match[3]], labelled = true, labelled+1
+			labels[match[1]+match[3]] = true
+			labelled++
 		}
 	}
 	return len(labels) > 1 && 2*labelled > len(names)
 }
 
-const secondFoldersAreClasses = "--label '^[^/]+/([^/]+)/'"
-
-// isGarbled reports whether a folder's name may have been read in the wrong code page, and so may well mean train or test.
+// isGarbled reports whether a folder's name is in an unknown encoding, and so may well mean train or test.
 func (r *Reader) isGarbled(f *tree.Folder) bool {
-	return tree.HasLegacyNames(r.Tree) && strings.ContainsFunc(f.Name(), func(r rune) bool { return r > unicode.MaxASCII })
+	isForeign := func(r rune) bool { return r > unicode.MaxASCII }
+	return !utf8.ValidString(f.Name()) || tree.HasLegacyNames(r.Tree) && strings.ContainsFunc(f.Name(), isForeign)
 }
 
 // sharesNames reports whether most of the subfolders of l, which lies in top, have namesakes in other top folders.
@@ -132,14 +115,19 @@ func sharesNames(l Level, top *tree.Folder, root Level) bool {
 
 func (r *Reader) versionsError(l Level, top *tree.Folder, root Level) error {
 	others := slice.Filter(root.Full, func(f *tree.Folder) bool { return f != top })
-	text := fmt.Sprintf("the top folders (%s) look like versions or parts of one dataset, not like people: %s/ holds %d folders of its own, such as %s.\n",
-		words.Some(slice.Map(root.Full, (*tree.Folder).Name)), top.Name(), len(l.Full), tree.RelativeTo(root.Prefix(), l.Full[0].Path))
+	text := fmt.Sprintf("the top folders (%s) look like versions or parts of one dataset, not like people: "+
+		"%s/ holds %d folders of its own, such as %s.\n",
+		words.Some(slice.Map(root.Full, root.PathTo)), root.PathTo(top), len(l.Full), root.PathTo(l.Full[0]))
 	if r.isGarbled(top) {
-		text += "They may be train and test folders: " + tree.LegacyNames + ".\n"
+		remedy := "their names are not UTF-8, so rename them"
+		if tree.HasLegacyNames(r.Tree) {
+			remedy = tree.LegacyNames
+		}
+		text += "They may be train and test folders: " + remedy + ".\n"
 	}
-	text += "Use that one alone with " + tree.ExcludeFlags(slice.Map(others, (*tree.Folder).Name))
-	if l.Folder == top && stages.ParseRole(l.Full[0].Name()) == stages.NoRole && sharesNames(l, top, root) {
-		text += ", pool them all with " + secondFoldersAreClasses
+	text += "Use that one alone with " + tree.ExcludeFlags(slice.Map(others, root.PathTo))
+	if stages.ParseRole(l.Full[0].Name()) == stages.NoRole && r.foldersWithin(root.Full) != nil {
+		text += ", pool them all with " + labelFlag(root.PathTo(l.Full[0]))
 	}
 	return fmt.Errorf("%s, or make every top folder a class with %s", text, topFoldersAreClasses)
 }

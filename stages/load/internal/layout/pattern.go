@@ -33,3 +33,9 @@ func LabelExamples(dir string, names []string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// labelFlag returns the flag that makes a class of the folder at this path, and of each other folder at its depth.
+func labelFlag(path string) string { return "--label '^" + anyFoldersAbove(path) + "([^/]+)/'" }
+
+// anyFoldersAbove returns a pattern for as many folders as lie above the last element of path.
+func anyFoldersAbove(path string) string { return strings.Repeat("[^/]+/", strings.Count(path, "/")) }

@@ -7,6 +7,7 @@ import (
 
 	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // Folder is what a walk found in one folder. Paths are from the top of the tree.
@@ -33,6 +34,11 @@ func (f *Folder) Prefix() string {
 		return ""
 	}
 	return f.Path + "/"
+}
+
+// PathTo returns the path from f to another folder, as text.
+func (f *Folder) PathTo(other *Folder) string {
+	return words.AsText(RelativeTo(f.Prefix(), other.Path))
 }
 
 // Innermost goes down from f for as long as there is just one subfolder.

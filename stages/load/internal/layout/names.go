@@ -1,0 +1,31 @@
+package layout
+
+import (
+	"regexp"
+	"sync"
+
+	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/stages/load/internal/tree"
+)
+
+// These are the ways in which folders and files are commonly named.
+var (
+	personName = lazyPattern(`^((p|person|subject|subj|id|user|synthetic)[-_ ]?\d+|nm?\d{4,}|m\.0\w+)$`)
+	clipName   = lazyPattern(`^(\d|[a-z]|[ct]\d+|v\d+|\d{4}[-_.]?\d\d[-_.]?\d\d.*)$|clip|video|session|track|scene|sequence|` +
+		`(^|[^a-z])(vid|movie|shot|seq|take|sess|visit|day|cam|camera|pose|view|light|lighting|` +
+		`left|right|front|frontal|profile|indoor|outdoor|neutral|happy|smile|glasses)[a-z]?([^a-z]|$)`)
+	versionName = lazyPattern(`(^|[^a-z])(orig|originals?|raw|(un)?(cropped|aligned|processed)|crops?|resized|preprocessed|` +
+		`normali[sz]ed|augmented|gr[ae]yscale|rgb|thumbnails|copy|backup|png|jpe?g|pgm|v\d+|\d+x\d+)([^a-z]|$)`)
+	subgroupName = lazyPattern(`(^|[^a-z])((fe)?males?|(wo)?men|(wo)?man|boys|girls|children|adults|asians?|africans?|caucasians?|indians?|` +
+		`hispanics?|latinos?|europeans?|(sub)?group|age)([^a-z]|$)|^(black|white|young|old)$`)
+	labelledName = lazyPattern(`^(.+?)([-_ (]+\d+\)?|\..+)$|^(\pL+)\d+$`)
+)
+
+// lazyPattern compiles an expression, for any letter case, when it is first used.
+func lazyPattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + expression) })
+}
+
+func mostAreNamed(folders []*tree.Folder, like func() *regexp.Regexp) bool {
+	return 2*len(slice.Filter(folders, func(f *tree.Folder) bool { return like().MatchString(f.Name()) })) > len(folders)
+}
