@@ -37,7 +37,8 @@ type arrowEncoder struct {
 }
 
 func newArrowEncoder(out *sink, schema Schema) (*arrowEncoder, error) {
-	e := &arrowEncoder{schema: schema.forArrow(), dictionaries: make([]arrow.Array, len(schema.Columns)), texts: make([]textBuffer, len(schema.Columns))}
+	n := len(schema.Columns)
+	e := &arrowEncoder{schema: schema.forArrow(), dictionaries: make([]arrow.Array, n), texts: make([]textBuffer, n)}
 	for i, c := range schema.Columns {
 		if c.Type == Category {
 			e.dictionaries[i] = e.texts[i].array(Texts(c.Categories))
@@ -55,8 +56,10 @@ func newArrowEncoder(out *sink, schema Schema) (*arrowEncoder, error) {
 func (s Schema) forArrow() *arrow.Schema {
 	fields := make([]arrow.Field, len(s.Columns))
 	for i, c := range s.Columns {
-		if fields[i] = (arrow.Field{Name: validText(c.Name), Type: arrowTypes[c.Type]}); c.ListOf > 0 {
-			fields[i].Type = arrow.FixedSizeListOf(int32(c.ListOf), fields[i].Type)
+		fields[i] = arrow.Field{Name: validText(c.Name), Type: arrowTypes[c.Type]}
+		if c.ListOf > 0 {
+			// A Parquet file's own schema says that no item is null. If this one disagreed, polars would read zeros.
+			fields[i].Type = arrow.FixedSizeListOfNonNullable(int32(c.ListOf), fields[i].Type)
 		}
 	}
 	metadata := arrow.NewMetadata(sortedPairs(s.Metadata))
@@ -81,7 +84,8 @@ func (e *arrowEncoder) encode(batch []Values, rows int) error {
 	for i, v := range batch {
 		switch v.kind {
 		case Text:
-			if columns[i] = e.texts[i].array(v); len(e.texts[i].bytes) > math.MaxInt32 {
+			columns[i] = e.texts[i].array(v)
+			if len(e.texts[i].bytes) > math.MaxInt32 {
 				return errors.New("a batch has over 2 GiB of text in one column")
 			}
 		case Category:
@@ -134,7 +138,9 @@ type textBuffer struct {
 
 func (b *textBuffer) array(v Values) arrow.Array {
 	b.fill(v)
-	splitsRune := slices.ContainsFunc(b.offsets, func(at int32) bool { return uint(at) < uint(len(b.bytes)) && !utf8.RuneStart(b.bytes[at]) })
+	splitsRune := slices.ContainsFunc(b.offsets, func(at int32) bool {
+		return uint(at) < uint(len(b.bytes)) && !utf8.RuneStart(b.bytes[at])
+	})
 	if splitsRune || !utf8.Valid(b.bytes) { // one check of all the rows is far quicker than one for each
 		mended := make([]string, v.length)
 		for row := range mended {

@@ -24,7 +24,10 @@ type parquetEncoder struct {
 
 func newParquetEncoder(out *sink, s Schema) (*parquetEncoder, error) {
 	// Zstandard would pack tighter, but the library makes a new encoder for each page, which takes seconds for a wide table.
-	properties := []parquet.WriterProperty{parquet.WithDictionaryDefault(false), parquet.WithStats(false), parquet.WithCompression(compress.Codecs.Snappy)}
+	properties := []parquet.WriterProperty{
+		parquet.WithDictionaryDefault(false), parquet.WithStats(false), parquet.WithCompression(compress.Codecs.Snappy),
+	}
+	required := parquet.Repetitions.Required
 	s.Columns = slices.Clone(s.Columns)
 	fields := make(schema.FieldList, len(s.Columns))
 	for i, c := range s.Columns {
@@ -34,22 +37,23 @@ func newParquetEncoder(out *sink, s Schema) (*parquetEncoder, error) {
 			properties = append(properties, parquet.WithDictionaryFor(c.Name, true))
 		}
 		var err error
-		fields[i], err = schema.NewPrimitiveNodeLogical(validText(c.Name), parquet.Repetitions.Required, logical, parquetTypes[c.Type], -1, -1)
+		fields[i], err = schema.NewPrimitiveNodeLogical(validText(c.Name), required, logical, parquetTypes[c.Type], -1, -1)
 		if err == nil && c.ListOf > 0 {
-			fields[i], err = schema.ListOf(fields[i], parquet.Repetitions.Required, -1)
+			fields[i], err = schema.ListOf(fields[i], required, -1)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, fields, -1)
+	root, err := schema.NewGroupNode("schema", required, fields, -1)
 	if err != nil {
 		return nil, err
 	}
 	e := &parquetEncoder{file.NewParquetWriter(out, root, file.WithWriterProps(parquet.NewWriterProperties(properties...))), s.Columns}
 	keys, values := sortedPairs(s.Metadata)
 	// Version 15 of Arrow's Go library takes the metadata only from a schema that is stored in this way.
-	keys, values = append(keys, "ARROW:schema"), append(values, base64.StdEncoding.EncodeToString(schemaBytes(s.forArrow())))
+	keys = append(keys, "ARROW:schema")
+	values = append(values, base64.StdEncoding.EncodeToString(schemaBytes(s.forArrow())))
 	for i, key := range keys {
 		err = errors.Join(err, e.AppendKeyValueMetadata(key, values[i]))
 	}
@@ -57,36 +61,60 @@ func newParquetEncoder(out *sink, s Schema) (*parquetEncoder, error) {
 }
 
 func (e *parquetEncoder) encode(batch []Values, _ int) error {
+	return e.writeGroup(func(i int) (Values, error) { return batch[i], nil })
+}
+
+// writeGroup writes a row group. It asks for one column at a time, and is done with each before it asks for the next.
+func (e *parquetEncoder) writeGroup(column func(i int) (Values, error)) error {
 	group := e.AppendRowGroup()
-	for i, v := range batch {
-		column, err := group.NextColumn()
+	for i := range e.columns {
+		values, err := column(i)
 		if err != nil {
 			return err
 		}
-		definitions, repetitions := listLevels(v.length, e.columns[i].ListOf)
-		switch column := column.(type) {
+		chunk, err := group.NextColumn()
+		if err != nil {
+			return err
+		}
+		if err := writeChunk(chunk, &e.columns[i], values); err != nil {
+			return err
+		}
+	}
+	return group.Close()
+}
+
+// writeChunk hands a column to the library a few thousand values at a time, so that the form which it needs takes little memory.
+func writeChunk(chunk file.ColumnChunkWriter, c *Column, v Values) error {
+	const few = 4096
+	perRow := max(c.ListOf, 1)
+	step := max(few/perRow, 1) * perRow
+	for lo := 0; lo < v.length; lo += step {
+		hi := min(lo+step, v.length)
+		definitions, repetitions := listLevels(hi-lo, c.ListOf)
+		var err error
+		switch chunk := chunk.(type) {
 		case *file.ByteArrayColumnChunkWriter:
-			texts := make([]parquet.ByteArray, v.length)
-			for row := range texts {
-				texts[row] = parquet.ByteArray(validText(v.text(&e.columns[i], row)))
+			texts := make([]parquet.ByteArray, hi-lo)
+			for i := range texts {
+				texts[i] = parquet.ByteArray(validText(v.text(c, lo+i)))
 			}
-			_, err = column.WriteBatch(texts, nil, nil)
+			_, err = chunk.WriteBatch(texts, nil, nil)
 		case *file.Int32ColumnChunkWriter:
-			_, err = column.WriteBatch(v.ints, nil, nil)
+			_, err = chunk.WriteBatch(v.ints[lo:hi], nil, nil)
 		case *file.Int64ColumnChunkWriter:
-			_, err = column.WriteBatch(v.longs, nil, nil)
+			_, err = chunk.WriteBatch(v.longs[lo:hi], nil, nil)
 		case *file.Float64ColumnChunkWriter:
-			_, err = column.WriteBatch(v.floats, definitions, repetitions)
+			_, err = chunk.WriteBatch(v.floats[lo:hi], definitions, repetitions)
 		case *file.Float32ColumnChunkWriter:
-			_, err = column.WriteBatch(v.singles, definitions, repetitions)
+			_, err = chunk.WriteBatch(v.singles[lo:hi], definitions, repetitions)
 		case *file.BooleanColumnChunkWriter:
-			_, err = column.WriteBatch(v.bools, nil, nil)
+			_, err = chunk.WriteBatch(v.bools[lo:hi], nil, nil)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return group.Close()
+	return nil
 }
 
 // listLevels says of each value that it is present, and whether it continues a list. A plain column needs neither.
