@@ -1,7 +1,7 @@
 package load
 
 import (
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
 
@@ -75,7 +75,7 @@ func (b *band) between(top, bottom edge) []uint64 {
 	sums, totals, whole := b.sums, b.totals[1:], b.rowParts
 	clear(sums)
 	for y := top.whole; y < bottom.whole; y++ {
-		kernel.AddBytes(sums, b.g.Pix[y*n:][:n])
+		linalg.AddBytes(sums, b.g.Pix[y*n:][:n])
 	}
 	first, last := b.g.Pix[top.whole*n:][:n], b.g.Pix[bottom.whole*n:][:n]
 	column := func(i int) uint64 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"example.com/runpipe/internal/scratch"
 	"example.com/runpipe/stages/load/internal/words"
 )
 
@@ -25,7 +26,7 @@ type spool struct {
 
 	mu       sync.Mutex
 	inflated io.Reader
-	file     *os.File
+	file     *scratch.File
 	size     int64
 	err      error // why the file grows no more: io.EOF if it is whole
 }
@@ -49,9 +50,7 @@ func (s *spool) growTo(size int64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for s.size < size && s.err == nil {
-		if s.err = cmp.Or(s.lifetime.Err(), s.archive.checkExpansion(float64(s.size))); s.err == nil {
-			s.err = s.grow()
-		}
+		s.err = s.grow()
 	}
 	if s.size >= size || errors.Is(s.err, io.EOF) {
 		return nil
@@ -61,14 +60,20 @@ func (s *spool) growTo(size int64) error {
 
 func (s *spool) grow() (err error) {
 	const step = 1 << 20
+	if err := s.lifetime.Err(); err != nil {
+		return err
+	}
+	if err := s.archive.checkExpansion(float64(s.size)); err != nil {
+		return err
+	}
 	if s.file == nil {
-		if s.inflated, err = gzip.NewReader(bufio.NewReaderSize(io.NewSectionReader(s.archive.file, 0, s.archive.size), step)); err != nil {
+		packed := bufio.NewReaderSize(io.NewSectionReader(s.archive.file, 0, s.archive.size), step)
+		if s.inflated, err = gzip.NewReader(packed); err != nil {
 			return damagedTar(err)
 		}
-		if s.file, err = os.CreateTemp(s.dir, "runpipe-*.tar"); err != nil {
+		if s.file, err = scratch.Create(s.dir); err != nil {
 			return s.noRoom(err)
 		}
-		_ = os.Remove(s.file.Name()) // so that even a killed run leaves nothing behind; Windows refuses, and close tries again
 	}
 	n, err := io.CopyN(s.file, s.inflated, step)
 	s.size += n
@@ -84,11 +89,12 @@ func (s *spool) grow() (err error) {
 }
 
 func (s *spool) noRoom(err error) error {
-	return fmt.Errorf("cannot inflate it in %s (%w); make room there, or unpack it and give the folder", cmp.Or(s.dir, os.TempDir()), words.Cause(err))
+	return fmt.Errorf("cannot inflate it in %s (%w); make room there, or unpack it and give the folder",
+		cmp.Or(s.dir, os.TempDir()), words.Cause(err))
 }
 
 func (s *spool) close() {
 	if s.file != nil {
-		_, _ = s.file.Close(), os.Remove(s.file.Name()) // its content is of no further use
+		_ = s.file.Close() // its content is of no further use
 	}
 }
