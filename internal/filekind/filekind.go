@@ -41,8 +41,10 @@ type signature struct {
 }
 
 const (
-	unpack      = "unpack it and give what it holds"
-	saveAsTable = "save the features and labels as a table, with df.to_parquet(NEW) in pandas"
+	unpack       = "unpack it and give what it holds"
+	saveInOctave = "save it anew in Octave with s = load('FILE'); save('-v7', 'NEW.mat', '-struct', 's')"
+	saveSheet    = `save its sheet as "CSV UTF-8" and give that`
+	saveAsTable  = "save the features and labels as a table, with df.to_parquet(NEW) in pandas"
 )
 
 // signatures is in order of precedence: a workbook is a zip file too, and MATLAB 7.3 is HDF5.
@@ -54,13 +56,17 @@ var signatures = []signature{
 	{Npy, starts("\x93NUMPY"), ""},
 	{"a MATLAB 7.3 file (HDF5)", isMat(2), "save it anew in MATLAB with s = load('FILE.mat'); save('NEW.mat', '-struct', 's', '-v7')"},
 	{Mat, isMat(1), ""},
-	{"an Octave text file", starts("# Created by Octave"), "save it anew in Octave with s = load('FILE'); save('-v7', 'NEW.mat', '-struct', 's')"},
+	{"an Octave text file", starts("# Created by Octave"), saveInOctave},
+	{"an Octave binary file", starts("Octave-1-L", "Octave-1-B"), saveInOctave},
 	{"an HDF5 file", starts("\x89HDF\r\n\x1a\n"), "read it with h5py or pandas, and " + saveAsTable},
-	{"a Python pickle", starts("\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05", "(dp0\n", "(dp1\n", "(lp0\n", "(lp1\n"), "load it in Python, and " + saveAsTable},
+	{
+		"a Python pickle", starts("\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05", "(dp0\n", "(dp1\n", "(lp0\n", "(lp1\n"),
+		"load it in Python, and " + saveAsTable,
+	},
 	{"a Feather file of version 1", starts("FEA1"), "save it anew with pd.read_feather(FILE).to_feather(NEW)"},
 	{"an SQLite database", starts("SQLite format 3\x00"), saveAsTable},
-	{"a workbook or another Office document", starts("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), `save its sheet as "CSV UTF-8" and give that`},
-	{"a workbook", zipStarts(`^(\[Content_Types\]\.xml|_rels/|docProps/|xl/|mimetypeapplication/vnd\.oasis)`), `save its sheet as "CSV UTF-8" and give that`},
+	{"a workbook or another Office document", starts("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), saveSheet},
+	{"a workbook", zipStarts(`^(\[Content_Types\]\.xml|_rels/|docProps/|xl/|mimetypeapplication/vnd\.oasis)`), saveSheet},
 	{"a PyTorch file", zipStarts(`^[^/\x00]*/data\.pkl`), "load it with torch.load, and " + saveAsTable},
 	{"a NumPy .npz archive", zipStarts(`^[^/\x00]*\.npy`), "save the features with np.save as NAME.npy, and their labels as NAME.labels.csv"},
 	{Zip, starts("PK\x03\x04", "PK\x05\x06"), ""},

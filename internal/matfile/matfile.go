@@ -25,8 +25,10 @@ type Variable struct {
 	Type Type
 	// Texts holds the rows of a char matrix, or the cells of a cell array of strings or numbers.
 	Texts []string
-	// Unread says what the variable is, if it is of a class that is not read.
+	// Unread says what the variable is, if it is not read.
 	Unread string
+	// TooLarge says that it is Unread only because of the limit on memory.
+	TooLarge bool
 }
 
 // Type is how an element is stored. It need not be the variable's class: MATLAB stores small whole doubles as bytes.

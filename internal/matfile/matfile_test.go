@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -27,7 +28,8 @@ func (b builder) element(kind Type, values ...any) []byte {
 }
 
 func (b builder) matrix(name string, class uint32, dims []int32, contents ...[]byte) []byte {
-	return b.element(matrixType, b.element(Uint32, []uint32{class, 0}), b.element(Int32, dims), b.element(Int8, []byte(name)), slices.Concat(contents...))
+	return b.element(matrixType, b.element(Uint32, []uint32{class, 0}), b.element(Int32, dims), b.element(Int8, []byte(name)),
+		slices.Concat(contents...))
 }
 
 func (b builder) compressed(element []byte) []byte {
@@ -39,7 +41,8 @@ func (b builder) compressed(element []byte) []byte {
 }
 
 func (b builder) file(elements ...[]byte) []byte {
-	return append(b.order.AppendUint16(b.order.AppendUint16(fmt.Appendf(nil, "%-124s", "MATLAB 5.0"), 0x100), 'M'<<8|'I'), slices.Concat(elements...)...)
+	header := b.order.AppendUint16(fmt.Appendf(nil, "%-124s", "MATLAB 5.0"), 0x100)
+	return append(b.order.AppendUint16(header, 'M'<<8|'I'), slices.Concat(elements...)...)
 }
 
 // sample has what MATLAB writes and SciPy does not: doubles stored as small integers, and text as UTF-16.
@@ -56,7 +59,8 @@ func (b builder) sample() []byte {
 }
 
 func TestBothByteOrders(t *testing.T) {
-	const want = `fea[2 2][-300 2 3 4][] gnd[2 1][7 200][] names[2 3][]["ann" "bo"] s.who[1 2][]["李😀" "0.5"] z[1 1][][]complex; save its real part `
+	const want = `fea[2 2][-300 2 3 4][] gnd[2 1][7 200][] names[2 3][]["ann" "bo"] s.who[1 2][]["李😀" "0.5"] ` +
+		`z[1 1][][]complex; save its real part `
 	for _, b := range []builder{{binary.LittleEndian}, {binary.BigEndian}} {
 		variables, err := Read(b.sample(), math.MaxInt64)
 		got := ""
@@ -73,26 +77,49 @@ func TestBothByteOrders(t *testing.T) {
 	}
 }
 
-func TestRefusals(t *testing.T) {
+func TestDamageRefusesTheFile(t *testing.T) {
 	b := builder{binary.LittleEndian}
-	zeros := b.file(b.compressed(b.matrix("x", doubleClass, []int32{1000, 1000}, b.element(Uint8, make([]byte, 1e6)))))
-	flipped := slices.Clone(zeros)
+	plain := b.matrix("x", doubleClass, []int32{100, 100}, b.element(Uint8, make([]byte, 1e4)))
+	packed := b.file(b.compressed(plain))
+	flipped := slices.Clone(packed)
 	flipped[len(flipped)-1] ^= 1
-	for _, c := range []struct {
-		data  []byte
-		limit int64
-		want  string
+	cutInside := b.file(b.element(compressedType, packed[136:len(packed)-9]))
+	for i, data := range [][]byte{flipped, packed[:len(packed)-9], cutInside, b.file(plain[:len(plain)-8]), b.file(b.element(Int8, plain))} {
+		if _, err := Read(data, 1e7); !errors.Is(err, errDamaged) {
+			t.Errorf("file %d: got error %v", i, err)
+		}
+	}
+}
+
+func TestOneVariableDoesNotStopTheNext(t *testing.T) {
+	b := builder{binary.LittleEndian}
+	overstated := func(element []byte) []byte { // as Octave writes ['a';'b';'c']
+		element[4] += 4
+		return element
+	}
+	letters := func(name string) []byte {
+		return overstated(b.matrix(name, charClass, []int32{3, 1}, b.element(utf8Type, []byte("abc"))))
+	}
+	const tooLarge, unreadable = "more than the limit", "cannot be read"
+	for i, c := range []struct {
+		element []byte
+		want    string
 	}{
-		{zeros, 1e5, "more than the limit"},
-		{b.file(b.compressed(b.matrix("x", charClass, []int32{1e5, 1}, b.element(Uint8, make([]byte, 1e5))))), 1e6, "more than the limit"},
-		{b.file(b.compressed(b.matrix("x", cellClass, []int32{1e5, 1}, bytes.Repeat(b.element(matrixType), 1e5)))), 1e6, "more than the limit"},
-		{flipped, 1e7, "damaged"},
-		{zeros[:len(zeros)-9], 1e7, "damaged"},
-		{b.file(b.matrix("x", doubleClass, []int32{1 << 30, 1 << 30, 16}, b.element(Uint8, []byte{1}))), 1e7, "damaged"},
-		{b.file(b.matrix("x", cellClass, []int32{1 << 30, 1 << 30})), 1e7, "damaged"},
+		{letters("x"), "[a b c]"},
+		{overstated(b.matrix("x", cellClass, []int32{1, 1}, letters(""))), unreadable},
+		{b.matrix("x", doubleClass, []int32{2000, 1000}, b.element(Uint8, make([]byte, 2e6))), tooLarge},
+		{b.matrix("x", charClass, []int32{1e5, 1}, b.element(Uint8, make([]byte, 1e5))), tooLarge},
+		{b.matrix("x", cellClass, []int32{1e5, 1}, bytes.Repeat(b.element(matrixType), 1e5)), tooLarge},
+		{b.matrix("x", doubleClass, []int32{1 << 30, 1 << 30, 16}, b.element(Uint8, []byte{1})), unreadable},
+		{b.matrix("x", cellClass, []int32{1 << 30, 1 << 30}), unreadable},
 	} {
-		if _, err := Read(c.data, c.limit); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("got error %v, want one with %q", err, c.want)
+		next := b.matrix("gnd", doubleClass, []int32{1, 1}, b.element(Uint8, []byte{7}))
+		v, err := Read(b.file(b.compressed(c.element), b.compressed(next)), 1e6)
+		if err != nil || len(v) != 2 || v[0].Name != "x" || v[0].Data != nil || v[1].Number(0) != 7 {
+			t.Fatalf("file %d: got %v and error %v", i, v, err)
+		}
+		if got := fmt.Sprint(v[0].Texts, v[0].Unread); !strings.Contains(got, c.want) {
+			t.Errorf("file %d: got %s, want %s", i, got, c.want)
 		}
 	}
 }

@@ -16,15 +16,13 @@ import (
 
 var errDamaged = errors.New("the MATLAB file is damaged or cut short; save or copy it again")
 
-// Read returns the variables in a file's bytes. It refuses a file whose compressed variables unpack to more than limit bytes.
+// Read returns the variables in a file's bytes. One that cannot be made sense of is Unread, and so is a compressed one
+// that would take the total past limit bytes. So only damage to the file itself is an error.
 func Read(data []byte, limit int64) (variables []Variable, err error) {
 	const headerSize = 128
 	defer func() {
-		cause := recover()
-		if r, ok := cause.(refusal); ok {
-			variables, err = nil, r.error
-		} else if cause != nil {
-			panic(cause)
+		if isRefusal(recover()) {
+			variables, err = nil, errDamaged
 		}
 	}()
 	require(len(data) >= headerSize)
@@ -35,7 +33,8 @@ func Read(data []byte, limit int64) (variables []Variable, err error) {
 	for data = data[headerSize:]; len(data) > 0; {
 		kind, body := p.element(&data)
 		if kind == compressedType {
-			kind, body = p.unpack(body)
+			variables = append(variables, p.compressed(body)...)
+			continue
 		}
 		require(kind == matrixType)
 		variables = append(variables, p.variable(body, "", 0)...)
@@ -44,13 +43,21 @@ func Read(data []byte, limit int64) (variables []Variable, err error) {
 	return slices.DeleteFunc(variables, func(v Variable) bool { return v.Name == "" }), nil
 }
 
-// refusal is the panic with which a parser gives up, at any depth. [Read] returns its error.
-type refusal struct{ error }
+// refusal is the panic with which a parser gives up on the variable that it is in or, outside any, on the file.
+type refusal struct{}
 
-// require refuses a damaged file.
+// isRefusal reports whether a recovered value is a refusal. It passes on any other panic.
+func isRefusal(recovered any) bool {
+	if recovered != nil && recovered != (refusal{}) {
+		panic(recovered)
+	}
+	return recovered != nil
+}
+
+// require gives up on what is not sound.
 func require(sound bool) {
 	if !sound {
-		panic(refusal{errDamaged})
+		panic(refusal{})
 	}
 }
 
@@ -78,42 +85,44 @@ func (p *parser) element(data *[]byte) (Type, []byte) {
 	return kind, rest[:size]
 }
 
-// unpack returns the element inside a compressed one.
-func (p *parser) unpack(packed []byte) (Type, []byte) {
-	const mostExpansion = 1032 // of the deflate format
+// compressed parses the variable inside a compressed element.
+func (p *parser) compressed(packed []byte) []Variable {
+	const mostExpansion, nameBytes = 1032, 1024 // the first is the deflate format's; the second reaches past any variable's name
 	r, err := zlib.NewReader(bytes.NewReader(packed))
 	require(err == nil)
-	take := func(size int64) []byte {
-		data := make([]byte, size)
-		_, err := io.ReadFull(r, data)
-		require(err == nil)
-		return data
+	tag := make([]byte, 8)
+	_, err = io.ReadFull(r, tag)
+	require(err == nil && Type(p.order.Uint32(tag)) == matrixType)
+	size := min(int64(p.order.Uint32(tag[4:])), mostExpansion*int64(len(packed)))
+	if size > max(p.limit-p.unpacked, nameBytes) {
+		start, _ := io.ReadAll(io.LimitReader(r, nameBytes)) // without a name, the next step refuses the file
+		v, _ := p.header(&start)
+		return p.tooLarge(v)
 	}
-	tag := take(8)
-	size := int64(p.order.Uint32(tag[4:]))
-	require(size <= mostExpansion*int64(len(packed)))
-	p.spend(size)
-	body := take(size)
-	_, err = io.CopyN(io.Discard, r, 8) // the checksum is tested at the end, after any padding
-	require(errors.Is(err, io.EOF))
-	return Type(p.order.Uint32(tag)), body
+	p.unpacked += size
+	// Octave overstates the length of some small char matrices, so the checksum alone says whether the bytes are whole.
+	body := make([]byte, size)
+	n, _ := io.ReadFull(r, body)
+	_, err = io.Copy(io.Discard, r) // which repeats any error of the stream
+	require(err == nil)
+	return p.variable(body[:n], "", 0)
 }
 
-// spend counts bytes towards the limit.
-func (p *parser) spend(size int64) {
-	if p.unpacked += size; p.unpacked > p.limit {
-		panic(refusal{fmt.Errorf("its variables unpack to more than the limit of %s; save a copy without compression (-v6), which is read piece by piece",
-			humanize.IBytes(uint64(p.limit)))})
-	}
+// tooLarge stands for a variable that would pass the limit.
+func (p *parser) tooLarge(v Variable) []Variable {
+	why := fmt.Sprintf("more than the limit of %s once it is unpacked; save a copy without compression (-v6), which is read piece by piece",
+		humanize.IBytes(uint64(p.limit)))
+	return []Variable{{Name: v.Name, Dims: v.Dims, Unread: why, TooLarge: true}}
 }
 
 // The bytes that a character, a text and a Variable take once they are read, which is many times what a file needs for them.
 const charBytes, textBytes, variableBytes = 4, 16, 128
 
-// hold is spend for what is made of unpacked bytes. A file that is not compressed has no limit.
+// hold counts what is made of unpacked bytes towards the limit. A file that is not compressed has none.
 func (p *parser) hold(size int64) {
 	if p.unpacked > 0 {
-		p.spend(size)
+		p.unpacked += size
+		require(p.unpacked <= p.limit)
 	}
 }
 
@@ -131,31 +140,50 @@ func (p *parser) numbers(data *[]byte) Variable {
 	return Variable{Type: kind, Data: values}
 }
 
-// variable parses the body of a matrix element. A struct gives a variable for each field. A field or a cell gets its name from outside.
-func (p *parser) variable(body []byte, name string, depth int) []Variable {
-	const maxDepth, maxDims, complexFlag = 8, 32, 0x800
-	if len(body) == 0 { // how MATLAB writes an empty cell or field
-		return []Variable{{Name: name, Dims: []int{0, 0}, Unread: "empty"}}
-	}
-	flags := p.numbers(&body)
-	require(flags.Type == Uint32 && flags.Len() == 2)
-	bits := uint32(flags.Number(0))
-	v, class, count := Variable{Dims: []int{1, 1}}, bits&0xff, 1.0
-	if class != opaqueClass {
-		dims := p.numbers(&body)
+// header takes the flags, the dimensions and the name from the body of a matrix element. The flags' low byte is the class.
+func (p *parser) header(body *[]byte) (v Variable, flags uint32) {
+	const maxDims = 32
+	stored := p.numbers(body)
+	require(stored.Type == Uint32 && stored.Len() == 2)
+	flags, v.Dims = uint32(stored.Number(0)), []int{1, 1}
+	if flags&0xff != opaqueClass {
+		dims := p.numbers(body)
 		require((dims.Type == Int32 || dims.Type == Uint32) && dims.Len() >= 2 && dims.Len() <= maxDims)
 		v.Dims = make([]int, dims.Len())
 		for i := range v.Dims {
-			v.Dims[i], count = int(dims.Number(i)), count*dims.Number(i)
+			v.Dims[i] = int(dims.Number(i))
 			require(v.Dims[i] >= 0)
 		}
 	}
-	_, own := p.element(&body)
-	v.Name = name + string(own)
+	_, name := p.element(body)
+	v.Name = string(name)
+	return v, flags
+}
+
+// variable parses the body of a matrix element. A struct gives a variable for each field. A field or a cell gets its name from outside.
+func (p *parser) variable(body []byte, name string, depth int) (variables []Variable) {
+	const maxDepth, complexFlag = 8, 0x800
+	if len(body) == 0 { // how MATLAB writes an empty cell or field
+		return []Variable{{Name: name, Dims: []int{0, 0}, Unread: "empty"}}
+	}
+	v, flags := p.header(&body)
+	v.Name = name + v.Name
+	class, count := flags&0xff, 1.0
+	for _, length := range v.Dims {
+		count *= float64(length)
+	}
+	defer func() {
+		if isRefusal(recover()) {
+			variables = []Variable{{Name: v.Name, Dims: v.Dims, Unread: "stored in a form that cannot be read; save it anew as a plain array"}}
+			if p.unpacked > p.limit {
+				variables = p.tooLarge(v)
+			}
+		}
+	}()
 	switch {
 	case count == 0:
 		v.Unread = "empty"
-	case bits&complexFlag != 0:
+	case flags&complexFlag != 0:
 		v.Unread = "complex; save its real part"
 	case class >= doubleClass && class <= uint64Class:
 		values := p.numbers(&body)
@@ -187,8 +215,10 @@ func (p *parser) readChars(v *Variable, stored Variable, count float64) {
 		}
 	}
 	if float64(len(chars)) != count { // writers disagree on how to count what lies beyond ASCII
-		if v.Texts = []string{string(chars)}; count != float64(slices.Max(v.Dims)) {
-			v.Texts, v.Unread = nil, "a char matrix with rows of unclear length; save it as a cell array with cellstr"
+		if count == float64(slices.Max(v.Dims)) {
+			v.Texts = []string{string(chars)}
+		} else {
+			v.Unread = "a char matrix with rows of unclear length; save it as a cell array with cellstr"
 		}
 		return
 	}
@@ -214,6 +244,7 @@ func (p *parser) readCells(v *Variable, body []byte, count float64, depth int) {
 		case len(cell) == 1 && cell[0].Unread == "empty":
 			v.Texts = append(v.Texts, "")
 		case len(cell) != 1 || cell[0].Len() != 1:
+			require(p.unpacked <= p.limit)
 			v.Texts, v.Unread = nil, "a cell array of arrays; join them into one array with cat"
 			return
 		case cell[0].Texts != nil:

@@ -186,7 +186,7 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 		case v.Unread != "" && features.Data == nil && o.NeedsLabels && slices.Contains(v.Dims, s.rows):
 			return s, fmt.Errorf("the variable %s is %s", v.Name, v.Unread)
 		case v.Unread != "" && features.Data != nil && o.Features == "" && !featureName.MatchString(features.Name) &&
-			slices.Contains(v.Dims, s.rows) && isLarger(v, features):
+			(v.TooLarge || slices.Contains(v.Dims, s.rows) && isLarger(v, features)):
 			return s, fmt.Errorf("the variable %s is %s; or, if the smaller %s holds the features, name it with --features", v.Name, v.Unread, features.Name)
 		case !isMatrix(v) && v.Len() == s.rows:
 			s.columns = append(s.columns, textColumn(v.Name, matTexts(v)))
