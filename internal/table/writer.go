@@ -65,6 +65,20 @@ func (t *Writer) Write(batch ...Values) error {
 	return errors.Join(t.encoder.encode(batch, rows), t.out.err)
 }
 
+// writeColumns is [Writer.Write] for a batch that fits the schema, and whose columns are made on demand. Parquet holds one at a time.
+func (t *Writer) writeColumns(column func(i int) (Values, error)) (err error) {
+	if parquet, ok := t.encoder.(*parquetEncoder); ok {
+		return errors.Join(parquet.writeGroup(column), t.out.err)
+	}
+	batch := make([]Values, len(t.columns))
+	for i := range batch {
+		if batch[i], err = column(i); err != nil {
+			return err
+		}
+	}
+	return t.Write(batch...)
+}
+
 // Close finishes the table. It does not close the underlying writer.
 func (t *Writer) Close() error {
 	if t.out.buffer == nil {
