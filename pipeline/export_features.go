@@ -36,7 +36,7 @@ func (x *exporter) writeFolds(ctx context.Context, folds []*plan.Fold) error {
 		if err := x.writeTable(paths[number], names.Metadata, len(rows), inBatches(ctx, names, rows, values)); err != nil {
 			return err
 		}
-		x.files = append(x.files, withLabels(paths[number:number+1])...)
+		x.files = append(x.files, table.WithLabels(paths[number:number+1])...)
 		x.Log.Advance("export", "folds", 1, len(folds))
 	}
 	x.noteStale(len(folds))

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -36,33 +37,14 @@ func (o ExportOptions) checkedFormat() (table.Format, error) {
 
 // checkFiles refuses to write tables at paths that hold one of the inputs or, without o.Force, anything but an earlier export.
 func (o ExportOptions) checkFiles(inputs []string, paths ...string) error {
-	for _, path := range withLabels(paths) {
-		target, err := os.Stat(path)
-		if err != nil {
-			continue
-		}
-		for _, input := range withLabels(inputs) {
-			if info, err := os.Stat(input); err == nil && os.SameFile(info, target) {
-				return config.Usagef("%s is an input of this export; choose another name with --to", path)
-			}
-		}
-		if err := table.CheckReplaceable(path); err != nil && !o.Force {
-			return err
-		}
+	err := table.Output{Command: exportOutput.Command, Inputs: inputs, Force: o.Force}.Check(paths...)
+	if errors.Is(err, table.ErrIsInput) {
+		return &config.UsageError{Err: err}
 	}
-	return nil
+	return err
 }
 
-// withLabels adds the file of labels that goes with each NumPy file.
-func withLabels(paths []string) (all []string) {
-	for _, path := range paths {
-		all = append(all, path)
-		if format, _ := table.FormatOf(path); format == table.Npy {
-			all = append(all, table.LabelsPath(path))
-		}
-	}
-	return all
-}
+var exportOutput = table.Output{Command: "export"}
 
 // foldPath puts a fold's number before the extension.
 func (o ExportOptions) foldPath(number int) string {
@@ -91,14 +73,14 @@ func (o ExportOptions) writeTable(path string, metadata map[string]string, rows 
 	}
 	format, _ := table.FormatOf(path) // which has been checked
 	if format != table.Npy {
-		return table.WriteFile(path, metadata, func(w io.Writer) error {
+		return exportOutput.Write(path, metadata, func(w io.Writer) error {
 			out := table.NewFeatureWriter(w, format)
 			out.Float32, out.List = floats == table.Float32, o.Layout == "list"
 			return cmp.Or(each(out.Write), out.Close())
 		})
 	}
-	return table.WriteFile(table.LabelsPath(path), nil, func(labels io.Writer) error {
-		return table.WriteFile(path, metadata, func(values io.Writer) error { return writeNpy(values, labels, rows, floats, each) })
+	return exportOutput.Write(table.LabelsPath(path), nil, func(labels io.Writer) error {
+		return exportOutput.Write(path, metadata, func(values io.Writer) error { return writeNpy(values, labels, rows, floats, each) })
 	})
 }
 

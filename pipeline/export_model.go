@@ -31,7 +31,7 @@ func ExportCoordinates(ctx context.Context, m *model.Model, in model.Input, o Ex
 	if err := o.checkFiles(slices.Concat(in.Paths, in.Load.Meta), o.To); err != nil {
 		return nil, err
 	}
-	exported := &Exported{Files: withLabels([]string{o.To})}
+	exported := &Exported{Files: table.WithLabels([]string{o.To})}
 	metadata := map[string]string{
 		"trained_on": m.Dataset, "size": m.Size.String(), "project": m.Projection.Canonical(), "fit": m.Variant.Canonical(), dataset.LearnedKey: dataset.FromLabels,
 	}

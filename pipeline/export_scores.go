@@ -35,7 +35,7 @@ func (x *exporter) writeScores(ctx context.Context, folds []*plan.Fold) error {
 		schema.Add(c.Name, table.TextColumn(c).Written())
 	}
 	x.files = []string{x.To}
-	return table.WriteFile(x.To, schema.Metadata, func(w io.Writer) error {
+	return exportOutput.Write(x.To, schema.Metadata, func(w io.Writer) error {
 		out, err := table.NewWriter(w, x.format, schema)
 		if err != nil {
 			return err

@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"os"
@@ -24,6 +23,7 @@ const textWidth = 80
 type console struct {
 	out         *bufio.Writer
 	json, quiet bool
+	inObject    bool // whether the JSON object has begun
 	terminal    bool // whether standard error is one
 	width       int  // of standard output
 	noteWidth   int  // of standard error
@@ -99,9 +99,7 @@ func fold(text string, width, terminal int) string {
 func (c *console) result(v any, text func()) error {
 	c.endProgress()
 	if c.json {
-		encoder := json.NewEncoder(c.out)
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(v); err != nil {
+		if err := c.addJSON(v); err != nil {
 			return err
 		}
 	} else {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages/fit"
 )
@@ -30,20 +30,31 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 	cmd.Flags().StringVar(&to, "to", "", "write the new model to `FILE`, which may be MODEL itself")
 	cmd.Flags().StringVar(&as, "as", "", "take all the images to show the person `NAME`; they then need no labels")
 	cmd.Flags().StringArrayVar(&remove, "remove", nil, "first take the person `NAME` out of the gallery; repeatable")
-	cmd.Flags().BoolVar(&dropThreshold, "drop-threshold", false, "give up the model's --false-accept threshold, which would not hold for a larger gallery")
+	cmd.Flags().BoolVar(&dropThreshold, "drop-threshold", false,
+		"give up the model's --false-accept threshold, which would not hold for a larger gallery")
 	cmd.Flags().BoolVar(&skipBad, "skip-bad", false, "leave out files that cannot be used")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 && len(remove) == 0 && !dropThreshold {
 			return usagef("there is nothing to do; name a DATASET to add, or a person to --remove")
 		}
-		if err := cmp.Or(
-			flags.refuseIf(len(args) == 1, "without a DATASET to add", "as", "skip-bad", "exclude", "label", "root", "meta", "features", "label-column"),
-			flags.refuseIf(as != "", "with --as, which names the person", "label"),
-		); err != nil {
+		forDatasets := []string{"as", "skip-bad", "exclude", "label", "root", "meta", "features", "label-column"}
+		if err := flags.refuseIf(len(args) == 1, "without a DATASET to add", forDatasets...); err != nil {
 			return err
 		}
+		if err := flags.refuseIf(as != "", "with --as, which names the person", "label"); err != nil {
+			return err
+		}
+		if err := model.CheckDestination(to); err != nil {
+			return err
+		}
+		// Of two commands that change one model, the second must read what the first wrote.
+		unlock, err := atomicfile.Lock(cmd.Context(), to)
+		if err != nil {
+			return err
+		}
+		defer unlock()
 		m, in, err := flags.openModel(cmd, args[0], args[1:]...)
-		if err = cmp.Or(err, model.CheckDestination(to)); err != nil {
+		if err != nil {
 			return err
 		}
 		before := m
@@ -54,15 +65,16 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 			if m, err = m.Remove(cmd.Context(), name); err != nil {
 				return err
 			}
-			con.note(fmt.Sprintf("The model will not name %s again. What it learned from their images stays in it, until it is trained anew without them.", name))
+			con.note(fmt.Sprintf("The model will not name %s again. "+
+				"What it learned from their images stays in it, until it is trained anew without them.", name))
 		}
 		if len(in.Paths) > 0 {
 			if m, err = enrolImages(cmd.Context(), con, m, in, as, skipBad); err != nil {
 				return err
 			}
 		}
-		return saveModel(con, m, to, fmt.Sprintf("%s, and %s where there were %d",
-			english.Plural(m.Images-before.Images, "new image", ""), english.Plural(len(m.Classes), "person", "people"), len(before.Classes)))
+		images, people := english.Plural(m.Images-before.Images, "new image", ""), english.Plural(len(m.Classes), "person", "people")
+		return saveModel(con, m, to, fmt.Sprintf("%s, and %s where there were %d", images, people, len(before.Classes)))
 	}
 	return cmd
 }
@@ -72,7 +84,8 @@ func enrolImages(ctx context.Context, con *console, m *model.Model, in model.Inp
 	enlarged, refused, err := m.Enrol(ctx, in, as)
 	switch {
 	case errors.Is(err, model.ErrHasThreshold):
-		return nil, fmt.Errorf("%w, and more strangers would pass a larger one; train anew on everyone with --false-accept, or give up the threshold with --drop-threshold", err)
+		return nil, fmt.Errorf("%w, and more strangers would pass a larger one; "+
+			"train anew on everyone with --false-accept, or give up the threshold with --drop-threshold", err)
 	case err != nil && as == "" && fit.Embeds(m.Variant) && ctx.Err() == nil:
 		return nil, fmt.Errorf("%w\nIf the images all show one person, name them with --as NAME", err)
 	case err != nil:

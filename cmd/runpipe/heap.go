@@ -15,7 +15,7 @@ func tuneRuntime(e pipeline.Experiment) error {
 	if err != nil {
 		return err
 	}
-	if budget >= 4*hugeHeapBytes && os.Getenv("GOGC") == "" {
+	if budget >= 4*hugeHeapBytes && os.Getenv("GOGC") == "" && !limitsAddressSpace() {
 		prepareHeap()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {

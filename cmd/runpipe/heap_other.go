@@ -3,3 +3,5 @@
 package main
 
 func adviseHugePages([]byte) {}
+
+func limitsAddressSpace() bool { return false }

@@ -42,29 +42,32 @@ func execute(ctx context.Context, args []string) int {
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 	cmd, err := root.ExecuteContextC(ctx)
 	con.endProgress()
-	if err == nil {
-		err = con.out.Flush()
-	} else {
-		_ = con.out.Flush() // the first error is the one to report
+	if !started {
+		con.json = asksForJSON(args)
 	}
 	_, isUsage := errors.AsType[*pipeline.UsageError](err)
+	status, failure, advice := 0, "", ""
 	switch {
 	case err == nil:
-		return 0
 	case ctx.Err() != nil:
-		fillsCache := slices.Contains([]string{"demo", "run", "reproduce", "export", "train"}, cmd.Name())
+		status, failure = exitInterrupted, "interrupted"
+		fillsCache := slices.Contains([]string{"demo", "run", "reproduce", "study", "export", "train"}, cmd.Name())
 		if fillsCache && !cmd.Flags().Changed("model") && !cmd.Flags().Changed("dry-run") {
-			con.complain("interrupted; the same command resumes from the steps that had finished")
-		} else {
-			con.complain("interrupted")
+			advice = "; the same command resumes from the steps that had finished"
 		}
-		return exitInterrupted
 	case isUsage || !started:
-		con.complain(fmt.Sprintf("%v\nSee `%s --help`.", err, cmd.CommandPath()))
-		return exitUsage
+		status, failure = exitUsage, err.Error()
+		advice = fmt.Sprintf("\nSee `%s --help`.", cmd.CommandPath())
+	default:
+		status, failure = exitFailed, err.Error()
 	}
-	con.complain(err.Error())
-	return exitFailed
+	if err := con.end(failure); err != nil && status == 0 {
+		status, failure = exitFailed, err.Error()
+	}
+	if status != 0 {
+		con.complain(failure + advice)
+	}
+	return status
 }
 
 func newRoot(con *console) *cobra.Command {

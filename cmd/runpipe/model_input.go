@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,7 +17,7 @@ import (
 )
 
 // modelSettings are those that still mean something when a model, and not an experiment, says how images are treated.
-var modelSettings = []string{"exclude", "label", "root", "features", "label-column", "meta", "workers"}
+var modelSettings = []string{"exclude", "label", "root", "features", "label-column", "meta", "workers", "memory"}
 
 func addModelFlags(cmd *cobra.Command, con *console) *experimentFlags {
 	return addExperimentFlags(cmd, con, func(name, _ string) bool { return slices.Contains(modelSettings, name) })
@@ -29,14 +28,20 @@ func (f *experimentFlags) openModel(cmd *cobra.Command, path string, paths ...st
 	e := f.given
 	in := model.Input{
 		Paths: paths, OnNote: f.con.note,
-		Load: load.Options{Exclude: e.Exclude, Label: e.Label, Root: e.Root, Features: e.Features, LabelColumn: e.LabelColumn, Meta: e.Meta},
+		Load: load.Options{
+			Exclude: e.Exclude, Label: e.Label, Root: e.Root, Features: e.Features, LabelColumn: e.LabelColumn, Meta: e.Meta,
+		},
 		OnProgress: func(done, total int) {
 			f.con.progress(pipeline.Progress{Phase: "read", Unit: "images", Done: done, Total: total})
 		},
 	}
-	if err := cmp.Or(in.Load.Validate(), tuneRuntime(e)); err != nil {
+	if err := in.Load.Validate(); err != nil {
 		return nil, in, usagef("%w", err)
 	}
+	if err := tuneRuntime(e); err != nil {
+		return nil, in, err
+	}
+	in.Memory, _ = e.MemoryBudget() // which has just been checked
 	if e.Workers > 0 {
 		cmd.SetContext(parallel.WithWorkers(cmd.Context(), e.Workers))
 	}

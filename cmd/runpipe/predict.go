@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -14,11 +13,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/model"
+	"example.com/runpipe/stages/load"
 )
 
 func predictCommand(con *console) *cobra.Command {
-	p := &predictor{con: con, byStatus: map[string]int{}}
+	p := &predictor{con: con, byStatus: map[string]int{}, output: table.Output{Command: "predict"}}
 	cmd := &cobra.Command{
 		Use:   "predict MODEL DATASET...",
 		Short: "Name the people in images",
@@ -32,7 +33,7 @@ A higher score is a better match.`,
 	flags := addModelFlags(cmd, con)
 	cmd.Flags().IntVar(&p.top, "top", 3, "give the best `N` candidates")
 	cmd.Flags().StringVar(&p.To, "to", "", "write the answers to `FILE`, a .arrow, .parquet or .csv, in place of printing them")
-	cmd.Flags().BoolVar(&p.force, "force", false, "replace the file of --to even if runpipe did not write it")
+	cmd.Flags().BoolVar(&p.output.Force, "force", false, "replace the file of --to even if predict did not write it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if err := flags.refuseIf(p.To == "", "without --to", "force"); err != nil {
 			return err
@@ -40,11 +41,16 @@ A higher score is a better match.`,
 		if p.model, p.input, err = flags.openModel(cmd, args[0], args[1:]...); err != nil {
 			return err
 		}
+		p.output.Inputs = slices.Concat(args, p.input.Load.Meta)
 		p.Threshold, p.Note, p.Accuracy = p.model.Threshold, thresholdText(p.model), p.model.NewAccuracy()
-		if p.To == "" {
-			err = p.print(cmd.Context())
-		} else {
+		switch {
+		case p.To != "":
+			p.Predictions = []model.Prediction{}
 			err = p.write(cmd.Context())
+		case con.json:
+			err = p.printJSON(cmd.Context())
+		default:
+			err = p.print(cmd.Context())
 		}
 		if err != nil {
 			return err
@@ -52,31 +58,35 @@ A higher score is a better match.`,
 		if p.Tested == 0 { // the labels are folders' names, and not people whom the model knows
 			p.Accuracy = nil
 		}
-		return cmp.Or(con.result(p, p.printSummary), refusal(p.Refused))
+		if err := con.result(p, p.printSummary); err != nil {
+			return err
+		}
+		return refusal(p.Refused)
 	}
 	return cmd
 }
 
 // predictor is one use of the command. Its exported fields are what --json prints.
 type predictor struct {
-	model.Answers // the predictions are kept only for --json without --to
+	// Predictions is empty with --to. Otherwise it is nil, since they have been printed as they came.
+	Predictions []model.Prediction `json:"predictions,omitzero"`
+	Refused     []load.Skip        `json:"refused,omitempty"`
 	*model.Accuracy
 	Images    int              `json:"images"`
 	To        string           `json:"file,omitempty"`
 	Threshold *model.Threshold `json:"threshold"`
 	Note      string           `json:"note"`
 
-	con   *console
-	model *model.Model
-	input model.Input
-	top   int
-	force bool
+	con    *console
+	model  *model.Model
+	input  model.Input
+	top    int
+	output table.Output
 	// byStatus counts the answers.
 	byStatus map[string]int
 }
 
 func (p *predictor) each(ctx context.Context, do func([]model.Prediction) error) (err error) {
-	p.Predictions = []model.Prediction{}
 	p.Refused, err = p.model.PredictEach(ctx, p.input, p.top, func(predictions []model.Prediction) error {
 		err := do(predictions)
 		p.Add(predictions)
@@ -89,13 +99,26 @@ func (p *predictor) each(ctx context.Context, do func([]model.Prediction) error)
 	return err
 }
 
+// printJSON prints the field "predictions" as the answers come.
+func (p *predictor) printJSON(ctx context.Context) error {
+	p.con.addFields([]byte(`"predictions":[`))
+	defer p.con.printf("]")
+	return p.each(ctx, func(predictions []model.Prediction) error {
+		list, err := encodeJSON(predictions)
+		if err != nil {
+			return err
+		}
+		if p.Images > 0 {
+			p.con.printf(",")
+		}
+		_, err = p.con.out.Write(list[1 : len(list)-1])
+		return err
+	})
+}
+
 // print shows the answers as they come.
 func (p *predictor) print(ctx context.Context) error {
 	return p.each(ctx, func(predictions []model.Prediction) error {
-		if p.con.json {
-			p.Predictions = append(p.Predictions, predictions...)
-			return nil
-		}
 		rows := slice.Map(predictions, predictionRow)
 		if p.Images == 0 {
 			rows = slices.Insert(rows, 0, []string{"path", "label", "score", "other candidates"})
@@ -139,17 +162,23 @@ func (p *predictor) printSummary() {
 	default:
 		p.con.printf("\n")
 	}
-	if a := p.Accuracy; a != nil {
-		text := fmt.Sprintf("Accuracy %.2f%%: %s of %s of known people.", 100*a.Rate, humanize.Comma(int64(a.Correct)), english.Plural(a.Tested, "image", ""))
-		if fresh := a.Tested - a.Seen; fresh == 0 {
-			text += " That proves nothing, because the model was trained on them all."
-		} else if a.Seen > 0 {
-			text += fmt.Sprintf(" The model was trained on %d of them, and gets %.2f%% of the other %d.", a.Seen, 100*float64(a.Correct-a.SeenCorrect)/float64(fresh), fresh)
-		}
-		if a.Strangers > 0 {
-			text += fmt.Sprintf(" Of %s of other people, it turned away %d.", english.Plural(a.Strangers, "image", ""), a.TurnedAway)
-		}
-		p.con.paragraph("%s", text)
+	if p.Accuracy != nil {
+		p.con.paragraph("%s", accuracyText(p.Accuracy))
 	}
 	p.con.paragraph("%s", p.Note)
+}
+
+func accuracyText(a *model.Accuracy) string {
+	text := fmt.Sprintf("Accuracy %.2f%%: %s of %s of known people.",
+		100*a.Rate, humanize.Comma(int64(a.Correct)), english.Plural(a.Tested, "image", ""))
+	if fresh := a.Tested - a.Seen; fresh == 0 {
+		text += " That proves nothing, because the model was trained on them all."
+	} else if a.Seen > 0 {
+		text += fmt.Sprintf(" The model was trained on %d of them, and gets %.2f%% of the other %d.",
+			a.Seen, 100*float64(a.Correct-a.SeenCorrect)/float64(fresh), fresh)
+	}
+	if a.Strangers > 0 {
+		text += fmt.Sprintf(" Of %s of other people, it turned away %d.", english.Plural(a.Strangers, "image", ""), a.TurnedAway)
+	}
+	return text
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 
-	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/model"
 )
@@ -18,46 +17,41 @@ func (p *predictor) write(ctx context.Context) error {
 	if err != nil || format == table.Npy {
 		return usagef("--to takes a .arrow, .parquet or .csv file, not %s", p.To)
 	}
-	if err := table.CheckReplaceable(p.To); err != nil && !p.force {
+	if err := p.output.Check(p.To); err != nil {
 		return err
 	}
-	top := min(p.top, len(p.model.Classes))
-	return table.WriteFile(p.To, nil, func(w io.Writer) error {
-		schema, _ := predictionTable(nil, top)
-		out, err := table.NewWriter(w, format, schema)
+	layout := predictionLayout(min(p.top, len(p.model.Classes)))
+	return p.output.Write(p.To, nil, func(w io.Writer) error {
+		out, err := table.NewWriter(w, format, layout.Schema)
 		if err != nil {
 			return err
 		}
-		err = p.each(ctx, func(predictions []model.Prediction) error {
-			_, columns := predictionTable(predictions, top)
-			return out.Write(columns...)
-		})
-		return cmp.Or(err, out.Close())
+		err = p.each(ctx, func(predictions []model.Prediction) error { return out.Write(layout.Batch(predictions)...) })
+		if err != nil {
+			return err
+		}
+		return out.Close()
 	})
 }
 
-// predictionTable lays out predictions as columns, with so many candidates for each.
-func predictionTable(predictions []model.Prediction, top int) (schema table.Schema, columns []table.Values) {
-	addTexts := func(name string, text func(model.Prediction) string) {
-		schema.Add(name, table.Text)
-		columns = append(columns, table.Texts(slice.Map(predictions, text)))
+// predictionLayout gives the columns of predictions, with so many candidates for each.
+func predictionLayout(top int) *table.RowLayout[model.Prediction] {
+	layout := new(table.RowLayout[model.Prediction])
+	addScore := func(name string, place int) {
+		layout.AddNumber(name, func(p model.Prediction) float64 { return candidate(p, place).Score })
 	}
-	addScores := func(name string, place int) {
-		schema.Add(name, table.Float64)
-		columns = append(columns, table.Float64s(slice.Map(predictions, func(p model.Prediction) float64 { return candidate(p, place).Score })))
-	}
-	addTexts("path", func(p model.Prediction) string { return p.Path })
-	addTexts("label", func(p model.Prediction) string { return p.Truth })
-	addTexts("predicted", func(p model.Prediction) string { return *cmp.Or(p.Label, new("")) })
-	addScores("score", 0)
-	addTexts("status", model.Prediction.Status)
+	layout.AddText("path", func(p model.Prediction) string { return p.Path })
+	layout.AddText("label", func(p model.Prediction) string { return p.Truth })
+	layout.AddText("predicted", func(p model.Prediction) string { return *cmp.Or(p.Label, new("")) })
+	addScore("score", 0)
+	layout.AddText("status", model.Prediction.Status)
 	for place := range top {
-		addTexts(fmt.Sprint("candidate_", place+1), func(p model.Prediction) string { return candidate(p, place).Label })
+		layout.AddText(fmt.Sprint("candidate_", place+1), func(p model.Prediction) string { return candidate(p, place).Label })
 		if place > 0 {
-			addScores(fmt.Sprint("score_", place+1), place)
+			addScore(fmt.Sprint("score_", place+1), place)
 		}
 	}
-	return schema, columns
+	return layout
 }
 
 // candidate returns an empty one for an image that shows no face.

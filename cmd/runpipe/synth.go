@@ -79,7 +79,10 @@ func demoCommand(con *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(e.Validate(), store.MakePrivate(artifacts)); err != nil {
+		if err := e.Validate(); err != nil {
+			return err
+		}
+		if err := store.MakePrivate(artifacts); err != nil {
 			return err
 		}
 		if err := draw(cmd.Context(), con, e.Dataset, demoSet); err != nil {

@@ -34,7 +34,8 @@ with one name share a row.`,
 		if err != nil {
 			return usagef("--to %w", err)
 		}
-		if err := table.CheckReplaceable(*to); err != nil && !*force {
+		output := table.Output{Command: "table", Force: *force}
+		if err := output.Check(*to); err != nil {
 			return err
 		}
 		var all []*runs.Run
@@ -49,7 +50,7 @@ with one name share a row.`,
 		if err != nil {
 			return usagef("%w", err)
 		}
-		if err := table.WriteFile(*to, nil, func(w io.Writer) error { return write(t, w) }); err != nil {
+		if err := output.Write(*to, nil, func(w io.Writer) error { return write(t, w) }); err != nil {
 			return err
 		}
 		return con.result(t, func() {

@@ -9,8 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/gofrs/flock"
+	"strings"
 )
 
 // TempPattern matches the name that a file has until it is whole.
@@ -114,6 +113,25 @@ func Rename(from, to string) error {
 	return try("rename", to, func() error { return os.Rename(from, to) })
 }
 
+// SetAside renames the regular file at path, if there is one, so that a command can write there and lose nothing.
+// It tells warn the new name.
+func SetAside(path string, warn func(string)) error {
+	info, _ := os.Stat(path)
+	if info == nil || !info.Mode().IsRegular() {
+		return nil // The write reports whatever is wrong with the path.
+	}
+	extension, aside := filepath.Ext(path), path
+	for n := 1; info != nil; n++ {
+		aside = fmt.Sprintf("%s.kept%d%s", strings.TrimSuffix(path, extension), n, extension)
+		info, _ = os.Lstat(aside)
+	}
+	if err := Rename(path, aside); err != nil {
+		return err
+	}
+	warn(fmt.Sprintf("%s is not known to be as runpipe wrote it, so it is kept as %s.", path, filepath.Base(aside)))
+	return nil
+}
+
 // Remove removes a file, unless it has gone already.
 func Remove(path string) error {
 	err := try("remove", path, func() error { return os.Remove(path) })
@@ -121,11 +139,4 @@ func Remove(path string) error {
 		return nil
 	}
 	return err
-}
-
-// LockFolder waits until no other command has the folder's lock, and takes it. Not every system can lock a folder, and then it does nothing.
-func LockFolder(dir string) (unlock func()) {
-	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
-	_ = lock.Lock()
-	return func() { _ = lock.Close() }
 }

@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -418,26 +417,6 @@ func FuzzRead(f *testing.F) {
 	f.Add([]byte("path;label;f0;f1\na;b;1,5;2\n"))
 	dir := folderWithLabels(f)
 	f.Fuzz(func(t *testing.T, data []byte) { readOrRefuse(t, dir, data) })
-}
-
-func TestOnlyOwnFilesAreReplaceable(t *testing.T) {
-	f := madeUp(3, 2)
-	for _, format := range []Format{Arrow, Parquet, CSV} {
-		path := filepath.Join(t.TempDir(), "t"+string(format))
-		must(t, CheckReplaceable(path))
-		must(t, WriteFile(path, f.Metadata, func(w io.Writer) error { return WriteFeatures(w, format, f) }))
-		must(t, CheckReplaceable(path))
-		same(t, "a setting", read(t, path, ReadOptions{}).Metadata["size"], "6x7")
-		must(t, os.WriteFile(path, []byte("path,label,f0,f1\na,b,1.0,2.0\n"), 0o600))
-		if CheckReplaceable(path) == nil {
-			t.Errorf("%s: a changed file is replaceable", format)
-		}
-	}
-	for _, name := range samples {
-		if CheckReplaceable("testdata/"+name) == nil {
-			t.Errorf("%s is replaceable", name)
-		}
-	}
 }
 
 func BenchmarkReadEmbeddings(b *testing.B) {

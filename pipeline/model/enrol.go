@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +43,10 @@ func (m *Model) Enrol(ctx context.Context, in Input, as string) (_ *Model, refus
 		}
 		return e.add(ctx, b)
 	})
-	if err = cmp.Or(err, e.flush(ctx)); err != nil {
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := e.flush(ctx); err != nil {
 		return nil, nil, err
 	}
 	e.seen = e.seen.with(e.digests)
@@ -66,7 +68,8 @@ func (e *enrolment) add(ctx context.Context, b *batch) error {
 	var labels []int
 	for _, name := range b.labels {
 		if _, isKnown := e.classOf[name]; !isKnown {
-			e.classOf[name], e.Classes = len(e.Classes), append(e.Classes, name)
+			e.classOf[name] = len(e.Classes)
+			e.Classes = append(e.Classes, name)
 		}
 		labels = append(labels, e.classOf[name])
 	}
@@ -74,7 +77,8 @@ func (e *enrolment) add(ctx context.Context, b *batch) error {
 	if err != nil {
 		return err
 	}
-	e.Images, e.digests = e.Images+len(labels), append(e.digests, digests...)
+	e.Images += len(labels)
+	e.digests = append(e.digests, digests...)
 	x := b.rows
 	if e.Mirror {
 		x, labels = stages.FromImages(project.Mirror(x.Images())), slices.Repeat(labels, 2)
@@ -82,7 +86,8 @@ func (e *enrolment) add(ctx context.Context, b *batch) error {
 	if x, err = e.features(ctx, x); err != nil {
 		return err
 	}
-	e.waiting, e.labels = append(e.waiting, x), append(e.labels, labels...)
+	e.waiting = append(e.waiting, x)
+	e.labels = append(e.labels, labels...)
 	if len(e.labels)*e.Classifier.Columns() < e.heldValues() {
 		return nil
 	}
@@ -102,7 +107,8 @@ func (m *Model) heldValues() (n int) {
 
 func (e *enrolment) flush(ctx context.Context) error {
 	waiting, labels := e.waiting, e.labels
-	if e.waiting, e.labels = nil, nil; waiting == nil {
+	e.waiting, e.labels = nil, nil
+	if waiting == nil {
 		return nil
 	}
 	return e.join(ctx, stages.Stack(waiting...), labels)

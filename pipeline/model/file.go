@@ -89,7 +89,8 @@ func CheckDestination(path string) error {
 // encode streams the file, because a gallery may take most of the memory that there is.
 func (m *Model) encode(file io.Writer) error {
 	h := header{
-		Dataset: m.Dataset, Images: m.Images, Resize: m.Resize, Threshold: m.Threshold, White: m.White, Columns: m.Columns, Mirror: m.Mirror,
+		Dataset: m.Dataset, Images: m.Images, Resize: m.Resize, Threshold: m.Threshold,
+		White: m.White, Columns: m.Columns, Mirror: m.Mirror,
 		Prep: cmp.Or(m.Prep.Canonical(), "none"), Project: m.Projection.Canonical(), Fit: m.Variant.Canonical(),
 	}
 	if m.Columns == 0 {
@@ -113,7 +114,8 @@ func (m *Model) encode(file io.Writer) error {
 	hash := xxh3.New()
 	out := bufio.NewWriterSize(io.MultiWriter(file, hash), 1<<18) // it keeps any error for Flush
 	start := binary.LittleEndian.AppendUint32([]byte(magic), format)
-	_, _ = out.Write(wire.AppendStrings(wire.AppendBytes(start, text), m.Classes)) // names stay out of the JSON, which would alter any that are not UTF-8
+	// The names stay out of the JSON, which would alter any that are not UTF-8.
+	_, _ = out.Write(wire.AppendStrings(wire.AppendBytes(start, text), m.Classes))
 	section := func(content io.WriterTo, size int64) {
 		_, _ = out.Write(wire.AppendInt(nil, int(size)))
 		_, _ = content.WriteTo(out)
@@ -147,7 +149,8 @@ func Open(path string) (*Model, error) {
 		return nil, fmt.Errorf("%s is not a runpipe model, or its start is damaged; make one with `runpipe train DATASET --to MODEL`", path)
 	}
 	if found := binary.LittleEndian.Uint32(data[len(magic):]); found > format {
-		return nil, fmt.Errorf("%s has format %d, and this runpipe reads up to %d: it is from a newer version, or damaged; upgrade runpipe", path, found, format)
+		return nil, fmt.Errorf("%s has format %d, and this runpipe reads up to %d: "+
+			"it is from a newer version, or damaged; upgrade runpipe", path, found, format)
 	}
 	body := data[:len(data)-digestSize]
 	if store.Sum(body) != store.Digest(data[len(body):]) {
@@ -176,7 +179,8 @@ func decode(sections *wire.Reader) (*Model, error) {
 	err = errors.Join(err, rows.UnmarshalBinary(sections.Bytes()), m.Classifier.Weights.UnmarshalBinary(sections.Bytes()))
 	for _, s := range m.Projection {
 		basis := &project.Basis{Spec: s}
-		m.Bases, err = append(m.Bases, basis), errors.Join(err, basis.Weights.UnmarshalBinary(sections.Bytes()))
+		m.Bases = append(m.Bases, basis)
+		err = errors.Join(err, basis.Weights.UnmarshalBinary(sections.Bytes()))
 	}
 	if sections.More() {
 		digests := sections.Bytes()
@@ -190,8 +194,11 @@ func decode(sections *wire.Reader) (*Model, error) {
 }
 
 func (h header) parse() (m *Model, err error) {
-	m = &Model{Dataset: h.Dataset, Images: h.Images, Resize: h.Resize, Threshold: h.Threshold, White: h.White, Columns: h.Columns, Mirror: h.Mirror}
-	if m.Align = h.Align; m.Align != align.None && h.AlignVersion != align.Version {
+	m = &Model{
+		Dataset: h.Dataset, Images: h.Images, Resize: h.Resize, Threshold: h.Threshold,
+		White: h.White, Columns: h.Columns, Mirror: h.Mirror, Align: h.Align,
+	}
+	if m.Align != align.None && h.AlignVersion != align.Version {
 		return nil, fmt.Errorf("version %d of --align", h.AlignVersion)
 	}
 	if m.Original, err = load.ParseSize(cmp.Or(h.Original, "native")); err != nil {

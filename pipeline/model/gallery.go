@@ -126,11 +126,14 @@ func (m *Model) join(ctx context.Context, x *stages.Features, labels []int) erro
 func (g *gallery) without(ctx context.Context, class int) (*gallery, error) {
 	var rows, labels []int
 	for row, label := range g.labels {
-		if label < class {
-			rows, labels = append(rows, row), append(labels, label)
-		} else if label > class {
-			rows, labels = append(rows, row), append(labels, label-1)
+		if label == class {
+			continue
 		}
+		if label > class {
+			label--
+		}
+		rows = append(rows, row)
+		labels = append(labels, label)
 	}
 	fewer, err := newGallery(ctx, g.features(), rows, labels)
 	if g.counts != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/pipeline/internal/dataset"
+	"example.com/runpipe/pipeline/internal/memory"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/align"
@@ -20,6 +21,8 @@ type Input struct {
 	Paths []string
 	// Load says how to list a dataset. The model itself decides how an image is cropped and resized.
 	Load load.Options
+	// Memory is the bytes to stay within. If it is 0, there is no limit.
+	Memory int64
 	// OnProgress, if set, is told how many of the files or rows have been dealt with.
 	OnProgress func(done, total int)
 	// OnNote, if set, is told what a user should know about the datasets.
@@ -28,8 +31,26 @@ type Input struct {
 	needsLabels, needsFaces bool
 }
 
-// tableAllowance is the bytes of an input table that are held in memory. The rest is read as it is needed.
-const tableAllowance = 64 << 20
+// partOfMemory returns the bytes for a use that would like so many, and may take 1/parts of the memory.
+func (in Input) partOfMemory(wanted, parts int64) int64 {
+	if in.Memory == 0 {
+		return wanted
+	}
+	return min(wanted, in.Memory/parts)
+}
+
+// datasetOptions says how to open one of the datasets. The rows of a table beyond the allowance are read as they are needed.
+func (in Input) datasetOptions() dataset.Options {
+	// A row's path, label and place are held for as long as its dataset is open.
+	const processBytes, rowBytes = 48 << 20, 300
+	o := dataset.Options{Load: in.Load, Allowance: in.partOfMemory(64<<20, 16)}
+	if in.Memory > 0 {
+		o.Admit = func(rows int, bytes int64) error {
+			return memory.Budget(in.Memory).Admit(processBytes+int64(rows)*rowBytes+bytes, "give the rows in several commands")
+		}
+	}
+	return o
+}
 
 // listing is an [Input] whose datasets are open, but not yet read.
 type listing struct {
@@ -76,13 +97,14 @@ func (l *listing) open(ctx context.Context) error {
 }
 
 func (l *listing) addTable(ctx context.Context, path string) error {
-	d, err := l.model.openTable(ctx, path, l.Load)
+	d, err := l.model.openTable(ctx, path, l.datasetOptions())
 	if err != nil {
 		return err
 	}
 	rows := stages.Span(0, d.Index.Len())
 	slices.SortFunc(rows, func(a, b int) int { return d.Files[a] - d.Files[b] })
-	l.sections, l.total = append(l.sections, section{d, rows}), l.total+len(rows)
+	l.sections = append(l.sections, section{d, rows})
+	l.total += len(rows)
 	l.hasColumns = true
 	l.note(d.Notes...)
 	return nil
@@ -90,7 +112,8 @@ func (l *listing) addTable(ctx context.Context, path string) error {
 
 func (l *listing) addFiles(ctx context.Context, path string) error {
 	if l.model.Columns > 0 {
-		return fmt.Errorf("%s is not a table of features, and the model was trained on one; give it rows of %d numbers made in the same way", path, l.model.Columns)
+		return fmt.Errorf("%s is not a table of features, and the model was trained on one; "+
+			"give it rows of %d numbers made in the same way", path, l.model.Columns)
 	}
 	source, options, err := l.openSource(ctx, path)
 	if err != nil && len(l.Paths) > 1 && isOtherFile(path) { // a shell's * matches any file
@@ -105,9 +128,11 @@ func (l *listing) addFiles(ctx context.Context, path string) error {
 	}
 	last := &l.sections[len(l.sections)-1]
 	for _, place := range source.GivenOrder() {
-		last.order, l.files = append(last.order, len(l.files)), append(l.files, file{source, place, options})
+		last.order = append(last.order, len(l.files))
+		l.files = append(l.files, file{source, place, options})
 	}
-	l.sources, l.total = append(l.sources, source), l.total+len(source.Files)
+	l.sources = append(l.sources, source)
+	l.total += len(source.Files)
 	l.hasColumns = l.hasColumns || source.Listed() && !load.IsImage(path, nil)
 	l.note(source.Notes...)
 	return nil
@@ -132,10 +157,10 @@ func (l *listing) close() {
 
 // openSource lists a dataset of images. If the model placed its faces by columns that this dataset lacks, the face finder places them.
 func (in Input) openSource(ctx context.Context, path string) (*load.Source, *load.Options, error) {
-	source, err := dataset.OpenSource(ctx, path, dataset.Options{Load: in.Load, Allowance: tableAllowance})
+	source, err := dataset.OpenSource(ctx, path, in.datasetOptions())
 	if columns := in.Load.Align.Columns(); err != nil && columns != nil {
 		in.Load.Align = align.Auto
-		if source, err = dataset.OpenSource(ctx, path, dataset.Options{Load: in.Load, Allowance: tableAllowance}); err == nil {
+		if source, err = dataset.OpenSource(ctx, path, in.datasetOptions()); err == nil {
 			in.note(fmt.Sprintf("%s lacks the columns %s, so the face finder places its faces.", path, strings.Join(columns, ", ")))
 		}
 	}
@@ -157,9 +182,9 @@ func (in Input) note(notes ...string) {
 }
 
 // openTable opens a table whose rows are what the model takes: features of the same width, or the pixels of images.
-func (m *Model) openTable(ctx context.Context, path string, o load.Options) (*dataset.Dataset, error) {
-	options := dataset.Options{Load: o, Allowance: tableAllowance}
-	if options.Load.Crop = nil; m.Columns == 0 {
+func (m *Model) openTable(ctx context.Context, path string, options dataset.Options) (*dataset.Dataset, error) {
+	options.Load.Crop = nil
+	if m.Columns == 0 {
 		if m.Crop != nil || m.Align != align.None || m.Original == (stages.Size{}) {
 			return nil, fmt.Errorf("%s is a table of numbers, and the model takes image files", path)
 		}
@@ -167,7 +192,8 @@ func (m *Model) openTable(ctx context.Context, path string, o load.Options) (*da
 	}
 	d, err := dataset.Open(ctx, path, options)
 	if err == nil && m.Columns > 0 && (d.HasImages() || d.Columns(d.Size) != m.Columns) {
-		err = fmt.Errorf("the rows of %s have %d numbers, and the model takes %d; give it rows made as its training rows were", path, d.Columns(d.Size), m.Columns)
+		err = fmt.Errorf("the rows of %s have %d numbers, and the model takes %d; give it rows made as its training rows were",
+			path, d.Columns(d.Size), m.Columns)
 	} else if err != nil && m.Columns == 0 {
 		err = fmt.Errorf("the model takes images of %v, and %w", m.Original, err)
 	}

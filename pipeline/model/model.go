@@ -3,7 +3,6 @@
 package model
 
 import (
-	"cmp"
 	"context"
 
 	"example.com/runpipe/stages"
@@ -54,11 +53,16 @@ type Threshold struct {
 
 // New completes a model whose other fields are set, with a classifier and the problem that it was fitted to.
 // The model was given the listed rows of loaded, which holds images before their prep, and they show the named people.
-func New(ctx context.Context, m Model, classifier *fit.Model, p *fit.Problem, loaded *stages.Features, rows []int, people []string) (*Model, error) {
+func New(
+	ctx context.Context, m Model, classifier *fit.Model, p *fit.Problem, loaded *stages.Features, rows []int, people []string,
+) (*Model, error) {
 	m.Images, m.Classifier = len(rows), classifier
 	digests, err := digestsOf(ctx, loaded, rows)
+	if err != nil {
+		return nil, err
+	}
 	m.seen = m.seen.with(digests, people...)
-	return &m, cmp.Or(err, m.detachClassifier(ctx, p))
+	return &m, m.detachClassifier(ctx, p)
 }
 
 // features takes rows that have been read, and gives what the classifier takes.

@@ -97,7 +97,8 @@ func (m *Model) rank(ctx context.Context, b *batch, top int) ([]Prediction, erro
 			for _, class := range topPlaces(scored.Scores.Row(i), top) {
 				p.Candidates = append(p.Candidates, Candidate{m.Classes[class], scored.Evidence.At(i, class)})
 			}
-			if p.Score = p.Candidates[0].Score; m.Threshold == nil || p.Score >= m.Threshold.Score {
+			p.Score = p.Candidates[0].Score
+			if m.Threshold == nil || p.Score >= m.Threshold.Score {
 				p.Label = &p.Candidates[0].Label
 			}
 		}
@@ -142,7 +143,8 @@ func (m *Model) CoordinatesEach(ctx context.Context, in Input, emit func(*Coordi
 		if err != nil {
 			return err
 		}
-		if rows := stages.Span(0, len(b.paths)); fit.HasCoordinates(m.Variant) {
+		rows := stages.Span(0, len(b.paths))
+		if fit.HasCoordinates(m.Variant) {
 			c.Values, err = m.Classifier.Coordinates(ctx, fit.Probes(x), rows, m.Variant)
 		} else {
 			c.Values, err = x.Gather(ctx, rows)
@@ -153,7 +155,8 @@ func (m *Model) CoordinatesEach(ctx context.Context, in Input, emit func(*Coordi
 		return emit(c)
 	})
 	if len(faceless) > 0 {
-		in.note("no clear face in " + english.Plural(len(faceless), "image", "") + "; the best guess at each is kept: " + prose.Few(faceless, 3))
+		images := english.Plural(len(faceless), "image", "")
+		in.note("no clear face in " + images + "; the best guess at each is kept: " + prose.Few(faceless, 3))
 	}
 	return refused, err
 }

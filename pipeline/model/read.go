@@ -21,15 +21,18 @@ type batch struct {
 }
 
 // batchSize is the most images that are worked on at once. It bounds the memory, however large the input is.
-func (m *Model) batchSize() int {
-	const valuesPerBatch, least, most = 4 << 20, 8, 1 << 16
-	return min(max(valuesPerBatch/max(m.Size.Pixels()/4, m.Columns, m.Classifier.Columns()), least), most)
+func (m *Model) batchSize(in Input) int {
+	const least, most = 8, 1 << 16
+	const answerBytes = 256 // a prediction with its candidates
+	rowBytes := 8*max(m.Size.Pixels()/4, m.Columns, m.Classifier.Columns()) + answerBytes
+	return min(max(int(in.partOfMemory(32<<20, 64))/rowBytes, least), most)
 }
 
 // eachBatch reads the input in order, and calls do with one batch at a time. It returns the files that could not be used.
 func (m *Model) eachBatch(ctx context.Context, in Input, do func(*batch) error) ([]load.Skip, error) {
 	in.Load.KeepDuplicates, in.Load.Crop, in.Load.Align = true, m.Crop, m.Align
-	if in.Load.Need = load.NoLabels; in.needsLabels {
+	in.Load.Need = load.NoLabels
+	if in.needsLabels {
 		in.Load.Need = load.AnyClasses
 	}
 	list := &listing{Input: in, model: m}
@@ -40,7 +43,7 @@ func (m *Model) eachBatch(ctx context.Context, in Input, do func(*batch) error) 
 	done := 0
 	in.progress(done, list.total)
 	for _, s := range list.sections {
-		for places := range slices.Chunk(s.order, m.batchSize()) {
+		for places := range slices.Chunk(s.order, m.batchSize(in)) {
 			b, err := list.read(ctx, s, places)
 			if err == nil && len(b.paths) > 0 {
 				err = do(b)
@@ -61,7 +64,8 @@ func (l *listing) read(ctx context.Context, s section, places []int) (*batch, er
 		return l.readFiles(ctx, places)
 	}
 	index := s.table.Index
-	b := &batch{paths: slice.Pick(index.Paths, places), labels: slice.Pick(index.Classes, slice.Pick(index.Labels, places)), noFace: make([]bool, len(places))}
+	labels := slice.Pick(index.Classes, slice.Pick(index.Labels, places))
+	b := &batch{paths: slice.Pick(index.Paths, places), labels: labels, noFace: make([]bool, len(places))}
 	x, err := s.table.Features(ctx, l.model.Size)
 	if err != nil {
 		return nil, err
@@ -84,15 +88,18 @@ func (l *listing) readFiles(ctx context.Context, places []int) (*batch, error) {
 	for i, place := range places {
 		f, noFace := l.files[place], faces[i] != nil && !faces[i].Clear()
 		listed := f.source.Files[f.place]
-		switch path := f.source.Where(listed); {
+		path := f.source.Where(listed)
+		switch {
 		case errors.Is(problems[i], errNotAnImage):
 		case problems[i] != nil:
 			l.refused = append(l.refused, load.Skip{Path: path, Reason: problems[i].Error()})
 		case noFace && l.needsFaces:
 			l.refused = append(l.refused, load.Skip{Path: path, Reason: "it shows no clear face"})
 		default:
-			usable, b.noFace = append(usable, images[i]), append(b.noFace, noFace)
-			b.paths, b.labels = append(b.paths, path), append(b.labels, listed.Label)
+			usable = append(usable, images[i])
+			b.noFace = append(b.noFace, noFace)
+			b.paths = append(b.paths, path)
+			b.labels = append(b.labels, listed.Label)
 		}
 	}
 	b.rows = stages.FromImages(usable)
@@ -112,11 +119,13 @@ func (m *Model) readFile(f file, buf *[]byte) (image stages.Gray, face *align.Fa
 	image, info := f.options.Decode(data, f.source.Placement(f.place)...)
 	switch fixedWindow := m.Crop != nil && m.Align == align.None; {
 	case fixedWindow && m.Original != stages.Size{} && info.Original != stages.Size{} && info.Original != m.Original:
-		return image, nil, fmt.Errorf("it is %v, and the model crops %v from images of %v; frame it as they were", info.Original, m.Crop, m.Original)
+		return image, nil, fmt.Errorf("it is %v, and the model crops %v from images of %v; frame it as they were",
+			info.Original, m.Crop, m.Original)
 	case info.Problem != "":
 		return image, nil, errors.New(info.Problem)
 	case !m.Resize && image.Size != m.Size:
-		return image, nil, fmt.Errorf("it is %v, and the model was trained on %v without resizing; resize it, or train with --size %[2]v", image.Size, m.Size)
+		return image, nil, fmt.Errorf("it is %v, and the model was trained on %v without resizing; resize it, or train with --size %[2]v",
+			image.Size, m.Size)
 	}
 	image = load.Resize(image, m.Size)
 	if m.White > 0 { // an image that is brighter than the training images gets the depth that holds it, and is not clipped

@@ -1,7 +1,6 @@
 package papers
 
 import (
-	"context"
 	"fmt"
 	"image"
 	"maps"
@@ -9,14 +8,14 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/atomicfile"
-	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/internal/chart"
 )
 
 // draw writes the papers' figures into the folder out, and returns their names.
-func (m *measurements) draw(ctx context.Context, out string) ([]string, error) {
+func (m *measurements) draw(out string, warn func(string)) ([]string, error) {
 	figures := map[string]interface{ SVG() []byte }{
 		"svd-dimensions.svg": m.byDimensions(),
 		"flmc-sizes.svg":     m.bySize(),
@@ -28,9 +27,19 @@ func (m *measurements) draw(ctx context.Context, out string) ([]string, error) {
 		figures["svd-swap.svg"] = m.swappedFaces()
 	}
 	names := slices.Sorted(maps.Keys(figures))
-	return names, parallel.For(ctx, len(names), func(i int) error {
-		return atomicfile.Write(filepath.Join(out, names[i]), atomicfile.Bytes(figures[names[i]].SVG()))
-	})
+	output := table.Output{Command: "reproduce"}
+	for _, name := range names {
+		path := filepath.Join(out, name)
+		if !output.Owns(path) {
+			if err := atomicfile.SetAside(path, warn); err != nil {
+				return nil, err
+			}
+		}
+		if err := output.Write(path, nil, atomicfile.Bytes(figures[name].SVG())); err != nil {
+			return nil, err
+		}
+	}
+	return names, nil
 }
 
 var accuracyAxis = chart.Axis{Label: "accuracy", Percent: true}

@@ -74,7 +74,7 @@ func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, er
 		addStages(&r.Stages, results.Stages)
 	}
 	r.Claims = m.claims()
-	if r.Figures, err = m.draw(ctx, r.Out); err != nil {
+	if r.Figures, err = m.draw(r.Out, notesOf("")); err != nil {
 		return nil, err
 	}
 	return r, nil

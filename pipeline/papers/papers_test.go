@@ -27,7 +27,7 @@ func reproduce(t *testing.T, e pipeline.Experiment) *Reproduction {
 	return r
 }
 
-func table(r *Reproduction) (rows []string) {
+func tableOf(r *Reproduction) (rows []string) {
 	for _, c := range r.Claims {
 		rows = append(rows, strings.Join([]string{c.Claim, c.Claimed, c.Measured, string(c.Verdict)}, " | "))
 	}
@@ -56,7 +56,7 @@ func TestORL(t *testing.T) {
 		"best at eta=0.1, then worse | yes | 0 of 5 sizes | does not hold",
 		"two-class rule, c=10 | - | 88.5% | no claim",
 	}
-	if diff := cmp.Diff(want, table(r)); diff != "" || !r.ORL {
+	if diff := cmp.Diff(want, tableOf(r)); diff != "" || !r.ORL {
 		t.Errorf("taken for ORL: %v; claims (-want +got):\n%s", r.ORL, diff)
 	}
 
@@ -114,7 +114,7 @@ func TestOtherData(t *testing.T) {
 	if s := again.Stages; s.Load.Computed+s.Project.Computed != 0 || s.Fit.Computed != 1 || s.Score.Computed != 39 {
 		t.Errorf("a repeat computed %+v; want only the model that fails, and its cells, tried again", s)
 	}
-	if diff := cmp.Diff(table(r), table(again)); diff != "" {
+	if diff := cmp.Diff(tableOf(r), tableOf(again)); diff != "" {
 		t.Errorf("a repeat differs:\n%s", diff)
 	}
 

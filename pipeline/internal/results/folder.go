@@ -46,8 +46,8 @@ func Claim(p *plan.Plan) (string, error) {
 		return out, err
 	}
 	if err := runfiles.Remember(p.ArtifactsDir(), out); err != nil {
-		p.Log.Warn(fmt.Sprintf("This run could not be recorded under %s (%v), so `runpipe runs` and `runpipe cache forget` will not find %s.",
-			p.ArtifactsDir(), err, out))
+		p.Log.Warn(fmt.Sprintf("This run could not be recorded under %s (%v), "+
+			"so `runpipe runs` and `runpipe cache forget` will not find %s.", p.ArtifactsDir(), err, out))
 	}
 	return out, nil
 }
@@ -59,7 +59,8 @@ func claimFolder(p *plan.Plan, out string) error {
 	if err := store.MakePrivate(out); err != nil {
 		return unwritable(err)
 	}
-	defer atomicfile.LockFolder(out)() // Of two runs that start together, one must see the other.
+	unlock := runfiles.Lock(out) // Of two runs that start together, one must see the other.
+	defer unlock()
 	path := filepath.Join(out, runfiles.Experiment)
 	old, err := os.ReadFile(path)
 	stamp, id, exists := runfiles.ReadStamp(old), p.ID(p.Data.Size), err == nil

@@ -17,7 +17,8 @@ const labelsFile = ".runpipe-labels"
 
 var figureLink = regexp.MustCompile(`">(` + Figures + `/[\w.-]+\.svg)<`)
 
-// earlierFiles lists the files that a run without a record wrote. The user may have a file with an output's name, so the name is not enough.
+// earlierFiles lists the files that a run without a record wrote.
+// The user may have a file with an output's name, so the name is not enough.
 func earlierFiles(folder string) (names []string) {
 	read := func(name string) []byte {
 		data, _ := os.ReadFile(filepath.Join(folder, name))

@@ -1,11 +1,10 @@
 package runfiles
 
 import (
-	"fmt"
+	"context"
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"example.com/runpipe/internal/atomicfile"
@@ -23,9 +22,15 @@ type Writer struct {
 	files map[string]atomicfile.Digest
 }
 
+// Lock waits until no other run is claiming the folder or writing in it, which never takes long.
+func Lock(folder string) (unlock func()) {
+	unlock, _ = atomicfile.Lock(context.Background(), filepath.Join(folder, RecordFile))
+	return unlock
+}
+
 // NewWriter waits until no other run is writing in the folder. The caller closes the Writer.
 func NewWriter(folder string, warn func(string)) (*Writer, error) {
-	unlock := atomicfile.LockFolder(folder)
+	unlock := Lock(folder)
 	if err := Mark(folder); err != nil {
 		unlock()
 		return nil, err
@@ -42,8 +47,10 @@ func (w *Writer) Write(name string, fill func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	if err := w.setAsideUnlessOurs(name); err != nil {
-		return err
+	if !w.before.Owns(name) {
+		if err := atomicfile.SetAside(path, w.warn); err != nil {
+			return err
+		}
 	}
 	if err := atomicfile.Append(w.before.Path(Unfinished), "\n"+begunPrefix+name); err != nil {
 		return err
@@ -69,24 +76,6 @@ func (w *Writer) add(name string, digest atomicfile.Digest) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.files[name] = digest
-}
-
-// setAsideUnlessOurs renames a file that the user has made or changed, so that the run neither loses it nor stops for it.
-func (w *Writer) setAsideUnlessOurs(name string) error {
-	path := w.before.Path(name)
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || w.before.Owns(name) {
-		return nil //nolint:nilerr // The write reports whatever is wrong with the path.
-	}
-	extension := filepath.Ext(path)
-	aside := path
-	for n := 1; exists(aside); n++ {
-		aside = fmt.Sprintf("%s.kept%d%s", strings.TrimSuffix(path, extension), n, extension)
-	}
-	if err := atomicfile.Rename(path, aside); err != nil {
-		return err
-	}
-	w.warn(fmt.Sprintf("%s was not as runpipe wrote it, so it is kept as %s.", path, filepath.Base(aside)))
-	return nil
 }
 
 // Finish removes the earlier runs' files that this run of e did not write again, writes the record, and takes away the marks.

@@ -1,0 +1,46 @@
+package table
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"example.com/runpipe/internal/filekind"
+)
+
+// earlierWriter returns the command of an earlier release that wrote a file, or "" if that is not sure. Their records named no command,
+// and they gave none to an Arrow or Parquet table.
+func earlierWriter(path string, r record) (command string) {
+	switch {
+	case r.Settings != nil || r.Digest != "" && strings.HasSuffix(path, ".labels.csv"):
+		return "export"
+	case r.Digest != "":
+		command = "table"
+	case filekind.OfFile(path) != filekind.ArrowFile && filekind.OfFile(path) != filekind.Parquet:
+		return ""
+	}
+	_ = withPart(path, ReadOptions{}, func(p *part) error { // A table that cannot be read is not known to be ours.
+		switch {
+		case r.Digest == "" && !showsOwnWriter(path, p):
+		case p.metadata[LearnedKey] != "":
+			command = "export"
+		case slices.Contains(p.names(), "candidate_1"):
+			command = "predict"
+		}
+		return nil
+	})
+	return command
+}
+
+// showsOwnWriter reports whether an Arrow or Parquet table is from the library that runpipe writes with. Its metadata would not
+// do, because pyarrow keeps that when a user changes a table. Parquet names the library, and no two lay out an Arrow schema's bytes alike.
+func showsOwnWriter(path string, p *part) bool {
+	if filekind.OfFile(path) == filekind.Parquet {
+		return strings.HasPrefix(p.createdBy, "parquet-go")
+	}
+	stream := p.data[8:] // after the padded magic bytes
+	r, err := ipc.NewReader(bytes.NewReader(stream))
+	return err == nil && bytes.HasPrefix(stream, schemaBytes(r.Schema()))
+}
