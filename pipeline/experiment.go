@@ -5,8 +5,8 @@ import (
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/pipeline/internal/memory"
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages"
 )
 
@@ -61,10 +61,10 @@ type Experiment struct {
 }
 
 // Progress says how far one phase of a command has come.
-type Progress = events.Progress
+type Progress = result.Progress
 
 // UsageError reports settings that are wrong whatever the data.
-type UsageError = config.UsageError
+type UsageError = result.UsageError
 
 // ReadExperiment reads a TOML file whose keys are "dataset" and the flags' names. Paths in it are relative to the file.
 func ReadExperiment(path string) (Experiment, error) {

@@ -29,7 +29,7 @@ func Plan(ctx context.Context, e Experiment) (*Forecast, error) {
 	}
 	p := s.Plan
 	defer p.Close()
-	if err := s.Survey(ctx); err != nil {
+	if err := s.Glance(ctx); err != nil {
 		return nil, err
 	}
 	f := &Forecast{

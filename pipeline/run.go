@@ -8,26 +8,25 @@ import (
 	"example.com/runpipe/pipeline/internal/results"
 	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/pipeline/internal/schedule"
-	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/pipeline/result"
 )
 
-// What [Run] returns. Marshalled as JSON, it is what `runpipe run --json` prints.
+// What [Run] returns. Package [result] declares these types and documents their fields, since package runs reads them too.
 type (
-	// Results has the Dataset, a Result for each of the Cells, the Selected cells under --select,
-	// the Notes, the Stages' counts of steps, and the folder Out that holds the files.
-	Results = results.Results
+	// Results is what a run found. Marshalled as JSON, it is what `runpipe run --json` prints.
+	Results = result.Results
 	// Result is a Cell with its [example.com/runpipe/stages/score.Summary], or else its Error.
-	Result = results.Result
-	// Cell names one value of each axis of the grid: Size, Split, Prep, Project and Fit.
-	Cell = results.Cell
+	Result = result.Result
+	// Cell names one value of each axis of the grid.
+	Cell = result.Cell
 	// Selection is the outcome of choosing a cell inside each training fold.
-	Selection = results.Selection
+	Selection = result.Selection
 	// Dataset sums up what was loaded.
-	Dataset = results.Dataset
+	Dataset = result.Dataset
 	// Stages has the Steps of Load, Project, Fit and Score.
-	Stages = step.Counts
+	Stages = result.Stages
 	// Steps counts one stage's Computed and Cached steps, and says Why any were computed.
-	Steps = step.Count
+	Steps = result.Steps
 )
 
 // ErrCellsFailed is wrapped by the error of a run in which some cells failed and the rest were finished.
@@ -52,6 +51,9 @@ func evaluate(ctx context.Context, e Experiment, access plan.Access) (*Results, 
 	out, err := results.Claim(s.Plan)
 	if err != nil {
 		return nil, err
+	}
+	if found, err := results.Repeat(ctx, s, out); found != nil || err != nil {
+		return found, err
 	}
 	if err := s.Complete(ctx); err != nil {
 		return nil, err

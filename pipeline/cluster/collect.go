@@ -47,9 +47,10 @@ func collect(ctx context.Context, e pipeline.Experiment, access plan.Access, cou
 	if err := s.Survey(ctx); err != nil {
 		return nil, err
 	}
-	if steps, shares := s.Missing(count); steps > 0 {
-		return nil, &unfinished{Shares: shares, Steps: steps}
-	} else if access.ReadOnly {
+	if steps := s.MissingTrials(); steps > 0 {
+		return nil, &unfinished{Shares: s.UnfinishedShares(count), Steps: steps}
+	}
+	if access.ReadOnly {
 		return nil, nil
 	}
 	out, err := results.Claim(p)

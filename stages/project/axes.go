@@ -71,6 +71,7 @@ func narrowable(demandOf func(stages.Spec) demand, m Method, others ...string) M
 		differs := func(key string) bool { return wide.Text(key) != narrow.Text(key) }
 		return !slices.ContainsFunc(others, differs) && demandOf(wide).covers(demandOf(narrow))
 	}
+	m.Nested = alwaysNested
 	m.Narrow = func(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error) {
 		axes, d := &principal.Axes{Values: b.Weights[spectrumName].Data, Map: linear.FromWeights(b.Weights)}, demandOf(s)
 		n := d.count(axes.Values)

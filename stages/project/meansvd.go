@@ -24,6 +24,7 @@ var meanSVD = Method{
 	Unproject: unprojectMeanSVD,
 	Contains:  func(wide, narrow stages.Spec) bool { return cornerOf(wide).contains(cornerOf(narrow)) },
 	Narrow:    narrowMeanSVD,
+	Nested:    func(wide stages.Spec) bool { return cornerOf(wide).diagonal },
 }
 
 // corner is the part of U'AV that a spec keeps.

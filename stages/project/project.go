@@ -57,6 +57,8 @@ type Method struct {
 	// cost no more than its widest setting. It must be transitive. Narrow then takes them: see [Basis.Narrow].
 	Contains func(wide, narrow stages.Spec) bool
 	Narrow   func(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error)
+	// Nested, if set, reports whether all that Narrow takes from the features of wide is their first columns, unchanged.
+	Nested func(wide stages.Spec) bool
 	// View, if set, gives Apply's features for every row of x, without making a table of them.
 	View func(b *Basis, x *stages.Features) *stages.Features
 	// File, if set, names the table whose rows are the method's input, or gives "" if the dataset is.

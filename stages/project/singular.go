@@ -19,6 +19,7 @@ var singular = Method{
 		return singularValues(ctx, x.Images(), rows, b.Spec.Int("k"))
 	},
 	Contains: hasLargerK,
+	Nested:   alwaysNested,
 	Narrow: func(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error) {
 		return &Basis{Spec: s, Weights: b.Weights}, leftColumns(features, s.Int("k")), nil
 	},

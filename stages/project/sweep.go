@@ -63,6 +63,14 @@ func (b *Basis) Narrow(s stages.Spec, features stages.Matrix) (*Basis, stages.Ma
 	return methodOf(s).Narrow(b, s, features)
 }
 
+// Nested reports whether the features of every spec that wide contains are the first columns of its own.
+func Nested(wide stages.Spec) bool {
+	m := methodOf(wide)
+	return m.Nested != nil && m.Nested(wide)
+}
+
+func alwaysNested(stages.Spec) bool { return true }
+
 // Result is one spec's basis and features, or why it has none.
 type Result struct {
 	Basis    *Basis

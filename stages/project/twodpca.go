@@ -28,6 +28,7 @@ var twoDPCA = Method{
 	Apply:     applyTwoDPCA,
 	Unproject: unprojectTwoDPCA,
 	Contains:  hasLargerK,
+	Nested:    alwaysNested,
 	Narrow: func(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, stages.Matrix, error) {
 		v, k := b.Weights["v"], s.Int("k")
 		if v.Rows < k {

@@ -30,14 +30,16 @@ func (o *Outcome) Size() int { return 20*len(o.Rank) + 4*len(o.claims.levels) + 
 // Bytes returns the encoding of an outcome that came from a [Tally] or from [ViewOutcome]:
 //
 //	the numbers of probes, of the claims' levels and of their counts, as varints
-//	the scores, the levels and the counts, as little-endian arrays
+//	the scores and the counts, as little-endian arrays, and the levels, as [appendLevels] has them
 //	for each probe, Predicted and Rank as varints, and the genuine level if Rank is over 1
 func (o *Outcome) Bytes() []byte {
 	b := make([]byte, 0, 128+o.Size()-8*len(o.Rank))
 	for _, n := range []int{len(o.Rank), len(o.claims.levels), len(o.claims.counts)} {
 		b = wire.AppendInt(b, n)
 	}
-	b = append(append(append(b, raw.Bytes(o.Score)...), raw.Bytes(o.claims.levels)...), raw.Bytes(o.claims.counts)...)
+	b = append(b, raw.Bytes(o.Score)...)
+	b = append(b, raw.Bytes(o.claims.counts)...)
+	b = appendLevels(b, o.claims.levels)
 	for probe, rank := range o.Rank {
 		if b = wire.AppendInt(wire.AppendInt(b, int(o.Predicted[probe])), int(rank)); rank > 1 {
 			b = append(b, raw.Bytes(o.genuine[probe:probe+1])...)
@@ -57,8 +59,10 @@ func ViewOutcome(data []byte) (o *Outcome, rest []byte, err error) {
 	}
 	o = newOutcome(probes)
 	o.claims = scoreSet{slices.Grow([]scoreBits(nil), levels)[:levels], slices.Grow([]uint64(nil), counts)[:counts]}
-	for _, array := range [][]byte{raw.Bytes(o.Score), raw.Bytes(o.claims.levels), raw.Bytes(o.claims.counts)} {
-		r.Fill(array)
+	r.Fill(raw.Bytes(o.Score))
+	r.Fill(raw.Bytes(o.claims.counts))
+	if !fillLevels(o.claims.levels, r.Bytes()) {
+		return nil, nil, errNotOutcome
 	}
 	for probe := range probes {
 		o.Predicted[probe], o.Rank[probe] = int32(r.Int()), int32(r.Int())

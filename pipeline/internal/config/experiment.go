@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/pipeline/internal/dataset"
-	"example.com/runpipe/pipeline/internal/events"
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/tables"
@@ -58,7 +58,7 @@ type Experiment struct {
 	Workers   int
 	Memory    string
 
-	OnProgress func(events.Progress)
+	OnProgress func(result.Progress)
 	OnNote     func(string)
 }
 
@@ -104,13 +104,10 @@ func RunsDir(e Experiment) string { return filepath.Join(e.ArtifactsDir(), RunsF
 func JobsDir(e Experiment) string { return filepath.Join(e.ArtifactsDir(), JobsFolder) }
 
 // UsageError reports settings that are wrong whatever the data.
-type UsageError struct{ Err error }
-
-func (e *UsageError) Error() string { return e.Err.Error() }
-func (e *UsageError) Unwrap() error { return e.Err }
+type UsageError = result.UsageError
 
 // Usagef returns a [UsageError] with the formatted text.
-func Usagef(format string, args ...any) error { return &UsageError{fmt.Errorf(format, args...)} }
+func Usagef(format string, args ...any) error { return &UsageError{Err: fmt.Errorf(format, args...)} }
 
 func orList(list []string, fallback ...string) []string {
 	if len(list) > 0 {

@@ -104,7 +104,7 @@ func (g *Grid) Set(axis Axis, texts []string) error {
 			return Usagef("--%v %w", axis, err)
 		}
 		if g.Axes[axis] = append(g.Axes[axis], values...); g.Len() > spec.MaxCells {
-			return &UsageError{spec.ErrTooManyCells}
+			return &UsageError{Err: spec.ErrTooManyCells}
 		}
 	}
 	if axis == Fit {

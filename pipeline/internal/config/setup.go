@@ -50,7 +50,7 @@ func Check(e Experiment) (*Setup, error) {
 		return nil, err
 	}
 	if err := cmp.Or(s.parseOptions(), s.checkPairFits()); err != nil {
-		return nil, &UsageError{err}
+		return nil, &UsageError{Err: err}
 	}
 	return s, nil
 }

@@ -3,163 +3,117 @@ package plan
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/pipeline/internal/config"
-	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/score"
 )
 
-// A columnSweep is several projections whose tables are the leading columns of the widest one, as in pca:dims=1..199.
-// A fit that has a [fit.LeadingScorer] scores them all in one pass, and each trial gets the same outcome as it would alone.
-type columnSweep struct {
-	outcomes map[int]*score.Outcome // by the projection's place
-	// rescoreOnRead says that scoring the sweep again is quicker than reading its records from the disk, so they are not stored.
-	rescoreOnRead bool
-}
+// A column sweep is several projections whose tables are the leading columns of the widest one, as in pca:dims=1..199.
+// A fit that has a [fit.LeadingScorer] scores them all in one pass, and each trial gets the same record as it would alone.
 
-// columnSweepID names a sweep by its widest table, with the place of the fit that scores it.
-type columnSweepID struct {
+// sweepID names a sweep by its widest table, with the place of the fit that scores it.
+type sweepID struct {
 	widest *link
 	fit    int
 }
 
-// Expect says which projections' trials the caller is going to ask for, so that a column sweep can be scored in one pass.
-// Call it before asking for any.
-func (s *FoldSteps) Expect(wanted func(projection int) bool) { s.expected = wanted }
+// sweepOutcomes holds the outcomes of a sweep's members, by the projection's place.
+type sweepOutcomes map[int]*score.Outcome
 
-// HasTables reports whether the cache has the tables of a projection.
-func (s *FoldSteps) HasTables(projection int) bool {
-	return !slices.ContainsFunc(s.input.links[projection], func(l *link) bool { return !s.table(l).Cached() })
-}
-
-// widestOf returns the link that a projection's table is cut from, or its own link. It is nil for a join.
-func (in *Input) widestOf(projection int) *link {
-	if links := in.links[projection]; len(links) == 1 {
-		return cmp.Or(links[0].widest, links[0])
+// sweepOf returns the link of whose table a projection's is the leading columns, or else its own link. It is nil for a join.
+func (in *Input) sweepOf(projection int) *link {
+	switch links := in.links[projection]; {
+	case len(links) > 1:
+		return nil
+	case links[0].widest != nil && in.keepsLeadingColumns(links[0].widest):
+		return links[0].widest
+	default:
+		return links[0]
 	}
-	return nil
 }
 
-// recordsFromSweep returns the records of the fits at some places, taken from the projection's column sweep.
+// outcomesFromSweep returns the outcomes of the fits at some places, taken from the projection's column sweep.
 // It returns nil if any of them has to be scored alone.
-func (s *ModelSteps) recordsFromSweep(ctx context.Context, places []int) []*Record {
-	widest := s.input.widestOf(s.place)
-	if widest == nil || s.expected == nil || s.clean != nil {
+func (s *ModelSteps) outcomesFromSweep(ctx context.Context, places []int) []*score.Outcome {
+	widest := s.input.sweepOf(s.place)
+	if widest == nil || len(s.together) < 2 || s.clean != nil {
 		return nil
 	}
-	records := make([]*Record, len(places))
+	outcomes := make([]*score.Outcome, len(places))
 	for i, place := range places {
 		// If the pass fails, each trial is scored alone and so meets its own error.
-		sweep, err := s.sweeps.Get(ctx, columnSweepID{widest, place}, func() (columnSweep, error) { return s.scoreSweep(ctx, widest, place) })
-		if err != nil || sweep.outcomes[s.place] == nil {
+		sweep, err := s.sweeps.Get(ctx, sweepID{widest, place}, func() (sweepOutcomes, error) { return s.scoreSweep(ctx, widest, place) })
+		if err != nil || sweep[s.place] == nil {
 			return nil
 		}
-		records[i] = &Record{Outcome: sweep.outcomes[s.place], rescoreOnRead: sweep.rescoreOnRead}
+		outcomes[i] = sweep[s.place]
 	}
-	return records
+	return outcomes
 }
 
-// sweepMember is a projection with its table.
-type sweepMember struct {
-	place int
-	table stages.Matrix
-}
+// sweepMember is a projection with the width of its table.
+type sweepMember struct{ place, width int }
 
-// sweepMembers returns the expected projections that are scored together, narrowest first.
+// sweepMembers returns the projections that are scored together, narrowest first.
 func (s *FoldSteps) sweepMembers(ctx context.Context, widest *link, variant stages.Spec) (members []sweepMember) {
 	shape := s.fold.shape()
-	for place, links := range s.input.links {
-		if s.input.widestOf(place) != widest || !s.expected(place) {
+	for _, place := range s.together {
+		if s.input.sweepOf(place) != widest {
 			continue
 		}
-		t, err := s.table(links[0]).Get(ctx)
-		if err != nil || len(t.Table.Data) == 0 || len(members) > 0 && &t.Table.Data[0] != &members[0].table.Data[0] {
-			continue // it is no view of the same table, or it would start at the same address
+		t, err := s.table(s.input.links[place][0]).Get(ctx)
+		if err != nil || t.Table.Cols == 0 {
+			continue
 		}
-		if shape.Cols = t.Table.Cols; fit.Leading(variant, shape) != nil {
-			members = append(members, sweepMember{place, t.Table})
+		shape.Cols = t.Table.Cols
+		if fit.Leading(variant, shape) != nil {
+			members = append(members, sweepMember{place, shape.Cols})
 		}
 	}
-	slices.SortFunc(members, func(a, b sweepMember) int { return a.table.Cols - b.table.Cols })
+	slices.SortFunc(members, func(a, b sweepMember) int { return a.width - b.width })
 	return members
 }
 
 // scoreSweep scores the fit at a place on all the projections that are cut from widest.
-// The result has no outcomes if the fit cannot do that, or if it would gain nothing or take too much memory.
-func (s *FoldSteps) scoreSweep(ctx context.Context, widest *link, place int) (sweep columnSweep, err error) {
+// It returns no outcomes if the fit cannot do that, or if it would gain nothing or take too much memory.
+func (s *FoldSteps) scoreSweep(ctx context.Context, widest *link, place int) (sweepOutcomes, error) {
 	variant := s.plan.Grid.Fit(place)
 	if fit.Leading(variant, fit.Shape{Train: 1, Cols: 1}) == nil {
-		return sweep, nil
+		return nil, nil
 	}
 	members := s.sweepMembers(ctx, widest, variant)
 	bytes := int64(len(members)) * RecordBytes(s.fold)
 	if len(members) < 2 || bytes*int64(parallel.Workers(ctx)) > s.plan.Budget.Records() {
-		return sweep, nil
+		return nil, nil
 	}
-	tallies, widths := s.newTallies(len(members)), make([]int, len(members))
+	tallies := s.newTallies(len(members))
 	// On a very large fold, a trial that is scored alone gets rounded scores for its impostors. That is as quick
 	// as a sweep, whose exact scores would give the same key another record.
 	if tallies[0].Truth() != nil {
-		return sweep, nil
+		return nil, nil
 	}
-	for i, member := range members {
-		widths[i] = member.table.Cols
-	}
-	last := s.Projection(members[len(members)-1].place)
-	problem, err := cmp.Or(last.gallery, last.Problem).Get(ctx)
+	last := members[len(members)-1]
+	steps := s.Projection(last.place)
+	problem, err := cmp.Or(steps.gallery, steps.Problem).Get(ctx)
 	if err != nil {
-		return sweep, err
+		return nil, err
 	}
-	x, _ := last.Features.Get(ctx) // the problem was made from them
-	shape := fit.Shape{Train: len(problem.Train), Cols: widths[len(widths)-1]}
-	scorer := fit.Leading(variant, shape)
+	scorer := fit.Leading(variant, fit.Shape{Train: len(problem.Train), Cols: last.width})
 	if scorer == nil {
-		return sweep, nil
+		return nil, nil
 	}
+	x, _ := steps.Features.Get(ctx) // the problem was made from them
+	widths := slice.Map(members, func(m sweepMember) int { return m.width })
 	if err := scorer(ctx, problem, x.Find(s.fold.Test), widths, addTo(tallies)); err != nil {
-		return sweep, err
+		return nil, err
 	}
-	sweep.outcomes = make(map[int]*score.Outcome, len(members))
+	outcomes := make(sweepOutcomes, len(members))
 	for i, member := range members {
-		sweep.outcomes[member.place] = tallies[i].Outcome()
+		outcomes[member.place] = tallies[i].Outcome()
 	}
-	// Reading one stored score takes as long as adding up some dozens of squared differences, so a narrow sweep is
-	// quicker to score than to read. All the run's records must then fit in memory: one that did not would be
-	// scored again, and alone, each time that it is needed.
-	const squaresPerRead, worthSaving = 32, 1 << 20
-	everyFold := bytes * int64(len(s.plan.Folds())*len(s.plan.Inputs)*len(s.plan.Grid.Axes[config.Fit]))
-	sweep.rescoreOnRead = shape.Train*shape.Cols <= squaresPerRead*problem.Classes*len(members) && bytes >= worthSaving && everyFold <= s.plan.Budget.Records()
-	return sweep, nil
-}
-
-// rescoreMarker stands in the cache for a record that is scored again when it is read.
-const rescoreMarker = "-"
-
-var errNotScorable = errors.New("the trial's table or model is gone")
-
-// trialForm returns how a trial is stored. That is [RecordForm], except for a record with rescoreOnRead.
-// Its entry only says that the trial is done, and reading it calls rescore, which scores the cached table again.
-func (s *ModelSteps) trialForm(rescore func(context.Context) (*Record, error)) *step.Form[*Record] {
-	return &step.Form[*Record]{
-		Encode: func(r *Record) []byte {
-			if r.rescoreOnRead {
-				return []byte(rescoreMarker)
-			}
-			return RecordForm.Encode(r)
-		},
-		Decode: func(ctx context.Context, entry []byte) (*Record, error) {
-			switch {
-			case string(entry) != rescoreMarker:
-				return RecordForm.Decode(ctx, entry)
-			case !s.HasTables(s.place) || !s.Model.Cached():
-				return nil, errNotScorable
-			}
-			return rescore(ctx)
-		},
-	}
+	return outcomes, nil
 }

@@ -9,11 +9,12 @@ import (
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/step"
+	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages"
 )
 
 // Explain counts the steps, says why each stage computes any, and keeps this run's settings for the next.
-func (p *Plan) Explain() step.Counts {
+func (p *Plan) Explain() result.Stages {
 	counts, now := p.Cache.Ledger.Counts(), p.history()
 	step.Explain(&counts, p.Store, config.Absolute(p.Experiment).Dataset, now, func(before step.History) string {
 		samePixels := !slices.ContainsFunc(pixelSettings, func(name string) bool {

@@ -22,8 +22,8 @@ type FoldSteps struct {
 	tableRows func() []int
 	labels    func() []int // of the training rows
 
-	expected func(projection int) bool // see [FoldSteps.Expect]
-	sweeps   parallel.Memo[columnSweepID, columnSweep]
+	together []int // see [Plan.Steps]
+	sweeps   parallel.Memo[sweepID, sweepOutcomes]
 
 	// These are for a fold whose test images are spoiled.
 	clean        *FoldSteps
@@ -31,9 +31,10 @@ type FoldSteps struct {
 	spoiledParts parallel.Memo[*project.Basis, project.Part]
 }
 
-// Steps returns the steps of one input on one fold. Making them computes nothing.
-func (p *Plan) Steps(in *Input, f *Fold) *FoldSteps {
-	s := &FoldSteps{plan: p, input: in, fold: f, tableRows: sync.OnceValue(f.tableRows)}
+// Steps returns the steps of one input on one fold. Making them computes nothing. Together lists any projections
+// whose trials the caller is going to ask for, so that those of a column sweep can be scored in one pass.
+func (p *Plan) Steps(in *Input, f *Fold, together ...int) *FoldSteps {
+	s := &FoldSteps{plan: p, input: in, fold: f, together: together, tableRows: sync.OnceValue(f.tableRows)}
 	s.labels = sync.OnceValue(func() []int { _, labels := f.classesOf(f.Train); return labels })
 	if f.clean != nil {
 		s.clean = p.Steps(in, f.clean)

@@ -24,7 +24,8 @@ type Input struct {
 	KeepGram bool
 
 	plan  *Plan
-	links [][]*link // by projection
+	links [][]*link        // by projection
+	named map[string]*link // by their SPECs' canonical text
 	rows  *parallel.Lazy[*stages.Features]
 	// shared holds the steps that learn nothing, and so serve every fold.
 	shared *stepSet

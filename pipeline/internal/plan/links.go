@@ -36,16 +36,16 @@ func (in *Input) newLink(s stages.Spec) *link {
 // listLinks makes the links of every projection. Projections that name the same link share it.
 func (in *Input) listLinks() {
 	var all []*link
-	named := map[string]*link{}
+	in.named = map[string]*link{}
 	for _, value := range in.plan.Grid.Axes[config.Project] {
 		var links []*link
 		for _, s := range value.Specs {
 			name := s.Model().Canonical()
-			if named[name] == nil {
-				named[name] = in.newLink(s)
-				all = append(all, named[name])
+			if in.named[name] == nil {
+				in.named[name] = in.newLink(s)
+				all = append(all, in.named[name])
 			}
-			links = append(links, named[name])
+			links = append(links, in.named[name])
 		}
 		in.links = append(in.links, links)
 	}
@@ -64,6 +64,11 @@ func (in *Input) listLinks() {
 
 // isInput reports whether l's features are the input's rows as they are.
 func (l *link) isInput() bool { return l.isView && !l.learns }
+
+// keepsLeadingColumns reports whether every table that is cut from wide's is a view of its first columns.
+func (in *Input) keepsLeadingColumns(wide *link) bool {
+	return project.Nested(wide.spec) && !in.isPerImage(wide)
+}
 
 // sourceKey stands for the rows that l reads in a fold.
 func (l *link) sourceKey(f *Fold) store.Key {

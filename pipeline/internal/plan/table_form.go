@@ -46,7 +46,11 @@ func (s *FoldSteps) encodeTable(l *link, t *featureTable) []byte {
 
 // cutFrom reads the start of a table's entry: the link that it was cut from, if any.
 func (s *FoldSteps) cutFrom(entry *wire.Reader) *link {
-	if wide, err := spec.ParseOne(entry.String(), project.Methods()); err == nil {
+	name := entry.String()
+	if name == "" || s.input.named[name] != nil {
+		return s.input.named[name]
+	}
+	if wide, err := spec.ParseOne(name, project.Methods()); err == nil { // an earlier run's grid had it
 		return s.input.newLink(wide)
 	}
 	return nil

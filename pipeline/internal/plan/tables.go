@@ -90,7 +90,7 @@ func (s *FoldSteps) cutTable(ctx context.Context, l, from *link) (*featureTable,
 		values = values.Clone() // so that the wider copy can go
 	}
 	part := project.TablePart(values, wide.Rows)
-	if err == nil && values.Cols < wide.Table.Cols && &values.Data[0] == &wide.Table.Data[0] {
+	if err == nil && values.Cols < wide.Table.Cols && s.input.keepsLeadingColumns(from) {
 		part.Features = wide.Features.Columns(0, values.Cols)
 	}
 	return s.newTable(l, basis, part, from), err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/wire"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/step"
@@ -27,8 +28,6 @@ type Record struct {
 	PairScores []float64
 	Dims       int      // the discriminants that were used
 	Notes      []string // of the basis and the model, kept here so that a cached run repeats them
-
-	rescoreOnRead bool // see [columnSweep]
 }
 
 // Size returns the bytes that r holds.
@@ -56,7 +55,7 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 	cost.Work /= 2 // the estimate covers fitting and scoring together
 	m := s.model(variants[0].Model(), names.modelLine, cost)
 	scoring := &step.Step[[]*Record]{
-		Cache: s.plan.Cache, Stage: step.Score, Inputs: []step.Input{s.Problem, m.Model}, Cost: step.Cost{Work: cost.Work},
+		Cache: s.plan.Cache, Stage: step.Score, Inputs: []step.Input{s.Problem, m.Model},
 		Compute: func(ctx context.Context) ([]*Record, error) {
 			if s.fold.Pairs != nil {
 				return m.scorePairs(ctx, variants)
@@ -64,7 +63,11 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 			return m.score(ctx, places, variants)
 		},
 	}
-	inputs, trialCost := []step.Input{scoring}, step.Cost{Disk: RecordBytes(s.fold)}
+	inputs, trialCost := []step.Input{scoring}, step.Cost{Disk: RecordBytes(s.fold), Work: cost.Work / float64(len(places))}
+	form := RecordForm
+	if s.fold.Pairs != nil {
+		form = pairRecordForm
+	}
 	for i, place := range places {
 		compute := func(ctx context.Context) (*Record, error) {
 			records, err := scoring.Get(ctx)
@@ -72,10 +75,6 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 				return nil, err
 			}
 			return records[i], nil
-		}
-		form := pairRecordForm
-		if s.fold.Pairs == nil {
-			form = m.trialForm(compute)
 		}
 		m.Trials = append(m.Trials, &step.Step[*Record]{
 			Cache: s.plan.Cache, Stage: step.Score, Key: trialKey(m.Model.Key, s.fold, s.plan.fits[place].variant), Label: m.Model.Label,
@@ -149,19 +148,18 @@ func (s *ModelSteps) score(ctx context.Context, places []int, variants []stages.
 	if err != nil {
 		return nil, err
 	}
-	records := s.recordsFromSweep(ctx, places)
-	if records == nil {
+	outcomes := s.outcomesFromSweep(ctx, places)
+	if outcomes == nil {
 		tallies := s.newTallies(len(variants))
-		if err := m.Model.ScoresAgainst(ctx, m.Problem, m.Features.Find(s.fold.Test), tallies[0].Truth(), variants, addTo(tallies)); err != nil {
+		tested := m.Features.Find(s.fold.Test)
+		if err := m.Model.ScoresAgainst(ctx, m.Problem, tested, tallies[0].Truth(), variants, addTo(tallies)); err != nil {
 			return nil, err
 		}
-		for _, tally := range tallies {
-			records = append(records, &Record{Outcome: tally.Outcome()})
-		}
+		outcomes = slice.Map(tallies, (*score.Tally).Outcome)
 	}
-	notes := m.Notes()
+	records, notes := make([]*Record, len(variants)), m.Notes()
 	for i, variant := range variants {
-		records[i].Dims, records[i].Notes = m.Model.Dims(variant), notes
+		records[i] = &Record{Outcome: outcomes[i], Dims: m.Model.Dims(variant), Notes: notes}
 	}
 	return records, nil
 }

@@ -68,6 +68,7 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*result.Resul
 		return nil, err
 	}
 	defer folder.Close()
+	key, keepsFindings := findingsKey(s) // before pooling adds its notes
 	run := &finishedRun{Plan: s.Plan, Schedule: s, folder: folder, cells: s.Plan.Grid.Cells()}
 	run.unwritten = make([]error, len(run.cells))
 	for _, c := range run.cells {
@@ -95,14 +96,12 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*result.Resul
 	if writeErr == nil {
 		writeErr = folder.Finish(run.Experiment, run.Data.People())
 	}
-	results := &result.Results{Dataset: Describe(s.Plan), Stages: run.Explain(), Cells: run.results, Notes: run.Log.Notes(), Out: out}
-	if len(run.selections) > 0 {
-		results.Selected = run.selections[0]
+	found := &findings{Cells: run.results, Selections: run.selections, Notes: run.Log.Notes(), Files: folder.Files()}
+	err = errors.Join(run.failure(), writeErr)
+	if err == nil && keepsFindings {
+		found.store(s.Plan, key)
 	}
-	if len(run.selections) > 1 {
-		results.Selections = run.selections
-	}
-	return results, errors.Join(run.failure(), writeErr)
+	return found.results(s.Plan, out), err
 }
 
 // poolAndCompare fills in the results and the selections.

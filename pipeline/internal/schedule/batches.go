@@ -57,12 +57,21 @@ func mergeBatches(alone []batch, base, limit int64) (batches []batch) {
 // bookkeepingBytes is the memory that the state and the results of the cells and their trials take, however small the dataset is.
 func (s *Schedule) bookkeepingBytes() int64 {
 	const cellBytes, trialBytes = 2500, 800 // as measured
-	cellsOnFold := int64(len(s.Plan.Inputs) * len(s.Plan.Grid.Axes[config.Project]) * len(s.Plan.Grid.Axes[config.Fit]))
-	var records int64
+	cells, trials := int64(s.Plan.Grid.Len()), s.cellsOnFold()*int64(len(s.folds))
+	return cells*cellBytes + trials*trialBytes + min(s.RecordBytes(), s.Plan.Budget.Records())
+}
+
+func (s *Schedule) cellsOnFold() int64 {
+	axes := s.Plan.Grid.Axes
+	return int64(len(s.Plan.Inputs) * len(axes[config.Project]) * len(axes[config.Fit]))
+}
+
+// RecordBytes is roughly the size of all the trials' records.
+func (s *Schedule) RecordBytes() (bytes int64) {
 	for _, f := range s.folds {
-		records += cellsOnFold * plan.RecordBytes(f)
+		bytes += s.cellsOnFold() * plan.RecordBytes(f)
 	}
-	return int64(s.Plan.Grid.Len())*cellBytes + cellsOnFold*int64(len(s.folds))*trialBytes + min(records, s.Plan.Budget.Records())
+	return bytes
 }
 
 // advice says how the run could need less memory, going by what takes the most.

@@ -61,27 +61,25 @@ func (s *Schedule) jobs() (jobs []job) {
 	return jobs
 }
 
-// divide gives each unit to one of count shares. It keeps whole the largest groups that still leave the shares balanced.
+// divide gives each unit to one of count shares.
 func (s *Schedule) divide(count int) map[unit]int {
-	const tolerance = 1.1 // how much longer the longest share may be than under the best granularity
-	granularities := []func(a, b job) bool{
-		func(a, b job) bool { return a.input == b.input },
-		func(a, b job) bool { return a.shared == b.shared },
-		job.sameTable,
-		func(job, job) bool { return false },
-	}
 	jobs := s.jobs()
-	assignments, longest := make([][]int, len(granularities)), make([]int64, len(granularities))
-	for g, together := range granularities {
-		assignments[g] = assignShares(jobs, count, together)
-		longest[g] = longestShare(jobs, assignments[g])
-	}
-	best := slices.IndexFunc(longest, func(work int64) bool { return float64(work) <= tolerance*float64(slices.Min(longest)) })
 	owners := make(map[unit]int, len(jobs))
-	for i, j := range jobs {
-		owners[j.unit] = assignments[best][i]
+	for i, owner := range divideJobs(jobs, count) {
+		owners[jobs[i].unit] = owner
 	}
 	return owners
+}
+
+// divideJobs returns each job's share. Jobs with shared work stay together, unless that leaves the shares much less even.
+func divideJobs(jobs []job, count int) []int {
+	const tolerance = 1.1 // how much longer the longest share may be for keeping them together
+	whole := assignShares(jobs, count, func(a, b job) bool { return a.shared == b.shared })
+	apart := assignShares(jobs, count, func(job, job) bool { return false })
+	if float64(longestShare(jobs, whole)) <= tolerance*float64(longestShare(jobs, apart)) {
+		return whole
+	}
+	return apart
 }
 
 // assignShares returns each job's share. Neighbouring jobs that belong together form a run. If there are enough shares, each run
@@ -92,7 +90,8 @@ func assignShares(jobs []job, count int, together func(a, b job) bool) (owners [
 	var total, before int64
 	for i, j := range jobs {
 		if i == 0 || !together(jobs[i-1], j) {
-			lengths, works = append(lengths, 0), append(works, 0)
+			lengths = append(lengths, 0)
+			works = append(works, 0)
 		}
 		work := j.fit
 		if i == 0 || !jobs[i-1].sameTable(j) {
@@ -107,7 +106,8 @@ func assignShares(jobs []job, count int, together func(a, b job) bool) (owners [
 		if len(works) > count {
 			owner = min(count-1, int(float64(before+work/2)/float64(total)*float64(count)))
 		}
-		owners, before = append(owners, slices.Repeat([]int{owner}, lengths[run])...), before+work
+		owners = append(owners, slices.Repeat([]int{owner}, lengths[run])...)
+		before += work
 	}
 	return owners
 }

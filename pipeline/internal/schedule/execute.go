@@ -11,9 +11,9 @@ import (
 
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/pipeline/internal/memory"
 	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/result"
 )
 
 // Complete finishes every trial: it is [Schedule.Survey] and then [Schedule.Execute].
@@ -29,16 +29,12 @@ func (s *Schedule) Complete(ctx context.Context) error {
 // Inputs go one after another, and so do an input's batches of projections, so that what their
 // folds share can be released. Within a batch, folds run side by side as memory allows.
 func (s *Schedule) Execute(ctx context.Context) error {
-	x := &execution{Schedule: s}
-	for t := range s.allTrials() {
-		if t.missing {
-			x.total++
-		}
-	}
+	x := &execution{Schedule: s, total: s.MissingTrials()}
 	if x.total == 0 {
 		return nil
 	}
-	defer x.reportProgress()()
+	stop := x.reportProgress()
+	defer stop()
 	alike := group.By(s.folds, (*plan.Fold).Clean)
 	for i, in := range s.Plan.Inputs {
 		for _, b := range s.batches[i] {
@@ -67,8 +63,8 @@ type execution struct {
 func (x *execution) reportProgress() (stop func()) {
 	counts := x.Plan.Cache.Ledger.Counts()
 	report := func() {
-		stage, share := x.Plan.Cache.Clock.Progress(time.Now())
-		x.Plan.Log.Report(events.Progress{
+		stage, share := x.Plan.Cache.Ledger.Progress()
+		x.Plan.Log.Report(result.Progress{
 			Phase: "compute", Unit: "steps", Done: int(x.done.Load()), Total: x.total,
 			Stage: string(stage), Share: share, Kept: counts.Project.Cached + counts.Fit.Cached + counts.Score.Cached,
 		})
@@ -93,7 +89,8 @@ func (x *execution) reportProgress() (stop func()) {
 	}
 }
 
-// runSpoiledCopies runs folds that differ only in how their test images are spoiled. The first one leaves its bases and models in the cache for the rest.
+// runSpoiledCopies runs folds that differ only in how their test images are spoiled.
+// The first one leaves its bases and models in the cache for the rest.
 func (x *execution) runSpoiledCopies(ctx context.Context, in *plan.Input, folds []int, b batch) error {
 	for _, f := range folds {
 		if err := x.runFold(ctx, foldID{in, x.folds[f]}, b); err != nil {
@@ -108,15 +105,15 @@ func (x *execution) runFold(ctx context.Context, id foldID, b batch) error {
 	var bytes int64
 	for _, p := range b.projections {
 		if slices.ContainsFunc(x.trials[id][p], func(t trial) bool { return t.missing }) {
-			projections, bytes = append(projections, p), bytes+x.costs(id, p).PerFold
+			projections = append(projections, p)
+			bytes += x.costs(id, p).PerFold
 		}
 	}
 	if len(projections) == 0 {
 		return nil
 	}
 	return x.foldGate.Run(ctx, bytes, func() error {
-		steps := x.Plan.Steps(id.input, id.fold)
-		steps.Expect(func(p int) bool { return slices.Contains(projections, p) })
+		steps := x.Plan.Steps(id.input, id.fold, projections...)
 		return parallel.For(ctx, len(projections), func(i int) error { return x.runProjection(ctx, id, projections[i], steps) })
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/step"
 )
 
 // Schedule knows the state of every trial of a plan, that is, of every cell on every fold.
@@ -60,12 +61,25 @@ func Admit(p *plan.Plan, folds []*plan.Fold) (*Schedule, error) {
 
 func (s *Schedule) admit() error { return s.Plan.Budget.Admit(s.Peak(1), s.advice()) }
 
-// Survey enters every step in the ledger, and finds which trials the cache lacks.
-func (s *Schedule) Survey(ctx context.Context) error {
-	return s.survey(ctx, func(unit) bool { return true })
+// Survey enters every step in the ledger, and finds which trials the cache lacks. It reads the others, so a damaged one counts as missing.
+func (s *Schedule) Survey(ctx context.Context) error { return s.survey(ctx, everyUnit, readTrial) }
+
+// Glance is a [Schedule.Survey] that reads no trial, and takes the cache's word for which it has.
+func (s *Schedule) Glance(ctx context.Context) error { return s.survey(ctx, everyUnit, findTrial) }
+
+func everyUnit(unit) bool { return true }
+
+// A lookup reports whether the cache has a trial, and may return its record.
+type lookup func(context.Context, *step.Step[*plan.Record]) (*plan.Record, bool)
+
+func readTrial(ctx context.Context, t *step.Step[*plan.Record]) (*plan.Record, bool) {
+	return t.Load(ctx)
+}
+func findTrial(_ context.Context, t *step.Step[*plan.Record]) (*plan.Record, bool) {
+	return nil, t.Cached()
 }
 
-func (s *Schedule) survey(ctx context.Context, chosen func(unit) bool) error {
+func (s *Schedule) survey(ctx context.Context, chosen func(unit) bool, look lookup) error {
 	var ids []foldID
 	for _, in := range s.Plan.Inputs {
 		for _, f := range s.folds {
@@ -75,7 +89,6 @@ func (s *Schedule) survey(ctx context.Context, chosen func(unit) bool) error {
 	}
 	return parallel.For(ctx, len(ids), func(i int) error {
 		steps, byProjection := s.Plan.Steps(ids[i].input, ids[i].fold), s.trials[ids[i]]
-		steps.Expect(steps.HasTables)
 		for p := range byProjection {
 			byProjection[p] = make([]trial, len(s.Plan.Grid.Axes[config.Fit]))
 			projection := steps.Projection(p)
@@ -84,7 +97,7 @@ func (s *Schedule) survey(ctx context.Context, chosen func(unit) bool) error {
 					continue
 				}
 				for j, step := range projection.Fits(places).Trials {
-					record, cached := step.Load(ctx)
+					record, cached := look(ctx, step)
 					t := trial{key: step.Key, missing: !cached, record: s.holdIfRoom(record)}
 					if t.missing && len(s.Failed) > 0 && s.Failed[t.key.String()] != "" {
 						t.missing, t.failure = false, errors.New(s.Failed[t.key.String()])
@@ -128,7 +141,18 @@ func (s *Schedule) allTrials() iter.Seq[*trial] {
 	}
 }
 
-// Record returns a trial's record, or why it failed. One that was left in the cache is read back, or computed again if it has gone since.
+// MissingTrials counts the trials that a survey found missing, and that are not yet computed.
+func (s *Schedule) MissingTrials() (count int) {
+	for t := range s.allTrials() {
+		if t.missing {
+			count++
+		}
+	}
+	return count
+}
+
+// Record returns a trial's record, or why it failed.
+// One that was left in the cache is read back, or computed again if it has gone since.
 func (s *Schedule) Record(ctx context.Context, c config.Cell, f *plan.Fold) (*plan.Record, error) {
 	if t := s.trial(c, f); t.record != nil || t.failure != nil {
 		return t.record, t.failure

@@ -17,7 +17,7 @@ type Failures = map[string]string
 // CompleteShare is [Schedule.Complete] for the trials of one of count shares.
 func (s *Schedule) CompleteShare(ctx context.Context, index, count int) error {
 	owners := s.divide(count)
-	if err := s.survey(ctx, func(u unit) bool { return owners[u] == index }); err != nil {
+	if err := s.survey(ctx, func(u unit) bool { return owners[u] == index }, readTrial); err != nil {
 		return err
 	}
 	return s.Execute(ctx)
@@ -52,15 +52,15 @@ func (s *Schedule) FirstFailure() error {
 	return nil
 }
 
-// Missing returns the number of trials that are missing after a survey, and which of count shares they belong to.
-func (s *Schedule) Missing(count int) (trials int, shares []int) {
+// UnfinishedShares lists those of count shares that have trials missing after a survey.
+func (s *Schedule) UnfinishedShares(count int) []int {
 	unfinished := map[int]bool{}
 	for u, owner := range s.divide(count) {
 		for _, place := range s.Plan.Grid.Models[u.model] {
 			if s.trials[u.foldID][u.projection][place].missing {
-				trials, unfinished[owner] = trials+1, true
+				unfinished[owner] = true
 			}
 		}
 	}
-	return trials, slices.Sorted(maps.Keys(unfinished))
+	return slices.Sorted(maps.Keys(unfinished))
 }

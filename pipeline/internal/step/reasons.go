@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/pipeline/result"
 )
 
 // History is a run's settings, kept so that the next run on the dataset can say why it computes anything.
@@ -34,7 +35,7 @@ func Histories(cache *store.Store) (all []History) {
 
 // Explain says why each stage computes any steps, and keeps this run's history for the next run on the dataset at path.
 // If the dataset's key has changed, dataChange is asked how.
-func Explain(c *Counts, cache *store.Store, path string, now History, dataChange func(before History) string) {
+func Explain(c *result.Stages, cache *store.Store, path string, now History, dataChange func(before History) string) {
 	key := store.NewKey("history 1", path)
 	stored, _ := histories(cache).ReadFile(key)
 	var before History

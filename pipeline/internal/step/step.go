@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"sync/atomic"
-	"time"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/store"
@@ -61,11 +60,10 @@ type Form[T any] struct {
 	HasFile func() bool
 }
 
-// Cache is where one dataset's steps are stored, with the ledger that counts them and the clock that times them.
+// Cache is where one dataset's steps are stored, with the ledger that counts them.
 type Cache struct {
 	*store.Scope
 	Ledger *Ledger
-	Clock  Clock
 }
 
 // Get returns the step's value: the one that it holds, or else the cache's, or else a fresh one, which it stores.
@@ -75,9 +73,10 @@ func (s *Step[T]) Get(ctx context.Context) (T, error) {
 			return value, nil
 		}
 		value, err := s.compute(ctx)
-		if err = cmp.Or(ctx.Err(), err); err == nil && s.Form != nil {
+		err = cmp.Or(ctx.Err(), err)
+		if err == nil && s.Form != nil {
 			s.Cache.Put(string(s.Stage), s.Key, s.Label, s.Form.Encode(value))
-			s.Cache.Ledger.record(s.Stage, s.Key, true, s.Cost)
+			s.Cache.Ledger.finish(s.Stage, s.Key, s.Cost)
 		}
 		return value, err
 	})
@@ -94,9 +93,8 @@ func (s *Step[T]) compute(ctx context.Context) (value T, err error) {
 			return value, err
 		}
 	}
-	if s.Cost.Work > 0 {
-		end := s.Cache.Clock.begin(s.Stage, s.Cost.Work, time.Now())
-		defer func() { end(time.Now()) }()
+	if s.Stage != "" {
+		s.Cache.Ledger.begin(s.Stage)
 	}
 	return s.Compute(ctx)
 }
@@ -136,9 +134,6 @@ func (s *Step[T]) Survey(wanted bool) {
 		s.Cache.Ledger.record(s.Stage, s.Key, missing, s.Cost)
 	} else if s.OnSurvey != nil {
 		s.OnSurvey(wanted)
-	}
-	if missing && s.Cost.Work > 0 {
-		s.Cache.Clock.expect(s.Stage, s.Cost.Work)
 	}
 	for _, input := range s.Inputs {
 		input.Survey(missing)
