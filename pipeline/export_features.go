@@ -14,7 +14,7 @@ import (
 )
 
 // valuesPerBatch bounds the numbers that an export holds beyond what it reads from.
-const valuesPerBatch = 1 << 21
+const valuesPerBatch = 1 << 19
 
 // writeFolds writes a table for each fold, once it is sure that it may write them all.
 func (x *exporter) writeFolds(ctx context.Context, folds []*plan.Fold) error {

@@ -76,6 +76,7 @@ func (o ExportOptions) writeTable(path string, metadata map[string]string, rows 
 		return exportOutput.Write(path, metadata, func(w io.Writer) error {
 			out := table.NewFeatureWriter(w, format)
 			out.Float32, out.List = floats == table.Float32, o.Layout == "list"
+			out.Scratch = filepath.Dir(path)
 			return cmp.Or(each(out.Write), out.Close())
 		})
 	}

@@ -117,7 +117,8 @@ func TestExportKeepsRolesWhenTwinsLeaveNothingToTest(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(f.dir, "faces/synthetic-1/2.pgm"), f.read("faces/synthetic-1/1.pgm"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	f.shell(`(echo path,fold; cd faces; for p in s*/*; do case $p in *-1/2.pgm) echo $p,a;; */3.pgm) echo $p,b;; *) echo $p,-1;; esac; done) >folds.csv`)
+	f.shell(`(echo path,fold; cd faces; for p in s*/*; do
+		case $p in *-1/2.pgm) echo $p,a;; */3.pgm) echo $p,b;; *) echo $p,-1;; esac; done) >folds.csv`)
 	f.export("faces --split file:path=folds.csv --to f.csv")
 	if text := string(f.read("f.fold0.csv")); !strings.HasPrefix(text, "path,label,role,f0,") || strings.Contains(text, ",test,") {
 		t.Errorf("the fold of a twin begins %.80q, want a role column and no test row", text)
@@ -193,7 +194,9 @@ func TestEveryFormatLoadsAgainWithItsGuards(t *testing.T) {
 	f := withFaces(t)
 	const split, leak = " --split first:train=3", "learned from the labels of images that this split tests"
 	want := f.counts("faces --fit lda" + split)
-	for i, to := range []string{".parquet", ".csv", ".npy", ".npy --dtype float32", ".arrow --layout list --dtype float32", ".parquet --layout list"} {
+	for i, to := range []string{
+		".parquet", ".csv", ".npy", ".npy --dtype float32", ".arrow --layout list --dtype float32", ".parquet --layout list",
+	} {
 		extension, _, _ := strings.Cut(to, " ")
 		f.export("faces --fit lda --to fold" + to + split)
 		if got := f.counts("fold" + extension + " --fit nearest"); got != want {
@@ -221,7 +224,8 @@ func TestExportReplacesOnlyItsOwnFiles(t *testing.T) {
 			f.shell("echo path,label >" + file)
 			before, _ := filepath.Glob(filepath.Join(f.dir, "*.*"))
 			f.refuses("export faces "+args, 1, "--force")
-			if after, _ := filepath.Glob(filepath.Join(f.dir, "*.*")); string(f.read(file)) != "path,label\n" || !slices.Equal(before, after) {
+			after, _ := filepath.Glob(filepath.Join(f.dir, "*.*"))
+			if string(f.read(file)) != "path,label\n" || !slices.Equal(before, after) {
 				t.Errorf("export %s was refused, and yet wrote", args)
 			}
 			f.export("faces --force " + args)
@@ -238,7 +242,8 @@ func TestExportRespectsTheDatasetsOwnTestFolder(t *testing.T) {
 		cp $p/[123].pgm own/train/${p#*/}; cp $p/[45].pgm own/test/${p#*/}; cp $p/6.pgm own/val/${p#*/}; done`)
 	rows := func(args, role string) (lines []string) {
 		f.export("own --to f.csv " + args)
-		return slices.DeleteFunc(strings.Split(string(f.read("f.csv")), "\n"), func(line string) bool { return !strings.Contains(line, role) })
+		lines = strings.Split(string(f.read("f.csv")), "\n")
+		return slices.DeleteFunc(lines, func(line string) bool { return !strings.Contains(line, role) })
 	}
 	if tested, unused := rows("--fit lda", ",test,"), rows("--fit lda", ",unused,"); len(tested) != 12 || len(unused) != 6 {
 		t.Errorf("got %d test rows and %d unused ones, want 12 and 6", len(tested), len(unused))
@@ -253,7 +258,8 @@ func TestExportRespectsTheDatasetsOwnTestFolder(t *testing.T) {
 	}
 	f.shell("rm -r own/train/synthetic-2; cp own/train/synthetic-3/1.pgm own/test/synthetic-3/copy.pgm")
 	if tested := rows("--fit lda", ",test,"); len(tested) != 11 {
-		t.Errorf("got %d test rows, want 11: with those of a person who is not in training, and without a copy of a training image", len(tested))
+		t.Errorf("got %d test rows, want 11: with those of a person who is not in training, and without a copy of a training image",
+			len(tested))
 	}
 }
 
@@ -307,8 +313,9 @@ func TestExportUnderGalleriesAndPairs(t *testing.T) {
 	f := withFaces(t)
 	lines := func(file, text string) int { return strings.Count(string(f.read(file)), text) }
 	f.export("faces --fit lda --split disjoint:n=2 --to g.csv")
-	if got := [3]int{lines("g.fold0.csv", ",train,"), lines("g.fold0.csv", ",gallery,"), lines("g.fold0.csv", ",test,")}; got != [3]int{18, 3, 15} {
-		t.Errorf("a fold has %v train, gallery and test rows", got)
+	roles := [3]int{lines("g.fold0.csv", ",train,"), lines("g.fold0.csv", ",gallery,"), lines("g.fold0.csv", ",test,")}
+	if roles != [3]int{18, 3, 15} {
+		t.Errorf("a fold has %v train, gallery and test rows", roles)
 	}
 	f.export("faces --scores --split disjoint:n=2 --to g.csv")
 	if got := [2]int{lines("g.csv", ",true,"), lines("g.csv", ",false,")}; got != [2]int{30, 60} {

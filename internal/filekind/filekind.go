@@ -68,7 +68,10 @@ var signatures = []signature{
 	{"a workbook or another Office document", starts("\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"), saveSheet},
 	{"a workbook", zipStarts(`^(\[Content_Types\]\.xml|_rels/|docProps/|xl/|mimetypeapplication/vnd\.oasis)`), saveSheet},
 	{"a PyTorch file", zipStarts(`^[^/\x00]*/data\.pkl`), "load it with torch.load, and " + saveAsTable},
-	{"a NumPy .npz archive", zipStarts(`^[^/\x00]*\.npy`), "save the features with np.save as NAME.npy, and their labels as NAME.labels.csv"},
+	{
+		"a NumPy .npz archive", zipStarts(`^[^/\x00]*\.npy`),
+		"save the features with np.save as NAME.npy, and their labels as NAME.labels.csv",
+	},
 	{Zip, starts("PK\x03\x04", "PK\x05\x06"), ""},
 	{Gzip, starts("\x1f\x8b"), ""},
 	{Tar, func(head []byte) bool { return len(head) > 257 && starts("ustar\x00", "ustar  \x00")(head[257:]) }, ""},

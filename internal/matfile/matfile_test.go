@@ -84,7 +84,9 @@ func TestDamageRefusesTheFile(t *testing.T) {
 	flipped := slices.Clone(packed)
 	flipped[len(flipped)-1] ^= 1
 	cutInside := b.file(b.element(compressedType, packed[136:len(packed)-9]))
-	for i, data := range [][]byte{flipped, packed[:len(packed)-9], cutInside, b.file(plain[:len(plain)-8]), b.file(b.element(Int8, plain))} {
+	for i, data := range [][]byte{
+		flipped, packed[:len(packed)-9], cutInside, b.file(plain[:len(plain)-8]), b.file(b.element(Int8, plain)),
+	} {
 		if _, err := Read(data, 1e7); !errors.Is(err, errDamaged) {
 			t.Errorf("file %d: got error %v", i, err)
 		}

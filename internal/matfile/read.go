@@ -174,7 +174,8 @@ func (p *parser) variable(body []byte, name string, depth int) (variables []Vari
 	}
 	defer func() {
 		if isRefusal(recover()) {
-			variables = []Variable{{Name: v.Name, Dims: v.Dims, Unread: "stored in a form that cannot be read; save it anew as a plain array"}}
+			const why = "stored in a form that cannot be read; save it anew as a plain array"
+			variables = []Variable{{Name: v.Name, Dims: v.Dims, Unread: why}}
 			if p.unpacked > p.limit {
 				variables = p.tooLarge(v)
 			}

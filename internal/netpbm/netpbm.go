@@ -150,7 +150,8 @@ func number(text []byte) (value int, rest []byte) {
 	text = skipBlank(text)
 	n := 0
 	for ; n < len(text) && isDigit(text[n]); n++ {
-		if value = 10*value + int(text[n]-'0'); value > limit {
+		value = 10*value + int(text[n]-'0')
+		if value > limit {
 			return -1, text
 		}
 	}

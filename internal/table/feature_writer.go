@@ -103,7 +103,8 @@ func (fw *FeatureWriter) Write(f *Features) error {
 		for i, c := range texts {
 			fw.texts[i].Values = append(fw.texts[i].Values, c.Values[done:done+n]...)
 		}
-		if rows := f.Values.RowRange(done, done+n); fw.List {
+		rows := f.Values.RowRange(done, done+n)
+		if fw.List {
 			fw.values.RowRange(fw.waiting, fw.waiting+n).CopyFrom(rows)
 		} else {
 			rows.TransposeInto(fw.values.Slice(0, fw.width, fw.waiting, fw.waiting+n))

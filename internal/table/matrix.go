@@ -18,7 +18,8 @@ func ReadMatrix(data []byte) (m linalg.Matrix, err error) {
 			return err
 		}
 		columns := slice.Where(p.fields, func(f arrow.Field) bool { return isNumber(f.Type) })
-		if m = linalg.Borrow(p.rows, len(columns)); columns == nil {
+		m = linalg.Borrow(p.rows, len(columns))
+		if columns == nil {
 			return nil
 		}
 		var scratch []float64

@@ -129,7 +129,8 @@ func TestFeaturesRoundTripHoweverTheyArrive(t *testing.T) {
 				t.Errorf("%s %v: the bytes depend on the batches", format, shape)
 			}
 			got := read(t, saved(t, "table", b.Bytes()), ReadOptions{})
-			if got.Metadata = f.Metadata; !reflect.DeepEqual(got, f) {
+			got.Metadata = f.Metadata
+			if !reflect.DeepEqual(got, f) {
 				t.Errorf("%s %v comes back changed", format, shape)
 			}
 		}

@@ -19,7 +19,8 @@ func TestMisleadingLayoutsGetAdviceThatWorks(t *testing.T) {
 		"versions that are split": "v1/train/p1/1 v1/train/p2/1 v1/test/p3/1 v2/train/p1/1 v2/test/p1/1",
 		"numbered copies":         "all/0001 all/0002 people/p1/1 people/p2/1 people/p3/1",
 		"sides in Spanish":        "entrenamiento/p1/1 entrenamiento/p2/1 entrenamiento/p3/1 prueba/p1/2 prueba/p3/2",
-		"sides named in GBK":      "\xd1\xb5\xc1\xb7/p1/1 \xd1\xb5\xc1\xb7/p2/1 \xd1\xb5\xc1\xb7/p3/1 \xb2\xe2\xca\xd4/q1/1 \xb2\xe2\xca\xd4/q2/1",
+		"sides named in GBK": "\xd1\xb5\xc1\xb7/p1/1 \xd1\xb5\xc1\xb7/p2/1 \xd1\xb5\xc1\xb7/p3/1 " +
+			"\xb2\xe2\xca\xd4/q1/1 \xb2\xe2\xca\xd4/q2/1",
 		"a flat test folder":      "training-data/p1/1 training-data/p2/1 training-data/p3/1 test-data/1 test-data/2",
 		"test beside the classes": "p1/1 p2/1 p3/1 test_images/1",
 		"classes in test too":     "p1/1 p2/1 p3/1 test/p1/2 test/p2/2",
@@ -81,7 +82,8 @@ func TestAListThatCannotBeReadNamesTheCause(t *testing.T) {
 		"path,fold\nimg/1.pgm,1\nimg/2.pgm,2":                            "none of the columns (path, fold) is called label",
 	} {
 		_, _, err := Load(t.Context(), filepath.Join(images.with(files{"l.csv": list}).write(t), "l.csv"), Options{}, stages.Size{})
-		if wantText(t, err, want); err != nil && strings.Contains(err.Error(), "--root DIR") {
+		wantText(t, err, want)
+		if err != nil && strings.Contains(err.Error(), "--root DIR") {
 			t.Errorf("%q is blamed on --root: %v", list, err)
 		}
 	}

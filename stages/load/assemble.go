@@ -93,13 +93,15 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 	d.Skipped = append(d.Skipped, bad...)
 	sortSkips(d.Skipped)
 	if len(small) > 0 {
-		d.notef("left out %s with fewer than %d images (--min-per-class): %s", count(len(small), "class"), s.options.MinPerClass, some(small))
+		d.notef("left out %s with fewer than %d images (--min-per-class): %s",
+			count(len(small), "class"), s.options.MinPerClass, some(small))
 	}
 	switch {
 	case len(bad) > 0 && x.Len() == 0:
 		return d, fmt.Errorf("no images are left after %s:%s", count(len(bad), "bad file"), describe(bad))
 	case len(bad) > 0 && !s.options.SkipBad:
-		return d, fmt.Errorf("%s:%s\nMend or remove them, or go on without them with --skip-bad", count(len(bad), "bad file"), describe(bad))
+		return d, fmt.Errorf("%s:%s\nMend or remove them, or go on without them with --skip-bad",
+			count(len(bad), "bad file"), describe(bad))
 	case len(bad) > 0:
 		d.notef("left out %s (--skip-bad):%s", count(len(bad), "bad file"), describe(bad))
 	}

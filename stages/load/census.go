@@ -79,14 +79,16 @@ func (d *Dataset) takeCensus(infos []Info, resized bool) error {
 	}
 	odd := slice.Pick(paths, slice.Where(sizes, func(size stages.Size) bool { return size != d.Size }))
 	usual := slice.Pick(paths, slice.Where(sizes, func(size stages.Size) bool { return size == d.Size }))
-	return &SizesError{d.sizeCensus(), fmt.Sprintf("Leave out the odd ones with %s, or resize everything with --size %s", excluding(odd, usual), d.Size)}
+	advice := fmt.Sprintf("Leave out the odd ones with %s, or resize everything with --size %s", excluding(odd, usual), d.Size)
+	return &SizesError{d.sizeCensus(), advice}
 }
 
 func (d *Dataset) sizeCensus() string {
 	if len(d.Sizes) == 2 {
 		odd := d.Sizes[1]
 		verb := english.PluralWord(odd.Images, "is", "are")
-		return fmt.Sprintf("%d of %d images %s %s and the rest %s (first: %s)", odd.Images, d.Index.Len(), verb, odd.Name, d.Size, odd.First)
+		return fmt.Sprintf("%d of %d images %s %s and the rest %s (first: %s)",
+			odd.Images, d.Index.Len(), verb, odd.Name, d.Size, odd.First)
 	}
 	parts := slice.Map(d.Sizes, func(c Count) string { return fmt.Sprintf("%d of %s (first: %s)", c.Images, c.Name, c.First) })
 	return fmt.Sprintf("the %d images have %d sizes: %s", d.Index.Len(), len(d.Sizes), some(parts))
@@ -109,7 +111,8 @@ func excluding(odd, usual []string) string {
 			continue
 		}
 		if lost := len(slice.Filter(usual, func(path string) bool { return e.ListedReason(path) != "" })); lost < least {
-			if best, least = "--exclude "+quote(glob), lost; lost > 0 {
+			best, least = "--exclude "+quote(glob), lost
+			if lost > 0 {
 				best += fmt.Sprintf(" (which takes %s too)", count(lost, "other"))
 			}
 		}

@@ -23,10 +23,13 @@ func withoutStuckPixels(g stages.Gray) stages.Gray {
 	}
 	stuck, largest := 0, 0
 	for i := range g.Pixels() {
-		if sample := g.Sample(i); sample == math.MaxUint16 {
+		switch sample := g.Sample(i); {
+		case sample == math.MaxUint16:
 			stuck++
-		} else if largest = max(largest, sample); WhiteFor(largest) == math.MaxUint16 {
+		case WhiteFor(sample) == math.MaxUint16:
 			return g
+		default:
+			largest = max(largest, sample)
 		}
 	}
 	if stuck == 0 || stuck > g.Pixels()/mostHot || isStretched(g) {
@@ -73,7 +76,8 @@ func largestUpTo(g stages.Gray, white int) (largest int, fits bool) {
 			continue
 		}
 		isPatch := i > g.Width && min(g.Sample(i-1), g.Sample(i-g.Width), g.Sample(i-g.Width-1)) > white
-		if above++; isPatch || above > g.Pixels()/mostHot {
+		above++
+		if isPatch || above > g.Pixels()/mostHot {
 			return 0, false
 		}
 	}
@@ -90,7 +94,8 @@ func (d *Dataset) settleWhite(infos []Info) {
 	}
 	if white := WhiteFor(largest); largest > 0 && white < math.MaxUint16 {
 		d.White = white
-		d.notef("the 16-bit files hold %d-bit values (the largest, hot pixels apart, is %d), so white is %d", bits.Len(uint(white)), largest, white)
+		d.notef("the 16-bit files hold %d-bit values (the largest, hot pixels apart, is %d), so white is %d",
+			bits.Len(uint(white)), largest, white)
 	}
 }
 

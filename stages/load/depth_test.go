@@ -38,7 +38,10 @@ func TestHotPixelsDoNotHideTheDepth(t *testing.T) {
 		{"a highlight", "65535 30000 4000", 65535, 65535},
 		{"eight bits, stretched", "65535 257 514", 255, 255},
 	} {
-		dir := files{"a/1": "P2 10 10 65535 " + c.start + strings.Repeat(" 0", 97), "b/1": "P2 10 10 65535 1000" + strings.Repeat(" 0", 99)}.write(t)
+		dir := files{
+			"a/1": "P2 10 10 65535 " + c.start + strings.Repeat(" 0", 97),
+			"b/1": "P2 10 10 65535 1000" + strings.Repeat(" 0", 99),
+		}.write(t)
 		_, images, err := Load(t.Context(), dir, Options{MinPerClass: 1}, stages.Size{})
 		must(t, err)
 		if g := images.(stages.ImageList)[0]; g.Sample(0) != c.first || g.Max != c.white {

@@ -20,7 +20,8 @@ func (s *builder) findPlacingColumns() error {
 	for _, name := range needed {
 		at := listfile.Column(names, strings.ReplaceAll(name, "_", ""))
 		if at < 0 {
-			return fmt.Errorf("--align %s needs the columns %s, and there is no %s (the columns are: %s); add them to the list or with --meta FILE, or use --align auto",
+			return fmt.Errorf("--align %s needs the columns %s, and there is no %s (the columns are: %s); "+
+				"add them to the list or with --meta FILE, or use --align auto",
 				s.options.Align, strings.Join(needed, ", "), name, cmp.Or(strings.Join(names, ", "), "none"))
 		}
 		s.placing = append(s.placing, s.Columns[at].Values)

@@ -79,18 +79,21 @@ func checkForms(t *testing.T, want stages.Index, images stages.ImageList) {
 	}
 	plain, wrapped := as("%s/%s.pgm", binaryPGM), as("download/all faces/%s/%s.pgm", binaryPGM)
 	litter := files{
-		"README": "P1 is the first person", ".DS_Store": "x", "docs/notes.txt": "x", "s1/Thumbs.db": "x", "s1/WS_FTP.LOG": "x", "s1/._1.pgm": "x",
+		"README": "P1 is the first person", ".DS_Store": "x", "docs/notes.txt": "x", "s1/Thumbs.db": "x", "s1/WS_FTP.LOG": "x",
+		"s1/._1.pgm":        "x",
 		"__MACOSX/s1/1.pgm": "x", "s2/1.pgm.bad": plain["s1/1.pgm"], "s2/1.pgm~": plain["s1/1.pgm"], "s2/.thumbs/1.pgm": plain["s1/1.pgm"],
 		"artifacts/CACHEDIR.TAG": "", "artifacts/mean.pgm": plain["s1/1.pgm"],
 	}
 	check("BMP", as("%s/%s.bmp", encoder(t, bmp.Encode)).write(t), Options{}, false)
-	check("PNG named as PGM", as("%s/%s.pgm", encoder(t, (&png.Encoder{CompressionLevel: png.NoCompression}).Encode)).write(t), Options{}, true)
+	check("PNG named as PGM", as("%s/%s.pgm", encoder(t, (&png.Encoder{CompressionLevel: png.NoCompression}).Encode)).write(t),
+		Options{}, true)
 	check("16-bit PGM", as("%s/%s.pgm", deepPGM).zip(t), Options{}, true)
 	check("ASCII PGM", as("%s/%s.pgm", plainPGM).zip(t), Options{}, true)
 	check("flat", as("%s_%s.sad", binaryPGM).write(t), Options{Label: "^([^_]+)_"}, false)
 	check("littered", plain.with(litter).write(t), Options{}, true)
 	check("zipped, wrapped and littered", wrapped.with(files{"README": "x", "__MACOSX/download/._a": "x"}).zip(t), Options{}, true)
-	check("zipped flat with a list", as("%s-%s.pgm", binaryPGM).with(files{"a.csv": strings.ReplaceAll(list("%s,%s\n"), "/", "-")}).zip(t), Options{}, false)
+	check("zipped flat with a list", as("%s-%s.pgm", binaryPGM).with(files{"a.csv": strings.ReplaceAll(list("%s,%s\n"), "/", "-")}).zip(t),
+		Options{}, false)
 
 	dir := wrapped.with(files{
 		"list.csv":    "Path,Label\n" + list("download/all faces/%s,%s\n"),

@@ -26,7 +26,8 @@ func (s *builder) labelByPattern() error {
 			continue
 		}
 		if !classes[f.Label] && s.isImage(f) {
-			if classes[f.Label] = true; len(samples) < 2 {
+			classes[f.Label] = true
+			if len(samples) < 2 {
 				samples = append(samples, fmt.Sprintf("%s is %q", f.Path, f.Label))
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"example.com/runpipe/stages/internal/imagefile"
 )
 
-// DecodeBytes returns about the most memory that [Decode] takes for a file, the file itself included. It reads only the header.
+// DecodeBytes returns about the most memory that [Decode] takes for a file, the file itself included. It decodes only the header.
 func DecodeBytes(data []byte) int64 {
 	const greyCopies = 3 // as converted, as turned upright, and as cropped
 	format := filekind.ImageFormat(data)
@@ -33,30 +33,9 @@ func DecodeBytes(data []byte) int64 {
 	case color.RGBA64Model, color.NRGBA64Model:
 		decoded, grey = 8, 2
 	}
-	decodedBytes := pixels * decoded
-	if format == "JPEG" {
-		decodedBytes = max(jpegBytes(data, config), pixels)
+	const progressiveFrame = "\xff\xc2\x00"
+	if format == "JPEG" && bytes.Contains(data, []byte(progressiveFrame)) {
+		decoded *= 5 // it also keeps an int32 for each sample until its last scan
 	}
-	return int64(len(data)) + decodedBytes + pixels*greyCopies*grey
-}
-
-// jpegBytes returns the memory of a JPEG's samples, of which its colour planes mostly have a quarter as many as there are pixels.
-// It finds the frame's header by its content: a marker, a length, 8 bits, the height and the width, and then the planes.
-func jpegBytes(data []byte, config image.Config) int64 {
-	const progressive, mostPlanes = 0xc2, 4
-	pixels := int64(config.Width) * int64(config.Height)
-	frame := []byte{8, byte(config.Height >> 8), byte(config.Height), byte(config.Width >> 8), byte(config.Width)}
-	before, after, found := bytes.Cut(data, frame)
-	if !found || len(before) < 4 || before[len(before)-4] != 0xff || len(after) == 0 || len(after) <= 3*int(after[0]) {
-		return pixels * mostPlanes * 5
-	}
-	blocks, most := int64(0), int64(1)
-	for plane := range int(after[0]) {
-		sampling := int64(after[2+3*plane]) // how many blocks it has across, and down
-		blocks, most = blocks+(sampling>>4)*(sampling&15), max(most, (sampling>>4)*(sampling&15))
-	}
-	if before[len(before)-3] == progressive { // it also keeps an int32 for each sample until its last scan
-		blocks *= 5
-	}
-	return pixels * blocks / most
+	return int64(len(data)) + pixels*(decoded+greyCopies*grey)
 }

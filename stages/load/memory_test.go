@@ -28,7 +28,8 @@ func TestDecodeBytesBoundsWhatDecodingAllocates(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, info := Decode(file.Bytes(), nil)
 		runtime.ReadMemStats(&after)
-		if used, bound := int64(after.TotalAlloc-before.TotalAlloc), DecodeBytes(file.Bytes()); info.Problem != "" || used > bound || bound > 5*used {
+		used, bound := int64(after.TotalAlloc-before.TotalAlloc), DecodeBytes(file.Bytes())
+		if info.Problem != "" || used > bound || bound > 5*used {
 			t.Errorf("%s: it took %d bytes, and the bound is %d. %s", name, used, bound, info.Problem)
 		}
 	}

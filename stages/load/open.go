@@ -77,7 +77,8 @@ func (s *builder) checkColumnFlags() error {
 	case o.Features != "":
 		return errors.New("--features names a column of a table, and this is not one; drop the flag")
 	case o.LabelColumn != "" && !s.listed:
-		return errors.New("--label-column names a column of a list or a table, and this is neither; drop the flag, or give the list as the dataset")
+		return errors.New("--label-column names a column of a list or a table, and this is neither; " +
+			"drop the flag, or give the list as the dataset")
 	}
 	return nil
 }

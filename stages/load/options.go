@@ -92,7 +92,8 @@ func (o Options) labelPattern() (*regexp.Regexp, error) {
 		return nil, fmt.Errorf("--label %s: %w", quote(o.Label), err)
 	}
 	if pattern.NumSubexp() == 0 {
-		return nil, fmt.Errorf("--label %s has no group; put parentheses round the part that is the label, as in --label '^([^_]+)_'", quote(o.Label))
+		return nil, fmt.Errorf("--label %s has no group; put parentheses round the part that is the label, as in --label '^([^_]+)_'",
+			quote(o.Label))
 	}
 	return pattern, nil
 }

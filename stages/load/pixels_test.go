@@ -34,7 +34,9 @@ func TestResizeIsTheAreaAverage(t *testing.T) {
 }
 
 func TestDepth(t *testing.T) {
-	for file, want := range map[string]int{"P2 2 1 65535 257 514": 255, "P2 2 1 65535 257 515": 65535, "P1 2 1 0 1": 255, "P2 2 1 100 1 2": 100} {
+	for file, want := range map[string]int{
+		"P2 2 1 65535 257 514": 255, "P2 2 1 65535 257 515": 65535, "P1 2 1 0 1": 255, "P2 2 1 100 1 2": 100,
+	} {
 		g, _ := Decode([]byte(file), nil)
 		wantEqual(t, Resize(g, stages.Size{}).Max, want)
 	}

@@ -50,7 +50,8 @@ func areaAverage(g stages.Gray, size stages.Size) stages.Gray {
 		totals, left := b.between(down[y], down[y+1]), uint64(0)
 		for x, e := range across[1:] {
 			right := (uint64(size.Width)-e.part)*totals[e.whole] + e.part*totals[e.whole+1]
-			if at, v := y*size.Width+x, (right-left+area/2)/area; deep {
+			at, v := y*size.Width+x, (right-left+area/2)/area
+			if deep {
 				out.SetSample(at, int(v))
 			} else {
 				out.Pix[at] = byte(v)

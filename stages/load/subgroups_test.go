@@ -61,6 +61,8 @@ func TestPeopleWithClipsAreNotTakenForSubgroups(t *testing.T) {
 		{people, "%02[1]d", 9, ""},
 		{people, "2020-01-%[2]d", 9, ""},
 		{people, "%[3]s_%[1]d", 9, ""},
+		{"male_1 male_2 female_1 female_2", "%[1]d", 3, ""},
+		{"ann_female bob_male cy_male di_female", "day%[1]d", 3, ""},
 		{"id101 id102 id103 id104", "Xq%[2]dz", 9, ""},
 		{people, "Xq%[2]dz", 3, "the 4 top folders are the classes; if those within them, such as White/Xq110z, are meant, use --label"},
 	} {

@@ -68,10 +68,12 @@ func TestFilesOfGNUTar(t *testing.T) {
 	want, wantImages, err := Load(t.Context(), dir, Options{}, stages.Size{})
 	must(t, err)
 	for name, args := range map[string]string{
-		"gnu.tar": "--format=gnu lfw", "pax.tar.gz": "-z --format=posix --pax-option=comment=x .", "ustar.tgz": "-z --format=ustar ./lfw", "download": "-z lfw lfw/a",
+		"gnu.tar": "--format=gnu lfw", "pax.tar.gz": "-z --format=posix --pax-option=comment=x .", "ustar.tgz": "-z --format=ustar ./lfw",
+		"download": "-z lfw lfw/a",
 	} {
 		path := filepath.Join(t.TempDir(), name)
-		if out, err := exec.Command(program, append([]string{"-C", dir, "-cf", path}, strings.Fields(args)...)...).CombinedOutput(); err != nil {
+		pack := exec.Command(program, append([]string{"-C", dir, "-cf", path}, strings.Fields(args)...)...)
+		if out, err := pack.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v: %s", name, err, out)
 		}
 		got, images, err := Load(t.Context(), path, Options{}, stages.Size{})
@@ -181,7 +183,9 @@ func FuzzArchive(f *testing.F) {
 	all := pictures("a/1.pgm b/1").with(files{"l.csv": "a/1.pgm,a"})
 	zipped, err := os.ReadFile(all.zip(f))
 	must(f, err)
-	for _, seed := range []string{all.tar(f), gzipped(f, all.tar(f)), string(zipped), "path,label,fold\n1.pgm,a,1\n2 b", `{"file": "1", "y": 2}`} {
+	for _, seed := range []string{
+		all.tar(f), gzipped(f, all.tar(f)), string(zipped), "path,label,fold\n1.pgm,a,1\n2 b", `{"file": "1", "y": 2}`,
+	} {
 		f.Add([]byte(seed))
 	}
 	dir := pictures("1.pgm 2.pgm").write(f)

@@ -1,6 +1,7 @@
 """Every table that runpipe writes opens in pandas, polars and pyarrow, and holds the numbers that NumPy gets."""
 
 import csv
+import itertools
 import shutil
 import unittest
 from pathlib import Path
@@ -32,7 +33,8 @@ def read(path: str | Path) -> pd.DataFrame:
     arrow.validate(full=True)
     assert list(frame) == polars.columns == arrow.column_names and len(frame) == len(polars) == len(arrow), path
     for name in frame.dropna(axis="columns"):
-        assert frame[name].tolist() == polars[name].to_list() == arrow[name].to_pylist(), (path, name)
+        cells = [cell.tolist() if isinstance(cell, np.ndarray) else cell for cell in frame[name].tolist()]
+        assert cells == polars[name].to_list() == arrow[name].to_pylist(), (path, name)
     return frame
 
 
@@ -73,6 +75,15 @@ class Exports(unittest.TestCase):
                 for got, table in zip(export(f"faces {flags}", suffix), want, strict=True):
                     pd.testing.assert_frame_equal(got, table, check_exact=True)
 
+    def test_every_layout_type_and_format_holds_the_pixels(self) -> None:
+        forms = [(suffix, "columns") for suffix in ("arrow", "parquet", "csv", "npy")] + [("arrow", "list"), ("parquet", "list")]
+        for (suffix, layout), dtype in itertools.product(forms, ("float64", "float32")):
+            with self.subTest(suffix=suffix, layout=layout, dtype=dtype):
+                table = export(f"faces --project pixels --layout {layout} --dtype {dtype}", suffix)[0]
+                got = np.stack(table["features"].tolist()) if layout == "list" else values(table)
+                self.assertEqual(got.dtype, "float64" if suffix == "csv" else dtype)
+                assert_allclose(got, images("faces", table["path"]).reshape(72, -1), rtol=float(4 * np.finfo(dtype).eps))
+
     def test_formats_hold_the_same_scores(self) -> None:
         arrow, parquet, text = (export("faces --scores --split kfold:n=3", suffix)[0] for suffix in ("arrow", "parquet", "csv"))
         self.assertEqual(list(arrow), ["fold", "path", "label", "candidate", "genuine", "score"])
@@ -87,7 +98,8 @@ class Exports(unittest.TestCase):
         names = pd.read_csv("many.labels.csv")
         want = images("many", names["path"]).reshape(4500, -1)
         assert_allclose(np.load("many.npy"), want, rtol=1e-15)
-        for suffix, reader in (("arrow", pd.read_feather), ("parquet", pd.read_parquet)):
+        readers = [("arrow", pd.read_feather), ("parquet", pd.read_parquet), ("parquet", lambda path: pl.read_parquet(path).to_pandas())]
+        for suffix, reader in readers:
             table = reader(runpipe(f"export many --project pixels --to many.{suffix}")["files"][0])
             assert_array_equal(table[["path", "label"]], names)
             assert_allclose(values(table), want, rtol=1e-15)

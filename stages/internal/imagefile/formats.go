@@ -18,7 +18,9 @@ import (
 
 // decodeWith runs a library's decoder, once the header has shown that the image is within the limit.
 // If the decoder fails after it has met the end of the file, the error is io.ErrUnexpectedEOF, whatever the library called it.
-func decodeWith(data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) (m image.Image, err error) {
+func decodeWith(
+	data []byte, header func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error),
+) (m image.Image, err error) {
 	r := &watchedReader{data: bytes.NewReader(data)}
 	config, err := header(r)
 	if err == nil {
@@ -103,7 +105,8 @@ func decodeGIF(data []byte) (stages.Gray, error) {
 	}
 	// A frame may cover only a part of the canvas, whose rest is transparent.
 	frame, corner := toGray(m), m.Bounds().Min
-	canvas := stages.NewGray(stages.Size{Width: int(binary.LittleEndian.Uint16(data[6:])), Height: int(binary.LittleEndian.Uint16(data[8:]))}, 255)
+	width, height := binary.LittleEndian.Uint16(data[6:]), binary.LittleEndian.Uint16(data[8:])
+	canvas := stages.NewGray(stages.Size{Width: int(width), Height: int(height)}, 255)
 	for y := range frame.Height {
 		copy(canvas.Pix[(corner.Y+y)*canvas.Width+corner.X:], frame.Pix[y*frame.Width:][:frame.Width])
 	}

@@ -71,7 +71,8 @@ const floatTIFF unsupported = "TIFF with signed or floating-point samples"
 
 func (u unsupported) Error() string {
 	if u == floatTIFF {
-		return string(u) + " is not supported, as it does not say which value is white; scale the dataset's values to 0..65535, and save PNG copies in a new folder"
+		return string(u) + " is not supported, as it does not say which value is white; " +
+			"scale the dataset's values to 0..65535, and save PNG copies in a new folder"
 	}
 	return string(u) + " is not supported; " + convertAdvice
 }
@@ -87,7 +88,8 @@ func whyNoImage(data []byte) error {
 	if kind := filekind.Of(data); kind != filekind.Other {
 		return kind.Refusal("an image")
 	}
-	return fmt.Errorf("not PNG, JPEG, GIF, BMP, TIFF, WebP or Netpbm: it starts %q; if it is an image, %s", data[:min(len(data), shown)], convertAdvice)
+	return fmt.Errorf("not PNG, JPEG, GIF, BMP, TIFF, WebP or Netpbm: it starts %q; if it is an image, %s",
+		data[:min(len(data), shown)], convertAdvice)
 }
 
 func checkSize(width, height int) error {

@@ -122,10 +122,12 @@ func wantError(t *testing.T, name string, err error, parts ...string) {
 func TestVariantsAreRefusedByName(t *testing.T) {
 	for name, variant := range map[string]string{
 		"cmyk.tif": "CMYK TIFF", "float.tif": "floating-point", "jpeg.tif": "JPEG-compressed TIFF",
-		"animated.webp": "animated WebP", "restarts.jpg": "restart markers", "wavelet.jp2": "JPEG 2000", "grey-alpha.tif": "grey TIFF with alpha",
+		"animated.webp": "animated WebP", "restarts.jpg": "restart markers", "wavelet.jp2": "JPEG 2000",
+		"grey-alpha.tif": "grey TIFF with alpha",
 	} {
 		_, err := Decode(contents(t, "testdata/refused", name))
-		if wantError(t, name, err, variant, "in a new folder"); strings.Contains(err.Error(), "magick ") || name == "float.tif" && strings.Contains(err.Error(), "convert") {
+		wantError(t, name, err, variant, "in a new folder")
+		if strings.Contains(err.Error(), "magick ") || name == "float.tif" && strings.Contains(err.Error(), "convert") {
 			t.Errorf("%s: the advice does not work on Debian 12: %v", name, err)
 		}
 	}
@@ -157,7 +159,10 @@ func TestBadFiles(t *testing.T) {
 func TestJPEGsThatViewersShow(t *testing.T) {
 	for _, name := range []string{"grey.jpg", "colour.jpg", "progressive.jpg"} {
 		file, want := string(contents(t, "testdata/samples", name)), decoded(t, "testdata/samples", name)
-		forms := map[string]string{"no end marker": file[:len(file)-2], "half an end marker": file[:len(file)-1], "padding for an end marker": file[:len(file)-2] + "\x00\x00\x00"}
+		forms := map[string]string{
+			"no end marker": file[:len(file)-2], "half an end marker": file[:len(file)-1],
+			"padding for an end marker": file[:len(file)-2] + "\x00\x00\x00",
+		}
 		if name != "progressive.jpg" { // it has tables of its own
 			forms["no Huffman tables"] = strings.ReplaceAll(file, "\xff\xc4", "\xff\xfe") // now a comment
 			forms["neither"] = strings.TrimSuffix(forms["no Huffman tables"], "\xff\xd9")

@@ -22,7 +22,8 @@ func decodeTIFF(data []byte) (stages.Gray, error) {
 	if feature, ok := errors.AsType[tiff.UnsupportedError](err); ok {
 		err = unsupported("this kind of TIFF (" + string(feature) + ")")
 	}
-	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && tags.Int(exif.Compression, 1) == 3 { // the library reads only some of its forms
+	const fax = 3 // a compression of which the library reads only some forms
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && tags.Int(exif.Compression, 1) == fax {
 		err = unsupported("this Group 3 fax TIFF")
 	}
 	if err != nil {
@@ -59,7 +60,8 @@ func isRaw(file exif.Block) bool {
 func mended(file exif.Block) exif.Block {
 	const none, packBits = 1, 32773
 	// Only LZW and Deflate use a predictor. The tag often survives a change to another compression.
-	if compression := file.Int(exif.Compression, none); file.Int(exif.Predictor, none) != none && (compression == none || compression == packBits) {
+	compression := file.Int(exif.Compression, none)
+	if file.Int(exif.Predictor, none) != none && (compression == none || compression == packBits) {
 		file = file.With(exif.Predictor, none)
 	}
 	// The library reads a fourth sample only as alpha.

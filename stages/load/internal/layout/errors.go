@@ -58,7 +58,8 @@ func (r *Reader) unlabelledError(l, root Level) error {
 	return fmt.Errorf("the images in %s/ are not in class folders (%s), so they have no labels to be scored against.\n"+
 		"Evaluate on the other images with %s. "+
 		"To name the people in these, use `runpipe train` with that flag, then `runpipe predict MODEL %s`.\n"+
-		"If their names do hold their labels, give --label a pattern that fits every image's path", top, l.samples(), flag, words.Quote(pictures))
+		"If their names do hold their labels, give --label a pattern that fits every image's path",
+		top, l.samples(), flag, words.Quote(pictures))
 }
 
 // checkTopFolders refuses a layout whose top folders are probably not its classes, since the figures would then mean nothing.

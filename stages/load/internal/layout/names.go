@@ -8,16 +8,19 @@ import (
 	"example.com/runpipe/stages/load/internal/tree"
 )
 
+const clipWords = `clip|video|session|track|scene|sequence|(^|[^a-z])(vid|movie|shot|seq|take|sess|visit|day|cam|camera|pose|view|` +
+	`light|lighting|left|right|front|frontal|profile|indoor|outdoor|neutral|happy|smile|glasses)[a-z]?([^a-z]|$)`
+
 // These are the ways in which folders and files are commonly named.
 var (
-	personName = lazyPattern(`^((p|person|subject|subj|id|user|synthetic)[-_ ]?\d+|nm?\d{4,}|m\.0\w+)$`)
-	clipName   = lazyPattern(`^(\d|[a-z]|[ct]\d+|v\d+|\d{4}[-_.]?\d\d[-_.]?\d\d.*)$|clip|video|session|track|scene|sequence|` +
-		`(^|[^a-z])(vid|movie|shot|seq|take|sess|visit|day|cam|camera|pose|view|light|lighting|` +
-		`left|right|front|frontal|profile|indoor|outdoor|neutral|happy|smile|glasses)[a-z]?([^a-z]|$)`)
+	personName  = lazyPattern(`^((p|person|subject|subj|id|user|synthetic)[-_ ]?\d+|nm?\d{4,}|m\.0\w+)$`)
+	clipWord    = lazyPattern(clipWords)
+	clipName    = lazyPattern(`^(\d|[a-z]|[ct]\d+|v\d+|\d{4}[-_.]?\d\d[-_.]?\d\d.*)$|` + clipWords)
 	versionName = lazyPattern(`(^|[^a-z])(orig|originals?|raw|(un)?(cropped|aligned|processed)|crops?|resized|preprocessed|` +
 		`normali[sz]ed|augmented|gr[ae]yscale|rgb|thumbnails|copy|backup|png|jpe?g|pgm|v\d+|\d+x\d+)([^a-z]|$)`)
-	subgroupName = lazyPattern(`(^|[^a-z])((fe)?males?|(wo)?men|(wo)?man|boys|girls|children|adults|asians?|africans?|caucasians?|indians?|` +
-		`hispanics?|latinos?|europeans?|(sub)?group|age)([^a-z]|$)|^(black|white|young|old)$`)
+	// With a number, as in female_07, such a word is part of one person's name.
+	subgroupName = lazyPattern(`^(\D*[-_ ])?((fe)?males?|(wo)?m[ae]n|boys|girls|children|adults|asians?|africans?|caucasians?|indians?|` +
+		`hispanics?|latinos?|europeans?)([-_ ]\D*)?$|^(black|white|young|old|((sub)?group|age)([^a-z].*)?)$`)
 	labelledName = lazyPattern(`^(.+?)([-_ (]+\d+\)?|\..+)$|^(\pL+)\d+$`)
 )
 

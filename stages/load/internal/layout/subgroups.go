@@ -21,7 +21,7 @@ func (r *Reader) checkSubgroups(l, root Level) error {
 	if within == nil || mostAreNamed(tops, personName) {
 		return nil
 	}
-	if mostAreNamed(tops, subgroupName) {
+	if mostAreNamed(tops, subgroupName) && !mostAreNamed(within, clipWord) {
 		for mostAreNamed(within, subgroupName) && r.foldersWithin(within) != nil { // as in Asian/female/n000009
 			within = r.foldersWithin(within)
 		}
@@ -64,7 +64,8 @@ func subgroupsError(l Level, people []*tree.Folder, root Level) error {
 	subgroup, person := root.PathTo(l.Full[0]), root.PathTo(people[0])
 	flag := labelFlag(person)
 	if countNames(people) < len(people) { // namesakes in two subgroups are two people
-		flag = fmt.Sprintf("--label '^%s((?:[^/]+/){%d}[^/]+)/'", anyFoldersAbove(subgroup), strings.Count(person, "/")-strings.Count(subgroup, "/"))
+		above := anyFoldersAbove(subgroup)
+		flag = "--label '^" + above + "(" + strings.TrimPrefix(anyFoldersAbove(person), above) + "[^/]+)/'"
 	}
 	return fmt.Errorf("the folders %s may be subgroups of people, and not people: each holds folders of its own, such as %s.\n"+
 		"If those are the people, use %s --tag 'subgroup=^%s([^/]+)/'. If %s is one person, use %s",

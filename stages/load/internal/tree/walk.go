@@ -70,7 +70,8 @@ func children(ctx context.Context, t Tree, f *Folder) ([]Child, error) {
 func (w *walker) add(f *Folder, location string, e Child) {
 	// A file this large that is not named as an image is probably a video or an archive: look before reading it all.
 	const large = 1 << 20
-	reason := cmp.Or(LitterReason(e.Name, e.Mode.IsDir()), w.exclude.Reason(location, e.Mode.IsDir()))
+	excluded := w.exclude.Reason(location, e.Mode.IsDir()) // for litter too, so that the glob counts as having matched
+	reason := cmp.Or(LitterReason(e.Name, e.Mode.IsDir()), excluded)
 	switch {
 	case e.Mode.IsDir():
 		w.addFolder(f, location, e, reason)
@@ -93,7 +94,9 @@ func (w *walker) addFolder(f *Folder, location string, e Child, reason string) {
 	sub := &Folder{Path: location, Parent: f, real: filepath.Join(f.real, e.Name)}
 	if e.IsLink {
 		sub.real = w.tree.Real(location)
-		reason = cmp.Or(reason, w.linkReason(sub))
+	}
+	if e.IsLink && reason == "" {
+		reason = w.linkReason(sub)
 	}
 	switch {
 	case slices.Contains(w.ignore, sub.real):
