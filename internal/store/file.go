@@ -4,101 +4,125 @@ import (
 	"bytes"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"github.com/zeebo/xxh3"
 )
 
+// listFiles returns the files in a folder that hold one entry each.
+func (s *Store) listFiles(dir string) map[Key][]fileName {
+	files := map[Key][]fileName{}
+	listing, _ := s.FS.ReadDir(dir) // What cannot be listed is not cached.
+	for _, item := range listing {
+		if name, ok := parseFileName(item.Name()); ok && !name.isPack() && item.Type().IsRegular() {
+			files[name.key] = append(files[name.key], name)
+		}
+	}
+	return files
+}
+
+func (x *StepIndex) path(name fileName) string { return filepath.Join(x.dir, name.String()) }
+
 // HasFile reports whether key has a file of its own, and counts that as a use. It does not check the content.
-func (s *Scope) HasFile(key Key) bool {
-	name, ok := s.findFile(key)
+func (x *StepIndex) HasFile(key Key) bool {
+	name, ok := x.findFile(key)
 	if ok {
-		s.store.markUsed(s.path(name))
+		x.store.markUsed(x.path(name))
 	}
 	return ok
 }
 
 // FileKeys lists the keys that have files of their own.
-func (s *Scope) FileKeys() []Key {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(s.files), func(a, b Key) int { return bytes.Compare(a[:], b[:]) })
+func (x *StepIndex) FileKeys() []Key {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return slices.SortedFunc(maps.Keys(x.files), func(a, b Key) int { return bytes.Compare(a[:], b[:]) })
 }
 
-func (s *Scope) findFile(key Key) (fileName, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if names := s.files[key]; len(names) > 0 {
+func (x *StepIndex) findFile(key Key) (fileName, bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if names := x.files[key]; len(names) > 0 {
 		return names[0], true
 	}
 	return fileName{}, false
 }
 
 // PutFile stores what write produces as key's own file, in place of any that it had. It reports whether it could.
-func (s *Scope) PutFile(stage string, key Key, kind Kind, write func(io.Writer) error) bool {
-	name, err := s.store.publish(s.dir, func(file File) (fileName, error) {
+func (x *StepIndex) PutFile(stage string, key Key, kind Kind, write func(io.Writer) error) bool {
+	name := fileName{stage: stage, key: key, kind: kind}
+	_, err := x.store.publish(x.dir, &name, func(file io.Writer) error {
 		hash := xxh3.New()
 		err := write(io.MultiWriter(file, hash))
-		return fileName{stage, key, hash.Sum128().Bytes(), kind}, err
+		name.digest = hash.Sum128().Bytes()
+		return err
 	})
 	if err != nil {
 		return false
 	}
-	s.mu.Lock()
-	older := s.files[key]
-	s.files[key] = []fileName{name}
-	s.mu.Unlock()
+	x.mu.Lock()
+	older := x.files[key]
+	x.files[key] = []fileName{name}
+	x.mu.Unlock()
 	for _, old := range older {
 		if old != name {
-			_ = s.store.FS.Remove(s.path(old))
+			_ = x.store.FS.Remove(x.path(old))
 		}
 	}
 	return true
 }
 
-// WriteFile is [Scope.PutFile] for content that is already in memory.
-func (s *Scope) WriteFile(stage string, key Key, kind Kind, data []byte) bool {
-	return s.PutFile(stage, key, kind, func(w io.Writer) error {
+// WriteFile is [StepIndex.PutFile] for content that is already in memory.
+func (x *StepIndex) WriteFile(stage string, key Key, kind Kind, data []byte) bool {
+	return x.PutFile(stage, key, kind, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})
 }
 
 // ReadFile returns the verified content of key's file.
-func (s *Scope) ReadFile(key Key) ([]byte, bool) {
+func (x *StepIndex) ReadFile(key Key) ([]byte, bool) {
 	for {
-		name, ok := s.findFile(key)
+		name, ok := x.findFile(key)
 		if !ok {
 			return nil, false
 		}
-		data, err := s.readWhole(name)
+		data, err := x.readWhole(name)
 		if err == nil {
-			s.store.markUsed(s.path(name))
+			x.store.markUsed(x.path(name))
 			return data, true
 		}
-		if s.forgetFile(name) {
-			s.store.discard(s.path(name), err)
+		if x.forgetFile(name) {
+			x.store.discard(x.path(name), err)
 		}
 	}
 }
 
-func (s *Scope) readWhole(name fileName) ([]byte, error) {
-	file, size, err := openSized(s.store.FS, s.path(name))
+func (x *StepIndex) readWhole(name fileName) ([]byte, error) {
+	file, size, err := openSized(x.store.FS, x.path(name))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return entry{digest: name.digest, size: size}.read(file)
+	data := make([]byte, size)
+	if err := readFully(file, data, 0); err != nil {
+		return nil, err
+	}
+	if Sum(data) != name.digest {
+		return nil, errDamaged
+	}
+	return data, nil
 }
 
 // forgetFile reports whether name was still listed: of several readers that fail, one reports it.
-func (s *Scope) forgetFile(name fileName) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	names := s.files[name.key]
+func (x *StepIndex) forgetFile(name fileName) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	names := x.files[name.key]
 	i := slices.Index(names, name)
 	if i >= 0 {
-		s.files[name.key] = slices.Delete(names, i, i+1)
+		x.files[name.key] = slices.Delete(names, i, i+1)
 	}
 	return i >= 0
 }

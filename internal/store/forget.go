@@ -5,7 +5,7 @@ import "slices"
 // Forgetting is what [Forget] did.
 type Forgetting struct {
 	Collection
-	// Images counts the person's images that the rosters knew.
+	// Images counts the person's images that the datasets' versions knew.
 	Images int `json:"images"`
 	// Datasets is the paths of the datasets that had the person, in any version.
 	Datasets []string `json:"datasets"`
@@ -17,18 +17,18 @@ type Forgetting struct {
 
 // Forget removes all that the cache holds of the people with the given labels.
 //
-// It does not look for what is theirs. It keeps only what a roster shows to be free of them: the steps of versions that
-// have none of their images under any label, and the records of other people's images. So it also removes
-// the memos, the entries of releases that made no rosters, and whatever has outlived its roster.
+// It does not look for what is theirs. It keeps only what a [Version] shows to be free of them: the steps of versions that
+// have none of their images under any label, and the entries of other people's images. So it also removes
+// the memos, the entries of releases that recorded no versions, and whatever has outlived its version.
 func Forget(artifacts string, labels []string, dryRun bool) (*Forgetting, error) {
 	found, err := takeInventory(artifacts)
 	if err != nil {
 		return nil, err
 	}
-	rosters, theirs := found.rosters(), map[Key]bool{}
+	versions, theirs := found.versions(), map[Key]bool{}
 	var listed []string
-	for _, r := range rosters {
-		for _, person := range r.People {
+	for _, v := range versions {
+		for _, person := range v.People {
 			listed = append(listed, person.Label)
 			if slices.Contains(labels, person.Label) {
 				for _, image := range person.Images {
@@ -39,18 +39,18 @@ func Forget(artifacts string, labels []string, dryRun bool) (*Forgetting, error)
 	}
 	slices.Sort(listed)
 	result := &Forgetting{Images: len(theirs), Datasets: []string{}, Labels: slices.Compact(listed)}
-	others := holdingsOf(rosters, false).images
-	for i, r := range rosters {
-		rosters[i].dropped = slices.ContainsFunc(r.People, func(p Person) bool {
+	others := contentsOf(versions, false).images
+	for i, v := range versions {
+		versions[i].dropped = slices.ContainsFunc(v.People, func(p Person) bool {
 			return slices.Contains(labels, p.Label) || slices.ContainsFunc(p.Images, func(image Key) bool { return theirs[image] })
 		})
-		if rosters[i].dropped && !slices.Contains(result.Datasets, r.Path) {
-			result.Datasets = append(result.Datasets, r.Path)
+		if versions[i].dropped && !slices.Contains(result.Datasets, v.Path) {
+			result.Datasets = append(result.Datasets, v.Path)
 		}
 	}
 
 	w := newSweeper(artifacts, dryRun)
-	w.keepOnly(found, rosters, func(image Key) bool { return others[image] && !theirs[image] })
+	w.keepOnly(found, versions, func(image Key) bool { return others[image] && !theirs[image] })
 	for _, file := range found.temporary { // a run that is writing one merely fails to keep that step
 		w.remove(file)
 	}
@@ -59,21 +59,21 @@ func Forget(artifacts string, labels []string, dryRun bool) (*Forgetting, error)
 	return result, w.err
 }
 
-// keepOnly removes all but the wanted images' records, and the rosters that are not dropped, with their steps.
-func (w *sweeper) keepOnly(found *inventory, rosters []storedRoster, wanted func(image Key) bool) {
-	gone, kept := holdingsOf(rosters, true), holdingsOf(rosters, false)
+// keepOnly removes all but the wanted images' entries, and the versions that are not dropped, with their steps.
+func (w *sweeper) keepOnly(found *inventory, versions []storedVersion, wanted func(image Key) bool) {
+	gone, kept := contentsOf(versions, true), contentsOf(versions, false)
 	for _, file := range found.files {
 		switch {
-		case file.isSegment():
-			_, entries, _ := listPack(w.store.FS, file.path) // one that cannot be read goes
+		case file.isImagePack():
+			_, entries, _ := w.store.readPack(file.path) // one that cannot be read goes
 			w.thin(file, entries, wanted, 1)
-		case file.stage != rosterStage && (gone.folders[file.folder()] || !kept.folders[file.folder()]):
+		case file.stage != versionStage && (gone.folders[file.folder()] || !kept.folders[file.folder()]):
 			w.remove(file)
 		}
 	}
-	for _, file := range found.files { // the rosters last, so that a sweep that is cut short can be made again
-		stays := func(r storedRoster) bool { return r.file == file && !r.dropped }
-		if file.stage == rosterStage && !slices.ContainsFunc(rosters, stays) {
+	for _, file := range found.files { // the versions last, so that a sweep that is cut short can be made again
+		stays := func(v storedVersion) bool { return v.file == file && !v.dropped }
+		if file.stage == versionStage && !slices.ContainsFunc(versions, stays) {
 			w.remove(file)
 		}
 	}

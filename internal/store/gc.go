@@ -35,11 +35,11 @@ func Collect(artifacts string, p Policy) (*Collection, error) {
 	if err != nil {
 		return nil, err
 	}
+	w := newSweeper(artifacts, p.DryRun)
 	if p.Dataset != "" || p.Superseded {
-		found.readLabels()
+		found.readLabels(w.store)
 	}
 	chosen := slice.Filter(found.files, func(f *cacheFile) bool { return p.Dataset == "" || f.dataset == p.Dataset })
-	w := newSweeper(artifacts, p.DryRun)
 	if p.Superseded {
 		w.removeSuperseded(found, chosen)
 	}
@@ -61,25 +61,25 @@ func newSweeper(artifacts string, dryRun bool) *sweeper {
 	return &sweeper{store: newStore(artifacts, Options{}), dryRun: dryRun}
 }
 
-// removeSuperseded keeps, of the chosen files, only what the latest version in each series has.
+// removeSuperseded keeps, of the chosen files, only what the latest version of each dataset has.
 func (w *sweeper) removeSuperseded(found *inventory, chosen []*cacheFile) {
-	isChosen, hasLatest, hasRoster := map[*cacheFile]bool{}, map[string]bool{}, map[string]bool{}
+	isChosen, hasLatest, hasVersion := map[*cacheFile]bool{}, map[string]bool{}, map[string]bool{}
 	for _, file := range chosen {
 		isChosen[file] = true
 	}
-	rosters := found.rosters()
-	for i, r := range rosters {
-		rosters[i].dropped = isChosen[r.file] && hasLatest[r.file.folder()]
-		hasLatest[r.file.folder()], hasRoster[r.dataset] = true, true
+	versions := found.versions()
+	for i, v := range versions {
+		versions[i].dropped = isChosen[v.file] && hasLatest[v.file.folder()]
+		hasLatest[v.file.folder()], hasVersion[v.dataset] = true, true
 	}
-	// Steps that no roster has, of a dataset that has one, are from an earlier release.
-	kept := holdingsOf(rosters, false)
+	// Steps that no version has, of a dataset that has one, are from an earlier release.
+	kept := contentsOf(versions, false)
 	for _, file := range chosen {
-		if hasRoster[file.dataset] && file.kind != Memo && !file.isSegment() && !kept.folders[file.folder()] {
+		if hasVersion[file.dataset] && file.kind != Memo && !file.isImagePack() && !kept.folders[file.folder()] {
 			w.remove(file)
 		}
 	}
-	w.dropVersions(found, rosters, 1)
+	w.dropVersions(found, versions, 1)
 }
 
 // removeOldest removes the least recently used of the files, until the rest are as young and as few as p asks.
@@ -110,8 +110,8 @@ func (w *sweeper) removeAbandoned(found *inventory) (busy bool) {
 		w.remove(file)
 	}
 	if !w.dryRun {
-		for _, scope := range found.scopes {
-			_ = os.Remove(scope) // succeeds only if it is empty
+		for _, folder := range found.folders {
+			_ = os.Remove(folder) // succeeds only if it is empty
 		}
 	}
 	return false
@@ -127,14 +127,16 @@ func (w *sweeper) remove(file *cacheFile) {
 			return
 		}
 	}
-	file.removed, w.Removed, w.RemovedBytes = true, w.Removed+1, w.RemovedBytes+file.size
+	file.removed = true
+	w.Removed++
+	w.RemovedBytes += file.size
 }
 
 func (w *sweeper) fail(file *cacheFile, err error) {
 	w.err = fmt.Errorf("cannot remove %s (%w); check that you may write to the cache", file.path, withoutPath(err))
 }
 
-// thin rewrites a segment with only the wanted of its entries, if those are less than the share leastLive.
+// thin rewrites a pack with only the wanted of its entries, if those are less than the share leastLive.
 func (w *sweeper) thin(file *cacheFile, entries []entry, wanted func(Key) bool, leastLive float64) {
 	live, deadBytes := 0, int64(0)
 	for _, e := range entries {
@@ -147,21 +149,24 @@ func (w *sweeper) thin(file *cacheFile, entries []entry, wanted func(Key) bool, 
 	if live > 0 && float64(live) >= leastLive*float64(len(entries)) || w.err != nil {
 		return
 	}
-	if live > 0 && !w.dryRun {
-		kept, err := w.store.repack(file.path, wanted)
+	if live == 0 {
+		w.remove(file)
+		return
+	}
+	if !w.dryRun {
+		path, err := w.store.repack(file.path, wanted)
 		if err != nil {
 			w.fail(file, err)
 			return
 		}
-		if live = len(kept); live > 0 { // or else the new segment could not be written
-			file.path = filepath.Join(filepath.Dir(file.path), kept[0].pack)
+		if path == "" { // The new pack could not be written.
+			w.remove(file)
+			return
 		}
+		file.path = path
 	}
-	if live == 0 {
-		w.remove(file)
-	} else {
-		file.size, w.RemovedBytes = file.size-deadBytes, w.RemovedBytes+deadBytes
-	}
+	file.size -= deadBytes
+	w.RemovedBytes += deadBytes
 }
 
 // total returns what was removed, and what is left.
@@ -169,7 +174,8 @@ func (w *sweeper) total(found *inventory) *Collection {
 	c := w.Collection
 	for _, file := range found.files {
 		if !file.removed {
-			c.Kept, c.KeptBytes = c.Kept+1, c.KeptBytes+file.size
+			c.Kept++
+			c.KeptBytes += file.size
 		}
 	}
 	return &c

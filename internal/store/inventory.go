@@ -19,14 +19,14 @@ type cacheFile struct {
 	removed bool    // by a [sweeper]
 }
 
-// folder returns the name of the file's scope or shelf.
+// folder returns the name of the file's folder.
 func (f *cacheFile) folder() string { return filepath.Base(filepath.Dir(f.path)) }
 
 // inventory sorts everything in the cache's folder by who wrote it.
 type inventory struct {
 	files     []*cacheFile
 	temporary []*cacheFile
-	scopes    []string
+	folders   []string
 	foreign   []string
 }
 
@@ -40,7 +40,8 @@ func takeInventory(artifacts string) (*inventory, error) {
 	for _, item := range listing {
 		var key Key
 		decodeHex(key[:], item.Name())
-		switch path := filepath.Join(dir, item.Name()); {
+		path := filepath.Join(dir, item.Name())
+		switch {
 		case item.IsDir() && (item.Name() == tempFolder || item.Name() == key.String()):
 			if err := found.addFolder(path); err != nil {
 				return nil, err
@@ -59,7 +60,7 @@ func (found *inventory) addFolder(dir string) error {
 	}
 	isTemp := filepath.Base(dir) == tempFolder
 	if !isTemp {
-		found.scopes = append(found.scopes, dir)
+		found.folders = append(found.folders, dir)
 	}
 	for _, item := range listing {
 		info, err := item.Info()

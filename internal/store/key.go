@@ -45,15 +45,15 @@ const (
 	Memo  Kind = "memo"  // what an earlier run saw; it only saves time and explains
 )
 
-// The kinds of segment, which is a pack with an entry for each of some images. See [Shelf].
+// The kinds of pack that have an entry for each of some images. See [ImageIndex].
 const (
 	Facts    Kind = "facts"    // what decoding showed of each file
 	Pixels   Kind = "pixels"   // decoded images
 	Features Kind = "features" // rows of a projection that learns nothing
 )
 
-// pack is the kind of file that holds many small steps.
-const pack Kind = "pack"
+// stepsKind is the kind of pack that holds steps.
+const stepsKind Kind = "pack"
 
 // fileName is what a cache file's name says: STAGE.KEY.DIGEST.KIND. A pack has no key, and
 // its digest covers its directory, which in turn holds the digest of each entry.
@@ -64,13 +64,12 @@ type fileName struct {
 	kind   Kind
 }
 
-// packed reports whether the file is laid out as a pack, which a segment is too.
-func (n fileName) packed() bool { return n.key == Key{} }
+func (n fileName) isPack() bool { return n.key == Key{} }
 
-func (n fileName) isSegment() bool { return n.packed() && n.kind != pack }
+func (n fileName) isImagePack() bool { return n.isPack() && n.kind != stepsKind }
 
 func (n fileName) String() string {
-	if n.packed() {
+	if n.isPack() {
 		return n.stage + "." + n.digest.String() + "." + string(n.kind)
 	}
 	return n.stage + "." + n.key.String() + "." + n.digest.String() + "." + string(n.kind)
@@ -87,7 +86,7 @@ func parseFileName(name string) (n fileName, ok bool) {
 	if len(parts) > 3 {
 		decodeHex(n.key[:], parts[1])
 	}
-	return n, slices.Contains([]Kind{Table, Memo, Facts, Pixels, Features, pack}, n.kind) && n.String() == name
+	return n, slices.Contains([]Kind{Table, Memo, Facts, Pixels, Features, stepsKind}, n.kind) && n.String() == name
 }
 
 // decodeHex fills dst as far as text allows. Callers check the result by spelling it again.

@@ -38,21 +38,25 @@ func List(artifacts string) (*Listing, error) {
 	if err != nil {
 		return nil, err
 	}
-	found.readLabels()
-	slices.SortFunc(found.files, func(a, b *cacheFile) int { return a.lastUse.Compare(b.lastUse) }) // so that the last use is set last
+	found.readLabels(newStore(artifacts, Options{ReadOnly: true}))
+	// In this order, the last use is set last.
+	slices.SortFunc(found.files, func(a, b *cacheFile) int { return a.lastUse.Compare(b.lastUse) })
 	groups, totals := map[Group]Group{}, map[string]Total{}
 	for _, file := range found.files {
 		for _, part := range file.parts {
 			id := Group{Dataset: file.dataset, Stage: file.stage, Settings: part.Settings}
 			g := cmp.Or(groups[id], id)
-			g.Steps, g.Bytes, g.LastUse = g.Steps+part.Steps, g.Bytes+part.Bytes, file.lastUse
+			g.Steps += part.Steps
+			g.Bytes += part.Bytes
+			g.LastUse = file.lastUse
 			groups[id] = g
 		}
 		t := totals[file.dataset]
-		t.Dataset, t.Bytes, t.LastUse = file.dataset, t.Bytes+file.size, file.lastUse
-		if file.isSegment() {
+		t.Dataset, t.LastUse = file.dataset, file.lastUse
+		t.Bytes += file.size
+		if file.isImagePack() {
 			t.ImageBytes += file.size
-		} else if file.stage == rosterStage {
+		} else if file.stage == versionStage {
 			t.Versions++
 		}
 		totals[file.dataset] = t
@@ -68,31 +72,32 @@ func List(artifacts string) (*Listing, error) {
 
 // readLabels fills in each file's dataset and parts. A file of its own goes with the pack entry that has
 // the same key, or else with the packs in its folder. A damaged pack is left without labels.
-func (found *inventory) readLabels() {
+func (found *inventory) readLabels(s *Store) {
 	owners, datasetOf := map[Key]Group{}, map[string]string{}
 	for _, file := range found.files {
-		if !file.packed() {
+		if !file.isPack() {
 			continue
 		}
-		dataset, entries, _ := listPack(OS{}, file.path)
+		p, entries, _ := s.readPack(file.path)
 		for i, e := range entries {
 			if i == 0 {
-				file.dataset, datasetOf[file.folder()] = dataset, dataset
-				file.parts = []Group{{Settings: e.label, Bytes: e.offset}}
+				file.dataset, datasetOf[file.folder()] = p.dataset, p.dataset
+				file.parts = []Group{{Settings: e.label, Bytes: p.offsets[0]}}
 			} else if e.label != entries[i-1].label {
 				file.parts = append(file.parts, Group{Settings: e.label})
 			}
 			part := &file.parts[len(file.parts)-1]
-			if part.Bytes += e.size; file.kind != Pixels { // the image's facts count as its step
+			part.Bytes += e.size
+			if file.kind != Pixels { // the image's facts count as its step
 				part.Steps++
 			}
-			if file.kind == pack {
-				owners[e.key] = Group{Dataset: dataset, Settings: e.label}
+			if file.kind == stepsKind {
+				owners[e.key] = Group{Dataset: p.dataset, Settings: e.label}
 			}
 		}
 	}
-	for _, r := range found.rosters() {
-		owners[r.file.key] = Group{Dataset: r.dataset}
+	for _, v := range found.versions() {
+		owners[v.file.key] = Group{Dataset: v.dataset}
 	}
 	for _, file := range found.files {
 		if file.parts == nil {

@@ -1,13 +1,17 @@
-// Package store is the content-addressed cache. docs/cache.md gives its layout and invariants.
+// Package store is the content-addressed cache. The manual gives its layout and invariants.
+//
+// Small entries share a file, which is called a pack. One [packWriter] fills packs and one [index] finds entries in them,
+// under two kinds of key: a [StepIndex] goes by a step's key, and an [ImageIndex] by an image's content. A large entry, or a
+// memo of what an earlier run saw, has a file of its own. Each [Version] of a dataset says which steps and images are its own.
 //
 // A file is written under a temporary name and renamed; its final name holds its digest, which
 // every read checks. So a reader sees a whole, correct entry or none, without locks or fsync.
 package store
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -18,8 +22,6 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
-
-	"example.com/runpipe/internal/openfiles"
 )
 
 const (
@@ -51,9 +53,10 @@ type Store struct {
 	dir  string
 	lock *flock.Flock
 
+	open sync.Map // Its keys are the packs whose files stay open.
+
 	mu       sync.Mutex
-	scopes   map[Key]*Scope
-	kept     []File // segments that stay open until Close
+	steps    map[Key]*StepIndex
 	used     map[string]bool
 	writeErr error
 }
@@ -77,7 +80,7 @@ func newStore(artifacts string, o Options) *Store {
 	if o.FS == nil {
 		o.FS = OS{}
 	}
-	return &Store{Options: o, dir: Dir(artifacts), scopes: map[Key]*Scope{}, used: map[string]bool{}}
+	return &Store{Options: o, dir: Dir(artifacts), steps: map[Key]*StepIndex{}, used: map[string]bool{}}
 }
 
 func (s *Store) create(artifacts string) error {
@@ -86,7 +89,13 @@ func (s *Store) create(artifacts string) error {
 		return nil
 	}
 	// The temporary folder comes last: until it is there, every run does all this again.
-	if err := cmp.Or(MakePrivate(artifacts), s.FS.MkdirAll(s.dir), ignoreInGit(s.dir)); err != nil {
+	if err := MakePrivate(artifacts); err != nil {
+		return err
+	}
+	if err := s.FS.MkdirAll(s.dir); err != nil {
+		return err
+	}
+	if err := ignoreInGit(s.dir); err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(s.dir, tagName), []byte(tag), 0o600); err != nil {
@@ -97,21 +106,20 @@ func (s *Store) create(artifacts string) error {
 
 // Flush writes the entries that are still in memory.
 func (s *Store) Flush() {
-	for _, scope := range s.openScopes() {
-		scope.flush()
+	s.mu.Lock()
+	indexes := slices.Collect(maps.Values(s.steps))
+	s.mu.Unlock()
+	for _, x := range indexes {
+		x.flush()
 	}
 }
 
 // Close flushes the store, marks the files that it used, and lets go of it.
 func (s *Store) Close() {
-	for _, scope := range s.openScopes() {
-		scope.close()
+	s.Flush()
+	for p := range s.open.Range {
+		p.(*pack).close()
 	}
-	for _, file := range s.kept {
-		file.Close()
-		openfiles.Release()
-	}
-	s.kept = nil
 	if s.ReadOnly {
 		return
 	}
@@ -120,12 +128,6 @@ func (s *Store) Close() {
 		_ = os.Chtimes(path, now, now) // the time of use only orders gc's choices
 	}
 	_ = s.lock.Close()
-}
-
-func (s *Store) openScopes() []*Scope {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Collect(maps.Values(s.scopes))
 }
 
 // Err returns the first failure to write to the cache.
@@ -145,24 +147,14 @@ func (s *Store) noteFailure(err error) {
 	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
 		fix = "free some space, as with `runpipe cache gc --max-size SIZE`"
 	}
-	s.writeErr = fmt.Errorf("cannot write to the cache %s (%w); %s, or choose another folder with --artifacts DIR", s.dir, withoutPath(err), fix)
+	s.writeErr = fmt.Errorf("cannot write to the cache %s (%w); %s, or choose another folder with --artifacts DIR",
+		s.dir, withoutPath(err), fix)
 }
 
 func (s *Store) markUsed(path string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.used[path] = true
-}
-
-// keepOpen takes over a file until the store is closed, if the limit on open files leaves room.
-func (s *Store) keepOpen(file File) bool {
-	if !openfiles.Keep() {
-		return false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.kept = append(s.kept, file)
-	return true
 }
 
 // Now returns the earlier of this host's time and the file system's, which may be a server's.
@@ -198,40 +190,43 @@ func (s *Store) createTemp() (File, error) {
 
 var errReadOnly = errors.New("the cache is open for reading only")
 
-// publish fills a temporary file, and moves it into dir under the name that fill returns.
-func (s *Store) publish(dir string, fill func(File) (fileName, error)) (name fileName, err error) {
+// publish fills a temporary file, and moves it into dir under a name that fill may complete.
+// If that name is taken, the file is not new. The name holds the digest, so the one that is there is as good.
+func (s *Store) publish(dir string, name *fileName, fill func(io.Writer) error) (isNew bool, err error) {
 	if s.ReadOnly {
-		return name, errReadOnly
+		return false, errReadOnly
 	}
 	defer func() { s.noteFailure(err) }()
 	file, err := s.createTemp()
 	if err != nil {
-		return name, err
+		return false, err
 	}
-	name, err = fill(file)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = s.moveInto(dir, file.Name(), name)
+	err = fill(file)
+	err = errors.Join(err, file.Close())
+	path := filepath.Join(dir, name.String())
+	if err == nil {
+		err = s.move(file.Name(), path)
 	}
-	if err != nil {
-		_ = s.FS.Remove(file.Name())
+	if err == nil {
+		return true, nil
 	}
-	return name, err
+	_ = s.FS.Remove(file.Name())
+	if errors.Is(err, fs.ErrExist) {
+		s.markUsed(path)
+		return false, nil
+	}
+	return false, err
 }
 
-func (s *Store) moveInto(dir, temp string, name fileName) error {
-	path := filepath.Join(dir, name.String())
-	err := s.FS.Rename(temp, path)
-	if vanished(err) { // the folder is new
-		if err = s.FS.MkdirAll(dir); err == nil {
-			err = s.FS.Rename(temp, path)
-		}
+// move renames a file, and makes the new name's folder if need be.
+func (s *Store) move(from, to string) error {
+	if err := s.FS.Rename(from, to); !vanished(err) {
+		return err
 	}
-	if errors.Is(err, fs.ErrExist) { // the name holds the digest, so that file is as good as this one
-		s.markUsed(path)
-		_ = s.FS.Remove(temp)
-		return nil
+	if err := s.FS.MkdirAll(filepath.Dir(to)); err != nil {
+		return err
 	}
-	return err
+	return s.FS.Rename(from, to)
 }
 
 var errDamaged = errors.New("its content does not match its digest")

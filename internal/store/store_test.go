@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	scopeKey   = NewKey("scope")
+	folderKey  = NewKey("folder")
 	entryKey   = NewKey("entry")
 	fileKey    = NewKey("file")
 	entryValue = []byte("a small entry")
@@ -26,9 +26,10 @@ func fill(t *testing.T) string {
 	t.Helper()
 	artifacts := filepath.Join(t.TempDir(), "artifacts")
 	s := Open(artifacts, Options{Dataset: "faces"})
-	s.Scope(scopeKey).Put("fit", entryKey, "lda", slices.Clone(entryValue))
-	s.Scope(scopeKey).WriteFile("load", fileKey, Table, fileValue)
-	if s.Close(); s.Err() != nil {
+	s.ByStep(folderKey).Put("fit", entryKey, "lda", slices.Clone(entryValue))
+	s.ByStep(folderKey).WriteFile("load", fileKey, Table, fileValue)
+	s.Close()
+	if s.Err() != nil {
 		t.Fatal(s.Err())
 	}
 	return artifacts
@@ -59,8 +60,8 @@ func TestEntriesOutliveTheirRunInAPrivateFolder(t *testing.T) {
 	artifacts := fill(t)
 	s := Open(artifacts, Options{})
 	defer s.Close()
-	entry, _ := s.Scope(scopeKey).Get("fit", entryKey)
-	file, _ := s.Scope(scopeKey).ReadFile(fileKey)
+	entry, _ := s.ByStep(folderKey).Get("fit", entryKey)
+	file, _ := s.ByStep(folderKey).ReadFile(fileKey)
 	if !bytes.Equal(entry, entryValue) || !bytes.Equal(file, fileValue) {
 		t.Errorf("read back %q and %q", entry, file)
 	}
@@ -70,7 +71,8 @@ func TestEntriesOutliveTheirRunInAPrivateFolder(t *testing.T) {
 		}
 	}
 	listing, err := List(artifacts)
-	if groups := listing.Entries; err != nil || len(groups) != 2 || groups[0].Dataset != "faces" || groups[0].Settings != "lda" || groups[0].Steps != 1 {
+	groups := listing.Entries
+	if err != nil || len(groups) != 2 || groups[0].Dataset != "faces" || groups[0].Settings != "lda" || groups[0].Steps != 1 {
 		t.Errorf("the listing is %+v, %v", groups, err)
 	}
 }
@@ -83,9 +85,9 @@ func TestKeysKeepLinesApart(t *testing.T) {
 
 func TestEveryFlipAndCutIsNoticedOnce(t *testing.T) {
 	artifacts := fill(t)
-	for kind, read := range map[Kind]func(*Scope) bool{
-		pack:  func(s *Scope) bool { _, ok := s.Get("fit", entryKey); return ok },
-		Table: func(s *Scope) bool { _, ok := s.ReadFile(fileKey); return ok },
+	for kind, read := range map[Kind]func(*StepIndex) bool{
+		stepsKind: func(s *StepIndex) bool { _, ok := s.Get("fit", entryKey); return ok },
+		Table:     func(s *StepIndex) bool { _, ok := s.ReadFile(fileKey); return ok },
 	} {
 		path := only(t, artifacts, kind)
 		sound, _ := os.ReadFile(path)
@@ -96,9 +98,11 @@ func TestEveryFlipAndCutIsNoticedOnce(t *testing.T) {
 				write(t, path, damaged)
 				warnings := 0
 				s := Open(artifacts, Options{Warn: func(string) { warnings++ }})
-				first, second := read(s.Scope(scopeKey)), read(s.Scope(scopeKey))
-				if s.Close(); first || second || warnings != 1 || exists(path) {
-					t.Fatalf("%s, byte %d: read %v and %v, with %d warnings; still there: %v", kind, i, first, second, warnings, exists(path))
+				first, second := read(s.ByStep(folderKey)), read(s.ByStep(folderKey))
+				s.Close()
+				if first || second || warnings != 1 || exists(path) {
+					t.Fatalf("%s, byte %d: read %v and %v, with %d warnings; still there: %v",
+						kind, i, first, second, warnings, exists(path))
 				}
 				write(t, path, damaged)
 				if audit, err := Verify(t.Context(), artifacts); err != nil || !slices.Equal(audit.Damaged, []string{path}) {
@@ -113,10 +117,10 @@ func TestVerifyKeepsTheSoundEntriesOfAPack(t *testing.T) {
 	artifacts := t.TempDir()
 	s := Open(artifacts, Options{})
 	for _, text := range []string{"sound", "damaged"} {
-		s.Scope(scopeKey).Put("fit", NewKey(text), "", []byte(text))
+		s.ByStep(folderKey).Put("fit", NewKey(text), "", []byte(text))
 	}
 	s.Close()
-	path := only(t, artifacts, pack)
+	path := only(t, artifacts, stepsKind)
 	data, _ := os.ReadFile(path)
 	data[len(data)-1]++
 	write(t, path, data)
@@ -125,7 +129,8 @@ func TestVerifyKeepsTheSoundEntriesOfAPack(t *testing.T) {
 	}
 	s = Open(artifacts, Options{})
 	defer s.Close()
-	if got, _ := s.Scope(scopeKey).Get("fit", NewKey("sound")); string(got) != "sound" || s.Scope(scopeKey).Has("fit", NewKey("damaged")) {
+	got, _ := s.ByStep(folderKey).Get("fit", NewKey("sound"))
+	if string(got) != "sound" || s.ByStep(folderKey).Has("fit", NewKey("damaged")) {
 		t.Errorf("the sound entry is %q, or the damaged one is still there", got)
 	}
 }
@@ -159,14 +164,14 @@ func TestCollectRemovesOnlyItsOwnFiles(t *testing.T) {
 func TestCollectTakesTheLeastRecentlyUsedFirst(t *testing.T) {
 	for _, policy := range []Policy{{MaxBytes: new(int64(len(fileValue)))}, {Before: time.Now().Add(-time.Hour)}} {
 		artifacts := fill(t)
-		used, unused := only(t, artifacts, Table), only(t, artifacts, pack)
+		used, unused := only(t, artifacts, Table), only(t, artifacts, stepsKind)
 		for age, path := range []string{unused, used} {
 			if err := os.Chtimes(path, time.Time{}, time.Now().AddDate(0, 0, -1-age)); err != nil {
 				t.Fatal(err)
 			}
 		}
 		s := Open(artifacts, Options{})
-		s.Scope(scopeKey).ReadFile(fileKey)
+		s.ByStep(folderKey).ReadFile(fileKey)
 		s.Close()
 		if _, err := Collect(artifacts, policy); err != nil || !exists(used) || exists(unused) {
 			t.Errorf("%+v kept the used file: %v, the unused: %v; error %v", policy, exists(used), exists(unused), err)
@@ -203,18 +208,19 @@ func TestAUsersOwnFolderIsLeftAsItIs(t *testing.T) {
 func TestADamagedEntryDoesNotLoseTheRestOfItsPack(t *testing.T) {
 	artifacts, last := t.TempDir(), NewKey("last")
 	s := Open(artifacts, Options{})
-	s.Scope(scopeKey).Put("fit", entryKey, "", slices.Clone(entryValue))
-	s.Scope(scopeKey).Put("fit", last, "", []byte("to be damaged"))
+	s.ByStep(folderKey).Put("fit", entryKey, "", slices.Clone(entryValue))
+	s.ByStep(folderKey).Put("fit", last, "", []byte("to be damaged"))
 	s.Close()
-	path := only(t, artifacts, pack)
+	path := only(t, artifacts, stepsKind)
 	data, _ := os.ReadFile(path)
 	data[len(data)-1] ^= 1
 	write(t, path, data)
 	for _, readOnly := range []bool{true, false, true} {
 		s := Open(artifacts, Options{ReadOnly: readOnly})
-		_, damagedRead := s.Scope(scopeKey).Get("fit", last)
-		sound, _ := s.Scope(scopeKey).Get("fit", entryKey)
-		if s.Close(); damagedRead || !bytes.Equal(sound, entryValue) {
+		_, damagedRead := s.ByStep(folderKey).Get("fit", last)
+		sound, _ := s.ByStep(folderKey).Get("fit", entryKey)
+		s.Close()
+		if damagedRead || !bytes.Equal(sound, entryValue) {
 			t.Errorf("read the damaged entry: %v; the sound one is %q", damagedRead, sound)
 		}
 	}
@@ -239,9 +245,10 @@ func TestFlushWaitsForAWriteThatTheTimerBegan(t *testing.T) {
 	disk := slowFullDisk{began: make(chan struct{})}
 	s := Open(t.TempDir(), Options{FS: disk})
 	defer s.Close()
-	s.Scope(scopeKey).Put("fit", entryKey, "", slices.Clone(entryValue))
+	s.ByStep(folderKey).Put("fit", entryKey, "", slices.Clone(entryValue))
 	<-disk.began
-	if s.Flush(); !errors.Is(s.Err(), syscall.ENOSPC) || !strings.Contains(s.Err().Error(), "free some space") {
+	s.Flush()
+	if !errors.Is(s.Err(), syscall.ENOSPC) || !strings.Contains(s.Err().Error(), "free some space") {
 		t.Errorf("the error is %v", s.Err())
 	}
 }
@@ -254,7 +261,7 @@ func TestEmptyFoldersStayWhileARunIsAlive(t *testing.T) {
 			s.Close()
 		}
 		_, err := Collect(artifacts, Policy{MaxBytes: new(int64(0))})
-		if stayed := exists(filepath.Join(Dir(artifacts), scopeKey.String())); err != nil || stayed != alive {
+		if stayed := exists(filepath.Join(Dir(artifacts), folderKey.String())); err != nil || stayed != alive {
 			t.Errorf("a run is alive: %v; the folder stayed: %v; error %v", alive, stayed, err)
 		}
 	}

@@ -30,9 +30,10 @@ func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 	writer := newStore(artifacts, Options{})
 	err = parallel.For(ctx, len(found.files), func(i int) error {
 		file := found.files[i]
-		err := file.verify()
-		if damaged[i] = errors.Is(err, errDamaged); damaged[i] {
-			if file.packed() {
+		err := file.verify(writer)
+		damaged[i] = errors.Is(err, errDamaged)
+		if damaged[i] {
+			if file.isPack() {
 				writer.salvage(file.path, err)
 			}
 			err = os.Remove(file.path)
@@ -52,17 +53,16 @@ func Verify(ctx context.Context, artifacts string) (*Audit, error) {
 	return audit, err
 }
 
-func (f *cacheFile) verify() error {
-	if !f.packed() {
+func (f *cacheFile) verify(s *Store) error {
+	if !f.isPack() {
 		return f.verifyWhole()
 	}
-	p, err := readPack(OS{}, f.path)
+	p, _, err := s.readPack(f.path)
 	if err != nil {
 		return err
 	}
-	defer p.Close()
-	_, err = p.verify(verifyInPieces)
-	return err
+	defer p.close()
+	return p.verify()
 }
 
 // verifyWhole checks a file of one entry, without holding it in memory.

@@ -37,9 +37,9 @@ type loader struct {
 	infos   []load.Info   // by file
 	decoded []atomic.Bool // by file, whether this command has decoded it, or would if it were not read-only
 
-	facts        *store.Shelf                 // the infos
-	fingerprints *store.Shelf                 // see [load.Fingerprint]
-	shelves      map[stages.Size]*store.Shelf // the pixels; the zero Size has the images that need no resizing
+	facts        *store.ImageIndex                 // the infos
+	fingerprints *store.ImageIndex                 // see [load.Fingerprint]
+	shelves      map[stages.Size]*store.ImageIndex // the pixels; the zero Size has the images that need no resizing
 	pixels       parallel.Memo[stages.Size, *records]
 	redecoding   sync.Mutex          // one repair at a time fills the shelves
 	decoding     *semaphore.Weighted // the bytes of Options.Working
@@ -54,19 +54,19 @@ func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
 	l := &loader{
 		Options: o, lifetime: ctx, source: source, settings: decodeSettings(o.Load), memo: openMemo(o.Store, path, source),
 		ids: make([]store.Key, len(source.Files)), infos: make([]load.Info, len(source.Files)), decoded: make([]atomic.Bool, len(source.Files)),
-		shelves: map[stages.Size]*store.Shelf{}, decoding: semaphore.NewWeighted(o.Working),
+		shelves: map[stages.Size]*store.ImageIndex{}, decoding: semaphore.NewWeighted(o.Working),
 	}
-	shelf := store.ShelfOptions{
+	shelf := store.ImageOptions{
 		Stage: stage, Kind: store.Facts, Label: decodeLabel(o.Load),
-		Images: len(source.Files), Buffer: l.bufferBytes(ctx), Room: store.NewRoom(math.MaxInt64),
+		Images: len(source.Files), Buffer: l.bufferBytes(ctx), Memory: store.NewAllowance(math.MaxInt64),
 	}
-	l.facts = o.Store.Shelf(store.NewKey("facts", l.settings, infoLayout), shelf)
+	l.facts = o.Store.ByImage(store.NewKey("facts", l.settings, infoLayout), shelf)
 	forTwins := shelf
 	forTwins.Stage = twinsStage
-	l.fingerprints = o.Store.Shelf(l.fingerprintsKey(), forTwins)
-	shelf.Kind, shelf.Room = store.Pixels, store.NewRoom(o.Allowance)
+	l.fingerprints = o.Store.ByImage(l.fingerprintsKey(), forTwins)
+	shelf.Kind, shelf.Memory = store.Pixels, store.NewAllowance(o.Allowance)
 	for _, size := range append([]stages.Size{{}}, o.Sizes...) {
-		l.shelves[size] = o.Store.Shelf(store.NewKey("pixels", l.settings, "size "+size.String()), shelf)
+		l.shelves[size] = o.Store.ByImage(store.NewKey("pixels", l.settings, "size "+size.String()), shelf)
 	}
 	return l, nil
 }

@@ -29,7 +29,7 @@ const recordWords = 4
 
 // memo remembers the digests that the last run on this folder found, so that an unchanged file is not read again.
 type memo struct {
-	scope  *store.Scope
+	scope  *store.StepIndex
 	key    store.Key
 	source *load.Source
 
@@ -158,4 +158,4 @@ func (c Changes) String() string {
 }
 
 // memoScope returns the part of the cache that holds the memos of all datasets.
-func memoScope(cache *store.Store) *store.Scope { return cache.Scope(store.NewKey("memos")) }
+func memoScope(cache *store.Store) *store.StepIndex { return cache.ByStep(store.NewKey("memos")) }

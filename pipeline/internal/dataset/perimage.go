@@ -67,12 +67,12 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 // featureRecords returns the features' records, not yet opened. The mirror images have a shelf of their own.
 func (d *Dataset) featureRecords(p PerImage) *records {
 	l := d.loader
-	shelves := func(side string) []*store.Shelf {
+	shelves := func(side string) []*store.ImageIndex {
 		key := store.NewKey(append([]string{"features", l.settings, fmt.Sprint("white ", d.White), side}, p.What...)...)
-		shelf := l.Store.Shelf(key, store.ShelfOptions{
-			Stage: p.Stage, Kind: store.Features, Label: p.Label, Images: len(d.Files), Buffer: l.bufferBytes(l.lifetime), Room: store.NewRoom(0),
+		shelf := l.Store.ByImage(key, store.ImageOptions{
+			Stage: p.Stage, Kind: store.Features, Label: p.Label, Images: len(d.Files), Buffer: l.bufferBytes(l.lifetime), Memory: store.NewAllowance(0),
 		})
-		return slices.Repeat([]*store.Shelf{shelf}, len(d.Files))
+		return slices.Repeat([]*store.ImageIndex{shelf}, len(d.Files))
 	}
 	r := &records{lifetime: l.lifetime, ids: slice.Pick(l.ids, d.Files), shelves: shelves("as it is")}
 	if p.Mirrored {
@@ -143,5 +143,5 @@ type cachedFeatures struct {
 func (c *cachedFeatures) Shape() (rows, cols int) { return len(c.rows.ids), c.columns }
 
 func (c *cachedFeatures) ReadRow(row, first int, dst []float64) error {
-	return c.rows.read(row, func(r store.Record) error { return r.Fill(raw.Bytes(dst), 8*int64(first)) })
+	return c.rows.read(row, func(r store.ImageEntry) error { return r.Fill(raw.Bytes(dst), 8*int64(first)) })
 }

@@ -15,14 +15,14 @@ import (
 // An image's record is its samples, and then its white as a little-endian uint16.
 const whiteBytes = 2
 
-func addPixels(shelf *store.Shelf, id store.Key, image stages.Gray) error {
+func addPixels(shelf *store.ImageIndex, id store.Key, image stages.Gray) error {
 	var white [whiteBytes]byte
 	binary.LittleEndian.PutUint16(white[:], uint16(image.Max))
 	return shelf.Add(id, image.Pix[:image.Bytes()], white[:])
 }
 
 // shelfOf returns the shelf for an image at a size. Asking for the size that it has anyway is the same as asking for none.
-func (l *loader) shelfOf(info *load.Info, size stages.Size) *store.Shelf {
+func (l *loader) shelfOf(info *load.Info, size stages.Size) *store.ImageIndex {
 	if size == info.Native {
 		size = stages.Size{}
 	}
@@ -33,7 +33,7 @@ func (l *loader) shelfOf(info *load.Info, size stages.Size) *store.Shelf {
 func (l *loader) images(ctx context.Context, files []int, size stages.Size) (stages.Images, error) {
 	pixels, err := l.pixels.Get(ctx, size, func() (*records, error) {
 		r := &records{lifetime: l.lifetime, ids: slice.Pick(l.ids, files)}
-		r.shelves = slice.Map(files, func(file int) *store.Shelf { return l.shelfOf(&l.infos[file], size) })
+		r.shelves = slice.Map(files, func(file int) *store.ImageIndex { return l.shelfOf(&l.infos[file], size) })
 		if slices.Contains(r.shelves, nil) {
 			return nil, fmt.Errorf("the dataset was not opened at the size %v", size)
 		}

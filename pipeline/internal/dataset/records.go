@@ -20,11 +20,11 @@ type records struct {
 	// lifetime is the context for a repair in the middle of a read.
 	lifetime context.Context
 	ids      []store.Key    // by row
-	shelves  []*store.Shelf // by row
+	shelves  []*store.ImageIndex // by row
 	// compute adds the rows' records to their shelves, and flushes them.
 	compute func(ctx context.Context, rows []int) error
 
-	rows      atomic.Pointer[[]store.Record]
+	rows      atomic.Pointer[[]store.ImageEntry]
 	repairing sync.Mutex
 }
 
@@ -45,7 +45,7 @@ func (r *records) open(ctx context.Context) error {
 			return errors.New("the cache's files vanish as soon as they are written; stop any `runpipe cache gc`, and run the command again")
 		case try >= tries:
 			for _, shelf := range slice.Distinct(r.shelves) {
-				shelf.HoldNewRecords()
+				shelf.HoldNewEntries()
 			}
 		}
 		if err := r.compute(ctx, missing); err != nil {
@@ -58,14 +58,14 @@ func (r *records) open(ctx context.Context) error {
 func (r *records) add(row int, record []byte) error { return r.shelves[row].Add(r.ids[row], record) }
 
 // flush writes the records that have been added to some shelves.
-func flush(shelves ...*store.Shelf) error {
-	return cmp.Or(slice.Map(slice.Distinct(shelves), (*store.Shelf).Flush)...)
+func flush(shelves ...*store.ImageIndex) error {
+	return cmp.Or(slice.Map(slice.Distinct(shelves), (*store.ImageIndex).Flush)...)
 }
 
 // find returns the verified record of each row, and the rows that have none.
-func (r *records) find(ctx context.Context) (rows []store.Record, missing []int, err error) {
-	rows = make([]store.Record, len(r.ids))
-	for _, on := range group.By(r.shelves, func(shelf *store.Shelf) *store.Shelf { return shelf }) {
+func (r *records) find(ctx context.Context) (rows []store.ImageEntry, missing []int, err error) {
+	rows = make([]store.ImageEntry, len(r.ids))
+	for _, on := range group.By(r.shelves, func(shelf *store.ImageIndex) *store.ImageIndex { return shelf }) {
 		found, err := r.shelves[on[0]].GetAll(ctx, slice.Pick(r.ids, on))
 		if err != nil {
 			return nil, nil, err
@@ -82,7 +82,7 @@ func (r *records) find(ctx context.Context) (rows []store.Record, missing []int,
 
 // bytes returns a row's whole record, which the caller must not change. If it is not in memory, it is read into *buf.
 func (r *records) bytes(row int, buf *[]byte) (data []byte, err error) {
-	err = r.read(row, func(record store.Record) (err error) {
+	err = r.read(row, func(record store.ImageEntry) (err error) {
 		data, err = record.Bytes(buf)
 		return err
 	})
@@ -90,7 +90,7 @@ func (r *records) bytes(row int, buf *[]byte) (data []byte, err error) {
 }
 
 // read calls use with a row's record. If that fails, it computes what was lost and calls use again.
-func (r *records) read(row int, use func(store.Record) error) error {
+func (r *records) read(row int, use func(store.ImageEntry) error) error {
 	for try := 1; ; try++ {
 		rows := r.rows.Load()
 		err := use((*rows)[row])
@@ -107,7 +107,7 @@ func (r *records) read(row int, use func(store.Record) error) error {
 }
 
 // repair replaces stale rows, unless another reader has done so meanwhile.
-func (r *records) repair(stale *[]store.Record) error {
+func (r *records) repair(stale *[]store.ImageEntry) error {
 	r.repairing.Lock()
 	defer r.repairing.Unlock()
 	if r.rows.Load() != stale {

@@ -18,7 +18,7 @@ func (d *Dataset) register(path string, o Options) {
 	view := o.Load
 	series := store.NewKey("series", abs, decodeLabel(view), o.Shape.String(), view.Label, view.Root, view.Features, view.LabelColumn,
 		fmt.Sprintf("%q %d %d", slices.Sorted(slices.Values(view.Exclude)), view.MinPerClass, view.Need))
-	o.Store.Register(series, store.Roster{Path: abs, Steps: d.Key, People: d.People()})
+	o.Store.Register(series, store.Version{Path: abs, Steps: d.Key, People: d.People()})
 }
 
 // People lists every image that was decoded, including those that were then left out, or else every row of the table.

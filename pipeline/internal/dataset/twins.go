@@ -21,7 +21,7 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 	if o.Load.KeepDuplicates || !d.HasImages() {
 		return nil
 	}
-	scope, key := o.Store.Scope(d.Key), store.NewKey(load.TwinsVersion, "copies in dataset "+d.Key.String())
+	scope, key := o.Store.ByStep(d.Key), store.NewKey(load.TwinsVersion, "copies in dataset "+d.Key.String())
 	if data, ok := scope.Get(twinsStage, key); ok {
 		d.SetTwins(decodeTwins(data, d.Index.Len()))
 		d.noteCopies()
@@ -98,7 +98,7 @@ func takeFingerprints(ctx context.Context, images stages.Images) ([][]byte, erro
 // readFingerprints returns the files' fingerprints. It decodes again any image
 // that has none, as after a run with --keep-duplicates, which takes none.
 func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, error) {
-	r := &records{lifetime: ctx, ids: slice.Pick(l.ids, files), shelves: slices.Repeat([]*store.Shelf{l.fingerprints}, len(files))}
+	r := &records{lifetime: ctx, ids: slice.Pick(l.ids, files), shelves: slices.Repeat([]*store.ImageIndex{l.fingerprints}, len(files))}
 	r.compute = func(ctx context.Context, rows []int) error {
 		if l.cachedOnly {
 			return ErrNotCached
@@ -110,7 +110,7 @@ func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, e
 		fingerprints[row], err = r.bytes(row, new([]byte))
 	}
 	// A fresh shelf holds nothing in memory, so the fingerprints are let go once the search is over.
-	l.fingerprints = l.Store.Shelf(l.fingerprintsKey(), l.fingerprints.ShelfOptions)
+	l.fingerprints = l.Store.ByImage(l.fingerprintsKey(), l.fingerprints.ImageOptions)
 	return fingerprints, err
 }
 

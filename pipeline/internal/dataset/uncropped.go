@@ -35,7 +35,7 @@ func (d *Dataset) looksUncropped() bool {
 	if l == nil || l.Load.Align != align.None || l.Load.Crop != nil || l.Load.Need != load.TwoClasses || min(d.Size.Width, d.Size.Height) < smallest {
 		return false
 	}
-	scope, key := l.Store.Scope(d.Key), store.NewKey(fmt.Sprint("uncropped ", align.Version), "dataset "+d.Key.String())
+	scope, key := l.Store.ByStep(d.Key), store.NewKey(fmt.Sprint("uncropped ", align.Version), "dataset "+d.Key.String())
 	if answer, ok := scope.Get(stage, key); ok || l.cachedOnly {
 		return string(answer) == "true"
 	}

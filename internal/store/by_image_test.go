@@ -13,70 +13,71 @@ func imageKey(i int) Key { return NewKey(fmt.Sprint("image ", i)) }
 
 func pixelsOf(i int) []byte { return fmt.Appendf(nil, "pixels of image %d.", i) }
 
-func shelfIn(s *Store, room int64) *Shelf {
-	return s.Shelf(NewKey("shelf"), ShelfOptions{Stage: "load", Kind: Pixels, Images: 10, Buffer: 1 << 20, Room: NewRoom(room)})
+func pixelsIn(s *Store, allowance int64) *ImageIndex {
+	o := ImageOptions{Stage: "load", Kind: Pixels, Images: 10, Buffer: 1 << 20, Memory: NewAllowance(allowance)}
+	return s.ByImage(NewKey("pixels"), o)
 }
 
-func shelve(t *testing.T, shelf *Shelf, images ...int) {
+func addImages(t *testing.T, images *ImageIndex, numbers ...int) {
 	t.Helper()
-	for _, i := range images {
-		if err := shelf.Add(imageKey(i), pixelsOf(i)); err != nil {
+	for _, i := range numbers {
+		if err := images.Add(imageKey(i), pixelsOf(i)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := shelf.Flush(); err != nil {
+	if err := images.Flush(); err != nil {
 		t.Fatal(err)
 	}
 }
 
-// shelved lists the images, of the first ten, whose records can be read.
-func shelved(t *testing.T, artifacts string, room int64, warn func(string)) (images []int) {
+// stored lists the images, of the first ten, whose entries can be read.
+func stored(t *testing.T, artifacts string, allowance int64, warn func(string)) (found []int) {
 	t.Helper()
 	s := Open(artifacts, Options{Warn: warn})
 	defer s.Close()
-	shelf := shelfIn(s, room)
+	images := pixelsIn(s, allowance)
 	for i := range 10 {
-		if r := shelf.Get(imageKey(i)); r.Found() {
+		if r := images.Get(imageKey(i)); r.Found() {
 			if data, err := r.Bytes(new([]byte)); err != nil || !bytes.Equal(data, pixelsOf(i)) {
 				t.Fatalf("image %d is %q, %v", i, data, err)
 			}
-			images = append(images, i)
+			found = append(found, i)
 		}
 	}
-	return images
+	return found
 }
 
-func TestADamagedRecordDoesNotLoseTheRestOfItsSegment(t *testing.T) {
-	for _, room := range []int64{0, 1 << 20} {
+func TestADamagedImageDoesNotLoseTheRestOfItsPack(t *testing.T) {
+	for _, allowance := range []int64{0, 1 << 20} {
 		artifacts := t.TempDir()
 		s := Open(artifacts, Options{})
-		shelve(t, shelfIn(s, 0), 0, 1, 2)
+		addImages(t, pixelsIn(s, 0), 0, 1, 2)
 		s.Close()
 		path := only(t, artifacts, Pixels)
 		data, _ := os.ReadFile(path)
 		write(t, path, bytes.Replace(data, []byte("image 1"), []byte("image 7"), 1))
 		warnings := 0
 		for range 2 {
-			if got := shelved(t, artifacts, room, func(string) { warnings++ }); !slices.Equal(got, []int{0, 2}) || warnings != 1 {
-				t.Errorf("with room for %d bytes, the shelf has %v, after %d warnings", room, got, warnings)
+			if got := stored(t, artifacts, allowance, func(string) { warnings++ }); !slices.Equal(got, []int{0, 2}) || warnings != 1 {
+				t.Errorf("with allowance for %d bytes, the index has %v, after %d warnings", allowance, got, warnings)
 			}
 		}
 	}
 }
 
-func TestRunsThatComputeTheSameRecordsKeepOneCopy(t *testing.T) {
+func TestRunsThatComputeTheSameEntriesKeepOneCopy(t *testing.T) {
 	artifacts := t.TempDir()
 	a, b := Open(artifacts, Options{}), Open(artifacts, Options{})
-	first, second := shelfIn(a, 0), shelfIn(b, 0)
+	first, second := pixelsIn(a, 0), pixelsIn(b, 0)
 	if first.Has(imageKey(1)) || second.Has(imageKey(1)) {
-		t.Fatal("the shelf starts with a record")
+		t.Fatal("the index starts with an entry")
 	}
-	shelve(t, first, 0, 1, 2)
-	shelve(t, second, 1, 2, 3)
+	addImages(t, first, 0, 1, 2)
+	addImages(t, second, 1, 2, 3)
 	a.Close()
 	b.Close()
-	if copies := countBytes(t, artifacts, pixelsOf(2)); copies != 1 || len(shelved(t, artifacts, 0, nil)) != 4 {
-		t.Errorf("there are %d copies of a record, and the shelf has %v", copies, shelved(t, artifacts, 0, nil))
+	if copies := countBytes(t, artifacts, pixelsOf(2)); copies != 1 || len(stored(t, artifacts, 0, nil)) != 4 {
+		t.Errorf("there are %d copies of an entry, and the index has %v", copies, stored(t, artifacts, 0, nil))
 	}
 }
 
@@ -98,7 +99,7 @@ func TestAFileIsNeverRenamedOver(t *testing.T) {
 	path := only(t, artifacts, Table)
 	before, _ := os.Stat(path)
 	s := Open(artifacts, Options{})
-	written := s.Scope(scopeKey).WriteFile("load", fileKey, Table, fileValue)
+	written := s.ByStep(folderKey).WriteFile("load", fileKey, Table, fileValue)
 	s.Close()
 	after, _ := os.Stat(path)
 	left, _ := filepath.Glob(filepath.Join(Dir(artifacts), tempFolder, "*.tmp"))
@@ -107,18 +108,18 @@ func TestAFileIsNeverRenamedOver(t *testing.T) {
 	}
 }
 
-func TestForgetKeepsOnlyWhatARosterShowsToBeSomeoneElses(t *testing.T) {
-	artifacts := fill(t) // its steps have no roster
+func TestForgetKeepsOnlyWhatAVersionShowsToBeSomeoneElses(t *testing.T) {
+	artifacts := fill(t) // its steps have no version
 	s := Open(artifacts, Options{})
-	shelve(t, shelfIn(s, 0), 0, 1, 2, 3) // nor has image 3
+	addImages(t, pixelsIn(s, 0), 0, 1, 2, 3) // nor has image 3
 	for name, people := range map[string][]Person{
 		"with her":     {{"Alice", []Key{imageKey(0)}}, {"Bob", []Key{imageKey(1)}}},
 		"other labels": {{"left", []Key{imageKey(0)}}, {"right", []Key{imageKey(1)}}},
 		"a table":      {{"Alice", nil}},
 		"without her":  {{"Bob", []Key{imageKey(1)}}, {"Carol", []Key{imageKey(2)}}},
 	} {
-		s.Register(NewKey("series", name), Roster{Steps: NewKey(name), People: people})
-		s.Scope(NewKey(name)).Put("fit", entryKey, "", []byte("model "+name))
+		s.Register(NewKey("dataset", name), Version{Steps: NewKey(name), People: people})
+		s.ByStep(NewKey(name)).Put("fit", entryKey, "", []byte("model "+name))
 	}
 	s.Close()
 	if f, err := Forget(artifacts, []string{"Alice"}, true); err != nil || f.Removed == 0 || countBytes(t, artifacts, pixelsOf(0)) != 1 {
@@ -132,7 +133,7 @@ func TestForgetKeepsOnlyWhatARosterShowsToBeSomeoneElses(t *testing.T) {
 			t.Errorf("the cache holds %q %d times, not %d", text, got, want)
 		}
 	}
-	if got := shelved(t, artifacts, 0, nil); !slices.Equal(got, []int{1, 2}) {
-		t.Errorf("the shelf has %v", got)
+	if got := stored(t, artifacts, 0, nil); !slices.Equal(got, []int{1, 2}) {
+		t.Errorf("the index has %v", got)
 	}
 }
