@@ -55,7 +55,8 @@ func (a Axis) fit(data ...[]float64) ruler {
 	for _, values := range data {
 		for _, v := range values {
 			if at := a.Scale.position(v); math.Abs(at) < 1e300 {
-				r.lo, r.hi, r.whole = min(r.lo, at), max(r.hi, at), r.whole && v == math.Trunc(v)
+				r.lo, r.hi = min(r.lo, at), max(r.hi, at)
+				r.whole = r.whole && v == math.Trunc(v)
 			}
 		}
 	}
@@ -63,7 +64,8 @@ func (a Axis) fit(data ...[]float64) ruler {
 		r.lo, r.hi = 0, 1
 	}
 	margin := (r.hi - r.lo) / 30
-	switch size := max(-r.lo, r.hi); {
+	size := max(-r.lo, r.hi)
+	switch {
 	case len(a.Names) > 0:
 		r.lo, r.hi, margin = 0, float64(len(a.Names)-1), 0.5
 	case margin <= 1e-9*size || margin < 1e-300:
@@ -96,7 +98,8 @@ func (r ruler) ticks(length vg.Length, size func(label string) vg.Length) plot.C
 		label := r.format(v)
 		middle, half := length*vg.Length((at-r.lo)/(r.hi-r.lo)), size(label)/2+fontSize/4
 		if middle-half >= end {
-			ticks, end = append(ticks, plot.Tick{Value: at, Label: label}), middle+half
+			ticks = append(ticks, plot.Tick{Value: at, Label: label})
+			end = middle + half
 		}
 	}
 	return ticks
@@ -114,7 +117,8 @@ func (r ruler) roundValues() (values []float64) {
 	case r.Scale == Log:
 		for power := int(math.Floor(r.lo)); float64(power) <= r.hi; power++ {
 			decade := math.Pow10(power)
-			if values = append(values, decade); r.hi-r.lo < 2.2 {
+			values = append(values, decade)
+			if r.hi-r.lo < 2.2 {
 				values = append(values, 2*decade, 5*decade)
 			}
 		}

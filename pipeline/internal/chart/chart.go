@@ -6,16 +6,12 @@
 package chart
 
 import (
-	"bytes"
-	"fmt"
-	"html"
 	"image/color"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 const (
@@ -61,22 +57,3 @@ func newPlot(x, y ruler, height vg.Length) *plot.Plot {
 type layer func(c draw.Canvas, p *plot.Plot)
 
 func (l layer) Plot(c draw.Canvas, p *plot.Plot) { l(c, p) }
-
-// render returns the SVG element of what paint draws.
-func render(title string, height vg.Length, paint func(c draw.Canvas)) []byte {
-	canvas := vgsvg.New(width, height)
-	paint(draw.Crop(draw.New(canvas), margin, -margin, margin, -margin))
-	var file bytes.Buffer
-	_, _ = canvas.WriteTo(&file) // a buffer does not fail
-
-	// vgsvg's prologue does not belong in HTML, has no title, and names a font that few systems have.
-	// Arial and Helvetica have the same widths.
-	body := file.Bytes()[bytes.Index(file.Bytes(), []byte("<g ")):]
-	svg := fmt.Appendf(make([]byte, 0, len(body)+512),
-		`<svg xmlns="http://www.w3.org/2000/svg" role="img" width="%gpt" height="%gpt" viewBox="0 0 %[1]g %[2]g" stroke-linejoin="round"`+
-			` font-family="Arial,Helvetica,Liberation Sans,sans-serif"><title>%s</title>`+"\n", width, height, html.EscapeString(Printable(title)))
-	for part := range bytes.SplitSeq(body, []byte(`style="font-family:Liberation Sans;`)) {
-		svg = append(append(svg, part...), `style="`...)
-	}
-	return bytes.TrimSuffix(svg, []byte(`style="`))
-}

@@ -20,8 +20,9 @@ type drawing struct {
 		Text string  `xml:",chardata"`
 	} `xml:"g>text"`
 	Paths []struct {
-		D     string `xml:"d,attr"`
-		Style string `xml:"style,attr"`
+		D       string `xml:"d,attr"`
+		Stroke  string `xml:"stroke,attr"`
+		Opacity string `xml:"stroke-opacity,attr"`
 	} `xml:"g>path"`
 }
 
@@ -73,9 +74,9 @@ func TestCurveLiesOnTheGridAndAboveTheLegend(t *testing.T) {
 	}.SVG())
 	var grid, curves []string
 	for _, p := range d.Paths {
-		if strings.Contains(p.Style, "stroke-opacity") {
+		if p.Opacity != "" {
 			grid = append(grid, p.D)
-		} else if strings.Contains(p.Style, "#0072B2") {
+		} else if p.Stroke == "#0072B2" {
 			curves = append(curves, p.D)
 		}
 	}

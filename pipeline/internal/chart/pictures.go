@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"bytes"
 	"image"
 
 	"gonum.org/v1/plot/text"
@@ -25,7 +24,7 @@ type Picture struct {
 func (f Pictures) SVG() []byte {
 	pitch, shape := (width-margin)/vg.Length(len(f.Items)), f.Items[0].Image.Bounds()
 	size := vg.Point{X: pitch - margin, Y: (pitch - margin) * vg.Length(shape.Dy()) / vg.Length(shape.Dx())}
-	svg := render(f.Title, size.Y+legendPitch+2*margin, func(c draw.Canvas) {
+	return render(f.Title, size.Y+legendPitch+2*margin, func(c draw.Canvas) {
 		caption := text.Style{XAlign: draw.XCenter}
 		restyle(&caption)
 		for i, item := range f.Items {
@@ -34,6 +33,5 @@ func (f Pictures) SVG() []byte {
 			c.FillText(caption, vg.Point{X: corner.X + size.X/2, Y: c.Min.Y}, shorten(item.Caption, size.X))
 		}
 	})
-	// render declares no xlink namespace, and vgsvg calls its PNG a JPEG.
-	return bytes.ReplaceAll(svg, []byte(`xlink:href="data:image/jpg;`), []byte(`href="data:image/png;`))
+
 }

@@ -53,7 +53,7 @@ func (t *typesetter) Draw(c vg.Canvas, s string, style text.Style, at vg.Point) 
 	c.FillString(t.face, at, s)
 }
 
-// restyle gives text styles the figures' font. Black is SVG's default, so it is left unsaid and a page can set its own.
+// restyle gives text styles the figures' font.
 func restyle(styles ...*text.Style) {
 	for _, s := range styles {
 		s.Font, s.Handler, s.Color = sans().face.Font, sans(), color.Black
@@ -92,13 +92,15 @@ func Printable(s string) string {
 
 // shorten makes s printable and cuts out its middle until it fits.
 func shorten(s string, room vg.Length) string {
-	if s = Printable(s); textWidth(s) <= room {
+	s = Printable(s)
+	if textWidth(s) <= room {
 		return s
 	}
 	runes := []rune(s)
 	keep := 0
 	for used := textWidth("…"); keep < len(runes)/2; keep++ {
-		if used += textWidth(string(runes[keep]) + string(runes[len(runes)-1-keep])); used > room {
+		used += textWidth(string(runes[keep]) + string(runes[len(runes)-1-keep]))
+		if used > room {
 			break
 		}
 	}
