@@ -15,17 +15,32 @@ type Forgetting struct {
 	Labels []string `json:"-"`
 }
 
-// Forget removes all that the cache holds of the people with the given labels.
+// People returns everyone in every version of every dataset that the cache knows. A person comes once for each version.
+func People(artifacts string) (people []Person, err error) {
+	found, err := takeInventory(artifacts)
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range found.versions() {
+		people = append(people, v.People...)
+	}
+	return people, nil
+}
+
+// Forget removes all that the cache holds of the people with the given labels. Known is any more images that are theirs.
 //
 // It does not look for what is theirs. It keeps only what a [Version] shows to be free of them: the steps of versions that
 // have none of their images under any label, and the entries of other people's images. So it also removes
 // the memos, the entries of releases that recorded no versions, and whatever has outlived its version.
-func Forget(artifacts string, labels []string, dryRun bool) (*Forgetting, error) {
+func Forget(artifacts string, labels []string, known []Key, dryRun bool) (*Forgetting, error) {
 	found, err := takeInventory(artifacts)
 	if err != nil {
 		return nil, err
 	}
 	versions, theirs := found.versions(), map[Key]bool{}
+	for _, image := range known {
+		theirs[image] = true
+	}
 	var listed []string
 	for _, v := range versions {
 		for _, person := range v.People {

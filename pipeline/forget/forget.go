@@ -46,7 +46,7 @@ type Trace struct {
 
 // Forget removes the people from the cache under an artifacts folder, and finds them everywhere else in it.
 func Forget(ctx context.Context, artifacts string, o Options) (*Outcome, error) {
-	cache, err := store.Forget(artifacts, o.Labels, o.DryRun)
+	cache, err := store.Forget(artifacts, o.Labels, nil, o.DryRun)
 	if err != nil {
 		return nil, err
 	}
