@@ -148,7 +148,7 @@ func (x *exporter) ownFold(d *plan.Draft) (*plan.Fold, error) {
 			own.Test = append(own.Test, row)
 		}
 	}
-	leaks, err := d.Data.CheckUnseen([]stages.Fold{own})
+	leaks, err := d.Data.Learned.CheckUnseen([]stages.Fold{own})
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +168,7 @@ func learnsBasis(grid *config.Grid) bool {
 
 // learnedFrom says what went into the exported values, counting any export that they were made from.
 func (x *exporter) learnedFrom() string {
-	switch from := x.Data.LearnedFrom(); {
+	switch from := x.Data.Learned.From(); {
 	case x.fits || x.Scores || len(x.FoldTables()) > 0:
 		return dataset.FromLabels
 	case from == dataset.FromNothing && learnsBasis(x.Grid):

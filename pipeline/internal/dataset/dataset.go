@@ -63,19 +63,29 @@ type Dataset struct {
 	Key     store.Key
 	Changes Changes
 
-	loader *loader          // nil for a table
-	table  *stages.Features // nil for image files
+	// Learned says which rows the features in the user's tables were learned from.
+	Learned Learned
+
+	kind   kind
+	loader *loader          // of imageFiles and of a sketch
+	table  *stages.Features // of tableRows
 
 	// The user's tables that are in use, as the dataset or beside it.
 	tables  []*tables.Table
 	held    int64 // bytes
 	joining tables.Options
-	learned []learnedTable
-
-	sketch bool // from [Sketch]
 
 	computing sync.Mutex // see [Dataset.PerImage]
 }
+
+// kind says where a dataset's rows come from.
+type kind int
+
+const (
+	tableRows  kind = iota // a table of numbers, which are features or pixels
+	imageFiles             // files that are decoded, and whose pixels are cached
+	sketch                 // files that are only listed; see [Sketch]
+)
 
 // Open loads the dataset at path. If its images cannot be used together, it returns both the
 // Dataset, for inspection, and the error. The caller closes any Dataset that it gets.
@@ -103,7 +113,7 @@ func open(ctx context.Context, path string, o Options) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dataset{Name: l.source.Name, loader: l}
+	d := &Dataset{Name: l.source.Name, kind: imageFiles, loader: l}
 	if err = o.admit(len(l.ids), 0); err == nil {
 		err = l.loadShare(ctx, 0, 1)
 	}
@@ -157,7 +167,7 @@ func (d *Dataset) pixelSettings() string {
 
 // Close releases the dataset's open files.
 func (d *Dataset) Close() {
-	if d.loader != nil {
+	if d.kind != tableRows {
 		d.loader.source.Close()
 	}
 	for _, t := range d.tables {
@@ -166,7 +176,7 @@ func (d *Dataset) Close() {
 }
 
 // HasImages reports whether the rows are images, and not a table's bare features.
-func (d *Dataset) HasImages() bool { return d.table == nil || d.table.Images() != nil }
+func (d *Dataset) HasImages() bool { return d.kind != tableRows || d.table.Images() != nil }
 
 // Columns returns the length of a row at the given size.
 func (d *Dataset) Columns(size stages.Size) int {
@@ -179,7 +189,7 @@ func (d *Dataset) Columns(size stages.Size) int {
 
 // Original returns the size that all the images had before the crop, or the zero Size if they differed.
 func (d *Dataset) Original() stages.Size {
-	if d.loader == nil {
+	if d.kind == tableRows {
 		return d.Size
 	}
 	original := func(file int) stages.Size { return d.loader.infos[file].Original }
@@ -192,12 +202,13 @@ func (d *Dataset) Original() stages.Size {
 // Features returns the rows at one of the sizes that the dataset was opened with.
 func (d *Dataset) Features(ctx context.Context, size stages.Size) (*stages.Features, error) {
 	switch {
-	case d.sketch:
+	case d.kind == sketch:
 		return nil, errors.New("a sketch of a dataset has no pixels")
 	case !d.HasImages():
 		return d.table, nil
-	case d.table != nil:
-		return stages.FromImages(stages.Changed(d.table.Images(), size, func(g stages.Gray) stages.Gray { return load.Resize(g, size) })), nil
+	case d.kind == tableRows:
+		resize := func(g stages.Gray) stages.Gray { return load.Resize(g, size) }
+		return stages.FromImages(stages.Changed(d.table.Images(), size, resize)), nil
 	}
 	images, err := d.loader.images(ctx, d.Files, size)
 	if err != nil {

@@ -46,7 +46,7 @@ func (l *loader) imageID(file int) store.Key {
 	return content
 }
 
-// decode decodes a file, and adds its pixels at each of the sizes to their shelves. Its face is nil unless that is known already.
+// decode decodes a file, and adds its pixels at each of the sizes to their indexes. Its face is nil unless that is known already.
 func (l *loader) decode(ctx context.Context, file int, data []byte, face *align.Face, sizes []stages.Size) (load.Info, error) {
 	release, err := l.admit(ctx, file, load.DecodeBytes(data)+resizeBytes(sizes))
 	if err != nil {
@@ -54,12 +54,12 @@ func (l *loader) decode(ctx context.Context, file int, data []byte, face *align.
 	}
 	defer release()
 	image, info := l.Load.DecodeAt(data, face, l.source.Placement(file))
-	if info.Fingerprint != nil { // it has a shelf of its own, since only a run that searches for copies reads it
+	if info.Fingerprint != nil { // it has an index of its own, since only a run that searches for copies reads it
 		err = l.fingerprints.Add(l.ids[file], info.Fingerprint)
 		info.Fingerprint = nil
 	}
 	for i := 0; i < len(sizes) && info.Problem == "" && err == nil; i++ {
-		err = addPixels(l.shelfOf(&info, sizes[i]), l.ids[file], load.Resize(image, sizes[i]))
+		err = addPixels(l.pixelsAt(&info, sizes[i]), l.ids[file], load.Resize(image, sizes[i]))
 	}
 	return info, err
 }
@@ -84,7 +84,8 @@ func resizeBytes(sizes []stages.Size) (bytes int64) {
 // admit waits until the images that are being decoded leave so many bytes for one more.
 func (l *loader) admit(ctx context.Context, file int, bytes int64) (release func(), err error) {
 	if bytes > l.Working {
-		return nil, fmt.Errorf("decoding %s takes about %s, and --memory leaves %s for that; raise --memory, or use smaller images or a smaller --size",
+		return nil, fmt.Errorf("decoding %s takes about %s, and --memory leaves %s for that; "+
+			"raise --memory, or use smaller images or a smaller --size",
 			l.source.Files[file].Path, prose.Bytes(bytes), prose.Bytes(l.Working))
 	}
 	if !l.decoding.TryAcquire(bytes) {

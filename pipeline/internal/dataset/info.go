@@ -37,7 +37,8 @@ func decodeInfo(data []byte, info *load.Info) bool {
 	for _, n := range wholeNumbers(info) {
 		*n = r.Int()
 	}
-	if r.Fill(info.Digest[:]); r.More() {
+	r.Fill(info.Digest[:])
+	if r.More() {
 		info.Face = new(align.Face)
 		for _, n := range info.Face.Numbers() {
 			value := []float64{0}

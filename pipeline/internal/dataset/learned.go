@@ -20,6 +20,9 @@ const (
 	FromLabels  = table.FromLabels // and the images
 )
 
+// Learned lists the tables in use whose features may have been learned from some of the dataset's rows.
+type Learned []learnedTable
+
 // learnedTable is an input table that may have been learned from some of its own rows.
 type learnedTable struct {
 	path string
@@ -36,7 +39,7 @@ func (d *Dataset) noteLearning(path string, t *tables.Table, rows []int) {
 	seen := slice.Map(rows, func(row int) bool {
 		return roles == nil || roles[row] == stages.Train || roles[row] == stages.NoRole && from == ""
 	})
-	d.learned = append(d.learned, learnedTable{path, from, seen})
+	d.Learned = append(d.Learned, learnedTable{path, from, seen})
 }
 
 // rolesOf returns the role of each of t's rows, or nil if none has one. Where nothing trains, a gallery does.
@@ -60,10 +63,10 @@ func rolesOf(t *tables.Table) []stages.Role {
 	return roles
 }
 
-// LearnedFrom returns the most that any of the tables in use was learned from.
-func (d *Dataset) LearnedFrom() string {
+// From returns the most that any of the tables in use was learned from.
+func (l Learned) From() string {
 	from := FromNothing
-	for _, t := range d.learned {
+	for _, t := range l {
 		if from != FromLabels {
 			from = cmp.Or(t.from, from)
 		}
@@ -73,38 +76,43 @@ func (d *Dataset) LearnedFrom() string {
 
 // CheckUnseen refuses folds that test an image whose label went into a table's features.
 // Where only the image did, or it cannot be told, it returns a note.
-func (d *Dataset) CheckUnseen(folds []stages.Fold) (notes []string, err error) {
-	for _, t := range d.learned {
+func (l Learned) CheckUnseen(folds []stages.Fold) (notes []string, err error) {
+	for _, t := range l {
 		if !slices.ContainsFunc(folds, t.isTestedBy) {
 			continue
 		}
 		fix := "export it with --split, and test only the rows whose role is test"
 		if slices.Contains(t.seen, false) {
-			fix = "test only the rows whose role is test, with the split that it was exported with or, if it is the dataset, --split folders"
+			fix = "test only the rows whose role is test, with the split that it was exported with " +
+				"or, if it is the dataset, --split folders"
 		}
 		switch t.from {
 		case FromLabels:
-			return nil, fmt.Errorf("%s was learned from the labels of images that this split tests, so the accuracy would be far too high; %s", t.path, fix)
+			return nil, fmt.Errorf("%s was learned from the labels of images that this split tests, "+
+				"so the accuracy would be far too high; %s", t.path, fix)
 		case FromImages:
-			notes = append(notes, fmt.Sprintf("%s was learned from images that this split tests, though not from their labels. For a strict test, %s.", t.path, fix))
+			notes = append(notes, fmt.Sprintf("%s was learned from images that this split tests, though not from their labels. "+
+				"For a strict test, %s.", t.path, fix))
 		default:
-			notes = append(notes, fmt.Sprintf("This split tests rows whose role in %s is not test. If its features were learned from them, the accuracy is too high.", t.path))
+			notes = append(notes, fmt.Sprintf("This split tests rows whose role in %s is not test. "+
+				"If its features were learned from them, the accuracy is too high.", t.path))
 		}
 	}
 	return notes, nil
 }
 
 // CheckInner refuses an inner fold that tests an image whose label went into a table's features.
-func (d *Dataset) CheckInner(f stages.Fold) error {
-	if path := d.learnedFromLabelsOf(f); path != "" {
-		return fmt.Errorf("--select tests training images, and %s was learned from their labels, so its choice would be flattered; run without --select", path)
+func (l Learned) CheckInner(f stages.Fold) error {
+	if path := l.learnedFromLabelsOf(f); path != "" {
+		return fmt.Errorf("--select tests training images, and %s was learned from their labels, "+
+			"so its choice would be flattered; run without --select", path)
 	}
 	return nil
 }
 
-// CheckCalibration is [Dataset.CheckInner] for the fold that sets a threshold for pairs.
-func (d *Dataset) CheckCalibration(f stages.Fold) error {
-	if path := d.learnedFromLabelsOf(f); path != "" {
+// CheckCalibration is [Learned.CheckInner] for the fold that sets a threshold for pairs.
+func (l Learned) CheckCalibration(f stages.Fold) error {
+	if path := l.learnedFromLabelsOf(f); path != "" {
 		return fmt.Errorf("the threshold would be set on people whose labels %s was learned from, and their scores are too good for that; "+
 			"give the pairs a fold column with two folds or more, so that each sets another's threshold", path)
 	}
@@ -112,8 +120,8 @@ func (d *Dataset) CheckCalibration(f stages.Fold) error {
 }
 
 // learnedFromLabelsOf returns the path of a table that was learned from the label of an image that f tests, or "".
-func (d *Dataset) learnedFromLabelsOf(f stages.Fold) string {
-	for _, t := range d.learned {
+func (l Learned) learnedFromLabelsOf(f stages.Fold) string {
+	for _, t := range l {
 		if t.from == FromLabels && t.isTestedBy(f) {
 			return t.path
 		}

@@ -32,7 +32,7 @@ func (l *listings) key(stamp load.Stamp) store.Key {
 }
 
 func (l *listings) Get(stamp load.Stamp) []byte {
-	data, _ := memoScope(l.cache).ReadFile(l.key(stamp))
+	data, _ := memosIn(l.cache).ReadFile(l.key(stamp))
 	if listing, ok := bytes.CutPrefix(data, fmt.Append(nil, stamp)); ok {
 		return listing
 	}
@@ -42,6 +42,6 @@ func (l *listings) Get(stamp load.Stamp) []byte {
 
 func (l *listings) Put(stamp load.Stamp, listing []byte) {
 	if max(stamp.Modified, stamp.Changed) < l.opened.Add(-settleTime).UnixNano() {
-		memoScope(l.cache).WriteFile("memo", l.key(stamp), store.Memo, append(fmt.Append(nil, stamp), listing...))
+		memosIn(l.cache).WriteFile("memo", l.key(stamp), store.Memo, append(fmt.Append(nil, stamp), listing...))
 	}
 }

@@ -39,9 +39,9 @@ type loader struct {
 
 	facts        *store.ImageIndex                 // the infos
 	fingerprints *store.ImageIndex                 // see [load.Fingerprint]
-	shelves      map[stages.Size]*store.ImageIndex // the pixels; the zero Size has the images that need no resizing
-	pixels       parallel.Memo[stages.Size, *records]
-	redecoding   sync.Mutex          // one repair at a time fills the shelves
+	bySize       map[stages.Size]*store.ImageIndex // the pixels; the zero Size has the images that need no resizing
+	pixels       parallel.Memo[stages.Size, *rowEntries]
+	redecoding   sync.Mutex          // one repair at a time fills the indexes
 	decoding     *semaphore.Weighted // the bytes of Options.Working
 }
 
@@ -53,27 +53,28 @@ func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
 	o.Working = cmp.Or(o.Working, math.MaxInt64)
 	l := &loader{
 		Options: o, lifetime: ctx, source: source, settings: decodeSettings(o.Load), memo: openMemo(o.Store, path, source),
-		ids: make([]store.Key, len(source.Files)), infos: make([]load.Info, len(source.Files)), decoded: make([]atomic.Bool, len(source.Files)),
-		shelves: map[stages.Size]*store.ImageIndex{}, decoding: semaphore.NewWeighted(o.Working),
+		ids: make([]store.Key, len(source.Files)), infos: make([]load.Info, len(source.Files)),
+		decoded: make([]atomic.Bool, len(source.Files)),
+		bySize:  map[stages.Size]*store.ImageIndex{}, decoding: semaphore.NewWeighted(o.Working),
 	}
-	shelf := store.ImageOptions{
+	options := store.ImageOptions{
 		Stage: stage, Kind: store.Facts, Label: decodeLabel(o.Load),
 		Images: len(source.Files), Buffer: l.bufferBytes(ctx), Memory: store.NewAllowance(math.MaxInt64),
 	}
-	l.facts = o.Store.ByImage(store.NewKey("facts", l.settings, infoLayout), shelf)
-	forTwins := shelf
+	l.facts = o.Store.ByImage(store.NewKey("facts", l.settings, infoLayout), options)
+	forTwins := options
 	forTwins.Stage = twinsStage
 	l.fingerprints = o.Store.ByImage(l.fingerprintsKey(), forTwins)
-	shelf.Kind, shelf.Memory = store.Pixels, store.NewAllowance(o.Allowance)
+	options.Kind, options.Memory = store.Pixels, store.NewAllowance(o.Allowance)
 	for _, size := range append([]stages.Size{{}}, o.Sizes...) {
-		l.shelves[size] = o.Store.ByImage(store.NewKey("pixels", l.settings, "size "+size.String()), shelf)
+		l.bySize[size] = o.Store.ByImage(store.NewKey("pixels", l.settings, "size "+size.String()), options)
 	}
 	return l, nil
 }
 
 const leastBufferBytes, mostBufferBytes = 256 << 10, 16 << 20
 
-// bufferBytes is the size of a new segment. Each worker may be writing one while each shelf fills another.
+// bufferBytes is the size of a new pack. Each worker may be writing one while each index fills another.
 func (l *loader) bufferBytes(ctx context.Context) int64 {
 	return min(max(l.Working/8/int64(parallel.Workers(ctx)+len(l.Sizes)), leastBufferBytes), mostBufferBytes)
 }
@@ -101,13 +102,16 @@ func (l *loader) reportSteps() {
 }
 
 // eachFile visits the files in parallel, and reports them as progress unless the total is 0.
-// Whatever happens, the records that were added are then written, so that a stopped load resumes.
+// Whatever happens, the entries that were added are then written, so that a stopped load resumes.
 func (l *loader) eachFile(ctx context.Context, files []int, total int, visit func(file int, buf *[]byte) error) error {
 	perTask := min(max(len(files)/256, 1), 64)
 	err := parallel.ForWith(ctx, (len(files)+perTask-1)/perTask, func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
 		task := files[i*perTask : min((i+1)*perTask, len(files))]
 		for _, file := range task {
-			if err := cmp.Or(visit(file, buf), ctx.Err()); err != nil {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := visit(file, buf); err != nil {
 				return err
 			}
 		}
@@ -116,33 +120,38 @@ func (l *loader) eachFile(ctx context.Context, files []int, total int, visit fun
 		}
 		return nil
 	})
-	shelves := slices.Collect(maps.Values(l.shelves))
+	indexes := slices.Collect(maps.Values(l.bySize))
 	if l.facts != nil {
-		shelves = append(shelves, l.facts)
+		indexes = append(indexes, l.facts)
 	}
-	return cmp.Or(err, flush(append(shelves, l.fingerprints)...))
+	flushErr := flush(append(indexes, l.fingerprints)...)
+	return cmp.Or(err, flushErr)
 }
 
 // loadFile finds a file's id, from the memo where it can, and its info and pixels, from the cache where it can.
 func (l *loader) loadFile(ctx context.Context, file int, buf *[]byte) (err error) {
 	var data []byte
-	info, isUnchanged := &l.infos[file], l.memo.recall(file)
+	info := &l.infos[file]
+	isUnchanged := l.memo.recall(file)
 	if !isUnchanged {
 		var stamp load.Stamp
-		if data, stamp, err = l.read(file, buf); stopsTheRun(err) {
+		data, stamp, err = l.read(file, buf)
+		if stopsTheRun(err) {
 			return err
-		} else if err != nil {
-			info.Problem = err.Error() // no fault of the content, so never cached
+		}
+		if err != nil {
+			info.Problem = err.Error() // It is no fault of the content, so it is never cached.
 			return nil                 //nolint:nilerr // it is the file's problem, not the run's
 		}
 		l.memo.record(file, data, stamp)
 	}
-	if info.Litter = l.memo.digest(file) == litter; info.Litter {
+	info.Litter = l.memo.digest(file) == litter
+	if info.Litter {
 		return nil
 	}
 	l.ids[file] = l.imageID(file)
-	if record := l.facts.Get(l.ids[file]); record.Found() {
-		if stored, err := record.Bytes(nil); err == nil && decodeInfo(stored, info) {
+	if entry := l.facts.Get(l.ids[file]); entry.Found() {
+		if stored, err := entry.Bytes(nil); err == nil && decodeInfo(stored, info) {
 			return l.completeSizes(ctx, file, buf)
 		}
 	}
@@ -169,11 +178,12 @@ func (l *loader) loadFile(ctx context.Context, file int, buf *[]byte) (err error
 // completeSizes decodes a known image again if the cache lacks its pixels at any of the sizes.
 func (l *loader) completeSizes(ctx context.Context, file int, buf *[]byte) error {
 	info := &l.infos[file]
-	missing := slice.Filter(l.Sizes, func(size stages.Size) bool { return info.Problem == "" && !l.shelfOf(info, size).Has(l.ids[file]) })
+	missing := slice.Filter(l.Sizes, func(size stages.Size) bool { return info.Problem == "" && !l.pixelsAt(info, size).Has(l.ids[file]) })
 	if missing != nil && l.cachedOnly {
 		return ErrNotCached
 	}
-	if l.decoded[file].Store(missing != nil); missing == nil || l.Store.ReadOnly {
+	l.decoded[file].Store(missing != nil)
+	if missing == nil || l.Store.ReadOnly {
 		return nil
 	}
 	return l.decodeAgain(ctx, file, buf, missing)
@@ -204,7 +214,8 @@ func (l *loader) reread(file int, buf *[]byte) ([]byte, error) {
 	}
 	if err != nil && !stopsTheRun(err) {
 		l.memo.discard()
-		err = fmt.Errorf("%s changed during the run (%w); run the command again, and it resumes with the dataset as it is now", l.source.Files[file].Path, err)
+		err = fmt.Errorf("%s changed during the run (%w); run the command again, and it resumes with the dataset as it is now",
+			l.source.Files[file].Path, err)
 	}
 	return data, err
 }

@@ -29,7 +29,7 @@ const recordWords = 4
 
 // memo remembers the digests that the last run on this folder found, so that an unchanged file is not read again.
 type memo struct {
-	scope  *store.StepIndex
+	memos  *store.StepIndex
 	key    store.Key
 	source *load.Source
 
@@ -45,12 +45,12 @@ func openMemo(cache *store.Store, path string, source *load.Source) *memo {
 		device = source.Stamp(source.Files[0]).Device
 	}
 	m := &memo{
-		scope:  memoScope(cache),
+		memos:  memosIn(cache),
 		key:    store.NewKey("files", Version, load.DecoderVersion(), abs, fmt.Sprint(device)),
 		source: source, records: make([]uint64, recordWords*len(source.Files)),
 		settled: sync.OnceValue(func() int64 { return cache.Now().Add(-settleTime).UnixNano() }),
 	}
-	data, _ := m.scope.ReadFile(m.key)
+	data, _ := m.memos.ReadFile(m.key)
 	m.old = make([]uint64, len(data)/8/recordWords*recordWords)
 	copy(raw.Bytes(m.old), data)
 	m.oldPlaces = sync.OnceValue(func() map[uint64]int {
@@ -115,14 +115,14 @@ func (m *memo) record(file int, data []byte, stamp load.Stamp) {
 }
 
 // discard empties the stored memo, once it has been caught out.
-func (m *memo) discard() { m.scope.WriteFile("memo", m.key, store.Memo, nil) }
+func (m *memo) discard() { m.memos.WriteFile("memo", m.key, store.Memo, nil) }
 
 // save stores the memo, and compares the images with the last run's.
 func (m *memo) save() (c Changes) {
 	if slices.Equal(m.old, m.records) {
 		return c
 	}
-	m.scope.WriteFile("memo", m.key, store.Memo, raw.Bytes(m.records))
+	m.memos.WriteFile("memo", m.key, store.Memo, raw.Bytes(m.records))
 	for record := range slices.Chunk(m.old, recordWords) {
 		if digestIn(record) != litter {
 			c.Removed++
@@ -135,7 +135,8 @@ func (m *memo) save() (c Changes) {
 		case old == nil || digestIn(old) == litter:
 			c.Added++
 		case digestIn(old) != digestIn(record):
-			c.Changed, c.Removed = c.Changed+1, c.Removed-1
+			c.Changed++
+			c.Removed--
 		default:
 			c.Removed--
 		}
@@ -157,5 +158,5 @@ func (c Changes) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// memoScope returns the part of the cache that holds the memos of all datasets.
-func memoScope(cache *store.Store) *store.StepIndex { return cache.ByStep(store.NewKey("memos")) }
+// memosIn returns the part of the cache that holds the memos of all datasets.
+func memosIn(cache *store.Store) *store.StepIndex { return cache.ByStep(store.NewKey("memos")) }

@@ -18,7 +18,8 @@ func writeShade(t *testing.T, dir string, shade byte) {
 	t.Helper()
 	for i := range byte(4) {
 		path := filepath.Join(dir, fmt.Sprintf("c%d/%d.pgm", i/2, i))
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, append([]byte("P5 1 1 255\n"), shade+i), 0o600)); err != nil {
+		image := append([]byte("P5 1 1 255\n"), shade+i)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, image, 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}

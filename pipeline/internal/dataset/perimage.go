@@ -32,13 +32,13 @@ type PerImage struct {
 type ComputeRows func(ctx context.Context, rows []int) (stages.Matrix, error)
 
 // HasFiles reports whether the rows are image files, which [Dataset.PerImage] and [Dataset.Lacking] need.
-func (d *Dataset) HasFiles() bool { return d.loader != nil }
+func (d *Dataset) HasFiles() bool { return d.kind != tableRows }
 
 // Lacking returns how many rows [Dataset.PerImage] would compute. It counts as a use of the others.
 func (d *Dataset) Lacking(p PerImage) (rows int) {
-	r := d.featureRecords(p)
+	r := d.featureEntries(p)
 	for row, id := range r.ids {
-		if !r.shelves[row].Has(id) {
+		if !r.indexes[row].Has(id) {
 			rows++
 		}
 	}
@@ -50,13 +50,14 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 	// One kind of features keeps all the workers busy, so a second at the same time would only take memory.
 	parallel.Blocked(ctx, d.computing.Lock)
 	defer d.computing.Unlock()
-	r := d.featureRecords(p)
+	r := d.featureEntries(p)
 	if p.Hold {
 		return holdFeatures(ctx, r, p)
 	}
 	r.compute = func(ctx context.Context, rows []int) error {
 		err := computeInBatches(ctx, r, p, rows, func(row int, values []float64) error { return r.add(row, raw.Bytes(values)) })
-		return cmp.Or(err, flush(r.shelves...))
+		flushErr := flush(r.indexes...)
+		return cmp.Or(err, flushErr)
 	}
 	if err := r.open(ctx); err != nil {
 		return nil, err
@@ -64,25 +65,27 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 	return stages.FromReader(&cachedFeatures{r, (*r.rows.Load())[0].Len() / 8}), nil
 }
 
-// featureRecords returns the features' records, not yet opened. The mirror images have a shelf of their own.
-func (d *Dataset) featureRecords(p PerImage) *records {
+// featureEntries returns the features' entries, not yet opened. The mirror images have an index of their own.
+func (d *Dataset) featureEntries(p PerImage) *rowEntries {
 	l := d.loader
-	shelves := func(side string) []*store.ImageIndex {
+	indexes := func(side string) []*store.ImageIndex {
 		key := store.NewKey(append([]string{"features", l.settings, fmt.Sprint("white ", d.White), side}, p.What...)...)
-		shelf := l.Store.ByImage(key, store.ImageOptions{
-			Stage: p.Stage, Kind: store.Features, Label: p.Label, Images: len(d.Files), Buffer: l.bufferBytes(l.lifetime), Memory: store.NewAllowance(0),
+		index := l.Store.ByImage(key, store.ImageOptions{
+			Stage: p.Stage, Kind: store.Features, Label: p.Label,
+			Images: len(d.Files), Buffer: l.bufferBytes(l.lifetime), Memory: store.NewAllowance(0),
 		})
-		return slices.Repeat([]*store.ImageIndex{shelf}, len(d.Files))
+		return slices.Repeat([]*store.ImageIndex{index}, len(d.Files))
 	}
-	r := &records{lifetime: l.lifetime, ids: slice.Pick(l.ids, d.Files), shelves: shelves("as it is")}
+	r := &rowEntries{lifetime: l.lifetime, ids: slice.Pick(l.ids, d.Files), indexes: indexes("as it is")}
 	if p.Mirrored {
-		r.ids, r.shelves = slices.Repeat(r.ids, 2), append(r.shelves, shelves("mirrored")...)
+		r.ids = slices.Repeat(r.ids, 2)
+		r.indexes = append(r.indexes, indexes("mirrored")...)
 	}
 	return r
 }
 
 // holdFeatures returns the features as one matrix. They then do not depend on the cache, which may be full or read-only.
-func holdFeatures(ctx context.Context, r *records, p PerImage) (*stages.Features, error) {
+func holdFeatures(ctx context.Context, r *rowEntries, p PerImage) (*stages.Features, error) {
 	found, _, err := r.find(ctx)
 	if err != nil {
 		return nil, err
@@ -95,8 +98,8 @@ func holdFeatures(ctx context.Context, r *records, p PerImage) (*stages.Features
 		return m.Row(row)
 	}
 	var missing []int
-	for row, record := range found {
-		if !record.Found() || record.Fill(raw.Bytes(rowOf(row, record.Len()/8)), 0) != nil {
+	for row, entry := range found {
+		if !entry.Found() || entry.Fill(raw.Bytes(rowOf(row, entry.Len()/8)), 0) != nil {
 			missing = append(missing, row)
 		}
 	}
@@ -106,37 +109,48 @@ func holdFeatures(ctx context.Context, r *records, p PerImage) (*stages.Features
 		_ = r.add(row, raw.Bytes(values))
 		return nil
 	})
-	_ = flush(r.shelves...)
+	_ = flush(r.indexes...)
 	return stages.FromMatrix(m), err
 }
 
-// computeInBatches computes about a segment's worth of the rows at a time, and hands each row to keep, in order.
+// computeInBatches computes about a pack's worth of the rows at a time, and hands each row to keep, in order.
 // One batch is kept while the next is computed.
-func computeInBatches(ctx context.Context, r *records, p PerImage, rows []int, keep func(row int, values []float64) error) error {
+func computeInBatches(ctx context.Context, r *rowEntries, p PerImage, rows []int, keep func(row int, values []float64) error) error {
 	if len(rows) == 0 {
 		return nil
 	}
 	compute, err := p.Start(ctx, len(rows))
-	batches := slices.Collect(slices.Chunk(rows, max(int(r.shelves[0].Buffer/max(p.RowBytes, 1)), parallel.Workers(ctx))))
-	var last, next stages.Matrix
-	for b := 0; b <= len(batches) && err == nil; b, last = b+1, next {
-		err = parallel.For(ctx, 2, func(task int) (err error) {
-			if task == 0 {
-				for i := 0; i < last.Rows && err == nil; i++ {
-					err = keep(batches[b-1][i], last.Row(i))
-				}
-			} else if b < len(batches) {
+	if err != nil {
+		return err
+	}
+	batches := slices.Collect(slices.Chunk(rows, max(int(r.indexes[0].Buffer/max(p.RowBytes, 1)), parallel.Workers(ctx))))
+	var last stages.Matrix
+	for b := 0; b <= len(batches); b++ {
+		var next stages.Matrix
+		keepLast := func() (err error) {
+			for i := 0; i < last.Rows && err == nil; i++ {
+				err = keep(batches[b-1][i], last.Row(i))
+			}
+			return err
+		}
+		computeNext := func() (err error) {
+			if b < len(batches) {
 				next, err = compute(ctx, batches[b])
 			}
 			return err
-		})
+		}
+		tasks := []func() error{keepLast, computeNext}
+		if err := parallel.For(ctx, len(tasks), func(i int) error { return tasks[i]() }); err != nil {
+			return err
+		}
+		last = next
 	}
-	return err
+	return nil
 }
 
 // cachedFeatures reads rows of float64s from the cache's files.
 type cachedFeatures struct {
-	rows    *records
+	rows    *rowEntries
 	columns int
 }
 

@@ -52,7 +52,8 @@ func (n *numbered) write(from, to int) {
 }
 
 func (n *numbered) options(cache *store.Store) Options {
-	return Options{Store: cache, Sizes: []stages.Size{{}}, OnProgress: func(int, int) {}, OnSteps: func(_, decoded int) { n.decoded.Store(int64(decoded)) }}
+	onSteps := func(_, decoded int) { n.decoded.Store(int64(decoded)) }
+	return Options{Store: cache, Sizes: []stages.Size{{}}, OnProgress: func(int, int) {}, OnSteps: onSteps}
 }
 
 // run loads the dataset, and checks features that are each image's number and its double. It calls between before it reads them.
@@ -80,7 +81,8 @@ func (n *numbered) run(hold bool, between func()) (decoded, computed int64) {
 	p.Start = func(context.Context, int) (ComputeRows, error) { return compute, nil }
 	lacking := d.Lacking(p)
 	x, err := d.PerImage(n.Context(), p)
-	if check(n.T, err); int64(lacking) != n.computed.Load() {
+	check(n.T, err)
+	if int64(lacking) != n.computed.Load() {
 		n.Errorf("%d rows were said to be lacking, and %d were computed", lacking, n.computed.Load())
 	}
 	between()
@@ -225,7 +227,8 @@ func TestPackedImagesComeBackAndCutsAreRefused(t *testing.T) {
 	data := Pack(want)
 	got, err := Unpack(data)
 	same := func(a, b stages.Gray) bool { return a.Size == b.Size && a.Max == b.Max && bytes.Equal(a.Pix, b.Pix) }
-	if check(t, err); !slices.EqualFunc(got, want, same) {
+	check(t, err)
+	if !slices.EqualFunc(got, want, same) {
 		t.Errorf("got %v", got)
 	}
 	for cut := 1; cut <= len(data); cut++ {

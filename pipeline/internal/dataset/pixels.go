@@ -12,29 +12,29 @@ import (
 	"example.com/runpipe/stages/load"
 )
 
-// An image's record is its samples, and then its white as a little-endian uint16.
+// An image's entry is its samples, and then its white as a little-endian uint16.
 const whiteBytes = 2
 
-func addPixels(shelf *store.ImageIndex, id store.Key, image stages.Gray) error {
+func addPixels(index *store.ImageIndex, id store.Key, image stages.Gray) error {
 	var white [whiteBytes]byte
 	binary.LittleEndian.PutUint16(white[:], uint16(image.Max))
-	return shelf.Add(id, image.Pix[:image.Bytes()], white[:])
+	return index.Add(id, image.Pix[:image.Bytes()], white[:])
 }
 
-// shelfOf returns the shelf for an image at a size. Asking for the size that it has anyway is the same as asking for none.
-func (l *loader) shelfOf(info *load.Info, size stages.Size) *store.ImageIndex {
+// pixelsAt returns the index for an image at a size. Asking for the size that it has anyway is the same as asking for none.
+func (l *loader) pixelsAt(info *load.Info, size stages.Size) *store.ImageIndex {
 	if size == info.Native {
 		size = stages.Size{}
 	}
-	return l.shelves[size]
+	return l.bySize[size]
 }
 
 // images opens the pixels of the given files, and decodes again any that the cache has lost.
 func (l *loader) images(ctx context.Context, files []int, size stages.Size) (stages.Images, error) {
-	pixels, err := l.pixels.Get(ctx, size, func() (*records, error) {
-		r := &records{lifetime: l.lifetime, ids: slice.Pick(l.ids, files)}
-		r.shelves = slice.Map(files, func(file int) *store.ImageIndex { return l.shelfOf(&l.infos[file], size) })
-		if slices.Contains(r.shelves, nil) {
+	pixels, err := l.pixels.Get(ctx, size, func() (*rowEntries, error) {
+		r := &rowEntries{lifetime: l.lifetime, ids: slice.Pick(l.ids, files)}
+		r.indexes = slice.Map(files, func(file int) *store.ImageIndex { return l.pixelsAt(&l.infos[file], size) })
+		if slices.Contains(r.indexes, nil) {
 			return nil, fmt.Errorf("the dataset was not opened at the size %v", size)
 		}
 		r.compute = func(ctx context.Context, rows []int) error {
@@ -53,7 +53,7 @@ func (l *loader) images(ctx context.Context, files []int, size stages.Size) (sta
 
 // cachedImages is a dataset's rows at one size, in memory or else in the cache's files.
 type cachedImages struct {
-	pixels *records
+	pixels *rowEntries
 	size   stages.Size
 }
 

@@ -31,7 +31,7 @@ func Sketch(ctx context.Context, path string, o Options) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dataset{Name: l.source.Name, loader: l, sketch: true}
+	d := &Dataset{Name: l.source.Name, kind: sketch, loader: l}
 	l.guessInfos()
 	if d.Dataset, err = l.source.Assemble(l.infos, true); err != nil {
 		d.Close()
@@ -51,7 +51,8 @@ func (l *loader) guessInfos() {
 			data, _ := l.source.Read(file, &buf)
 			isImage[extension] = load.IsImage(file.Path, data)
 		}
-		if l.infos[i].Litter = !isImage[extension]; isImage[extension] {
+		l.infos[i].Litter = !isImage[extension]
+		if isImage[extension] {
 			images = append(images, i)
 		}
 	}
@@ -82,7 +83,7 @@ const MostShares = 64
 // DecodeBytes returns roughly the memory that one worker needs to decode images, given the size of all the pixels.
 func (d *Dataset) DecodeBytes(pixelBytes int64) int64 {
 	const perPixel = 16 // the file, a colour image and a grey one
-	if d.loader == nil {
+	if d.kind == tableRows {
 		return 0
 	}
 	return 2*min(pixelBytes, mostBufferBytes) + perPixel*int64(d.Original().Pixels())

@@ -21,8 +21,8 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 	if o.Load.KeepDuplicates || !d.HasImages() {
 		return nil
 	}
-	scope, key := o.Store.ByStep(d.Key), store.NewKey(load.TwinsVersion, "copies in dataset "+d.Key.String())
-	if data, ok := scope.Get(twinsStage, key); ok {
+	steps, key := o.Store.ByStep(d.Key), store.NewKey(load.TwinsVersion, "copies in dataset "+d.Key.String())
+	if data, ok := steps.Get(twinsStage, key); ok {
 		d.SetTwins(decodeTwins(data, d.Index.Len()))
 		d.noteCopies()
 		return nil
@@ -33,7 +33,7 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 	}
 	var fingerprints [][]byte
 	var err error
-	if d.loader != nil {
+	if d.kind == imageFiles {
 		fingerprints, err = d.loader.readFingerprints(ctx, d.Files)
 	} else {
 		fingerprints, err = takeFingerprints(ctx, d.table.Images())
@@ -44,7 +44,7 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 	if err := d.FindCopies(ctx, fingerprints); err != nil {
 		return err
 	}
-	scope.Put(twinsStage, key, "copies", encodeTwins(d.Index.Twins))
+	steps.Put(twinsStage, key, "copies", encodeTwins(d.Index.Twins))
 	d.noteCopies()
 	return nil
 }
@@ -98,7 +98,7 @@ func takeFingerprints(ctx context.Context, images stages.Images) ([][]byte, erro
 // readFingerprints returns the files' fingerprints. It decodes again any image
 // that has none, as after a run with --keep-duplicates, which takes none.
 func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, error) {
-	r := &records{lifetime: ctx, ids: slice.Pick(l.ids, files), shelves: slices.Repeat([]*store.ImageIndex{l.fingerprints}, len(files))}
+	r := &rowEntries{lifetime: ctx, ids: slice.Pick(l.ids, files), indexes: slices.Repeat([]*store.ImageIndex{l.fingerprints}, len(files))}
 	r.compute = func(ctx context.Context, rows []int) error {
 		if l.cachedOnly {
 			return ErrNotCached
@@ -109,7 +109,7 @@ func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, e
 	for row := 0; row < len(files) && err == nil; row++ {
 		fingerprints[row], err = r.bytes(row, new([]byte))
 	}
-	// A fresh shelf holds nothing in memory, so the fingerprints are let go once the search is over.
+	// A fresh index holds nothing in memory, so the fingerprints are let go once the search is over.
 	l.fingerprints = l.Store.ByImage(l.fingerprintsKey(), l.fingerprints.ImageOptions)
 	return fingerprints, err
 }

@@ -31,12 +31,15 @@ func (d *Dataset) looksUncropped() bool {
 		samples, majority = 5, 3
 		smallest          = 100 // an image with a shorter side than this has been cropped
 	)
-	l := d.loader
-	if l == nil || l.Load.Align != align.None || l.Load.Crop != nil || l.Load.Need != load.TwoClasses || min(d.Size.Width, d.Size.Height) < smallest {
+	if d.kind != imageFiles || min(d.Size.Width, d.Size.Height) < smallest {
 		return false
 	}
-	scope, key := l.Store.ByStep(d.Key), store.NewKey(fmt.Sprint("uncropped ", align.Version), "dataset "+d.Key.String())
-	if answer, ok := scope.Get(stage, key); ok || l.cachedOnly {
+	l := d.loader
+	if l.Load.Align != align.None || l.Load.Crop != nil || l.Load.Need != load.TwoClasses {
+		return false
+	}
+	steps, key := l.Store.ByStep(d.Key), store.NewKey(fmt.Sprint("uncropped ", align.Version), "dataset "+d.Key.String())
+	if answer, ok := steps.Get(stage, key); ok || l.cachedOnly {
 		return string(answer) == "true"
 	}
 	var buf []byte
@@ -49,6 +52,6 @@ func (d *Dataset) looksUncropped() bool {
 			no++
 		}
 	}
-	scope.Put(stage, key, "whether the images look uncropped", fmt.Append(nil, yes == majority))
+	steps.Put(stage, key, "whether the images look uncropped", fmt.Append(nil, yes == majority))
 	return yes == majority
 }

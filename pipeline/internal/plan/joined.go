@@ -86,12 +86,12 @@ func (d *Draft) joinFoldTables(s *Split) error {
 	d.Log.Note(d.Data.Notes[notes:]...)
 	for _, f := range s.Outer {
 		for _, inner := range f.Inner {
-			if err := d.Data.CheckInner(inner.Fold); err != nil {
+			if err := d.Data.Learned.CheckInner(inner.Fold); err != nil {
 				return err
 			}
 		}
 		if f.Calibration != nil {
-			if err := d.Data.CheckCalibration(f.Calibration.Fold); err != nil {
+			if err := d.Data.Learned.CheckCalibration(f.Calibration.Fold); err != nil {
 				return err
 			}
 		}

@@ -147,7 +147,7 @@ func (d *Draft) AddSplit(name string, partition *score.Partition) error {
 			inner.siblings = f.Inner
 		}
 	}
-	leaks, err := d.Data.CheckUnseen(tests)
+	leaks, err := d.Data.Learned.CheckUnseen(tests)
 	if err != nil {
 		return err
 	}

@@ -16,9 +16,9 @@ func (d *Dataset) register(path string, o Options) {
 	abs, _ := filepath.Abs(path)
 	// Other options give another view of the same files, which supersedes nothing.
 	view := o.Load
-	series := store.NewKey("series", abs, decodeLabel(view), o.Shape.String(), view.Label, view.Root, view.Features, view.LabelColumn,
+	dataset := store.NewKey("series", abs, decodeLabel(view), o.Shape.String(), view.Label, view.Root, view.Features, view.LabelColumn,
 		fmt.Sprintf("%q %d %d", slices.Sorted(slices.Values(view.Exclude)), view.MinPerClass, view.Need))
-	o.Store.Register(series, store.Version{Path: abs, Steps: d.Key, People: d.People()})
+	o.Store.Register(dataset, store.Version{Path: abs, Steps: d.Key, People: d.People()})
 }
 
 // People lists every image that was decoded, including those that were then left out, or else every row of the table.
@@ -30,13 +30,13 @@ func (d *Dataset) People() (people []store.Person) {
 		last := &people[len(people)-1]
 		last.Images = append(last.Images, image)
 	}
-	l := d.loader
-	if l == nil {
+	if d.kind == tableRows {
 		for row, label := range d.Index.Labels {
 			add(d.Index.Classes[label], d.tables[0].Rows.Digest(d.Files[row]))
 		}
 		return people
 	}
+	l := d.loader
 	for i, file := range l.source.Files {
 		if l.ids[i] != (store.Key{}) {
 			add(file.Label, l.ids[i])
