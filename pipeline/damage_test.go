@@ -56,7 +56,8 @@ func TestDamageToAnyFileIsReportedOnceAndChangesNoResult(t *testing.T) {
 		wantReports := 0
 		if data = damage.apply(data, another); data != nil {
 			must(t, os.WriteFile(path, data, 0o600))
-			if !strings.HasPrefix(filepath.Base(file), "twins.") || filepath.Ext(file) != ".facts" { // fingerprints are read only when the images change
+			// Fingerprints are read only when the images change.
+			if !strings.HasPrefix(filepath.Base(file), "twins.") || filepath.Ext(file) != ".facts" {
 				wantReports = 1
 			}
 		}

@@ -36,12 +36,14 @@ func TestDegradeEqualsSpoilingTheTestFiles(t *testing.T) {
 		e.Dataset, e.Degrade = clean, []string{damage, "none"}
 		got := freshRun(t, e)
 		for i, cell := range want.Cells {
-			if same, other := got.Cells[2*i], got.Cells[2*i+1]; !reflect.DeepEqual(same.Verification, cell.Verification) || same.Correct != cell.Correct ||
+			same, other := got.Cells[2*i], got.Cells[2*i+1]
+			if !reflect.DeepEqual(same.Verification, cell.Verification) || same.Correct != cell.Correct ||
 				same.Verdict != cell.Verdict || same.Degrade != damage || other.Degrade != "none" {
 				t.Errorf("%s, %+v: got %+v, want %+v", name, same.Cell, same.Summary, cell.Summary)
 			}
 		}
-		if a, b := got.Stages, want.Stages; a.Project.Computed != b.Project.Computed || a.Fit.Computed != b.Fit.Computed || a.Score.Computed != 2*b.Score.Computed {
+		a, b := got.Stages, want.Stages
+		if a.Project.Computed != b.Project.Computed || a.Fit.Computed != b.Fit.Computed || a.Score.Computed != 2*b.Score.Computed {
 			t.Errorf("%s: a second value of degrade should add only trials, but the steps went from %+v to %+v", name, b, a)
 		}
 	}
@@ -61,7 +63,9 @@ func TestDegradeIsAnAxisLikeTheOthers(t *testing.T) {
 	if len(got.Selections) != 3 || got.Selections[2].Choices[0].Degrade != "impulse:share=0.8" {
 		t.Errorf("each value needs a choice among its own cells; got %+v", got.Selections)
 	}
-	for file, text := range map[string]string{"results.csv": "fit,degrade,", "predictions.arrow": "impulse:share=0.8", "report.html": "Accuracy against impulse share"} {
+	for file, text := range map[string]string{
+		"results.csv": "fit,degrade,", "predictions.arrow": "impulse:share=0.8", "report.html": "Accuracy against impulse share",
+	} {
 		if !strings.Contains(got.seen[file], text) {
 			t.Errorf("%s lacks %q", file, text)
 		}

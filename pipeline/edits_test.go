@@ -93,11 +93,13 @@ func someOf(t *rapid.T, values ...string) []string {
 func editGrid(t *rapid.T, e *Experiment) {
 	if rapid.Bool().Draw(t, "project") {
 		e.Project = someOf(t, "meansvd:k=3", "meansvd:k=2,4", "meansvd:k=3:keep=diagonal", "pixels", "singular:k=4", "pca", "pca:dims=2,3",
-			"fisherfaces", "pca:dims=3+singular:k=4", "pca:dims=3+singular:k=4:weight=2", "lbp:across=2:down=2:radius=1", "pixels+singular:k=4")
+			"fisherfaces", "pca:dims=3+singular:k=4", "pca:dims=3+singular:k=4:weight=2", "lbp:across=2:down=2:radius=1",
+			"pixels+singular:k=4")
 		return
 	}
-	e.Fit = someOf(t, "lda", "lda:dims=1,2", "lda:shrink=0,0.5", "lda:rule=mean:metric=cosine", "nearest", "nearest:rule=mean", "ridge", "msd",
-		"msd:multi=ovo", "flmc", "flmc:eta=0,1", "flmc:multi=ovr,dag", "flmc:scatter=pooled", "svm", "svm:kernel=rbf:cost=1,10", "classsvd:dims=2,3")
+	e.Fit = someOf(t, "lda", "lda:dims=1,2", "lda:shrink=0,0.5", "lda:rule=mean:metric=cosine", "nearest", "nearest:rule=mean",
+		"ridge", "msd", "msd:multi=ovo", "flmc", "flmc:eta=0,1", "flmc:multi=ovr,dag", "flmc:scatter=pooled",
+		"svm", "svm:kernel=rbf:cost=1,10", "classsvd:dims=2,3")
 }
 
 func editSetting(t *rapid.T, e *Experiment) {

@@ -70,13 +70,15 @@ func TestAnExperimentFileKeepsTheDefaultsOfItsDay(t *testing.T) {
 	const settings = "dataset = 'f'\nproject = 'meansvd+lbp'\nfit = ['msd:multi=ovo', 'msd:c=1', 'lda']\nsplit = 'kfold'\n"
 	for _, defaults := range []string{
 		"defaults = ['kfold:seed=7:shuffle=true', 'meansvd:keep=diagonal:weight=1', 'msd:c=3', 'lda:shrink=auto']",
-		"\n# The keys that the SPECs leave out had these defaults:\n#   kfold:seed=7:shuffle=true\n#   meansvd:keep=diagonal:weight=1\n#   msd:c=3\n",
+		"\n# The keys that the SPECs leave out had these defaults:\n" +
+			"#   kfold:seed=7:shuffle=true\n#   meansvd:keep=diagonal:weight=1\n#   msd:c=3\n",
 		"\r\n# The keys that the SPECs leave out had these defaults:\r\n#   kfold:seed=7\r\n#   meansvd:keep=diagonal\r\n#   msd:c=3\r\n" +
 			"# Try lda:shrink=0.5 next, or\r\n#   lda:rule=mean\r\n",
 	} {
 		e, err := readText(t, t.TempDir(), settings+defaults)
 		got := slices.Concat(e.Split, e.Project, e.Fit)
-		if want := []string{"kfold:seed=7", "meansvd:keep=diagonal+lbp", "msd:multi=ovo:c=3", "msd:c=1", "lda"}; err != nil || !slices.Equal(got, want) {
+		want := []string{"kfold:seed=7", "meansvd:keep=diagonal+lbp", "msd:multi=ovo:c=3", "msd:c=1", "lda"}
+		if err != nil || !slices.Equal(got, want) {
 			t.Errorf("got %q, %v; want %q", got, err, want)
 		}
 	}

@@ -67,7 +67,9 @@ func (x *exporter) source(ctx context.Context, f *plan.Fold) (func(rows []int) (
 func (x *exporter) describe(f *plan.Fold, number int) (rows []int, t *table.Features) {
 	index := x.Index()
 	rows, roles := f.Rows(), dataset.RolesIn(f.Fold, index.Len())
-	t = &table.Features{Paths: slice.Pick(index.Paths, rows), Labels: slice.Pick(index.Classes, slice.Pick(index.Labels, rows)), Metadata: x.metadata()}
+	t = &table.Features{
+		Paths: slice.Pick(index.Paths, rows), Labels: slice.Pick(index.Classes, slice.Pick(index.Labels, rows)), Metadata: x.metadata(),
+	}
 	if x.ownRoles != nil {
 		roles = x.ownRoles
 	}

@@ -63,7 +63,10 @@ func (x *exporter) writeScores(ctx context.Context, folds []*plan.Fold) error {
 // emitScores takes a batch of scores, from the paths to the score itself, and the image that each line is about.
 type emitScores func(rows []int32, batch ...table.Values) error
 
-func (x *exporter) scoreFold(ctx context.Context, f *plan.Fold, score func(context.Context, plan.Fitted, *plan.Fold, emitScores) error, emit emitScores) error {
+// A foldScorer emits all the scores of a model on its fold.
+type foldScorer func(context.Context, plan.Fitted, *plan.Fold, emitScores) error
+
+func (x *exporter) scoreFold(ctx context.Context, f *plan.Fold, score foldScorer, emit emitScores) error {
 	if f.Untested() {
 		return nil
 	}
@@ -105,7 +108,8 @@ func (x *exporter) scoreImages(ctx context.Context, m plan.Fitted, f *plan.Fold,
 		rows, labels, candidates, genuine := make([]int32, n), make([]int32, n), make([]int32, n), make([]bool, n)
 		for i := range n {
 			row, candidate := probes[i/len(present)], present[i%len(present)]
-			rows[i], labels[i], candidates[i], genuine[i] = int32(row), int32(index.Labels[row]), int32(candidate), candidate == index.Labels[row]
+			rows[i], labels[i], candidates[i] = int32(row), int32(index.Labels[row]), int32(candidate)
+			genuine[i] = candidate == index.Labels[row]
 		}
 		err = emit(rows, table.TextsAt(index.Paths, rows), table.TextsAt(index.Classes, labels),
 			table.TextsAt(index.Classes, candidates), table.Bools(genuine), table.Float64s(evidence.Data))

@@ -85,7 +85,8 @@ func TestOutputsChangeOnlyWithTheirVersions(t *testing.T) {
 		switch old := recorded[now.Name]; {
 		case old != nil && old.Version == now.Version:
 			if !old.matches(now) {
-				t.Errorf("%s has changed, and is still at %q; raise its version, then run this test with -update\nwas %+v\nnow %+v", now.Name, now.Version, old, now)
+				t.Errorf("%s has changed, and is still at %q; raise its version, then run this test with -update\nwas %+v\nnow %+v",
+					now.Name, now.Version, old, now)
 			}
 			now = old
 		case !*update:
@@ -164,7 +165,8 @@ func prepPrints(t *testing.T) (prints []*fingerprint) {
 
 func projectPrints(t *testing.T) (prints []*fingerprint) {
 	images, train, labels, test := goldenImages()
-	for _, text := range everyForm(project.Methods(), "pca:dims=5", "lbp:mirror=0.5", "gabor:mirror=0.5:levels=2", "meansvd+singular:weight=2") {
+	more := []string{"pca:dims=5", "lbp:mirror=0.5", "gabor:mirror=0.5:levels=2", "meansvd+singular:weight=2"}
+	for _, text := range everyForm(project.Methods(), more...) {
 		chains, err := project.Parse(text)
 		must(t, err)
 		f := newPrint("project "+text, plan.ProjectVersion, chains[0]...)
@@ -173,7 +175,8 @@ func projectPrints(t *testing.T) (prints []*fingerprint) {
 			x = tallTable(images)
 		}
 		var parts []project.Part
-		for _, result := range project.LearnAll(t.Context(), chains[0], x, project.Training{Rows: train, Labels: labels, Classes: 4}, test) {
+		training := project.Training{Rows: train, Labels: labels, Classes: 4}
+		for _, result := range project.LearnAll(t.Context(), chains[0], x, training, test) {
 			must(t, result.Err)
 			f.addLearned(result.Basis.Notes, result.Basis.Weights)
 			f.addValues("features", result.Features)
@@ -240,6 +243,7 @@ func scorePrints(t *testing.T) []*fingerprint {
 		f.Exact += store.Sum(plan.RecordForm.Encode(rec)).String() + "; "
 	}
 	learned := newPrint("bases and models as stored", plan.ProjectVersion+", "+plan.FitVersion)
-	learned.Exact = store.Sum(plan.AppendLearned(nil, []string{"a note"}, stages.Weights{"w": {Rows: 1, Cols: 2, Stride: 2, Data: []float64{1, 2}}})).String()
+	weights := stages.Weights{"w": {Rows: 1, Cols: 2, Stride: 2, Data: []float64{1, 2}}}
+	learned.Exact = store.Sum(plan.AppendLearned(nil, []string{"a note"}, weights)).String()
 	return []*fingerprint{f, learned}
 }

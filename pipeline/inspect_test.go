@@ -31,7 +31,8 @@ func TestEqualRowsOfATableAreTwins(t *testing.T) {
 	}
 	d, err := dataset.Open(t.Context(), path, dataset.Options{})
 	must(t, err)
-	if !slices.Equal(d.Index.Twins, []int{0, 1, 2, 0}) || !strings.Contains(strings.Join(d.Notes, ""), "two labels in 1 case: a1 (a) = b2 (b)") {
+	if !slices.Equal(d.Index.Twins, []int{0, 1, 2, 0}) ||
+		!strings.Contains(strings.Join(d.Notes, ""), "two labels in 1 case: a1 (a) = b2 (b)") {
 		t.Errorf("got the twins %v and the notes %q", d.Index.Twins, d.Notes)
 	}
 }

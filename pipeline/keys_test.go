@@ -98,7 +98,8 @@ func TestEverySettingThatMattersIsInTheKeys(t *testing.T) {
 		fresh := e
 		fresh.Artifacts = t.TempDir()
 		cached := tryRun(t.Context(), e, plan.Access{})
-		if cached.mustEqual(t, tryRun(t.Context(), fresh, plan.Access{}), fmt.Sprint(config.Flags(config.Experiment(e)))); cached.err == nil {
+		cached.mustEqual(t, tryRun(t.Context(), fresh, plan.Access{}), fmt.Sprint(config.Flags(config.Experiment(e))))
+		if cached.err == nil {
 			compared++
 		}
 	}

@@ -21,7 +21,8 @@ func TestATableThatIsLargerThanItsPixelsIsMadeAgainFromItsBasis(t *testing.T) {
 	}
 	e.Project, e.Fit = []string{"meansvd:k=128,3"}, []string{"nearest:rule=mean"}
 	again := goodRun(t, e)
-	if again.mustEqual(t, freshRun(t, e), "from the basis"); again.Stages.Project.Computed != 1 || again.Stages.Project.Cached != 1 {
+	again.mustEqual(t, freshRun(t, e), "from the basis")
+	if again.Stages.Project.Computed != 1 || again.Stages.Project.Cached != 1 {
 		t.Errorf("the project stage counted %+v, want only k=3 to be new", again.Stages.Project)
 	}
 }

@@ -40,7 +40,7 @@ func writeLargeTable(t *testing.T, perClass int) (path string) {
 
 func TestTrainCountsTheRowsThatAModelKeeps(t *testing.T) {
 	t.Parallel()
-	e := pipeline.Experiment{Dataset: writeLargeTable(t, 2000), Artifacts: t.TempDir(), Memory: "128MiB", Fit: []string{"nearest:rule=mean"}}
+	e := experimentOf(t, writeLargeTable(t, 2000), "--memory 128MiB --fit nearest:rule=mean")
 	trainAndReopen(t, e, 0)
 	e.Fit = []string{"nearest"} // its copy of the rows takes 78 MiB
 	if _, err := pipeline.Train(t.Context(), e, 0); err == nil || !strings.Contains(err.Error(), "a fit that keeps less") {
@@ -52,7 +52,7 @@ func TestFoldsOfALargeTableShareTheirScatterWithoutChangingTheAnswers(t *testing
 	t.Parallel()
 	const perClass = 1260
 	path := writeLargeTable(t, perClass)
-	e := pipeline.Experiment{Dataset: path, Artifacts: t.TempDir(), Fit: []string{"lda:rule=mean"}, Split: []string{"kfold:n=3:shuffle=false"}}
+	e := experimentOf(t, path, "--fit lda:rule=mean --split kfold:n=3:shuffle=false")
 	paths, together := readPredictions(t, mustRun(t, e).Out)
 
 	one := e

@@ -12,7 +12,8 @@ func TestAChangedDatasetComputesOnlyItsNewImagesFeatures(t *testing.T) {
 	t.Parallel()
 	for _, streamed := range []bool{false, true} {
 		e := smallExperiment(t) // of 12 images
-		e.Prep, e.Project, e.Fit = []string{"gamma"}, []string{"lbp:across=2:down=2:radius=1+singular:k=4", "singular:k=2"}, []string{"ridge"}
+		e.Prep, e.Fit = []string{"gamma"}, []string{"ridge"}
+		e.Project = []string{"lbp:across=2:down=2:radius=1+singular:k=4", "singular:k=2"}
 		const projections = 2 // singular:k=2 is cut from singular:k=4
 		expect := func(change string, decoded, rows int) {
 			t.Helper()

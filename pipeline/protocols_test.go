@@ -31,7 +31,8 @@ func pairSplit(t *testing.T, classes, perClass int) []string {
 	for class := range classes {
 		for n := 1; n < perClass; n++ {
 			other := class/5*5 + (class+1+n%4)%5
-			lines = append(lines, fmt.Sprintf("c%d/0.pgm,c%[1]d/%d.pgm,1,%d\nc%[1]d/0.pgm,c%[4]d/%[2]d.pgm,0,%[3]d", class, n, class/5, other))
+			lines = append(lines, fmt.Sprintf("c%d/0.pgm,c%[1]d/%d.pgm,1,%d\nc%[1]d/0.pgm,c%[4]d/%[2]d.pgm,0,%[3]d",
+				class, n, class/5, other))
 		}
 	}
 	return []string{"pairs:path=" + writeLines(t, filepath.Join(t.TempDir(), "pairs.csv"), lines...)}
@@ -117,7 +118,8 @@ func TestEachProtocolRepeatsFromCacheSharesAndItsOwnFile(t *testing.T) {
 				must(t, err)
 			}
 			after := goodRun(t, e)
-			if after.mustEqual(t, fresh, "after the shares"); computed(after.Stages) > 0 {
+			after.mustEqual(t, fresh, "after the shares")
+			if computed(after.Stages) > 0 {
 				t.Errorf("the shares left %+v", after.Stages)
 			}
 		})
@@ -141,7 +143,8 @@ func TestGalleriesProbesAndPairsTeachNothing(t *testing.T) {
 		features, featuresErr := steps.Features.Get(ctx)
 		model, modelErr := steps.Model.Get(ctx)
 		must(t, errors.Join(trialErr, featuresErr, modelErr))
-		if weights = []stages.Weights{features.Bases[0].Weights, model.Weights}; !split.TestsPairs() {
+		weights = []stages.Weights{features.Bases[0].Weights, model.Weights}
+		if !split.TestsPairs() {
 			return weights, 0, record.Outcome.Score
 		}
 		calibration, err := p.CellSteps(config.Cell{}, split.Outer[last].Calibration).Trials[0].Get(ctx)
@@ -159,8 +162,10 @@ func TestGalleriesProbesAndPairsTeachNothing(t *testing.T) {
 		weights, threshold, scores := learned(c.protocol)
 		writePGM(t, filepath.Join(dir, c.image), pattern(patternSize, 99, i))
 		newWeights, newThreshold, newScores := learned(c.protocol)
-		if taught := !reflect.DeepEqual(weights, newWeights) || threshold != newThreshold; taught != c.teaches || reflect.DeepEqual(scores, newScores) {
-			t.Errorf("%+v: changing the image changed what was learned: %t, and the scores: %t", c, taught, !reflect.DeepEqual(scores, newScores))
+		taught := !reflect.DeepEqual(weights, newWeights) || threshold != newThreshold
+		if taught != c.teaches || reflect.DeepEqual(scores, newScores) {
+			t.Errorf("%+v: changing the image changed what was learned: %t, and the scores: %t",
+				c, taught, !reflect.DeepEqual(scores, newScores))
 		}
 	}
 }
@@ -179,7 +184,9 @@ func writeClips(t *testing.T, people, clips, frames int) string {
 }
 
 func TestClipsDoNotFlatter(t *testing.T) {
-	e := Experiment{Dataset: writeClips(t, 4, 4, 3), Artifacts: t.TempDir(), Project: []string{"pixels"}, Fit: []string{"nearest"}, Select: true}
+	e := Experiment{
+		Dataset: writeClips(t, 4, 4, 3), Artifacts: t.TempDir(), Project: []string{"pixels"}, Fit: []string{"nearest"}, Select: true,
+	}
 	if got := goodRun(t, e); got.Cells[0].Tested != 48 || got.Cells[0].Accuracy > 0.5 || got.Selected.Choices[0].InnerAccuracy > 0.6 {
 		t.Errorf("by default: %+v, and inside %+v", got.Cells[0].Summary, got.Selected.Choices[0])
 	}
@@ -245,7 +252,8 @@ func TestPeopleWithOneImageCountInAGallery(t *testing.T) {
 	for _, split := range [][]string{nil, {listed}} {
 		got := goodRun(t, Experiment{Dataset: dir, Artifacts: t.TempDir(), Split: split, Project: []string{"pca:dims=3"}})
 		cell := got.Cells[0]
-		if got.Dataset.Classes != 7 || cell.Tested != 4 || cell.OpenSet.Strangers != 1 || cell.Verification.Impostors != 11 || got.mentions("--min-per-class") > 0 {
+		if got.Dataset.Classes != 7 || cell.Tested != 4 || cell.OpenSet.Strangers != 1 || cell.Verification.Impostors != 11 ||
+			got.mentions("--min-per-class") > 0 {
 			t.Errorf("%v: %+v, %+v, %+v, %q", split, got.Dataset, cell.Summary, cell.Verification, got.told)
 		}
 	}
@@ -253,12 +261,15 @@ func TestPeopleWithOneImageCountInAGallery(t *testing.T) {
 
 func TestAThresholdCarriesOverAmongFewPeople(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "faces")
-	must(t, synth.Write(t.Context(), dir, synth.Options{Classes: 12, PerClass: 6, Size: stages.Size{Width: 23, Height: 28}, Seed: 1}, func() {}))
+	o := synth.Options{Classes: 12, PerClass: 6, Size: stages.Size{Width: 23, Height: 28}, Seed: 1}
+	must(t, synth.Write(t.Context(), dir, o, nil))
 	lines := []string{"path1,path2,same,fold"}
 	for person := range 12 {
 		for n := 2; n <= 6; n++ {
 			other := person/4*4 + (person+1+n%3)%4
-			lines = append(lines, fmt.Sprintf("synthetic-%d/1.pgm,synthetic-%[1]d/%d.pgm,1,%d\nsynthetic-%[1]d/1.pgm,synthetic-%[4]d/%[2]d.pgm,0,%[3]d", person+1, n, person/4, other+1))
+			lines = append(lines, fmt.Sprintf("synthetic-%d/1.pgm,synthetic-%[1]d/%d.pgm,1,%d\n"+
+				"synthetic-%[1]d/1.pgm,synthetic-%[4]d/%[2]d.pgm,0,%[3]d",
+				person+1, n, person/4, other+1))
 		}
 	}
 	split := "pairs:path=" + writeLines(t, filepath.Join(t.TempDir(), "pairs.csv"), lines...)
@@ -298,7 +309,8 @@ func TestSubgroupsOfALargeFoldHaveFalseAccepts(t *testing.T) {
 			}
 		}
 		for _, s := range cell.Slices {
-			if want := accepted[s.Value] / float64(s.Tested*(people-1)); len(cell.Slices) != 2 || s.FalseAccept == nil || *s.FalseAccept != want || want == 0 {
+			want := accepted[s.Value] / float64(s.Tested*(people-1))
+			if len(cell.Slices) != 2 || s.FalseAccept == nil || *s.FalseAccept != want || want == 0 {
 				t.Errorf("%s: got %+v, and want false accepts of %g", pass, s, want)
 			}
 		}

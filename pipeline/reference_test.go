@@ -78,7 +78,8 @@ func TestAgreesWithScikitLearn(t *testing.T) {
 					slack = want.Tested / 200
 				}
 				if got := cells[i]; got.Tested != want.Tested || max(got.Correct-want.Correct, want.Correct-got.Correct) > slack {
-					t.Errorf("%s with %s: %d of %d, want %d of %d", want.Project, want.Fit, got.Correct, got.Tested, want.Correct, want.Tested)
+					t.Errorf("%s with %s: %d of %d, want %d of %d",
+						want.Project, want.Fit, got.Correct, got.Tested, want.Correct, want.Tested)
 				}
 			}
 		})

@@ -48,8 +48,11 @@ func TestSelectStaysAtChanceOnShuffledLabels(t *testing.T) {
 	var top, selected float64
 	for seed := range uint64(shuffles) {
 		order := rand.New(rand.NewPCG(seed, 0)).Perm(classes * perClass)
-		list := writeList(t, faces, classes, perClass, func(class, n int) string { return fmt.Sprint("p", order[class*perClass+n]%classes) })
-		results := mustRun(t, experimentOf(t, list, "--project meansvd:k=2..6 --fit lda:dims=1..3:shrink=0.01,0.3,1:rule=sample,mean --select true"))
+		list := writeList(t, faces, classes, perClass, func(class, n int) string {
+			return fmt.Sprint("p", order[class*perClass+n]%classes)
+		})
+		const grid = "--project meansvd:k=2..6 --fit lda:dims=1..3:shrink=0.01,0.3,1:rule=sample,mean"
+		results := mustRun(t, experimentOf(t, list, grid+" --select true"))
 		top += slices.MaxFunc(results.Cells, func(a, b pipeline.Result) int { return a.Correct - b.Correct }).Accuracy / shuffles
 		selected += results.Selected.Accuracy / shuffles
 	}
@@ -64,10 +67,13 @@ func TestSelectChoosesFromTheTrainingImagesAlone(t *testing.T) {
 	const classes, train, grid = 10, 5, "--project meansvd:k=2,4,7 --fit nearest --fit lda:dims=2,9"
 	faces := drawFaces(t, classes, 8)
 	nested := mustRun(t, experimentOf(t, faces, grid+" --split first:train=5 --select true"))
-	inside := mustRun(t, experimentOf(t, writeList(t, faces, classes, train, func(class, _ int) string { return synth.ClassName(class) }), grid))
+	training := writeList(t, faces, classes, train, func(class, _ int) string { return synth.ClassName(class) })
+	inside := mustRun(t, experimentOf(t, training, grid))
 	best := slices.IndexFunc(inside.Cells, func(c pipeline.Result) bool { return c.Verdict == "top" })
 	choice := nested.Selected.Choices[0]
-	if choice.Cell != nested.Cells[best].Cell || choice.InnerAccuracy != inside.Cells[best].Accuracy || nested.Selected.Correct != nested.Cells[best].Correct {
-		t.Errorf("chose %+v with %d right; want %+v at %v with %d", choice, nested.Selected.Correct, nested.Cells[best].Cell, inside.Cells[best].Accuracy, nested.Cells[best].Correct)
+	if choice.Cell != nested.Cells[best].Cell || choice.InnerAccuracy != inside.Cells[best].Accuracy ||
+		nested.Selected.Correct != nested.Cells[best].Correct {
+		t.Errorf("chose %+v with %d right; want %+v at %v with %d",
+			choice, nested.Selected.Correct, nested.Cells[best].Cell, inside.Cells[best].Accuracy, nested.Cells[best].Correct)
 	}
 }

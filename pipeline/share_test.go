@@ -80,7 +80,8 @@ func TestSharesAreBalancedAndKeepATableTogether(t *testing.T) {
 	}{
 		{"a fold's sweep of k", "--split kfold:n=4 --project meansvd:k=2..4 --fit lda", []int{6, 6}, []int{6, 6}},
 		{"a size", "--size 8x6,6x8 --split kfold:n=2 --project meansvd:k=2 --fit lda", []int{2, 2}, []int{2, 2}},
-		{"the images' features for all folds", "--split kfold:n=4 --project lbp:across=1:down=2 --project lbp:across=2:down=1 --fit ridge", []int{32, 32}, []int{4, 4}},
+		{"the images' features for all folds", "--split kfold:n=4 --project lbp:across=1:down=2 --project lbp:across=2:down=1 --fit ridge",
+			[]int{32, 32}, []int{4, 4}},
 		{"unless a share would idle", "--split first:train=4 --project meansvd:k=3 --fit flmc:eta=1..4", []int{1, 1}, []int{2, 2}},
 		{"but never a model", "--split first:train=4 --project meansvd:k=3 --fit lda:dims=1..3", []int{1, 0}, []int{3, 0}},
 	} {

@@ -60,7 +60,8 @@ func readPredictions(t *testing.T, out string) (paths []string, want []model.Can
 		column := func(name string) arrow.Array { return record.Column(record.Schema().FieldIndices(name)[0]) }
 		for i := range int(record.NumRows()) {
 			paths = append(paths, strings.Clone(column("path").ValueStr(i)))
-			want = append(want, model.Candidate{Label: strings.Clone(column("predicted").ValueStr(i)), Score: column("score").(*array.Float64).Value(i)})
+			label := strings.Clone(column("predicted").ValueStr(i))
+			want = append(want, model.Candidate{Label: label, Score: column("score").(*array.Float64).Value(i)})
 		}
 	}
 	return paths, want
@@ -87,7 +88,8 @@ func everyMethod() []string {
 			}
 		}
 		for _, text := range variants {
-			if all = append(all, "--project pixels --fit "+text); m.Name != "classsvd" && !strings.Contains(text, "chi2") {
+			all = append(all, "--project pixels --fit "+text)
+			if m.Name != "classsvd" && !strings.Contains(text, "chi2") {
 				all = append(all, "--project meansvd:k=4 --fit "+text)
 			}
 		}
@@ -116,7 +118,10 @@ func TestASavedModelGivesItsFoldsPredictions(t *testing.T) {
 // The scale of the last two's scores changes with the number of images of each person.
 func TestTheThresholdTurnsStrangersAway(t *testing.T) {
 	for _, flags := range []string{"--fit lda", "--project fisherfaces", "--size 23x28 --project pixels --fit lda"} {
-		t.Run(flags, func(t *testing.T) { testThreshold(t, flags) })
+		t.Run(flags, func(t *testing.T) {
+			t.Parallel()
+			testThreshold(t, flags)
+		})
 	}
 }
 
@@ -130,8 +135,10 @@ func testThreshold(t *testing.T, flags string) {
 		e.Artifacts = artifacts
 		var outsiders, insiders []string
 		for person := 1; person <= 40; person++ {
-			if name := fmt.Sprint("s", person); person/(1+round/groups)%groups == group {
-				e.Exclude, outsiders = append(e.Exclude, name+"/*"), append(outsiders, filepath.Join(orl, name))
+			name := fmt.Sprint("s", person)
+			if person/(1+round/groups)%groups == group {
+				e.Exclude = append(e.Exclude, name+"/*")
+				outsiders = append(outsiders, filepath.Join(orl, name))
 			} else {
 				insiders = append(insiders, filepath.Join(orl, name, "10.pgm"))
 			}
@@ -141,12 +148,14 @@ func testThreshold(t *testing.T, flags string) {
 			t.Fatal(err)
 		}
 		for _, p := range answers.Predictions[:10*len(outsiders)] {
-			if strangers++; p.Label != nil {
+			strangers++
+			if p.Label != nil {
 				accepted++
 			}
 		}
 		for _, p := range answers.Predictions[10*len(outsiders):] {
-			if known++; p.Label != nil && *p.Label == filepath.Base(filepath.Dir(p.Path)) {
+			known++
+			if p.Label != nil && *p.Label == filepath.Base(filepath.Dir(p.Path)) {
 				named++
 			}
 		}
@@ -168,7 +177,8 @@ func TestEnrollingGivesTheGalleryProtocolsPredictions(t *testing.T) {
 	} {
 		t.Run(flags, func(t *testing.T) {
 			m := trainAndReopen(t, experimentOf(t, faces, flags+" --exclude synthetic-[6-9]/*"), 0)
-			m, refused, err := m.Enrol(t.Context(), model.Input{Paths: []string{faces}, Load: load.Options{Exclude: []string{"synthetic-[1-5]/*", "[3-5].pgm"}}}, "")
+			gallery := model.Input{Paths: []string{faces}, Load: load.Options{Exclude: []string{"synthetic-[1-5]/*", "[3-5].pgm"}}}
+			m, refused, err := m.Enrol(t.Context(), gallery, "")
 			for class := 0; class < 5 && err == nil; class++ {
 				m, err = m.Remove(t.Context(), synth.ClassName(class))
 			}
@@ -187,7 +197,10 @@ func TestEnrollingGivesTheGalleryProtocolsPredictions(t *testing.T) {
 func TestAModelOfMeansKeepsNoImagesRows(t *testing.T) {
 	const classes, each = 4, 30
 	faces := drawFaces(t, classes, each)
-	for _, flags := range []string{"--project pixels --fit nearest:rule=mean", "--project singular:k=9 --fit lda:rule=mean", "--project singular:k=9 --fit plda:rule=mean"} {
+	for _, flags := range []string{
+		"--project pixels --fit nearest:rule=mean", "--project singular:k=9 --fit lda:rule=mean",
+		"--project singular:k=9 --fit plda:rule=mean",
+	} {
 		size := func(m *model.Model) int64 {
 			path := filepath.Join(t.TempDir(), "m")
 			if err := m.Save(path); err != nil {
@@ -196,7 +209,8 @@ func TestAModelOfMeansKeepsNoImagesRows(t *testing.T) {
 			info, _ := os.Stat(path)
 			return info.Size()
 		}
-		few, all := trainAndReopen(t, experimentOf(t, faces, flags+" --exclude ??.pgm"), 0), trainAndReopen(t, experimentOf(t, faces, flags), 0)
+		few := trainAndReopen(t, experimentOf(t, faces, flags+" --exclude ??.pgm"), 0)
+		all := trainAndReopen(t, experimentOf(t, faces, flags), 0)
 		enrolled, _, err := few.Enrol(t.Context(), model.Input{Paths: []string{faces}, Load: load.Options{Exclude: []string{"?.pgm"}}}, "")
 		if err != nil {
 			t.Fatal(err)

@@ -92,7 +92,8 @@ func probesOf(index *stages.Index, folds []*plan.Fold, outcomes []*score.Outcome
 	for i, f := range folds {
 		for j, row := range f.Test {
 			rank := outcomes[i].Rank[j]
-			if a := (probe{index.Labels[row], outcomes[i].Score[j], rank == 1}); rank > 0 {
+			a := probe{index.Labels[row], outcomes[i].Score[j], rank == 1}
+			if rank > 0 {
 				known = append(known, a)
 			} else {
 				strangers = append(strangers, a)

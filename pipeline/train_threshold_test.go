@@ -17,7 +17,8 @@ func TestCutOffAllowsForLookAlikes(t *testing.T) {
 		if least != math.Nextafter(float64(99-want), 100) || err != nil {
 			t.Errorf("%d images a person: got %v, %v; want %d to pass", perPerson, least, err, want)
 		}
-		if _, err := leastAcceptedScore(strangers, 0.001, 1); err == nil || !strings.Contains(err.Error(), "0.001 needs at least 999 images") {
+		_, err = leastAcceptedScore(strangers, 0.001, 1)
+		if err == nil || !strings.Contains(err.Error(), "0.001 needs at least 999 images") {
 			t.Errorf("with too few images: got %v", err)
 		}
 	}

@@ -34,7 +34,8 @@ func (c *console) progress(p pipeline.Progress) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if m := c.meter; m == nil || m.Phase != p.Phase || m.Total != p.Total || m.Done > p.Done { // reproduce goes through each phase many times
+	// A phase may start again, as it does many times in reproduce.
+	if m := c.meter; m == nil || m.Phase != p.Phase || m.Total != p.Total || m.Done > p.Done {
 		c.meter.stop()
 		c.meter = c.newMeter()
 	}

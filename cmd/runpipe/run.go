@@ -112,7 +112,8 @@ func stepsLine(s pipeline.Stages) string {
 	computed, why := 0, ""
 	for i, steps := range inOrder(s) {
 		if steps.Computed > 0 {
-			counts, computed = append(counts, humanize.Comma(int64(steps.Computed))+" "+stageNames[i]), computed+steps.Computed
+			counts = append(counts, humanize.Comma(int64(steps.Computed))+" "+stageNames[i])
+			computed += steps.Computed
 			why = steps.Why // a later stage's reasons include the earlier ones'
 		}
 	}

@@ -32,7 +32,8 @@ func (o *runOptions) runShare(ctx context.Context, e pipeline.Experiment) error 
 		Shard  string          `json:"shard"`
 		Stages pipeline.Stages `json:"stages"`
 	}{o.shard, result.Stages}
-	return cmp.Or(err, o.con.result(output, func() { o.con.printf("Share %s. %s\n", o.shard, stepsLine(result.Stages)) }))
+	printErr := o.con.result(output, func() { o.con.printf("Share %s. %s\n", o.shard, stepsLine(result.Stages)) })
+	return cmp.Or(err, printErr)
 }
 
 func (o *runOptions) runOnCluster(ctx context.Context, e pipeline.Experiment) (err error) {

@@ -4,7 +4,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -45,7 +44,9 @@ func onCluster(t *testing.T, synthFlags string) *site {
 	s := &site{T: t, dir: filepath.Join(t.TempDir(), awkwardName)}
 	s.program, s.dataset = filepath.Join(s.dir, "runpipe"), "faces "+awkwardName
 	binary, err := os.ReadFile(testenv.Program(t, "runpipe"))
-	s.check(cmp.Or(err, os.Mkdir(s.dir, 0o700), os.WriteFile(s.program, binary, 0o700)))
+	s.check(err)
+	s.check(os.Mkdir(s.dir, 0o700))
+	s.check(os.WriteFile(s.program, binary, 0o700))
 	t.Cleanup(func() {
 		for _, dir := range s.folders() {
 			s.check(slurm.Cancel(context.WithoutCancel(t.Context()), dir))

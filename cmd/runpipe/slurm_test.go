@@ -37,7 +37,8 @@ func TestSlurmGivesTheLocalResults(t *testing.T) {
 func TestSlurmSplitsALargeLoad(t *testing.T) {
 	s := onCluster(t, "--classes 10 --per-class 1001 --size 8x8")
 	const grid = "--split first:train=5 --fit lda "
-	s.start(grid+"--slurm 2 --sbatch=--mem-per-cpu=900").end(0, "2 decode tasks .*, then 1 load task .*, then 1 share task ").equalsLocal(grid)
+	s.start(grid+"--slurm 2 --sbatch=--mem-per-cpu=900").
+		end(0, "2 decode tasks .*, then 1 load task .*, then 1 share task ").equalsLocal(grid)
 	dir := s.submission(1).Dir
 	s.match(s.read(dir, "decode-0.log"), "Computed 5,?005 load steps")
 	s.match(s.read(dir, "decode-1.log"), "Computed 5,?005 load steps")
@@ -73,7 +74,9 @@ func TestSlurmReportsACancelledTaskAndTheRepeatFinishesIt(t *testing.T) {
 	sub := s.submission(1)
 	s.awaitFirstSteps()
 	s.call("scancel", sharesJob(sub)+"_0")
-	run.end(1, `lacks \d+ of the scored steps`, `share 0 \(job \d+_0\): CANCELLED; log: `+regexp.QuoteMeta(filepath.Join(sub.Dir, "share-0.log")), `\| .*JOB \d+ ON n. CANCELLED`)
+	run.end(1, `lacks \d+ of the scored steps`,
+		`share 0 \(job \d+_0\): CANCELLED; log: `+regexp.QuoteMeta(filepath.Join(sub.Dir, "share-0.log")),
+		`\| .*JOB \d+ ON n. CANCELLED`)
 	if run.stdout.Len() > 0 {
 		t.Errorf("an unfinished run printed results:\n%s", &run.stdout)
 	}
@@ -87,7 +90,8 @@ func TestSlurmResubmitsOnlyATaskCancelledInTheQueue(t *testing.T) {
 	sub := s.submission(1)
 	s.call("scancel", sharesJob(sub)+"_1")
 	s.release(sub)
-	if run.end(1, `share 1 \(job \d+_1\): .*never started`); strings.Count(run.stderr.String(), "  share ") != 1 {
+	run.end(1, `share 1 \(job \d+_1\): .*never started`)
+	if strings.Count(run.stderr.String(), "  share ") != 1 {
 		t.Errorf("other tasks are blamed:\n%s", &run.stderr)
 	}
 	s.start("--slurm 3").end(0, "Submitted 1 share task").equalsLocal("")

@@ -16,7 +16,8 @@ const module = "example.com/runpipe/"
 var pipelineOrder = []string{
 	"pipeline/cluster", "pipeline/forget", "pipeline/papers", "pipeline",
 	"pipeline/internal/results", "pipeline/internal/report", "pipeline/internal/chart",
-	"pipeline/internal/schedule", "pipeline/internal/plan", "pipeline/runs", "pipeline/internal/runfiles", "pipeline/internal/config", "pipeline/model",
+	"pipeline/internal/schedule", "pipeline/internal/plan", "pipeline/runs", "pipeline/internal/runfiles",
+	"pipeline/internal/config", "pipeline/model",
 	"pipeline/internal/dataset", "pipeline/internal/step", "pipeline/internal/memory", "pipeline/internal/events", "pipeline/result",
 }
 

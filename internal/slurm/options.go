@@ -61,7 +61,8 @@ func (o Options) CPUs() int {
 // AsksForMemory reports whether o or the environment does so in any of the ways, of which sbatch allows only one.
 func (o Options) AsksForMemory() bool {
 	inEnvironment := os.Getenv("SBATCH_MEM_PER_NODE")+os.Getenv("SBATCH_MEM_PER_CPU")+os.Getenv("SBATCH_MEM_PER_GPU") != ""
-	return inEnvironment || slices.ContainsFunc([]string{"--mem-per-cpu", "--mem-per-gpu"}, func(name string) bool { // --mem is a start of both
+	names := []string{"--mem-per-cpu", "--mem-per-gpu"} // --mem is a start of both
+	return inEnvironment || slices.ContainsFunc(names, func(name string) bool {
 		_, given := o.value(name, "")
 		return given
 	})

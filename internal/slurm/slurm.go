@@ -45,7 +45,8 @@ func call(ctx context.Context, name string, args ...string) (string, error) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("%s failed: %s", name, cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+		said := strings.TrimSpace(stderr.String())
+		return "", fmt.Errorf("%s failed: %s", name, cmp.Or(said, err.Error()))
 	}
 	return string(out), nil
 }
@@ -62,7 +63,8 @@ func ArraySize(ctx context.Context) (int, error) {
 		limits = append(limits, n)
 	}
 	if len(limits) == 0 || slices.Min(limits) == 0 {
-		return 0, errors.New("this cluster allows no job arrays (see MaxArraySize in `scontrol show config`); submit each `--shard I/N` as a job")
+		return 0, errors.New("this cluster allows no job arrays (see MaxArraySize in `scontrol show config`); " +
+			"submit each `--shard I/N` as a job")
 	}
 	return slices.Min(limits), nil
 }
@@ -74,6 +76,7 @@ func Allocation() (cpus int, memory int64) {
 		n, _ := strconv.Atoi(os.Getenv(name))
 		return max(n, 0)
 	}
-	cpus = cmp.Or(number("SLURM_CPUS_PER_TASK"), number("SLURM_CPUS_ON_NODE"))
+	perTask, onNode := number("SLURM_CPUS_PER_TASK"), number("SLURM_CPUS_ON_NODE")
+	cpus = cmp.Or(perTask, onNode)
 	return cpus, int64(cmp.Or(number("SLURM_MEM_PER_NODE"), cpus*number("SLURM_MEM_PER_CPU"))) << 20
 }

@@ -8,8 +8,12 @@ import (
 )
 
 func TestCommand(t *testing.T) {
-	a := Array{Dir: "/100%j", Script: "a.sh", Args: []string{"8"}, Indices: []int{0, 1, 2, 5, 7, 8}, Log: "a-", After: []string{"3", "4"}, Options: Options{"-p", "x"}}
-	want := "sbatch -p x --parsable --chdir=/100%j --output=/100%%j/a-%a.log --array=0-2,5,7-8 --dependency=afterok:3:4 --kill-on-invalid-dep=yes /100%j/a.sh 8"
+	a := Array{
+		Dir: "/100%j", Script: "a.sh", Args: []string{"8"}, Indices: []int{0, 1, 2, 5, 7, 8}, Log: "a-",
+		After: []string{"3", "4"}, Options: Options{"-p", "x"},
+	}
+	want := "sbatch -p x --parsable --chdir=/100%j --output=/100%%j/a-%a.log --array=0-2,5,7-8 " +
+		"--dependency=afterok:3:4 --kill-on-invalid-dep=yes /100%j/a.sh 8"
 	if got := strings.ReplaceAll(strings.Join(a.Command(), " "), `\`, "/"); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -80,7 +84,9 @@ func TestOptions(t *testing.T) {
 }
 
 func TestUnwantedVariables(t *testing.T) {
-	for variable, want := range map[string]bool{"SBATCH_ERROR=x": true, "SBATCH_WAIT=1": true, "SBATCH_WAIT4SWITCH=1": false, "SBATCH_ACCOUNT=a": false} {
+	for variable, want := range map[string]bool{
+		"SBATCH_ERROR=x": true, "SBATCH_WAIT=1": true, "SBATCH_WAIT4SWITCH=1": false, "SBATCH_ACCOUNT=a": false,
+	} {
 		if unwanted(variable) != want {
 			t.Errorf("%s: dropped is %t", variable, !want)
 		}

@@ -9,7 +9,8 @@ import (
 func Names(chain string) string {
 	var names []string
 	for link := range strings.SplitSeq(chain, "+") {
-		if name, _, _ := strings.Cut(link, ":"); strings.ContainsFunc(name, unicode.IsLetter) { // 2dpca is a name, but the rest of 1e+06 is not
+		name, _, _ := strings.Cut(link, ":")
+		if strings.ContainsFunc(name, unicode.IsLetter) { // 2dpca is a name, but the rest of 1e+06 is not
 			names = append(names, name)
 		}
 	}

@@ -153,7 +153,8 @@ func expandRange(item string, room int) ([]string, error) {
 	}
 	low, high, step := numbers[0], numbers[1], numbers[2]
 	if !valid || low > high || step == 0 || strings.Contains(item, "...") {
-		return nil, fmt.Errorf("%s is not a range; write whole numbers, the smaller first (3..12), add a step (10..70..10 or 0..1..0.25), or write a list (0.1,1,10)", item)
+		return nil, fmt.Errorf("%s is not a range; write whole numbers, the smaller first (3..12), "+
+			"add a step (10..70..10 or 0..1..0.25), or write a list (0.1,1,10)", item)
 	}
 	steps := math.Floor((high-low)/step + 1e-9) // 0.3 / 0.1 falls just short of 3
 	if steps >= float64(room) {

@@ -97,7 +97,9 @@ func TestErrorsGiveTheFix(t *testing.T) {
 
 // FuzzParse checks that whatever parses is printed in a form that parses back to itself.
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"lda:dims=1..3,7:shrink=auto,1e-3", "svm:kernel=rbf:gamma=1e+2+pixels", `file:path=C:\a:weight=2`, ":=,..+"} {
+	for _, seed := range []string{
+		"lda:dims=1..3,7:shrink=auto,1e-3", "svm:kernel=rbf:gamma=1e+2+pixels", `file:path=C:\a:weight=2`, ":=,..+",
+	} {
 		f.Add(seed)
 	}
 	longNumber := regexp.MustCompile(`\.\.\d{4}`)

@@ -131,7 +131,8 @@ func (c *client) attachOrSubmit(ctx context.Context, earlier *Submission, left *
 			return nil, err
 		}
 		if live := len(slice.Filter(tasks, slurm.Task.Live)); live > 0 {
-			c.status("An earlier command's jobs still have %s queued or running, so none are submitted. Logs: %s", english.Plural(live, "task", ""), earlier.Dir)
+			c.status("An earlier command's jobs still have %s queued or running, so none are submitted. Logs: %s",
+				english.Plural(live, "task", ""), earlier.Dir)
 			c.explainHeld(tasks)
 			return earlier, nil
 		}

@@ -31,9 +31,11 @@ func (u *unfinished) Error() string {
 	return fmt.Sprintf("the cache lacks %d of the scored steps", u.Steps)
 }
 
-// collect writes the results if every trial is in the cache or among the failures that count shares met. If not, its error is an [*unfinished].
-// With read-only access it only looks, and returns no results.
-func collect(ctx context.Context, e pipeline.Experiment, access plan.Access, count int, failed schedule.Failures) (*pipeline.Results, error) {
+// collect writes the results if every trial is in the cache or among the failures that count shares met.
+// If not, its error is an [*unfinished]. With read-only access it only looks, and returns no results.
+func collect(
+	ctx context.Context, e pipeline.Experiment, access plan.Access, count int, failed schedule.Failures,
+) (*pipeline.Results, error) {
 	access.Images = plan.RefuseMissing
 	ctx, p, err := plan.Start(ctx, config.Experiment(e), access)
 	if errors.Is(err, dataset.ErrNotCached) {

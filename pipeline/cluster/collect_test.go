@@ -21,7 +21,8 @@ import (
 func drawFaces(t *testing.T, classes, perClass int) string {
 	t.Helper()
 	dir := t.TempDir()
-	if err := synth.Write(t.Context(), dir, synth.Options{Classes: classes, PerClass: perClass, Size: stages.Size{Width: 20, Height: 20}}, nil); err != nil {
+	o := synth.Options{Classes: classes, PerClass: perClass, Size: stages.Size{Width: 20, Height: 20}}
+	if err := synth.Write(t.Context(), dir, o, nil); err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -107,7 +108,8 @@ func TestNeedsComeFromTheListingAlone(t *testing.T) {
 	if one, four := needsOf(medium, 1), needsOf(medium, 4); four.Memory < 2*one.Memory {
 		t.Errorf("a medium run needs %d bytes with one worker, and %d with four", one.Memory, four.Memory)
 	}
-	if _, err := estimateNeeds(t.Context(), experimentOf(t, faces, large+" --memory 100MiB"), 1); err == nil || !strings.Contains(err.Error(), "allow more with --memory") {
+	tight := experimentOf(t, faces, large+" --memory 100MiB")
+	if _, err := estimateNeeds(t.Context(), tight, 1); err == nil || !strings.Contains(err.Error(), "allow more with --memory") {
 		t.Errorf("a budget that no task could keep gave %v", err)
 	}
 }

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,7 +36,8 @@ func (c *client) findHome() error {
 	e.Artifacts = e.ArtifactsDir()
 	e = config.Absolute(e)
 	if !utf8.ValidString(e.Artifacts) {
-		return errors.New("--slurm records the path of the artifacts as UTF-8 text, and it is not; choose another folder with --artifacts DIR")
+		return errors.New("--slurm records the path of the artifacts as UTF-8 text, and it is not; " +
+			"choose another folder with --artifacts DIR")
 	}
 	if err := slurm.CheckDir(e.Artifacts); err != nil {
 		return fmt.Errorf("%w; choose another folder with --artifacts DIR", err)
@@ -98,7 +98,10 @@ func (s *Submission) failures() schedule.Failures {
 
 func writeJSON[T any](path string, value T) error {
 	data, err := json.MarshalIndent(value, "", "  ")
-	return cmp.Or(err, atomicfile.Write(path, atomicfile.Bytes(data)))
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, atomicfile.Bytes(data))
 }
 
 // submit writes s's folder and queues its jobs: all of them, or none. It carries over
@@ -112,13 +115,17 @@ func (c *client) submit(ctx context.Context, s *Submission, failed schedule.Fail
 		err = writeJSON(filepath.Join(s.Dir, submissionFile), s)
 	}
 	if err != nil {
-		return errors.Join(fmt.Errorf("%w\nPass the site's options with --sbatch; --dry-run shows what is asked for", err), c.cancel(ctx, s))
+		err = fmt.Errorf("%w\nPass the site's options with --sbatch; --dry-run shows what is asked for", err)
+		return errors.Join(err, c.cancel(ctx, s))
 	}
 	return nil
 }
 
 func (c *client) writeFolder(s *Submission, failed schedule.Failures) error {
-	if err := cmp.Or(store.MakePrivate(filepath.Dir(c.dir)), os.MkdirAll(c.dir, 0o700)); err != nil {
+	if err := store.MakePrivate(filepath.Dir(c.dir)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(c.dir, 0o700); err != nil {
 		return err
 	}
 	err := os.Mkdir(s.Dir, 0o700)
@@ -126,12 +133,18 @@ func (c *client) writeFolder(s *Submission, failed schedule.Failures) error {
 		s.Dir = c.folder(n)
 		err = os.Mkdir(s.Dir, 0o700)
 	}
-	err = cmp.Or(err, os.WriteFile(filepath.Join(s.Dir, experimentFile), c.toml, 0o600))
+	if err != nil {
+		return err
+	}
 	for _, stage := range s.Stages {
-		err = cmp.Or(err, os.WriteFile(filepath.Join(s.Dir, stage.File()), []byte(stage.Script), 0o600))
+		if err := os.WriteFile(filepath.Join(s.Dir, stage.File()), []byte(stage.Script), 0o600); err != nil {
+			return err
+		}
 	}
 	if len(failed) > 0 {
-		err = cmp.Or(err, writeJSON(filepath.Join(s.Dir, failuresPrefix+"earlier.json"), failed))
+		if err := writeJSON(filepath.Join(s.Dir, failuresPrefix+"earlier.json"), failed); err != nil {
+			return err
+		}
 	}
-	return err
+	return os.WriteFile(filepath.Join(s.Dir, experimentFile), c.toml, 0o600)
 }

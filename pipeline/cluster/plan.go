@@ -46,7 +46,8 @@ type Array struct {
 
 // layOut lays out the jobs for what is left, in arrays of at most size tasks.
 func (c *client) layOut(ctx context.Context, left *unfinished, size int) (*Submission, error) {
-	needs, err := estimateNeeds(ctx, c.e, cmp.Or(c.e.Workers, slurm.Options(c.Sbatch).CPUs(), 1))
+	cpus := slurm.Options(c.Sbatch).CPUs()
+	needs, err := estimateNeeds(ctx, c.e, cmp.Or(c.e.Workers, cpus, 1))
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +87,8 @@ func (c *client) launch(s *Submission, submit func(slurm.Array) (job string, err
 			if a.Job, err = submit(request); err != nil {
 				return err
 			}
-			a.Command, jobs = shellescape.QuoteCommand(request.Command()), append(jobs, a.Job)
+			a.Command = shellescape.QuoteCommand(request.Command())
+			jobs = append(jobs, a.Job)
 		}
 		after = jobs
 	}
@@ -107,10 +109,13 @@ func (s Stage) File() string { return s.Name + ".sh" }
 // script returns the script for the count tasks of a stage, each with a budget of memory.
 // All that comes from the user is in the experiment's file, apart from the program's path.
 func (c *client) script(stage string, count int, memory int64) string {
-	lines := []string{"#!/bin/sh", "#SBATCH --job-name=runpipe-" + stage, "#SBATCH --requeue", "#SBATCH --open-mode=append", "#SBATCH --nodes=1"}
+	lines := []string{
+		"#!/bin/sh", "#SBATCH --job-name=runpipe-" + stage, "#SBATCH --requeue", "#SBATCH --open-mode=append", "#SBATCH --nodes=1",
+	}
 	flags := []string{fmt.Sprintf(`--shard "$(($1 + SLURM_ARRAY_TASK_ID))/%d"`, count), "--slurm-task " + stage}
 	if c.e.Workers > 0 {
-		lines, flags = append(lines, fmt.Sprint("#SBATCH --cpus-per-task=", c.e.Workers)), append(flags, fmt.Sprint("--workers ", c.e.Workers))
+		lines = append(lines, fmt.Sprint("#SBATCH --cpus-per-task=", c.e.Workers))
+		flags = append(flags, fmt.Sprint("--workers ", c.e.Workers))
 	}
 	mebibytes, siteAsks := (memory+1<<20-1)>>20, slurm.Options(c.Sbatch).AsksForMemory()
 	if !siteAsks {
@@ -127,7 +132,8 @@ func (c *client) script(stage string, count int, memory int64) string {
 func (s *Submission) describe() string {
 	return strings.Join(slice.Map(s.Stages, func(stage Stage) string {
 		jobs := slice.Map(stage.Arrays, func(a Array) string { return a.Job })
-		return fmt.Sprintf("%s (%s %s)", english.Plural(len(tasksOf(stage)), stage.Name+" task", ""), english.PluralWord(len(jobs), "job", ""), strings.Join(jobs, ", "))
+		tasks := english.Plural(len(tasksOf(stage)), stage.Name+" task", "")
+		return fmt.Sprintf("%s (%s %s)", tasks, english.PluralWord(len(jobs), "job", ""), strings.Join(jobs, ", "))
 	}), ", then ")
 }
 

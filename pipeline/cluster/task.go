@@ -19,7 +19,8 @@ const headroom = 8
 // this process runs in. Unless the site confines its jobs, the system would offer the whole node.
 func FitAllocation(e pipeline.Experiment) pipeline.Experiment {
 	cpus, memory := slurm.Allocation()
-	if e.Workers = cmp.Or(e.Workers, cpus); e.Memory == "" && memory > 0 {
+	e.Workers = cmp.Or(e.Workers, cpus)
+	if e.Memory == "" && memory > 0 {
 		e.Memory = fmt.Sprint(max(1, (memory>>20)*headroom/(headroom+1)), "MiB")
 	}
 	return e
@@ -32,7 +33,9 @@ func RunTask(ctx context.Context, e pipeline.Experiment, stage string, share pip
 	}
 	result, err := pipeline.RunShare(ctx, e, share)
 	if result != nil && len(result.Failed) > 0 {
-		err = cmp.Or(writeJSON(fmt.Sprint(failuresPrefix, share.Index, ".json"), result.Failed), err)
+		if err := writeJSON(fmt.Sprint(failuresPrefix, share.Index, ".json"), result.Failed); err != nil {
+			return result, err
+		}
 	}
 	return result, err
 }

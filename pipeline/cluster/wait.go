@@ -32,7 +32,8 @@ func (c *client) wait(ctx context.Context, s *Submission) ([]slurm.Task, error) 
 		tasks, err := slurm.Queue(ctx, s.Dir)
 		for _, t := range tasks {
 			if !t.Live() && !seen[t] {
-				seen[t], ended = true, append(ended, t)
+				seen[t] = true
+				ended = append(ended, t)
 			}
 			if t.State == "PENDING" && !t.Held() && !slices.Contains(told, t.Reason) {
 				told = append(told, t.Reason)
@@ -47,7 +48,8 @@ func (c *client) wait(ctx context.Context, s *Submission) ([]slurm.Task, error) 
 		case live == 0:
 			return ended, nil
 		default:
-			if answered = time.Now(); c.e.OnProgress != nil {
+			answered = time.Now()
+			if c.e.OnProgress != nil {
 				c.e.OnProgress(pipeline.Progress{Phase: "slurm", Unit: "tasks", Done: total - live, Total: total})
 			}
 		}
@@ -141,7 +143,7 @@ func (s *Submission) blame(left *unfinished, ended []slurm.Task) string {
 	const most = 10
 	owing := s.owing(left, ended)
 	if owing == nil {
-		return fmt.Sprintf("  no task failed, so the dataset or the cache has changed meanwhile, or the nodes do not share them; logs: %s", s.Dir)
+		return "  no task failed, so the dataset or the cache has changed meanwhile, or the nodes do not share them; logs: " + s.Dir
 	}
 	lines := slice.Map(slice.First(owing, most), func(t task) string {
 		log := s.request(t.stage, t.Array).LogOf(t.index)

@@ -132,7 +132,8 @@ func commentedDefaults(text string) []string {
 	return strings.Fields(strings.ReplaceAll(comment, "#", ""))
 }
 
-// WritePinned is [Experiment.WriteTOML] with the values that the SPECs leave out, so that a later change of a default cannot alter the file's meaning.
+// WritePinned is [Experiment.WriteTOML] with the values that the SPECs leave out,
+// so that a later change of a default cannot alter the file's meaning.
 func (s *Setup) WritePinned(w io.Writer) error {
 	if err := s.WriteTOML(w); err != nil {
 		return err
@@ -174,7 +175,10 @@ func assign(field, value any) (want string) {
 // WriteTOML writes the dataset, the name and every setting that decides the results, as an experiment file.
 func (e Experiment) WriteTOML(w io.Writer) error {
 	e, encoded := Absolute(e).percentEncoded()
-	lines := []Setting{{Name: "format", Field: new(experimentFormat)}, {Name: encodedKey, Field: &encoded}, {Name: "dataset", Field: &e.Dataset}, {Name: "name", Field: &e.Name}}
+	lines := []Setting{
+		{Name: "format", Field: new(experimentFormat)}, {Name: encodedKey, Field: &encoded},
+		{Name: "dataset", Field: &e.Dataset}, {Name: "name", Field: &e.Name},
+	}
 	for _, s := range append(lines, decisive(&e)...) { // one at a time, to keep the stages' order
 		if _, isSwitch := s.Field.(*bool); len(s.Values()) > 0 || isSwitch && s.Stage != "" {
 			if err := toml.NewEncoder(w).Encode(map[string]any{s.Name: s.Field}); err != nil {

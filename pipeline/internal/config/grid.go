@@ -103,7 +103,8 @@ func (g *Grid) Set(axis Axis, texts []string) error {
 		if err != nil {
 			return Usagef("--%v %w", axis, err)
 		}
-		if g.Axes[axis] = append(g.Axes[axis], values...); g.Len() > spec.MaxCells {
+		g.Axes[axis] = append(g.Axes[axis], values...)
+		if g.Len() > spec.MaxCells {
 			return &UsageError{Err: spec.ErrTooManyCells}
 		}
 	}

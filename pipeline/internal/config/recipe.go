@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"example.com/runpipe/internal/spec"
 )
 
@@ -39,7 +41,9 @@ func (e Experiment) withRecipe() (Experiment, error) {
 	}
 	recipe, ok := recipes[e.Recipe]
 	if !ok {
-		return e, Usagef("there is no recipe %q%s; the recipes are best and unseen", e.Recipe, spec.Suggest(e.Recipe, slices.Sorted(maps.Keys(recipes))))
+		names := slices.Sorted(maps.Keys(recipes))
+		return e, Usagef("there is no recipe %q%s; the recipes are %s",
+			e.Recipe, spec.Suggest(e.Recipe, names), english.WordSeries(names, "and"))
 	}
 	e.Recipe = ""
 	e.Size, e.Prep = orList(e.Size, recipe.Size...), orList(e.Prep, recipe.Prep...)

@@ -43,7 +43,8 @@ func (e *Experiment) Settings() []Setting {
 		{"train", "score", "train on the paths that match `REGEX`; goes with --test", &e.Train},
 		{"gallery", "score", "enrol the paths that match `REGEX`, and identify --test among them", &e.Gallery},
 		{"test", "score", "test on the paths that match `REGEX`; goes with --train or --gallery", &e.Test},
-		{"group", "score", "keep images with one value of `COLUMN` on one side of each fold; or folder, or none (default the people's subfolders)", &e.Group},
+		{"group", "score", "keep images with one value of `COLUMN` on one side of each fold; " +
+			"or folder, or none (default the people's subfolders)", &e.Group},
 		{"by", "score", "also give the figures for each value of `COLUMN`; repeatable", &e.By},
 		{"degrade", "score", "spoil the test images with `SPEC`, or SPEC+SPEC in turn; repeatable", &e.Degrade},
 		{"keep-duplicates", "score", "treat copies of a picture as different images, and do not search for them", &e.KeepDuplicates},

@@ -49,7 +49,10 @@ func Check(e Experiment) (*Setup, error) {
 	if s.Grid, err = parseGrid(s.Experiment); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(s.parseOptions(), s.checkPairFits()); err != nil {
+	if err := s.parseOptions(); err != nil {
+		return nil, &UsageError{Err: err}
+	}
+	if err := s.checkPairFits(); err != nil {
 		return nil, &UsageError{Err: err}
 	}
 	return s, nil
@@ -68,7 +71,8 @@ func CheckOne(e Experiment, command string) (*Setup, error) {
 	}
 	for axis, values := range s.Grid.Axes {
 		if len(values) > 1 {
-			return nil, Usagef("%s takes one setting of --%v and was given %d; compare them with `runpipe run`, then name one", command, Axis(axis), len(values))
+			return nil, Usagef("%s takes one setting of --%v and was given %d; compare them with `runpipe run`, then name one",
+				command, Axis(axis), len(values))
 		}
 	}
 	return s, nil
@@ -131,7 +135,8 @@ func (s *Setup) parseOptions() (err error) {
 	if s.Load.Align, err = align.ParseMode(s.Align); err != nil {
 		return err
 	}
-	if s.Align = string(s.Load.Align); s.Align != "" && s.form().HoldsNumbers() {
+	s.Align = string(s.Load.Align)
+	if s.Align != "" && s.form().HoldsNumbers() {
 		return errors.New("--align is for photographs, and this table holds numbers; leave it out, or name the images")
 	}
 	if s.Load.Crop, err = load.ParseCrop(s.Crop); err != nil {

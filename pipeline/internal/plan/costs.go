@@ -131,13 +131,15 @@ func (in *Input) besideTables(links []*link, rows int, gram bool) int64 {
 
 // shape returns the size of f's problem, without its columns.
 func (f *Fold) shape() fit.Shape {
-	return fit.Shape{Train: f.plan.inputRows(len(f.Train)), Test: f.plan.inputRows(len(f.Gallery)) + len(f.ScoredRows), Classes: f.TrainClassCount}
+	tested := f.plan.inputRows(len(f.Gallery)) + len(f.ScoredRows)
+	return fit.Shape{Train: f.plan.inputRows(len(f.Train)), Test: tested, Classes: f.TrainClassCount}
 }
 
 // estimate returns the cost of fitting s on f and of testing it, with so many columns of features.
 func (f *Fold) estimate(s stages.Spec, cols int) (fit.Cost, error) {
 	shape := f.shape()
-	switch shape.Cols = cols; {
+	shape.Cols = cols
+	switch {
 	case f.fitsGallery(s):
 		shape = fit.Shape{Train: f.plan.inputRows(len(f.Gallery)), Test: len(f.Test), Cols: cols, Classes: f.KnownClassCount}
 	case f.Pairs != nil: // no image is compared with the training rows
@@ -176,7 +178,8 @@ func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
 	// A table that is read from the cache is in memory twice for a moment.
 	cost.Memory = bytes + imageBytes(in.Size)
 	if in.hasFile(l, f) {
-		cost.Memory, cost.Disk = cost.Memory+bytes, bytes+testBytes*rows
+		cost.Memory += bytes
+		cost.Disk = bytes + testBytes*rows
 	}
 	cost.Work = float64(rows)*float64(width)*2*math.Sqrt(float64(cols))/flopsPerSecond + float64(bytes)/bytesPerSecond
 	if side := int64(project.EigenSide(l.spec, shape.Train, width)); side > 0 {
@@ -189,7 +192,8 @@ func (in *Input) tableCost(l *link, f *Fold) (cost step.Cost) {
 // imageBytes is the memory for working on single images of a size: a mean image, its decomposition, and each worker's copies as floats.
 func imageBytes(size stages.Size) int64 { return 6 * 8 * int64(size.Pixels()) }
 
-// RecordBytes is roughly the size of one trial's record, which keeps the score of each test image for each class, or else a histogram of them.
+// RecordBytes is roughly the size of one trial's record,
+// which keeps the score of each test image for each class, or else a histogram of them.
 func RecordBytes(f *Fold) int64 {
 	return int64(len(f.Test)+len(f.Pairs))*testBytes + min(4*int64(len(f.Test))*int64(f.KnownClassCount), 1<<20)
 }
@@ -197,10 +201,12 @@ func RecordBytes(f *Fold) int64 {
 // BaseBytes is the memory that is taken before any projection of the input.
 func (in *Input) BaseBytes() int64 {
 	p, n := in.plan, int64(in.plan.Index().Len())
-	return processBytes + n*rowBytes + min(p.PixelBytes(), p.Budget.Pixels()) + in.preparedBytes() + p.gramBytes(in.Len(), in.KeepGram) + p.Data.TableBytes()
+	pixels := min(p.PixelBytes(), p.Budget.Pixels()) + in.preparedBytes()
+	return processBytes + n*rowBytes + pixels + p.gramBytes(in.Len(), in.KeepGram) + p.Data.TableBytes()
 }
 
-// MostPicturedPixels is the largest size of image for which a report shows what was learned. Each such picture is made at full size, in floats.
+// MostPicturedPixels is the largest size of image for which a report shows what was learned.
+// Each such picture is made at full size, in floats.
 const MostPicturedPixels = 1 << 19
 
 // ReportBytes is the memory for the pictures of what was learned.

@@ -8,7 +8,8 @@ import (
 	"example.com/runpipe/pipeline/internal/config"
 )
 
-// A default fit is too slow if it would take longer than this many seconds of one core, and this many times as long as the first default fit.
+// A default fit is too slow if it would take longer than this many seconds of one core,
+// and this many times as long as the first default fit.
 const slowSeconds, slowFactor = 120, 10
 
 // dropSlowDefaultFits leaves out of the default fits any that the dataset is too large for, so that the plain command always
@@ -55,7 +56,8 @@ func (d *Draft) AdaptFitsToOneImageEach() error {
 	for place, fit := range d.Fit {
 		name, _, _ := strings.Cut(fit, ":")
 		if other, ok := config.FitsForOneImageEach[name]; ok {
-			d.Log.Note(fmt.Sprintf("There is one training image of each person, and %s cannot learn from that, so %s takes its place.", name, other))
+			d.Log.Note(fmt.Sprintf("There is one training image of each person, and %s cannot learn from that, so %s takes its place.",
+				name, other))
 			d.Fit[place] = other
 		}
 	}

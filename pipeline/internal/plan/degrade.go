@@ -82,7 +82,7 @@ func (in *Input) testedImages(ctx context.Context, f *Fold) (*stages.Features, e
 // spoiledFeatures returns the step that makes the test rows of a clean fold's features again, from their spoiled images.
 func (s *FoldSteps) spoiledFeatures(place int, keepGram bool) *step.Step[*Features] {
 	clean, chain := s.clean.features(place, keepGram), s.plan.Grid.Axes[config.Project][place].Specs
-	return &step.Step[*Features]{Key: clean.Key, Label: clean.Label, Inputs: []step.Input{clean}, Compute: func(ctx context.Context) (*Features, error) {
+	compute := func(ctx context.Context) (*Features, error) {
 		x, err := clean.Get(ctx)
 		if err != nil {
 			return nil, err
@@ -93,7 +93,9 @@ func (s *FoldSteps) spoiledFeatures(place int, keepGram bool) *step.Step[*Featur
 		}
 		rows, parts := s.fold.ScoredRows, make([]project.Part, len(x.Bases))
 		for i, basis := range x.Bases {
-			parts[i], err = s.spoiledParts.Get(ctx, basis, func() (project.Part, error) { return basis.Part(ctx, images, s.fold.TrainingRows(), rows) })
+			parts[i], err = s.spoiledParts.Get(ctx, basis, func() (project.Part, error) {
+				return basis.Part(ctx, images, s.fold.TrainingRows(), rows)
+			})
 			if err != nil {
 				return nil, err
 			}
@@ -102,6 +104,8 @@ func (s *FoldSteps) spoiledFeatures(place int, keepGram bool) *step.Step[*Featur
 		if err != nil || tested.Rows == nil { // a view has every row already
 			return &Features{Part: tested, Bases: x.Bases}, err
 		}
-		return &Features{Part: project.Part{Features: x.Features.Replacing(x.Find(rows), tested.Features), Rows: x.Rows}, Bases: x.Bases}, nil
-	}}
+		replaced := x.Features.Replacing(x.Find(rows), tested.Features)
+		return &Features{Part: project.Part{Features: replaced, Rows: x.Rows}, Bases: x.Bases}, nil
+	}
+	return &step.Step[*Features]{Key: clean.Key, Label: clean.Label, Inputs: []step.Input{clean}, Compute: compute}
 }

@@ -41,7 +41,8 @@ func (p *Plan) history() step.History {
 	seen := map[[3]string]bool{}
 	add := func(stage step.Stage, name, value string) {
 		if id := [3]string{string(stage), name, value}; !seen[id] {
-			seen[id], h.Axes[stage][name] = true, append(h.Axes[stage][name], value)
+			seen[id] = true
+			h.Axes[stage][name] = append(h.Axes[stage][name], value)
 		}
 	}
 	addSpec := func(stage step.Stage, axis config.Axis, s stages.Spec, settings []spec.Setting) {

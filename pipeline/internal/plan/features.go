@@ -35,7 +35,10 @@ type FoldSteps struct {
 // whose trials the caller is going to ask for, so that those of a column sweep can be scored in one pass.
 func (p *Plan) Steps(in *Input, f *Fold, together ...int) *FoldSteps {
 	s := &FoldSteps{plan: p, input: in, fold: f, together: together, tableRows: sync.OnceValue(f.tableRows)}
-	s.labels = sync.OnceValue(func() []int { _, labels := f.classesOf(f.Train); return labels })
+	s.labels = sync.OnceValue(func() []int {
+		_, labels := f.classesOf(f.Train)
+		return labels
+	})
 	if f.clean != nil {
 		s.clean = p.Steps(in, f.clean)
 	}
@@ -77,7 +80,10 @@ func (s *FoldSteps) Projection(place int) *ProjectionSteps {
 	ps.inPieces = s.input.pieceBytes(s.fold, place) > 0
 	ps.Problem = ps.problem(s.fold.Train, s.labels, ps.inPieces)
 	if s.fold.Gallery != nil {
-		ps.gallery = ps.problem(s.fold.Gallery, func() []int { _, labels := s.fold.KnownClasses(); return labels }, false)
+		ps.gallery = ps.problem(s.fold.Gallery, func() []int {
+			_, labels := s.fold.KnownClasses()
+			return labels
+		}, false)
 	}
 	return ps
 }
@@ -116,13 +122,15 @@ func (s *FoldSteps) features(place int, keepGram bool) *step.Step[*Features] {
 			if err != nil {
 				return nil, err
 			}
-			parts, x.Bases = append(parts, t.Part), append(x.Bases, t.basis)
+			parts = append(parts, t.Part)
+			x.Bases = append(x.Bases, t.basis)
 		}
 		var rows []int
 		if learns {
 			rows = s.tableRows()
 		}
-		if x.Part, err = project.Combine(ctx, chain, parts, rows); err == nil && len(parts) > 1 {
+		x.Part, err = project.Combine(ctx, chain, parts, rows)
+		if err == nil && len(parts) > 1 {
 			s.plan.withGram(x.Features, keepGram)
 		}
 		return x, err

@@ -46,7 +46,8 @@ func (d *Draft) NewFold(rows stages.Fold, title string) *Fold {
 		plan: d.Plan, trainLine: rowsLine("train", rows.Train), testLine: rowsLine("test", rows.Test),
 	}
 	f.pieces = sync.OnceValue(f.cutIntoPieces)
-	if f.trainCopies = countCopies(d.Index(), rows.Train); f.trainCopies > 0 {
+	f.trainCopies = countCopies(d.Index(), rows.Train)
+	if f.trainCopies > 0 {
 		f.trainLine += fmt.Sprint(" copies ", f.trainCopies)
 	}
 	if rows.Gallery != nil {
@@ -65,7 +66,7 @@ func (d *Draft) NewFold(rows stages.Fold, title string) *Fold {
 		for _, pair := range rows.ReferencePairs {
 			both = append(both, pair.A, pair.B)
 		}
-		f.testLine += " " + rowsLine("yardstick", both) // the word is part of stored keys
+		f.testLine += " " + rowsLine("reference", both)
 	}
 	return f
 }

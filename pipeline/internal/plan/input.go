@@ -34,7 +34,8 @@ type Input struct {
 func (d *Draft) listInputs(ctx context.Context) error {
 	sizes := d.Grid.Axes[config.Size]
 	if !d.Data.HasImages() && (d.Mirror || len(d.Grid.Specs(config.Prep)) > 0 || sizes[0].Size != stages.Size{} || len(sizes) > 1) {
-		return config.Usagef("--size, --prep and --mirror need images, and %s is a table; if its rows are pixels, add --shape WxH", d.Dataset)
+		return config.Usagef("--size, --prep and --mirror need images, and %s is a table; "+
+			"if its rows are pixels, add --shape WxH", d.Dataset)
 	}
 	if err := d.joinTables(ctx); err != nil {
 		return err

@@ -39,7 +39,8 @@ func (d *Draft) joinTables(ctx context.Context) (err error) {
 			continue
 		}
 		t := new(joinedTable)
-		switch d.joined[path] = t; {
+		d.joined[path] = t
+		switch {
 		case d.Mirror:
 			return config.Usagef("--mirror cannot mirror the features in %s; leave out one or the other", path)
 		case !strings.Contains(path, foldMark):
@@ -47,8 +48,8 @@ func (d *Draft) joinTables(ctx context.Context) (err error) {
 				return err
 			}
 		case d.Select:
-			return config.Usagef("--select tests training images, and the features in %s were learned from those, so its choice would be flattered; "+
-				"choose the settings in Python, inside each fold, and run without --select", path)
+			return config.Usagef("--select tests training images, and the features in %s were learned from those, "+
+				"so its choice would be flattered; choose the settings in Python, inside each fold, and run without --select", path)
 		default:
 			t.byFold, t.Key = map[string]dataset.Joined{}, store.NewKey(path)
 		}
@@ -78,7 +79,8 @@ func (d *Draft) joinFoldTables(s *Split) error {
 			if err != nil {
 				return fmt.Errorf("%s, %s: %w", s.Name, f.Title, err)
 			}
-			if t.byFold[f.ID()] = joined; joined.Width() > t.Width() {
+			t.byFold[f.ID()] = joined
+			if joined.Width() > t.Width() {
 				t.Rows = joined.Rows
 			}
 		}

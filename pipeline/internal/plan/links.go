@@ -25,7 +25,8 @@ type link struct {
 
 func (in *Input) newLink(s stages.Spec) *link {
 	s = s.Model()
-	l := &link{spec: s, line: MethodLine(s.MapPaths(func(string) string { return "" })), source: in.Key, learns: project.Learns(s), isView: project.IsView(s)}
+	pathless := s.MapPaths(func(string) string { return "" })
+	l := &link{spec: s, line: MethodLine(pathless), source: in.Key, learns: project.Learns(s), isView: project.IsView(s)}
 	if path := project.File(s); path != "" {
 		l.joined = in.plan.joined[path]
 		l.source = l.joined.Key

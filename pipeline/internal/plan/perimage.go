@@ -47,7 +47,8 @@ func (s *FoldSteps) storePerImage(t *step.Step[*featureTable], l *link) {
 		s.plan.Cache.Ledger.RecordMany(t.Stage, t.Key, in.Len(), computed, step.Cost{Disk: rowBytes})
 	}
 	t.OnSurvey = func(wanted bool) {
-		if lacking := data.Lacking(rows); wanted {
+		lacking := data.Lacking(rows) // which also tells the cache that the rows are in use
+		if wanted {
 			count(lacking)
 		} else {
 			count(0)

@@ -34,7 +34,8 @@ func (f *Fold) cutIntoPieces() (cut pieces) {
 		for _, row := range other.Test {
 			isLeft[row] = false
 		}
-		cut.tests, cut.line = append(cut.tests, other), cut.line+" "+rowsLine("piece", other.Test)
+		cut.tests = append(cut.tests, other)
+		cut.line += " " + rowsLine("piece", other.Test)
 	}
 	if len(cut.tests) < 2 {
 		return pieces{}
@@ -48,7 +49,8 @@ func (f *Fold) cutIntoPieces() (cut pieces) {
 func (in *Input) pieceBytes(f *Fold, projection int) int64 {
 	const leastProducts, leastPieceRows, mostBytes = 1 << 31, 1024, 128 << 20
 	l := in.links[projection][0]
-	if len(f.Train) < leastPieceRows*len(f.siblings) || len(in.links[projection]) > 1 || in.plan.Mirror || l.joined != nil || l.learns && !project.OnlyScales(l.spec) {
+	isFixed := len(in.links[projection]) == 1 && l.joined == nil && (!l.learns || project.OnlyScales(l.spec))
+	if !isFixed || in.plan.Mirror || len(f.Train) < leastPieceRows*len(f.siblings) {
 		return 0
 	}
 	d := int64(in.columns(l, f))
@@ -68,7 +70,8 @@ type pieceID struct {
 // piecesOf returns the pieces of the fold's training rows, whose features are x.
 func (s *ProjectionSteps) piecesOf(ctx context.Context, x *stages.Features) (all []*fit.Piece, err error) {
 	l, cut := s.input.links[s.place][0], s.fold.pieces()
-	if _, cols := x.Shape(); l.learns { // its scale is this fold's own, so the pieces are of the rows as they came
+	if l.learns { // its scale is this fold's own, so the pieces are of the rows as they came
+		_, cols := x.Shape()
 		if x, err = s.input.Rows(ctx); err != nil {
 			return nil, err
 		}

@@ -39,7 +39,9 @@ func (s *FoldSteps) encodeTable(l *link, t *featureTable) []byte {
 		}
 		file := s.plan.NameRows(rows, roles)
 		file.Values, file.Metadata = t.Table, s.input.Metadata(l.spec.Canonical())
-		s.plan.Cache.PutFile(string(step.Project), tableKey(l, s.fold), store.Table, func(w io.Writer) error { return table.WriteFeatures(w, table.Arrow, &file) })
+		s.plan.Cache.PutFile(string(step.Project), tableKey(l, s.fold), store.Table, func(w io.Writer) error {
+			return table.WriteFeatures(w, table.Arrow, &file)
+		})
 	}
 	return AppendLearned(wire.AppendString(nil, ""), t.basis.Notes, t.basis.Weights)
 }

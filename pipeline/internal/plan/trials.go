@@ -94,7 +94,8 @@ func (s *ProjectionSteps) model(spec stages.Spec, line string, cost step.Cost) *
 		fittedTo, rowsLine, classes = s.gallery, s.fold.galleryLine, s.fold.KnownClassCount
 	}
 	return &ModelSteps{ProjectionSteps: s, fittedTo: fittedTo, Model: &step.Step[*fit.Model]{
-		Cache: s.plan.Cache, Stage: step.Fit, Key: modelKey(s.Features.Key, rowsLine, line), Label: s.Features.Label + " " + spec.Canonical(),
+		Cache: s.plan.Cache, Stage: step.Fit, Key: modelKey(s.Features.Key, rowsLine, line),
+		Label:  s.Features.Label + " " + spec.Canonical(),
 		Inputs: []step.Input{fittedTo}, Cost: cost,
 		Compute: func(ctx context.Context) (*fit.Model, error) {
 			problem, err := fittedTo.Get(ctx)
@@ -123,7 +124,8 @@ type Fitted struct {
 // Notes returns what the bases and the model have to say.
 func (m Fitted) Notes() []string { return append(m.Features.Notes(), m.Model.Notes...) }
 
-// Fitted returns the values of the steps up to the model. If the fold has a gallery, the model has it enrolled, and the problem is the gallery's.
+// Fitted returns the values of the steps up to the model.
+// If the fold has a gallery, the model has it enrolled, and the problem is the gallery's.
 func (s *ModelSteps) Fitted(ctx context.Context) (m Fitted, err error) {
 	if m.Features, err = s.Features.Get(ctx); err != nil {
 		return m, err

@@ -79,7 +79,8 @@ func (s *Schedule) advice() string {
 	var features, models int64
 	for i, in := range s.Plan.Inputs {
 		for _, b := range s.batches[i] {
-			features, models = max(features, b.fixed-in.BaseBytes()-s.bookkeeping+b.perFold), max(models, b.perModel)
+			features = max(features, b.fixed-in.BaseBytes()-s.bookkeeping+b.perFold)
+			models = max(models, b.perModel)
 		}
 	}
 	switch most := max(features, models, s.bookkeeping, s.Plan.Inputs[0].BaseBytes()); {
@@ -103,7 +104,8 @@ func (s *Schedule) costs(id foldID, projection int) *plan.Costs {
 // Each gate has room for at least one, so a fold that has its tables can always go on.
 func (b batch) gates(budget memory.Budget, workers int) (folds, models *memory.Gate) {
 	scale := max(1, float64(int64(budget)-b.fixed)/float64(b.perFold+b.perModel+1))
-	return memory.NewGate(min(int64(scale*float64(b.perFold)), b.usefulForFolds(workers)) + 1), memory.NewGate(int64(scale*float64(b.perModel)) + 1)
+	forFolds := min(int64(scale*float64(b.perFold)), b.usefulForFolds(workers))
+	return memory.NewGate(forFolds + 1), memory.NewGate(int64(scale*float64(b.perModel)) + 1)
 }
 
 // usefulForFolds is the most memory that is worth giving to folds at once. A large fold keeps
