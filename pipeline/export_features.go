@@ -33,7 +33,8 @@ func (x *exporter) writeFolds(ctx context.Context, folds []*plan.Fold) error {
 			return err
 		}
 		rows, names := x.describe(f, number)
-		if err := x.writeTable(paths[number], names.Metadata, len(rows), inBatches(ctx, names, rows, values)); err != nil {
+		each := inBatches(ctx, names, rows, values)
+		if err := x.writeTable(paths[number], names.Metadata, len(rows), int64(x.Budget), each); err != nil {
 			return err
 		}
 		x.files = append(x.files, table.WithLabels(paths[number:number+1])...)

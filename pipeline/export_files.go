@@ -66,7 +66,8 @@ func (x *exporter) noteStale(folds int) {
 type batches func(write func(*table.Features) error) error
 
 // writeTable writes a table of features in the format of path. Only a NumPy file needs to know its rows beforehand.
-func (o ExportOptions) writeTable(path string, metadata map[string]string, rows int, each batches) error {
+// Memory is the budget in bytes, or 0.
+func (o ExportOptions) writeTable(path string, metadata map[string]string, rows int, memory int64, each batches) error {
 	floats := table.Float64
 	if o.Dtype == "float32" {
 		floats = table.Float32
@@ -76,8 +77,10 @@ func (o ExportOptions) writeTable(path string, metadata map[string]string, rows 
 		return exportOutput.Write(path, metadata, func(w io.Writer) error {
 			out := table.NewFeatureWriter(w, format)
 			out.Float32, out.List = floats == table.Float32, o.Layout == "list"
-			out.Scratch = filepath.Dir(path)
-			return cmp.Or(each(out.Write), out.Close())
+			out.Scratch, out.Memory = filepath.Dir(path), memory
+			err := each(out.Write)
+			closeErr := out.Close()
+			return cmp.Or(err, closeErr)
 		})
 	}
 	return exportOutput.Write(table.LabelsPath(path), nil, func(labels io.Writer) error {

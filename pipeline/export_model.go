@@ -66,7 +66,7 @@ func ExportCoordinates(ctx context.Context, m *model.Model, in model.Input, o Ex
 			return nil, err
 		}
 	}
-	return exported, o.writeTable(o.To, metadata, rows, each)
+	return exported, o.writeTable(o.To, metadata, rows, in.Memory, each)
 }
 
 // spooled writes all the batches to a file, and hands them on from there.

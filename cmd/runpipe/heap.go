@@ -19,7 +19,9 @@ func tuneRuntime(e pipeline.Experiment) error {
 		prepareHeap()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(budget / 20 * 17) // the rest is for the program itself, and for overshoot
+		const programBytes = 28 << 20                          // its code, which the limit does not count
+		spare := max(budget/20*3, min(programBytes, budget/2)) // in a large budget, this is mostly for overshoot
+		debug.SetMemoryLimit(budget - spare)
 	}
 	if e.Workers > 0 && e.Workers < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(e.Workers)

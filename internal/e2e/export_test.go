@@ -67,6 +67,7 @@ func TestExportRefusals(t *testing.T) {
 	} {
 		f.refuses("export faces "+args, 2, reason)
 	}
+	f.refuses("export faces --project pixels --size 250x250 --memory 128MiB --to x.parquet", 1, "--layout list")
 	f.refuses("export faces --to nowhere/x.arrow", 1, "check that its folder exists")
 	if written, _ := filepath.Glob(filepath.Join(f.dir, "x.*")); len(written) > 0 {
 		t.Errorf("refused exports wrote %v", written)

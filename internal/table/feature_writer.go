@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/internal/scratch"
 )
@@ -21,6 +22,8 @@ type FeatureWriter struct {
 	Float32, List bool
 	// Scratch is the folder in which the rows of a wide Parquet table wait. "" is the system's folder for temporary files.
 	Scratch string
+	// Memory, unless it is 0, is the bytes within which a Parquet table's columns must be described.
+	Memory int64
 
 	w      io.Writer
 	format Format
@@ -53,6 +56,11 @@ func WriteFeatures(w io.Writer, format Format, f *Features) error {
 }
 
 func (fw *FeatureWriter) start(f *Features) (err error) {
+	const columnBytes = 3000 // what the Parquet library takes for each column, however few the rows are
+	if need := columnBytes * int64(f.Values.Cols); fw.format == Parquet && !fw.List && fw.Memory > 0 && need > fw.Memory {
+		return fmt.Errorf("a Parquet file of %d columns takes %s of memory to write; use --layout list, or raise --memory",
+			f.Values.Cols, prose.Bytes(need))
+	}
 	fw.width, fw.room = f.Values.Cols, min(fw.most, batchRows(fw.format, f.Values.Cols))
 	schema, floats := Schema{Metadata: f.Metadata}, Float64
 	for _, c := range f.texts() {

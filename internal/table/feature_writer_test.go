@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
+
+	"example.com/runpipe/internal/linalg"
 )
 
 // Each row group leaves a record for each column in memory, so their number must not grow with the table's width.
@@ -49,5 +52,27 @@ func TestAnOverflowIsAnErrorInTheMiddleOfABatch(t *testing.T) {
 		if err := w.Close(); err == nil || !strings.Contains(err.Error(), "too large for a float32") {
 			t.Errorf("%s: got %v", format, err)
 		}
+	}
+}
+
+func TestAParquetWriterHoldsLittleOfItsTable(t *testing.T) {
+	live := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	batch := &Features{Values: linalg.New(100, 2000)}
+	for _, list := range []bool{false, true} {
+		before := live()
+		w := NewFeatureWriter(io.Discard, Parquet)
+		w.List, w.Scratch = list, t.TempDir()
+		for range 20 {
+			must(t, w.Write(batch))
+		}
+		if held := live() - before; held > 16<<20 {
+			t.Errorf("list %v: the writer holds %d MiB of a table of 30 MiB", list, held>>20)
+		}
+		must(t, w.Close())
 	}
 }
