@@ -99,7 +99,8 @@ func inBatches(ctx context.Context, names *table.Features, rows []int, values fu
 		for lo, step := 0, 1; lo < len(rows); { // the first row shows how wide they are
 			hi := min(lo+step, len(rows))
 			batch, err := values(rows[lo:hi])
-			if err = cmp.Or(ctx.Err(), err); err == nil {
+			err = cmp.Or(ctx.Err(), err)
+			if err == nil {
 				err = write(names.Slice(lo, hi, batch))
 			}
 			if err != nil {

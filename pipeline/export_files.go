@@ -96,10 +96,16 @@ func writeNpy(values, labels io.Writer, rows int, floats table.Type, each batche
 		if out == nil {
 			out = table.NewNpyWriter(values, rows, batch.Values.Cols, floats)
 		}
-		return cmp.Or(out.Write(batch.Values), names.Write(batch.Slice(0, batch.Values.Rows, stages.NewMatrix(batch.Values.Rows, 0))))
+		if err := out.Write(batch.Values); err != nil {
+			return err
+		}
+		return names.Write(batch.Slice(0, batch.Values.Rows, stages.NewMatrix(batch.Values.Rows, 0)))
 	})
 	if err != nil {
 		return err
 	}
-	return cmp.Or(out.Close(), names.Close())
+	if err := out.Close(); err != nil {
+		return err
+	}
+	return names.Close()
 }

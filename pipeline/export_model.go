@@ -26,26 +26,28 @@ func ExportCoordinates(ctx context.Context, m *model.Model, in model.Input, o Ex
 		return nil, err
 	}
 	if o.All || o.Scores {
-		return nil, config.Usagef("--model learns and tests nothing, so it goes with neither --all nor --scores; `runpipe predict --to` writes its scores")
+		return nil, config.Usagef("--model learns and tests nothing, so it goes with neither --all nor --scores; " +
+			"`runpipe predict --to` writes its scores")
 	}
 	if err := o.checkFiles(slices.Concat(in.Paths, in.Load.Meta), o.To); err != nil {
 		return nil, err
 	}
 	exported := &Exported{Files: table.WithLabels([]string{o.To})}
 	metadata := map[string]string{
-		"trained_on": m.Dataset, "size": m.Size.String(), "project": m.Projection.Canonical(), "fit": m.Variant.Canonical(), dataset.LearnedKey: dataset.FromLabels,
+		"trained_on": m.Dataset, "size": m.Size.String(), "project": m.Projection.Canonical(), "fit": m.Variant.Canonical(),
+		dataset.LearnedKey: dataset.FromLabels,
 	}
 	rows := 0
 	each := func(write func(*table.Features) error) (err error) {
 		exported.Refused, err = m.CoordinatesEach(ctx, in, func(c *model.Coordinates) error {
-			batch := &table.Features{Paths: c.Paths, Labels: c.Labels, Roles: make([]string, len(c.Paths)), Values: c.Values, Metadata: metadata}
+			roles := slices.Repeat([]string{dataset.RoleWords[stages.Test]}, len(c.Paths))
 			for i, seen := range c.Seen {
-				if batch.Roles[i] = dataset.RoleWords[stages.Test]; seen {
-					batch.Roles[i] = dataset.RoleWords[stages.Train]
+				if seen {
+					roles[i] = dataset.RoleWords[stages.Train]
 				}
 			}
 			rows += len(c.Paths)
-			return write(batch)
+			return write(&table.Features{Paths: c.Paths, Labels: c.Labels, Roles: roles, Values: c.Values, Metadata: metadata})
 		})
 		if err == nil && rows == 0 {
 			err = errors.New("no image could be used")

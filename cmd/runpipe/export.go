@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -59,15 +58,21 @@ A file is replaced only if runpipe wrote it, and it has not been changed since.`
 		if err != nil {
 			return err
 		}
-		return cmp.Or(con.result(exported, func() { printWritten(con, exported.Files) }), refusal(exported.Refused))
+		if err := con.result(exported, func() { printWritten(con, exported.Files) }); err != nil {
+			return err
+		}
+		return refusal(exported.Refused)
 	}
 	return cmd
 }
 
-func exportWithModel(cmd *cobra.Command, flags *experimentFlags, modelPath, dataset string, o pipeline.ExportOptions) (*pipeline.Exported, error) {
+func exportWithModel(
+	cmd *cobra.Command, flags *experimentFlags, modelPath, dataset string, o pipeline.ExportOptions,
+) (*pipeline.Exported, error) {
 	for _, s := range flags.given.Settings() {
 		if flags.Changed(s.Name) && s.Name != "memory" && !slices.Contains(modelSettings, s.Name) {
-			return nil, usagef("--%s does not go with --model, which says how images are treated and uses no cache; drop one or the other", s.Name)
+			return nil, usagef("--%s does not go with --model, which says how images are treated and uses no cache; "+
+				"drop one or the other", s.Name)
 		}
 	}
 	m, in, err := flags.openModel(cmd, modelPath, dataset)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -29,15 +28,18 @@ a test folder of its own, that is left out.`,
 	flags.takeOne()
 	flags.Lookup("fit").Usage = "classify with `SPEC` (default lda)"
 	flags.StringVar(&to, "to", "", "write the model to `FILE`")
-	flags.Float64Var(&falseAccept, "false-accept", 0, "answer \"unknown\" to strangers, aiming to let through at most this `SHARE` of their images, such as 0.01")
+	flags.Float64Var(&falseAccept, "false-accept", 0,
+		"answer \"unknown\" to strangers, aiming to let through at most this `SHARE` of their images, such as 0.01")
 	flags.Lookup("min-per-class").Usage = "leave out classes with fewer than `N` images (default 1)"
 	flags.BoolVar(&all, "all", false, "also learn from the dataset's own test images")
 	cmd.RunE = flags.onExperiment(func(ctx context.Context, e pipeline.Experiment) error {
-		if err := cmp.Or(
-			flags.refuseGroupIf(falseAccept == 0, "without --false-accept", e),
-			flags.refuseIf(all, "with --all", "train", "gallery", "test"),
-			model.CheckDestination(to),
-		); err != nil {
+		if err := flags.refuseGroupIf(falseAccept == 0, "without --false-accept", e); err != nil {
+			return err
+		}
+		if err := flags.refuseIf(all, "with --all", "train", "gallery", "test"); err != nil {
+			return err
+		}
+		if err := model.CheckDestination(to); err != nil {
 			return err
 		}
 		if flags.Changed("false-accept") && falseAccept == 0 {
@@ -51,7 +53,8 @@ a test folder of its own, that is left out.`,
 		if err != nil {
 			return err
 		}
-		return saveModel(con, m, to, fmt.Sprintf("%v with %v, from %d images of %d people", m.Projection, m.Variant, m.Images, len(m.Classes)))
+		summary := fmt.Sprintf("%v with %v, from %d images of %d people", m.Projection, m.Variant, m.Images, len(m.Classes))
+		return saveModel(con, m, to, summary)
 	})
 	return cmd
 }
@@ -75,9 +78,11 @@ func saveModel(con *console, m *model.Model, to, summary string) error {
 func thresholdText(m *model.Model) string {
 	t := m.Threshold
 	if t == nil {
-		return "This model has no threshold: it picks the closest known person, even for a stranger. To get \"unknown\", train with --false-accept 0.01."
+		return "This model has no threshold: it picks the closest known person, even for a stranger. " +
+			"To get \"unknown\", train with --false-accept 0.01."
 	}
 	return fmt.Sprintf("A score below %.4g is \"unknown\". That aims to let through at most %.4g%% of strangers' images on average, "+
-		"going by %d of them; a look-alike will pass far more often. At that rate, cross-validation named %.1f%% of known people's images rightly.",
+		"going by %d of them; a look-alike will pass far more often. "+
+		"At that rate, cross-validation named %.1f%% of known people's images rightly.",
 		t.Score, 100*t.FalseAccept, t.Strangers, 100*t.Identified)
 }
