@@ -2,11 +2,9 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"math"
 	"os"
-	"regexp"
 	"strings"
 	"sync"
 	"unicode"
@@ -70,29 +68,15 @@ func (c *console) printf(format string, args ...any) {
 
 // paragraph prints prose, wrapped.
 func (c *console) paragraph(format string, args ...any) {
-	c.printf("%s\n", fold(fmt.Sprintf(format, args...), textWidth, c.width))
+	c.printf("%s\n", wordwrap.WrapString(fmt.Sprintf(format, args...), uint(min(textWidth, c.width))))
 }
 
 // wrap breaks text at spaces to fit the width, given that it starts at a column, to which later lines are indented.
-func wrap(text string, column int) string {
-	return strings.ReplaceAll(wordwrap.WrapString(text, uint(textWidth-column)), "\n", "\n"+strings.Repeat(" ", column))
-}
+func wrap(text string, column int) string { return wrapWithin(textWidth, text, column) }
 
-// specWord matches a SPEC, or a chain of them, that has a key.
-var specWord = regexp.MustCompile(`\S+:\w+=\S+`)
-
-// fold breaks text at spaces to fit the width. It also breaks any SPEC that is wider than the terminal, after a + or else a colon.
-func fold(text string, width, terminal int) string {
-	return wordwrap.WrapString(specWord.ReplaceAllStringFunc(text, func(rest string) (folded string) {
-		for len(rest) > terminal {
-			end := cmp.Or(1+strings.LastIndexByte(rest[:terminal], '+'), 1+strings.LastIndexByte(rest[:terminal], ':'))
-			if end == 0 {
-				break
-			}
-			folded, rest = folded+rest[:end]+"\n", rest[end:]
-		}
-		return folded + rest
-	}), uint(width))
+func wrapWithin(width int, text string, column int) string {
+	lines := wordwrap.WrapString(text, uint(max(width-column, 1)))
+	return strings.ReplaceAll(lines, "\n", "\n"+strings.Repeat(" ", column))
 }
 
 // result prints v as JSON under --json, and otherwise calls text.
@@ -116,7 +100,7 @@ func (c *console) say(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.meter.clear()
-	fmt.Fprintln(os.Stderr, fold(printable(text), c.noteWidth, c.noteWidth))
+	fmt.Fprintln(os.Stderr, wordwrap.WrapString(printable(text), uint(c.noteWidth)))
 }
 
 // hint prints what --quiet leaves out.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -64,20 +63,30 @@ func printCells(con *console, layout cellLayout, cells []pipeline.Result) {
 }
 
 func cellRows(layout cellLayout, cells []pipeline.Result, metrics []metric) [][]string {
-	headings := slice.Map(metrics, func(m metric) string { return m.heading })
-	rows := [][]string{slices.Concat(layout.header(), accuracyHeadings, headings, []string{"against top"})}
+	const unscored = "unscored"
+	anyUnscored := slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Summary != nil && c.Unscored > 0 })
+	compared := len(cells) > 1 && slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Verdict != result.Top })
+	headings := slices.Clone(accuracyHeadings)
+	if anyUnscored {
+		headings = append(headings, unscored)
+	}
+	headings = append(headings, slice.Map(metrics, func(m metric) string { return m.heading })...)
+	rows := [][]string{slices.Concat(layout.header(), headings, []string{"against top"})}
 	for _, c := range cells {
-		figures := slices.Repeat([]string{"-"}, len(accuracyHeadings)+len(metrics))
+		figures, verdict := slices.Repeat([]string{"-"}, len(headings)), "failed"
 		if c.Summary != nil {
-			lesser := slice.Map(metrics, func(m metric) string { return percentUnder(m.heading, m.of(c)) })
-			figures = append(accuracyTexts(c.Accuracy, c.Low, c.High), lesser...)
+			figures, verdict = accuracyTexts(c.Accuracy, c.Low, c.High), c.Verdict
+			if anyUnscored {
+				figures = append(figures, fmt.Sprintf("%*d", len(unscored), c.Unscored))
+			}
+			figures = append(figures, slice.Map(metrics, func(m metric) string { return percentUnder(m.heading, m.of(c)) })...)
 		}
-		rows = append(rows, slices.Concat(layout.row(c.Cell), figures, []string{cmp.Or(c.Verdict, "failed")}))
+		rows = append(rows, slices.Concat(layout.row(c.Cell), figures, []string{verdict}))
 	}
-	if len(cells) > 1 && slices.ContainsFunc(cells, func(c pipeline.Result) bool { return c.Verdict != result.Top }) {
-		return rows
+	if !compared {
+		return slice.Map(rows, func(row []string) []string { return row[:len(row)-1] })
 	}
-	return slice.Map(rows, func(row []string) []string { return row[:len(row)-1] }) // nothing was compared
+	return rows
 }
 
 // printGuessers names the cells that do no better than a guess.

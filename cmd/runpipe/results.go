@@ -86,7 +86,11 @@ func printSelection(con *console, layout cellLayout, s *pipeline.Selection) {
 	if s.Summary == nil {
 		return // the caveat or the run's error says why
 	}
-	figure := fmt.Sprintf("%.2f%% (%d of %d; 95%% interval %.1f - %.1f)", 100*s.Accuracy, s.Correct, s.Tested, 100*s.Low, 100*s.High)
+	counts := fmt.Sprintf("%d of %d", s.Correct, s.Tested)
+	if s.Unscored > 0 {
+		counts += fmt.Sprintf(", with %d more unscored", s.Unscored)
+	}
+	figure := fmt.Sprintf("%.2f%% (%s; 95%% interval %.1f - %.1f)", 100*s.Accuracy, counts, 100*s.Low, 100*s.High)
 	if s.Caveat != "" {
 		con.paragraph("\nThe choices that it could make give %s.\n", figure)
 	} else {

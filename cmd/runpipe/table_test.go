@@ -14,9 +14,8 @@ func TestTablesLineUpAndFitTheTerminal(t *testing.T) {
 	want := `who     why
 李小龙  wide
 Zoe` + "\u0308" + `     a accent
-ann
-    a reason that is
-    long
+ann     a reason
+    that is long
 (more)
 `
 	if err := con.out.Flush(); err != nil || text.String() != want {
@@ -24,25 +23,14 @@ ann
 	}
 }
 
-func TestLongSpecsAreFoldedToFitTheTerminal(t *testing.T) {
-	const long = "gabor:across=10:down=12:scales=3+lbp:mirror=0.5+hog:across=12:down=15:mirror=0.5:sides=0.2:top=0.42"
+func TestARowGoesOnUnderALongSpec(t *testing.T) {
 	var text strings.Builder
 	con := &console{out: bufio.NewWriter(&text), width: 40}
-	con.table([][]string{{"project", "fit", "accuracy"}, {"pca", "lda", "90%"}, {"lbp:mirror=0.5+hog:across=12", "lda", "91%"}, {long, "svm", "92%"}})
-	con.paragraph("with %s", long)
+	con.table([][]string{{"project", "fit", "accuracy"}, {"pca", "lda", "90%"}, {"lbp:mirror=0.5+hog:across=12", "lda", "91%"}})
 	want := `project  fit  accuracy
 pca      lda  90%
 lbp:mirror=0.5+hog:across=12
          lda  91%
-gabor:across=10:down=12:scales=3+
-    lbp:mirror=0.5+
-    hog:across=12:down=15:mirror=0.5:
-    sides=0.2:top=0.42
-         svm  92%
-with gabor:across=10:down=12:scales=3+
-lbp:mirror=0.5+
-hog:across=12:down=15:mirror=0.5:
-sides=0.2:top=0.42
 `
 	if err := con.out.Flush(); err != nil || text.String() != want {
 		t.Errorf("got (%v)\n%swant\n%s", err, &text, want)

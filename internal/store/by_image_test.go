@@ -122,7 +122,8 @@ func TestForgetKeepsOnlyWhatAVersionShowsToBeSomeoneElses(t *testing.T) {
 		s.ByStep(NewKey(name)).Put("fit", entryKey, "", []byte("model "+name))
 	}
 	s.Close()
-	if f, err := Forget(artifacts, []string{"Alice"}, nil, true); err != nil || f.Removed == 0 || countBytes(t, artifacts, pixelsOf(0)) != 1 {
+	f, err := Forget(artifacts, []string{"Alice"}, nil, true)
+	if err != nil || f.Removed == 0 || countBytes(t, artifacts, pixelsOf(0)) != 1 {
 		t.Fatalf("a dry run gave %+v, %v, or removed her", f, err)
 	}
 	if f, err := Forget(artifacts, []string{"Alice"}, nil, false); err != nil || f.Images != 1 || f.Busy {
@@ -139,7 +140,7 @@ func TestForgetKeepsOnlyWhatAVersionShowsToBeSomeoneElses(t *testing.T) {
 	if people, err := People(artifacts); err != nil || len(people) != 2 || people[1].Label != "Carol" {
 		t.Errorf("the cache lists %v, %v", people, err)
 	}
-	_, err := Forget(artifacts, []string{"an old name"}, []Key{imageKey(2)}, false)
+	_, err = Forget(artifacts, []string{"an old name"}, []Key{imageKey(2)}, false)
 	if err != nil || countBytes(t, artifacts, pixelsOf(2))+countBytes(t, artifacts, []byte("model ")) > 0 {
 		t.Errorf("an image that is known to be theirs is left, or a model of it; the error is %v", err)
 	}

@@ -90,7 +90,8 @@ func unclaimed(claim string, r pipeline.Result) Claim {
 type tally struct{ won, of int }
 
 func (t *tally) add(won bool) {
-	if t.of++; won {
+	t.of++
+	if won {
 		t.won++
 	}
 }
@@ -156,7 +157,8 @@ func (m *measurements) identityFollowsVectors() Claim {
 func (m *measurements) fisherfacesBelowLiang() Claim {
 	fisher, rival := m.cell(fisherBySize, fullSize, plainLDA), m.withFeatures(liang, 289)
 	c := unclaimed("Fisherfaces", fisher)
-	switch c.Claimed = "below Liang"; {
+	c.Claimed = "below Liang"
+	switch {
 	case !allFinished(fisher, rival):
 		c.Verdict = NotMeasured
 	case fisher.Correct < rival.Correct:

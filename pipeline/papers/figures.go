@@ -69,7 +69,8 @@ func (m *measurements) swappedFaces() chart.Pictures {
 	f := chart.Pictures{Title: "Two faces, and each rebuilt with the other's singular values"}
 	for i, caption := range []string{"A", "B", "A with B's S", "B with A's S"} {
 		g := m.Swap.Pictures[i]
-		f.Items = append(f.Items, chart.Picture{Caption: caption, Image: &image.Gray{Pix: g.Pix, Stride: g.Width, Rect: image.Rect(0, 0, g.Width, g.Height)}})
+		face := &image.Gray{Pix: g.Pix, Stride: g.Width, Rect: image.Rect(0, 0, g.Width, g.Height)}
+		f.Items = append(f.Items, chart.Picture{Caption: caption, Image: face})
 	}
 	return f
 }
@@ -96,10 +97,15 @@ func (m *measurements) bySize() chart.Lines {
 // byEta draws FLMC at one size against the level lines of its rivals.
 func (m *measurements) byEta(size string) chart.Lines {
 	etas := m.etas()
-	f := chart.Lines{Title: "Accuracy against eta at " + size, X: chart.Axis{Label: "eta, at " + size, Names: etas}, Y: accuracyAxis, Marks: true}
-	f.Series = append(f.Series, curve("FLMC", 0, len(etas)-1, func(i int) pipeline.Result { return m.cell(margins, size, etaPrefix+etas[i]) }))
+	x := chart.Axis{Label: "eta, at " + size, Names: etas}
+	f := chart.Lines{Title: "Accuracy against eta at " + size, X: x, Y: accuracyAxis, Marks: true}
+	f.Series = append(f.Series, curve("FLMC", 0, len(etas)-1, func(i int) pipeline.Result {
+		return m.cell(margins, size, etaPrefix+etas[i])
+	}))
 	for _, rival := range rivals[1:] {
-		f.Series = append(f.Series, curve(rival.name, 0, len(etas)-1, func(int) pipeline.Result { return m.cell(rival.experiment, size, rival.fit) }))
+		f.Series = append(f.Series, curve(rival.name, 0, len(etas)-1, func(int) pipeline.Result {
+			return m.cell(rival.experiment, size, rival.fit)
+		}))
 	}
 	return f
 }
@@ -110,7 +116,8 @@ func (m *measurements) criterionByC() chart.Lines {
 		X:     chart.Axis{Label: "c", Scale: chart.Log}, Y: chart.Axis{Label: "F(c) / F(0)", Min: -0.5, Max: 1},
 	}
 	for _, c := range m.Criteria {
-		s := chart.Series{Name: fmt.Sprintf("%s: Sw is singular", c.Size), X: c.C[1:], Y: slice.Map(c.F[1:], func(value float64) float64 { return value / c.F[0] })}
+		relative := slice.Map(c.F[1:], func(value float64) float64 { return value / c.F[0] })
+		s := chart.Series{Name: fmt.Sprintf("%s: Sw is singular", c.Size), X: c.C[1:], Y: relative}
 		if c.Fisher > 0 {
 			s.Name = fmt.Sprintf("%s: Sw is regular, and Fisher's ratio is %.3g", c.Size, c.Fisher)
 		}

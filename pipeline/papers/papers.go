@@ -13,6 +13,7 @@ import (
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/events"
 )
 
 // The experiments, by their names in package examples.
@@ -47,8 +48,8 @@ type Reproduction struct {
 //
 // A method that the dataset does not suit is no error: it gets a note, and its claims are [NotMeasured].
 func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, error) {
-	notesOf := onceEach(base.OnNote)
-	base.OnNote = notesOf("")
+	notes := events.Log{OnNote: base.OnNote} // With one log, the experiments do not repeat what was said of the dataset.
+	base.OnNote = notes.Warn
 	e, err := example(svdLDA, base)
 	if err != nil {
 		return nil, err
@@ -65,16 +66,20 @@ func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, er
 	}
 	m := &measurements{study: found, isORL: r.ORL, cells: map[string][]pipeline.Result{}}
 	for _, name := range experiments {
-		base.Out, base.OnNote = filepath.Join(r.Out, name), notesOf(name+": ")
+		base.Out = filepath.Join(r.Out, name)
 		results, err := runExample(ctx, name, base)
 		if err != nil {
 			return nil, err
 		}
 		m.cells[name], r.Split = results.Cells, results.Cells[0].Split
-		addStages(&r.Stages, results.Stages)
+		for i, steps := range results.Stages.InOrder() {
+			sum := r.Stages.InOrder()[i]
+			sum.Computed += steps.Computed
+			sum.Cached += steps.Cached
+		}
 	}
 	r.Claims = m.claims()
-	if r.Figures, err = m.draw(r.Out, notesOf("")); err != nil {
+	if r.Figures, err = m.draw(r.Out, notes.Warn); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -103,7 +108,7 @@ func runExample(ctx context.Context, name string, base pipeline.Experiment) (*pi
 	}
 	results, err := pipeline.Run(ctx, e)
 	if onlyCellsFailed(err) {
-		e.OnNote(err.Error())
+		e.OnNote(name + ": " + err.Error())
 		return results, nil
 	}
 	return results, err
@@ -115,24 +120,4 @@ func onlyCellsFailed(err error) bool {
 		return !slices.ContainsFunc(joined.Unwrap(), func(err error) bool { return !onlyCellsFailed(err) })
 	}
 	return errors.Is(err, pipeline.ErrCellsFailed)
-}
-
-// onceEach passes notes on under a prefix, and keeps the experiments from repeating what was said of the dataset.
-func onceEach(note func(string)) func(prefix string) func(string) {
-	told := map[string]bool{}
-	return func(prefix string) func(string) {
-		return func(text string) {
-			if note != nil && !told[text] {
-				told[text] = true
-				note(prefix + text)
-			}
-		}
-	}
-}
-
-func addStages(sum *pipeline.Stages, s pipeline.Stages) {
-	for to, steps := range map[*pipeline.Steps]pipeline.Steps{&sum.Load: s.Load, &sum.Project: s.Project, &sum.Fit: s.Fit, &sum.Score: s.Score} {
-		to.Computed += steps.Computed
-		to.Cached += steps.Cached
-	}
 }

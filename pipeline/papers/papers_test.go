@@ -78,7 +78,8 @@ func studyOf(t *testing.T, e pipeline.Experiment) study {
 func synthetic(t *testing.T) pipeline.Experiment {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "faces")
-	if err := synth.Write(t.Context(), dir, synth.Options{Classes: 3, PerClass: 6, Size: stages.Size{Width: 46, Height: 56}, Seed: 1}, func() {}); err != nil {
+	faces := synth.Options{Classes: 3, PerClass: 6, Size: stages.Size{Width: 46, Height: 56}, Seed: 1}
+	if err := synth.Write(t.Context(), dir, faces, func() {}); err != nil {
 		t.Fatal(err)
 	}
 	return pipeline.Experiment{Dataset: dir, Artifacts: t.TempDir()}
@@ -93,7 +94,9 @@ func TestOtherData(t *testing.T) {
 	if r.ORL {
 		t.Error("synthetic faces were taken for ORL")
 	}
-	for i, want := range map[int]Verdict{0: OnlyORL, 1: OnlyORL, 2: OnlyORL, 3: NotMeasured, 4: NotMeasured, 5: NotMeasured, 6: Holds, 9: OnlyORL} {
+	for i, want := range map[int]Verdict{
+		0: OnlyORL, 1: OnlyORL, 2: OnlyORL, 3: NotMeasured, 4: NotMeasured, 5: NotMeasured, 6: Holds, 9: OnlyORL,
+	} {
 		if c := r.Claims[i]; c.Verdict != want {
 			t.Errorf("%s: the verdict is %q, want %q", c.Claim, c.Verdict, want)
 		}
@@ -105,7 +108,8 @@ func TestOtherData(t *testing.T) {
 		"svd-dimensions.svg": ">Cheng<", "svd-swap.svg": ` href="data:image/png;base64,`, "flmc-sizes.svg": ">12x14<",
 		"flmc-eta.svg": ">Gaussian SVM<", "flmc-eta-6x7.svg": "at 6x7<", "msd-criterion.svg": "Sw is regular",
 	} {
-		if svg, err := os.ReadFile(filepath.Join(r.Out, name)); err != nil || !strings.Contains(string(svg), want) || !slices.Contains(r.Figures, name) {
+		svg, err := os.ReadFile(filepath.Join(r.Out, name))
+		if err != nil || !strings.Contains(string(svg), want) || !slices.Contains(r.Figures, name) {
 			t.Errorf("%s is unlisted or lacks %q (%v)", name, want, err)
 		}
 	}

@@ -69,7 +69,10 @@ func runStudy(ctx context.Context, e pipeline.Experiment) (*Reproduction, study,
 		},
 	}
 	found, err := s.Get(ctx)
-	return &Reproduction{Dataset: results.Describe(p), ORL: found.ORL && len(folds) == 1, Stages: p.Cache.Ledger.Counts(), Out: results.Folder(p, p.Data.Name+"-papers")}, found, err
+	return &Reproduction{
+		Dataset: results.Describe(p), ORL: found.ORL && len(folds) == 1,
+		Stages: p.Cache.Ledger.Counts(), Out: results.Folder(p, p.Data.Name+"-papers"),
+	}, found, err
 }
 
 func examine(ctx context.Context, s sample) (found study, err error) {
@@ -131,7 +134,8 @@ func traceCriterion(ctx context.Context, s sample, size stages.Size) (criterion,
 	if err != nil {
 		return c, err
 	}
-	if c.F, c.Fisher, err = fit.ScatterDifference(ctx, p, 0, 1, c.C); math.IsInf(c.Fisher, 1) {
+	c.F, c.Fisher, err = fit.ScatterDifference(ctx, p, 0, 1, c.C)
+	if math.IsInf(c.Fisher, 1) {
 		c.Fisher = 0
 	}
 	return c, err

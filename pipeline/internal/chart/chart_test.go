@@ -134,7 +134,8 @@ func TestAnyDataGivesAWellFormedFigure(t *testing.T) {
 			Lines{X: axis.Draw(t, "x axis"), Y: axis.Draw(t, "y axis"), Series: []Series{s, {}}, Marks: true}.SVG(),
 			Dots{X: axis.Draw(t, "axis"), Rows: []Dot{{Value: s.Y[0], Low: s.Low[0], High: s.High[0]}}}.SVG(),
 		} {
-			if parse(t, svg); bytes.Contains(svg, []byte("NaN")) || bytes.Contains(svg, []byte("Inf")) {
+			parse(t, svg)
+			if bytes.Contains(svg, []byte("NaN")) || bytes.Contains(svg, []byte("Inf")) {
 				t.Fatalf("a coordinate is not finite in\n%s", svg)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/score"
@@ -56,6 +57,8 @@ func (d *Draft) MakeSplits() error {
 			return err
 		}
 	}
+	var partitions []*score.Partition
+	var notes []events.SplitNotes
 	for _, s := range d.Grid.Specs(config.Split) {
 		withFile, err := readSplitFile(s, index, options)
 		if err != nil {
@@ -65,7 +68,13 @@ func (d *Draft) MakeSplits() error {
 		if err != nil {
 			return err
 		}
-		if err := d.AddSplit(s.String(), partition); err != nil {
+		partitions = append(partitions, partition)
+		notes = append(notes, events.SplitNotes{Split: s.String(), Notes: partition.Notes})
+		partition.Notes = nil
+	}
+	d.Log.NoteSplits(notes)
+	for i, partition := range partitions {
+		if err := d.AddSplit(notes[i].Split, partition); err != nil {
 			return err
 		}
 	}

@@ -26,14 +26,16 @@ import (
 const inspector = `<script>
 onload = () => {
   const d = frames[0].document, all = [...d.querySelectorAll("*")];
-  const outside = (inner, outer) => inner.left < outer.left - 1 || inner.right > outer.right + 1 || inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1;
+  const outside = (inner, outer) => inner.left < outer.left - 1 || inner.right > outer.right + 1 ||
+    inner.top < outer.top - 1 || inner.bottom > outer.bottom + 1;
   document.body.textContent = "FOUND " + encodeURIComponent(JSON.stringify({
     Tags: [...new Set(all.map(e => e.localName))],
     Attributes: [...new Set(all.flatMap(e => e.getAttributeNames()))],
     Links: all.flatMap(e => ["src", "href"].map(name => e.getAttribute(name))).filter(v => v).map(v => v.slice(0, 40)),
     Sections: Object.fromEntries([...d.querySelectorAll("header, section")].map(e => [e.id || e.localName, e.textContent])),
     Images: [...d.images].filter(i => i.naturalWidth == 92 && i.width > 40).length,
-    Clipped: [...d.querySelectorAll("svg text")].filter(e => outside(e.getBoundingClientRect(), e.ownerSVGElement.getBoundingClientRect())).map(e => e.textContent),
+    Clipped: [...d.querySelectorAll("svg text")]
+      .filter(e => outside(e.getBoundingClientRect(), e.ownerSVGElement.getBoundingClientRect())).map(e => e.textContent),
     Overflow: d.documentElement.scrollWidth - d.documentElement.clientWidth,
   })) + " END";
 };
@@ -48,7 +50,8 @@ type findings struct {
 func openInBrowser(t *testing.T, page []byte) (found findings) {
 	chromium, dir := testenv.Program(t, "chromium"), t.TempDir()
 	path := filepath.Join(dir, "frame.html")
-	frame := `<!DOCTYPE html><meta charset="utf-8">` + inspector + `<iframe width="360" srcdoc="` + html.EscapeString(string(page)) + `"></iframe>`
+	frame := `<!DOCTYPE html><meta charset="utf-8">` + inspector +
+		`<iframe width="360" srcdoc="` + html.EscapeString(string(page)) + `"></iframe>`
 	if err := os.WriteFile(path, []byte(frame), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -141,12 +144,16 @@ func TestPairsAndSubgroupsInABrowser(t *testing.T) {
 	run.Pictures = &Pictures{FalseAccepts: slices.Repeat([]Pair{{face, face, 20}}, MaxMistakes+1), FalseRejects: []Pair{{face, face, 0.5}}}
 
 	found := openInBrowser(t, render(t, run)[pageName])
-	for id, want := range map[string]string{"accuracy": "65.0%", "subgroups": "36.7%33.3%", "verification": "Equal error rate", "worst-pairs": "Score 0.5"} {
+	for id, want := range map[string]string{
+		"accuracy": "65.0%", "subgroups": "36.7%33.3%", "verification": "Equal error rate", "worst-pairs": "Score 0.5",
+	} {
 		if !strings.Contains(found.Sections[id], want) {
 			t.Errorf("%s does not say %q: %s", id, want, found.Sections[id])
 		}
 	}
-	if _, hasRanks := found.Sections["ranks"]; hasRanks || slices.Contains(found.Tags, "u") || found.Images != 2*(MaxMistakes+1) || found.Overflow > 0 {
-		t.Errorf("the page has ranks: %t, the tags %v and %d pictures, and is %d pixels too wide for a phone", hasRanks, found.Tags, found.Images, found.Overflow)
+	_, hasRanks := found.Sections["ranks"]
+	if hasRanks || slices.Contains(found.Tags, "u") || found.Images != 2*(MaxMistakes+1) || found.Overflow > 0 {
+		t.Errorf("the page has ranks: %t, the tags %v and %d pictures, and is %d pixels too wide for a phone",
+			hasRanks, found.Tags, found.Images, found.Overflow)
 	}
 }

@@ -54,7 +54,11 @@ func Render(ctx context.Context, run *Run) (map[string][]byte, error) {
 	for _, f := range p.figures {
 		jobs = append(jobs, func() { f.SVG = template.HTML(f.draw()) })
 	}
-	if err := parallel.For(ctx, len(jobs), func(i int) error { jobs[i](); return nil }); err != nil {
+	err := parallel.For(ctx, len(jobs), func(i int) error {
+		jobs[i]()
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 
@@ -85,6 +89,7 @@ type page struct {
 	Album             *album
 	Failures          list[tally]
 	Failed            int
+	AnyUnscored       bool
 	Reasons           list[tally]
 	TwinPairs         list[score.Twin]
 	FirstNotes        list[string]
@@ -119,6 +124,7 @@ func newPage(run *Run) *page {
 	}
 	failed := slice.Filter(run.Cells, func(r result.Result) bool { return r.Summary == nil })
 	p.Failed = len(failed)
+	p.AnyUnscored = slices.ContainsFunc(run.Cells, func(r result.Result) bool { return r.Summary != nil && r.Unscored > 0 })
 	p.Failures = tallies(failed, func(r result.Result) string { return r.Error }, func(r result.Result) string { return label(r.Cell) })
 	p.Reasons = tallies(run.Skipped, func(s load.Skip) string { return s.Reason }, func(s load.Skip) string { return s.Path })
 	p.TwinPairs = listOf(firstOfEach(run.Twins, func(t score.Twin) int { return t.Test }), maxExamples)

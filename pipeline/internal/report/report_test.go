@@ -46,8 +46,9 @@ func TestSectionsAndFigures(t *testing.T) {
 	for _, m := range regexp.MustCompile(`<section id="(.*?)"`).FindAllSubmatch(files[pageName], -1) {
 		sections = append(sections, string(m[1]))
 	}
-	if got, want := strings.Join(sections, " "), "accuracy sweeps ranks verification open-set confusions mistakes learned left-out repeat"; got != want {
-		t.Errorf("got sections %s, want %s", got, want)
+	const all = "accuracy sweeps ranks verification open-set confusions mistakes learned left-out repeat"
+	if got := strings.Join(sections, " "); got != all {
+		t.Errorf("got sections %s, want %s", got, all)
 	}
 	want := []string{
 		"figures/accuracy.svg", "figures/cmc-2.svg", "figures/cmc.svg", "figures/det-2.svg", "figures/det.svg", "figures/open-set.svg",
@@ -82,6 +83,18 @@ func TestOnlyAGridsTopRowIsCalledFlattered(t *testing.T) {
 	wantWords(t, files, "are synthetic")
 	if strings.Contains(words(files), "flattered") {
 		t.Error("a lone cell is called flattered")
+	}
+}
+
+func TestARowSaysHowManyTestsWentUnscored(t *testing.T) {
+	run := usualRun(t)
+	wantWords(t, render(t, run), "no test was left unscored")
+	run.Cells[1].Unscored = 1200
+	run.Selected = []*result.Selection{{Split: run.Cells[1].Split, Summary: run.Cells[1].Summary}}
+	files := render(t, run)
+	wantWords(t, files, "flmc 1,200 tests unscored", "of 400, with 1,200 more unscored")
+	if strings.Contains(words(files), "no test was left unscored") {
+		t.Error("the page denies it too")
 	}
 }
 
@@ -120,14 +133,17 @@ func TestThePageDoesNotGrowWithTheRun(t *testing.T) {
 	if extra := len(files[pageName]) - len(render(t, usualRun(t))[pageName]); extra > 60<<10 {
 		t.Errorf("the page grew by %d bytes", extra)
 	}
-	wantWords(t, files, "100,000 files skipped", "reason 0 (100)", "and 92 more", "and 988 more", "and 49,992 more", "and 4,980 more", "the other 3,989 rows")
+	wantWords(t, files, "100,000 files skipped", "reason 0 (100)", "and 92 more", "and 988 more",
+		"and 49,992 more", "and 4,980 more", "the other 3,989 rows")
 }
 
 func TestALargeSweepIsCutThroughItsBestCell(t *testing.T) {
 	run := newRun(2)
 	addGrid(run, 10, 39)
 	files := render(t, run)
-	for path, legend := range map[string]string{"figures/sweep-lda-dims.svg": ">meansvd · lda, k=5<", "figures/sweep-meansvd-k.svg": ">meansvd · lda, dims=39<"} {
+	for path, legend := range map[string]string{
+		"figures/sweep-lda-dims.svg": ">meansvd · lda, k=5<", "figures/sweep-meansvd-k.svg": ">meansvd · lda, dims=39<",
+	} {
 		if !bytes.Contains(files[path], []byte(legend)) || bytes.Count(files[path], []byte(">meansvd · lda")) != 1 {
 			t.Errorf("the legend of %s is not just %s", path, legend)
 		}
@@ -138,7 +154,8 @@ func TestSweepChart(t *testing.T) {
 	run := newRun(2)
 	for i, train := range []string{"5", "1", "3"} {
 		summary := &score.Summary{Accuracy: float64(i), Low: float64(i - 1), High: float64(i + 1)}
-		add(run, result.Result{Cell: result.Cell{Split: "first:train=" + train, Fit: "lda"}, Summary: summary}, Setting{"first train", train})
+		cell := result.Cell{Split: "first:train=" + train, Fit: "lda"}
+		add(run, result.Result{Cell: cell, Summary: summary}, Setting{"first train", train})
 	}
 	want := []chart.Series{{Name: "lda", X: []float64{1, 3, 5}, Y: []float64{1, 2, 0}, Low: []float64{0, 1, -1}, High: []float64{2, 3, 1}}}
 	if diff := cmp.Diff(want, sweepChart([][]stop{newPage(run).stops()}, false).Series); diff != "" {
@@ -163,7 +180,8 @@ func TestSweepAxis(t *testing.T) {
 
 func TestWording(t *testing.T) {
 	for _, c := range [][2]string{
-		{score.Verdict(0.04, 1), "worse"}, {score.Verdict(0.04, 2), "perhaps worse"}, {score.Verdict(0.02, 2), "worse"}, {score.Verdict(0.05, 1), "too close to call"},
+		{score.Verdict(0.04, 1), "worse"}, {score.Verdict(0.04, 2), "perhaps worse"},
+		{score.Verdict(0.02, 2), "worse"}, {score.Verdict(0.05, 1), "too close to call"},
 		{percent(1), "100.0%"}, {percent(0.99996), ">99.9%"}, {percent(0.945), "94.5%"}, {percent(1e-5), "<0.1%"}, {percent(0), "0.0%"},
 		{percent(0.9775 - 1e-15), percent(0.9775 + 1e-15)},
 	} {

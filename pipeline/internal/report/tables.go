@@ -95,7 +95,8 @@ func pValue(p float64) string {
 func tallies[T any](items []T, name, example func(T) string) list[tally] {
 	all := slice.Map(group.Items(items, name), func(members []T) tally {
 		t := tally{Name: name(members[0]), Count: len(members)}
-		if shown := listOf(members, maxExamples); example != nil {
+		if example != nil {
+			shown := listOf(members, maxExamples)
 			t.Examples = list[string]{slice.Map(shown.Items, example), shown.More}
 		}
 		return t

@@ -46,7 +46,8 @@ func (run *finishedRun) alignedSheet(ctx context.Context) (*report.Aligned, erro
 		return nil, err
 	}
 	for i, row := range rows {
-		sheet.Faces = append(sheet.Faces, report.AlignedFace{Face: report.Face{Row: row, Image: d.faces[i]}, Confidence: faces[row].Confidence})
+		face := report.Face{Row: row, Image: d.faces[i]}
+		sheet.Faces = append(sheet.Faces, report.AlignedFace{Face: face, Confidence: faces[row].Confidence})
 	}
 	sheet.Unclear = run.Data.Unclear()
 	return sheet, nil

@@ -67,7 +67,8 @@ func byPlace[T any](value func(r *testRange, place int) T) filler[T] {
 
 // textColumn takes its values from texts, at the places that fill gives.
 func textColumn(name string, texts []string, fill filler[int32]) testColumn {
-	return columnOf(table.Column{Name: name, Type: table.Text}, func(places []int32) table.Values { return table.TextsAt(texts, places) }, fill)
+	wrap := func(places []int32) table.Values { return table.TextsAt(texts, places) }
+	return columnOf(table.Column{Name: name, Type: table.Text}, wrap, fill)
 }
 
 // categoryColumn is for few texts, which may repeat, and of which each range has one.
@@ -75,7 +76,8 @@ func categoryColumn(name string, texts []string, place func(*testRange) int) tes
 	c, codes, codeOf := table.Column{Name: name, Type: table.Category}, make([]int32, len(texts)), map[string]int32{}
 	for i, text := range texts {
 		if _, seen := codeOf[text]; !seen {
-			codeOf[text], c.Categories = int32(len(c.Categories)), append(c.Categories, text)
+			codeOf[text] = int32(len(c.Categories))
+			c.Categories = append(c.Categories, text)
 		}
 		codes[i] = codeOf[text]
 	}
@@ -91,5 +93,6 @@ func boolColumn(name string, value func(r *testRange, place int) bool) testColum
 }
 
 func scoreColumn() testColumn {
-	return columnOf(table.Column{Name: "score", Type: table.Float64}, table.Float64s, copied(func(r *testRange) []float64 { return r.outcome.Score }))
+	scores := copied(func(r *testRange) []float64 { return r.outcome.Score })
+	return columnOf(table.Column{Name: "score", Type: table.Float64}, table.Float64s, scores)
 }

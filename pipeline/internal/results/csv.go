@@ -47,6 +47,7 @@ func (run *finishedRun) writeResults(path string, results []result.Result) error
 	addFigures("guess", "auc", "mean", "standard_error", "false_accept", "false_reject")
 	layout.AddText("dataset", func(result.Result) string { return run.Data.Name })
 	layout.AddText("name", func(result.Result) string { return run.Name })
+	addCount("unscored", func(s *score.Summary) int { return s.Unscored })
 	return writeCSV(run.folder, path, &layout, results)
 }
 

@@ -31,7 +31,10 @@ func (run *finishedRun) writeFiles(ctx context.Context) error {
 		func() error { return run.writeReport(ctx) },
 		func() error { return run.writeResults(runfiles.Results, run.results) },
 		func() error { return run.writeSelections(runfiles.Selected) },
-		func() error { run.Store.Flush(); return nil },
+		func() error {
+			run.Store.Flush()
+			return nil
+		},
 	}
 	if len(run.By) > 0 {
 		jobs = append(jobs, func() error { return run.writeSlices(runfiles.Slices) })
@@ -42,6 +45,9 @@ func (run *finishedRun) writeFiles(ctx context.Context) error {
 // doAll runs the jobs side by side, and returns the first one's error. One that fails does not stop the others.
 func doAll(ctx context.Context, jobs ...func() error) error {
 	errs := make([]error, len(jobs))
-	_ = parallel.For(ctx, len(jobs), func(i int) error { errs[i] = jobs[i](); return nil }) // the caller checks ctx
+	_ = parallel.For(ctx, len(jobs), func(i int) error { // The caller checks ctx.
+		errs[i] = jobs[i]()
+		return nil
+	})
 	return cmp.Or(errs...)
 }

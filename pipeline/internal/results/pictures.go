@@ -33,7 +33,11 @@ var drawingForm = &step.Form[drawing]{
 	Decode: func(_ context.Context, entry []byte) (d drawing, err error) {
 		fields := wire.NewReader(entry)
 		d.faces, err = dataset.Unpack(fields.Bytes())
-		return d, cmp.Or(err, d.learned.UnmarshalBinary(fields.Rest()))
+		if err != nil {
+			return d, err
+		}
+		err = d.learned.UnmarshalBinary(fields.Rest())
+		return d, err
 	},
 }
 
@@ -85,7 +89,9 @@ func (run *finishedRun) pictures(ctx context.Context, place int, curves *score.C
 	if err != nil {
 		return nil, err
 	}
-	p := &report.Pictures{Cell: place, Size: in.Size, Mean: d.learned["mean"].Data, Basis: d.learned["basis"], Discriminants: d.learned["discriminants"]}
+	p := &report.Pictures{
+		Cell: place, Size: in.Size, Mean: d.learned["mean"].Data, Basis: d.learned["basis"], Discriminants: d.learned["discriminants"],
+	}
 	face := func(i int) report.Face { return report.Face{Row: rows[i], Image: d.faces[i]} }
 	for i, m := range mistakes {
 		p.Mistakes = append(p.Mistakes, report.Mistake{Probe: face(3 * i), Chosen: face(3*i + 1), Right: face(3*i + 2), Rank: m.Rank})
@@ -127,7 +133,8 @@ func (run *finishedRun) learnedPictures(ctx context.Context, c config.Cell, step
 		return nil, err
 	}
 	basis := m.Features.Bases[0]
-	if pictures["basis"], err = basis.Pictures(ctx, pixels, train, report.MaxPictures); err == nil && directions.Rows > 0 {
+	pictures["basis"], err = basis.Pictures(ctx, pixels, train, report.MaxPictures)
+	if err == nil && directions.Rows > 0 {
 		pictures["discriminants"], err = basis.Unproject(ctx, pixels, train, directions)
 	}
 	return pictures, err

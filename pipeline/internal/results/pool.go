@@ -32,14 +32,18 @@ func Pool(ctx context.Context, s *schedule.Schedule, split *plan.Split, cellOn f
 		if err != nil {
 			return Pooled{}, err
 		}
-		p.Outcomes[i], p.Dims, p.Notes = outcome, max(p.Dims, record.Dims), append(p.Notes, record.Notes...)
+		p.Outcomes[i] = outcome
+		p.Dims = max(p.Dims, record.Dims)
+		p.Notes = append(p.Notes, record.Notes...)
 	}
 	return p, nil
 }
 
 // outcomeOf returns how a cell did on one of a split's folds, and the record that this comes from.
 // A record of pairs holds only scores, which the fold's threshold turns into answers.
-func outcomeOf(ctx context.Context, s *schedule.Schedule, split *plan.Split, fold int, c config.Cell) (*score.Outcome, *plan.Record, error) {
+func outcomeOf(
+	ctx context.Context, s *schedule.Schedule, split *plan.Split, fold int, c config.Cell,
+) (*score.Outcome, *plan.Record, error) {
 	f := split.Outer[fold]
 	record, err := s.Record(ctx, c, f)
 	if err != nil {
@@ -53,7 +57,9 @@ func outcomeOf(ctx context.Context, s *schedule.Schedule, split *plan.Split, fol
 }
 
 // calibrate returns a cell's threshold on a fold of pairs, and its accuracy on the pairs that set it.
-func calibrate(ctx context.Context, s *schedule.Schedule, split *plan.Split, fold int, c config.Cell) (threshold, accuracy float64, err error) {
+func calibrate(
+	ctx context.Context, s *schedule.Schedule, split *plan.Split, fold int, c config.Cell,
+) (threshold, accuracy float64, err error) {
 	record, err := s.Record(ctx, c, split.Outer[fold].Calibration)
 	if err != nil {
 		return 0, 0, fmt.Errorf("on the smaller fold that sets the threshold: %w", err)
@@ -66,5 +72,5 @@ func calibrate(ctx context.Context, s *schedule.Schedule, split *plan.Split, fol
 func SameCell(c config.Cell) func(int) config.Cell { return func(int) config.Cell { return c } }
 
 func (p Pooled) summarize(on *plan.Plan) *score.Summary {
-	return score.Summarize(on.Index(), p.Split.Folds, p.Outcomes)
+	return p.Split.Summarize(on.Index(), p.Outcomes)
 }

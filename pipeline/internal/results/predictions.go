@@ -106,12 +106,17 @@ func (run *finishedRun) writeTests(ctx context.Context, out io.Writer, columns [
 			values[i] = c.values(batch)
 		}
 		batch, room = batch[:0], rowsPerBatch
-		return cmp.Or(ctx.Err(), w.Write(values...))
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return w.Write(values...)
 	}
 	for r := range run.testedFolds(ctx, ofPairs) {
 		for r.hi < len(r.outcome.Rank) {
 			r.lo, r.hi = r.hi, min(r.hi+room, len(r.outcome.Rank))
-			if batch, room = append(batch, r), room-(r.hi-r.lo); room > 0 {
+			batch = append(batch, r)
+			room -= r.hi - r.lo
+			if room > 0 {
 				continue
 			}
 			if err := flush(); err != nil {
@@ -119,10 +124,14 @@ func (run *finishedRun) writeTests(ctx context.Context, out io.Writer, columns [
 			}
 		}
 	}
-	return cmp.Or(flush(), w.Close())
+	if err := flush(); err != nil {
+		return err
+	}
+	return w.Close()
 }
 
-// testedFolds gives an empty range at the start of each fold that [finishedRun.writeTests] writes, cell by cell. A cell that failed has none.
+// testedFolds gives an empty range at the start of each fold that [finishedRun.writeTests] writes, cell by cell.
+// A cell that failed has none.
 func (run *finishedRun) testedFolds(ctx context.Context, ofPairs bool) iter.Seq[testRange] {
 	return func(yield func(testRange) bool) {
 		for i, c := range run.cells {
