@@ -81,3 +81,16 @@ func TestAZipMembersUnicodePathIsItsName(t *testing.T) {
 	wantEqual(t, rows(d.Index), "renamed/1.pgm=renamed 王/1.pgm=王 許/1.pgm=許")
 	wantEqual(t, d.Notes, nil)
 }
+
+func TestLinksCannotMakeASmallArchiveEndless(t *testing.T) {
+	all, targets := pictures("b/1.pgm"), files{"a": ".0"}
+	for i := range 30 {
+		folder, next := fmt.Sprintf(".%d/", i), fmt.Sprintf("../.%d", i+1)
+		all[folder+"1.pgm"] = all["b/1.pgm"]
+		targets[folder+"left"], targets[folder+"right"] = next, next
+	}
+	for _, archive := range withLinks(t, all, targets)[1:] {
+		_, err := Open(t.Context(), archive, Options{})
+		wantText(t, err, "past the limit of 200 times")
+	}
+}

@@ -3,6 +3,7 @@ package tree
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,13 +33,14 @@ func Walk(ctx context.Context, t Tree, exclude Excluder, ignore []string) (*Fold
 
 func (w *walker) fill(ctx context.Context, f *Folder) error {
 	entries, err := children(ctx, w.tree, f)
+	if err := w.count(len(entries)); err != nil {
+		return err
+	}
 	switch {
 	case err != nil && (f == w.top || ctx.Err() != nil):
 		return words.Cause(err)
 	case err != nil:
 		f.Bad = append(f.Bad, Skip{f.Path, "the folder cannot be read: " + words.Cause(err).Error()})
-	case w.entries.Add(int64(len(entries))) > maxFiles:
-		return errTooMany
 	case f != w.top && slices.ContainsFunc(entries, func(e Child) bool { return e.Name == "CACHEDIR.TAG" }):
 		return nil
 	}
@@ -49,6 +51,19 @@ func (w *walker) fill(ctx context.Context, f *Folder) error {
 	}
 	f.setAsideRawFiles()
 	return parallel.For(ctx, len(f.Folders), func(i int) error { return w.fill(ctx, f.Folders[i]) })
+}
+
+// count refuses a tree once it has shown too many entries. Links to folders could make a small archive show any number.
+func (w *walker) count(entries int) error {
+	total := w.entries.Add(int64(entries))
+	if total > maxFiles {
+		return errTooMany
+	}
+	if a, ok := w.tree.(*Archive); ok && total > maxExpansion*int64(len(a.members)) {
+		return fmt.Errorf("its links repeat its files past the limit of %d times; if you trust it, unpack it and give the folder",
+			maxExpansion)
+	}
+	return nil
 }
 
 // children lists a folder in natural order. Of a plain file that is named as an image it does not ask the size,
