@@ -34,11 +34,14 @@ func Recompute(ctx context.Context, artifacts string, sample int) ([]Recheck, er
 	for _, h := range step.Histories(cache) {
 		e, err := config.Decode(strings.NewReader(h.Experiment))
 		check := Recheck{Dataset: e.Dataset}
-		if e.Artifacts = artifacts; err == nil {
+		e.Artifacts = artifacts
+		if err == nil {
 			err = check.compare(ctx, e, sample)
 		}
 		if err != nil {
 			check.Problem = err.Error()
+		} else if check.Compared == 0 && check.Differ == nil {
+			check.Problem = "the cache has no scored step of the data as it is now"
 		}
 		checks = append(checks, check)
 	}
@@ -97,8 +100,10 @@ func (check *Recheck) compare(ctx context.Context, e config.Experiment, sample i
 		if err != nil {
 			return err
 		}
-		if check.Compared++; !agree(old, again) {
-			check.Differ = append(check.Differ, fmt.Sprintf("%s with %s, %s", fresh.Grid.At(t.cell, config.Project).Name, fresh.Grid.At(t.cell, config.Fit).Name, f.Title))
+		check.Compared++
+		if !agree(old, again) {
+			projection, fit := fresh.Grid.At(t.cell, config.Project), fresh.Grid.At(t.cell, config.Fit)
+			check.Differ = append(check.Differ, fmt.Sprintf("%s with %s, %s", projection.Name, fit.Name, f.Title))
 		}
 	}
 	return nil
@@ -111,5 +116,6 @@ func agree(old, again *plan.Record) bool {
 		return old.Dims == again.Dims && slices.EqualFunc(old.PairScores, again.PairScores, near)
 	}
 	a, b := old.Outcome, again.Outcome
-	return old.Dims == again.Dims && slices.Equal(a.Predicted, b.Predicted) && slices.Equal(a.Rank, b.Rank) && slices.EqualFunc(a.Score, b.Score, near)
+	return old.Dims == again.Dims && slices.Equal(a.Predicted, b.Predicted) && slices.Equal(a.Rank, b.Rank) &&
+		slices.EqualFunc(a.Score, b.Score, near)
 }

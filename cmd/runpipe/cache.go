@@ -24,7 +24,8 @@ func cacheCommand(con *console) *cobra.Command {
 		RunE:    showHelp,
 	}
 	var artifacts string
-	for _, sub := range []*cobra.Command{listCommand(con, &artifacts), verifyCommand(con, &artifacts), gcCommand(con, &artifacts), forgetCommand(con, &artifacts)} {
+	for _, newCommand := range []func(*console, *string) *cobra.Command{listCommand, verifyCommand, gcCommand, forgetCommand} {
+		sub := newCommand(con, &artifacts)
 		sub.Flags().StringVar(&artifacts, "artifacts", new(pipeline.Experiment).ArtifactsDir(), "the cache is under `DIR`")
 		con.addFlags(sub)
 		sub.Args = arguments()
@@ -57,13 +58,16 @@ func printListing(con *console, listing *store.Listing, detail bool, dir string)
 	rows := [][]string{{"dataset", "versions", "images", "steps", "size", "last use"}}
 	for _, t := range listing.Datasets {
 		rows = append(rows, []string{
-			t.Dataset, fmt.Sprint(t.Versions), prose.Bytes(t.ImageBytes), prose.Bytes(t.Bytes - t.ImageBytes), prose.Bytes(t.Bytes), humanize.Time(t.LastUse),
+			t.Dataset, fmt.Sprint(t.Versions), prose.Bytes(t.ImageBytes), prose.Bytes(t.Bytes - t.ImageBytes),
+			prose.Bytes(t.Bytes), humanize.Time(t.LastUse),
 		})
 	}
 	details := [][]string{{"dataset", "stage", "steps", "size", "last use", "settings"}}
 	var total int64
 	for _, g := range listing.Entries {
-		details = append(details, []string{cmp.Or(g.Dataset, "-"), g.Stage, fmt.Sprint(g.Steps), prose.Bytes(g.Bytes), humanize.Time(g.LastUse), g.Settings})
+		details = append(details, []string{
+			cmp.Or(g.Dataset, "-"), g.Stage, fmt.Sprint(g.Steps), prose.Bytes(g.Bytes), humanize.Time(g.LastUse), g.Settings,
+		})
 		total += g.Bytes
 	}
 	if detail {

@@ -22,7 +22,10 @@ func gcCommand(con *console, artifacts *string) *cobra.Command {
 		Long: `Gc removes abandoned temporary files, and the entries that its flags name. It
 removes only files that runpipe wrote in the cache, never results or models, and
 is safe beside a run.`,
-		Example: "  runpipe cache gc --max-size 10GB\n  runpipe cache gc --older-than 30d --dry-run\n  runpipe cache gc --superseded\n  runpipe cache gc --dataset faces",
+		Example: `  runpipe cache gc --max-size 10GB
+  runpipe cache gc --older-than 30d --dry-run
+  runpipe cache gc --superseded
+  runpipe cache gc --dataset faces`,
 		RunE: func(*cobra.Command, []string) error {
 			if err := completePolicy(&policy, *artifacts, maxSize, olderThan); err != nil {
 				return err
@@ -32,7 +35,8 @@ is safe beside a run.`,
 				return err
 			}
 			return con.result(c, func() {
-				con.printf("%s %s (%s), leaving %d (%s).\n", removed(policy.DryRun), english.Plural(c.Removed, "file", ""), prose.Bytes(c.RemovedBytes), c.Kept, prose.Bytes(c.KeptBytes))
+				con.printf("%s %s (%s), leaving %d (%s).\n",
+					removed(policy.DryRun), english.Plural(c.Removed, "file", ""), prose.Bytes(c.RemovedBytes), c.Kept, prose.Bytes(c.KeptBytes))
 			})
 		},
 	}

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -30,7 +30,10 @@ func verifyCommand(con *console, artifacts *string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return cmp.Or(con.result(output, func() { printAudit(con, output.Audit, output.Recomputed) }), auditFailure(output.Audit, output.Recomputed))
+			if err := con.result(output, func() { printAudit(con, output.Audit, output.Recomputed) }); err != nil {
+				return err
+			}
+			return auditFailure(output.Audit, output.Recomputed, recompute)
 		},
 	}
 	cmd.Flags().BoolVar(&recompute, "recompute", false, "also compute a sample of each dataset's latest experiment afresh, and compare")
@@ -49,7 +52,8 @@ func printAudit(con *console, audit *store.Audit, checks []pipeline.Recheck) {
 		if check.Problem != "" {
 			con.printf("%s: not recomputed: %s\n", check.Dataset, check.Problem)
 		} else {
-			con.printf("%s: recomputed %s, of which %d differ.\n", check.Dataset, english.Plural(check.Compared, "step", ""), len(check.Differ))
+			con.printf("%s: recomputed %s, of which %d differ.\n",
+				check.Dataset, english.Plural(check.Compared, "step", ""), len(check.Differ))
 		}
 		for _, step := range check.Differ {
 			con.printf("differs: %s\n", step)
@@ -57,7 +61,7 @@ func printAudit(con *console, audit *store.Audit, checks []pipeline.Recheck) {
 	}
 }
 
-func auditFailure(audit *store.Audit, checks []pipeline.Recheck) error {
+func auditFailure(audit *store.Audit, checks []pipeline.Recheck, recompute bool) error {
 	for _, check := range checks {
 		if len(check.Differ) > 0 {
 			return errors.New("the cache does not match fresh results; empty it with `runpipe cache gc --max-size 0`")
@@ -65,6 +69,9 @@ func auditFailure(audit *store.Audit, checks []pipeline.Recheck) error {
 	}
 	if len(audit.Damaged) > 0 {
 		return errors.New("the cache had damaged files; they are gone, and the next run recomputes what it needs")
+	}
+	if recompute && !slices.ContainsFunc(checks, func(c pipeline.Recheck) bool { return c.Compared > 0 }) {
+		return errors.New("no step could be recomputed, so nothing was compared; run an experiment on the data as it is now, and try again")
 	}
 	return nil
 }

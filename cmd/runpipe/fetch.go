@@ -8,9 +8,10 @@ import (
 
 func fetchCommand(con *console) *cobra.Command {
 	return &cobra.Command{
-		Use:       "fetch orl DIR",
-		Short:     "Download the ORL faces and check their digest",
-		Long:      "Fetch downloads the ORL faces (40 people, 10 images each) into DIR.\nIt writes nothing outside DIR, and overwrites nothing.",
+		Use:   "fetch orl DIR",
+		Short: "Download the ORL faces and check their digest",
+		Long: `Fetch downloads the ORL faces (40 people, 10 images each) into DIR.
+It writes nothing outside DIR, and overwrites nothing.`,
 		Example:   "  runpipe fetch orl orl",
 		Args:      arguments("the dataset's name", "DIR"),
 		ValidArgs: []string{"orl"},

@@ -111,11 +111,13 @@ func (f *experimentFlags) layOver(e *pipeline.Experiment, file string) {
 	given := f.given.Settings()
 	var dropped []string
 	for i, s := range e.Settings() {
-		switch field := reflect.ValueOf(s.Field).Elem(); {
+		field := reflect.ValueOf(s.Field).Elem()
+		switch {
 		case f.Changed(s.Name):
 			field.Set(reflect.ValueOf(given[i].Field).Elem())
 		case f.Lookup(s.Name) == nil && len(s.Values()) > 0 && f.Name() != "inspect": // which loads as the run would
-			if dropped = append(dropped, s.Name); s.Name != "out" { // which must still not be read as a part of the dataset
+			dropped = append(dropped, s.Name)
+			if s.Name != "out" { // which must still not be read as a part of the dataset
 				field.SetZero()
 			}
 		case slices.ContainsFunc(replacedBy[s.Name], f.Changed):
@@ -154,11 +156,13 @@ func addArtifactsFlag(cmd *cobra.Command, con *console, help string) *string {
 func arguments(names ...string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		repeats := len(names) > 0 && strings.HasSuffix(names[len(names)-1], "...")
-		switch to := cmd.Flags().Lookup("to"); {
+		to := cmd.Flags().Lookup("to")
+		switch {
 		case len(args) < len(names):
 			return fmt.Errorf("%s is missing: %s", strings.TrimSuffix(names[len(args)], "..."), cmd.UseLine())
 		case len(args) > len(names) && !repeats:
-			return fmt.Errorf("%q is one argument too many (quote patterns, so that the shell leaves them alone): %s", args[len(names)], cmd.UseLine())
+			return fmt.Errorf("%q is one argument too many (quote patterns, so that the shell leaves them alone): %s",
+				args[len(names)], cmd.UseLine())
 		case to != nil && to.Value.String() == "" && strings.Contains(cmd.Use, " --to "):
 			return fmt.Errorf("--to is missing: %s", cmd.UseLine())
 		}

@@ -17,7 +17,9 @@ const (
 	flagColumn = 22 // where the help of a flag starts
 )
 
-var flagHeadings = map[string]string{"": "Flags", "load": "Flags for loading", "project": "Flags for projecting", "fit": "Flags for fitting", "score": "Flags for scoring"}
+var flagHeadings = map[string]string{
+	"": "Flags", "load": "Flags for loading", "project": "Flags for projecting", "fit": "Flags for fitting", "score": "Flags for scoring",
+}
 
 // printUsage prints the part of a command's help that follows its description.
 func printUsage(cmd *cobra.Command) error {

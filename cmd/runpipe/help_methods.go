@@ -16,7 +16,8 @@ import (
 // allMethods is the help topic that lists every method.
 const allMethods = "methods"
 
-const specSyntax = "A SPEC is name:key=value:key=value. A value may be a list (0,0.1,1) or a range (3..12, or 10..70..10 in steps of 10). Each key is shown with its default."
+const specSyntax = "A SPEC is name:key=value:key=value. " +
+	"A value may be a list (0,0.1,1) or a range (3..12, or 10..70..10 in steps of 10). Each key is shown with its default."
 
 // helpCommand replaces cobra's, which knows only commands and answers an unknown name with status 0.
 func helpCommand() *cobra.Command {

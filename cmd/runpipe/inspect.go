@@ -85,7 +85,9 @@ func printColumns(con *console, columns []load.ColumnCount) {
 	}
 	rows := [][]string{{"column", "values", "the commonest, with their images"}}
 	for _, column := range columns {
-		values := slice.Map(slice.First(column.Commonest, shown), func(c load.Count) string { return fmt.Sprintf("%s (%d)", cmp.Or(c.Name, "empty"), c.Images) })
+		values := slice.Map(slice.First(column.Commonest, shown), func(c load.Count) string {
+			return fmt.Sprintf("%s (%d)", cmp.Or(c.Name, "empty"), c.Images)
+		})
 		rows = append(rows, []string{column.Name, fmt.Sprint(column.Values), strings.Join(values, ", ")})
 	}
 	con.printf("\n")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -42,7 +41,12 @@ func predictionLayout(top int) *table.RowLayout[model.Prediction] {
 	}
 	layout.AddText("path", func(p model.Prediction) string { return p.Path })
 	layout.AddText("label", func(p model.Prediction) string { return p.Truth })
-	layout.AddText("predicted", func(p model.Prediction) string { return *cmp.Or(p.Label, new("")) })
+	layout.AddText("predicted", func(p model.Prediction) string {
+		if p.Label == nil {
+			return ""
+		}
+		return *p.Label
+	})
 	addScore("score", 0)
 	layout.AddText("status", model.Prediction.Status)
 	for place := range top {

@@ -39,7 +39,8 @@ type process struct {
 
 func startProcess(t *testing.T, artifacts string, args ...string) *process {
 	t.Helper()
-	p := &process{Cmd: exec.CommandContext(t.Context(), "runpipe", slices.Concat(args, []string{"--artifacts", artifacts, "--json", "--quiet"})...)}
+	args = slices.Concat(args, []string{"--artifacts", artifacts, "--json", "--quiet"})
+	p := &process{Cmd: exec.CommandContext(t.Context(), "runpipe", args...)}
 	p.Stdout, p.Stderr = &p.stdout, &p.stderr
 	if err := p.Start(); err != nil {
 		t.Fatal(err)
@@ -80,7 +81,8 @@ func (o processOutput) mustEqual(t *testing.T, want processOutput) {
 func runOnNewFaces(t *testing.T, flags string) []string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "faces")
-	if out, err := exec.Command("runpipe", "synth", dir, "--classes", "6", "--per-class", "6", "--size", "24x28").CombinedOutput(); err != nil {
+	out, err := exec.Command("runpipe", "synth", dir, "--classes", "6", "--per-class", "6", "--size", "24x28").CombinedOutput()
+	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return append([]string{"run", dir}, strings.Fields(flags)...)
@@ -160,7 +162,8 @@ func TestAStoppedRunKeepsItsFinishedSteps(t *testing.T) {
 		if err := p.Process.Signal(signal); err != nil {
 			t.Fatal(err)
 		}
-		if status := exitStatus(p.Wait()); status != wantStatus || signal == os.Interrupt && !strings.Contains(p.stderr.String(), "the same command resumes") {
+		status := exitStatus(p.Wait())
+		if status != wantStatus || signal == os.Interrupt && !strings.Contains(p.stderr.String(), "the same command resumes") {
 			t.Errorf("%v: the exit status is %d, want %d\n%s", signal, status, wantStatus, p.stderr.String())
 		}
 		stored, plan := storedSteps(t, artifacts), startProcess(t, artifacts, append(args, "--dry-run")...).finish(t).Stages
@@ -193,7 +196,9 @@ func TestFourProcessesAndAGCShareOneCache(t *testing.T) {
 	for i := 0; running.Load() > 0; i++ {
 		removed += startProcess(t, artifacts, "cache", "gc", "--max-size", fmt.Sprint(i%4*50, "KB")).finish(t).Removed
 	}
-	if startProcess(t, artifacts, "cache", "verify", "--recompute").finish(t); removed == 0 {
+	startProcess(t, artifacts, base...).finish(t) // The last gc may have left nothing to compare.
+	startProcess(t, artifacts, "cache", "verify", "--recompute").finish(t)
+	if removed == 0 {
 		t.Error("gc removed nothing")
 	}
 }

@@ -90,7 +90,8 @@ func checkStatus(ts *testscript.TestScript, args []string) {
 // eachFile visits the files at or under all that a pattern matches.
 func eachFile(ts *testscript.TestScript, pattern string, visit func(path string) error) {
 	roots, err := filepath.Glob(ts.MkAbs(pattern))
-	if ts.Check(err); len(roots) == 0 {
+	ts.Check(err)
+	if len(roots) == 0 {
 		ts.Fatalf("nothing matches %s", pattern)
 	}
 	for _, root := range roots {

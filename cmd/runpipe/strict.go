@@ -57,7 +57,8 @@ func (v *strictValue) Set(text string) error {
 	switch twice := !repeats && v.earlier != "" && v.earlier != text; {
 	case strings.TrimSpace(text) == "":
 		return refuse("is empty; give it a value, or leave it out")
-	case strings.HasPrefix(next, "--") && v.siblings.Lookup(next[2:]) != nil && v.name != "sbatch": // whose value is another program's flags
+	// The value of --sbatch is another program's flags.
+	case strings.HasPrefix(next, "--") && v.siblings.Lookup(next[2:]) != nil && v.name != "sbatch":
 		return refuse("needs a value, but the flag %s follows it", next)
 	case twice && (v.name == "train" || v.name == "gallery" || v.name == "test"):
 		return refuse("is given twice, as %q and as %q, and takes one value; to match either pattern, join them with |", v.earlier, text)

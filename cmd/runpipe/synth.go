@@ -67,7 +67,8 @@ func demoCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Draw a synthetic face set and run on it",
-		Long:  "Demo draws a synthetic face set in the artifacts folder, then does `run` on it.\nIt takes run's flags, and needs no download.",
+		Long: "Demo draws a synthetic face set in the artifacts folder, then does `run` on it.\n" +
+			"It takes run's flags, and needs no download.",
 		Example: `  runpipe demo
   runpipe demo --fit nearest --fit lda --fit msd`,
 		Args: arguments(),
