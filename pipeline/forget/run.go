@@ -1,90 +1,136 @@
 package forget
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/table"
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
-// Further files that runpipe may leave with a run.
-const (
-	swappedFacesFile = "svd-swap.svg" // beside the runs of `reproduce`
-	unfinishedFiles  = ".runpipe-*.tmp"
-)
+// swappedFaces lies beside the runs of `reproduce`, and shows faces from their dataset.
+const swappedFaces = "svd-swap.svg"
 
-// filesOfRun lists the files that runpipe wrote in a run's folder, which may hold the user's own too. The two
-// that show the folder to be a run of those people come last, so that a removal which is cut short can be repeated.
-func filesOfRun(folder string) []string {
-	page, _ := os.ReadFile(filepath.Join(folder, runfiles.Report))
-	files := slices.DeleteFunc(filesIn(filepath.Join(folder, runfiles.Figures), "*.svg"), func(figure string) bool {
-		return !bytes.Contains(page, []byte(runfiles.Figures+"/"+filepath.Base(figure)))
-	})
-	files = append(files, filesIn(folder, slices.Concat(runfiles.Outputs, []string{unfinishedFiles, runfiles.RecordFile, runfiles.Unfinished, ".runpipe-labels"})...)...)
-	experiment := filepath.Join(folder, runfiles.Experiment)
-	text, _ := os.ReadFile(experiment)
-	if stamp := runfiles.ReadStamp(text); stamp.Settings != "" && !stamp.Edited {
-		files = append(files, experiment)
-	}
-	return files
+// finding is why something holds one of the people, or may. Its zero value says that it does not.
+type finding struct {
+	why  string
+	sure bool
 }
 
-// inRun returns what must go of a run: all of it, some files that are in doubt, or nothing.
-func (p people) inRun(ctx context.Context, folder string, files []string) ([]Trace, error) {
-	listed := false
+// inRun adds a run to the outcome if it holds one of the people, or may.
+func (s *search) inRun(ctx context.Context, r *runfiles.Record) {
+	for _, name := range append(r.Names(), runfiles.Experiment, runfiles.RecordFile, runfiles.Unfinished) {
+		s.markOurs(r.Path(name))
+	}
+	temporary := filesIn(r.Folder, atomicfile.TempPattern)
+	found := s.judgeRun(ctx, r)
+	switch {
+	case found.sure:
+		ours, changed := filesOf(r)
+		s.Runs = append(s.Runs, Trace{r.Folder, found.why, append(temporary, ours...)})
+		for _, path := range append(changed, filesIn(r.Folder, "*.kept[0-9]*")...) {
+			s.markOurs(path)
+			s.Unsure = append(s.Unsure, Trace{Path: path, Why: "its run holds them, and it has been changed since the run wrote it"})
+		}
+		s.inSwappedFaces(filepath.Dir(r.Folder))
+	case found.why != "":
+		s.Unsure = append(s.Unsure, Trace{Path: r.Folder, Why: found.why})
+	default:
+		for _, path := range temporary {
+			s.Unsure = append(s.Unsure, Trace{Path: path, Why: "a run that was killed left it half written"})
+		}
+	}
+	for _, path := range temporary {
+		s.markOurs(path)
+	}
+}
+
+// judgeRun goes by a run's record. Files that no record covers, of a run that was stopped or is from an earlier release,
+// are sure to hold the people only if that release's list of labels has them, or the predictions do.
+func (p *people) judgeRun(ctx context.Context, r *runfiles.Record) finding {
+	recorded, covered := r.People()
+	for _, person := range recorded {
+		if slices.Contains(p.labels, person.Label) {
+			return finding{"its dataset had them", true}
+		}
+	}
+	for _, person := range recorded {
+		if p.count(person.Images) > 0 {
+			return finding{"its dataset had images of theirs under the label " + person.Label, true}
+		}
+	}
+	var doubt finding
+	for label := range p.otherLabels {
+		if had, _ := r.HadLabel(label); had {
+			doubt.why = "it is from an earlier release, and its dataset had a label that an image of theirs has had"
+		}
+	}
 	for _, label := range p.labels {
-		var had bool
-		if had, listed = runfiles.Read(folder).HadLabel(label); had {
-			return []Trace{{folder, "its dataset had them", files}}, nil
+		had, listed := r.HadLabel(label)
+		if had {
+			p.known[label] = true
+			return finding{"its dataset had them", true}
 		}
+		covered = covered || listed
 	}
-	tested := map[string]bool{}
-	var doubtful []string
-	for _, file := range files {
-		var named bool
-		var err error
-		switch name := filepath.Base(file); {
-		case strings.HasSuffix(name, ".arrow"):
-			if named, err = p.inTable(ctx, file, tested); err != nil && ctx.Err() == nil {
-				return []Trace{{folder, "its " + name + " cannot be read, and so may name them", files}}, nil
-			}
-		case strings.HasSuffix(name, ".tmp"):
-			doubtful = append(doubtful, file)
-		default:
-			named, err = p.inText(file)
+	if len(r.Begun) > 0 || !covered && len(r.Names()) > 0 {
+		if r.Wrote(runfiles.Predictions) && p.inTable(ctx, r.Path(runfiles.Predictions)).sure {
+			return finding{"it tested them", true}
 		}
-		if err != nil {
-			return nil, err
-		}
-		if named {
-			return []Trace{{folder, "its " + filepath.Base(file) + " names them", files}}, nil
-		}
+		return finding{why: "it has no record of its people; repeat the run to give it one"}
 	}
-	// A report's pictures may be of people whom its run did not test, and only earlier releases do not list those.
-	if report := filesIn(folder, runfiles.Report); !listed && len(report) > 0 && peopleIn(report[0]) != len(tested) {
-		doubtful = append(doubtful, report...)
+	if excluded := p.inExclusions(r.Path(runfiles.Experiment)); excluded.why != "" {
+		return excluded
 	}
-	return slice.Map(doubtful, func(file string) Trace {
-		return Trace{file, "it cannot be told whether it shows them; the rest of its run does not", []string{file}}
-	}), nil
+	return doubt
 }
 
-var peopleCount = regexp.MustCompile(`images? of ([\d,]+) people`)
-
-// peopleIn returns how many people a report says that its dataset had, or -1.
-func peopleIn(report string) int {
-	page, _ := os.ReadFile(report)
-	match := peopleCount.FindSubmatch(page)
-	if match == nil {
-		return -1
+// inExclusions finds the people in an experiment's --exclude, which puts their names in its file and in its report.
+func (p *people) inExclusions(path string) finding {
+	e, _ := config.Read(path) // If it cannot be read, it excludes nobody.
+	for _, pattern := range e.Exclude {
+		for part := range strings.SplitSeq(pattern, "/") {
+			if label := strings.Trim(part, "*"); slices.Contains(p.labels, label) {
+				return finding{"its --exclude names them", p.known[label]}
+			}
+		}
 	}
-	count, _ := strconv.Atoi(strings.ReplaceAll(string(match[1]), ",", ""))
-	return count
+	return finding{}
+}
+
+// filesOf lists the files that runs wrote in a folder: those that are still as they were, and those that the user has changed.
+// The files that show whose run it is come last, so that a removal which is cut short can be repeated.
+func filesOf(r *runfiles.Record) (ours, changed []string) {
+	for _, name := range slices.Backward(r.Names()) { // An earlier release's list of labels is hidden, and so is sorted first.
+		if r.Owns(name) {
+			ours = append(ours, r.Path(name))
+		} else if _, err := os.Lstat(r.Path(name)); err == nil {
+			changed = append(changed, r.Path(name))
+		}
+	}
+	text, _ := os.ReadFile(r.Path(runfiles.Experiment))
+	if stamp := runfiles.ReadStamp(text); stamp.Settings != "" && !stamp.Edited {
+		ours = append(ours, r.Path(runfiles.Experiment))
+	}
+	return append(ours, r.Path(runfiles.Unfinished), r.Path(runfiles.RecordFile)), changed
+}
+
+// inSwappedFaces adds that figure, if the folder has it.
+func (s *search) inSwappedFaces(folder string) {
+	for _, path := range filesIn(folder, swappedFaces) {
+		if !s.markOurs(path) {
+			continue
+		}
+		trace := Trace{path, "it shows faces from their dataset", []string{path}}
+		if (table.Output{Command: "reproduce"}).Owns(path) {
+			s.Runs = append(s.Runs, trace)
+		} else {
+			s.Unsure = append(s.Unsure, trace)
+		}
+	}
 }

@@ -11,8 +11,8 @@ import (
 	"example.com/runpipe/pipeline/internal/config"
 )
 
-// elsewhereFolder, under the artifacts, has a file for each run that was given --out. The file holds the path of the run's folder.
-const elsewhereFolder = "runs-elsewhere"
+// ElsewhereFolder, under the artifacts, has a file for each run that was given --out. The file holds the path of the run's folder.
+const ElsewhereFolder = "runs-elsewhere"
 
 // Remember records a run's folder that lies outside the artifacts' own, so that [Folders] finds it.
 func Remember(artifacts, folder string) error {
@@ -20,7 +20,7 @@ func Remember(artifacts, folder string) error {
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(artifacts, elsewhereFolder)
+	dir := filepath.Join(artifacts, ElsewhereFolder)
 	record := filepath.Join(dir, store.NewKey(folder).String())
 	if _, err := os.Stat(record); err == nil {
 		return nil
@@ -38,20 +38,20 @@ func HoldsRun(folder string) bool {
 }
 
 func hasRuns(artifacts string) bool {
-	return exists(filepath.Join(artifacts, config.RunsFolder)) || exists(filepath.Join(artifacts, elsewhereFolder))
+	return exists(filepath.Join(artifacts, config.RunsFolder)) || exists(filepath.Join(artifacts, ElsewhereFolder))
 }
 
 // Folders returns the folder of every run that used the artifacts and is still there, finished or not.
 func Folders(artifacts string) (folders []string, err error) {
 	seen := map[string]bool{}
-	for _, name := range []string{config.RunsFolder, elsewhereFolder} {
+	for _, name := range []string{config.RunsFolder, ElsewhereFolder} {
 		entries, err := os.ReadDir(filepath.Join(artifacts, name))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		for _, entry := range entries {
 			folder := filepath.Join(artifacts, name, entry.Name())
-			if name == elsewhereFolder {
+			if name == ElsewhereFolder {
 				recorded, _ := os.ReadFile(folder) // a stray file names no run
 				folder = string(recorded)
 			}
