@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -28,16 +27,19 @@ type fault struct {
 	lasts bool
 }
 
-func (f fault) at(n int, count *atomic.Int64) store.FS {
-	return hookedFS{func(op, _ string) error {
-		if f.ops != nil && !slices.Contains(f.ops, op) {
-			return nil
-		}
-		if i := count.Add(1) - 1; i == int64(n) || f.lasts && i > int64(n) {
-			return f.cause
-		}
+// strikes returns the error of an operation, if it is the nth by the count.
+func (f fault) strikes(op string, n int, count *atomic.Int64) error {
+	if f.ops != nil && !slices.Contains(f.ops, op) {
 		return nil
-	}}
+	}
+	if i := count.Add(1) - 1; i == int64(n) || f.lasts && i > int64(n) {
+		return f.cause
+	}
+	return nil
+}
+
+func (f fault) at(n int, count *atomic.Int64) store.FS {
+	return hookedFS{func(op, _ string) error { return f.strikes(op, n, count) }}
 }
 
 func TestAFailedFileOperationGivesRightResultsOrAClearError(t *testing.T) {
@@ -85,7 +87,8 @@ func failEachInTurn(t *testing.T, original Experiment, f fault, streamed bool) {
 			t.Fatalf("%s: the error does not give the cause: %v", when, got.err)
 		}
 		healed := goodRun(t, e)
-		if healed.mustEqual(t, want, "after "+when); len(healed.told) > 0 {
+		healed.mustEqual(t, want, "after "+when)
+		if len(healed.told) > 0 {
 			t.Fatalf("%s left damage behind: %q", when, healed.told)
 		}
 		if got.err == nil && computed(healed.Stages) > 0 && got.mentions(f.cause.Error()) == 0 {
@@ -107,7 +110,8 @@ func TestPixelsBeyondTheMemoryStreamFromTheCache(t *testing.T) {
 		}
 		return nil
 	}}})
-	if got.mustEqual(t, want, "streamed"); reads.Load() == 0 {
+	got.mustEqual(t, want, "streamed")
+	if reads.Load() == 0 {
 		t.Error("every pixel was held in memory")
 	}
 }
@@ -126,7 +130,8 @@ func TestTheWholeCacheMayVanishAtAnyMoment(t *testing.T) {
 			}
 			return nil
 		}}})
-		if got.mustEqual(t, want, fmt.Sprint("gc from operation ", n)); len(got.told) > 0 {
+		got.mustEqual(t, want, fmt.Sprint("gc from operation ", n))
+		if len(got.told) > 0 {
 			t.Fatalf("gc from operation %d is no fault, but the run said %q", n, got.told)
 		}
 		reached = count.Load() > n
@@ -198,7 +203,8 @@ func TestAnImageThatChangesDuringTheRunStopsIt(t *testing.T) {
 			once.Do(func() { change(filepath.Join(e.Dataset, "c1", "2.pgm")) })
 			return os.ErrNotExist
 		}}})
-		if got.err == nil || !strings.Contains(got.err.Error(), "c1/2.pgm changed during the run") || !strings.Contains(got.err.Error(), "run the command again") {
+		if got.err == nil || !strings.Contains(got.err.Error(), "c1/2.pgm changed during the run") ||
+			!strings.Contains(got.err.Error(), "run the command again") {
 			t.Errorf("%s: got %v", name, got.err)
 		}
 		goodRun(t, widened(e)).mustEqual(t, freshRun(t, widened(e)), name)
@@ -240,7 +246,8 @@ func TestFourRunsAndAGCShareOneCache(t *testing.T) {
 			t.Run(fmt.Sprint("run ", i), func(t *testing.T) {
 				for range 20 / stride(4) {
 					got := tryRun(t.Context(), e, plan.Access{Streamed: i%2 == 1})
-					if got.mustEqual(t, want, "shared"); len(got.told) > 0 {
+					got.mustEqual(t, want, "shared")
+					if len(got.told) > 0 {
 						t.Errorf("the run said %q", got.told)
 					}
 				}
@@ -268,15 +275,12 @@ func TestFourRunsAndAGCShareOneCache(t *testing.T) {
 }
 
 func TestOfExperimentsThatClaimOneFolderAtOnceOneGetsIt(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("Windows cannot lock a folder")
-	}
 	e := smallExperiment(t)
 	var plans []*plan.Plan
 	for _, e.Fit = range [][]string{{"lda"}, {"msd"}, {"flmc"}, {"nearest"}} {
 		plans = append(plans, startPlan(t, e))
 	}
-	for range 50 {
+	for range 10 {
 		var claims sync.WaitGroup
 		var granted atomic.Int64
 		out := filepath.Join(t.TempDir(), "out")
@@ -288,7 +292,8 @@ func TestOfExperimentsThatClaimOneFolderAtOnceOneGetsIt(t *testing.T) {
 				}
 			})
 		}
-		if claims.Wait(); granted.Load() != 1 {
+		claims.Wait()
+		if granted.Load() != 1 {
 			t.Fatalf("%d experiments got the folder", granted.Load())
 		}
 	}

@@ -161,11 +161,11 @@ func (h hookedFS) MkdirAll(dir string) error {
 }
 
 func (h hookedFS) Rename(from, to string) error {
-	return h.try("rename", to, func() error { return os.Rename(from, to) })
+	return h.try("rename", to, func() error { return store.OS{}.Rename(from, to) })
 }
 
 func (h hookedFS) Remove(path string) error {
-	return h.try("remove", path, func() error { return os.Remove(path) })
+	return h.try("remove", path, func() error { return store.OS{}.Remove(path) })
 }
 
 func (h hookedFS) ReadDir(dir string) (entries []fs.DirEntry, err error) {

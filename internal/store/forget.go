@@ -11,8 +11,6 @@ type Forgetting struct {
 	Datasets []string `json:"datasets"`
 	// Busy says that a run was using the cache, and may yet store more.
 	Busy bool `json:"busy"`
-	// Labels is those of everyone whom the cache listed beforehand, sorted.
-	Labels []string `json:"-"`
 }
 
 // People returns everyone in every version of every dataset that the cache knows. A person comes once for each version.
@@ -41,10 +39,8 @@ func Forget(artifacts string, labels []string, known []Key, dryRun bool) (*Forge
 	for _, image := range known {
 		theirs[image] = true
 	}
-	var listed []string
 	for _, v := range versions {
 		for _, person := range v.People {
-			listed = append(listed, person.Label)
 			if slices.Contains(labels, person.Label) {
 				for _, image := range person.Images {
 					theirs[image] = true
@@ -52,8 +48,7 @@ func Forget(artifacts string, labels []string, known []Key, dryRun bool) (*Forge
 			}
 		}
 	}
-	slices.Sort(listed)
-	result := &Forgetting{Images: len(theirs), Datasets: []string{}, Labels: slices.Compact(listed)}
+	result := &Forgetting{Images: len(theirs), Datasets: []string{}}
 	others := contentsOf(versions, false).images
 	for i, v := range versions {
 		versions[i].dropped = slices.ContainsFunc(v.People, func(p Person) bool {

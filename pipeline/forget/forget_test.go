@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,7 +85,8 @@ func holders(files map[string][]byte, text []byte) (paths []string) {
 func TestNothingOfAForgottenPersonIsLeft(t *testing.T) {
 	faces, artifacts := released(t)
 	e := pipeline.Experiment{
-		Dataset: faces, Artifacts: artifacts, Split: []string{"kfold:n=2"}, Project: []string{"singular:k=4", "meansvd:k=2"}, Fit: []string{"lda"},
+		Dataset: faces, Artifacts: artifacts, Split: []string{"kfold:n=2"},
+		Project: []string{"singular:k=4", "meansvd:k=2"}, Fit: []string{"lda"},
 	}
 	excluding, relabelled, untested := e, e, e
 	excluding.Exclude, relabelled.Label = []string{"zelda"}, `(\d)\.pgm`
@@ -103,8 +105,9 @@ func TestNothingOfAForgottenPersonIsLeft(t *testing.T) {
 	latest := run(t, e)
 
 	found, err := Forget(t.Context(), artifacts, Options{Labels: []string{"zelda"}})
-	if must(t, err); len(found.Runs) != 6 || len(found.Others) != 0 {
-		t.Errorf("got %+v; want four new runs and two old ones", found)
+	must(t, err)
+	if len(found.Runs) != 5 || len(found.Others) != 0 || len(found.Unsure) != 2 {
+		t.Errorf("got %+v; want four new runs and an old one, and doubt of the two old ones that did not test her", found)
 	}
 	for _, trace := range found.Runs {
 		if _, err := os.Stat(trace.Path); err != nil {
@@ -114,6 +117,7 @@ func TestNothingOfAForgottenPersonIsLeft(t *testing.T) {
 	_, err = Forget(t.Context(), artifacts, Options{Labels: []string{"zelda"}, Runs: true})
 	must(t, err)
 
+	must(t, os.RemoveAll(filepath.Join(artifacts, "runs", "old-untested"))) // as the user would, having checked it
 	after := filesUnder(t, artifacts)
 	for what, text := range hers {
 		if paths := holders(after, text); len(paths) > 0 {
@@ -138,59 +142,87 @@ func TestNothingOfAForgottenPersonIsLeft(t *testing.T) {
 	}
 }
 
-func TestAnOldRunThatLeftSomeoneUntestedLosesOnlyItsReport(t *testing.T) {
-	_, artifacts := released(t)
-	found, err := Forget(t.Context(), artifacts, Options{Labels: []string{"7"}, Runs: true})
+func forgetRuns(t *testing.T, artifacts, label string) *Outcome {
+	t.Helper()
+	found, err := Forget(t.Context(), artifacts, Options{Labels: []string{label}, Runs: true})
 	must(t, err)
-	folder := filepath.Join(artifacts, "runs", "old-untested")
-	if len(found.Runs) != 1 || len(filesIn(folder, runfiles.Report)) > 0 || len(filesIn(folder, "results.csv", "predictions.arrow")) != 2 {
-		t.Errorf("got %+v, leaving %q", found, filesIn(folder, "*"))
+	return found
+}
+
+// small returns an experiment on a new copy of the released faces, with artifacts and an --out folder of its own.
+func small(t *testing.T) pipeline.Experiment {
+	faces, _ := released(t)
+	return pipeline.Experiment{
+		Dataset: faces, Artifacts: filepath.Join(t.TempDir(), "artifacts"), Out: t.TempDir(),
+		Split: []string{"kfold:n=2"}, Fit: []string{"lda"},
+	}
+}
+
+func TestARunWithoutARecordIsListedAndLeft(t *testing.T) {
+	_, artifacts := released(t)
+	before := filesUnder(t, filepath.Join(artifacts, "runs"))
+	found := forgetRuns(t, artifacts, "7")
+	if len(found.Runs) != 0 || len(found.Unsure) != 3 || !slices.Equal(found.Unknown, []string{"7"}) {
+		t.Errorf("got %+v", found)
+	}
+	if !maps.EqualFunc(before, filesUnder(t, filepath.Join(artifacts, "runs")), bytes.Equal) {
+		t.Error("the runs have changed")
 	}
 }
 
 func TestOnlyWhatRunpipeWroteIsRemoved(t *testing.T) {
-	faces, _ := released(t)
-	artifacts, out := filepath.Join(t.TempDir(), "artifacts"), t.TempDir()
-	run(t, pipeline.Experiment{Dataset: faces, Artifacts: artifacts, Out: out, Split: []string{"kfold:n=2"}, Fit: []string{"lda"}})
-	job := filepath.Join(artifacts, "jobs", "0123", "1")
+	e := small(t)
+	run(t, e)
+	job := filepath.Join(e.Artifacts, "jobs", "0123", "1")
 	must(t, os.MkdirAll(job, 0o700))
-	mine := []string{filepath.Join(out, "notes.txt"), filepath.Join(out, "figures", "mine.png"), filepath.Join(artifacts, "features.csv")}
-	for _, path := range append(mine, filepath.Join(job, runfiles.Experiment), filepath.Join(job, "load-0.log")) {
+	mine := []string{filepath.Join(e.Artifacts, "features.csv"), filepath.Join(job, "load-0.log")}
+	for _, name := range []string{"notes.txt", "figures/mine.svg", runfiles.Selected, runfiles.Pairs, runfiles.Report} {
+		mine = append(mine, filepath.Join(e.Out, name))
+	}
+	for _, path := range mine {
 		must(t, os.WriteFile(path, []byte("path,label\nzelda/1.pgm,zelda\n"), 0o600))
 	}
-	found, err := Forget(t.Context(), artifacts, Options{Labels: []string{"zelda"}, Runs: true})
-	if must(t, err); len(found.Runs) != 2 || len(found.Others) != 1 || found.Others[0].Path != mine[2] {
-		t.Errorf("got %+v", found)
+	found := forgetRuns(t, e.Artifacts, "zelda")
+	if len(found.Runs) != 1 || len(found.Others) != 1 || found.Others[0].Path != mine[0] || len(found.Unsure) != 2 {
+		t.Errorf("got %+v; want the run, the table, and doubt of the log and the changed report", found)
 	}
-	left := slices.Concat(holders(filesUnder(t, out), nil), holders(filesUnder(t, artifacts), []byte("zelda")))
-	if slices.Sort(left); !slices.Equal(left, slices.Sorted(slices.Values(append(mine, filepath.Join(out, ".gitignore"))))) {
+	left := slices.Concat(holders(filesUnder(t, e.Out), nil), holders(filesUnder(t, e.Artifacts), []byte("zelda")))
+	want := append(mine, filepath.Join(e.Out, ".gitignore"))
+	if !slices.Equal(slices.Sorted(slices.Values(left)), slices.Sorted(slices.Values(want))) {
 		t.Errorf("the files left are %q", left)
 	}
 }
 
-func TestALabelIsNotTakenForAnother(t *testing.T) {
-	for _, c := range []struct {
-		label, file, text string
-		named             bool
-	}{
-		{"s1", "a.log", "1 bad file:\n  s1/3.pgm: cut short", true},
-		{"s1", "a.log", "(first: train/s1/3.pgm)", true},
-		{"s1", "a.log", "never tested: s2, s1\n", true},
-		{"s1", "a.log", "(first: s10/3.pgm, xs1/3.pgm)", false},
-		{"Ann", "a.html", "<td>Mary Ann/1.jpg</td><td>Ann Lee/1.jpg</td><td>Ann_Lee_0001.jpg</td>", false},
-		{"Ann", "a.html", "<td>Ann_0001.jpg</td>", true},
-		{"O'Neil", "a.html", "<td>O&#39;Neil/1.jpg</td>", true},
-		{"s1", "a.html", `<img src="data:image/png;base64,iVB/s1/Rw0=">`, false},
-		{"alice", "a.toml", "dataset = '/home/alice/faces'", false},
-		{"alice", "a.toml", "exclude = ['bob', 'alice']", true},
-		{"7", "a.html", `<td>7</td><td>7/10</td><td>s2/7.pgm</td><p width="7">`, false},
-		{"7", "a.html", "<td>7/2.png</td>", true},
-		{"7", "a.toml", "exclude = ['7']", true},
-	} {
-		path := filepath.Join(t.TempDir(), c.file)
-		must(t, os.WriteFile(path, []byte(c.text), 0o600))
-		if named, err := newPeople([]string{c.label}).inText(path); err != nil || named != c.named {
-			t.Errorf("%q in %q: %v, %v", c.label, c.text, named, err)
+func TestALabelIsNotTakenForASettingOrForAnotherLabel(t *testing.T) {
+	e := small(t)
+	must(t, os.Rename(filepath.Join(e.Dataset, "bob"), filepath.Join(e.Dataset, "bob_2")))
+	run(t, e)
+	for _, label := range []string{"lda", "bob", "faces", "1"} {
+		found := forgetRuns(t, e.Artifacts, label)
+		if len(found.Runs)+len(found.Unsure) > 0 || !slices.Equal(found.Unknown, []string{label}) {
+			t.Errorf("%s: got %+v", label, found)
+		}
+	}
+}
+
+func TestARunThatHadThePersonUnderAnEarlierLabelGoes(t *testing.T) {
+	e := small(t)
+	run(t, e)
+	hers := bytesOf(t, e.Dataset, "zelda")
+	must(t, os.Rename(filepath.Join(e.Dataset, "zelda"), filepath.Join(e.Dataset, "zoe")))
+	must(t, os.Remove(filepath.Join(e.Dataset, "zoe", "1.pgm")))
+	_, err := pipeline.Train(t.Context(), pipeline.Experiment{Dataset: e.Dataset, Artifacts: e.Artifacts}, 0)
+	must(t, err)
+
+	// Only the cache knows the new label, and the first command empties it.
+	_, err = Forget(t.Context(), e.Artifacts, Options{Labels: []string{"zoe"}})
+	must(t, err)
+	if found := forgetRuns(t, e.Artifacts, "zoe"); len(found.Runs) != 1 || len(filesIn(e.Out, "*")) > 0 {
+		t.Errorf("got %+v, leaving %q", found, filesIn(e.Out, "*"))
+	}
+	for what, text := range hers {
+		if paths := holders(filesUnder(t, e.Artifacts), text); len(paths) > 0 {
+			t.Errorf("%s is still in %q", what, paths)
 		}
 	}
 }

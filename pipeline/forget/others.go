@@ -22,7 +22,8 @@ import (
 
 // This file looks at what no run's record covers. Nothing that it finds is ever removed.
 
-// inOtherFiles looks through the artifacts. If they are a folder of the user's own, such as a home folder, it looks only in runs/ and jobs/.
+// inOtherFiles looks through the artifacts.
+// If they are a folder of the user's own, such as a home folder, it looks only in runs/ and jobs/.
 func (s *search) inOtherFiles(ctx context.Context) error {
 	roots := []string{s.artifacts}
 	if !store.IsPrivate(s.artifacts) {

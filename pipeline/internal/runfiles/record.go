@@ -69,6 +69,7 @@ func Read(folder string) *Record {
 	if err != nil {
 		r.damaged = !errors.Is(err, fs.ErrNotExist)
 		r.earlier = earlierFiles(folder)
+		r.header, _ = readHeader(r.Path(Unfinished)) // On a full disk, [Mark] makes the mark out of the record.
 	}
 	return r
 }
