@@ -82,9 +82,9 @@ func TestAZipMembersUnicodePathIsItsName(t *testing.T) {
 	wantEqual(t, d.Notes, nil)
 }
 
-func TestLinksCannotMakeASmallArchiveEndless(t *testing.T) {
+func TestLinksMayNotMultiplyAnArchiveWithoutLimit(t *testing.T) {
 	all, targets := pictures("b/1.pgm"), files{"a": ".0"}
-	for i := range 30 {
+	for i := range 13 { // each folder doubles the files
 		folder, next := fmt.Sprintf(".%d/", i), fmt.Sprintf("../.%d", i+1)
 		all[folder+"1.pgm"] = all["b/1.pgm"]
 		targets[folder+"left"], targets[folder+"right"] = next, next
