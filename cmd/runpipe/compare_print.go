@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
@@ -21,12 +22,13 @@ func printComparison(con *console, c *runs.Comparison) {
 	printChanges(con, c)
 
 	name, shown := cellNamer(c), slices.Clone(c.Cells)
-	byDrop := func(a, b runs.CellChange) int { return cmp.Compare(b.Drop(), a.Drop()) }
+	byDrop := func(a, b runs.CellChange) int { return cmp.Compare(worstLoss(b), worstLoss(a)) }
 	if len(shown) > maxRows {
 		slices.SortStableFunc(shown, byDrop)
 		shown = shown[:maxRows]
 	}
 	printCellChanges(con, shown, len(c.Cells), name)
+	printFigureChanges(con, shown, name)
 	printFew(con, "\nFailed in B", slice.Map(c.Broken, name))
 	printFew(con, "\nOnly in A", slice.Map(c.OnlyA, name))
 	printFew(con, "\nOnly in B", slice.Map(c.OnlyB, name))
@@ -38,6 +40,44 @@ func printComparison(con *console, c *runs.Comparison) {
 		con.printf("\n")
 		printFew(con, "Lost by "+name(cell.Cell), cell.LostPaths)
 		printFew(con, "Gained by "+name(cell.Cell), cell.GainedPaths)
+	}
+}
+
+// worstLoss returns the most points that a cell lost in any gated figure.
+func worstLoss(cell runs.CellChange) float64 {
+	worst := math.Inf(-1)
+	for _, f := range cell.Figures {
+		if f.Gated {
+			worst = max(worst, f.Loss)
+		}
+	}
+	return worst
+}
+
+// printFigureChanges prints the figures other than the accuracy, which has its own table.
+func printFigureChanges(con *console, shown []runs.CellChange, name func(runs.Cell) string) {
+	rows := [][]string{{"cell", "figure", "A", "B", "change", ""}}
+	for _, cell := range shown {
+		label := name(cell.Cell)
+		for _, f := range cell.Figures {
+			if f.Metric == runs.Accuracy.Name {
+				continue
+			}
+			remark := ""
+			if f.Loss > 0 {
+				remark = "worse"
+			}
+			change := runs.Percent(f.B-f.A, 2)
+			if f.B >= f.A {
+				change = "+" + change
+			}
+			rows = append(rows, []string{label, f.Metric, runs.Percent(f.A, 2) + "%", runs.Percent(f.B, 2) + "%", change, remark})
+			label = ""
+		}
+	}
+	if len(rows) > 1 {
+		con.paragraph("\nThe other figures, each on all of its run's tests:")
+		con.table(rows)
 	}
 }
 
@@ -87,7 +127,8 @@ func printChanges(con *console, c *runs.Comparison) {
 	printFew(con, "Labelled otherwise in B", d.Relabelled)
 	switch {
 	case d.Unexplained:
-		con.paragraph("The same paths were tested, but the data differs: an image was changed, the training images are others, or another release of runpipe read them.")
+		con.paragraph("The same paths were tested, but the data differs: an image was changed, " +
+			"the training images are others, or another release of runpipe read them.")
 	case len(d.OnlyA)+len(d.OnlyB)+len(d.Relabelled) == 0:
 		con.printf("The same paths were tested.\n")
 	}

@@ -44,7 +44,8 @@ followed by the settings that tell it from the others on its dataset.`,
 			if best := r.Top(); best != nil {
 				item.Top, top = &best.Accuracy, fmt.Sprintf("%.2f%%", 100*best.Accuracy)
 			}
-			list, rows = append(list, item), append(rows, []string{cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format(timeLayout), top, fromHere(r.Folder), settings[i]})
+			list = append(list, item)
+			rows = append(rows, []string{cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format(timeLayout), top, fromHere(r.Folder), settings[i]})
 		}
 		return con.result(map[string][]listed{"runs": list}, func() {
 			if len(found) == 0 {

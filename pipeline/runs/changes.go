@@ -8,6 +8,7 @@ import (
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/pipeline/result"
 )
 
 // SettingChange is a setting that differs between two runs. An empty value is one that was not given.
@@ -49,7 +50,7 @@ func changedSettings(a, b *Run) []SettingChange {
 // given returns a setting's values, or "" if it is switched off. An older release does not write the settings that it lacks.
 func (r *Run) given(key string) string {
 	text := strings.Join(slices.Sorted(slices.Values(r.settings[key])), " ")
-	if text == "false" || text == none && slices.Contains(axisNames, key) {
+	if text == "false" || text == none && slices.Contains(result.Axes, key) {
 		return ""
 	}
 	return text
@@ -63,10 +64,16 @@ func Distinctions(all []*Run) []string {
 		if alike[0].Name != "" {
 			continue
 		}
-		keys := slice.Filter(settingKeys(alike...), func(key string) bool { return slice.Varies(alike, func(r *Run) string { return r.given(key) }) })
+		differs := func(key string) bool { return slice.Varies(alike, func(r *Run) string { return r.given(key) }) }
+		keys := slice.Filter(settingKeys(alike...), differs)
 		for i, r := range alike {
-			given := slice.Filter(keys, func(key string) bool { return r.given(key) != "" && r.given(key) != "native" })
-			texts[places[i]] = strings.Join(slice.Map(given, func(key string) string { return strings.TrimSuffix(key+" "+r.given(key), " true") }), ", ")
+			var settings []string
+			for _, key := range keys {
+				if value := r.given(key); value != "" && value != native {
+					settings = append(settings, strings.TrimSuffix(key+" "+value, " true"))
+				}
+			}
+			texts[places[i]] = strings.Join(settings, ", ")
 		}
 	}
 	return texts
@@ -83,33 +90,26 @@ type DataChange struct {
 }
 
 // changedData needs c's cells and settings.
-func (p pairing) changedData(a, b *Run, c *Comparison) DataChange {
-	d := DataChange{OnlyA: []string{}, OnlyB: []string{}, Relabelled: []string{}}
-	inB := make([]bool, len(p.a.items))
-	for i, it := range p.b.items {
-		place := p.inA[i]
-		if place < 0 {
-			d.OnlyB = append(d.OnlyB, it.name)
-			continue
-		}
-		if inB[place] = true; p.a.items[place].truth != it.truth {
-			d.Relabelled = append(d.Relabelled, it.name)
-		}
-	}
-	for place, it := range p.a.items {
-		if !inB[place] {
-			d.OnlyA = append(d.OnlyA, it.name)
+func (p pairing) changedData(c *Comparison) DataChange {
+	var onlyA, onlyB, relabelled []test
+	for inA, inB := range p.subjects() {
+		switch {
+		case len(inB) == 0:
+			onlyA = append(onlyA, p.a.tests[inA[0]])
+		case len(inA) == 0:
+			onlyB = append(onlyB, p.b.tests[inB[0]])
+		case p.a.tests[inA[0]].truth != p.b.tests[inB[0]].truth:
+			relabelled = append(relabelled, p.b.tests[inB[0]])
 		}
 	}
-	for _, names := range [][]string{d.OnlyA, d.OnlyB, d.Relabelled} {
-		slices.Sort(names)
-	}
+	texts := p.b.texts
+	d := DataChange{OnlyA: texts.sortedNames(onlyA), OnlyB: texts.sortedNames(onlyB), Relabelled: texts.sortedNames(relabelled)}
 	// Only these settings have no part in the digest of the data.
 	readsOtherData := func(s SettingChange) bool {
 		return !slices.Contains([]string{"dataset", "size", "prep", "fit", "select", "mirror", "degrade"}, s.Key)
 	}
 	explained := len(d.OnlyA)+len(d.OnlyB)+len(d.Relabelled) > 0 || slices.ContainsFunc(c.Settings, readsOtherData) ||
 		slices.ContainsFunc(c.Cells, func(cell CellChange) bool { return cell.Moved > 0 })
-	d.Unexplained = !explained && a.dataDigest != b.dataDigest
+	d.Unexplained = !explained && c.A.dataDigest != c.B.dataDigest
 	return d
 }

@@ -1,14 +1,12 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/score"
 )
@@ -25,13 +23,16 @@ type Comparison struct {
 	Broken   []Cell          `json:"cells_failed_in_b"`
 	Settings []SettingChange `json:"settings"`
 	Data     DataChange      `json:"data"`
+
+	disjoint []Cell // those of OnlyB that do have a counterpart
 }
 
 // CellChange compares a cell of B with its counterpart in A, on the images or pairs that both tested.
 type CellChange struct {
 	Cell           // as in B
 	Common int     `json:"common"`
-	A      float64 `json:"a"` // the accuracy on the common images
+	InA    int     `json:"tested_in_a"` // how many A's cell tested, common or not
+	A      float64 `json:"a"`           // the accuracy on the common images
 	B      float64 `json:"b"`
 	// An image is gained if B gets it right more often than A does, and lost if less often.
 	Gained int     `json:"gained"`
@@ -43,53 +44,89 @@ type CellChange struct {
 	Moved       int      `json:"moved"`
 	GainedPaths []string `json:"gained_paths"`
 	LostPaths   []string `json:"lost_paths"`
+	// Figures has every figure that both cells have. Lacking names the metrics that were asked for, and that only A's has.
+	Figures []FigureChange `json:"figures"`
+	Lacking []string       `json:"figures_only_in_a,omitempty"`
+}
+
+// FigureChange is one figure of a cell in both runs. The accuracy is that on the common tests, and any other is the run's own.
+type FigureChange struct {
+	Metric string  `json:"metric"`
+	A      float64 `json:"a"`
+	B      float64 `json:"b"`
+	// Loss is how many percentage points worse B is. For an error rate, that is how many higher.
+	Loss float64 `json:"points_worse"`
+	// Gated says that a [Gate] judges this figure.
+	Gated bool `json:"gated"`
 }
 
 // Drop returns how many percentage points B lies below A.
-func (c CellChange) Drop() float64 {
-	const exact = 1e9 // so that a drop from 98% to 97% is 1, and not a hair more
-	return math.Round(100*(c.A-c.B)*exact) / exact
-}
+func (c CellChange) Drop() float64 { return pointsBelow(c.A, c.B) }
 
 // Compare matches two runs by cell and by path. It is an error if they have no cell, or no tested image, in common.
-func Compare(ctx context.Context, a, b *Run) (*Comparison, error) {
-	var both [2]*predictions
-	err := parallel.For(ctx, len(both), func(i int) (err error) {
-		both[i], err = []*Run{a, b}[i].readPredictions(ctx)
-		return err
-	})
+//
+// The metrics are the figures to gate. Without any, those are the accuracy, and the error rates of a protocol with pairs or strangers.
+func Compare(ctx context.Context, a, b *Run, metrics ...Metric) (*Comparison, error) {
+	texts, withScores := newTextSet(), slices.ContainsFunc(metrics, Metric.isOperatingPoint)
+	logA, err := a.readTests(ctx, texts, withScores)
 	if err != nil {
 		return nil, err
 	}
-	p := pairing{a: both[0], b: both[1], inA: counterparts(both[0], both[1])}
+	logB, err := b.readTests(ctx, texts, withScores)
+	if err != nil {
+		return nil, err
+	}
+	p := newPairing(logA, logB)
 	c := &Comparison{A: a, B: b, Cells: []CellChange{}, OnlyA: []Cell{}, OnlyB: []Cell{}, Broken: []Cell{}}
-	matches, compared := matchCells(a.Results, b.Results), make([]bool, len(a.Results))
-	for i, result := range b.Results {
-		place, change := matches[i], CellChange{}
-		if place >= 0 && !a.Results[place].Failed {
-			if result.Failed {
-				c.Broken, compared[place] = append(c.Broken, result.Cell), true
-				continue
-			}
-			change = p.compare(a.Results[place].Cell, result.Cell)
-		}
-		if change.Common > 0 {
-			c.Cells, compared[place] = append(c.Cells, change), true
-		} else if !result.Failed {
-			c.OnlyB = append(c.OnlyB, result.Cell)
-		}
-	}
-	for place, result := range a.Results {
-		if !compared[place] && !result.Failed {
-			c.OnlyA = append(c.OnlyA, result.Cell)
-		}
-	}
+	matches := matchCells(a.Results, b.Results)
+	c.compareCells(p, matches, metrics)
 	if len(c.Cells)+len(c.Broken) == 0 {
 		return nil, whyIncomparable(a, b, matches, p)
 	}
+	for _, m := range metrics {
+		has := func(cell CellChange) bool {
+			return slices.ContainsFunc(cell.Figures, func(f FigureChange) bool { return f.Metric == m.Name })
+		}
+		if len(c.Cells) > 0 && !slices.ContainsFunc(c.Cells, has) {
+			return nil, fmt.Errorf("no cell has the figure %s in both runs; %s", m.Name, m.whenKnown())
+		}
+	}
 	c.Settings = changedSettings(a, b)
-	c.Data = p.changedData(a, b, c)
+	c.Data = p.changedData(c)
 	return c, nil
+}
+
+// compareCells sorts the cells of both runs into c's lists. matches is from [matchCells].
+func (c *Comparison) compareCells(p pairing, matches []int, metrics []Metric) {
+	compared := make([]bool, len(c.A.Results))
+	for i, inB := range c.B.Results {
+		place := matches[i]
+		if place < 0 || c.A.Results[place].Failed {
+			if !inB.Failed {
+				c.OnlyB = append(c.OnlyB, inB.Cell)
+			}
+			continue
+		}
+		if inB.Failed {
+			c.Broken = append(c.Broken, inB.Cell)
+			compared[place] = true
+			continue
+		}
+		change := p.compare(c.A.Results[place].Cell, inB.Cell)
+		if change.Common == 0 {
+			c.OnlyB = append(c.OnlyB, inB.Cell)
+			c.disjoint = append(c.disjoint, inB.Cell)
+			continue
+		}
+		p.addFigures(&change, c.A.Results[place], inB, metrics)
+		c.Cells = append(c.Cells, change)
+		compared[place] = true
+	}
+	for place, inA := range c.A.Results {
+		if !compared[place] && !inA.Failed {
+			c.OnlyA = append(c.OnlyA, inA.Cell)
+		}
+	}
 }
 
 func whyIncomparable(a, b *Run, matches []int, p pairing) error {
@@ -98,16 +135,43 @@ func whyIncomparable(a, b *Run, matches []int, p pairing) error {
 		return errors.New("every cell of one of the runs failed, so there is nothing to compare; its results.csv has the causes")
 	case slices.Max(matches) < 0:
 		first := func(r *Run) string { return r.Results[0].Project + " with " + r.Results[0].Fit }
-		return fmt.Errorf("the runs have no cell in common (the first are %s, and %s); give both the same grid, or one cell each", first(a), first(b))
+		return fmt.Errorf("the runs have no cell in common (the first are %s, and %s); give both the same grid, or one cell each",
+			first(a), first(b))
 	}
-	first := func(t *predictions) string { return append(t.items, item{name: "nothing"})[0].name }
-	return fmt.Errorf("no image was tested in both runs (the first are %s and %s); compare runs on one dataset, with the same --split", first(p.a), first(p.b))
+	first := func(l *testLog) string {
+		if len(l.tests) == 0 {
+			return "nothing"
+		}
+		return l.texts.name(l.tests[0])
+	}
+	return fmt.Errorf("no image was tested in both runs (the first are %s and %s); compare runs on one dataset, with the same --split",
+		first(p.a), first(p.b))
 }
 
-// pairing is two runs' predictions, matched by name.
-type pairing struct {
-	a, b *predictions
-	inA  []int32 // see [counterparts]
+// addFigures gives a change the figures that both results have: the metrics that were asked for, and then the others.
+func (p pairing) addFigures(c *CellChange, a, b Result, asked []Metric) {
+	add := func(m Metric, gated bool, logA, logB *testLog) (onlyInA bool) {
+		inA, hasA := m.of(a, logA)
+		inB, hasB := m.of(b, logB)
+		if m == Accuracy {
+			inA, inB = c.A, c.B
+		}
+		if hasA && hasB {
+			c.Figures = append(c.Figures, FigureChange{Metric: m.Name, A: inA, B: inB, Loss: m.loss(inA, inB), Gated: gated})
+		}
+		return hasA && !hasB
+	}
+	for _, m := range slice.Distinct(asked) {
+		if onlyInA := add(m, true, p.a, p.b); onlyInA {
+			c.Lacking = append(c.Lacking, m.Name)
+		}
+	}
+	for _, m := range columnMetrics {
+		if m.role != ignored && !slices.ContainsFunc(asked, func(other Metric) bool { return other.column == m.column }) {
+			byDefault := m.role == gatesEveryProtocol || m.role == gatesPairs && a.ofPairs()
+			add(m, byDefault && len(asked) == 0, nil, nil)
+		}
+	}
 }
 
 // compare tests a cell of B against one of A.
@@ -115,46 +179,76 @@ type pairing struct {
 // An image counts as often as both runs tested it, at each run's own share of right answers on it.
 // So where the folds are the same, the figures and the test are exactly those of a single run.
 func (p pairing) compare(cellA, cellB Cell) CellChange {
-	c := CellChange{Cell: cellB, GainedPaths: []string{}, LostPaths: []string{}}
-	talliesA := p.a.byCell[cellA]
+	c := CellChange{Cell: cellB}
+	logA, logB := p.a.cells[cellA], p.b.cells[cellB]
 	var tests float64
-	var differences []float64 // for each sample of the paired test, how many more right answers B has
-	sampleOf := map[string]int{}
-	for i, inB := range p.b.byCell[cellB] {
-		place := p.inA[i]
-		if inB.tested == 0 || place < 0 || int(place) >= len(talliesA) || talliesA[place].tested == 0 {
+	var gained, lost []test
+	var changes sampleChanges
+	for placesA, placesB := range p.subjects() {
+		inA, inB := p.a.tally(logA, placesA), p.b.tally(logB, placesB)
+		if inA.tested > 0 {
+			c.InA++
+		}
+		if inA.tested == 0 || inB.tested == 0 {
 			continue
 		}
-		inA, it := talliesA[place], p.b.items[i]
 		weight := float64(min(inA.tested, inB.tested))
 		rightA, rightB := weight*float64(inA.correct)/float64(inA.tested), weight*float64(inB.correct)/float64(inB.tested)
-		c.Common, tests, c.A, c.B = c.Common+1, tests+weight, c.A+rightA, c.B+rightB
+		tests += weight
+		c.Common++
+		c.A += rightA
+		c.B += rightB
 		if rightB > rightA {
-			c.GainedPaths = append(c.GainedPaths, it.name)
+			gained = append(gained, p.b.tests[inB.place])
 		} else if rightB < rightA {
-			c.LostPaths = append(c.LostPaths, it.name)
+			lost = append(lost, p.b.tests[inB.place])
 		}
 		if inA.folds != inB.folds {
 			c.Moved++
 		}
-		group := cmp.Or(it.group, p.a.items[place].group)
-		if sample, seen := sampleOf[group]; seen {
-			differences[sample] += rightB - rightA
-			continue
+		switch {
+		case p.b.groups != nil:
+			changes.add(int(p.b.groups[inB.place]), rightB-rightA)
+		case p.a.groups != nil:
+			changes.add(int(p.a.groups[inA.place]), rightB-rightA)
+		default:
+			changes.add(int(inB.place), rightB-rightA)
 		}
-		if group != "" {
-			sampleOf[group] = len(differences)
-		}
-		differences = append(differences, rightB-rightA)
 	}
-	if len(differences) < c.Common {
-		c.Groups = len(differences)
+	if changes.samples < c.Common {
+		c.Groups = changes.samples
 	}
-	slices.Sort(c.GainedPaths)
-	slices.Sort(c.LostPaths)
-	c.A, c.B, c.Gained, c.Lost = c.A/tests, c.B/tests, len(c.GainedPaths), len(c.LostPaths)
-	c.PValue = score.PairedTest(wholeNumbers(differences))
+	c.A /= tests
+	c.B /= tests
+	c.Gained, c.GainedPaths = len(gained), p.b.texts.sortedNames(gained)
+	c.Lost, c.LostPaths = len(lost), p.b.texts.sortedNames(lost)
+	c.PValue = score.PairedTest(wholeNumbers(changes.differences))
 	return c
+}
+
+// sampleChanges adds up, for each sample of the paired test, how many more right answers B has.
+type sampleChanges struct {
+	samples     int
+	differences []float64 // of the samples in which any test changed
+	placeOf     []int32   // by sample: 0 if it has not been seen, -1 if it has no difference yet, and else 1 + its place in differences
+}
+
+func (s *sampleChanges) add(sample int, difference float64) {
+	if sample >= len(s.placeOf) {
+		s.placeOf = append(s.placeOf, make([]int32, sample+1)...)
+	}
+	place := &s.placeOf[sample]
+	if *place == 0 {
+		s.samples++
+		*place = -1
+	}
+	switch {
+	case *place > 0:
+		s.differences[*place-1] += difference
+	case difference != 0:
+		s.differences = append(s.differences, difference)
+		*place = int32(len(s.differences))
+	}
 }
 
 // wholeNumbers returns the values as they are if they are all whole, and else in sixtieths. The paired test is the same at any scale.

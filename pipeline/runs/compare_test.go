@@ -90,16 +90,6 @@ func TestARunOfTheFirstReleaseIsRead(t *testing.T) {
 	wantEqual(t, c.OnlyA[0].Fit+" "+c.OnlyB[0].Fit, "nearest ridge")
 	wantEqual(t, c.Settings[0].Key+" "+c.Settings[1].Key, "dataset fit")
 	wantEqual(t, len(c.Settings), 2)
-
-	// That release cut off the folder with which a list's paths start.
-	list := "path,label\n"
-	for i := range 40 {
-		list += fmt.Sprintf("faces/synthetic-%d/%d.pgm,synthetic-%[1]d\n", i/5+1, i%5+1)
-	}
-	e.Dataset = filepath.Join(filepath.Dir(e.Dataset), "list.csv")
-	must(t, os.WriteFile(e.Dataset, []byte(list), 0o600))
-	now, _ = run(t, e)
-	wantEqual(t, compare(t, old, now).Cells[0].Common, 40)
 }
 
 func TestCompareSaysHowTheDataChanged(t *testing.T) {

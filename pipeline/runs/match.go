@@ -19,7 +19,7 @@ func matchCells(a, b []Result) []int {
 	for _, spell := range []func(string) string{strings.Clone, shortPaths} {
 		identity := func(r Result) (id axisValues) {
 			for _, axis := range telling {
-				id[axis] = spell(axis.Canonical(r.values()[axis]))
+				id[axis] = spell(axis.Canonical(r.Values()[axis]))
 			}
 			return id
 		}
@@ -31,7 +31,8 @@ func matchCells(a, b []Result) []int {
 		}
 		for i, r := range b {
 			if place, found := placeOf[identity(r)]; found && places[i] < 0 {
-				places[i], taken[place] = place, true
+				places[i] = place
+				taken[place] = true
 			}
 		}
 	}

@@ -1,119 +1,167 @@
 package runs
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/runfiles"
+	"example.com/runpipe/pipeline/result"
 )
 
-// predictions is what a run did with each thing that it tested. That is an image, or under --split pairs a pair of images.
-type predictions struct {
-	items   []item
-	placeOf map[string]int32 // in items, by name
-	byCell  map[Cell][]tally // each in the order of items; it may end early
-}
+// This file reads predictions.arrow and pairs.arrow into a [testLog].
 
-type item struct {
-	name  string // an image's path, or a pair's two
-	truth string // an image's label, or whether a pair is of one person
-	group string // empty if it stands alone
-}
+// hasPredictions reports whether the folder still holds the run's tests.
+func (r *Run) hasPredictions() bool { return r.has(runfiles.Predictions) || r.has(runfiles.Pairs) }
 
-// tally is one cell's tests of one item. A split with repeats tests it several times.
-type tally struct {
-	tested, correct int32
-	folds           uint64 // a hash of the folds that tested it
-}
-
-// readPredictions reads the run's predictions of images and of pairs, whichever it has.
-func (r *Run) readPredictions(ctx context.Context) (*predictions, error) {
-	if !r.has(runfiles.Predictions) && !r.has(runfiles.Pairs) {
+// readTests reads the tests of the run's finished cells, with their scores if it is asked to.
+func (r *Run) readTests(ctx context.Context, texts *textSet, withScores bool) (*testLog, error) {
+	if !r.hasPredictions() {
 		return nil, fmt.Errorf("%s has no %s; repeat the run to write it again", r.Folder, runfiles.Predictions)
 	}
-	if err := runfiles.Read(r.Folder).Check(runfiles.Predictions, runfiles.Pairs); err != nil {
+	if err := r.record.Check(runfiles.Predictions, runfiles.Pairs); err != nil {
 		return nil, err
 	}
-	t := &predictions{placeOf: map[string]int32{}, byCell: map[Cell][]tally{}}
-	err := r.scanTests(ctx, runfiles.Predictions, []string{"path", "label", "rank"}, func(cell Cell, fold, group string, own []string) {
-		if rank := own[2]; rank != "0" { // a stranger has no part in the accuracy
-			t.add(cell, item{own[0], own[1], group}, fold, rank == "1")
+	log := newTestLog(r.Results, texts, withScores)
+	own := []string{"fold", "group_id", "score", "path", "label", "rank", "path1", "path2", "same", "predicted"}
+	for _, file := range []string{runfiles.Predictions, runfiles.Pairs} {
+		if !r.has(file) {
+			continue
 		}
-	})
-	return t, cmp.Or(err, r.scanTests(ctx, runfiles.Pairs, []string{"path1", "path2", "same", "predicted"}, func(cell Cell, fold, group string, own []string) {
-		t.add(cell, item{own[0] + " & " + own[1], own[2], group}, fold, own[2] == own[3])
-	}))
-}
-
-// scanTests visits each row of a file of predictions, if the run has it. Own holds the row's values in the given columns.
-func (r *Run) scanTests(ctx context.Context, file string, columns []string, visit func(cell Cell, fold, group string, own []string)) error {
-	if !r.has(file) {
-		return nil
-	}
-	columns = slices.Concat(axisNames, []string{"fold", "group_id"}, columns)
-	err := table.ScanColumns(ctx, r.path(file), columns, []string{"degrade", "group_id"}, func(fields []string) {
-		rest := fields[config.AxisCount:]
-		visit(cellOf(axisValues(fields)), rest[0], rest[1], rest[2:])
-	})
-	if err != nil {
-		return fmt.Errorf("cannot read %s (%w); repeat the run to write it again", r.path(file), err)
-	}
-	return nil
-}
-
-func (t *predictions) add(cell Cell, it item, fold string, right bool) {
-	place, seen := t.placeOf[it.name]
-	if !seen {
-		place = int32(len(t.items))
-		t.items, t.placeOf[it.name] = append(t.items, it), place
-	}
-	tallies := t.byCell[cell]
-	if int(place) >= len(tallies) {
-		tallies = append(tallies, make([]tally, len(t.items)-len(tallies))...)
-		t.byCell[cell] = tallies
-	}
-	tallies[place].tested++
-	tallies[place].folds += xxh3.HashString(fold)
-	if right {
-		tallies[place].correct++
-	}
-}
-
-// counterparts returns, for each of b's items, its place among a's, or -1.
-//
-// The first release cut off the folders with which all of a list's paths start. So if
-// no name is in both runs, it matches what is left of the names without those folders.
-func counterparts(a, b *predictions) []int32 {
-	cutA, cutB := "", ""
-	if !slices.ContainsFunc(b.items, func(it item) bool { _, inA := a.placeOf[it.name]; return inA }) {
-		cutA, cutB = a.commonFolders(), b.commonFolders()
-	}
-	return slice.Map(b.items, func(it item) int32 {
-		if place, found := a.placeOf[cutA+it.name[len(cutB):]]; found {
-			return place
-		}
-		return -1
-	})
-}
-
-// commonFolders returns the folders with which every item's name starts.
-func (t *predictions) commonFolders() string {
-	if len(t.items) == 0 {
-		return ""
-	}
-	start := t.items[0].name
-	for _, it := range t.items {
-		for !strings.HasPrefix(it.name, start) {
-			start = start[:len(start)-1]
+		err := table.ScanArrays(ctx, r.path(file), slices.Concat(result.Axes, own), func(columns map[string]arrow.Array) error {
+			return log.addBand(&band{columns: columns}, file == runfiles.Pairs)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("cannot read %s (%w); repeat the run to write it again", r.path(file), err)
 		}
 	}
-	return start[:strings.LastIndex(start, "/")+1]
+	return log, nil
+}
+
+// A band is some rows of a file of predictions.
+type band struct {
+	columns map[string]arrow.Array
+	err     error // it names a column that was asked for, and is missing
+}
+
+func column[T arrow.Array](b *band, name string) T {
+	values, ok := b.columns[name].(T)
+	if !ok {
+		b.err = fmt.Errorf("it has no column %s of the type that runpipe writes", name)
+	}
+	return values
+}
+
+// cellAt returns the cell of a row, and the end of the stretch of rows that it has from there on.
+func (b *band) cellAt(row, rows int) (cell Cell, end int) {
+	var values axisValues
+	end = rows
+	for axis, name := range result.Axes {
+		if config.Axis(axis) == config.Degrade && b.columns[name] == nil {
+			continue
+		}
+		codes := column[*array.Dictionary](b, name)
+		if b.err != nil {
+			break
+		}
+		code := codes.GetValueIndex(row)
+		values[axis] = strings.Clone(codes.Dictionary().ValueStr(code))
+		for next := row + 1; next < end && codes.Dictionary().Len() > 1; next++ {
+			if codes.GetValueIndex(next) != code {
+				end = next
+			}
+		}
+	}
+	return cellOf(values), end
+}
+
+// addBand adds the rows of each cell in turn. A cell's rows lie together in the file.
+func (l *testLog) addBand(b *band, ofPairs bool) error {
+	folds := column[*array.Int32](b, "fold")
+	add := l.addImages
+	if ofPairs {
+		add = l.addPairs
+	}
+	for lo := 0; b.err == nil && lo < folds.Len(); {
+		cell, hi := b.cellAt(lo, folds.Len())
+		if c := l.cells[cell]; c != nil && b.err == nil {
+			isNew := l.extend(c, hi-lo)
+			c.split.ofPairs = ofPairs
+			add(b, lo, hi, c, isNew)
+			l.addShared(b, lo, hi, c, isNew)
+			if len(c.right) > c.split.end-c.split.start {
+				return errors.New("the cells of one split have different tests")
+			}
+		}
+		lo = hi
+	}
+	return b.err
+}
+
+// addShared adds what the rows of both files have. If isNew is set, no earlier cell has listed their tests.
+func (l *testLog) addShared(b *band, lo, hi int, c *cellLog, isNew bool) {
+	folds, scores := column[*array.Int32](b, "fold"), column[*array.Float64](b, "score")
+	if b.err != nil {
+		return
+	}
+	if l.withScores {
+		for _, score := range scores.Float64Values()[lo:hi] {
+			c.scores = append(c.scores, float32(score))
+		}
+	}
+	if isNew {
+		l.folds = append(l.folds, folds.Int32Values()[lo:hi]...)
+		if groups, grouped := b.columns["group_id"].(*array.Int32); grouped {
+			l.groups = append(l.groups, groups.Int32Values()[lo:hi]...)
+		}
+	}
+}
+
+func (l *testLog) addImages(b *band, lo, hi int, c *cellLog, isNew bool) {
+	paths, labels, ranks := column[*array.String](b, "path"), column[*array.String](b, "label"), column[*array.Int32](b, "rank")
+	if b.err != nil {
+		return
+	}
+	for row := lo; row < hi; row++ {
+		c.right = append(c.right, ranks.Value(row) == 1)
+		if !isNew {
+			continue
+		}
+		t := test{first: l.texts.add(paths.Value(row)), truth: stranger}
+		if ranks.Value(row) > 0 {
+			t.truth = l.texts.add(labels.Value(row))
+		}
+		l.tests = append(l.tests, t)
+	}
+}
+
+func (l *testLog) addPairs(b *band, lo, hi int, c *cellLog, isNew bool) {
+	firsts, seconds := column[*array.String](b, "path1"), column[*array.String](b, "path2")
+	same, predicted := column[*array.Boolean](b, "same"), column[*array.Boolean](b, "predicted")
+	if b.err != nil {
+		return
+	}
+	var t test
+	for row := lo; row < hi; row++ {
+		c.right = append(c.right, same.Value(row) == predicted.Value(row))
+		if !isNew {
+			continue
+		}
+		if path := firsts.Value(row); path != l.texts.all[t.first] { // long lists pair one image with many in a row
+			t.first = l.texts.add(path)
+		}
+		t.second = l.texts.add(seconds.Value(row))
+		t.truth = impostor
+		if same.Value(row) {
+			t.truth = genuine
+		}
+		l.tests = append(l.tests, t)
+	}
 }

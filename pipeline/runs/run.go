@@ -26,6 +26,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/runfiles"
+	"example.com/runpipe/pipeline/result"
 )
 
 // Run is what a run's folder says of it.
@@ -43,35 +44,28 @@ type Run struct {
 	dataDigest string              // of all that it read
 }
 
-// Cell is the settings that tell one of a run's results from the others.
-type Cell struct {
-	Size    string `json:"size"`
-	Split   string `json:"split"`
-	Prep    string `json:"prep"`
-	Project string `json:"project"`
-	Fit     string `json:"fit"`
-	Degrade string `json:"degrade"`
-}
+// Cell is the settings that tell one of a run's results from the others. Here its Prep and Degrade are never empty.
+type Cell = result.Cell
 
 var (
 	allAxes = []config.Axis{config.Size, config.Split, config.Prep, config.Project, config.Fit, config.Degrade}
 	// methodAxes describe a method, and not its test.
 	methodAxes = []config.Axis{config.Size, config.Prep, config.Project, config.Fit}
-	// axisNames are columns of all of a run's tables.
-	axisNames = slice.Map(allAxes, config.Axis.String)
 )
 
-// axisValues is a [Cell] in a form that loops can walk.
+// axisValues is [result.Cell.Values] in a form that can be compared.
 type axisValues [config.AxisCount]string
 
-const none = "none"
-
-func (c Cell) values() axisValues {
-	return axisValues{c.Size, c.Split, c.Prep, c.Project, c.Fit, c.Degrade}
-}
+const (
+	none   = result.None
+	native = "native" // the setting that resizes nothing. In a result, it is the size of a table of features
+)
 
 func cellOf(v axisValues) Cell {
-	return Cell{v[config.Size], v[config.Split], cmp.Or(v[config.Prep], none), v[config.Project], v[config.Fit], cmp.Or(v[config.Degrade], none)}
+	return Cell{
+		Size: v[config.Size], Split: v[config.Split], Prep: cmp.Or(v[config.Prep], none),
+		Project: v[config.Project], Fit: v[config.Fit], Degrade: cmp.Or(v[config.Degrade], none),
+	}
 }
 
 // Result is a row of results.csv.
@@ -80,6 +74,18 @@ type Result struct {
 	Accuracy float64 `json:"accuracy"`
 	Spread   float64 `json:"spread"` // the standard deviation over the folds
 	Failed   bool    `json:"-"`
+	// Figures holds the columns that [ParseMetric] knows, where the row has a value.
+	Figures map[string]float64 `json:"-"`
+
+	tested   int
+	dims     int // the discriminants that the classifier used, or 0
+	features int // the columns that the projection gave it, or 0 if the run does not say
+}
+
+// ofPairs reports whether a finished cell was tested on pairs.
+func (r Result) ofPairs() bool {
+	_, has := r.Figures["auc"]
+	return has
 }
 
 // Open reads the run in a folder.
@@ -95,9 +101,10 @@ func Open(folder string) (*Run, error) {
 		return nil, err
 	}
 	if !r.has(runfiles.Experiment) || !r.has(runfiles.Results) {
-		return nil, fmt.Errorf("%s is not the folder of a finished run, which holds %s and %s; `runpipe runs` lists those", folder, runfiles.Results, runfiles.Experiment)
+		return nil, fmt.Errorf("%s is not the folder of a finished run, which holds %s and %s; `runpipe runs` lists those",
+			folder, runfiles.Results, runfiles.Experiment)
 	}
-	if err := cmp.Or(r.readExperiment(), r.readResults(runfiles.Results, &r.Results), r.readResults(runfiles.Selected, &r.Selected)); err != nil {
+	if err := r.read(); err != nil {
 		return nil, fmt.Errorf("%w; repeat the run to write it again", err)
 	}
 	// A rerun leaves an unchanged results.csv alone, but always writes its predictions, and its record if its release has one.
@@ -107,6 +114,16 @@ func Open(folder string) (*Run, error) {
 		}
 	}
 	return r, nil
+}
+
+func (r *Run) read() error {
+	if err := r.readExperiment(); err != nil {
+		return err
+	}
+	if err := r.readResults(runfiles.Results, &r.Results); err != nil {
+		return err
+	}
+	return r.readResults(runfiles.Selected, &r.Selected)
 }
 
 func (r *Run) path(name string) string { return filepath.Join(r.Folder, name) }
@@ -187,21 +204,40 @@ func (r *Run) readResults(name string, results *[]Result) error {
 			}
 			return ""
 		}
-		result := Result{Cell: cellOf(axisValues(slice.Map(axisNames, field))), Failed: field("accuracy") == ""}
-		if !result.Failed {
-			var errs [2]error
-			result.Accuracy, errs[0] = strconv.ParseFloat(field("accuracy"), 64)
-			result.Spread, errs[1] = strconv.ParseFloat(cmp.Or(field("spread"), "0"), 64)
-			if cmp.Or(errs[:]...) != nil || !(result.Accuracy >= 0 && result.Accuracy <= 1) {
-				return damaged(fmt.Sprintf("it has the accuracy %q and the spread %q", field("accuracy"), field("spread")))
-			}
+		parsed, err := parseResult(field)
+		if err != nil {
+			return damaged(err)
 		}
-		*results = append(*results, result)
+		*results = append(*results, parsed)
 		if slices.Contains(rows[0], "name") { // the experiment file may be older, since a run leaves an edited one alone
-			r.Dataset, r.Name = spreadsheetGuard.ReplaceAllString(field("dataset"), "$1"), spreadsheetGuard.ReplaceAllString(field("name"), "$1")
+			r.Dataset = spreadsheetGuard.ReplaceAllString(field("dataset"), "$1")
+			r.Name = spreadsheetGuard.ReplaceAllString(field("name"), "$1")
 		}
 	}
 	return nil
+}
+
+// parseResult reads a row of results.csv, whose fields it gets by their columns' names.
+func parseResult(field func(column string) string) (Result, error) {
+	r := Result{Cell: cellOf(axisValues(slice.Map(result.Axes, field))), Failed: field("accuracy") == "", Figures: map[string]float64{}}
+	for _, m := range columnMetrics {
+		text := field(m.column)
+		if text == "" {
+			continue
+		}
+		value, err := strconv.ParseFloat(text, 64)
+		if err != nil || !(value >= 0 && value <= 1) {
+			return r, fmt.Errorf("it has the %s %q", m.column, text)
+		}
+		r.Figures[m.column] = value
+	}
+	count := func(column string) int {
+		value, _ := strconv.ParseFloat(field(column), 64) // 0 stands for a count that is not given
+		return max(0, int(value))
+	}
+	r.Accuracy, r.Spread = r.Figures["accuracy"], r.Figures["spread"]
+	r.tested, r.dims, r.features = count("tested"), count("dims"), count("features")
+	return r, nil
 }
 
 // Top returns the run's highest figure: that of --select if it has one, and else its best cell's. It is nil if every cell failed.
@@ -225,5 +261,5 @@ func mostAccurate(results []Result) Result {
 
 // varies reports whether the results differ on an axis.
 func varies(results []Result, axis config.Axis) bool {
-	return slice.Varies(results, func(r Result) string { return r.values()[axis] })
+	return slice.Varies(results, func(r Result) string { return r.Values()[axis] })
 }

@@ -3,6 +3,7 @@ package runs
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 
@@ -87,14 +88,14 @@ func (r *Run) entries(bestOver []string, dataset string) (entries []entry) {
 	add := func(label string, cell Cell, figure Figure) {
 		entries = append(entries, entry{figure, r, label, Column{dataset, r.testHeading(cell)}})
 	}
-	rivals := group.Items(r.Results, func(result Result) Cell { return result.without(bestOver) })
+	rivals := group.Items(r.Results, func(result Result) Cell { return without(result.Cell, bestOver) })
 	if len(rivals) == len(r.Results) && len(r.Selected) > 0 && len(withoutFailures(r.Selected)) == len(r.Selected) {
 		for _, s := range r.Selected {
 			add(cmp.Or(r.Name, r.setting("project")+" with "+r.setting("fit")), s.Cell, Figure{Accuracy: s.Accuracy, Spread: s.Spread})
 		}
 		return entries
 	}
-	shared := slice.Map(rivals, func(own []Result) Result { return Result{Cell: own[0].without(bestOver)} })
+	shared := slice.Map(rivals, func(own []Result) Result { return Result{Cell: without(own[0].Cell, bestOver)} })
 	for i, s := range shared {
 		add(r.label(s.Cell, shared), s.Cell, bestOf(rivals[i], bestOver))
 	}
@@ -120,4 +121,13 @@ func (t *Table) markBest() {
 	}
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.1f", 100*share) }
+func percent(share float64) string { return Percent(share, 1) }
+
+// Percent writes a share in per cent with so many decimals, or with more where those would round it to zero.
+func Percent(share float64, decimals int) string {
+	const rounding = 1e-12
+	if size := math.Abs(100 * share); size > rounding {
+		decimals = max(decimals, int(math.Ceil(-math.Log10(2*size))))
+	}
+	return fmt.Sprintf("%.*f", decimals, 100*share)
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/pipeline/result"
 	"github.com/dustin/go-humanize/english"
 )
 
@@ -37,8 +38,8 @@ type setting struct{ key, value string }
 // methodSettings lists all that --best-over can name in a cell: its axes, and the keys in their SPECs.
 func methodSettings(c Cell) (settings []setting) {
 	for _, axis := range methodAxes {
-		settings = append(settings, setting{axisNames[axis], c.values()[axis]})
-		for _, match := range specKey.FindAllStringSubmatch(c.values()[axis], -1) {
+		settings = append(settings, setting{result.Axes[axis], c.Values()[axis]})
+		for _, match := range specKey.FindAllStringSubmatch(c.Values()[axis], -1) {
 			settings = append(settings, setting{match[1], match[2]})
 		}
 	}
@@ -46,8 +47,8 @@ func methodSettings(c Cell) (settings []setting) {
 }
 
 // without returns the cell with the named settings left out.
-func (c Cell) without(keys []string) Cell {
-	values := c.values()
+func without(c Cell, keys []string) Cell {
+	values := axisValues(c.Values())
 	for _, axis := range methodAxes {
 		values[axis] = specKey.ReplaceAllStringFunc(values[axis], func(part string) string {
 			if slices.Contains(keys, specKey.FindStringSubmatch(part)[1]) {
@@ -55,7 +56,7 @@ func (c Cell) without(keys []string) Cell {
 			}
 			return part
 		})
-		if slices.Contains(keys, axisNames[axis]) {
+		if slices.Contains(keys, result.Axes[axis]) {
 			values[axis] = ""
 		}
 	}

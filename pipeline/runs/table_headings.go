@@ -20,7 +20,7 @@ func (r *Run) label(cell Cell, cells []Result) string {
 	}
 	var parts []string
 	for _, axis := range methodAxes {
-		value := cell.values()[axis]
+		value := cell.Values()[axis]
 		describes := r.Name == "" && value != "" && value != none && axis != config.Size
 		if describes || varies(cells, axis) {
 			parts = append(parts, shortPaths(value))
@@ -40,7 +40,7 @@ func recipeOf(cell Cell) string {
 	for name, e := range config.Recipes() {
 		own := Cell{Size: e.Size[0], Prep: e.Prep[0], Project: e.Project[0], Fit: e.Fit[0]}
 		differs := func(axis config.Axis) bool {
-			return axis.Canonical(own.values()[axis]) != axis.Canonical(cell.values()[axis])
+			return axis.Canonical(own.Values()[axis]) != axis.Canonical(cell.Values()[axis])
 		}
 		if !slices.ContainsFunc(methodAxes, differs) {
 			return name
