@@ -19,17 +19,24 @@ func tableCommand(con *console) *cobra.Command {
 each column's best in bold, as LaTeX (.tex), Markdown (.md) or CSV (.csv).
 
 A RUN is a run's folder, or a name, which stands for every run that has it. Runs
-with one name share a row.`,
+with one name share a row. Runs that tested different images never share a column.`,
 		Example: `  runpipe run faces --project pixels --fit nearest --name Pixels
   runpipe run faces --project pca:dims=10..40..10 --fit nearest --name PCA
   runpipe table Pixels PCA --best-over dims --to results.tex`,
 		Args: arguments("RUN..."),
 	}
 	to := cmd.Flags().String("to", "", "write to `FILE`, whose extension gives the format")
-	bestOver := cmd.Flags().StringSlice("best-over", nil, "of the cells that differ only in `KEY`, such as dims, show the best, marked as chosen on the test images; repeatable")
+	bestOver := cmd.Flags().StringSlice("best-over", nil,
+		"of the cells that differ only in `KEY`, such as dims, show the best, marked as chosen on the test images; repeatable")
+	metricName := cmd.Flags().String("metric", runs.Accuracy.Name,
+		"show the figure `NAME`: one of results.csv, such as eer, or tar@1e-4, or dir@0.01")
 	force := cmd.Flags().Bool("force", false, "replace the file even if runpipe did not write it")
 	artifacts := addArtifactsFlag(cmd, con, "look for the names of runs under `DIR`")
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		metric, err := runs.ParseMetric(*metricName)
+		if err != nil {
+			return usagef("--metric: %w", err)
+		}
 		write, err := runs.WriterFor(*to)
 		if err != nil {
 			return usagef("--to %w", err)
@@ -46,9 +53,12 @@ with one name share a row.`,
 			}
 			all = append(all, found...)
 		}
-		t, err := runs.NewTable(all, *bestOver)
-		if err != nil {
+		if err := runs.CheckBestOver(all, *bestOver); err != nil {
 			return usagef("%w", err)
+		}
+		t, err := metric.Table(cmd.Context(), all, *bestOver)
+		if err != nil {
+			return err
 		}
 		if err := output.Write(*to, nil, func(w io.Writer) error { return write(t, w) }); err != nil {
 			return err
@@ -81,7 +91,8 @@ func blocksWithin(width int, rows [][]string) (blocks [][][]string) {
 	}
 	for first, end := 1, 2; first < len(rows[0]); end++ {
 		if end == len(rows[0]) || tableWidth(block(first, end+1)) > width {
-			blocks, first = append(blocks, block(first, end)), end
+			blocks = append(blocks, block(first, end))
+			first = end
 		}
 	}
 	return blocks

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/pipeline/runs"
 )
 
@@ -35,7 +36,8 @@ func withPairs(t *testing.T, e *pipeline.Experiment) {
 	for person := 1; person <= 8; person++ {
 		for n := 1; n < 5; n++ {
 			row := "synthetic-%d/%d.pgm,synthetic-%d/%d.pgm,%v,%d\n"
-			list += fmt.Sprintf(row, person, n, person, n+1, true, (person-1)/2) + fmt.Sprintf(row, person, n, (person-1)^1+1, n, false, (person-1)/2)
+			list += fmt.Sprintf(row, person, n, person, n+1, true, (person-1)/2)
+			list += fmt.Sprintf(row, person, n, (person-1)^1+1, n, false, (person-1)/2)
 		}
 	}
 	path := filepath.Join(t.TempDir(), "pairs.csv")
@@ -84,7 +86,8 @@ func TestARunOfTheFirstReleaseIsRead(t *testing.T) {
 	e.Fit = []string{"lda:shrink=auto", "ridge"}
 	now, _ := run(t, e)
 	c := compare(t, old, now)
-	if got := c.Cells; len(got) != 1 || got[0].Common != 40 || got[0].A != old.Results[1].Accuracy || got[0].Gained+got[0].Lost+got[0].Moved != 0 {
+	if got := c.Cells; len(got) != 1 || got[0].Common != 40 || got[0].A != old.Results[1].Accuracy ||
+		got[0].Gained+got[0].Lost+got[0].Moved != 0 {
 		t.Errorf("got %+v", got)
 	}
 	wantEqual(t, c.OnlyA[0].Fit+" "+c.OnlyB[0].Fit, "nearest ridge")
@@ -107,7 +110,8 @@ func TestCompareSaysHowTheDataChanged(t *testing.T) {
 	must(t, os.Rename(image("1/2"), image("2/6")))
 	b, _ = run(t, e)
 	c := compare(t, a, b)
-	wantEqual(t, c.Data, runs.DataChange{OnlyA: []string{"synthetic-1/2.pgm"}, OnlyB: []string{"synthetic-2/6.pgm"}, Relabelled: []string{}})
+	wantEqual(t, c.Data,
+		runs.DataChange{OnlyA: []string{"synthetic-1/2.pgm"}, OnlyB: []string{"synthetic-2/6.pgm"}, Relabelled: []string{}})
 	if c.Cells[0].Common != 39 || c.Cells[0].Moved == 0 {
 		t.Errorf("got %+v", c.Cells[0])
 	}
@@ -124,7 +128,8 @@ func TestImagesTestedUnequallyOftenAreWeighedAlike(t *testing.T) {
 	e.Split = []string{"random:train=3:repeats=20"}
 	b, _ := run(t, e)
 	there, back := compare(t, a, b).Cells[0], compare(t, b, a).Cells[0]
-	if there.A != a.Results[0].Accuracy || math.Abs(there.B-back.A) > 1e-12 || there.Gained != back.Lost || there.PValue != back.PValue || there.Moved != 40 {
+	if there.A != a.Results[0].Accuracy || math.Abs(there.B-back.A) > 1e-12 || there.Gained != back.Lost || there.PValue != back.PValue ||
+		there.Moved != 40 {
 		t.Errorf("got %+v, and the other way round %+v", there, back)
 	}
 }
@@ -160,6 +165,9 @@ func TestWhatCannotBeComparedIsRefused(t *testing.T) {
 	predictions := filepath.Join(a.Folder, "predictions.arrow")
 	must(t, os.Truncate(predictions, 500))
 	_, err = runs.Compare(t.Context(), a, a)
+	wantError(t, err, predictions+" is not as runpipe wrote it")
+	must(t, os.Remove(filepath.Join(a.Folder, runfiles.RecordFile))) // as in the folder of an earlier release
+	_, err = runs.Compare(t.Context(), open(t, a.Folder), b)
 	wantError(t, err, "cannot read "+predictions)
 
 	for _, text := range []string{"", "split;accuracy\nloo;0,5", "split,accuracy\nloo,95%", "split,accuracy\nloo,95"} {

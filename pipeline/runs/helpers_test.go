@@ -61,7 +61,8 @@ func run(t *testing.T, e pipeline.Experiment) (*runs.Run, *pipeline.Results) {
 func written(t *testing.T, name, dataset string, rows ...string) *runs.Run {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, "experiment.toml"), fmt.Appendf(nil, "name = '''%s'''\ndataset = '''%s'''\n", name, dataset), 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "experiment.toml"), fmt.Appendf(nil, "name = '''%s'''\ndataset = '''%s'''\n", name, dataset),
+		0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "results.csv"), []byte("split,project,fit,accuracy,spread\n"+strings.Join(rows, "\n")), 0o600))
 	return open(t, dir)
 }

@@ -15,7 +15,8 @@ var latex = style{text: latexText, bold: `\textbf{%s}`, plusMinus: `$\pm$`, dagg
 func (t *Table) WriteLaTeX(w io.Writer) error {
 	var text strings.Builder
 	line := func(fields ...string) { text.WriteString(strings.Join(fields, " & ") + ` \\` + "\n") }
-	fmt.Fprintf(&text, "%% This table needs \\usepackage{booktabs}.\n\\begin{tabular}{l%s}\n\\toprule\n", strings.Repeat("c", len(t.Columns)))
+	text.WriteString("% This table needs \\usepackage{booktabs}.\n")
+	fmt.Fprintf(&text, "\\begin{tabular}{l%s}\n\\toprule\n", strings.Repeat("c", len(t.Columns)))
 
 	// A dataset's name spans its splits.
 	datasets, splits, rules := []string{""}, []string{"Method"}, ""
@@ -30,10 +31,10 @@ func (t *Table) WriteLaTeX(w io.Writer) error {
 
 	text.WriteString("\\midrule\n")
 	for _, row := range t.Rows {
-		line(latex.row(row)...)
+		line(latex.row(t, row)...)
 	}
 	text.WriteString("\\bottomrule\n")
-	if footnote := latex.footnote(t); footnote != "" {
+	for _, footnote := range latex.footnotes(t, t.Rows...) {
 		line(fmt.Sprintf(`\multicolumn{%d}{l}{\footnotesize %s}`, 1+len(t.Columns), footnote))
 	}
 	text.WriteString("\\end{tabular}\n")

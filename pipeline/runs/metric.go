@@ -108,7 +108,7 @@ func (m Metric) isOperatingPoint() bool { return m.point != "" }
 func (m Metric) whenKnown() string {
 	switch m.point {
 	case "tar":
-		return fmt.Sprintf("it needs --split pairs with at least %.0f impostor pairs; other splits have only tar@0.01 and tar@0.001", 1/m.rate)
+		return fmt.Sprintf("it needs --split pairs with %.0f impostors or more; other splits have only tar@0.01 and tar@0.001", 1/m.rate)
 	case "dir":
 		return fmt.Sprintf("it needs a split with at least %.0f tests of strangers, such as openset", 1/m.rate)
 	}

@@ -76,10 +76,10 @@ type Result struct {
 	Failed   bool    `json:"-"`
 	// Figures holds the columns that [ParseMetric] knows, where the row has a value.
 	Figures map[string]float64 `json:"-"`
-
-	tested   int
-	dims     int // the discriminants that the classifier used, or 0
-	features int // the columns that the projection gave it, or 0 if the run does not say
+	Tested  int                `json:"-"`
+	// Dims is the discriminants that the classifier used, and Features the columns that it was given. Each is 0 if the row does not say.
+	Dims     int `json:"-"`
+	Features int `json:"-"`
 }
 
 // ofPairs reports whether a finished cell was tested on pairs.
@@ -236,7 +236,7 @@ func parseResult(field func(column string) string) (Result, error) {
 		return max(0, int(value))
 	}
 	r.Accuracy, r.Spread = r.Figures["accuracy"], r.Figures["spread"]
-	r.tested, r.dims, r.features = count("tested"), count("dims"), count("features")
+	r.Tested, r.Dims, r.Features = count("tested"), count("dims"), count("features")
 	return r, nil
 }
 

@@ -5,17 +5,31 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/result"
 	"github.com/dustin/go-humanize/english"
 )
 
-// This file is --best-over: of the cells that differ only in some settings, a [Table] shows the most accurate.
+// This file is --best-over: of the cells that differ only in some settings, a [Table] shows the best.
+
+// CheckBestOver refuses a setting whose best value a table of the runs cannot show.
+func CheckBestOver(runs []*Run, keys []string) error {
+	for _, key := range keys {
+		if err := checkBestOver(runs, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func checkBestOver(runs []*Run, key string) error {
 	if key == "split" || key == "degrade" {
-		return fmt.Errorf("--best-over %s: that decides what is tested, so each value has a column; name a setting of the method, such as dims", key)
+		return fmt.Errorf("--best-over %s: that decides what is tested, so each value has a column; "+
+			"name a setting of the method, such as dims", key)
 	}
 	var keys []string
 	for _, r := range runs {
@@ -33,14 +47,17 @@ func checkBestOver(runs []*Run, key string) error {
 
 var specKey = regexp.MustCompile(`:(\w[\w-]*)=([^:+]*)`)
 
-type setting struct{ key, value string }
+type setting struct {
+	axis       config.Axis
+	key, value string
+}
 
 // methodSettings lists all that --best-over can name in a cell: its axes, and the keys in their SPECs.
 func methodSettings(c Cell) (settings []setting) {
 	for _, axis := range methodAxes {
-		settings = append(settings, setting{result.Axes[axis], c.Values()[axis]})
+		settings = append(settings, setting{axis, result.Axes[axis], c.Values()[axis]})
 		for _, match := range specKey.FindAllStringSubmatch(c.Values()[axis], -1) {
-			settings = append(settings, setting{match[1], match[2]})
+			settings = append(settings, setting{axis, match[1], match[2]})
 		}
 	}
 	return settings
@@ -63,24 +80,45 @@ func without(c Cell, keys []string) Cell {
 	return cellOf(values)
 }
 
-// bestOf returns the figure of the most accurate of some cells that differ only in the given settings.
-func bestOf(rivals []Result, keys []string) Figure {
+// bestOf returns the figure of the best of some cells that differ only in the given settings.
+func (m Metric) bestOf(rivals []Result, keys []string, log *testLog) Figure {
 	finished := withoutFailures(rivals)
 	if len(finished) == 0 {
 		return Figure{Failed: true}
 	}
-	best := mostAccurate(finished)
-	figure := Figure{Accuracy: best.Accuracy, Spread: best.Spread}
-	if len(rivals) == 1 {
-		return figure
+	figures := slice.Map(finished, func(r Result) *Figure { return new(m.figureOf(r, log)) })
+	figure := slices.MaxFunc(figures, m.order)
+	if figure.Missing {
+		return *figure
 	}
-	var values []string
+	best := finished[slices.Index(figures, figure)]
+	var chosen []string
 	for _, s := range methodSettings(best.Cell) {
 		differs := func(r Result) bool { return !slices.Contains(methodSettings(r.Cell), s) }
-		if slices.Contains(keys, s.key) && slices.ContainsFunc(rivals, differs) {
-			values = append(values, s.value)
+		fewer := best.fewerDims(s)
+		switch {
+		case !slices.Contains(keys, s.key) || !slices.ContainsFunc(rivals, differs):
+			figure.FewerDims = cmp.Or(fewer, figure.FewerDims)
+		case fewer > 0:
+			chosen = append(chosen, strconv.Itoa(fewer))
+		default:
+			chosen = append(chosen, s.value)
 		}
 	}
-	figure.Chosen = cmp.Or(strings.Join(values, ", "), "default")
-	return figure
+	if len(rivals) > 1 {
+		figure.Chosen = cmp.Or(strings.Join(chosen, ", "), "default")
+	}
+	return *figure
+}
+
+// fewerDims returns the dimensions that were used, if the setting asks for more than the data had. Otherwise it is 0.
+func (r Result) fewerDims(s setting) int {
+	used := r.Dims
+	if s.axis == config.Project {
+		used = r.Features
+	}
+	if asked, err := strconv.Atoi(s.value); s.key == "dims" && err == nil && used < asked {
+		return used
+	}
+	return 0
 }

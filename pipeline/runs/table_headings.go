@@ -71,33 +71,28 @@ func (r *Run) testHeading(cell Cell) string {
 // datasetHeading is the dataset's name, or its path if another run's dataset has that name and lies elsewhere.
 func datasetHeading(r *Run, all []*Run) string {
 	namesake := func(other *Run) bool {
-		return other.Dataset == r.Dataset && other.setting("dataset") != r.setting("dataset")
+		return other.Dataset == r.Dataset && other.datasetPath() != r.datasetPath()
 	}
 	if slices.ContainsFunc(all, namesake) {
-		return r.setting("dataset")
+		return r.datasetPath()
 	}
 	return r.Dataset
 }
 
 // tellApart lengthens the labels of entries that would take one place, so that no figure hides another.
-func tellApart(entries []entry) {
+// Where tables of features share a column, it is the table that tells a run from the others, unless a name does.
+func tellApart(entries []*entry, all []*Run) {
+	for _, e := range entries {
+		namesake := func(r *Run) bool { return r.Name == e.run.Name && r.datasetPath() != e.run.datasetPath() }
+		if e.run.ofFeatures() && e.column.hasSeveralDatasets() && (e.run.Name == "" || slices.ContainsFunc(e.column.runs, namesake)) {
+			e.label = datasetHeading(e.run, all) + ": " + strings.TrimPrefix(e.label, "table, ")
+		}
+	}
 	type place struct {
 		label  string
-		column Column
+		column *sharedColumn
 	}
-	suffixes := []func(i int) string{
-		func(i int) string { return " [" + filepath.Base(entries[i].run.Folder) + "]" },
-		func(i int) string { return fmt.Sprintf(" [%d]", i+1) },
-	}
-	for _, suffix := range suffixes {
-		takers := map[place]int{}
-		for _, e := range entries {
-			takers[place{e.label, e.column}]++
-		}
-		for i, e := range entries {
-			if takers[place{e.label, e.column}] > 1 {
-				entries[i].label += suffix(i)
-			}
-		}
-	}
+	placeOf := func(e *entry) place { return place{e.label, e.column} }
+	lengthenAlike(entries, placeOf, func(e *entry, _ int) { e.label += " [" + filepath.Base(e.run.Folder) + "]" })
+	lengthenAlike(entries, placeOf, func(e *entry, nth int) { e.label += fmt.Sprintf(" [%d]", nth) })
 }

@@ -47,16 +47,20 @@ func TestTheFormatsOfATable(t *testing.T) {
 | lbp, lda |  |  | **50.0 ± 10.0** |
 | lbp, msd |  |  | 25.0 ± 10.0 |
 
+Accuracy in per cent, ± the standard deviation over the folds.
+
 † At the best dims, in brackets, chosen on the test images.
 `)
+	const deviation = "Accuracy in per cent, ± the standard deviation over the folds."
 	lines, err := csv.NewReader(strings.NewReader(textOf(t, table.WriteCSV))).ReadAll()
 	must(t, err)
 	wantEqual(t, lines[:3], [][]string{
 		{"method", "orl, 2Train", "orl, loo", "yale, loo", "note"},
-		{"Pixels", "66.9 ± 3.5", "97.5", "failed", ""},
-		{"PCA", "75.5 ± 3.4 (28)†", "97.5 (10)†", "", "† At the best dims, in brackets, chosen on the test images."},
+		{"Pixels", "66.9 ± 3.5", "97.5", "failed", deviation},
+		{"PCA", "75.5 ± 3.4 (28)†", "97.5 (10)†", "", deviation + " † At the best dims, in brackets, chosen on the test images."},
 	})
-	for _, want := range []string{`\multicolumn{2}{c}{orl}`, `\cmidrule(lr){4-4}`, `PCA & \textbf{75.5 $\pm$ 3.4 (28)}$^\dagger$ &`, "chosen on the test images"} {
+	for _, want := range []string{`\multicolumn{2}{c}{orl}`, `\cmidrule(lr){4-4}`, `PCA & \textbf{75.5 $\pm$ 3.4 (28)}$^\dagger$ &`,
+		"chosen on the test images"} {
 		if text := textOf(t, table.WriteLaTeX); !strings.Contains(text, want) {
 			t.Errorf("%s\nlacks %s", text, want)
 		}
@@ -71,10 +75,12 @@ func labels(table *runs.Table) (all []string) {
 }
 
 func TestNoFigureHidesAnother(t *testing.T) {
-	sweep := written(t, "PCA", "orl", "loo,pca:dims=1,lda:shrink=0,0.1,0", "loo,pca:dims=2,lda:shrink=0,0.2,0", "loo,pca:dims=1,lda:shrink=1,0.4,0")
-	wantEqual(t, labels(tableOf(t, "", sweep, sweep)), []string{"PCA: pca:dims=1, lda:shrink=0", "PCA: pca:dims=2, lda:shrink=0", "PCA: pca:dims=1, lda:shrink=1"})
+	sweep := written(t, "PCA", "orl", "loo,pca:dims=1,lda:shrink=0,0.1,0", "loo,pca:dims=2,lda:shrink=0,0.2,0",
+		"loo,pca:dims=1,lda:shrink=1,0.4,0")
+	wantEqual(t, labels(tableOf(t, "", sweep, sweep)),
+		[]string{"PCA: pca:dims=1, lda:shrink=0", "PCA: pca:dims=2, lda:shrink=0", "PCA: pca:dims=1, lda:shrink=1"})
 	wantEqual(t, labels(tableOf(t, "dims", sweep)), []string{"PCA: lda:shrink=0", "PCA: lda:shrink=1"})
-	wantEqual(t, *tableOf(t, "dims fit", sweep).Rows[0].Figures[0], runs.Figure{Accuracy: 0.4, Chosen: "1, lda:shrink=1"})
+	wantEqual(t, *tableOf(t, "dims fit", sweep).Rows[0].Figures[0], runs.Figure{Value: 0.4, Accuracy: 0.4, Chosen: "1, lda:shrink=1"})
 
 	a, b := written(t, "mine", "a/orl", "loo,lbp,lda,0.1,0"), written(t, "mine", "a/orl", "loo,hog,lda,0.2,0")
 	wantEqual(t, labels(tableOf(t, "", a, b)), []string{"mine [" + filepath.Base(a.Folder) + "]", "mine [" + filepath.Base(b.Folder) + "]"})
@@ -94,7 +100,8 @@ func TestASelectedFigureStandsForItsRun(t *testing.T) {
 	r, results := run(t, e)
 	table := tableOf(t, "", r)
 	wantEqual(t, labels(table), []string{"pixels with lda:dims=1..4"})
-	wantEqual(t, *table.Rows[0].Figures[0], runs.Figure{Accuracy: results.Selected.Accuracy, Spread: results.Selected.Spread})
+	s := results.Selected
+	wantEqual(t, *table.Rows[0].Figures[0], runs.Figure{Value: s.Accuracy, Accuracy: s.Accuracy, Spread: s.Spread})
 	wantEqual(t, r.Top().Accuracy, results.Selected.Accuracy)
 }
 
@@ -111,7 +118,11 @@ func TestUsersTextStaysText(t *testing.T) {
 
 func TestTheLaTeXCompiles(t *testing.T) {
 	pdflatex, dir := testenv.Program(t, "pdflatex"), t.TempDir()
-	all := []*runs.Run{written(t, "first", awkward, "loo,lbp,lda,0.5,0"), written(t, awkward, "orl", "loo,lbp,lda,0.5,0"), written(t, "*张伟 – ‘Жук’ “😀”… e\u0301", "orl", "loo,lbp,lda,0.5,0")}
+	if err := exec.CommandContext(t.Context(), testenv.Program(t, "kpsewhich"), "booktabs.sty").Run(); err != nil {
+		testenv.Missing(t, "LaTeX's package booktabs")
+	}
+	all := []*runs.Run{written(t, "first", awkward, "loo,lbp,lda,0.5,0"), written(t, awkward, "orl", "loo,lbp,lda,0.5,0"),
+		written(t, "*张伟 – ‘Жук’ “😀”… e\u0301", "orl", "loo,lbp,lda,0.5,0")}
 	for first := rune(' '); first < 0x200; first += 32 {
 		var name []rune
 		for r := first; r < first+32; r++ {

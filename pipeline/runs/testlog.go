@@ -82,7 +82,7 @@ func newTestLog(results []Result, texts *textSet, withScores bool) *testLog {
 	for _, r := range withoutFailures(results) {
 		if splits[r.Split] == nil {
 			splits[r.Split] = new(splitLog)
-			room = min(room+r.tested, mostRoom)
+			room = min(room+r.Tested, mostRoom)
 		}
 		l.cells[r.Cell] = &cellLog{split: splits[r.Split]}
 	}

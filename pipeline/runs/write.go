@@ -39,19 +39,24 @@ type style struct {
 var plain = style{text: func(text string) string { return text }, bold: "%s", plusMinus: "±", dagger: "†"}
 
 // figure returns, for example, "75.5 ± 3.4 (28)†". With a single fold there is no spread.
-func (s style) figure(f *Figure) string {
+func (s style) figure(t *Table, f *Figure) string {
 	switch {
 	case f == nil:
 		return ""
 	case f.Failed:
 		return "failed"
+	case f.Missing:
+		return "n/a"
 	}
-	text := percent(f.Accuracy)
-	if f.Spread > 0 {
-		text += " " + s.plusMinus + " " + percent(f.Spread)
+	text := t.percent(f.Value)
+	if t.ofAccuracy() && f.Spread > 0 {
+		text += " " + s.plusMinus + " " + t.percent(cmp.Or(f.StandardError, f.Spread))
 	}
 	if f.Chosen != "" {
 		text += " (" + s.text(f.Chosen) + ")"
+	}
+	if f.Chosen == "" && f.FewerDims > 0 {
+		text += fmt.Sprintf(" (%d)", f.FewerDims)
 	}
 	if f.Best {
 		text = fmt.Sprintf(s.bold, text)
@@ -62,53 +67,66 @@ func (s style) figure(f *Figure) string {
 	return text
 }
 
-func (s style) row(r Row) []string {
-	return append([]string{s.text(r.Label)}, slice.Map(r.Figures, s.figure)...)
+func (s style) row(t *Table, r Row) []string {
+	return append([]string{s.text(r.Label)}, slice.Map(r.Figures, func(f *Figure) string { return s.figure(t, f) })...)
 }
 
 // fields returns the table with one line of headings.
 func (s style) fields(t *Table) [][]string {
 	headings := slice.Map(t.Columns, func(c Column) string { return s.text(c.Dataset + ", " + c.Split) })
-	return append([][]string{append([]string{"method"}, headings...)}, slice.Map(t.Rows, s.row)...)
+	rows := slice.Map(t.Rows, func(r Row) []string { return s.row(t, r) })
+	return append([][]string{append([]string{"method"}, headings...)}, rows...)
 }
 
-func (r Row) hasChosen() bool {
-	return slices.ContainsFunc(r.Figures, func(f *Figure) bool { return f != nil && f.Chosen != "" })
-}
-
-// footnote explains the dagger. It is empty if no figure has one.
-func (s style) footnote(t *Table) string {
-	if !slices.ContainsFunc(t.Rows, Row.hasChosen) {
-		return ""
+// footnotes returns a sentence for each thing in some of the table's rows that needs explaining.
+func (s style) footnotes(t *Table, rows ...Row) (notes []string) {
+	var deviation, standardError, chosen, fewerDims bool
+	for _, row := range rows {
+		for _, f := range slice.Filter(row.Figures, (*Figure).hasValue) {
+			deviation = deviation || f.Spread > 0 && f.StandardError == 0
+			standardError = standardError || f.StandardError > 0
+			chosen = chosen || f.Chosen != ""
+			fewerDims = fewerDims || f.Chosen == "" && f.FewerDims > 0
+		}
 	}
-	return fmt.Sprintf("%s At the best %s, in brackets, chosen on the test images.", s.dagger, s.text(english.WordSeries(t.BestOver, "and")))
+	const ofDeviation, ofError = "the standard deviation over the folds", "the standard error of the folds' mean"
+	accuracy := "Accuracy in per cent, " + s.plusMinus + " "
+	switch {
+	case !t.ofAccuracy():
+		notes = append(notes, "The figures are "+s.text(t.Metric)+", in per cent.")
+	case deviation && standardError:
+		notes = append(notes, accuracy+ofDeviation+", or for pairs "+ofError+".")
+	case deviation:
+		notes = append(notes, accuracy+ofDeviation+".")
+	case standardError:
+		notes = append(notes, accuracy+ofError+".")
+	}
+	if chosen {
+		settings := s.text(english.WordSeries(t.BestOver, "and"))
+		notes = append(notes, s.dagger+" At the best "+settings+", in brackets, chosen on the test images.")
+	}
+	if fewerDims {
+		notes = append(notes, "Where the data has fewer dimensions than were asked for, those used are in brackets.")
+	}
+	return notes
 }
 
 // Text returns the table as plain text: the fields of each line, the headings first, and a footnote that may be empty.
-func (t *Table) Text() (lines [][]string, footnote string) { return plain.fields(t), plain.footnote(t) }
+func (t *Table) Text() (lines [][]string, footnote string) {
+	return plain.fields(t), strings.Join(plain.footnotes(t, t.Rows...), " ")
+}
 
-// WriteCSV writes the table for a spreadsheet. The footnote is a last column, in the rows that it is about.
+// WriteCSV writes the table for a spreadsheet. The footnotes are a last column, in the rows that they are about.
 func (t *Table) WriteCSV(w io.Writer) error {
 	lines, footnote := t.Text()
-	if footnote != "" {
-		lines[0] = append(lines[0], "note")
-		for i, row := range t.Rows {
-			if lines[1+i] = append(lines[1+i], ""); row.hasChosen() {
-				lines[1+i][len(t.Columns)+1] = footnote
-			}
-		}
-	}
-	var schema table.Schema
-	var batch []table.Values
+	var layout table.RowLayout[Row]
 	for column, heading := range lines[0] {
-		texts := slice.Map(lines[1:], func(line []string) string { return line[column] })
-		schema.Columns, batch = append(schema.Columns, table.Column{Name: heading, Type: table.Text}), append(batch, table.Texts(texts))
+		layout.AddText(heading, func(r Row) string { return plain.row(t, r)[column] })
 	}
-	out, err := table.NewWriter(w, table.CSV, schema)
-	if err != nil {
-		return err
+	if footnote != "" {
+		layout.AddText("note", func(r Row) string { return strings.Join(plain.footnotes(t, r), " ") })
 	}
-	return cmp.Or(out.Write(batch...), out.Close())
+	return layout.WriteCSV(w, t.Rows)
 }
 
 // oneLine turns line ends and other control characters into spaces.
@@ -126,13 +144,14 @@ var markdownSigns = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$]")
 // WriteMarkdown writes the table as GitHub and Pandoc read it.
 func (t *Table) WriteMarkdown(w io.Writer) error {
 	markdown := plain
-	markdown.bold, markdown.text = "**%s**", func(text string) string { return markdownSigns.ReplaceAllString(oneLine(text), `\$0`) }
+	markdown.bold = "**%s**"
+	markdown.text = func(text string) string { return markdownSigns.ReplaceAllString(oneLine(text), `\$0`) }
 	rule := append([]string{"---"}, slices.Repeat([]string{"---:"}, len(t.Columns))...)
 	var text strings.Builder
 	for _, fields := range slices.Insert(markdown.fields(t), 1, rule) {
 		fmt.Fprintf(&text, "| %s |\n", strings.Join(fields, " | "))
 	}
-	if footnote := markdown.footnote(t); footnote != "" {
+	for _, footnote := range markdown.footnotes(t, t.Rows...) {
 		fmt.Fprintf(&text, "\n%s\n", footnote)
 	}
 	_, err := io.WriteString(w, text.String())

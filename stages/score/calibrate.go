@@ -7,8 +7,8 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// Calibrate returns the threshold of fold f, given one model's scores on the fold's calibration fold: for its pairs, and then its reference pairs.
-// It also returns the accuracy of that threshold on those pairs, by which settings can be chosen without the fold's own.
+// Calibrate returns the threshold of fold f, given one model's scores on the fold's calibration fold: for its pairs, and then its
+// reference pairs. It also returns the threshold's accuracy on those pairs, by which settings can be chosen without the fold's own.
 //
 // Only pairs of the fold's training rows count. The threshold is the one that is right most often, where genuine
 // and impostor pairs weigh as they do in the other folds, or equally if there are none. It lies midway between two scores.
@@ -28,7 +28,8 @@ func (p *Partition) Calibrate(f int, index *stages.Index, scores []float64) (thr
 	var others ratio
 	for other, fold := range p.Folds {
 		if other != f {
-			others.hits, others.of = others.hits+countSame(fold.Pairs), others.of+len(fold.Pairs)
+			others.hits += countSame(fold.Pairs)
+			others.of += len(fold.Pairs)
 		}
 	}
 	if others.hits == 0 || others.hits == others.of {
@@ -119,7 +120,8 @@ func Decide(fold stages.Fold, scores []float64, threshold float64) *Outcome {
 		if accepted {
 			o.Predicted[i] = 1
 		}
-		if o.Rank[i] = 1; accepted != pair.Same {
+		o.Rank[i] = 1
+		if accepted != pair.Same {
 			o.Rank[i] = 2
 		}
 	}

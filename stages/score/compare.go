@@ -53,7 +53,8 @@ func PairedTest(differences []int) float64 {
 	total := 0
 	for _, d := range differences {
 		if d != 0 {
-			sizes, total = append(sizes, max(d, -d)), total+d
+			sizes = append(sizes, max(d, -d))
+			total += d
 		}
 	}
 	return signFlipTest(sizes, max(total, -total))
@@ -66,7 +67,8 @@ func signFlipTest(sizes []int, total int) float64 {
 	}
 	sum, squares := 0, 0.0
 	for _, size := range sizes {
-		sum, squares = sum+size, squares+float64(size)*float64(size)
+		sum += size
+		squares += float64(size) * float64(size)
 	}
 	minority := (sum - total) / 2 // the sum of the sizes that have the losing sign
 	const exactSteps = 50_000

@@ -139,13 +139,12 @@ func commonest(index *stages.Index, mistakes []Mistake) (kept []Confusion) {
 		pairs[i] = index.Labels[m.Row]*classes + m.Predicted
 	}
 	slices.Sort(pairs)
+	order := func(a, b Confusion) int { return cmp.Or(b.Count-a.Count, a.Truth-b.Truth, a.Predicted-b.Predicted) }
 	for first, end := 0, 0; first < len(pairs); first = end {
 		for end < len(pairs) && pairs[end] == pairs[first] {
 			end++
 		}
-		kept = keepLeading(kept, Confusion{pairs[first] / classes, pairs[first] % classes, end - first}, maxConfusions, func(a, b Confusion) int {
-			return cmp.Or(b.Count-a.Count, a.Truth-b.Truth, a.Predicted-b.Predicted)
-		})
+		kept = keepLeading(kept, Confusion{pairs[first] / classes, pairs[first] % classes, end - first}, maxConfusions, order)
 	}
 	return kept
 }
@@ -157,7 +156,8 @@ func worst(mistakes []Mistake) (kept []Mistake) {
 	}
 	for _, m := range mistakes {
 		if i := slices.IndexFunc(kept, func(k Mistake) bool { return k.Row == m.Row }); i >= 0 {
-			m, kept = slices.MinFunc([]Mistake{m, kept[i]}, order), slices.Delete(kept, i, i+1)
+			m = slices.MinFunc([]Mistake{m, kept[i]}, order)
+			kept = slices.Delete(kept, i, i+1)
 		}
 		kept = keepLeading(kept, m, maxMistakes, order)
 	}

@@ -37,7 +37,8 @@ func assignDisjoint(s stages.Spec, index *stages.Index, _ Options) (*Partition, 
 		p.Unscored += unscored
 	}
 	if !slices.ContainsFunc(p.Folds, hasTests) {
-		return nil, fmt.Errorf("nothing is left to test: nobody has %s beyond those that enrol them; lower gallery, or add images", all.unit())
+		return nil, fmt.Errorf("nothing is left to test: nobody has %s beyond those that enrol them; "+
+			"lower gallery, or add images", all.unit())
 	}
 	p.note(index, untestedClasses(p.Folds, index), "no "+all.unit()+" beyond the gallery's, so enrolled but never tested")
 	p.noteLeftOvers(all, "an enrolled image")

@@ -15,7 +15,8 @@ var file = splitter{
 	Description: stages.Description{
 		Name: "file", Help: "the folds that a file lists, or a folder of files with one fold each", Version: 1,
 		Keys: []stages.Key{{
-			Name: "path", Help: "a list with the columns path and fold, or path, role and optionally fold; or a folder of lists or .mat files",
+			Name: "path", Help: "a list with the columns path and fold, or path, role and optionally fold; " +
+				"or a folder of lists or .mat files",
 			Kind: stages.Text, Path: true, Required: true,
 		}},
 	},
@@ -37,7 +38,8 @@ func assignFiles(_ stages.Spec, index *stages.Index, o Options) (*Partition, err
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		case file.Name != "" && len(own) > 1:
-			return nil, fmt.Errorf("%s holds %d folds, but a file in a folder of splits holds one; name that file itself", file.Name, len(own))
+			return nil, fmt.Errorf("%s holds %d folds, but a file in a folder of splits holds one; name that file itself", file.Name,
+				len(own))
 		case file.Name != "":
 			own[0].Name = strings.TrimSuffix(file.Name, path.Ext(file.Name))
 		}

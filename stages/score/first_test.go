@@ -40,7 +40,8 @@ func TestTheNumberOfKnownImagesIsExact(t *testing.T) {
 			unscored := 0
 			for _, fold := range p.Folds {
 				people, places := Classes(index, fold.Enrolled())
-				if len(places) != 3*len(people) || slices.ContainsFunc(stages.Span(0, len(places)), func(i int) bool { return places[i] != i/3 }) {
+				if len(places) != 3*len(people) ||
+					slices.ContainsFunc(stages.Span(0, len(places)), func(i int) bool { return places[i] != i/3 }) {
 					t.Fatalf("%s knows the rows %v", text, fold.Enrolled())
 				}
 				unscored += 9*len(people) - len(fold.Test)

@@ -76,8 +76,8 @@ func TestNoGroupOrTwinLiesOnBothSidesOfAnyFold(t *testing.T) {
 		index := indexOf(rapid.SliceOfN(rapid.IntRange(3, 8), 8, 10).Draw(t, "sizes")...)
 		kind := rapid.SampledFrom([]string{"clips", "sessions", "none"}).Draw(t, "groups")
 		withColumn(index, "group", func(row int) string {
-			if value := strconv.Itoa(rapid.IntRange(0, 3).Draw(t, "value")); kind != "clips" {
-				return value
+			if kind != "clips" {
+				return strconv.Itoa(rapid.IntRange(0, 3).Draw(t, "value"))
 			}
 			return fmt.Sprint(index.Labels[row], " ", row%3)
 		})
@@ -93,7 +93,8 @@ func TestNoGroupOrTwinLiesOnBothSidesOfAnyFold(t *testing.T) {
 			for f, outer := range p.Folds {
 				inner, _ := p.Inner(f, index, Options{})
 				for _, fold := range inner {
-					if slices.ContainsFunc(slices.Concat(fold.Train, fold.Gallery, fold.Test), func(row int) bool { return !slices.Contains(outer.Train, row) }) {
+					if slices.ContainsFunc(slices.Concat(fold.Train, fold.Gallery, fold.Test),
+						func(row int) bool { return !slices.Contains(outer.Train, row) }) {
 						t.Fatalf("%s: the inner fold %v leaves the training rows of %v", text, fold, outer)
 					}
 				}
@@ -137,7 +138,8 @@ func TestShuffledSplitsStillTestTwins(t *testing.T) {
 			}
 		}
 		same(t, text, mustSplit(t, text, doubled, Options{}).Folds, want)
-		same(t, text+", keeping duplicates", mustSplit(t, text, doubled, Options{KeepDuplicates: true}).Folds, mustSplit(t, text, evenIndex(6, 10), Options{}).Folds)
+		same(t, text+", keeping duplicates", mustSplit(t, text, doubled, Options{KeepDuplicates: true}).Folds,
+			mustSplit(t, text, evenIndex(6, 10), Options{}).Folds)
 	}
 
 	mislabelled := evenIndex(4, 2)

@@ -105,7 +105,8 @@ func TestROCEqualsCountingAtEveryThreshold(t *testing.T) {
 		counted = slices.Compact(counted)
 		var turns roc
 		for i, at := range counted {
-			if i == 0 || i+1 == len(counted) || counted[i-1].genuine != counted[i+1].genuine && counted[i-1].impostors != counted[i+1].impostors {
+			if i == 0 || i+1 == len(counted) || counted[i-1].genuine != counted[i+1].genuine &&
+				counted[i-1].impostors != counted[i+1].impostors {
 				turns = append(turns, at)
 			}
 		}

@@ -21,7 +21,10 @@ type Outcome struct {
 
 func newOutcome(probes int) *Outcome {
 	whole := make([]int32, 3*probes)
-	return &Outcome{Predicted: whole[:probes:probes], Rank: whole[probes : 2*probes : 2*probes], genuine: whole[2*probes:], Score: make([]float64, probes)}
+	return &Outcome{
+		Predicted: whole[:probes:probes], Rank: whole[probes : 2*probes : 2*probes], genuine: whole[2*probes:],
+		Score: make([]float64, probes),
+	}
 }
 
 // Size returns about how many bytes of memory o takes.
@@ -41,7 +44,9 @@ func (o *Outcome) Bytes() []byte {
 	b = append(b, raw.Bytes(o.claims.counts)...)
 	b = appendLevels(b, o.claims.levels)
 	for probe, rank := range o.Rank {
-		if b = wire.AppendInt(wire.AppendInt(b, int(o.Predicted[probe])), int(rank)); rank > 1 {
+		b = wire.AppendInt(b, int(o.Predicted[probe]))
+		b = wire.AppendInt(b, int(rank))
+		if rank > 1 {
 			b = append(b, raw.Bytes(o.genuine[probe:probe+1])...)
 		}
 	}
@@ -65,14 +70,16 @@ func ViewOutcome(data []byte) (o *Outcome, rest []byte, err error) {
 		return nil, nil, errNotOutcome
 	}
 	for probe := range probes {
-		o.Predicted[probe], o.Rank[probe] = int32(r.Int()), int32(r.Int())
+		o.Predicted[probe] = int32(r.Int())
+		o.Rank[probe] = int32(r.Int())
 		if o.Rank[probe] == 1 {
 			o.genuine[probe] = linalg.Level(o.Score[probe])
 		} else if o.Rank[probe] > 1 {
 			r.Fill(raw.Bytes(o.genuine[probe : probe+1]))
 		}
 	}
-	if rest = r.Rest(); r.Err() != nil {
+	rest = r.Rest()
+	if r.Err() != nil {
 		return nil, nil, errNotOutcome
 	}
 	return o, rest, nil

@@ -57,7 +57,8 @@ func (e *errorRates) add(genuine, accepted bool) {
 func pairROC(folds []stages.Fold, outcomes []*Outcome) roc {
 	var genuine, all []scoreBits
 	for t := range trials(folds, outcomes) {
-		if all = append(all, linalg.Level(t.score())); t.pair.Same {
+		all = append(all, linalg.Level(t.score()))
+		if t.pair.Same {
 			genuine = append(genuine, linalg.Level(t.score()))
 		}
 	}

@@ -31,7 +31,8 @@ func TestAFoldOfPairsAndItsThresholdKnowOnlyOtherPeople(t *testing.T) {
 		lines              []string
 		folds, calibration int
 	}{
-		"five folds":          {slices.Concat(header, pairLines(0, 6, "a"), pairLines(6, 12, "b"), pairLines(12, 18, "c"), pairLines(18, 24, "d"), pairLines(24, 30, "e")), 5, 3},
+		"five folds": {slices.Concat(header, pairLines(0, 6, "a"), pairLines(6, 12, "b"), pairLines(12, 18, "c"),
+			pairLines(18, 24, "d"), pairLines(24, 30, "e")), 5, 3},
 		"two halves":          {slices.Concat(header, pairLines(0, 15, "a"), pairLines(15, 30, "b")), 2, 2},
 		"folds that overlap":  {slices.Concat(header, pairLines(0, 12, "a"), pairLines(3, 15, "b")), 2, 2},
 		"no folds":            {slices.Concat(header, pairLines(0, 10, "")), 1, 1},
@@ -61,7 +62,8 @@ func TestAFoldOfPairsAndItsThresholdKnowOnlyOtherPeople(t *testing.T) {
 
 func TestAThresholdFollowsTheScaleOfItsFoldsModel(t *testing.T) {
 	index := evenIndex(70, 3)
-	p := mustSplit(t, saved(t, "pairs", slices.Concat([]string{pairHeader}, pairLines(0, 10, "a"), pairLines(10, 20, "b"))...), index, Options{})
+	p := mustSplit(t, saved(t, "pairs", slices.Concat([]string{pairHeader}, pairLines(0, 10, "a"), pairLines(10, 20, "b"))...), index,
+		Options{})
 	scores := func(fold stages.Fold, offset, unit float64) (all []float64) {
 		for _, pair := range slices.Concat(fold.Pairs, fold.ReferencePairs) {
 			score := float64(pair.A % 7)
@@ -128,7 +130,8 @@ func TestBestThresholdEqualsTryingEveryOne(t *testing.T) {
 		for threshold := -5.; threshold <= 6; threshold++ {
 			best = max(best, accuracyAt(threshold))
 		}
-		if threshold, accuracy := bestThreshold(genuine, impostors, share); math.Abs(accuracy-best)+math.Abs(accuracyAt(threshold)-best) > 1e-9 {
+		if threshold, accuracy := bestThreshold(genuine, impostors,
+			share); math.Abs(accuracy-best)+math.Abs(accuracyAt(threshold)-best) > 1e-9 {
 			t.Fatalf("got %v at %v, want %v", accuracy, threshold, best)
 		}
 	})

@@ -53,7 +53,8 @@ func (p Patterns) Split(index *stages.Index, o Options) (*Partition, error) {
 		}
 		for _, row := range rows {
 			if other := matchedBy[row]; other != nil {
-				return nil, fmt.Errorf("%s matches both %s and %s; an image cannot be on both sides, so narrow one of them", index.Paths[row], other, s)
+				return nil, fmt.Errorf("%s matches both %s and %s; an image cannot be on both sides, so narrow one of them",
+					index.Paths[row], other, s)
 			}
 			roles[row], matchedBy[row] = s.role, &s
 		}

@@ -140,7 +140,8 @@ func (s *Summary) accept(outcomes []*Outcome, recount Recount) (a *acceptances, 
 		if !hasTests(s.folds[f]) {
 			continue
 		}
-		if a.people[f] = int(o.claims.size()) / len(o.Rank); o.claims.binned() {
+		a.people[f] = int(o.claims.size()) / len(o.Rank)
+		if o.claims.binned() {
 			if a.accepted[f], err = recount(f, Cutoff(a.threshold)); err != nil {
 				return nil, err
 			}
@@ -158,13 +159,15 @@ func (s *Summary) accept(outcomes []*Outcome, recount Recount) (a *acceptances, 
 
 // addTo counts the errors in the pairs of one tested image.
 func (a *acceptances) addTo(e *errorRates, t trial) {
-	e.accepts.hits, e.accepts.of = e.accepts.hits+int(a.accepted[t.fold][t.probe]), e.accepts.of+a.people[t.fold]
+	e.accepts.hits += int(a.accepted[t.fold][t.probe])
+	e.accepts.of += a.people[t.fold]
 	if t.rank() == 0 {
 		return
 	}
 	accepted := t.outcome.genuine[t.probe] >= a.threshold // one of the pairs is genuine
 	e.add(true, accepted)
-	if e.accepts.of--; accepted {
+	e.accepts.of--
+	if accepted {
 		e.accepts.hits--
 	}
 }

@@ -85,7 +85,8 @@ func mustSplit(t testing.TB, text string, index *stages.Index, o Options) *Parti
 
 func same[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateApprox(0, 1e-9), cmpopts.IgnoreUnexported(Partition{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateApprox(0, 1e-9),
+		cmpopts.IgnoreUnexported(Partition{})); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}
 }
@@ -172,7 +173,8 @@ func TestGivenSplits(t *testing.T) {
 	})
 
 	dir := t.TempDir()
-	for name, text := range map[string]string{"10.csv": "p0/0,train\np0/1,test\np1/0,train\np1/1,test", "9.csv": "p0/0,test\np0/1,train\np1/0,test\np1/1,train", ".DS_Store": ""} {
+	for name, text := range map[string]string{"10.csv": "p0/0,train\np0/1,test\np1/0,train\np1/1,test",
+		"9.csv": "p0/0,test\np0/1,train\np1/0,test\np1/1,train", ".DS_Store": ""} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}

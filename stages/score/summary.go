@@ -54,11 +54,13 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 	for f, fold := range folds {
 		rows := slices.Clip(fold.Test) // a pair goes by its first image
 		for _, pair := range fold.Pairs {
-			rows, isTested[pair.B] = append(rows, pair.A), true
+			rows = append(rows, pair.A)
+			isTested[pair.B] = true
 		}
 		for probe, row := range rows {
 			rank := int(outcomes[f].Rank[probe])
-			if s.results[serial+probe] = resultOf(rank); rank > 0 {
+			s.results[serial+probe] = resultOf(rank)
+			if rank > 0 {
 				rank5.add(rank <= 5)
 				byFold[f].add(rank == 1)
 				byClass[index.Labels[row]].add(rank == 1)
@@ -66,7 +68,9 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 				isTested[row] = true
 			}
 		}
-		all.hits, all.of, serial = all.hits+byFold[f].hits, all.of+byFold[f].of, serial+len(rows)
+		all.hits += byFold[f].hits
+		all.of += byFold[f].of
+		serial += len(rows)
 	}
 	if all.of == 0 {
 		return s
@@ -104,7 +108,8 @@ func (s *Summary) OfUnseenPeople() bool {
 // picture, are a single sample. So are all the pairs between the same two groups.
 func Samples(index *stages.Index, folds []stages.Fold) (samples []int32, count int) {
 	sampleOf := func(row int) int32 {
-		if row = pictureOf(index, row); index.Groups != nil {
+		row = pictureOf(index, row)
+		if index.Groups != nil {
 			row = index.Groups[row]
 		}
 		return int32(row)
@@ -161,7 +166,8 @@ func trials(folds []stages.Fold, outcomes []*Outcome) iter.Seq[trial] {
 				} else {
 					t.row = fold.Test[probe]
 				}
-				if serial++; !yield(t) {
+				serial++
+				if !yield(t) {
 					return
 				}
 			}
@@ -173,7 +179,8 @@ func trials(folds []stages.Fold, outcomes []*Outcome) iter.Seq[trial] {
 type ratio struct{ hits, of int }
 
 func (r *ratio) add(hit bool) {
-	r.hits, r.of = r.hits+linalg.Count(hit), r.of+1
+	r.hits += linalg.Count(hit)
+	r.of++
 }
 
 func (r *ratio) value() float64 { return float64(r.hits) / float64(r.of) }
@@ -191,7 +198,8 @@ func meanAndSpread(ratios []ratio) (mean, spread float64) {
 	var n, sum, squares float64
 	for _, r := range ratios {
 		if r.of > 0 {
-			n, sum = n+1, sum+r.value()
+			n++
+			sum += r.value()
 		}
 	}
 	mean = sum / n
@@ -210,7 +218,8 @@ func sampleSize(tests []int32) (samples int, effective float64) {
 	for _, m := range tests {
 		if m > 0 {
 			samples++
-			sum, squares = sum+float64(m), squares+float64(m)*float64(m)
+			sum += float64(m)
+			squares += float64(m) * float64(m)
 		}
 	}
 	return samples, sum * sum / squares

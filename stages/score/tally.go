@@ -38,7 +38,8 @@ func NewTallies(count int, truth, present []int) []*Tally {
 	tallies, pairs := make([]*Tally, count), len(truth)*len(present)
 	for i := range tallies {
 		t := &Tally{columns: columns, present: present, outcome: newOutcome(len(truth)), binned: pairs > maxExactPairs}
-		if tallies[i] = t; !t.binned {
+		tallies[i] = t
+		if !t.binned {
 			t.outcome.claims.levels = make([]scoreBits, pairs)
 		}
 	}
