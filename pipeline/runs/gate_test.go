@@ -152,8 +152,8 @@ func TestARunThatLostMostPeopleIsNotRankedWithTheWhole(t *testing.T) {
 }
 
 func TestTablesOfOneDatasetsEmbeddingsShareAColumn(t *testing.T) {
-	small, results := onAllPairs(t, embeddings(t, "lab-small", 1))
-	large, _ := onAllPairs(t, embeddings(t, "lab-large", 3))
+	small, results := onAllPairs(t, embeddings(t, "lab-small", 2))
+	large, _ := onAllPairs(t, embeddings(t, "lab-large", 4))
 	both := tableOf(t, "", small, large)
 	wantEqual(t, both.Columns, []runs.Column{{"lab", "pairs:path=pairs.csv"}})
 	wantEqual(t, labels(both), []string{"lab-small: nearest:metric=cosine", "lab-large: nearest:metric=cosine"})

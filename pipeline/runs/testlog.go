@@ -63,6 +63,7 @@ type testLog struct {
 // A splitLog is the stretch of a log's tests that belongs to one split.
 type splitLog struct {
 	start, end int
+	room       int // for how many tests to allocate
 	ofPairs    bool
 	listedBy   *cellLog // the first of its cells in the file
 }
@@ -81,7 +82,7 @@ func newTestLog(results []Result, texts *textSet, withScores bool) *testLog {
 	splits, room := map[string]*splitLog{}, 0
 	for _, r := range withoutFailures(results) {
 		if splits[r.Split] == nil {
-			splits[r.Split] = new(splitLog)
+			splits[r.Split] = &splitLog{room: min(r.Tested, mostRoom)}
 			room = min(room+r.Tested, mostRoom)
 		}
 		l.cells[r.Cell] = &cellLog{split: splits[r.Split]}
@@ -95,7 +96,13 @@ func newTestLog(results []Result, texts *textSet, withScores bool) *testLog {
 func (l *testLog) extend(c *cellLog, n int) (isNew bool) {
 	s := c.split
 	if s.listedBy == nil {
-		*s = splitLog{start: len(l.tests), end: len(l.tests), listedBy: c}
+		s.start, s.end, s.listedBy = len(l.tests), len(l.tests), c
+	}
+	if c.right == nil {
+		c.right = make([]bool, 0, s.room)
+		if l.withScores {
+			c.scores = make([]float32, 0, s.room)
+		}
 	}
 	if s.listedBy != c || s.end != len(l.tests) {
 		return false
@@ -133,7 +140,7 @@ func (l *testLog) operatingPoint(cell Cell, m Metric) (value float64, known bool
 	if c == nil || !l.withScores || c.split.ofPairs != (m.point == "tar") {
 		return 0, false
 	}
-	var wanted, unwanted []float32
+	wanted, unwanted := []float32{}, make([]float32, 0, len(c.scores))
 	tests := 0
 	for i, t := range l.testsOf(c) {
 		if t.truth == impostor || t.truth == stranger {

@@ -75,7 +75,8 @@ func splitPairs(folds []stages.Fold, index *stages.Index) (*Partition, error) {
 			whose = "One of the list's folds names nearly everybody"
 		}
 		p.Notes = append(p.Notes, fmt.Sprintf("%s, which leaves too few others to learn from. "+
-			"So the pairs are dealt by person into %d new folds, each of which learns from the people who are not in it.", whose, len(p.Folds)))
+			"So the pairs are dealt by person into %d new folds, each of which learns from the people who are not in it.",
+			whose, len(p.Folds)))
 	}
 	return p, p.addCalibration(all, index)
 }
