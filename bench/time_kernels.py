@@ -38,7 +38,7 @@ def kernels(rig: Rig) -> None:
     )
     table, best = Table(caption, "benchmark", "10^9 operations a second", "share of the peak"), "portable"
     with table.row("peak") as cells:
-        (_, best), peak = max(rates(rig, "./internal/kernel", "Peak").items(), key=lambda item: item[1])
+        (_, best), peak = max(rates(rig, "./internal/kernel/peak", "Peak").items(), key=lambda item: item[1])
         for package, pattern in [
             ("./internal/kernel", "(Tile|Vector)/."),
             ("./internal/linalg", "(Gemm|AddScatter|MulBytes|Nearest|Screen)/^([^A]|AB-|ABt-1024|AtB-1024)"),

@@ -41,7 +41,8 @@ func (f *Features) Replacing(rows []int, others *Features) *Features {
 	}}.features()
 }
 
-// Stack returns a view of the rows of each of the features in turn. Either all are images, or none is. It has the last one's parts.
+// Stack returns a view of the rows of each of the features in turn. Either all are images, or none is.
+// It has the last one's parts and zero.
 func Stack(all ...*Features) *Features {
 	starts := []int{0}
 	for i, f := range all {
@@ -65,7 +66,7 @@ func (s spliced) features() *Features {
 	if s.like.images != nil {
 		return FromImages(s)
 	}
-	return FromReader(s).WithParts(s.like.parts)
+	return FromReader(s).WithParts(s.like.parts).WithZero(s.like.zero)
 }
 
 func (s spliced) Shape() (rows, cols int) {

@@ -26,8 +26,7 @@ func (f *Features) AddCombinations(ctx context.Context, coef Matrix, rows []int,
 			}
 		}
 		err := parallel.Ranges(ctx, dst.Cols, share, func(lo, hi int) error {
-			tile := linalg.Borrow(len(batch), tileCols)
-			defer linalg.Release(tile)
+			tile := linalg.New(len(batch), tileCols)
 			for left := lo; left < hi; left += tileCols {
 				right := min(left+tileCols, hi)
 				for i, row := range batch {
@@ -38,7 +37,8 @@ func (f *Features) AddCombinations(ctx context.Context, coef Matrix, rows []int,
 					}
 				}
 				weights := coef.Slice(0, coef.Rows, top, top+len(batch))
-				linalg.Gemm(ctx, linalg.NoTrans, linalg.NoTrans, 1, weights, tile.Slice(0, tile.Rows, 0, right-left), 1, dst.Slice(0, dst.Rows, left, right))
+				values, sums := tile.Slice(0, tile.Rows, 0, right-left), dst.Slice(0, dst.Rows, left, right)
+				linalg.Gemm(ctx, linalg.NoTrans, linalg.NoTrans, 1, weights, values, 1, sums)
 			}
 			return nil
 		})

@@ -5,6 +5,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages/internal/gram"
 )
 
 // taskValues is about how many values one task reads when a list of rows is shared among workers.
@@ -20,15 +21,15 @@ func (f *Features) Dot(ctx context.Context, rows, cols []int, dst Matrix) error 
 		return ctx.Err()
 	}
 	if !f.keepsGram() {
-		return f.multiply(ctx, rows, cols, dst)
+		return f.source(ctx).Products(ctx, rows, cols, dst)
 	}
-	gram, err := f.wholeGram(ctx)
+	whole, err := f.wholeGram(ctx)
 	if err != nil {
 		return err
 	}
 	return parallel.Ranges(ctx, len(rows), taskValues/len(cols), func(lo, hi int) error {
 		for i := lo; i < hi; i++ {
-			from, to := gram.Row(rows[i]), dst.Row(i)[:len(cols)]
+			from, to := whole.Row(rows[i]), dst.Row(i)[:len(cols)]
 			for j, col := range cols {
 				to[j] = from[col]
 			}
@@ -45,79 +46,39 @@ func (f *Features) keepsGram() bool {
 func (f *Features) wholeGram(ctx context.Context) (Matrix, error) {
 	return f.gram.Get(ctx, func() (Matrix, error) {
 		n, _ := f.Shape()
-		gram, all := linalg.New(n, n), Span(0, n)
-		return gram, f.multiply(ctx, all, all, gram)
+		whole, all := linalg.New(n, n), Span(0, n)
+		return whole, f.source(ctx).Products(ctx, all, all, whole)
 	})
 }
 
-func (f *Features) multiply(ctx context.Context, rows, cols []int, dst Matrix) error {
-	if f.images != nil {
-		return multiplyImages(ctx, f.images, rows, cols, dst)
-	}
+// source returns the rows in the form that package gram multiplies.
+func (f *Features) source(ctx context.Context) gram.Source {
 	_, width := f.Shape()
-	return inPanels(ctx, rows, cols, dst, panelProduct{
-		width: width,
-		view: func(idx []int) (Matrix, bool) {
-			for i, row := range idx {
-				if row != idx[0]+i || f.reader != nil {
-					return Matrix{}, false
-				}
-			}
-			return f.matrix.RowRange(idx[0], idx[0]+len(idx)), true
+	if f.images == nil {
+		return gram.Floats{Width: width, Whole: f.matrix, Load: func(rows []int, panel Matrix) error { return f.Rows(ctx, rows, panel) }}
+	}
+	return gram.Images{
+		Pixels: width,
+		Read: func(i int, buf *[]byte) (gram.Image, error) {
+			g, err := f.images.Read(i, buf)
+			return gram.Image{Pix: g.Pix, White: g.Max}, err
 		},
-		load:     func(idx []int, panel Matrix) error { return f.Rows(ctx, idx, panel) },
-		multiply: mulFloatsABt,
-	})
+		Values: func(im gram.Image, dst []float64) { Gray{f.images.Size(), im.White, im.Pix}.Values(dst) },
+	}
 }
 
 // SquaredNorms returns each listed row's inner product with itself, exactly as [Features.Dot] gives it.
 func (f *Features) SquaredNorms(ctx context.Context, rows []int) ([]float64, error) {
 	norms := make([]float64, len(rows))
-	switch {
-	case f.keepsGram():
-		gram, err := f.wholeGram(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for i, row := range rows {
-			norms[i] = gram.At(row, row)
-		}
-		return norms, nil
-	case f.images != nil:
-		return norms, eachImage(ctx, f.images, rows, func(i int, g Gray) error {
-			norms[i] = squaredNorm(ctx, g)
-			return nil
-		})
+	if !f.keepsGram() {
+		return norms, f.source(ctx).SquaredNorms(ctx, rows, norms)
 	}
-	// Only the product itself is sure to sum in the product's order. It takes a few rows in the time of one.
-	const band = 8
-	_, width := f.Shape()
-	return norms, parallel.Ranges(ctx, len(rows), max(band, taskValues/max(width, 1)), func(lo, hi int) error {
-		some, products := linalg.New(min(band, hi-lo), width), linalg.New(band, band)
-		for top := lo; top < hi; top += band {
-			n := min(band, hi-top)
-			some, products = some.Reuse(n, some.Cols), products.Reuse(n, n)
-			for i := range n {
-				if err := f.readRow(rows[top+i], 0, some.Row(i)); err != nil {
-					return err
-				}
-			}
-			linalg.MulABt(ctx, products, some, some)
-			for i := range n {
-				norms[top+i] = products.At(i, i)
-			}
-		}
-		return nil
-	})
-}
-
-func squaredNorm(ctx context.Context, g Gray) float64 {
-	if !g.Deep() {
-		pix := g.Pix[:g.Pixels()]
-		return inWhites(float64(linalg.DotBytes(pix, pix)), g.Max, g.Max)
+	whole, err := f.wholeGram(ctx)
+	if err != nil {
+		return nil, err
 	}
-	values, norm := linalg.New(1, g.Pixels()), linalg.New(1, 1)
-	g.Values(values.Data)
-	linalg.MulABt(ctx, norm, values, values)
-	return norm.Data[0]
+	for i, row := range rows {
+		norms[i] = whole.At(row, row)
+	}
+	return norms, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/stages/internal/gram"
 )
 
 // noise returns n random images, whose Max goes round the given whites.
@@ -58,12 +59,8 @@ func dot(t testing.TB, workers int, f *Features, rows, cols []int) Matrix {
 	return dst
 }
 
-func eachKernelSet(t *testing.T, test func(*testing.T)) {
-	kernel.Each(func(set kernel.Set) { t.Run(set.String(), test) })
-}
-
 func TestDotValues(t *testing.T) {
-	eachKernelSet(t, func(t *testing.T) {
+	kernel.Each(t, func(t *testing.T) {
 		for _, size := range []Size{{1, 1}, {3, 3}, {67, 63}} {
 			for _, whites := range [][]int{{255}, {255, 1, 100}, {255, 65535, 200, 256}} {
 				images := noise(27, size, whites...)
@@ -92,8 +89,8 @@ func TestDotOfLargeImagesDoesNotOverflow(t *testing.T) {
 	size := Size{701, 499}
 	white, black := Gray{size, 255, slices.Repeat([]byte{255}, size.Pixels())}, NewGray(size, 255)
 	f := FromImages(ImageList{white, black})
-	eachKernelSet(t, func(t *testing.T) {
-		for _, pairs := range []int{1, fewImages} {
+	kernel.Each(t, func(t *testing.T) {
+		for _, pairs := range []int{1, 8} {
 			rows := slices.Repeat([]int{0, 1}, pairs)
 			got := dot(t, 2, f, rows, rows[1:])
 			if got.At(0, 0) != 0 || got.At(1, 0) != 0 {
@@ -121,13 +118,13 @@ func TestDotDependsOnItsTwoRowsAlone(t *testing.T) {
 		"matrix": func() *Features { return FromMatrix(table) },
 	}
 	lists := [][]int{nil, {0}, {2}, {3, 0, 3}, Span(5, 40), shuffled[:31], shuffled}
-	defer func(held, passing int) { heldValues, passingValues = held, passing }(heldValues, passingValues)
+	defer func(held, passing int) { gram.HeldValues, gram.PassingValues = held, passing }(gram.HeldValues, gram.PassingValues)
 
-	eachKernelSet(t, func(t *testing.T) {
+	kernel.Each(t, func(t *testing.T) {
 		for kind, features := range kinds {
-			heldValues, passingValues = 1<<20, 1<<20
+			gram.HeldValues, gram.PassingValues = 1<<20, 1<<20
 			whole := dot(t, 1, features(), all, all)
-			heldValues, passingValues = 1700, 1100
+			gram.HeldValues, gram.PassingValues = 1700, 1100
 			for _, f := range []*Features{features(), features().KeepGram(8 * n * n)} {
 				for _, rows := range lists {
 					norms, err := f.SquaredNorms(t.Context(), rows)
@@ -144,7 +141,8 @@ func TestDotDependsOnItsTwoRowsAlone(t *testing.T) {
 						for i, row := range rows {
 							for j, col := range cols {
 								if got.At(i, j) != whole.At(row, col) {
-									t.Fatalf("%s, %d x %d: (%d, %d) is %v, want %v", kind, len(rows), len(cols), row, col, got.At(i, j), whole.At(row, col))
+									t.Fatalf("%s, %d x %d: (%d, %d) is %v, want %v",
+										kind, len(rows), len(cols), row, col, got.At(i, j), whole.At(row, col))
 								}
 							}
 						}
@@ -213,15 +211,13 @@ func BenchmarkDot(b *testing.B) {
 		}
 		b.Run(fmt.Sprintf("%dx%dx%v,max=%d", c.rows, c.n, c.size, c.white), func(b *testing.B) {
 			f, dst := FromImages(noise(c.n, c.size, c.white)), NewMatrix(c.rows, c.n)
-			kernel.Each(func(set kernel.Set) {
-				b.Run(set.String(), func(b *testing.B) {
-					for b.Loop() {
-						if err := f.Dot(b.Context(), Span(0, c.rows), Span(0, c.n), dst); err != nil {
-							b.Fatal(err)
-						}
+			kernel.Each(b, func(b *testing.B) {
+				for b.Loop() {
+					if err := f.Dot(b.Context(), Span(0, c.rows), Span(0, c.n), dst); err != nil {
+						b.Fatal(err)
 					}
-					b.ReportMetric(2*pairs*float64(c.size.Pixels())*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GOP/s")
-				})
+				}
+				b.ReportMetric(2*pairs*float64(c.size.Pixels())*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GOP/s")
 			})
 		})
 	}

@@ -15,11 +15,7 @@ type Features struct {
 	reader RowReader // nil unless the rows are read on demand
 	parts  []Part    // nil unless the rows are a join
 	finite bool      // see [Features.Finite]
-
-	whole   *Features              // the matrix that f is some columns of, if any
-	squares parallel.Lazy[float64] // the sum over the matrix
-
-	total parallel.Lazy[*pixelSums] // of all the images
+	zero   []float64 // see [Features.Zero]
 
 	gramBudget int64
 	gram       parallel.Lazy[Matrix]
@@ -57,6 +53,16 @@ func (f *Features) readRow(row, first int, dst []float64) error {
 	return nil
 }
 
+// WithZero records the value that stands for zero in each of f's columns, which have been shifted. Call it before sharing f. It returns f.
+func (f *Features) WithZero(zero []float64) *Features {
+	f.zero = zero
+	return f
+}
+
+// Zero returns the row that was all zeros before the columns were shifted, or nil if they have not been.
+// A shift changes no distance, but whatever is measured from zero must be measured from here.
+func (f *Features) Zero() []float64 { return f.zero }
+
 // KeepGram lets [Features.Dot] compute all the inner products once and keep them, if they fit
 // in the given bytes. It changes no value. Call it before sharing f. It returns f.
 func (f *Features) KeepGram(bytes int64) *Features {
@@ -80,8 +86,7 @@ func (f *Features) Images() Images { return f.images }
 
 // Rows copies row idx[i] into row i of dst.
 func (f *Features) Rows(ctx context.Context, idx []int, dst Matrix) error {
-	const valuesPerTask = 1 << 17
-	return parallel.Ranges(ctx, len(idx), valuesPerTask/max(dst.Cols, 1), func(lo, hi int) error {
+	return parallel.Ranges(ctx, len(idx), taskValues/max(dst.Cols, 1), func(lo, hi int) error {
 		var buf []byte
 		for i := lo; i < hi; i++ {
 			if err := f.wholeRow(idx[i], dst.Row(i), &buf); err != nil {

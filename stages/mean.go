@@ -9,40 +9,16 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
-	"example.com/runpipe/internal/slice"
 )
 
 // MeanImage returns the mean of the listed images, of which there is at least one, row by row.
-// The features must be images. The sums are whole numbers, so the mean's bits depend on the listed
-// images alone, even when it is quicker to take the others away from a total that all folds share.
+// The features must be images. The sums are whole numbers, so the mean's bits do not depend on their order.
 func (f *Features) MeanImage(ctx context.Context, rows []int) ([]float64, error) {
-	n := f.images.Len()
-	others := complement(rows, n)
-	if len(others) >= len(rows) || len(others)+len(rows) != n { // a repeated row counts again
-		sums, err := sumImages(ctx, f.images, rows)
-		if err != nil {
-			return nil, err
-		}
-		return sums.meanWithout(new(pixelSums), len(rows)), nil
-	}
-	total, err := f.total.Get(ctx, func() (*pixelSums, error) { return sumImages(ctx, f.images, Span(0, n)) })
+	sums, err := sumImages(ctx, f.images, rows)
 	if err != nil {
 		return nil, err
 	}
-	heldOut, err := sumImages(ctx, f.images, others)
-	if err != nil {
-		return nil, err
-	}
-	return total.meanWithout(heldOut, len(rows)), nil
-}
-
-// complement returns the numbers below n that rows lacks.
-func complement(rows []int, n int) []int {
-	listed := make([]bool, n)
-	for _, row := range rows {
-		listed[row] = true
-	}
-	return slice.Where(listed, func(isListed bool) bool { return !isListed })
+	return sums.mean(len(rows)), nil
 }
 
 // pixelSums is a sum of images in whole numbers. Each part is empty until an image needs it.
@@ -62,11 +38,6 @@ func (a fixed) plus(b fixed) fixed {
 	return fixed{a.whole + b.whole + carry, fraction}
 }
 
-func (a fixed) minus(b fixed) fixed {
-	fraction, borrow := bits.Sub64(a.fraction, b.fraction, 0)
-	return fixed{a.whole - b.whole - borrow, fraction}
-}
-
 // orZeros returns part, or n zeros if it is empty.
 func orZeros[T any](part []T, n int) []T {
 	if part == nil {
@@ -78,7 +49,7 @@ func orZeros[T any](part []T, n int) []T {
 func sumImages(ctx context.Context, images Images, rows []int) (*pixelSums, error) {
 	const leastPixels, tasksPerWorker = 1 << 21, 4
 	perTask := max(1, leastPixels/images.Size().Pixels(), len(rows)/(tasksPerWorker*parallel.Workers(ctx)))
-	bytesFit := max(len(rows), images.Len()) <= maxByteSums
+	bytesFit := len(rows) <= maxByteSums
 	var mu sync.Mutex
 	total := new(pixelSums)
 	return total, parallel.Ranges(ctx, len(rows), perTask, func(lo, hi int) error {
@@ -126,15 +97,13 @@ func (s *pixelSums) merge(other *pixelSums) {
 	}
 }
 
-// meanWithout returns the mean of the n images that remain of s once some are taken away.
-func (s *pixelSums) meanWithout(some *pixelSums, n int) []float64 {
+// mean returns the mean of the n images in s.
+func (s *pixelSums) mean(n int) []float64 {
 	mean := make([]float64, max(len(s.bytes), len(s.fine)))
-	white := 255 * float64(n)
-	for i, away := range orZeros(some.bytes, len(s.bytes)) {
-		mean[i] = float64(s.bytes[i]-away) / white
+	for i, sum := range s.bytes {
+		mean[i] = float64(sum) / (255 * float64(n))
 	}
-	for i, away := range orZeros(some.fine, len(s.fine)) {
-		sum := s.fine[i].minus(away)
+	for i, sum := range s.fine {
 		mean[i] += (float64(sum.whole) + float64(sum.fraction)*0x1p-64) / float64(n)
 	}
 	return mean

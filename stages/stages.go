@@ -41,7 +41,7 @@ func NewMatrix(rows, cols int) Matrix { return linalg.New(rows, cols) }
 // Listed is a row of a split file.
 type Listed struct {
 	Path string // relative to the dataset's root, and spelled as in the index if it is there
-	Role string // "train" or "test" for their usual spellings, otherwise as written; "" without such a column
+	Role string // as written, for [ParseRole]; "" without such a column
 	Fold string // "" without such a column
 	Line int
 }

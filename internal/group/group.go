@@ -13,7 +13,8 @@ func By[T any, K comparable](items []T, key func(T) K) [][]int {
 	for i, item := range items {
 		k := key(item)
 		if _, seen := place[k]; !seen {
-			place[k], groups = len(groups), append(groups, nil)
+			place[k] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[place[k]] = append(groups[place[k]], i)
 	}
@@ -49,7 +50,8 @@ func Firsts[K comparable](n int, key func(place int) K) []int {
 	}
 	byKey := map[K]int{}
 	for place, slot := range firsts {
-		if firsts[place] = place; sharers[slot] == 1 {
+		firsts[place] = place
+		if sharers[slot] == 1 {
 			continue
 		}
 		if first, seen := byKey[key(place)]; seen {

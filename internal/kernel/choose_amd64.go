@@ -191,28 +191,6 @@ func addRows(dst, coef, rows []float64, step int) {
 	}
 }
 
-func extremes(values, at, lower, upper []float64, c *[11]float64) (highest, lowest int, high, low float64) {
-	switch {
-	case active >= AVX512:
-		return extremesAVX512(values, at, lower, upper, c)
-	case active >= AVX2:
-		return extremesAVX2(values, at, lower, upper, c)
-	default:
-		return extremesGo(values, at, lower, upper, c)
-	}
-}
-
-func vote(leads, wins, least []float64, first, rows, step int, one float64) {
-	switch {
-	case active >= AVX512:
-		voteAVX512(leads, wins, least, first, rows, step, one)
-	case active >= AVX2:
-		voteAVX2(leads, wins, least, first, rows, step, one)
-	default:
-		voteGo(leads, wins, least, first, rows, step, one)
-	}
-}
-
 func gaussian(dots, norms []float64, norm, factor float64, c *[19]float64) {
 	switch {
 	case active >= AVX512:
@@ -254,17 +232,6 @@ func addSymmetric(a *Block, y, x []float64) {
 		addSymmetricAVX2(a, y, x)
 	default:
 		addSymmetricGo(a, y, x)
-	}
-}
-
-func countBelow(counts []int64, shifts, q, e []float64, floor, ceiling float64) {
-	switch {
-	case active >= AVX512:
-		countBelowAVX512(counts, shifts, q, e, floor, ceiling)
-	case active >= AVX2:
-		countBelowAVX2(counts, shifts, q, e, floor, ceiling)
-	default:
-		countBelowGo(counts, shifts, q, e, floor, ceiling)
 	}
 }
 
@@ -364,23 +331,5 @@ func transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
 		transposeAVX2(dst, dstRow, src, srcRow, rows, cols)
 	default:
 		transposeGo(dst, dstRow, src, srcRow, rows, cols)
-	}
-}
-
-func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
-	switch {
-	case active >= AVX2:
-		copyRowsAVX2(dst, dstRow, src, srcRow, rows, cols)
-	default:
-		copyRowsGo(dst, dstRow, src, srcRow, rows, cols)
-	}
-}
-
-func poleSums(poles, weights []float64, origin, x float64) (sum, slope float64) {
-	switch {
-	case active >= AVX2:
-		return poleSumsAVX2(poles, weights, origin, x)
-	default:
-		return poleSumsGo(poles, weights, origin, x)
 	}
 }

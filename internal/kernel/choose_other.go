@@ -123,20 +123,6 @@ func addRows(dst, coef, rows []float64, step int) {
 	}
 }
 
-func extremes(values, at, lower, upper []float64, c *[11]float64) (highest, lowest int, high, low float64) {
-	switch {
-	default:
-		return extremesGo(values, at, lower, upper, c)
-	}
-}
-
-func vote(leads, wins, least []float64, first, rows, step int, one float64) {
-	switch {
-	default:
-		voteGo(leads, wins, least, first, rows, step, one)
-	}
-}
-
 func gaussian(dots, norms []float64, norm, factor float64, c *[19]float64) {
 	switch {
 	default:
@@ -162,13 +148,6 @@ func addSymmetric(a *Block, y, x []float64) {
 	switch {
 	default:
 		addSymmetricGo(a, y, x)
-	}
-}
-
-func countBelow(counts []int64, shifts, q, e []float64, floor, ceiling float64) {
-	switch {
-	default:
-		countBelowGo(counts, shifts, q, e, floor, ceiling)
 	}
 }
 
@@ -246,19 +225,5 @@ func transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)
 	switch {
 	default:
 		transposeGo(dst, dstRow, src, srcRow, rows, cols)
-	}
-}
-
-func copyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
-	switch {
-	default:
-		copyRowsGo(dst, dstRow, src, srcRow, rows, cols)
-	}
-}
-
-func poleSums(poles, weights []float64, origin, x float64) (sum, slope float64) {
-	switch {
-	default:
-		return poleSumsGo(poles, weights, origin, x)
 	}
 }

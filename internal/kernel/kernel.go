@@ -46,12 +46,27 @@ func (s Set) String() string { return sets[s].name }
 // Sizes returns the geometry of the kernels in use.
 func Sizes() Geometry { return sets[active].Geometry }
 
-// Each calls do with each set that the CPU runs in use in turn, so that tests and benchmarks
-// reach them all. No other goroutine may be using the package when it switches.
-func Each(do func(Set)) {
+// Active returns the set in use.
+func Active() Set { return active }
+
+// Tester is a *testing.T or a *testing.B.
+type Tester[T any] interface {
+	Run(name string, test func(T)) bool
+	Skipf(format string, args ...any)
+}
+
+// Each runs test under each set in turn, as a subtest that is skipped if this CPU or this build lacks the set.
+// No other goroutine may be using the package meanwhile.
+func Each[T Tester[T]](t T, test func(T)) {
 	defer func() { active = best() }()
-	for active = Portable; active <= best(); active++ {
-		do(active)
+	for set := range Set(len(sets)) {
+		t.Run(set.String(), func(t T) {
+			if set > best() {
+				t.Skipf("the %v kernels cannot run on this CPU or in this build", set)
+			}
+			active = set
+			test(t)
+		})
 	}
 }
 

@@ -14,10 +14,6 @@ import (
 // The inputs are small whole numbers, so every order of summing gives the same bits, and kernels
 // must equal their twins exactly. Outputs have margins, which must come back untouched.
 
-func eachSet(t *testing.T, test func(*testing.T)) {
-	Each(func(set Set) { t.Run(set.String(), test) })
-}
-
 var rng = rand.New(rand.NewPCG(1, 2))
 
 func numbers(n int) []float64 {
@@ -62,7 +58,7 @@ func eachTile(test func(t Tile, what string)) {
 }
 
 func TestMul(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		eachTile(func(tile Tile, what string) {
 			twin := tile
 			twin.C = slices.Clone(tile.C)
@@ -100,7 +96,7 @@ func wordProducts(a, b [][]byte) []float64 {
 }
 
 func TestMulWords(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		eachTile(func(tile Tile, what string) {
 			images, n := make([][]byte, tile.Rows+tile.Cols), 1+rng.IntN(40)
 			for i := range images {
@@ -123,7 +119,7 @@ func TestMulWords(t *testing.T) {
 }
 
 func TestNearest(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		for width := Sizes().Lanes; width <= Sizes().Probes; width += Sizes().Lanes {
 			for rows := range 14 {
 				for _, dims := range [][]int{{1}, {6}, {0, 1, 2, 2, 5}} {
@@ -146,7 +142,7 @@ func TestNearest(t *testing.T) {
 }
 
 func TestVectors(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		for n := range 100 {
 			x, y := numbers(n + 9)[:n], numbers(n+9)
 			requireEqual(t, []float64{Dot(x, y)}, []float64{dotGo(x, y)}, "Dot", n)
@@ -185,8 +181,8 @@ func TestVectors(t *testing.T) {
 	})
 }
 
-func TestMoves(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+func TestTranspose(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		for rows := range 21 {
 			for cols := range 14 {
 				src, got := numbers(rows*(cols+1)), numbers((cols+1)*(rows+2))
@@ -194,19 +190,13 @@ func TestMoves(t *testing.T) {
 				Transpose(got, rows+2, src, cols+1, rows, cols)
 				transposeGo(want, rows+2, src, cols+1, rows, cols)
 				requireEqual(t, got, want, "Transpose", rows, cols)
-
-				got = numbers((rows + 1) * (cols + 2))
-				want = slices.Clone(got)
-				CopyRows(got, cols+2, src, cols+1, rows, cols)
-				copyRowsGo(want, cols+2, src, cols+1, rows, cols)
-				requireEqual(t, got, want, "CopyRows", rows, cols)
 			}
 		}
 	})
 }
 
 func TestShortSlicesAreRefused(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		long, short, lanes := numbers(64), numbers(64)[:3], Sizes().Lanes
 		tile := func(a, b, c []float64) *Tile {
 			return &Tile{Rows: 2, Cols: 2, Depth: 2, A: a, ARow: 2, AStep: 1, B: b, BStep: 2, C: c, CRow: 2}
@@ -229,7 +219,6 @@ func TestShortSlicesAreRefused(t *testing.T) {
 			"origin":    func() { AddDifference(long, long, short) },
 			"AddBytes":  func() { AddBytes(make([]uint32, 63, 64), pixels(64)) },
 			"DotBytes":  func() { DotBytes(pixels(64), pixels(64)[:63]) },
-			"CopyRows":  func() { CopyRows(short, 4, long, 4, 4, 4) },
 			"Transpose": func() { Transpose(short, 4, long, 4, 4, 4) },
 		} {
 			func() {

@@ -56,12 +56,6 @@ func dotBytesAVX2(a []byte, b []byte) uint32
 func addRowsAVX2(dst []float64, coef []float64, rows []float64, step int)
 
 //go:noescape
-func extremesAVX2(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
-
-//go:noescape
-func voteAVX2(leads []float64, wins []float64, least []float64, first int, rows int, step int, one float64)
-
-//go:noescape
 func gaussianAVX2(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
 
 //go:noescape
@@ -72,12 +66,6 @@ func subOuterAVX2(a *Block, weights []float64, x []float64)
 
 //go:noescape
 func addSymmetricAVX2(a *Block, y []float64, x []float64)
-
-//go:noescape
-func countBelowAVX2(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
-
-// peakAVX2 runs 12 independent vector FMAs in each round.
-func peakAVX2(rounds int)
 
 //go:noescape
 func mulAVX512(t *Tile)
@@ -131,12 +119,6 @@ func dotBytesAVX512(a []byte, b []byte) uint32
 func addRowsAVX512(dst []float64, coef []float64, rows []float64, step int)
 
 //go:noescape
-func extremesAVX512(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
-
-//go:noescape
-func voteAVX512(leads []float64, wins []float64, least []float64, first int, rows int, step int, one float64)
-
-//go:noescape
 func gaussianAVX512(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
 
 //go:noescape
@@ -147,12 +129,6 @@ func subOuterAVX512(a *Block, weights []float64, x []float64)
 
 //go:noescape
 func addSymmetricAVX512(a *Block, y []float64, x []float64)
-
-//go:noescape
-func countBelowAVX512(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
-
-// peakAVX512 runs 12 independent vector FMAs in each round.
-func peakAVX512(rounds int)
 
 //go:noescape
 func screenFoldedAVX512(s *Screen)
@@ -186,9 +162,3 @@ func partitionAVX2(values []int32, room []int32, cut int32, keptLanes *[256][8]b
 
 //go:noescape
 func transposeAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
-
-//go:noescape
-func copyRowsAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
-
-//go:noescape
-func poleSumsAVX2(poles []float64, weights []float64, origin float64, x float64) (sum float64, slope float64)

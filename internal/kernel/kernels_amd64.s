@@ -8,8 +8,8 @@
 // Requires: AVX, FMA3, MMX+
 TEXT ·mulAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 168(AX), CX
-	MOVQ 192(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -29,7 +29,7 @@ loop1:
 	LEAQ       (DI)(SI*2), R8
 	MOVQ       80(AX), R9
 	MOVQ       88(AX), R10
-	MOVQ       160(AX), R11
+	MOVQ       136(AX), R11
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000004
@@ -196,8 +196,8 @@ loop15:
 	JNZ          loop15
 
 done4:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -482,8 +482,8 @@ loop46:
 	JNZ          loop46
 
 done35:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -637,8 +637,8 @@ GLOBL maskTable<>(SB), RODATA|NOPTR, $64
 // Requires: AVX, FMA3, MMX+
 TEXT ·mulBytesAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 168(AX), CX
-	MOVQ 192(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -656,9 +656,9 @@ loop66:
 	SHLQ       $0x03, SI
 	LEAQ       (SI)(SI*2), DI
 	LEAQ       (DI)(SI*2), R8
-	MOVQ       136(AX), R9
+	MOVQ       80(AX), R9
 	MOVQ       112(AX), R10
-	MOVQ       160(AX), R11
+	MOVQ       136(AX), R11
 	IMUL3Q     $0x01, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000004
@@ -702,8 +702,7 @@ loop71:
 	VBROADCASTSD (CX)(R8*1), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -734,8 +733,7 @@ loop73:
 	VBROADCASTSD (CX)(SI*4), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -763,8 +761,7 @@ loop75:
 	VBROADCASTSD (CX)(DI*1), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -789,8 +786,7 @@ loop77:
 	VBROADCASTSD (CX)(SI*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -812,8 +808,7 @@ loop79:
 	VBROADCASTSD (CX)(SI*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -829,16 +824,15 @@ loop80:
 	VBROADCASTSD (CX), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop80
 
 done69:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -1019,8 +1013,7 @@ loop102:
 	VFMADD231PD  Y6, Y7, Y4
 	VBROADCASTSD (CX)(R8*1), Y7
 	VFMADD231PD  Y6, Y7, Y5
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1044,8 +1037,7 @@ loop104:
 	VFMADD231PD  Y6, Y7, Y3
 	VBROADCASTSD (CX)(SI*4), Y7
 	VFMADD231PD  Y6, Y7, Y4
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1067,8 +1059,7 @@ loop106:
 	VFMADD231PD  Y6, Y7, Y2
 	VBROADCASTSD (CX)(DI*1), Y7
 	VFMADD231PD  Y6, Y7, Y3
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1088,8 +1079,7 @@ loop108:
 	VFMADD231PD  Y6, Y7, Y1
 	VBROADCASTSD (CX)(SI*2), Y7
 	VFMADD231PD  Y6, Y7, Y2
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1107,8 +1097,7 @@ loop110:
 	VFMADD231PD  Y6, Y7, Y0
 	VBROADCASTSD (CX)(SI*1), Y7
 	VFMADD231PD  Y6, Y7, Y1
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
@@ -1121,16 +1110,15 @@ loop111:
 	VCVTDQ2PD    X6, Y6
 	VBROADCASTSD (CX), Y7
 	VFMADD231PD  Y6, Y7, Y0
-	PREFETCHT1   (R9)
-	ADDQ         $0x00000018, R9
+	PREFETCHT1   (CX)(R9*8)
 	ADDQ         DX, CX
 	ADDQ         R11, R10
 	DECQ         BX
 	JNZ          loop111
 
 done100:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -1274,8 +1262,8 @@ done67:
 // Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·mulWordsAVX2(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 168(AX), CX
-	MOVQ 192(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
@@ -1295,7 +1283,7 @@ loop131:
 	LEAQ       (DI)(SI*2), R8
 	MOVQ       80(AX), R9
 	MOVQ       88(AX), R10
-	MOVQ       160(AX), R11
+	MOVQ       136(AX), R11
 	IMUL3Q     $0x08, R11, R11
 	MOVQ       8(AX), R12
 	CMPQ       R12, $0x00000004
@@ -1498,8 +1486,8 @@ loop145:
 	JNZ          loop145
 
 done134:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -1835,8 +1823,8 @@ loop176:
 	JNZ          loop176
 
 done165:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -3545,155 +3533,6 @@ skip284:
 	VZEROUPPER
 	RET
 
-// func extremesAVX2(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
-// Requires: AVX, AVX2
-TEXT ·extremesAVX2(SB), NOSPLIT, $0-136
-	MOVQ         c+96(FP), AX
-	VMOVUPD      (AX), Y0
-	VBROADCASTSD 32(AX), Y1
-	VBROADCASTSD 72(AX), Y2
-	VBROADCASTSD 80(AX), Y3
-	VBROADCASTSD 72(AX), Y4
-	VBROADCASTSD 80(AX), Y5
-	VXORPD       Y6, Y6, Y6
-	VXORPD       Y7, Y7, Y7
-	MOVQ         values_base+0(FP), AX
-	MOVQ         at_base+24(FP), CX
-	MOVQ         lower_base+48(FP), DX
-	MOVQ         upper_base+72(FP), BX
-	MOVQ         values_len+8(FP), SI
-	CMPQ         SI, $0x00000004
-	JLT          skip302
-
-loop301:
-	VMOVUPD   (AX), Y8
-	VMOVUPD   (CX), Y9
-	VMOVUPD   (BX), Y10
-	VCMPPD    $0x11, Y10, Y9, Y10
-	VBLENDVPD Y10, Y8, Y2, Y10
-	VCMPPD    $0x11, Y10, Y4, Y11
-	VBLENDVPD Y11, Y0, Y6, Y11
-	VMOVAPD   Y11, Y6
-	VMAXPD    Y4, Y10, Y4
-	VMOVUPD   (DX), Y10
-	VCMPPD    $0x11, Y9, Y10, Y9
-	VBLENDVPD Y9, Y8, Y3, Y9
-	VCMPPD    $0x11, Y5, Y9, Y8
-	VBLENDVPD Y8, Y0, Y7, Y8
-	VMOVAPD   Y8, Y7
-	VMINPD    Y5, Y9, Y5
-	VADDPD    Y1, Y0, Y0
-	ADDQ      $0x00000020, AX
-	ADDQ      $0x00000020, CX
-	ADDQ      $0x00000020, DX
-	ADDQ      $0x00000020, BX
-	SUBQ      $0x00000004, SI
-	CMPQ      SI, $0x00000004
-	JGE       loop301
-
-skip302:
-	TESTQ      SI, SI
-	JZ         skip303
-	MOVQ       SI, DI
-	NEGQ       DI
-	LEAQ       maskTable<>+0(SB), SI
-	VMOVUPD    32(SI)(DI*8), Y1
-	VMASKMOVPD (AX), Y1, Y8
-	VMASKMOVPD (CX), Y1, Y9
-	VMASKMOVPD (BX), Y1, Y10
-	VCMPPD     $0x11, Y10, Y9, Y10
-	VBLENDVPD  Y10, Y8, Y2, Y10
-	VCMPPD     $0x11, Y10, Y4, Y2
-	VBLENDVPD  Y2, Y0, Y6, Y2
-	VMOVAPD    Y2, Y6
-	VMAXPD     Y4, Y10, Y4
-	VMASKMOVPD (DX), Y1, Y1
-	VCMPPD     $0x11, Y9, Y1, Y1
-	VBLENDVPD  Y1, Y8, Y3, Y1
-	VCMPPD     $0x11, Y5, Y1, Y2
-	VBLENDVPD  Y2, Y0, Y7, Y2
-	VMOVAPD    Y2, Y7
-	VMINPD     Y5, Y1, Y5
-
-skip303:
-	VMOVAPD      Y4, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VMAXPD       X1, X0, X0
-	VUNPCKHPD    X0, X0, X1
-	VMAXPD       X1, X0, X0
-	VBROADCASTSD X0, Y0
-	VMOVAPD      Y5, Y1
-	VEXTRACTF128 $0x01, Y1, X2
-	VMINPD       X2, X1, X1
-	VUNPCKHPD    X1, X1, X2
-	VMINPD       X2, X1, X1
-	VBROADCASTSD X1, Y1
-	VCMPPD       $0x11, Y0, Y4, Y2
-	VBLENDVPD    Y2, Y3, Y6, Y2
-	VCMPPD       $0x11, Y5, Y1, Y4
-	VBLENDVPD    Y4, Y3, Y7, Y4
-	VMOVAPD      Y2, Y2
-	VEXTRACTF128 $0x01, Y2, X3
-	VMINPD       X3, X2, X2
-	VUNPCKHPD    X2, X2, X3
-	VMINPD       X3, X2, X2
-	VBROADCASTSD X2, Y2
-	VCVTTSD2SIQ  X2, AX
-	MOVQ         AX, highest+104(FP)
-	VMOVAPD      Y4, Y2
-	VEXTRACTF128 $0x01, Y2, X3
-	VMINPD       X3, X2, X2
-	VUNPCKHPD    X2, X2, X3
-	VMINPD       X3, X2, X2
-	VBROADCASTSD X2, Y2
-	VCVTTSD2SIQ  X2, AX
-	MOVQ         AX, lowest+112(FP)
-	VMOVSD       X0, high+120(FP)
-	VMOVSD       X1, low+128(FP)
-	VZEROUPPER
-	RET
-
-// func voteAVX2(leads []float64, wins []float64, least []float64, first int, rows int, step int, one float64)
-// Requires: AVX
-TEXT ·voteAVX2(SB), NOSPLIT, $0-104
-	MOVQ         leads_base+0(FP), AX
-	MOVQ         wins_base+24(FP), CX
-	MOVQ         least_base+48(FP), DX
-	MOVQ         step+88(FP), BX
-	SHLQ         $0x03, BX
-	VXORPD       Y0, Y0, Y0
-	VBROADCASTSD one+96(FP), Y1
-	VMOVUPD      (CX), Y2
-	VMOVUPD      (DX), Y3
-	XORQ         SI, SI
-	MOVQ         first+72(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	ADDQ         DI, R8
-	ADDQ         DI, R9
-	MOVQ         rows+80(FP), DI
-
-loop304:
-	VMOVUPD   (AX)(SI*1), Y4
-	VCMPPD    $0x11, Y4, Y0, Y5
-	VBLENDVPD Y5, Y1, Y0, Y5
-	VADDPD    Y5, Y2, Y2
-	VSUBPD    Y5, Y1, Y5
-	VADDPD    (R8)(SI*1), Y5, Y5
-	VMOVUPD   Y5, (R8)(SI*1)
-	VMINPD    Y3, Y4, Y3
-	VSUBPD    Y4, Y0, Y4
-	VMINPD    (R9)(SI*1), Y4, Y4
-	VMOVUPD   Y4, (R9)(SI*1)
-	ADDQ      BX, SI
-	DECQ      DI
-	JNZ       loop304
-	VMOVUPD   Y2, (CX)
-	VMOVUPD   Y3, (DX)
-	VZEROUPPER
-	RET
-
 // func gaussianAVX2(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·gaussianAVX2(SB), NOSPLIT, $0-72
@@ -3705,9 +3544,9 @@ TEXT ·gaussianAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000010
-	JLT          skip306
+	JLT          skip302
 
-loop305:
+loop301:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3904,13 +3743,13 @@ loop305:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop305
+	JGE          loop301
 
-skip306:
+skip302:
 	CMPQ CX, $0x00000004
-	JLT  skip308
+	JLT  skip304
 
-loop307:
+loop303:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3963,11 +3802,11 @@ loop307:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop307
+	JGE          loop303
 
-skip308:
+skip304:
 	TESTQ        CX, CX
-	JZ           skip309
+	JZ           skip305
 	MOVQ         CX, SI
 	NEGQ         SI
 	LEAQ         maskTable<>+0(SB), CX
@@ -4021,7 +3860,7 @@ skip308:
 	VPADDQ       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y3, (DX)
 
-skip309:
+skip305:
 	VZEROUPPER
 	RET
 
@@ -4038,9 +3877,9 @@ TEXT ·mulVectorAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip311
+	JLT  skip307
 
-loop310:
+loop306:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -4049,9 +3888,9 @@ loop310:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000004
-	JLT    skip313
+	JLT    skip309
 
-loop312:
+loop308:
 	VMOVUPD     (R11), Y4
 	VMOVUPD     (R10), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -4065,11 +3904,11 @@ loop312:
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop312
+	JGE         loop308
 
-skip313:
+skip309:
 	TESTQ       R9, R9
-	JZ          skip314
+	JZ          skip310
 	MOVQ        R9, R12
 	NEGQ        R12
 	LEAQ        maskTable<>+0(SB), R9
@@ -4084,7 +3923,7 @@ skip313:
 	VMASKMOVPD  (R10)(SI*1), Y4, Y4
 	VFMADD231PD Y5, Y4, Y3
 
-skip314:
+skip310:
 	VHADDPD    Y1, Y0, Y0
 	VHADDPD    Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -4095,21 +3934,21 @@ skip314:
 	ADDQ       $0x00000020, DI
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop310
+	JGE        loop306
 
-skip311:
+skip307:
 	CMPQ DX, $0x00000001
-	JLT  skip316
+	JLT  skip312
 
-loop315:
+loop311:
 	VXORPD Y0, Y0, Y0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000004
-	JLT    skip318
+	JLT    skip314
 
-loop317:
+loop313:
 	VMOVUPD     (R10), Y1
 	VMOVUPD     (R9), Y2
 	VFMADD231PD Y1, Y2, Y0
@@ -4117,11 +3956,11 @@ loop317:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         loop317
+	JGE         loop313
 
-skip318:
+skip314:
 	TESTQ       SI, SI
-	JZ          skip319
+	JZ          skip315
 	MOVQ        SI, R11
 	NEGQ        R11
 	LEAQ        maskTable<>+0(SB), SI
@@ -4130,7 +3969,7 @@ skip318:
 	VMASKMOVPD  (R9), Y1, Y1
 	VFMADD231PD Y2, Y1, Y0
 
-skip319:
+skip315:
 	VHADDPD    Y0, Y0, Y1
 	VHADDPD    Y0, Y0, Y0
 	VPERM2F128 $0x20, Y0, Y1, Y2
@@ -4141,9 +3980,9 @@ skip319:
 	ADDQ       $0x00000008, DI
 	SUBQ       $0x00000001, DX
 	CMPQ       DX, $0x00000001
-	JGE        loop315
+	JGE        loop311
 
-skip316:
+skip312:
 	VZEROUPPER
 	RET
 
@@ -4160,9 +3999,9 @@ TEXT ·subOuterAVX2(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip321
+	JLT  skip317
 
-loop320:
+loop316:
 	VBROADCASTSD (DI), Y0
 	VBROADCASTSD 8(DI), Y1
 	VBROADCASTSD 16(DI), Y2
@@ -4171,9 +4010,9 @@ loop320:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000004
-	JLT          skip323
+	JLT          skip319
 
-loop322:
+loop318:
 	VMOVUPD      (R11), Y4
 	VMOVUPD      (R10), Y5
 	VFNMADD231PD Y4, Y0, Y5
@@ -4191,11 +4030,11 @@ loop322:
 	ADDQ         $0x00000020, R11
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop322
+	JGE          loop318
 
-skip323:
+skip319:
 	TESTQ        R9, R9
-	JZ           skip324
+	JZ           skip320
 	MOVQ         R9, R12
 	NEGQ         R12
 	LEAQ         maskTable<>+0(SB), R9
@@ -4214,26 +4053,26 @@ skip323:
 	VMASKMOVPD   Y1, Y4, (R10)(AX*2)
 	VMASKMOVPD   Y2, Y4, (R10)(SI*1)
 
-skip324:
+skip320:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop320
+	JGE  loop316
 
-skip321:
+skip317:
 	CMPQ DX, $0x00000001
-	JLT  skip326
+	JLT  skip322
 
-loop325:
+loop321:
 	VBROADCASTSD (DI), Y0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000004
-	JLT          skip328
+	JLT          skip324
 
-loop327:
+loop323:
 	VMOVUPD      (R10), Y1
 	VMOVUPD      (R9), Y2
 	VFNMADD231PD Y1, Y0, Y2
@@ -4242,11 +4081,11 @@ loop327:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop327
+	JGE          loop323
 
-skip328:
+skip324:
 	TESTQ        SI, SI
-	JZ           skip329
+	JZ           skip325
 	MOVQ         SI, R11
 	NEGQ         R11
 	LEAQ         maskTable<>+0(SB), SI
@@ -4256,14 +4095,14 @@ skip328:
 	VFNMADD231PD Y2, Y0, Y3
 	VMASKMOVPD   Y3, Y1, (R9)
 
-skip329:
+skip325:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop325
+	JGE  loop321
 
-skip326:
+skip322:
 	VZEROUPPER
 	RET
 
@@ -4280,9 +4119,9 @@ TEXT ·addSymmetricAVX2(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip331
+	JLT  skip327
 
-loop330:
+loop326:
 	VBROADCASTSD (R8), Y0
 	VBROADCASTSD 8(R8), Y1
 	VBROADCASTSD 16(R8), Y2
@@ -4308,9 +4147,9 @@ loop330:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000004
-	JLT          skip333
+	JLT          skip329
 
-loop332:
+loop328:
 	VMOVUPD     (R11), Y8
 	VMOVUPD     (R12), Y9
 	VMOVUPD     (R10), Y10
@@ -4331,11 +4170,11 @@ loop332:
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop332
+	JGE         loop328
 
-skip333:
+skip329:
 	TESTQ       R9, R9
-	JZ          skip334
+	JZ          skip330
 	MOVQ        R9, R13
 	NEGQ        R13
 	LEAQ        maskTable<>+0(SB), R9
@@ -4356,7 +4195,7 @@ skip333:
 	VFMADD231PD Y3, Y0, Y10
 	VMASKMOVPD  Y10, Y8, (R12)
 
-skip334:
+skip330:
 	VHADDPD    Y5, Y4, Y0
 	VHADDPD    Y7, Y6, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -4367,110 +4206,9 @@ skip334:
 	LEAQ       (CX)(AX*4), CX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop330
+	JGE        loop326
 
-skip331:
-	VZEROUPPER
-	RET
-
-// func countBelowAVX2(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
-// Requires: AVX, AVX2, FMA3
-TEXT ·countBelowAVX2(SB), NOSPLIT, $0-112
-	MOVQ         shifts_base+24(FP), AX
-	MOVQ         q_base+48(FP), CX
-	MOVQ         e_base+72(FP), DX
-	VBROADCASTSD floor+96(FP), Y0
-	VBROADCASTSD ceiling+104(FP), Y1
-	VXORPD       Y2, Y2, Y2
-	VXORPD       Y3, Y3, Y3
-	VXORPD       Y4, Y4, Y4
-	VXORPD       Y5, Y5, Y5
-	VXORPD       Y6, Y6, Y6
-	VXORPD       Y7, Y7, Y7
-	VXORPD       Y8, Y8, Y8
-	VXORPD       Y9, Y9, Y9
-	VSUBPD       (AX), Y6, Y6
-	VSUBPD       32(AX), Y7, Y7
-	VSUBPD       64(AX), Y8, Y8
-	VSUBPD       96(AX), Y9, Y9
-	MOVQ         q_len+56(FP), BX
-
-loop335:
-	VBROADCASTSD (CX), Y10
-	VBROADCASTSD (DX), Y11
-	VADDPD       Y10, Y6, Y12
-	VDIVPD       Y12, Y6, Y6
-	VFMSUB213PD  (AX), Y11, Y6
-	VMAXPD       Y0, Y6, Y6
-	VMINPD       Y1, Y6, Y6
-	VPSRLQ       $0x3f, Y12, Y12
-	VPADDQ       Y12, Y2, Y2
-	VADDPD       Y10, Y7, Y12
-	VDIVPD       Y12, Y7, Y7
-	VFMSUB213PD  32(AX), Y11, Y7
-	VMAXPD       Y0, Y7, Y7
-	VMINPD       Y1, Y7, Y7
-	VPSRLQ       $0x3f, Y12, Y12
-	VPADDQ       Y12, Y3, Y3
-	VADDPD       Y10, Y8, Y12
-	VDIVPD       Y12, Y8, Y8
-	VFMSUB213PD  64(AX), Y11, Y8
-	VMAXPD       Y0, Y8, Y8
-	VMINPD       Y1, Y8, Y8
-	VPSRLQ       $0x3f, Y12, Y12
-	VPADDQ       Y12, Y4, Y4
-	VADDPD       Y10, Y9, Y12
-	VDIVPD       Y12, Y9, Y9
-	VFMSUB213PD  96(AX), Y11, Y9
-	VMAXPD       Y0, Y9, Y9
-	VMINPD       Y1, Y9, Y9
-	VPSRLQ       $0x3f, Y12, Y12
-	VPADDQ       Y12, Y5, Y5
-	ADDQ         $0x00000008, CX
-	ADDQ         $0x00000008, DX
-	DECQ         BX
-	JNZ          loop335
-	MOVQ         counts_base+0(FP), AX
-	VMOVUPD      Y2, (AX)
-	VMOVUPD      Y3, 32(AX)
-	VMOVUPD      Y4, 64(AX)
-	VMOVUPD      Y5, 96(AX)
-	VZEROUPPER
-	RET
-
-// func peakAVX2(rounds int)
-// Requires: AVX, FMA3
-TEXT ·peakAVX2(SB), NOSPLIT, $0-8
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	VXORPD Y4, Y4, Y4
-	VXORPD Y5, Y5, Y5
-	VXORPD Y6, Y6, Y6
-	VXORPD Y7, Y7, Y7
-	VXORPD Y8, Y8, Y8
-	VXORPD Y9, Y9, Y9
-	VXORPD Y10, Y10, Y10
-	VXORPD Y11, Y11, Y11
-	VXORPD Y12, Y12, Y12
-	MOVQ   rounds+0(FP), AX
-
-loop336:
-	VFMADD231PD Y12, Y12, Y0
-	VFMADD231PD Y12, Y12, Y1
-	VFMADD231PD Y12, Y12, Y2
-	VFMADD231PD Y12, Y12, Y3
-	VFMADD231PD Y12, Y12, Y4
-	VFMADD231PD Y12, Y12, Y5
-	VFMADD231PD Y12, Y12, Y6
-	VFMADD231PD Y12, Y12, Y7
-	VFMADD231PD Y12, Y12, Y8
-	VFMADD231PD Y12, Y12, Y9
-	VFMADD231PD Y12, Y12, Y10
-	VFMADD231PD Y12, Y12, Y11
-	DECQ        AX
-	JNZ         loop336
+skip327:
 	VZEROUPPER
 	RET
 
@@ -4478,19 +4216,19 @@ loop336:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 168(AX), CX
-	MOVQ 192(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop337:
+loop331:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop337
+	JNZ        loop331
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -4502,11 +4240,11 @@ loop337:
 	LEAQ       (R8)(SI*2), R9
 	MOVQ       80(AX), R10
 	MOVQ       88(AX), R11
-	MOVQ       160(AX), R12
+	MOVQ       136(AX), R12
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip339
+	JLE        skip333
 	MOVQ       8(AX), R13
 	SUBQ       $0x00000010, R13
 	XORL       R14, R14
@@ -4539,9 +4277,9 @@ loop337:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip341
+	JLE        skip335
 
-loop342:
+loop336:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4581,14 +4319,14 @@ loop342:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop342
-	JMP          done340
+	JNZ          loop336
+	JMP          done334
 
-skip341:
+skip335:
 	CMPQ R13, $0x00000006
-	JLE  skip343
+	JLE  skip337
 
-loop344:
+loop338:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4624,14 +4362,14 @@ loop344:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop344
-	JMP          done340
+	JNZ          loop338
+	JMP          done334
 
-skip343:
+skip337:
 	CMPQ R13, $0x00000005
-	JLE  skip345
+	JLE  skip339
 
-loop346:
+loop340:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4663,14 +4401,14 @@ loop346:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop346
-	JMP          done340
+	JNZ          loop340
+	JMP          done334
 
-skip345:
+skip339:
 	CMPQ R13, $0x00000004
-	JLE  skip347
+	JLE  skip341
 
-loop348:
+loop342:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4698,14 +4436,14 @@ loop348:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop348
-	JMP          done340
+	JNZ          loop342
+	JMP          done334
 
-skip347:
+skip341:
 	CMPQ R13, $0x00000003
-	JLE  skip349
+	JLE  skip343
 
-loop350:
+loop344:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4729,14 +4467,14 @@ loop350:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop350
-	JMP          done340
+	JNZ          loop344
+	JMP          done334
 
-skip349:
+skip343:
 	CMPQ R13, $0x00000002
-	JLE  skip351
+	JLE  skip345
 
-loop352:
+loop346:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4756,14 +4494,14 @@ loop352:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop352
-	JMP          done340
+	JNZ          loop346
+	JMP          done334
 
-skip351:
+skip345:
 	CMPQ R13, $0x00000001
-	JLE  skip353
+	JLE  skip347
 
-loop354:
+loop348:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4779,11 +4517,11 @@ loop354:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop354
-	JMP          done340
+	JNZ          loop348
+	JMP          done334
 
-skip353:
-loop355:
+skip347:
+loop349:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4795,11 +4533,11 @@ loop355:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop355
+	JNZ          loop349
 
-done340:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+done334:
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -4815,154 +4553,154 @@ done340:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip357
+	JZ           skip351
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip357:
+skip351:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored356
+	JZ           stored350
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip358
+	JZ           skip352
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip358:
+skip352:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored356
+	JZ           stored350
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip359
+	JZ           skip353
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip359:
+skip353:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored356
+	JZ           stored350
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip360
+	JZ           skip354
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip360:
+skip354:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored356
+	JZ           stored350
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip361
+	JZ           skip355
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip361:
+skip355:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored356
+	JZ           stored350
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip362
+	JZ           skip356
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip362:
+skip356:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored356
+	JZ           stored350
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip363
+	JZ           skip357
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip363:
+skip357:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored356
+	JZ           stored350
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip364
+	JZ           skip358
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip364:
+skip358:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored356
+	JZ      stored350
 
-stored356:
+stored350:
 	NOP
-	JMP done338
+	JMP done332
 
-skip339:
+skip333:
 	CMPQ   R13, $0x00000008
-	JLE    skip365
+	JLE    skip359
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000008, R13
 	XORL   R14, R14
@@ -4987,9 +4725,9 @@ skip339:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip367
+	JLE    skip361
 
-loop368:
+loop362:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5020,14 +4758,14 @@ loop368:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop368
-	JMP          done366
+	JNZ          loop362
+	JMP          done360
 
-skip367:
+skip361:
 	CMPQ R13, $0x00000006
-	JLE  skip369
+	JLE  skip363
 
-loop370:
+loop364:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5055,14 +4793,14 @@ loop370:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop370
-	JMP          done366
+	JNZ          loop364
+	JMP          done360
 
-skip369:
+skip363:
 	CMPQ R13, $0x00000005
-	JLE  skip371
+	JLE  skip365
 
-loop372:
+loop366:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5087,14 +4825,14 @@ loop372:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop372
-	JMP          done366
+	JNZ          loop366
+	JMP          done360
 
-skip371:
+skip365:
 	CMPQ R13, $0x00000004
-	JLE  skip373
+	JLE  skip367
 
-loop374:
+loop368:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5116,14 +4854,14 @@ loop374:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop374
-	JMP          done366
+	JNZ          loop368
+	JMP          done360
 
-skip373:
+skip367:
 	CMPQ R13, $0x00000003
-	JLE  skip375
+	JLE  skip369
 
-loop376:
+loop370:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5142,14 +4880,14 @@ loop376:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop376
-	JMP          done366
+	JNZ          loop370
+	JMP          done360
 
-skip375:
+skip369:
 	CMPQ R13, $0x00000002
-	JLE  skip377
+	JLE  skip371
 
-loop378:
+loop372:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5165,14 +4903,14 @@ loop378:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop378
-	JMP          done366
+	JNZ          loop372
+	JMP          done360
 
-skip377:
+skip371:
 	CMPQ R13, $0x00000001
-	JLE  skip379
+	JLE  skip373
 
-loop380:
+loop374:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5185,11 +4923,11 @@ loop380:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop380
-	JMP          done366
+	JNZ          loop374
+	JMP          done360
 
-skip379:
-loop381:
+skip373:
+loop375:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -5199,11 +4937,11 @@ loop381:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop381
+	JNZ          loop375
 
-done366:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+done360:
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -5218,129 +4956,129 @@ done366:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip383
+	JZ           skip377
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip383:
+skip377:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored382
+	JZ           stored376
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip384
+	JZ           skip378
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip384:
+skip378:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored382
+	JZ           stored376
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip385
+	JZ           skip379
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip385:
+skip379:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored382
+	JZ           stored376
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip386
+	JZ           skip380
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip386:
+skip380:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored382
+	JZ           stored376
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip387
+	JZ           skip381
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip387:
+skip381:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored382
+	JZ           stored376
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip388
+	JZ           skip382
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip388:
+skip382:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored382
+	JZ           stored376
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip389
+	JZ           skip383
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip389:
+skip383:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored382
+	JZ           stored376
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip390
+	JZ           skip384
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip390:
+skip384:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored382
+	JZ      stored376
 
-stored382:
+stored376:
 	NOP
-	JMP done338
+	JMP done332
 
-skip365:
+skip359:
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000000, R13
 	XORL   R14, R14
@@ -5357,9 +5095,9 @@ skip365:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip392
+	JLE    skip386
 
-loop393:
+loop387:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5381,14 +5119,14 @@ loop393:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop393
-	JMP          done391
+	JNZ          loop387
+	JMP          done385
 
-skip392:
+skip386:
 	CMPQ R13, $0x00000006
-	JLE  skip394
+	JLE  skip388
 
-loop395:
+loop389:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5408,14 +5146,14 @@ loop395:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop395
-	JMP          done391
+	JNZ          loop389
+	JMP          done385
 
-skip394:
+skip388:
 	CMPQ R13, $0x00000005
-	JLE  skip396
+	JLE  skip390
 
-loop397:
+loop391:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5433,14 +5171,14 @@ loop397:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop397
-	JMP          done391
+	JNZ          loop391
+	JMP          done385
 
-skip396:
+skip390:
 	CMPQ R13, $0x00000004
-	JLE  skip398
+	JLE  skip392
 
-loop399:
+loop393:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5456,14 +5194,14 @@ loop399:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop399
-	JMP          done391
+	JNZ          loop393
+	JMP          done385
 
-skip398:
+skip392:
 	CMPQ R13, $0x00000003
-	JLE  skip400
+	JLE  skip394
 
-loop401:
+loop395:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5477,14 +5215,14 @@ loop401:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop401
-	JMP          done391
+	JNZ          loop395
+	JMP          done385
 
-skip400:
+skip394:
 	CMPQ R13, $0x00000002
-	JLE  skip402
+	JLE  skip396
 
-loop403:
+loop397:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5496,14 +5234,14 @@ loop403:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop403
-	JMP          done391
+	JNZ          loop397
+	JMP          done385
 
-skip402:
+skip396:
 	CMPQ R13, $0x00000001
-	JLE  skip404
+	JLE  skip398
 
-loop405:
+loop399:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5513,11 +5251,11 @@ loop405:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop405
-	JMP          done391
+	JNZ          loop399
+	JMP          done385
 
-skip404:
-loop406:
+skip398:
+loop400:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5525,11 +5263,11 @@ loop406:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop406
+	JNZ          loop400
 
-done391:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+done385:
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -5543,105 +5281,105 @@ done391:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip408
+	JZ           skip402
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip408:
+skip402:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored407
+	JZ           stored401
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip409
+	JZ           skip403
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip409:
+skip403:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored407
+	JZ           stored401
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip410
+	JZ           skip404
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip410:
+skip404:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored407
+	JZ           stored401
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip411
+	JZ           skip405
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip411:
+skip405:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored407
+	JZ           stored401
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip412
+	JZ           skip406
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip412:
+skip406:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored407
+	JZ           stored401
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip413
+	JZ           skip407
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip413:
+skip407:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored407
+	JZ           stored401
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip414
+	JZ           skip408
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip414:
+skip408:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored407
+	JZ           stored401
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip415
+	JZ           skip409
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip415:
+skip409:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored407
+	JZ      stored401
 
-stored407:
+stored401:
 	NOP
 
-done338:
+done332:
 	VZEROUPPER
 	RET
 
@@ -5649,19 +5387,19 @@ done338:
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	MOVQ t+0(FP), AX
-	MOVQ 168(AX), CX
-	MOVQ 192(AX), DX
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DX
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop416:
+loop410:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop416
+	JNZ        loop410
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -5671,13 +5409,13 @@ loop416:
 	LEAQ       (SI)(SI*2), DI
 	LEAQ       (DI)(SI*2), R8
 	LEAQ       (R8)(SI*2), R9
-	MOVQ       136(AX), R10
+	MOVQ       80(AX), R10
 	MOVQ       112(AX), R11
-	MOVQ       160(AX), R12
+	MOVQ       136(AX), R12
 	IMUL3Q     $0x01, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip418
+	JLE        skip412
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -5704,7 +5442,145 @@ loop416:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip420
+	JLE        skip414
+
+loop415:
+	VPMOVZXBQ    (R11), Z24
+	VCVTQQ2PD    Z24, Z24
+	VPMOVZXBQ    8(R11), Z25
+	VCVTQQ2PD    Z25, Z25
+	VPMOVZXBQ    16(R11), Z26
+	VCVTQQ2PD    Z26, Z26
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(SI*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(DI*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(SI*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(DI*2), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (CX)(R9*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   (CX)(R10*8)
+	ADDQ         DX, CX
+	ADDQ         R12, R11
+	DECQ         BX
+	JNZ          loop415
+	JMP          done413
+
+skip414:
+	CMPQ R13, $0x00000006
+	JLE  skip416
+
+loop417:
+	VPMOVZXBQ    (R11), Z24
+	VCVTQQ2PD    Z24, Z24
+	VPMOVZXBQ    8(R11), Z25
+	VCVTQQ2PD    Z25, Z25
+	VPMOVZXBQ    16(R11), Z26
+	VCVTQQ2PD    Z26, Z26
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(SI*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(DI*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(SI*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (CX)(DI*2), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	PREFETCHT1   (CX)(R10*8)
+	ADDQ         DX, CX
+	ADDQ         R12, R11
+	DECQ         BX
+	JNZ          loop417
+	JMP          done413
+
+skip416:
+	CMPQ R13, $0x00000005
+	JLE  skip418
+
+loop419:
+	VPMOVZXBQ    (R11), Z24
+	VCVTQQ2PD    Z24, Z24
+	VPMOVZXBQ    8(R11), Z25
+	VCVTQQ2PD    Z25, Z25
+	VPMOVZXBQ    16(R11), Z26
+	VCVTQQ2PD    Z26, Z26
+	VBROADCASTSD (CX), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (CX)(SI*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (CX)(SI*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (CX)(DI*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (CX)(SI*4), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (CX)(R8*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	PREFETCHT1   (CX)(R10*8)
+	ADDQ         DX, CX
+	ADDQ         R12, R11
+	DECQ         BX
+	JNZ          loop419
+	JMP          done413
+
+skip418:
+	CMPQ R13, $0x00000004
+	JLE  skip420
 
 loop421:
 	VPMOVZXBQ    (R11), Z24
@@ -5733,28 +5609,15 @@ loop421:
 	VFMADD231PD  Z24, Z27, Z12
 	VFMADD231PD  Z25, Z27, Z13
 	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
-	VBROADCASTSD (CX)(DI*2), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
-	VBROADCASTSD (CX)(R9*1), Z27
-	VFMADD231PD  Z24, Z27, Z21
-	VFMADD231PD  Z25, Z27, Z22
-	VFMADD231PD  Z26, Z27, Z23
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop421
-	JMP          done419
+	JMP          done413
 
 skip420:
-	CMPQ R13, $0x00000006
+	CMPQ R13, $0x00000003
 	JLE  skip422
 
 loop423:
@@ -5780,28 +5643,15 @@ loop423:
 	VFMADD231PD  Z24, Z27, Z9
 	VFMADD231PD  Z25, Z27, Z10
 	VFMADD231PD  Z26, Z27, Z11
-	VBROADCASTSD (CX)(SI*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
-	VBROADCASTSD (CX)(DI*2), Z27
-	VFMADD231PD  Z24, Z27, Z18
-	VFMADD231PD  Z25, Z27, Z19
-	VFMADD231PD  Z26, Z27, Z20
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop423
-	JMP          done419
+	JMP          done413
 
 skip422:
-	CMPQ R13, $0x00000005
+	CMPQ R13, $0x00000002
 	JLE  skip424
 
 loop425:
@@ -5823,28 +5673,15 @@ loop425:
 	VFMADD231PD  Z24, Z27, Z6
 	VFMADD231PD  Z25, Z27, Z7
 	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD (CX)(DI*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
-	VBROADCASTSD (CX)(SI*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD (CX)(R8*1), Z27
-	VFMADD231PD  Z24, Z27, Z15
-	VFMADD231PD  Z25, Z27, Z16
-	VFMADD231PD  Z26, Z27, Z17
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop425
-	JMP          done419
+	JMP          done413
 
 skip424:
-	CMPQ R13, $0x00000004
+	CMPQ R13, $0x00000001
 	JLE  skip426
 
 loop427:
@@ -5862,31 +5699,15 @@ loop427:
 	VFMADD231PD  Z24, Z27, Z3
 	VFMADD231PD  Z25, Z27, Z4
 	VFMADD231PD  Z26, Z27, Z5
-	VBROADCASTSD (CX)(SI*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD (CX)(DI*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
-	VBROADCASTSD (CX)(SI*4), Z27
-	VFMADD231PD  Z24, Z27, Z12
-	VFMADD231PD  Z25, Z27, Z13
-	VFMADD231PD  Z26, Z27, Z14
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
 	JNZ          loop427
-	JMP          done419
+	JMP          done413
 
 skip426:
-	CMPQ R13, $0x00000003
-	JLE  skip428
-
-loop429:
+loop428:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5897,106 +5718,15 @@ loop429:
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
 	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD (CX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
-	VBROADCASTSD (CX)(SI*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD (CX)(DI*1), Z27
-	VFMADD231PD  Z24, Z27, Z9
-	VFMADD231PD  Z25, Z27, Z10
-	VFMADD231PD  Z26, Z27, Z11
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop429
-	JMP          done419
+	JNZ          loop428
 
-skip428:
-	CMPQ R13, $0x00000002
-	JLE  skip430
-
-loop431:
-	VPMOVZXBQ    (R11), Z24
-	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R11), Z25
-	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R11), Z26
-	VCVTQQ2PD    Z26, Z26
-	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD (CX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
-	VBROADCASTSD (CX)(SI*2), Z27
-	VFMADD231PD  Z24, Z27, Z6
-	VFMADD231PD  Z25, Z27, Z7
-	VFMADD231PD  Z26, Z27, Z8
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
-	ADDQ         DX, CX
-	ADDQ         R12, R11
-	DECQ         BX
-	JNZ          loop431
-	JMP          done419
-
-skip430:
-	CMPQ R13, $0x00000001
-	JLE  skip432
-
-loop433:
-	VPMOVZXBQ    (R11), Z24
-	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R11), Z25
-	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R11), Z26
-	VCVTQQ2PD    Z26, Z26
-	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD (CX)(SI*1), Z27
-	VFMADD231PD  Z24, Z27, Z3
-	VFMADD231PD  Z25, Z27, Z4
-	VFMADD231PD  Z26, Z27, Z5
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
-	ADDQ         DX, CX
-	ADDQ         R12, R11
-	DECQ         BX
-	JNZ          loop433
-	JMP          done419
-
-skip432:
-loop434:
-	VPMOVZXBQ    (R11), Z24
-	VCVTQQ2PD    Z24, Z24
-	VPMOVZXBQ    8(R11), Z25
-	VCVTQQ2PD    Z25, Z25
-	VPMOVZXBQ    16(R11), Z26
-	VCVTQQ2PD    Z26, Z26
-	VBROADCASTSD (CX), Z27
-	VFMADD231PD  Z24, Z27, Z0
-	VFMADD231PD  Z25, Z27, Z1
-	VFMADD231PD  Z26, Z27, Z2
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
-	ADDQ         DX, CX
-	ADDQ         R12, R11
-	DECQ         BX
-	JNZ          loop434
-
-done419:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+done413:
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -6012,154 +5742,154 @@ done419:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip436
+	JZ           skip430
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip436:
+skip430:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored435
+	JZ           stored429
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip437
+	JZ           skip431
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip437:
+skip431:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored435
+	JZ           stored429
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip438
+	JZ           skip432
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip438:
+skip432:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored435
+	JZ           stored429
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip439
+	JZ           skip433
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip439:
+skip433:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored435
+	JZ           stored429
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip440
+	JZ           skip434
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip440:
+skip434:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored435
+	JZ           stored429
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip441
+	JZ           skip435
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip441:
+skip435:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored435
+	JZ           stored429
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip442
+	JZ           skip436
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip442:
+skip436:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored435
+	JZ           stored429
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip443
+	JZ           skip437
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip443:
+skip437:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored435
+	JZ      stored429
 
-stored435:
+stored429:
 	NOP
-	JMP done417
+	JMP done411
 
-skip418:
+skip412:
 	CMPQ   R13, $0x00000008
-	JLE    skip444
+	JLE    skip438
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6178,9 +5908,9 @@ skip418:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip446
+	JLE    skip440
 
-loop447:
+loop441:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6209,19 +5939,18 @@ loop447:
 	VBROADCASTSD (CX)(R9*1), Z18
 	VFMADD231PD  Z16, Z18, Z14
 	VFMADD231PD  Z17, Z18, Z15
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop447
-	JMP          done445
+	JNZ          loop441
+	JMP          done439
 
-skip446:
+skip440:
 	CMPQ R13, $0x00000006
-	JLE  skip448
+	JLE  skip442
 
-loop449:
+loop443:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6247,19 +5976,18 @@ loop449:
 	VBROADCASTSD (CX)(DI*2), Z18
 	VFMADD231PD  Z16, Z18, Z12
 	VFMADD231PD  Z17, Z18, Z13
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop449
-	JMP          done445
+	JNZ          loop443
+	JMP          done439
 
-skip448:
+skip442:
 	CMPQ R13, $0x00000005
-	JLE  skip450
+	JLE  skip444
 
-loop451:
+loop445:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6282,19 +6010,18 @@ loop451:
 	VBROADCASTSD (CX)(R8*1), Z18
 	VFMADD231PD  Z16, Z18, Z10
 	VFMADD231PD  Z17, Z18, Z11
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop451
-	JMP          done445
+	JNZ          loop445
+	JMP          done439
 
-skip450:
+skip444:
 	CMPQ R13, $0x00000004
-	JLE  skip452
+	JLE  skip446
 
-loop453:
+loop447:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6314,19 +6041,18 @@ loop453:
 	VBROADCASTSD (CX)(SI*4), Z18
 	VFMADD231PD  Z16, Z18, Z8
 	VFMADD231PD  Z17, Z18, Z9
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop453
-	JMP          done445
+	JNZ          loop447
+	JMP          done439
 
-skip452:
+skip446:
 	CMPQ R13, $0x00000003
-	JLE  skip454
+	JLE  skip448
 
-loop455:
+loop449:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6343,19 +6069,18 @@ loop455:
 	VBROADCASTSD (CX)(DI*1), Z18
 	VFMADD231PD  Z16, Z18, Z6
 	VFMADD231PD  Z17, Z18, Z7
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop455
-	JMP          done445
+	JNZ          loop449
+	JMP          done439
 
-skip454:
+skip448:
 	CMPQ R13, $0x00000002
-	JLE  skip456
+	JLE  skip450
 
-loop457:
+loop451:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6369,19 +6094,18 @@ loop457:
 	VBROADCASTSD (CX)(SI*2), Z18
 	VFMADD231PD  Z16, Z18, Z4
 	VFMADD231PD  Z17, Z18, Z5
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop457
-	JMP          done445
+	JNZ          loop451
+	JMP          done439
 
-skip456:
+skip450:
 	CMPQ R13, $0x00000001
-	JLE  skip458
+	JLE  skip452
 
-loop459:
+loop453:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6392,16 +6116,15 @@ loop459:
 	VBROADCASTSD (CX)(SI*1), Z18
 	VFMADD231PD  Z16, Z18, Z2
 	VFMADD231PD  Z17, Z18, Z3
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop459
-	JMP          done445
+	JNZ          loop453
+	JMP          done439
 
-skip458:
-loop460:
+skip452:
+loop454:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6409,16 +6132,15 @@ loop460:
 	VBROADCASTSD (CX), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop460
+	JNZ          loop454
 
-done445:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+done439:
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -6433,129 +6155,129 @@ done445:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip462
+	JZ           skip456
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip462:
+skip456:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored461
+	JZ           stored455
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip463
+	JZ           skip457
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip463:
+skip457:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored461
+	JZ           stored455
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip464
+	JZ           skip458
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip464:
+skip458:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored461
+	JZ           stored455
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip465
+	JZ           skip459
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip465:
+skip459:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored461
+	JZ           stored455
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip466
+	JZ           skip460
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip466:
+skip460:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored461
+	JZ           stored455
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip467
+	JZ           skip461
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip467:
+skip461:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored461
+	JZ           stored455
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip468
+	JZ           skip462
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip468:
+skip462:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored461
+	JZ           stored455
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip469
+	JZ           skip463
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip469:
+skip463:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored461
+	JZ      stored455
 
-stored461:
+stored455:
 	NOP
-	JMP done417
+	JMP done411
 
-skip444:
+skip438:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6566,9 +6288,9 @@ skip444:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip471
+	JLE    skip465
 
-loop472:
+loop466:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6587,19 +6309,18 @@ loop472:
 	VFMADD231PD  Z8, Z9, Z6
 	VBROADCASTSD (CX)(R9*1), Z9
 	VFMADD231PD  Z8, Z9, Z7
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop472
-	JMP          done470
+	JNZ          loop466
+	JMP          done464
 
-skip471:
+skip465:
 	CMPQ R13, $0x00000006
-	JLE  skip473
+	JLE  skip467
 
-loop474:
+loop468:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6616,19 +6337,18 @@ loop474:
 	VFMADD231PD  Z8, Z9, Z5
 	VBROADCASTSD (CX)(DI*2), Z9
 	VFMADD231PD  Z8, Z9, Z6
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop474
-	JMP          done470
+	JNZ          loop468
+	JMP          done464
 
-skip473:
+skip467:
 	CMPQ R13, $0x00000005
-	JLE  skip475
+	JLE  skip469
 
-loop476:
+loop470:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6643,19 +6363,18 @@ loop476:
 	VFMADD231PD  Z8, Z9, Z4
 	VBROADCASTSD (CX)(R8*1), Z9
 	VFMADD231PD  Z8, Z9, Z5
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop476
-	JMP          done470
+	JNZ          loop470
+	JMP          done464
 
-skip475:
+skip469:
 	CMPQ R13, $0x00000004
-	JLE  skip477
+	JLE  skip471
 
-loop478:
+loop472:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6668,19 +6387,18 @@ loop478:
 	VFMADD231PD  Z8, Z9, Z3
 	VBROADCASTSD (CX)(SI*4), Z9
 	VFMADD231PD  Z8, Z9, Z4
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop478
-	JMP          done470
+	JNZ          loop472
+	JMP          done464
 
-skip477:
+skip471:
 	CMPQ R13, $0x00000003
-	JLE  skip479
+	JLE  skip473
 
-loop480:
+loop474:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6691,19 +6409,18 @@ loop480:
 	VFMADD231PD  Z8, Z9, Z2
 	VBROADCASTSD (CX)(DI*1), Z9
 	VFMADD231PD  Z8, Z9, Z3
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop480
-	JMP          done470
+	JNZ          loop474
+	JMP          done464
 
-skip479:
+skip473:
 	CMPQ R13, $0x00000002
-	JLE  skip481
+	JLE  skip475
 
-loop482:
+loop476:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6712,49 +6429,46 @@ loop482:
 	VFMADD231PD  Z8, Z9, Z1
 	VBROADCASTSD (CX)(SI*2), Z9
 	VFMADD231PD  Z8, Z9, Z2
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop482
-	JMP          done470
+	JNZ          loop476
+	JMP          done464
 
-skip481:
+skip475:
 	CMPQ R13, $0x00000001
-	JLE  skip483
+	JLE  skip477
 
-loop484:
+loop478:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (CX)(SI*1), Z9
 	VFMADD231PD  Z8, Z9, Z1
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop484
-	JMP          done470
+	JNZ          loop478
+	JMP          done464
 
-skip483:
-loop485:
+skip477:
+loop479:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
-	PREFETCHT1   (R10)
-	ADDQ         $0x00000018, R10
+	PREFETCHT1   (CX)(R10*8)
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop485
+	JNZ          loop479
 
-done470:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+done464:
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -6768,105 +6482,105 @@ done470:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip487
+	JZ           skip481
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip487:
+skip481:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored486
+	JZ           stored480
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip488
+	JZ           skip482
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip488:
+skip482:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored486
+	JZ           stored480
 	VMULPD       Z8, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip489
+	JZ           skip483
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z2
 
-skip489:
+skip483:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored486
+	JZ           stored480
 	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip490
+	JZ           skip484
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip490:
+skip484:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored486
+	JZ           stored480
 	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip491
+	JZ           skip485
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z4
 
-skip491:
+skip485:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored486
+	JZ           stored480
 	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip492
+	JZ           skip486
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip492:
+skip486:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored486
+	JZ           stored480
 	VMULPD       Z8, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip493
+	JZ           skip487
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z6
 
-skip493:
+skip487:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored486
+	JZ           stored480
 	VMULPD       Z8, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip494
+	JZ           skip488
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip494:
+skip488:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored486
+	JZ      stored480
 
-stored486:
+stored480:
 	NOP
 
-done417:
+done411:
 	VZEROUPPER
 	RET
 
@@ -6876,19 +6590,19 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	MOVL         $0x80808080, AX
 	VPBROADCASTD AX, Z0
 	MOVQ         t+0(FP), AX
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
-loop495:
+loop489:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop495
+	JNZ        loop489
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -6900,11 +6614,11 @@ loop495:
 	LEAQ       (R8)(SI*2), R9
 	MOVQ       80(AX), R10
 	MOVQ       88(AX), R11
-	MOVQ       160(AX), R12
+	MOVQ       136(AX), R12
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip497
+	JLE        skip491
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
@@ -6931,9 +6645,9 @@ loop495:
 	VXORPD     Z24, Z24, Z24
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip499
+	JLE        skip493
 
-loop500:
+loop494:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6973,14 +6687,14 @@ loop500:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop500
-	JMP          done498
+	JNZ          loop494
+	JMP          done492
 
-skip499:
+skip493:
 	CMPQ R13, $0x00000006
-	JLE  skip501
+	JLE  skip495
 
-loop502:
+loop496:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7016,14 +6730,14 @@ loop502:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop502
-	JMP          done498
+	JNZ          loop496
+	JMP          done492
 
-skip501:
+skip495:
 	CMPQ R13, $0x00000005
-	JLE  skip503
+	JLE  skip497
 
-loop504:
+loop498:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7055,14 +6769,14 @@ loop504:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop504
-	JMP          done498
+	JNZ          loop498
+	JMP          done492
 
-skip503:
+skip497:
 	CMPQ R13, $0x00000004
-	JLE  skip505
+	JLE  skip499
 
-loop506:
+loop500:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7090,14 +6804,14 @@ loop506:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop506
-	JMP          done498
+	JNZ          loop500
+	JMP          done492
 
-skip505:
+skip499:
 	CMPQ R13, $0x00000003
-	JLE  skip507
+	JLE  skip501
 
-loop508:
+loop502:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7121,14 +6835,14 @@ loop508:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop508
-	JMP          done498
+	JNZ          loop502
+	JMP          done492
 
-skip507:
+skip501:
 	CMPQ R13, $0x00000002
-	JLE  skip509
+	JLE  skip503
 
-loop510:
+loop504:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7148,14 +6862,14 @@ loop510:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop510
-	JMP          done498
+	JNZ          loop504
+	JMP          done492
 
-skip509:
+skip503:
 	CMPQ R13, $0x00000001
-	JLE  skip511
+	JLE  skip505
 
-loop512:
+loop506:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7171,11 +6885,11 @@ loop512:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop512
-	JMP          done498
+	JNZ          loop506
+	JMP          done492
 
-skip511:
-loop513:
+skip505:
+loop507:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -7187,11 +6901,11 @@ loop513:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop513
+	JNZ          loop507
 
-done498:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+done492:
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -7219,20 +6933,20 @@ done498:
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip515
+	JZ           skip509
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z1
 	VFMADD231PD  64(CX), Z25, Z2
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z3
 
-skip515:
+skip509:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
 	VMOVUPD      Z3, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored514
+	JZ           stored508
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
@@ -7249,20 +6963,20 @@ skip515:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip516
+	JZ           skip510
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z4
 	VFMADD231PD  64(CX), Z1, Z5
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip516:
+skip510:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, 64(CX)
 	VMOVUPD      Z6, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored514
+	JZ           stored508
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7279,20 +6993,20 @@ skip516:
 	VCVTDQ2PD    Y9, Z9
 	VMULPD       Z0, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip517
+	JZ           skip511
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VFMADD231PD  64(CX), Z1, Z8
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z9
 
-skip517:
+skip511:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, 64(CX)
 	VMOVUPD      Z9, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored514
+	JZ           stored508
 	VPSRLQ       $0x20, Z10, Z1
 	VPADDD       Z1, Z10, Z10
 	VPMOVQD      Z10, Y10
@@ -7309,20 +7023,20 @@ skip517:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip518
+	JZ           skip512
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z10
 	VFMADD231PD  64(CX), Z1, Z11
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip518:
+skip512:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, 64(CX)
 	VMOVUPD      Z12, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored514
+	JZ           stored508
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7339,20 +7053,20 @@ skip518:
 	VCVTDQ2PD    Y15, Z15
 	VMULPD       Z0, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip519
+	JZ           skip513
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VFMADD231PD  64(CX), Z1, Z14
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z15
 
-skip519:
+skip513:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, 64(CX)
 	VMOVUPD      Z15, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored514
+	JZ           stored508
 	VPSRLQ       $0x20, Z16, Z1
 	VPADDD       Z1, Z16, Z16
 	VPMOVQD      Z16, Y16
@@ -7369,20 +7083,20 @@ skip519:
 	VCVTDQ2PD    Y18, Z18
 	VMULPD       Z0, Z18, Z18
 	TESTQ        SI, SI
-	JZ           skip520
+	JZ           skip514
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z16
 	VFMADD231PD  64(CX), Z1, Z17
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z18
 
-skip520:
+skip514:
 	VMOVUPD      Z16, (CX)
 	VMOVUPD      Z17, 64(CX)
 	VMOVUPD      Z18, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored514
+	JZ           stored508
 	VPSRLQ       $0x20, Z19, Z1
 	VPADDD       Z1, Z19, Z19
 	VPMOVQD      Z19, Y19
@@ -7399,20 +7113,20 @@ skip520:
 	VCVTDQ2PD    Y21, Z21
 	VMULPD       Z0, Z21, Z21
 	TESTQ        SI, SI
-	JZ           skip521
+	JZ           skip515
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z19
 	VFMADD231PD  64(CX), Z1, Z20
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z21
 
-skip521:
+skip515:
 	VMOVUPD      Z19, (CX)
 	VMOVUPD      Z20, 64(CX)
 	VMOVUPD      Z21, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored514
+	JZ           stored508
 	VPSRLQ       $0x20, Z22, Z1
 	VPADDD       Z1, Z22, Z22
 	VPMOVQD      Z22, Y22
@@ -7429,28 +7143,28 @@ skip521:
 	VCVTDQ2PD    Y24, Z24
 	VMULPD       Z0, Z24, Z24
 	TESTQ        SI, SI
-	JZ           skip522
+	JZ           skip516
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z22
 	VFMADD231PD  64(CX), Z0, Z23
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z24
 
-skip522:
+skip516:
 	VMOVUPD Z22, (CX)
 	VMOVUPD Z23, 64(CX)
 	VMOVUPD Z24, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored514
+	JZ      stored508
 
-stored514:
+stored508:
 	NOP
-	JMP done496
+	JMP done490
 
-skip497:
+skip491:
 	CMPQ   R13, $0x00000008
-	JLE    skip523
+	JLE    skip517
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7469,9 +7183,9 @@ skip497:
 	VXORPD Z16, Z16, Z16
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip525
+	JLE    skip519
 
-loop526:
+loop520:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7502,14 +7216,14 @@ loop526:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop526
-	JMP          done524
+	JNZ          loop520
+	JMP          done518
 
-skip525:
+skip519:
 	CMPQ R13, $0x00000006
-	JLE  skip527
+	JLE  skip521
 
-loop528:
+loop522:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7537,14 +7251,14 @@ loop528:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop528
-	JMP          done524
+	JNZ          loop522
+	JMP          done518
 
-skip527:
+skip521:
 	CMPQ R13, $0x00000005
-	JLE  skip529
+	JLE  skip523
 
-loop530:
+loop524:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7569,14 +7283,14 @@ loop530:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop530
-	JMP          done524
+	JNZ          loop524
+	JMP          done518
 
-skip529:
+skip523:
 	CMPQ R13, $0x00000004
-	JLE  skip531
+	JLE  skip525
 
-loop532:
+loop526:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7598,14 +7312,14 @@ loop532:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop532
-	JMP          done524
+	JNZ          loop526
+	JMP          done518
 
-skip531:
+skip525:
 	CMPQ R13, $0x00000003
-	JLE  skip533
+	JLE  skip527
 
-loop534:
+loop528:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7624,14 +7338,14 @@ loop534:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop534
-	JMP          done524
+	JNZ          loop528
+	JMP          done518
 
-skip533:
+skip527:
 	CMPQ R13, $0x00000002
-	JLE  skip535
+	JLE  skip529
 
-loop536:
+loop530:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7647,14 +7361,14 @@ loop536:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop536
-	JMP          done524
+	JNZ          loop530
+	JMP          done518
 
-skip535:
+skip529:
 	CMPQ R13, $0x00000001
-	JLE  skip537
+	JLE  skip531
 
-loop538:
+loop532:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7667,11 +7381,11 @@ loop538:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop538
-	JMP          done524
+	JNZ          loop532
+	JMP          done518
 
-skip537:
-loop539:
+skip531:
+loop533:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7681,11 +7395,11 @@ loop539:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop539
+	JNZ          loop533
 
-done524:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+done518:
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -7708,18 +7422,18 @@ done524:
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip541
+	JZ           skip535
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z1
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z2
 
-skip541:
+skip535:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored540
+	JZ           stored534
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
@@ -7731,18 +7445,18 @@ skip541:
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip542
+	JZ           skip536
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z3
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip542:
+skip536:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored540
+	JZ           stored534
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
@@ -7754,18 +7468,18 @@ skip542:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip543
+	JZ           skip537
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z5
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip543:
+skip537:
 	VMOVUPD      Z5, (CX)
 	VMOVUPD      Z6, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored540
+	JZ           stored534
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7777,18 +7491,18 @@ skip543:
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip544
+	JZ           skip538
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z8
 
-skip544:
+skip538:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored540
+	JZ           stored534
 	VPSRLQ       $0x20, Z9, Z1
 	VPADDD       Z1, Z9, Z9
 	VPMOVQD      Z9, Y9
@@ -7800,18 +7514,18 @@ skip544:
 	VCVTDQ2PD    Y10, Z10
 	VMULPD       Z0, Z10, Z10
 	TESTQ        SI, SI
-	JZ           skip545
+	JZ           skip539
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z9
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z10
 
-skip545:
+skip539:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored540
+	JZ           stored534
 	VPSRLQ       $0x20, Z11, Z1
 	VPADDD       Z1, Z11, Z11
 	VPMOVQD      Z11, Y11
@@ -7823,18 +7537,18 @@ skip545:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip546
+	JZ           skip540
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z11
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip546:
+skip540:
 	VMOVUPD      Z11, (CX)
 	VMOVUPD      Z12, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored540
+	JZ           stored534
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7846,18 +7560,18 @@ skip546:
 	VCVTDQ2PD    Y14, Z14
 	VMULPD       Z0, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip547
+	JZ           skip541
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z14
 
-skip547:
+skip541:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored540
+	JZ           stored534
 	VPSRLQ       $0x20, Z15, Z1
 	VPADDD       Z1, Z15, Z15
 	VPMOVQD      Z15, Y15
@@ -7869,24 +7583,24 @@ skip547:
 	VCVTDQ2PD    Y16, Z16
 	VMULPD       Z0, Z16, Z16
 	TESTQ        SI, SI
-	JZ           skip548
+	JZ           skip542
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z16
 
-skip548:
+skip542:
 	VMOVUPD Z15, (CX)
 	VMOVUPD Z16, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored540
+	JZ      stored534
 
-stored540:
+stored534:
 	NOP
-	JMP done496
+	JMP done490
 
-skip523:
+skip517:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7897,9 +7611,9 @@ skip523:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip550
+	JLE    skip544
 
-loop551:
+loop545:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7921,14 +7635,14 @@ loop551:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop551
-	JMP          done549
+	JNZ          loop545
+	JMP          done543
 
-skip550:
+skip544:
 	CMPQ R13, $0x00000006
-	JLE  skip552
+	JLE  skip546
 
-loop553:
+loop547:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7948,14 +7662,14 @@ loop553:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop553
-	JMP          done549
+	JNZ          loop547
+	JMP          done543
 
-skip552:
+skip546:
 	CMPQ R13, $0x00000005
-	JLE  skip554
+	JLE  skip548
 
-loop555:
+loop549:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7973,14 +7687,14 @@ loop555:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop555
-	JMP          done549
+	JNZ          loop549
+	JMP          done543
 
-skip554:
+skip548:
 	CMPQ R13, $0x00000004
-	JLE  skip556
+	JLE  skip550
 
-loop557:
+loop551:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7996,14 +7710,14 @@ loop557:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop557
-	JMP          done549
+	JNZ          loop551
+	JMP          done543
 
-skip556:
+skip550:
 	CMPQ R13, $0x00000003
-	JLE  skip558
+	JLE  skip552
 
-loop559:
+loop553:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -8017,14 +7731,14 @@ loop559:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop559
-	JMP          done549
+	JNZ          loop553
+	JMP          done543
 
-skip558:
+skip552:
 	CMPQ R13, $0x00000002
-	JLE  skip560
+	JLE  skip554
 
-loop561:
+loop555:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -8036,14 +7750,14 @@ loop561:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop561
-	JMP          done549
+	JNZ          loop555
+	JMP          done543
 
-skip560:
+skip554:
 	CMPQ R13, $0x00000001
-	JLE  skip562
+	JLE  skip556
 
-loop563:
+loop557:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -8053,11 +7767,11 @@ loop563:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop563
-	JMP          done549
+	JNZ          loop557
+	JMP          done543
 
-skip562:
-loop564:
+skip556:
+loop558:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -8065,11 +7779,11 @@ loop564:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop564
+	JNZ          loop558
 
-done549:
-	MOVQ         168(AX), CX
-	MOVQ         192(AX), DX
+done543:
+	MOVQ         144(AX), CX
+	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 	MOVQ         8(AX), SI
@@ -8087,133 +7801,133 @@ done549:
 	VCVTDQ2PD    Y1, Z1
 	VMULPD       Z0, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip566
+	JZ           skip560
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z1
 
-skip566:
+skip560:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored565
+	JZ           stored559
 	VPSRLQ       $0x20, Z2, Z1
 	VPADDD       Z1, Z2, Z2
 	VPMOVQD      Z2, Y2
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip567
+	JZ           skip561
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z1, Z2
 
-skip567:
+skip561:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored565
+	JZ           stored559
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip568
+	JZ           skip562
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z3
 
-skip568:
+skip562:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored565
+	JZ           stored559
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip569
+	JZ           skip563
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip569:
+skip563:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored565
+	JZ           stored559
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
 	VCVTDQ2PD    Y5, Z5
 	VMULPD       Z0, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip570
+	JZ           skip564
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z5
 
-skip570:
+skip564:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored565
+	JZ           stored559
 	VPSRLQ       $0x20, Z6, Z1
 	VPADDD       Z1, Z6, Z6
 	VPMOVQD      Z6, Y6
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip571
+	JZ           skip565
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip571:
+skip565:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored565
+	JZ           stored559
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
 	VCVTDQ2PD    Y7, Z7
 	VMULPD       Z0, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip572
+	JZ           skip566
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z7
 
-skip572:
+skip566:
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored565
+	JZ           stored559
 	VPSRLQ       $0x20, Z8, Z1
 	VPADDD       Z1, Z8, Z8
 	VPMOVQD      Z8, Y8
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip573
+	JZ           skip567
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip573:
+skip567:
 	VMOVUPD Z8, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored565
+	JZ      stored559
 
-stored565:
+stored559:
 	NOP
 
-done496:
+done490:
 	VZEROUPPER
 	RET
 
@@ -8228,11 +7942,11 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-8
 	LEAQ (BX)(BX*2), SI
 	MOVQ (AX), DI
 	CMPQ DI, $0x00000018
-	JLE  skip575
+	JLE  skip569
 	CMPQ DX, $0x00000004
-	JLT  skip577
+	JLT  skip571
 
-loop576:
+loop570:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8255,13 +7969,13 @@ loop576:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop578:
+loop572:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip579
+	JGE  skip573
 
-coordinate580:
+coordinate574:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      64(DI), Z17
 	VMOVUPD      128(DI), Z18
@@ -8305,9 +8019,9 @@ coordinate580:
 	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate580
+	JLT          coordinate574
 
-skip579:
+skip573:
 	VMOVUPD (R8), Z16
 	VMINPD  Z16, Z0, Z16
 	VMINPD  Z16, Z4, Z16
@@ -8336,17 +8050,17 @@ skip579:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop578
+	JNZ     loop572
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop576
+	JGE     loop570
 
-skip577:
+skip571:
 	TESTQ  DX, DX
-	JZ     skip581
+	JZ     skip575
 	CMPQ   DX, $0x00000002
-	JLE    skip583
+	JLE    skip577
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8365,13 +8079,13 @@ skip577:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop584:
+loop578:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip585
+	JGE  skip579
 
-coordinate586:
+coordinate580:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VMOVUPD      128(DX), Z14
@@ -8406,9 +8120,9 @@ coordinate586:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate586
+	JLT          coordinate580
 
-skip585:
+skip579:
 	VMOVUPD (SI), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z4, Z12
@@ -8433,12 +8147,12 @@ skip585:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop584
-	JMP     done582
+	JNZ     loop578
+	JMP     done576
 
-skip583:
+skip577:
 	CMPQ   DX, $0x00000001
-	JLE    skip587
+	JLE    skip581
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8453,13 +8167,13 @@ skip583:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop588:
+loop582:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip589
+	JGE  skip583
 
-coordinate590:
+coordinate584:
 	VMOVUPD      (DX), Z8
 	VMOVUPD      64(DX), Z9
 	VMOVUPD      128(DX), Z10
@@ -8485,9 +8199,9 @@ coordinate590:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate590
+	JLT          coordinate584
 
-skip589:
+skip583:
 	VMOVUPD (SI), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z4, Z8
@@ -8508,10 +8222,10 @@ skip589:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop588
-	JMP     done582
+	JNZ     loop582
+	JMP     done576
 
-skip587:
+skip581:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8522,13 +8236,13 @@ skip587:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop591:
+loop585:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip592
+	JGE  skip586
 
-coordinate593:
+coordinate587:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
@@ -8545,9 +8259,9 @@ coordinate593:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate593
+	JLT          coordinate587
 
-skip592:
+skip586:
 	VMOVUPD (BX), Z4
 	VMINPD  Z4, Z0, Z4
 	VMOVUPD Z4, (BX)
@@ -8564,19 +8278,19 @@ skip592:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop591
+	JNZ     loop585
 
-done582:
-skip581:
-	JMP done574
-
+done576:
 skip575:
-	CMPQ DI, $0x00000010
-	JLE  skip594
-	CMPQ DX, $0x00000004
-	JLT  skip596
+	JMP done568
 
-loop595:
+skip569:
+	CMPQ DI, $0x00000010
+	JLE  skip588
+	CMPQ DX, $0x00000004
+	JLT  skip590
+
+loop589:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8595,13 +8309,13 @@ loop595:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop597:
+loop591:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip598
+	JGE  skip592
 
-coordinate599:
+coordinate593:
 	VMOVUPD      (DI), Z12
 	VMOVUPD      64(DI), Z13
 	VMOVUPD      128(DI), Z14
@@ -8636,9 +8350,9 @@ coordinate599:
 	ADDQ         $0x000000c0, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate599
+	JLT          coordinate593
 
-skip598:
+skip592:
 	VMOVUPD (R8), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z3, Z12
@@ -8661,17 +8375,17 @@ skip598:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop597
+	JNZ     loop591
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop595
+	JGE     loop589
 
-skip596:
+skip590:
 	TESTQ  DX, DX
-	JZ     skip600
+	JZ     skip594
 	CMPQ   DX, $0x00000002
-	JLE    skip602
+	JLE    skip596
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8687,13 +8401,13 @@ skip596:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop603:
+loop597:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip604
+	JGE  skip598
 
-coordinate605:
+coordinate599:
 	VMOVUPD      (DX), Z9
 	VMOVUPD      64(DX), Z10
 	VMOVUPD      128(DX), Z11
@@ -8721,9 +8435,9 @@ coordinate605:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate605
+	JLT          coordinate599
 
-skip604:
+skip598:
 	VMOVUPD (SI), Z9
 	VMINPD  Z9, Z0, Z9
 	VMINPD  Z9, Z3, Z9
@@ -8743,12 +8457,12 @@ skip604:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop603
-	JMP     done601
+	JNZ     loop597
+	JMP     done595
 
-skip602:
+skip596:
 	CMPQ   DX, $0x00000001
-	JLE    skip606
+	JLE    skip600
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8761,13 +8475,13 @@ skip602:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop607:
+loop601:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip608
+	JGE  skip602
 
-coordinate609:
+coordinate603:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VMOVUPD      128(DX), Z8
@@ -8788,9 +8502,9 @@ coordinate609:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate609
+	JLT          coordinate603
 
-skip608:
+skip602:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z3, Z6
@@ -8807,10 +8521,10 @@ skip608:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop607
-	JMP     done601
+	JNZ     loop601
+	JMP     done595
 
-skip606:
+skip600:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8820,13 +8534,13 @@ skip606:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop610:
+loop604:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip611
+	JGE  skip605
 
-coordinate612:
+coordinate606:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -8840,9 +8554,9 @@ coordinate612:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate612
+	JLT          coordinate606
 
-skip611:
+skip605:
 	VMOVUPD (BX), Z3
 	VMINPD  Z3, Z0, Z3
 	VMOVUPD Z3, (BX)
@@ -8856,19 +8570,19 @@ skip611:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop610
+	JNZ     loop604
 
-done601:
-skip600:
-	JMP done574
-
+done595:
 skip594:
-	CMPQ DI, $0x00000008
-	JLE  skip613
-	CMPQ DX, $0x00000004
-	JLT  skip615
+	JMP done568
 
-loop614:
+skip588:
+	CMPQ DI, $0x00000008
+	JLE  skip607
+	CMPQ DX, $0x00000004
+	JLT  skip609
+
+loop608:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8883,13 +8597,13 @@ loop614:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop616:
+loop610:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip617
+	JGE  skip611
 
-coordinate618:
+coordinate612:
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	VBROADCASTSD (R10), Z10
@@ -8915,9 +8629,9 @@ coordinate618:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate618
+	JLT          coordinate612
 
-skip617:
+skip611:
 	VMOVUPD (R8), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z2, Z8
@@ -8934,17 +8648,17 @@ skip617:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop616
+	JNZ     loop610
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop614
+	JGE     loop608
 
-skip615:
+skip609:
 	TESTQ  DX, DX
-	JZ     skip619
+	JZ     skip613
 	CMPQ   DX, $0x00000002
-	JLE    skip621
+	JLE    skip615
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8957,13 +8671,13 @@ skip615:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop622:
+loop616:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip623
+	JGE  skip617
 
-coordinate624:
+coordinate618:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VBROADCASTSD (R8), Z8
@@ -8984,9 +8698,9 @@ coordinate624:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate624
+	JLT          coordinate618
 
-skip623:
+skip617:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z2, Z6
@@ -9001,12 +8715,12 @@ skip623:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop622
-	JMP     done620
+	JNZ     loop616
+	JMP     done614
 
-skip621:
+skip615:
 	CMPQ   DX, $0x00000001
-	JLE    skip625
+	JLE    skip619
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9017,13 +8731,13 @@ skip621:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop626:
+loop620:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip627
+	JGE  skip621
 
-coordinate628:
+coordinate622:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VBROADCASTSD (R8), Z6
@@ -9039,9 +8753,9 @@ coordinate628:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate628
+	JLT          coordinate622
 
-skip627:
+skip621:
 	VMOVUPD (SI), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z2, Z4
@@ -9054,10 +8768,10 @@ skip627:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop626
-	JMP     done620
+	JNZ     loop620
+	JMP     done614
 
-skip625:
+skip619:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -9066,13 +8780,13 @@ skip625:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop629:
+loop623:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip630
+	JGE  skip624
 
-coordinate631:
+coordinate625:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	VBROADCASTSD (DI), Z4
@@ -9083,9 +8797,9 @@ coordinate631:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate631
+	JLT          coordinate625
 
-skip630:
+skip624:
 	VMOVUPD (BX), Z2
 	VMINPD  Z2, Z0, Z2
 	VMOVUPD Z2, (BX)
@@ -9096,17 +8810,17 @@ skip630:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop629
+	JNZ     loop623
 
-done620:
-skip619:
-	JMP done574
-
+done614:
 skip613:
-	CMPQ DX, $0x00000004
-	JLT  skip633
+	JMP done568
 
-loop632:
+skip607:
+	CMPQ DX, $0x00000004
+	JLT  skip627
+
+loop626:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9117,13 +8831,13 @@ loop632:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop634:
+loop628:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip635
+	JGE  skip629
 
-coordinate636:
+coordinate630:
 	VMOVUPD      (DI), Z4
 	VBROADCASTSD (R10), Z5
 	VSUBPD       Z5, Z4, Z5
@@ -9140,9 +8854,9 @@ coordinate636:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate636
+	JLT          coordinate630
 
-skip635:
+skip629:
 	VMOVUPD (R8), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z1, Z4
@@ -9153,17 +8867,17 @@ skip635:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop634
+	JNZ     loop628
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop632
+	JGE     loop626
 
-skip633:
+skip627:
 	TESTQ  DX, DX
-	JZ     skip637
+	JZ     skip631
 	CMPQ   DX, $0x00000002
-	JLE    skip639
+	JLE    skip633
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9173,13 +8887,13 @@ skip633:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop640:
+loop634:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip641
+	JGE  skip635
 
-coordinate642:
+coordinate636:
 	VMOVUPD      (DX), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z4, Z3, Z4
@@ -9193,9 +8907,9 @@ coordinate642:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate642
+	JLT          coordinate636
 
-skip641:
+skip635:
 	VMOVUPD (SI), Z3
 	VMINPD  Z3, Z0, Z3
 	VMINPD  Z3, Z1, Z3
@@ -9205,12 +8919,12 @@ skip641:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop640
-	JMP     done638
+	JNZ     loop634
+	JMP     done632
 
-skip639:
+skip633:
 	CMPQ   DX, $0x00000001
-	JLE    skip643
+	JLE    skip637
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -9219,13 +8933,13 @@ skip639:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop644:
+loop638:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip645
+	JGE  skip639
 
-coordinate646:
+coordinate640:
 	VMOVUPD      (DX), Z2
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z2, Z3
@@ -9236,9 +8950,9 @@ coordinate646:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate646
+	JLT          coordinate640
 
-skip645:
+skip639:
 	VMOVUPD (SI), Z2
 	VMINPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -9247,10 +8961,10 @@ skip645:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop644
-	JMP     done638
+	JNZ     loop638
+	JMP     done632
 
-skip643:
+skip637:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), BX
@@ -9258,13 +8972,13 @@ skip643:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop647:
+loop641:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip648
+	JGE  skip642
 
-coordinate649:
+coordinate643:
 	VMOVUPD      (DX), Z1
 	VBROADCASTSD (DI), Z2
 	VSUBPD       Z2, Z1, Z1
@@ -9272,9 +8986,9 @@ coordinate649:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate649
+	JLT          coordinate643
 
-skip648:
+skip642:
 	VMOVUPD (BX), Z1
 	VMINPD  Z1, Z0, Z1
 	VMOVUPD Z1, (BX)
@@ -9282,11 +8996,11 @@ skip648:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop647
+	JNZ     loop641
 
-done638:
-skip637:
-done574:
+done632:
+skip631:
+done568:
 	VZEROUPPER
 	RET
 
@@ -9300,14 +9014,14 @@ TEXT ·reachesAVX512(SB), NOSPLIT, $0-57
 	MOVQ   high_base+32(FP), SI
 	MOVQ   (AX), AX
 	CMPQ   AX, $0x00000018
-	JLE    skip651
+	JLE    skip645
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   low_len+16(FP), AX
 
-loop652:
+loop646:
 	VBROADCASTSD  (BX), Z4
 	VBROADCASTSD  (SI), Z5
 	VMOVUPD       (CX), Z6
@@ -9334,7 +9048,7 @@ loop652:
 	ADDQ          $0x00000008, BX
 	ADDQ          $0x00000008, SI
 	DECQ          AX
-	JNZ           loop652
+	JNZ           loop646
 	VSUBPD        (DX), Z0, Z0
 	VSUBPD        64(DX), Z1, Z1
 	VORPD         Z1, Z0, Z0
@@ -9347,17 +9061,17 @@ loop652:
 	VEXTRACTF128  $0x01, Y0, X1
 	VORPD         X1, X0, X0
 	VMOVMSKPD     X0, AX
-	JMP           done650
+	JMP           done644
 
-skip651:
+skip645:
 	CMPQ   AX, $0x00000010
-	JLE    skip653
+	JLE    skip647
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   low_len+16(FP), AX
 
-loop654:
+loop648:
 	VBROADCASTSD  (BX), Z3
 	VBROADCASTSD  (SI), Z4
 	VMOVUPD       (CX), Z5
@@ -9379,7 +9093,7 @@ loop654:
 	ADDQ          $0x00000008, BX
 	ADDQ          $0x00000008, SI
 	DECQ          AX
-	JNZ           loop654
+	JNZ           loop648
 	VSUBPD        (DX), Z0, Z0
 	VSUBPD        64(DX), Z1, Z1
 	VORPD         Z1, Z0, Z0
@@ -9390,16 +9104,16 @@ loop654:
 	VEXTRACTF128  $0x01, Y0, X1
 	VORPD         X1, X0, X0
 	VMOVMSKPD     X0, AX
-	JMP           done650
+	JMP           done644
 
-skip653:
+skip647:
 	CMPQ   AX, $0x00000008
-	JLE    skip655
+	JLE    skip649
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   low_len+16(FP), AX
 
-loop656:
+loop650:
 	VBROADCASTSD  (BX), Z2
 	VBROADCASTSD  (SI), Z3
 	VMOVUPD       (CX), Z4
@@ -9416,7 +9130,7 @@ loop656:
 	ADDQ          $0x00000008, BX
 	ADDQ          $0x00000008, SI
 	DECQ          AX
-	JNZ           loop656
+	JNZ           loop650
 	VSUBPD        (DX), Z0, Z0
 	VSUBPD        64(DX), Z1, Z1
 	VORPD         Z1, Z0, Z0
@@ -9425,13 +9139,13 @@ loop656:
 	VEXTRACTF128  $0x01, Y0, X1
 	VORPD         X1, X0, X0
 	VMOVMSKPD     X0, AX
-	JMP           done650
+	JMP           done644
 
-skip655:
+skip649:
 	VXORPD Z0, Z0, Z0
 	MOVQ   low_len+16(FP), AX
 
-loop657:
+loop651:
 	VBROADCASTSD  (BX), Z1
 	VBROADCASTSD  (SI), Z2
 	VMOVUPD       (CX), Z3
@@ -9443,7 +9157,7 @@ loop657:
 	ADDQ          $0x00000008, BX
 	ADDQ          $0x00000008, SI
 	DECQ          AX
-	JNZ           loop657
+	JNZ           loop651
 	VSUBPD        (DX), Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VORPD         Y1, Y0, Y0
@@ -9451,7 +9165,7 @@ loop657:
 	VORPD         X1, X0, X0
 	VMOVMSKPD     X0, AX
 
-done650:
+done644:
 	TESTL AX, AX
 	SETNE AL
 	MOVB  AL, ret+56(FP)
@@ -9474,9 +9188,9 @@ TEXT ·screenAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS 744(AX), Z2
 	MOVQ    816(AX), R9
 	CMPQ    R9, $0x00000008
-	JLT     skip659
+	JLT     skip653
 
-loop658:
+loop652:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -9510,7 +9224,7 @@ loop658:
 	LEAQ   (CX)(DX*2), CX
 	MOVQ   CX, R13
 
-loop660:
+loop654:
 	VMOVDQU64    (R11), Z27
 	VMOVDQU64    64(R11), Z28
 	VMOVDQU64    128(R11), Z29
@@ -9551,7 +9265,7 @@ loop660:
 	ADDQ         $0x000000c0, R11
 	ADDQ         $0x00000004, R10
 	DECQ         R12
-	JNZ          loop660
+	JNZ          loop654
 	VBROADCASTSS (R8), Z27
 	VBROADCASTSS 4(R8), Z28
 	VCVTDQ2PS    Z3, Z3
@@ -9570,6 +9284,180 @@ loop660:
 	VADDPS       Z28, Z5, Z5
 	VMINPS       Z5, Z2, Z2
 	MOVLQSX      8(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip655
+	SHLQ         $0x05, R10
+	ADDQ         864(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip656
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip656:
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
+
+skip655:
+	VBROADCASTSS 16(R8), Z3
+	VBROADCASTSS 20(R8), Z4
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       40(AX), Z6, Z6
+	VMULPS       Z3, Z6, Z6
+	VADDPS       Z4, Z6, Z6
+	VMINPS       Z6, Z0, Z0
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       104(AX), Z7, Z7
+	VMULPS       Z3, Z7, Z7
+	VADDPS       Z4, Z7, Z7
+	VMINPS       Z7, Z1, Z1
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       168(AX), Z8, Z8
+	VMULPS       Z3, Z8, Z8
+	VADDPS       Z4, Z8, Z8
+	VMINPS       Z8, Z2, Z2
+	MOVLQSX      24(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip657
+	SHLQ         $0x05, R10
+	ADDQ         864(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip658
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip658:
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
+
+skip657:
+	VBROADCASTSS 32(R8), Z3
+	VBROADCASTSS 36(R8), Z4
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       40(AX), Z9, Z9
+	VMULPS       Z3, Z9, Z9
+	VADDPS       Z4, Z9, Z9
+	VMINPS       Z9, Z0, Z0
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       104(AX), Z10, Z10
+	VMULPS       Z3, Z10, Z10
+	VADDPS       Z4, Z10, Z10
+	VMINPS       Z10, Z1, Z1
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       168(AX), Z11, Z11
+	VMULPS       Z3, Z11, Z11
+	VADDPS       Z4, Z11, Z11
+	VMINPS       Z11, Z2, Z2
+	MOVLQSX      40(R8), R10
+	CMPQ         R10, 888(AX)
+	JCC          skip659
+	SHLQ         $0x05, R10
+	ADDQ         864(AX), R10
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip660
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip660:
+	MOVL          $0x7f800000, R11
+	VMOVD         R11, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R11
+	SHLQ          $0x05, R11
+	VMOVUPS       Y0, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z0, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z1, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R10)
+	ADDQ          R11, R10
+	VEXTRACTF32X8 $0x01, Z2, (R10)
+	ADDQ          R11, R10
+	VMOVAPS       Z3, Z2
+
+skip659:
+	VBROADCASTSS 48(R8), Z3
+	VBROADCASTSS 52(R8), Z4
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       40(AX), Z12, Z12
+	VMULPS       Z3, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VMINPS       Z12, Z0, Z0
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       104(AX), Z13, Z13
+	VMULPS       Z3, Z13, Z13
+	VADDPS       Z4, Z13, Z13
+	VMINPS       Z13, Z1, Z1
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       168(AX), Z14, Z14
+	VMULPS       Z3, Z14, Z14
+	VADDPS       Z4, Z14, Z14
+	VMINPS       Z14, Z2, Z2
+	MOVLQSX      56(R8), R10
 	CMPQ         R10, 888(AX)
 	JCC          skip661
 	SHLQ         $0x05, R10
@@ -9610,24 +9498,24 @@ skip662:
 	VMOVAPS       Z3, Z2
 
 skip661:
-	VBROADCASTSS 16(R8), Z3
-	VBROADCASTSS 20(R8), Z4
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       40(AX), Z6, Z6
-	VMULPS       Z3, Z6, Z6
-	VADDPS       Z4, Z6, Z6
-	VMINPS       Z6, Z0, Z0
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       104(AX), Z7, Z7
-	VMULPS       Z3, Z7, Z7
-	VADDPS       Z4, Z7, Z7
-	VMINPS       Z7, Z1, Z1
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       168(AX), Z8, Z8
-	VMULPS       Z3, Z8, Z8
-	VADDPS       Z4, Z8, Z8
-	VMINPS       Z8, Z2, Z2
-	MOVLQSX      24(R8), R10
+	VBROADCASTSS 64(R8), Z3
+	VBROADCASTSS 68(R8), Z4
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       40(AX), Z15, Z15
+	VMULPS       Z3, Z15, Z15
+	VADDPS       Z4, Z15, Z15
+	VMINPS       Z15, Z0, Z0
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       104(AX), Z16, Z16
+	VMULPS       Z3, Z16, Z16
+	VADDPS       Z4, Z16, Z16
+	VMINPS       Z16, Z1, Z1
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       168(AX), Z17, Z17
+	VMULPS       Z3, Z17, Z17
+	VADDPS       Z4, Z17, Z17
+	VMINPS       Z17, Z2, Z2
+	MOVLQSX      72(R8), R10
 	CMPQ         R10, 888(AX)
 	JCC          skip663
 	SHLQ         $0x05, R10
@@ -9668,24 +9556,24 @@ skip664:
 	VMOVAPS       Z3, Z2
 
 skip663:
-	VBROADCASTSS 32(R8), Z3
-	VBROADCASTSS 36(R8), Z4
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       40(AX), Z9, Z9
-	VMULPS       Z3, Z9, Z9
-	VADDPS       Z4, Z9, Z9
-	VMINPS       Z9, Z0, Z0
-	VCVTDQ2PS    Z10, Z10
-	VMULPS       104(AX), Z10, Z10
-	VMULPS       Z3, Z10, Z10
-	VADDPS       Z4, Z10, Z10
-	VMINPS       Z10, Z1, Z1
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       168(AX), Z11, Z11
-	VMULPS       Z3, Z11, Z11
-	VADDPS       Z4, Z11, Z11
-	VMINPS       Z11, Z2, Z2
-	MOVLQSX      40(R8), R10
+	VBROADCASTSS 80(R8), Z3
+	VBROADCASTSS 84(R8), Z4
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       40(AX), Z18, Z18
+	VMULPS       Z3, Z18, Z18
+	VADDPS       Z4, Z18, Z18
+	VMINPS       Z18, Z0, Z0
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       104(AX), Z19, Z19
+	VMULPS       Z3, Z19, Z19
+	VADDPS       Z4, Z19, Z19
+	VMINPS       Z19, Z1, Z1
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       168(AX), Z20, Z20
+	VMULPS       Z3, Z20, Z20
+	VADDPS       Z4, Z20, Z20
+	VMINPS       Z20, Z2, Z2
+	MOVLQSX      88(R8), R10
 	CMPQ         R10, 888(AX)
 	JCC          skip665
 	SHLQ         $0x05, R10
@@ -9726,24 +9614,24 @@ skip666:
 	VMOVAPS       Z3, Z2
 
 skip665:
-	VBROADCASTSS 48(R8), Z3
-	VBROADCASTSS 52(R8), Z4
-	VCVTDQ2PS    Z12, Z12
-	VMULPS       40(AX), Z12, Z12
-	VMULPS       Z3, Z12, Z12
-	VADDPS       Z4, Z12, Z12
-	VMINPS       Z12, Z0, Z0
-	VCVTDQ2PS    Z13, Z13
-	VMULPS       104(AX), Z13, Z13
-	VMULPS       Z3, Z13, Z13
-	VADDPS       Z4, Z13, Z13
-	VMINPS       Z13, Z1, Z1
-	VCVTDQ2PS    Z14, Z14
-	VMULPS       168(AX), Z14, Z14
-	VMULPS       Z3, Z14, Z14
-	VADDPS       Z4, Z14, Z14
-	VMINPS       Z14, Z2, Z2
-	MOVLQSX      56(R8), R10
+	VBROADCASTSS 96(R8), Z3
+	VBROADCASTSS 100(R8), Z4
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       40(AX), Z21, Z21
+	VMULPS       Z3, Z21, Z21
+	VADDPS       Z4, Z21, Z21
+	VMINPS       Z21, Z0, Z0
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       104(AX), Z22, Z22
+	VMULPS       Z3, Z22, Z22
+	VADDPS       Z4, Z22, Z22
+	VMINPS       Z22, Z1, Z1
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       168(AX), Z23, Z23
+	VMULPS       Z3, Z23, Z23
+	VADDPS       Z4, Z23, Z23
+	VMINPS       Z23, Z2, Z2
+	MOVLQSX      104(R8), R10
 	CMPQ         R10, 888(AX)
 	JCC          skip667
 	SHLQ         $0x05, R10
@@ -9784,24 +9672,24 @@ skip668:
 	VMOVAPS       Z3, Z2
 
 skip667:
-	VBROADCASTSS 64(R8), Z3
-	VBROADCASTSS 68(R8), Z4
-	VCVTDQ2PS    Z15, Z15
-	VMULPS       40(AX), Z15, Z15
-	VMULPS       Z3, Z15, Z15
-	VADDPS       Z4, Z15, Z15
-	VMINPS       Z15, Z0, Z0
-	VCVTDQ2PS    Z16, Z16
-	VMULPS       104(AX), Z16, Z16
-	VMULPS       Z3, Z16, Z16
-	VADDPS       Z4, Z16, Z16
-	VMINPS       Z16, Z1, Z1
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       168(AX), Z17, Z17
-	VMULPS       Z3, Z17, Z17
-	VADDPS       Z4, Z17, Z17
-	VMINPS       Z17, Z2, Z2
-	MOVLQSX      72(R8), R10
+	VBROADCASTSS 112(R8), Z3
+	VBROADCASTSS 116(R8), Z4
+	VCVTDQ2PS    Z24, Z24
+	VMULPS       40(AX), Z24, Z24
+	VMULPS       Z3, Z24, Z24
+	VADDPS       Z4, Z24, Z24
+	VMINPS       Z24, Z0, Z0
+	VCVTDQ2PS    Z25, Z25
+	VMULPS       104(AX), Z25, Z25
+	VMULPS       Z3, Z25, Z25
+	VADDPS       Z4, Z25, Z25
+	VMINPS       Z25, Z1, Z1
+	VCVTDQ2PS    Z26, Z26
+	VMULPS       168(AX), Z26, Z26
+	VMULPS       Z3, Z26, Z26
+	VADDPS       Z4, Z26, Z26
+	VMINPS       Z26, Z2, Z2
+	MOVLQSX      120(R8), R10
 	CMPQ         R10, 888(AX)
 	JCC          skip669
 	SHLQ         $0x05, R10
@@ -9842,186 +9730,12 @@ skip670:
 	VMOVAPS       Z3, Z2
 
 skip669:
-	VBROADCASTSS 80(R8), Z3
-	VBROADCASTSS 84(R8), Z4
-	VCVTDQ2PS    Z18, Z18
-	VMULPS       40(AX), Z18, Z18
-	VMULPS       Z3, Z18, Z18
-	VADDPS       Z4, Z18, Z18
-	VMINPS       Z18, Z0, Z0
-	VCVTDQ2PS    Z19, Z19
-	VMULPS       104(AX), Z19, Z19
-	VMULPS       Z3, Z19, Z19
-	VADDPS       Z4, Z19, Z19
-	VMINPS       Z19, Z1, Z1
-	VCVTDQ2PS    Z20, Z20
-	VMULPS       168(AX), Z20, Z20
-	VMULPS       Z3, Z20, Z20
-	VADDPS       Z4, Z20, Z20
-	VMINPS       Z20, Z2, Z2
-	MOVLQSX      88(R8), R10
-	CMPQ         R10, 888(AX)
-	JCC          skip671
-	SHLQ         $0x05, R10
-	ADDQ         864(AX), R10
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip672
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip672:
-	MOVL          $0x7f800000, R11
-	VMOVD         R11, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R11
-	SHLQ          $0x05, R11
-	VMOVUPS       Y0, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z0, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z1, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z2, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z2
-
-skip671:
-	VBROADCASTSS 96(R8), Z3
-	VBROADCASTSS 100(R8), Z4
-	VCVTDQ2PS    Z21, Z21
-	VMULPS       40(AX), Z21, Z21
-	VMULPS       Z3, Z21, Z21
-	VADDPS       Z4, Z21, Z21
-	VMINPS       Z21, Z0, Z0
-	VCVTDQ2PS    Z22, Z22
-	VMULPS       104(AX), Z22, Z22
-	VMULPS       Z3, Z22, Z22
-	VADDPS       Z4, Z22, Z22
-	VMINPS       Z22, Z1, Z1
-	VCVTDQ2PS    Z23, Z23
-	VMULPS       168(AX), Z23, Z23
-	VMULPS       Z3, Z23, Z23
-	VADDPS       Z4, Z23, Z23
-	VMINPS       Z23, Z2, Z2
-	MOVLQSX      104(R8), R10
-	CMPQ         R10, 888(AX)
-	JCC          skip673
-	SHLQ         $0x05, R10
-	ADDQ         864(AX), R10
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip674
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip674:
-	MOVL          $0x7f800000, R11
-	VMOVD         R11, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R11
-	SHLQ          $0x05, R11
-	VMOVUPS       Y0, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z0, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z1, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z2, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z2
-
-skip673:
-	VBROADCASTSS 112(R8), Z3
-	VBROADCASTSS 116(R8), Z4
-	VCVTDQ2PS    Z24, Z24
-	VMULPS       40(AX), Z24, Z24
-	VMULPS       Z3, Z24, Z24
-	VADDPS       Z4, Z24, Z24
-	VMINPS       Z24, Z0, Z0
-	VCVTDQ2PS    Z25, Z25
-	VMULPS       104(AX), Z25, Z25
-	VMULPS       Z3, Z25, Z25
-	VADDPS       Z4, Z25, Z25
-	VMINPS       Z25, Z1, Z1
-	VCVTDQ2PS    Z26, Z26
-	VMULPS       168(AX), Z26, Z26
-	VMULPS       Z3, Z26, Z26
-	VADDPS       Z4, Z26, Z26
-	VMINPS       Z26, Z2, Z2
-	MOVLQSX      120(R8), R10
-	CMPQ         R10, 888(AX)
-	JCC          skip675
-	SHLQ         $0x05, R10
-	ADDQ         864(AX), R10
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip676
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip676:
-	MOVL          $0x7f800000, R11
-	VMOVD         R11, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R11
-	SHLQ          $0x05, R11
-	VMOVUPS       Y0, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z0, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z1, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R10)
-	ADDQ          R11, R10
-	VEXTRACTF32X8 $0x01, Z2, (R10)
-	ADDQ          R11, R10
-	VMOVAPS       Z3, Z2
-
-skip675:
 	ADDQ $0x00000080, R8
 	SUBQ $0x00000008, R9
 	CMPQ R9, $0x00000008
-	JGE  loop658
+	JGE  loop652
 
-skip659:
+skip653:
 	VMOVUPS Z0, 616(AX)
 	VMOVUPS Z1, 680(AX)
 	VMOVUPS Z2, 744(AX)
@@ -10035,18 +9749,18 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip678
+	JLT          skip672
 
-loop677:
+loop671:
 	VMOVUPD (AX), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop677
+	JGE     loop671
 
-skip678:
+skip672:
 	VZEROUPPER
 	RET
 
@@ -10057,18 +9771,18 @@ TEXT ·scaleAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip680
+	JLT          skip674
 
-loop679:
+loop673:
 	VMOVUPD (AX), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop679
+	JGE     loop673
 
-skip680:
+skip674:
 	VZEROUPPER
 	RET
 
@@ -10079,9 +9793,9 @@ TEXT ·widenAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip682
+	JLT  skip676
 
-loop681:
+loop675:
 	PREFETCHT0 4096(CX)
 	VCVTPS2PD  (CX), Z0
 	VMOVUPD    Z0, (AX)
@@ -10089,9 +9803,9 @@ loop681:
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000008, DX
 	CMPQ       DX, $0x00000008
-	JGE        loop681
+	JGE        loop675
 
-skip682:
+skip676:
 	VZEROUPPER
 	RET
 
@@ -10106,9 +9820,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000020
-	JLT    skip684
+	JLT    skip678
 
-loop683:
+loop677:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	VMOVUPD     64(CX), Z4
@@ -10121,24 +9835,24 @@ loop683:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop683
+	JGE         loop677
 
-skip684:
+skip678:
 	CMPQ AX, $0x00000008
-	JLT  skip686
+	JLT  skip680
 
-loop685:
+loop679:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop685
+	JGE         loop679
 
-skip686:
+skip680:
 	TESTQ       AX, AX
-	JZ          skip687
+	JZ          skip681
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -10147,7 +9861,7 @@ skip686:
 	VMOVUPD.Z   (DX), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
 
-skip687:
+skip681:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -10174,9 +9888,9 @@ TEXT ·addDifferenceAVX512(SB), NOSPLIT, $0-80
 	MOVQ   a_len+32(FP), DX
 	MOVQ   sum_base+0(FP), BX
 	CMPQ   DX, $0x00000020
-	JLT    skip689
+	JLT    skip683
 
-loop688:
+loop682:
 	VMOVUPD     (AX), Z4
 	VSUBPD      (AX)(CX*1), Z4, Z4
 	VFMADD231PD Z4, Z4, Z0
@@ -10201,13 +9915,13 @@ loop688:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop688
+	JGE         loop682
 
-skip689:
+skip683:
 	CMPQ DX, $0x00000008
-	JLT  skip691
+	JLT  skip685
 
-loop690:
+loop684:
 	VMOVUPD     (AX), Z4
 	VSUBPD      (AX)(CX*1), Z4, Z4
 	VFMADD231PD Z4, Z4, Z0
@@ -10217,11 +9931,11 @@ loop690:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop690
+	JGE         loop684
 
-skip691:
+skip685:
 	TESTQ       DX, DX
-	JZ          skip692
+	JZ          skip686
 	XORL        SI, SI
 	BTSQ        DX, SI
 	DECQ        SI
@@ -10234,7 +9948,7 @@ skip691:
 	VADDPD      Z5, Z4, Z4
 	VMOVUPD     Z4, K1, (BX)
 
-skip692:
+skip686:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -10258,9 +9972,9 @@ TEXT ·chiSquaredAVX512(SB), NOSPLIT, $0-64
 	MOVQ         a_base+0(FP), CX
 	MOVQ         b_base+24(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip694
+	JLT          skip688
 
-loop693:
+loop687:
 	VMOVUPD (CX), Z3
 	VMOVUPD (DX), Z4
 	VSUBPD  Z4, Z3, Z5
@@ -10297,13 +10011,13 @@ loop693:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, AX
 	CMPQ    AX, $0x00000020
-	JGE     loop693
+	JGE     loop687
 
-skip694:
+skip688:
 	CMPQ AX, $0x00000008
-	JLT  skip696
+	JLT  skip690
 
-loop695:
+loop689:
 	VMOVUPD (CX), Z3
 	VMOVUPD (DX), Z4
 	VSUBPD  Z4, Z3, Z5
@@ -10316,11 +10030,11 @@ loop695:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, AX
 	CMPQ    AX, $0x00000008
-	JGE     loop695
+	JGE     loop689
 
-skip696:
+skip690:
 	TESTQ     AX, AX
-	JZ        skip697
+	JZ        skip691
 	XORL      BX, BX
 	BTSQ      AX, BX
 	DECQ      BX
@@ -10334,7 +10048,7 @@ skip696:
 	VDIVPD    Z3, Z5, Z5
 	VADDPD    Z5, Z1, Z1
 
-skip697:
+skip691:
 	VADDPD        Z1, Z0, Z0
 	VMOVAPD       Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
@@ -10356,9 +10070,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip699
+	JLT          skip693
 
-loop698:
+loop692:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -10375,13 +10089,13 @@ loop698:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop698
+	JGE         loop692
 
-skip699:
+skip693:
 	CMPQ AX, $0x00000008
-	JLT  skip701
+	JLT  skip695
 
-loop700:
+loop694:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -10389,11 +10103,11 @@ loop700:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop700
+	JGE         loop694
 
-skip701:
+skip695:
 	TESTQ       AX, AX
-	JZ          skip702
+	JZ          skip696
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -10403,7 +10117,7 @@ skip701:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)
 
-skip702:
+skip696:
 	VZEROUPPER
 	RET
 
@@ -10414,18 +10128,18 @@ TEXT ·minusSqrtAVX512(SB), NOSPLIT, $0-24
 	VXORPD Z1, Z1, Z1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000008
-	JLT    skip704
+	JLT    skip698
 
-loop703:
+loop697:
 	VSQRTPD (AX), Z0
 	VSUBPD  Z0, Z1, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop703
+	JGE     loop697
 
-skip704:
+skip698:
 	VZEROUPPER
 	RET
 
@@ -10436,9 +10150,9 @@ TEXT ·addBytesAVX512(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  skip706
+	JLT  skip700
 
-loop705:
+loop699:
 	VPMOVZXBD (CX), Z0
 	VPADDD    (AX), Z0, Z0
 	VMOVUPD   Z0, (AX)
@@ -10446,9 +10160,9 @@ loop705:
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop705
+	JGE       loop699
 
-skip706:
+skip700:
 	VZEROUPPER
 	RET
 
@@ -10460,9 +10174,9 @@ TEXT ·dotBytesAVX512(SB), NOSPLIT, $0-52
 	VXORPD Z0, Z0, Z0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    skip708
+	JLT    skip702
 
-loop707:
+loop701:
 	VPMOVZXBW (AX), Z1
 	VPMOVZXBW (CX), Z2
 	VPMADDWD  Z1, Z2, Z1
@@ -10471,9 +10185,9 @@ loop707:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000020, DX
 	CMPQ      DX, $0x00000020
-	JGE       loop707
+	JGE       loop701
 
-skip708:
+skip702:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VPADDD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -10494,9 +10208,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000040
-	JLT  skip710
+	JLT  skip704
 
-loop709:
+loop703:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -10509,7 +10223,7 @@ loop709:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop711:
+loop705:
 	VBROADCASTSD (SI), Z8
 	VMOVUPD      (DI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -10530,7 +10244,7 @@ loop711:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop711
+	JNZ          loop705
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10543,13 +10257,13 @@ loop711:
 	ADDQ         $0x00000200, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop709
+	JGE          loop703
 
-skip710:
+skip704:
 	TESTQ     CX, CX
-	JZ        skip712
+	JZ        skip706
 	CMPQ      CX, $0x00000038
-	JLE       skip714
+	JLE       skip708
 	SUBQ      $0x00000038, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10566,7 +10280,7 @@ skip710:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop715:
+loop709:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (DX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -10587,7 +10301,7 @@ loop715:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop715
+	JNZ          loop709
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10596,11 +10310,11 @@ loop715:
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, 384(AX)
 	VMOVUPD      Z7, K1, 448(AX)
-	JMP          done713
+	JMP          done707
 
-skip714:
+skip708:
 	CMPQ      CX, $0x00000030
-	JLE       skip716
+	JLE       skip710
 	SUBQ      $0x00000030, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10616,7 +10330,7 @@ skip714:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop717:
+loop711:
 	VBROADCASTSD (CX), Z7
 	VMOVUPD      (DX), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -10635,7 +10349,7 @@ loop717:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop717
+	JNZ          loop711
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10643,11 +10357,11 @@ loop717:
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, K1, 384(AX)
-	JMP          done713
+	JMP          done707
 
-skip716:
+skip710:
 	CMPQ      CX, $0x00000028
-	JLE       skip718
+	JLE       skip712
 	SUBQ      $0x00000028, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10662,7 +10376,7 @@ skip716:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop719:
+loop713:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (DX), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -10679,18 +10393,18 @@ loop719:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop719
+	JNZ          loop713
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, K1, 320(AX)
-	JMP          done713
+	JMP          done707
 
-skip718:
+skip712:
 	CMPQ      CX, $0x00000020
-	JLE       skip720
+	JLE       skip714
 	SUBQ      $0x00000020, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10704,7 +10418,7 @@ skip718:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop721:
+loop715:
 	VBROADCASTSD (CX), Z5
 	VMOVUPD      (DX), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -10719,17 +10433,17 @@ loop721:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop721
+	JNZ          loop715
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, K1, 256(AX)
-	JMP          done713
+	JMP          done707
 
-skip720:
+skip714:
 	CMPQ      CX, $0x00000018
-	JLE       skip722
+	JLE       skip716
 	SUBQ      $0x00000018, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10742,7 +10456,7 @@ skip720:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop723:
+loop717:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (DX), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -10755,16 +10469,16 @@ loop723:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop723
+	JNZ          loop717
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, K1, 192(AX)
-	JMP          done713
+	JMP          done707
 
-skip722:
+skip716:
 	CMPQ      CX, $0x00000010
-	JLE       skip724
+	JLE       skip718
 	SUBQ      $0x00000010, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10776,7 +10490,7 @@ skip722:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop725:
+loop719:
 	VBROADCASTSD (CX), Z3
 	VMOVUPD      (DX), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -10787,15 +10501,15 @@ loop725:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop725
+	JNZ          loop719
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, K1, 128(AX)
-	JMP          done713
+	JMP          done707
 
-skip724:
+skip718:
 	CMPQ      CX, $0x00000008
-	JLE       skip726
+	JLE       skip720
 	SUBQ      $0x00000008, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10806,7 +10520,7 @@ skip724:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop727:
+loop721:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -10815,12 +10529,12 @@ loop727:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop727
+	JNZ          loop721
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, K1, 64(AX)
-	JMP          done713
+	JMP          done707
 
-skip726:
+skip720:
 	SUBQ      $0x00000000, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10830,175 +10544,18 @@ skip726:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop728:
+loop722:
 	VBROADCASTSD (CX), Z1
 	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop728
+	JNZ          loop722
 	VMOVUPD      Z0, K1, (AX)
 
-done713:
-skip712:
-	VZEROUPPER
-	RET
-
-// func extremesAVX512(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·extremesAVX512(SB), NOSPLIT, $0-136
-	MOVQ         c+96(FP), AX
-	VMOVUPD      (AX), Z0
-	VBROADCASTSD 64(AX), Z1
-	VBROADCASTSD 72(AX), Z2
-	VBROADCASTSD 80(AX), Z3
-	VBROADCASTSD 72(AX), Z4
-	VBROADCASTSD 80(AX), Z5
-	VXORPD       Z6, Z6, Z6
-	VXORPD       Z7, Z7, Z7
-	MOVQ         values_base+0(FP), AX
-	MOVQ         at_base+24(FP), CX
-	MOVQ         lower_base+48(FP), DX
-	MOVQ         upper_base+72(FP), BX
-	MOVQ         values_len+8(FP), SI
-	CMPQ         SI, $0x00000008
-	JLT          skip730
-
-loop729:
-	VMOVUPD   (AX), Z8
-	VMOVUPD   (CX), Z9
-	VMOVUPD   (BX), Z10
-	VCMPPD    $0x11, Z10, Z9, K1
-	VBLENDMPD Z8, Z2, K1, Z11
-	VCMPPD    $0x11, Z11, Z4, K1
-	VBLENDMPD Z0, Z6, K1, Z12
-	VMOVAPD   Z12, Z6
-	VMAXPD    Z4, Z11, Z4
-	VMOVUPD   (DX), Z10
-	VCMPPD    $0x11, Z9, Z10, K1
-	VBLENDMPD Z8, Z3, K1, Z13
-	VCMPPD    $0x11, Z5, Z13, K1
-	VBLENDMPD Z0, Z7, K1, Z14
-	VMOVAPD   Z14, Z7
-	VMINPD    Z5, Z13, Z5
-	VADDPD    Z1, Z0, Z0
-	ADDQ      $0x00000040, AX
-	ADDQ      $0x00000040, CX
-	ADDQ      $0x00000040, DX
-	ADDQ      $0x00000040, BX
-	SUBQ      $0x00000008, SI
-	CMPQ      SI, $0x00000008
-	JGE       loop729
-
-skip730:
-	TESTQ     SI, SI
-	JZ        skip731
-	XORL      DI, DI
-	BTSQ      SI, DI
-	DECQ      DI
-	KMOVB     DI, K1
-	VMOVUPD.Z (AX), K1, Z1
-	VMOVUPD.Z (CX), K1, Z8
-	VMOVUPD.Z (BX), K1, Z9
-	VCMPPD    $0x11, Z9, Z8, K2
-	VBLENDMPD Z1, Z2, K2, Z15
-	VCMPPD    $0x11, Z15, Z4, K2
-	VBLENDMPD Z0, Z6, K2, Z16
-	VMOVAPD   Z16, Z6
-	VMAXPD    Z4, Z15, Z4
-	VMOVUPD.Z (DX), K1, Z2
-	VCMPPD    $0x11, Z8, Z2, K1
-	VBLENDMPD Z1, Z3, K1, Z17
-	VCMPPD    $0x11, Z5, Z17, K1
-	VBLENDMPD Z0, Z7, K1, Z18
-	VMOVAPD   Z18, Z7
-	VMINPD    Z5, Z17, Z5
-
-skip731:
-	VMOVAPD       Z4, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VMAXPD        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VMAXPD        X1, X0, X0
-	VUNPCKHPD     X0, X0, X1
-	VMAXPD        X1, X0, X0
-	VBROADCASTSD  X0, Z0
-	VMOVAPD       Z5, Z1
-	VEXTRACTF64X4 $0x01, Z1, Y2
-	VMINPD        Y2, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X2
-	VMINPD        X2, X1, X1
-	VUNPCKHPD     X1, X1, X2
-	VMINPD        X2, X1, X1
-	VBROADCASTSD  X1, Z1
-	VCMPPD        $0x11, Z0, Z4, K1
-	VBLENDMPD     Z3, Z6, K1, Z19
-	VCMPPD        $0x11, Z5, Z1, K1
-	VBLENDMPD     Z3, Z7, K1, Z20
-	VMOVAPD       Z19, Z2
-	VEXTRACTF64X4 $0x01, Z2, Y3
-	VMINPD        Y3, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X3
-	VMINPD        X3, X2, X2
-	VUNPCKHPD     X2, X2, X3
-	VMINPD        X3, X2, X2
-	VBROADCASTSD  X2, Z2
-	VCVTTSD2SIQ   X2, AX
-	MOVQ          AX, highest+104(FP)
-	VMOVAPD       Z20, Z2
-	VEXTRACTF64X4 $0x01, Z2, Y3
-	VMINPD        Y3, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X3
-	VMINPD        X3, X2, X2
-	VUNPCKHPD     X2, X2, X3
-	VMINPD        X3, X2, X2
-	VBROADCASTSD  X2, Z2
-	VCVTTSD2SIQ   X2, AX
-	MOVQ          AX, lowest+112(FP)
-	VMOVSD        X0, high+120(FP)
-	VMOVSD        X1, low+128(FP)
-	VZEROUPPER
-	RET
-
-// func voteAVX512(leads []float64, wins []float64, least []float64, first int, rows int, step int, one float64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·voteAVX512(SB), NOSPLIT, $0-104
-	MOVQ         leads_base+0(FP), AX
-	MOVQ         wins_base+24(FP), CX
-	MOVQ         least_base+48(FP), DX
-	MOVQ         step+88(FP), BX
-	SHLQ         $0x03, BX
-	VXORPD       Z0, Z0, Z0
-	VBROADCASTSD one+96(FP), Z1
-	VMOVUPD      (CX), Z2
-	VMOVUPD      (DX), Z3
-	XORQ         SI, SI
-	MOVQ         first+72(FP), DI
-	SHLQ         $0x03, DI
-	MOVQ         CX, R8
-	MOVQ         DX, R9
-	ADDQ         DI, R8
-	ADDQ         DI, R9
-	MOVQ         rows+80(FP), DI
-
-loop732:
-	VMOVUPD   (AX)(SI*1), Z4
-	VCMPPD    $0x11, Z4, Z0, K1
-	VBLENDMPD Z1, Z0, K1, Z5
-	VADDPD    Z5, Z2, Z2
-	VSUBPD    Z5, Z1, Z5
-	VADDPD    (R8)(SI*1), Z5, Z5
-	VMOVUPD   Z5, (R8)(SI*1)
-	VMINPD    Z3, Z4, Z3
-	VSUBPD    Z4, Z0, Z4
-	VMINPD    (R9)(SI*1), Z4, Z4
-	VMOVUPD   Z4, (R9)(SI*1)
-	ADDQ      BX, SI
-	DECQ      DI
-	JNZ       loop732
-	VMOVUPD   Z2, (CX)
-	VMOVUPD   Z3, (DX)
+done707:
+skip706:
 	VZEROUPPER
 	RET
 
@@ -11013,9 +10570,9 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000020
-	JLT          skip734
+	JLT          skip724
 
-loop733:
+loop723:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -11212,13 +10769,13 @@ loop733:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop733
+	JGE          loop723
 
-skip734:
+skip724:
 	CMPQ CX, $0x00000008
-	JLT  skip736
+	JLT  skip726
 
-loop735:
+loop725:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -11271,11 +10828,11 @@ loop735:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop735
+	JGE          loop725
 
-skip736:
+skip726:
 	TESTQ        CX, CX
-	JZ           skip737
+	JZ           skip727
 	XORL         SI, SI
 	BTSQ         CX, SI
 	DECQ         SI
@@ -11329,7 +10886,7 @@ skip736:
 	VPADDQ       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (DX)
 
-skip737:
+skip727:
 	VZEROUPPER
 	RET
 
@@ -11346,9 +10903,9 @@ TEXT ·mulVectorAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip739
+	JLT  skip729
 
-loop738:
+loop728:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -11357,9 +10914,9 @@ loop738:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000008
-	JLT    skip741
+	JLT    skip731
 
-loop740:
+loop730:
 	VMOVUPD     (R11), Z4
 	VMOVUPD     (R10), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -11373,11 +10930,11 @@ loop740:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop740
+	JGE         loop730
 
-skip741:
+skip731:
 	TESTQ       R9, R9
-	JZ          skip742
+	JZ          skip732
 	XORL        R12, R12
 	BTSQ        R9, R12
 	DECQ        R12
@@ -11392,7 +10949,7 @@ skip741:
 	VMOVUPD.Z   (R10)(SI*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-skip742:
+skip732:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -11411,21 +10968,21 @@ skip742:
 	ADDQ          $0x00000020, DI
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop738
+	JGE           loop728
 
-skip739:
+skip729:
 	CMPQ DX, $0x00000001
-	JLT  skip744
+	JLT  skip734
 
-loop743:
+loop733:
 	VXORPD Z0, Z0, Z0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000008
-	JLT    skip746
+	JLT    skip736
 
-loop745:
+loop735:
 	VMOVUPD     (R10), Z1
 	VMOVUPD     (R9), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -11433,11 +10990,11 @@ loop745:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop745
+	JGE         loop735
 
-skip746:
+skip736:
 	TESTQ       SI, SI
-	JZ          skip747
+	JZ          skip737
 	XORL        R11, R11
 	BTSQ        SI, R11
 	DECQ        R11
@@ -11446,7 +11003,7 @@ skip746:
 	VMOVUPD.Z   (R9), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-skip747:
+skip737:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VHADDPD       Y0, Y0, Y1
@@ -11459,9 +11016,9 @@ skip747:
 	ADDQ          $0x00000008, DI
 	SUBQ          $0x00000001, DX
 	CMPQ          DX, $0x00000001
-	JGE           loop743
+	JGE           loop733
 
-skip744:
+skip734:
 	VZEROUPPER
 	RET
 
@@ -11478,9 +11035,9 @@ TEXT ·subOuterAVX512(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip749
+	JLT  skip739
 
-loop748:
+loop738:
 	VBROADCASTSD (DI), Z0
 	VBROADCASTSD 8(DI), Z1
 	VBROADCASTSD 16(DI), Z2
@@ -11489,9 +11046,9 @@ loop748:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000008
-	JLT          skip751
+	JLT          skip741
 
-loop750:
+loop740:
 	VMOVUPD      (R11), Z4
 	VMOVUPD      (R10), Z5
 	VFNMADD231PD Z4, Z0, Z5
@@ -11509,11 +11066,11 @@ loop750:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000008, R9
 	CMPQ         R9, $0x00000008
-	JGE          loop750
+	JGE          loop740
 
-skip751:
+skip741:
 	TESTQ        R9, R9
-	JZ           skip752
+	JZ           skip742
 	XORL         R12, R12
 	BTSQ         R9, R12
 	DECQ         R12
@@ -11532,26 +11089,26 @@ skip751:
 	VMOVUPD      Z1, K1, (R10)(AX*2)
 	VMOVUPD      Z2, K1, (R10)(SI*1)
 
-skip752:
+skip742:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop748
+	JGE  loop738
 
-skip749:
+skip739:
 	CMPQ DX, $0x00000001
-	JLT  skip754
+	JLT  skip744
 
-loop753:
+loop743:
 	VBROADCASTSD (DI), Z0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000008
-	JLT          skip756
+	JLT          skip746
 
-loop755:
+loop745:
 	VMOVUPD      (R10), Z1
 	VMOVUPD      (R9), Z2
 	VFNMADD231PD Z1, Z0, Z2
@@ -11560,11 +11117,11 @@ loop755:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          loop755
+	JGE          loop745
 
-skip756:
+skip746:
 	TESTQ        SI, SI
-	JZ           skip757
+	JZ           skip747
 	XORL         R11, R11
 	BTSQ         SI, R11
 	DECQ         R11
@@ -11574,14 +11131,14 @@ skip756:
 	VFNMADD231PD Z1, Z0, Z2
 	VMOVUPD      Z2, K1, (R9)
 
-skip757:
+skip747:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop753
+	JGE  loop743
 
-skip754:
+skip744:
 	VZEROUPPER
 	RET
 
@@ -11598,9 +11155,9 @@ TEXT ·addSymmetricAVX512(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip759
+	JLT  skip749
 
-loop758:
+loop748:
 	VBROADCASTSD (R8), Z0
 	VBROADCASTSD 8(R8), Z1
 	VBROADCASTSD 16(R8), Z2
@@ -11626,9 +11183,9 @@ loop758:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000008
-	JLT          skip761
+	JLT          skip751
 
-loop760:
+loop750:
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R12), Z9
 	VMOVUPD     (R10), Z10
@@ -11649,11 +11206,11 @@ loop760:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop760
+	JGE         loop750
 
-skip761:
+skip751:
 	TESTQ       R9, R9
-	JZ          skip762
+	JZ          skip752
 	XORL        R13, R13
 	BTSQ        R9, R13
 	DECQ        R13
@@ -11674,7 +11231,7 @@ skip761:
 	VFMADD231PD Z3, Z0, Z9
 	VMOVUPD     Z9, K1, (R12)
 
-skip762:
+skip752:
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VADDPD        Y0, Y4, Y4
 	VEXTRACTF64X4 $0x01, Z5, Y0
@@ -11693,110 +11250,9 @@ skip762:
 	LEAQ          (CX)(AX*4), CX
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop758
+	JGE           loop748
 
-skip759:
-	VZEROUPPER
-	RET
-
-// func countBelowAVX512(counts []int64, shifts []float64, q []float64, e []float64, floor float64, ceiling float64)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·countBelowAVX512(SB), NOSPLIT, $0-112
-	MOVQ         shifts_base+24(FP), AX
-	MOVQ         q_base+48(FP), CX
-	MOVQ         e_base+72(FP), DX
-	VBROADCASTSD floor+96(FP), Z0
-	VBROADCASTSD ceiling+104(FP), Z1
-	VXORPD       Z2, Z2, Z2
-	VXORPD       Z3, Z3, Z3
-	VXORPD       Z4, Z4, Z4
-	VXORPD       Z5, Z5, Z5
-	VXORPD       Z6, Z6, Z6
-	VXORPD       Z7, Z7, Z7
-	VXORPD       Z8, Z8, Z8
-	VXORPD       Z9, Z9, Z9
-	VSUBPD       (AX), Z6, Z6
-	VSUBPD       64(AX), Z7, Z7
-	VSUBPD       128(AX), Z8, Z8
-	VSUBPD       192(AX), Z9, Z9
-	MOVQ         q_len+56(FP), BX
-
-loop763:
-	VBROADCASTSD (CX), Z10
-	VBROADCASTSD (DX), Z11
-	VADDPD       Z10, Z6, Z12
-	VDIVPD       Z12, Z6, Z6
-	VFMSUB213PD  (AX), Z11, Z6
-	VMAXPD       Z0, Z6, Z6
-	VMINPD       Z1, Z6, Z6
-	VPSRLQ       $0x3f, Z12, Z12
-	VPADDQ       Z12, Z2, Z2
-	VADDPD       Z10, Z7, Z12
-	VDIVPD       Z12, Z7, Z7
-	VFMSUB213PD  64(AX), Z11, Z7
-	VMAXPD       Z0, Z7, Z7
-	VMINPD       Z1, Z7, Z7
-	VPSRLQ       $0x3f, Z12, Z12
-	VPADDQ       Z12, Z3, Z3
-	VADDPD       Z10, Z8, Z12
-	VDIVPD       Z12, Z8, Z8
-	VFMSUB213PD  128(AX), Z11, Z8
-	VMAXPD       Z0, Z8, Z8
-	VMINPD       Z1, Z8, Z8
-	VPSRLQ       $0x3f, Z12, Z12
-	VPADDQ       Z12, Z4, Z4
-	VADDPD       Z10, Z9, Z12
-	VDIVPD       Z12, Z9, Z9
-	VFMSUB213PD  192(AX), Z11, Z9
-	VMAXPD       Z0, Z9, Z9
-	VMINPD       Z1, Z9, Z9
-	VPSRLQ       $0x3f, Z12, Z12
-	VPADDQ       Z12, Z5, Z5
-	ADDQ         $0x00000008, CX
-	ADDQ         $0x00000008, DX
-	DECQ         BX
-	JNZ          loop763
-	MOVQ         counts_base+0(FP), AX
-	VMOVUPD      Z2, (AX)
-	VMOVUPD      Z3, 64(AX)
-	VMOVUPD      Z4, 128(AX)
-	VMOVUPD      Z5, 192(AX)
-	VZEROUPPER
-	RET
-
-// func peakAVX512(rounds int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·peakAVX512(SB), NOSPLIT, $0-8
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	VXORPD Z8, Z8, Z8
-	VXORPD Z9, Z9, Z9
-	VXORPD Z10, Z10, Z10
-	VXORPD Z11, Z11, Z11
-	VXORPD Z12, Z12, Z12
-	MOVQ   rounds+0(FP), AX
-
-loop764:
-	VFMADD231PD Z12, Z12, Z0
-	VFMADD231PD Z12, Z12, Z1
-	VFMADD231PD Z12, Z12, Z2
-	VFMADD231PD Z12, Z12, Z3
-	VFMADD231PD Z12, Z12, Z4
-	VFMADD231PD Z12, Z12, Z5
-	VFMADD231PD Z12, Z12, Z6
-	VFMADD231PD Z12, Z12, Z7
-	VFMADD231PD Z12, Z12, Z8
-	VFMADD231PD Z12, Z12, Z9
-	VFMADD231PD Z12, Z12, Z10
-	VFMADD231PD Z12, Z12, Z11
-	DECQ        AX
-	JNZ         loop764
+skip749:
 	VZEROUPPER
 	RET
 
@@ -11815,9 +11271,9 @@ TEXT ·screenFoldedAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS 744(AX), Z2
 	MOVQ    816(AX), R8
 	CMPQ    R8, $0x00000006
-	JLT     skip766
+	JLT     skip754
 
-loop765:
+loop753:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -11847,7 +11303,7 @@ loop765:
 	LEAQ   (R9)(R11*4), R13
 	IMUL3Q $0x000000c0, R11, R14
 
-loop767:
+loop755:
 	VMOVDQU64    (R10), Z21
 	VMOVDQU64    64(R10), Z22
 	VMOVDQU64    128(R10), Z23
@@ -11920,7 +11376,7 @@ loop767:
 	ADDQ         $0x000000c0, R10
 	ADDQ         $0x00000004, R9
 	DECQ         R11
-	JNZ          loop767
+	JNZ          loop755
 	VPSUBD       488(AX), Z4, Z4
 	VPSUBD.BCST  12(DI), Z4, Z4
 	VPSUBD       552(AX), Z5, Z5
@@ -11944,7 +11400,7 @@ loop767:
 	VMINPS       Z5, Z2, Z2
 	MOVLQSX      8(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip768
+	JCC          skip756
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -11955,12 +11411,12 @@ loop767:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip769
+	JE           skip757
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip769:
+skip757:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -11982,7 +11438,7 @@ skip769:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip768:
+skip756:
 	VPSUBD       488(AX), Z7, Z7
 	VPSUBD.BCST  28(DI), Z7, Z7
 	VPSUBD       552(AX), Z8, Z8
@@ -12006,7 +11462,7 @@ skip768:
 	VMINPS       Z8, Z2, Z2
 	MOVLQSX      24(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip770
+	JCC          skip758
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -12017,12 +11473,12 @@ skip768:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip771
+	JE           skip759
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip771:
+skip759:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -12044,7 +11500,7 @@ skip771:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip770:
+skip758:
 	VPSUBD       488(AX), Z10, Z10
 	VPSUBD.BCST  44(DI), Z10, Z10
 	VPSUBD       552(AX), Z11, Z11
@@ -12068,7 +11524,7 @@ skip770:
 	VMINPS       Z11, Z2, Z2
 	MOVLQSX      40(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip772
+	JCC          skip760
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -12079,12 +11535,12 @@ skip770:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip773
+	JE           skip761
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip773:
+skip761:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -12106,7 +11562,7 @@ skip773:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip772:
+skip760:
 	VPSUBD       488(AX), Z13, Z13
 	VPSUBD.BCST  60(DI), Z13, Z13
 	VPSUBD       552(AX), Z14, Z14
@@ -12130,7 +11586,7 @@ skip772:
 	VMINPS       Z14, Z2, Z2
 	MOVLQSX      56(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip774
+	JCC          skip762
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -12141,12 +11597,12 @@ skip772:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip775
+	JE           skip763
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip775:
+skip763:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -12168,7 +11624,7 @@ skip775:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip774:
+skip762:
 	VPSUBD       488(AX), Z16, Z16
 	VPSUBD.BCST  76(DI), Z16, Z16
 	VPSUBD       552(AX), Z17, Z17
@@ -12192,7 +11648,7 @@ skip774:
 	VMINPS       Z17, Z2, Z2
 	MOVLQSX      72(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip776
+	JCC          skip764
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -12203,12 +11659,12 @@ skip774:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip777
+	JE           skip765
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip777:
+skip765:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -12230,7 +11686,7 @@ skip777:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip776:
+skip764:
 	VPSUBD       488(AX), Z19, Z19
 	VPSUBD.BCST  92(DI), Z19, Z19
 	VPSUBD       552(AX), Z20, Z20
@@ -12254,7 +11710,7 @@ skip776:
 	VMINPS       Z20, Z2, Z2
 	MOVLQSX      88(DI), R9
 	CMPQ         R9, 888(AX)
-	JCC          skip778
+	JCC          skip766
 	SHLQ         $0x05, R9
 	ADDQ         864(AX), R9
 	VXORPD       Z3, Z3, Z3
@@ -12265,12 +11721,12 @@ skip776:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip779
+	JE           skip767
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip779:
+skip767:
 	MOVL          $0x7f800000, R10
 	VMOVD         R10, X3
 	VPBROADCASTD  X3, Z3
@@ -12292,13 +11748,13 @@ skip779:
 	ADDQ          R10, R9
 	VMOVAPS       Z3, Z2
 
-skip778:
+skip766:
 	ADDQ $0x00000060, DI
 	SUBQ $0x00000006, R8
 	CMPQ R8, $0x00000006
-	JGE  loop765
+	JGE  loop753
 
-skip766:
+skip754:
 	VMOVUPS Z0, 616(AX)
 	VMOVUPS Z1, 680(AX)
 	VMOVUPS Z2, 744(AX)
@@ -12318,9 +11774,9 @@ TEXT ·spreadAVX2(SB), NOSPLIT, $0-64
 	VBROADCASTSD factor+56(FP), Y0
 	MOVQ         src_len+40(FP), R8
 	CMPQ         R8, $0x00000020
-	JLT          skip781
+	JLT          skip769
 
-loop780:
+loop768:
 	PREFETCHT0   2048(CX)
 	PREFETCHT0   2112(CX)
 	VMOVUPD      (CX), Y2
@@ -12367,9 +11823,9 @@ loop780:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000020, R8
 	CMPQ         R8, $0x00000020
-	JGE          loop780
+	JGE          loop768
 
-skip781:
+skip769:
 	VZEROUPPER
 	RET
 
@@ -12386,9 +11842,9 @@ TEXT ·roundAVX2(SB), NOSPLIT, $0-72
 	VSUBPD       Y3, Y4, Y4
 	MOVQ         x_len+32(FP), DX
 	CMPQ         DX, $0x00000008
-	JLT          skip783
+	JLT          skip771
 
-loop782:
+loop770:
 	VMULPD      (CX), Y0, Y6
 	VMINPD      Y3, Y6, Y5
 	VMAXPD      Y4, Y5, Y5
@@ -12409,9 +11865,9 @@ loop782:
 	ADDQ        $0x00000010, AX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop782
+	JGE         loop770
 
-skip783:
+skip771:
 	VADDPD       Y2, Y1, Y1
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -12431,9 +11887,9 @@ TEXT ·dotShortsAVX2(SB), NOSPLIT, $0-52
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    skip785
+	JLT    skip773
 
-loop784:
+loop772:
 	VMOVUPD  (AX), Y1
 	VPMADDWD (CX), Y1, Y1
 	VPADDD   Y1, Y0, Y0
@@ -12441,9 +11897,9 @@ loop784:
 	ADDQ     $0x00000020, CX
 	SUBQ     $0x00000010, DX
 	CMPQ     DX, $0x00000010
-	JGE      loop784
+	JGE      loop772
 
-skip785:
+skip773:
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
@@ -12461,9 +11917,9 @@ TEXT ·squaredDistanceAVX2(SB), NOSPLIT, $0-56
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000001
-	JLT    skip787
+	JLT    skip775
 
-loop786:
+loop774:
 	VMOVSD      (AX), X1
 	VSUBSD      (CX), X1, X1
 	VFMADD231SD X1, X1, X0
@@ -12471,9 +11927,9 @@ loop786:
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x00000001, DX
 	CMPQ        DX, $0x00000001
-	JGE         loop786
+	JGE         loop774
 
-skip787:
+skip775:
 	MOVSD X0, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -12488,9 +11944,9 @@ TEXT ·highestAVX2(SB), NOSPLIT, $0-40
 	VBROADCASTSD floor+24(FP), Y3
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JLT          skip789
+	JLT          skip777
 
-loop788:
+loop776:
 	VMOVUPD (AX), Y4
 	VMAXPD  Y0, Y4, Y0
 	VMOVUPD 32(AX), Y4
@@ -12502,9 +11958,9 @@ loop788:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop788
+	JGE     loop776
 
-skip789:
+skip777:
 	VMAXPD       Y1, Y0, Y0
 	VMAXPD       Y2, Y0, Y0
 	VMAXPD       Y3, Y0, Y0
@@ -12527,9 +11983,9 @@ TEXT ·skipOutsideAVX2(SB), NOSPLIT, $0-48
 	XORQ         CX, CX
 	MOVQ         scores_len+8(FP), DX
 	CMPQ         DX, $0x00000010
-	JLT          skip792
+	JLT          skip780
 
-loop791:
+loop779:
 	VMOVUPD (AX)(CX*8), Y3
 	VCMPPD  $0x1d, Y0, Y3, Y2
 	VCMPPD  $0x12, Y1, Y3, Y3
@@ -12550,14 +12006,14 @@ loop791:
 	VANDPD  Y4, Y3, Y3
 	VORPD   Y3, Y2, Y2
 	VTESTPD Y2, Y2
-	JNZ     found790
+	JNZ     found778
 	ADDQ    $0x00000010, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop791
+	JGE     loop779
 
-skip792:
-found790:
+skip780:
+found778:
 	MOVQ CX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -12576,9 +12032,9 @@ TEXT ·levelsAVX2(SB), NOSPLIT, $0-60
 	VXORPD       Y4, Y4, Y4
 	MOVQ         scores_len+32(FP), DX
 	CMPQ         DX, $0x00000008
-	JLT          skip794
+	JLT          skip782
 
-loop793:
+loop781:
 	VCVTPD2PSY  (CX), X1
 	VCVTPD2PSY  32(CX), X2
 	VINSERTI128 $0x01, X2, Y1, Y1
@@ -12591,9 +12047,9 @@ loop793:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop793
+	JGE         loop781
 
-skip794:
+skip782:
 	VEXTRACTF128 $0x01, Y4, X0
 	VORPD        X0, X4, X4
 	VPSRLDQ      $0x08, X4, X2
@@ -12616,9 +12072,9 @@ TEXT ·rivalsAVX2(SB), NOSPLIT, $0-48
 	VXORPD       Y4, Y4, Y4
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip796
+	JLT          skip784
 
-loop795:
+loop783:
 	VMOVUPD (AX), Y6
 	VCMPPD  $0x11, Y6, Y0, Y5
 	VPSUBQ  Y5, Y1, Y1
@@ -12632,9 +12088,9 @@ loop795:
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop795
+	JGE     loop783
 
-skip796:
+skip784:
 	VPADDQ       Y3, Y1, Y1
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -12667,9 +12123,9 @@ TEXT ·partitionAVX2(SB), NOSPLIT, $0-72
 	XORQ         SI, SI
 	MOVQ         values_len+8(FP), R8
 	CMPQ         R8, $0x00000008
-	JLT          skip798
+	JLT          skip786
 
-loop797:
+loop785:
 	VMOVUPD   (AX), Y2
 	VPCMPGTD  Y2, Y0, Y1
 	VMOVMSKPS Y1, DI
@@ -12687,9 +12143,9 @@ loop797:
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000008, R8
 	CMPQ      R8, $0x00000008
-	JGE       loop797
+	JGE       loop785
 
-skip798:
+skip786:
 	MOVQ SI, ret+64(FP)
 	VZEROUPPER
 	RET
@@ -12711,9 +12167,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip800
+	JLT   skip788
 
-loop799:
+loop787:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -12752,11 +12208,11 @@ loop799:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop799
+	JGE            loop787
 
-skip800:
+skip788:
 	TESTQ          R10, R10
-	JZ             skip801
+	JZ             skip789
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -12796,80 +12252,6 @@ skip800:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip801:
+skip789:
 	VZEROUPPER
 	RET
-
-// func copyRowsAVX2(dst []float64, dstRow int, src []float64, srcRow int, rows int, cols int)
-// Requires: AVX
-TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
-	MOVQ dst_base+0(FP), AX
-	MOVQ dstRow+24(FP), CX
-	SHLQ $0x03, CX
-	MOVQ src_base+32(FP), DX
-	MOVQ srcRow+56(FP), BX
-	SHLQ $0x03, BX
-	MOVQ cols+72(FP), SI
-	SHLQ $0x03, SI
-	SUBQ $0x20, SI
-	MOVQ rows+64(FP), DI
-
-loop802:
-	XORQ R8, R8
-
-vector803:
-	VMOVUPD (DX)(R8*1), Y0
-	VMOVUPD Y0, (AX)(R8*1)
-	ADDQ    $0x00000020, R8
-	CMPQ    R8, SI
-	JLT     vector803
-	VMOVUPD (DX)(SI*1), Y0
-	VMOVUPD Y0, (AX)(SI*1)
-	ADDQ    BX, DX
-	ADDQ    CX, AX
-	DECQ    DI
-	JNZ     loop802
-	VZEROUPPER
-	RET
-
-// func poleSumsAVX2(poles []float64, weights []float64, origin float64, x float64) (sum float64, slope float64)
-// Requires: AVX, FMA3
-TEXT ·poleSumsAVX2(SB), NOSPLIT, $0-80
-	MOVQ         poles_base+0(FP), AX
-	MOVQ         weights_base+24(FP), CX
-	VBROADCASTSD origin+48(FP), Y0
-	VBROADCASTSD x+56(FP), Y1
-	VBROADCASTSD oneAVX2<>+0(SB), Y2
-	VXORPD       Y3, Y3, Y3
-	VXORPD       Y4, Y4, Y4
-	MOVQ         poles_len+8(FP), DX
-	CMPQ         DX, $0x00000004
-	JLT          skip805
-
-loop804:
-	VMOVUPD     (AX), Y5
-	VSUBPD      Y0, Y5, Y5
-	VSUBPD      Y1, Y5, Y5
-	VDIVPD      Y5, Y2, Y5
-	VMULPD      (CX), Y5, Y6
-	VADDPD      Y6, Y3, Y3
-	VFMADD231PD Y5, Y6, Y4
-	ADDQ        $0x00000020, AX
-	ADDQ        $0x00000020, CX
-	SUBQ        $0x00000004, DX
-	CMPQ        DX, $0x00000004
-	JGE         loop804
-
-skip805:
-	VHADDPD    Y4, Y3, Y0
-	VHADDPD    Y4, Y3, Y1
-	VPERM2F128 $0x20, Y1, Y0, Y2
-	VPERM2F128 $0x31, Y1, Y0, Y0
-	VADDPD     Y0, Y2, Y2
-	VMOVSD     X2, sum+64(FP)
-	VMOVHPD    X2, slope+72(FP)
-	VZEROUPPER
-	RET
-
-DATA oneAVX2<>+0(SB)/8, $(1.0)
-GLOBL oneAVX2<>(SB), RODATA|NOPTR, $8

@@ -19,67 +19,6 @@ func addRowsGo(dst, coef, rows []float64, step int) {
 	}
 }
 
-// Extremes returns the first highest of the values where at < upper, and the first lowest
-// of those where at > lower, with their places. With no such value they are -Inf and +Inf, at 0.
-func Extremes(values, at, lower, upper []float64) (highest, lowest int, high, low float64) {
-	if min(len(at), len(lower), len(upper)) < len(values) {
-		panic("kernel: bounds out of range")
-	}
-	return extremes(values, at, lower, upper, &placeTable)
-}
-
-// placeTable numbers the lanes, and ends with the two infinities.
-var placeTable = [11]float64{0, 1, 2, 3, 4, 5, 6, 7, 8, math.Inf(-1), math.Inf(1)}
-
-func extremesGo(values, at, lower, upper []float64, _ *[11]float64) (highest, lowest int, high, low float64) {
-	high, low = math.Inf(-1), math.Inf(1)
-	for i, v := range values {
-		if v > high && at[i] < upper[i] {
-			highest, high = i, v
-		}
-		if v < low && at[i] > lower[i] {
-			lowest, low = i, v
-		}
-	}
-	return highest, lowest, high, low
-}
-
-// Vote plays contestant 0 against those from first on, separately in each of cols columns. Row i of leads
-// is its lead over contestant first+i, and it wins if that is above zero. Wins and least have a row for each
-// contestant. Vote adds one to each winner's wins, and lowers each contestant's least to its own lead.
-func Vote(leads, wins, least []float64, first, cols int) {
-	rows := len(leads) / max(cols, 1)
-	if rows == 0 {
-		return
-	}
-	if first < 1 || min(len(wins), len(least)) < (first+rows)*cols {
-		panic("kernel: votes out of range")
-	}
-	j, lanes := 0, Sizes().Lanes
-	for ; j+lanes <= cols; j += lanes {
-		vote(leads[j:], wins[j:], least[j:], first*cols, rows, cols, 1)
-	}
-	for ; j < cols; j++ {
-		voteGo(leads[j:], wins[j:], least[j:], first*cols, rows, cols, 1)
-	}
-}
-
-func voteGo(leads, wins, least []float64, first, rows, step int, one float64) {
-	for at := first; at < first+rows*step; at += step {
-		lead, winner := leads[at-first], at
-		if lead > 0 {
-			winner = 0
-		}
-		wins[winner] += one
-		if lead < least[0] {
-			least[0] = lead
-		}
-		if 0-lead < least[at] {
-			least[at] = 0 - lead
-		}
-	}
-}
-
 // Gaussian turns the inner products of x with rows y into exp(-gamma |x - y|^2), where norm is
 // x'x and norms holds each y'y. A value's bits do not depend on the others.
 func Gaussian(dots, norms []float64, norm, gamma float64) {

@@ -76,27 +76,3 @@ func addSymmetricRows(a *Block, y, x []float64, lo, hi int) {
 		axpyGo(x[i], row[past:], y[past:])
 	}
 }
-
-// PoleSums returns the sum of weights[j] / ((poles[j] - origin) - x), and its derivative in x.
-func PoleSums(poles, weights []float64, origin, x float64) (sum, slope float64) {
-	weights = weights[:len(poles):len(weights)]
-	whole := len(poles) &^ (poleLanes - 1)
-	sum, slope = poleSumsGo(poles[whole:], weights[whole:], origin, x)
-	if whole == 0 {
-		return sum, slope
-	}
-	mainSum, mainSlope := poleSums(poles[:whole], weights, origin, x)
-	return mainSum + sum, mainSlope + slope
-}
-
-// poleLanes is the number of poles that the assembly takes at once.
-const poleLanes = 4
-
-func poleSumsGo(poles, weights []float64, origin, x float64) (sum, slope float64) {
-	for j, pole := range poles {
-		inverse := 1 / ((pole - origin) - x)
-		term := weights[j] * inverse
-		sum, slope = sum+term, slope+term*inverse
-	}
-	return sum, slope
-}

@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -47,7 +46,7 @@ func TestBlockKernelsMatchTheirDefinitions(t *testing.T) {
 			},
 		},
 	}
-	Each(func(set Set) {
+	Each(t, func(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, 2))
 		for name, c := range cases {
 			for rows := range 14 {
@@ -63,41 +62,9 @@ func TestBlockKernelsMatchTheirDefinitions(t *testing.T) {
 						c.element(&want, wantY, x, weights, at/cols, at%cols)
 					}
 					if !slices.Equal(y, wantY) || !slices.Equal(got.Data, want.Data) {
-						t.Fatalf("%s %s is wrong at %dx%d", set, name, rows, cols)
+						t.Fatalf("%s is wrong at %dx%d", name, rows, cols)
 					}
 				}
-			}
-		}
-	})
-}
-
-func TestPoleSumsMatchTheirTwin(t *testing.T) {
-	Each(func(set Set) {
-		random := rand.New(rand.NewPCG(1, 2))
-		for n := range 20 {
-			poles, weights := wholeNumbers(random, n), wholeNumbers(random, n)
-			sum, slope := PoleSums(poles, weights, 2, 0.3)
-			wantSum, wantSlope := poleSumsGo(poles, weights, 2, 0.3)
-			if !(math.Abs(sum-wantSum)+math.Abs(slope-wantSlope) < 1e-12) {
-				t.Errorf("%s, %d poles: got %v and %v, want %v and %v", set, n, sum, slope, wantSum, wantSlope)
-			}
-		}
-	})
-}
-
-// With ones on both diagonals, B'B of order n has the eigenvalues 4 cos^2(j pi / (2n+1)). A shift of 1 makes a pivot zero.
-func TestCountBelowFindsKnownEigenvalues(t *testing.T) {
-	const n = 20
-	ones := slices.Repeat([]float64{1}, n)
-	Each(func(set Set) {
-		counts, shifts := make([]int64, Sizes().Shifts()), make([]float64, Sizes().Shifts())
-		for i := range shifts {
-			shifts[i] = 4 * float64(i+1) / float64(len(shifts))
-		}
-		CountBelow(counts, shifts, ones, ones)
-		for i, shift := range shifts {
-			if want := n - int64(math.Acos(math.Sqrt(shift)/2)*(2*n+1)/math.Pi); counts[i] != want {
-				t.Errorf("%s: %d below %v, want %d", set, counts[i], shift, want)
 			}
 		}
 	})

@@ -27,24 +27,3 @@ func transposeGo(dst []float64, dstRow int, src []float64, srcRow, rows, cols in
 		}
 	}
 }
-
-// CopyRows sets dst[i*dstRow+j] to src[i*srcRow+j], for a source of rows x cols. The two must not overlap.
-func CopyRows(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
-	if rows <= 0 || cols <= 0 {
-		return
-	}
-	if dstRow|srcRow < 0 || (rows-1)*dstRow+cols > len(dst) || (rows-1)*srcRow+cols > len(src) {
-		panic("kernel: copy out of range")
-	}
-	if cols < 4 { // the assembly moves four at a time
-		copyRowsGo(dst, dstRow, src, srcRow, rows, cols)
-		return
-	}
-	copyRows(dst, dstRow, src, srcRow, rows, cols)
-}
-
-func copyRowsGo(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
-	for i := range rows {
-		copy(dst[i*dstRow:][:cols], src[i*srcRow:])
-	}
-}

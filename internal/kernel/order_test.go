@@ -9,7 +9,7 @@ import (
 
 func TestOrder(t *testing.T) {
 	odd := []float64{math.Inf(-1), -1e300, -1e-44, -1e-300, math.Copysign(0, -1), 0, 1e-44, 1 + 1e-9, 1, 1e300}
-	eachSet(t, func(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		for n := 1; n < 70; n++ {
 			scores := numbers(n)
 			for range n / 2 {

@@ -3,7 +3,7 @@ package kernel
 import "math"
 
 // A Screen compares a few probes with a run of gallery rows, in a quarter of the time of a [Search].
-// Each point is rounded to a scale times a vector of int16s, whose inner products must fit in an int32.
+// Each point is quantised to a scale times a vector of int16s, whose inner products must fit in an int32.
 // The gallery is cut into blocks of rows, and only the nearest row of each block counts.
 //
 // A CPU that can add more vectors at once than it can multiply takes a third less time with Winograd's form (1968)
@@ -58,8 +58,8 @@ const (
 // Run compares the probes with the rows.
 func (s *Screen) Run() {
 	width := Sizes().ScreenProbes
-	if (s.Depth-1)|s.GalleryRow|s.Blocks < 0 || len(s.Rows)%ScreenRows != 0 || s.Folded && s.Depth%2 != 0 || 2*s.Depth*width > len(s.Probes) ||
-		(len(s.Rows)-1)*s.GalleryRow+2*s.Depth > len(s.Gallery) || s.Blocks*width > len(s.Out) {
+	if (s.Depth-1)|s.GalleryRow|s.Blocks < 0 || len(s.Rows)%ScreenRows != 0 || s.Folded && s.Depth%2 != 0 ||
+		2*s.Depth*width > len(s.Probes) || (len(s.Rows)-1)*s.GalleryRow+2*s.Depth > len(s.Gallery) || s.Blocks*width > len(s.Out) {
 		panic("kernel: screen out of range")
 	}
 	if s.Folded && active == AVX512 && hasSpareAdders {

@@ -11,7 +11,7 @@ import (
 // Only some CPUs choose Winograd's form, so it is called by name here.
 func TestFoldedScreenGivesThePlainOnesBits(t *testing.T) {
 	if best() != AVX512 {
-		return // no other set has that form
+		t.Skip("only the AVX-512 kernels have that form, and this CPU cannot run them")
 	}
 	const width, rows = MaxScreenProbes, 2 * ScreenRows
 	point := func(depth int) []int16 { // the extremes make the sums wrap round
@@ -22,7 +22,10 @@ func TestFoldedScreenGivesThePlainOnesBits(t *testing.T) {
 		return p
 	}
 	for _, depth := range []int{2, 6, 16, 34, 258} {
-		s := Screen{Depth: depth, Folded: true, Probes: make([]int16, 2*depth*width), GalleryRow: 2 * depth, Blocks: rows, Out: make([]float32, rows*width)}
+		s := Screen{
+			Depth: depth, Folded: true, Probes: make([]int16, 2*depth*width), GalleryRow: 2 * depth,
+			Blocks: rows, Out: make([]float32, rows*width),
+		}
 		for j := range width {
 			probe := point(depth)
 			s.Scale[j], s.Norm[j], s.Cross[j], s.Least[j] = 1, 1e10, Cross(probe), float32(math.Inf(1))

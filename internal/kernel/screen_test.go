@@ -9,7 +9,7 @@ import (
 // The screen itself is held against the exact search, and each set against the others, in package linalg.
 
 func TestConversions(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		for n := range 40 {
 			x := numbers(n)
 			got, want := make([]int16, n+1), make([]int16, n+1)
@@ -37,7 +37,7 @@ func TestConversions(t *testing.T) {
 }
 
 func TestFindingScores(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		for n := 2; n < 90; n++ {
 			scores, low := numbers(n), numbers(1)[0]
 			scores[rng.IntN(n)] = math.NaN()
@@ -49,7 +49,7 @@ func TestFindingScores(t *testing.T) {
 }
 
 func TestChiSquared(t *testing.T) {
-	eachSet(t, func(t *testing.T) {
+	Each(t, func(t *testing.T) {
 		for n := range 80 {
 			a, b, want := make([]float64, n), make([]float64, n), 0.0
 			for i := range a { // each term is 0, 1 or 4, so that the order of the sum has no effect

@@ -12,14 +12,10 @@ type Tile struct {
 	Ahead       int       // a hint: A[Ahead+p*AStep], which need not exist, will soon be wanted
 	B           []float64 // element (p, j) is B[p*BStep+j]
 	Bytes       []byte    // takes B's place in [Tile.MulBytes]
-	Soon        []byte    // takes Ahead's place there: Soon[p*SoonStep], which need not exist, will soon be wanted
 	BStep       int
 	C           []float64 // element (i, j) is C[i*CRow+j]
 	CRow        int
 }
-
-// SoonStep is the widest tile's width, so that the tiles of one image ask for the whole of the next.
-const SoonStep = 24
 
 // Mul computes the tile.
 func (t *Tile) Mul() {

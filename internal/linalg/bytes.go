@@ -7,8 +7,8 @@ import (
 )
 
 // MulBytes sets dst (k x w) to a (k x h) times the h x w image pix. It is serial and allocates nothing.
-// A row of dst depends only on the same row of a. Meanwhile next, the image that is wanted afterwards, comes into the CPU's cache.
-func MulBytes(dst, a Matrix, pix, next []byte) {
+// A row of dst depends only on the same row of a.
+func MulBytes(dst, a Matrix, pix []byte) {
 	if a.Cols == 0 {
 		(&product{dst: dst}).scale()
 		return
@@ -26,10 +26,6 @@ func MulBytes(dst, a Matrix, pix, next []byte) {
 		for top := 0; top < dst.Rows; top += height {
 			t.Rows = min(height, dst.Rows-top)
 			t.A, t.Bytes, t.C = a.Data[top*a.Stride:], pix[left:], dst.Data[top*dst.Stride+left:]
-			if len(next) == 0 {
-				next = pix // asking for what is not mapped is slow
-			}
-			t.Soon, next = next, next[min(len(next), t.Depth*kernel.SoonStep):]
 			t.MulBytes()
 		}
 	}

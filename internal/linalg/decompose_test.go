@@ -209,10 +209,10 @@ func TestSVDOnHardMatrices(t *testing.T) {
 }
 
 // Small whole numbers, many of them zero, give exact ties, exact zeros and exactly singular shifts.
-func TestDecompositionsOfSparseWholeNumbers(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		rows, cols := rapid.IntRange(1, 45).Draw(t, "rows"), rapid.IntRange(1, 45).Draw(t, "cols")
-		density, noise := rapid.Float64Range(0.01, 1).Draw(t, "density"), rapid.SampledFrom([]float64{0, 0, 1e-8, 1e-15, 1e-100}).Draw(t, "noise")
+func TestEigenOnSparseWholeNumbers(t *testing.T) {
+	check := rapid.MakeCheck(func(t *rapid.T) {
+		n, density := rapid.IntRange(1, 45).Draw(t, "order"), rapid.Float64Range(0.01, 1).Draw(t, "density")
+		noise := rapid.SampledFrom([]float64{0, 0, 1e-8, 1e-15, 1e-100}).Draw(t, "noise")
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		entry := func(_, _ int) float64 {
 			if random.Float64() > density {
@@ -220,14 +220,13 @@ func TestDecompositionsOfSparseWholeNumbers(t *testing.T) {
 			}
 			return float64(random.IntN(4) - 1)
 		}
-		oblong, square := tabulate(rows, cols, entry), symmetrized(tabulate(rows, rows, entry))
-		checkSVD(t, oblong)
-		kernel.Each(func(kernel.Set) { checkEigen(t, square) })
+		checkEigen(t, symmetrized(tabulate(n, n, entry)))
 	})
+	kernel.Each(t, check)
 }
 
 // Entries of wildly different sizes split a banded matrix into blocks, some of them minute.
-func TestDecompositionsOfBandsAtEveryScale(t *testing.T) {
+func TestEigenOnBandsAtEveryScale(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 5))
 	for _, decades := range []float64{20, 300} {
 		entry := func(int) float64 { return math.Pow(10, -decades*random.Float64()) }

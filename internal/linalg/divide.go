@@ -196,8 +196,7 @@ func (m *merger) vectors(ctx context.Context, dst Matrix) {
 	n, h := dst.Cols, m.upper.Rows
 	_ = forLarge(ctx, n, dst.Rows, batch, func(lo, hi int) error {
 		rows := hi - lo
-		scratch := Borrow(rows+1, n)
-		defer Release(scratch)
+		scratch := New(rows+1, n)
 		for i, pair := range m.pairs[lo:hi] {
 			m.coordinates(scratch.Row(i), pair, scratch.Row(rows))
 		}

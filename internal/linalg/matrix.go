@@ -1,6 +1,6 @@
 // Package linalg is the dense linear algebra that the stages need, at the machine's speed: products, decompositions,
 // and three searches for the nearest row. [NearestInGroups] is the plain one. For large galleries there is a [Screen],
-// or in few dimensions [NearestInTrees].
+// or in few dimensions [NearestInTrees]. Other packages reach the kernels through this one.
 //
 // Functions that take a context split their work among its workers, and their results never
 // depend on how many there are. Once the context is done they return early with unspecified

@@ -20,7 +20,9 @@ const (
 // For each prefix length dims[v] (rising) and each batch of probes, emit gets the scores (batch x groups)
 // in the first dims[v] columns. It may be called concurrently on disjoint probes, and may overwrite the scores,
 // which last only until it returns. A score's bits do not depend on the batch or on the other dims.
-func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []int, emit func(v, firstProbe int, scores Matrix) error) error {
+func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []int,
+	emit func(v, firstProbe int, scores Matrix) error,
+) error {
 	if len(dims) == 0 {
 		return ctx.Err()
 	}
@@ -30,14 +32,12 @@ func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []i
 	if len(ends)*len(dims)*size.Probes > max(gallery.Rows*longest, searchValues/4) {
 		batch = size.Probes / 2 // the minima outweigh the gallery, so it matters more that they stay in the cache
 	}
-	return parallel.Ranges(ctx, probes.Rows, batch, func(lo, hi int) error {
+	return parallel.RangesWith(ctx, probes.Rows, batch, func(s *search, lo, hi int) error {
 		width := size.Padded(hi - lo)
 		// A sweep whose minima would not fit is made in several passes.
 		perPass := min(len(dims), max(1, 4*searchValues/max(1, len(ends)*width)))
-		s, scores := search{Borrow(width, longest), Borrow(perPass*len(ends), width)}, Borrow(hi-lo, len(ends))
-		defer Release(s.probes)
-		defer Release(s.best)
-		defer Release(scores)
+		s.probes, s.best = s.probes.Reuse(width, longest), s.best.Reuse(perPass*len(ends), width)
+		s.scores = s.scores.Reuse(hi-lo, len(ends))
 		s.load(probes.Slice(lo, hi, 0, longest))
 		for first := 0; first < len(dims); first += perPass {
 			pass := dims[first:min(first+perPass, len(dims))]
@@ -45,9 +45,9 @@ func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []i
 				return err
 			}
 			for v := range pass {
-				s.best.Slice(v*len(ends), (v+1)*len(ends), 0, hi-lo).TransposeInto(scores)
-				kernel.MinusSqrt(scores.Data)
-				if err := emit(first+v, lo, scores); err != nil {
+				s.best.Slice(v*len(ends), (v+1)*len(ends), 0, hi-lo).TransposeInto(s.scores)
+				kernel.MinusSqrt(s.scores.Data)
+				if err := emit(first+v, lo, s.scores); err != nil {
 					return err
 				}
 			}
@@ -56,10 +56,11 @@ func NearestInGroups(ctx context.Context, probes, gallery Matrix, ends, dims []i
 	})
 }
 
-// search is the working memory for one batch of probes.
+// search is one worker's memory for a batch of probes.
 type search struct {
 	probes Matrix // padded to whole vectors; each run of rows that the kernel takes at once is stored transposed
 	best   Matrix // squared distances: a row for each prefix and group, a column for each probe
+	scores Matrix // one prefix's, with a row for each probe
 }
 
 func (s *search) load(probes Matrix) {

@@ -32,10 +32,12 @@ func (o operand) slice(top, bottom, left, right int) operand {
 
 // copyTo writes o into dst row by row, the rows step apart.
 func (o operand) copyTo(dst []float64, step int) {
-	if o.colStep == 1 {
-		kernel.CopyRows(dst, step, o.data, o.rowStep, o.rows, o.cols)
-	} else {
+	if o.colStep != 1 {
 		kernel.Transpose(dst, step, o.data, o.colStep, o.cols, o.rows)
+		return
+	}
+	for i := range o.rows {
+		copy(dst[i*step:][:o.cols], o.data[i*o.rowStep:])
 	}
 }
 

@@ -17,7 +17,10 @@ type Points struct {
 
 // Points returns m's rows.
 func (m Matrix) Points() Points {
-	return Points{m.Rows, m.Cols, func(i int, dst []float64) error { copy(dst, m.Row(i)); return nil }, m}
+	return Points{Rows: m.Rows, Cols: m.Cols, held: m, Read: func(i int, dst []float64) error {
+		copy(dst, m.Row(i))
+		return nil
+	}}
 }
 
 // Leading returns the first cols coordinates of points that came from a matrix, or all those of any points.

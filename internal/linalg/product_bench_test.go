@@ -13,8 +13,8 @@ import (
 
 // benchRate times run, which does so many operations, with each set of kernels.
 func benchRate(b *testing.B, name string, operations int, run func(context.Context)) {
-	kernel.Each(func(set kernel.Set) {
-		b.Run(name+"/"+set.String(), func(b *testing.B) {
+	b.Run(name, func(b *testing.B) {
+		kernel.Each(b, func(b *testing.B) {
 			for b.Loop() {
 				run(b.Context())
 			}
@@ -51,7 +51,7 @@ func BenchmarkMulBytes(b *testing.B) {
 	for _, shape := range [][3]int{{7, 92, 112}, {14, 28, 28}, {20, 94, 125}, {24, 168, 192}} {
 		k, w, h := shape[0], shape[1], shape[2]
 		a, dst, pix := benchMatrix(k, h), New(k, w), randomPixels(rand.New(rand.NewPCG(1, 2)), w*h)
-		benchRate(b, fmt.Sprintf("k=%d,%dx%d", k, w, h), 2*k*w*h, func(context.Context) { MulBytes(dst, a, pix, nil) })
+		benchRate(b, fmt.Sprintf("k=%d,%dx%d", k, w, h), 2*k*w*h, func(context.Context) { MulBytes(dst, a, pix) })
 	}
 }
 

@@ -16,9 +16,7 @@ import (
 )
 
 func withEachKernelSet(t *testing.T, test func(t *testing.T, rng *rand.Rand)) {
-	kernel.Each(func(set kernel.Set) {
-		t.Run(set.String(), func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
-	})
+	kernel.Each(t, func(t *testing.T) { test(t, rand.New(rand.NewPCG(1, 2))) })
 }
 
 // gapped returns a random matrix with a gap after each row.
@@ -140,7 +138,7 @@ func TestSmallProductsDoNotAllocate(t *testing.T) {
 	if n := testing.AllocsPerRun(10, func() {
 		Mul(ctx, dst, a, a)
 		AddScatter(ctx, dst, a)
-		MulBytes(dst, a, pix, nil)
+		MulBytes(dst, a, pix)
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
 	}
@@ -164,12 +162,12 @@ func TestMulBytes(t *testing.T) {
 			}
 			start := gapped(rng, most, width)
 			all, want := withGaps(start), withGaps(start)
-			MulBytes(all, a, pix, pix)
+			MulBytes(all, a, pix)
 			Mul(t.Context(), want, a, image)
 			requireWithin(t, fmt.Sprint("width ", width), all.Data, want.Data, 1e-11)
 			for k := range most {
 				got := New(k, width)
-				MulBytes(got, a.RowRange(0, k), pix, nil)
+				MulBytes(got, a.RowRange(0, k), pix)
 				requireWithin(t, fmt.Sprint("width ", width, ", k ", k), got.Data, all.RowRange(0, k).Clone().Data, 0)
 			}
 		}

@@ -9,8 +9,8 @@ import (
 	"example.com/runpipe/internal/parallel"
 )
 
-// A Screen is a gallery that is rounded to 16-bit integers. It takes a quarter of the memory of the
-// gallery itself, and a fifth of the time to search.
+// A Screen is a gallery under scalar quantisation: each row is rounded to 16-bit integers.
+// It takes a quarter of the memory of the gallery itself, and a fifth of the time to search.
 //
 // Rounding moves a point by a known length, which is about 1/7,000 of its distance from the centre in 512
 // dimensions. By the triangle inequality, a distance changes by at most what its two ends have moved.

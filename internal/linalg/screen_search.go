@@ -122,7 +122,8 @@ func (b *screenBatch) finish(first int, emit func(int, Matrix) error) error {
 		scores = scores.RowRange(0, min(kernel.SpreadLanes, b.probes.Rows-top))
 		for i := range scores.Rows {
 			c := closeCalls{screenBatch: b, probe: top + i, blocks: b.byBlock.Row(i), scores: scores.Row(i)}
-			if c.settle(first + top + i); c.err != nil {
+			c.settle(first + top + i)
+			if c.err != nil {
 				return c.err
 			}
 		}

@@ -125,7 +125,8 @@ func TestScreenIsAsFineAsItSaysWithEveryKernelSet(t *testing.T) {
 	q := Query{Probes: probes.Points()}
 	exact, portable := screened(t, 1, gallery, ends, q), []float64(nil)
 	q.Truth = make([]int, probes.Rows)
-	kernel.Each(func(set kernel.Set) {
+	kernel.Each(t, func(t *testing.T) {
+		set := kernel.Active()
 		got := screened(t, 1, gallery, ends, q).Data
 		if share := floats.Distance(got, exact.Data, 2) / floats.Norm(got, 2); share > 1e-5 || share < 1e-7 {
 			t.Errorf("%v: the distances are off by %g of their size", set, share)
@@ -170,8 +171,8 @@ func BenchmarkScreen(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		kernel.Each(func(set kernel.Set) {
-			b.Run(name+"/"+set.String(), func(b *testing.B) {
+		b.Run(name, func(b *testing.B) {
+			kernel.Each(b, func(b *testing.B) {
 				for b.Loop() {
 					if err := s.Nearest(b.Context(), q, func(int, Matrix) error { return nil }); err != nil {
 						b.Fatal(err)

@@ -5,8 +5,6 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
-
-	"example.com/runpipe/internal/kernel"
 )
 
 // secular is the eigenproblem of diag(poles) + rho z z', with distinct rising poles and no zero in z.
@@ -88,8 +86,8 @@ func (s *secular) findRoot(i int) bool {
 	low, high, x := left, right, right/2
 	const patience = 400
 	for step := range patience {
-		below, belowSlope := kernel.PoleSums(s.poles[:i+1], s.weights[:i+1], origin, x)
-		above, aboveSlope := kernel.PoleSums(s.poles[i+1:], s.weights[i+1:], origin, x)
+		below, belowSlope := poleSums(s.poles[:i+1], s.weights[:i+1], origin, x)
+		above, aboveSlope := poleSums(s.poles[i+1:], s.weights[i+1:], origin, x)
 		f := 1 + below + above
 		if step == 0 && f < 0 && !isLast { // the root is nearer the pole above
 			origin, left, right, low, high, x = s.poles[i+1], -right, 0, -right, 0, -x
@@ -112,6 +110,17 @@ func (s *secular) findRoot(i int) bool {
 		}
 	}
 	return false
+}
+
+// poleSums returns the sum of weights[j] / ((poles[j] - origin) - x), and its derivative in x.
+func poleSums(poles, weights []float64, origin, x float64) (sum, slope float64) {
+	weights = weights[:len(poles)]
+	for j, pole := range poles {
+		inverse := 1 / ((pole - origin) - x)
+		term := weights[j] * inverse
+		sum, slope = sum+term, slope+term*inverse
+	}
+	return sum, slope
 }
 
 // smallerRoot returns (b - sqrt(b^2 - 4ac)) / 2a, a root of a x^2 - b x + c, without cancellation.

@@ -45,7 +45,8 @@ func (t *tree) grow(lo, hi, leafRows int) int {
 	for i := lo + step; i < hi; i += step {
 		n.include(t.rows.Row(i))
 	}
-	if t.nodes = append(t.nodes, n); step == 1 {
+	t.nodes = append(t.nodes, n)
+	if step == 1 {
 		return place
 	}
 	for j := range n.low {
@@ -114,17 +115,21 @@ func NearestInTrees(ctx context.Context, probes, gallery Matrix, ends []int, emi
 func scoreLeaves(ctx context.Context, probes *tree, groups []*tree, scores Matrix) error {
 	size, cols := kernel.Sizes(), probes.rows.Cols
 	newSearch := func() *treeSearch {
-		return &treeSearch{Search: kernel.Search{Probes: make([]float64, size.Probes*cols), GalleryRow: cols, Dims: []int{cols}, Best: make([]float64, size.Probes)}}
+		return &treeSearch{Search: kernel.Search{
+			Probes: make([]float64, size.Probes*cols), GalleryRow: cols, Dims: []int{cols}, Best: make([]float64, size.Probes),
+		}}
 	}
 	return parallel.ForWith(ctx, len(probes.nodes), newSearch, func(s *treeSearch, i int) error {
-		if s.leaf = &probes.nodes[i]; s.leaf.upper > 0 {
+		s.leaf = &probes.nodes[i]
+		if s.leaf.upper > 0 {
 			return nil
 		}
 		s.Width = size.Padded(s.leaf.hi - s.leaf.lo)
 		probes.rows.RowRange(s.leaf.lo, s.leaf.hi).TransposeInto(Wrap(cols, s.Width, s.Probes))
 		for g, members := range groups {
 			clear(s.Best) // a spare lane then reaches nothing
-			if Fill(s.Best[:s.leaf.hi-s.leaf.lo], math.Inf(1)); members != nil {
+			Fill(s.Best[:s.leaf.hi-s.leaf.lo], math.Inf(1))
+			if members != nil {
 				s.visit(members, 0)
 			}
 			for lane, place := range probes.places[s.leaf.lo:s.leaf.hi] {

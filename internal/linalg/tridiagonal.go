@@ -17,11 +17,9 @@ func tridiagonalize(ctx context.Context, a Matrix) (diagonal, offDiagonal []floa
 	completeStrips(a)
 	most := 2 * panelWidth(n)
 	r := reduction{
-		a: a, pending: Zeros(most, n), swapped: Zeros(most, n), partial: New(symmetricParts(n), n),
+		a: a, pending: New(most, n), swapped: New(most, n), partial: New(symmetricParts(n), n),
 		weights: make([]float64, most), ahead: make([]float64, n),
 	}
-	defer Release(r.pending)
-	defer Release(r.swapped)
 	diagonal, offDiagonal = make([]float64, n), make([]float64, n)
 	for lo, hi := 0, 0; lo < n && ctx.Err() == nil; lo = hi {
 		hi = min(n, lo+panelWidth(n-lo))

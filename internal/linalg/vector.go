@@ -36,9 +36,6 @@ func Fill(v []float64, value float64) {
 	}
 }
 
-// SquaredDistance returns |a - b|^2, with the bits that the searches give.
-func SquaredDistance(a, b []float64) float64 { return kernel.SquaredDistance(a, b) }
-
 // ChiSquared returns the sum of (a - b)^2 / (a + b), for values that are not negative. Where both are zero, so is the term.
 func ChiSquared(a, b []float64) float64 { return kernel.ChiSquared(a, b) }
 

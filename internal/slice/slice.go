@@ -55,7 +55,8 @@ func Distinct[T comparable](items []T) (distinct []T) {
 	seen := map[T]bool{}
 	for _, item := range items {
 		if !seen[item] {
-			seen[item], distinct = true, append(distinct, item)
+			seen[item] = true
+			distinct = append(distinct, item)
 		}
 	}
 	return distinct

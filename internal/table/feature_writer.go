@@ -77,7 +77,7 @@ func (fw *FeatureWriter) start(f *Features) (err error) {
 		for j := range fw.width {
 			schema.Columns = append(schema.Columns, Column{Name: "f" + strconv.Itoa(j), Type: floats})
 		}
-		fw.values = linalg.Borrow(fw.width, fw.room)
+		fw.values = linalg.New(fw.width, fw.room)
 	}
 	fw.table, err = NewWriter(fw.w, fw.format, schema)
 	return err
@@ -217,7 +217,6 @@ func (fw *FeatureWriter) Close() error {
 			return err
 		}
 	}
-	linalg.Release(fw.values)
 	fw.values = linalg.Matrix{}
 	return fw.table.Close()
 }

@@ -88,7 +88,7 @@ func (m *Model) problemWith(ctx context.Context, x *stages.Features) (*fit.Probl
 		if err != nil {
 			return nil, nil, err
 		}
-		x = stages.FromMatrix(rows).WithParts(x.Parts())
+		x = stages.FromMatrix(rows).WithParts(x.Parts()).WithZero(x.Zero())
 	}
 	known := len(g.labels)
 	problem, err := fit.NewProblem(stages.Stack(g.features(), x), stages.Span(0, known), g.labels)

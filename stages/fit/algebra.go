@@ -31,7 +31,7 @@ func meanInto(dst []float64, rows stages.Matrix) {
 // contrasts returns Helmert's contrasts of the L rows: row j sets the weighted mean of rows 0 to j against row j+1.
 // They have the same scatter as the rows have about their weighted mean, in one row fewer.
 func contrasts(rows stages.Matrix, weight func(row int) float64) stages.Matrix {
-	out := linalg.Zeros(rows.Rows-1, rows.Cols)
+	out := linalg.New(rows.Rows-1, rows.Cols)
 	mean, total := slices.Clone(rows.Row(0)), weight(0)
 	for j := range out.Rows {
 		next, w := rows.Row(j+1), weight(j+1)
@@ -81,8 +81,7 @@ func scaledAxes(ctx context.Context, y stages.Matrix) (stages.Matrix, error) {
 	if y.Rows < y.Cols {
 		side, add = y.Rows, linalg.AddGram
 	}
-	square := linalg.Zeros(side, side)
-	defer linalg.Release(square)
+	square := linalg.New(side, side)
 	add(ctx, square, y)
 	values, vectors, err := linalg.Eigen(ctx, square, func(values []float64) (rank int) {
 		for rank < len(values) && values[rank] > 1e-14*values[0] {

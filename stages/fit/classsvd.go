@@ -32,8 +32,8 @@ var classSVD = Method{
 // classBases holds k singular vectors and values for each class: rows c k to (c+1) k of u and v, and row c of s.
 type classBases struct{ u, s, v stages.Matrix }
 
-// classBases returns the saved bases, or else the first k of each class.
-func (m *Model) classBases(ctx context.Context, p *Problem, k int) (classBases, error) {
+// classBasesOf returns the saved bases, or else the first k of each class.
+func classBasesOf(ctx context.Context, m *Model, p *Problem, k int) (classBases, error) {
 	size := p.Features.Images().Size()
 	if s, saved := m.Weights["s"]; saved {
 		b := classBases{m.Weights["u"], s, m.Weights["v"]}
@@ -65,7 +65,7 @@ func (m *Model) classBases(ctx context.Context, p *Problem, k int) (classBases, 
 
 func scoreClassSVD(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
 	dims := slice.Map(variants, func(v stages.Spec) int { return v.Int("dims") })
-	b, err := m.classBases(ctx, p, slices.Max(dims))
+	b, err := classBasesOf(ctx, m, p, slices.Max(dims))
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (b classBases) squaredDistances(ctx context.Context, dst []float64, class i
 }
 
 func saveClassSVD(ctx context.Context, m *Model, p *Problem) (stages.Weights, bool, error) {
-	b, err := m.classBases(ctx, p, math.MaxInt)
+	b, err := classBasesOf(ctx, m, p, math.MaxInt)
 	return stages.Weights{"u": b.u, "s": b.s, "v": b.v}, false, err
 }
 

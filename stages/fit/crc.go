@@ -103,9 +103,9 @@ func scoreCRC(ctx context.Context, m *Model, p *Problem, probes []int, variants 
 	if len(p.Train) == 0 {
 		return errNoTraining
 	}
-	newRepresenter := tallRepresenter
+	newRepresenter := primalRepresenter
 	if p.shape().wide() {
-		newRepresenter = wideRepresenter
+		newRepresenter = dualRepresenter
 	}
 	represent, representErr := newRepresenter(ctx, p, m.Weights[factorName], m.Weights[scalesName].Data)
 	scales, err := inverseLengths(ctx, p.Features, probes)
@@ -131,8 +131,8 @@ func scoreCRC(ctx context.Context, m *Model, p *Problem, probes []int, variants 
 	})
 }
 
-// wideRepresenter works from inner products: with k = X y and K_c = X_c X_c', the squared residual is 1 + a_c'(K_c a_c - 2 k_c).
-func wideRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trainScales []float64) (representer, error) {
+// dualRepresenter works from inner products: with k = X y and K_c = X_c X_c', the squared residual is 1 + a_c'(K_c a_c - 2 k_c).
+func dualRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trainScales []float64) (representer, error) {
 	grams := make([]stages.Matrix, p.Classes)
 	err := parallel.For(ctx, p.Classes, func(c int) (err error) {
 		lo, hi := p.ends.Span(c)
@@ -156,8 +156,8 @@ func wideRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trai
 	}, err
 }
 
-// tallRepresenter works on the rows themselves.
-func tallRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trainScales []float64) (representer, error) {
+// primalRepresenter works on the rows themselves.
+func primalRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trainScales []float64) (representer, error) {
 	x, err := scaledRows(ctx, p.Features, p.Train, trainScales)
 	return func(probes []int, scales []float64) (a, residuals stages.Matrix, err error) {
 		y, err := scaledRows(ctx, p.Features, probes, scales)

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit/internal/search"
 	"example.com/runpipe/stages/internal/linear"
 )
 
@@ -39,7 +40,7 @@ func leadingDims(m *Model, variant stages.Spec) int {
 }
 
 func embedLinear(ctx context.Context, m *Model, p *Problem, rows []int, dims int) (stages.Matrix, error) {
-	project, err := m.projection(p, dims)
+	project, err := projectionOf(m, p, dims)
 	if err != nil {
 		return stages.Matrix{}, err
 	}
@@ -47,7 +48,7 @@ func embedLinear(ctx context.Context, m *Model, p *Problem, rows []int, dims int
 }
 
 func linearDirections(ctx context.Context, m *Model, p *Problem, n int) (stages.Matrix, error) {
-	project, err := m.projection(p, n)
+	project, err := projectionOf(m, p, n)
 	if err != nil {
 		return stages.Matrix{}, err
 	}
@@ -61,8 +62,8 @@ func saveLinear(ctx context.Context, m *Model, p *Problem) (stages.Weights, bool
 	return linear.Map{Coef: directions, Offset: linear.FromWeights(m.Weights).Offset}.Weights(), false, err
 }
 
-// projection returns m's map onto its first dims discriminants, if p has what that needs.
-func (m *Model) projection(p *Problem, dims int) (linear.Map, error) {
+// projectionOf returns m's map onto its first dims discriminants, if p has what that needs.
+func projectionOf(m *Model, p *Problem, dims int) (linear.Map, error) {
 	project := linear.FromWeights(m.Weights)
 	if project.OnRows && len(p.Train) == 0 {
 		return linear.Map{}, errNoTraining
@@ -77,7 +78,7 @@ func estimateDiscriminants(s stages.Spec, shape Shape) (Cost, error) {
 	held := 2*side*side + 7*l*side + (n+t)*dims
 	saved := dims * side
 	operations := n*side*d + side*side*side/3 + 4*side*side*l + 10*dims*dims*dims + 2*(n+t)*side*dims + 2*n*t*dims
-	if searchOf(s).cosine {
+	if matchingOf(s).metric == search.Cosine {
 		held += (n + t) * dims
 	}
 	if shape.wide() {

@@ -3,7 +3,6 @@ package fit
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,6 +11,7 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit/internal/search"
 	"example.com/runpipe/stages/internal/linear"
 )
 
@@ -45,7 +45,7 @@ func (m *Model) Dims(variant stages.Spec) int {
 
 // Coordinates returns the listed rows of p's features in the variant's space, whose origin is the training mean.
 func (m *Model) Coordinates(ctx context.Context, p *Problem, rows []int, variant stages.Spec) (stages.Matrix, error) {
-	if err := cmp.Or(checkCoordinates(m.Spec), m.accepts(ctx, p, rows, variant)); err != nil {
+	if err := m.acceptsFor(ctx, checkCoordinates, p, rows, variant); err != nil {
 		return stages.Matrix{}, err
 	}
 	return m.embed(ctx, p, rows, m.Dims(variant))
@@ -118,15 +118,19 @@ func searchSpace(ctx context.Context, m *Model, p *Problem, probes []int, varian
 		return err
 	}
 	var galleries parallel.Memo[bool, gallery]
-	return eachSweep(variants, dims, func(s search, variants sweep) error {
-		g, err := galleries.Get(ctx, s.byMean, func() (gallery, error) { return m.galleryFor(ctx, p, widest, s.byMean) })
+	return eachSweep(variants, dims, func(how matching, variants sweep) error {
+		g, err := galleries.Get(ctx, how.byMean, func() (gallery, error) { return m.galleryFor(ctx, p, widest, how.byMean) })
 		if err != nil {
 			return err
 		}
-		return match{
-			probes: coordinates.Points(), gallery: g.points.Points(), ends: g.ends,
-			cosine: s.cosine, centre: m.centreInSpace(s), exactScores: m.exact, allDims: m.Dims(m.Spec),
-		}.score(ctx, variants, emit)
+		centre, err := centreInSpace(ctx, m, p, how)
+		if err != nil {
+			return err
+		}
+		return variants.run(ctx, search.Task{
+			Probes: coordinates.Points(), Gallery: g.points.Points(), Ends: g.ends,
+			Metric: how.metric, Centre: centre, AboutMean: how.aboutMean, Exact: m.exact, AllDims: m.Dims(m.Spec),
+		}, emit)
 	})
 }
 
@@ -150,36 +154,20 @@ func (m *Model) galleryFor(ctx context.Context, p *Problem, dims int, byMean boo
 	return g.means(), nil
 }
 
-// centreInSpace returns the point about which s measures angles, or nil for the space's origin.
+// centreInSpace returns the point about which to measure angles, or nil for the space's origin.
 // Without centring it is the point at which a row of zeros lands.
-func (m *Model) centreInSpace(s search) []float64 {
-	if s.uncentred {
-		return linear.FromWeights(m.Weights).Offset
-	}
-	return nil
-}
-
-// centreOfRows returns the row about which s measures angles between rows as they are, or nil for a row of zeros.
-func (m *Model) centreOfRows(ctx context.Context, p *Problem, s search) ([]float64, error) {
-	centre, kept := m.Weights[centreName]
-	switch {
-	case !s.cosine || s.uncentred:
+func centreInSpace(ctx context.Context, m *Model, p *Problem, how matching) ([]float64, error) {
+	if how.metric != search.Cosine || how.aboutMean {
 		return nil, nil
-	case kept && centre.Cols > 0:
-		return centre.Data, nil
-	case kept || len(p.Train) == 0:
-		return nil, errors.New("metric=cosine measures angles about the training mean, but there are no training images; add center=false")
 	}
-	means, err := p.classMeans(ctx)
-	return means.Overall, err
-}
-
-// fixedCentre returns the training mean as weights, so that it can outlast the training rows.
-func (m *Model) fixedCentre(ctx context.Context, p *Problem) (stages.Weights, error) {
-	centre, kept := m.Weights[centreName]
-	if kept || len(p.Train) == 0 {
-		return stages.Weights{centreName: centre}, nil
+	offset, zero := linear.FromWeights(m.Weights).Offset, p.Features.Zero()
+	if zero == nil || offset == nil {
+		return offset, nil
 	}
-	means, err := p.classMeans(ctx)
-	return stages.Weights{centreName: linalg.Vector(means.Overall...)}, err
+	directions, err := m.Directions(ctx, p, len(offset))
+	centre := slices.Clone(offset)
+	for i := range directions.Rows {
+		centre[i] += linalg.Dot(zero, directions.Row(i))
+	}
+	return centre, err
 }

@@ -1,43 +1,57 @@
 package fit
 
 import (
+	"context"
+	"maps"
+	"slices"
+
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit/internal/search"
 )
 
-// search is how a variant looks for the nearest class, apart from its dims.
-type search struct {
-	byMean       bool
-	cosine, chi2 bool // if neither, the distance is Euclidean
-	uncentred    bool // the cosine is about a row of zeros, not about the training mean
+// matching is how a variant looks for the nearest class, apart from its dims.
+type matching struct {
+	metric    search.Metric
+	byMean    bool
+	aboutMean bool // the cosine is about the training mean, and not about a row of zeros
 }
 
 func comparesWithMeans(variant stages.Spec) bool { return variant.Text("rule") == "mean" }
 
-func searchOf(variant stages.Spec) search {
-	metric := variant.Text("metric")
-	return search{
-		byMean: comparesWithMeans(variant), cosine: metric == "cosine", chi2: metric == "chi2",
-		uncentred: metric == "cosine" && variant.Text("center") == "false",
+func matchingOf(variant stages.Spec) matching {
+	how := matching{byMean: comparesWithMeans(variant)}
+	switch variant.Text("metric") {
+	case "cosine":
+		how.metric, how.aboutMean = search.Cosine, variant.Text("center") != "false"
+	case "chi2":
+		how.metric = search.ChiSquared
 	}
+	return how
 }
 
 // sweep lists, for each number of leading columns, the variants that search in that many.
 type sweep map[int][]int
 
 // eachSweep groups the variants, which search in dims columns, and calls do on each group in a fixed order.
-func eachSweep(variants []stages.Spec, dims []int, do func(search, sweep) error) error {
-	for _, alike := range group.By(variants, searchOf) {
+func eachSweep(variants []stages.Spec, dims []int, do func(matching, sweep) error) error {
+	for _, alike := range group.By(variants, matchingOf) {
 		byDims := sweep{}
 		for _, v := range alike {
 			byDims[dims[v]] = append(byDims[dims[v]], v)
 		}
-		if err := do(searchOf(variants[alike[0]]), byDims); err != nil {
+		if err := do(matchingOf(variants[alike[0]]), byDims); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// run searches for every variant of the sweep.
+func (s sweep) run(ctx context.Context, task search.Task, emit func(Batch) error) error {
+	dims := slices.Sorted(maps.Keys(s))
+	return search.Run(ctx, task, dims, func(v, first int, scores stages.Matrix) error { return emitTo(s[dims[v]], first, scores, emit) })
 }
 
 // emitTo gives the same scores to each of the variants.

@@ -12,7 +12,8 @@ import (
 	"example.com/runpipe/stages/internal/linear"
 )
 
-// lda solves Sb w = l S w, where S = (1-s) Sw + s (tr Sw / d) I, and scales each direction to unit length.
+// lda is Fisher's linear discriminant analysis. It finds the directions w that maximise w'Sb w / w'S w.
+// So it solves Sb w = l S w, where S = (1-s) Sw + s (tr Sw / d) I, and scales each direction to unit length.
 // A direction whose l is zero separates nothing and is arbitrary, so it is left out.
 var lda = discriminant(Method{
 	Description: stages.Description{
@@ -32,7 +33,7 @@ var errNoSpread = errors.New("the training images do not vary within any class, 
 	"so lda has no within-class scatter to learn from; use --fit nearest")
 
 func fitLDA(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
-	solve := tallLDA
+	solve := primalLDA
 	switch n, d := len(p.Train), p.cols(); {
 	case n == p.Classes:
 		return nil, errNoSpread
@@ -40,7 +41,7 @@ func fitLDA(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 		return nil, fmt.Errorf("lda:shrink=0 needs at most %d features (%d training images less %d classes) and has %d, "+
 			"so the within-class scatter is singular; use shrink=auto, or fewer features as with --project fisherfaces", n-p.Classes, n, p.Classes, d)
 	case p.shape().wide():
-		solve = wideLDA
+		solve = dualLDA
 	}
 	w, err := solve(ctx, s, p)
 	return &Model{Weights: w}, err
@@ -72,9 +73,9 @@ func (v spread) shrinkage(s stages.Spec, p *Problem) (shrink, shift float64) {
 	return shrink, shrink * v.trace / d
 }
 
-// tallLDA factors S = C C' and whitens the rows of B, where Sb = B'B. The directions
+// primalLDA factors S = C C' and whitens the rows of B, where Sb = B'B. The directions
 // are C'^-1 times the principal axes of those rows.
-func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, error) {
+func primalLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, error) {
 	m, sw, err := p.meansAndScatter(ctx)
 	if err != nil {
 		return nil, err
@@ -84,8 +85,7 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 		return nil, errNoSpread
 	}
 	shrink, shift := v.shrinkage(s, p)
-	factor := linalg.Borrow(p.cols(), p.cols())
-	defer linalg.Release(factor)
+	factor := linalg.New(p.cols(), p.cols())
 	if !factorShifted(ctx, factor, 1-shrink, sw.Matrix, shift) {
 		return nil, errIllConditioned(shrink)
 	}
@@ -93,7 +93,6 @@ func tallLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 		return nil, err
 	}
 	whitened := contrasts(m.Class, p.size)
-	defer linalg.Release(whitened)
 	linalg.SolveLower(ctx, factor, whitened)
 	directions, err := scaledAxes(ctx, whitened)
 	if err != nil {

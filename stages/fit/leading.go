@@ -23,9 +23,13 @@ func Leading(variant stages.Spec, shape Shape) LeadingScorer {
 		return nil
 	}
 	return func(ctx context.Context, p *Problem, probes, widths []int, emit func(Batch) error) error {
-		if err := cmp.Or(p.checkTraining(ctx), p.checkRows(ctx, probes)); err != nil {
+		if err := p.checkTraining(ctx); err != nil {
 			return err
 		}
-		return cmp.Or(scorer(ctx, p, probes, widths, emit), ctx.Err())
+		if err := p.checkRows(ctx, probes); err != nil {
+			return err
+		}
+		err := scorer(ctx, p, probes, widths, emit)
+		return cmp.Or(err, ctx.Err())
 	}
 }

@@ -37,11 +37,9 @@ func crowd(t testing.TB, classes, each, cols, probesEach int) (p *fit.Problem, p
 	return p, probes, truth
 }
 
-func scoresAgainst(t *testing.T, p *fit.Problem, probes, truth []int, variants []stages.Spec) []stages.Matrix {
+func scoresAgainst(t check, p *fit.Problem, probes, truth []int, variants []stages.Spec) []stages.Matrix {
 	m, err := fit.Fit(t.Context(), variants[0], p)
-	if err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, err)
 	all := make([]stages.Matrix, len(variants))
 	for v := range all {
 		all[v] = stages.NewMatrix(len(probes), p.Classes)
@@ -50,9 +48,7 @@ func scoresAgainst(t *testing.T, p *fit.Problem, probes, truth []int, variants [
 		all[b.Variant].RowRange(b.First, b.First+b.Scores.Rows).CopyFrom(b.Scores)
 		return nil
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	succeed(t, err)
 	return all
 }
 

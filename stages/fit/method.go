@@ -12,8 +12,10 @@
 //
 //	Sw = sum over rows (x - m_c)(x - m_c)'        Sb = sum over classes n_c (m_c - m)(m_c - m)'
 //
-// A problem is wide if d > N, and tall otherwise. A wide problem is solved through the rows' inner
-// products, and never forms a d x d matrix.
+// A problem is tall if d <= N, and is then solved in its primal form, on d x d scatters. Otherwise it is wide, and
+// is solved in its dual form, on the N x N Gram matrix of the rows' inner products. Both give the same model.
+//
+// Each method's file starts with its mathematics, and formula_test.go holds the methods to those formulas, written literally.
 package fit
 
 import (

@@ -10,6 +10,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit/internal/search"
 )
 
 // Model is a fitted classifier. It is plain data, and never changes.
@@ -19,7 +20,7 @@ type Model struct {
 	Weights stages.Weights
 	Notes   []string // what a user should know about this fit
 
-	exact exactScores // set only in the copy that [Model.ScoresAgainst] or [Model.TopScores] scores with
+	exact search.Exact // set only in the copy that [Model.ScoresAgainst] or [Model.TopScores] scores with
 }
 
 // Batch is one variant's scores for probes[First:First+Scores.Rows], with a column for each
@@ -37,7 +38,10 @@ func Fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	if len(p.Train) == 0 && !methodOf(s).MatchesRows {
 		return nil, errNoTraining
 	}
-	if err := cmp.Or(p.checkTraining(ctx), CheckInput(s, p.Features.Images() != nil)); err != nil {
+	if err := p.checkTraining(ctx); err != nil {
+		return nil, err
+	}
+	if err := CheckInput(s, p.Features.Images() != nil); err != nil {
 		return nil, err
 	}
 	s = s.Model()
@@ -98,7 +102,7 @@ func (m *Model) ScoresAgainst(ctx context.Context, p *Problem, probes, truth []i
 		return fmt.Errorf("the truth must give each of the %d probes a class below %d", len(probes), m.Classes)
 	}
 	judged := *m
-	judged.exact.truth = truth
+	judged.exact.Truth = truth
 	return judged.Scores(ctx, p, probes, variants, emit)
 }
 
@@ -106,14 +110,16 @@ func (m *Model) ScoresAgainst(ctx context.Context, p *Problem, probes, truth []i
 // exact, and the others are as in [Model.ScoresAgainst].
 func (m *Model) TopScores(ctx context.Context, p *Problem, probes []int, top int, variants []stages.Spec, emit func(Batch) error) error {
 	judged := *m
-	judged.exact = exactScores{truth: slices.Repeat([]int{-1}, len(probes)), runnersUp: min(max(top, 1), m.Classes) - 1}
+	judged.exact = search.Exact{Truth: slices.Repeat([]int{-1}, len(probes)), RunnersUp: min(max(top, 1), m.Classes) - 1}
 	return judged.Scores(ctx, p, probes, variants, emit)
 }
 
-// exactScores says which scores must be exact: the top one, those of some runners-up, and the true class's. If truth is nil, all must.
-type exactScores struct {
-	truth     []int
-	runnersUp int
+// acceptsFor is [Model.accepts] for a use that only some methods have. Check refuses the others.
+func (m *Model) acceptsFor(ctx context.Context, check func(stages.Spec) error, p *Problem, rows []int, variants ...stages.Spec) error {
+	if err := check(m.Spec); err != nil {
+		return err
+	}
+	return m.accepts(ctx, p, rows, variants...)
 }
 
 // accepts refuses a problem, rows or variants that m cannot be used with.
@@ -133,7 +139,10 @@ func (m *Model) accepts(ctx context.Context, p *Problem, rows []int, variants ..
 			return fmt.Errorf("%s is not a variant of %s; fit a model of its own", v, m.Spec)
 		}
 	}
-	return cmp.Or(p.checkRows(ctx, rows), CheckInput(m.Spec, p.Features.Images() != nil))
+	if err := p.checkRows(ctx, rows); err != nil {
+		return err
+	}
+	return CheckInput(m.Spec, p.Features.Images() != nil)
 }
 
 // Standalone returns the model to save in a user's file. If needsRows is set, the caller saves the training
@@ -150,7 +159,7 @@ func (m *Model) Standalone(ctx context.Context, p *Problem) (saved *Model, needs
 		if err != nil {
 			return nil, false, err
 		}
-		space, err := m.space(ctx, p)
+		space, err := spaceOf(ctx, m, p)
 		if err != nil {
 			return nil, false, err
 		}

@@ -7,7 +7,9 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// msd is the maximum scatter difference. It inverts nothing, so Sw may be singular.
+// msd is the maximum scatter difference. Where LDA maximises the ratio of w'Sb w to w'Sw w, it maximises
+// w'Sb w - c w'Sw w among unit vectors w. It inverts nothing, so Sw may be singular.
+// This file finds one subspace for all the classes, and msd_twoclass.go has the rule for two.
 var msd = Method{
 	Description: stages.Description{
 		Name: "msd", Help: "the directions of maximum scatter difference, Sb - c Sw", Version: 3,

@@ -1,16 +1,15 @@
 package fit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit/internal/search"
 )
 
 // Comparison scores how alike two rows are, and higher is more alike. It may overwrite both.
@@ -32,7 +31,7 @@ func CheckPairs(s stages.Spec) error {
 // for a class of which only B was enrolled. The problem is as for [Model.Scores]. Time and memory grow with the pairs alone.
 func (m *Model) PairScores(ctx context.Context, p *Problem, pairs []stages.Pair, variants []stages.Spec) (stages.Matrix, error) {
 	rows, places := distinctRows(pairs)
-	if err := cmp.Or(CheckPairs(m.Spec), m.accepts(ctx, p, rows, variants...)); err != nil || len(variants) == 0 {
+	if err := m.acceptsFor(ctx, CheckPairs, p, rows, variants...); err != nil || len(variants) == 0 {
 		return stages.Matrix{}, err
 	}
 	comparisons := make([]Comparison, len(variants))
@@ -73,9 +72,9 @@ func distinctRows(pairs []stages.Pair) (rows []int, places []stages.Pair) {
 
 // comparePairs gives comparison v the first dims[v] columns of each pair of x's rows.
 // Most of the time goes on fetching rows, so it visits the pairs by their first row, and fetches that once for them all.
-func comparePairs(ctx context.Context, x *stages.Features, pairs []stages.Pair, comparisons []Comparison, dims []int) (stages.Matrix, error) {
+func comparePairs(ctx context.Context, x *stages.Features, pairs []stages.Pair, compares []Comparison, dims []int) (stages.Matrix, error) {
 	count, cols := x.Shape()
-	scores, order := linalg.New(len(comparisons), len(pairs)), byFirstRow(pairs, count)
+	scores, order := linalg.New(len(compares), len(pairs)), byFirstRow(pairs, count)
 	return scores, parallel.Ranges(ctx, len(pairs), 4*rowsPerTask(cols), func(lo, hi int) error {
 		const isFirst = -1
 		var rows, pairAt []int // pairAt[i] is the pair whose second row is rows[i], or else isFirst
@@ -92,7 +91,7 @@ func comparePairs(ctx context.Context, x *stages.Features, pairs []stages.Pair, 
 				copy(first, row)
 				return
 			}
-			for v, compare := range comparisons {
+			for v, compare := range compares {
 				copy(a[:dims[v]], first)
 				copy(b[:dims[v]], row)
 				scores.Set(v, pairAt[i], compare(a[:dims[v]], b[:dims[v]]))
@@ -119,39 +118,12 @@ func byFirstRow(pairs []stages.Pair, count int) []int {
 }
 
 // compareInSpace is the Compare of a method that embeds and has no Scores of its own.
-func compareInSpace(_ context.Context, m *Model, _ *Problem, _ []int, variant stages.Spec) (Comparison, error) {
-	s := searchOf(variant)
-	return s.comparison(m.centreInSpace(s)), nil
+func compareInSpace(ctx context.Context, m *Model, p *Problem, _ []int, variant stages.Spec) (Comparison, error) {
+	how := matchingOf(variant)
+	centre, err := centreInSpace(ctx, m, p, how)
+	return how.comparison(centre), err
 }
 
-// compareRows is the Compare of nearest.
-func compareRows(ctx context.Context, m *Model, p *Problem, rows []int, variant stages.Spec) (Comparison, error) {
-	s := searchOf(variant)
-	if s.chi2 {
-		return func(a, b []float64) float64 { return 0 - linalg.ChiSquared(a, b) }, p.checkNotNegative(ctx, rows)
-	}
-	centre, err := m.centreOfRows(ctx, p, s)
-	return s.comparison(centre), err
-}
-
-// comparison returns minus the Euclidean distance, or the cosine about centre less 1.
-func (s search) comparison(centre []float64) Comparison {
-	if !s.cosine {
-		return func(a, b []float64) float64 {
-			linalg.Axpy(-1, b, a)
-			return 0 - math.Sqrt(linalg.Dot(a, a))
-		}
-	}
-	negligible := 1e-13 * math.Sqrt(linalg.Dot(centre, centre))
-	return func(a, b []float64) float64 {
-		if len(centre) > 0 {
-			linalg.Axpy(-1, centre[:len(a)], a)
-			linalg.Axpy(-1, centre[:len(b)], b)
-		}
-		lengthA, lengthB := math.Sqrt(linalg.Dot(a, a)), math.Sqrt(linalg.Dot(b, b))
-		if min(lengthA, lengthB) <= negligible {
-			return -1 // a row with no direction is at right angles to every other
-		}
-		return min(linalg.Dot(a, b)/(lengthA*lengthB)-1, 0)
-	}
+func (how matching) comparison(centre []float64) Comparison {
+	return func(a, b []float64) float64 { return search.Pair(how.metric, centre, a, b) }
 }

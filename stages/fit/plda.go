@@ -14,6 +14,7 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit/internal/search"
 	"example.com/runpipe/stages/internal/linear"
 	"example.com/runpipe/stages/internal/principal"
 )
@@ -116,14 +117,17 @@ func pldaSpace(ctx context.Context, s stages.Spec, p *Problem, x *stages.Feature
 	if err != nil {
 		return linear.Map{}, nil, err
 	}
-	reduced := &Problem{Features: stages.FromMatrix(coordinates), Train: stages.Span(0, len(p.Train)), Labels: p.Labels, Classes: p.Classes, ends: p.ends}
+	reduced := &Problem{
+		Features: stages.FromMatrix(coordinates), Train: stages.Span(0, len(p.Train)), Labels: p.Labels, Classes: p.Classes, ends: p.ends,
+	}
 	m, sw, err := reduced.meansAndScatter(ctx)
 	if err != nil {
 		return linear.Map{}, nil, err
 	}
 	factor, shrink, freedom := linalg.New(k, k), s.Float("shrink"), float64(len(p.Train)-p.Classes)
 	spread := sw.Matrix.Trace()
-	if spread <= dotNoise*linalg.Dot(coordinates.Data, coordinates.Data) || !factorShifted(ctx, factor, (1-shrink)/freedom, sw.Matrix, shrink*spread/freedom/float64(k)) {
+	if spread <= dotNoise*linalg.Dot(coordinates.Data, coordinates.Data) ||
+		!factorShifted(ctx, factor, (1-shrink)/freedom, sw.Matrix, shrink*spread/freedom/float64(k)) {
 		return linear.Map{}, nil, errNoVariation
 	}
 	whitened, between := m.Class.Clone(), linalg.New(k, k) // the coordinates' overall mean is zero
@@ -221,7 +225,7 @@ func scorePLDA(ctx context.Context, m *Model, p *Problem, probes []int, variants
 		if comparesWithMeans(variants[alike[0]]) {
 			g = g.means()
 		}
-		if err := m.matchPLDA(ctx, g, coordinates, alike, emit); err != nil {
+		if err := matchPLDA(ctx, m, g, coordinates, alike, emit); err != nil {
 			return err
 		}
 	}
@@ -233,7 +237,7 @@ func scorePLDA(ctx context.Context, m *Model, p *Problem, probes []int, variants
 //	score(a, b) = base + h(a) + h(b) - |a' - b'|^2 / 2,    x' = sqrt(cross) x
 //
 // No point has an h above some H. So a further coordinate, which is sqrt(2 (H - h(b))) for the gallery and 0 for a probe, takes h(b) into the distance.
-func (m *Model) matchPLDA(ctx context.Context, g gallery, probes stages.Matrix, variants []int, emit func(Batch) error) error {
+func matchPLDA(ctx context.Context, m *Model, g gallery, probes stages.Matrix, variants []int, emit func(Batch) error) error {
 	cross, lengths, d := m.Weights[crossName].Data, m.Weights[lengthsName].Data, probes.Cols
 	roots, halves := slice.Map(cross, math.Sqrt), slice.Map(cross, func(c float64) float64 { return c / 2 })
 	linalg.Axpy(-1, m.Weights[ownName].Data, halves)
@@ -248,11 +252,11 @@ func (m *Model) matchPLDA(ctx context.Context, g gallery, probes stages.Matrix, 
 	further := slice.Map(stages.Span(0, g.points.Rows), func(i int) float64 {
 		return math.Sqrt(2 * max(highest-weightedSquares(halves, g.points.Row(i)), 0))
 	})
-	lifted := match{
-		probes: lift(probes, func(int) float64 { return 0 }), gallery: lift(g.points, func(i int) float64 { return further[i] }),
-		ends: g.ends, exactScores: m.exact,
+	lifted := search.Task{
+		Probes: lift(probes, func(int) float64 { return 0 }), Gallery: lift(g.points, func(i int) float64 { return further[i] }),
+		Ends: g.ends, Metric: search.HalfSquare, Exact: m.exact,
 	}
-	return lifted.byHalfSquare(ctx, lifted.screens(), func(first int, scores stages.Matrix) error {
+	return search.Run(ctx, lifted, []int{d + 1}, func(_, first int, scores stages.Matrix) error {
 		for i := range scores.Rows {
 			floats.AddConst(m.Weights[baseName].Data[0]+highest+weightedSquares(halves, probes.Row(first+i)), scores.Row(i))
 		}

@@ -48,7 +48,8 @@ func NewProblem(x *stages.Features, train, labels []int) (*Problem, error) {
 			return nil, fmt.Errorf("training row %d has label %d; sort the rows by class, and number the classes 0, 1, 2 and so on", i, label)
 		}
 	}
-	if p.Classes = len(p.ends); p.Classes < 2 {
+	p.Classes = len(p.ends)
+	if p.Classes < 2 {
 		return nil, fmt.Errorf("a classifier needs at least 2 classes to train on, and has %d; add images, or change --split", p.Classes)
 	}
 	if p.cols() == 0 {
@@ -88,15 +89,15 @@ func (p *Problem) checkRange(rows []int) error {
 	return nil
 }
 
-// maxLength bounds a row's length, so that sums of fourth powers cannot overflow.
-const maxLength = 1e50
+// These bound a row's length and the rows' differences, so that sums of fourth powers can neither overflow nor vanish.
+const maxLength, minSpread = 1e50, 1e-50
 
 // checkRows refuses a row that does not exist, or that holds NaN, Inf or values too large to compute with.
 func (p *Problem) checkRows(ctx context.Context, rows []int) error {
 	if err := p.checkRange(rows); err != nil {
 		return err
 	}
-	if p.Features.Within(ctx, maxLength) {
+	if p.Features.Images() != nil {
 		return ctx.Err()
 	}
 	return parallel.Ranges(ctx, len(rows), rowsPerTask(p.cols()), func(lo, hi int) (bad error) {
@@ -109,18 +110,13 @@ func (p *Problem) checkRows(ctx context.Context, rows []int) error {
 	})
 }
 
-// checkTraining is [Problem.checkRows] for the training rows. Most methods need a tall problem's class means
-// anyway, and those bound every row x, because |x|^2 <= 2 |m|^2 + 2 N variance. That saves a pass over the rows.
+// checkTraining is [Problem.checkRows] for the training rows. It also refuses those that differ too little to compute with.
 func (p *Problem) checkTraining(ctx context.Context) error {
 	_, err := p.checked.Get(ctx, func() (struct{}, error) {
-		const cachedValues = 1 << 18 // a second pass over so few costs next to nothing
-		if len(p.Train)*p.cols() > cachedValues && !p.shape().wide() && !p.Features.Within(ctx, maxLength) {
-			m, err := p.classMeans(ctx)
-			if err != nil || linalg.Dot(m.Overall, m.Overall)+float64(len(p.Train))*m.Variance <= maxLength*maxLength/2 {
-				return struct{}{}, err
-			}
+		if err := p.checkRows(ctx, p.Train); err != nil {
+			return struct{}{}, err
 		}
-		return struct{}{}, p.checkRows(ctx, p.Train)
+		return struct{}{}, moments.CheckSpread(p.Features, p.Train, minSpread)
 	})
 	return err
 }

@@ -40,9 +40,9 @@ var ridge = discriminant(Method{
 })
 
 func fitRidge(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
-	solve := tallRidge
+	solve := primalRidge
 	if p.shape().wide() {
-		solve = wideRidge
+		solve = dualRidge
 	}
 	w, err := solve(ctx, s.Float("lambda"), p)
 	if err != nil {
@@ -64,7 +64,7 @@ func euclideanOnALine(m *Model, variants ...stages.Spec) []stages.Spec {
 	return slice.Map(variants, func(v stages.Spec) stages.Spec { return v.With("metric", "euclidean") })
 }
 
-func tallRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {
+func primalRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {
 	m, err := p.classMeans(ctx)
 	if err != nil {
 		return nil, err
@@ -106,7 +106,8 @@ func ownWithinScatter(ctx context.Context, p *Problem, m moments.Means) (stages.
 // only one d x d matrix, and it is gone before the search begins.
 func estimateRidge(s stages.Spec, shape Shape) (Cost, error) {
 	cost, err := estimateDiscriminants(s, shape)
-	if n, t, d, l := shape.floats(); !shape.wide() && shape.Cols > mostSharedCols {
+	if !shape.wide() && shape.Cols > mostSharedCols {
+		n, t, d, l := shape.floats()
 		dims := min(l, d)
 		fitting, searching := d*d+4*l*d+4*dims*dims, 2*l*d+2*(n+t)*dims
 		cost.Memory = int64(8 * max(fitting, searching))
@@ -114,7 +115,7 @@ func estimateRidge(s stages.Spec, shape Shape) (Cost, error) {
 	return cost, err
 }
 
-func wideRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {
+func dualRidge(ctx context.Context, lambda float64, p *Problem) (stages.Weights, error) {
 	g, err := p.centredGram(ctx)
 	if err != nil {
 		return nil, err

@@ -110,7 +110,11 @@ func checkTraining(ctx context.Context, x *stages.Features, train []int) error {
 	if len(train) == 0 {
 		return errNoTraining
 	}
-	return checkFinite(ctx, x, train)
+	if err := checkFinite(ctx, x, train); err != nil {
+		return err
+	}
+	const minSpread = 1e-140 // leaves room below it for the squares of smaller columns
+	return moments.CheckSpread(x, train, minSpread)
 }
 
 // checkFinite refuses NaN and Inf in a table's listed rows.
@@ -120,24 +124,20 @@ func checkFinite(ctx context.Context, x *stages.Features, rows []int) error {
 	}
 	const rowsPerTask = 64
 	return parallel.Ranges(ctx, len(rows), rowsPerTask, func(lo, hi int) (bad error) {
-		err := x.EachRow(ctx, rows[lo:hi], func(i int, row []float64) { bad = cmp.Or(bad, checkRow(rows[lo+i], row)) })
+		err := x.EachRow(ctx, rows[lo:hi], func(i int, row []float64) {
+			if bad == nil {
+				bad = checkRow(rows[lo+i], row)
+			}
+		})
 		return cmp.Or(err, bad)
 	})
 }
 
 func checkRow(row int, values []float64) error {
 	if !linalg.Vector(values...).Finite() {
-		return fmt.Errorf("row %d of the table holds NaN or Inf; drop that row or fill in its values", row+1)
+		return fmt.Errorf("row %d of the table holds NaN or Inf; drop that row or fill in its values", row)
 	}
 	return nil
-}
-
-// eachRun cuts [0, n) into runs of size items, and shares them among workers that each keep one S.
-func eachRun[S any](ctx context.Context, n, size int, do func(scratch *S, lo, hi int) error) error {
-	size = max(size, 1)
-	return parallel.ForWith(ctx, (n+size-1)/size, func() *S { return new(S) }, func(scratch *S, i int) error {
-		return do(scratch, i*size, min(n, (i+1)*size))
-	})
 }
 
 // misfit refuses a basis whose weights were not learned from input like the present one.

@@ -41,7 +41,8 @@ var kernelPCA = narrowable(dimsOrAll, Method{
 	Learn: learnKernelPCA,
 	Apply: applyKernelPCA,
 	Standalone: func(ctx context.Context, b *Basis, x *stages.Features, train []int) (w stages.Weights, err error) {
-		if w = maps.Clone(b.Weights); w[trainingRowsName].Rows == 0 {
+		w = maps.Clone(b.Weights)
+		if w[trainingRowsName].Rows == 0 {
 			w[trainingRowsName], err = lessOrigin(x, w[originName].Data).Gather(ctx, train)
 		}
 		return w, err
@@ -110,7 +111,8 @@ func lessOrigin(x *stages.Features, origin []float64) *stages.Features {
 func toKernel(s stages.Spec, gamma float64, products stages.Matrix, rowNorms, colNorms []float64) {
 	name, degree := s.Text("kernel"), s.Int("degree")
 	for i := range products.Rows {
-		switch row := products.Row(i); name {
+		row := products.Row(i)
+		switch name {
 		case "rbf":
 			linalg.Gaussian(row, colNorms, rowNorms[i], gamma)
 		case "poly":
@@ -125,9 +127,11 @@ func toKernel(s stages.Spec, gamma float64, products stages.Matrix, rowNorms, co
 }
 
 func applyKernelPCA(ctx context.Context, b *Basis, x *stages.Features, train, rows []int) (stages.Matrix, error) {
-	axes, gamma, origin, saved := linear.FromWeights(b.Weights), b.Weights[gammaName].Data, b.Weights[originName].Data, b.Weights[trainingRowsName]
+	axes, saved := linear.FromWeights(b.Weights), b.Weights[trainingRowsName]
+	gamma, origin := b.Weights[gammaName].Data, b.Weights[originName].Data
 	_, cols := x.Shape()
-	if len(gamma) != 1 || len(origin) > 0 && len(origin) != cols || saved.Rows > 0 && saved.Cols != cols || axes.Coef.Cols != cmp.Or(saved.Rows, len(train)) {
+	if len(gamma) != 1 || len(origin) > 0 && len(origin) != cols || saved.Rows > 0 && saved.Cols != cols ||
+		axes.Coef.Cols != cmp.Or(saved.Rows, len(train)) {
 		return stages.Matrix{}, b.misfit()
 	}
 	x = lessOrigin(x, origin)
@@ -135,9 +139,12 @@ func applyKernelPCA(ctx context.Context, b *Basis, x *stages.Features, train, ro
 	if saved.Rows > 0 {
 		known, train = stages.FromMatrix(saved), stages.Span(0, saved.Rows)
 	}
-	trainNorms, trainErr := known.SquaredNorms(ctx, train)
+	trainNorms, err := known.SquaredNorms(ctx, train)
+	if err != nil {
+		return stages.Matrix{}, err
+	}
 	norms, err := x.SquaredNorms(ctx, rows)
-	if err = cmp.Or(trainErr, err); err != nil {
+	if err != nil {
 		return stages.Matrix{}, err
 	}
 	const rowsPerTask = 256

@@ -4,11 +4,16 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 )
 
-// meanSVD decomposes the training mean image as U S V'. An image A's features are the top-left
-// k x k block of U'AV, row by row, or that block's diagonal.
+// meanSVD writes every image in the singular basis of the mean training image M:
+//
+//	M = U S V'      learned by meanBasis
+//	B = U' A V      for an image A, by singularBasis.project
+//
+// The features are the top-left k x k block of B, row by row, or that block's diagonal. For M itself, B is S.
 var meanSVD = Method{
 	Description: stages.Description{
 		Name: "meansvd", Help: "the image in the singular basis of the training mean image", Version: 2,
@@ -117,51 +122,34 @@ func narrowMeanSVD(b *Basis, s stages.Spec, features stages.Matrix) (*Basis, sta
 	return sb.basis(s), taken, nil
 }
 
-// project returns the corner of each listed image. It stacks a few images' U'A, so that one product applies V to all.
+// project returns the corner of U'AV for each listed image A.
 func (sb singularBasis) project(ctx context.Context, images stages.Images, rows []int, c corner) (stages.Matrix, error) {
-	type scratch struct {
-		bufs   [2][]byte // for an image and the next
-		whites []int
-		halves stages.Matrix
-	}
-	features := linalg.New(len(rows), c.columns())
-	const stackValues, pixelsPerTask = 1 << 13, 1 << 20
-	k, width := sb.v.Rows, sb.v.Cols
-	stacked := max(1, stackValues/(k*width))
-	return features, eachRun(ctx, len(rows), pixelsPerTask/images.Size().Pixels(), func(w *scratch, lo, hi int) error {
-		stack, blocks := linalg.Borrow(stacked*k, width), linalg.Borrow(stacked*k, k)
-		defer linalg.Release(stack)
-		defer linalg.Release(blocks)
-		of := func(m stages.Matrix, from, to int) stages.Matrix { return m.RowRange(from*k, to*k) }
-		next, err := images.Read(rows[lo], &w.bufs[lo%2])
-		for ; lo < hi && err == nil; lo += stacked {
-			w.whites = w.whites[:0]
-			for i := lo; i < min(lo+stacked, hi) && err == nil; i++ {
-				g := next
-				if i+1 < hi {
-					next, err = images.Read(rows[i+1], &w.bufs[(i+1)%2])
-				}
-				mulSamples(of(stack, i-lo, i-lo+1), sb.u, g, next.Pix, &w.halves)
-				w.whites = append(w.whites, g.Max)
+	const pixelsPerTask = 1 << 20
+	features, v := linalg.New(len(rows), c.columns()), sb.v.Transposed()
+	return features, parallel.RangesWith(ctx, len(rows), pixelsPerTask/images.Size().Pixels(), func(buf *[]byte, lo, hi int) error {
+		ua, uav, halves := linalg.New(c.k, v.Rows), linalg.New(c.k, c.k), new(stages.Matrix)
+		for i := lo; i < hi; i++ {
+			a, err := images.Read(rows[i], buf)
+			if err != nil {
+				return err
 			}
-			linalg.MulABt(ctx, of(blocks, 0, len(w.whites)), of(stack, 0, len(w.whites)), sb.v)
-			for i, white := range w.whites {
-				c.take(features.Row(lo+i), of(blocks, i, i+1), white)
-			}
+			mulSamples(ua, sb.u, a, halves)
+			linalg.Mul(ctx, uav, ua, v)
+			c.take(features.Row(i), uav, a.Max)
 		}
-		return err
+		return nil
 	})
 }
 
 // mulSamples sets dst to a times g's samples. A deep image is a byte image of twice the width,
 // whose columns are the samples' low and high halves in turn.
-func mulSamples(dst, a stages.Matrix, g stages.Gray, next []byte, halves *stages.Matrix) {
+func mulSamples(dst, a stages.Matrix, g stages.Gray, halves *stages.Matrix) {
 	if !g.Deep() {
-		linalg.MulBytes(dst, a, g.Pix, next)
+		linalg.MulBytes(dst, a, g.Pix)
 		return
 	}
 	*halves = halves.Reuse(dst.Rows, 2*dst.Cols)
-	linalg.MulBytes(*halves, a, g.Pix, next)
+	linalg.MulBytes(*halves, a, g.Pix)
 	for i := range dst.Rows {
 		out, pairs := dst.Row(i), halves.Row(i)
 		for j := range out {

@@ -77,7 +77,8 @@ func (rule axesRule) learn(ctx context.Context, s stages.Spec, x *stages.Feature
 	if err != nil {
 		return nil, err
 	}
-	axes, err := principal.Fit(ctx, x, train.Rows, func(values []float64) int { return d.skip + d.count(values[min(d.skip, len(values)):]) })
+	want := func(values []float64) int { return d.skip + d.count(values[min(d.skip, len(values)):]) }
+	axes, err := principal.Fit(ctx, x, train.Rows, want)
 	switch {
 	case err != nil:
 		return nil, err

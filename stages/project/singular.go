@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 )
 
@@ -42,7 +43,7 @@ func singularValues(ctx context.Context, images stages.Images, rows []int, k int
 		plane stages.Matrix
 	}
 	features := stages.NewMatrix(len(rows), k)
-	return features, eachRun(ctx, len(rows), 1, func(w *scratch, i, _ int) error {
+	return features, parallel.RangesWith(ctx, len(rows), 1, func(w *scratch, i, _ int) error {
 		g, err := images.Read(rows[i], &w.buf)
 		if err != nil {
 			return err

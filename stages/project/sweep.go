@@ -84,21 +84,33 @@ type Result struct {
 func LearnAll(ctx context.Context, specs []stages.Spec, x *stages.Features, train Training, rows []int) []Result {
 	results, widest := make([]Result, len(specs)), Widest(specs, sizeOf(x))
 	for i, s := range specs {
-		if r := &results[i]; widest[i] == i {
-			if r.Basis, r.Err = Learn(ctx, s, x, train); r.Err == nil {
-				r.Features, r.Err = r.Basis.Apply(ctx, x, train.Rows, rows)
-			}
+		if widest[i] == i {
+			results[i] = resultOf(ctx, s, x, train, rows)
 		}
 	}
 	for i, s := range specs {
-		if r, wide := &results[i], results[widest[i]]; widest[i] != i {
-			if r.Err = wide.Err; r.Err == nil {
-				r.Basis, r.Features, r.Err = wide.Basis.Narrow(s, wide.Features)
-				r.Features = r.Features.Clone()
-			}
+		if widest[i] != i {
+			results[i] = results[widest[i]].narrow(s)
 		}
 	}
 	return results
+}
+
+func resultOf(ctx context.Context, s stages.Spec, x *stages.Features, train Training, rows []int) Result {
+	basis, err := Learn(ctx, s, x, train)
+	if err != nil {
+		return Result{Err: err}
+	}
+	features, err := basis.Apply(ctx, x, train.Rows, rows)
+	return Result{basis, features, err}
+}
+
+func (r Result) narrow(s stages.Spec) Result {
+	if r.Err != nil {
+		return Result{Err: r.Err}
+	}
+	basis, features, err := r.Basis.Narrow(s, r.Features)
+	return Result{basis, features.Clone(), err}
 }
 
 // leftColumns returns a view of m's first n columns.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/moments"
 )
@@ -16,7 +17,7 @@ import (
 // table passes on features made elsewhere. The caller reads the file that path names, and gives it as the input.
 var table = Method{
 	Description: stages.Description{
-		Name: "table", Help: "your own features, scaled by one factor to a mean column variance of 1", Version: 1,
+		Name: "table", Help: "your own features, scaled by one factor to a mean column variance of 1", Version: 2,
 		Keys: []stages.Key{
 			{Name: "dims", Help: "the most columns to keep, from the first; by default all", Kind: stages.Int, Min: 1},
 			{Name: "path", Help: "a table, joined to the images on its path column; without it, the dataset is the table", Kind: stages.Text, Path: true},
@@ -38,14 +39,15 @@ var table = Method{
 			return nil, err
 		}
 		// A column far from zero, such as a timestamp, would drown the others' digits in every
-		// inner product. Moving it to its mean changes no distance. The rest stay as they came.
+		// inner product. Moving it to its mean changes no distance, and the view records where zero went.
 		const farSpreads = 1e3
 		for i, mean := range origin {
 			if math.Abs(mean)*factor < farSpreads {
 				origin[i] = 0
 			}
 		}
-		return &Basis{Spec: s, Weights: stages.Weights{"factor": linalg.Vector(factor), "origin": linalg.Vector(origin...)}, Notes: notes}, nil
+		weights := stages.Weights{"factor": linalg.Vector(factor), "origin": linalg.Vector(origin...)}
+		return &Basis{Spec: s, Weights: weights, Notes: notes}, nil
 	},
 	Apply: func(ctx context.Context, b *Basis, x *stages.Features, _, rows []int) (stages.Matrix, error) {
 		return viewTable(b, x).Gather(ctx, rows)
@@ -60,7 +62,7 @@ func viewTable(b *Basis, x *stages.Features) *stages.Features {
 	_, cols := x.Shape()
 	cols = tableColumns(b.Spec, cols)
 	moved := slices.ContainsFunc(origin, func(mean float64) bool { return mean != 0 })
-	return x.Adjusted(cols, func(row, first int, values []float64) error {
+	view := x.Adjusted(cols, func(row, first int, values []float64) error {
 		if len(factor) != 1 || len(origin) != cols {
 			return b.misfit()
 		}
@@ -75,6 +77,10 @@ func viewTable(b *Basis, x *stages.Features) *stages.Features {
 		linalg.Scale(values, factor[0])
 		return nil
 	})
+	if !moved || len(factor) != 1 || len(origin) != cols {
+		return view
+	}
+	return view.WithZero(slice.Map(origin, func(mean float64) float64 { return -mean * factor[0] }))
 }
 
 // unitScale returns the factor that brings a table's mean column variance in training to 1, and the training mean. For constant

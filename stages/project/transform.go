@@ -85,7 +85,8 @@ func Combine(ctx context.Context, links stages.Chain, parts []Part, rows []int) 
 }
 
 func orAll(rows []int, x *stages.Features) []int {
-	if n, _ := x.Shape(); rows == nil {
+	if rows == nil {
+		n, _ := x.Shape()
 		return stages.Span(0, n)
 	}
 	return rows

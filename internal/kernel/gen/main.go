@@ -46,14 +46,10 @@ func main() {
 		addBytes(s)
 		dotBytes(s)
 		addRows(s)
-		extremes(s)
-		vote(s)
 		gaussian(s)
 		mulVector(s)
 		subOuter(s)
 		addSymmetric(s)
-		countBelow(s)
-		peak(s)
 	}
 	screen(avx512, true)
 	spread(avx2)
@@ -66,8 +62,6 @@ func main() {
 	rivals(avx2)
 	partition(avx2)
 	transpose(avx2)
-	copyRows(avx2)
-	poleSums(avx2)
 	Generate()
 	if err := writeChoices("choose_amd64.go", "!purego", true); err != nil {
 		log.Fatal(err)

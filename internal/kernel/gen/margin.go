@@ -56,21 +56,6 @@ func addRows(s isa) {
 	leave()
 }
 
-// ifLess returns then in the lanes where a < b, and otherwise in the others.
-func (s isa) ifLess(a, b, then, otherwise VecVirtual) VecVirtual {
-	const less = U8(0x11)
-	v := s.vector()
-	if s.wide() {
-		mask := K()
-		VCMPPD(less, b, a, mask)
-		VBLENDMPD(then, otherwise, mask, v)
-	} else {
-		VCMPPD(less, b, a, v)
-		VBLENDVPD(v, then, otherwise, v)
-	}
-	return v
-}
-
 // across returns op over all of v's lanes, in every lane.
 func (s isa) across(v VecVirtual, op func(...Op)) VecVirtual {
 	all, upper := s.vector(), XMM()
@@ -86,78 +71,6 @@ func (s isa) across(v VecVirtual, op func(...Op)) VecVirtual {
 func constants() func(i int) Mem {
 	base := integer(Param("c"))
 	return func(i int) Mem { return Mem{Base: base, Disp: 8 * i} }
-}
-
-// extremes keeps a best value and its place in each lane. Lanes past the end read as zeros, which have no room.
-func extremes(s isa) {
-	s.function("extremes", "func(values, at, lower, upper []float64, c *[11]float64) (highest, lowest int, high, low float64)")
-	c := constants()
-	place, lanes, below, above := s.load(c(0)), s.broadcast(c(s.lanes)), s.broadcast(c(9)), s.broadcast(c(10))
-	high, low, places := s.broadcast(c(9)), s.broadcast(c(10)), s.zeros(2)
-	values, at := integer(Param("values").Base()), integer(Param("at").Base())
-	lower, upper := integer(Param("lower").Base()), integer(Param("upper").Base())
-
-	step := func(load func(Mem) VecVirtual) {
-		v, a := load(Mem{Base: values}), load(Mem{Base: at})
-		rising := s.ifLess(a, load(Mem{Base: upper}), v, below)
-		VMOVAPD(s.ifLess(high, rising, place, places[0]), places[0])
-		VMAXPD(high, rising, high)
-		falling := s.ifLess(load(Mem{Base: lower}), a, v, above)
-		VMOVAPD(s.ifLess(falling, low, place, places[1]), places[1])
-		VMINPD(low, falling, low)
-	}
-	left := integer(Param("values").Len())
-	consume(left, s.lanes, func() {
-		step(s.load)
-		VADDPD(lanes, place, place)
-		advance(s.bytes(1), values, at, lower, upper)
-	})
-	TESTQ(left, left)
-	unless(JZ, func() {
-		mask := s.firstLanes(left)
-		step(func(m Mem) VecVirtual { return s.loadMasked(m, mask) })
-	})
-
-	highest, lowest := s.across(high, VMAXPD), s.across(low, VMINPD)
-	for i, tied := range []VecVirtual{s.ifLess(high, highest, above, places[0]), s.ifLess(lowest, low, above, places[1])} {
-		first := GP64()
-		VCVTTSD2SIQ(s.across(tied, VMINPD).AsX(), first)
-		Store(first, ReturnIndex(i))
-	}
-	VMOVSD(highest.AsX(), address(Return("high")))
-	VMOVSD(lowest.AsX(), address(Return("low")))
-	leave()
-}
-
-// vote takes one vector of columns down all the rows.
-func vote(s isa) {
-	s.function("vote", "func(leads, wins, least []float64, first, rows, step int, one float64)")
-	leads, wins, least := integer(Param("leads").Base()), integer(Param("wins").Base()), integer(Param("least").Base())
-	step, at := stride(Param("step")), GP64()
-	zero, one := s.zeros(1)[0], s.broadcast(address(Param("one")))
-	ownWins, ownLeast := s.load(Mem{Base: wins}), s.load(Mem{Base: least})
-	XORQ(at, at)
-	others := stride(Param("first"))
-	otherWins, otherLeast := clone(wins), clone(least)
-	ADDQ(others, otherWins)
-	ADDQ(others, otherLeast)
-	repeat(integer(Param("rows")), func() {
-		lead := s.load(Mem{Base: leads, Index: at, Scale: 1})
-		theirWins, theirLeast := Mem{Base: otherWins, Index: at, Scale: 1}, Mem{Base: otherLeast, Index: at, Scale: 1}
-		won := s.ifLess(zero, lead, one, zero)
-		VADDPD(won, ownWins, ownWins)
-		VSUBPD(won, one, won)
-		VADDPD(theirWins, won, won)
-		VMOVUPD(won, theirWins)
-		VMINPD(ownLeast, lead, ownLeast)
-		VSUBPD(lead, zero, lead)
-		VMINPD(theirLeast, lead, lead)
-		VMOVUPD(lead, theirLeast)
-		ADDQ(step, at)
-	})
-	VMOVUPD(ownWins, Mem{Base: wins})
-	VMOVUPD(ownLeast, Mem{Base: least})
-	leave()
 }
 
 // gaussian takes exp(x) as 2^k exp(r), where k is the whole number nearest x / ln 2. Its constants are expTable.

@@ -157,25 +157,3 @@ func addSymmetric(s isa) {
 	})
 	leave()
 }
-
-// poleSums takes whole vectors, and leaves the rest to its twin.
-func poleSums(s isa) {
-	s.function("poleSums", "func(poles, weights []float64, origin, x float64) (sum, slope float64)")
-	poles, weights := integer(Param("poles").Base()), integer(Param("weights").Base())
-	origin, x := s.broadcast(address(Param("origin"))), s.broadcast(address(Param("x")))
-	one, sums := s.broadcast(ConstData("one"+s.name, F64(1))), s.zeros(2)
-	consume(integer(Param("poles").Len()), s.lanes, func() {
-		inverse, term := s.load(Mem{Base: poles}), s.vector()
-		VSUBPD(origin, inverse, inverse)
-		VSUBPD(x, inverse, inverse)
-		VDIVPD(inverse, one, inverse)
-		VMULPD(Mem{Base: weights}, inverse, term)
-		VADDPD(term, sums[0], sums[0])
-		fma(term, inverse, sums[1])
-		advance(s.bytes(1), poles, weights)
-	})
-	totals := s.totals(sums).AsX()
-	VMOVSD(totals, address(ReturnIndex(0)))
-	VMOVHPD(totals, address(ReturnIndex(1)))
-	leave()
-}

@@ -12,7 +12,6 @@ type arithmetic struct {
 	field       string // of kernel.Tile, that holds B
 	elementSize int    // of B, in bytes
 	ragged      bool   // B's rows may end within a vector
-	soon        bool   // it prefetches Tile.Soon, and not A
 
 	load       func(b Mem) VecVirtual
 	accumulate func(a, b, sum VecVirtual)
@@ -28,7 +27,7 @@ func mul(s isa) {
 
 func mulBytes(s isa) {
 	s.function("mulBytes", "func(t *Tile)")
-	tile(s, arithmetic{field: "Bytes", elementSize: 1, soon: true, accumulate: fma, load: func(b Mem) VecVirtual {
+	tile(s, arithmetic{field: "Bytes", elementSize: 1, accumulate: fma, load: func(b Mem) VecVirtual {
 		v := s.vector()
 		if s.wide() {
 			VPMOVZXBQ(b, v)
@@ -85,7 +84,7 @@ func tile(s isa, op arithmetic) {
 	t := Dereference(Param("t"))
 	prefetchTile(s, t)
 	a, aStep, depth := integer(t.Field("A").Base()), stride(t.Field("AStep")), integer(t.Field("Depth"))
-	rowOf, prefetch := rowsAt(stride(t.Field("ARow")), s.tileRows), prefetcher(t, op, a)
+	rowOf, ahead := rowsAt(stride(t.Field("ARow")), s.tileRows), integer(t.Field("Ahead"))
 	b, bStep := integer(t.Field(op.field).Base()), integer(t.Field("BStep"))
 	IMUL3Q(U8(op.elementSize), bStep, bStep)
 
@@ -112,7 +111,7 @@ func tile(s isa, op arithmetic) {
 						op.accumulate(element, bs[j], sums[i*vectors+j])
 					}
 				}
-				prefetch()
+				PREFETCHT1(Mem{Base: a, Index: ahead, Scale: 8})
 				ADDQ(aStep, a)
 				ADDQ(bStep, b)
 			})
@@ -120,20 +119,6 @@ func tile(s isa, op arithmetic) {
 		storeTile(s, t, op, sums, vectors)
 	})
 	leave()
-}
-
-// prefetcher returns what each step does to follow the tile's hint, given the register that walks A.
-func prefetcher(t gotypes.Component, op arithmetic, a Register) func() {
-	if !op.soon {
-		ahead := integer(t.Field("Ahead"))
-		return func() { PREFETCHT1(Mem{Base: a, Index: ahead, Scale: 8}) }
-	}
-	const step = 24 // kernel.SoonStep
-	soon := integer(t.Field("Soon").Base())
-	return func() {
-		PREFETCHT1(Mem{Base: soon})
-		advance(step, soon)
-	}
 }
 
 // lastLanes returns the number of columns in the last of a tile's vectors.

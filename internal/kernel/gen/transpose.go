@@ -57,28 +57,3 @@ func transpose(s isa) {
 	})
 	leave()
 }
-
-// copyRows copies rows of at least one vector. A row's last vector overlaps the one before.
-func copyRows(s isa) {
-	s.function("copyRows", "func(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)")
-	dst, dstRow := integer(Param("dst").Base()), stride(Param("dstRow"))
-	src, srcRow := integer(Param("src").Base()), stride(Param("srcRow"))
-	last := stride(Param("cols"))
-	SUBQ(U8(s.bytes(1)), last)
-	move := func(at Register) {
-		VMOVUPD(s.load(Mem{Base: src, Index: at, Scale: 1}), Mem{Base: dst, Index: at, Scale: 1})
-	}
-	repeat(integer(Param("rows")), func() {
-		at, top := GP64(), label("vector")
-		XORQ(at, at)
-		place(top)
-		move(at)
-		advance(s.bytes(1), at)
-		CMPQ(at, last)
-		JLT(top)
-		move(last)
-		ADDQ(srcRow, src)
-		ADDQ(dstRow, dst)
-	})
-	leave()
-}

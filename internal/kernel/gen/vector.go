@@ -183,16 +183,3 @@ func widen(s isa) {
 	})
 	leave()
 }
-
-// peak does nothing but multiply and add, to measure the most that the CPU can do.
-func peak(s isa) {
-	TEXT("peak"+s.name, NOSPLIT, "func(rounds int)") // only a benchmark calls it, so it has no twin
-	Doc("peak" + s.name + " runs 12 independent vector FMAs in each round.")
-	sums, x := s.zeros(12), s.zeros(1)[0]
-	repeat(integer(Param("rounds")), func() {
-		for _, sum := range sums {
-			fma(x, x, sum)
-		}
-	})
-	leave()
-}

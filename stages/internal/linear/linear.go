@@ -36,18 +36,18 @@ func (m Map) Apply(ctx context.Context, x *stages.Features, train, rows []int) (
 	if out.Cols == 0 {
 		return out, ctx.Err()
 	}
-	return out, parallel.Ranges(ctx, len(rows), batchRows(m.Coef.Cols, m.Coef.Rows), func(lo, hi int) (err error) {
-		batch := linalg.Borrow(hi-lo, m.Coef.Cols)
-		defer linalg.Release(batch)
+	size := batchRows(m.Coef.Cols, m.Coef.Rows)
+	return out, parallel.RangesWith(ctx, len(rows), size, func(batch *linalg.Matrix, lo, hi int) (err error) {
+		*batch = batch.Reuse(hi-lo, m.Coef.Cols)
 		if m.OnRows {
-			err = x.Dot(ctx, rows[lo:hi], train, batch)
+			err = x.Dot(ctx, rows[lo:hi], train, *batch)
 		} else {
-			err = x.Rows(ctx, rows[lo:hi], batch)
+			err = x.Rows(ctx, rows[lo:hi], *batch)
 		}
 		if err != nil {
 			return err
 		}
-		m.MapInputs(ctx, out.RowRange(lo, hi), batch)
+		m.MapInputs(ctx, out.RowRange(lo, hi), *batch)
 		return nil
 	})
 }

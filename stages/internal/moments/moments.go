@@ -7,6 +7,8 @@ package moments
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -116,8 +118,7 @@ func (r Residuals) Each(ctx context.Context, visit func(block stages.Matrix)) er
 	const mostRows, mostValues = 256, 1 << 21
 	_, d := r.Features.Shape()
 	size := max(1, min(mostRows, mostValues/max(d, 1), len(r.Rows)))
-	buffer := linalg.Borrow(size, d)
-	defer linalg.Release(buffer)
+	buffer := linalg.New(size, d)
 	for lo := 0; lo < len(r.Rows); lo += size {
 		block := buffer.RowRange(0, min(size, len(r.Rows)-lo))
 		if err := r.Features.Rows(ctx, r.Rows[lo:lo+block.Rows], block); err != nil {
@@ -191,4 +192,27 @@ func (r Residuals) Scatter(ctx context.Context, side int) (Scatter, error) {
 	}
 	linalg.MirrorLower(ctx, sum.Matrix)
 	return sum, ctx.Err()
+}
+
+// CheckSpread refuses rows that differ from each other, but nowhere by as much as least. Their squares would vanish,
+// and all would seem equally near. Two rows nearly always settle it.
+func CheckSpread(x *stages.Features, rows []int, least float64) error {
+	if x.Images() != nil || len(rows) == 0 {
+		return nil // pixels differ by whole grey levels
+	}
+	points, spread := x.Points(rows), 0.0
+	first, row := make([]float64, points.Cols), make([]float64, points.Cols)
+	if err := points.Read(0, first); err != nil {
+		return err
+	}
+	for i := 1; i < points.Rows && spread < least; i++ {
+		if err := points.Read(i, row); err != nil {
+			return err
+		}
+		spread = max(spread, floats.Distance(first, row, math.Inf(1)))
+	}
+	if 0 < spread && spread < least {
+		return fmt.Errorf("the features differ by at most %.3g, which is too small to square; multiply them all by one constant", spread)
+	}
+	return nil
 }

@@ -74,7 +74,8 @@ func (s *Solver) improve(ctx context.Context, k Kernel) error {
 			d.a[r] = a
 		}
 	}
-	return cmp.Or(k.Subtract(ctx, w.moved, w.delta, d.residual), ctx.Err())
+	err := k.Subtract(ctx, w.moved, w.delta, d.residual)
+	return cmp.Or(err, ctx.Err())
 }
 
 // choose keeps the newest working rows that are on the margin, without which each round

@@ -44,7 +44,8 @@ func (s *smoothing) run(ctx context.Context, z linalg.Matrix, p Problem, d *dual
 		s.residual[i] = p.label(i) - linalg.Dot(w, z.Row(i)) - bias
 	}
 	for width := 1.0; width > Tolerance/8; width /= 8 {
-		if s.slope = p.Cost / width; !s.minimise(ctx) {
+		s.slope = p.Cost / width
+		if !s.minimise(ctx) {
 			return
 		}
 		copy(d.a, s.a)
@@ -107,7 +108,8 @@ func (s *smoothing) linearise(ctx context.Context) (changed bool) {
 		}
 		copy(s.corner.Row(held), s.z.Row(i))
 		s.corner.Set(held, cols, 1)
-		if held++; held == s.corner.Rows {
+		held++
+		if held == s.corner.Rows {
 			linalg.AddScatter(ctx, s.hessian, s.corner)
 			held = 0
 		}
@@ -144,7 +146,8 @@ func (s *smoothing) search() float64 {
 		} else {
 			long = length
 		}
-		if length -= derivative / curvature; !(short < length && length < long) {
+		length -= derivative / curvature
+		if !(short < length && length < long) {
 			length = min((short+long)/2, 2*short+1)
 		}
 	}

@@ -18,7 +18,6 @@ import (
 	"errors"
 	"math"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/slice"
 )
@@ -106,7 +105,8 @@ func (s *Solver) solution(p Problem) Solution {
 type dual struct{ a, lower, upper, residual []float64 }
 
 func (d *dual) resize(n int) {
-	d.a, d.lower, d.upper, d.residual = slice.Resize(d.a, n), slice.Resize(d.lower, n), slice.Resize(d.upper, n), slice.Resize(d.residual, n)
+	d.a, d.residual = slice.Resize(d.a, n), slice.Resize(d.residual, n)
+	d.lower, d.upper = slice.Resize(d.lower, n), slice.Resize(d.upper, n)
 }
 
 // start moves to a = 0.
@@ -134,7 +134,17 @@ func (d *dual) supportRows() (count int) {
 // extremes returns the row of largest residual among those that can rise, the row of smallest
 // among those that can fall, and the excess of the first residual over the second.
 func (d *dual) extremes() (rise, fall int, violation float64) {
-	rise, fall, high, low := kernel.Extremes(d.residual, d.a, d.lower, d.upper)
+	high, low := math.Inf(-1), math.Inf(1)
+	n := len(d.residual)
+	a, lower, upper := d.a[:n], d.lower[:n], d.upper[:n]
+	for i, r := range d.residual {
+		if r > high && a[i] < upper[i] {
+			rise, high = i, r
+		}
+		if r < low && a[i] > lower[i] {
+			fall, low = i, r
+		}
+	}
 	return rise, fall, high - low
 }
 

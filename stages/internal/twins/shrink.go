@@ -33,7 +33,7 @@ func (s *shrinker) shrink(g stages.Gray) *[cells]float64 {
 	const band = 4
 	for top := 0; top < side; top += band {
 		from, to := max(top-1, 0)*g.Height/side, min((top+band+1)*g.Height/side+1, g.Height)
-		linalg.MulBytes(s.rows.RowRange(top, top+band), s.down.Slice(top, top+band, from, to), g.Pix[from*rowBytes:], nil)
+		linalg.MulBytes(s.rows.RowRange(top, top+band), s.down.Slice(top, top+band, from, to), g.Pix[from*rowBytes:])
 	}
 	multiply(linalg.Wrap(side, side, s.values[:]), s.rows, s.across)
 	return &s.values

@@ -60,7 +60,7 @@ func cosines(waves int) linalg.Matrix {
 
 // transform returns a thumbnail's spectrum, and the strength of its finer waves, which measures the image's contrast.
 func (t *transformer) transform(image *thumbnail) (s *spectrum, contrast float64) {
-	linalg.MulBytes(t.half, t.down, image[:cells], nil)
+	linalg.MulBytes(t.half, t.down, image[:cells])
 	multiply(linalg.Wrap(wavesDown, wavesAcross, t.spectrum[:]), t.half, t.across)
 	fine := t.spectrum[3*wavesAcross:]
 	return &t.spectrum, math.Sqrt(kernel.Dot(fine, fine)) + 1

@@ -44,7 +44,8 @@ func (d *deflater) deflate(ctx context.Context, q linalg.Matrix, groups group.En
 		clear(d.above)
 		for i := lo + 1; i < hi; i++ {
 			d.add(q, terms, lo, i, eta)
-			if terms++; terms < mostTerms {
+			terms++
+			if terms < mostTerms {
 				continue
 			}
 			if ctx.Err() != nil {

@@ -10,8 +10,7 @@ import (
 )
 
 // Margin minimises w'(I + Eta Sw)w / 2 + Cost * the sum of slacks, subject to y (w'x + b) >= 1 - slack.
-// That is an SVM with the kernel x'My, where M = (I + Eta Sw)^-1. It is solved in the smaller of two
-// forms: on whitened rows, or on the n x n matrix XMX'.
+// That is an SVM with the kernel x'My, where M = (I + Eta Sw)^-1. The package comment maps the ways to solve it.
 type Margin struct {
 	Eta, Cost float64
 	// Pooled replaces each problem's own Sw with 2/L times that of all L classes.
@@ -98,7 +97,7 @@ func (f *marginFit) fitPair(ctx context.Context, s *scratch, p pair, out []float
 	d := f.cols()
 	switch {
 	case problem.Rows <= f.pairGramRows(d) || f.whole.Rows > 0:
-		bias, err := f.pairOnGram(ctx, s, p, problem, out, onRows)
+		bias, err := f.solvePairDual(ctx, s, p, problem, out, onRows)
 		if err == nil || !errors.Is(err, ErrPrecision) || d > len(f.Rows) {
 			return bias, err
 		}
@@ -114,7 +113,7 @@ func (f *marginFit) fitPair(ctx context.Context, s *scratch, p pair, out []float
 	if err := t.loadPair(ctx, s, p.a, p.b, f.Eta); err != nil {
 		return 0, err
 	}
-	return f.onRows(ctx, s, problem, out, onRows)
+	return f.solveWhitened(ctx, s, problem, out, onRows)
 }
 
 // rowCoefficients sets coef so that w = X'coef. From (I + eta Sw) w = X'a, coef = a - eta H Xw.

@@ -1,9 +1,3 @@
-// Package twoclass builds classifiers of many classes from linear or Gaussian rules for two.
-//
-// The rules are [Margin] (the SVM and the Fisher large margin classifier) and [ScatterDifference].
-// Either is fitted to every pair of classes or to each class against the rest, as [Multi] says.
-// A two-class problem has n rows x of d features. Sw is its within-side scatter, g the difference
-// of its sides' means, and H the n x n matrix that subtracts each side's mean, so that Sw = X'HX.
 package twoclass
 
 import (

@@ -13,8 +13,13 @@ import (
 func (r Margin) fitPooled(ctx context.Context, t Training, multi Multi) (*Model, error) {
 	eta, plain := r.Eta*2/float64(len(t.Ends)), Margin{Cost: r.Cost}
 	if t.cols() > len(t.Rows) {
-		return plain.pooledOnGram(ctx, t, multi, eta)
+		return plain.pooledDual(ctx, t, multi, eta)
 	}
+	return plain.pooledPrimal(ctx, t, multi, eta)
+}
+
+// pooledPrimal whitens all the rows, and fits on those.
+func (r Margin) pooledPrimal(ctx context.Context, t Training, multi Multi, eta float64) (*Model, error) {
 	table, err := newTable(ctx, t)
 	if err != nil {
 		return nil, err
@@ -32,7 +37,7 @@ func (r Margin) fitPooled(ctx context.Context, t Training, multi Multi) (*Model,
 	z := table.rows
 	linalg.SolveLower(ctx, s.factor, z)
 	whitened := Training{stages.FromMatrix(z), stages.Span(0, z.Rows), t.Ends}
-	m, err := plain.Fit(ctx, whitened, multi)
+	m, err := r.Fit(ctx, whitened, multi)
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +50,8 @@ func (r Margin) fitPooled(ctx context.Context, t Training, multi Multi) (*Model,
 	return m, ctx.Err()
 }
 
-// pooledOnGram fits on Q = XMX'. Since M = I - eta M Sw, a probe's kernel XMx is (I - eta QH) Xx.
-func (r Margin) pooledOnGram(ctx context.Context, t Training, multi Multi, eta float64) (*Model, error) {
+// pooledDual fits on Q = XMX'. Since M = I - eta M Sw, a probe's kernel XMx is (I - eta QH) Xx.
+func (r Margin) pooledDual(ctx context.Context, t Training, multi Multi, eta float64) (*Model, error) {
 	f, err := r.prepare(ctx, t)
 	if err != nil {
 		return nil, err

@@ -28,14 +28,14 @@ func (r Margin) restOnGram(n, d, classes int) bool {
 func (f *marginFit) againstRest(ctx context.Context) (*Model, error) {
 	n, d := len(f.Rows), f.cols()
 	if f.Gamma == 0 && !f.restOnGram(n, d, len(f.Ends)) {
-		return f.restOnRows(ctx)
+		return f.restPrimal(ctx)
 	}
-	m, err := f.restOnKernel(ctx)
+	m, err := f.restDual(ctx)
 	switch {
 	case f.Gamma > 0 || d > n:
 		return m, err
 	case errors.Is(err, ErrPrecision):
-		return f.restOnRows(ctx)
+		return f.restPrimal(ctx)
 	case err != nil:
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (f *marginFit) fitClasses(ctx context.Context, m *Model, fit func(s *scratc
 	})
 }
 
-func (f *marginFit) restOnRows(ctx context.Context) (*Model, error) {
+func (f *marginFit) restPrimal(ctx context.Context) (*Model, error) {
 	t, err := f.rows(ctx)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (f *marginFit) restOnRows(ctx context.Context) (*Model, error) {
 		s.centre = centre
 		if f.Eta == 0 {
 			s.rows = t.rows
-			return f.onRows(ctx, s, p, m.coef.Row(c), false)
+			return f.solveWhitened(ctx, s, p, m.coef.Row(c), false)
 		}
 		gap := m.coef.Row(c) // m_c - m, which is g (n - n_c) / n
 		centreInto(linalg.Vector(gap...), t.means.Class.RowRange(c, c+1), centre)
@@ -87,11 +87,11 @@ func (f *marginFit) restOnRows(ctx context.Context) (*Model, error) {
 		if err := s.whiten(ctx, f.Eta, t.rows); err != nil {
 			return 0, err
 		}
-		return f.onRows(ctx, s, p, m.coef.Row(c), false)
+		return f.solveWhitened(ctx, s, p, m.coef.Row(c), false)
 	})
 }
 
-func (f *marginFit) restOnKernel(ctx context.Context) (*Model, error) {
+func (f *marginFit) restDual(ctx context.Context) (*Model, error) {
 	n := len(f.Rows)
 	kernelOf, rounding, err := f.restKernels(ctx)
 	if err != nil {

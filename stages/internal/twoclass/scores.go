@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 )
@@ -17,7 +16,9 @@ const batchProbes = 64
 // The scores are decision values, votes, or the round in which a class was eliminated. The evidence of
 // a class is its least decision value. The probes are rows of t.Features; t.Rows is read only if the
 // model needs it. Emit may be called concurrently, and must not keep the matrices.
-func (m *Model) Scores(ctx context.Context, t Training, multi Multi, classes int, probes []int, emit func(first int, scores, evidence linalg.Matrix) error) error {
+func (m *Model) Scores(ctx context.Context, t Training, multi Multi, classes int, probes []int,
+	emit func(first int, scores, evidence linalg.Matrix) error,
+) error {
 	m, t.Rows = m.supported(t.Rows)
 	k := similarity{t.Features, m.gamma}
 	train, err := k.points(ctx, t.Rows)
@@ -114,7 +115,7 @@ func (b *batch) decidePairs(ctx context.Context, a, lo, hi int) {
 		values := b.decisions.Row(i)
 		from, to := m.ends.Span(lo + i)
 		linalg.AddRows(values, coef[:own.Rows], own)
-		kernel.AddRows(values, coef[own.Rows:][:to-from], b.inputs.Data[from*b.inputs.Stride:], b.inputs.Stride)
+		linalg.AddRows(values, coef[own.Rows:], b.inputs.RowRange(from, to))
 		coef = coef[own.Rows+to-from:]
 	}
 }
@@ -136,7 +137,7 @@ func (b *batch) play(ctx context.Context, multi Multi) error {
 		for a := range hi - 1 {
 			lo := max(a+1, hi-opponents)
 			b.decidePairs(ctx, a, lo, hi)
-			kernel.Vote(b.decisions.Data, b.scores.Data[a*probes:], b.evidence.Data[a*probes:], lo-a, probes)
+			b.vote(a, lo)
 			if ladder != nil {
 				ladder.climb(a, lo, b.decisions)
 			}
@@ -146,6 +147,26 @@ func (b *batch) play(ctx context.Context, multi Multi) error {
 		b.scores = ladder.rounds
 	}
 	return ctx.Err()
+}
+
+// vote gives a point to the winner of each decision between class a and the classes from lo on.
+// It lowers the evidence of both sides to their own decision value.
+func (b *batch) vote(a, lo int) {
+	wins, least := b.scores.Row(a), b.evidence.Row(a)
+	for i := range b.decisions.Rows {
+		theirWins, theirLeast := b.scores.Row(lo+i), b.evidence.Row(lo+i)
+		for p, lead := range b.decisions.Row(i) {
+			won := float64(linalg.Count(lead > 0))
+			wins[p] += won
+			theirWins[p] += 1 - won
+			if lead < least[p] {
+				least[p] = lead
+			}
+			if 0-lead < theirLeast[p] {
+				theirLeast[p] = 0 - lead
+			}
+		}
+	}
 }
 
 // ladder follows each probe through the eliminations. The classes from low to high are still in.

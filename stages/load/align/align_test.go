@@ -110,7 +110,8 @@ func TestTheBytesChangeOnlyWithTheVersion(t *testing.T) {
 		}
 	}
 	const want = "version 1: 043c3fbe99ea0210"
-	kernel.Each(func(set kernel.Set) {
+	kernel.Each(t, func(t *testing.T) {
+		set := kernel.Active()
 		Find(drawn(int(set))) // what a finder saw before must not matter
 		f := Find(g)
 		if got := fmt.Sprintf("version %d: %.8x", Version, sha256.Sum256(fmt.Append(f.Cut(g).Pix, f))); got != want {

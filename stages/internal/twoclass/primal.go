@@ -15,6 +15,8 @@ import (
 	"example.com/runpipe/stages/internal/svm"
 )
 
+// This file is the primal form. For a pair, loadPair sums Sw and whitens the rows, and solveWhitened fits the SVM and maps it back.
+
 // table is the training rows in memory, for problems with more rows than features.
 type table struct {
 	rows     linalg.Matrix    // N x d
@@ -79,7 +81,7 @@ func factorise(ctx context.Context, sw linalg.Matrix, eta float64) error {
 	return nil
 }
 
-// loadPair readies s for [Margin.onRows] on classes a and b.
+// loadPair readies s for [Margin.solveWhitened] on classes a and b.
 func (t *table) loadPair(ctx context.Context, s *scratch, a, b int, eta float64) error {
 	first, second, d := t.class(a), t.class(b), t.rows.Cols
 	n := first.Rows + second.Rows
@@ -95,7 +97,10 @@ func (t *table) loadPair(ctx context.Context, s *scratch, a, b int, eta float64)
 	}
 	s.factor = s.factor.Reuse(d, d)
 	clear(s.factor.Data)
-	if err := cmp.Or(t.addClassScatter(ctx, s, a), t.addClassScatter(ctx, s, b)); err != nil {
+	if err := t.addClassScatter(ctx, s, a); err != nil {
+		return err
+	}
+	if err := t.addClassScatter(ctx, s, b); err != nil {
 		return err
 	}
 	return s.whiten(ctx, eta, first, second)
@@ -134,9 +139,9 @@ func (s *scratch) whiten(ctx context.Context, eta float64, parts ...linalg.Matri
 	return ctx.Err()
 }
 
-// onRows solves the problem on s's whitened rows. It sets out to the row
+// solveWhitened solves the problem on s's whitened rows. It sets out to the row
 // coefficients, or else to the direction, and returns the bias.
-func (r Margin) onRows(ctx context.Context, s *scratch, p svm.Problem, out []float64, coefficients bool) (float64, error) {
+func (r Margin) solveWhitened(ctx context.Context, s *scratch, p svm.Problem, out []float64, coefficients bool) (float64, error) {
 	solution, err := s.solver.Linear(ctx, s.rows, p)
 	if err != nil {
 		return 0, err

@@ -8,6 +8,11 @@ import (
 	"example.com/runpipe/stages/internal/linear"
 )
 
+// This file has what the dual forms of the discriminants share.
+
+// dotNoise is the share of an uncentred inner product below which a difference of them is only rounding.
+const dotNoise = 1e-13
+
 // centredGram is what a wide problem knows of its rows. With X the N x d centred training rows,
 // a direction is a X for a row a of N coefficients, and its squared length is a K a'.
 type centredGram struct {

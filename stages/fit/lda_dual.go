@@ -11,12 +11,12 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// wideLDA needs one Cholesky factor of size N and one eigenproblem of size L-1.
+// dualLDA is LDA for more features than rows. It needs one Cholesky factor of size N and one eigenproblem of size L-1.
 //
 // Write S = a Sw + b I, and Sb = X'C'C X with orthonormal contrasts C. Adding a Sb to S leaves the directions and
 // their order alone, and makes it a X'X + b I, whose inverse takes X' to X' (a K + b I)^-1. So with
 // Z = C (a K + b I)^-1, the directions have the coefficients u Z, for the top eigenvectors u of Z K C'.
-func wideLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, error) {
+func dualLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, error) {
 	g, err := p.centredGram(ctx)
 	if err != nil {
 		return nil, err
@@ -29,8 +29,7 @@ func wideLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 		return nil, errNoSpread
 	}
 	shrink, shift := v.shrinkage(s, p)
-	factor := linalg.Borrow(g.k.Rows, g.k.Cols)
-	defer linalg.Release(factor)
+	factor := linalg.New(g.k.Rows, g.k.Cols)
 	if v.trace > maxCondition*shift || !factorShifted(ctx, factor, 1-shrink, g.k, shift) {
 		return nil, errIllConditioned(shrink)
 	}

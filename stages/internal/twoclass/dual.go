@@ -8,8 +8,8 @@ import (
 	"example.com/runpipe/stages/internal/svm"
 )
 
-// pairOnGram is [marginFit.fitPair] on the pair's n x n kernel matrix.
-func (f *marginFit) pairOnGram(ctx context.Context, s *scratch, p pair, problem svm.Problem, out []float64, onRows bool) (float64, error) {
+// solvePairDual is [marginFit.fitPair] on the pair's n x n kernel matrix.
+func (f *marginFit) solvePairDual(ctx context.Context, s *scratch, p pair, problem svm.Problem, out []float64, onRows bool) (float64, error) {
 	if err := f.loadGram(ctx, s, p); err != nil {
 		return 0, err
 	}
