@@ -8,6 +8,7 @@ import (
 	"image"
 	"image/png"
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -102,6 +103,19 @@ func Shrink(g stages.Gray) stages.Gray {
 	return g
 }
 
+// pngWriter does not compress: for a photograph that takes ten times as long, and saves little.
+var pngWriter = png.Encoder{CompressionLevel: png.NoCompression, BufferPool: new(pngBuffers)}
+
+// pngBuffers saves a megabyte of memory for each picture, which would be a third of all that a small run takes.
+type pngBuffers struct{ pool sync.Pool }
+
+func (p *pngBuffers) Put(b *png.EncoderBuffer) { p.pool.Put(b) }
+
+func (p *pngBuffers) Get() *png.EncoderBuffer {
+	b, _ := p.pool.Get().(*png.EncoderBuffer)
+	return b
+}
+
 // encode turns an image into a data URL.
 func encode(g stages.Gray) picture {
 	if g.Pixels() == 0 {
@@ -113,11 +127,9 @@ func encode(g stages.Gray) picture {
 		g.Values(values)
 		g = shade(g.Size, values, 0, 1)
 	}
-	// Compressing a photograph without loss takes ten times as long, and saves little.
-	writer := png.Encoder{CompressionLevel: png.NoCompression}
 	pixels := &image.Gray{Pix: g.Pix, Stride: g.Width, Rect: image.Rect(0, 0, g.Width, g.Height)}
 	var file bytes.Buffer
-	_ = writer.Encode(&file, pixels) // The image has pixels, and a buffer does not fail.
+	_ = pngWriter.Encode(&file, pixels) // The image has pixels, and a buffer does not fail.
 	data := base64.StdEncoding.EncodeToString(file.Bytes())
 	return picture(fmt.Sprintf(`width="%d" height="%d" src="data:image/png;base64,%s"`, shown.Width, shown.Height, data))
 }
