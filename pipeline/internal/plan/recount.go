@@ -19,7 +19,7 @@ func (p *Plan) Recount(ctx context.Context, c config.Cell, f *Fold, t score.Cuto
 	steps := p.CellSteps(c, f)
 	recount := &step.Step[[]int32]{
 		// The threshold comes from the finished trials, so no dry run can foresee this step. It stays out of the run's ledger.
-		Cache: &step.Cache{Scope: p.Cache.Scope, Ledger: new(step.Ledger)}, Stage: step.Score, Label: steps.Model.Label,
+		Cache: &step.Cache{StepIndex: p.Cache.StepIndex, Ledger: new(step.Ledger)}, Stage: step.Score, Label: steps.Model.Label,
 		Key: store.NewKey("trial "+steps.Trials[0].Key.String(), fmt.Sprint("accepted from ", t)),
 		Compute: func(ctx context.Context) ([]int32, error) {
 			m, err := steps.Fitted(ctx)

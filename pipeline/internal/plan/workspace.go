@@ -21,7 +21,7 @@ import (
 type Workspace struct {
 	Log   *events.Log
 	Store *store.Store
-	Cache *step.Cache // its Scope is the dataset's part of the Store
+	Cache *step.Cache // its StepIndex is the dataset's part of the Store
 	Data  *dataset.Dataset
 	// Spare is the budget whose parts say how many pixels, features and records stay in memory. The rest are read from the cache.
 	Spare memory.Budget
@@ -111,7 +111,7 @@ func (w *Workspace) load(ctx context.Context) (err error) {
 		w.Data, err = open(ctx, s.Dataset, w.DatasetOptions())
 	}
 	if err == nil {
-		w.Cache.Scope = w.Store.Scope(w.Data.Key)
+		w.Cache.StepIndex = w.Store.ByStep(w.Data.Key)
 	}
 	return err
 }

@@ -20,7 +20,7 @@ type History struct {
 	Axes map[Stage]map[string][]string
 }
 
-func histories(cache *store.Store) *store.Scope { return cache.Scope(store.NewKey("histories")) }
+func histories(cache *store.Store) *store.StepIndex { return cache.ByStep(store.NewKey("histories")) }
 
 // Histories returns the latest history of each dataset in the cache.
 func Histories(cache *store.Store) (all []History) {

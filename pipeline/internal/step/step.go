@@ -62,7 +62,7 @@ type Form[T any] struct {
 
 // Cache is where one dataset's steps are stored, with the ledger that counts them.
 type Cache struct {
-	*store.Scope
+	*store.StepIndex
 	Ledger *Ledger
 }
 
