@@ -169,6 +169,12 @@ func trainOn(ctx context.Context, p *plan.Plan, f *plan.Fold) (*model.Model, err
 	if err != nil {
 		return nil, err
 	}
+	if !p.Load.KeepDuplicates {
+		m.Traces, err = p.Data.Traces(ctx, given)
+		if err != nil {
+			return nil, err
+		}
+	}
 	return model.New(ctx, m, fitted.Model, fitted.Problem, loaded, given, peopleIn(p.Index(), given))
 }
 

@@ -172,9 +172,9 @@ func accuracyText(a *model.Accuracy) string {
 	text := fmt.Sprintf("Accuracy %.2f%%: %s of %s of known people.",
 		100*a.Rate, humanize.Comma(int64(a.Correct)), english.Plural(a.Tested, "image", ""))
 	if fresh := a.Tested - a.Seen; fresh == 0 {
-		text += " That proves nothing, because the model was trained on them all."
+		text += " That proves nothing, because the model was trained on them all. A copy counts as its original."
 	} else if a.Seen > 0 {
-		text += fmt.Sprintf(" The model was trained on %d of them, and gets %.2f%% of the other %d.",
+		text += fmt.Sprintf(" The model was trained on %d of them, and gets %.2f%% of the other %d. A copy counts as its original.",
 			a.Seen, 100*float64(a.Correct-a.SeenCorrect)/float64(fresh), fresh)
 	}
 	if a.Strangers > 0 {

@@ -1,5 +1,10 @@
 package group
 
+import (
+	"maps"
+	"slices"
+)
+
 // Forest is a union-find structure: items that start apart, and are joined into groups.
 // Each item points to an earlier one of its group, and the first points to itself.
 type Forest []int
@@ -34,4 +39,19 @@ func (f Forest) Firsts() []int {
 		f[item] = f[f[item]]
 	}
 	return f
+}
+
+// Groups returns the groups of two or more items, in order of their first items.
+func (f Forest) Groups() [][]int {
+	members := map[int][]int{}
+	for item, first := range f.Firsts() {
+		if first != item {
+			members[first] = append(members[first], item)
+		}
+	}
+	var groups [][]int
+	for _, first := range slices.Sorted(maps.Keys(members)) {
+		groups = append(groups, append([]int{first}, members[first]...))
+	}
+	return groups
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
@@ -32,7 +33,7 @@ func (m *Model) Enrol(ctx context.Context, in Input, as string) (_ *Model, refus
 		return nil, nil, ErrHasThreshold
 	}
 	e := &enrolment{Model: *m, classOf: map[string]int{}}
-	e.Classes = slices.Clone(m.Classes)
+	e.Classes, e.Traces = slices.Clone(m.Classes), slices.Clone(m.Traces)
 	for class, name := range m.Classes {
 		e.classOf[name] = class
 	}
@@ -79,6 +80,13 @@ func (e *enrolment) add(ctx context.Context, b *batch) error {
 	}
 	e.Images += len(labels)
 	e.digests = append(e.digests, digests...)
+	if len(e.Traces) > 0 {
+		traces, err := e.loadOptions().Traces(ctx, b.labels, b.original)
+		if err != nil {
+			return err
+		}
+		e.Traces = append(e.Traces, traces...)
+	}
 	x := b.rows
 	if e.Mirror {
 		x, labels = stages.FromImages(project.Mirror(x.Images())), slices.Repeat(labels, 2)
@@ -131,6 +139,7 @@ func (m *Model) Remove(ctx context.Context, name string) (*Model, error) {
 	}
 	next := *m
 	next.seen = m.seen.with(nil, m.Classes[class]) // only the people who were trained on are there already
+	next.Traces = slice.Filter(m.Traces, func(t load.Trace) bool { return t.Person != load.PersonDigest(m.Classes[class]) })
 	next.Classes = slices.Delete(slices.Clone(m.Classes), class, class+1)
 	if next.Classifier, err = m.Classifier.Remove(ctx, problem, class); err == nil && m.gallery != nil {
 		next.gallery, err = m.gallery.without(ctx, class)

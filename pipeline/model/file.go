@@ -29,12 +29,13 @@ import (
 
 // A file is the magic line, the format as a uint32, the sections, and a digest of all that.
 // The sections are the header, the names, the gallery's images, the gallery's rows, the classifier's
-// weights, each basis's weights, and the digests of what the model has seen.
+// weights, each basis's weights, the digests of what the model has seen, and the traces of its images.
 //
-// Format 1 lacks the last section, and some of the header's fields. Their zero values are right for it.
+// Format 2 lacks the last section. Format 1 lacks the last two, and some of the header's fields,
+// whose zero values are right for it.
 const (
 	magic        = "runpipe model\n"
-	format       = 2
+	format       = 3
 	preambleSize = len(magic) + 4
 	digestSize   = len(store.Digest{})
 )
@@ -131,6 +132,8 @@ func (m *Model) encode(file io.Writer) error {
 		section(weights, size)
 	}
 	section(seen, seen.Size())
+	traces := bytes.NewReader(encodeTraces(m.Traces))
+	section(traces, traces.Size())
 	if err := out.Flush(); err != nil {
 		return err
 	}
@@ -186,6 +189,9 @@ func decode(sections *wire.Reader) (*Model, error) {
 		digests := sections.Bytes()
 		m.seen = make(seen, len(digests)/8)
 		copy(raw.Bytes(m.seen), digests)
+	}
+	if sections.More() {
+		m.Traces = decodeTraces(sections.Bytes())
 	}
 	if h.GalleryLabels != nil {
 		m.gallery = &gallery{images, rows["rows"], h.GalleryLabels, h.GalleryCounts}

@@ -38,7 +38,9 @@ type Model struct {
 
 	Threshold *Threshold // nil if the model always names the closest known person
 
-	seen seen
+	// Traces are of the images that it was trained on or has enrolled. Without them it knows only their exact copies.
+	Traces []load.Trace
+	seen   seen
 }
 
 // Threshold is the score that a face must reach to be given a name.

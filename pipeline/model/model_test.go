@@ -89,9 +89,9 @@ func TestDamagedAndNewerFilesAreRefused(t *testing.T) {
 			}
 		}
 	}
-	sound[len("runpipe model\n")] = 3
+	sound[len("runpipe model\n")] = 4
 	if _, err := model.Open(write(t, path, sound)); err == nil || !strings.Contains(err.Error(), "upgrade runpipe") {
-		t.Errorf("format 3 gave %v", err)
+		t.Errorf("format 4 gave %v", err)
 	}
 }
 

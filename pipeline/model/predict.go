@@ -30,7 +30,7 @@ type Prediction struct {
 	NoFace bool `json:"no_face,omitempty"`
 	// Truth is the label that the image has in its dataset, if any.
 	Truth string `json:"truth,omitempty"`
-	// Seen says that the model was trained on this very image, or has enrolled it.
+	// Seen says that the model was trained on this image or a twin of it, or has enrolled one.
 	Seen bool `json:"seen,omitempty"`
 }
 
@@ -77,7 +77,7 @@ func (m *Model) PredictEach(ctx context.Context, in Input, top int, emit func([]
 }
 
 func (m *Model) rank(ctx context.Context, b *batch, top int) ([]Prediction, error) {
-	seen, err := m.seen.among(ctx, b)
+	seen, err := m.seenAmong(ctx, b)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func (m *Model) CoordinatesEach(ctx context.Context, in Input, emit func(*Coordi
 	refused, err = m.eachBatch(ctx, in, func(b *batch) (err error) {
 		faceless = append(faceless, slice.Pick(b.paths, slice.Where(b.noFace, func(noFace bool) bool { return noFace }))...)
 		c := &Coordinates{Paths: b.paths, Labels: b.labels}
-		if c.Seen, err = m.seen.among(ctx, b); err != nil {
+		if c.Seen, err = m.seenAmong(ctx, b); err != nil {
 			return err
 		}
 		x, err := m.features(ctx, b.rows)

@@ -18,12 +18,16 @@ type batch struct {
 	paths, labels []string // a label is empty where it is not known
 	noFace        []bool   // whether the face finder could only guess
 	rows          *stages.Features
+
+	// These serve to know copies by. The fingerprints are nil if the model has no traces.
+	fingerprints [][]byte
+	original     load.Originals
 }
 
 // batchSize is the most images that are worked on at once. It bounds the memory, however large the input is.
 func (m *Model) batchSize(in Input) int {
 	const least, most = 8, 1 << 16
-	const answerBytes = 256 // a prediction with its candidates
+	const answerBytes = 1024 // a prediction with its candidates, and what the search for copies takes
 	rowBytes := 8*max(m.Size.Pixels()/4, m.Columns, m.Classifier.Columns()) + answerBytes
 	return min(max(int(in.partOfMemory(32<<20, 64))/rowBytes, least), most)
 }
@@ -71,22 +75,37 @@ func (l *listing) read(ctx context.Context, s section, places []int) (*batch, er
 		return nil, err
 	}
 	held, err := newGallery(ctx, x, places, nil)
+	if err != nil {
+		return nil, err
+	}
 	b.rows = held.features()
-	return b, err
+	b.original = func(ctx context.Context, i int) (stages.Gray, error) { return s.table.ReadOriginal(ctx, places[i]) }
+	if len(l.model.Traces) == 0 {
+		return b, nil
+	}
+	b.fingerprints = make([][]byte, len(places))
+	return b, parallel.For(ctx, len(places), func(i int) error {
+		image, err := b.original(ctx, i)
+		if err == nil {
+			b.fingerprints[i] = l.Load.Fingerprint(image)
+		}
+		return err
+	})
 }
 
 // errNotAnImage marks a stray file among the images, which is passed over in silence.
 var errNotAnImage = errors.New("it is not an image")
 
 func (l *listing) readFiles(ctx context.Context, places []int) (*batch, error) {
-	images, faces, problems := make(stages.ImageList, len(places)), make([]*align.Face, len(places)), make([]error, len(places))
+	images, infos, problems := make(stages.ImageList, len(places)), make([]load.Info, len(places)), make([]error, len(places))
 	err := parallel.ForWith(ctx, len(places), func() *[]byte { return new([]byte) }, func(buf *[]byte, i int) error {
-		images[i], faces[i], problems[i] = l.model.readFile(l.files[places[i]], buf)
+		images[i], infos[i], problems[i] = l.model.readFile(l.files[places[i]], buf)
 		return nil
 	})
 	b, usable := new(batch), images[:0]
+	var files []file
 	for i, place := range places {
-		f, noFace := l.files[place], faces[i] != nil && !faces[i].Clear()
+		f, noFace := l.files[place], infos[i].Face != nil && !infos[i].Face.Clear()
 		listed := f.source.Files[f.place]
 		path := f.source.Where(listed)
 		switch {
@@ -97,34 +116,40 @@ func (l *listing) readFiles(ctx context.Context, places []int) (*batch, error) {
 			l.refused = append(l.refused, load.Skip{Path: path, Reason: "it shows no clear face"})
 		default:
 			usable = append(usable, images[i])
+			files = append(files, f)
+			b.fingerprints = append(b.fingerprints, infos[i].Fingerprint)
 			b.noFace = append(b.noFace, noFace)
 			b.paths = append(b.paths, path)
 			b.labels = append(b.labels, listed.Label)
 		}
 	}
 	b.rows = stages.FromImages(usable)
+	b.original = func(_ context.Context, i int) (stages.Gray, error) { return files[i].source.Original(files[i].place) }
 	return b, err
 }
 
 // readFile treats a file as the training images were treated, up to their prep.
-func (m *Model) readFile(f file, buf *[]byte) (image stages.Gray, face *align.Face, err error) {
+func (m *Model) readFile(f file, buf *[]byte) (image stages.Gray, info load.Info, err error) {
 	listed := f.source.Files[f.place]
 	data, err := f.source.Read(listed, buf)
 	if err != nil {
-		return image, nil, err
+		return image, info, err
 	}
 	if !load.IsImage(listed.Path, data) {
-		return image, nil, errNotAnImage
+		return image, info, errNotAnImage
 	}
-	image, info := f.options.Decode(data, f.source.Placement(f.place)...)
-	switch fixedWindow := m.Crop != nil && m.Align == align.None; {
+	options := *f.options
+	options.KeepDuplicates = len(m.Traces) == 0 // which spares the fingerprint
+	image, info = options.Decode(data, f.source.Placement(f.place)...)
+	fixedWindow := m.Crop != nil && m.Align == align.None
+	switch {
 	case fixedWindow && m.Original != stages.Size{} && info.Original != stages.Size{} && info.Original != m.Original:
-		return image, nil, fmt.Errorf("it is %v, and the model crops %v from images of %v; frame it as they were",
+		return image, info, fmt.Errorf("it is %v, and the model crops %v from images of %v; frame it as they were",
 			info.Original, m.Crop, m.Original)
 	case info.Problem != "":
-		return image, nil, errors.New(info.Problem)
+		return image, info, errors.New(info.Problem)
 	case !m.Resize && image.Size != m.Size:
-		return image, nil, fmt.Errorf("it is %v, and the model was trained on %v without resizing; resize it, or train with --size %[2]v",
+		return image, info, fmt.Errorf("it is %v, and the model was trained on %v without resizing; resize it, or train with --size %[2]v",
 			image.Size, m.Size)
 	}
 	image = load.Resize(image, m.Size)
@@ -132,5 +157,5 @@ func (m *Model) readFile(f file, buf *[]byte) (image stages.Gray, face *align.Fa
 		image = load.Whiten(image, max(m.White, load.WhiteFor(info.Brightest)))
 	}
 	image.Pix = slices.Clone(image.Pix) // they may lie in buf
-	return image, info.Face, nil
+	return image, info, nil
 }

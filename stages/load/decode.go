@@ -42,7 +42,7 @@ type Info struct {
 	Face             *align.Face // nil unless the image was aligned
 	Problem          string      // why the file is bad; a caller puts the error of [Source.Read] here too
 	Litter           bool        // set by the caller for a file that fails [IsImage]
-	Fingerprint      []byte      // see [Fingerprint]; nil unless copies are to be found
+	Fingerprint      []byte      // see [Options.Fingerprint]; nil unless copies are to be found
 }
 
 func (i *Info) usable() bool { return !i.Litter && i.Problem == "" }
@@ -83,12 +83,8 @@ func (o Options) DecodeAt(data []byte, known *align.Face, placement []string) (s
 		return stages.Gray{}, info
 	}
 	info.Native = g.Size
-	switch {
-	case o.KeepDuplicates:
-	case o.Align == align.None:
-		info.Fingerprint = Fingerprint(whole, o.Crop)
-	default:
-		info.Fingerprint = Fingerprint(whole, nil)
+	if !o.KeepDuplicates {
+		info.Fingerprint = o.Fingerprint(whole)
 	}
 	return g, info
 }

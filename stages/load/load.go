@@ -49,7 +49,10 @@ func Load(ctx context.Context, path string, o Options, size stages.Size) (*Datas
 	}
 	images := stages.ImageList(slice.Map(dataset.Files, func(file int) stages.Gray { return Whiten(pixels[file], dataset.White) }))
 	if !o.KeepDuplicates {
-		err = dataset.FindCopies(ctx, slice.Map(dataset.Files, func(file int) []byte { return infos[file].Fingerprint }))
+		fingerprints := slice.Map(dataset.Files, func(file int) []byte { return infos[file].Fingerprint })
+		err = dataset.FindCopies(ctx, o, fingerprints, func(_ context.Context, row int) (stages.Gray, error) {
+			return source.Original(dataset.Files[row])
+		})
 	}
 	return dataset, images, err
 }

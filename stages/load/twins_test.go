@@ -12,12 +12,12 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// ORL has frames that were taken a moment apart, and Yale B has one pose under neighbouring lights, some nearly black.
+// ORL has frames that were taken a moment apart, Yale B has one pose under neighbouring lights, and CMU one pose with four expressions.
 func TestRealFacesThatLookAlikeAreNotTwins(t *testing.T) {
-	for _, name := range []string{"orl", "yaleb"} {
+	for _, name := range []string{"orl", "yaleb", "cmu"} {
 		d, _, err := Load(t.Context(), testenv.Shared(t, "data/"+name), Options{Exclude: []string{"*Ambient*"}}, stages.Size{Width: 4, Height: 4})
 		must(t, err)
-		if d.Index.Len() < 400 || len(d.Duplicates) > 0 {
+		if d.Index.Len() < 192 || len(d.Duplicates) > 0 {
 			t.Errorf("%s: %d images, with the twins %v", name, d.Index.Len(), d.Duplicates)
 		}
 	}

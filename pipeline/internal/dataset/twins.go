@@ -41,12 +41,51 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	if err := d.FindCopies(ctx, fingerprints); err != nil {
+	if err := d.FindCopies(ctx, d.imageOptions(), fingerprints, d.ReadOriginal); err != nil {
 		return err
 	}
 	steps.Put(twinsStage, key, "copies", encodeTwins(d.Index.Twins))
 	d.noteCopies()
 	return nil
+}
+
+// Traces returns what a model keeps of the listed rows, to know their copies by. Bare features leave none.
+func (d *Dataset) Traces(ctx context.Context, rows []int) ([]load.Trace, error) {
+	if !d.HasImages() {
+		return nil, nil
+	}
+	people := slice.Pick(d.Index.Classes, slice.Pick(d.Index.Labels, rows))
+	return d.imageOptions().Traces(ctx, people, func(ctx context.Context, i int) (stages.Gray, error) { return d.ReadOriginal(ctx, rows[i]) })
+}
+
+// imageOptions returns the options under which the images were decoded. A table's are neither aligned nor cropped.
+func (d *Dataset) imageOptions() load.Options {
+	if d.loader == nil {
+		return load.Options{}
+	}
+	return d.loader.Load
+}
+
+// ReadOriginal reads a row's image again, as it was before any alignment, crop or resizing.
+func (d *Dataset) ReadOriginal(ctx context.Context, row int) (stages.Gray, error) {
+	l := d.loader
+	if l == nil {
+		return d.table.Images().Read(row, new([]byte))
+	}
+	if l.cachedOnly {
+		return stages.Gray{}, ErrNotCached
+	}
+	data, err := l.reread(d.Files[row], new([]byte))
+	if err != nil {
+		return stages.Gray{}, err
+	}
+	release, err := l.admit(ctx, d.Files[row], load.DecodeBytes(data))
+	if err != nil {
+		return stages.Gray{}, err
+	}
+	defer release()
+	image, _ := load.Decode(data, nil) // the same bytes have been decoded before
+	return image, nil
 }
 
 func (d *Dataset) noteCopies() {
@@ -89,7 +128,7 @@ func takeFingerprints(ctx context.Context, images stages.Images) ([][]byte, erro
 	return fingerprints, parallel.ForWith(ctx, len(fingerprints), func() *[]byte { return new([]byte) }, func(buf *[]byte, row int) error {
 		image, err := images.Read(row, buf)
 		if err == nil {
-			fingerprints[row] = load.Fingerprint(image, nil)
+			fingerprints[row] = load.Options{}.Fingerprint(image)
 		}
 		return err
 	})
@@ -115,5 +154,5 @@ func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, e
 }
 
 func (l *loader) fingerprintsKey() store.Key {
-	return store.NewKey("fingerprints", l.settings, load.TwinsVersion)
+	return store.NewKey("fingerprints", l.settings, load.FingerprintVersion)
 }

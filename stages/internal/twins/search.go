@@ -2,32 +2,35 @@ package twins
 
 import (
 	"context"
-	"math"
+	"math/bits"
+	"math/rand/v2"
 	"slices"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
 const (
-	// rounds is how many times the images are sorted, each time by other bits of their sketches.
-	// Copies differ in few bits, so some round is almost sure to put them close together.
+	// rounds is how many times the images are put in buckets, each time by other bits of their sketches.
+	// Copies differ in few bits, so some round is almost sure to put them in one.
 	rounds = 16
-	// window is how many of the images that follow it in a round an image is held against.
+	// window is how many of the images before it in its bucket an image is held against.
 	window = 16
 	// The sketches of most copies differ in no more than usualDistance bits, and hardly any in more than farthest.
 	usualDistance, farthest = 12, 40
 )
 
-// A search joins the copies among some of the rows.
+// A search joins those of some rows whose thumbnails look alike.
 type search struct {
-	found       groups // of all the rows
-	onlyResized bool   // whether to pass over pairs of one size
+	onlyResized bool // whether to pass over pairs of one size
 
 	rows       []int
 	thumbnails []*thumbnail
 	sketches   []sketch
 	tolerance  float64
+	found      group.Forest
 	partners   []int // for each image, the first copy that it was joined to, or else itself
 }
 
@@ -43,6 +46,19 @@ func (p pair) images() (a, b int) { return int(p >> 32), int(uint32(p)) }
 
 // proposals holds the pairs that may be copies, by the distance between their sketches.
 type proposals [farthest + 1][]pair
+
+// lookalikes returns the sets of two or more rows whose thumbnails pass for copies.
+func (s *search) lookalikes(ctx context.Context) ([][]int, error) {
+	s.found = group.NewForest(len(s.rows))
+	if err := s.run(ctx); err != nil {
+		return nil, err
+	}
+	var sets [][]int
+	for _, set := range s.found.Groups() {
+		sets = append(sets, slice.Pick(s.rows, set))
+	}
+	return sets, nil
+}
 
 func (s *search) run(ctx context.Context) (err error) {
 	sizesVary := slices.ContainsFunc(s.thumbnails, func(t *thumbnail) bool { return t.size() != s.thumbnails[0].size() })
@@ -60,8 +76,8 @@ func (s *search) run(ctx context.Context) (err error) {
 		patience *= 8 // a shrunken copy loses the finer waves, so its sketch lies farther off
 	}
 	byRound := make([]proposals, rounds)
-	err = parallel.ForWith(ctx, rounds, func() *sorter { return new(sorter) }, func(sorter *sorter, round int) error {
-		byRound[round].collect(sorter.sort(s.sketches, round))
+	err = parallel.For(ctx, rounds, func(round int) error {
+		byRound[round].collect(s.sketches, round)
 		return nil
 	})
 	for distance := 0; err == nil && distance <= farthest && (distance <= usualDistance || patience > 0); distance++ {
@@ -77,32 +93,35 @@ func (s *search) run(ctx context.Context) (err error) {
 	return err
 }
 
-// collect pairs each image with the nearest of those that follow it closely in the order.
-func (p *proposals) collect(order []entry) {
-	for i, e := range order {
-		if image, distance := nearest(e.sketch, order[i+1:min(i+1+window, len(order))]); distance <= farthest {
-			p[distance] = append(p[distance], pairOf(e.image, image))
+// collect pairs each image with the nearest of those before it in its bucket.
+func (p *proposals) collect(sketches []sketch, round int) {
+	// The buckets go by even bits, which a flip leaves alone, and are so many that each has only a few images.
+	keyBits := max(bits.Len(uint(len(sketches)))-3, 0)
+	var mask uint64
+	for _, bit := range rand.New(rand.NewPCG(uint64(round), 0)).Perm(64)[:keyBits] {
+		mask |= 1 << bit
+	}
+	// A bucket is a list from its latest image back. Its links count from 1, and 0 ends it.
+	const spare, scatter = 2, 0x9E3779B97F4A7C15 // Fibonacci hashing, into four slots for each key
+	latest, before := make([]int32, 1<<(keyBits+spare)), make([]int32, len(sketches)+1)
+	for i, s := range sketches {
+		bucket := &latest[(s.even&mask)*scatter>>(64-keyBits-spare)]
+		before[i+1], *bucket = *bucket, int32(i+1)
+		nearest := uint64(farthest+1) << 32 // its distance and its link, so that the minimum needs no branch
+		for link, tried := before[i+1], 0; link != 0 && tried < window; link, tried = before[link], tried+1 {
+			nearest = min(nearest, uint64(s.distance(sketches[link-1]))<<32|uint64(link))
+		}
+		if distance := nearest >> 32; distance <= farthest {
+			p[distance] = append(p[distance], pairOf(int32(nearest)-1, int32(i)))
 		}
 	}
-}
-
-// nearest returns the image whose sketch is nearest to s. Inlined, its result would be
-// seen to index a table, and the compiler would then take the minimum with a branch, which is much slower.
-//
-//go:noinline
-func nearest(s sketch, among []entry) (image int32, distance int) {
-	best := int64(math.MaxInt64)
-	for i := range among {
-		best = min(best, int64(s.distance(among[i].sketch))<<32|int64(among[i].image))
-	}
-	return int32(best), int(best >> 32)
 }
 
 // joinCopies joins those of the pairs that prove to be copies, and counts those that do not.
 func (s *search) joinCopies(ctx context.Context, pairs []pair) (wrong int, err error) {
 	pairs = slices.DeleteFunc(pairs, func(p pair) bool {
 		a, b := p.images()
-		return s.found.first(s.rows[a]) == s.found.first(s.rows[b]) || s.onlyResized && s.sameSize(a, b)
+		return s.found.First(a) == s.found.First(b) || s.onlyResized && s.sameSize(a, b)
 	})
 	same := make([]bool, len(pairs))
 	err = parallel.ForWith(ctx, len(pairs), func() *comparer { return new(comparer) }, func(c *comparer, i int) error {
@@ -111,8 +130,8 @@ func (s *search) joinCopies(ctx context.Context, pairs []pair) (wrong int, err e
 		return nil
 	})
 	for i, p := range pairs {
-		if a, b := p.images(); same[i] {
-			s.join(a, b)
+		if same[i] {
+			s.join(p.images())
 		} else {
 			wrong++
 		}
@@ -147,7 +166,7 @@ func (s *search) partnersDiffer(c *comparer, a, b int) bool {
 }
 
 func (s *search) join(a, b int) {
-	s.found.join(s.rows[a], s.rows[b])
+	s.found.Join(a, b)
 	if s.partners[a] == a {
 		s.partners[a] = b
 	}

@@ -93,3 +93,8 @@ func (t *thumbnail) flipped() thumbnail {
 	}
 	return out
 }
+
+// image returns the cells as an image.
+func (t *thumbnail) image() stages.Gray {
+	return stages.Gray{Size: stages.Size{Width: side, Height: side}, Max: 255, Pix: t[:cells]}
+}

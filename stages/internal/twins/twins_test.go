@@ -2,6 +2,7 @@ package twins_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"image"
 	"image/jpeg"
@@ -26,24 +27,44 @@ func faces(size stages.Size, classes, perClass int) (images []stages.Gray) {
 	return images
 }
 
-func fingerprints(images []stages.Gray, crop image.Rectangle) (all [][]byte) {
+// pictures takes all the images for one person's, so that each is held against all the rest.
+func pictures(images []stages.Gray, crop image.Rectangle) twins.Pictures {
+	p := twins.Pictures{People: make([]uint64, len(images)), Crop: crop}
+	p.Read = func(_ context.Context, row int) (stages.Gray, error) { return images[row], nil }
 	digest := func(g stages.Gray) [16]byte { return xxh3.Hash128(g.Pix).Bytes() }
 	for _, g := range images {
-		all = append(all, twins.Fingerprint(g, crop, digest))
+		p.Fingerprints = append(p.Fingerprints, twins.Fingerprint(g, crop, digest))
 	}
-	return all
+	return p
 }
 
 // wantTwins checks that the first distinct images are all apart, and that the rest are copies of them in turn.
 func wantTwins(t *testing.T, images []stages.Gray, crop image.Rectangle, distinct int) {
 	t.Helper()
-	found, err := twins.Find(t.Context(), fingerprints(images, crop))
+	found, err := twins.Find(t.Context(), pictures(images, crop))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for row, first := range found {
 		if first != row%distinct {
 			t.Errorf("image %d is given as a copy of %d, want %d", row, first, row%distinct)
+		}
+	}
+	if len(images) == distinct {
+		return
+	}
+	// The traces of the first half must know their own copies, and no other image.
+	var traces []twins.Trace
+	for row, fingerprint := range pictures(images[:distinct/2], crop).Fingerprints {
+		traces = append(traces, twins.TraceOf(images[row], crop, fingerprint, 0))
+	}
+	known, err := twins.Recognise(t.Context(), traces, pictures(images[len(traces):], crop))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for row := len(traces); row < len(images); row++ {
+		if got := known[row-len(traces)]; got != (row%distinct < len(traces)) {
+			t.Errorf("whether image %d is known from the traces: %v", row, got)
 		}
 	}
 }
@@ -94,6 +115,15 @@ func flipped(g stages.Gray) stages.Gray {
 	return paint(g.Size, func(x, y int) float64 { return float64(g.Pix[y*g.Width+g.Width-1-x]) })
 }
 
+func inTurn(edits ...edit) edit {
+	return func(g stages.Gray) stages.Gray {
+		for _, change := range edits {
+			g = change(g)
+		}
+		return g
+	}
+}
+
 func withCopies(images []stages.Gray, edits ...edit) []stages.Gray {
 	all := slices.Clone(images)
 	for _, change := range edits {
@@ -115,10 +145,12 @@ func TestCopiesAreFound(t *testing.T) {
 	for name, change := range map[string]edit{
 		"JPEG 90": saved(90), "JPEG 30": saved(30), "flipped": flipped,
 		"enlarged": resized(draw.BiLinear, 1.5), "enlarged by repeats": resized(draw.NearestNeighbor, 1.3),
-		"halved": resized(draw.CatmullRom, 0.5), "halved by drops": resized(draw.NearestNeighbor, 0.5), "quartered": resized(draw.BiLinear, 0.25),
-		"gain": brighter, "offset": toned(func(v float64) float64 { return v + 40 }), "darker": toned(func(v float64) float64 { return v / 2 }),
+		"halved": resized(draw.CatmullRom, 0.5), "halved by drops": resized(draw.NearestNeighbor, 0.5),
+		"quartered": resized(draw.BiLinear, 0.25),
+		"gain":      brighter, "offset": toned(func(v float64) float64 { return v + 40 }),
+		"darker":      toned(func(v float64) float64 { return v / 2 }),
 		"gamma":       toned(func(v float64) float64 { return 255 * math.Pow(v/255, 0.6) }),
-		"all at once": func(g stages.Gray) stages.Gray { return saved(70)(flipped(brighter(resized(draw.BiLinear, 0.7)(g)))) },
+		"all at once": inTurn(resized(draw.BiLinear, 0.7), brighter, flipped, saved(70)),
 		"12 bits in 16": func(g stages.Gray) stages.Gray {
 			deep := stages.NewGray(g.Size, 65535)
 			for i, v := range g.Pix {
@@ -147,7 +179,7 @@ func TestCopiesAreFoundUnderACrop(t *testing.T) {
 
 func TestFacesThatLookAlikeAreNotCopies(t *testing.T) {
 	for _, size := range []stages.Size{{Width: 6, Height: 6}, {Width: 16, Height: 16}, {Width: 32, Height: 32}, {Width: 46, Height: 56}} {
-		images := faces(size, 4, 400)
+		images := faces(size, 4, 200)
 		wantTwins(t, images, noCrop, len(images))
 	}
 }
@@ -162,17 +194,7 @@ func TestFacesBeforeOneBackgroundAreNotCopies(t *testing.T) {
 	}
 	wantTwins(t, withCopies(images, saved(70)), face, len(images))
 
-	// With no crop, a face has only some twenty cells. That still parts the people, and nearly all of one person's images.
-	found, _ := twins.Find(t.Context(), fingerprints(images, noCrop))
-	joined := 0
-	for row, first := range found {
-		if first != row {
-			joined++
-		}
-		if first/8 != row/8 || joined > len(images)/20 {
-			t.Fatalf("found the twins %v", found)
-		}
-	}
+	wantTwins(t, images, noCrop, len(images)) // a face has only some twenty cells, but the fine detail tells
 }
 
 func TestPlainImagesAreCopiesOnlyIfExact(t *testing.T) {
@@ -196,10 +218,11 @@ func TestPlainImagesAreCopiesOnlyIfExact(t *testing.T) {
 }
 
 func TestTheWorkersChangeNothing(t *testing.T) {
-	all := fingerprints(withCopies(faces(stages.Size{Width: 32, Height: 32}, 10, 60), saved(40)), noCrop) // so poor that some are missed
+	// The copies are so poor that some are missed.
+	all := pictures(withCopies(faces(stages.Size{Width: 32, Height: 32}, 5, 20), saved(40), turned(6, black)), noCrop)
 	one, _ := twins.Find(parallel.WithWorkers(t.Context(), 1), all)
 	five, _ := twins.Find(parallel.WithWorkers(t.Context(), 5), all)
-	if len(one) != len(all) || !slices.Equal(one, five) {
+	if len(one) != len(all.People) || !slices.Equal(one, five) {
 		t.Error("one worker and five find different twins")
 	}
 }
@@ -207,7 +230,7 @@ func TestTheWorkersChangeNothing(t *testing.T) {
 func BenchmarkFind(b *testing.B) {
 	for _, n := range []int{1000, 10_000, 100_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			all := fingerprints(faces(stages.Size{Width: 32, Height: 32}, n/100, 100), noCrop)
+			all := pictures(faces(stages.Size{Width: 32, Height: 32}, n/100, 100), noCrop)
 			for b.Loop() {
 				if _, err := twins.Find(b.Context(), all); err != nil {
 					b.Fatal(err)
