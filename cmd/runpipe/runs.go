@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/runs"
 )
 
@@ -29,8 +30,9 @@ followed by the settings that tell it from the others on its dataset.`,
 		if err != nil {
 			return err
 		}
-		for _, problem := range unreadable {
-			con.note(problem.Error())
+		problems := slice.Map(unreadable, error.Error)
+		for _, problem := range problems {
+			con.note(problem)
 		}
 		type listed struct {
 			*runs.Run
@@ -47,7 +49,12 @@ followed by the settings that tell it from the others on its dataset.`,
 			list = append(list, item)
 			rows = append(rows, []string{cmp.Or(r.Name, "-"), r.Dataset, r.Time.Format(timeLayout), top, fromHere(r.Folder), settings[i]})
 		}
-		return con.result(map[string][]listed{"runs": list}, func() {
+		output := struct {
+			Runs []listed `json:"runs"`
+			// Unfinished says what is wrong with each run that did not finish, or cannot be read.
+			Unfinished []string `json:"unfinished,omitempty"`
+		}{list, problems}
+		return con.result(output, func() {
 			if len(found) == 0 {
 				con.printf("No run has finished under %s.\n", *artifacts)
 				return

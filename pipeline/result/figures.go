@@ -32,6 +32,8 @@ func (r Result) figure(column string) *float64 {
 		return r.PValue
 	case column == "dims" && r.Dims > 0:
 		return new(float64(r.Dims))
+	case column == "features" && r.Features > 0:
+		return new(float64(r.Features))
 	case column == "rank5" && !ofPairs:
 		return &r.Rank5
 	case column == "eer" && verified:

@@ -65,6 +65,8 @@ type Result struct {
 	*score.Summary // nil if the cell failed
 	// Dims is the most discriminants that a fold used, where the method has them.
 	Dims int `json:"dims,omitempty"`
+	// Features is the most columns that the projection gave the classifier in a fold.
+	Features int `json:"features,omitempty"`
 	// PValue is from a paired test against the most accurate cell of the same test, which itself has none.
 	// Verdict is [Top], or else what [score.Verdict] makes of that test.
 	PValue  *float64 `json:"p_value,omitempty"`

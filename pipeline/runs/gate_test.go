@@ -178,6 +178,10 @@ func TestATableGivesTheDimensionsThatWereUsed(t *testing.T) {
 	wantEqual(t, tableOf(t, "dims", r).Rows[0].Figures[0].Chosen, "7")
 	lines, _ := tableOf(t, "", r).Text()
 	wantEqual(t, []bool{strings.Contains(lines[1][1], "("), strings.HasSuffix(lines[2][1], " (7)")}, []bool{false, true})
+
+	e.Project, e.Fit = []string{"pca:dims=1,100"}, []string{"nearest"}
+	r, _ = run(t, e)
+	wantEqual(t, tableOf(t, "dims", r).Rows[0].Figures[0].Chosen, "31") // 32 training images span so many axes
 }
 
 func TestASmallShareIsNotRoundedToZero(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 const (
 	ProjectVersion = "project 1"
 	FitVersion     = "fit 1"
-	ScoreVersion   = "score 8"
+	ScoreVersion   = "score 9"
 )
 
 // MethodLine stands for a method with its settings.

@@ -40,8 +40,9 @@ func (s *ModelSteps) scorePairs(ctx context.Context, variants []stages.Spec) ([]
 		return nil, err
 	}
 	records, notes := make([]*Record, len(variants)), m.Notes()
+	_, features := m.Problem.Features.Shape()
 	for i, variant := range variants {
-		records[i] = &Record{PairScores: scores.Row(i), Dims: m.Model.Dims(variant), Notes: notes}
+		records[i] = &Record{PairScores: scores.Row(i), Dims: m.Model.Dims(variant), Features: features, Notes: notes}
 	}
 	return records, nil
 }
@@ -49,12 +50,12 @@ func (s *ModelSteps) scorePairs(ctx context.Context, variants []stages.Spec) ([]
 // pairRecordForm is how a trial on a fold of pairs is stored.
 var pairRecordForm = &step.Form[*Record]{
 	Encode: func(r *Record) []byte {
-		return wire.AppendStrings(wire.AppendInt(wire.AppendBytes(nil, raw.Bytes(r.PairScores)), r.Dims), r.Notes)
+		return r.appendDetails(wire.AppendBytes(nil, raw.Bytes(r.PairScores)))
 	},
 	Decode: func(_ context.Context, entry []byte) (*Record, error) {
 		fields := wire.NewReader(entry)
 		stored := fields.Bytes()
-		r := &Record{PairScores: make([]float64, len(stored)/8), Dims: fields.Int(), Notes: fields.Strings()}
+		r := &Record{PairScores: make([]float64, len(stored)/8), Dims: fields.Int(), Features: fields.Int(), Notes: fields.Strings()}
 		if copy(raw.Bytes(r.PairScores), stored) == 0 {
 			return nil, cmp.Or(fields.Err(), errors.New("the record has no scores"))
 		}

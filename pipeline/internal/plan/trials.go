@@ -27,6 +27,7 @@ type Record struct {
 	Outcome    *score.Outcome
 	PairScores []float64
 	Dims       int      // the discriminants that were used
+	Features   int      // the columns that the classifier was given
 	Notes      []string // of the basis and the model, kept here so that a cached run repeats them
 }
 
@@ -160,8 +161,9 @@ func (s *ModelSteps) score(ctx context.Context, places []int, variants []stages.
 		outcomes = slice.Map(tallies, (*score.Tally).Outcome)
 	}
 	records, notes := make([]*Record, len(variants)), m.Notes()
+	_, features := m.Problem.Features.Shape()
 	for i, variant := range variants {
-		records[i] = &Record{Outcome: outcomes[i], Dims: m.Model.Dims(variant), Notes: notes}
+		records[i] = &Record{Outcome: outcomes[i], Dims: m.Model.Dims(variant), Features: features, Notes: notes}
 	}
 	return records, nil
 }
@@ -184,14 +186,21 @@ func addTo(tallies []*score.Tally) func(fit.Batch) error {
 	}
 }
 
+// appendDetails appends the fields that both forms of a record end with.
+func (r *Record) appendDetails(b []byte) []byte {
+	b = wire.AppendInt(b, r.Dims)
+	b = wire.AppendInt(b, r.Features)
+	return wire.AppendStrings(b, r.Notes)
+}
+
 // RecordForm is how a trial is stored.
 var RecordForm = &step.Form[*Record]{
 	// The outcome comes first, because there is mostly room after its bytes to append the rest without a copy.
-	Encode: func(r *Record) []byte { return wire.AppendStrings(wire.AppendInt(r.Outcome.Bytes(), r.Dims), r.Notes) },
+	Encode: func(r *Record) []byte { return r.appendDetails(r.Outcome.Bytes()) },
 	Decode: func(_ context.Context, entry []byte) (*Record, error) {
 		outcome, rest, err := score.ViewOutcome(entry)
 		fields := wire.NewReader(rest)
-		r := &Record{Outcome: outcome, Dims: fields.Int(), Notes: fields.Strings()}
+		r := &Record{Outcome: outcome, Dims: fields.Int(), Features: fields.Int(), Notes: fields.Strings()}
 		return r, cmp.Or(err, fields.Err())
 	},
 }

@@ -48,6 +48,7 @@ func (run *finishedRun) writeResults(path string, results []result.Result) error
 	layout.AddText("dataset", func(result.Result) string { return run.Data.Name })
 	layout.AddText("name", func(result.Result) string { return run.Name })
 	addCount("unscored", func(s *score.Summary) int { return s.Unscored })
+	addFigures("features")
 	return writeCSV(run.folder, path, &layout, results)
 }
 

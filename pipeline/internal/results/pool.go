@@ -15,6 +15,7 @@ type Pooled struct {
 	Split    *plan.Split
 	Outcomes []*score.Outcome // nil for a fold with nothing to test
 	Dims     int              // the most that any fold used
+	Features int              // likewise
 	Notes    []string
 }
 
@@ -34,6 +35,7 @@ func Pool(ctx context.Context, s *schedule.Schedule, split *plan.Split, cellOn f
 		}
 		p.Outcomes[i] = outcome
 		p.Dims = max(p.Dims, record.Dims)
+		p.Features = max(p.Features, record.Features)
 		p.Notes = append(p.Notes, record.Notes...)
 	}
 	return p, nil

@@ -115,7 +115,7 @@ func (run *finishedRun) poolAndCompare(ctx context.Context) error {
 	err = parallel.For(ctx, len(run.cells), func(i int) error {
 		p, err := Pool(ctx, run.Schedule, run.SplitOf(run.cells[i]), SameCell(run.cells[i]))
 		r := &run.results[i]
-		r.Dims, notes[i] = p.Dims, p.Notes
+		r.Dims, r.Features, notes[i] = p.Dims, p.Features, p.Notes
 		if err != nil {
 			r.Error = err.Error()
 			return ctx.Err() // any other failure is this cell's alone
