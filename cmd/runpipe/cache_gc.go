@@ -36,7 +36,8 @@ is safe beside a run.`,
 			}
 			return con.result(c, func() {
 				con.printf("%s %s (%s), leaving %d (%s).\n",
-					removed(policy.DryRun), english.Plural(c.Removed, "file", ""), prose.Bytes(c.RemovedBytes), c.Kept, prose.Bytes(c.KeptBytes))
+					removed(policy.DryRun), english.Plural(c.Removed, "file", ""), prose.Bytes(c.RemovedBytes),
+					c.Kept, prose.Bytes(c.KeptBytes))
 			})
 		},
 	}

@@ -3,7 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
 	"sync/atomic"
 
 	"github.com/spf13/cobra"
@@ -83,13 +87,28 @@ func demoCommand(con *console) *cobra.Command {
 		if err := e.Validate(); err != nil {
 			return err
 		}
+		_, err = os.Lstat(artifacts)
+		isNew := errors.Is(err, fs.ErrNotExist)
 		if err := store.MakePrivate(artifacts); err != nil {
 			return err
 		}
 		if err := draw(cmd.Context(), con, e.Dataset, demoSet); err != nil {
 			return err
 		}
-		return o.run(cmd.Context(), e)
+		err = o.run(cmd.Context(), e)
+		if err != nil && isNew && cmd.Context().Err() == nil { // Some settings can be refused only once the faces are there.
+			removeUnused(artifacts, e.Dataset)
+		}
+		return err
 	}
 	return cmd
+}
+
+// removeUnused removes the artifacts that demo made for its faces, unless a run has begun there.
+func removeUnused(artifacts, faces string) {
+	entries, _ := os.ReadDir(artifacts)
+	made := []string{".gitignore", filepath.Base(faces), filepath.Base(store.Dir(artifacts))}
+	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(made, e.Name()) }) {
+		_ = os.RemoveAll(artifacts)
+	}
 }

@@ -106,7 +106,7 @@ func (m *Model) encode(file io.Writer) error {
 	if m.Crop != nil {
 		h.Crop = m.Crop.String()
 	}
-	g := cmp.Or(m.gallery, new(gallery))
+	g := cmp.Or(m.gallery, &gallery{})
 	h.GalleryLabels, h.GalleryCounts = g.labels, g.counts
 	text, err := json.Marshal(h)
 	if err != nil {

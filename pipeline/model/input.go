@@ -29,6 +29,7 @@ type Input struct {
 	OnNote func(string)
 
 	needsLabels, needsFaces bool
+	candidates              int // that each answer has
 }
 
 // partOfMemory returns the bytes for a use that would like so many, and may take 1/parts of the memory.
@@ -91,7 +92,8 @@ func (l *listing) open(ctx context.Context) error {
 		}
 	}
 	if l.Load.LabelColumn != "" && !l.hasColumns {
-		return errors.New("--label-column names a column of a list or a table, and none is given; drop the flag, or give the list as the dataset")
+		return errors.New("--label-column names a column of a list or a table, and none is given; " +
+			"drop the flag, or give the list as the dataset")
 	}
 	return nil
 }

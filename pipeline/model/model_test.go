@@ -72,7 +72,8 @@ func checkSavedAnswers(t *testing.T, folder string, count int, probesOf func(nam
 			t.Fatal(err)
 		}
 		got, err := open(t, path).Predict(t.Context(), probesOf(name), 2)
-		if diff := cmp.Diff(&want, got, cmpopts.EquateApprox(1e-6, 1e-9), cmpopts.AcyclicTransformer("slashes", filepath.ToSlash)); err != nil || diff != "" {
+		diff := cmp.Diff(&want, got, cmpopts.EquateApprox(1e-6, 1e-9), cmpopts.AcyclicTransformer("slashes", filepath.ToSlash))
+		if err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", path, err, diff)
 		}
 	}
@@ -112,7 +113,9 @@ func TestAnotherSizeIsResizedOrRefusedAsInTraining(t *testing.T) {
 		pixels[i] = byte(i * i)
 	}
 	large := write(t, filepath.Join(t.TempDir(), "large.pgm"), fmt.Appendf(nil, "P5 32 40 255\n%s", pixels))
-	for name, refusal := range map[string]string{"nearest": "", "lda": "train with --size 16x20", "flmc": "crops 14x18+1+1 from images of 16x20"} {
+	for name, refusal := range map[string]string{
+		"nearest": "", "lda": "train with --size 16x20", "flmc": "crops 14x18+1+1 from images of 16x20",
+	} {
 		answers, err := open(t, formatOne+"/"+name+".model").Predict(t.Context(), []string{large, formatOne + "/probes"}, 1)
 		if err != nil {
 			t.Fatal(err)

@@ -67,6 +67,7 @@ func (m *Model) Predict(ctx context.Context, paths []string, top int) (_ *Answer
 // PredictEach is [Model.Predict] for an input of any size. It hands the predictions to emit in the
 // input's order, a batch at a time, and returns the files that could not be used.
 func (m *Model) PredictEach(ctx context.Context, in Input, top int, emit func([]Prediction) error) (refused []load.Skip, err error) {
+	in.candidates = min(max(top, 1), len(m.Classes))
 	return m.eachBatch(ctx, in, func(b *batch) error {
 		predictions, err := m.rank(ctx, b, max(top, 1))
 		if err != nil {

@@ -27,7 +27,7 @@ type batch struct {
 // batchSize is the most images that are worked on at once. It bounds the memory, however large the input is.
 func (m *Model) batchSize(in Input) int {
 	const least, most = 8, 1 << 16
-	const answerBytes = 1024 // a prediction with its candidates, and what the search for copies takes
+	answerBytes := 1024 + 64*in.candidates // a prediction, and what the search for copies takes
 	rowBytes := 8*max(m.Size.Pixels()/4, m.Columns, m.Classifier.Columns()) + answerBytes
 	return min(max(int(in.partOfMemory(32<<20, 64))/rowBytes, least), most)
 }

@@ -16,20 +16,21 @@ func ownFolders(given Experiment) ([]string, error) {
 	artifacts, _ := filepath.Abs(e.ArtifactsDir())
 	e.Artifacts = artifacts
 	own := []string{store.Dir(artifacts), RunsDir(e), JobsDir(e)}
-	if !holdsOthers(artifacts, ".gitignore") {
+	if entries, _ := os.ReadDir(artifacts); len(entries) == 0 || store.IsPrivate(artifacts) {
 		own = append(own, artifacts)
 	}
 	if e.Out == "" {
 		return own, nil
 	}
-	if inside, err := filepath.Rel(e.Dataset, e.Out); err == nil && filepath.IsLocal(inside) && holdsOthers(e.Out, FileName) {
+	if inside, err := filepath.Rel(e.Dataset, e.Out); err == nil && filepath.IsLocal(inside) && holdsOthers(e.Out) {
 		return nil, fmt.Errorf("--out %s is a part of the dataset; name a new folder, or one outside it", given.Out)
 	}
 	return append(own, e.Out), nil
 }
 
-// holdsOthers reports whether dir holds anything, yet lacks the file that marks it as ours.
-func holdsOthers(dir, mark string) bool {
+// holdsOthers reports whether dir holds anything, though runpipe did not make it and it is no run's folder.
+func holdsOthers(dir string) bool {
 	entries, _ := os.ReadDir(dir)
-	return len(entries) > 0 && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == mark })
+	isRun := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == FileName })
+	return len(entries) > 0 && !isRun && !store.IsPrivate(dir)
 }

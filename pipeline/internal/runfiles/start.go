@@ -25,16 +25,36 @@ func Mark(folder string) error {
 	return nil
 }
 
-// nameMark is the path of the mark that a name has from the start of a run with that name until one finishes. A run that fails
-// while it loads has no folder yet, so without this mark its name would still stand for the run before.
-func nameMark(artifacts, name string) string {
-	return filepath.Join(artifacts, "unfinished-"+store.NewKey(name).String())
+// nameMark is the path of the mark that a name has on a dataset, from the start of such a run until one finishes.
+// A run that fails while it loads has no folder yet, so without this mark its name would still stand for the run before.
+func nameMark(artifacts, name, dataset string) string {
+	return filepath.Join(artifacts, "unfinished-"+store.NewKey(name, filepath.Base(dataset)).String())
 }
 
-// CheckName refuses a name whose latest run did not finish.
+// anyDataset stands for a dataset in the mark that a name has until any run with it finishes.
+const anyDataset = ""
+
+// nameMarks returns the marks of a run of e.
+func nameMarks(e config.Experiment) []string {
+	if e.Name == "" {
+		return nil
+	}
+	dataset := config.Absolute(e).Dataset
+	return []string{nameMark(e.ArtifactsDir(), e.Name, anyDataset), nameMark(e.ArtifactsDir(), e.Name, dataset)}
+}
+
+// CheckName refuses a name whose latest run did not finish, or whose latest on one of its datasets did not.
 func CheckName(artifacts, name string) error {
-	if exists(nameMark(artifacts, name)) {
-		return fmt.Errorf("the last run named %s %w: it failed, was stopped or is still going; repeat the run", name, ErrUnfinished)
+	const advice = "it failed, was stopped or is still going; repeat the run"
+	if exists(nameMark(artifacts, name, anyDataset)) {
+		return fmt.Errorf("the last run named %s %w: %s", name, ErrUnfinished, advice)
+	}
+	folders, _ := Folders(artifacts) // The caller lists them too, and reports a failure.
+	for _, folder := range folders {
+		e, _ := config.Read(filepath.Join(folder, Experiment))
+		if e.Name == name && exists(nameMark(artifacts, name, e.Dataset)) {
+			return fmt.Errorf("the last run named %s on %s %w: %s, or remove %s", name, e.Dataset, ErrUnfinished, advice, folder)
+		}
 	}
 	return nil
 }
@@ -49,9 +69,11 @@ func Attempt[T any](e config.Experiment, run func() (*T, error)) (*T, error) {
 		}
 		marks = append(marks, mark)
 	}
-	if mark := nameMark(e.ArtifactsDir(), e.Name); e.Name != "" && !exists(mark) && hasRuns(e.ArtifactsDir()) {
-		_ = atomicfile.Append(mark, "") // The cache reports artifacts that cannot be written.
-		marks = append(marks, mark)
+	for _, mark := range nameMarks(e) {
+		if !exists(mark) && hasRuns(e.ArtifactsDir()) {
+			_ = atomicfile.Append(mark, "") // The cache reports artifacts that cannot be written.
+			marks = append(marks, mark)
+		}
 	}
 	result, err := run()
 	if _, isUsage := errors.AsType[*config.UsageError](err); isUsage || errors.Is(err, ErrTaken) {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/config"
 )
@@ -94,7 +95,7 @@ func (w *Writer) Finish(e config.Experiment, people []store.Person) error {
 	if err := atomicfile.Write(w.before.Path(RecordFile), atomicfile.Bytes(data)); err != nil {
 		return err
 	}
-	if mark := nameMark(e.ArtifactsDir(), e.Name); exists(mark) {
+	for _, mark := range slice.Filter(nameMarks(e), exists) {
 		if err := atomicfile.Remove(mark); err != nil {
 			return err
 		}
