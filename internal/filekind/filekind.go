@@ -60,6 +60,11 @@ var signatures = []signature{
 	{"an Octave binary file", starts("Octave-1-L", "Octave-1-B"), saveInOctave},
 	{"an HDF5 file", starts("\x89HDF\r\n\x1a\n"), "read it with h5py or pandas, and " + saveAsTable},
 	{
+		"a Python pickle of pictures", isPickleOfPictures,
+		"if it is a benchmark of pairs, as lfw.bin is, load it in Python, save its pictures as files, " +
+			"and list the pairs for --split pairs:path=FILE",
+	},
+	{
 		"a Python pickle", starts("\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05", "(dp0\n", "(dp1\n", "(lp0\n", "(lp1\n"),
 		"load it in Python, and " + saveAsTable,
 	},
@@ -152,6 +157,12 @@ func isMat(version byte) func([]byte) bool {
 // isArrowStream matches a stream's first message: a marker, then the length of the schema, which is a multiple of 8.
 func isArrowStream(head []byte) bool {
 	return len(head) >= 8 && starts("\xff\xff\xff\xff")(head) && head[4]%8 == 0 && head[7] < 0x10
+}
+
+// isPickleOfPictures matches a pickle that holds a JPEG or PNG file near its start.
+func isPickleOfPictures(head []byte) bool {
+	return starts("\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05")(head) &&
+		slices.ContainsFunc([]string{"JFIF", "PNG\r\n", "\xff\xd8\xff\xdb"}, func(mark string) bool { return bytes.Contains(head, []byte(mark)) })
 }
 
 func isWebPage(head []byte) bool {

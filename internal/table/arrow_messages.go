@@ -91,11 +91,13 @@ func (m message) rows() int {
 
 // takeMessage returns the message at the start of data, and what follows. At the end of a stream its metadata is empty.
 func takeMessage(data []byte) (m message, rest []byte) {
-	if data = slices.Clip(data); le.Uint32(data) == continuation {
+	data = slices.Clip(data)
+	if le.Uint32(data) == continuation {
 		data = data[4:]
 	}
 	size := int64(le.Uint32(data))
-	if m.metadata, rest = slices.Clip(data[4:4+size]), data[4+size:]; size == 0 {
+	m.metadata, rest = slices.Clip(data[4:4+size]), data[4+size:]
+	if size == 0 {
 		return m, rest
 	}
 	size = rootOf(m.metadata).GetInt64Slot(slot(messageBodyLength), 0)
@@ -127,7 +129,8 @@ func fileMessages(data []byte) []message {
 	end := len(data) - len(ipc.Magic) - 4
 	footer := rootOf(data[end-int(le.Uint32(data[end:])) : end])
 	messages := []message{schemaOf(footer)}
-	for block := range slices.Chunk(slices.Concat(footer.vector(footerDictionaries, blockSize), footer.vector(footerBatches, blockSize)), blockSize) {
+	blocks := slices.Concat(footer.vector(footerDictionaries, blockSize), footer.vector(footerBatches, blockSize))
+	for block := range slices.Chunk(blocks, blockSize) {
 		m, _ := takeMessage(data[le.Uint64(block):])
 		messages = append(messages, m)
 	}
@@ -226,7 +229,8 @@ func checkCounts(messages []message) {
 	c := census{room: len(schema.Bytes) / 4, dictionaryViews: map[int64]int{}}
 	views := c.countViews(schema.children(schemaFields), 0)
 	for _, m := range messages[1:] {
-		if header := m.header(); m.kind() == batchMessage {
+		header := m.header()
+		if m.kind() == batchMessage {
 			checkViews(header, views)
 		} else if m.kind() == dictionaryMessage {
 			checkViews(header.child(dictionaryData), c.dictionaryViews[header.GetInt64Slot(slot(dictionaryID), 0)])

@@ -1,15 +1,17 @@
 package table
 
 import (
-	"cmp"
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"example.com/runpipe/internal/cell"
 	"example.com/runpipe/internal/linalg"
 )
 
@@ -70,13 +72,14 @@ func readNumbers(dst []float64, a arrow.Array, from int) {
 		}
 	case *array.Boolean:
 		for i := range dst {
-			if dst[i] = 0; a.Value(from + i) {
+			dst[i] = 0
+			if a.Value(from + i) {
 				dst[i] = 1
 			}
 		}
 	default:
 		for i := range dst {
-			dst[i] = parseNumber(a.ValueStr(from + i))
+			dst[i] = cell.Number(a.ValueStr(from + i))
 		}
 	}
 	if a.NullN() > 0 {
@@ -97,15 +100,6 @@ func convert[To, From number](dst []To, src []From) {
 	for i, v := range src[:len(dst)] {
 		dst[i] = To(v)
 	}
-}
-
-// parseNumber returns NaN for text that is no number.
-func parseNumber(text string) float64 {
-	v, err := strconv.ParseFloat(text, 64)
-	if err != nil {
-		return math.NaN()
-	}
-	return v
 }
 
 // halfValue decodes a float16, or gives NaN if it is not finite. The library's own conversion misreads subnormal numbers.
@@ -129,7 +123,8 @@ func listAt(a arrow.Array, row int) (values arrow.Array, start, end int) {
 		}
 		first, _ := lists.ValueOffsets(start)
 		_, last := lists.ValueOffsets(end - 1)
-		if a, start, end = lists.ListValues(), int(first), int(last); start < 0 || end < start || end > a.Len() {
+		a, start, end = lists.ListValues(), int(first), int(last)
+		if start < 0 || end < start || end > a.Len() {
 			panic("a list lies outside its column")
 		}
 	}
@@ -156,50 +151,72 @@ func textAt(a arrow.Array, row int) string {
 		return string(bytesAt(a, row))
 	case t.ID() == arrow.INT64: // as most labels are; ValueStr is several times slower
 		return strconv.FormatInt(a.(*array.Int64).Value(row), 10)
+	case t.ID() == arrow.TIMESTAMP: // in UTC, since the library would need a database of zones, which not every system has
+		return a.(*array.Timestamp).Value(row).ToTime(t.(*arrow.TimestampType).Unit).Format(time.RFC3339Nano)
 	case arrow.IsFloating(t.ID()):
 		var v [1]float64
 		readNumbers(v[:], a, row)
 		if t.ID() == arrow.FLOAT32 && !math.IsNaN(v[0]) {
 			return strconv.FormatFloat(v[0], 'f', -1, 32)
 		}
-		return numberText(v[0])
+		return cell.OfNumber(v[0])
 	}
 	return strings.Clone(a.ValueStr(row)) // the array may be a view of the mapped file
 }
 
-func numberText(v float64) string {
-	if math.IsNaN(v) {
-		return ""
+// cellPlace names a cell. Rows count from 0, as they do in pandas.
+func cellPlace(row int, column string) string { return fmt.Sprintf("row %d, column %q", row, column) }
+
+// emptyColumn returns one of p's columns without its cells. The Type is the narrowest that the file allows, for [cell.Fit].
+func (p *part) emptyColumn(column int) TextColumn {
+	c, t := TextColumn{Name: p.fields[column].Name}, p.fields[column].Type
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		t = dictionary.ValueType
 	}
-	return strconv.FormatFloat(v, 'f', -1, 64)
+	switch {
+	case p.untyped, arrow.IsInteger(t.ID()):
+		c.Type = cell.Integer
+	case arrow.IsFloating(t.ID()):
+		c.Type = cell.Real
+	case t.ID() == arrow.BOOL:
+		c.Type = cell.Boolean
+	}
+	return c
 }
 
-// cellError names a cell. Rows count from 0, as they do in pandas.
-func cellError(row int, column, format string, args ...any) error {
-	return fmt.Errorf("row %d, column %q: %s", row, column, fmt.Sprintf(format, args...))
-}
-
-// speller returns the function that gives a band of a column's cells as text. The numbers of classes get their names back,
-// and a number that NumPy has written as 1.200000000000000000e+01 is 12.
+// speller returns the function that gives a band of a column's cells as text.
+// Where a Hugging Face table holds the numbers of classes, they get their names back.
 func (p *part) speller(column int) func(a arrow.Array, rows int) []string {
-	field := p.fields[column]
-	classes := classNames(p.metadata, field.Name)
-	spell := func(text string) string {
-		if classes != nil {
-			return className(classes, text)
+	var hub struct {
+		Info struct {
+			Features map[string]struct{ Names []string }
 		}
-		if arrow.IsFloating(field.Type.ID()) && strings.Contains(text, ".") && strings.Contains(text, "e+") {
-			return cmp.Or(numberText(parseNumber(text)), text)
-		}
-		return text
 	}
+	_ = json.Unmarshal([]byte(p.metadata["huggingface"]), &hub) // other features have other shapes, and are passed over
+	classes := hub.Info.Features[p.fields[column].Name].Names
 	return func(a arrow.Array, rows int) []string {
-		texts := make([]string, rows)
+		texts := make([]string, rows) // a damaged file may claim any length for a itself
 		for row := range texts {
-			if texts[row] = spell(textAt(a, row)); row > 0 && texts[row] == texts[row-1] {
+			texts[row] = textAt(a, row)
+			if classes != nil {
+				texts[row] = className(classes, texts[row])
+			}
+			if row > 0 && texts[row] == texts[row-1] {
 				texts[row] = texts[row-1] // so that a million labels are not a million strings to keep
 			}
 		}
 		return texts
+	}
+}
+
+// className returns the name of the class with the given number. Hugging Face gives an unlabelled row the number -1.
+func className(names []string, number string) string {
+	switch class, err := strconv.Atoi(number); {
+	case err != nil || class >= len(names):
+		return number
+	case class < 0:
+		return ""
+	default:
+		return names[class]
 	}
 }

@@ -14,35 +14,38 @@ import (
 
 // This file reads a table's columns as text. Its errors do not name the file.
 
-// ReadColumns returns the columns of a table that hold one value in each row: a header, and the
-// cells of each row. A null is "". It is for tables that describe images or list a split.
-func ReadColumns(path string) (header []string, rows [][]string, err error) {
+// ReadColumns returns the columns of an Arrow or Parquet file that hold one value in each row.
+func ReadColumns(path string) (columns []TextColumn, err error) {
 	err = withPart(path, ReadOptions{}, func(p *part) (err error) {
-		header, rows, err = p.plainColumns()
+		columns, _, err = p.plainColumns(maxRows)
 		return err
 	})
-	// Hugging Face's column image may only point to files.
-	return slice.Map(header, func(name string) string { return strings.TrimSuffix(name, ".path") }), rows, err
+	return columns, err
 }
 
-// plainColumns returns the names of at least one column, and each row's cells in those.
-func (p *part) plainColumns() (names []string, rows [][]string, err error) {
+// plainColumns returns at least one column, and the count of the rows. It stops keeping them once there are too many.
+func (p *part) plainColumns(most int) (columns []TextColumn, rows int, err error) {
 	const mostNumbered = 256 // landmarks are fewer, and features more
-	columns := slice.Where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !strings.HasPrefix(f.Name, "__index_level_") })
-	if columns = withoutLongSeries(p.names(), columns, mostNumbered); len(columns) == 0 {
-		return nil, nil, errors.New("it has no column of text or numbers")
+	places := slice.Where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !strings.HasPrefix(f.Name, "__index_level_") })
+	if places = WithoutLongSeries(p.names(), places, mostNumbered); len(places) == 0 {
+		return nil, 0, errors.New("it has no column of text or numbers")
 	}
-	err = p.scanTexts(context.Background(), columns, func(cells []string) error {
-		rows = append(rows, slices.Clone(cells))
-		return checkSize(int64(len(rows)), 0)
+	columns, spellers := slice.Map(places, p.emptyColumn), slice.Map(places, p.speller)
+	err = p.scan(context.Background(), places, func(band []arrow.Array) error {
+		rows += band[0].Len()
+		for i := 0; i < len(band) && rows <= most; i++ {
+			columns[i].Values = append(columns[i].Values, spellers[i](band[i], band[0].Len())...)
+		}
+		return checkSize(int64(rows), 0)
 	})
-	return slice.Pick(p.names(), columns), rows, err
+	return columns, rows, err
 }
 
 // ScanColumns calls visit with each row's values in the named columns, without holding the table in memory.
 // The table may lack the optional columns, whose values are then "". Visit may keep the values, but not the slice.
 func ScanColumns(ctx context.Context, path string, names, optional []string, visit func(fields []string)) error {
-	return withPart(path, ReadOptions{}, func(p *part) error {
+	isHeader := func(cells []string) bool { return slices.Contains(cells, names[0]) }
+	return withPart(path, ReadOptions{IsHeader: isHeader}, func(p *part) error {
 		for _, name := range optional {
 			p.addConstant(name, "")
 		}
@@ -50,32 +53,45 @@ func ScanColumns(ctx context.Context, path string, names, optional []string, vis
 		if missing := slices.Index(columns, -1); missing >= 0 {
 			return fmt.Errorf("it has no column %s", names[missing])
 		}
-		return p.scanTexts(ctx, columns, func(cells []string) error {
-			visit(cells)
-			return nil
+		spellers, texts, cells := slice.Map(columns, p.speller), make([][]string, len(columns)), make([]string, len(columns))
+		return p.scan(ctx, columns, func(band []arrow.Array) error {
+			rows := band[0].Len()
+			if err := checkSize(int64(rows), 0); err != nil {
+				return err
+			}
+			for i, column := range band {
+				texts[i] = spellers[i](column, rows)
+			}
+			for row := range rows {
+				for i := range cells {
+					cells[i] = texts[i][row]
+				}
+				visit(cells)
+			}
+			return ctx.Err()
 		})
 	})
 }
 
-// scanTexts calls visit with each row's cells in some columns, in a slice that it uses again.
-func (p *part) scanTexts(ctx context.Context, columns []int, visit func(cells []string) error) error {
-	spellers, texts, cells := slice.Map(columns, p.speller), make([][]string, len(columns)), make([]string, len(columns))
-	return p.scan(ctx, columns, func(band []arrow.Array) error {
-		rows := band[0].Len()
-		if err := checkSize(int64(rows), 0); err != nil {
-			return err
+// Stem returns what precedes the number that ends a name, as f does in f12.
+func Stem(name string) string { return strings.TrimRight(name, "0123456789") }
+
+// IsNumbered reports whether a name ends in a number.
+func IsNumbered(name string) bool { return Stem(name) != name }
+
+// CountSeries returns how many of the columns are numbered, by their stem.
+func CountSeries(names []string, columns []int) map[string]int {
+	members := map[string]int{}
+	for _, i := range columns {
+		if IsNumbered(names[i]) {
+			members[Stem(names[i])]++
 		}
-		for i, column := range band {
-			texts[i] = spellers[i](column, rows)
-		}
-		for row := range rows {
-			for i := range cells {
-				cells[i] = texts[i][row]
-			}
-			if err := visit(cells); err != nil {
-				return err
-			}
-		}
-		return ctx.Err()
-	})
+	}
+	return members
+}
+
+// WithoutLongSeries drops sets of features, which would be costly to keep as text and say nothing about an image.
+func WithoutLongSeries(names []string, columns []int, longest int) []int {
+	members := CountSeries(names, columns)
+	return slice.Filter(columns, func(i int) bool { return !IsNumbered(names[i]) || members[Stem(names[i])] <= longest })
 }

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,9 +22,7 @@ type keeper struct {
 
 func newKeeper(o ReadOptions) *keeper {
 	k := &keeper{scratch: sync.OnceValues(func() (scratchFile, error) { return newScratchFile(o.Scratch) })}
-	if k.allowance.Store(o.Memory); o.Memory == 0 {
-		k.allowance.Store(8 * maxValues)
-	}
+	k.allowance.Store(cmp.Or(o.Memory, 8*maxValues))
 	return k
 }
 

@@ -30,8 +30,10 @@ func opener(kind filekind.Kind) func(*part, ReadOptions) error {
 	}[kind]
 }
 
-// binaryExtensions are names that promise a table, so that a damaged one is not mistaken for a list of images.
-var binaryExtensions = []string{".arrow", ".arrows", ".feather", ".ipc", ".parquet", ".pq", ".npy", ".mat"}
+// NamedBinary reports whether a file's name promises a table in a binary format, so that a damaged one is not mistaken for text.
+func NamedBinary(path string) bool {
+	return slices.Contains([]string{".arrow", ".arrows", ".feather", ".ipc", ".parquet", ".pq", ".npy", ".mat"}, extensionOf(path))
+}
 
 func extensionOf(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
@@ -55,12 +57,11 @@ type part struct {
 	scan func(ctx context.Context, columns []int, visit func(band []arrow.Array) error) error
 
 	layouts map[string]Layout // of the columns that were arrays, by name
-	// bare says that the file is only arrays and labels, so a column that has no other use is the labels.
-	bare bool
-	// headerless says that a CSV file starts with a row of numbers, which the fields are then named after.
-	headerless bool
-	notes      []string
-	createdBy  string // the library that wrote a Parquet file
+	// untyped says that the file does not tell a plain column's type, so that its cells must.
+	untyped          bool
+	bare, headerless bool // see [Head]
+	notes            []string
+	createdBy        string // the library that wrote a Parquet file
 }
 
 // withPart opens the table at path for the length of a call to use.
@@ -107,21 +108,8 @@ func (p *part) names() []string {
 	return slice.Map(p.fields, func(field arrow.Field) string { return field.Name })
 }
 
-var errEnough = errors.New("no more rows are wanted")
-
-// peek calls look with the first band of some columns.
-func (p *part) peek(ctx context.Context, columns []int, look func(band []arrow.Array)) error {
-	switch err := p.scan(ctx, columns, func(band []arrow.Array) error { look(band); return errEnough }); {
-	case err == nil:
-		return errNoRows
-	case errors.Is(err, errEnough):
-		return nil
-	default:
-		return err
-	}
-}
-
 var (
+	errEnough  = errors.New("no more rows are wanted")
 	errNoRows  = errors.New("the table has no rows; it needs one for each image")
 	errDamaged = errors.New("the table is damaged or cut short; write or copy it again")
 )
@@ -177,7 +165,8 @@ func checkSize(rows, width int64) error {
 	case rows > maxRows:
 		return fmt.Errorf("the table is past the limit of %d million rows; keep fewer", maxRows/1_000_000)
 	case width > maxWidth || rows*width > maxValues:
-		return fmt.Errorf("%d rows of %d values are past the limit of %d in a row and %d in all; keep fewer", rows, width, maxWidth, int64(maxValues))
+		return fmt.Errorf("%d rows of %d values are past the limit of %d in a row and %d in all; keep fewer",
+			rows, width, maxWidth, int64(maxValues))
 	}
 	return nil
 }
@@ -200,7 +189,8 @@ func (p *part) addConstant(name, value string) {
 		}
 		return scan(ctx, others, func(band []arrow.Array) error {
 			rows := band[0].Len()
-			return visit(slices.Insert(band[:len(columns)-1], at, textColumn(name, slices.Repeat([]string{value}, rows)).band(0, rows)))
+			constant := textColumn(name, slices.Repeat([]string{value}, rows)).band(0, rows)
+			return visit(slices.Insert(band[:len(columns)-1], at, constant))
 		})
 	}
 }

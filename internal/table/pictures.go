@@ -1,11 +1,6 @@
 package table
 
-import (
-	"bytes"
-	"slices"
-
-	"github.com/apache/arrow-go/v18/arrow"
-)
+import "github.com/apache/arrow-go/v18/arrow"
 
 // Pictures is a table's column of encoded image files. Many goroutines may read it at once.
 type Pictures struct {
@@ -48,16 +43,4 @@ func (p *Pictures) add(file string, column arrow.Array) error {
 		p.rows = append(p.rows, picture{kept, len(data), file})
 	}
 	return nil
-}
-
-// holdsPictures tells a column of image files from one of hashes or packed numbers by its first rows.
-func holdsPictures(column arrow.Array) bool {
-	signatures := []string{"\xff\xd8\xff", "\x89PNG", "GIF8", "BM", "II*\x00", "MM\x00*", "RIFF", "P2", "P3", "P5", "P6"}
-	rows, pictures := min(column.Len(), 8), 0
-	for row := range rows {
-		if slices.ContainsFunc(signatures, func(s string) bool { return bytes.HasPrefix(bytesAt(column, row), []byte(s)) }) {
-			pictures++
-		}
-	}
-	return 2*pictures >= rows
 }

@@ -38,7 +38,7 @@ type section struct {
 
 // show makes p the table of some sections, one after another. They have the same columns.
 func (p *part) show(sections ...section) {
-	p.bare, p.layouts = true, map[string]Layout{}
+	p.bare, p.untyped, p.layouts = true, true, map[string]Layout{}
 	for _, c := range sections[0].columns {
 		p.fields, p.layouts[c.field.Name] = append(p.fields, c.field), c.layout
 	}

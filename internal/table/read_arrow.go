@@ -26,6 +26,9 @@ func openArrow(p *part, o ReadOptions) error {
 	for _, m := range messages {
 		p.rows += m.rows()
 	}
+	if err := checkSize(int64(p.rows), 0); err != nil {
+		return err
+	}
 	start := func() (*ipc.Reader, *messageReader, error) {
 		m := &messageReader{part: p, left: messages, options: o, allocator: p.allocator()}
 		r, err := ipc.NewReaderFromMessageReader(m, ipc.WithAllocator(m.allocator), ipc.WithEnsureNativeEndian(true))
@@ -61,7 +64,8 @@ func openArrow(p *part, o ReadOptions) error {
 			for top := int64(0); top < rows; top += step {
 				band := whole
 				if step < rows {
-					band = slice.Map(whole, func(column arrow.Array) arrow.Array { return array.NewSlice(column, top, min(top+step, rows)) })
+					bottom := min(top+step, rows)
+					band = slice.Map(whole, func(column arrow.Array) arrow.Array { return array.NewSlice(column, top, bottom) })
 				}
 				if err := visit(band); err != nil {
 					return err

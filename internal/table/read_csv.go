@@ -3,7 +3,6 @@ package table
 import (
 	"bytes"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -11,215 +10,145 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"example.com/runpipe/internal/cell"
 	"example.com/runpipe/internal/slice"
 )
 
-const (
-	titleLines   = 20       // how far down the header may be
-	sampledRows  = 50       // from which a column's type is told
-	maxLineBytes = 64 << 20 // an open quote would otherwise take in the whole file
-)
+// sampledRows is how many rows a column's type is told from.
+const sampledRows = 50
 
-// openCSV reads text as a spreadsheet or a script saves it: UTF-8, or UTF-16 with a byte-order mark, parted by
-// commas, semicolons, tabs or bars. It has a header. Titles above that, blank rows and remarks are passed over.
-func openCSV(p *part, _ ReadOptions) error {
-	c := findHeader(p)
-	if promised := extensionOf(p.path); (len(c.header) < 2 || bytes.Contains(p.data[:min(len(p.data), 1024)], []byte{0, 0})) && slices.Contains(binaryExtensions, promised) {
-		if promised == ".mat" {
-			return errors.New("it is not a MATLAB file of level 5; if MATLAB opens it, save it anew with s = load('FILE.mat'); save('NEW.mat', '-struct', 's', '-v7')")
-		}
-		return damaged(fmt.Errorf("it does not start as a %s file does", promised))
+// csvFile is delimited text that has a header.
+type csvFile struct {
+	part      *part
+	separator rune
+	header    Line
+}
+
+// openCSV shows delimited text as columns. Titles above the header, blank rows and remarks are passed over.
+func openCSV(p *part, o ReadOptions) error {
+	c := csvFile{part: p}
+	c.separator = Separator(c.text(), o.IsHeader)
+	if c.separator == ' ' && strings.HasSuffix(p.path, labelsSuffix) { // it may be one column of names such as Ann Lee
+		c.separator = ','
 	}
-	if len(c.header) == 0 {
-		return errNoRows
-	}
-	numbers := slice.Filter(c.header, c.isNumber)
-	counts := func(from int) bool {
-		return len(numbers) > 1 && numbers[0] == strconv.Itoa(from) && numbers[len(numbers)-1] == strconv.Itoa(from+len(numbers)-1)
-	}
-	p.headerless = 2*len(numbers) > len(c.header) && !counts(0) && !counts(1)
-	samples := make([][]string, len(c.header))
-	err := c.eachRow(func(cells []string) error {
-		for j, cell := range cells {
-			samples[j] = append(samples[j], cell)
-		}
-		if len(samples[0]) == sampledRows {
+	var top []Line
+	err := EachLine(c.text(), c.separator, func(line Line) error {
+		line.Cells = slices.Clone(line.Cells)
+		top = append(top, line)
+		if len(top) == TitleLines+sampledRows {
 			return errEnough
 		}
 		return nil
 	})
-	if err != nil && !errors.Is(err, errEnough) && len(slices.Concat(samples...)) == 0 {
-		return err // the scan reports a fault in a later row
+	c.header = findHeader(slice.First(top, TitleLines), o.IsHeader)
+	switch suffix := extensionOf(p.path); {
+	case len(c.header.Cells) < 2 && suffix == ".mat":
+		return errors.New("it is not a MATLAB file of level 5; if MATLAB opens it, save it anew with " +
+			"s = load('FILE.mat'); save('NEW.mat', '-struct', 's', '-v7')")
+	case len(c.header.Cells) < 2 && NamedBinary(p.path):
+		return damaged(fmt.Errorf("it does not start as a %s file does", suffix))
+	case err != nil && !errors.Is(err, errEnough):
+		return err
+	case c.header.Cells == nil:
+		return errNoRows
 	}
-	for j, name := range c.header {
-		p.fields = append(p.fields, arrow.Field{Name: strings.TrimPrefix(name, "# "), Type: c.typeOf(name, samples[j])}) // as NumPy's savetxt starts a header
+	rows := slice.Filter(top, c.isRow)
+	for j, name := range c.header.Cells {
+		samples := slice.Map(rows, func(row Line) string { return row.Cell(j) })
+		p.fields = append(p.fields, arrow.Field{Name: strings.TrimPrefix(name, "# "), Type: c.typeOf(name, samples)})
 	}
+	p.untyped, p.headerless = true, isRowOfNumbers(c.header.Cells)
 	if p.metadata = recordedSettings(p.path); p.metadata == nil && bytes.HasPrefix(p.data, []byte(learnedHeader)) {
 		p.metadata = map[string]string{LearnedKey: FromLabels}
 	}
-	p.scan = func(_ context.Context, columns []int, visit func([]arrow.Array) error) error {
-		return c.scan(slice.Pick(p.fields, columns), columns, visit)
-	}
+	p.scan = c.scan
 	return nil
 }
 
-type csvFile struct {
-	part       *part
-	separator  rune
-	header     []string
-	headerLine int
+func (c csvFile) text() *io.SectionReader {
+	return io.NewSectionReader(c.part.file, 0, int64(len(c.part.data)))
 }
 
-// findHeader takes the separator that parts the first lines into the most cells, and the first line that has over half as many.
-func findHeader(p *part) csvFile {
-	best, mostCells := csvFile{part: p, separator: ','}, 0
-	for _, separator := range ",\t;|" {
-		c := csvFile{part: p, separator: separator}
-		var lines []csvFile
-		width := 0
-		_ = c.eachLine(func(line int, cells []string) error { // a fault shows when the rows are read
-			lines, width = append(lines, csvFile{p, separator, slices.Clone(cells), line}), max(width, len(cells))
-			if len(lines) == titleLines || len(lines) > 2 && width > 100 && len(lines[len(lines)-2].header) == width {
-				return errEnough
-			}
-			return nil
-		})
-		// Decimal commas part rows into many cells too, but no line of names.
-		at := slices.IndexFunc(lines, func(c csvFile) bool { return 2*filled(c.header) > width || len(c.header) == width && width <= 2 })
-		if at < 0 {
-			continue
-		}
-		if c = lines[at]; len(c.header) > mostCells && !strings.ContainsAny(strings.Join(c.header, ""), "\t;") || mostCells == 0 ||
-			len(c.header) > 1 && strings.ContainsRune(strings.Join(best.header, ""), separator) && separator != '|' {
-			best, mostCells = c, len(c.header)
-		}
+// findHeader returns the first line that has a known heading and no number, or else the first that is over half as wide as any.
+func findHeader(top []Line, isHeader func([]string) bool) Line {
+	// NumPy's savetxt marks its header as a remark.
+	top = slice.Filter(top, func(l Line) bool { return !l.Marked || len(l.Cells) > 2 || isHeader(l.Cells) })
+	width := 0
+	for _, line := range top {
+		width = max(width, len(line.Cells))
 	}
-	return best
+	top = slice.Filter(top, func(l Line) bool { return 2*filled(l.Cells) > width || len(l.Cells) == width && width <= 2 })
+	if len(top) == 0 {
+		return Line{}
+	}
+	// In a single column, a person's name could be mistaken for a heading.
+	known := slices.IndexFunc(top, func(l Line) bool {
+		return width > 1 && isHeader(l.Cells) && !slices.ContainsFunc(l.Cells, isNumberText)
+	})
+	return top[max(known, 0)]
+}
+
+// isRowOfNumbers reports whether most cells are numbers that do not just count the columns from 0 or 1.
+func isRowOfNumbers(cells []string) bool {
+	numbers := slice.Filter(cells, isNumberText)
+	counts := func(from int) bool {
+		return len(numbers) > 1 && numbers[0] == strconv.Itoa(from) && numbers[len(numbers)-1] == strconv.Itoa(from+len(numbers)-1)
+	}
+	return 2*len(numbers) > len(cells) && !counts(0) && !counts(1)
+}
+
+func isNumberText(text string) bool {
+	return !math.IsNaN(cell.Number(strings.Replace(text, ",", ".", 1)))
 }
 
 func filled(cells []string) int {
-	return len(slice.Where(cells, func(cell string) bool { return cell != "" }))
+	return len(slice.Where(cells, func(text string) bool { return text != "" }))
 }
 
-// eachLine calls visit with the cells of each line that has any, without the spaces round them and the empty ones at the end.
-func (c csvFile) eachLine(visit func(line int, cells []string) error) error {
-	if _, err := c.part.file.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	text := &lineReader{r: transform.NewReader(c.part.file, unicode.BOMOverride(transform.Nop))}
-	r := csv.NewReader(text)
-	r.Comma, r.FieldsPerRecord, r.ReuseRecord, r.LazyQuotes, r.TrimLeadingSpace = c.separator, -1, true, true, c.separator != '\t'
-	for {
-		text.lineBytes = 0
-		cells, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		line, _ := r.FieldPos(0)
-		width := 0
-		for j, cell := range cells {
-			if cells[j] = strings.TrimSpace(cell); cells[j] != "" {
-				width = j + 1
-			}
-		}
-		if width == 0 || c.isRemark(line, cells, width) {
-			continue
-		}
-		if err := visit(line, cells[:width]); err != nil {
-			return err
-		}
-	}
+// isRow reports whether a line is one of the table's rows. A marked line is, if it fills the columns.
+func (c csvFile) isRow(line Line) bool {
+	columns := len(c.header.Cells)
+	isRemark := line.Marked && (line.Width < columns || len(line.Cells) > columns || 2*len(line.Cells) <= columns || line.Cells[0][0] == '`')
+	return line.Number > c.header.Number && !isRemark && !line.Repeats(c.header.Cells)
 }
 
-// isRemark reports whether a line, whose first width cells are in use, is marked as a remark and has not
-// the shape of a row. CSV has no remarks of its own, so a writer does not quote a label or a path such as "# 1".
-func (c csvFile) isRemark(line int, cells []string, width int) bool {
-	switch {
-	case !strings.HasPrefix(cells[0], "# "):
-		return strings.HasPrefix(cells[0], "```")
-	case c.header == nil || line <= c.headerLine: // NumPy's savetxt marks the header so
-		return width < 3
-	}
-	return len(cells) < len(c.header) || width > len(c.header) || 2*width <= len(c.header)
-}
-
-// lineReader ends lines with \n where old Macs end them with \r, and refuses an endless line.
-type lineReader struct {
-	r         io.Reader
-	lineBytes int // read since the line began
-	afterCR   bool
-}
-
-func (l *lineReader) Read(b []byte) (int, error) {
-	n, err := l.r.Read(b)
-	if l.lineBytes += n; l.lineBytes > maxLineBytes {
-		return 0, fmt.Errorf("a line is past the limit of %d MiB; perhaps a quote is not closed", maxLineBytes>>20)
-	}
-	if !l.afterCR && bytes.IndexByte(b[:n], '\r') < 0 {
-		return n, err
-	}
-	kept := b[:0]
-	for _, char := range b[:n] {
-		if char == '\r' {
-			kept = append(kept, '\n')
-		} else if char != '\n' || !l.afterCR {
-			kept = append(kept, char)
-		}
-		l.afterCR = char == '\r'
-	}
-	return len(kept), err
-}
-
-// eachRow calls visit with each row below the header, which has a cell for every column.
-func (c csvFile) eachRow(visit func(cells []string) error) error {
-	return c.eachLine(func(line int, cells []string) error {
+// eachRow calls visit with each row below the header.
+func (c csvFile) eachRow(text io.Reader, visit func(row Line) error) error {
+	return EachLine(text, c.separator, func(line Line) error {
 		switch {
-		case line <= c.headerLine, slices.Equal(cells, c.header): // tables joined end to end repeat their header
+		case !c.isRow(line):
 			return nil
-		case len(cells) > len(c.header):
-			return fmt.Errorf("line %d has %d cells, and the header %d; put quotes round text that holds the separator", line, len(cells), len(c.header))
+		case len(line.Cells) > len(c.header.Cells):
+			return fmt.Errorf("line %d has %d cells, and the header %d; put quotes round text that holds the separator",
+				line.Number, len(line.Cells), len(c.header.Cells))
 		}
-		for len(cells) < len(c.header) {
-			cells = append(cells, "")
-		}
-		for _, cell := range cells {
-			if !utf8.ValidString(cell) {
-				return fmt.Errorf(`line %d is not UTF-8 text; save the table as "CSV UTF-8"`, line)
-			}
-			if strings.Contains(cell, "\n") && strings.Count(cell, string(c.separator)) >= len(cells)-1 && cell[0] != '[' {
-				return fmt.Errorf("line %d opens a quote that is not closed", line)
-			}
-		}
-		return visit(cells)
+		return visit(line)
 	})
 }
 
 // typeOf returns the type that most of a column's first cells have. The rest are refused if the column is used as numbers.
 func (c csvFile) typeOf(name string, cells []string) arrow.DataType {
 	var whole, fractions, lists int
-	for _, cell := range cells {
-		if _, err := strconv.ParseInt(cell, 10, 64); err == nil {
+	for _, text := range cells {
+		switch _, err := strconv.ParseInt(text, 10, 64); {
+		case err == nil:
 			whole++
-		} else if c.isNumber(cell) {
+		case !math.IsNaN(cell.Number(c.withPoint(text))):
 			fractions++
-		} else if items := listItems(cell); (len(items) > 4 || len(items) > 1 && cell[0] == '[') && !math.IsNaN(parseNumber(items[0])+parseNumber(items[1])) {
+		case listWidth(text) > 0:
 			lists++
 		}
 	}
 	switch most := filled(cells)/2 + 1; {
 	case lists >= most:
 		return arrow.ListOf(arrow.PrimitiveTypes.Float64)
-	case whole+fractions < most && (whole+fractions == 0 || !isNumbered(name)):
+	case whole+fractions < most && (whole+fractions == 0 || !IsNumbered(name)):
 		return arrow.BinaryTypes.String
 	case fractions == 0:
 		return arrow.PrimitiveTypes.Int64
@@ -227,54 +156,67 @@ func (c csvFile) typeOf(name string, cells []string) arrow.DataType {
 	return arrow.PrimitiveTypes.Float64
 }
 
-func (c csvFile) isNumber(cell string) bool { return !math.IsNaN(parseNumber(c.withPoint(cell))) }
-
 // withPoint turns a decimal comma into a point, where commas do not part the cells.
-func (c csvFile) withPoint(cell string) string {
+func (c csvFile) withPoint(text string) string {
 	if c.separator == ',' {
-		return cell
+		return text
 	}
-	return strings.Replace(cell, ",", ".", 1)
+	return strings.Replace(text, ",", ".", 1)
 }
 
 // listItems parts a cell such as "[0.5, 0.25]" or "70 80 82".
-func listItems(cell string) []string {
-	return strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune("[](), \n", r) })
+func listItems(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("[](), \n", r) })
+}
+
+// listWidth returns how many numbers a cell lists, or 0 if it is no such list.
+func listWidth(text string) int {
+	items := listItems(text)
+	if (len(items) > 4 || len(items) > 1 && text[0] == '[') && isNumberText(items[0]) && isNumberText(items[1]) {
+		return len(items)
+	}
+	return 0
 }
 
 // scan gives the cells as text, which keeps a label such as 007 and lets many workers parse the numbers.
-func (c csvFile) scan(fields []arrow.Field, columns []int, visit func([]arrow.Array) error) error {
-	builders, size, rows := make([]array.Builder, len(columns)), 0, int64(0)
-	for i, field := range fields {
-		if builders[i] = array.NewStringBuilder(memory.DefaultAllocator); isList(field.Type) {
-			builders[i] = array.NewBuilder(memory.DefaultAllocator, field.Type)
+func (c csvFile) scan(_ context.Context, columns []int, visit func([]arrow.Array) error) error {
+	fields := slice.Pick(c.part.fields, columns)
+	builders := slice.Map(fields, func(field arrow.Field) array.Builder {
+		if isList(field.Type) {
+			return array.NewBuilder(memory.DefaultAllocator, field.Type)
 		}
-	}
+		return array.NewStringBuilder(memory.DefaultAllocator)
+	})
+	text, size, rows := c.text(), 0, int64(0)
+	countOnce := sync.OnceValue(c.checkCount)
 	flush := func() error {
 		band := slice.Map(builders, array.Builder.NewArray)
-		passed, err := c.part.file.Seek(0, io.SeekCurrent)
-		if err != nil {
-			return err
+		passed, _ := text.Seek(0, io.SeekCurrent) // which cannot fail
+		size = 0
+		rows += int64(band[0].Len())
+		c.part.rows = int(rows * text.Size() / passed)
+		if c.part.rows > maxRows && countOnce() != nil {
+			return countOnce()
 		}
-		size, rows = 0, rows+int64(band[0].Len())
-		c.part.rows = int(rows * int64(len(c.part.data)) / passed)
 		return visit(band)
 	}
-	err := c.eachRow(func(cells []string) error {
+	err := c.eachRow(text, func(row Line) error {
 		for i, column := range columns {
-			cell := cells[column]
-			size += len(cell) + 8
+			value := row.Cell(column)
+			size += len(value) + 8
 			switch b := builders[i].(type) {
 			case *array.ListBuilder:
 				b.Append(true)
-				for _, item := range listItems(cell) {
-					b.ValueBuilder().(*array.Float64Builder).Append(parseNumber(item))
+				if items := listItems(value); len(items) > 1 || isNumberText(value) || strings.HasPrefix(value, "[") { // None is no list
+					for _, item := range items {
+						b.ValueBuilder().(*array.Float64Builder).Append(cell.Number(item))
+					}
 				}
 			case *array.StringBuilder:
 				if fields[i].Type.ID() != arrow.STRING {
-					cell = c.withPoint(cell)
+					value = c.withPoint(value)
 				}
-				b.Append(plainText(cell))
+				b.Append(value)
 			}
 		}
 		if size < bandBytes {
@@ -286,4 +228,13 @@ func (c csvFile) scan(fields []arrow.Field, columns []int, visit func([]arrow.Ar
 		return err
 	}
 	return flush()
+}
+
+// checkCount refuses too many rows without keeping any.
+func (c csvFile) checkCount() error {
+	var rows int64
+	return c.eachRow(c.text(), func(Line) error {
+		rows++
+		return checkSize(rows, 0)
+	})
 }

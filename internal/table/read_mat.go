@@ -25,10 +25,18 @@ var matTypes = map[matfile.Type]arrow.DataType{
 	matfile.Float32: arrow.PrimitiveTypes.Float32, matfile.Float64: arrow.PrimitiveTypes.Float64,
 }
 
+// Variables says which variables of a MATLAB file are meant. That must be known to tell which axis of an array counts the images.
+type Variables struct {
+	Features            string // the name that the user gave, if any
+	IsLabel, IsFeatures func(name string) bool
+	NeedsLabels         bool
+}
+
 // openMat makes a table of a MATLAB file: a column of each variable that has a value or a row for every image.
 // Variables such as Xtrain, ytrain, Xtest and ytest become the columns X, y and role, and so do trainIdx and testIdx.
-func openMat(p *part, o ReadOptions) error {
-	variables, err := matfile.Read(p.data, cmp.Or(2*o.Memory, math.MaxInt64))
+func openMat(p *part, options ReadOptions) error {
+	o := options.Variables
+	variables, err := matfile.Read(p.data, cmp.Or(2*options.Memory, math.MaxInt64))
 	if err != nil {
 		return err
 	}
@@ -40,7 +48,8 @@ func openMat(p *part, o ReadOptions) error {
 	split := slice.Filter(variables, isSplitVariable)
 	variables = slices.DeleteFunc(variables, isSplitVariable)
 	if split != nil && !slices.ContainsFunc(variables, isMatrix) {
-		return errors.New("it holds a split, and no features; give the table as the dataset, and this file or its folder with --split file:path=F")
+		return errors.New("it holds a split, and no features; " +
+			"give the table as the dataset, and this file or its folder with --split file:path=F")
 	}
 	s, err := p.matSection(variables, o)
 	if err != nil {
@@ -59,7 +68,7 @@ func openMat(p *part, o ReadOptions) error {
 }
 
 // showSides makes one table of the variables for training and those for testing.
-func (p *part) showSides(train, test []matfile.Variable, o ReadOptions) error {
+func (p *part) showSides(train, test []matfile.Variable, o Variables) error {
 	var sections [2]section
 	for i, side := range [][]matfile.Variable{train, test} {
 		s, err := p.matSection(side, o)
@@ -76,7 +85,8 @@ func (p *part) showSides(train, test []matfile.Variable, o ReadOptions) error {
 		return strings.EqualFold(a.field.Name, b.field.Name) && a.width == b.width && a.layout == b.layout
 	}
 	if !slices.EqualFunc(sections[0].columns, sections[1].columns, alike) {
-		return fmt.Errorf("its variables for training and for testing differ in their names or sizes: %s, and %s", describeVariables(train), describeVariables(test))
+		return fmt.Errorf("its variables for training and for testing differ in their names or sizes: %s, and %s",
+			describeVariables(train), describeVariables(test))
 	}
 	p.show(sections[:]...)
 	return nil
@@ -107,7 +117,8 @@ func sidesOf(variables []matfile.Variable) (train, test []matfile.Variable) {
 		train, test = sideOf(variables, marks[0]), sideOf(variables, marks[1])
 		// Two letters may be chance, as in transform and templates, so the rest of the names must agree.
 		isTested := func(v matfile.Variable) bool {
-			return isMatrix(v) && slices.ContainsFunc(test, func(t matfile.Variable) bool { return isMatrix(t) && (i == 0 || t.Name == v.Name) })
+			isTwin := func(t matfile.Variable) bool { return isMatrix(t) && (i == 0 || t.Name == v.Name) }
+			return isMatrix(v) && slices.ContainsFunc(test, isTwin)
 		}
 		if slices.ContainsFunc(train, isTested) {
 			return train, test
@@ -140,19 +151,20 @@ func isLarger(v, other matfile.Variable) bool {
 	return count > float64(other.Len())
 }
 
-// matSection counts the images, and returns the variables that describe them all. The labels tell which axis of the features counts the images.
-func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section, error) {
+// matSection counts the images, and returns the variables that describe them all.
+// The labels tell which axis of the features counts the images.
+func (p *part) matSection(variables []matfile.Variable, o Variables) (section, error) {
 	var features matfile.Variable
 	var lengths, labelLengths []int // of the vectors
 	variables = slices.Clone(variables)
 	for i, v := range variables {
-		isLabel := v.Name == o.LabelColumn || o.LabelColumn == "" && isLabelName(v.Name)
+		isLabel := o.IsLabel(v.Name)
 		if isLabel && isMatrix(v) {
 			v = fromOneHot(v)
 			variables[i] = v
 		}
 		switch {
-		case v.Unread != "" && (v.Name == o.Features || isLabel || featureName.MatchString(v.Name)):
+		case v.Unread != "" && (v.Name == o.Features || isLabel || o.IsFeatures(v.Name)):
 			return section{}, fmt.Errorf("the variable %s is %s", v.Name, v.Unread)
 		case !isMatrix(v) && isLabel:
 			labelLengths = append(labelLengths, v.Len())
@@ -175,8 +187,7 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 		}
 	}
 	if s.rows == 0 {
-		return s, fmt.Errorf("it needs a matrix of features, such as fea, and a vector with a label for each of its rows or columns, such as gnd; it has %s",
-			describeVariables(variables))
+		return s, whyNoImages(variables)
 	}
 	if err := checkSize(int64(s.rows), 0); err != nil {
 		return s, err
@@ -185,9 +196,10 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 		switch {
 		case v.Unread != "" && features.Data == nil && o.NeedsLabels && slices.Contains(v.Dims, s.rows):
 			return s, fmt.Errorf("the variable %s is %s", v.Name, v.Unread)
-		case v.Unread != "" && features.Data != nil && o.Features == "" && !featureName.MatchString(features.Name) &&
+		case v.Unread != "" && features.Data != nil && o.Features == "" && !o.IsFeatures(features.Name) &&
 			(v.TooLarge || slices.Contains(v.Dims, s.rows) && isLarger(v, features)):
-			return s, fmt.Errorf("the variable %s is %s; or, if the smaller %s holds the features, name it with --features", v.Name, v.Unread, features.Name)
+			return s, fmt.Errorf("the variable %s is %s; or, if the smaller %s holds the features, name it with --features",
+				v.Name, v.Unread, features.Name)
 		case !isMatrix(v) && v.Len() == s.rows:
 			s.columns = append(s.columns, textColumn(v.Name, matTexts(v)))
 		default:
@@ -195,6 +207,18 @@ func (p *part) matSection(variables []matfile.Variable, o ReadOptions) (section,
 		}
 	}
 	return s, nil
+}
+
+// whyNoImages explains variables among which no labels fit the features.
+func whyNoImages(variables []matfile.Variable) error {
+	for _, v := range variables {
+		if isMatrix(v) && fromOneHot(v).Texts != nil {
+			return fmt.Errorf("it has no vector of labels, but %s is a matrix with one 1 for each image; "+
+				"if those are the labels, add --label-column %[1]s", v.Name)
+		}
+	}
+	return fmt.Errorf("it needs a matrix of features, such as fea, and a vector with a label for each of its rows or columns, "+
+		"such as gnd; it has %s", describeVariables(variables))
 }
 
 // arrayColumns returns a column for each axis of v that could count the images.
@@ -206,7 +230,8 @@ func (p *part) arrayColumns(v matfile.Variable, rows int) (columns []wholeColumn
 	for _, axis := range axes {
 		values := dense{data: v.Data, element: matTypes[v.Type].(arrow.FixedWidthDataType), rows: rows, interleaved: axis == 0}
 		c := values.column(v.Name, layoutOf(slices.Delete(slices.Clone(v.Dims), axis, axis+1), true), p)
-		if c.axis = lastAxis; axis == 0 {
+		c.axis = lastAxis
+		if axis == 0 {
 			c.axis = firstAxis
 		}
 		if len(axes) > 1 {
@@ -267,5 +292,5 @@ func describeVariables(variables []matfile.Variable) string {
 		size := strings.Join(slice.Map(v.Dims, strconv.Itoa), "x")
 		return fmt.Sprintf("%s (%s)", v.Name, cmp.Or(v.Unread, size))
 	})
-	return cmp.Or(prose.Few(described, 2*columnsShown), "no variables")
+	return cmp.Or(prose.Few(described, 10), "no variables")
 }

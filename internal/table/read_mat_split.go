@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,9 +14,11 @@ import (
 )
 
 // splitVariable matches trainIdx and testIdx, and their other spellings.
-var splitVariable = pattern(`(?i)(^|\.)((idx|ind|index)_?(train|test)|(train|test)_?(idx|ids?|inds?|index|indices))$`)
+const splitVariable = `(?i)(^|\.)((idx|ind|index)_?(train|test)|(train|test)_?(idx|ids?|inds?|index|indices))$`
 
-func isSplitVariable(v matfile.Variable) bool { return splitVariable.MatchString(v.Name) }
+func isSplitVariable(v matfile.Variable) bool {
+	return regexp.MustCompile(splitVariable).MatchString(v.Name)
+}
 
 // ReadMatSplit returns the role that a MATLAB file's trainIdx and testIdx give each of a table's rows: train, test or "".
 // If the file has only one of them, the other is all the remaining rows.
@@ -50,7 +53,8 @@ func matRoles(split []matfile.Variable, rows int) ([]string, error) {
 			case row < 1 || row != math.Trunc(row):
 				return nil, fmt.Errorf("%s holds %g, and MATLAB's row numbers start at 1; add 1 to Python's", v.Name, row)
 			case row > float64(rows):
-				return nil, fmt.Errorf("%s lists row %.0f, and the dataset has %d; use it with the table that it was published with", v.Name, row, rows)
+				return nil, fmt.Errorf("%s lists row %.0f, and the dataset has %d; use it with the table that it was published with",
+					v.Name, row, rows)
 			case roles[int(row)-1] != "" && roles[int(row)-1] != side:
 				return nil, fmt.Errorf("row %.0f is listed both for training and for testing; list it on one side", row)
 			}
@@ -68,7 +72,8 @@ func rowNumbers(v matfile.Variable) []float64 {
 	var numbers, ones []float64
 	isMask := v.Len() > 2
 	for i := range v.Len() {
-		if numbers = append(numbers, v.Number(i)); numbers[i] == 1 {
+		numbers = append(numbers, v.Number(i))
+		if numbers[i] == 1 {
 			ones = append(ones, float64(i+1))
 		}
 		isMask = isMask && (numbers[i] == 0 || numbers[i] == 1)

@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-
-	"example.com/runpipe/internal/slice"
 )
 
 // LabelsPath returns the file that holds the paths and labels of the rows of a .npy file.
@@ -21,34 +19,42 @@ func LabelsPath(npy string) string { return strings.TrimSuffix(npy, filepath.Ext
 const labelsSuffix = ".labels.csv"
 
 // openNpy reads a NumPy array whose first axis counts the images, and the CSV file beside it that describes them.
-func openNpy(p *part, _ ReadOptions) error {
+func openNpy(p *part, o ReadOptions) error {
 	values, axes, err := parseNpy(p.data)
 	if err != nil {
 		return err
+	}
+	if err := checkSize(int64(values.rows), 0); err != nil {
+		return err
+	}
+	if o.Admit != nil {
+		if err := o.Admit(values.rows, 0); err != nil {
+			return err
+		}
 	}
 	// A row of a 2-D array is a flattened picture, whose order does not depend on how the array is stored.
 	layout := layoutOf(axes[1:], false)
 	layout.ColumnMajor = values.interleaved && layout.Width > 0
 	s := section{values.rows, []wholeColumn{values.column("features", layout, p)}}
 
-	labels := LabelsPath(p.path)
-	var header []string
-	var rows [][]string
-	err = withPart(labels, ReadOptions{}, func(labels *part) (err error) {
+	var columns []TextColumn
+	rows, name := 0, filepath.Base(LabelsPath(p.path))
+	err = withPart(LabelsPath(p.path), o, func(labels *part) (err error) {
 		p.metadata = labels.metadata
-		header, rows, err = labels.plainColumns()
+		columns, rows, err = labels.plainColumns(s.rows)
 		return err
 	})
-	switch name := filepath.Base(labels); {
+	const form = "the header label (or path,label) and a line for each row"
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("an array has no labels; save them beside it as %s, with the header label (or path,label) and a line for each row", name)
+		return fmt.Errorf("an array has no labels; save them beside it as %s, with %s", name, form)
 	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
-	case len(rows) != s.rows:
-		return fmt.Errorf("it has %d rows, and %s has %d below its header; give that file the header label (or path,label) and a line for each row", s.rows, name, len(rows))
+	case rows != s.rows:
+		return fmt.Errorf("it has %d rows, and %s has %d below its header (%s); give that file %s", s.rows, name, rows, columns[0].Name, form)
 	}
-	for j, name := range header {
-		s.columns = append(s.columns, textColumn(name, slice.Map(rows, func(cells []string) string { return cells[j] })))
+	for _, c := range columns {
+		s.columns = append(s.columns, textColumn(c.Name, c.Values))
 	}
 	p.show(s)
 	if settings := recordedSettings(p.path); settings != nil {
@@ -77,7 +83,8 @@ func parseNpy(data []byte) (values dense, axes []int, err error) {
 		"u1": types.Uint8, "u2": types.Uint16, "u4": types.Uint32, "u8": types.Uint64,
 	}[descr[2]].(arrow.FixedWidthDataType)
 	if !ok {
-		return values, nil, errors.New("the array holds objects, records, text or complex numbers; save plain numbers, as np.stack(rows).astype(float) gives")
+		return values, nil, errors.New("the array holds objects, records, text or complex numbers; " +
+			"save plain numbers, as np.stack(rows).astype(float) gives")
 	}
 	count := float64(element.Bytes())
 	for text := range strings.FieldsFuncSeq(shape[1], func(r rune) bool { return r == ',' || r == 'L' }) {

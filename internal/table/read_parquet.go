@@ -2,12 +2,14 @@ package table
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"example.com/runpipe/internal/parallel"
@@ -38,7 +40,8 @@ func openParquet(p *part, o ReadOptions) error {
 	}
 	p.scan = func(ctx context.Context, columns []int, visit func([]arrow.Array) error) error {
 		for g := range r.NumRowGroups() {
-			group := rowGroup{part: p, reader: r, RowGroupReader: r.RowGroup(g), allocator: properties.Allocator(), leaves: slice.Pick(leaves, columns)}
+			group := rowGroup{part: p, reader: r, RowGroupReader: r.RowGroup(g), allocator: properties.Allocator()}
+			group.leaves = slice.Pick(leaves, columns)
 			if err := group.scan(ctx, o, visit); err != nil {
 				return err
 			}
@@ -67,6 +70,10 @@ func (g rowGroup) scan(ctx context.Context, o ReadOptions, visit func([]arrow.Ar
 		chunk, err := g.MetaData().ColumnChunk(l.place)
 		if err != nil {
 			return damaged(err)
+		}
+		if _, err := compress.GetCodec(chunk.Compression()); err != nil {
+			return fmt.Errorf("its pages are packed with the codec %s, which Parquet has retired and runpipe does not read; "+
+				`save it anew with pd.read_parquet(FILE).to_parquet(NEW, compression="zstd")`, chunk.Compression())
 		}
 		checkPages(g.part.data, chunk)
 		g.part.forget()
@@ -157,6 +164,7 @@ func (g rowGroup) unpack(l *leaf, k *keeper) (nextBand, error) {
 		b := bands[0]
 		bands[0], bands = keptBand{}, bands[1:]
 		values, err := b.values.read(0, size*b.rows, &buf)
-		return array.MakeFromData(array.NewData(l.element, b.rows, []*memory.Buffer{b.valid, memory.NewBufferBytes(values)}, nil, b.nulls, 0)), err
+		buffers := []*memory.Buffer{b.valid, memory.NewBufferBytes(values)}
+		return array.MakeFromData(array.NewData(l.element, b.rows, buffers, nil, b.nulls, 0)), err
 	}, nil
 }

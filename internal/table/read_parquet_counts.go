@@ -39,7 +39,8 @@ func takeCounts(data []byte) (counts map[thriftField]int, rest []byte) {
 		switch {
 		case kind == thrift.I32:
 			n, err := in.ReadI32(ctx)
-			if counts[at] = max(counts[at], int(n)); at == pageChecksum { // whose sign is just another bit
+			counts[at] = max(counts[at], int(n))
+			if at == pageChecksum { // whose sign is just another bit
 				counts[at] = int(n)
 			}
 			return err

@@ -23,10 +23,12 @@ func (c *columnPages) Next() bool {
 	if !ok {
 		return true
 	}
-	if c.left -= int64(page.NumValues()); c.left < 0 {
+	c.left -= int64(page.NumValues())
+	if c.left < 0 {
 		panic("a page claims more values than its column has")
 	}
-	switch most := uint64(page.NumValues()); parquet.Encoding(page.Encoding()) {
+	most := uint64(page.NumValues())
+	switch parquet.Encoding(page.Encoding()) {
 	case parquet.Encodings.DeltaBinaryPacked, parquet.Encodings.DeltaLengthByteArray:
 		skipDeltas(c.valuesOf(page), most)
 	case parquet.Encodings.DeltaByteArray: // the lengths of the prefixes, and then those of the suffixes

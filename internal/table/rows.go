@@ -1,7 +1,9 @@
 package table
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -16,7 +18,7 @@ import (
 	"example.com/runpipe/internal/slice"
 )
 
-// Rows is a table's features: finite numbers, the same count in each row. They are never held wider than
+// Rows is a table's features, the same count in each row. All but the flawed rows are finite. They are never held wider than
 // the file has them or than they need, as bytes, float32s or float64s. Many goroutines may read them at once.
 type Rows struct {
 	width  int
@@ -45,10 +47,16 @@ func (r *Rows) Pick(rows []int) *Rows { return &Rows{r.width, slice.Pick(r.place
 // Digest identifies a row's values, whatever the format and the type in which they were stored.
 func (r *Rows) Digest(row int) [16]byte { return r.places[row].digest }
 
+// Zeros returns the rows whose every value is zero.
+func (r *Rows) Zeros() []int {
+	zeros := digestOf(make([]byte, r.width), 1, nil)
+	return slice.Where(r.places, func(at place) bool { return at.digest == zeros })
+}
+
 // heldBytes returns the memory that the rows take.
 func (r *Rows) heldBytes() (bytes int64) {
 	for _, at := range r.places {
-		if at.block.file == nil {
+		if at.block != nil && at.block.file == nil {
 			bytes += int64(at.block.size * r.width)
 		}
 	}
@@ -138,6 +146,9 @@ func allFinite(data []byte, size int) bool {
 type rowsBuilder struct {
 	Rows
 	keeper *keeper
+
+	mu    sync.Mutex
+	flaws map[int]string // by row
 }
 
 // blockValues is about how many values a block holds: few enough to stay in a core's cache while they are checked.
@@ -151,63 +162,96 @@ type blockScratch struct {
 
 var blockScratches = sync.Pool{New: func() any { return new(blockScratch) }}
 
+// span is consecutive rows of a band that all have features.
+type span struct {
+	rows, top int // top is where it starts in its part
+	names     []string
+	columns   []arrow.Array // of numbers, or nil
+	values    arrow.Array   // of a column of lists, whose numbers follow each other from start on
+	start     int
+}
+
 // add appends a band's features, which are one column of lists or many of numbers. The band starts at row top of p.
 func (b *rowsBuilder) add(ctx context.Context, p *part, top int, names []string, band []arrow.Array) error {
-	rows, width, first := band[0].Len(), len(band), len(b.places)
-	var values arrow.Array // of the lists, whose numbers follow each other from start on
-	start := 0
-	if isList(band[0].DataType()) {
-		var end int
-		values, start, end = listAt(band[0], 0)
-		if width = end - start; first > 0 {
-			width = b.width
-		}
-		for row := range rows {
-			if _, lo, hi := listAt(band[0], row); lo == hi {
-				return cellError(top+row, names[0], "the list is null or empty; drop the row")
-			} else if hi-lo != width {
-				return cellError(top+row, names[0], "the list has %d numbers and those before it %d; all need one length", hi-lo, width)
+	if !isList(band[0].DataType()) {
+		b.width = len(band)
+		return b.addSpan(ctx, p, span{rows: band[0].Len(), top: top, names: names, columns: band})
+	}
+	var s span
+	for row := range band[0].Len() {
+		values, start, end := listAt(band[0], row)
+		b.width = cmp.Or(b.width, end-start)
+		switch {
+		case start == end:
+			if err := b.addSpan(ctx, p, s); err != nil {
+				return err
 			}
+			s = span{}
+			b.addFlaw(len(b.places), cellPlace(top+row, names[0])+": the list is null or empty")
+			b.places = append(b.places, place{})
+		case end-start != b.width:
+			return fmt.Errorf("%s: the list has %d numbers and those before it %d; all need one length",
+				cellPlace(top+row, names[0]), end-start, b.width)
+		case s.rows == 0:
+			s = span{rows: 1, top: top + row, names: names, values: values, start: start}
+		default:
+			s.rows++
 		}
 	}
-	if err := checkSize(int64(first+rows), int64(width)); err != nil {
+	return b.addSpan(ctx, p, s)
+}
+
+func (b *rowsBuilder) addFlaw(row int, reason string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.flaws[row] = reason
+}
+
+func (b *rowsBuilder) addSpan(ctx context.Context, p *part, s span) error {
+	first, width := len(b.places), b.width
+	if err := checkSize(int64(first+s.rows), int64(width)); err != nil || s.rows == 0 {
 		return err
 	}
-	b.width, b.places = width, append(b.places, make([]place, rows)...)
-	offset, size := b.locate(p, values, start)
-	return parallel.Ranges(ctx, rows, max(blockValues/width, 16), func(lo, hi int) error {
-		s := blockScratches.Get().(*blockScratch)
-		defer blockScratches.Put(s)
+	b.places = append(b.places, make([]place, s.rows)...)
+	offset, size := b.locate(p, s.values, s.start)
+	return parallel.Ranges(ctx, s.rows, max(blockValues/width, 16), func(lo, hi int) error {
+		scratch := blockScratches.Get().(*blockScratch)
+		defer blockScratches.Put(scratch)
 		return survive(func() (err error) {
-			made, count := &block{size: size}, (hi-lo)*width
+			made := &block{size: size}
 			var data []byte
 			if size > 0 {
-				data, made.extent, err = b.readVerbatim(offset+int64(lo*width*size), count*size, s)
+				data, made.extent, err = b.readVerbatim(offset+int64(lo*width*size), (hi-lo)*width*size, scratch)
 			} else {
-				data, made.size = narrow(s.gather(band, values, start, lo, hi, width), &s.bytes)
+				data, made.size = narrow(scratch.gather(s, lo, hi, width), &scratch.bytes)
 				made.extent, err = b.keeper.keep(data)
 			}
 			if err != nil {
 				return err
 			}
-			if !allFinite(data, made.size) {
-				at := slices.IndexFunc(s.gather(band, values, start, lo, hi, width), func(v float64) bool { return math.IsNaN(v - v) })
-				return notFinite(band, names, lo+at/width, min(at%width, len(band)-1), top)
-			}
-			for row, rowBytes := 0, width*made.size; row < hi-lo; row++ {
-				b.places[first+lo+row] = place{made, row, digestOf(data[row*rowBytes:][:rowBytes], made.size, &s.row)}
+			isFinite, rowBytes := allFinite(data, made.size), width*made.size
+			for row := lo; row < hi; row++ {
+				values := data[(row-lo)*rowBytes:][:rowBytes]
+				b.places[first+row] = place{made, row - lo, digestOf(values, made.size, &scratch.row)}
+				if !isFinite && !allFinite(values, made.size) {
+					b.addFlaw(first+row, s.whyNotFinite(row, width))
+				}
 			}
 			return nil
 		})
 	})
 }
 
-func notFinite(band []arrow.Array, names []string, row, column, top int) error {
-	const fix = "every feature must be a finite number, so drop the row or fill it in"
-	if a := band[column]; a.DataType().ID() == arrow.STRING && textAt(a, row) != "" {
-		return cellError(top+row, names[column], "it holds %.40q; %s", textAt(a, row), fix)
+// whyNotFinite names the first cell of a row that is no finite number.
+func (s span) whyNotFinite(row, width int) string {
+	column := 0
+	if s.columns != nil {
+		column = slices.IndexFunc(new(blockScratch).gather(s, row, row+1, width), func(v float64) bool { return math.IsNaN(v - v) })
+		if a := s.columns[column]; a.DataType().ID() == arrow.STRING && textAt(a, row) != "" {
+			return fmt.Sprintf("%s: it holds %.40q, which is no finite number", cellPlace(s.top+row, s.names[column]), textAt(a, row))
+		}
 	}
-	return cellError(top+row, names[column], "a feature is null, NaN or infinite; %s", fix)
+	return cellPlace(s.top+row, s.names[column]) + ": a feature is null, NaN or infinite"
 }
 
 // locate returns where in the user's file the values from start on lie, and the size of each, if they
@@ -237,14 +281,14 @@ func (b *rowsBuilder) readVerbatim(offset int64, length int, s *blockScratch) ([
 	return data, extent{file: b.keeper.original, offset: offset}, err
 }
 
-// gather returns rows lo to hi of a band, from its lists' values or else from its columns.
-func (s *blockScratch) gather(band []arrow.Array, values arrow.Array, start, lo, hi, width int) []float64 {
+// gather returns rows lo to hi of a span.
+func (s *blockScratch) gather(from span, lo, hi, width int) []float64 {
 	rows := resize(&s.values, (hi-lo)*width)
-	if values != nil {
-		readNumbers(rows, values, start+lo*width)
+	if from.values != nil {
+		readNumbers(rows, from.values, from.start+lo*width)
 		return rows
 	}
-	readColumns(linalg.Wrap(hi-lo, width, rows), band, lo, &s.columns)
+	readColumns(linalg.Wrap(hi-lo, width, rows), from.columns, lo, &s.columns)
 	return rows
 }
 

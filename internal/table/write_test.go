@@ -81,9 +81,15 @@ caf\xc3,-1,5,,false
 
 func TestArrowAndParquetKeepValuesExact(t *testing.T) {
 	for _, format := range []Format{Arrow, Parquet} {
-		_, rows, err := ReadColumns(saved(t, "table", everyType(t, format)))
+		columns, err := ReadColumns(saved(t, "table", everyType(t, format)))
 		must(t, err)
-		same(t, string(format), slices.Concat(rows...)[:18], []string{
+		var cells []string
+		for row := range columns[0].Values {
+			for _, c := range columns {
+				cells = append(cells, c.Values[row])
+			}
+		}
+		same(t, string(format), cells[:18], []string{
 			"=1+1", "@a,b", "-3", "-2", "true", "李", "-1", "4", "0.30000000000000004", "false",
 			`caf\xc3`, "-1", "5", "", "false", `\xa9`, "-1", "6",
 		})

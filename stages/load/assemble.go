@@ -22,6 +22,7 @@ type Dataset struct {
 	White      int
 	Faces      []align.Face // for each row; nil unless the images were aligned
 	Skipped    []Skip       // in natural order
+	Bad        []Skip       // those of the Skipped that could not be used
 	Sizes      []Count      // after the crop; the commonest first
 	Formats    []Count
 	Duplicates [][]int  // the groups of rows with identical pixels
@@ -86,10 +87,11 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 	}
 	x.Folders = subfolders(slice.Map(d.Files, func(file int) *File { return &s.Files[file] }))
 	for _, c := range s.Columns {
-		x.Columns = append(x.Columns, stages.Column{Name: c.Name, Values: slice.Pick(c.Values, d.Files)})
+		x.Columns = append(x.Columns, c.Pick(d.Files))
 	}
 
 	sortSkips(bad)
+	d.Bad = bad
 	d.Skipped = append(d.Skipped, bad...)
 	sortSkips(d.Skipped)
 	if len(small) > 0 {

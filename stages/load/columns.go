@@ -1,48 +1,29 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/listfile"
+	"example.com/runpipe/stages/load/internal/listfile"
+	"example.com/runpipe/stages/load/internal/vocab"
 )
 
 // furtherColumns returns a list's columns besides the paths and the labels, with a value for each row.
 // Where the list has no headings, they are called column3 and so on.
-func furtherColumns(list *listfile.List, headings []string, labels int) (columns []stages.Column) {
-	fold := listfile.Column(headings, foldNames...)
+func furtherColumns(list *listfile.List, headings []string, labels int) []stages.Column {
+	var columns []stages.Column
 	for at := range list.Width() {
-		name, value := labelText(listfile.Row{Cells: headings}.Cell(at)), cellLabel
-		switch {
-		case at == list.Paths || at == labels || name == "" && list.Header != nil: // pandas gives its row numbers no heading
-			continue
-		case at == fold:
-			name, value = "fold", foldName
-		case name == "":
-			name = fmt.Sprint("column", at+1)
+		name := listfile.Row{Cells: headings}.Cell(at)
+		if at != list.Paths && at != labels && (name != "" || list.Header == nil) { // pandas gives its row numbers no heading
+			columns = append(columns, list.Column(at, cmp.Or(name, fmt.Sprint("column", at+1))))
 		}
-		for first, n := name, 1; slices.ContainsFunc(columns, func(c stages.Column) bool { return c.Name == name }); n++ {
-			name = fmt.Sprint(first, ".", n) // as pandas tells apart two columns of one name
-		}
-		columns = append(columns, stages.Column{Name: name, Values: slice.Map(list.Cells(at), value)})
 	}
-	return columns
-}
-
-// foldName returns the fold in a cell. Pandas writes whole numbers as 1.0 in a column that ever had a gap, and -1.0 must still mean -1.
-func foldName(cell string) string {
-	cell = cellLabel(norm.NFKC.String(cell))
-	if n, err := strconv.ParseFloat(cell, 64); err == nil && strings.Contains(cell, ".") && n == float64(int32(n)) {
-		return strconv.Itoa(int(n))
-	}
-	return cell
+	return vocab.Further(columns)
 }
 
 // gatherColumns puts the columns of a list or a table, which follow its rows, in the order of s.Files.
@@ -57,18 +38,19 @@ func (s *builder) gatherColumns() error {
 		}
 	}
 	tags, err := parseTags(s.options.Tags)
+	if err != nil {
+		return err
+	}
 	for _, t := range tags {
 		if err := s.addTag(t); err != nil {
 			return fmt.Errorf("--tag %s: %w", quote(t.text), err)
 		}
 	}
 	s.takeRoles()
-	return err
+	return nil
 }
 
-func (s *builder) columnNames() []string {
-	return slice.Map(s.Columns, func(c stages.Column) string { return c.Name })
-}
+func (s *builder) columnNames() []string { return vocab.Names(s.Columns) }
 
 // addColumn adds a column that has a value for each of s.Files. One that only repeats an earlier column changes nothing.
 func (s *builder) addColumn(c stages.Column) error {
@@ -79,7 +61,8 @@ func (s *builder) addColumn(c stages.Column) error {
 	}
 	for i, value := range s.Columns[at].Values {
 		if value != c.Values[i] {
-			return fmt.Errorf("there is a column %s already, in which %s has %q and not %q; rename one of them", c.Name, s.Files[i].Path, value, c.Values[i])
+			return fmt.Errorf("there is a column %s already, in which %s has %q and not %q; rename one of them",
+				c.Name, s.Files[i].Path, value, c.Values[i])
 		}
 	}
 	return nil
@@ -94,20 +77,20 @@ func (s *builder) joinMeta(file string) error {
 	}
 	if list.Header == nil {
 		return fmt.Errorf("none of its columns is called path (line %d: %s); its first row must name the columns, as in path,session",
-			list.Rows[0].Line, strings.Join(list.Rows[0].Cells, ", "))
+			list.Rows[0].Number, strings.Join(list.Rows[0].Cells, ", "))
 	}
-	columns := furtherColumns(list, list.Header, list.Column("label", "labels"))
+	columns := furtherColumns(list, list.Header, vocab.SureLabel.In(list.Header))
 	if len(columns) == 0 {
 		return fmt.Errorf("it has no column besides %s", strings.Join(list.Header, " and "))
 	}
 	rowOf := slices.Repeat([]int{-1}, len(s.Files))
 	for row, at := range MatchPaths(paths, list.Cells(list.Paths)) {
-		switch line := list.Rows[row].Line; {
+		switch line := list.Rows[row].Number; {
 		case at < 0:
 		case len(list.Rows[row].Cells) > len(list.Header):
 			return fmt.Errorf("line %d has more cells than the header; put quotes round a value that holds the separator", line)
 		case rowOf[at] >= 0 && slices.ContainsFunc(columns, func(c stages.Column) bool { return c.Values[row] != c.Values[rowOf[at]] }):
-			return fmt.Errorf("lines %d and %d give %s different values; keep one", list.Rows[rowOf[at]].Line, line, s.Files[at].Path)
+			return fmt.Errorf("lines %d and %d give %s different values; keep one", list.Rows[rowOf[at]].Number, line, s.Files[at].Path)
 		default:
 			rowOf[at] = row
 		}
@@ -117,8 +100,8 @@ func (s *builder) joinMeta(file string) error {
 			count(len(missing), "image"), some(missing), list.Rows[0].Cell(list.Paths))
 	}
 	for _, c := range columns {
-		values := slice.Map(rowOf, listfile.Row{Cells: c.Values}.Cell)
-		if err := s.addColumn(stages.Column{Name: c.Name, Values: values}); err != nil {
+		c.Values = slice.Map(rowOf, listfile.Row{Cells: c.Values}.Cell)
+		if err := s.addColumn(c); err != nil {
 			return err
 		}
 	}
@@ -146,7 +129,8 @@ func parseTags(texts []string) ([]tag, error) {
 	for i, text := range texts {
 		name, expression, _ := strings.Cut(labelText(text), "=")
 		pattern, err := regexp.Compile(expression)
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case name == "" || expression == "" || strings.ContainsAny(name, `()[]^\`):
 			return nil, fmt.Errorf(`--tag %s is not NAME=REGEX, as in --tag 'session=_s(\d+)_'`, quote(text))
 		case name == "path" || name == "label":
@@ -164,7 +148,8 @@ func parseTags(texts []string) ([]tag, error) {
 func (s *builder) addTag(t tag) error {
 	values := slice.Map(s.Files, s.matcher(t.pattern))
 	if missing := s.imagesWhere(func(file int) bool { return values[file] == "" }); len(missing) > 0 {
-		return fmt.Errorf("it finds no value in the path of %s: %s. Change the pattern, or leave them out with --exclude", count(len(missing), "image"), some(missing))
+		return fmt.Errorf("it finds no value in the path of %s: %s. Change the pattern, or leave them out with --exclude",
+			count(len(missing), "image"), some(missing))
 	}
 	return s.addColumn(stages.Column{Name: t.name, Values: values})
 }

@@ -8,6 +8,7 @@ import (
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/internal/vocab"
 )
 
 // columns shows an index's columns as "name=a,b".
@@ -41,10 +42,10 @@ func TestPublishedLists(t *testing.T) {
 
 func TestSpreadsheetErrorsAreNoLabels(t *testing.T) {
 	for cell := range strings.FieldsSeq("#NAME? #DIV/0! #N/A #REF! #NOM? #¿NOMBRE? #Н/Д #NV #### Err:502 NaN <NA>") {
-		wantEqual(t, cellLabel(cell), "")
+		wantEqual(t, vocab.Value(cell), "")
 	}
 	for cell := range strings.FieldsSeq("#1 #A12 NA Nan Who?") {
-		wantEqual(t, cellLabel(cell), cell)
+		wantEqual(t, vocab.Value(cell), cell)
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/listfile"
 	"example.com/runpipe/stages/load/align"
+	"example.com/runpipe/stages/load/internal/vocab"
 )
 
 // This file is what [Options].Align adds to the loading of a dataset.
@@ -18,7 +18,7 @@ import (
 func (s *builder) findPlacingColumns() error {
 	names, needed := s.columnNames(), s.options.Align.Columns()
 	for _, name := range needed {
-		at := listfile.Column(names, strings.ReplaceAll(name, "_", ""))
+		at := vocab.Exactly(name).In(names)
 		if at < 0 {
 			return fmt.Errorf("--align %s needs the columns %s, and there is no %s (the columns are: %s); "+
 				"add them to the list or with --meta FILE, or use --align auto",

@@ -11,10 +11,10 @@ import (
 
 	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/slice"
-	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/listfile"
+	"example.com/runpipe/stages/load/internal/listfile"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/vocab"
 )
 
 // readListFile reads a list, which on disk may also be a table. It names any other kind of file for what it is.
@@ -27,11 +27,7 @@ func readListFile(t tree.Tree, name string, isImage func(path string) bool) (*li
 	if t.Stat(name).IsFile() { // a look at the head of a pipe would use it up
 		switch kind := filekind.Of(tree.Head(t, name)); {
 		case onDisk && (kind == filekind.ArrowFile || kind == filekind.ArrowStream || kind == filekind.Parquet):
-			header, cells, err := table.ReadColumns(folder.Path(name))
-			if err != nil {
-				return nil, err
-			}
-			return listfile.FromCells(header, cells)
+			return listfile.Read(folder.Path(name))
 		case kind != filekind.Other:
 			return nil, kind.Refusal("a list of images")
 		}
@@ -83,7 +79,8 @@ func (s *builder) readRows(ctx context.Context, list *listfile.List, name string
 	s.listed, s.named = true, make(map[string]bool, len(files))
 	var present []string
 	for _, f := range files {
-		if s.named[f.location] = true; f.IsFile() && tree.LitterReason(path.Base(f.location), false) == "" {
+		s.named[f.location] = true
+		if f.IsFile() && tree.LitterReason(path.Base(f.location), false) == "" {
 			present = append(present, f.location)
 		}
 	}
@@ -98,7 +95,7 @@ func (s *builder) readRows(ctx context.Context, list *listfile.List, name string
 		list.Header == nil && slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return labels >= 0 && len(r.Cells) == labels+1 })
 	root, lines, headings := commonFolder(present), make(map[string]int, len(present)), list.Header
 	for i, row := range list.Rows {
-		f := File{Path: files[i].path, Label: cellLabel(row.Cell(labels)), location: files[i].location, row: i}
+		f := File{Path: files[i].path, Label: vocab.Value(row.Cell(labels)), location: files[i].location, row: i}
 		f.relative = asText(strings.TrimPrefix(f.location, root))
 		problem := ""
 		switch reason := cmp.Or(tree.LitterReason(path.Base(f.location), false), s.exclusion(f, root)); {
@@ -108,7 +105,7 @@ func (s *builder) readRows(ctx context.Context, list *listfile.List, name string
 			s.Skipped = append(s.Skipped, Skip{f.Path, reason})
 			continue
 		case files[i].Err != nil && len(lines) == 0 && list.Header == nil && mayBeHeading(row):
-			s.notef("line %d names no file, and is taken as a heading: %s", row.Line, strings.Join(row.Cells, ", "))
+			s.notef("line %d names no file, and is taken as a heading: %s", row.Number, strings.Join(row.Cells, ", "))
 			headings = row.Cells
 			continue
 		case files[i].Err != nil:
@@ -122,23 +119,22 @@ func (s *builder) readRows(ctx context.Context, list *listfile.List, name string
 		case lines[f.location] != 0:
 			problem = fmt.Sprintf("already listed on line %d", lines[f.location])
 		default:
-			lines[f.location] = row.Line
+			lines[f.location] = row.Number
 			s.Files = append(s.Files, f)
 			continue
 		}
-		s.bad = append(s.bad, Skip{f.Path, fmt.Sprintf("line %d: %s", row.Line, problem)})
+		s.bad = append(s.bad, Skip{f.Path, fmt.Sprintf("line %d: %s", row.Number, problem)})
 	}
 	s.keepListColumns(list, headings, labels)
 	return nil
 }
 
-// mayBeHeading reports whether a row, in a list that has no known header, holds words and not a path. 000001 is a path without its suffix.
+// mayBeHeading reports whether a row, in a list that has no known header, holds words and not a path.
+// 000001 is a path without its suffix.
 func mayBeHeading(row listfile.Row) bool {
 	first := row.Cell(0)
-	isHeading := func(cell string) bool {
-		return listfile.IsOneOf(cell, slices.Concat(labelNames, roleNames, foldNames)...)
-	}
-	return !listfile.LooksLikePath(first) && (!strings.ContainsAny(first, `/\0123456789`) || slices.ContainsFunc(row.Cells, isHeading))
+	isHeading := slices.Concat(vocab.Label, vocab.Vague, vocab.Role, vocab.Fold).Has
+	return !vocab.LooksLikePath(first) && (!strings.ContainsAny(first, `/\0123456789`) || slices.ContainsFunc(row.Cells, isHeading))
 }
 
 // exclusion names the glob of --exclude that leaves out a listed file, or returns "". The folders that all
@@ -161,7 +157,8 @@ func (s *builder) keepListColumns(list *listfile.List, headings []string, labels
 		if name == "" || strings.EqualFold(name, "path") {
 			name = "listed_path"
 		}
-		s.Columns = append(s.Columns, stages.Column{Name: name, Values: list.Cells(list.Paths)}) // so that results still merge with the list
+		// This lets the results still be merged with the list.
+		s.Columns = append(s.Columns, stages.Column{Name: name, Values: list.Cells(list.Paths)})
 	}
 	if headings == nil && hasRolesThird(list) {
 		headings = []string{"", "", "role"}
@@ -171,5 +168,5 @@ func (s *builder) keepListColumns(list *listfile.List, headings []string, labels
 
 // hasRolesThird reports whether a list without a header has train or test as the third cell of every row.
 func hasRolesThird(list *listfile.List) bool {
-	return !slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return !isRole(r.Cell(2)) })
+	return !slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return !vocab.IsRole(r.Cell(2)) })
 }

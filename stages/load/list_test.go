@@ -43,7 +43,7 @@ func TestLists(t *testing.T) {
 
 func TestAnAmbiguousLabelColumnIsRefused(t *testing.T) {
 	for _, header := range []string{"path,id,person_name", "path,class,subject", "path,id,who"} {
-		dir := pictures("x/1.pgm x/2.pgm").with(files{"list.csv": header + "\nx/1.pgm,1,a\nx/2.pgm,2,b"}).write(t)
+		dir := pictures("x/1.pgm x/2.pgm").with(files{"list.csv": header + "\nx/1.pgm,1,a\nx/2.pgm,1,b"}).write(t)
 		_, err := Open(t.Context(), filepath.Join(dir, "list.csv"), Options{})
 		wantText(t, err, "rename the right one to label")
 		last := header[strings.LastIndex(header, ",")+1:]

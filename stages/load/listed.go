@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
-	"example.com/runpipe/stages/internal/imagefile"
-	"example.com/runpipe/stages/internal/listfile"
+	"example.com/runpipe/stages/load/internal/listfile"
 	"example.com/runpipe/stages/load/internal/tree"
 )
 
@@ -56,30 +54,21 @@ func (s *builder) findListed(ctx context.Context, list *listfile.List, dir strin
 	})
 }
 
-// speller finds the file that a listed name means, where the list does not spell it as the tree does: macOS writes an
-// accent apart from its letter, Windows ignores letter case, and many published lists leave out the suffix.
+// speller finds the file that a listed name means, where the list does not spell it as the tree does.
 // It lists a folder only when a name is missing from it. Many goroutines may use it at once.
 type speller struct {
 	tree    tree.Tree
 	folders sync.Map // of func() spellings, by the folder's name
 }
 
-// spellings holds the names in one folder, by their folded form.
-type spellings struct{ whole, stems map[string][]string }
-
-func folded(name string) string { return strings.ToLower(labelText(name)) }
-
 func (s *speller) spellingsIn(dir string) spellings {
 	get, _ := s.folders.LoadOrStore(dir, sync.OnceValue(func() spellings {
-		found := spellings{map[string][]string{}, map[string][]string{}}
 		children, _ := s.tree.List(dir) // a folder that cannot be listed offers no other spelling
-		for _, c := range children {
-			key := folded(c.Name)
-			if found.whole[key] = append(found.whole[key], c.Name); imagefile.Named(key) {
-				found.stems[stem(key)] = append(found.stems[stem(key)], c.Name)
-			}
+		names := make([]string, len(children))
+		for i, child := range children {
+			names[i] = child.Name
 		}
-		return found
+		return spellingsOf(names)
 	}))
 	return get.(func() spellings)()
 }
@@ -99,22 +88,13 @@ func (s *speller) find(name string) (string, tree.Entry) {
 	if !parent.Mode.IsDir() {
 		return name, e
 	}
-	base := path.Base(name)
-	known, key := s.spellingsIn(dir), folded(base)
-	meant := known.whole[key]
-	if at := slices.IndexFunc(meant, func(other string) bool { return labelText(other) == labelText(base) }); at >= 0 {
-		meant = meant[at : at+1]
-	} else if meant == nil {
-		meant = known.stems[key]
+	known, base := s.spellingsIn(dir), path.Base(name)
+	if at := known.find(base); at >= 0 {
+		name = path.Join(dir, known.names[at])
+		return name, s.tree.Stat(name)
 	}
-	switch {
-	case len(meant) == 1:
-		name = path.Join(dir, meant[0])
-		e = s.tree.Stat(name)
-	case len(meant) > 1:
-		e.Err = fmt.Errorf("it could be any of %s; write the whole name", some(slices.Sorted(slices.Values(meant))))
-	case known.stems[stem(key)] != nil:
-		e.Err = fmt.Errorf("no such file, though %s exists; correct the suffix in the list, or leave it off", known.stems[stem(key)][0])
+	if err := known.whyNot(base); err != nil {
+		e.Err = err
 	}
 	return name, e
 }

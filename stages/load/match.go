@@ -1,11 +1,15 @@
 package load
 
 import (
+	"fmt"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/slice"
-	"example.com/runpipe/stages/internal/imagefile"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // MatchPaths returns, for each path that a user's file lists, its place among a dataset's paths, or -1.
@@ -22,7 +26,7 @@ func MatchPaths(paths, listed []string) []int {
 // matchPaths also returns the start that it cut from the listed paths, once they were cleaned.
 func matchPaths(paths, listed []string) (rows []int, foreign string) {
 	rows = make([]int, len(listed))
-	exact, found := placesOf(paths, func(p string) string { return p }), 0
+	exact, found := placesOf(paths, unchanged), 0
 	for i, p := range listed {
 		if rows[i] = exact.of(p); rows[i] >= 0 {
 			found++
@@ -34,11 +38,11 @@ func matchPaths(paths, listed []string) (rows []int, foreign string) {
 	paths, listed = slice.Map(paths, cleanPath), slice.Map(listed, cleanPath)
 	common := commonFolder(paths)
 	for _, shorten := range []func(string) string{
-		func(p string) string { return p },
+		unchanged,
 		func(p string) string { return p[len(common):] },
 		path.Base,
 	} {
-		find := finderAmong(slice.Map(paths, shorten))
+		find := spellingsOf(slice.Map(paths, shorten)).find
 		foreign = foreignFolder(listed, func(tail string) bool { return find(tail) >= 0 })
 		for i, p := range listed {
 			if rows[i] < 0 {
@@ -58,19 +62,50 @@ func matchPaths(paths, listed []string) (rows []int, foreign string) {
 	return rows, foreign
 }
 
-// finderAmong returns a function that finds a name among names: as it is, or else in any letter case, or else without its suffix.
-func finderAmong(names []string) func(string) int {
-	exact, folded := placesOf(names, func(p string) string { return p }), placesOf(names, strings.ToLower)
-	stems := placesOf(names, func(p string) string { return strings.ToLower(stem(p)) })
-	return func(name string) int {
-		if at, ok := exact[name]; ok {
-			return at
+func unchanged(name string) string { return name }
+
+// spellings finds a name among some, however a list spells it: macOS writes an accent apart
+// from its letter, Windows ignores letter case, and many published lists leave out the suffix.
+type spellings struct {
+	names                 []string
+	normal, folded, stems places
+	byStem                func() map[string][]string // for messages
+}
+
+func spellingsOf(names []string) spellings {
+	byStem := sync.OnceValue(func() map[string][]string {
+		alike := map[string][]string{}
+		for _, name := range slices.Sorted(slices.Values(names)) {
+			alike[foldedStem(name)] = append(alike[foldedStem(name)], name)
 		}
-		name = strings.ToLower(name)
-		if at, ok := folded[name]; ok {
-			return at
-		}
-		return stems.of(name)
+		return alike
+	})
+	return spellings{names, placesOf(names, words.Normal), placesOf(names, words.Folded), placesOf(names, foldedStem), byStem}
+}
+
+func foldedStem(name string) string { return filekind.ImageStem(words.Folded(name)) }
+
+// find returns the place of the name that is meant: as it is, or else in any letter case, or else
+// without its suffix. That is -1 if there is none, or if the first of these ways finds several.
+func (s spellings) find(name string) int {
+	if at, ok := s.normal[words.Normal(name)]; ok {
+		return at
+	}
+	if at, ok := s.folded[words.Folded(name)]; ok {
+		return at
+	}
+	return s.stems.of(words.Folded(name))
+}
+
+// whyNot explains a name that find does not find, if any name is like it.
+func (s spellings) whyNot(name string) error {
+	switch folded, alike := words.Folded(name), s.byStem()[foldedStem(name)]; {
+	case alike == nil:
+		return nil
+	case s.folded[folded] < 0 || s.stems[folded] < 0:
+		return fmt.Errorf("it could be any of %s; write the whole name", words.Some(alike))
+	default:
+		return fmt.Errorf("no such file, though %s exists; correct the suffix in the list, or leave it off", alike[0])
 	}
 }
 
@@ -102,14 +137,6 @@ func slashed(written string) string { return path.Clean(strings.ReplaceAll(writt
 // cleanPath returns the one spelling in which paths are compared.
 func cleanPath(written string) string { return labelText(slashed(written)) }
 
-// stem returns a name without its suffix, if that is an image's.
-func stem(name string) string {
-	if imagefile.Named(name) {
-		return strings.TrimSuffix(name, path.Ext(name))
-	}
-	return name
-}
-
 // isAbsolute reports whether a path is absolute on any system.
 func isAbsolute(p string) bool { return path.IsAbs(p) || len(p) > 2 && p[1:3] == ":/" }
 
@@ -118,12 +145,14 @@ func isAbsolute(p string) bool { return path.IsAbs(p) || len(p) > 2 && p[1:3] ==
 func foreignFolder(paths []string, exists func(tail string) bool) string {
 	const sample = 50
 	votes, best := map[string]int{}, ""
-	for _, step := range []int{1 + len(paths)/sample, 1} { // all vote if none of the sample exists, as when a list covers a far larger set
+	// All vote if none of the sample exists, as when a list covers a far larger set.
+	for _, step := range []int{1 + len(paths)/sample, 1} {
 		for i := 0; i < len(paths); i += step {
 			for tail, more := paths[i], true; more; _, tail, more = strings.Cut(tail, "/") {
 				if exists(tail) {
 					start := strings.TrimSuffix(paths[i], tail)
-					if votes[start]++; votes[start] > votes[best] {
+					votes[start]++
+					if votes[start] > votes[best] {
 						best = start
 					}
 					break

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/imagefile"
-	"example.com/runpipe/stages/internal/listfile"
 	"example.com/runpipe/stages/load/internal/layout"
+	"example.com/runpipe/stages/load/internal/listfile"
 	"example.com/runpipe/stages/load/internal/tree"
 )
 
@@ -58,7 +58,8 @@ func (s *builder) readOwnLists(ctx context.Context, top *tree.Folder, root layou
 		return false, nil
 	}
 	if err != nil {
-		return true, fmt.Errorf("The labels cannot be taken from %s: %w", strings.Join(names, " and "), err) //nolint:staticcheck // it starts a line of a longer message
+		//nolint:staticcheck // it starts a line of a longer message
+		return true, fmt.Errorf("The labels cannot be taken from %s: %w", strings.Join(names, " and "), err)
 	}
 	s.notef("the labels are from %s", strings.Join(names, " and "))
 	s.skipUnlisted(top, root.Folder)
@@ -76,7 +77,8 @@ func (s *builder) readSideLists(ctx context.Context, names []string, root *tree.
 		labels, err := s.labelColumn(list)
 		if err != nil {
 			side, _, _ := strings.Cut(tree.RelativeTo(root.Prefix(), name), "/")
-			return fmt.Errorf("%s: %w. If these images have no labels, leave them out with --exclude %s", name, err, quote(tree.Literal(side)+"/"))
+			return fmt.Errorf("%s: %w. If these images have no labels, leave them out with --exclude %s",
+				name, err, quote(tree.Literal(side)+"/"))
 		}
 		from := slices.Repeat([]int{-1}, len(all.Header)) // for each column of all, the column of this list
 		from[0], from[1] = list.Paths, labels
@@ -89,7 +91,8 @@ func (s *builder) readSideLists(ctx context.Context, names []string, root *tree.
 		}
 		dir, _ := path.Split(tree.RelativeTo(root.Prefix(), name))
 		for _, row := range list.Rows {
-			if row.Cells = slice.Map(from, row.Cell); row.Cells[0] != "" && !isAbsolute(slashed(row.Cells[0])) {
+			row.Cells = slice.Map(from, row.Cell)
+			if row.Cells[0] != "" && !isAbsolute(slashed(row.Cells[0])) {
 				row.Cells[0] = dir + row.Cells[0]
 			}
 			all.Rows = append(all.Rows, row)
@@ -103,7 +106,7 @@ func (s *builder) skipUnlisted(top, root *tree.Folder) {
 	unlisted := 0
 	top.Visit(func(f *tree.Folder) {
 		for _, file := range f.Files {
-			if imagefile.Named(file) && !s.named[file] {
+			if filekind.NamedImage(file) && !s.named[file] {
 				s.Skipped = append(s.Skipped, Skip{labelText(tree.RelativeTo(root.Prefix(), file)), "not in the list"})
 				unlisted++
 			}

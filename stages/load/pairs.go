@@ -10,9 +10,11 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/listfile"
 	"example.com/runpipe/stages/internal/natural"
+	"example.com/runpipe/stages/load/internal/listfile"
+	"example.com/runpipe/stages/load/internal/vocab"
 )
 
 // ReadPairs reads the pairs of a verification test: LFW's pairs.txt, or a list with the columns path1, path2, same
@@ -37,7 +39,8 @@ func ReadPairs(file string, index *stages.Index, leftOut []string) (folds []stag
 	}
 	if isLFW(rows) && len(list.Titles) == 1 { // pairsDevTest.txt starts with the number of pairs of each kind
 		if each, err := strconv.Atoi(list.Titles[0].Cell(0)); err == nil && len(listed) != 2*each {
-			return nil, 0, fmt.Errorf("the first line promises 2 x %d pairs, and %d pairs follow; restore the file, or remove that line", each, len(listed))
+			return nil, 0, fmt.Errorf("the first line promises 2 x %d pairs, and %d pairs follow; restore the file, or remove that line",
+				each, len(listed))
 		}
 	}
 	byFold := map[string][]stages.Pair{}
@@ -63,57 +66,33 @@ type listedPair struct {
 	fold string
 }
 
-// headerRows is how far down a file of pairs its header, or its first pair, may be.
-const headerRows = 20
-
 // pairColumns are the places of a list's columns, with -1 for a fold column that is not there.
 type pairColumns struct{ first, second, same, fold int }
 
 // findPairColumns reads a list's header and returns the rows below it. Without a header,
 // the columns are path1, path2, same and fold, or else same, path1 and path2.
 func findPairColumns(rows []listfile.Row) (pairColumns, []listfile.Row, error) {
-	for i, row := range slice.First(rows, headerRows) {
-		image := func(suffixes ...string) int {
-			var names []string
-			for _, stem := range []string{"path", "filepath", "imagepath", "imgpath", "file", "filename", "image", "img", "face", "photo"} {
-				for _, suffix := range suffixes {
-					names = append(names, stem+suffix)
-				}
-			}
-			return listfile.Column(row.Cells, names...)
-		}
-		c := pairColumns{
-			first: image("1", "a", "x"), second: image("2", "b", "y"), fold: listfile.Column(row.Cells, "fold", "folds", "foldid"),
-			same: listfile.Column(row.Cells, "same", "issame", "sameperson", "match", "ismatch", "genuine", "label", "target", "decision"),
-		}
+	for i, row := range slice.First(rows, table.TitleLines) {
+		c := pairColumns{same: vocab.Verdict.In(row.Cells), fold: vocab.Fold.In(row.Cells)}
+		c.first, c.second = vocab.PairImages(row.Cells)
 		if c.first < 0 || c.second < 0 {
 			continue
 		}
 		if c.same < 0 {
-			return c, nil, fmt.Errorf("the list has the columns %s; add the column same, with 1 for one person and 0 for two", strings.Join(row.Cells, ", "))
+			return c, nil, fmt.Errorf("the list has the columns %s; add the column same, with 1 for one person and 0 for two",
+				strings.Join(row.Cells, ", "))
 		}
 		// Lists that were joined end to end repeat their header.
-		return c, slices.DeleteFunc(rows[i+1:], func(r listfile.Row) bool { return slices.Equal(r.Cells, row.Cells) }), nil
+		return c, slices.DeleteFunc(rows[i+1:], func(r listfile.Row) bool { return r.Repeats(row.Cells) }), nil
 	}
-	if _, ok := parseSame(rows[0].Cell(2)); ok {
+	if _, ok := vocab.Same(rows[0].Cell(2)); ok {
 		return pairColumns{0, 1, 2, 3}, rows, nil
 	}
-	if _, ok := parseSame(rows[0].Cell(0)); ok && len(rows[0].Cells) == 3 {
+	if _, ok := vocab.Same(rows[0].Cell(0)); ok && len(rows[0].Cells) == 3 {
 		return pairColumns{1, 2, 0, -1}, rows, nil
 	}
-	return pairColumns{}, nil, fmt.Errorf("the file starts with %q; expected LFW's pairs.txt, or the header path1,path2,same and a row for each pair",
-		strings.Join(rows[0].Cells, ","))
-}
-
-func parseSame(cell string) (same, ok bool) {
-	switch strings.ToLower(cell) {
-	case "1", "true", "yes", "y", "same", "match", "genuine":
-		return true, true
-	case "0", "false", "no", "n", "different", "mismatch", "impostor":
-		return false, true
-	}
-	number, err := strconv.ParseFloat(cell, 64)
-	return number == 1, err == nil && (number == 1 || number == 0 || number == -1)
+	return pairColumns{}, nil, fmt.Errorf("the file starts with %q; "+
+		"expected LFW's pairs.txt, or the header path1,path2,same and a row for each pair", strings.Join(rows[0].Cells, ","))
 }
 
 // readPairList reads a list that names the images by their paths.
@@ -139,20 +118,24 @@ func readPairList(rows []listfile.Row, paths []string) ([]listedPair, error) {
 	hasFolds := slices.ContainsFunc(rows, func(r listfile.Row) bool { return r.Cell(columns.fold) != "" })
 	pairs := make([]listedPair, len(rows))
 	for i, row := range rows {
-		same, ok := parseSame(row.Cell(columns.same))
-		pairs[i] = listedPair{stages.Pair{A: place(row.Cell(columns.first)), B: place(row.Cell(columns.second)), Same: same}, row.Cell(columns.fold)}
+		same, ok := vocab.Same(row.Cell(columns.same))
+		pairs[i].Pair = stages.Pair{A: place(row.Cell(columns.first)), B: place(row.Cell(columns.second)), Same: same}
+		if hasFolds {
+			pairs[i].fold = vocab.FoldName(row.Cell(columns.fold))
+		}
 		if !ok {
-			return nil, fmt.Errorf("line %d: same is %q; write 1 for one person and 0 for two", row.Line, row.Cell(columns.same))
+			return nil, fmt.Errorf("line %d: same is %q; write 1 for one person and 0 for two", row.Number, row.Cell(columns.same))
 		}
 		if hasFolds && pairs[i].fold == "" {
-			return nil, fmt.Errorf("line %d has no fold, though other rows do; give it one, or remove the row", row.Line)
+			return nil, fmt.Errorf("line %d has no fold, though other rows do; give it one, or remove the row", row.Number)
 		}
 	}
 	matched := MatchPaths(paths, written)
 	for i := range pairs {
 		for _, image := range []*int{&pairs[i].A, &pairs[i].B} {
 			if matched[*image] < 0 {
-				return nil, fmt.Errorf("line %d: the dataset has no image %q; its paths look like %s", rows[i].Line, written[*image], paths[0])
+				return nil, fmt.Errorf("line %d: the dataset has no image %q; its paths look like %s",
+					rows[i].Number, written[*image], paths[0])
 			}
 			*image = matched[*image]
 		}
@@ -208,19 +191,22 @@ func readLFWPairs(rows []listfile.Row, paths []string) ([]listedPair, error) {
 		rows = rows[1:]
 	}
 	if hasFolds && len(rows) != 2*folds*each {
-		return nil, fmt.Errorf("the first line promises %d folds of 2 x %d pairs, and %d pairs follow; restore the file, or correct that line", folds, each, len(rows))
+		return nil, fmt.Errorf("the first line promises %d folds of 2 x %d pairs, and %d pairs follow; restore the file, or correct that line",
+			folds, each, len(rows))
 	}
 	placeOf, pairs := lfwImages(paths), make([]listedPair, len(rows))
 	for i, row := range rows {
 		images, ok := parseLFWPair(row.Cells)
 		if !ok {
-			return nil, fmt.Errorf("line %d is neither \"name 1 2\" nor \"name 1 other_name 2\"", row.Line)
+			return nil, fmt.Errorf("line %d is neither \"name 1 2\" nor \"name 1 other_name 2\"", row.Number)
 		}
 		for _, image := range images {
 			if place, found := placeOf[image]; !found {
-				return nil, fmt.Errorf("line %d: the dataset has no image %d of %s; its paths look like %s", row.Line, image.number, image.name, paths[0])
+				return nil, fmt.Errorf("line %d: the dataset has no image %d of %s; its paths look like %s",
+					row.Number, image.number, image.name, paths[0])
 			} else if place < 0 {
-				return nil, fmt.Errorf("line %d: several files could be image %d of %s; leave the others out with --exclude", row.Line, image.number, image.name)
+				return nil, fmt.Errorf("line %d: several files could be image %d of %s; leave the others out with --exclude",
+					row.Number, image.number, image.name)
 			}
 		}
 		pairs[i].Pair = stages.Pair{A: placeOf[images[0]], B: placeOf[images[1]], Same: images[0].name == images[1].name}

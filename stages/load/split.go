@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -9,7 +10,8 @@ import (
 	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/internal/listfile"
+	"example.com/runpipe/stages/load/internal/listfile"
+	"example.com/runpipe/stages/load/internal/vocab"
 )
 
 // ReadSplit reads the list or table of --split file:path=F. Its columns are path and fold, or path, role and an optional fold.
@@ -31,7 +33,7 @@ func ReadSplit(file string, index *stages.Index) ([]stages.Listed, error) {
 }
 
 func splitRows(list *listfile.List, name string, index *stages.Index) ([]stages.Listed, error) {
-	if listsPairs(list) && list.Column(slices.Concat(roleNames, foldNames)...) < 0 || list.Header == nil && mostRows(list, isLFWPair) {
+	if listsPairs(list) && slices.Concat(vocab.Role, vocab.Fold).In(list.Header) < 0 || list.Header == nil && mostRows(list, isLFWPair) {
 		return nil, fmt.Errorf("it lists pairs of images; give it as --split pairs:path=%s", name)
 	}
 	written := list.Cells(list.Paths)
@@ -39,21 +41,23 @@ func splitRows(list *listfile.List, name string, index *stages.Index) ([]stages.
 	if first := list.Rows[0]; list.Header == nil && len(found) > 1 && found[0] < 0 && mayBeHeading(first) {
 		list.Header, list.Rows, written, found = first.Cells, list.Rows[1:], written[1:], found[1:]
 	}
-	roles, folds := list.Column(roleNames...), list.Column(foldNames...)
+	roles, folds := vocab.Role.In(list.Header), vocab.Fold.In(list.Header)
 	if list.Header != nil && roles >= 0 {
 		name = list.Header[roles]
 	} else if list.Header == nil {
-		if roles, folds = 1, 2; !slices.ContainsFunc(partitionRoles(name, list.Cells(1)), isRole) {
+		roles, folds = 1, 2
+		if !slices.ContainsFunc(vocab.RoleWords(name, list.Cells(1)), vocab.IsRole) {
 			roles, folds = -1, 1
 		}
 	}
 	if roles < 0 && folds < 0 {
-		return nil, fmt.Errorf("it has the columns %s; expected path with fold, or with role and an optional fold", strings.Join(list.Header, ", "))
+		return nil, fmt.Errorf("it has the columns %s; expected path with fold, or with role and an optional fold",
+			strings.Join(list.Header, ", "))
 	}
 	rows := make([]stages.Listed, len(list.Rows))
-	for i, role := range partitionRoles(name, list.Cells(roles)) {
+	for i, role := range vocab.RoleWords(name, list.Cells(roles)) {
 		row := list.Rows[i]
-		rows[i] = stages.Listed{Path: written[i], Role: role, Fold: foldName(row.Cell(folds)), Line: row.Line}
+		rows[i] = stages.Listed{Path: written[i], Role: role, Fold: vocab.FoldName(row.Cell(folds)), Line: row.Number}
 		if found[i] >= 0 {
 			rows[i].Path = index.Paths[found[i]]
 		} else if foreign != "" { // it may name an image that was left out
@@ -61,11 +65,11 @@ func splitRows(list *listfile.List, name string, index *stages.Index) ([]stages.
 		}
 		switch {
 		case written[i] == "":
-			return nil, fmt.Errorf("line %d has no path", row.Line)
+			return nil, fmt.Errorf("line %d has no path", row.Number)
 		case roles >= 0 && role == "":
-			return nil, fmt.Errorf("line %d has no role; expected train or test", row.Line)
+			return nil, fmt.Errorf("line %d has no role; expected train or test", row.Number)
 		case folds >= 0 && list.Header != nil && rows[i].Fold == "":
-			return nil, fmt.Errorf("line %d has no fold; remove the row if its image takes no part", row.Line)
+			return nil, fmt.Errorf("line %d has no fold; remove the row if its image takes no part", row.Number)
 		}
 	}
 	return rows, nil
@@ -87,9 +91,13 @@ func readMatSplit(file string, index *stages.Index) (rows []stages.Listed, err e
 			rows = append(rows, stages.Listed{Path: paths[row], Role: role, Line: row + 1})
 		}
 	}
+	if rows == nil {
+		return nil, errors.New("it lists no rows")
+	}
 	// Image files have no order but the index's, which could differ from the numbers' without showing it unless they end together.
 	if last := rows[len(rows)-1].Line; index.FileOrder == nil && last < len(paths) {
-		return nil, fmt.Errorf("it numbers %d rows, and the dataset has %d images; use it with the table that it was published with", last, len(paths))
+		return nil, fmt.Errorf("it numbers %d rows, and the dataset has %d images; use it with the table that it was published with",
+			last, len(paths))
 	}
 	return rows, nil
 }

@@ -10,6 +10,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/vocab"
 )
 
 // Rows is what a table says of each of its rows, besides their features or pictures.
@@ -19,6 +20,8 @@ type Rows struct {
 	Labels  []string // nil if the table has none
 	Roles   []string // words such as train and test; nil if the table has none
 	Columns []stages.Column
+	// Flaws says, by row, why some rows cannot be used. They are bad files, which [Options].SkipBad leaves out.
+	Flaws map[int]string
 }
 
 // Pictures is a table's column of encoded pictures.
@@ -72,7 +75,7 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.Name, s.listed, s.Columns = rows.Name, true, slices.Clone(rows.Columns)
+	s.Name, s.listed, s.Columns = rows.Name, true, vocab.Further(rows.Columns)
 	if rows.Roles != nil && !slices.Contains(s.columnNames(), "role") {
 		s.Columns = append(s.Columns, stages.Column{Name: "role", Values: rows.Roles})
 	}
@@ -88,15 +91,19 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 	firsts := group.Firsts(len(rows.Paths), func(row int) string { return rows.Paths[row] })
 	for row, path := range rows.Paths {
 		if first := firsts[row]; first != row {
-			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold", first, row, path)
+			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold",
+				first, row, path)
 		}
+		label := vocab.Value(rows.Labels[row])
 		switch reason := s.exclude.ListedReason(path); {
 		case reason != "":
 			s.Skipped = append(s.Skipped, Skip{path, reason})
-		case rows.Labels[row] == "" && o.Label == "" && o.Need != NoLabels:
+		case rows.Flaws[row] != "":
+			s.bad = append(s.bad, Skip{path, rows.Flaws[row]})
+		case label == "" && o.Label == "" && o.Need != NoLabels:
 			s.bad = append(s.bad, Skip{path, "the row has no label"})
 		default:
-			s.Files = append(s.Files, File{Path: path, Label: labelText(rows.Labels[row]), relative: slashed(path), row: row})
+			s.Files = append(s.Files, File{Path: path, Label: label, relative: slashed(path), row: row})
 		}
 	}
 	return s.Source, s.finish()

@@ -195,7 +195,7 @@ class Forms(unittest.TestCase):
         NAMES[["path"]].assign(session=session).to_parquet("meta.parquet")
         for dataset in ("sessions.parquet", "faces --meta meta.parquet"):
             exported = pd.read_parquet(runpipe(f"export {dataset} --to out.parquet")["files"][0])
-            self.assertEqual(exported["session"].tolist(), session.astype(str).tolist())
+            self.assertEqual(exported["session"].tolist(), session.tolist())
 
     def test_what_is_not_supported_is_named(self) -> None:
         Path("t.pkl").write_bytes(pickle.dumps(ROWS))

@@ -10,24 +10,26 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/tables"
 )
 
 // tableVersion goes into the cache keys. Raise it when the same table would give other rows.
-const tableVersion = "table 3"
+const tableVersion = "table 4"
 
 // FormOf tells whether path is a table, and what its rows are.
-func FormOf(path string, o load.Options) table.Form {
-	return table.Probe(path, table.ReadOptions{Features: o.Features, LabelColumn: o.LabelColumn, HasRoot: o.Root != ""})
+func FormOf(path string, o load.Options) tables.Form {
+	return tables.Probe(path, tables.Options{Features: o.Features, LabelColumn: o.LabelColumn, HasRoot: o.Root != ""})
 }
 
 // joinOptions says how to read a table that is used beside the dataset.
-func (o Options) joinOptions() table.ReadOptions {
-	r := table.ReadOptions{Memory: cmp.Or(o.TableAllowance, o.Allowance), Admit: o.Admit}
+func (o Options) joinOptions() tables.Options {
+	r := tables.Options{Memory: cmp.Or(o.TableAllowance, o.Allowance), Admit: o.Admit}
 	if o.Store != nil {
 		r.Scratch = o.Store.TempDir()
 	}
@@ -35,24 +37,24 @@ func (o Options) joinOptions() table.ReadOptions {
 }
 
 // readOptions says how to read a table as the dataset.
-func (o Options) readOptions() table.ReadOptions {
+func (o Options) readOptions() tables.Options {
 	r := o.joinOptions()
-	r.Features, r.LabelColumn, r.NeedsLabels = o.Load.Features, o.Load.LabelColumn, o.Load.Label == "" && o.Load.Need != load.NoLabels
+	r.Features, r.LabelColumn = o.Load.Features, o.Load.LabelColumn
+	r.NeedsLabels = o.Load.Label == "" && o.Load.Need != load.NoLabels
 	return r
 }
 
 // describeRows returns all that a table says of its rows. Without paths, a row is called by its number.
-func describeRows(path string, t *table.Contents, paths []string, count int) load.Rows {
+func describeRows(path string, t *tables.Table, paths []string, count int) load.Rows {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute // "." has a name too
 	}
 	name := strings.ToValidUTF8(strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), "_")
-	rows := load.Rows{Name: name, Paths: paths, Labels: t.Labels, Roles: t.Roles}
+	rows := load.Rows{Name: name, Paths: paths, Labels: t.Labels, Columns: t.Columns, Flaws: t.Flaws}
 	rows.Paths = slices.Grow(rows.Paths, count-len(paths))
 	for row := len(paths); row < count; row++ {
 		rows.Paths = append(rows.Paths, strconv.Itoa(row))
 	}
-	rows.Columns = slice.Map(t.Columns, func(c table.TextColumn) stages.Column { return stages.Column(c) })
 	return rows
 }
 
@@ -61,13 +63,17 @@ func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
 	if o.Load.Root != "" {
 		return nil, errors.New("--root is for the paths in a list of images, and " + path + " is a table of features; drop the flag")
 	}
-	t, err := table.Read(ctx, path, o.readOptions())
+	t, err := tables.Read(ctx, path, o.readOptions())
 	if err != nil {
 		return nil, err
 	}
 	count, _ := t.Rows.Shape()
+	size := cmp.Or(o.Shape, stages.Size{Width: t.Layout.Width, Height: t.Layout.Height})
 	described := describeRows(path, t, t.Paths, count)
-	d := &Dataset{Name: described.Name, tables: []*table.Contents{t}}
+	if size == (stages.Size{}) { // a black picture is a picture still
+		t.Notes = append(t.Notes, zerosNote(described.Paths, t.FlagZeros())...)
+	}
+	d := &Dataset{Name: described.Name, tables: []*tables.Table{t}}
 	var unusable error
 	if d.Dataset, unusable = load.FromRows(described, o.Load); d.Dataset == nil {
 		d.Close()
@@ -78,7 +84,8 @@ func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
 	rows := t.Rows.Pick(d.Files)
 	d.table, d.held = stages.FromFiniteReader(rows), t.HeldBytes()
 	d.findTwinRows(rows, o)
-	if d.Size = cmp.Or(o.Shape, stages.Size{Width: t.Layout.Width, Height: t.Layout.Height}); d.Size != (stages.Size{}) {
+	d.Size = size
+	if size != (stages.Size{}) {
 		images, err := asImages(ctx, rows, t.Layout, d.Size, o.Allowance)
 		if err != nil {
 			d.Close()
@@ -89,6 +96,14 @@ func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
 	settings := fmt.Sprint(tableVersion, " of ", d.Size, d.HasImages() && t.Layout.ColumnMajor)
 	d.Key = indexKey(&d.Index, settings, func(row int) store.Digest { return rows.Digest(row) })
 	return d, unusable
+}
+
+// zerosNote names the rows of zeros that stay in use, if there are any.
+func zerosNote(paths []string, rows []int) []string {
+	if len(rows) == 0 {
+		return nil
+	}
+	return []string{"the features of " + prose.FewOf(paths, rows, 3) + " are all zeros; if that means no face, leave such rows out with --exclude"}
 }
 
 // TwinColumn is the column in which an export names, for each image, the first that is the same picture.
@@ -113,7 +128,7 @@ func (d *Dataset) findTwinRows(rows *table.Rows, o Options) {
 
 // TablePaths returns the files and folders of the tables in use.
 func (d *Dataset) TablePaths() []string {
-	return slice.Map(d.tables, func(t *table.Contents) string { return t.Path })
+	return slice.Map(d.tables, func(t *tables.Table) string { return t.Path })
 }
 
 // TableBytes returns the memory that the rows of the tables in use take.
@@ -121,7 +136,7 @@ func (d *Dataset) TableBytes() int64 { return d.held }
 
 // OpenSource lists a dataset of image files, which may be the cells of a table. It needs no Store.
 func OpenSource(ctx context.Context, path string, o Options) (*load.Source, error) {
-	if FormOf(path, o.Load) != table.OfPictures {
+	if FormOf(path, o.Load) != tables.OfPictures {
 		if o.Load.Features != "" {
 			return nil, errors.New("--features names a column of a table, and " + path + " is not one; drop the flag")
 		}
@@ -129,7 +144,7 @@ func OpenSource(ctx context.Context, path string, o Options) (*load.Source, erro
 	}
 	options := o.readOptions()
 	options.Memory = o.Allowance / 2 // the decoded pixels need room too
-	t, err := table.Read(ctx, path, options)
+	t, err := tables.Read(ctx, path, options)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,8 @@ func asImages(ctx context.Context, rows *table.Rows, layout table.Layout, shape 
 	case own != stages.Size{} && own != shape:
 		return nil, fmt.Errorf("its pictures are %v, and not --shape %v; drop the flag, or resize them with --size", own, shape)
 	case shape.Pixels() != width:
-		return nil, fmt.Errorf("its rows have %d values, and --shape %v needs %d; give the width and height whose product is %[1]d", width, shape, shape.Pixels())
+		return nil, fmt.Errorf("its rows have %d values, and --shape %v needs %d; give the width and height whose product is %[1]d",
+			width, shape, shape.Pixels())
 	}
 	images := rowImages{rows, shape, layout.ColumnMajor, math.MaxUint16}
 	if err := images.settleWhite(ctx); err != nil {
@@ -49,9 +50,11 @@ func (r *rowImages) settleWhite(ctx context.Context) error {
 		}
 	})
 	if least < 0 || most > math.MaxUint16 {
-		return fmt.Errorf("it holds values from %g to %g, which are not grey levels; scale them to [0, 1], or give them as plain rows without --shape", least, most)
+		return fmt.Errorf("it holds values from %g to %g, which are not grey levels; "+
+			"scale them to [0, 1], or give them as plain rows without --shape", least, most)
 	}
-	if r.white = load.WhiteFor(brightest); most <= 1 {
+	r.white = load.WhiteFor(brightest)
+	if most <= 1 {
 		r.white = 1
 	}
 	return err

@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
-	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/tables"
 )
 
 // Joined is a user's feature table with its rows in the dataset's order.
@@ -34,7 +35,7 @@ func (d *Dataset) Join(ctx context.Context, path string) (Joined, error) {
 	if err != nil {
 		return Joined{}, err
 	}
-	if err := d.checkListed(path, listed, stages.Span(0, d.Index.Len())); err != nil {
+	if err := d.checkListed(t, listed, stages.Span(0, d.Index.Len())); err != nil {
 		return Joined{}, err
 	}
 	d.noteLearning(path, t, listed)
@@ -62,10 +63,16 @@ func (d *Dataset) JoinFold(ctx context.Context, path string, f stages.Fold) (Joi
 				path, d.Index.Paths[row], t.Roles[listed[row]], RoleWords[want], fix)
 		}
 	}
-	if err := d.checkListed(path, listed, slice.Where(wanted, func(role stages.Role) bool { return role != stages.NoRole })); err != nil {
+	needed := slice.Where(wanted, func(role stages.Role) bool { return role != stages.NoRole })
+	if err := d.checkListed(t, listed, needed); err != nil {
 		return Joined{}, err
 	}
-	return d.joined(t, slice.Map(listed, func(row int) int { return max(row, 0) })), nil
+	for row, at := range listed {
+		if at < 0 || t.Flaws[at] != "" {
+			listed[row] = listed[needed[0]]
+		}
+	}
+	return d.joined(t, listed), nil
 }
 
 // RoleWords is how a table spells each role.
@@ -88,36 +95,47 @@ func RolesIn(f stages.Fold, rows int) []stages.Role {
 	return roles
 }
 
-func (d *Dataset) joined(t *table.Contents, listed []int) Joined {
+func (d *Dataset) joined(t *tables.Table, listed []int) Joined {
 	rows := t.Rows.Pick(listed)
-	return Joined{stages.FromFiniteReader(rows), indexKey(&d.Index, "joined "+tableVersion, func(row int) store.Digest { return rows.Digest(row) })}
+	key := indexKey(&d.Index, "joined "+tableVersion, func(row int) store.Digest { return rows.Digest(row) })
+	return Joined{stages.FromFiniteReader(rows), key}
 }
 
-// checkListed refuses a table that lacks any of the needed images.
-func (d *Dataset) checkListed(path string, listed, needed []int) error {
-	missing := slice.Filter(needed, func(row int) bool { return listed[row] < 0 })
-	if len(missing) == 0 {
-		return nil
+// checkListed refuses a table that lacks usable features for any of the needed images.
+func (d *Dataset) checkListed(t *tables.Table, listed, needed []int) error {
+	const orExclude = "or leave those images out with --exclude"
+	if missing := slice.Filter(needed, func(row int) bool { return listed[row] < 0 }); len(missing) > 0 {
+		return fmt.Errorf("%s has no row for %d of the %d images (first: %s); "+
+			"give it a path column with each image's path inside the dataset, %s",
+			t.Path, len(missing), len(needed), d.Index.Paths[missing[0]], orExclude)
 	}
-	return fmt.Errorf("%s has no row for %d of the %d images (first: %s); give it a path column with each image's path inside the dataset, or leave those images out with --exclude",
-		path, len(missing), len(needed), d.Index.Paths[missing[0]])
+	if flawed := slice.Filter(needed, func(row int) bool { return t.Flaws[listed[row]] != "" }); len(flawed) > 0 {
+		return fmt.Errorf("%s has no usable features for %s (%s); fill them in, %s",
+			t.Path, prose.FewOf(d.Index.Paths, flawed, 3), t.Flaws[listed[flawed[0]]], orExclude)
+	}
+	return nil
 }
 
 // readJoined reads a table of features, which stays open as long as d, and returns its row for each image, or -1.
-func (d *Dataset) readJoined(ctx context.Context, path string) (*table.Contents, []int, error) {
+func (d *Dataset) readJoined(ctx context.Context, path string) (*tables.Table, []int, error) {
 	o := d.joining
 	if o.Memory > 0 {
 		o.Memory = max(o.Memory-d.held, 1)
 	}
-	t, err := table.Read(ctx, path, o)
+	t, err := tables.Read(ctx, path, o)
 	if err != nil {
 		return nil, nil, err
 	}
-	if d.tables = append(d.tables, t); t.Rows == nil {
+	d.tables = append(d.tables, t)
+	if t.Rows == nil {
 		return nil, nil, errors.New(path + " holds pictures, not features; give it as the dataset")
 	}
 	d.held, d.Notes = d.held+t.HeldBytes(), append(d.Notes, t.Notes...)
-	rows, err := matchRows(d.Index.Paths, t.FileNames())
+	names := t.FileNames()
+	if zeros := t.FlagZeros(); names != nil {
+		d.Notes = append(d.Notes, zerosNote(names, zeros)...)
+	}
+	rows, err := matchRows(d.Index.Paths, names)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s %w", path, err)
 	}

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"example.com/runpipe/stages/load/internal/vocab"
 )
 
 func noImage(string) bool { return false }
@@ -50,7 +52,7 @@ func TestSavedForms(t *testing.T) {
 		}
 		labels := 1
 		if list.Header != nil {
-			labels = list.Column("label")
+			labels = vocab.SureLabel.In(list.Header)
 		}
 		var got []string
 		for _, row := range list.Rows {
@@ -64,7 +66,7 @@ func TestSavedForms(t *testing.T) {
 
 func TestCommasInNames(t *testing.T) {
 	list, err := Parse([]byte("\n\nLee, A/1.pgm;Lee, A\n"), noImage)
-	if err != nil || list.Rows[0].Line != 3 || list.Rows[0].Cell(1) != "Lee, A" {
+	if err != nil || list.Rows[0].Number != 3 || list.Rows[0].Cell(1) != "Lee, A" {
 		t.Errorf("got %+v, %v", list, err)
 	}
 }
