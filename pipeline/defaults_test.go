@@ -23,7 +23,8 @@ func TestTheDefaultLeavesOutAFitThatIsOutOfReach(t *testing.T) {
 		if forecast.Cells != wantCells || told != (wantCells == 1) {
 			t.Errorf("%d people: %d cells, with the notes %q", people, forecast.Cells, forecast.Notes)
 		}
-		if e.Fit = []string{"lda", "flmc"}; people == 5000 {
+		if people == 5000 {
+			e.Fit = []string{"lda", "flmc"}
 			if forecast, err := Plan(t.Context(), e); err != nil || forecast.Cells != 2 {
 				t.Errorf("fits that were asked for gave %+v, %v", forecast, err)
 			}

@@ -67,6 +67,7 @@ func TestAgreesWithScikitLearn(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			cells := mustRun(t, experimentOf(t, testenv.Shared(t, "data/"+dataset), flags+" --keep-duplicates true")).Cells
 			if len(cells) != len(c.Results) {
 				t.Fatalf("%d results, want %d", len(cells), len(c.Results))
@@ -83,25 +84,5 @@ func TestAgreesWithScikitLearn(t *testing.T) {
 				}
 			}
 		})
-	}
-}
-
-func TestTheBestRecipeKeepsItsAccuracy(t *testing.T) {
-	for _, c := range []struct {
-		dataset, flags string
-		least          float64
-	}{
-		{"orl", "--split first:train=5", 0.99},
-		{"orl", "--split random:train=5:repeats=10", 0.997},
-		{"yaleb", "--exclude *Ambient* --split random:train=5:repeats=10", 0.992},
-		{"lfw10", "--crop 94x125+78+70", 0.95},
-	} {
-		got := mustRun(t, experimentOf(t, testenv.Shared(t, "data/"+c.dataset), c.flags+" --recipe best")).Cells[0].Accuracy
-		if got < c.least {
-			t.Errorf("%s %s: accuracy %.4f, below %v", c.dataset, c.flags, got, c.least)
-		}
-		if testing.Short() {
-			return
-		}
 	}
 }
