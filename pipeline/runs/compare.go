@@ -44,7 +44,7 @@ type CellChange struct {
 	Moved       int      `json:"moved"`
 	GainedPaths []string `json:"gained_paths"`
 	LostPaths   []string `json:"lost_paths"`
-	// Figures has every figure that both cells have. Lacking names the metrics that were asked for, and that only A's has.
+	// Figures has every figure that both cells have. Lacking names the figures that a [Gate] needs, and that only A's has.
 	Figures []FigureChange `json:"figures"`
 	Lacking []string       `json:"figures_only_in_a,omitempty"`
 }
@@ -169,7 +169,10 @@ func (p pairing) addFigures(c *CellChange, a, b Result, asked []Metric) {
 	for _, m := range columnMetrics {
 		if m.role != ignored && !slices.ContainsFunc(asked, func(other Metric) bool { return other.column == m.column }) {
 			byDefault := m.role == gatesEveryProtocol || m.role == gatesPairs && a.ofPairs()
-			add(m, byDefault && len(asked) == 0, nil, nil)
+			gated := byDefault && len(asked) == 0
+			if onlyInA := add(m, gated, nil, nil); onlyInA && gated && m == loosestDIR {
+				c.Lacking = append(c.Lacking, m.Name)
+			}
 		}
 	}
 }

@@ -148,6 +148,17 @@ func TestASplitFileMatchesFromAnyFolder(t *testing.T) {
 	}
 }
 
+func TestACellThatARunHasTwiceCountsOnce(t *testing.T) {
+	e := faces(t)
+	once, _ := run(t, e)
+	e.Size = []string{"native", "12x14"}
+	twice, _ := run(t, e)
+	if got := compare(t, once, twice).Cells[1]; got.Common != 40 || got.Moved != 0 || got.B != once.Results[1].Accuracy {
+		t.Errorf("got %+v", got)
+	}
+	wantEqual(t, len(tableOf(t, "", once, twice).Columns), 1)
+}
+
 func TestWhatCannotBeComparedIsRefused(t *testing.T) {
 	e := faces(t)
 	e.Train, e.Test = `[123]\.pgm`, `4\.pgm`

@@ -97,6 +97,15 @@ func TestNoiseDoesNotPassTheGateOnMostlyImpostors(t *testing.T) {
 	}
 }
 
+func TestARunThatLostItsStrangersDoesNotPassTheGate(t *testing.T) {
+	e := embeddings(t, "e", 3)
+	e.Gallery, e.Test = `^p[12]?\d/0`, `/1`
+	with, _ := run(t, e)
+	e.Test = `^p[12]?\d/1`
+	without, _ := run(t, e)
+	wantEqual(t, faultsOf(t, runs.Gate{MinCommon: 1}, with, without), "no longer has the figure dir_at_far_10pct\n")
+}
+
 func TestOperatingPointsAreThoseOfSortedScores(t *testing.T) {
 	pairs, _ := onAllPairs(t, embeddings(t, "e", 1.5))
 	e := embeddings(t, "e", 2)

@@ -46,6 +46,9 @@ func pointFigure(column string, role metricRole, point string, rate float64) Met
 // Accuracy is the share of the tests that a cell got right.
 var Accuracy = figure("accuracy", gatesEveryProtocol)
 
+// loosestDIR takes only 30 strangers. Strangers are not among the common tests, so it is by its absence that a gate misses them.
+var loosestDIR = pointFigure("dir_at_far_10pct", gatesEveryProtocol, "dir", 0.1)
+
 // columnMetrics are the figures of results.csv.
 //
 // Where nearly all pairs are impostors, rejecting everything has a fine accuracy, so pairs are gated on their error rates too.
@@ -57,7 +60,7 @@ var columnMetrics = []Metric{
 	errorFigure("eer", gatesPairs),
 	pointFigure("tar_at_far_1pct", gatesPairs, "tar", 0.01),
 	pointFigure("tar_at_far_0_1pct", gatesPairs, "tar", 0.001),
-	pointFigure("dir_at_far_10pct", gatesEveryProtocol, "dir", 0.1),
+	loosestDIR,
 	pointFigure("dir_at_far_1pct", gatesEveryProtocol, "dir", 0.01),
 	figure("auc", shown),
 	figure("mean", shown),

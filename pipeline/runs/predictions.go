@@ -2,7 +2,6 @@ package runs
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +39,12 @@ func (r *Run) readTests(ctx context.Context, texts *textSet, withScores bool) (*
 		})
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s (%w); repeat the run to write it again", r.path(file), err)
+		}
+	}
+	for _, c := range log.cells {
+		c.right = c.right[:len(c.right)/c.copies]
+		if len(c.right) > c.split.end-c.split.start {
+			return nil, fmt.Errorf("the cells of one split in %s have different tests; repeat the run to write them again", r.Folder)
 		}
 	}
 	return log, nil
@@ -96,9 +101,6 @@ func (l *testLog) addBand(b *band, ofPairs bool) error {
 			c.split.ofPairs = ofPairs
 			add(b, lo, hi, c, isNew)
 			l.addShared(b, lo, hi, c, isNew)
-			if len(c.right) > c.split.end-c.split.start {
-				return errors.New("the cells of one split have different tests")
-			}
 		}
 		lo = hi
 	}

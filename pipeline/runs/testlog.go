@@ -71,6 +71,7 @@ type splitLog struct {
 // A cellLog has an element for each test of its split.
 type cellLog struct {
 	split  *splitLog
+	copies int // how often the run has the cell: a grid may name one twice
 	right  []bool
 	scores []float32 // as the run compared them
 }
@@ -85,7 +86,10 @@ func newTestLog(results []Result, texts *textSet, withScores bool) *testLog {
 			splits[r.Split] = &splitLog{room: min(r.Tested, mostRoom)}
 			room = min(room+r.Tested, mostRoom)
 		}
-		l.cells[r.Cell] = &cellLog{split: splits[r.Split]}
+		if l.cells[r.Cell] == nil {
+			l.cells[r.Cell] = &cellLog{split: splits[r.Split]}
+		}
+		l.cells[r.Cell].copies++
 	}
 	l.tests = make([]test, 0, room)
 	l.folds = make([]int32, 0, room)
