@@ -45,7 +45,7 @@ func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
 		return nil, err
 	}
 	index := w.Index()
-	found := &Inspection{Dataset: results.Describe(&plan.Plan{Workspace: w}), Sizes: w.Data.Sizes, Formats: w.Data.Formats}
+	found := &Inspection{Dataset: results.Describe(w.Data), Sizes: w.Data.Sizes, Formats: w.Data.Formats}
 	if err != nil {
 		found.Problem = err.Error()
 	}

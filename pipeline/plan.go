@@ -33,7 +33,7 @@ func Plan(ctx context.Context, e Experiment) (*Forecast, error) {
 		return nil, err
 	}
 	f := &Forecast{
-		Dataset: results.Describe(p), Stages: p.Explain(), Notes: p.Log.Notes(), Cells: p.Grid.Len(), Folds: len(p.Folds()),
+		Dataset: results.Describe(p.Data), Stages: p.Explain(), Notes: p.Log.Notes(), Cells: p.Grid.Len(), Folds: len(p.Folds()),
 		Memory: min(s.Peak(parallel.Workers(ctx)), int64(p.Budget)), Disk: p.Cache.Ledger.Disk(),
 	}
 	f.Disk += p.PixelBytes() / int64(max(f.Stages.Load.Computed+f.Stages.Load.Cached, 1)) * int64(f.Stages.Load.Computed)

@@ -70,7 +70,7 @@ func runStudy(ctx context.Context, e pipeline.Experiment) (*Reproduction, study,
 	}
 	found, err := s.Get(ctx)
 	return &Reproduction{
-		Dataset: results.Describe(p), ORL: found.ORL && len(folds) == 1,
+		Dataset: results.Describe(p.Data), ORL: found.ORL && len(folds) == 1,
 		Stages: p.Cache.Ledger.Counts(), Out: results.Folder(p, p.Data.Name+"-papers"),
 	}, found, err
 }

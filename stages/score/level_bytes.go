@@ -26,16 +26,25 @@ func appendLevels(b []byte, levels []scoreBits) []byte {
 	packed := slices.Grow(wire.AppendInt(b, size), size)
 	field := packed[len(packed) : len(packed)+size]
 	binary.LittleEndian.PutUint32(field, uint32(base))
-	var usedBits uint32
-	for i := 0; i < len(levels); i += 2 {
-		first, second := uint32(levels[i]-base), uint32(levels[min(i+1, len(levels)-1)]-base)
-		usedBits |= first | second
-		binary.LittleEndian.PutUint64(field[4+i/2*7:], uint64(first)|uint64(second)<<packedBits)
-	}
-	if usedBits>>packedBits != 0 {
+	if !pack(field[4:], levels, base) {
 		return wire.AppendBytes(b, raw.Bytes(levels))
 	}
 	return packed[:len(packed)+size]
+}
+
+// pack writes the levels' distances from base, two at a time, and reports whether they all fit.
+func pack(dst []byte, levels []scoreBits, base scoreBits) bool {
+	var usedBits uint32
+	for ; len(levels) >= 2 && len(dst) >= 8; levels, dst = levels[2:], dst[7:] {
+		first, second := uint32(levels[0]-base), uint32(levels[1]-base)
+		usedBits |= first | second
+		binary.LittleEndian.PutUint64(dst, uint64(first)|uint64(second)<<packedBits)
+	}
+	if len(levels) > 0 {
+		usedBits |= uint32(levels[0] - base)
+		binary.LittleEndian.PutUint64(dst, uint64(uint32(levels[0]-base)))
+	}
+	return usedBits>>packedBits == 0
 }
 
 // fillLevels reads a field that [appendLevels] wrote, and reports whether it has as many levels as there is room for.

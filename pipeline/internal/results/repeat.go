@@ -47,7 +47,7 @@ func findingsKey(s *schedule.Schedule) (store.Key, bool) {
 	return store.NewKey(
 		fmt.Sprint("program ", path, program.Size(), program.ModTime().UnixNano()),
 		fmt.Sprintf("settings %s %q %q %q", p.ID(p.Data.Size), p.Dataset, p.Name, config.Flags(p.Experiment)),
-		fmt.Sprintf("data %s %#v %q", p.DataID(), Describe(p), p.Log.Notes()),
+		fmt.Sprintf("data %s %#v %q", p.DataID(), Describe(p.Data), p.Log.Notes()),
 	), true
 }
 
@@ -86,7 +86,7 @@ func loadFindings(p *plan.Plan, key store.Key) (*findings, bool) {
 }
 
 func (f *findings) results(p *plan.Plan, out string) *result.Results {
-	results := &result.Results{Dataset: Describe(p), Stages: p.Explain(), Cells: f.Cells, Notes: f.Notes, Out: out}
+	results := &result.Results{Dataset: Describe(p.Data), Stages: p.Explain(), Cells: f.Cells, Notes: f.Notes, Out: out}
 	if len(f.Selections) > 0 {
 		results.Selected = f.Selections[0]
 	}

@@ -17,6 +17,7 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/runfiles"
@@ -27,9 +28,8 @@ import (
 	"example.com/runpipe/stages/score"
 )
 
-// Describe sums up a plan's dataset.
-func Describe(p *plan.Plan) result.Dataset {
-	d := p.Data
+// Describe sums up a dataset.
+func Describe(d *dataset.Dataset) result.Dataset {
 	return result.Dataset{
 		Name: d.Name, Images: d.Index.Len(), Classes: len(d.Index.Classes), Width: d.Size.Width, Height: d.Size.Height,
 		Synthetic: synth.Drawn(d.Index.Classes), Skipped: append([]load.Skip{}, d.Skipped...), NoClearFace: d.Unclear(),
