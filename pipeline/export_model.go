@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"example.com/runpipe/internal/scratch"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/dataset"
@@ -58,11 +58,10 @@ func ExportCoordinates(ctx context.Context, m *model.Model, in model.Input, o Ex
 		return err
 	}
 	if format == table.Npy { // whose header counts the rows, so they wait in a file until all are known
-		spool, err := os.CreateTemp(filepath.Dir(o.To), ".runpipe-*.tmp")
+		spool, err := scratch.Create(filepath.Dir(o.To))
 		if err != nil {
 			return nil, fmt.Errorf("cannot write %s: %w; check that its folder exists and is writable", o.To, errors.Unwrap(err))
 		}
-		defer os.Remove(spool.Name())
 		defer spool.Close()
 		if each, err = spooled(spool, each); err != nil {
 			return nil, err
@@ -72,7 +71,7 @@ func ExportCoordinates(ctx context.Context, m *model.Model, in model.Input, o Ex
 }
 
 // spooled writes all the batches to a file, and hands them on from there.
-func spooled(file *os.File, each batches) (batches, error) {
+func spooled(file *scratch.File, each batches) (batches, error) {
 	encoder, count := gob.NewEncoder(file), 0
 	err := each(func(batch *table.Features) error {
 		const valuesPerPart = 1 << 16 // the encoder and the decoder each hold a copy of a part

@@ -1,14 +1,18 @@
 // Package scratch makes files for what does not fit in memory.
 package scratch
 
-import "os"
+import (
+	"os"
+
+	"example.com/runpipe/internal/atomicfile"
+)
 
 // File is a file that is gone once it is closed or, on Unix, once the process ends in any way.
 type File struct{ *os.File }
 
 // Create makes an empty File in a folder, or in the system's folder for temporary files if that is "".
 func Create(folder string) (*File, error) {
-	file, err := os.CreateTemp(folder, ".runpipe-*.tmp")
+	file, err := os.CreateTemp(folder, atomicfile.TempPattern)
 	if err != nil {
 		return nil, err
 	}

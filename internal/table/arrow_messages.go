@@ -217,7 +217,7 @@ func (m message) unpackToFile(folder string, forgetFile func()) (message, error)
 		le.PutUint64(place[8:], uint64(8+size))
 		end += (8 + size + 7) &^ 7
 	}
-	m.body, err = mapFile(file.File)
+	m.body, err = mapFile(file.File.File)
 	return m, err
 }
 

@@ -9,6 +9,8 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+
+	"example.com/runpipe/internal/scratch"
 )
 
 // keeper holds the bytes of a table's features or pictures: in memory as far as its allowance goes, and the rest
@@ -90,18 +92,17 @@ func (k *keeper) close() {
 	}
 }
 
-// scratchFile is a file that is gone once it is closed or, on Unix, once the process ends in any way.
-type scratchFile struct{ *os.File }
+// scratchFile is a scratch file whose errors say what to do.
+type scratchFile struct{ *scratch.File }
 
 // newScratchFile falls back on the system's folder, since a read-only cache must not stop a run.
 func newScratchFile(folder string) (scratchFile, error) {
-	file, err := os.CreateTemp(folder, ".runpipe-*.tmp")
+	file, err := scratch.Create(folder)
 	if err != nil {
-		if file, err = os.CreateTemp("", "runpipe-*.tmp"); err != nil {
+		if file, err = scratch.Create(""); err != nil {
 			return scratchFile{}, scratchError(err)
 		}
 	}
-	_ = os.Remove(file.Name()) // Windows refuses, and Close does it
 	return scratchFile{file}, nil
 }
 
@@ -111,11 +112,6 @@ func (f scratchFile) WriteAt(data []byte, offset int64) (int, error) {
 		err = scratchError(err)
 	}
 	return n, err
-}
-
-func (f scratchFile) Close() error {
-	defer os.Remove(f.Name())
-	return f.File.Close()
 }
 
 func scratchError(err error) error {

@@ -10,6 +10,7 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/align"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // Dataset is the good images of a [Source], and an account of all its other files.
@@ -96,16 +97,16 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 	sortSkips(d.Skipped)
 	if len(small) > 0 {
 		d.notef("left out %s with fewer than %d images (--min-per-class): %s",
-			count(len(small), "class"), s.options.MinPerClass, some(small))
+			words.Count(len(small), "class"), s.options.MinPerClass, words.Some(small))
 	}
 	switch {
 	case len(bad) > 0 && x.Len() == 0:
-		return d, fmt.Errorf("no images are left after %s:%s", count(len(bad), "bad file"), describe(bad))
+		return d, fmt.Errorf("no images are left after %s:%s", words.Count(len(bad), "bad file"), describe(bad))
 	case len(bad) > 0 && !s.options.SkipBad:
 		return d, fmt.Errorf("%s:%s\nMend or remove them, or go on without them with --skip-bad",
-			count(len(bad), "bad file"), describe(bad))
+			words.Count(len(bad), "bad file"), describe(bad))
 	case len(bad) > 0:
-		d.notef("left out %s (--skip-bad):%s", count(len(bad), "bad file"), describe(bad))
+		d.notef("left out %s (--skip-bad):%s", words.Count(len(bad), "bad file"), describe(bad))
 	}
 	return d, s.checkClasses(x.Classes, len(small))
 }
@@ -121,10 +122,10 @@ func (s *Source) checkClasses(classes []string, small int) error {
 	fix := "give each class a folder or a label of its own"
 	switch {
 	case small > 0:
-		found += fmt.Sprintf(", after leaving out %s with fewer than %d images", count(small, "class"), s.options.MinPerClass)
+		found += fmt.Sprintf(", after leaving out %s with fewer than %d images", words.Count(small, "class"), s.options.MinPerClass)
 		fix = "lower --min-per-class, or check that each class's images share a label"
 	case s.options.Label != "":
-		fix = "check that the first group of --label " + quote(s.options.Label) + " is the part that tells them apart"
+		fix = "check that the first group of --label " + words.Quote(s.options.Label) + " is the part that tells them apart"
 	case len(s.options.Exclude) > 0:
 		fix = "check --exclude"
 	}

@@ -13,6 +13,7 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // Count is how many images have one size, one format, or one value in a column.
@@ -91,7 +92,7 @@ func (d *Dataset) sizeCensus() string {
 			odd.Images, d.Index.Len(), verb, odd.Name, d.Size, odd.First)
 	}
 	parts := slice.Map(d.Sizes, func(c Count) string { return fmt.Sprintf("%d of %s (first: %s)", c.Images, c.Name, c.First) })
-	return fmt.Sprintf("the %d images have %d sizes: %s", d.Index.Len(), len(d.Sizes), some(parts))
+	return fmt.Sprintf("the %d images have %d sizes: %s", d.Index.Len(), len(d.Sizes), words.Some(parts))
 }
 
 // excluding returns flags that leave out all the odd paths. It tries globs made from the first one's name,
@@ -111,9 +112,9 @@ func excluding(odd, usual []string) string {
 			continue
 		}
 		if lost := len(slice.Filter(usual, func(path string) bool { return e.ListedReason(path) != "" })); lost < least {
-			best, least = "--exclude "+quote(glob), lost
+			best, least = "--exclude "+words.Quote(glob), lost
 			if lost > 0 {
-				best += fmt.Sprintf(" (which takes %s too)", count(lost, "other"))
+				best += fmt.Sprintf(" (which takes %s too)", words.Count(lost, "other"))
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/internal/listfile"
 	"example.com/runpipe/stages/load/internal/vocab"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // furtherColumns returns a list's columns besides the paths and the labels, with a value for each row.
@@ -43,18 +44,16 @@ func (s *builder) gatherColumns() error {
 	}
 	for _, t := range tags {
 		if err := s.addTag(t); err != nil {
-			return fmt.Errorf("--tag %s: %w", quote(t.text), err)
+			return fmt.Errorf("--tag %s: %w", words.Quote(t.text), err)
 		}
 	}
 	s.takeRoles()
 	return nil
 }
 
-func (s *builder) columnNames() []string { return vocab.Names(s.Columns) }
-
 // addColumn adds a column that has a value for each of s.Files. One that only repeats an earlier column changes nothing.
 func (s *builder) addColumn(c stages.Column) error {
-	at := slices.Index(s.columnNames(), c.Name)
+	at := slices.Index(vocab.Names(s.Columns), c.Name)
 	if at < 0 {
 		s.Columns = append(s.Columns, c)
 		return nil
@@ -97,7 +96,7 @@ func (s *builder) joinMeta(file string) error {
 	}
 	if missing := s.imagesWhere(func(file int) bool { return rowOf[file] < 0 }); len(missing) > 0 {
 		return fmt.Errorf("it has no row for %s: %s. Its first path is %s. Add their rows, or leave them out with --exclude",
-			count(len(missing), "image"), some(missing), list.Rows[0].Cell(list.Paths))
+			words.Count(len(missing), "image"), words.Some(missing), list.Rows[0].Cell(list.Paths))
 	}
 	for _, c := range columns {
 		c.Values = slice.Map(rowOf, listfile.Row{Cells: c.Values}.Cell)
@@ -127,18 +126,18 @@ type tag struct {
 func parseTags(texts []string) ([]tag, error) {
 	tags := make([]tag, len(texts))
 	for i, text := range texts {
-		name, expression, _ := strings.Cut(labelText(text), "=")
+		name, expression, _ := strings.Cut(words.Normal(text), "=")
 		pattern, err := regexp.Compile(expression)
 		name = strings.TrimSpace(name)
 		switch {
 		case name == "" || expression == "" || strings.ContainsAny(name, `()[]^\`):
-			return nil, fmt.Errorf(`--tag %s is not NAME=REGEX, as in --tag 'session=_s(\d+)_'`, quote(text))
+			return nil, fmt.Errorf(`--tag %s is not NAME=REGEX, as in --tag 'session=_s(\d+)_'`, words.Quote(text))
 		case name == "path" || name == "label":
-			return nil, fmt.Errorf("--tag %s: every image has a %s already; choose another name", quote(text), name)
+			return nil, fmt.Errorf("--tag %s: every image has a %s already; choose another name", words.Quote(text), name)
 		case err != nil:
-			return nil, fmt.Errorf("--tag %s: %w", quote(text), err)
+			return nil, fmt.Errorf("--tag %s: %w", words.Quote(text), err)
 		case pattern.NumSubexp() == 0:
-			return nil, fmt.Errorf("--tag %s has no group; put parentheses round the part that is the value", quote(text))
+			return nil, fmt.Errorf("--tag %s has no group; put parentheses round the part that is the value", words.Quote(text))
 		}
 		tags[i] = tag{text, name, pattern}
 	}
@@ -146,10 +145,10 @@ func parseTags(texts []string) ([]tag, error) {
 }
 
 func (s *builder) addTag(t tag) error {
-	values := slice.Map(s.Files, s.matcher(t.pattern))
+	values := slice.Map(s.Files, matcher(s.Files, t.pattern))
 	if missing := s.imagesWhere(func(file int) bool { return values[file] == "" }); len(missing) > 0 {
 		return fmt.Errorf("it finds no value in the path of %s: %s. Change the pattern, or leave them out with --exclude",
-			count(len(missing), "image"), some(missing))
+			words.Count(len(missing), "image"), words.Some(missing))
 	}
 	return s.addColumn(stages.Column{Name: t.name, Values: values})
 }

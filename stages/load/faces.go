@@ -10,13 +10,14 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load/align"
 	"example.com/runpipe/stages/load/internal/vocab"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // This file is what [Options].Align adds to the loading of a dataset.
 
 // findPlacingColumns finds the columns that place each face, and refuses a source that lacks one.
 func (s *builder) findPlacingColumns() error {
-	names, needed := s.columnNames(), s.options.Align.Columns()
+	names, needed := vocab.Names(s.Columns), s.options.Align.Columns()
 	for _, name := range needed {
 		at := vocab.Exactly(name).In(names)
 		if at < 0 {
@@ -60,7 +61,8 @@ func (d *Dataset) listFaces(infos []Info) {
 		d.Index.Columns = append(others, c)
 	}
 	if unclear := slice.Pick(d.Index.Paths, d.unclearRows()); len(unclear) > 0 {
-		d.notef("no clear face in %d of %s; the best guess at each is kept: %s", len(unclear), count(len(d.Faces), "image"), some(unclear))
+		d.notef("no clear face in %d of %s; the best guess at each is kept: %s",
+			len(unclear), words.Count(len(d.Faces), "image"), words.Some(unclear))
 	}
 }
 

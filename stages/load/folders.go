@@ -8,6 +8,7 @@ import (
 
 	"example.com/runpipe/stages/load/internal/layout"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // readFolders fills s from a tree whose folders, or else --label, give the labels. Where they do not, lists in the tree may.
@@ -24,7 +25,7 @@ func (s *builder) readFolders(ctx context.Context) error {
 		s.collect(top, top, nil)
 		return noImages(slices.Concat(s.bad, s.Skipped))
 	}
-	if s.options.Need == AnyClasses && s.options.Label == "" && len(root.Full) == 0 && root.Folder != top && s.listFor(root) == "" {
+	if s.options.Need == AnyClasses && s.options.Label == "" && len(root.Full) == 0 && root.Folder != top && listFor(s.tree, root) == "" {
 		root = layout.Level{Folder: root.Parent, Full: []*tree.Folder{root.Folder}} // the last wrapper is the one class
 	}
 	reader := layout.Reader{Tree: s.tree, Path: s.path, ByPattern: s.options.Label != ""}
@@ -59,7 +60,7 @@ func (s *builder) readFolders(ctx context.Context) error {
 // collect moves all that the walk found into s, with paths relative to root. Files that have no place are litter.
 func (s *builder) collect(top, root *tree.Folder, places map[*tree.Folder]layout.Placement) {
 	prefix := root.Prefix()
-	relative := func(location string) string { return asText(tree.RelativeTo(prefix, location)) }
+	relative := func(location string) string { return words.AsText(tree.RelativeTo(prefix, location)) }
 	total := 0
 	top.Visit(func(f *tree.Folder) { total += len(f.Files) })
 	s.Files = make([]File, 0, total)

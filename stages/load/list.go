@@ -15,6 +15,7 @@ import (
 	"example.com/runpipe/stages/load/internal/listfile"
 	"example.com/runpipe/stages/load/internal/tree"
 	"example.com/runpipe/stages/load/internal/vocab"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // readListFile reads a list, which on disk may also be a table. It names any other kind of file for what it is.
@@ -34,7 +35,7 @@ func readListFile(t tree.Tree, name string, isImage func(path string) bool) (*li
 	}
 	data, err := tree.ReadWhole(t, name, new([]byte))
 	if err != nil {
-		return nil, cause(err)
+		return nil, words.Cause(err)
 	}
 	return listfile.Parse(data, isImage)
 }
@@ -96,7 +97,7 @@ func (s *builder) readRows(ctx context.Context, list *listfile.List, name string
 	root, lines, headings := commonFolder(present), make(map[string]int, len(present)), list.Header
 	for i, row := range list.Rows {
 		f := File{Path: files[i].path, Label: vocab.Value(row.Cell(labels)), location: files[i].location, row: i}
-		f.relative = asText(strings.TrimPrefix(f.location, root))
+		f.relative = words.AsText(strings.TrimPrefix(f.location, root))
 		problem := ""
 		switch reason := cmp.Or(tree.LitterReason(path.Base(f.location), false), s.exclusion(f, root)); {
 		case f.Path == "":

@@ -14,6 +14,7 @@ import (
 	"example.com/runpipe/stages/load/internal/listfile"
 	"example.com/runpipe/stages/load/internal/tree"
 	"example.com/runpipe/stages/load/internal/vocab"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 var errPairs = errors.New("it lists pairs of images, not images with their labels. " +
@@ -72,7 +73,7 @@ func (s *builder) whyNoFiles(list *listfile.List, files []listedFile, dir string
 	}
 	row, file := list.Rows[at], files[at]
 	written := row.Cell(list.Paths)
-	start := fmt.Sprintf("none of its %s names a file that exists (line %d: %s)", count(len(list.Rows), "row"), row.Number, written)
+	start := fmt.Sprintf("none of its %s names a file that exists (line %d: %s)", words.Count(len(list.Rows), "row"), row.Number, written)
 	imageCell := slices.IndexFunc(row.Cells, filekind.NamedImage)
 	switch {
 	case mostRows(list, isLFWPair):
@@ -94,7 +95,7 @@ func (s *builder) whyNoFiles(list *listfile.List, files []listedFile, dir string
 	if folder := folderHolding(s.tree, dir, slashed(written)); folder != "" {
 		start += fmt.Sprintf(".\nThat file is in %s/, and paths start from the list's own folder", folder)
 		if top, onDisk := s.tree.(tree.Disk); onDisk {
-			return fmt.Errorf("%s; add --root %s", start, quote(filepath.Join(string(top), folder)))
+			return fmt.Errorf("%s; add --root %s", start, words.Quote(filepath.Join(string(top), folder)))
 		}
 		return fmt.Errorf("%s; unpack the archive, and name that folder with --root", start)
 	}

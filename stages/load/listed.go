@@ -11,6 +11,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/load/internal/listfile"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // listedFile is what a row's path leads to.
@@ -47,8 +48,8 @@ func (s *builder) findListed(ctx context.Context, list *listfile.List, dir strin
 		}
 		f.location, f.Entry = finder.find(name)
 		f.path = written[i]
-		if real, listed := path.Base(f.location), path.Base(name); labelText(real) != labelText(listed) {
-			f.path = strings.TrimSuffix(f.path, listed) + labelText(real)
+		if real, listed := path.Base(f.location), path.Base(name); words.Normal(real) != words.Normal(listed) {
+			f.path = strings.TrimSuffix(f.path, listed) + words.Normal(real)
 		}
 		return nil
 	})

@@ -135,7 +135,7 @@ func (p places) of(key string) int {
 func slashed(written string) string { return path.Clean(strings.ReplaceAll(written, `\`, "/")) }
 
 // cleanPath returns the one spelling in which paths are compared.
-func cleanPath(written string) string { return labelText(slashed(written)) }
+func cleanPath(written string) string { return words.Normal(slashed(written)) }
 
 // isAbsolute reports whether a path is absolute on any system.
 func isAbsolute(p string) bool { return path.IsAbs(p) || len(p) > 2 && p[1:3] == ":/" }

@@ -11,6 +11,7 @@ import (
 
 	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 const datasetKinds = "a dataset is a folder of images, a zip or tar file, a list file or a table"
@@ -51,7 +52,7 @@ func Open(ctx context.Context, path string, o Options) (*Source, error) {
 		err = s.readFolders(ctx)
 	}
 	if err == nil {
-		err = s.checkColumnFlags()
+		err = o.checkColumnFlags(s.listed)
 	}
 	if err == nil {
 		err = s.finish()
@@ -70,24 +71,11 @@ func newBuilder(o Options) (*builder, error) {
 	return &builder{Source: &Source{options: o}, exclude: exclude}, err
 }
 
-// checkColumnFlags refuses a flag that nothing has used. Without a need of labels, it may be meant for another dataset of the same command.
-func (s *builder) checkColumnFlags() error {
-	switch o := s.options; {
-	case o.Need == NoLabels:
-	case o.Features != "":
-		return errors.New("--features names a column of a table, and this is not one; drop the flag")
-	case o.LabelColumn != "" && !s.listed:
-		return errors.New("--label-column names a column of a list or a table, and this is neither; " +
-			"drop the flag, or give the list as the dataset")
-	}
-	return nil
-}
-
 func (s *builder) readOneImage(name string) error {
 	if s.options.Need != NoLabels {
 		return fmt.Errorf("it is one image; %s", datasetKinds)
 	}
-	s.Files, s.listed = []File{{Path: asText(s.path), relative: name, location: name}}, true
+	s.Files, s.listed = []File{{Path: words.AsText(s.path), relative: name, location: name}}, true
 	return nil
 }
 

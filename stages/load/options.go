@@ -11,6 +11,7 @@ import (
 	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/load/align"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // Options says how to read a dataset. The zero value takes every image, whole.
@@ -87,13 +88,13 @@ func (o Options) labelPattern() (*regexp.Regexp, error) {
 	if o.Label == "" {
 		return nil, nil
 	}
-	pattern, err := regexp.Compile(labelText(o.Label))
+	pattern, err := regexp.Compile(words.Normal(o.Label))
 	if err != nil {
-		return nil, fmt.Errorf("--label %s: %w", quote(o.Label), err)
+		return nil, fmt.Errorf("--label %s: %w", words.Quote(o.Label), err)
 	}
 	if pattern.NumSubexp() == 0 {
 		return nil, fmt.Errorf("--label %s has no group; put parentheses round the part that is the label, as in --label '^([^_]+)_'",
-			quote(o.Label))
+			words.Quote(o.Label))
 	}
 	return pattern, nil
 }
@@ -144,4 +145,17 @@ func whole(text string) int {
 		return -1
 	}
 	return int(n)
+}
+
+// checkColumnFlags refuses a flag that nothing has used. Without a need of labels, it may be meant for another dataset of the same command.
+func (o Options) checkColumnFlags(listed bool) error {
+	switch {
+	case o.Need == NoLabels:
+	case o.Features != "":
+		return errors.New("--features names a column of a table, and this is not one; drop the flag")
+	case o.LabelColumn != "" && !listed:
+		return errors.New("--label-column names a column of a list or a table, and this is neither; " +
+			"drop the flag, or give the list as the dataset")
+	}
+	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"example.com/runpipe/stages/load/internal/layout"
 	"example.com/runpipe/stages/load/internal/listfile"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // isMetadata reports whether a list has the name that Hugging Face's image folders give it.
@@ -20,9 +21,9 @@ func isMetadata(list string) bool { return strings.HasPrefix(path.Base(list), "m
 
 // listFor returns the list that labels all of root's images, or "". In an archive, where
 // nobody keeps stray files, that is any list that is the only one.
-func (s *builder) listFor(root layout.Level) string {
+func listFor(t tree.Tree, root layout.Level) string {
 	lists := root.Folder.Lists(nil)
-	if _, isArchive := s.tree.(*tree.Archive); !isArchive || len(lists) > 1 {
+	if _, isArchive := t.(*tree.Archive); !isArchive || len(lists) > 1 {
 		lists = slice.Filter(lists, isMetadata)
 	}
 	if len(lists) != 1 {
@@ -32,9 +33,9 @@ func (s *builder) listFor(root layout.Level) string {
 }
 
 // listsOfSides returns a list for each of root's train and test folders, or nil unless each has one.
-func (s *builder) listsOfSides(ctx context.Context, root layout.Level) (lists []string) {
+func listsOfSides(ctx context.Context, t tree.Tree, root layout.Level) (lists []string) {
 	for _, side := range root.Full {
-		l, err := layout.Unwrap(ctx, s.tree, side)
+		l, err := layout.Unwrap(ctx, t, side)
 		found := l.Folder.Lists(root.Folder)
 		if len(found) > 1 {
 			found = slice.Filter(found, isMetadata)
@@ -49,10 +50,10 @@ func (s *builder) listsOfSides(ctx context.Context, root layout.Level) (lists []
 
 // readOwnLists fills s from the lists that a tree holds for its own images, and reports whether it holds any.
 func (s *builder) readOwnLists(ctx context.Context, top *tree.Folder, root layout.Level) (found bool, err error) {
-	names := s.listsOfSides(ctx, root)
+	names := listsOfSides(ctx, s.tree, root)
 	if names != nil {
 		err = s.readSideLists(ctx, names, root.Folder)
-	} else if name := s.listFor(root); name != "" {
+	} else if name := listFor(s.tree, root); name != "" {
 		names, err = []string{name}, s.readList(ctx, name)
 	} else {
 		return false, nil
@@ -78,7 +79,7 @@ func (s *builder) readSideLists(ctx context.Context, names []string, root *tree.
 		if err != nil {
 			side, _, _ := strings.Cut(tree.RelativeTo(root.Prefix(), name), "/")
 			return fmt.Errorf("%s: %w. If these images have no labels, leave them out with --exclude %s",
-				name, err, quote(tree.Literal(side)+"/"))
+				name, err, words.Quote(tree.Literal(side)+"/"))
 		}
 		from := slices.Repeat([]int{-1}, len(all.Header)) // for each column of all, the column of this list
 		from[0], from[1] = list.Paths, labels
@@ -107,12 +108,12 @@ func (s *builder) skipUnlisted(top, root *tree.Folder) {
 	top.Visit(func(f *tree.Folder) {
 		for _, file := range f.Files {
 			if filekind.NamedImage(file) && !s.named[file] {
-				s.Skipped = append(s.Skipped, Skip{labelText(tree.RelativeTo(root.Prefix(), file)), "not in the list"})
+				s.Skipped = append(s.Skipped, Skip{words.Normal(tree.RelativeTo(root.Prefix(), file)), "not in the list"})
 				unlisted++
 			}
 		}
 	})
 	if unlisted > 0 {
-		s.notef("left out %s that no list names", count(unlisted, "image"))
+		s.notef("left out %s that no list names", words.Count(unlisted, "image"))
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load/internal/listfile"
 	"example.com/runpipe/stages/load/internal/vocab"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // ReadPairs reads the pairs of a verification test: LFW's pairs.txt, or a list with the columns path1, path2, same
@@ -162,7 +163,7 @@ func parseLFWPair(cells []string) (images [2]lfwImage, ok bool) {
 		if err != nil {
 			return images, false
 		}
-		images[i] = lfwImage{labelText(cells[2*i]), number}
+		images[i] = lfwImage{words.Normal(cells[2*i]), number}
 	}
 	return images, true
 }
@@ -191,8 +192,9 @@ func readLFWPairs(rows []listfile.Row, paths []string) ([]listedPair, error) {
 		rows = rows[1:]
 	}
 	if hasFolds && len(rows) != 2*folds*each {
-		return nil, fmt.Errorf("the first line promises %d folds of 2 x %d pairs, and %d pairs follow; restore the file, or correct that line",
-			folds, each, len(rows))
+		return nil,
+			fmt.Errorf("the first line promises %d folds of 2 x %d pairs, and %d pairs follow; restore the file, or correct that line",
+				folds, each, len(rows))
 	}
 	placeOf, pairs := lfwImages(paths), make([]listedPair, len(rows))
 	for i, row := range rows {
@@ -221,7 +223,7 @@ func readLFWPairs(rows []listfile.Row, paths []string) ([]listedPair, error) {
 func lfwImages(paths []string) map[lfwImage]int {
 	placeOf := make(map[lfwImage]int, len(paths))
 	for place, p := range paths {
-		folder, file := path.Split(labelText(strings.ReplaceAll(p, `\`, "/")))
+		folder, file := path.Split(words.Normal(strings.ReplaceAll(p, `\`, "/")))
 		stem := strings.TrimSuffix(file, path.Ext(file))
 		name := strings.TrimRight(stem, "0123456789")
 		number, err := strconv.Atoi(stem[len(name):])

@@ -17,7 +17,7 @@ func (s *builder) takeRoles() {
 		return
 	}
 	for _, name := range vocab.Role {
-		at := vocab.Exactly(name).In(s.columnNames())
+		at := vocab.Exactly(name).In(vocab.Names(s.Columns))
 		if at < 0 {
 			continue
 		}
@@ -39,10 +39,10 @@ func (s *builder) takeRoles() {
 }
 
 // setRoles gives each file the role that its word means, and reports whether the words make a split.
-func (s *builder) setRoles(words []string) bool {
-	roles, notes := layout.SplitRoles(slices.Sorted(slices.Values(slice.Distinct(words))))
+func (s *builder) setRoles(cells []string) bool {
+	roles, notes := layout.SplitRoles(slices.Sorted(slices.Values(slice.Distinct(cells))))
 	s.Notes = append(s.Notes, notes...)
-	for i, word := range words {
+	for i, word := range cells {
 		s.Files[i].Role = roles[word]
 	}
 	return roles != nil

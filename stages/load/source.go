@@ -9,6 +9,7 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // Source is a dataset whose files have been listed and labelled, but not read.
@@ -93,7 +94,7 @@ func (s *Source) ReadStamped(f File, buf *[]byte) ([]byte, Stamp, error) {
 		return data, s.Stamp(f), err
 	}
 	data, stamp, err := s.tree.Read(f.location, buf)
-	return data, stamp, cause(err)
+	return data, stamp, words.Cause(err)
 }
 
 // Stamp returns the Stamp that a file has now, without reading it.
@@ -105,7 +106,7 @@ func (s *Source) Stamp(f File) Stamp {
 }
 
 func (s *Source) tooFew(images int) string {
-	return fmt.Sprintf("its class has %s, and --min-per-class is %d", count(images, "image"), s.options.MinPerClass)
+	return fmt.Sprintf("its class has %s, and --min-per-class is %d", words.Count(images, "image"), s.options.MinPerClass)
 }
 
 func sortSkips(skips []Skip) {

@@ -76,7 +76,7 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 		return nil, err
 	}
 	s.Name, s.listed, s.Columns = rows.Name, true, vocab.Further(rows.Columns)
-	if rows.Roles != nil && !slices.Contains(s.columnNames(), "role") {
+	if rows.Roles != nil && !slices.Contains(vocab.Names(s.Columns), "role") {
 		s.Columns = append(s.Columns, stages.Column{Name: "role", Values: rows.Roles})
 	}
 	if rows.Labels == nil {

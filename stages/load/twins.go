@@ -15,6 +15,7 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/twins"
 	"example.com/runpipe/stages/load/align"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // The versions are for a cache's keys. Each rises whenever its function would give another result.
@@ -98,6 +99,6 @@ func (d *Dataset) SetTwins(twinOf []int) {
 	const clash = "the same picture is under two labels"
 	d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return strings.HasPrefix(note, clash) })
 	if len(clashes) > 0 {
-		d.notef("%s in %s: %s", clash, count(len(clashes), "case"), some(clashes))
+		d.notef("%s in %s: %s", clash, words.Count(len(clashes), "case"), words.Some(clashes))
 	}
 }

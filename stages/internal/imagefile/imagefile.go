@@ -20,9 +20,6 @@ const MaxPixels = 100_000_000
 // maxSide lets a column of bytes be summed in 32 bits.
 const maxSide = 1 << 24
 
-// Named is [filekind.NamedImage].
-func Named(name string) bool { return filekind.NamedImage(name) }
-
 // Decode returns a file's pixels. Those of a binary PGM of up to 8 bits are a view of data.
 func Decode(data []byte) (g stages.Gray, err error) {
 	format := filekind.ImageFormat(data)

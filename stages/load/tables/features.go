@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages/load/internal/vocab"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // candidate is columns that could be the features: one column of lists or of pictures, or several of numbers.
@@ -39,23 +38,14 @@ const (
 	declared              // f0, f1..., 0, 1..., pictures, or a name such as embedding
 )
 
-// lazyPattern is compiled on first use, to keep the program's start quick.
-type lazyPattern func() *regexp.Regexp
-
-func pattern(text string) lazyPattern {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
-
-func (p lazyPattern) MatchString(text string) bool { return p().MatchString(text) }
-
 var (
-	featureName = pattern(`(?i)(^|[^a-z])(fea|feats?|features?|emb|embed|embeddings?|vec|vectors?|` +
+	featureName = words.Like(`(^|[^a-z])(fea|feats?|features?|emb|embed|embeddings?|vec|vectors?|` +
 		`encodings?|descriptors?|pixels?|dim|pc)([^a-z]|$)`)
 	// geometryName matches bbox, face_box, x1, left_eye_x, xmin and their like.
-	geometryName = pattern(`(?i)(box|boxes|landmarks?|keypoints?)|(^|[^a-z])(bb|rects?|roi|region|area|crop|` +
+	geometryName = words.Like(`(box|boxes|landmarks?|keypoints?)|(^|[^a-z])(bb|rects?|roi|region|area|crop|` +
 		`locations?|kps|lmks?|points|xywh|xyxy|ltrb|(left|right)?(eye|mouth)|nose|pose|size|shape|[xy]_?(min|max))([^a-z]|$)|` +
 		`^([xywh]|left|top|right|bottom|width|height)$`)
-	counterName = pattern(`(?i)^(id|idx|index|level|unnamed|row|group|session|.*_id)[_: ]*$`)
+	counterName = words.Like(`^(id|idx|index|level|unnamed|row|group|session|.*_id)[_: ]*$`)
 )
 
 // isBookkeeping reports whether a numeric column describes a row. As a feature, it could give the label away.

@@ -14,10 +14,11 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load/internal/vocab"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 // besideParts matches the other files that Spark, Hugging Face and people leave in a folder of parts.
-var besideParts = pattern(`(?i)^(licen[cs]e|readme|cache-[0-9a-f]+.*\.arrow$)|\.(md|txt|json|ya?ml|py|ipynb|crc|log|lock|labels\.csv)$`)
+var besideParts = words.Like(`^(licen[cs]e|readme|cache-[0-9a-f]+.*\.arrow$)|\.(md|txt|json|ya?ml|py|ipynb|crc|log|lock|labels\.csv)$`)
 
 // partsOf returns the tables in a folder and below it, in the order of their names, or nil unless it is a folder that holds
 // little else. Folders such as label=ann give their rows a column, and names such as train-00000.parquet give them a role.

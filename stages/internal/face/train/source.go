@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/face"
 	"example.com/runpipe/stages/internal/imagefile"
@@ -35,7 +36,7 @@ type source struct {
 // readPeople returns each person's first [mostPerPerson] photographs, and apart from them the rest.
 func readPeople(dir string) (people [][]plane, spare []shot, err error) {
 	var person string
-	err = eachPicture(dir, imagefile.Named, func(path string, p plane) error {
+	err = eachPicture(dir, filekind.NamedImage, func(path string, p plane) error {
 		if p.Width != photoSide || p.Height != photoSide {
 			return fmt.Errorf("it is %dx%d, and the faces must be %[3]dx%[3]d", p.Width, p.Height, photoSide)
 		}

@@ -1,11 +1,9 @@
 package layout
 
 import (
-	"regexp"
-	"sync"
-
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages/load/internal/tree"
+	"example.com/runpipe/stages/load/internal/words"
 )
 
 const clipWords = `clip|video|session|track|scene|sequence|(^|[^a-z])(vid|movie|shot|seq|take|sess|visit|day|cam|camera|pose|view|` +
@@ -13,22 +11,17 @@ const clipWords = `clip|video|session|track|scene|sequence|(^|[^a-z])(vid|movie|
 
 // These are the ways in which folders and files are commonly named.
 var (
-	personName  = lazyPattern(`^((p|person|subject|subj|id|user|synthetic)[-_ ]?\d+|nm?\d{4,}|m\.0\w+)$`)
-	clipWord    = lazyPattern(clipWords)
-	clipName    = lazyPattern(`^(\d|[a-z]|[ct]\d+|v\d+|\d{4}[-_.]?\d\d[-_.]?\d\d.*)$|` + clipWords)
-	versionName = lazyPattern(`(^|[^a-z])(orig|originals?|raw|(un)?(cropped|aligned|processed)|crops?|resized|preprocessed|` +
+	personName  = words.Like(`^((p|person|subject|subj|id|user|synthetic)[-_ ]?\d+|nm?\d{4,}|m\.0\w+)$`)
+	clipWord    = words.Like(clipWords)
+	clipName    = words.Like(`^(\d|[a-z]|[ct]\d+|v\d+|\d{4}[-_.]?\d\d[-_.]?\d\d.*)$|` + clipWords)
+	versionName = words.Like(`(^|[^a-z])(orig|originals?|raw|(un)?(cropped|aligned|processed)|crops?|resized|preprocessed|` +
 		`normali[sz]ed|augmented|gr[ae]yscale|rgb|thumbnails|copy|backup|png|jpe?g|pgm|v\d+|\d+x\d+)([^a-z]|$)`)
 	// With a number, as in female_07, such a word is part of one person's name.
-	subgroupName = lazyPattern(`^(\D*[-_ ])?((fe)?males?|(wo)?m[ae]n|boys|girls|children|adults|asians?|africans?|caucasians?|indians?|` +
+	subgroupName = words.Like(`^(\D*[-_ ])?((fe)?males?|(wo)?m[ae]n|boys|girls|children|adults|asians?|africans?|caucasians?|indians?|` +
 		`hispanics?|latinos?|europeans?)([-_ ]\D*)?$|^(black|white|young|old|((sub)?group|age)([^a-z].*)?)$`)
-	labelledName = lazyPattern(`^(.+?)([-_ (]+\d+\)?|\..+)$|^(\pL+)\d+$`)
+	labelledName = words.Like(`^(.+?)([-_ (]+\d+\)?|\..+)$|^(\pL+)\d+$`)
 )
 
-// lazyPattern compiles an expression, for any letter case, when it is first used.
-func lazyPattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + expression) })
-}
-
-func mostAreNamed(folders []*tree.Folder, like func() *regexp.Regexp) bool {
-	return 2*len(slice.Filter(folders, func(f *tree.Folder) bool { return like().MatchString(f.Name()) })) > len(folders)
+func mostAreNamed(folders []*tree.Folder, like words.Pattern) bool {
+	return 2*len(slice.Filter(folders, func(f *tree.Folder) bool { return like.MatchString(f.Name()) })) > len(folders)
 }

@@ -56,7 +56,7 @@ func (r *Reader) checkNesting(ctx context.Context, root Level) error {
 // cropped/ann_1.png. People's folders share their files' names too, but those only count the shots or name the poses,
 // as 1.pgm and smile.pgm do.
 func checkFlatVersions(root Level) error {
-	isVersion := func(f *tree.Folder) bool { return versionName().MatchString(f.Name()) }
+	isVersion := func(f *tree.Folder) bool { return versionName.MatchString(f.Name()) }
 	if len(root.Full) > fewTops && !mostAreNamed(root.Full, versionName) || mostAreNamed(root.Full, personName) {
 		return nil
 	}
@@ -88,7 +88,7 @@ func flatNames(f *tree.Folder) []string {
 func mayHoldLabels(names []string) bool {
 	labels, labelled := map[string]bool{}, 0
 	for _, name := range names {
-		if match := labelledName().FindStringSubmatch(name); match != nil && !clipName().MatchString(match[1]+match[3]) {
+		if match := labelledName().FindStringSubmatch(name); match != nil && !clipName.MatchString(match[1]+match[3]) {
 			labels[match[1]+match[3]] = true
 			labelled++
 		}
