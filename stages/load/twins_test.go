@@ -15,7 +15,8 @@ import (
 // ORL has frames that were taken a moment apart, Yale B has one pose under neighbouring lights, and CMU one pose with four expressions.
 func TestRealFacesThatLookAlikeAreNotTwins(t *testing.T) {
 	for _, name := range []string{"orl", "yaleb", "cmu"} {
-		d, _, err := Load(t.Context(), testenv.Shared(t, "data/"+name), Options{Exclude: []string{"*Ambient*"}}, stages.Size{Width: 4, Height: 4})
+		o := Options{Exclude: []string{"*Ambient*"}}
+		d, _, err := Load(t.Context(), testenv.Shared(t, "data/"+name), o, stages.Size{Width: 4, Height: 4})
 		must(t, err)
 		if d.Index.Len() < 192 || len(d.Duplicates) > 0 {
 			t.Errorf("%s: %d images, with the twins %v", name, d.Index.Len(), d.Duplicates)
@@ -40,7 +41,8 @@ func TestCopiesOfRealFacesAreTwins(t *testing.T) {
 			}
 		}
 		var saved bytes.Buffer
-		must(t, jpeg.Encode(&saved, &image.Gray{Pix: other.Pix, Stride: other.Width, Rect: image.Rect(0, 0, other.Width, other.Height)}, nil))
+		picture := &image.Gray{Pix: other.Pix, Stride: other.Width, Rect: image.Rect(0, 0, other.Width, other.Height)}
+		must(t, jpeg.Encode(&saved, picture, nil))
 		set[fmt.Sprintf("s%d/%da.pgm", i/10, i)], set[fmt.Sprintf("s%d/%db.jpg", i/10, i)] = binaryPGM(face), saved.String()
 	}
 	d, _, err := Load(t.Context(), set.write(t), Options{}, stages.Size{Width: 4, Height: 4})

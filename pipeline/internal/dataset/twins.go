@@ -55,12 +55,13 @@ func (d *Dataset) Traces(ctx context.Context, rows []int) ([]load.Trace, error) 
 		return nil, nil
 	}
 	people := slice.Pick(d.Index.Classes, slice.Pick(d.Index.Labels, rows))
-	return d.imageOptions().Traces(ctx, people, func(ctx context.Context, i int) (stages.Gray, error) { return d.ReadOriginal(ctx, rows[i]) })
+	read := func(ctx context.Context, i int) (stages.Gray, error) { return d.ReadOriginal(ctx, rows[i]) }
+	return d.imageOptions().Traces(ctx, people, read)
 }
 
 // imageOptions returns the options under which the images were decoded. A table's are neither aligned nor cropped.
 func (d *Dataset) imageOptions() load.Options {
-	if d.loader == nil {
+	if d.kind == tableRows {
 		return load.Options{}
 	}
 	return d.loader.Load
@@ -68,10 +69,10 @@ func (d *Dataset) imageOptions() load.Options {
 
 // ReadOriginal reads a row's image again, as it was before any alignment, crop or resizing.
 func (d *Dataset) ReadOriginal(ctx context.Context, row int) (stages.Gray, error) {
-	l := d.loader
-	if l == nil {
+	if d.kind == tableRows {
 		return d.table.Images().Read(row, new([]byte))
 	}
+	l := d.loader
 	if l.cachedOnly {
 		return stages.Gray{}, ErrNotCached
 	}

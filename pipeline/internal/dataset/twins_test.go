@@ -45,10 +45,12 @@ func TestCopiesAreFoundOnceAndOnlyWhenWanted(t *testing.T) {
 	}
 	small, found := stages.Size{Width: 4, Height: 4}, [][]int{{1, 3}}
 
-	if check(true, small, nil); fingerprints() != nil {
+	check(true, small, nil)
+	if fingerprints() != nil {
 		t.Error("fingerprints were taken although duplicates are kept")
 	}
-	if check(false, small, found); fingerprints() == nil {
+	check(false, small, found)
+	if fingerprints() == nil {
 		t.Fatal("no fingerprints were stored")
 	}
 	for _, file := range fingerprints() {
@@ -56,7 +58,8 @@ func TestCopiesAreFoundOnceAndOnlyWhenWanted(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if check(false, small, found); fingerprints() != nil {
+	check(false, small, found)
+	if fingerprints() != nil {
 		t.Error("a repeated run searched again")
 	}
 	check(false, drawn.Size, found)

@@ -122,7 +122,9 @@ func Mirrored(i, across int) int {
 // pool turns the patch into each cell's sums: first squares, then along each row of squares, then down.
 func (c *Cells) pool(t *lookups) {
 	across, rows, width := c.Across, 2*c.Down+2, c.patch.Width
-	c.squares, c.strips, c.sums = slice.Resize(c.squares, 2*across+2), slice.Resize(c.strips, rows*across), slice.Resize(c.sums, c.Down*across)
+	c.squares = slice.Resize(c.squares, 2*across+2)
+	c.strips = slice.Resize(c.strips, rows*across)
+	c.sums = slice.Resize(c.sums, c.Down*across)
 	for y := range rows {
 		t.voteInSquares(c.squares, c.patch.Pix[2*y*width:][:4*width])
 		for x := range across {
@@ -146,7 +148,8 @@ func (t *lookups) voteInSquares(squares []histogram, rows []uint8) {
 	}
 	width := len(rows) / 4
 	for i := range squares {
-		a, b, c, d := (*[4]uint8)(rows[2*i:]), (*[4]uint8)(rows[width+2*i:]), (*[4]uint8)(rows[2*width+2*i:]), (*[4]uint8)(rows[3*width+2*i:])
+		a, b := (*[4]uint8)(rows[2*i:]), (*[4]uint8)(rows[width+2*i:])
+		c, d := (*[4]uint8)(rows[2*width+2*i:]), (*[4]uint8)(rows[3*width+2*i:])
 		sum := vote(b[0], b[2], a[1], c[1]) + vote(b[1], b[3], a[2], c[2]) + vote(c[0], c[2], b[1], d[1]) + vote(c[1], c[3], b[2], d[2])
 		const everyOther = 0x00ff_00ff_00ff_00ff
 		squares[i] = histogram{sum & everyOther, sum >> 8 & everyOther}

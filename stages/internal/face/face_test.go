@@ -21,7 +21,8 @@ func TestHalvingAveragesSquares(t *testing.T) {
 	got.halve(src)
 	for i, v := range got.Pix {
 		at := 2 * (i/11*23 + i%11)
-		if want := (int(src.Pix[at]) + int(src.Pix[at+1]) + int(src.Pix[at+23]) + int(src.Pix[at+24]) + 2) / 4; int(v) != want || len(got.Pix) != 33 {
+		want := (int(src.Pix[at]) + int(src.Pix[at+1]) + int(src.Pix[at+23]) + int(src.Pix[at+24]) + 2) / 4
+		if int(v) != want || len(got.Pix) != 33 {
 			t.Fatalf("pixel %d of %d is %d, want %d", i, len(got.Pix), v, want)
 		}
 	}
@@ -34,7 +35,8 @@ func TestAMirrorImageHasMirroredFeatures(t *testing.T) {
 		flipped.Pix[i+side-1-2*(i%side)] = v
 	}
 	window := Pose{X: side / 2, Y: side / 2, A: cells * cellPixels}
-	got, want := new(Cells).Window(&Pyramid[uint8]{Plane: flipped}, window, cells), new(Cells).Window(&Pyramid[uint8]{Plane: picture}, window, cells)
+	got := new(Cells).Window(&Pyramid[uint8]{Plane: flipped}, window, cells)
+	want := new(Cells).Window(&Pyramid[uint8]{Plane: picture}, window, cells)
 	for i := range want {
 		if j := Mirrored(i, cells); got[j] != want[i] || want[i] == 0 {
 			t.Fatalf("feature %d is %d, and in the mirror feature %d is %d", i, want[i], j, got[j])

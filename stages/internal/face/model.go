@@ -6,7 +6,7 @@ import (
 	"encoding/gob"
 	"sync"
 
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 )
 
 // How many cells across each part of a [Model] sees a window as.
@@ -56,9 +56,9 @@ var offsets = bytes.Repeat([]byte{128}, RefinerCells*RefinerCells*channels)
 
 // Apply writes the layer's outputs into dst.
 func (l Layer) Apply(dst []float64, features []byte) {
-	offset := int64(kernel.DotBytes(features, offsets))
+	offset := int64(linalg.DotBytes(features, offsets))
 	for i, u := range l {
-		dst[i] = u.Bias + float64(u.Scale*float64(int64(kernel.DotBytes(features, u.Weights))-offset))
+		dst[i] = u.Bias + float64(u.Scale*float64(int64(linalg.DotBytes(features, u.Weights))-offset))
 	}
 }
 

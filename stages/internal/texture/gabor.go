@@ -81,7 +81,8 @@ func (g Gabor) Extractor(size stages.Size) Extractor {
 		})
 		for _, l := range levels {
 			cells := linalg.Wrap(l.cells(), g.channels(), features)
-			l.down.apply(ctx, linalg.Wrap(l.Down, l.Across*g.channels(), features), linalg.Wrap(l.Across*g.channels(), height, l.lines.Data))
+			perRow := l.Across * g.channels()
+			l.down.apply(ctx, linalg.Wrap(l.Down, perRow, features), linalg.Wrap(perRow, height, l.lines.Data))
 			squareRoots(cells.Data)
 			evenContrast(cells)
 			l.blendMirror(cells.Data, twin)

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"example.com/runpipe/internal/kernel"
+	"example.com/runpipe/internal/linalg"
 )
 
 // Two thumbnails hold one picture if little is left of the brighter once the darker has been fitted to it.
@@ -67,7 +67,7 @@ var allOnes = bytes.Repeat([]byte{1}, cells)
 
 // brightness returns the mean grey, where white is 1.
 func (t *thumbnail) brightness() float64 {
-	return t.grey(float64(kernel.DotBytes(t[:cells], allOnes)) / cells)
+	return t.grey(float64(linalg.DotBytes(t[:cells], allOnes)) / cells)
 }
 
 // roughMisfit estimates the overall [misfit] at a tenth of the cost, with a tone curve of 16 steps and no weights.
@@ -96,7 +96,7 @@ func roughMisfit(a, b *thumbnail) float64 {
 
 func squaredDistance(a, b []byte) float64 {
 	b = b[:len(a)]
-	return float64(kernel.DotBytes(a, a) + kernel.DotBytes(b, b) - 2*kernel.DotBytes(a, b))
+	return float64(linalg.DotBytes(a, a) + linalg.DotBytes(b, b) - 2*linalg.DotBytes(a, b))
 }
 
 // misfit is what a fit leaves in the cells, in units of the picture's detail.
@@ -141,11 +141,11 @@ func (c *comparer) fit(a, b *thumbnail) misfit {
 			c.takeOut(term)
 		}
 	}
-	straight := kernel.Dot(c.left[:], c.left[:])
+	straight := linalg.Dot(c.left[:], c.left[:])
 	for term := firstKnotTerm; term < termCount; term++ {
 		c.takeOut(term)
 	}
-	bent := kernel.Dot(c.left[:], c.left[:])
+	bent := linalg.Dot(c.left[:], c.left[:])
 	m := misfit{overall: math.Sqrt(bent/cells) / scale, bend: math.Sqrt(max(straight-bent, 0)/cells) / scale}
 	for _, v := range c.left {
 		v = math.Abs(v) / scale
@@ -185,11 +185,11 @@ func (c *comparer) weigh(a, b *thumbnail) (scale float64) {
 // takeOut is one step of Gram-Schmidt. It removes a term's direction from what is left, and from the later terms.
 func (c *comparer) takeOut(term int) {
 	direction := c.terms[term][:]
-	length := kernel.Dot(direction, direction)
+	length := linalg.Dot(direction, direction)
 	if length < 1e-9 { // the earlier terms already span it
 		return
 	}
-	remove := func(from []float64) { kernel.Axpy(-kernel.Dot(direction, from)/length, direction, from) }
+	remove := func(from []float64) { linalg.Axpy(-linalg.Dot(direction, from)/length, direction, from) }
 	remove(c.left[:])
 	for later := term + 1; later < termCount; later++ {
 		remove(c.terms[later][:])

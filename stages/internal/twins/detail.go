@@ -50,7 +50,8 @@ func mismatchOf(detail lattice, g stages.Gray, w warp, exact bool) mismatch {
 	return o.mismatch()
 }
 
-// mismatch compares the shapes of the two images in a Gaussian window round each point. With aa, bb and ab the windows' sums of products, it is
+// mismatch compares the shapes of the two images in a Gaussian window round each point.
+// With aa, bb and ab the windows' sums of products, it is
 //
 //	2 (sqrt(aa bb) - max(ab, 0)) / (aa + bb + half the mean of aa + bb)
 //

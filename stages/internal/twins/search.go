@@ -35,7 +35,8 @@ type search struct {
 }
 
 func (s *search) add(row int, t *thumbnail) {
-	s.rows, s.thumbnails = append(s.rows, row), append(s.thumbnails, t)
+	s.rows = append(s.rows, row)
+	s.thumbnails = append(s.thumbnails, t)
 }
 
 // pair is two of a search's images. It is one number, so that it sorts quickly.
@@ -87,7 +88,7 @@ func (s *search) run(ctx context.Context) (err error) {
 		}
 		slices.Sort(pairs)
 		var wrong int
-		wrong, err = s.joinCopies(ctx, slices.Compact(pairs))
+		wrong, err = s.joinAlike(ctx, slices.Compact(pairs))
 		patience -= wrong
 	}
 	return err
@@ -106,7 +107,8 @@ func (p *proposals) collect(sketches []sketch, round int) {
 	latest, before := make([]int32, 1<<(keyBits+spare)), make([]int32, len(sketches)+1)
 	for i, s := range sketches {
 		bucket := &latest[(s.even&mask)*scatter>>(64-keyBits-spare)]
-		before[i+1], *bucket = *bucket, int32(i+1)
+		before[i+1] = *bucket
+		*bucket = int32(i + 1)
 		nearest := uint64(farthest+1) << 32 // its distance and its link, so that the minimum needs no branch
 		for link, tried := before[i+1], 0; link != 0 && tried < window; link, tried = before[link], tried+1 {
 			nearest = min(nearest, uint64(s.distance(sketches[link-1]))<<32|uint64(link))
@@ -117,8 +119,8 @@ func (p *proposals) collect(sketches []sketch, round int) {
 	}
 }
 
-// joinCopies joins those of the pairs that prove to be copies, and counts those that do not.
-func (s *search) joinCopies(ctx context.Context, pairs []pair) (wrong int, err error) {
+// joinAlike joins those of the pairs whose thumbnails pass for copies, and counts those that do not.
+func (s *search) joinAlike(ctx context.Context, pairs []pair) (wrong int, err error) {
 	pairs = slices.DeleteFunc(pairs, func(p pair) bool {
 		a, b := p.images()
 		return s.found.First(a) == s.found.First(b) || s.onlyResized && s.sameSize(a, b)

@@ -70,7 +70,7 @@ func byteWeights(weights linalg.Matrix, deep bool) linalg.Matrix {
 	both := linalg.New(2*pixels.Rows, side)
 	for x := range pixels.Rows {
 		copy(both.Row(2*x), pixels.Row(x))
-		kernel.Axpy(256, pixels.Row(x), both.Row(2*x+1))
+		linalg.Axpy(256, pixels.Row(x), both.Row(2*x+1))
 	}
 	return both
 }

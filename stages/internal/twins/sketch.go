@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 
-	"example.com/runpipe/internal/kernel"
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 )
@@ -63,7 +62,7 @@ func (t *transformer) transform(image *thumbnail) (s *spectrum, contrast float64
 	linalg.MulBytes(t.half, t.down, image[:cells])
 	multiply(linalg.Wrap(wavesDown, wavesAcross, t.spectrum[:]), t.half, t.across)
 	fine := t.spectrum[3*wavesAcross:]
-	return &t.spectrum, math.Sqrt(kernel.Dot(fine, fine)) + 1
+	return &t.spectrum, math.Sqrt(linalg.Dot(fine, fine)) + 1
 }
 
 // usualSpectrum returns the mean spectrum of a sample of the images, at a contrast of 1.
@@ -73,7 +72,7 @@ func usualSpectrum(thumbnails []*thumbnail) (usual spectrum) {
 	t, count := newTransformer(), min(len(thumbnails), sample)
 	for i := range count {
 		s, contrast := t.transform(thumbnails[i*len(thumbnails)/count])
-		kernel.Axpy(1/contrast/float64(count+blanks), s[:], usual[:])
+		linalg.Axpy(1/contrast/float64(count+blanks), s[:], usual[:])
 	}
 	return usual
 }

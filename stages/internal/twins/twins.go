@@ -125,7 +125,7 @@ func (j *judge) matchIfCommon(ctx context.Context, tasks []task) ([]match, error
 	}
 	matches, err := j.matchAmong(ctx, slice.Map(tasks, func(t task) task {
 		return task{slice.Filter(t.queries, func(row int) bool { return sampled[row] }), t.others}
-	}), 2)
+	}), 1)
 	if err != nil || oneIn*weightOf(matches) < float64(min(sampleSize, len(queries))) {
 		return nil, err
 	}
@@ -176,5 +176,6 @@ func (p *Pictures) lookalikes(ctx context.Context, view int) ([][]int, error) {
 // movable returns the rows that are large enough for a trimmed or turned copy to be told from another shot.
 func (p *Pictures) movable() []int {
 	const leastPixels = 30 * 30
-	return slice.Filter(stages.Span(0, len(p.Fingerprints)), func(row int) bool { return p.thumbnailOf(row, 0).size().Pixels() >= leastPixels })
+	isLarge := func(row int) bool { return p.thumbnailOf(row, 0).size().Pixels() >= leastPixels }
+	return slice.Filter(stages.Span(0, len(p.Fingerprints)), isLarge)
 }

@@ -68,12 +68,15 @@ func (c comparison) ofImages(first, second stages.Gray, brightening float64) ver
 		return c.verdict(m.worst, c.limit(detail, m), detail), m
 	}
 	plain, m := compare(first, second)
-	const sameTones, hopeless = 0.03, 0.05
+	sameTones, hopeless := 0.03, 0.05
+	if c.moved { // a trim alone changes the mean grey, and the strength of the detail a little
+		sameTones, hopeless, brightening = 0.08, 0.025, 0
+	}
 	if plain.clear || m.typical > hopeless || max(math.Abs(brightening), math.Abs(math.Log(m.gain))) < sameTones {
 		return plain
 	}
 	// Only the image with the weaker tones can predict the other, which may have been clipped.
-	if c.moved || math.Abs(brightening) < sameTones {
+	if math.Abs(brightening) < sameTones {
 		brightening = math.Log(m.gain)
 	}
 	if brightening > 0 {

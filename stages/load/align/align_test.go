@@ -82,7 +82,9 @@ func TestWhichFaceWins(t *testing.T) {
 func TestAPictureWithoutAFaceGivesAnUnclearGuess(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	pictures := []stages.Gray{backdrop(300, 200, 1), backdrop(300, 200, 2), backdrop(250, 250, 3)}
-	for _, size := range []stages.Size{{Width: 1, Height: 1}, {Width: 1, Height: 900}, {Width: 50000, Height: 2}, {Width: 30, Height: 30}, {Width: 250, Height: 250}} {
+	for _, size := range []stages.Size{
+		{Width: 1, Height: 1}, {Width: 1, Height: 900}, {Width: 50000, Height: 2}, {Width: 30, Height: 30}, {Width: 250, Height: 250},
+	} {
 		grey, noise := stages.NewGray(size, 255), stages.NewGray(size, 255)
 		for i := range noise.Pix {
 			grey.Pix[i], noise.Pix[i] = 128, byte(random.Uint32())
@@ -217,7 +219,8 @@ func photographs(t testing.TB, dataset string) (all []stages.Gray) {
 }
 
 func TestRealFaces(t *testing.T) {
-	for dataset, usual := range map[string]face.Pose{"lfw-wild": pose(125, 130, 120, 0), "orl": pose(46, 67, 96, 0), "yaleb": pose(84, 88, 255, 0)} {
+	usualPoses := map[string]face.Pose{"lfw-wild": pose(125, 130, 120, 0), "orl": pose(46, 67, 96, 0), "yaleb": pose(84, 88, 255, 0)}
+	for dataset, usual := range usualPoses {
 		t.Run(dataset, func(t *testing.T) {
 			all, missed, misjudged := photographs(t, dataset), 0, 0
 			for _, g := range all {

@@ -55,6 +55,7 @@ func TestMethodsDiffer(t *testing.T) {
 	}
 	nearest, flmc, lda := right[0].Load(), right[1].Load(), right[2].Load()
 	if nearest < 130 || flmc < nearest+10 || lda < flmc+10 || lda == people*each {
-		t.Errorf("of 200, nearest gets %d, flmc %d and lda %d; want 130 or more, steps of 10 or more, and some mistakes", nearest, flmc, lda)
+		t.Errorf("of 200, nearest gets %d, flmc %d and lda %d; want 130 or more, steps of 10 or more, and some mistakes",
+			nearest, flmc, lda)
 	}
 }

@@ -118,7 +118,10 @@ func (c *canvas) mouth(p person, s sitting) {
 	width := p.mouthWidth * (1 + 0.15*s.smile)
 	c.paint(oval{y: p.mouthY + 0.015*s.gape, z: 0.45, rx: width, ry: p.lips + 0.025*s.gape, tone: 0.68 * p.skin, blur: 0.2})
 	for _, side := range []float64{-1, 1} {
-		c.paint(oval{x: side * width / 2, y: p.mouthY - 0.012*s.smile, z: 0.45, rx: 0.62 * width, ry: 0.012, tilt: -side * 0.16 * s.smile, tone: 0.15})
+		c.paint(oval{
+			x: side * width / 2, y: p.mouthY - 0.012*s.smile, z: 0.45,
+			rx: 0.62 * width, ry: 0.012, tilt: -side * 0.16 * s.smile, tone: 0.15,
+		})
 	}
 	if s.gape > 0 {
 		c.paint(oval{y: p.mouthY + 0.01, z: 0.45, rx: 0.65 * width, ry: 0.035 * s.gape, tone: 0.85})
@@ -151,5 +154,8 @@ func (c *canvas) eye(p person, s sitting, side float64) {
 	c.paint(oval{x: x, y: p.eyeY - 0.012, z: z, rx: 1.08 * p.eyeSize, ry: open, tone: 0.12})
 	c.paint(oval{x: x, y: p.eyeY + 0.003, z: z, rx: p.eyeSize, ry: 0.85 * open, tone: 0.8})
 	c.paint(oval{x: x + s.gaze, y: p.eyeY, z: z, rx: 0.46 * p.eyeSize, ry: min(open, 0.38*p.eyeSize), tone: p.iris})
-	c.paint(oval{x: 1.05 * x, y: p.eyeY - p.browLift - s.awe, z: z + 0.04, rx: 0.17, ry: p.browWeight, tilt: side * p.browTilt, tone: 0.8 * p.hair, blur: 0.3})
+	c.paint(oval{
+		x: 1.05 * x, y: p.eyeY - p.browLift - s.awe, z: z + 0.04,
+		rx: 0.17, ry: p.browWeight, tilt: side * p.browTilt, tone: 0.8 * p.hair, blur: 0.3,
+	})
 }

@@ -46,7 +46,8 @@ func (o Options) Validate() error {
 	case o.PerClass < 1:
 		return fmt.Errorf("--per-class is %d; it must be at least 1", o.PerClass)
 	case o.Classes > maxImages/o.PerClass:
-		return fmt.Errorf("%d classes of %d images are more than %d images; lower --classes or --per-class", o.Classes, o.PerClass, maxImages)
+		return fmt.Errorf("%d classes of %d images are more than %d images; lower --classes or --per-class",
+			o.Classes, o.PerClass, maxImages)
 	case min(w, h) < minSide || max(w, h) > maxSide:
 		return fmt.Errorf("--size is %v; each side must be from %d to %d", o.Size, minSide, maxSide)
 	case o.imageSize().Width < w || o.imageSize().Height < h || max(o.Scene.Width, o.Scene.Height) > maxSide:

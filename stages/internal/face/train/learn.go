@@ -145,7 +145,8 @@ func (net perceptron) learn(ctx context.Context, examples []example, mean centre
 			for i, e := range batch {
 				for k, want := range e.want {
 					var slope float64
-					switch got := last.outputs.At(i, k); {
+					got := last.outputs.At(i, k)
+					switch {
 					case math.IsNaN(want):
 					case k < odds:
 						slope = 1/(1+math.Exp(-got)) - want

@@ -97,7 +97,8 @@ func (t *trainer) learnScan(ctx context.Context) error {
 			if round == 0 {
 				for range 20 {
 					windows = append(windows, face.Candidate{Pose: face.Pose{
-						X: d.between(0, float64(d.shot.Width)), Y: d.between(0, float64(d.shot.Height)), A: d.between(0.15, 1) * float64(d.shot.Width),
+						X: d.between(0, float64(d.shot.Width)), Y: d.between(0, float64(d.shot.Height)),
+						A: d.between(0.15, 1) * float64(d.shot.Width),
 					}})
 				}
 			} else {
@@ -173,7 +174,8 @@ func (t *trainer) learnRefiners(ctx context.Context) error {
 		examples := t.collect(ctx, 8000, t.portrait, func(d *desk) {
 			for range 4 {
 				window := d.shot.truth.Move(d.move(spread, 1.7*spread, 2.3*spread))
-				d.add(window, face.RefinerCells, append(d.correction(window), d.shot.truth.Yaw, d.shot.truth.Pitch, d.shot.truth.Stretch)...)
+				truth := d.shot.truth
+				d.add(window, face.RefinerCells, append(d.correction(window), truth.Yaw, truth.Pitch, truth.Stretch)...)
 			}
 		})
 		log.Printf("a refiner learns from %d windows", len(examples))

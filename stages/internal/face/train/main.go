@@ -26,7 +26,8 @@ type options struct {
 
 func main() {
 	var o options
-	flag.StringVar(&o.faces, "faces", "", "a folder for each person, of 250x250 photographs with the eyes near (103.5, 112) and (146.5, 112)")
+	flag.StringVar(&o.faces, "faces", "",
+		"a folder for each person, of 250x250 photographs with the eyes near (103.5, 112) and (146.5, 112)")
 	flag.StringVar(&o.check, "check", "", "a folder of other scenery, which only calibrates the confidence")
 	flag.StringVar(&o.to, "to", "", "the file to write the weights to")
 	flag.Float64Var(&o.effort, "effort", 1, "a factor on the number of examples")

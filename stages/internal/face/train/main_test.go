@@ -18,7 +18,8 @@ import (
 func save(t *testing.T, dir string, n int, p plane) {
 	var file bytes.Buffer
 	err := jpeg.Encode(&file, &image.Gray{Pix: p.Pix, Stride: p.Width, Rect: image.Rect(0, 0, p.Width, p.Height)}, nil)
-	if err != nil || os.MkdirAll(dir, 0o777) != nil || os.WriteFile(filepath.Join(dir, strconv.Itoa(n)+".jpg"), file.Bytes(), 0o666) != nil {
+	path := filepath.Join(dir, strconv.Itoa(n)+".jpg")
+	if err != nil || os.MkdirAll(dir, 0o777) != nil || os.WriteFile(path, file.Bytes(), 0o666) != nil {
 		t.Fatal("cannot save a picture in", dir)
 	}
 }
