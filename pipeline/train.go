@@ -9,7 +9,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/slice"
-	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/internal/schedule"
@@ -103,7 +102,7 @@ func admitModel(p *plan.Plan, f *plan.Fold) error {
 	}
 	costs := p.Costs(p.Inputs[0], f, 0)
 	variant, rows, valueBytes := p.Grid.Fit(0), len(f.Enrolled()), 8
-	byMean := slices.Contains(variant.Settings(), spec.Setting{Key: "rule", Value: "mean"})
+	byMean := model.KeepsMeans(variant)
 	if byMean || fit.HasCoordinates(variant) || !fit.Embeds(variant) && rows > costs.Cols {
 		return nil
 	}
@@ -169,7 +168,7 @@ func trainOn(ctx context.Context, p *plan.Plan, f *plan.Fold) (*model.Model, err
 	if err != nil {
 		return nil, err
 	}
-	if !p.Load.KeepDuplicates {
+	if !p.Load.KeepDuplicates && !model.KeepsMeans(m.Variant) {
 		m.Traces, err = p.Data.Traces(ctx, given)
 		if err != nil {
 			return nil, err

@@ -37,9 +37,14 @@ func (g *gallery) features() *stages.Features {
 	return stages.FromMatrix(g.rows)
 }
 
+// KeepsMeans reports whether a model of the given --fit keeps only each person's mean, and nothing of any one image but a digest.
+func KeepsMeans(variant stages.Spec) bool {
+	return fit.Embeds(variant) && slices.Contains(variant.Settings(), spec.Setting{Key: "rule", Value: "mean"})
+}
+
 // detachClassifier frees m's classifier from the problem that it was fitted to, and keeps as little of the problem as it can.
 func (m *Model) detachClassifier(ctx context.Context, p *fit.Problem) (err error) {
-	byMean := fit.Embeds(m.Variant) && slices.Contains(m.Variant.Settings(), spec.Setting{Key: "rule", Value: "mean"})
+	byMean := KeepsMeans(m.Variant)
 	switch {
 	case byMean && fit.HasCoordinates(m.Variant):
 		m.Classifier, err = m.Classifier.StandaloneMeans(ctx, p)
