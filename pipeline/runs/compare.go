@@ -98,7 +98,7 @@ func Compare(ctx context.Context, a, b *Run, metrics ...Metric) (*Comparison, er
 
 // compareCells sorts the cells of both runs into c's lists. matches is from [matchCells].
 func (c *Comparison) compareCells(p pairing, matches []int, metrics []Metric) {
-	compared := make([]bool, len(c.A.Results))
+	compared := map[Cell]bool{} // of A
 	for i, inB := range c.B.Results {
 		place := matches[i]
 		if place < 0 || c.A.Results[place].Failed {
@@ -109,7 +109,7 @@ func (c *Comparison) compareCells(p pairing, matches []int, metrics []Metric) {
 		}
 		if inB.Failed {
 			c.Broken = append(c.Broken, inB.Cell)
-			compared[place] = true
+			compared[c.A.Results[place].Cell] = true
 			continue
 		}
 		change := p.compare(c.A.Results[place].Cell, inB.Cell)
@@ -120,10 +120,10 @@ func (c *Comparison) compareCells(p pairing, matches []int, metrics []Metric) {
 		}
 		p.addFigures(&change, c.A.Results[place], inB, metrics)
 		c.Cells = append(c.Cells, change)
-		compared[place] = true
+		compared[c.A.Results[place].Cell] = true
 	}
-	for place, inA := range c.A.Results {
-		if !compared[place] && !inA.Failed {
+	for _, inA := range c.A.Results {
+		if !compared[inA.Cell] && !inA.Failed {
 			c.OnlyA = append(c.OnlyA, inA.Cell)
 		}
 	}

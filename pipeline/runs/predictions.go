@@ -4,10 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
@@ -29,14 +25,13 @@ func (r *Run) readTests(ctx context.Context, texts *textSet, withScores bool) (*
 		return nil, err
 	}
 	log := newTestLog(r.Results, texts, withScores)
-	own := []string{"fold", "group_id", "score", "path", "label", "rank", "path1", "path2", "same", "predicted"}
+	columns := slices.Concat(result.Axes, []string{"fold", "group_id", "score"},
+		[]string{"path", "label", "rank", "path1", "path2", "same", "predicted"})
 	for _, file := range []string{runfiles.Predictions, runfiles.Pairs} {
 		if !r.has(file) {
 			continue
 		}
-		err := table.ScanArrays(ctx, r.path(file), slices.Concat(result.Axes, own), func(columns map[string]arrow.Array) error {
-			return log.addBand(&band{columns: columns}, file == runfiles.Pairs)
-		})
+		err := table.ScanTyped(ctx, r.path(file), columns, func(b *table.TypedBand) { log.addBand(b, file == runfiles.Pairs) })
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s (%w); repeat the run to write it again", r.path(file), err)
 		}
@@ -50,53 +45,27 @@ func (r *Run) readTests(ctx context.Context, texts *textSet, withScores bool) (*
 	return log, nil
 }
 
-// A band is some rows of a file of predictions.
-type band struct {
-	columns map[string]arrow.Array
-	err     error // it names a column that was asked for, and is missing
-}
-
-func column[T arrow.Array](b *band, name string) T {
-	values, ok := b.columns[name].(T)
-	if !ok {
-		b.err = fmt.Errorf("it has no column %s of the type that runpipe writes", name)
-	}
-	return values
-}
-
 // cellAt returns the cell of a row, and the end of the stretch of rows that it has from there on.
-func (b *band) cellAt(row, rows int) (cell Cell, end int) {
+func cellAt(b *table.TypedBand, row int) (cell Cell, end int) {
 	var values axisValues
-	end = rows
+	end = b.Rows
 	for axis, name := range result.Axes {
-		if config.Axis(axis) == config.Degrade && b.columns[name] == nil {
-			continue
-		}
-		codes := column[*array.Dictionary](b, name)
-		if b.err != nil {
-			break
-		}
-		code := codes.GetValueIndex(row)
-		values[axis] = strings.Clone(codes.Dictionary().ValueStr(code))
-		for next := row + 1; next < end && codes.Dictionary().Len() > 1; next++ {
-			if codes.GetValueIndex(next) != code {
-				end = next
-			}
+		if config.Axis(axis) != config.Degrade || b.Has(name) {
+			values[axis], end = b.Category(name, row, end)
 		}
 	}
 	return cellOf(values), end
 }
 
 // addBand adds the rows of each cell in turn. A cell's rows lie together in the file.
-func (l *testLog) addBand(b *band, ofPairs bool) error {
-	folds := column[*array.Int32](b, "fold")
+func (l *testLog) addBand(b *table.TypedBand, ofPairs bool) {
 	add := l.addImages
 	if ofPairs {
 		add = l.addPairs
 	}
-	for lo := 0; b.err == nil && lo < folds.Len(); {
-		cell, hi := b.cellAt(lo, folds.Len())
-		if c := l.cells[cell]; c != nil && b.err == nil {
+	for lo := 0; lo < b.Rows; {
+		cell, hi := cellAt(b, lo)
+		if c := l.cells[cell]; c != nil {
 			isNew := l.extend(c, hi-lo)
 			c.split.ofPairs = ofPairs
 			add(b, lo, hi, c, isNew)
@@ -104,64 +73,67 @@ func (l *testLog) addBand(b *band, ofPairs bool) error {
 		}
 		lo = hi
 	}
-	return b.err
 }
 
 // addShared adds what the rows of both files have. If isNew is set, no earlier cell has listed their tests.
-func (l *testLog) addShared(b *band, lo, hi int, c *cellLog, isNew bool) {
-	folds, scores := column[*array.Int32](b, "fold"), column[*array.Float64](b, "score")
-	if b.err != nil {
+func (l *testLog) addShared(b *table.TypedBand, lo, hi int, c *cellLog, isNew bool) {
+	folds, scores := b.Int32s("fold"), b.Float64s("score")
+	var groups []int32
+	if b.Has("group_id") {
+		groups = b.Int32s("group_id")
+	}
+	if b.Err != nil {
 		return
 	}
 	if l.withScores {
-		for _, score := range scores.Float64Values()[lo:hi] {
+		for _, score := range scores[lo:hi] {
 			c.scores = append(c.scores, float32(score))
 		}
 	}
 	if isNew {
-		l.folds = append(l.folds, folds.Int32Values()[lo:hi]...)
-		if groups, grouped := b.columns["group_id"].(*array.Int32); grouped {
-			l.groups = append(l.groups, groups.Int32Values()[lo:hi]...)
+		l.folds = append(l.folds, folds[lo:hi]...)
+		if groups != nil {
+			l.groups = append(l.groups, groups[lo:hi]...)
 		}
 	}
 }
 
-func (l *testLog) addImages(b *band, lo, hi int, c *cellLog, isNew bool) {
-	paths, labels, ranks := column[*array.String](b, "path"), column[*array.String](b, "label"), column[*array.Int32](b, "rank")
-	if b.err != nil {
+func (l *testLog) addImages(b *table.TypedBand, lo, hi int, c *cellLog, isNew bool) {
+	paths, labels, ranks := b.Texts("path"), b.Texts("label"), b.Int32s("rank")
+	if b.Err != nil {
 		return
 	}
 	for row := lo; row < hi; row++ {
-		c.right = append(c.right, ranks.Value(row) == 1)
+		c.right = append(c.right, ranks[row] == 1)
 		if !isNew {
 			continue
 		}
-		t := test{first: l.texts.add(paths.Value(row)), truth: stranger}
-		if ranks.Value(row) > 0 {
-			t.truth = l.texts.add(labels.Value(row))
+		t := test{first: l.texts.add(paths(row)), truth: stranger}
+		if ranks[row] > 0 {
+			t.truth = l.texts.add(labels(row))
 		}
 		l.tests = append(l.tests, t)
 	}
 }
 
-func (l *testLog) addPairs(b *band, lo, hi int, c *cellLog, isNew bool) {
-	firsts, seconds := column[*array.String](b, "path1"), column[*array.String](b, "path2")
-	same, predicted := column[*array.Boolean](b, "same"), column[*array.Boolean](b, "predicted")
-	if b.err != nil {
+func (l *testLog) addPairs(b *table.TypedBand, lo, hi int, c *cellLog, isNew bool) {
+	firsts, seconds := b.Texts("path1"), b.Texts("path2")
+	same, predicted := b.Bools("same"), b.Bools("predicted")
+	if b.Err != nil {
 		return
 	}
 	var t test
 	for row := lo; row < hi; row++ {
-		c.right = append(c.right, same.Value(row) == predicted.Value(row))
+		c.right = append(c.right, same(row) == predicted(row))
 		if !isNew {
 			continue
 		}
-		if path := firsts.Value(row); path != l.texts.all[t.first] { // long lists pair one image with many in a row
+		if path := firsts(row); path != l.texts.all[t.first] { // long lists pair one image with many in a row
 			t.first = l.texts.add(path)
 		}
-		t.second = l.texts.add(seconds.Value(row))
+		t.second = l.texts.add(seconds(row))
 		t.truth = impostor
-		if same.Value(row) {
+		if same(row) {
 			t.truth = genuine
 		}
 		l.tests = append(l.tests, t)
