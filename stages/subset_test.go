@@ -10,7 +10,8 @@ import (
 func TestASubsetKeepsEveryField(t *testing.T) {
 	x := &Index{
 		Classes: []string{"a", "b"}, Paths: []string{"w/1", "w/2", "w/3"}, Labels: []int{0, 1, 1}, Roles: []Role{Train, Train, Test},
-		Relative: []string{"1", "2", "3"}, Twins: []int{0, 0, 2}, Groups: []int{0, 1, 1}, Columns: []Column{{Name: "age", Values: []string{"7", "8", "9"}}},
+		Relative: []string{"1", "2", "3"}, Twins: []int{0, 0, 2}, Groups: []int{0, 1, 1},
+		Columns: []Column{{Name: "age", Values: []string{"7", "8", "9"}}},
 		Folders: []string{"", "x", "y"}, FileOrder: []string{"w/3", "w/1", "w/2"},
 	}
 	want := Index{

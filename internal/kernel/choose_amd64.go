@@ -191,6 +191,17 @@ func addRows(dst, coef, rows []float64, step int) {
 	}
 }
 
+func extremes(values, at, lower, upper []float64, c *[11]float64) (highest, lowest int, high, low float64) {
+	switch {
+	case active >= AVX512:
+		return extremesAVX512(values, at, lower, upper, c)
+	case active >= AVX2:
+		return extremesAVX2(values, at, lower, upper, c)
+	default:
+		return extremesGo(values, at, lower, upper, c)
+	}
+}
+
 func gaussian(dots, norms []float64, norm, factor float64, c *[19]float64) {
 	switch {
 	case active >= AVX512:

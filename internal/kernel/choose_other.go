@@ -123,6 +123,13 @@ func addRows(dst, coef, rows []float64, step int) {
 	}
 }
 
+func extremes(values, at, lower, upper []float64, c *[11]float64) (highest, lowest int, high, low float64) {
+	switch {
+	default:
+		return extremesGo(values, at, lower, upper, c)
+	}
+}
+
 func gaussian(dots, norms []float64, norm, factor float64, c *[19]float64) {
 	switch {
 	default:

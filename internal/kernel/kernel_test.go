@@ -46,7 +46,8 @@ func eachTile(test func(t Tile, what string)) {
 		for cols := 1; cols <= size.TileCols; cols++ {
 			for i, depth := range []int{1, 2, 7} {
 				t := Tile{Rows: rows, Cols: cols, Depth: depth, Alpha: -2, Beta: []float64{0, 1, 0.5}[i], BStep: cols + 1, CRow: cols + 2}
-				if t.ARow, t.AStep = depth+1, 1; cols%2 == 0 {
+				t.ARow, t.AStep = depth+1, 1
+				if cols%2 == 0 {
 					t.ARow, t.AStep = 1, rows+1
 				}
 				t.A, t.C = numbers((rows+1)*(depth+1)), numbers((rows+1)*t.CRow)

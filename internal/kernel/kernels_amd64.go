@@ -56,6 +56,9 @@ func dotBytesAVX2(a []byte, b []byte) uint32
 func addRowsAVX2(dst []float64, coef []float64, rows []float64, step int)
 
 //go:noescape
+func extremesAVX2(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
+
+//go:noescape
 func gaussianAVX2(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
 
 //go:noescape
@@ -117,6 +120,9 @@ func dotBytesAVX512(a []byte, b []byte) uint32
 
 //go:noescape
 func addRowsAVX512(dst []float64, coef []float64, rows []float64, step int)
+
+//go:noescape
+func extremesAVX512(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
 
 //go:noescape
 func gaussianAVX512(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)

@@ -3533,6 +3533,114 @@ skip284:
 	VZEROUPPER
 	RET
 
+// func extremesAVX2(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
+// Requires: AVX, AVX2
+TEXT ·extremesAVX2(SB), NOSPLIT, $0-136
+	MOVQ         c+96(FP), AX
+	VMOVUPD      (AX), Y0
+	VBROADCASTSD 32(AX), Y1
+	VBROADCASTSD 72(AX), Y2
+	VBROADCASTSD 80(AX), Y3
+	VBROADCASTSD 72(AX), Y4
+	VBROADCASTSD 80(AX), Y5
+	VXORPD       Y6, Y6, Y6
+	VXORPD       Y7, Y7, Y7
+	MOVQ         values_base+0(FP), AX
+	MOVQ         at_base+24(FP), CX
+	MOVQ         lower_base+48(FP), DX
+	MOVQ         upper_base+72(FP), BX
+	MOVQ         values_len+8(FP), SI
+	CMPQ         SI, $0x00000004
+	JLT          skip302
+
+loop301:
+	VMOVUPD   (AX), Y8
+	VMOVUPD   (CX), Y9
+	VMOVUPD   (BX), Y10
+	VCMPPD    $0x11, Y10, Y9, Y10
+	VBLENDVPD Y10, Y8, Y2, Y10
+	VCMPPD    $0x11, Y10, Y4, Y11
+	VBLENDVPD Y11, Y0, Y6, Y11
+	VMOVAPD   Y11, Y6
+	VMAXPD    Y4, Y10, Y4
+	VMOVUPD   (DX), Y10
+	VCMPPD    $0x11, Y9, Y10, Y9
+	VBLENDVPD Y9, Y8, Y3, Y9
+	VCMPPD    $0x11, Y5, Y9, Y8
+	VBLENDVPD Y8, Y0, Y7, Y8
+	VMOVAPD   Y8, Y7
+	VMINPD    Y5, Y9, Y5
+	VADDPD    Y1, Y0, Y0
+	ADDQ      $0x00000020, AX
+	ADDQ      $0x00000020, CX
+	ADDQ      $0x00000020, DX
+	ADDQ      $0x00000020, BX
+	SUBQ      $0x00000004, SI
+	CMPQ      SI, $0x00000004
+	JGE       loop301
+
+skip302:
+	TESTQ      SI, SI
+	JZ         skip303
+	MOVQ       SI, DI
+	NEGQ       DI
+	LEAQ       maskTable<>+0(SB), SI
+	VMOVUPD    32(SI)(DI*8), Y1
+	VMASKMOVPD (AX), Y1, Y8
+	VMASKMOVPD (CX), Y1, Y9
+	VMASKMOVPD (BX), Y1, Y10
+	VCMPPD     $0x11, Y10, Y9, Y10
+	VBLENDVPD  Y10, Y8, Y2, Y10
+	VCMPPD     $0x11, Y10, Y4, Y2
+	VBLENDVPD  Y2, Y0, Y6, Y2
+	VMOVAPD    Y2, Y6
+	VMAXPD     Y4, Y10, Y4
+	VMASKMOVPD (DX), Y1, Y1
+	VCMPPD     $0x11, Y9, Y1, Y1
+	VBLENDVPD  Y1, Y8, Y3, Y1
+	VCMPPD     $0x11, Y5, Y1, Y2
+	VBLENDVPD  Y2, Y0, Y7, Y2
+	VMOVAPD    Y2, Y7
+	VMINPD     Y5, Y1, Y5
+
+skip303:
+	VMOVAPD      Y4, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMAXPD       X1, X0, X0
+	VUNPCKHPD    X0, X0, X1
+	VMAXPD       X1, X0, X0
+	VBROADCASTSD X0, Y0
+	VMOVAPD      Y5, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VMINPD       X2, X1, X1
+	VUNPCKHPD    X1, X1, X2
+	VMINPD       X2, X1, X1
+	VBROADCASTSD X1, Y1
+	VCMPPD       $0x11, Y0, Y4, Y2
+	VBLENDVPD    Y2, Y3, Y6, Y2
+	VCMPPD       $0x11, Y5, Y1, Y4
+	VBLENDVPD    Y4, Y3, Y7, Y4
+	VMOVAPD      Y2, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VMINPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VMINPD       X3, X2, X2
+	VBROADCASTSD X2, Y2
+	VCVTTSD2SIQ  X2, AX
+	MOVQ         AX, highest+104(FP)
+	VMOVAPD      Y4, Y2
+	VEXTRACTF128 $0x01, Y2, X3
+	VMINPD       X3, X2, X2
+	VUNPCKHPD    X2, X2, X3
+	VMINPD       X3, X2, X2
+	VBROADCASTSD X2, Y2
+	VCVTTSD2SIQ  X2, AX
+	MOVQ         AX, lowest+112(FP)
+	VMOVSD       X0, high+120(FP)
+	VMOVSD       X1, low+128(FP)
+	VZEROUPPER
+	RET
+
 // func gaussianAVX2(dots []float64, norms []float64, norm float64, factor float64, c *[19]float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·gaussianAVX2(SB), NOSPLIT, $0-72
@@ -3544,9 +3652,9 @@ TEXT ·gaussianAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000010
-	JLT          skip302
+	JLT          skip305
 
-loop301:
+loop304:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3743,13 +3851,13 @@ loop301:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000010, CX
 	CMPQ         CX, $0x00000010
-	JGE          loop301
+	JGE          loop304
 
-skip302:
+skip305:
 	CMPQ CX, $0x00000004
-	JLT  skip304
+	JLT  skip307
 
-loop303:
+loop306:
 	VMOVUPD      (DX), Y3
 	VMOVUPD      (BX), Y4
 	VADDPD       Y0, Y4, Y4
@@ -3802,11 +3910,11 @@ loop303:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000004, CX
 	CMPQ         CX, $0x00000004
-	JGE          loop303
+	JGE          loop306
 
-skip304:
+skip307:
 	TESTQ        CX, CX
-	JZ           skip305
+	JZ           skip308
 	MOVQ         CX, SI
 	NEGQ         SI
 	LEAQ         maskTable<>+0(SB), CX
@@ -3860,7 +3968,7 @@ skip304:
 	VPADDQ       Y0, Y1, Y1
 	VMASKMOVPD   Y1, Y3, (DX)
 
-skip305:
+skip308:
 	VZEROUPPER
 	RET
 
@@ -3877,9 +3985,9 @@ TEXT ·mulVectorAVX2(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip307
+	JLT  skip310
 
-loop306:
+loop309:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -3888,9 +3996,9 @@ loop306:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000004
-	JLT    skip309
+	JLT    skip312
 
-loop308:
+loop311:
 	VMOVUPD     (R11), Y4
 	VMOVUPD     (R10), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -3904,11 +4012,11 @@ loop308:
 	ADDQ        $0x00000020, R11
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop308
+	JGE         loop311
 
-skip309:
+skip312:
 	TESTQ       R9, R9
-	JZ          skip310
+	JZ          skip313
 	MOVQ        R9, R12
 	NEGQ        R12
 	LEAQ        maskTable<>+0(SB), R9
@@ -3923,7 +4031,7 @@ skip309:
 	VMASKMOVPD  (R10)(SI*1), Y4, Y4
 	VFMADD231PD Y5, Y4, Y3
 
-skip310:
+skip313:
 	VHADDPD    Y1, Y0, Y0
 	VHADDPD    Y3, Y2, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -3934,21 +4042,21 @@ skip310:
 	ADDQ       $0x00000020, DI
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop306
+	JGE        loop309
 
-skip307:
+skip310:
 	CMPQ DX, $0x00000001
-	JLT  skip312
+	JLT  skip315
 
-loop311:
+loop314:
 	VXORPD Y0, Y0, Y0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000004
-	JLT    skip314
+	JLT    skip317
 
-loop313:
+loop316:
 	VMOVUPD     (R10), Y1
 	VMOVUPD     (R9), Y2
 	VFMADD231PD Y1, Y2, Y0
@@ -3956,11 +4064,11 @@ loop313:
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, SI
 	CMPQ        SI, $0x00000004
-	JGE         loop313
+	JGE         loop316
 
-skip314:
+skip317:
 	TESTQ       SI, SI
-	JZ          skip315
+	JZ          skip318
 	MOVQ        SI, R11
 	NEGQ        R11
 	LEAQ        maskTable<>+0(SB), SI
@@ -3969,7 +4077,7 @@ skip314:
 	VMASKMOVPD  (R9), Y1, Y1
 	VFMADD231PD Y2, Y1, Y0
 
-skip315:
+skip318:
 	VHADDPD    Y0, Y0, Y1
 	VHADDPD    Y0, Y0, Y0
 	VPERM2F128 $0x20, Y0, Y1, Y2
@@ -3980,9 +4088,9 @@ skip315:
 	ADDQ       $0x00000008, DI
 	SUBQ       $0x00000001, DX
 	CMPQ       DX, $0x00000001
-	JGE        loop311
+	JGE        loop314
 
-skip312:
+skip315:
 	VZEROUPPER
 	RET
 
@@ -3999,9 +4107,9 @@ TEXT ·subOuterAVX2(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip317
+	JLT  skip320
 
-loop316:
+loop319:
 	VBROADCASTSD (DI), Y0
 	VBROADCASTSD 8(DI), Y1
 	VBROADCASTSD 16(DI), Y2
@@ -4010,9 +4118,9 @@ loop316:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000004
-	JLT          skip319
+	JLT          skip322
 
-loop318:
+loop321:
 	VMOVUPD      (R11), Y4
 	VMOVUPD      (R10), Y5
 	VFNMADD231PD Y4, Y0, Y5
@@ -4030,11 +4138,11 @@ loop318:
 	ADDQ         $0x00000020, R11
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop318
+	JGE          loop321
 
-skip319:
+skip322:
 	TESTQ        R9, R9
-	JZ           skip320
+	JZ           skip323
 	MOVQ         R9, R12
 	NEGQ         R12
 	LEAQ         maskTable<>+0(SB), R9
@@ -4053,26 +4161,26 @@ skip319:
 	VMASKMOVPD   Y1, Y4, (R10)(AX*2)
 	VMASKMOVPD   Y2, Y4, (R10)(SI*1)
 
-skip320:
+skip323:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop316
+	JGE  loop319
 
-skip317:
+skip320:
 	CMPQ DX, $0x00000001
-	JLT  skip322
+	JLT  skip325
 
-loop321:
+loop324:
 	VBROADCASTSD (DI), Y0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000004
-	JLT          skip324
+	JLT          skip327
 
-loop323:
+loop326:
 	VMOVUPD      (R10), Y1
 	VMOVUPD      (R9), Y2
 	VFNMADD231PD Y1, Y0, Y2
@@ -4081,11 +4189,11 @@ loop323:
 	ADDQ         $0x00000020, R10
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop323
+	JGE          loop326
 
-skip324:
+skip327:
 	TESTQ        SI, SI
-	JZ           skip325
+	JZ           skip328
 	MOVQ         SI, R11
 	NEGQ         R11
 	LEAQ         maskTable<>+0(SB), SI
@@ -4095,14 +4203,14 @@ skip324:
 	VFNMADD231PD Y2, Y0, Y3
 	VMASKMOVPD   Y3, Y1, (R9)
 
-skip325:
+skip328:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop321
+	JGE  loop324
 
-skip322:
+skip325:
 	VZEROUPPER
 	RET
 
@@ -4119,9 +4227,9 @@ TEXT ·addSymmetricAVX2(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip327
+	JLT  skip330
 
-loop326:
+loop329:
 	VBROADCASTSD (R8), Y0
 	VBROADCASTSD 8(R8), Y1
 	VBROADCASTSD 16(R8), Y2
@@ -4147,9 +4255,9 @@ loop326:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000004
-	JLT          skip329
+	JLT          skip332
 
-loop328:
+loop331:
 	VMOVUPD     (R11), Y8
 	VMOVUPD     (R12), Y9
 	VMOVUPD     (R10), Y10
@@ -4170,11 +4278,11 @@ loop328:
 	ADDQ        $0x00000020, R12
 	SUBQ        $0x00000004, R9
 	CMPQ        R9, $0x00000004
-	JGE         loop328
+	JGE         loop331
 
-skip329:
+skip332:
 	TESTQ       R9, R9
-	JZ          skip330
+	JZ          skip333
 	MOVQ        R9, R13
 	NEGQ        R13
 	LEAQ        maskTable<>+0(SB), R9
@@ -4195,7 +4303,7 @@ skip329:
 	VFMADD231PD Y3, Y0, Y10
 	VMASKMOVPD  Y10, Y8, (R12)
 
-skip330:
+skip333:
 	VHADDPD    Y5, Y4, Y0
 	VHADDPD    Y7, Y6, Y1
 	VPERM2F128 $0x20, Y1, Y0, Y2
@@ -4206,9 +4314,9 @@ skip330:
 	LEAQ       (CX)(AX*4), CX
 	SUBQ       $0x00000004, DX
 	CMPQ       DX, $0x00000004
-	JGE        loop326
+	JGE        loop329
 
-skip327:
+skip330:
 	VZEROUPPER
 	RET
 
@@ -4221,14 +4329,14 @@ TEXT ·mulAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop331:
+loop334:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop331
+	JNZ        loop334
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -4244,7 +4352,7 @@ loop331:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip333
+	JLE        skip336
 	MOVQ       8(AX), R13
 	SUBQ       $0x00000010, R13
 	XORL       R14, R14
@@ -4277,9 +4385,9 @@ loop331:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip335
+	JLE        skip338
 
-loop336:
+loop339:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4319,14 +4427,14 @@ loop336:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop336
-	JMP          done334
+	JNZ          loop339
+	JMP          done337
 
-skip335:
+skip338:
 	CMPQ R13, $0x00000006
-	JLE  skip337
+	JLE  skip340
 
-loop338:
+loop341:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4362,14 +4470,14 @@ loop338:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop338
-	JMP          done334
+	JNZ          loop341
+	JMP          done337
 
-skip337:
+skip340:
 	CMPQ R13, $0x00000005
-	JLE  skip339
+	JLE  skip342
 
-loop340:
+loop343:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4401,14 +4509,14 @@ loop340:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop340
-	JMP          done334
+	JNZ          loop343
+	JMP          done337
 
-skip339:
+skip342:
 	CMPQ R13, $0x00000004
-	JLE  skip341
+	JLE  skip344
 
-loop342:
+loop345:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4436,14 +4544,14 @@ loop342:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop342
-	JMP          done334
+	JNZ          loop345
+	JMP          done337
 
-skip341:
+skip344:
 	CMPQ R13, $0x00000003
-	JLE  skip343
+	JLE  skip346
 
-loop344:
+loop347:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4467,14 +4575,14 @@ loop344:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop344
-	JMP          done334
+	JNZ          loop347
+	JMP          done337
 
-skip343:
+skip346:
 	CMPQ R13, $0x00000002
-	JLE  skip345
+	JLE  skip348
 
-loop346:
+loop349:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4494,14 +4602,14 @@ loop346:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop346
-	JMP          done334
+	JNZ          loop349
+	JMP          done337
 
-skip345:
+skip348:
 	CMPQ R13, $0x00000001
-	JLE  skip347
+	JLE  skip350
 
-loop348:
+loop351:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4517,11 +4625,11 @@ loop348:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop348
-	JMP          done334
+	JNZ          loop351
+	JMP          done337
 
-skip347:
-loop349:
+skip350:
+loop352:
 	VMOVUPD      (R11), Z24
 	VMOVUPD      64(R11), Z25
 	VMOVUPD.Z    128(R11), K1, Z26
@@ -4533,9 +4641,9 @@ loop349:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop349
+	JNZ          loop352
 
-done334:
+done337:
 	MOVQ         144(AX), CX
 	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
@@ -4553,154 +4661,154 @@ done334:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip351
+	JZ           skip354
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip351:
+skip354:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored353
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip352
+	JZ           skip355
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip352:
+skip355:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored353
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip353
+	JZ           skip356
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip353:
+skip356:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored353
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip354
+	JZ           skip357
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip354:
+skip357:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored353
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip355
+	JZ           skip358
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip355:
+skip358:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored353
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip356
+	JZ           skip359
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip356:
+skip359:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored353
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip357
+	JZ           skip360
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip357:
+skip360:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored350
+	JZ           stored353
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip358
+	JZ           skip361
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip358:
+skip361:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored350
+	JZ      stored353
 
-stored350:
+stored353:
 	NOP
-	JMP done332
+	JMP done335
 
-skip333:
+skip336:
 	CMPQ   R13, $0x00000008
-	JLE    skip359
+	JLE    skip362
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000008, R13
 	XORL   R14, R14
@@ -4725,9 +4833,9 @@ skip333:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip361
+	JLE    skip364
 
-loop362:
+loop365:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4758,14 +4866,14 @@ loop362:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop362
-	JMP          done360
+	JNZ          loop365
+	JMP          done363
 
-skip361:
+skip364:
 	CMPQ R13, $0x00000006
-	JLE  skip363
+	JLE  skip366
 
-loop364:
+loop367:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4793,14 +4901,14 @@ loop364:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop364
-	JMP          done360
+	JNZ          loop367
+	JMP          done363
 
-skip363:
+skip366:
 	CMPQ R13, $0x00000005
-	JLE  skip365
+	JLE  skip368
 
-loop366:
+loop369:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4825,14 +4933,14 @@ loop366:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop366
-	JMP          done360
+	JNZ          loop369
+	JMP          done363
 
-skip365:
+skip368:
 	CMPQ R13, $0x00000004
-	JLE  skip367
+	JLE  skip370
 
-loop368:
+loop371:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4854,14 +4962,14 @@ loop368:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop368
-	JMP          done360
+	JNZ          loop371
+	JMP          done363
 
-skip367:
+skip370:
 	CMPQ R13, $0x00000003
-	JLE  skip369
+	JLE  skip372
 
-loop370:
+loop373:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4880,14 +4988,14 @@ loop370:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop370
-	JMP          done360
+	JNZ          loop373
+	JMP          done363
 
-skip369:
+skip372:
 	CMPQ R13, $0x00000002
-	JLE  skip371
+	JLE  skip374
 
-loop372:
+loop375:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4903,14 +5011,14 @@ loop372:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop372
-	JMP          done360
+	JNZ          loop375
+	JMP          done363
 
-skip371:
+skip374:
 	CMPQ R13, $0x00000001
-	JLE  skip373
+	JLE  skip376
 
-loop374:
+loop377:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4923,11 +5031,11 @@ loop374:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop374
-	JMP          done360
+	JNZ          loop377
+	JMP          done363
 
-skip373:
-loop375:
+skip376:
+loop378:
 	VMOVUPD      (R11), Z16
 	VMOVUPD.Z    64(R11), K1, Z17
 	VBROADCASTSD (CX), Z18
@@ -4937,9 +5045,9 @@ loop375:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop375
+	JNZ          loop378
 
-done360:
+done363:
 	MOVQ         144(AX), CX
 	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
@@ -4956,129 +5064,129 @@ done360:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip377
+	JZ           skip380
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip377:
+skip380:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored379
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip378
+	JZ           skip381
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip378:
+skip381:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored379
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip379
+	JZ           skip382
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip379:
+skip382:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored379
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip380
+	JZ           skip383
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip380:
+skip383:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored379
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip381
+	JZ           skip384
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip381:
+skip384:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored379
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip382
+	JZ           skip385
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip382:
+skip385:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored379
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip383
+	JZ           skip386
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip383:
+skip386:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored376
+	JZ           stored379
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip384
+	JZ           skip387
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip384:
+skip387:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored376
+	JZ      stored379
 
-stored376:
+stored379:
 	NOP
-	JMP done332
+	JMP done335
 
-skip359:
+skip362:
 	MOVQ   8(AX), R13
 	SUBQ   $0x00000000, R13
 	XORL   R14, R14
@@ -5095,9 +5203,9 @@ skip359:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip386
+	JLE    skip389
 
-loop387:
+loop390:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5119,14 +5227,14 @@ loop387:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop387
-	JMP          done385
+	JNZ          loop390
+	JMP          done388
 
-skip386:
+skip389:
 	CMPQ R13, $0x00000006
-	JLE  skip388
+	JLE  skip391
 
-loop389:
+loop392:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5146,14 +5254,14 @@ loop389:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop389
-	JMP          done385
+	JNZ          loop392
+	JMP          done388
 
-skip388:
+skip391:
 	CMPQ R13, $0x00000005
-	JLE  skip390
+	JLE  skip393
 
-loop391:
+loop394:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5171,14 +5279,14 @@ loop391:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop391
-	JMP          done385
+	JNZ          loop394
+	JMP          done388
 
-skip390:
+skip393:
 	CMPQ R13, $0x00000004
-	JLE  skip392
+	JLE  skip395
 
-loop393:
+loop396:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5194,14 +5302,14 @@ loop393:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop393
-	JMP          done385
+	JNZ          loop396
+	JMP          done388
 
-skip392:
+skip395:
 	CMPQ R13, $0x00000003
-	JLE  skip394
+	JLE  skip397
 
-loop395:
+loop398:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5215,14 +5323,14 @@ loop395:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop395
-	JMP          done385
+	JNZ          loop398
+	JMP          done388
 
-skip394:
+skip397:
 	CMPQ R13, $0x00000002
-	JLE  skip396
+	JLE  skip399
 
-loop397:
+loop400:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5234,14 +5342,14 @@ loop397:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop397
-	JMP          done385
+	JNZ          loop400
+	JMP          done388
 
-skip396:
+skip399:
 	CMPQ R13, $0x00000001
-	JLE  skip398
+	JLE  skip401
 
-loop399:
+loop402:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5251,11 +5359,11 @@ loop399:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop399
-	JMP          done385
+	JNZ          loop402
+	JMP          done388
 
-skip398:
-loop400:
+skip401:
+loop403:
 	VMOVUPD.Z    (R11), K1, Z8
 	VBROADCASTSD (CX), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -5263,9 +5371,9 @@ loop400:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop400
+	JNZ          loop403
 
-done385:
+done388:
 	MOVQ         144(AX), CX
 	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
@@ -5281,105 +5389,105 @@ done385:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip402
+	JZ           skip405
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip402:
+skip405:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored401
+	JZ           stored404
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip403
+	JZ           skip406
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip403:
+skip406:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored401
+	JZ           stored404
 	VMULPD       Z8, Z2, Z2
-	TESTQ        SI, SI
-	JZ           skip404
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z2
-
-skip404:
-	VMOVUPD      Z2, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored401
-	VMULPD       Z8, Z3, Z3
-	TESTQ        SI, SI
-	JZ           skip405
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z3
-
-skip405:
-	VMOVUPD      Z3, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored401
-	VMULPD       Z8, Z4, Z4
-	TESTQ        SI, SI
-	JZ           skip406
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z4
-
-skip406:
-	VMOVUPD      Z4, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored401
-	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
 	JZ           skip407
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z5
+	VFMADD231PD  Z1, Z0, Z2
 
 skip407:
-	VMOVUPD      Z5, K1, (CX)
+	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored401
-	VMULPD       Z8, Z6, Z6
+	JZ           stored404
+	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
 	JZ           skip408
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z6
+	VFMADD231PD  Z1, Z0, Z3
 
 skip408:
-	VMOVUPD      Z6, K1, (CX)
+	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored401
-	VMULPD       Z8, Z7, Z7
+	JZ           stored404
+	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
 	JZ           skip409
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z7
+	VFMADD231PD  Z1, Z0, Z4
 
 skip409:
+	VMOVUPD      Z4, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored404
+	VMULPD       Z8, Z5, Z5
+	TESTQ        SI, SI
+	JZ           skip410
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z5
+
+skip410:
+	VMOVUPD      Z5, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored404
+	VMULPD       Z8, Z6, Z6
+	TESTQ        SI, SI
+	JZ           skip411
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z6
+
+skip411:
+	VMOVUPD      Z6, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored404
+	VMULPD       Z8, Z7, Z7
+	TESTQ        SI, SI
+	JZ           skip412
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z7
+
+skip412:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored401
+	JZ      stored404
 
-stored401:
+stored404:
 	NOP
 
-done332:
+done335:
 	VZEROUPPER
 	RET
 
@@ -5392,14 +5500,14 @@ TEXT ·mulBytesAVX512(SB), NOSPLIT, $0-8
 	SHLQ $0x03, DX
 	MOVQ (AX), BX
 
-loop410:
+loop413:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop410
+	JNZ        loop413
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -5415,7 +5523,7 @@ loop410:
 	IMUL3Q     $0x01, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip412
+	JLE        skip415
 	VXORPD     Z0, Z0, Z0
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
@@ -5442,9 +5550,9 @@ loop410:
 	VXORPD     Z23, Z23, Z23
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip414
+	JLE        skip417
 
-loop415:
+loop418:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5487,14 +5595,14 @@ loop415:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop415
-	JMP          done413
+	JNZ          loop418
+	JMP          done416
 
-skip414:
+skip417:
 	CMPQ R13, $0x00000006
-	JLE  skip416
+	JLE  skip419
 
-loop417:
+loop420:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5533,14 +5641,14 @@ loop417:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop417
-	JMP          done413
+	JNZ          loop420
+	JMP          done416
 
-skip416:
+skip419:
 	CMPQ R13, $0x00000005
-	JLE  skip418
+	JLE  skip421
 
-loop419:
+loop422:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5575,14 +5683,14 @@ loop419:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop419
-	JMP          done413
+	JNZ          loop422
+	JMP          done416
 
-skip418:
+skip421:
 	CMPQ R13, $0x00000004
-	JLE  skip420
+	JLE  skip423
 
-loop421:
+loop424:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5613,14 +5721,14 @@ loop421:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop421
-	JMP          done413
+	JNZ          loop424
+	JMP          done416
 
-skip420:
+skip423:
 	CMPQ R13, $0x00000003
-	JLE  skip422
+	JLE  skip425
 
-loop423:
+loop426:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5647,14 +5755,14 @@ loop423:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop423
-	JMP          done413
+	JNZ          loop426
+	JMP          done416
 
-skip422:
+skip425:
 	CMPQ R13, $0x00000002
-	JLE  skip424
+	JLE  skip427
 
-loop425:
+loop428:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5677,14 +5785,14 @@ loop425:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop425
-	JMP          done413
+	JNZ          loop428
+	JMP          done416
 
-skip424:
+skip427:
 	CMPQ R13, $0x00000001
-	JLE  skip426
+	JLE  skip429
 
-loop427:
+loop430:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5703,11 +5811,11 @@ loop427:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop427
-	JMP          done413
+	JNZ          loop430
+	JMP          done416
 
-skip426:
-loop428:
+skip429:
+loop431:
 	VPMOVZXBQ    (R11), Z24
 	VCVTQQ2PD    Z24, Z24
 	VPMOVZXBQ    8(R11), Z25
@@ -5722,9 +5830,9 @@ loop428:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop428
+	JNZ          loop431
 
-done413:
+done416:
 	MOVQ         144(AX), CX
 	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
@@ -5742,154 +5850,154 @@ done413:
 	VMULPD       Z24, Z1, Z1
 	VMULPD       Z24, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip430
+	JZ           skip433
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z0
 	VFMADD231PD  64(CX), Z25, Z1
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z2
 
-skip430:
+skip433:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, 64(CX)
 	VMOVUPD      Z2, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored432
 	VMULPD       Z24, Z3, Z3
 	VMULPD       Z24, Z4, Z4
 	VMULPD       Z24, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip431
+	JZ           skip434
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z3
 	VFMADD231PD  64(CX), Z0, Z4
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip431:
+skip434:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, 64(CX)
 	VMOVUPD      Z5, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored432
 	VMULPD       Z24, Z6, Z6
 	VMULPD       Z24, Z7, Z7
 	VMULPD       Z24, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip432
+	JZ           skip435
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VFMADD231PD  64(CX), Z0, Z7
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip432:
+skip435:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, 64(CX)
 	VMOVUPD      Z8, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored432
 	VMULPD       Z24, Z9, Z9
 	VMULPD       Z24, Z10, Z10
 	VMULPD       Z24, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip433
+	JZ           skip436
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z9
 	VFMADD231PD  64(CX), Z0, Z10
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip433:
+skip436:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, 64(CX)
 	VMOVUPD      Z11, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored432
 	VMULPD       Z24, Z12, Z12
 	VMULPD       Z24, Z13, Z13
 	VMULPD       Z24, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip434
+	JZ           skip437
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VFMADD231PD  64(CX), Z0, Z13
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z14
 
-skip434:
+skip437:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, 64(CX)
 	VMOVUPD      Z14, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored432
 	VMULPD       Z24, Z15, Z15
 	VMULPD       Z24, Z16, Z16
 	VMULPD       Z24, Z17, Z17
 	TESTQ        SI, SI
-	JZ           skip435
+	JZ           skip438
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VFMADD231PD  64(CX), Z0, Z16
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z17
 
-skip435:
+skip438:
 	VMOVUPD      Z15, (CX)
 	VMOVUPD      Z16, 64(CX)
 	VMOVUPD      Z17, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored432
 	VMULPD       Z24, Z18, Z18
 	VMULPD       Z24, Z19, Z19
 	VMULPD       Z24, Z20, Z20
 	TESTQ        SI, SI
-	JZ           skip436
+	JZ           skip439
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z18
 	VFMADD231PD  64(CX), Z0, Z19
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z20
 
-skip436:
+skip439:
 	VMOVUPD      Z18, (CX)
 	VMOVUPD      Z19, 64(CX)
 	VMOVUPD      Z20, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored429
+	JZ           stored432
 	VMULPD       Z24, Z21, Z21
 	VMULPD       Z24, Z22, Z22
 	VMULPD       Z24, Z23, Z23
 	TESTQ        SI, SI
-	JZ           skip437
+	JZ           skip440
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z21
 	VFMADD231PD  64(CX), Z0, Z22
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z23
 
-skip437:
+skip440:
 	VMOVUPD Z21, (CX)
 	VMOVUPD Z22, 64(CX)
 	VMOVUPD Z23, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored429
+	JZ      stored432
 
-stored429:
+stored432:
 	NOP
-	JMP done411
+	JMP done414
 
-skip412:
+skip415:
 	CMPQ   R13, $0x00000008
-	JLE    skip438
+	JLE    skip441
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -5908,9 +6016,9 @@ skip412:
 	VXORPD Z15, Z15, Z15
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip440
+	JLE    skip443
 
-loop441:
+loop444:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5943,14 +6051,14 @@ loop441:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop441
-	JMP          done439
+	JNZ          loop444
+	JMP          done442
 
-skip440:
+skip443:
 	CMPQ R13, $0x00000006
-	JLE  skip442
+	JLE  skip445
 
-loop443:
+loop446:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -5980,14 +6088,14 @@ loop443:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop443
-	JMP          done439
+	JNZ          loop446
+	JMP          done442
 
-skip442:
+skip445:
 	CMPQ R13, $0x00000005
-	JLE  skip444
+	JLE  skip447
 
-loop445:
+loop448:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6014,14 +6122,14 @@ loop445:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop445
-	JMP          done439
+	JNZ          loop448
+	JMP          done442
 
-skip444:
+skip447:
 	CMPQ R13, $0x00000004
-	JLE  skip446
+	JLE  skip449
 
-loop447:
+loop450:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6045,14 +6153,14 @@ loop447:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop447
-	JMP          done439
+	JNZ          loop450
+	JMP          done442
 
-skip446:
+skip449:
 	CMPQ R13, $0x00000003
-	JLE  skip448
+	JLE  skip451
 
-loop449:
+loop452:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6073,14 +6181,14 @@ loop449:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop449
-	JMP          done439
+	JNZ          loop452
+	JMP          done442
 
-skip448:
+skip451:
 	CMPQ R13, $0x00000002
-	JLE  skip450
+	JLE  skip453
 
-loop451:
+loop454:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6098,14 +6206,14 @@ loop451:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop451
-	JMP          done439
+	JNZ          loop454
+	JMP          done442
 
-skip450:
+skip453:
 	CMPQ R13, $0x00000001
-	JLE  skip452
+	JLE  skip455
 
-loop453:
+loop456:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6120,11 +6228,11 @@ loop453:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop453
-	JMP          done439
+	JNZ          loop456
+	JMP          done442
 
-skip452:
-loop454:
+skip455:
+loop457:
 	VPMOVZXBQ    (R11), Z16
 	VCVTQQ2PD    Z16, Z16
 	VPMOVZXBQ    8(R11), Z17
@@ -6136,9 +6244,9 @@ loop454:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop454
+	JNZ          loop457
 
-done439:
+done442:
 	MOVQ         144(AX), CX
 	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
@@ -6155,129 +6263,129 @@ done439:
 	VMULPD       Z16, Z0, Z0
 	VMULPD       Z16, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip456
+	JZ           skip459
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z0
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z1
 
-skip456:
+skip459:
 	VMOVUPD      Z0, (CX)
 	VMOVUPD      Z1, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored458
 	VMULPD       Z16, Z2, Z2
 	VMULPD       Z16, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip457
+	JZ           skip460
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z2
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z3
 
-skip457:
+skip460:
 	VMOVUPD      Z2, (CX)
 	VMOVUPD      Z3, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored458
 	VMULPD       Z16, Z4, Z4
 	VMULPD       Z16, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip458
+	JZ           skip461
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z4
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z5
 
-skip458:
+skip461:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored458
 	VMULPD       Z16, Z6, Z6
 	VMULPD       Z16, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip459
+	JZ           skip462
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z6
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z7
 
-skip459:
+skip462:
 	VMOVUPD      Z6, (CX)
 	VMOVUPD      Z7, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored458
 	VMULPD       Z16, Z8, Z8
 	VMULPD       Z16, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip460
+	JZ           skip463
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z8
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z9
 
-skip460:
+skip463:
 	VMOVUPD      Z8, (CX)
 	VMOVUPD      Z9, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored458
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z16, Z11, Z11
 	TESTQ        SI, SI
-	JZ           skip461
+	JZ           skip464
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z10
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z11
 
-skip461:
+skip464:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored458
 	VMULPD       Z16, Z12, Z12
 	VMULPD       Z16, Z13, Z13
 	TESTQ        SI, SI
-	JZ           skip462
+	JZ           skip465
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z12
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z13
 
-skip462:
+skip465:
 	VMOVUPD      Z12, (CX)
 	VMOVUPD      Z13, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored455
+	JZ           stored458
 	VMULPD       Z16, Z14, Z14
 	VMULPD       Z16, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip463
+	JZ           skip466
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z14
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z15
 
-skip463:
+skip466:
 	VMOVUPD Z14, (CX)
 	VMOVUPD Z15, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored455
+	JZ      stored458
 
-stored455:
+stored458:
 	NOP
-	JMP done411
+	JMP done414
 
-skip438:
+skip441:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -6288,9 +6396,9 @@ skip438:
 	VXORPD Z7, Z7, Z7
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip465
+	JLE    skip468
 
-loop466:
+loop469:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6313,14 +6421,14 @@ loop466:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop466
-	JMP          done464
+	JNZ          loop469
+	JMP          done467
 
-skip465:
+skip468:
 	CMPQ R13, $0x00000006
-	JLE  skip467
+	JLE  skip470
 
-loop468:
+loop471:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6341,14 +6449,14 @@ loop468:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop468
-	JMP          done464
+	JNZ          loop471
+	JMP          done467
 
-skip467:
+skip470:
 	CMPQ R13, $0x00000005
-	JLE  skip469
+	JLE  skip472
 
-loop470:
+loop473:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6367,14 +6475,14 @@ loop470:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop470
-	JMP          done464
+	JNZ          loop473
+	JMP          done467
 
-skip469:
+skip472:
 	CMPQ R13, $0x00000004
-	JLE  skip471
+	JLE  skip474
 
-loop472:
+loop475:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6391,14 +6499,14 @@ loop472:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop472
-	JMP          done464
+	JNZ          loop475
+	JMP          done467
 
-skip471:
+skip474:
 	CMPQ R13, $0x00000003
-	JLE  skip473
+	JLE  skip476
 
-loop474:
+loop477:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6413,14 +6521,14 @@ loop474:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop474
-	JMP          done464
+	JNZ          loop477
+	JMP          done467
 
-skip473:
+skip476:
 	CMPQ R13, $0x00000002
-	JLE  skip475
+	JLE  skip478
 
-loop476:
+loop479:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6433,14 +6541,14 @@ loop476:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop476
-	JMP          done464
+	JNZ          loop479
+	JMP          done467
 
-skip475:
+skip478:
 	CMPQ R13, $0x00000001
-	JLE  skip477
+	JLE  skip480
 
-loop478:
+loop481:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6451,11 +6559,11 @@ loop478:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop478
-	JMP          done464
+	JNZ          loop481
+	JMP          done467
 
-skip477:
-loop479:
+skip480:
+loop482:
 	VPMOVZXBQ    (R11), Z8
 	VCVTQQ2PD    Z8, Z8
 	VBROADCASTSD (CX), Z9
@@ -6464,9 +6572,9 @@ loop479:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop479
+	JNZ          loop482
 
-done464:
+done467:
 	MOVQ         144(AX), CX
 	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
@@ -6482,105 +6590,105 @@ done464:
 	ADDQ         SI, SI
 	VMULPD       Z8, Z0, Z0
 	TESTQ        SI, SI
-	JZ           skip481
+	JZ           skip484
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z0
 
-skip481:
+skip484:
 	VMOVUPD      Z0, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored480
+	JZ           stored483
 	VMULPD       Z8, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip482
+	JZ           skip485
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z0, Z1
 
-skip482:
+skip485:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored480
+	JZ           stored483
 	VMULPD       Z8, Z2, Z2
-	TESTQ        SI, SI
-	JZ           skip483
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z2
-
-skip483:
-	VMOVUPD      Z2, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored480
-	VMULPD       Z8, Z3, Z3
-	TESTQ        SI, SI
-	JZ           skip484
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z3
-
-skip484:
-	VMOVUPD      Z3, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored480
-	VMULPD       Z8, Z4, Z4
-	TESTQ        SI, SI
-	JZ           skip485
-	VBROADCASTSD 32(AX), Z0
-	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z4
-
-skip485:
-	VMOVUPD      Z4, K1, (CX)
-	ADDQ         DX, CX
-	DECQ         BX
-	JZ           stored480
-	VMULPD       Z8, Z5, Z5
 	TESTQ        SI, SI
 	JZ           skip486
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z5
+	VFMADD231PD  Z1, Z0, Z2
 
 skip486:
-	VMOVUPD      Z5, K1, (CX)
+	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored480
-	VMULPD       Z8, Z6, Z6
+	JZ           stored483
+	VMULPD       Z8, Z3, Z3
 	TESTQ        SI, SI
 	JZ           skip487
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z6
+	VFMADD231PD  Z1, Z0, Z3
 
 skip487:
-	VMOVUPD      Z6, K1, (CX)
+	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored480
-	VMULPD       Z8, Z7, Z7
+	JZ           stored483
+	VMULPD       Z8, Z4, Z4
 	TESTQ        SI, SI
 	JZ           skip488
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
-	VFMADD231PD  Z1, Z0, Z7
+	VFMADD231PD  Z1, Z0, Z4
 
 skip488:
+	VMOVUPD      Z4, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored483
+	VMULPD       Z8, Z5, Z5
+	TESTQ        SI, SI
+	JZ           skip489
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z5
+
+skip489:
+	VMOVUPD      Z5, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored483
+	VMULPD       Z8, Z6, Z6
+	TESTQ        SI, SI
+	JZ           skip490
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z6
+
+skip490:
+	VMOVUPD      Z6, K1, (CX)
+	ADDQ         DX, CX
+	DECQ         BX
+	JZ           stored483
+	VMULPD       Z8, Z7, Z7
+	TESTQ        SI, SI
+	JZ           skip491
+	VBROADCASTSD 32(AX), Z0
+	VMOVUPD.Z    (CX), K1, Z1
+	VFMADD231PD  Z1, Z0, Z7
+
+skip491:
 	VMOVUPD Z7, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored480
+	JZ      stored483
 
-stored480:
+stored483:
 	NOP
 
-done411:
+done414:
 	VZEROUPPER
 	RET
 
@@ -6595,14 +6703,14 @@ TEXT ·mulWordsAVX512(SB), NOSPLIT, $0-8
 	SHLQ         $0x03, DX
 	MOVQ         (AX), BX
 
-loop489:
+loop492:
 	PREFETCHT0 (CX)
 	PREFETCHT0 64(CX)
 	PREFETCHT0 128(CX)
 	PREFETCHT0 192(CX)
 	ADDQ       DX, CX
 	DECQ       BX
-	JNZ        loop489
+	JNZ        loop492
 	MOVQ       40(AX), CX
 	MOVQ       72(AX), DX
 	SHLQ       $0x03, DX
@@ -6618,7 +6726,7 @@ loop489:
 	IMUL3Q     $0x08, R12, R12
 	MOVQ       8(AX), R13
 	CMPQ       R13, $0x00000010
-	JLE        skip491
+	JLE        skip494
 	VXORPD     Z1, Z1, Z1
 	VXORPD     Z2, Z2, Z2
 	VXORPD     Z3, Z3, Z3
@@ -6645,9 +6753,9 @@ loop489:
 	VXORPD     Z24, Z24, Z24
 	MOVQ       (AX), R13
 	CMPQ       R13, $0x00000007
-	JLE        skip493
+	JLE        skip496
 
-loop494:
+loop497:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6687,14 +6795,14 @@ loop494:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop494
-	JMP          done492
+	JNZ          loop497
+	JMP          done495
 
-skip493:
+skip496:
 	CMPQ R13, $0x00000006
-	JLE  skip495
+	JLE  skip498
 
-loop496:
+loop499:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6730,14 +6838,14 @@ loop496:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop496
-	JMP          done492
+	JNZ          loop499
+	JMP          done495
 
-skip495:
+skip498:
 	CMPQ R13, $0x00000005
-	JLE  skip497
+	JLE  skip500
 
-loop498:
+loop501:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6769,14 +6877,14 @@ loop498:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop498
-	JMP          done492
+	JNZ          loop501
+	JMP          done495
 
-skip497:
+skip500:
 	CMPQ R13, $0x00000004
-	JLE  skip499
+	JLE  skip502
 
-loop500:
+loop503:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6804,14 +6912,14 @@ loop500:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop500
-	JMP          done492
+	JNZ          loop503
+	JMP          done495
 
-skip499:
+skip502:
 	CMPQ R13, $0x00000003
-	JLE  skip501
+	JLE  skip504
 
-loop502:
+loop505:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6835,14 +6943,14 @@ loop502:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop502
-	JMP          done492
+	JNZ          loop505
+	JMP          done495
 
-skip501:
+skip504:
 	CMPQ R13, $0x00000002
-	JLE  skip503
+	JLE  skip506
 
-loop504:
+loop507:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6862,14 +6970,14 @@ loop504:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop504
-	JMP          done492
+	JNZ          loop507
+	JMP          done495
 
-skip503:
+skip506:
 	CMPQ R13, $0x00000001
-	JLE  skip505
+	JLE  skip508
 
-loop506:
+loop509:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6885,11 +6993,11 @@ loop506:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop506
-	JMP          done492
+	JNZ          loop509
+	JMP          done495
 
-skip505:
-loop507:
+skip508:
+loop510:
 	VPXORQ       (R11), Z0, Z25
 	VPXORQ       64(R11), Z0, Z26
 	VPXORQ       128(R11), Z0, Z27
@@ -6901,9 +7009,9 @@ loop507:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop507
+	JNZ          loop510
 
-done492:
+done495:
 	MOVQ         144(AX), CX
 	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
@@ -6933,20 +7041,20 @@ done492:
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip509
+	JZ           skip512
 	VBROADCASTSD 32(AX), Z25
 	VFMADD231PD  (CX), Z25, Z1
 	VFMADD231PD  64(CX), Z25, Z2
 	VMOVUPD.Z    128(CX), K1, Z26
 	VFMADD231PD  Z26, Z25, Z3
 
-skip509:
+skip512:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, 64(CX)
 	VMOVUPD      Z3, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored511
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
@@ -6963,20 +7071,20 @@ skip509:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip510
+	JZ           skip513
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z4
 	VFMADD231PD  64(CX), Z1, Z5
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip510:
+skip513:
 	VMOVUPD      Z4, (CX)
 	VMOVUPD      Z5, 64(CX)
 	VMOVUPD      Z6, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored511
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -6993,20 +7101,20 @@ skip510:
 	VCVTDQ2PD    Y9, Z9
 	VMULPD       Z0, Z9, Z9
 	TESTQ        SI, SI
-	JZ           skip511
+	JZ           skip514
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VFMADD231PD  64(CX), Z1, Z8
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z9
 
-skip511:
+skip514:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, 64(CX)
 	VMOVUPD      Z9, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored511
 	VPSRLQ       $0x20, Z10, Z1
 	VPADDD       Z1, Z10, Z10
 	VPMOVQD      Z10, Y10
@@ -7023,20 +7131,20 @@ skip511:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip512
+	JZ           skip515
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z10
 	VFMADD231PD  64(CX), Z1, Z11
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip512:
+skip515:
 	VMOVUPD      Z10, (CX)
 	VMOVUPD      Z11, 64(CX)
 	VMOVUPD      Z12, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored511
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7053,20 +7161,20 @@ skip512:
 	VCVTDQ2PD    Y15, Z15
 	VMULPD       Z0, Z15, Z15
 	TESTQ        SI, SI
-	JZ           skip513
+	JZ           skip516
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VFMADD231PD  64(CX), Z1, Z14
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z15
 
-skip513:
+skip516:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, 64(CX)
 	VMOVUPD      Z15, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored511
 	VPSRLQ       $0x20, Z16, Z1
 	VPADDD       Z1, Z16, Z16
 	VPMOVQD      Z16, Y16
@@ -7083,20 +7191,20 @@ skip513:
 	VCVTDQ2PD    Y18, Z18
 	VMULPD       Z0, Z18, Z18
 	TESTQ        SI, SI
-	JZ           skip514
+	JZ           skip517
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z16
 	VFMADD231PD  64(CX), Z1, Z17
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z18
 
-skip514:
+skip517:
 	VMOVUPD      Z16, (CX)
 	VMOVUPD      Z17, 64(CX)
 	VMOVUPD      Z18, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored511
 	VPSRLQ       $0x20, Z19, Z1
 	VPADDD       Z1, Z19, Z19
 	VPMOVQD      Z19, Y19
@@ -7113,20 +7221,20 @@ skip514:
 	VCVTDQ2PD    Y21, Z21
 	VMULPD       Z0, Z21, Z21
 	TESTQ        SI, SI
-	JZ           skip515
+	JZ           skip518
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z19
 	VFMADD231PD  64(CX), Z1, Z20
 	VMOVUPD.Z    128(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z21
 
-skip515:
+skip518:
 	VMOVUPD      Z19, (CX)
 	VMOVUPD      Z20, 64(CX)
 	VMOVUPD      Z21, K1, 128(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored508
+	JZ           stored511
 	VPSRLQ       $0x20, Z22, Z1
 	VPADDD       Z1, Z22, Z22
 	VPMOVQD      Z22, Y22
@@ -7143,28 +7251,28 @@ skip515:
 	VCVTDQ2PD    Y24, Z24
 	VMULPD       Z0, Z24, Z24
 	TESTQ        SI, SI
-	JZ           skip516
+	JZ           skip519
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z22
 	VFMADD231PD  64(CX), Z0, Z23
 	VMOVUPD.Z    128(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z24
 
-skip516:
+skip519:
 	VMOVUPD Z22, (CX)
 	VMOVUPD Z23, 64(CX)
 	VMOVUPD Z24, K1, 128(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored508
+	JZ      stored511
 
-stored508:
+stored511:
 	NOP
-	JMP done490
+	JMP done493
 
-skip491:
+skip494:
 	CMPQ   R13, $0x00000008
-	JLE    skip517
+	JLE    skip520
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7183,9 +7291,9 @@ skip491:
 	VXORPD Z16, Z16, Z16
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip519
+	JLE    skip522
 
-loop520:
+loop523:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7216,14 +7324,14 @@ loop520:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop520
-	JMP          done518
+	JNZ          loop523
+	JMP          done521
 
-skip519:
+skip522:
 	CMPQ R13, $0x00000006
-	JLE  skip521
+	JLE  skip524
 
-loop522:
+loop525:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7251,14 +7359,14 @@ loop522:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop522
-	JMP          done518
+	JNZ          loop525
+	JMP          done521
 
-skip521:
+skip524:
 	CMPQ R13, $0x00000005
-	JLE  skip523
+	JLE  skip526
 
-loop524:
+loop527:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7283,14 +7391,14 @@ loop524:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop524
-	JMP          done518
+	JNZ          loop527
+	JMP          done521
 
-skip523:
+skip526:
 	CMPQ R13, $0x00000004
-	JLE  skip525
+	JLE  skip528
 
-loop526:
+loop529:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7312,14 +7420,14 @@ loop526:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop526
-	JMP          done518
+	JNZ          loop529
+	JMP          done521
 
-skip525:
+skip528:
 	CMPQ R13, $0x00000003
-	JLE  skip527
+	JLE  skip530
 
-loop528:
+loop531:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7338,14 +7446,14 @@ loop528:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop528
-	JMP          done518
+	JNZ          loop531
+	JMP          done521
 
-skip527:
+skip530:
 	CMPQ R13, $0x00000002
-	JLE  skip529
+	JLE  skip532
 
-loop530:
+loop533:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7361,14 +7469,14 @@ loop530:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop530
-	JMP          done518
+	JNZ          loop533
+	JMP          done521
 
-skip529:
+skip532:
 	CMPQ R13, $0x00000001
-	JLE  skip531
+	JLE  skip534
 
-loop532:
+loop535:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7381,11 +7489,11 @@ loop532:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop532
-	JMP          done518
+	JNZ          loop535
+	JMP          done521
 
-skip531:
-loop533:
+skip534:
+loop536:
 	VPXORQ       (R11), Z0, Z17
 	VPXORQ       64(R11), Z0, Z18
 	VBROADCASTSD (CX), Z19
@@ -7395,9 +7503,9 @@ loop533:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop533
+	JNZ          loop536
 
-done518:
+done521:
 	MOVQ         144(AX), CX
 	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
@@ -7422,18 +7530,18 @@ done518:
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip535
+	JZ           skip538
 	VBROADCASTSD 32(AX), Z17
 	VFMADD231PD  (CX), Z17, Z1
 	VMOVUPD.Z    64(CX), K1, Z18
 	VFMADD231PD  Z18, Z17, Z2
 
-skip535:
+skip538:
 	VMOVUPD      Z1, (CX)
 	VMOVUPD      Z2, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored537
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
@@ -7445,18 +7553,18 @@ skip535:
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip536
+	JZ           skip539
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z3
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip536:
+skip539:
 	VMOVUPD      Z3, (CX)
 	VMOVUPD      Z4, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored537
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
@@ -7468,18 +7576,18 @@ skip536:
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip537
+	JZ           skip540
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z5
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip537:
+skip540:
 	VMOVUPD      Z5, (CX)
 	VMOVUPD      Z6, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored537
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
@@ -7491,18 +7599,18 @@ skip537:
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip538
+	JZ           skip541
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z7
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z8
 
-skip538:
+skip541:
 	VMOVUPD      Z7, (CX)
 	VMOVUPD      Z8, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored537
 	VPSRLQ       $0x20, Z9, Z1
 	VPADDD       Z1, Z9, Z9
 	VPMOVQD      Z9, Y9
@@ -7514,18 +7622,18 @@ skip538:
 	VCVTDQ2PD    Y10, Z10
 	VMULPD       Z0, Z10, Z10
 	TESTQ        SI, SI
-	JZ           skip539
+	JZ           skip542
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z9
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z10
 
-skip539:
+skip542:
 	VMOVUPD      Z9, (CX)
 	VMOVUPD      Z10, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored537
 	VPSRLQ       $0x20, Z11, Z1
 	VPADDD       Z1, Z11, Z11
 	VPMOVQD      Z11, Y11
@@ -7537,18 +7645,18 @@ skip539:
 	VCVTDQ2PD    Y12, Z12
 	VMULPD       Z0, Z12, Z12
 	TESTQ        SI, SI
-	JZ           skip540
+	JZ           skip543
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z11
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z12
 
-skip540:
+skip543:
 	VMOVUPD      Z11, (CX)
 	VMOVUPD      Z12, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored537
 	VPSRLQ       $0x20, Z13, Z1
 	VPADDD       Z1, Z13, Z13
 	VPMOVQD      Z13, Y13
@@ -7560,18 +7668,18 @@ skip540:
 	VCVTDQ2PD    Y14, Z14
 	VMULPD       Z0, Z14, Z14
 	TESTQ        SI, SI
-	JZ           skip541
+	JZ           skip544
 	VBROADCASTSD 32(AX), Z1
 	VFMADD231PD  (CX), Z1, Z13
 	VMOVUPD.Z    64(CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z14
 
-skip541:
+skip544:
 	VMOVUPD      Z13, (CX)
 	VMOVUPD      Z14, K1, 64(CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored534
+	JZ           stored537
 	VPSRLQ       $0x20, Z15, Z1
 	VPADDD       Z1, Z15, Z15
 	VPMOVQD      Z15, Y15
@@ -7583,24 +7691,24 @@ skip541:
 	VCVTDQ2PD    Y16, Z16
 	VMULPD       Z0, Z16, Z16
 	TESTQ        SI, SI
-	JZ           skip542
+	JZ           skip545
 	VBROADCASTSD 32(AX), Z0
 	VFMADD231PD  (CX), Z0, Z15
 	VMOVUPD.Z    64(CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z16
 
-skip542:
+skip545:
 	VMOVUPD Z15, (CX)
 	VMOVUPD Z16, K1, 64(CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored534
+	JZ      stored537
 
-stored534:
+stored537:
 	NOP
-	JMP done490
+	JMP done493
 
-skip517:
+skip520:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
@@ -7611,9 +7719,9 @@ skip517:
 	VXORPD Z8, Z8, Z8
 	MOVQ   (AX), R13
 	CMPQ   R13, $0x00000007
-	JLE    skip544
+	JLE    skip547
 
-loop545:
+loop548:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7635,14 +7743,14 @@ loop545:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop545
-	JMP          done543
+	JNZ          loop548
+	JMP          done546
 
-skip544:
+skip547:
 	CMPQ R13, $0x00000006
-	JLE  skip546
+	JLE  skip549
 
-loop547:
+loop550:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7662,14 +7770,14 @@ loop547:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop547
-	JMP          done543
+	JNZ          loop550
+	JMP          done546
 
-skip546:
+skip549:
 	CMPQ R13, $0x00000005
-	JLE  skip548
+	JLE  skip551
 
-loop549:
+loop552:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7687,14 +7795,14 @@ loop549:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop549
-	JMP          done543
+	JNZ          loop552
+	JMP          done546
 
-skip548:
+skip551:
 	CMPQ R13, $0x00000004
-	JLE  skip550
+	JLE  skip553
 
-loop551:
+loop554:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7710,14 +7818,14 @@ loop551:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop551
-	JMP          done543
+	JNZ          loop554
+	JMP          done546
 
-skip550:
+skip553:
 	CMPQ R13, $0x00000003
-	JLE  skip552
+	JLE  skip555
 
-loop553:
+loop556:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7731,14 +7839,14 @@ loop553:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop553
-	JMP          done543
+	JNZ          loop556
+	JMP          done546
 
-skip552:
+skip555:
 	CMPQ R13, $0x00000002
-	JLE  skip554
+	JLE  skip557
 
-loop555:
+loop558:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7750,14 +7858,14 @@ loop555:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop555
-	JMP          done543
+	JNZ          loop558
+	JMP          done546
 
-skip554:
+skip557:
 	CMPQ R13, $0x00000001
-	JLE  skip556
+	JLE  skip559
 
-loop557:
+loop560:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7767,11 +7875,11 @@ loop557:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop557
-	JMP          done543
+	JNZ          loop560
+	JMP          done546
 
-skip556:
-loop558:
+skip559:
+loop561:
 	VPXORQ       (R11), Z0, Z9
 	VBROADCASTSD (CX), Z10
 	VPDPBUSD     Z9, Z10, Z1
@@ -7779,9 +7887,9 @@ loop558:
 	ADDQ         DX, CX
 	ADDQ         R12, R11
 	DECQ         BX
-	JNZ          loop558
+	JNZ          loop561
 
-done543:
+done546:
 	MOVQ         144(AX), CX
 	MOVQ         168(AX), DX
 	SHLQ         $0x03, DX
@@ -7801,133 +7909,133 @@ done543:
 	VCVTDQ2PD    Y1, Z1
 	VMULPD       Z0, Z1, Z1
 	TESTQ        SI, SI
-	JZ           skip560
+	JZ           skip563
 	VBROADCASTSD 32(AX), Z9
 	VMOVUPD.Z    (CX), K1, Z10
 	VFMADD231PD  Z10, Z9, Z1
 
-skip560:
+skip563:
 	VMOVUPD      Z1, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored559
+	JZ           stored562
 	VPSRLQ       $0x20, Z2, Z1
 	VPADDD       Z1, Z2, Z2
 	VPMOVQD      Z2, Y2
 	VCVTDQ2PD    Y2, Z2
 	VMULPD       Z0, Z2, Z2
 	TESTQ        SI, SI
-	JZ           skip561
+	JZ           skip564
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z9
 	VFMADD231PD  Z9, Z1, Z2
 
-skip561:
+skip564:
 	VMOVUPD      Z2, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored559
+	JZ           stored562
 	VPSRLQ       $0x20, Z3, Z1
 	VPADDD       Z1, Z3, Z3
 	VPMOVQD      Z3, Y3
 	VCVTDQ2PD    Y3, Z3
 	VMULPD       Z0, Z3, Z3
 	TESTQ        SI, SI
-	JZ           skip562
+	JZ           skip565
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z3
 
-skip562:
+skip565:
 	VMOVUPD      Z3, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored559
+	JZ           stored562
 	VPSRLQ       $0x20, Z4, Z1
 	VPADDD       Z1, Z4, Z4
 	VPMOVQD      Z4, Y4
 	VCVTDQ2PD    Y4, Z4
 	VMULPD       Z0, Z4, Z4
 	TESTQ        SI, SI
-	JZ           skip563
+	JZ           skip566
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z4
 
-skip563:
+skip566:
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored559
+	JZ           stored562
 	VPSRLQ       $0x20, Z5, Z1
 	VPADDD       Z1, Z5, Z5
 	VPMOVQD      Z5, Y5
 	VCVTDQ2PD    Y5, Z5
 	VMULPD       Z0, Z5, Z5
 	TESTQ        SI, SI
-	JZ           skip564
+	JZ           skip567
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z5
 
-skip564:
+skip567:
 	VMOVUPD      Z5, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored559
+	JZ           stored562
 	VPSRLQ       $0x20, Z6, Z1
 	VPADDD       Z1, Z6, Z6
 	VPMOVQD      Z6, Y6
 	VCVTDQ2PD    Y6, Z6
 	VMULPD       Z0, Z6, Z6
 	TESTQ        SI, SI
-	JZ           skip565
+	JZ           skip568
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z6
 
-skip565:
+skip568:
 	VMOVUPD      Z6, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored559
+	JZ           stored562
 	VPSRLQ       $0x20, Z7, Z1
 	VPADDD       Z1, Z7, Z7
 	VPMOVQD      Z7, Y7
 	VCVTDQ2PD    Y7, Z7
 	VMULPD       Z0, Z7, Z7
 	TESTQ        SI, SI
-	JZ           skip566
+	JZ           skip569
 	VBROADCASTSD 32(AX), Z1
 	VMOVUPD.Z    (CX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z7
 
-skip566:
+skip569:
 	VMOVUPD      Z7, K1, (CX)
 	ADDQ         DX, CX
 	DECQ         BX
-	JZ           stored559
+	JZ           stored562
 	VPSRLQ       $0x20, Z8, Z1
 	VPADDD       Z1, Z8, Z8
 	VPMOVQD      Z8, Y8
 	VCVTDQ2PD    Y8, Z8
 	VMULPD       Z0, Z8, Z8
 	TESTQ        SI, SI
-	JZ           skip567
+	JZ           skip570
 	VBROADCASTSD 32(AX), Z0
 	VMOVUPD.Z    (CX), K1, Z1
 	VFMADD231PD  Z1, Z0, Z8
 
-skip567:
+skip570:
 	VMOVUPD Z8, K1, (CX)
 	ADDQ    DX, CX
 	DECQ    BX
-	JZ      stored559
+	JZ      stored562
 
-stored559:
+stored562:
 	NOP
 
-done490:
+done493:
 	VZEROUPPER
 	RET
 
@@ -7942,11 +8050,11 @@ TEXT ·nearestAVX512(SB), NOSPLIT, $0-8
 	LEAQ (BX)(BX*2), SI
 	MOVQ (AX), DI
 	CMPQ DI, $0x00000018
-	JLE  skip569
+	JLE  skip572
 	CMPQ DX, $0x00000004
-	JLT  skip571
+	JLT  skip574
 
-loop570:
+loop573:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -7969,13 +8077,13 @@ loop570:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop572:
+loop575:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip573
+	JGE  skip576
 
-coordinate574:
+coordinate577:
 	VMOVUPD      (DI), Z16
 	VMOVUPD      64(DI), Z17
 	VMOVUPD      128(DI), Z18
@@ -8019,9 +8127,9 @@ coordinate574:
 	ADDQ         $0x00000100, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate574
+	JLT          coordinate577
 
-skip573:
+skip576:
 	VMOVUPD (R8), Z16
 	VMINPD  Z16, Z0, Z16
 	VMINPD  Z16, Z4, Z16
@@ -8050,17 +8158,17 @@ skip573:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop572
+	JNZ     loop575
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop570
+	JGE     loop573
 
-skip571:
+skip574:
 	TESTQ  DX, DX
-	JZ     skip575
+	JZ     skip578
 	CMPQ   DX, $0x00000002
-	JLE    skip577
+	JLE    skip580
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8079,13 +8187,13 @@ skip571:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop578:
+loop581:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip579
+	JGE  skip582
 
-coordinate580:
+coordinate583:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VMOVUPD      128(DX), Z14
@@ -8120,9 +8228,9 @@ coordinate580:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate580
+	JLT          coordinate583
 
-skip579:
+skip582:
 	VMOVUPD (SI), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z4, Z12
@@ -8147,12 +8255,12 @@ skip579:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop578
-	JMP     done576
+	JNZ     loop581
+	JMP     done579
 
-skip577:
+skip580:
 	CMPQ   DX, $0x00000001
-	JLE    skip581
+	JLE    skip584
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8167,13 +8275,13 @@ skip577:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop582:
+loop585:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip583
+	JGE  skip586
 
-coordinate584:
+coordinate587:
 	VMOVUPD      (DX), Z8
 	VMOVUPD      64(DX), Z9
 	VMOVUPD      128(DX), Z10
@@ -8199,9 +8307,9 @@ coordinate584:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate584
+	JLT          coordinate587
 
-skip583:
+skip586:
 	VMOVUPD (SI), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z4, Z8
@@ -8222,10 +8330,10 @@ skip583:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop582
-	JMP     done576
+	JNZ     loop585
+	JMP     done579
 
-skip581:
+skip584:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8236,13 +8344,13 @@ skip581:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop585:
+loop588:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip586
+	JGE  skip589
 
-coordinate587:
+coordinate590:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VMOVUPD      128(DX), Z6
@@ -8259,9 +8367,9 @@ coordinate587:
 	ADDQ         $0x00000100, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate587
+	JLT          coordinate590
 
-skip586:
+skip589:
 	VMOVUPD (BX), Z4
 	VMINPD  Z4, Z0, Z4
 	VMOVUPD Z4, (BX)
@@ -8278,19 +8386,19 @@ skip586:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop585
+	JNZ     loop588
 
-done576:
-skip575:
-	JMP done568
+done579:
+skip578:
+	JMP done571
 
-skip569:
+skip572:
 	CMPQ DI, $0x00000010
-	JLE  skip588
+	JLE  skip591
 	CMPQ DX, $0x00000004
-	JLT  skip590
+	JLT  skip593
 
-loop589:
+loop592:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8309,13 +8417,13 @@ loop589:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop591:
+loop594:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip592
+	JGE  skip595
 
-coordinate593:
+coordinate596:
 	VMOVUPD      (DI), Z12
 	VMOVUPD      64(DI), Z13
 	VMOVUPD      128(DI), Z14
@@ -8350,9 +8458,9 @@ coordinate593:
 	ADDQ         $0x000000c0, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate593
+	JLT          coordinate596
 
-skip592:
+skip595:
 	VMOVUPD (R8), Z12
 	VMINPD  Z12, Z0, Z12
 	VMINPD  Z12, Z3, Z12
@@ -8375,17 +8483,17 @@ skip592:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop591
+	JNZ     loop594
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop589
+	JGE     loop592
 
-skip590:
+skip593:
 	TESTQ  DX, DX
-	JZ     skip594
+	JZ     skip597
 	CMPQ   DX, $0x00000002
-	JLE    skip596
+	JLE    skip599
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8401,13 +8509,13 @@ skip590:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop597:
+loop600:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip598
+	JGE  skip601
 
-coordinate599:
+coordinate602:
 	VMOVUPD      (DX), Z9
 	VMOVUPD      64(DX), Z10
 	VMOVUPD      128(DX), Z11
@@ -8435,9 +8543,9 @@ coordinate599:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate599
+	JLT          coordinate602
 
-skip598:
+skip601:
 	VMOVUPD (SI), Z9
 	VMINPD  Z9, Z0, Z9
 	VMINPD  Z9, Z3, Z9
@@ -8457,12 +8565,12 @@ skip598:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop597
-	JMP     done595
+	JNZ     loop600
+	JMP     done598
 
-skip596:
+skip599:
 	CMPQ   DX, $0x00000001
-	JLE    skip600
+	JLE    skip603
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8475,13 +8583,13 @@ skip596:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop601:
+loop604:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip602
+	JGE  skip605
 
-coordinate603:
+coordinate606:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VMOVUPD      128(DX), Z8
@@ -8502,9 +8610,9 @@ coordinate603:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate603
+	JLT          coordinate606
 
-skip602:
+skip605:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z3, Z6
@@ -8521,10 +8629,10 @@ skip602:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop601
-	JMP     done595
+	JNZ     loop604
+	JMP     done598
 
-skip600:
+skip603:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8534,13 +8642,13 @@ skip600:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop604:
+loop607:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip605
+	JGE  skip608
 
-coordinate606:
+coordinate609:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      64(DX), Z4
 	VMOVUPD      128(DX), Z5
@@ -8554,9 +8662,9 @@ coordinate606:
 	ADDQ         $0x000000c0, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate606
+	JLT          coordinate609
 
-skip605:
+skip608:
 	VMOVUPD (BX), Z3
 	VMINPD  Z3, Z0, Z3
 	VMOVUPD Z3, (BX)
@@ -8570,19 +8678,19 @@ skip605:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop604
+	JNZ     loop607
 
-done595:
-skip594:
-	JMP done568
+done598:
+skip597:
+	JMP done571
 
-skip588:
+skip591:
 	CMPQ DI, $0x00000008
-	JLE  skip607
+	JLE  skip610
 	CMPQ DX, $0x00000004
-	JLT  skip609
+	JLT  skip612
 
-loop608:
+loop611:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8597,13 +8705,13 @@ loop608:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop610:
+loop613:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip611
+	JGE  skip614
 
-coordinate612:
+coordinate615:
 	VMOVUPD      (DI), Z8
 	VMOVUPD      64(DI), Z9
 	VBROADCASTSD (R10), Z10
@@ -8629,9 +8737,9 @@ coordinate612:
 	ADDQ         $0x00000080, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate612
+	JLT          coordinate615
 
-skip611:
+skip614:
 	VMOVUPD (R8), Z8
 	VMINPD  Z8, Z0, Z8
 	VMINPD  Z8, Z2, Z8
@@ -8648,17 +8756,17 @@ skip611:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop610
+	JNZ     loop613
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop608
+	JGE     loop611
 
-skip609:
+skip612:
 	TESTQ  DX, DX
-	JZ     skip613
+	JZ     skip616
 	CMPQ   DX, $0x00000002
-	JLE    skip615
+	JLE    skip618
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8671,13 +8779,13 @@ skip609:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop616:
+loop619:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip617
+	JGE  skip620
 
-coordinate618:
+coordinate621:
 	VMOVUPD      (DX), Z6
 	VMOVUPD      64(DX), Z7
 	VBROADCASTSD (R8), Z8
@@ -8698,9 +8806,9 @@ coordinate618:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate618
+	JLT          coordinate621
 
-skip617:
+skip620:
 	VMOVUPD (SI), Z6
 	VMINPD  Z6, Z0, Z6
 	VMINPD  Z6, Z2, Z6
@@ -8715,12 +8823,12 @@ skip617:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop616
-	JMP     done614
+	JNZ     loop619
+	JMP     done617
 
-skip615:
+skip618:
 	CMPQ   DX, $0x00000001
-	JLE    skip619
+	JLE    skip622
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8731,13 +8839,13 @@ skip615:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop620:
+loop623:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip621
+	JGE  skip624
 
-coordinate622:
+coordinate625:
 	VMOVUPD      (DX), Z4
 	VMOVUPD      64(DX), Z5
 	VBROADCASTSD (R8), Z6
@@ -8753,9 +8861,9 @@ coordinate622:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate622
+	JLT          coordinate625
 
-skip621:
+skip624:
 	VMOVUPD (SI), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z2, Z4
@@ -8768,10 +8876,10 @@ skip621:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop620
-	JMP     done614
+	JNZ     loop623
+	JMP     done617
 
-skip619:
+skip622:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8780,13 +8888,13 @@ skip619:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop623:
+loop626:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip624
+	JGE  skip627
 
-coordinate625:
+coordinate628:
 	VMOVUPD      (DX), Z2
 	VMOVUPD      64(DX), Z3
 	VBROADCASTSD (DI), Z4
@@ -8797,9 +8905,9 @@ coordinate625:
 	ADDQ         $0x00000080, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate625
+	JLT          coordinate628
 
-skip624:
+skip627:
 	VMOVUPD (BX), Z2
 	VMINPD  Z2, Z0, Z2
 	VMOVUPD Z2, (BX)
@@ -8810,17 +8918,17 @@ skip624:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop623
+	JNZ     loop626
 
-done614:
-skip613:
-	JMP done568
+done617:
+skip616:
+	JMP done571
 
-skip607:
+skip610:
 	CMPQ DX, $0x00000004
-	JLT  skip627
+	JLT  skip630
 
-loop626:
+loop629:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8831,13 +8939,13 @@ loop626:
 	MOVQ   CX, R10
 	MOVQ   80(AX), R12
 
-loop628:
+loop631:
 	MOVQ (R9), R11
 	LEAQ (CX)(R11*8), R11
 	CMPQ R10, R11
-	JGE  skip629
+	JGE  skip632
 
-coordinate630:
+coordinate633:
 	VMOVUPD      (DI), Z4
 	VBROADCASTSD (R10), Z5
 	VSUBPD       Z5, Z4, Z5
@@ -8854,9 +8962,9 @@ coordinate630:
 	ADDQ         $0x00000040, DI
 	ADDQ         $0x00000008, R10
 	CMPQ         R10, R11
-	JLT          coordinate630
+	JLT          coordinate633
 
-skip629:
+skip632:
 	VMOVUPD (R8), Z4
 	VMINPD  Z4, Z0, Z4
 	VMINPD  Z4, Z1, Z4
@@ -8867,17 +8975,17 @@ skip629:
 	LEAQ    (R8)(R11*8), R8
 	ADDQ    $0x00000008, R9
 	DECQ    R12
-	JNZ     loop628
+	JNZ     loop631
 	LEAQ    (CX)(BX*4), CX
 	SUBQ    $0x00000004, DX
 	CMPQ    DX, $0x00000004
-	JGE     loop626
+	JGE     loop629
 
-skip627:
+skip630:
 	TESTQ  DX, DX
-	JZ     skip631
+	JZ     skip634
 	CMPQ   DX, $0x00000002
-	JLE    skip633
+	JLE    skip636
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -8887,13 +8995,13 @@ skip627:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop634:
+loop637:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip635
+	JGE  skip638
 
-coordinate636:
+coordinate639:
 	VMOVUPD      (DX), Z3
 	VBROADCASTSD (R8), Z4
 	VSUBPD       Z4, Z3, Z4
@@ -8907,9 +9015,9 @@ coordinate636:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate636
+	JLT          coordinate639
 
-skip635:
+skip638:
 	VMOVUPD (SI), Z3
 	VMINPD  Z3, Z0, Z3
 	VMINPD  Z3, Z1, Z3
@@ -8919,12 +9027,12 @@ skip635:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop634
-	JMP     done632
+	JNZ     loop637
+	JMP     done635
 
-skip633:
+skip636:
 	CMPQ   DX, $0x00000001
-	JLE    skip637
+	JLE    skip640
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   8(AX), DX
@@ -8933,13 +9041,13 @@ skip633:
 	MOVQ   CX, R8
 	MOVQ   80(AX), R10
 
-loop638:
+loop641:
 	MOVQ (DI), R9
 	LEAQ (CX)(R9*8), R9
 	CMPQ R8, R9
-	JGE  skip639
+	JGE  skip642
 
-coordinate640:
+coordinate643:
 	VMOVUPD      (DX), Z2
 	VBROADCASTSD (R8), Z3
 	VSUBPD       Z3, Z2, Z3
@@ -8950,9 +9058,9 @@ coordinate640:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, R9
-	JLT          coordinate640
+	JLT          coordinate643
 
-skip639:
+skip642:
 	VMOVUPD (SI), Z2
 	VMINPD  Z2, Z0, Z2
 	VMINPD  Z2, Z1, Z2
@@ -8961,10 +9069,10 @@ skip639:
 	LEAQ    (SI)(R9*8), SI
 	ADDQ    $0x00000008, DI
 	DECQ    R10
-	JNZ     loop638
-	JMP     done632
+	JNZ     loop641
+	JMP     done635
 
-skip637:
+skip640:
 	VXORPD Z0, Z0, Z0
 	MOVQ   8(AX), DX
 	MOVQ   96(AX), BX
@@ -8972,13 +9080,13 @@ skip637:
 	MOVQ   CX, DI
 	MOVQ   80(AX), R9
 
-loop641:
+loop644:
 	MOVQ (SI), R8
 	LEAQ (CX)(R8*8), R8
 	CMPQ DI, R8
-	JGE  skip642
+	JGE  skip645
 
-coordinate643:
+coordinate646:
 	VMOVUPD      (DX), Z1
 	VBROADCASTSD (DI), Z2
 	VSUBPD       Z2, Z1, Z1
@@ -8986,9 +9094,9 @@ coordinate643:
 	ADDQ         $0x00000040, DX
 	ADDQ         $0x00000008, DI
 	CMPQ         DI, R8
-	JLT          coordinate643
+	JLT          coordinate646
 
-skip642:
+skip645:
 	VMOVUPD (BX), Z1
 	VMINPD  Z1, Z0, Z1
 	VMOVUPD Z1, (BX)
@@ -8996,11 +9104,11 @@ skip642:
 	LEAQ    (BX)(R8*8), BX
 	ADDQ    $0x00000008, SI
 	DECQ    R9
-	JNZ     loop641
+	JNZ     loop644
 
-done632:
-skip631:
-done568:
+done635:
+skip634:
+done571:
 	VZEROUPPER
 	RET
 
@@ -9014,14 +9122,14 @@ TEXT ·reachesAVX512(SB), NOSPLIT, $0-57
 	MOVQ   high_base+32(FP), SI
 	MOVQ   (AX), AX
 	CMPQ   AX, $0x00000018
-	JLE    skip645
+	JLE    skip648
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
 	MOVQ   low_len+16(FP), AX
 
-loop646:
+loop649:
 	VBROADCASTSD  (BX), Z4
 	VBROADCASTSD  (SI), Z5
 	VMOVUPD       (CX), Z6
@@ -9048,7 +9156,7 @@ loop646:
 	ADDQ          $0x00000008, BX
 	ADDQ          $0x00000008, SI
 	DECQ          AX
-	JNZ           loop646
+	JNZ           loop649
 	VSUBPD        (DX), Z0, Z0
 	VSUBPD        64(DX), Z1, Z1
 	VORPD         Z1, Z0, Z0
@@ -9061,17 +9169,17 @@ loop646:
 	VEXTRACTF128  $0x01, Y0, X1
 	VORPD         X1, X0, X0
 	VMOVMSKPD     X0, AX
-	JMP           done644
+	JMP           done647
 
-skip645:
+skip648:
 	CMPQ   AX, $0x00000010
-	JLE    skip647
+	JLE    skip650
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	MOVQ   low_len+16(FP), AX
 
-loop648:
+loop651:
 	VBROADCASTSD  (BX), Z3
 	VBROADCASTSD  (SI), Z4
 	VMOVUPD       (CX), Z5
@@ -9093,7 +9201,7 @@ loop648:
 	ADDQ          $0x00000008, BX
 	ADDQ          $0x00000008, SI
 	DECQ          AX
-	JNZ           loop648
+	JNZ           loop651
 	VSUBPD        (DX), Z0, Z0
 	VSUBPD        64(DX), Z1, Z1
 	VORPD         Z1, Z0, Z0
@@ -9104,16 +9212,16 @@ loop648:
 	VEXTRACTF128  $0x01, Y0, X1
 	VORPD         X1, X0, X0
 	VMOVMSKPD     X0, AX
-	JMP           done644
+	JMP           done647
 
-skip647:
+skip650:
 	CMPQ   AX, $0x00000008
-	JLE    skip649
+	JLE    skip652
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   low_len+16(FP), AX
 
-loop650:
+loop653:
 	VBROADCASTSD  (BX), Z2
 	VBROADCASTSD  (SI), Z3
 	VMOVUPD       (CX), Z4
@@ -9130,7 +9238,7 @@ loop650:
 	ADDQ          $0x00000008, BX
 	ADDQ          $0x00000008, SI
 	DECQ          AX
-	JNZ           loop650
+	JNZ           loop653
 	VSUBPD        (DX), Z0, Z0
 	VSUBPD        64(DX), Z1, Z1
 	VORPD         Z1, Z0, Z0
@@ -9139,13 +9247,13 @@ loop650:
 	VEXTRACTF128  $0x01, Y0, X1
 	VORPD         X1, X0, X0
 	VMOVMSKPD     X0, AX
-	JMP           done644
+	JMP           done647
 
-skip649:
+skip652:
 	VXORPD Z0, Z0, Z0
 	MOVQ   low_len+16(FP), AX
 
-loop651:
+loop654:
 	VBROADCASTSD  (BX), Z1
 	VBROADCASTSD  (SI), Z2
 	VMOVUPD       (CX), Z3
@@ -9157,7 +9265,7 @@ loop651:
 	ADDQ          $0x00000008, BX
 	ADDQ          $0x00000008, SI
 	DECQ          AX
-	JNZ           loop651
+	JNZ           loop654
 	VSUBPD        (DX), Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VORPD         Y1, Y0, Y0
@@ -9165,7 +9273,7 @@ loop651:
 	VORPD         X1, X0, X0
 	VMOVMSKPD     X0, AX
 
-done644:
+done647:
 	TESTL AX, AX
 	SETNE AL
 	MOVB  AL, ret+56(FP)
@@ -9188,9 +9296,9 @@ TEXT ·screenAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS 744(AX), Z2
 	MOVQ    816(AX), R9
 	CMPQ    R9, $0x00000008
-	JLT     skip653
+	JLT     skip656
 
-loop652:
+loop655:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -9224,7 +9332,7 @@ loop652:
 	LEAQ   (CX)(DX*2), CX
 	MOVQ   CX, R13
 
-loop654:
+loop657:
 	VMOVDQU64    (R11), Z27
 	VMOVDQU64    64(R11), Z28
 	VMOVDQU64    128(R11), Z29
@@ -9265,7 +9373,7 @@ loop654:
 	ADDQ         $0x000000c0, R11
 	ADDQ         $0x00000004, R10
 	DECQ         R12
-	JNZ          loop654
+	JNZ          loop657
 	VBROADCASTSS (R8), Z27
 	VBROADCASTSS 4(R8), Z28
 	VCVTDQ2PS    Z3, Z3
@@ -9285,7 +9393,7 @@ loop654:
 	VMINPS       Z5, Z2, Z2
 	MOVLQSX      8(R8), R10
 	CMPQ         R10, 888(AX)
-	JCC          skip655
+	JCC          skip658
 	SHLQ         $0x05, R10
 	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9296,12 +9404,12 @@ loop654:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip656
+	JE           skip659
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip656:
+skip659:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
@@ -9323,7 +9431,7 @@ skip656:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip655:
+skip658:
 	VBROADCASTSS 16(R8), Z3
 	VBROADCASTSS 20(R8), Z4
 	VCVTDQ2PS    Z6, Z6
@@ -9343,7 +9451,7 @@ skip655:
 	VMINPS       Z8, Z2, Z2
 	MOVLQSX      24(R8), R10
 	CMPQ         R10, 888(AX)
-	JCC          skip657
+	JCC          skip660
 	SHLQ         $0x05, R10
 	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9354,12 +9462,12 @@ skip655:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip658
+	JE           skip661
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip658:
+skip661:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
@@ -9381,7 +9489,7 @@ skip658:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip657:
+skip660:
 	VBROADCASTSS 32(R8), Z3
 	VBROADCASTSS 36(R8), Z4
 	VCVTDQ2PS    Z9, Z9
@@ -9401,7 +9509,7 @@ skip657:
 	VMINPS       Z11, Z2, Z2
 	MOVLQSX      40(R8), R10
 	CMPQ         R10, 888(AX)
-	JCC          skip659
+	JCC          skip662
 	SHLQ         $0x05, R10
 	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9412,12 +9520,12 @@ skip657:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip660
+	JE           skip663
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip660:
+skip663:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
@@ -9439,7 +9547,7 @@ skip660:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip659:
+skip662:
 	VBROADCASTSS 48(R8), Z3
 	VBROADCASTSS 52(R8), Z4
 	VCVTDQ2PS    Z12, Z12
@@ -9459,7 +9567,7 @@ skip659:
 	VMINPS       Z14, Z2, Z2
 	MOVLQSX      56(R8), R10
 	CMPQ         R10, 888(AX)
-	JCC          skip661
+	JCC          skip664
 	SHLQ         $0x05, R10
 	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9470,12 +9578,12 @@ skip659:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip662
+	JE           skip665
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip662:
+skip665:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
@@ -9497,7 +9605,7 @@ skip662:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip661:
+skip664:
 	VBROADCASTSS 64(R8), Z3
 	VBROADCASTSS 68(R8), Z4
 	VCVTDQ2PS    Z15, Z15
@@ -9517,7 +9625,7 @@ skip661:
 	VMINPS       Z17, Z2, Z2
 	MOVLQSX      72(R8), R10
 	CMPQ         R10, 888(AX)
-	JCC          skip663
+	JCC          skip666
 	SHLQ         $0x05, R10
 	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9528,12 +9636,12 @@ skip661:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip664
+	JE           skip667
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip664:
+skip667:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
@@ -9555,7 +9663,7 @@ skip664:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip663:
+skip666:
 	VBROADCASTSS 80(R8), Z3
 	VBROADCASTSS 84(R8), Z4
 	VCVTDQ2PS    Z18, Z18
@@ -9575,7 +9683,7 @@ skip663:
 	VMINPS       Z20, Z2, Z2
 	MOVLQSX      88(R8), R10
 	CMPQ         R10, 888(AX)
-	JCC          skip665
+	JCC          skip668
 	SHLQ         $0x05, R10
 	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9586,12 +9694,12 @@ skip663:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip666
+	JE           skip669
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip666:
+skip669:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
@@ -9613,7 +9721,7 @@ skip666:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip665:
+skip668:
 	VBROADCASTSS 96(R8), Z3
 	VBROADCASTSS 100(R8), Z4
 	VCVTDQ2PS    Z21, Z21
@@ -9633,7 +9741,7 @@ skip665:
 	VMINPS       Z23, Z2, Z2
 	MOVLQSX      104(R8), R10
 	CMPQ         R10, 888(AX)
-	JCC          skip667
+	JCC          skip670
 	SHLQ         $0x05, R10
 	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9644,12 +9752,12 @@ skip665:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip668
+	JE           skip671
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip668:
+skip671:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
@@ -9671,7 +9779,7 @@ skip668:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip667:
+skip670:
 	VBROADCASTSS 112(R8), Z3
 	VBROADCASTSS 116(R8), Z4
 	VCVTDQ2PS    Z24, Z24
@@ -9691,7 +9799,7 @@ skip667:
 	VMINPS       Z26, Z2, Z2
 	MOVLQSX      120(R8), R10
 	CMPQ         R10, 888(AX)
-	JCC          skip669
+	JCC          skip672
 	SHLQ         $0x05, R10
 	ADDQ         864(AX), R10
 	VXORPD       Z3, Z3, Z3
@@ -9702,12 +9810,12 @@ skip667:
 	VADDPS       360(AX), Z2, Z2
 	VMAXPS       Z3, Z2, Z2
 	CMPB         896(AX), $0x00
-	JE           skip670
+	JE           skip673
 	VSQRTPS      Z0, Z0
 	VSQRTPS      Z1, Z1
 	VSQRTPS      Z2, Z2
 
-skip670:
+skip673:
 	MOVL          $0x7f800000, R11
 	VMOVD         R11, X3
 	VPBROADCASTD  X3, Z3
@@ -9729,13 +9837,13 @@ skip670:
 	ADDQ          R11, R10
 	VMOVAPS       Z3, Z2
 
-skip669:
+skip672:
 	ADDQ $0x00000080, R8
 	SUBQ $0x00000008, R9
 	CMPQ R9, $0x00000008
-	JGE  loop652
+	JGE  loop655
 
-skip653:
+skip656:
 	VMOVUPS Z0, 616(AX)
 	VMOVUPS Z1, 680(AX)
 	VMOVUPS Z2, 744(AX)
@@ -9749,18 +9857,18 @@ TEXT ·divideAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip672
+	JLT          skip675
 
-loop671:
+loop674:
 	VMOVUPD (AX), Z1
 	VDIVPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop671
+	JGE     loop674
 
-skip672:
+skip675:
 	VZEROUPPER
 	RET
 
@@ -9771,18 +9879,18 @@ TEXT ·scaleAVX512(SB), NOSPLIT, $0-32
 	VBROADCASTSD by+24(FP), Z0
 	MOVQ         x_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip674
+	JLT          skip677
 
-loop673:
+loop676:
 	VMOVUPD (AX), Z1
 	VMULPD  Z0, Z1, Z1
 	VMOVUPD Z1, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop673
+	JGE     loop676
 
-skip674:
+skip677:
 	VZEROUPPER
 	RET
 
@@ -9793,9 +9901,9 @@ TEXT ·widenAVX512(SB), NOSPLIT, $0-48
 	MOVQ src_base+24(FP), CX
 	MOVQ src_len+32(FP), DX
 	CMPQ DX, $0x00000008
-	JLT  skip676
+	JLT  skip679
 
-loop675:
+loop678:
 	PREFETCHT0 4096(CX)
 	VCVTPS2PD  (CX), Z0
 	VMOVUPD    Z0, (AX)
@@ -9803,9 +9911,9 @@ loop675:
 	ADDQ       $0x00000040, AX
 	SUBQ       $0x00000008, DX
 	CMPQ       DX, $0x00000008
-	JGE        loop675
+	JGE        loop678
 
-skip676:
+skip679:
 	VZEROUPPER
 	RET
 
@@ -9820,9 +9928,9 @@ TEXT ·dotAVX512(SB), NOSPLIT, $0-56
 	MOVQ   a_base+0(FP), CX
 	MOVQ   b_base+24(FP), DX
 	CMPQ   AX, $0x00000020
-	JLT    skip678
+	JLT    skip681
 
-loop677:
+loop680:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	VMOVUPD     64(CX), Z4
@@ -9835,24 +9943,24 @@ loop677:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop677
+	JGE         loop680
 
-skip678:
+skip681:
 	CMPQ AX, $0x00000008
-	JLT  skip680
+	JLT  skip683
 
-loop679:
+loop682:
 	VMOVUPD     (CX), Z4
 	VFMADD231PD (DX), Z4, Z0
 	ADDQ        $0x00000040, CX
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop679
+	JGE         loop682
 
-skip680:
+skip683:
 	TESTQ       AX, AX
-	JZ          skip681
+	JZ          skip684
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -9861,7 +9969,7 @@ skip680:
 	VMOVUPD.Z   (DX), K1, Z5
 	VFMADD231PD Z5, Z4, Z1
 
-skip681:
+skip684:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -9888,9 +9996,9 @@ TEXT ·addDifferenceAVX512(SB), NOSPLIT, $0-80
 	MOVQ   a_len+32(FP), DX
 	MOVQ   sum_base+0(FP), BX
 	CMPQ   DX, $0x00000020
-	JLT    skip683
+	JLT    skip686
 
-loop682:
+loop685:
 	VMOVUPD     (AX), Z4
 	VSUBPD      (AX)(CX*1), Z4, Z4
 	VFMADD231PD Z4, Z4, Z0
@@ -9915,13 +10023,13 @@ loop682:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop682
+	JGE         loop685
 
-skip683:
+skip686:
 	CMPQ DX, $0x00000008
-	JLT  skip685
+	JLT  skip688
 
-loop684:
+loop687:
 	VMOVUPD     (AX), Z4
 	VSUBPD      (AX)(CX*1), Z4, Z4
 	VFMADD231PD Z4, Z4, Z0
@@ -9931,11 +10039,11 @@ loop684:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop684
+	JGE         loop687
 
-skip685:
+skip688:
 	TESTQ       DX, DX
-	JZ          skip686
+	JZ          skip689
 	XORL        SI, SI
 	BTSQ        DX, SI
 	DECQ        SI
@@ -9948,7 +10056,7 @@ skip685:
 	VADDPD      Z5, Z4, Z4
 	VMOVUPD     Z4, K1, (BX)
 
-skip686:
+skip689:
 	VADDPD        Z1, Z0, Z0
 	VADDPD        Z3, Z2, Z2
 	VADDPD        Z2, Z0, Z0
@@ -9972,9 +10080,9 @@ TEXT ·chiSquaredAVX512(SB), NOSPLIT, $0-64
 	MOVQ         a_base+0(FP), CX
 	MOVQ         b_base+24(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip688
+	JLT          skip691
 
-loop687:
+loop690:
 	VMOVUPD (CX), Z3
 	VMOVUPD (DX), Z4
 	VSUBPD  Z4, Z3, Z5
@@ -10011,13 +10119,13 @@ loop687:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x00000020, AX
 	CMPQ    AX, $0x00000020
-	JGE     loop687
+	JGE     loop690
 
-skip688:
+skip691:
 	CMPQ AX, $0x00000008
-	JLT  skip690
+	JLT  skip693
 
-loop689:
+loop692:
 	VMOVUPD (CX), Z3
 	VMOVUPD (DX), Z4
 	VSUBPD  Z4, Z3, Z5
@@ -10030,11 +10138,11 @@ loop689:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000008, AX
 	CMPQ    AX, $0x00000008
-	JGE     loop689
+	JGE     loop692
 
-skip690:
+skip693:
 	TESTQ     AX, AX
-	JZ        skip691
+	JZ        skip694
 	XORL      BX, BX
 	BTSQ      AX, BX
 	DECQ      BX
@@ -10048,7 +10156,7 @@ skip690:
 	VDIVPD    Z3, Z5, Z5
 	VADDPD    Z5, Z1, Z1
 
-skip691:
+skip694:
 	VADDPD        Z1, Z0, Z0
 	VMOVAPD       Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
@@ -10070,9 +10178,9 @@ TEXT ·axpyAVX512(SB), NOSPLIT, $0-56
 	MOVQ         x_base+8(FP), CX
 	MOVQ         y_base+32(FP), DX
 	CMPQ         AX, $0x00000020
-	JLT          skip693
+	JLT          skip696
 
-loop692:
+loop695:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -10089,13 +10197,13 @@ loop692:
 	ADDQ        $0x00000100, DX
 	SUBQ        $0x00000020, AX
 	CMPQ        AX, $0x00000020
-	JGE         loop692
+	JGE         loop695
 
-skip693:
+skip696:
 	CMPQ AX, $0x00000008
-	JLT  skip695
+	JLT  skip698
 
-loop694:
+loop697:
 	VMOVUPD     (DX), Z1
 	VFMADD231PD (CX), Z0, Z1
 	VMOVUPD     Z1, (DX)
@@ -10103,11 +10211,11 @@ loop694:
 	ADDQ        $0x00000040, DX
 	SUBQ        $0x00000008, AX
 	CMPQ        AX, $0x00000008
-	JGE         loop694
+	JGE         loop697
 
-skip695:
+skip698:
 	TESTQ       AX, AX
-	JZ          skip696
+	JZ          skip699
 	XORL        BX, BX
 	BTSQ        AX, BX
 	DECQ        BX
@@ -10117,7 +10225,7 @@ skip695:
 	VFMADD231PD Z2, Z0, Z1
 	VMOVUPD     Z1, K1, (DX)
 
-skip696:
+skip699:
 	VZEROUPPER
 	RET
 
@@ -10128,18 +10236,18 @@ TEXT ·minusSqrtAVX512(SB), NOSPLIT, $0-24
 	VXORPD Z1, Z1, Z1
 	MOVQ   x_len+8(FP), CX
 	CMPQ   CX, $0x00000008
-	JLT    skip698
+	JLT    skip701
 
-loop697:
+loop700:
 	VSQRTPD (AX), Z0
 	VSUBPD  Z0, Z1, Z0
 	VMOVUPD Z0, (AX)
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop697
+	JGE     loop700
 
-skip698:
+skip701:
 	VZEROUPPER
 	RET
 
@@ -10150,9 +10258,9 @@ TEXT ·addBytesAVX512(SB), NOSPLIT, $0-48
 	MOVQ pix_base+24(FP), CX
 	MOVQ pix_len+32(FP), DX
 	CMPQ DX, $0x00000010
-	JLT  skip700
+	JLT  skip703
 
-loop699:
+loop702:
 	VPMOVZXBD (CX), Z0
 	VPADDD    (AX), Z0, Z0
 	VMOVUPD   Z0, (AX)
@@ -10160,9 +10268,9 @@ loop699:
 	ADDQ      $0x00000040, AX
 	SUBQ      $0x00000010, DX
 	CMPQ      DX, $0x00000010
-	JGE       loop699
+	JGE       loop702
 
-skip700:
+skip703:
 	VZEROUPPER
 	RET
 
@@ -10174,9 +10282,9 @@ TEXT ·dotBytesAVX512(SB), NOSPLIT, $0-52
 	VXORPD Z0, Z0, Z0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000020
-	JLT    skip702
+	JLT    skip705
 
-loop701:
+loop704:
 	VPMOVZXBW (AX), Z1
 	VPMOVZXBW (CX), Z2
 	VPMADDWD  Z1, Z2, Z1
@@ -10185,9 +10293,9 @@ loop701:
 	ADDQ      $0x00000020, CX
 	SUBQ      $0x00000020, DX
 	CMPQ      DX, $0x00000020
-	JGE       loop701
+	JGE       loop704
 
-skip702:
+skip705:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VPADDD        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -10208,9 +10316,9 @@ TEXT ·addRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ step+72(FP), BX
 	SHLQ $0x03, BX
 	CMPQ CX, $0x00000040
-	JLT  skip704
+	JLT  skip707
 
-loop703:
+loop706:
 	VMOVUPD (AX), Z0
 	VMOVUPD 64(AX), Z1
 	VMOVUPD 128(AX), Z2
@@ -10223,7 +10331,7 @@ loop703:
 	MOVQ    DX, DI
 	MOVQ    coef_len+32(FP), R8
 
-loop705:
+loop708:
 	VBROADCASTSD (SI), Z8
 	VMOVUPD      (DI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -10244,7 +10352,7 @@ loop705:
 	ADDQ         BX, DI
 	ADDQ         $0x00000008, SI
 	DECQ         R8
-	JNZ          loop705
+	JNZ          loop708
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10257,13 +10365,13 @@ loop705:
 	ADDQ         $0x00000200, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop703
+	JGE          loop706
 
-skip704:
+skip707:
 	TESTQ     CX, CX
-	JZ        skip706
+	JZ        skip709
 	CMPQ      CX, $0x00000038
-	JLE       skip708
+	JLE       skip711
 	SUBQ      $0x00000038, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10280,7 +10388,7 @@ skip704:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop709:
+loop712:
 	VBROADCASTSD (CX), Z8
 	VMOVUPD      (DX), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -10301,7 +10409,7 @@ loop709:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop709
+	JNZ          loop712
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10310,11 +10418,11 @@ loop709:
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, 384(AX)
 	VMOVUPD      Z7, K1, 448(AX)
-	JMP          done707
+	JMP          done710
 
-skip708:
+skip711:
 	CMPQ      CX, $0x00000030
-	JLE       skip710
+	JLE       skip713
 	SUBQ      $0x00000030, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10330,7 +10438,7 @@ skip708:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop711:
+loop714:
 	VBROADCASTSD (CX), Z7
 	VMOVUPD      (DX), Z8
 	VFMADD231PD  Z8, Z7, Z0
@@ -10349,7 +10457,7 @@ loop711:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop711
+	JNZ          loop714
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
@@ -10357,11 +10465,11 @@ loop711:
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, 320(AX)
 	VMOVUPD      Z6, K1, 384(AX)
-	JMP          done707
+	JMP          done710
 
-skip710:
+skip713:
 	CMPQ      CX, $0x00000028
-	JLE       skip712
+	JLE       skip715
 	SUBQ      $0x00000028, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10376,7 +10484,7 @@ skip710:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop713:
+loop716:
 	VBROADCASTSD (CX), Z6
 	VMOVUPD      (DX), Z7
 	VFMADD231PD  Z7, Z6, Z0
@@ -10393,18 +10501,18 @@ loop713:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop713
+	JNZ          loop716
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, 256(AX)
 	VMOVUPD      Z5, K1, 320(AX)
-	JMP          done707
+	JMP          done710
 
-skip712:
+skip715:
 	CMPQ      CX, $0x00000020
-	JLE       skip714
+	JLE       skip717
 	SUBQ      $0x00000020, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10418,7 +10526,7 @@ skip712:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop715:
+loop718:
 	VBROADCASTSD (CX), Z5
 	VMOVUPD      (DX), Z6
 	VFMADD231PD  Z6, Z5, Z0
@@ -10433,17 +10541,17 @@ loop715:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop715
+	JNZ          loop718
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, 192(AX)
 	VMOVUPD      Z4, K1, 256(AX)
-	JMP          done707
+	JMP          done710
 
-skip714:
+skip717:
 	CMPQ      CX, $0x00000018
-	JLE       skip716
+	JLE       skip719
 	SUBQ      $0x00000018, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10456,7 +10564,7 @@ skip714:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop717:
+loop720:
 	VBROADCASTSD (CX), Z4
 	VMOVUPD      (DX), Z5
 	VFMADD231PD  Z5, Z4, Z0
@@ -10469,16 +10577,16 @@ loop717:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop717
+	JNZ          loop720
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, 128(AX)
 	VMOVUPD      Z3, K1, 192(AX)
-	JMP          done707
+	JMP          done710
 
-skip716:
+skip719:
 	CMPQ      CX, $0x00000010
-	JLE       skip718
+	JLE       skip721
 	SUBQ      $0x00000010, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10490,7 +10598,7 @@ skip716:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop719:
+loop722:
 	VBROADCASTSD (CX), Z3
 	VMOVUPD      (DX), Z4
 	VFMADD231PD  Z4, Z3, Z0
@@ -10501,15 +10609,15 @@ loop719:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop719
+	JNZ          loop722
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, 64(AX)
 	VMOVUPD      Z2, K1, 128(AX)
-	JMP          done707
+	JMP          done710
 
-skip718:
+skip721:
 	CMPQ      CX, $0x00000008
-	JLE       skip720
+	JLE       skip723
 	SUBQ      $0x00000008, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10520,7 +10628,7 @@ skip718:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop721:
+loop724:
 	VBROADCASTSD (CX), Z2
 	VMOVUPD      (DX), Z3
 	VFMADD231PD  Z3, Z2, Z0
@@ -10529,12 +10637,12 @@ loop721:
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop721
+	JNZ          loop724
 	VMOVUPD      Z0, (AX)
 	VMOVUPD      Z1, K1, 64(AX)
-	JMP          done707
+	JMP          done710
 
-skip720:
+skip723:
 	SUBQ      $0x00000000, CX
 	XORL      SI, SI
 	BTSQ      CX, SI
@@ -10544,18 +10652,134 @@ skip720:
 	MOVQ      coef_base+24(FP), CX
 	MOVQ      coef_len+32(FP), SI
 
-loop722:
+loop725:
 	VBROADCASTSD (CX), Z1
 	VMOVUPD.Z    (DX), K1, Z2
 	VFMADD231PD  Z2, Z1, Z0
 	ADDQ         BX, DX
 	ADDQ         $0x00000008, CX
 	DECQ         SI
-	JNZ          loop722
+	JNZ          loop725
 	VMOVUPD      Z0, K1, (AX)
 
-done707:
-skip706:
+done710:
+skip709:
+	VZEROUPPER
+	RET
+
+// func extremesAVX512(values []float64, at []float64, lower []float64, upper []float64, c *[11]float64) (highest int, lowest int, high float64, low float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·extremesAVX512(SB), NOSPLIT, $0-136
+	MOVQ         c+96(FP), AX
+	VMOVUPD      (AX), Z0
+	VBROADCASTSD 64(AX), Z1
+	VBROADCASTSD 72(AX), Z2
+	VBROADCASTSD 80(AX), Z3
+	VBROADCASTSD 72(AX), Z4
+	VBROADCASTSD 80(AX), Z5
+	VXORPD       Z6, Z6, Z6
+	VXORPD       Z7, Z7, Z7
+	MOVQ         values_base+0(FP), AX
+	MOVQ         at_base+24(FP), CX
+	MOVQ         lower_base+48(FP), DX
+	MOVQ         upper_base+72(FP), BX
+	MOVQ         values_len+8(FP), SI
+	CMPQ         SI, $0x00000008
+	JLT          skip727
+
+loop726:
+	VMOVUPD   (AX), Z8
+	VMOVUPD   (CX), Z9
+	VMOVUPD   (BX), Z10
+	VCMPPD    $0x11, Z10, Z9, K1
+	VBLENDMPD Z8, Z2, K1, Z11
+	VCMPPD    $0x11, Z11, Z4, K1
+	VBLENDMPD Z0, Z6, K1, Z12
+	VMOVAPD   Z12, Z6
+	VMAXPD    Z4, Z11, Z4
+	VMOVUPD   (DX), Z10
+	VCMPPD    $0x11, Z9, Z10, K1
+	VBLENDMPD Z8, Z3, K1, Z13
+	VCMPPD    $0x11, Z5, Z13, K1
+	VBLENDMPD Z0, Z7, K1, Z14
+	VMOVAPD   Z14, Z7
+	VMINPD    Z5, Z13, Z5
+	VADDPD    Z1, Z0, Z0
+	ADDQ      $0x00000040, AX
+	ADDQ      $0x00000040, CX
+	ADDQ      $0x00000040, DX
+	ADDQ      $0x00000040, BX
+	SUBQ      $0x00000008, SI
+	CMPQ      SI, $0x00000008
+	JGE       loop726
+
+skip727:
+	TESTQ     SI, SI
+	JZ        skip728
+	XORL      DI, DI
+	BTSQ      SI, DI
+	DECQ      DI
+	KMOVB     DI, K1
+	VMOVUPD.Z (AX), K1, Z1
+	VMOVUPD.Z (CX), K1, Z8
+	VMOVUPD.Z (BX), K1, Z9
+	VCMPPD    $0x11, Z9, Z8, K2
+	VBLENDMPD Z1, Z2, K2, Z15
+	VCMPPD    $0x11, Z15, Z4, K2
+	VBLENDMPD Z0, Z6, K2, Z16
+	VMOVAPD   Z16, Z6
+	VMAXPD    Z4, Z15, Z4
+	VMOVUPD.Z (DX), K1, Z2
+	VCMPPD    $0x11, Z8, Z2, K1
+	VBLENDMPD Z1, Z3, K1, Z17
+	VCMPPD    $0x11, Z5, Z17, K1
+	VBLENDMPD Z0, Z7, K1, Z18
+	VMOVAPD   Z18, Z7
+	VMINPD    Z5, Z17, Z5
+
+skip728:
+	VMOVAPD       Z4, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMAXPD        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMAXPD        X1, X0, X0
+	VUNPCKHPD     X0, X0, X1
+	VMAXPD        X1, X0, X0
+	VBROADCASTSD  X0, Z0
+	VMOVAPD       Z5, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VMINPD        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VMINPD        X2, X1, X1
+	VUNPCKHPD     X1, X1, X2
+	VMINPD        X2, X1, X1
+	VBROADCASTSD  X1, Z1
+	VCMPPD        $0x11, Z0, Z4, K1
+	VBLENDMPD     Z3, Z6, K1, Z19
+	VCMPPD        $0x11, Z5, Z1, K1
+	VBLENDMPD     Z3, Z7, K1, Z20
+	VMOVAPD       Z19, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VMINPD        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VMINPD        X3, X2, X2
+	VUNPCKHPD     X2, X2, X3
+	VMINPD        X3, X2, X2
+	VBROADCASTSD  X2, Z2
+	VCVTTSD2SIQ   X2, AX
+	MOVQ          AX, highest+104(FP)
+	VMOVAPD       Z20, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VMINPD        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VMINPD        X3, X2, X2
+	VUNPCKHPD     X2, X2, X3
+	VMINPD        X3, X2, X2
+	VBROADCASTSD  X2, Z2
+	VCVTTSD2SIQ   X2, AX
+	MOVQ          AX, lowest+112(FP)
+	VMOVSD        X0, high+120(FP)
+	VMOVSD        X1, low+128(FP)
 	VZEROUPPER
 	RET
 
@@ -10570,9 +10794,9 @@ TEXT ·gaussianAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dots_base+0(FP), DX
 	MOVQ         norms_base+24(FP), BX
 	CMPQ         CX, $0x00000020
-	JLT          skip724
+	JLT          skip730
 
-loop723:
+loop729:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -10769,13 +10993,13 @@ loop723:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop723
+	JGE          loop729
 
-skip724:
+skip730:
 	CMPQ CX, $0x00000008
-	JLT  skip726
+	JLT  skip732
 
-loop725:
+loop731:
 	VMOVUPD      (DX), Z3
 	VMOVUPD      (BX), Z4
 	VADDPD       Z0, Z4, Z4
@@ -10828,11 +11052,11 @@ loop725:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000008, CX
 	CMPQ         CX, $0x00000008
-	JGE          loop725
+	JGE          loop731
 
-skip726:
+skip732:
 	TESTQ        CX, CX
-	JZ           skip727
+	JZ           skip733
 	XORL         SI, SI
 	BTSQ         CX, SI
 	DECQ         SI
@@ -10886,7 +11110,7 @@ skip726:
 	VPADDQ       Z0, Z1, Z1
 	VMOVUPD      Z1, K1, (DX)
 
-skip727:
+skip733:
 	VZEROUPPER
 	RET
 
@@ -10903,9 +11127,9 @@ TEXT ·mulVectorAVX512(SB), NOSPLIT, $0-56
 	MOVQ dst_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip729
+	JLT  skip735
 
-loop728:
+loop734:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -10914,9 +11138,9 @@ loop728:
 	MOVQ   CX, R10
 	MOVQ   R8, R11
 	CMPQ   R9, $0x00000008
-	JLT    skip731
+	JLT    skip737
 
-loop730:
+loop736:
 	VMOVUPD     (R11), Z4
 	VMOVUPD     (R10), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -10930,11 +11154,11 @@ loop730:
 	ADDQ        $0x00000040, R11
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop730
+	JGE         loop736
 
-skip731:
+skip737:
 	TESTQ       R9, R9
-	JZ          skip732
+	JZ          skip738
 	XORL        R12, R12
 	BTSQ        R9, R12
 	DECQ        R12
@@ -10949,7 +11173,7 @@ skip731:
 	VMOVUPD.Z   (R10)(SI*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-skip732:
+skip738:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -10968,21 +11192,21 @@ skip732:
 	ADDQ          $0x00000020, DI
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop728
+	JGE           loop734
 
-skip729:
+skip735:
 	CMPQ DX, $0x00000001
-	JLT  skip734
+	JLT  skip740
 
-loop733:
+loop739:
 	VXORPD Z0, Z0, Z0
 	MOVQ   BX, SI
 	MOVQ   CX, R9
 	MOVQ   R8, R10
 	CMPQ   SI, $0x00000008
-	JLT    skip736
+	JLT    skip742
 
-loop735:
+loop741:
 	VMOVUPD     (R10), Z1
 	VMOVUPD     (R9), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -10990,11 +11214,11 @@ loop735:
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, SI
 	CMPQ        SI, $0x00000008
-	JGE         loop735
+	JGE         loop741
 
-skip736:
+skip742:
 	TESTQ       SI, SI
-	JZ          skip737
+	JZ          skip743
 	XORL        R11, R11
 	BTSQ        SI, R11
 	DECQ        R11
@@ -11003,7 +11227,7 @@ skip736:
 	VMOVUPD.Z   (R9), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-skip737:
+skip743:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VHADDPD       Y0, Y0, Y1
@@ -11016,9 +11240,9 @@ skip737:
 	ADDQ          $0x00000008, DI
 	SUBQ          $0x00000001, DX
 	CMPQ          DX, $0x00000001
-	JGE           loop733
+	JGE           loop739
 
-skip734:
+skip740:
 	VZEROUPPER
 	RET
 
@@ -11035,9 +11259,9 @@ TEXT ·subOuterAVX512(SB), NOSPLIT, $0-56
 	MOVQ weights_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip739
+	JLT  skip745
 
-loop738:
+loop744:
 	VBROADCASTSD (DI), Z0
 	VBROADCASTSD 8(DI), Z1
 	VBROADCASTSD 16(DI), Z2
@@ -11046,9 +11270,9 @@ loop738:
 	MOVQ         CX, R10
 	MOVQ         R8, R11
 	CMPQ         R9, $0x00000008
-	JLT          skip741
+	JLT          skip747
 
-loop740:
+loop746:
 	VMOVUPD      (R11), Z4
 	VMOVUPD      (R10), Z5
 	VFNMADD231PD Z4, Z0, Z5
@@ -11066,11 +11290,11 @@ loop740:
 	ADDQ         $0x00000040, R11
 	SUBQ         $0x00000008, R9
 	CMPQ         R9, $0x00000008
-	JGE          loop740
+	JGE          loop746
 
-skip741:
+skip747:
 	TESTQ        R9, R9
-	JZ           skip742
+	JZ           skip748
 	XORL         R12, R12
 	BTSQ         R9, R12
 	DECQ         R12
@@ -11089,26 +11313,26 @@ skip741:
 	VMOVUPD      Z1, K1, (R10)(AX*2)
 	VMOVUPD      Z2, K1, (R10)(SI*1)
 
-skip742:
+skip748:
 	LEAQ (CX)(AX*4), CX
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000004, DX
 	CMPQ DX, $0x00000004
-	JGE  loop738
+	JGE  loop744
 
-skip739:
+skip745:
 	CMPQ DX, $0x00000001
-	JLT  skip744
+	JLT  skip750
 
-loop743:
+loop749:
 	VBROADCASTSD (DI), Z0
 	MOVQ         BX, SI
 	MOVQ         CX, R9
 	MOVQ         R8, R10
 	CMPQ         SI, $0x00000008
-	JLT          skip746
+	JLT          skip752
 
-loop745:
+loop751:
 	VMOVUPD      (R10), Z1
 	VMOVUPD      (R9), Z2
 	VFNMADD231PD Z1, Z0, Z2
@@ -11117,11 +11341,11 @@ loop745:
 	ADDQ         $0x00000040, R10
 	SUBQ         $0x00000008, SI
 	CMPQ         SI, $0x00000008
-	JGE          loop745
+	JGE          loop751
 
-skip746:
+skip752:
 	TESTQ        SI, SI
-	JZ           skip747
+	JZ           skip753
 	XORL         R11, R11
 	BTSQ         SI, R11
 	DECQ         R11
@@ -11131,14 +11355,14 @@ skip746:
 	VFNMADD231PD Z1, Z0, Z2
 	VMOVUPD      Z2, K1, (R9)
 
-skip747:
+skip753:
 	LEAQ (CX)(AX*1), CX
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000001, DX
 	CMPQ DX, $0x00000001
-	JGE  loop743
+	JGE  loop749
 
-skip744:
+skip750:
 	VZEROUPPER
 	RET
 
@@ -11155,9 +11379,9 @@ TEXT ·addSymmetricAVX512(SB), NOSPLIT, $0-56
 	MOVQ y_base+8(FP), DI
 	MOVQ x_base+32(FP), R8
 	CMPQ DX, $0x00000004
-	JLT  skip749
+	JLT  skip755
 
-loop748:
+loop754:
 	VBROADCASTSD (R8), Z0
 	VBROADCASTSD 8(R8), Z1
 	VBROADCASTSD 16(R8), Z2
@@ -11183,9 +11407,9 @@ loop748:
 	MOVQ         R8, R11
 	MOVQ         DI, R12
 	CMPQ         R9, $0x00000008
-	JLT          skip751
+	JLT          skip757
 
-loop750:
+loop756:
 	VMOVUPD     (R11), Z8
 	VMOVUPD     (R12), Z9
 	VMOVUPD     (R10), Z10
@@ -11206,11 +11430,11 @@ loop750:
 	ADDQ        $0x00000040, R12
 	SUBQ        $0x00000008, R9
 	CMPQ        R9, $0x00000008
-	JGE         loop750
+	JGE         loop756
 
-skip751:
+skip757:
 	TESTQ       R9, R9
-	JZ          skip752
+	JZ          skip758
 	XORL        R13, R13
 	BTSQ        R9, R13
 	DECQ        R13
@@ -11231,7 +11455,7 @@ skip751:
 	VFMADD231PD Z3, Z0, Z9
 	VMOVUPD     Z9, K1, (R12)
 
-skip752:
+skip758:
 	VEXTRACTF64X4 $0x01, Z4, Y0
 	VADDPD        Y0, Y4, Y4
 	VEXTRACTF64X4 $0x01, Z5, Y0
@@ -11250,9 +11474,9 @@ skip752:
 	LEAQ          (CX)(AX*4), CX
 	SUBQ          $0x00000004, DX
 	CMPQ          DX, $0x00000004
-	JGE           loop748
+	JGE           loop754
 
-skip749:
+skip755:
 	VZEROUPPER
 	RET
 
@@ -11271,9 +11495,9 @@ TEXT ·screenFoldedAVX512(SB), NOSPLIT, $0-8
 	VMOVUPS 744(AX), Z2
 	MOVQ    816(AX), R8
 	CMPQ    R8, $0x00000006
-	JLT     skip754
+	JLT     skip760
 
-loop753:
+loop759:
 	VXORPD Z3, Z3, Z3
 	VXORPD Z4, Z4, Z4
 	VXORPD Z5, Z5, Z5
@@ -11303,7 +11527,7 @@ loop753:
 	LEAQ   (R9)(R11*4), R13
 	IMUL3Q $0x000000c0, R11, R14
 
-loop755:
+loop761:
 	VMOVDQU64    (R10), Z21
 	VMOVDQU64    64(R10), Z22
 	VMOVDQU64    128(R10), Z23
@@ -11376,7 +11600,7 @@ loop755:
 	ADDQ         $0x000000c0, R10
 	ADDQ         $0x00000004, R9
 	DECQ         R11
-	JNZ          loop755
+	JNZ          loop761
 	VPSUBD       488(AX), Z4, Z4
 	VPSUBD.BCST  12(DI), Z4, Z4
 	VPSUBD       552(AX), Z5, Z5
@@ -11399,192 +11623,6 @@ loop755:
 	VADDPS       Z22, Z5, Z5
 	VMINPS       Z5, Z2, Z2
 	MOVLQSX      8(DI), R9
-	CMPQ         R9, 888(AX)
-	JCC          skip756
-	SHLQ         $0x05, R9
-	ADDQ         864(AX), R9
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip757
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip757:
-	MOVL          $0x7f800000, R10
-	VMOVD         R10, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R10
-	SHLQ          $0x05, R10
-	VMOVUPS       Y0, (R9)
-	ADDQ          R10, R9
-	VEXTRACTF32X8 $0x01, Z0, (R9)
-	ADDQ          R10, R9
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R9)
-	ADDQ          R10, R9
-	VEXTRACTF32X8 $0x01, Z1, (R9)
-	ADDQ          R10, R9
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R9)
-	ADDQ          R10, R9
-	VEXTRACTF32X8 $0x01, Z2, (R9)
-	ADDQ          R10, R9
-	VMOVAPS       Z3, Z2
-
-skip756:
-	VPSUBD       488(AX), Z7, Z7
-	VPSUBD.BCST  28(DI), Z7, Z7
-	VPSUBD       552(AX), Z8, Z8
-	VPSUBD.BCST  28(DI), Z8, Z8
-	VBROADCASTSS 16(DI), Z3
-	VBROADCASTSS 20(DI), Z4
-	VCVTDQ2PS    Z6, Z6
-	VMULPS       40(AX), Z6, Z6
-	VMULPS       Z3, Z6, Z6
-	VADDPS       Z4, Z6, Z6
-	VMINPS       Z6, Z0, Z0
-	VCVTDQ2PS    Z7, Z7
-	VMULPS       104(AX), Z7, Z7
-	VMULPS       Z3, Z7, Z7
-	VADDPS       Z4, Z7, Z7
-	VMINPS       Z7, Z1, Z1
-	VCVTDQ2PS    Z8, Z8
-	VMULPS       168(AX), Z8, Z8
-	VMULPS       Z3, Z8, Z8
-	VADDPS       Z4, Z8, Z8
-	VMINPS       Z8, Z2, Z2
-	MOVLQSX      24(DI), R9
-	CMPQ         R9, 888(AX)
-	JCC          skip758
-	SHLQ         $0x05, R9
-	ADDQ         864(AX), R9
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip759
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip759:
-	MOVL          $0x7f800000, R10
-	VMOVD         R10, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R10
-	SHLQ          $0x05, R10
-	VMOVUPS       Y0, (R9)
-	ADDQ          R10, R9
-	VEXTRACTF32X8 $0x01, Z0, (R9)
-	ADDQ          R10, R9
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R9)
-	ADDQ          R10, R9
-	VEXTRACTF32X8 $0x01, Z1, (R9)
-	ADDQ          R10, R9
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R9)
-	ADDQ          R10, R9
-	VEXTRACTF32X8 $0x01, Z2, (R9)
-	ADDQ          R10, R9
-	VMOVAPS       Z3, Z2
-
-skip758:
-	VPSUBD       488(AX), Z10, Z10
-	VPSUBD.BCST  44(DI), Z10, Z10
-	VPSUBD       552(AX), Z11, Z11
-	VPSUBD.BCST  44(DI), Z11, Z11
-	VBROADCASTSS 32(DI), Z3
-	VBROADCASTSS 36(DI), Z4
-	VCVTDQ2PS    Z9, Z9
-	VMULPS       40(AX), Z9, Z9
-	VMULPS       Z3, Z9, Z9
-	VADDPS       Z4, Z9, Z9
-	VMINPS       Z9, Z0, Z0
-	VCVTDQ2PS    Z10, Z10
-	VMULPS       104(AX), Z10, Z10
-	VMULPS       Z3, Z10, Z10
-	VADDPS       Z4, Z10, Z10
-	VMINPS       Z10, Z1, Z1
-	VCVTDQ2PS    Z11, Z11
-	VMULPS       168(AX), Z11, Z11
-	VMULPS       Z3, Z11, Z11
-	VADDPS       Z4, Z11, Z11
-	VMINPS       Z11, Z2, Z2
-	MOVLQSX      40(DI), R9
-	CMPQ         R9, 888(AX)
-	JCC          skip760
-	SHLQ         $0x05, R9
-	ADDQ         864(AX), R9
-	VXORPD       Z3, Z3, Z3
-	VADDPS       232(AX), Z0, Z0
-	VMAXPS       Z3, Z0, Z0
-	VADDPS       296(AX), Z1, Z1
-	VMAXPS       Z3, Z1, Z1
-	VADDPS       360(AX), Z2, Z2
-	VMAXPS       Z3, Z2, Z2
-	CMPB         896(AX), $0x00
-	JE           skip761
-	VSQRTPS      Z0, Z0
-	VSQRTPS      Z1, Z1
-	VSQRTPS      Z2, Z2
-
-skip761:
-	MOVL          $0x7f800000, R10
-	VMOVD         R10, X3
-	VPBROADCASTD  X3, Z3
-	MOVQ          888(AX), R10
-	SHLQ          $0x05, R10
-	VMOVUPS       Y0, (R9)
-	ADDQ          R10, R9
-	VEXTRACTF32X8 $0x01, Z0, (R9)
-	ADDQ          R10, R9
-	VMOVAPS       Z3, Z0
-	VMOVUPS       Y1, (R9)
-	ADDQ          R10, R9
-	VEXTRACTF32X8 $0x01, Z1, (R9)
-	ADDQ          R10, R9
-	VMOVAPS       Z3, Z1
-	VMOVUPS       Y2, (R9)
-	ADDQ          R10, R9
-	VEXTRACTF32X8 $0x01, Z2, (R9)
-	ADDQ          R10, R9
-	VMOVAPS       Z3, Z2
-
-skip760:
-	VPSUBD       488(AX), Z13, Z13
-	VPSUBD.BCST  60(DI), Z13, Z13
-	VPSUBD       552(AX), Z14, Z14
-	VPSUBD.BCST  60(DI), Z14, Z14
-	VBROADCASTSS 48(DI), Z3
-	VBROADCASTSS 52(DI), Z4
-	VCVTDQ2PS    Z12, Z12
-	VMULPS       40(AX), Z12, Z12
-	VMULPS       Z3, Z12, Z12
-	VADDPS       Z4, Z12, Z12
-	VMINPS       Z12, Z0, Z0
-	VCVTDQ2PS    Z13, Z13
-	VMULPS       104(AX), Z13, Z13
-	VMULPS       Z3, Z13, Z13
-	VADDPS       Z4, Z13, Z13
-	VMINPS       Z13, Z1, Z1
-	VCVTDQ2PS    Z14, Z14
-	VMULPS       168(AX), Z14, Z14
-	VMULPS       Z3, Z14, Z14
-	VADDPS       Z4, Z14, Z14
-	VMINPS       Z14, Z2, Z2
-	MOVLQSX      56(DI), R9
 	CMPQ         R9, 888(AX)
 	JCC          skip762
 	SHLQ         $0x05, R9
@@ -11625,28 +11663,28 @@ skip763:
 	VMOVAPS       Z3, Z2
 
 skip762:
-	VPSUBD       488(AX), Z16, Z16
-	VPSUBD.BCST  76(DI), Z16, Z16
-	VPSUBD       552(AX), Z17, Z17
-	VPSUBD.BCST  76(DI), Z17, Z17
-	VBROADCASTSS 64(DI), Z3
-	VBROADCASTSS 68(DI), Z4
-	VCVTDQ2PS    Z15, Z15
-	VMULPS       40(AX), Z15, Z15
-	VMULPS       Z3, Z15, Z15
-	VADDPS       Z4, Z15, Z15
-	VMINPS       Z15, Z0, Z0
-	VCVTDQ2PS    Z16, Z16
-	VMULPS       104(AX), Z16, Z16
-	VMULPS       Z3, Z16, Z16
-	VADDPS       Z4, Z16, Z16
-	VMINPS       Z16, Z1, Z1
-	VCVTDQ2PS    Z17, Z17
-	VMULPS       168(AX), Z17, Z17
-	VMULPS       Z3, Z17, Z17
-	VADDPS       Z4, Z17, Z17
-	VMINPS       Z17, Z2, Z2
-	MOVLQSX      72(DI), R9
+	VPSUBD       488(AX), Z7, Z7
+	VPSUBD.BCST  28(DI), Z7, Z7
+	VPSUBD       552(AX), Z8, Z8
+	VPSUBD.BCST  28(DI), Z8, Z8
+	VBROADCASTSS 16(DI), Z3
+	VBROADCASTSS 20(DI), Z4
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       40(AX), Z6, Z6
+	VMULPS       Z3, Z6, Z6
+	VADDPS       Z4, Z6, Z6
+	VMINPS       Z6, Z0, Z0
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       104(AX), Z7, Z7
+	VMULPS       Z3, Z7, Z7
+	VADDPS       Z4, Z7, Z7
+	VMINPS       Z7, Z1, Z1
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       168(AX), Z8, Z8
+	VMULPS       Z3, Z8, Z8
+	VADDPS       Z4, Z8, Z8
+	VMINPS       Z8, Z2, Z2
+	MOVLQSX      24(DI), R9
 	CMPQ         R9, 888(AX)
 	JCC          skip764
 	SHLQ         $0x05, R9
@@ -11687,28 +11725,28 @@ skip765:
 	VMOVAPS       Z3, Z2
 
 skip764:
-	VPSUBD       488(AX), Z19, Z19
-	VPSUBD.BCST  92(DI), Z19, Z19
-	VPSUBD       552(AX), Z20, Z20
-	VPSUBD.BCST  92(DI), Z20, Z20
-	VBROADCASTSS 80(DI), Z3
-	VBROADCASTSS 84(DI), Z4
-	VCVTDQ2PS    Z18, Z18
-	VMULPS       40(AX), Z18, Z18
-	VMULPS       Z3, Z18, Z18
-	VADDPS       Z4, Z18, Z18
-	VMINPS       Z18, Z0, Z0
-	VCVTDQ2PS    Z19, Z19
-	VMULPS       104(AX), Z19, Z19
-	VMULPS       Z3, Z19, Z19
-	VADDPS       Z4, Z19, Z19
-	VMINPS       Z19, Z1, Z1
-	VCVTDQ2PS    Z20, Z20
-	VMULPS       168(AX), Z20, Z20
-	VMULPS       Z3, Z20, Z20
-	VADDPS       Z4, Z20, Z20
-	VMINPS       Z20, Z2, Z2
-	MOVLQSX      88(DI), R9
+	VPSUBD       488(AX), Z10, Z10
+	VPSUBD.BCST  44(DI), Z10, Z10
+	VPSUBD       552(AX), Z11, Z11
+	VPSUBD.BCST  44(DI), Z11, Z11
+	VBROADCASTSS 32(DI), Z3
+	VBROADCASTSS 36(DI), Z4
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       40(AX), Z9, Z9
+	VMULPS       Z3, Z9, Z9
+	VADDPS       Z4, Z9, Z9
+	VMINPS       Z9, Z0, Z0
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       104(AX), Z10, Z10
+	VMULPS       Z3, Z10, Z10
+	VADDPS       Z4, Z10, Z10
+	VMINPS       Z10, Z1, Z1
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       168(AX), Z11, Z11
+	VMULPS       Z3, Z11, Z11
+	VADDPS       Z4, Z11, Z11
+	VMINPS       Z11, Z2, Z2
+	MOVLQSX      40(DI), R9
 	CMPQ         R9, 888(AX)
 	JCC          skip766
 	SHLQ         $0x05, R9
@@ -11749,12 +11787,198 @@ skip767:
 	VMOVAPS       Z3, Z2
 
 skip766:
+	VPSUBD       488(AX), Z13, Z13
+	VPSUBD.BCST  60(DI), Z13, Z13
+	VPSUBD       552(AX), Z14, Z14
+	VPSUBD.BCST  60(DI), Z14, Z14
+	VBROADCASTSS 48(DI), Z3
+	VBROADCASTSS 52(DI), Z4
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       40(AX), Z12, Z12
+	VMULPS       Z3, Z12, Z12
+	VADDPS       Z4, Z12, Z12
+	VMINPS       Z12, Z0, Z0
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       104(AX), Z13, Z13
+	VMULPS       Z3, Z13, Z13
+	VADDPS       Z4, Z13, Z13
+	VMINPS       Z13, Z1, Z1
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       168(AX), Z14, Z14
+	VMULPS       Z3, Z14, Z14
+	VADDPS       Z4, Z14, Z14
+	VMINPS       Z14, Z2, Z2
+	MOVLQSX      56(DI), R9
+	CMPQ         R9, 888(AX)
+	JCC          skip768
+	SHLQ         $0x05, R9
+	ADDQ         864(AX), R9
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip769
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip769:
+	MOVL          $0x7f800000, R10
+	VMOVD         R10, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R10
+	SHLQ          $0x05, R10
+	VMOVUPS       Y0, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z0, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z1, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z2, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z2
+
+skip768:
+	VPSUBD       488(AX), Z16, Z16
+	VPSUBD.BCST  76(DI), Z16, Z16
+	VPSUBD       552(AX), Z17, Z17
+	VPSUBD.BCST  76(DI), Z17, Z17
+	VBROADCASTSS 64(DI), Z3
+	VBROADCASTSS 68(DI), Z4
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       40(AX), Z15, Z15
+	VMULPS       Z3, Z15, Z15
+	VADDPS       Z4, Z15, Z15
+	VMINPS       Z15, Z0, Z0
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       104(AX), Z16, Z16
+	VMULPS       Z3, Z16, Z16
+	VADDPS       Z4, Z16, Z16
+	VMINPS       Z16, Z1, Z1
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       168(AX), Z17, Z17
+	VMULPS       Z3, Z17, Z17
+	VADDPS       Z4, Z17, Z17
+	VMINPS       Z17, Z2, Z2
+	MOVLQSX      72(DI), R9
+	CMPQ         R9, 888(AX)
+	JCC          skip770
+	SHLQ         $0x05, R9
+	ADDQ         864(AX), R9
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip771
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip771:
+	MOVL          $0x7f800000, R10
+	VMOVD         R10, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R10
+	SHLQ          $0x05, R10
+	VMOVUPS       Y0, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z0, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z1, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z2, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z2
+
+skip770:
+	VPSUBD       488(AX), Z19, Z19
+	VPSUBD.BCST  92(DI), Z19, Z19
+	VPSUBD       552(AX), Z20, Z20
+	VPSUBD.BCST  92(DI), Z20, Z20
+	VBROADCASTSS 80(DI), Z3
+	VBROADCASTSS 84(DI), Z4
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       40(AX), Z18, Z18
+	VMULPS       Z3, Z18, Z18
+	VADDPS       Z4, Z18, Z18
+	VMINPS       Z18, Z0, Z0
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       104(AX), Z19, Z19
+	VMULPS       Z3, Z19, Z19
+	VADDPS       Z4, Z19, Z19
+	VMINPS       Z19, Z1, Z1
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       168(AX), Z20, Z20
+	VMULPS       Z3, Z20, Z20
+	VADDPS       Z4, Z20, Z20
+	VMINPS       Z20, Z2, Z2
+	MOVLQSX      88(DI), R9
+	CMPQ         R9, 888(AX)
+	JCC          skip772
+	SHLQ         $0x05, R9
+	ADDQ         864(AX), R9
+	VXORPD       Z3, Z3, Z3
+	VADDPS       232(AX), Z0, Z0
+	VMAXPS       Z3, Z0, Z0
+	VADDPS       296(AX), Z1, Z1
+	VMAXPS       Z3, Z1, Z1
+	VADDPS       360(AX), Z2, Z2
+	VMAXPS       Z3, Z2, Z2
+	CMPB         896(AX), $0x00
+	JE           skip773
+	VSQRTPS      Z0, Z0
+	VSQRTPS      Z1, Z1
+	VSQRTPS      Z2, Z2
+
+skip773:
+	MOVL          $0x7f800000, R10
+	VMOVD         R10, X3
+	VPBROADCASTD  X3, Z3
+	MOVQ          888(AX), R10
+	SHLQ          $0x05, R10
+	VMOVUPS       Y0, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z0, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z0
+	VMOVUPS       Y1, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z1, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z1
+	VMOVUPS       Y2, (R9)
+	ADDQ          R10, R9
+	VEXTRACTF32X8 $0x01, Z2, (R9)
+	ADDQ          R10, R9
+	VMOVAPS       Z3, Z2
+
+skip772:
 	ADDQ $0x00000060, DI
 	SUBQ $0x00000006, R8
 	CMPQ R8, $0x00000006
-	JGE  loop753
+	JGE  loop759
 
-skip754:
+skip760:
 	VMOVUPS Z0, 616(AX)
 	VMOVUPS Z1, 680(AX)
 	VMOVUPS Z2, 744(AX)
@@ -11774,9 +11998,9 @@ TEXT ·spreadAVX2(SB), NOSPLIT, $0-64
 	VBROADCASTSD factor+56(FP), Y0
 	MOVQ         src_len+40(FP), R8
 	CMPQ         R8, $0x00000020
-	JLT          skip769
+	JLT          skip775
 
-loop768:
+loop774:
 	PREFETCHT0   2048(CX)
 	PREFETCHT0   2112(CX)
 	VMOVUPD      (CX), Y2
@@ -11823,9 +12047,9 @@ loop768:
 	ADDQ         $0x00000020, AX
 	SUBQ         $0x00000020, R8
 	CMPQ         R8, $0x00000020
-	JGE          loop768
+	JGE          loop774
 
-skip769:
+skip775:
 	VZEROUPPER
 	RET
 
@@ -11842,9 +12066,9 @@ TEXT ·roundAVX2(SB), NOSPLIT, $0-72
 	VSUBPD       Y3, Y4, Y4
 	MOVQ         x_len+32(FP), DX
 	CMPQ         DX, $0x00000008
-	JLT          skip771
+	JLT          skip777
 
-loop770:
+loop776:
 	VMULPD      (CX), Y0, Y6
 	VMINPD      Y3, Y6, Y5
 	VMAXPD      Y4, Y5, Y5
@@ -11865,9 +12089,9 @@ loop770:
 	ADDQ        $0x00000010, AX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop770
+	JGE         loop776
 
-skip771:
+skip777:
 	VADDPD       Y2, Y1, Y1
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -11887,9 +12111,9 @@ TEXT ·dotShortsAVX2(SB), NOSPLIT, $0-52
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000010
-	JLT    skip773
+	JLT    skip779
 
-loop772:
+loop778:
 	VMOVUPD  (AX), Y1
 	VPMADDWD (CX), Y1, Y1
 	VPADDD   Y1, Y0, Y0
@@ -11897,9 +12121,9 @@ loop772:
 	ADDQ     $0x00000020, CX
 	SUBQ     $0x00000010, DX
 	CMPQ     DX, $0x00000010
-	JGE      loop772
+	JGE      loop778
 
-skip773:
+skip779:
 	VEXTRACTF128 $0x01, Y0, X1
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
@@ -11917,9 +12141,9 @@ TEXT ·squaredDistanceAVX2(SB), NOSPLIT, $0-56
 	VXORPD Y0, Y0, Y0
 	MOVQ   a_len+8(FP), DX
 	CMPQ   DX, $0x00000001
-	JLT    skip775
+	JLT    skip781
 
-loop774:
+loop780:
 	VMOVSD      (AX), X1
 	VSUBSD      (CX), X1, X1
 	VFMADD231SD X1, X1, X0
@@ -11927,9 +12151,9 @@ loop774:
 	ADDQ        $0x00000008, CX
 	SUBQ        $0x00000001, DX
 	CMPQ        DX, $0x00000001
-	JGE         loop774
+	JGE         loop780
 
-skip775:
+skip781:
 	MOVSD X0, ret+48(FP)
 	VZEROUPPER
 	RET
@@ -11944,9 +12168,9 @@ TEXT ·highestAVX2(SB), NOSPLIT, $0-40
 	VBROADCASTSD floor+24(FP), Y3
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000010
-	JLT          skip777
+	JLT          skip783
 
-loop776:
+loop782:
 	VMOVUPD (AX), Y4
 	VMAXPD  Y0, Y4, Y0
 	VMOVUPD 32(AX), Y4
@@ -11958,9 +12182,9 @@ loop776:
 	ADDQ    $0x00000080, AX
 	SUBQ    $0x00000010, CX
 	CMPQ    CX, $0x00000010
-	JGE     loop776
+	JGE     loop782
 
-skip777:
+skip783:
 	VMAXPD       Y1, Y0, Y0
 	VMAXPD       Y2, Y0, Y0
 	VMAXPD       Y3, Y0, Y0
@@ -11983,9 +12207,9 @@ TEXT ·skipOutsideAVX2(SB), NOSPLIT, $0-48
 	XORQ         CX, CX
 	MOVQ         scores_len+8(FP), DX
 	CMPQ         DX, $0x00000010
-	JLT          skip780
+	JLT          skip786
 
-loop779:
+loop785:
 	VMOVUPD (AX)(CX*8), Y3
 	VCMPPD  $0x1d, Y0, Y3, Y2
 	VCMPPD  $0x12, Y1, Y3, Y3
@@ -12006,14 +12230,14 @@ loop779:
 	VANDPD  Y4, Y3, Y3
 	VORPD   Y3, Y2, Y2
 	VTESTPD Y2, Y2
-	JNZ     found778
+	JNZ     found784
 	ADDQ    $0x00000010, CX
 	SUBQ    $0x00000010, DX
 	CMPQ    DX, $0x00000010
-	JGE     loop779
+	JGE     loop785
 
-skip780:
-found778:
+skip786:
+found784:
 	MOVQ CX, ret+40(FP)
 	VZEROUPPER
 	RET
@@ -12032,9 +12256,9 @@ TEXT ·levelsAVX2(SB), NOSPLIT, $0-60
 	VXORPD       Y4, Y4, Y4
 	MOVQ         scores_len+32(FP), DX
 	CMPQ         DX, $0x00000008
-	JLT          skip782
+	JLT          skip788
 
-loop781:
+loop787:
 	VCVTPD2PSY  (CX), X1
 	VCVTPD2PSY  32(CX), X2
 	VINSERTI128 $0x01, X2, Y1, Y1
@@ -12047,9 +12271,9 @@ loop781:
 	ADDQ        $0x00000020, AX
 	SUBQ        $0x00000008, DX
 	CMPQ        DX, $0x00000008
-	JGE         loop781
+	JGE         loop787
 
-skip782:
+skip788:
 	VEXTRACTF128 $0x01, Y4, X0
 	VORPD        X0, X4, X4
 	VPSRLDQ      $0x08, X4, X2
@@ -12072,9 +12296,9 @@ TEXT ·rivalsAVX2(SB), NOSPLIT, $0-48
 	VXORPD       Y4, Y4, Y4
 	MOVQ         scores_len+8(FP), CX
 	CMPQ         CX, $0x00000008
-	JLT          skip784
+	JLT          skip790
 
-loop783:
+loop789:
 	VMOVUPD (AX), Y6
 	VCMPPD  $0x11, Y6, Y0, Y5
 	VPSUBQ  Y5, Y1, Y1
@@ -12088,9 +12312,9 @@ loop783:
 	ADDQ    $0x00000040, AX
 	SUBQ    $0x00000008, CX
 	CMPQ    CX, $0x00000008
-	JGE     loop783
+	JGE     loop789
 
-skip784:
+skip790:
 	VPADDQ       Y3, Y1, Y1
 	VMOVAPD      Y1, Y0
 	VEXTRACTF128 $0x01, Y0, X1
@@ -12123,9 +12347,9 @@ TEXT ·partitionAVX2(SB), NOSPLIT, $0-72
 	XORQ         SI, SI
 	MOVQ         values_len+8(FP), R8
 	CMPQ         R8, $0x00000008
-	JLT          skip786
+	JLT          skip792
 
-loop785:
+loop791:
 	VMOVUPD   (AX), Y2
 	VPCMPGTD  Y2, Y0, Y1
 	VMOVMSKPS Y1, DI
@@ -12143,9 +12367,9 @@ loop785:
 	ADDQ      $0x00000020, AX
 	SUBQ      $0x00000008, R8
 	CMPQ      R8, $0x00000008
-	JGE       loop785
+	JGE       loop791
 
-skip786:
+skip792:
 	MOVQ SI, ret+64(FP)
 	VZEROUPPER
 	RET
@@ -12167,9 +12391,9 @@ TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
 	IMULQ BX, R9
 	MOVQ  cols+72(FP), R10
 	CMPQ  R10, $0x00000004
-	JLT   skip788
+	JLT   skip794
 
-loop787:
+loop793:
 	VBROADCASTF128 (DX), Y0
 	VINSERTF128    $0x01, (DX)(BX*2), Y0, Y0
 	VBROADCASTF128 (DX)(BX*1), Y1
@@ -12208,11 +12432,11 @@ loop787:
 	LEAQ           (AX)(CX*4), AX
 	SUBQ           $0x00000004, R10
 	CMPQ           R10, $0x00000004
-	JGE            loop787
+	JGE            loop793
 
-skip788:
+skip794:
 	TESTQ          R10, R10
-	JZ             skip789
+	JZ             skip795
 	SUBQ           $0x04, R10
 	LEAQ           (DX)(R10*8), DX
 	IMULQ          CX, R10
@@ -12252,6 +12476,6 @@ skip788:
 	VUNPCKHPD      Y1, Y0, Y2
 	VMOVUPD        Y2, (AX)(SI*1)
 
-skip789:
+skip795:
 	VZEROUPPER
 	RET

@@ -19,6 +19,31 @@ func addRowsGo(dst, coef, rows []float64, step int) {
 	}
 }
 
+// Extremes returns the first highest of the values where at < upper, and the first lowest
+// of those where at > lower, with their places. With no such value they are -Inf and +Inf, at 0.
+func Extremes(values, at, lower, upper []float64) (highest, lowest int, high, low float64) {
+	if min(len(at), len(lower), len(upper)) < len(values) {
+		panic("kernel: bounds out of range")
+	}
+	return extremes(values, at, lower, upper, &placeTable)
+}
+
+// placeTable numbers the lanes, and ends with the two infinities.
+var placeTable = [11]float64{0, 1, 2, 3, 4, 5, 6, 7, 8, math.Inf(-1), math.Inf(1)}
+
+func extremesGo(values, at, lower, upper []float64, _ *[11]float64) (highest, lowest int, high, low float64) {
+	high, low = math.Inf(-1), math.Inf(1)
+	for i, v := range values {
+		if v > high && at[i] < upper[i] {
+			highest, high = i, v
+		}
+		if v < low && at[i] > lower[i] {
+			lowest, low = i, v
+		}
+	}
+	return highest, lowest, high, low
+}
+
 // Gaussian turns the inner products of x with rows y into exp(-gamma |x - y|^2), where norm is
 // x'x and norms holds each y'y. A value's bits do not depend on the others.
 func Gaussian(dots, norms []float64, norm, gamma float64) {

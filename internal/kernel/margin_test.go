@@ -34,8 +34,21 @@ func TestAddRows(t *testing.T) {
 				want[j] += c * rows[i*(n+3)+j]
 			}
 		}
-		if AddRows(got[:n], coef, rows, n+3); !slices.Equal(got, want) {
+		AddRows(got[:n], coef, rows, n+3)
+		if !slices.Equal(got, want) {
 			t.Fatalf("%d columns: got %v, want %v", n, got, want)
+		}
+	})
+}
+
+func TestExtremes(t *testing.T) {
+	eachLength(t, func(t *testing.T, n int, random *rand.Rand) {
+		values, at := smallIntegers(random, n), smallIntegers(random, n+9)
+		lower, upper := smallIntegers(random, n+9), smallIntegers(random, n+9)
+		i, j, high, low := Extremes(values, at, lower, upper)
+		wantI, wantJ, wantHigh, wantLow := extremesGo(values, at, lower, upper, nil)
+		if i != wantI || j != wantJ || high != wantHigh || low != wantLow {
+			t.Fatalf("%d values: got %d %d %g %g, want %d %d %g %g", n, i, j, high, low, wantI, wantJ, wantHigh, wantLow)
 		}
 	})
 }

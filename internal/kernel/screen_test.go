@@ -14,7 +14,8 @@ func TestConversions(t *testing.T) {
 			x := numbers(n)
 			got, want := make([]int16, n+1), make([]int16, n+1)
 			limit := []int16{math.MaxInt16, 999}[n%2]
-			requireEqual(t, []float64{Round(got, x, 400.25, limit)}, []float64{roundGo(want, x, 400.25, float64(limit))}, "Round's changes", n)
+			requireEqual(t, []float64{Round(got, x, 400.25, limit)}, []float64{roundGo(want, x, 400.25, float64(limit))},
+				"Round's changes", n)
 			requireEqual(t, got, want, "Round", n)
 
 			narrow, wide := make([]float32, 8*n+3), make([]float64, 8*n+4)

@@ -265,7 +265,8 @@ func TestDecompositionsRefuseNaNAndInf(t *testing.T) {
 		_, _, _, svdErr := SVD(t.Context(), a, 2)
 		_, valuesErr := SingularValues(t.Context(), a, 2)
 		_, _, eigenErr := Eigen(t.Context(), a.Clone(), allVectors)
-		if !errors.Is(svdErr, errNotFinite) || !errors.Is(valuesErr, errNotFinite) || !errors.Is(eigenErr, errNotFinite) || Cholesky(t.Context(), a) {
+		if !errors.Is(svdErr, errNotFinite) || !errors.Is(valuesErr, errNotFinite) || !errors.Is(eigenErr, errNotFinite) ||
+			Cholesky(t.Context(), a) {
 			t.Errorf("%v was not refused by all: %v, %v, %v", bad, svdErr, valuesErr, eigenErr)
 		}
 	}
@@ -285,7 +286,8 @@ func TestDecompositionsStopWhenCancelled(t *testing.T) {
 func TestOrientIgnoresRoundingInATie(t *testing.T) {
 	for _, last := range []float64{1 - 1e-15, 1 + 1e-15} {
 		v := []float64{0.5, -1, last}
-		if Orient(v); v[1] != 1 {
+		Orient(v)
+		if v[1] != 1 {
 			t.Errorf("got %v", v)
 		}
 	}
@@ -314,7 +316,8 @@ func TestCholeskyAndSolves(t *testing.T) {
 			wantClose(t, "solution", rowProducts(all, c.matrix), b, 1e-13)
 			wantClose(t, "one row against the batch", one, all.RowRange(7, 8), 0)
 		}
-		if a.Set(n-1, n-1, 0); Cholesky(t.Context(), a) {
+		a.Set(n-1, n-1, 0)
+		if Cholesky(t.Context(), a) {
 			t.Errorf("an indefinite matrix of order %d was accepted", n)
 		}
 	}

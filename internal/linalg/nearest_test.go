@@ -19,13 +19,14 @@ func groupDistances(t testing.TB, workers int, probes, gallery Matrix, ends, dim
 	for v := range all {
 		all[v] = New(probes.Rows, len(ends))
 	}
-	err := NearestInGroups(parallel.WithWorkers(t.Context(), workers), probes, gallery, ends, dims, func(v, first int, scores Matrix) error {
-		for i := range scores.Rows {
-			floats.Sub(all[v].Row(first+i), scores.Row(i))
-			clear(scores.Row(i))
-		}
-		return nil
-	})
+	err := NearestInGroups(parallel.WithWorkers(t.Context(), workers), probes, gallery, ends, dims,
+		func(v, first int, scores Matrix) error {
+			for i := range scores.Rows {
+				floats.Sub(all[v].Row(first+i), scores.Row(i))
+				clear(scores.Row(i))
+			}
+			return nil
+		})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -70,7 +71,8 @@ func TestNearestSweepInSeveralPasses(t *testing.T) {
 	}
 	sweep := groupDistances(t, 1, probes, gallery, counting, counting[:70])
 	for _, v := range []int{0, 33, 69} {
-		requireWithin(t, fmt.Sprint("variant ", v), sweep[v].Data, groupDistances(t, 1, probes, gallery, counting, counting[v:v+1])[0].Data, 0)
+		requireWithin(t, fmt.Sprint("variant ", v), sweep[v].Data,
+			groupDistances(t, 1, probes, gallery, counting, counting[v:v+1])[0].Data, 0)
 	}
 }
 

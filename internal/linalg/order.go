@@ -24,5 +24,11 @@ func FirstWithin(scores []float64, low, high float64) int {
 	return kernel.FirstWithin(scores, low, high)
 }
 
+// Extremes returns the first highest of the values where at < upper, and the first lowest
+// of those where at > lower, with their places. With no such value they are -Inf and +Inf, at 0.
+func Extremes(values, at, lower, upper []float64) (highest, lowest int, high, low float64) {
+	return kernel.Extremes(values, at, lower, upper)
+}
+
 // Count returns 1 or 0. Adding it costs less than a branch that the CPU cannot predict.
 func Count(condition bool) int { return kernel.Count(condition) }

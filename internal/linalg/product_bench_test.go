@@ -29,7 +29,9 @@ func benchMatrix(rows, cols int) Matrix {
 
 // BenchmarkGemm names a product by its rows, columns and depth.
 func BenchmarkGemm(b *testing.B) {
-	for _, shape := range [][3]int{{1024, 1024, 1024}, {40, 49, 49}, {320, 144, 144}, {7, 92, 112}, {2800, 7, 92}, {11200, 100, 100}, {1, 39, 10304}} {
+	for _, shape := range [][3]int{
+		{1024, 1024, 1024}, {40, 49, 49}, {320, 144, 144}, {7, 92, 112}, {2800, 7, 92}, {11200, 100, 100}, {1, 39, 10304},
+	} {
 		m, n, k := shape[0], shape[1], shape[2]
 		x, y, dst, name := benchMatrix(m, k), benchMatrix(k, n), New(m, n), fmt.Sprintf("%dx%dx%d", m, n, k)
 		xt, yt := x.Transposed(), y.Transposed()
@@ -58,7 +60,8 @@ func BenchmarkMulBytes(b *testing.B) {
 // BenchmarkNearest counts a subtraction, a multiplication and an addition for each coordinate of each pair.
 func BenchmarkNearest(b *testing.B) {
 	for _, c := range []struct{ probes, rows, groups, fewest, dims int }{
-		{1400, 56000, 10, 9, 9}, {512, 160000, 2000, 49, 49}, {1, 400, 40, 39, 39}, {40, 360, 40, 39, 39}, {40, 360, 40, 1, 39}, {80, 320, 40, 10304, 10304},
+		{1400, 56000, 10, 9, 9}, {512, 160000, 2000, 49, 49}, {1, 400, 40, 39, 39}, {40, 360, 40, 39, 39}, {40, 360, 40, 1, 39},
+		{80, 320, 40, 10304, 10304},
 	} {
 		var ends, dims []int
 		for g := range c.groups {

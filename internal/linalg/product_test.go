@@ -67,7 +67,8 @@ func TestGemmAgreesWithGonum(t *testing.T) {
 				alpha, beta := -1.5, []float64{0, 1, 0.25}[rng.IntN(3)]
 				got, want := withGaps(start), withGaps(start)
 				Gemm(t.Context(), Transposition(tA), Transposition(tB), alpha, a, b, beta, got)
-				gonum.Implementation{}.Dgemm(blasTranspose[tA], blasTranspose[tB], m, n, k, alpha, a.Data, a.Stride, b.Data, b.Stride, beta, want.Data, want.Stride)
+				gonum.Implementation{}.Dgemm(blasTranspose[tA], blasTranspose[tB], m, n, k, alpha, a.Data, a.Stride, b.Data, b.Stride,
+					beta, want.Data, want.Stride)
 				requireWithin(t, fmt.Sprint(shape, tA, tB), got.Data, want.Data, 1e-12)
 			}
 		}
@@ -117,7 +118,8 @@ func TestSymmetricProducts(t *testing.T) {
 					a, got, want := gappedOperand(rng, n, k, transposed), withGaps(start), withGaps(start)
 					op := operandOf(a, Transposition(transposed))
 					(&product{a: op, b: op.transposed(), alpha: -1, beta: 0.5, dst: got, part: part}).run(ctx)
-					gonum.Implementation{}.Dsyrk(triangle, blasTranspose[transposed], n, k, -1, a.Data, a.Stride, 0.5, want.Data, want.Stride)
+					gonum.Implementation{}.Dsyrk(triangle, blasTranspose[transposed], n, k, -1, a.Data, a.Stride, 0.5, want.Data,
+						want.Stride)
 					requireWithin(t, fmt.Sprintf("Dsyrk %v %c %v", shape, triangle, transposed), got.Data, want.Data, 1e-12)
 				}
 			}

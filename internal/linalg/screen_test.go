@@ -78,7 +78,8 @@ func TestScreenKeepsEveryDecision(t *testing.T) {
 						change(rng, i, m.Row(i))
 					}
 				}
-				q, distances := Query{Probes: probes.Points(), HalfSquare: cols%2 == 0}, groupDistances(t, 1, probes, gallery, ends, []int{cols})[0]
+				q := Query{Probes: probes.Points(), HalfSquare: cols%2 == 0}
+				distances := groupDistances(t, 1, probes, gallery, ends, []int{cols})[0]
 				want := distances.Clone()
 				for i, d := range want.Data {
 					want.Data[i] = q.score(d)
@@ -109,7 +110,8 @@ func requireSameDecisions(t *testing.T, name string, got, want []float64, own, r
 	floats.Argsort(slices.Clone(want), rising)
 	for _, pivot := range append(rising[len(want)-1-runnersUp:], own) {
 		for g := 0; g < len(want) && pivot >= 0; g++ {
-			if got[pivot] != want[pivot] || (got[g] > got[pivot]) != (want[g] > want[pivot]) || (got[g] == got[pivot]) != (want[g] == want[pivot]) {
+			if got[pivot] != want[pivot] || (got[g] > got[pivot]) != (want[g] > want[pivot]) ||
+				(got[g] == got[pivot]) != (want[g] == want[pivot]) {
 				t.Fatalf("%s: groups %d and %d score %g and %g, want %g and %g", name, g, pivot, got[g], got[pivot], want[g], want[pivot])
 			}
 			if math.Abs(got[g]-want[g]) > 2e-3*math.Abs(want[g]) {
@@ -156,7 +158,9 @@ func TestScreenReportsARowThatCannotBeRead(t *testing.T) {
 }
 
 func BenchmarkScreen(b *testing.B) {
-	for name, shape := range map[string]struct{ groups, each, cols int }{"means": {5000, 1, 512}, "samples": {2000, 16, 512}, "narrow": {1000, 80, 49}} {
+	for name, shape := range map[string]struct {
+		groups, each, cols int
+	}{"means": {5000, 1, 512}, "samples": {2000, 16, 512}, "narrow": {1000, 80, 49}} {
 		rng, ends := rand.New(rand.NewPCG(1, 2)), make([]int, shape.groups)
 		for g := range ends {
 			ends[g] = (g + 1) * shape.each

@@ -24,7 +24,8 @@ func TestTreesGiveTheExactSearchsBits(t *testing.T) {
 				got.RowRange(first, first+scores.Rows).CopyFrom(scores)
 				return nil
 			})
-			if Scale(got.Data, -1); err != nil || !slices.Equal(got.Data, want.Data) {
+			Scale(got.Data, -1)
+			if err != nil || !slices.Equal(got.Data, want.Data) {
 				t.Fatalf("%s in %d dimensions: the distances differ (error %v)", name, cols, err)
 			}
 		}
@@ -36,7 +37,8 @@ func BenchmarkTrees(b *testing.B) {
 	const groups = 8
 	for _, shape := range [][2]int{{2, 1024}, {2, 4096}, {4, 1024}, {4, 4096}, {4, 16384}, {6, 4096}, {6, 16384}, {8, 16384}, {9, 6000}} {
 		rng, cols, size := rand.New(rand.NewPCG(1, 2)), shape[0], shape[1]
-		gallery, probes, centres, ends := normals(rng, groups*size, cols), normals(rng, groups*size/4, cols), normals(rng, groups, cols), []int{}
+		gallery, probes, centres := normals(rng, groups*size, cols), normals(rng, groups*size/4, cols), normals(rng, groups, cols)
+		var ends []int
 		for g := range groups {
 			for i := range size {
 				Axpy(2, centres.Row(g), gallery.Row(g*size+i))

@@ -18,7 +18,7 @@ func ReadMatrix(data []byte) (m linalg.Matrix, err error) {
 			return err
 		}
 		columns := slice.Where(p.fields, func(f arrow.Field) bool { return isNumber(f.Type) })
-		m = linalg.Borrow(p.rows, len(columns))
+		m = linalg.New(p.rows, len(columns))
 		if columns == nil {
 			return nil
 		}

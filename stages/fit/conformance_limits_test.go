@@ -124,7 +124,8 @@ func TestCancellingAtAnyPointLeavesNoTrace(t *testing.T) {
 				if !errors.Is(err, context.Canceled) {
 					t.Fatalf("cancelled after %d checks, but got error %v", checks, err)
 				}
-				sameVerdicts(t, "an earlier cancellation", verdicts(t.Context(), t, fitted(t, variants[0], p), p, f.probes, variants[:1]), want)
+				sameVerdicts(t, "an earlier cancellation",
+					verdicts(t.Context(), t, fitted(t, variants[0], p), p, f.probes, variants[:1]), want)
 			}
 		})
 	}
@@ -150,7 +151,9 @@ func TestEstimatesGrowAndCoverTheWeights(t *testing.T) {
 			if size := int64(len(encoded(t, fitted(t, variants[0], p)))); size > 2*cost.Disk+256 {
 				t.Errorf("the weights take %d bytes, and the estimate is %d", size, cost.Disk)
 			}
-			more, err := fit.Estimate(variants[0], fit.Shape{Train: 10 * shape.Train, Test: 10 * shape.Test, Cols: 10 * shape.Cols, Classes: 10 * shape.Classes})
+			more, err := fit.Estimate(variants[0], fit.Shape{
+				Train: 10 * shape.Train, Test: 10 * shape.Test, Cols: 10 * shape.Cols, Classes: 10 * shape.Classes,
+			})
 			succeed(t, err)
 			if cost.Work <= 0 || more.Work <= cost.Work || more.Memory <= cost.Memory {
 				t.Errorf("a fold costs %+v, and one ten times the size %+v", cost, more)

@@ -143,7 +143,8 @@ func TestModelsShareAProblemWithoutTrace(t *testing.T) {
 			if !bytes.Equal(encoded(t, got), encoded(t, want)) {
 				t.Error("sharing changes the model")
 			}
-			sameVerdicts(t, "sharing", verdicts(t.Context(), t, got, shared, f.probes, variants), verdicts(t.Context(), t, want, own, f.probes, variants))
+			sameVerdicts(t, "sharing", verdicts(t.Context(), t, got, shared, f.probes, variants),
+				verdicts(t.Context(), t, want, own, f.probes, variants))
 		})
 	}
 }
@@ -172,7 +173,8 @@ func TestManyProbesOnEightWorkers(t *testing.T) {
 			for v := range want {
 				want[v] = slices.Repeat(want[v], copies)
 			}
-			sameVerdicts(t, "a long batch", verdicts(parallel.WithWorkers(t.Context(), 8), t, m, p, slices.Repeat(f.probes, copies), variants), want)
+			sameVerdicts(t, "a long batch", verdicts(parallel.WithWorkers(t.Context(), 8), t, m, p, slices.Repeat(f.probes, copies),
+				variants), want)
 		})
 	}
 }

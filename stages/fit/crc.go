@@ -22,7 +22,9 @@ import (
 var crc = Method{
 	Description: stages.Description{
 		Name: "crc", Help: "collaborative representation: the class whose images do most to rebuild the probe", Version: 1,
-		Keys: []stages.Key{{Name: "lambda", Help: "the penalty on the combination", Kind: stages.Float, Positive: true, Max: 1e12, Default: "0.01"}},
+		Keys: []stages.Key{{
+			Name: "lambda", Help: "the penalty on the combination", Kind: stages.Float, Positive: true, Max: 1e12, Default: "0.01",
+		}},
 	},
 	Fit:    fitCRC,
 	Scores: scoreCRC,

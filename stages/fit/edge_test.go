@@ -138,7 +138,8 @@ func TestTheMeanIsAtCosineDistanceOneFromEverything(t *testing.T) {
 
 func TestRidgeMeasuresDistanceAlongASingleCoordinate(t *testing.T) {
 	// The classes overlap, so both have a row on the probe's side of the mean.
-	p := table(t, 1, []int{0, 0, 0, 1, 1, 1}, []float64{0}, []float64{1}, []float64{6}, []float64{4}, []float64{9}, []float64{10}, []float64{11})
+	p := table(t, 1, []int{0, 0, 0, 1, 1, 1}, []float64{0}, []float64{1}, []float64{6}, []float64{4}, []float64{9}, []float64{10},
+		[]float64{11})
 	if got := scoresOf(t, "ridge", p, 6); got[1] <= got[0] {
 		t.Errorf("scores are %v, want class 1 ahead", got)
 	}

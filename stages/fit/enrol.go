@@ -50,7 +50,8 @@ func (m *Model) Add(ctx context.Context, p *Problem, rows, labels []int) (*Model
 		return nil, err
 	}
 	if len(rows) != len(labels) || len(rows) == 0 || slices.Min(labels) < 0 {
-		return nil, fmt.Errorf("there are %d rows to enrol and %d labels; give at least one row, and a label from 0 up for each", len(rows), len(labels))
+		return nil, fmt.Errorf("there are %d rows to enrol and %d labels; give at least one row, and a label from 0 up for each",
+			len(rows), len(labels))
 	}
 	space, known, err := spaceAndGallery(ctx, m, p)
 	if err != nil {
@@ -119,7 +120,8 @@ func CheckEmbeds(s stages.Spec) error {
 	if Embeds(s) {
 		return nil
 	}
-	return fmt.Errorf("%s knows only the people whom it was trained on; the methods that can enrol others are %s", s, namesOf(Method.embeds))
+	return fmt.Errorf("%s knows only the people whom it was trained on; the methods that can enrol others are %s",
+		s, namesOf(Method.embeds))
 }
 
 // namesOf lists the methods that, with their default settings, have some ability.

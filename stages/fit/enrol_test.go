@@ -70,9 +70,11 @@ func withoutFirst(n int, all [][]verdict) [][]verdict {
 func TestEnrollingLearnsNothing(t *testing.T) {
 	eachSpace(t, func(t *testing.T, f fold, m *fit.Model, learned *fit.Problem, variants []stages.Spec) {
 		x := learned.Features
-		nearVerdicts(t, "enrolling the training rows", enrolled(t, m, learned, learned, f.probes, variants), verdicts(t.Context(), t, m, learned, f.probes, variants))
+		nearVerdicts(t, "enrolling the training rows", enrolled(t, m, learned, learned, f.probes, variants),
+			verdicts(t.Context(), t, m, learned, f.probes, variants))
 		others := enrolled(t, m, learned, f.classes(t, x, 5, 8, 2), f.probes, variants)
-		nearVerdicts(t, "enrolling more people", withoutFirst(2, enrolled(t, m, learned, f.classes(t, x, 3, 8, 2), f.probes, variants)), others)
+		nearVerdicts(t, "enrolling more people", withoutFirst(2, enrolled(t, m, learned, f.classes(t, x, 3, 8, 2), f.probes, variants)),
+			others)
 		for i, truth := range f.truth {
 			if truth >= 5 && others[0][i].label() != truth-5 {
 				t.Errorf("probe %d is of enrolled class %d, but scores %v", i, truth-5, others[0][i].Scores)

@@ -89,7 +89,9 @@ func fitMedians(ctx context.Context, _ stages.Spec, p *fit.Problem) (*fit.Model,
 	return &fit.Model{Weights: stages.Weights{"medians": medians}}, nil
 }
 
-func scoreMedians(ctx context.Context, m *fit.Model, p *fit.Problem, probes []int, variants []stages.Spec, emit func(fit.Batch) error) error {
+func scoreMedians(ctx context.Context, m *fit.Model, p *fit.Problem, probes []int, variants []stages.Spec,
+	emit func(fit.Batch) error,
+) error {
 	scores := stages.NewMatrix(len(probes), m.Classes)
 	err := p.Features.EachRow(ctx, probes, func(i int, row []float64) {
 		for class := range m.Classes {

@@ -71,7 +71,8 @@ func drawFold(size stages.Size, sizes ...int) fold {
 			f.images = append(f.images, image)
 		}
 		f.train, f.labels = append(stages.Span(first, first+n), f.train...), append(slices.Repeat([]int{class}, n), f.labels...)
-		f.probes, f.truth = append(f.probes, stages.Span(first+n, len(f.images))...), append(f.truth, slices.Repeat([]int{class}, probesEach)...)
+		f.probes = append(f.probes, stages.Span(first+n, len(f.images))...)
+		f.truth = append(f.truth, slices.Repeat([]int{class}, probesEach)...)
 	}
 	return f
 }

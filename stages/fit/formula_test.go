@@ -135,7 +135,8 @@ func (s sample) agrees(t *rapid.T, text string, z *mat.Dense) *fit.Model {
 		if strings.Contains(text, "dims") {
 			rows, cols := z.Dims()
 			dims := min(cols, variant.Int("dims"))
-			if coordinates = mat.DenseCopyOf(z.Slice(0, rows, 0, dims)); m.Dims(variant) != dims {
+			coordinates = mat.DenseCopyOf(z.Slice(0, rows, 0, dims))
+			if m.Dims(variant) != dims {
 				t.Fatalf("%s uses %d discriminants, want %d", variant, m.Dims(variant), dims)
 			}
 		}
@@ -159,7 +160,8 @@ func (s sample) search(z *mat.Dense, probe int, variant stages.Spec) []float64 {
 			point = s.mean(z, class)
 		}
 		distance := floats.Distance(z.RawRowView(probe), point, 2)
-		if a, b := minus(z.RawRowView(probe), centre), minus(point, centre); variant.Text("metric") == "cosine" {
+		a, b := minus(z.RawRowView(probe), centre), minus(point, centre)
+		if variant.Text("metric") == "cosine" {
 			distance = 1 - mat.Dot(a, b)/a.Norm(2)/b.Norm(2)
 		}
 		scores[class] = max(scores[class], -distance)

@@ -17,7 +17,7 @@ import (
 // A direction whose l is zero separates nothing and is arbitrary, so it is left out.
 var lda = discriminant(Method{
 	Description: stages.Description{
-		Name: "lda", Help: "Fisher's linear discriminants, then the nearest class", Version: 1,
+		Name: "lda", Help: "Fisher's linear discriminants, then the nearest class", Version: 2,
 		Keys: append(SearchKeys("euclidean", "cosine"), dimsKey, stages.Key{
 			Name: "shrink", Help: "how far to pull the within-class scatter towards a sphere; auto is Ledoit and Wolf's choice",
 			Kind: stages.Float, Max: 1, Words: []string{"auto"}, Default: "auto",
@@ -39,7 +39,8 @@ func fitLDA(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 		return nil, errNoSpread
 	case s.Text("shrink") == "0" && d > n-p.Classes:
 		return nil, fmt.Errorf("lda:shrink=0 needs at most %d features (%d training images less %d classes) and has %d, "+
-			"so the within-class scatter is singular; use shrink=auto, or fewer features as with --project fisherfaces", n-p.Classes, n, p.Classes, d)
+			"so the within-class scatter is singular; use shrink=auto, or fewer features as with --project fisherfaces",
+			n-p.Classes, n, p.Classes, d)
 	case p.shape().wide():
 		solve = dualLDA
 	}

@@ -18,7 +18,7 @@ import (
 // where Q_c = S^-1/2 U'. So the squared distance is |y|^2 - |Q_c X_c y|^2.
 var lrc = Method{
 	Description: stages.Description{
-		Name: "lrc", Help: "linear regression classification: the class whose images span the nearest subspace", Version: 1,
+		Name: "lrc", Help: "linear regression classification: the class whose images span the nearest subspace", Version: 2,
 	},
 	Fit:    fitLRC,
 	Scores: scoreLRC,

@@ -61,7 +61,10 @@ func TestALargeFoldKeepsItsAnswersWhenItIsScreened(t *testing.T) {
 		return tally.Outcome()
 	}
 	columns := score.NewTally(truth, present).Truth()
-	for _, text := range []string{"nearest:rule=sample,mean:metric=euclidean,cosine", "lda:rule=sample,mean:metric=euclidean,cosine:dims=18,24", "plda:rule=sample,mean"} {
+	for _, text := range []string{
+		"nearest:rule=sample,mean:metric=euclidean,cosine", "lda:rule=sample,mean:metric=euclidean,cosine:dims=18,24",
+		"plda:rule=sample,mean",
+	} {
 		variants, err := fit.Parse(text)
 		if err != nil {
 			t.Fatal(err)
@@ -72,15 +75,18 @@ func TestALargeFoldKeepsItsAnswersWhenItIsScreened(t *testing.T) {
 			if !slices.Equal(got.Predicted, want.Predicted) || !slices.Equal(got.Rank, want.Rank) || !slices.Equal(got.Score, want.Score) {
 				t.Errorf("%s: the labels, the ranks or the top scores have changed", variant)
 			}
-			swept := variant.Name() == "lda" && variant.Int("dims") == 18 && variant.Text("rule") == "sample" && variant.Text("metric") == "euclidean"
+			swept := variant.Name() == "lda" && variant.Int("dims") == 18 && variant.Text("rule") == "sample" &&
+				variant.Text("metric") == "euclidean"
 			limit := 2e-5
-			if variant.Name() == "plda" { // its score is a difference of larger numbers, and has the four digits that ScoresAgainst promises
+			if variant.Name() == "plda" {
+				// Its score is a difference of larger numbers, and has the four digits that ScoresAgainst promises.
 				limit = 1e-4
 			}
 			if off := floats.Distance(rough[v].Data, exact[v].Data, 2) / floats.Norm(exact[v].Data, 2); off > limit || (off == 0) != swept {
 				t.Errorf("%s: the scores are off by %g of their size", variant, off)
 			}
-			if alone := scoresAgainst(t, p, probes[:9], columns[:9], variants[v:v+1])[0]; !slices.Equal(alone.Data, rough[v].RowRange(0, 9).Data) {
+			alone := scoresAgainst(t, p, probes[:9], columns[:9], variants[v:v+1])[0]
+			if !slices.Equal(alone.Data, rough[v].RowRange(0, 9).Data) {
 				t.Errorf("%s: the scores depend on the other probes or variants", variant)
 			}
 		}

@@ -120,7 +120,8 @@ func methodOf(s stages.Spec) Method {
 // CheckInput reports why s cannot take the features, given whether they are whole images.
 func CheckInput(s stages.Spec, areImages bool) error {
 	if methodOf(s).NeedsImages && !areImages {
-		return fmt.Errorf("%s compares whole images, not features; use --project pixels, with --shape WxH if the images are the rows of a table", s)
+		return fmt.Errorf("%s compares whole images, not features; "+
+			"use --project pixels, with --shape WxH if the images are the rows of a table", s)
 	}
 	return nil
 }

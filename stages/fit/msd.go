@@ -12,7 +12,7 @@ import (
 // This file finds one subspace for all the classes, and msd_twoclass.go has the rule for two.
 var msd = Method{
 	Description: stages.Description{
-		Name: "msd", Help: "the directions of maximum scatter difference, Sb - c Sw", Version: 3,
+		Name: "msd", Help: "the directions of maximum scatter difference, Sb - c Sw", Version: 4,
 		Keys: append(onlyIf(inSubspace, append(SearchKeys("euclidean", "cosine"), dimsKey)),
 			stages.Key{
 				Name: "c", Help: "the weight of the within-class scatter; auto is 10, but for a two-class rule at most Fisher's ratio",

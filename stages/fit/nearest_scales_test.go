@@ -186,7 +186,9 @@ func TestTheNearestRowIsTheNearestInAnyColumns(t *testing.T) {
 }
 
 func TestScalesThatCannotBeSquaredAreRefused(t *testing.T) {
-	for scale, cause := range map[float64]string{1e-160: "too small to square", 1e-320: "too small to square", 1e170: "too large to square"} {
+	for scale, cause := range map[float64]string{
+		1e-160: "too small to square", 1e-320: "too small to square", 1e170: "too large to square",
+	} {
 		_, err := drawTable(1, 3, 4, 5, 0, func(v, _ float64, _ int) float64 { return v * scale }).scaled(t)
 		refusal(t, err, cause)
 	}

@@ -31,12 +31,20 @@ import (
 // counted from the mean that two strangers should score, -2 sum of own (e + 1), in units of the root of the sum of (cross (e + 1))^2.
 var plda = Method{
 	Description: stages.Description{
-		Name: "plda", Help: "probabilistic LDA: the odds that two images show one person; suits people who were not in training", Version: 4,
+		Name: "plda", Help: "probabilistic LDA: the odds that two images show one person; suits people who were not in training",
+		Version: 5,
 		Keys: []stages.Key{
 			ruleKey,
 			{Name: "axes", Help: "the most principal axes to work on, for each part of a join", Kind: stages.Int, Min: 1, Default: "400"},
-			{Name: "shrink", Help: "how far to pull the within-class covariance towards a sphere", Kind: stages.Float, Min: 1e-6, Max: 1, Default: "0.05"},
-			{Name: "floor", Help: "a variance between people to add along every axis, for those that the training people are too few to show", Kind: stages.Float, Max: 100, Default: "0"},
+			{
+				Name: "shrink", Help: "how far to pull the within-class covariance towards a sphere",
+				Kind: stages.Float, Min: 1e-6, Max: 1, Default: "0.05",
+			},
+			{
+				Name: "floor",
+				Help: "a variance between people to add along every axis, for those that the training people are too few to show",
+				Kind: stages.Float, Max: 100, Default: "0",
+			},
 		},
 	},
 	Fit:      fitPLDA,
@@ -91,7 +99,8 @@ func fitPLDA(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 		ends = append(ends, float64(part.End))
 	}
 	if spread == 0 {
-		return nil, errors.New("the classes' means differ no more than chance would make them, so plda has nothing to score by; try --fit nearest, or another --project")
+		return nil, errors.New("the classes' means differ no more than chance would make them, so plda has nothing to score by; " +
+			"try --fit nearest, or another --project")
 	}
 	floats.Scale(1/spread, cross)
 	floats.Scale(1/spread, own)
@@ -155,7 +164,8 @@ func pldaSpace(ctx context.Context, s stages.Spec, p *Problem, x *stages.Feature
 // fixSpareAxes turns some orthonormal rows into the one basis of their span that a fixed rule picks.
 //
 // L class means span only L - 1 axes. Any basis of the rest gives the same scores, so rounding would choose among them, and another
-// kind of CPU would export other coordinates. With P the projector onto that span and D = diag(1, 2, ...), the rule takes the eigenvectors of P D P.
+// kind of CPU would export other coordinates. With P the projector onto that span and D = diag(1, 2, ...),
+// the rule takes the eigenvectors of P D P.
 func fixSpareAxes(ctx context.Context, spare stages.Matrix) error {
 	if spare.Rows < 2 {
 		return nil
@@ -236,7 +246,8 @@ func scorePLDA(ctx context.Context, m *Model, p *Problem, probes []int, variants
 //
 //	score(a, b) = base + h(a) + h(b) - |a' - b'|^2 / 2,    x' = sqrt(cross) x
 //
-// No point has an h above some H. So a further coordinate, which is sqrt(2 (H - h(b))) for the gallery and 0 for a probe, takes h(b) into the distance.
+// No point has an h above some H. So a further coordinate, which is sqrt(2 (H - h(b))) for the gallery and 0 for a probe,
+// takes h(b) into the distance.
 func matchPLDA(ctx context.Context, m *Model, g gallery, probes stages.Matrix, variants []int, emit func(Batch) error) error {
 	cross, lengths, d := m.Weights[crossName].Data, m.Weights[lengthsName].Data, probes.Cols
 	roots, halves := slice.Map(cross, math.Sqrt), slice.Map(cross, func(c float64) float64 { return c / 2 })

@@ -45,7 +45,8 @@ func NewProblem(x *stages.Features, train, labels []int) (*Problem, error) {
 		case i > 0 && label == labels[i-1]:
 			p.ends[label]++
 		default:
-			return nil, fmt.Errorf("training row %d has label %d; sort the rows by class, and number the classes 0, 1, 2 and so on", i, label)
+			return nil, fmt.Errorf("training row %d has label %d; sort the rows by class, and number the classes 0, 1, 2 and so on",
+				i, label)
 		}
 	}
 	p.Classes = len(p.ends)

@@ -22,7 +22,7 @@ import (
 // them into that many, which keeps every distance and angle.
 var ridge = discriminant(Method{
 	Description: stages.Description{
-		Name: "ridge", Help: "ridge regression on the classes, then the nearest class; suits far more features than images", Version: 1,
+		Name: "ridge", Help: "ridge regression on the classes, then the nearest class; suits far more features than images", Version: 2,
 		Keys: append(SearchKeys("cosine", "euclidean"), stages.Key{
 			Name: "lambda", Help: "the penalty, in units of the rows' mean squared distance from their mean",
 			Kind: stages.Float, Positive: true, Max: 1e12, Default: "0.3",
@@ -99,7 +99,9 @@ func ownWithinScatter(ctx context.Context, p *Problem, m moments.Means) (stages.
 		return sw.Matrix.Clone(), err
 	}
 	sw := linalg.New(p.cols(), p.cols())
-	return sw, p.residuals(m).Each(ctx, func(block stages.Matrix) { linalg.GemmLower(ctx, linalg.Trans, linalg.NoTrans, 1, block, block, 1, sw) })
+	return sw, p.residuals(m).Each(ctx, func(block stages.Matrix) {
+		linalg.GemmLower(ctx, linalg.Trans, linalg.NoTrans, 1, block, block, 1, sw)
+	})
 }
 
 // estimateRidge is [estimateDiscriminants], except where Sw is the model's own. There is then

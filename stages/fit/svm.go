@@ -17,7 +17,10 @@ var supportVectors = twoClass(svmRule, Method{
 	Description: stages.Description{
 		Name: "svm", Help: "the support vector machine", Version: 1,
 		Keys: []stages.Key{
-			{Name: "kernel", Help: "the inner product, or the Gaussian exp(-gamma |x-y|^2)", Words: []string{"linear", "rbf"}, Default: "linear"},
+			{
+				Name: "kernel", Help: "the inner product, or the Gaussian exp(-gamma |x-y|^2)",
+				Words: []string{"linear", "rbf"}, Default: "linear",
+			},
 			costKey,
 			{
 				Name: "gamma", Help: "for kernel=rbf; by default 1 over the sum of the features' variances",

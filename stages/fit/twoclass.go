@@ -85,7 +85,8 @@ func estimateTwoClass(s stages.Spec, shape Shape, rule twoClassRule) (Cost, erro
 	c := rule.Estimate(twoclass.Size(shape), multiOf(s))
 	if multiOf(s) != twoclass.OneAgainstRest && (shape.Classes > mostPairedClasses || c.Saved > mostPairedWeights) {
 		return Cost{}, fmt.Errorf(
-			"%s fits every pair of classes, and %d classes of %d training images are too many (the limits are %d classes and 8 GiB of weights); use --fit lda or --fit %s",
+			"%s fits every pair of classes, and %d classes of %d training images are too many "+
+				"(the limits are %d classes and 8 GiB of weights); use --fit lda or --fit %s",
 			s, shape.Classes, shape.Train, mostPairedClasses, s.With("multi", string(twoclass.OneAgainstRest)))
 	}
 	return costOf(c.Held, c.Saved, c.Operations, c.Gram), nil

@@ -85,7 +85,8 @@ func TestTwoClassFailuresNameTheRemedy(t *testing.T) {
 }
 
 func TestTooManyPairsAreRefused(t *testing.T) {
-	many, tooMany := fit.Shape{Train: 8000, Test: 2000, Cols: 49, Classes: 1700}, fit.Shape{Train: 40000, Test: 9000, Cols: 49, Classes: 9000}
+	many := fit.Shape{Train: 8000, Test: 2000, Cols: 49, Classes: 1700}
+	tooMany := fit.Shape{Train: 40000, Test: 9000, Cols: 49, Classes: 9000}
 	for _, text := range []string{"flmc", "svm:multi=dag", "msd:multi=ovo"} {
 		s := specs(t, text)[0]
 		_, err := fit.Estimate(s, many)

@@ -87,7 +87,8 @@ func narrowable(demandOf func(stages.Spec) demand, m Method, others ...string) M
 }
 
 func errNoAxes(s stages.Spec, train Training) error {
-	return fmt.Errorf("%s finds no axes, because the training rows (%d) do not differ; check the dataset with runpipe inspect", s.Name(), len(train.Rows))
+	return fmt.Errorf("%s finds no axes, because the training rows (%d) do not differ; check the dataset with runpipe inspect",
+		s.Name(), len(train.Rows))
 }
 
 func applyAxes(ctx context.Context, b *Basis, x *stages.Features, train, rows []int) (stages.Matrix, error) {

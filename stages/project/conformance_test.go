@@ -65,7 +65,9 @@ func isHeldOut(row int) bool { return row%4 == 1 }
 
 var (
 	everyRow   = stages.Span(0, suiteRows)
-	suiteTrain = Training{Rows: slices.DeleteFunc(slices.Clone(everyRow), isHeldOut), Labels: slices.Repeat(stages.Span(0, 5), 6), Classes: 5}
+	suiteTrain = Training{
+		Rows: slices.DeleteFunc(slices.Clone(everyRow), isHeldOut), Labels: slices.Repeat(stages.Span(0, 5), 6), Classes: 5,
+	}
 )
 
 // sample makes an input whose held-out rows, and no others, depend on the seed.
@@ -107,7 +109,9 @@ var samples = map[string]sample{
 	"wide table far from the origin": tableSample(90, 5),
 }
 
-func learnAndApply(ctx context.Context, t testing.TB, s stages.Spec, x *stages.Features, train Training, rows []int) (*Basis, stages.Matrix) {
+func learnAndApply(
+	ctx context.Context, t testing.TB, s stages.Spec, x *stages.Features, train Training, rows []int,
+) (*Basis, stages.Matrix) {
 	t.Helper()
 	b, err := Learn(ctx, s, x, train)
 	if err != nil {
@@ -174,11 +178,13 @@ func conform(t *testing.T, s stages.Spec, input sample, together Result) {
 		return features
 	}
 	_, cols := x.Shape()
-	if most := Columns(s, sizeOf(x), cols, len(train), suiteTrain.Classes); features.Cols < 1 || features.Cols > most || !features.Finite() {
+	if most := Columns(s, sizeOf(x), cols, len(train), suiteTrain.Classes); features.Cols < 1 || features.Cols > most ||
+		!features.Finite() {
 		t.Fatalf("%s: got %d columns, want 1 to %d, all finite", s, features.Cols, most)
 	}
 
-	if together.Err != nil || !bytes.Equal(encode(together.Basis.Weights), encode(b.Weights)) || !slices.Equal(together.Basis.Notes, b.Notes) {
+	if together.Err != nil || !bytes.Equal(encode(together.Basis.Weights), encode(b.Weights)) ||
+		!slices.Equal(together.Basis.Notes, b.Notes) {
 		t.Fatalf("%s: LearnAll on 8 workers learned another basis (error %v)", s, together.Err)
 	}
 	wantNear(t, s.String()+" from LearnAll on 8 workers", together.Features, features, 0)

@@ -63,7 +63,9 @@ func TestDamageIsAsStrongAsAsked(t *testing.T) {
 		return float64(floats.Count(func(v float64) bool { return v != 0.5 }, values)) / float64(len(values))
 	}
 	spread := func(values []float64) float64 { return stat.StdDev(values, nil) }
-	for text, measure := range map[string]func([]float64) float64{"noise:sigma=0.09": spread, "impulse:share=0.09": changed, "occlude:share=0.09": changed} {
+	for text, measure := range map[string]func([]float64) float64{
+		"noise:sigma=0.09": spread, "impulse:share=0.09": changed, "occlude:share=0.09": changed,
+	} {
 		got := degraded(t, text, images, 0)
 		if strength := measure(valuesOf(got)); math.Abs(strength-0.09) > 0.006 {
 			t.Errorf("%s has strength %.3f", text, strength)

@@ -18,12 +18,16 @@ import (
 // A row's features are a linear map of its kernel values with the training rows, so a saved basis holds those rows.
 var kernelPCA = narrowable(dimsOrAll, Method{
 	Description: stages.Description{
-		Name: "kpca", Help: "kernel PCA; with --fit lda it is the kernel Fisher method", Version: 1,
+		Name: "kpca", Help: "kernel PCA; with --fit lda it is the kernel Fisher method", Version: 2,
 		Keys: []stages.Key{
 			{Name: "dims", Help: "the most axes to keep; by default all", Kind: stages.Int, Min: 1},
-			{Name: "kernel", Help: "exp(-gamma |x-y|^2), (gamma x'y + 1)^degree, or x'y", Words: []string{"rbf", "poly", "linear"}, Default: "rbf"},
 			{
-				Name: "gamma", Help: "for kernel=rbf or poly; by default 1 over the sum of the input's variances", Kind: stages.Float, Positive: true, Max: 1e12,
+				Name: "kernel", Help: "exp(-gamma |x-y|^2), (gamma x'y + 1)^degree, or x'y",
+				Words: []string{"rbf", "poly", "linear"}, Default: "rbf",
+			},
+			{
+				Name: "gamma", Help: "for kernel=rbf or poly; by default 1 over the sum of the input's variances",
+				Kind: stages.Float, Positive: true, Max: 1e12,
 				Applies: func(s stages.Spec) bool { return s.Text("kernel") != "linear" },
 			},
 			{
@@ -88,7 +92,8 @@ func learnKernelPCA(ctx context.Context, s stages.Spec, x *stages.Features, trai
 	case err != nil:
 		return nil, err
 	case len(axes.Values) == 0 && s.Has("gamma"):
-		return nil, fmt.Errorf("%s finds no axes, because its kernel is the same for all the training rows; raise gamma, or leave it out", s)
+		return nil, fmt.Errorf("%s finds no axes, because its kernel is the same for all the training rows; "+
+			"raise gamma, or leave it out", s)
 	case len(axes.Values) == 0:
 		return nil, errNoAxes(s, train)
 	}

@@ -20,10 +20,16 @@ import (
 // X'WX is the scatter of the classes' sums, so there is at most one direction fewer than there are classes.
 var lpp = narrowable(dimsOrAll, Method{
 	Description: stages.Description{
-		Name: "lpp", Help: "Laplacianfaces: the directions that keep each person's images together", Version: 1,
+		Name: "lpp", Help: "Laplacianfaces: the directions that keep each person's images together", Version: 2,
 		Keys: []stages.Key{
-			{Name: "dims", Help: "the most directions to keep; by default all, at most one fewer than the classes", Kind: stages.Int, Min: 1},
-			{Name: "energy", Help: "the share of the variance that the PCA before it keeps", Kind: stages.Float, Default: "0.98", Positive: true, Max: 1},
+			{
+				Name: "dims", Help: "the most directions to keep; by default all, at most one fewer than the classes",
+				Kind: stages.Int, Min: 1,
+			},
+			{
+				Name: "energy", Help: "the share of the variance that the PCA before it keeps",
+				Kind: stages.Float, Default: "0.98", Positive: true, Max: 1,
+			},
 		},
 	},
 	Takes: ImagesOrTables,

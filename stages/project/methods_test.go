@@ -79,7 +79,8 @@ func TestNumberOfAxes(t *testing.T) {
 		t.Error("dims and energy were accepted together")
 	}
 	train.Classes = 6
-	if _, err := Learn(t.Context(), parseSpecs(t, "fisherfaces")[0], x, train); err == nil || !strings.Contains(err.Error(), "more different training images than classes") {
+	if _, err := Learn(t.Context(), parseSpecs(t, "fisherfaces")[0], x, train); err == nil ||
+		!strings.Contains(err.Error(), "more different training images than classes") {
 		t.Errorf("one image a class: got %v", err)
 	}
 }
@@ -89,7 +90,8 @@ func TestIdenticalRows(t *testing.T) {
 		images := stages.FromImages(slices.Repeat(noiseImages(1, 1, size, 255), suiteRows))
 		values, _ := images.Gather(t.Context(), everyRow)
 		for _, x := range []*stages.Features{images, stages.FromMatrix(values)} {
-			if _, err := Learn(t.Context(), parseSpecs(t, "pca")[0], x, suiteTrain); err == nil || !strings.Contains(err.Error(), "do not differ") {
+			if _, err := Learn(t.Context(), parseSpecs(t, "pca")[0], x, suiteTrain); err == nil ||
+				!strings.Contains(err.Error(), "do not differ") {
 				t.Errorf("pca at %s: got %v", size, err)
 			}
 		}
@@ -167,7 +169,8 @@ func liveBytes() uint64 {
 func TestMeanSVDStreamsItsImages(t *testing.T) {
 	images := &generated{image: noiseImages(1, 1, stages.Size{Width: 92, Height: 112}, 255)[0], n: 3000}
 	rows, before := stages.Span(0, images.n), liveBytes()
-	learnAndApply(parallel.WithWorkers(t.Context(), 2), t, parseSpecs(t, "meansvd:k=3")[0], stages.FromImages(images), Training{Rows: rows[600:]}, rows)
+	learnAndApply(parallel.WithWorkers(t.Context(), 2), t, parseSpecs(t, "meansvd:k=3")[0], stages.FromImages(images),
+		Training{Rows: rows[600:]}, rows)
 	if all := uint64(images.n * images.Size().Pixels()); images.peak == 0 || images.peak > before+all/4 {
 		t.Errorf("memory went from %d to %d bytes, for images of %d", before, images.peak, all)
 	}

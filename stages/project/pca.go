@@ -14,15 +14,22 @@ import (
 var pca = narrowable(pcaDemand, onAxes(
 	Method{
 		Description: stages.Description{
-			Name: "pca", Help: "eigenfaces: coordinates on the training images' principal axes", Version: 2,
+			Name: "pca", Help: "eigenfaces: coordinates on the training images' principal axes", Version: 3,
 			Keys: []stages.Key{
 				{Name: "dims", Help: "the most axes to keep", Kind: stages.Int, Min: 1},
 				{
-					Name: "energy", Help: "in place of dims, the share of the variance to keep", Kind: stages.Float, Default: "0.95", Positive: true, Max: 1,
+					Name: "energy", Help: "in place of dims, the share of the variance to keep",
+					Kind: stages.Float, Default: "0.95", Positive: true, Max: 1,
 					Applies: func(s stages.Spec) bool { return !s.Has("dims") },
 				},
-				{Name: "skip", Help: "how many of the first axes to drop, which often follow the light; dims and energy count the rest", Kind: stages.Int, Default: "0"},
-				{Name: "whiten", Help: "whether to divide each coordinate by its standard deviation in training", Words: []string{"false", "true"}, Default: "false"},
+				{
+					Name: "skip", Help: "how many of the first axes to drop, which often follow the light; dims and energy count the rest",
+					Kind: stages.Int, Default: "0",
+				},
+				{
+					Name: "whiten", Help: "whether to divide each coordinate by its standard deviation in training",
+					Words: []string{"false", "true"}, Default: "false",
+				},
 			},
 		},
 	},
@@ -40,8 +47,10 @@ func pcaDemand(s stages.Spec) demand {
 // fisherfaces keeps N-L axes, for N different rows: the most on which the within-class scatter can be regular.
 var fisherfaces = onAxes(
 	Method{
-		Description: stages.Description{Name: "fisherfaces", Help: "pca with as many axes as training images less classes, ready for lda:shrink=0", Version: 2},
-		DefaultFit:  "lda:shrink=0",
+		Description: stages.Description{
+			Name: "fisherfaces", Help: "pca with as many axes as training images less classes, ready for lda:shrink=0", Version: 3,
+		},
+		DefaultFit: "lda:shrink=0",
 	},
 	func(_ stages.Spec, train, classes int) demand { return demand{dims: train - classes} },
 )
@@ -70,7 +79,8 @@ func (rule axesRule) learn(ctx context.Context, s stages.Spec, x *stages.Feature
 	different := len(train.Rows) - train.Copies
 	d := rule(s, different, train.Classes)
 	if d.energy == 0 && d.dims < 1 {
-		return nil, fmt.Errorf("%s needs more different training images than classes, but has %d in %d classes; use --project pca --fit nearest",
+		return nil, fmt.Errorf("%s needs more different training images than classes, but has %d in %d classes; "+
+			"use --project pca --fit nearest",
 			s.Name(), different, train.Classes)
 	}
 	factor, _, err := unitScale(ctx, x, train.Rows)

@@ -38,8 +38,14 @@ var prepMethods = []prepMethod{
 		Description: stages.Description{
 			Name: "median", Help: "each pixel replaced by the median of the square round it, which removes specks", Version: 1,
 			Keys: []stages.Key{
-				{Name: "radius", Help: "how far the square reaches from its middle, in pixels", Kind: stages.Int, Default: "1", Min: 1, Max: 8},
-				{Name: "beyond", Help: "replace only the pixels that differ from their median by more than this share of white", Kind: stages.Float, Default: "0", Max: 1},
+				{
+					Name: "radius", Help: "how far the square reaches from its middle, in pixels",
+					Kind: stages.Int, Default: "1", Min: 1, Max: 8,
+				},
+				{
+					Name: "beyond", Help: "replace only the pixels that differ from their median by more than this share of white",
+					Kind: stages.Float, Default: "0", Max: 1,
+				},
 			},
 		},
 		apply: func(s stages.Spec, dst stages.Matrix, g stages.Gray) {
@@ -51,9 +57,18 @@ var prepMethods = []prepMethod{
 			Name: "tantriggs", Help: "Tan and Triggs: gamma, a difference of Gaussians, then contrast equalisation", Version: 1,
 			Keys: []stages.Key{
 				powerKey,
-				{Name: "inner", Help: "the narrow Gaussian's standard deviation, in pixels", Kind: stages.Float, Default: "1", Positive: true, Max: 100},
-				{Name: "outer", Help: "the wide Gaussian's standard deviation, in pixels", Kind: stages.Float, Default: "2", Positive: true, Max: 100},
-				{Name: "alpha", Help: "the exponent of the mean that measures contrast", Kind: stages.Float, Default: "0.1", Min: 0.01, Max: 2},
+				{
+					Name: "inner", Help: "the narrow Gaussian's standard deviation, in pixels",
+					Kind: stages.Float, Default: "1", Positive: true, Max: 100,
+				},
+				{
+					Name: "outer", Help: "the wide Gaussian's standard deviation, in pixels",
+					Kind: stages.Float, Default: "2", Positive: true, Max: 100,
+				},
+				{
+					Name: "alpha", Help: "the exponent of the mean that measures contrast",
+					Kind: stages.Float, Default: "0.1", Min: 0.01, Max: 2,
+				},
 				{Name: "tau", Help: "the contrast at which values are cut off", Kind: stages.Float, Default: "10", Min: 0.1, Max: 1000},
 			},
 			Check: func(s stages.Spec) error {
@@ -71,7 +86,10 @@ var prepMethods = []prepMethod{
 	},
 }
 
-var powerKey = stages.Key{Name: "power", Help: "the gamma exponent; below 1 lifts shadows", Kind: stages.Float, Default: "0.2", Positive: true, Max: 10}
+var powerKey = stages.Key{
+	Name: "power", Help: "the gamma exponent; below 1 lifts shadows",
+	Kind: stages.Float, Default: "0.2", Positive: true, Max: 10,
+}
 
 // PrepMethods describes the ways to normalise light.
 func PrepMethods() []stages.Description { return spec.Describe(prepMethods) }

@@ -136,7 +136,8 @@ func TestReadErrorsPassThroughViewsAndTextures(t *testing.T) {
 			t.Errorf("%s gave error %v", s, err)
 		}
 	}
-	if _, err := project.Combine(t.Context(), chains[0], []project.Part{{Features: x}, {Features: x}}, []int{0}); !errors.Is(err, errors.ErrUnsupported) {
+	if _, err := project.Combine(t.Context(), chains[0], []project.Part{{Features: x}, {Features: x}}, []int{0}); !errors.Is(err,
+		errors.ErrUnsupported) {
 		t.Errorf("Combine gave error %v", err)
 	}
 }

@@ -169,7 +169,8 @@ func CheckInput(s stages.Spec, size stages.Size) error {
 	m, isTable := methodOf(s), size == stages.Size{}
 	switch {
 	case isTable && m.Takes == OnlyImages:
-		return fmt.Errorf("%s needs images, but the input is a table; if each row is an image's pixels, say so with --shape WxH, or else use --project table or pca", s)
+		return fmt.Errorf("%s needs images, but the input is a table; "+
+			"if each row is an image's pixels, say so with --shape WxH, or else use --project table or pca", s)
 	case !isTable && m.Takes == OnlyTables:
 		return fmt.Errorf("%s needs a table, but the input is images; name one with --project table:path=FILE", s)
 	case m.Accepts != nil:

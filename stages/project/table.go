@@ -20,7 +20,10 @@ var table = Method{
 		Name: "table", Help: "your own features, scaled by one factor to a mean column variance of 1", Version: 2,
 		Keys: []stages.Key{
 			{Name: "dims", Help: "the most columns to keep, from the first; by default all", Kind: stages.Int, Min: 1},
-			{Name: "path", Help: "a table, joined to the images on its path column; without it, the dataset is the table", Kind: stages.Text, Path: true},
+			{
+				Name: "path", Help: "a table, joined to the images on its path column; without it, the dataset is the table",
+				Kind: stages.Text, Path: true,
+			},
 		},
 	},
 	Takes:      OnlyTables,

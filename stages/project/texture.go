@@ -12,7 +12,10 @@ var lbp = textureMethod(
 	stages.Description{
 		Name: "lbp", Help: "histograms of uniform local binary patterns, on a grid of cells", Version: 1,
 		Keys: append(gridKeys("6", "8"),
-			stages.Key{Name: "radius", Help: "the distance from a pixel to its 8 neighbours, in pixels", Kind: stages.Int, Default: "3", Min: 1, Max: 64},
+			stages.Key{
+				Name: "radius", Help: "the distance from a pixel to its 8 neighbours, in pixels",
+				Kind: stages.Int, Default: "3", Min: 1, Max: 64,
+			},
 		),
 	},
 	func(s stages.Spec) descriptor { return texture.LBP{Radius: s.Int("radius"), Grid: gridOf(s)} },
@@ -23,9 +26,15 @@ var gabor = textureMethod(
 		Name: "gabor", Help: "the strength of stripes at several wavelengths and angles, on a grid of cells", Version: 1,
 		Keys: append(gridKeys("12", "15"),
 			stages.Key{Name: "wavelength", Help: "the shortest wavelength, in pixels", Kind: stages.Float, Default: "3", Min: 2, Max: 64},
-			stages.Key{Name: "scales", Help: "how many wavelengths, each 1.5 times the last", Kind: stages.Int, Default: "5", Min: 1, Max: 8},
+			stages.Key{
+				Name: "scales", Help: "how many wavelengths, each 1.5 times the last",
+				Kind: stages.Int, Default: "5", Min: 1, Max: 8,
+			},
 			stages.Key{Name: "angles", Help: "how many directions", Kind: stages.Int, Default: "8", Min: 1, Max: 16},
-			stages.Key{Name: "levels", Help: "how many grids, each with half the last one's cells each way", Kind: stages.Int, Default: "1", Min: 1, Max: 7},
+			stages.Key{
+				Name: "levels", Help: "how many grids, each with half the last one's cells each way",
+				Kind: stages.Int, Default: "1", Min: 1, Max: 7,
+			},
 		),
 	},
 	func(s stages.Spec) descriptor {
@@ -39,7 +48,10 @@ func gridKeys(across, down string) []stages.Key {
 	return []stages.Key{
 		{Name: "across", Help: "the cells from left to right", Kind: stages.Int, Default: across, Min: 1, Max: 64},
 		{Name: "down", Help: "the cells from top to bottom", Kind: stages.Int, Default: down, Min: 1, Max: 64},
-		{Name: "mirror", Help: "the share of the mirror image's features to blend in; at 0.5 left and right are alike", Kind: stages.Float, Default: "0", Max: 0.5},
+		{
+			Name: "mirror", Help: "the share of the mirror image's features to blend in; at 0.5 left and right are alike",
+			Kind: stages.Float, Default: "0", Max: 0.5,
+		},
 	}
 }
 

@@ -14,13 +14,14 @@ import (
 // eigenvectors of the sum of (A - M)'(A - M). An image A's features are A V, column by column, so a smaller k keeps the first ones.
 var twoDPCA = Method{
 	Description: stages.Description{
-		Name: "2dpca", Help: "two-dimensional PCA: each line of the image on the lines' principal axes", Version: 1,
+		Name: "2dpca", Help: "two-dimensional PCA: each line of the image on the lines' principal axes", Version: 2,
 		Keys: []stages.Key{{Name: "k", Help: "how many axes", Kind: stages.Int, Default: "8", Min: 1}},
 	},
 	Columns: func(s stages.Spec, shape Shape) int { return s.Int("k") * shape.Size.Height },
 	Accepts: func(s stages.Spec, size stages.Size) error {
 		if s.Int("k") > size.Width {
-			return fmt.Errorf("%s: k is %d, but a line of a %s image has only %d pixels; use 2dpca:k=%[4]d or less, or a larger --size", s, s.Int("k"), size, size.Width)
+			return fmt.Errorf("%s: k is %d, but a line of a %s image has only %d pixels; use 2dpca:k=%[4]d or less, or a larger --size",
+				s, s.Int("k"), size, size.Width)
 		}
 		return nil
 	},

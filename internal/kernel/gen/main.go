@@ -46,6 +46,7 @@ func main() {
 		addBytes(s)
 		dotBytes(s)
 		addRows(s)
+		extremes(s)
 		gaussian(s)
 		mulVector(s)
 		subOuter(s)

@@ -56,6 +56,21 @@ func addRows(s isa) {
 	leave()
 }
 
+// ifLess returns then in the lanes where a < b, and otherwise in the others.
+func (s isa) ifLess(a, b, then, otherwise VecVirtual) VecVirtual {
+	const less = U8(0x11)
+	v := s.vector()
+	if s.wide() {
+		mask := K()
+		VCMPPD(less, b, a, mask)
+		VBLENDMPD(then, otherwise, mask, v)
+	} else {
+		VCMPPD(less, b, a, v)
+		VBLENDVPD(v, then, otherwise, v)
+	}
+	return v
+}
+
 // across returns op over all of v's lanes, in every lane.
 func (s isa) across(v VecVirtual, op func(...Op)) VecVirtual {
 	all, upper := s.vector(), XMM()
@@ -71,6 +86,47 @@ func (s isa) across(v VecVirtual, op func(...Op)) VecVirtual {
 func constants() func(i int) Mem {
 	base := integer(Param("c"))
 	return func(i int) Mem { return Mem{Base: base, Disp: 8 * i} }
+}
+
+// extremes keeps a best value and its place in each lane. Lanes past the end read as zeros, which have no room.
+func extremes(s isa) {
+	s.function("extremes", "func(values, at, lower, upper []float64, c *[11]float64) (highest, lowest int, high, low float64)")
+	c := constants()
+	place, lanes, below, above := s.load(c(0)), s.broadcast(c(s.lanes)), s.broadcast(c(9)), s.broadcast(c(10))
+	high, low, places := s.broadcast(c(9)), s.broadcast(c(10)), s.zeros(2)
+	values, at := integer(Param("values").Base()), integer(Param("at").Base())
+	lower, upper := integer(Param("lower").Base()), integer(Param("upper").Base())
+
+	step := func(load func(Mem) VecVirtual) {
+		v, a := load(Mem{Base: values}), load(Mem{Base: at})
+		rising := s.ifLess(a, load(Mem{Base: upper}), v, below)
+		VMOVAPD(s.ifLess(high, rising, place, places[0]), places[0])
+		VMAXPD(high, rising, high)
+		falling := s.ifLess(load(Mem{Base: lower}), a, v, above)
+		VMOVAPD(s.ifLess(falling, low, place, places[1]), places[1])
+		VMINPD(low, falling, low)
+	}
+	left := integer(Param("values").Len())
+	consume(left, s.lanes, func() {
+		step(s.load)
+		VADDPD(lanes, place, place)
+		advance(s.bytes(1), values, at, lower, upper)
+	})
+	TESTQ(left, left)
+	unless(JZ, func() {
+		mask := s.firstLanes(left)
+		step(func(m Mem) VecVirtual { return s.loadMasked(m, mask) })
+	})
+
+	highest, lowest := s.across(high, VMAXPD), s.across(low, VMINPD)
+	for i, tied := range []VecVirtual{s.ifLess(high, highest, above, places[0]), s.ifLess(lowest, low, above, places[1])} {
+		first := GP64()
+		VCVTTSD2SIQ(s.across(tied, VMINPD).AsX(), first)
+		Store(first, ReturnIndex(i))
+	}
+	VMOVSD(highest.AsX(), address(Return("high")))
+	VMOVSD(lowest.AsX(), address(Return("low")))
+	leave()
 }
 
 // gaussian takes exp(x) as 2^k exp(r), where k is the whole number nearest x / ln 2. Its constants are expTable.

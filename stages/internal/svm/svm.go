@@ -134,17 +134,7 @@ func (d *dual) supportRows() (count int) {
 // extremes returns the row of largest residual among those that can rise, the row of smallest
 // among those that can fall, and the excess of the first residual over the second.
 func (d *dual) extremes() (rise, fall int, violation float64) {
-	high, low := math.Inf(-1), math.Inf(1)
-	n := len(d.residual)
-	a, lower, upper := d.a[:n], d.lower[:n], d.upper[:n]
-	for i, r := range d.residual {
-		if r > high && a[i] < upper[i] {
-			rise, high = i, r
-		}
-		if r < low && a[i] > lower[i] {
-			fall, low = i, r
-		}
-	}
+	rise, fall, high, low := linalg.Extremes(d.residual, d.a, d.lower, d.upper)
 	return rise, fall, high - low
 }
 

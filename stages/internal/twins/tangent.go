@@ -75,8 +75,7 @@ type candidate struct {
 // closest returns, for each query, the few of the other rows that lie nearest to it, the nearest first.
 func closest(ctx context.Context, thumbnailOf func(row int) *thumbnail, queries, others []int, few int) [][]candidate {
 	const queriesAtOnce, othersAtOnce, planes = 16, 256, 2 * tangents // a query has a plane as it stands, and one flipped
-	units := linalg.Borrow(len(others), len(blocks))
-	defer linalg.Release(units)
+	units := linalg.New(len(others), len(blocks))
 	for i, row := range others {
 		thumbnailOf(row).unitBlocks(units.Row(i))
 	}

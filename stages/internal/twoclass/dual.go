@@ -9,7 +9,9 @@ import (
 )
 
 // solvePairDual is [marginFit.fitPair] on the pair's n x n kernel matrix.
-func (f *marginFit) solvePairDual(ctx context.Context, s *scratch, p pair, problem svm.Problem, out []float64, onRows bool) (float64, error) {
+func (f *marginFit) solvePairDual(
+	ctx context.Context, s *scratch, p pair, problem svm.Problem, out []float64, onRows bool,
+) (float64, error) {
 	if err := f.loadGram(ctx, s, p); err != nil {
 		return 0, err
 	}

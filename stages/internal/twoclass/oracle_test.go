@@ -63,7 +63,8 @@ var drawMulti = rapid.SampledFrom([]Multi{OneAgainstOne, OneAgainstRest})
 // eachProblem lists the sides of each two-class problem, in the model's order.
 func (s sample) eachProblem(multi Multi) (problems [][2][]int) {
 	for a := range s.Ends {
-		if lo, hi := s.Ends.Span(a); multi == OneAgainstRest {
+		lo, hi := s.Ends.Span(a)
+		if multi == OneAgainstRest {
 			problems = append(problems, [2][]int{s.members(a), slices.Concat(s.Rows[:lo], s.Rows[hi:])})
 			continue
 		}

@@ -14,9 +14,16 @@ func Pair(metric Metric, centre, a, b []float64) float64 {
 		subtract(centre, b)
 		return 0 - linalg.ChiSquared(a, b)
 	case Cosine:
-		if s := (sphere{centre: centre}); !s.toDirection(a) || !s.toDirection(b) {
+		if s := (sphere{centre: centre}); !s.toOffset(a) || !s.toOffset(b) {
 			return -1
 		}
+		const leastGap = 1e-6 // a cosine that is further from 1 keeps enough digits in inner products, which are quicker
+		aa, bb := linalg.Dot(a, a), linalg.Dot(b, b)
+		if score := linalg.Dot(a, b)/(math.Sqrt(aa)*math.Sqrt(bb)) - 1; score < -leastGap && min(aa, bb) > leastSquare {
+			return score
+		}
+		toUnitLength(a)
+		toUnitLength(b)
 	}
 	subtract(b, a)
 	return metric.score(linalg.Dot(a, a))

@@ -24,19 +24,19 @@ type sphere struct {
 	spread float64   // if the centre is a mean, the typical distance from it
 }
 
-// toDirection scales point - centre to unit length. It reports false if the point is the centre, but for rounding.
-func (s sphere) toDirection(point []float64) bool {
+// toOffset takes the centre from point. It reports false if nothing but rounding is left, so that the point has no direction.
+func (s sphere) toOffset(point []float64) bool {
 	subtract(s.centre, point)
-	if s.isNoise(point) {
-		return false
-	}
+	return !s.isNoise(point)
+}
+
+func toUnitLength(point []float64) {
 	squared := linalg.Dot(point, point)
 	length := math.Sqrt(squared)
 	if squared < leastSquare {
 		length = floats.Norm(point, 2)
 	}
 	linalg.Divide(point, length)
-	return true
 }
 
 // isNoise judges each coordinate of an offset from the centre alone, so that a huge column cannot drown the others.
@@ -75,7 +75,9 @@ func (s sphere) directions(points linalg.Points, aim func(i int, spare []float64
 			return err
 		}
 		clear(dst[d:])
-		if !s.toDirection(dst[:d]) {
+		if s.toOffset(dst[:d]) {
+			toUnitLength(dst[:d])
+		} else {
 			clear(dst)
 			aim(i, dst[d:])
 		}
