@@ -28,7 +28,14 @@ type stagePacks struct {
 	writer packWriter
 }
 
-var stepPackLimits = packLimits{entries: math.MaxInt, bytes: 4 << 20, wait: 200 * time.Millisecond}
+// stepPackBytes fills a pack of steps. Their storage is used again for the next pack, so it is kept small.
+const stepPackBytes = 1 << 20
+
+// stepPackLimits gives a pack all its storage at the start, unless its steps are tiny.
+func stepPackLimits(size int, _ time.Duration) packLimits {
+	expected := min(512*size, stepPackBytes) + size
+	return packLimits{entries: math.MaxInt, bytes: stepPackBytes, wait: 200 * time.Millisecond, expectedBytes: expected}
+}
 
 // ByStep returns the folder of steps with the given key.
 func (s *Store) ByStep(key Key) *StepIndex {
@@ -47,7 +54,7 @@ func (x *StepIndex) stage(name string) *stagePacks {
 	defer x.mu.Unlock()
 	if x.stages[name] == nil {
 		packs := &stagePacks{index: x.store.newIndex(x.dir, name, stepsKind, 0)}
-		packs.writer.limits = func(int, time.Duration) packLimits { return stepPackLimits }
+		packs.writer.limits = stepPackLimits
 		packs.writer.write = func(entries []entry, body []byte) (bool, error) {
 			x.write(packs.index, entries, body)
 			return false, nil
@@ -100,7 +107,6 @@ func (x *StepIndex) Get(stage string, key Key) ([]byte, bool) {
 
 // Put stores data, which it takes over, as a stage's entry for key. The label names the step's settings in listings.
 func (x *StepIndex) Put(stage string, key Key, label string, data []byte) {
-	const largeBytes = 1 << 20 // A step of this size is worth a pack of its own, which saves copying it.
 	if x.store.ReadOnly {
 		return
 	}
@@ -108,7 +114,7 @@ func (x *StepIndex) Put(stage string, key Key, label string, data []byte) {
 	x.waiting[key] = data
 	x.mu.Unlock()
 	packs := x.stage(stage)
-	if len(data) >= largeBytes {
+	if len(data) >= stepPackBytes { // It fills a pack by itself, and so need not be copied.
 		x.write(packs.index, []entry{{key: key, label: label, size: int64(len(data))}}, data)
 		return
 	}

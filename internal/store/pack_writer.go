@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"slices"
 	"sync"
 	"time"
 )
@@ -66,7 +65,10 @@ func (w *packWriter) start(size int) {
 		w.began, w.idle.L = time.Now(), &w.mu
 	}
 	limits := w.limits(size, time.Since(w.began))
-	next := &unwritten{entries: w.spare.entries[:0], body: slices.Grow(w.spare.body[:0], limits.expectedBytes), limits: limits}
+	next := &unwritten{entries: w.spare.entries[:0], body: w.spare.body[:0], limits: limits}
+	if cap(next.body) < limits.expectedBytes {
+		next.body = make([]byte, 0, limits.expectedBytes)
+	}
 	next.timer = time.AfterFunc(limits.wait, func() {
 		w.mu.Lock()
 		defer w.mu.Unlock()
