@@ -127,7 +127,7 @@ func open(ctx context.Context, path string, o Options) (*Dataset, error) {
 		d.Close()
 		return nil, err
 	}
-	d.Key = indexKey(&d.Index, d.pixelSettings(), func(row int) store.Digest { return store.Digest(l.ids[d.Files[row]]) })
+	d.Key = indexKey(&d.Index, l.pixelSettings(d.White), func(row int) store.Digest { return store.Digest(l.ids[d.Files[row]]) })
 	return d, err
 }
 
@@ -158,11 +158,11 @@ func indexKey(index *stages.Index, settings string, content func(row int) store.
 
 // pixelSettings is all that the pixels' values depend on, besides each image's content. The white is
 // applied as they are read, so it is in the keys of what is made from them, and not in their own.
-func (d *Dataset) pixelSettings() string {
-	if d.White == 0 {
-		return d.loader.settings
+func (l *loader) pixelSettings(white int) string {
+	if white == 0 {
+		return l.settings
 	}
-	return fmt.Sprint(d.loader.settings, ", white ", d.White)
+	return fmt.Sprint(l.settings, ", white ", white)
 }
 
 // Close releases the dataset's open files.

@@ -11,6 +11,7 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load"
 )
 
 // PerImage describes features of which each row depends on its own image alone.
@@ -36,7 +37,7 @@ func (d *Dataset) HasFiles() bool { return d.kind != tableRows }
 
 // Lacking returns how many rows [Dataset.PerImage] would compute. It counts as a use of the others.
 func (d *Dataset) Lacking(p PerImage) (rows int) {
-	r := d.featureEntries(p)
+	r := d.loader.featureEntries(d.Dataset, p)
 	for row, id := range r.ids {
 		if !r.indexes[row].Has(id) {
 			rows++
@@ -50,7 +51,7 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 	// One kind of features keeps all the workers busy, so a second at the same time would only take memory.
 	parallel.Blocked(ctx, d.computing.Lock)
 	defer d.computing.Unlock()
-	r := d.featureEntries(p)
+	r := d.loader.featureEntries(d.Dataset, p)
 	if p.Hold {
 		return holdFeatures(ctx, r, p)
 	}
@@ -66,8 +67,7 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 }
 
 // featureEntries returns the features' entries, not yet opened. The mirror images have an index of their own.
-func (d *Dataset) featureEntries(p PerImage) *rowEntries {
-	l := d.loader
+func (l *loader) featureEntries(d *load.Dataset, p PerImage) *rowEntries {
 	indexes := func(side string) []*store.ImageIndex {
 		key := store.NewKey(append([]string{"features", l.settings, fmt.Sprint("white ", d.White), side}, p.What...)...)
 		index := l.Store.ByImage(key, store.ImageOptions{
