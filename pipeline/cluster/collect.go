@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,17 +63,27 @@ func collect(
 	return results.Write(ctx, s, out)
 }
 
-// estimateNeeds works out the needs of shares that each have so many workers. It writes nothing, and decodes only a few images.
+// estimateNeeds works out the needs of shares that each have so many workers. If the experiment sets a budget, that is the Memory.
+// It writes nothing, and decodes only a few images.
 func estimateNeeds(ctx context.Context, e pipeline.Experiment, workers int) (schedule.Needs, error) {
-	e.OnNote = nil // they would be about a guess
-	_, p, err := plan.Start(ctx, config.Experiment(e), plan.Access{ReadOnly: true, Images: plan.GuessAll})
+	const modestBudget = "4GiB" // This host's own may be far larger, and an estimate grows with the budget.
+	guess := config.Experiment(e)
+	guess.Memory = cmp.Or(e.Memory, modestBudget)
+	guess.OnNote = nil // they would be about a guess
+	_, p, err := plan.Start(ctx, guess, plan.Access{ReadOnly: true, Images: plan.GuessAll})
 	if err != nil && e.SkipBad {
 		// A split file or a joined table need not list the bad files, which only decoding finds.
-		_, p, err = plan.Start(ctx, config.Experiment(e), plan.Access{ReadOnly: true})
+		_, p, err = plan.Start(ctx, guess, plan.Access{ReadOnly: true})
 	}
 	if err != nil {
 		return schedule.Needs{}, err
 	}
 	defer p.Close()
-	return schedule.EstimateNeeds(p, workers)
+	s, refusal := schedule.Admit(p, p.Folds())
+	needs := s.Needs(workers)
+	if e.Memory == "" {
+		return needs, nil
+	}
+	needs.Memory = int64(p.Budget)
+	return needs, refusal
 }

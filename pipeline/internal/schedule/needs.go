@@ -17,18 +17,12 @@ type Needs struct {
 	MostShares int
 }
 
-// EstimateNeeds works out the needs of shares that each have so many workers. If the experiment sets a budget, that is the Memory.
-func EstimateNeeds(p *plan.Plan, workers int) (Needs, error) {
+// Needs works out the needs of shares that each have so many workers.
+func (s *Schedule) Needs(workers int) Needs {
 	const imagesPerLoad, pixelsPerLoad = 10_000, 1 << 30
-	s, memory := New(p, p.Folds()), int64(p.Budget)
-	if p.Memory == "" {
-		memory = s.ampleBudget(workers)
-	} else if err := s.admit(); err != nil {
-		return Needs{}, err
-	}
-	images := p.Index().Len()
-	loads := max((images-1)/imagesPerLoad, int(int64(images)*int64(p.Data.Original().Pixels())/pixelsPerLoad)) + 1
-	return Needs{Memory: memory, LoadShares: min(loads, dataset.MostShares), MostShares: len(s.jobs())}, nil
+	images := s.Plan.Index().Len()
+	loads := max((images-1)/imagesPerLoad, int(int64(images)*int64(s.Plan.Data.Original().Pixels())/pixelsPerLoad)) + 1
+	return Needs{Memory: s.ampleBudget(workers), LoadShares: min(loads, dataset.MostShares), MostShares: len(s.jobs())}
 }
 
 // ampleBudget returns twice what the schedule needs, since up to half of any budget goes to things that only save time.

@@ -54,12 +54,11 @@ func New(p *plan.Plan, folds []*plan.Fold) *Schedule {
 }
 
 // Admit is [New] for a command that computes, and so refuses folds that cannot stay within the memory budget.
+// It returns the schedule even then.
 func Admit(p *plan.Plan, folds []*plan.Fold) (*Schedule, error) {
 	s := New(p, folds)
-	return s, s.admit()
+	return s, p.Budget.Admit(s.Peak(1), s.advice())
 }
-
-func (s *Schedule) admit() error { return s.Plan.Budget.Admit(s.Peak(1), s.advice()) }
 
 // Survey enters every step in the ledger, and finds which trials the cache lacks. It reads the others, so a damaged one counts as missing.
 func (s *Schedule) Survey(ctx context.Context) error { return s.survey(ctx, everyUnit, readTrial) }
