@@ -14,7 +14,7 @@ import (
 
 func TestTablesFromPython(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"forms", "folds"} {
+	for _, name := range []string{"forms", "folds", "columns"} {
 		t.Run(name, func(t *testing.T) {
 			newFolder(t).python(filepath.Join(testenv.Root(), "internal", "e2e", "testdata", "check_"+name+".py"))
 		})

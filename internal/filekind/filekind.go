@@ -162,7 +162,7 @@ func isArrowStream(head []byte) bool {
 // isPickleOfPictures matches a pickle that holds a JPEG or PNG file near its start.
 func isPickleOfPictures(head []byte) bool {
 	return starts("\x80\x02", "\x80\x03", "\x80\x04", "\x80\x05")(head) &&
-		slices.ContainsFunc([]string{"JFIF", "PNG\r\n", "\xff\xd8\xff\xdb"}, func(mark string) bool { return bytes.Contains(head, []byte(mark)) })
+		(bytes.Contains(head, []byte("JFIF")) || bytes.Contains(head, []byte("PNG\r\n")))
 }
 
 func isWebPage(head []byte) bool {

@@ -79,7 +79,8 @@ func TextLines(r io.Reader) *bufio.Scanner {
 		case utf8.Valid(line) && bytes.IndexByte(line, 0) < 0:
 			return min(length, len(data)), line, nil
 		case bytes.IndexByte(data, 0) >= 0:
-			return 0, nil, fmt.Errorf("it is not UTF-8 text, nor any other kind of file that runpipe reads: line %d holds binary data", number)
+			return 0, nil, fmt.Errorf("it is not UTF-8 text, nor any other kind of file that runpipe reads: line %d holds binary data",
+				number)
 		}
 		return 0, nil, fmt.Errorf(`line %d is not UTF-8 text; save the file as "CSV UTF-8"`, number)
 	})
@@ -121,8 +122,8 @@ func EachLine(r io.Reader, separator rune, visit func(Line) error) error {
 			continue
 		}
 		isQuoted := bytes.HasPrefix(bytes.TrimSpace(text.record), []byte(`"`))
-		line.Marked = !isQuoted && (strings.HasPrefix(cells[0], "# ") || strings.HasPrefix(cells[0], "```")) ||
-			line.Width == 1 && strings.HasPrefix(cells[0], "# ") || separator == ' ' && cells[0] == "#"
+		hasMark := strings.HasPrefix(cells[0], "# ") || strings.HasPrefix(cells[0], "```") || separator == ' ' && cells[0] == "#"
+		line.Marked = hasMark && (!isQuoted || len(line.Cells) == 1) // a spreadsheet quotes a whole remark that holds a comma
 		if err := visit(line); err != nil {
 			return err
 		}
@@ -166,11 +167,10 @@ func (f *feed) Read(b []byte) (int, error) {
 
 // tidy removes the spaces outside a quoted cell, with which package csv would take its quotes for a part of it.
 func (f *feed) tidy(line []byte) []byte {
-	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
 	switch {
 	case f.separator == ' ':
 		return bytes.ReplaceAll(line, []byte("\t"), []byte(" "))
-	case !has(`"`), !has(`" `) && !has("\"\u00a0") && (f.separator == '\t' || !has("\"\t")) && (f.separator != '\t' || !has(` "`)):
+	case !hasSpaceBesideQuote(line, f.separator):
 		return line
 	case f.spaced != nil:
 	case f.separator == '\t':
@@ -179,4 +179,13 @@ func (f *feed) tidy(line []byte) []byte {
 		f.spaced = regexp.MustCompile(`(")[\t\pZ]+([` + string(f.separator) + `]|$)`)
 	}
 	return f.spaced.ReplaceAll(line, []byte("$1$2$3$4$5"))
+}
+
+// hasSpaceBesideQuote spares nearly all lines the cost of a regular expression.
+func hasSpaceBesideQuote(line []byte, separator rune) bool {
+	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
+	if separator == '\t' {
+		return has(`"`) && (has(`" `) || has("\"\u00a0") || has(` "`))
+	}
+	return has(`"`) && (has(`" `) || has("\"\u00a0") || has("\"\t"))
 }

@@ -67,7 +67,8 @@ func (c *Contents) Close() { c.keeper.close() }
 // Its errors name the file, and count rows from 0, as pandas does.
 func Read(ctx context.Context, files []File, o ReadOptions, choose func(*Head) (Choice, error)) (*Contents, error) {
 	r := &reader{Contents: Contents{keeper: newKeeper(o)}, options: o, choose: choose, parts: len(files)}
-	r.rows.keeper, r.rows.flaws = r.keeper, map[int]string{}
+	r.Flaws = map[int]string{}
+	r.rows.keeper, r.rows.flaws = r.keeper, r.Flaws
 	for _, f := range files {
 		if info, err := os.Stat(f.Path); err == nil { // the reading reports any error
 			r.fileBytes += info.Size()
@@ -95,7 +96,7 @@ func Read(ctx context.Context, files []File, o ReadOptions, choose func(*Head) (
 		}
 	}
 	if r.Pictures == nil {
-		r.Rows, r.Flaws = &r.rows.Rows, r.rows.flaws
+		r.Rows = &r.rows.Rows
 	}
 	r.keeper.closeOriginalIfUnused()
 	return &r.Contents, nil

@@ -114,7 +114,8 @@ func filled(cells []string) int {
 // isRow reports whether a line is one of the table's rows. A marked line is, if it fills the columns.
 func (c csvFile) isRow(line Line) bool {
 	columns := len(c.header.Cells)
-	isRemark := line.Marked && (line.Width < columns || len(line.Cells) > columns || 2*len(line.Cells) <= columns || line.Cells[0][0] == '`')
+	fills := line.Width >= columns && len(line.Cells) <= columns && 2*len(line.Cells) > columns
+	isRemark := line.Marked && (!fills || line.Cells[0][0] != '#')
 	return line.Number > c.header.Number && !isRemark && !line.Repeats(c.header.Cells)
 }
 

@@ -51,7 +51,8 @@ func openNpy(p *part, o ReadOptions) error {
 	case err != nil:
 		return fmt.Errorf("%s: %w", name, err)
 	case rows != s.rows:
-		return fmt.Errorf("it has %d rows, and %s has %d below its header (%s); give that file %s", s.rows, name, rows, columns[0].Name, form)
+		return fmt.Errorf("it has %d rows, and %s has %d below its header (%s); give that file %s",
+			s.rows, name, rows, columns[0].Name, form)
 	}
 	for _, c := range columns {
 		s.columns = append(s.columns, textColumn(c.Name, c.Values))

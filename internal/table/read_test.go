@@ -182,7 +182,8 @@ func readOrRefuse(t *testing.T, dir string, data []byte) (accepted bool) {
 			must(t, c.Rows.ReadRow(row, 0, values.Row(row)))
 		}
 	}
-	if values.Rows == 0 || !values.Finite() || slices.ContainsFunc(c.Texts, func(c TextColumn) bool { return len(c.Values) != values.Rows }) {
+	isUneven := func(c TextColumn) bool { return len(c.Values) != values.Rows }
+	if values.Rows == 0 || !values.Finite() || slices.ContainsFunc(c.Texts, isUneven) {
 		t.Errorf("accepted %v with the columns %v", values, c.Texts)
 	}
 	return true

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/memory"
 	"example.com/runpipe/stages"
@@ -99,7 +100,9 @@ func (l *listing) open(ctx context.Context) error {
 }
 
 func (l *listing) addTable(ctx context.Context, path string) error {
-	d, err := l.model.openTable(ctx, path, l.datasetOptions())
+	options := l.datasetOptions()
+	options.Load.SkipBad = true // a row that cannot be used is refused by name, as an image is
+	d, err := l.model.openTable(ctx, path, options)
 	if err != nil {
 		return err
 	}
@@ -108,7 +111,8 @@ func (l *listing) addTable(ctx context.Context, path string) error {
 	l.sections = append(l.sections, section{d, rows})
 	l.total += len(rows)
 	l.hasColumns = true
-	l.note(d.Notes...)
+	l.refused = append(l.refused, d.Bad...)
+	l.note(slice.Filter(d.Notes, func(note string) bool { return !strings.Contains(note, "--skip-bad") })...)
 	return nil
 }
 

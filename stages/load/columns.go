@@ -84,7 +84,8 @@ func (s *builder) joinMeta(file string) error {
 	}
 	rowOf := slices.Repeat([]int{-1}, len(s.Files))
 	for row, at := range MatchPaths(paths, list.Cells(list.Paths)) {
-		switch line := list.Rows[row].Number; {
+		line := list.Rows[row].Number
+		switch {
 		case at < 0:
 		case len(list.Rows[row].Cells) > len(list.Header):
 			return fmt.Errorf("line %d has more cells than the header; put quotes round a value that holds the separator", line)

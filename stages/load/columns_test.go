@@ -19,7 +19,10 @@ func columns(x stages.Index) string {
 func TestPublishedLists(t *testing.T) {
 	images := pictures("img/1.pgm img/2.pgm")
 	for _, c := range []struct{ name, list, rows, columns string }{
-		{"further columns", ",path,camera,label,Fold ID,camera\n0,img/2.pgm,#N/A,b,-1.0,x\n1,img/1.pgm,c1,a,０,y", "img/1.pgm=a img/2.pgm=b", "camera=c1, fold=0,-1 camera.1=y,x"},
+		{
+			"further columns", ",path,camera,label,Fold ID,camera\n0,img/2.pgm,#N/A,b,-1.0,x\n1,img/1.pgm,c1,a,０,y",
+			"img/1.pgm=a img/2.pgm=b", "camera=c1, fold=0,-1 camera.1=y,x",
+		},
 		{"no header", "img/1.pgm,a,30\nimg/2.pgm,b,40", "img/1.pgm=a img/2.pgm=b", "column3=30,40"},
 		{"unknown headings", "Datei;Wer;Alter\nimg/1.pgm;a;30\nimg/2.pgm;b;40", "img/1.pgm=a img/2.pgm=b", "Alter=30,40"},
 		{"a box is no label", "path,person,x,y\nimg/1.pgm,a,1,2\nimg/2.pgm,b,3,4", "img/1.pgm=a img/2.pgm=b", "x=1,3 y=2,4"},
@@ -132,12 +135,15 @@ func TestMatchPaths(t *testing.T) {
 func TestCelebAsPartition(t *testing.T) {
 	index := &stages.Index{Paths: []string{"1.jpg", "2.jpg", "3.jpg"}}
 	for name, text := range map[string]string{
-		"list_eval_partition.txt": "1.jpg 0\n2.jpg 1\n3.jpg 2", "a.csv": "image_id,partition\n1.jpg,0\n2.jpg,1\n3.jpg,2", "b.csv": "Datei,split\n1,train\n2,val\n3,test",
+		"list_eval_partition.txt": "1.jpg 0\n2.jpg 1\n3.jpg 2",
+		"a.csv":                   "image_id,partition\n1.jpg,0\n2.jpg,1\n3.jpg,2",
+		"b.csv":                   "Datei,split\n1,train\n2,val\n3,test",
 	} {
 		listed, err := ReadSplit(filepath.Join(files{name: text}.write(t), name), index)
 		must(t, err)
 		wantEqual(t, slice.Map(listed, func(l stages.Listed) string { return l.Path }), index.Paths)
-		wantEqual(t, slice.Map(listed, func(l stages.Listed) stages.Role { return stages.ParseRole(l.Role) }), []stages.Role{stages.Train, stages.Validation, stages.Test})
+		wantEqual(t, slice.Map(listed, func(l stages.Listed) stages.Role { return stages.ParseRole(l.Role) }),
+			[]stages.Role{stages.Train, stages.Validation, stages.Test})
 	}
 }
 

@@ -24,8 +24,8 @@ func (s *builder) labelColumn(list *listfile.List) (int, error) {
 	case column >= 0 || err != nil || s.options.Label != "":
 		return column, err
 	case list.Width() == 1:
-		return -1, fmt.Errorf("line %d has one column (%s); expected path,label on each line, or --label REGEX to take labels from the paths",
-			list.Rows[0].Number, list.Rows[0].Cell(0))
+		return -1, fmt.Errorf("line %d has one column (%s); expected path,label on each line, "+
+			"or --label REGEX to take labels from the paths", list.Rows[0].Number, list.Rows[0].Cell(0))
 	case header == nil:
 		return s.secondColumn(list)
 	}

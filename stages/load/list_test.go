@@ -21,7 +21,10 @@ func TestLists(t *testing.T) {
 		{"a third column", "x/1.pgm,a,30\nx/2.pgm,b,40", Options{}, "x/1.pgm=a x/2.pgm=b"},
 		{"a label that spills", "x/1.pgm,a\nx/2.pgm,b\n1.pgm,a, b", Options{SkipBad: true}, "x/1.pgm=a x/2.pgm=b"},
 		{"other columns", "age,Subject,file\n3,a,x/1.pgm\n4,b,./x/2.pgm", Options{}, "x/1.pgm=a ./x/2.pgm=b"},
-		{"accents and spaces", "Jose\u0301/1.pgm,Jose\u0301\u00a0N\nx/1.pgm,José N\nx/2.pgm,NA", Options{}, "Jose\u0301/1.pgm=José N x/1.pgm=José N x/2.pgm=NA"},
+		{
+			"accents and spaces", "Jose\u0301/1.pgm,Jose\u0301\u00a0N\nx/1.pgm,José N\nx/2.pgm,NA", Options{},
+			"Jose\u0301/1.pgm=José N x/1.pgm=José N x/2.pgm=NA",
+		},
 		{"role column", "path,label,split\nx/1.pgm,a,Train\nx/2.pgm,b,test", Options{}, "x/1.pgm=a:train x/2.pgm=b:test"},
 		{"role column with no header", "x/1.pgm,a,train\nx/2.pgm,b,test", Options{}, "x/1.pgm=a:train x/2.pgm=b:test"},
 		{"label among lookalikes", "id,path,class,label\n1,x/1.pgm,0,a\n2,x/2.pgm,0,b", Options{}, "x/1.pgm=a x/2.pgm=b"},
@@ -77,10 +80,14 @@ func TestReadSplit(t *testing.T) {
 	}
 	a, b := index.Paths[0], index.Paths[1]
 	for text, want := range map[string][]stages.Listed{
-		"Fold;Path\n1;C:\\orl\\a\\1.pgm\n0;C:\\orl\\José\\1.pgm": {{Path: a, Role: "", Fold: "1", Line: 2}, {Path: b, Role: "", Fold: "0", Line: 3}},
-		"path,role\n./a/1.pgm,Training\nc/1.pgm,TEST":            {{Path: a, Role: "Training", Fold: "", Line: 2}, {Path: "c/1.pgm", Role: "TEST", Fold: "", Line: 3}},
-		"a/1.pgm,test,x\na/1.pgm,train,y":                        {{Path: a, Role: "test", Fold: "x", Line: 1}, {Path: a, Role: "train", Fold: "y", Line: 2}},
-		"a/1.pgm,3":                                              {{Path: a, Role: "", Fold: "3", Line: 1}},
+		"Fold;Path\n1;C:\\orl\\a\\1.pgm\n0;C:\\orl\\José\\1.pgm": {{Path: a, Fold: "1", Line: 2}, {Path: b, Fold: "0", Line: 3}},
+		"path,role\n./a/1.pgm,Training\nc/1.pgm,TEST": {
+			{Path: a, Role: "Training", Line: 2}, {Path: "c/1.pgm", Role: "TEST", Line: 3},
+		},
+		"a/1.pgm,test,x\na/1.pgm,train,y": {
+			{Path: a, Role: "test", Fold: "x", Line: 1}, {Path: a, Role: "train", Fold: "y", Line: 2},
+		},
+		"a/1.pgm,3": {{Path: a, Fold: "3", Line: 1}},
 	} {
 		got, err := read(text)
 		must(t, err)
@@ -98,7 +105,8 @@ func TestReadSplit(t *testing.T) {
 }
 
 func TestASplitFileListsAPathThatLooksLikeARemark(t *testing.T) {
-	listed, err := ReadSplit(saved(t, "split.csv", "path,fold\n# 7/1.pgm,1\n# b/1.pgm,1\n"), &stages.Index{Paths: []string{"# 7/1.pgm", "b/1.pgm"}})
+	listed, err := ReadSplit(saved(t, "split.csv", "path,fold\n# 7/1.pgm,1\n# b/1.pgm,1\n"),
+		&stages.Index{Paths: []string{"# 7/1.pgm", "b/1.pgm"}})
 	must(t, err)
 	wantEqual(t, listed, []stages.Listed{{Path: "# 7/1.pgm", Fold: "1", Line: 2}})
 }

@@ -103,7 +103,8 @@ func zerosNote(paths []string, rows []int) []string {
 	if len(rows) == 0 {
 		return nil
 	}
-	return []string{"the features of " + prose.FewOf(paths, rows, 3) + " are all zeros; if that means no face, leave such rows out with --exclude"}
+	return []string{"the features of " + prose.FewOf(paths, rows, 3) + " are all zeros; " +
+		"if that means no face, leave such rows out with --exclude"}
 }
 
 // TwinColumn is the column in which an export names, for each image, the first that is the same picture.

@@ -132,7 +132,8 @@ func (d *Dataset) readJoined(ctx context.Context, path string) (*tables.Table, [
 	}
 	d.held, d.Notes = d.held+t.HeldBytes(), append(d.Notes, t.Notes...)
 	names := t.FileNames()
-	if zeros := t.FlagZeros(); names != nil {
+	zeros := t.FlagZeros()
+	if names != nil {
 		d.Notes = append(d.Notes, zerosNote(names, zeros)...)
 	}
 	rows, err := matchRows(d.Index.Paths, names)

@@ -8,6 +8,7 @@ import (
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
+	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load/internal/vocab"
 )
 
@@ -22,7 +23,8 @@ type choice struct {
 
 func choose(ctx context.Context, h *table.Head, o Options) (*choice, error) {
 	if holdsResults(h.Names) {
-		return nil, errors.New("the table holds predictions or scores, not features; write features with `runpipe export DATASET --to FILE`")
+		return nil, errors.New("the table holds predictions or scores, not features; " +
+			"write features with `runpipe export DATASET --to FILE`")
 	}
 	if h.Headerless {
 		return nil, errors.New("its first line is a row of numbers; put a header above it that names the columns, as in label,f0,f1")
@@ -54,12 +56,24 @@ func choose(ctx context.Context, h *table.Head, o Options) (*choice, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.notes = append(c.notes, orderNote(slice.Pick(h.Names, c.features.columns))...)
 	const longestKept = 16
 	c.further = table.WithoutLongSeries(h.Names, slice.Filter(free, func(i int) bool {
 		f := h.Fields[i]
 		return !c.features.has(i) && (f.Kind.IsPlain() || f.Kind == table.OfBytes && vocab.Role.Has(f.Name))
 	}), longestKept)
 	return c, checkSeriesAreNumeric(h.Fields, c.features.columns)
+}
+
+// orderNote warns of numbered features that are out of order, as they are once they have been sorted as text.
+func orderNote(names []string) []string {
+	for i := 1; i < len(names); i++ {
+		if table.Stem(names[i]) == table.Stem(names[i-1]) && natural.Compare(names[i-1], names[i]) > 0 {
+			return []string{fmt.Sprintf("the features are taken in the file's order, in which %s comes before %s; "+
+				"a model or --shape needs the order that it was made for", names[i-1], names[i])}
+		}
+	}
+	return nil
 }
 
 // holdsResults recognises runpipe's tables of predictions and of scores, whose numbers would give the labels away.

@@ -40,7 +40,8 @@ func namedFeatures(h *table.Head, free []int, wanted string) (candidate, error) 
 			usable = slices.CompactFunc(usable, func(i, j int) bool {
 				return table.IsNumbered(names[i]) && table.Stem(names[i]) == table.Stem(names[j])
 			})
-			return c, fmt.Errorf("--features %s is not among its columns of numbers, lists or pictures: %s", glob, prose.FewOf(names, usable, 20))
+			return c, fmt.Errorf("--features %s is not among its columns of numbers, lists or pictures: %s",
+				glob, prose.FewOf(names, usable, 20))
 		}
 		c.columns = append(c.columns, found...)
 	}

@@ -5,7 +5,6 @@
 package tables
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,7 +26,8 @@ type Options struct {
 	NeedsLabels bool
 	// HasRoot says that the user has named a folder of images, so that a doubtful CSV file is a list of them.
 	HasRoot bool
-	// Memory is the bytes of features or pictures to hold. The rest are read from disk, through the folder Scratch if need be. 0 is no limit.
+	// Memory is the bytes of features or pictures to hold. The rest are read from disk, through the folder Scratch if need be.
+	// 0 is no limit.
 	Memory  int64
 	Scratch string
 	// Admit, if set, may refuse a table as soon as its size shows, given its rows and the bytes of its further columns.
@@ -110,8 +110,10 @@ func (t *Table) sortColumns(c *choice, o Options) error {
 		})
 		return nil
 	}
-	if row := slices.Index(t.Paths, ""); row >= 0 {
-		return fmt.Errorf(`row %d, column "path": the value is null or empty; drop the row or fill it in`, row)
+	for row, path := range t.Paths {
+		if path == "" {
+			t.Paths[row], t.Flaws[row] = fmt.Sprint("row ", row), "the row has no path"
+		}
 	}
 	if first, second := findRepeat(t.Paths); second >= 0 {
 		return fmt.Errorf("rows %d and %d both have the path %q; a table holds each image once, "+
@@ -186,7 +188,7 @@ func (t *Table) FlagZeros() (kept []int) {
 		return zeros
 	}
 	for _, row := range zeros {
-		t.Flaws[row] = cmp.Or(t.Flaws[row], fmt.Sprintf("row %d is all zeros, which is how many tools say that they found no face", row))
+		t.Flaws[row] = fmt.Sprintf("row %d is all zeros, which is how many tools say that they found no face", row)
 	}
 	return nil
 }

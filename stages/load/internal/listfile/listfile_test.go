@@ -42,8 +42,9 @@ func TestSavedForms(t *testing.T) {
 		"spaces, NumPy":        "# path label\nJosé/1.pgm José\nb c/2.pgm 7\n",
 		"no heading for paths": "2\nlabel x\nJosé/1.pgm José 0\nb c/2.pgm 7 0\n",
 		"Kaggle":               ",id,label\n0,José/1.pgm,José\n1,b c/2.pgm,7\n",
-		"JSON Lines":           `{"label": "Jos\u00e9", "file_name": "José/1.pgm", "box": [1]}` + "\n" + `{"file_name": "b c/2.pgm", "label": 7, "age": null}`,
-		"two-line note":        "path,label,note\nJosé/1.pgm,José,\"a\nb\"\nb c/2.pgm,7,5\" tall\n",
+		"JSON Lines": `{"label": "Jos\u00e9", "file_name": "José/1.pgm", "box": [1]}` + "\n" +
+			`{"file_name": "b c/2.pgm", "label": 7, "age": null}`,
+		"two-line note": "path,label,note\nJosé/1.pgm,José,\"a\nb\"\nb c/2.pgm,7,5\" tall\n",
 	} {
 		list, err := Parse([]byte(text), noImage)
 		if err != nil {

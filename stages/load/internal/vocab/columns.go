@@ -63,7 +63,7 @@ func NamedLabels(header []string, wanted string) (int, error) {
 }
 
 func describe(header []string) string {
-	return cmp.Or(prose.Few(slice.Filter(header, func(name string) bool { return name != "" }), columnsShown), "it has only features")
+	return cmp.Or(prose.Few(slice.Filter(header, func(name string) bool { return name != "" }), columnsShown), "paths and features")
 }
 
 // LikelyLabels returns the one column that could be the labels, in a file that has no [NamedLabels]. Columns without a name
