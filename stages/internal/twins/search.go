@@ -9,7 +9,6 @@ import (
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
-	"example.com/runpipe/stages"
 )
 
 const (
@@ -31,7 +30,6 @@ type search struct {
 	sketches   []sketch
 	tolerance  float64
 	found      group.Forest
-	partners   []int // for each image, the first copy that it was joined to, or else itself
 }
 
 func (s *search) add(row int, t *thumbnail) {
@@ -69,7 +67,7 @@ func (s *search) run(ctx context.Context) (err error) {
 	if s.sketches, err = sketchAll(ctx, s.thumbnails); err != nil {
 		return err
 	}
-	s.tolerance, s.partners = toleranceFor(s.thumbnails), stages.Span(0, len(s.rows))
+	s.tolerance = toleranceFor(s.thumbnails)
 	// Among many faces that look alike, each has several within reach that are no copies. So the nearest pairs go
 	// first, and beyond the usual distance the search ends once it has been wrong about a share of the images.
 	patience := len(s.rows)/4 + 200
@@ -128,12 +126,12 @@ func (s *search) joinAlike(ctx context.Context, pairs []pair) (wrong int, err er
 	same := make([]bool, len(pairs))
 	err = parallel.ForWith(ctx, len(pairs), func() *comparer { return new(comparer) }, func(c *comparer, i int) error {
 		a, b := pairs[i].images()
-		same[i] = s.areCopies(c, a, b) && !s.partnersDiffer(c, a, b)
+		same[i] = s.areCopies(c, a, b)
 		return nil
 	})
 	for i, p := range pairs {
 		if same[i] {
-			s.join(p.images())
+			s.found.Join(p.images())
 		} else {
 			wrong++
 		}
@@ -149,30 +147,4 @@ func (s *search) areCopies(c *comparer, a, b int) bool {
 		first = first.flipped()
 	}
 	return c.samePicture(&first, s.thumbnails[b], s.tolerance)
-}
-
-// partnersDiffer gives a second opinion on images of two sizes, whose limit is wide enough to let in a frame that was
-// taken a moment later. If their known copies offer two images of one size, those must pass the stricter test.
-func (s *search) partnersDiffer(c *comparer, a, b int) bool {
-	if s.sameSize(a, b) {
-		return false
-	}
-	for _, x := range [...]int{a, s.partners[a]} {
-		for _, y := range [...]int{b, s.partners[b]} {
-			if s.sameSize(x, y) {
-				return !s.areCopies(c, x, y)
-			}
-		}
-	}
-	return false
-}
-
-func (s *search) join(a, b int) {
-	s.found.Join(a, b)
-	if s.partners[a] == a {
-		s.partners[a] = b
-	}
-	if s.partners[b] == b {
-		s.partners[b] = a
-	}
 }

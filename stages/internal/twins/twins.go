@@ -173,9 +173,13 @@ func (p *Pictures) lookalikes(ctx context.Context, view int) ([][]int, error) {
 	return s.lookalikes(ctx)
 }
 
-// movable returns the rows that are large enough for a trimmed or turned copy to be told from another shot.
+// movable returns the rows among which trimmed and turned copies are sought.
+// There are none if all the images are too small for such a copy to be told from another shot.
 func (p *Pictures) movable() []int {
 	const leastPixels = 30 * 30
-	isLarge := func(row int) bool { return p.thumbnailOf(row, 0).size().Pixels() >= leastPixels }
-	return slice.Filter(stages.Span(0, len(p.Fingerprints)), isLarge)
+	rows := slice.Filter(stages.Span(0, len(p.Fingerprints)), func(row int) bool { return !p.thumbnailOf(row, 0).isDigest() })
+	if !slices.ContainsFunc(rows, func(row int) bool { return p.thumbnailOf(row, 0).size().Pixels() >= leastPixels }) {
+		return nil
+	}
+	return rows
 }

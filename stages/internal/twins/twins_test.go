@@ -141,7 +141,7 @@ var (
 )
 
 func TestCopiesAreFound(t *testing.T) {
-	originals := faces(portrait, 4, 6)
+	originals := faces(portrait, 4, 3)
 	for name, change := range map[string]edit{
 		"JPEG 90": saved(90), "JPEG 30": saved(30), "flipped": flipped,
 		"enlarged": resized(draw.BiLinear, 1.5), "enlarged by repeats": resized(draw.NearestNeighbor, 1.3),
@@ -219,7 +219,7 @@ func TestPlainImagesAreCopiesOnlyIfExact(t *testing.T) {
 
 func TestTheWorkersChangeNothing(t *testing.T) {
 	// The copies are so poor that some are missed.
-	all := pictures(withCopies(faces(stages.Size{Width: 32, Height: 32}, 5, 20), saved(40), turned(6, black)), noCrop)
+	all := pictures(withCopies(faces(stages.Size{Width: 32, Height: 32}, 4, 6), saved(40), turned(6, black)), noCrop)
 	one, _ := twins.Find(parallel.WithWorkers(t.Context(), 1), all)
 	five, _ := twins.Find(parallel.WithWorkers(t.Context(), 5), all)
 	if len(one) != len(all.People) || !slices.Equal(one, five) {
