@@ -272,7 +272,8 @@ func (s scenario) checkComparison() {
 	}
 	// Each degradation has a column, with what --select got there.
 	s.runpipe("table " + s.fresh.Out + " --to " + s.name + ".md")
-	lines := strings.Split(strings.TrimSpace(string(s.read(s.name+".md"))), "\n")
+	aboveFootnotes, _, _ := strings.Cut(string(s.read(s.name+".md")), "\n\n")
+	lines := strings.Split(strings.TrimSpace(aboveFootnotes), "\n")
 	if columns := strings.Count(lines[0], "|") - 2; len(lines) != 3 || columns != max(1, strings.Count(s.flags, "--degrade")) {
 		s.Errorf("the table is\n%s", strings.Join(lines, "\n"))
 	}

@@ -142,9 +142,6 @@ func (r *Run) entries(ctx context.Context, m Metric, bestOver []string) (entries
 // figureOf returns the figure of a finished cell.
 func (m Metric) figureOf(r Result, log *testLog) Figure {
 	value, known := m.of(r, log)
-	if !known {
-		value = 0
-	}
 	return Figure{Value: value, Missing: !known, Accuracy: r.Accuracy, Spread: r.Spread, StandardError: r.Figures["standard_error"]}
 }
 

@@ -157,7 +157,7 @@ func (l *testLog) operatingPoint(cell Cell, m Metric) (value float64, known bool
 		}
 	}
 	accepted, known := score.AcceptedAt(wanted, unwanted, m.rate)
-	return float64(accepted) / float64(tests), known && tests > 0
+	return float64(accepted) / float64(max(tests, 1)), known && tests > 0
 }
 
 // bySubject returns the places of the tests, less those of strangers, in the order of their first and then their second paths' numbers.

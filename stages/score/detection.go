@@ -61,7 +61,6 @@ func Threshold(strangers []float64, rate float64) (float64, error) {
 	if !(rate > 0 && rate < 1) {
 		return 0, fmt.Errorf("a false-accept rate lies between 0 and 1, such as 0.01 for 1%%, not %g", rate)
 	}
-	const slack = 1e-9 // 0.29 * 100 falls just short of 29
 	n := len(strangers)
 	k := min(n, int(rate*float64(n+1)+slack))
 	if k < 1 {

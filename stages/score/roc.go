@@ -63,10 +63,12 @@ func (c roc) acceptedAt(oneIn, of int64, fresh float64) *float64 {
 	return new(float64(before.genuine) / float64(of))
 }
 
+// slack is added to a rate times a count before it is rounded down, since 0.29 * 100 falls just short of 29.
+const slack = 1e-9
+
 // AcceptedAt counts the genuine scores that are accepted at a rate of false accepts. Of N impostor scores, with k = floor(rate N),
 // those are the ones above the (k+1)th highest. It is not ok if k is 0, since so few impostors say nothing of that rate.
 func AcceptedAt(genuine, impostors []float32, rate float64) (accepted int, ok bool) {
-	const slack = 1e-9 // 0.29 * 100 falls just short of 29
 	k := int64(rate*float64(len(impostors)) + slack)
 	if k < 1 || k >= int64(len(impostors)) {
 		return 0, false
