@@ -31,10 +31,8 @@ type stagePacks struct {
 // stepPackBytes fills a pack of steps. Their storage is used again for the next pack, so it is kept small.
 const stepPackBytes = 1 << 20
 
-// stepPackLimits gives a pack all its storage at the start, unless its steps are tiny.
-func stepPackLimits(size int, _ time.Duration) packLimits {
-	expected := min(512*size, stepPackBytes) + size
-	return packLimits{entries: math.MaxInt, bytes: stepPackBytes, wait: 200 * time.Millisecond, expectedBytes: expected}
+func stepPackLimits(int, time.Duration) packLimits {
+	return packLimits{entries: math.MaxInt, bytes: stepPackBytes, wait: 200 * time.Millisecond}
 }
 
 // ByStep returns the folder of steps with the given key.
@@ -53,8 +51,7 @@ func (x *StepIndex) stage(name string) *stagePacks {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.stages[name] == nil {
-		packs := &stagePacks{index: x.store.newIndex(x.dir, name, stepsKind, 0)}
-		packs.writer.limits = stepPackLimits
+		packs := &stagePacks{index: x.store.newIndex(x.dir, name, stepsKind, 0), writer: packWriter{limits: stepPackLimits}}
 		packs.writer.write = func(entries []entry, body []byte) (bool, error) {
 			x.write(packs.index, entries, body)
 			return false, nil
