@@ -12,7 +12,6 @@ import (
 // kernelUsers may import internal/kernel. All other packages reach it through linalg, and so know nothing of instruction sets.
 var kernelUsers = []string{
 	"internal/linalg",
-	"stages/internal/face",  // sums bytes in its innermost loop
 	"stages/internal/twins", // multiplies thumbnails that are too small to repay linalg's packing
 }
 

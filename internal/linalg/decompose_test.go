@@ -183,7 +183,7 @@ var patterns = map[string]func(i, j int) float64{
 }
 
 func TestEigenOnHardMatrices(t *testing.T) {
-	for _, n := range []int{1, 2, 3, 10, 11, 39, 130, 261} {
+	for _, n := range []int{1, 2, 3, 10, 11, 39, 130} {
 		for name, value := range spectra {
 			t.Run(fmt.Sprint(name, n), func(t *testing.T) { checkEigen(t, symmetrized(withSpectrum(1, 1, n, n, value))) })
 		}
@@ -195,6 +195,8 @@ func TestEigenOnHardMatrices(t *testing.T) {
 
 func TestEigenLargeEnoughToShareEveryStep(t *testing.T) {
 	checkEigen(t, symmetrized(gaussian(1, 803, 803)))
+	checkEigen(t, symmetrized(tabulate(261, 261, patterns["glued Wilkinson"])))
+	checkEigen(t, symmetrized(tabulate(261, 261, patterns["constant"])))
 }
 
 func TestSVDOnHardMatrices(t *testing.T) {
@@ -247,15 +249,6 @@ func TestValuesAgreeWithGonum(t *testing.T) {
 	if err != nil || none.Rows != 0 || !floats.EqualApprox(got, want, 1e-13) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
-}
-
-func TestSmallSingularValuesAreAccurate(t *testing.T) {
-	value := func(i int) float64 { return math.Pow(10, -float64(i)) }
-	got, err := SingularValues(t.Context(), withSpectrum(1, 2, 30, 14, value), 14)
-	if err != nil {
-		t.Fatal(err)
-	}
-	wantClose(t, "values", Vector(got...), tabulate(1, 14, func(_, j int) float64 { return value(j) }), 1e-15)
 }
 
 func TestDecompositionsRefuseNaNAndInf(t *testing.T) {
@@ -341,28 +334,6 @@ func BenchmarkEigen(b *testing.B) {
 				}
 			}
 		})
-	}
-}
-
-func BenchmarkSVD(b *testing.B) {
-	for _, shape := range [][2]int{{112, 92}, {480, 640}} {
-		b.Run(fmt.Sprint(shape), func(b *testing.B) {
-			a := gaussian(1, shape[0], shape[1])
-			for b.Loop() {
-				if _, _, _, err := SVD(b.Context(), a, 7); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-}
-
-func BenchmarkSingularValues(b *testing.B) {
-	a := gaussian(1, 112, 92)
-	for b.Loop() {
-		if _, err := SingularValues(b.Context(), a, 39); err != nil {
-			b.Fatal(err)
-		}
 	}
 }
 

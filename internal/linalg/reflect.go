@@ -11,27 +11,20 @@ import (
 
 // A reflector is the orthogonal matrix I - v v', where v has length sqrt(2) or is zero.
 
-// makeReflector overwrites x with the v whose reflector takes x to (beta, 0, ..., 0). Past its first
-// entry, v is scale times x. The matrix that x belongs to has been scaled to entries of about 1.
-func makeReflector(x []float64) (beta, scale float64) {
+// makeReflector overwrites x with the v whose reflector takes x to (beta, 0, ..., 0).
+// The matrix that x belongs to has been scaled to entries of about 1.
+func makeReflector(x []float64) (beta float64) {
 	const negligible = 0x1p-400
 	first, rest := x[0], Dot(x[1:], x[1:])
 	if rest < negligible {
 		clear(x)
-		return first, 0
+		return first
 	}
 	length := math.Sqrt(first*first + rest)
-	beta, scale = -math.Copysign(length, first), 1/math.Sqrt(length*(length+math.Abs(first)))
+	beta = -math.Copysign(length, first)
 	x[0] = first - beta
-	floats.Scale(scale, x)
-	return beta, scale
-}
-
-// reflectRows applies v's reflector to each row of y. It overwrites y.Rows values of scratch.
-// A row's bits do not depend on the other rows.
-func reflectRows(y Matrix, v, scratch []float64) {
-	mulVector(scratch, y, v)
-	subOuter(y, scratch, v)
+	floats.Scale(1/math.Sqrt(length*(length+math.Abs(first))), x)
+	return beta
 }
 
 // applyReflectors replaces each row x of y with H_0 H_1 ... x. Row j of vs holds H_j's vector from
@@ -46,7 +39,9 @@ func applyReflectors(ctx context.Context, vs, y Matrix) {
 	_ = parallel.Ranges(ctx, y.Rows, batch, func(lo, hi int) error {
 		var scratch [batch]float64
 		for j := vs.Rows - 1; j >= 0; j-- {
-			reflectRows(y.Slice(lo, hi, j, y.Cols), vs.Row(j)[j:], scratch[:])
+			rows, v := y.Slice(lo, hi, j, y.Cols), vs.Row(j)[j:]
+			mulVector(scratch[:], rows, v)
+			subOuter(rows, scratch[:], v)
 		}
 		return nil
 	})

@@ -61,7 +61,7 @@ func (r *reduction) step(ctx context.Context, j, count int) (diagonal, offDiagon
 	if j == n-1 {
 		return row[j], 0
 	}
-	offDiagonal, _ = makeReflector(row[j+1:])
+	offDiagonal = makeReflector(row[j+1:])
 
 	// The product starts at a whole strip, and zeros in v mask the finished rows.
 	v, w, strip := r.pending.Row(count), r.pending.Row(count+1), (j+1)&^(stripRows-1)

@@ -29,6 +29,7 @@ func worksOrSaysWhy(t *testing.T, p *fit.Problem, probes []int, variants []stage
 }
 
 func TestDegenerateFoldsWorkOrSayWhy(t *testing.T) {
+	t.Parallel()
 	blank := func(f fold) fold { return f.edited(f.train, func(pix []byte) { copy(pix, f.images[0].Pix) }) }
 	for name, f := range map[string]fold{
 		"one wide image a class": drawFold(large, 1, 1, 1),
@@ -46,6 +47,7 @@ func TestDegenerateFoldsWorkOrSayWhy(t *testing.T) {
 }
 
 func TestAMatrixScoresAsItsImagesDo(t *testing.T) {
+	t.Parallel()
 	for _, f := range []fold{tallFold, wideFold} {
 		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			got := worksOrSaysWhy(t, f.problem(t, stages.FromMatrix(f.matrix(t))), f.probes, variants[:1])
@@ -59,6 +61,7 @@ func TestAMatrixScoresAsItsImagesDo(t *testing.T) {
 }
 
 func TestNaNAndInfAreRefused(t *testing.T) {
+	t.Parallel()
 	for _, f := range []fold{tallFold, wideFold} {
 		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1), 1e200} {
@@ -82,6 +85,7 @@ func TestNaNAndInfAreRefused(t *testing.T) {
 }
 
 func TestAnotherProblemIsRefused(t *testing.T) {
+	t.Parallel()
 	fewer := drawFold(large, 4, 4, 4, 4)
 	eachModel(t, func(t *testing.T, variants []stages.Spec) {
 		m := fitted(t, variants[0], wideFold.problem(t, wideFold.pixels()))
@@ -105,6 +109,7 @@ func (c *countdown) Err() error {
 }
 
 func TestCancellingAtAnyPointLeavesNoTrace(t *testing.T) {
+	t.Parallel()
 	for _, f := range []fold{tallFold, wideFold} {
 		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			p := f.problem(t, f.pixels())
@@ -132,6 +137,7 @@ func TestCancellingAtAnyPointLeavesNoTrace(t *testing.T) {
 }
 
 func TestEmitsErrorStopsScoring(t *testing.T) {
+	t.Parallel()
 	eachModel(t, func(t *testing.T, variants []stages.Spec) {
 		p, full := wideFold.problem(t, wideFold.pixels()), errors.New("full")
 		err := fitted(t, variants[0], p).Scores(t.Context(), p, wideFold.probes, variants, func(fit.Batch) error { return full })
@@ -142,6 +148,7 @@ func TestEmitsErrorStopsScoring(t *testing.T) {
 }
 
 func TestEstimatesGrowAndCoverTheWeights(t *testing.T) {
+	t.Parallel()
 	for _, f := range []fold{tallFold, wideFold} {
 		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
 			p := f.problem(t, f.pixels())

@@ -93,6 +93,7 @@ func sameVerdicts(t *testing.T, what string, got, want [][]verdict) {
 }
 
 func TestEveryMethodLearnsEasyClasses(t *testing.T) {
+	t.Parallel()
 	eachFold(t, func(t *testing.T, f fold, variants []stages.Spec) {
 		p := f.problem(t, f.pixels())
 		sizes := make([]int, p.Classes)
@@ -109,6 +110,7 @@ func TestEveryMethodLearnsEasyClasses(t *testing.T) {
 }
 
 func TestAModelDependsOnlyOnItsTrainingRows(t *testing.T) {
+	t.Parallel()
 	eachFold(t, func(t *testing.T, f fold, variants []stages.Spec) {
 		one, eight := parallel.WithWorkers(t.Context(), 1), parallel.WithWorkers(t.Context(), 8)
 		weights := func(ctx context.Context, s stages.Spec, p *fit.Problem) []byte {
@@ -150,6 +152,7 @@ func TestModelsShareAProblemWithoutTrace(t *testing.T) {
 }
 
 func TestAScoreDependsOnlyOnItsProbe(t *testing.T) {
+	t.Parallel()
 	eachFold(t, func(t *testing.T, f fold, variants []stages.Spec) {
 		ctx, p := parallel.WithWorkers(t.Context(), 1), f.problem(t, f.pixels())
 		m := fitted(t, variants[0], p)
@@ -164,6 +167,7 @@ func TestAScoreDependsOnlyOnItsProbe(t *testing.T) {
 }
 
 func TestManyProbesOnEightWorkers(t *testing.T) {
+	t.Parallel()
 	const copies = 50
 	for _, f := range []fold{tallFold, wideFold} {
 		f.eachModel(t, func(t *testing.T, variants []stages.Spec) {
@@ -180,6 +184,7 @@ func TestManyProbesOnEightWorkers(t *testing.T) {
 }
 
 func TestAStandaloneModelPredictsTheSame(t *testing.T) {
+	t.Parallel()
 	eachFold(t, func(t *testing.T, f fold, variants []stages.Spec) {
 		p := f.problem(t, f.pixels())
 		m := fitted(t, variants[0], p)

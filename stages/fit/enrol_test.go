@@ -68,6 +68,7 @@ func withoutFirst(n int, all [][]verdict) [][]verdict {
 }
 
 func TestEnrollingLearnsNothing(t *testing.T) {
+	t.Parallel()
 	eachSpace(t, func(t *testing.T, f fold, m *fit.Model, learned *fit.Problem, variants []stages.Spec) {
 		x := learned.Features
 		nearVerdicts(t, "enrolling the training rows", enrolled(t, m, learned, learned, f.probes, variants),
@@ -84,6 +85,7 @@ func TestEnrollingLearnsNothing(t *testing.T) {
 }
 
 func TestAPairScoresAsAGalleryOfOneDoes(t *testing.T) {
+	t.Parallel()
 	eachSpace(t, func(t *testing.T, f fold, m *fit.Model, learned *fit.Problem, variants []stages.Spec) {
 		if fit.CheckPairs(m.Spec) != nil {
 			return
@@ -108,6 +110,7 @@ func TestAPairScoresAsAGalleryOfOneDoes(t *testing.T) {
 }
 
 func TestAddingAndRemovingMatchEnrolling(t *testing.T) {
+	t.Parallel()
 	eachSpace(t, func(t *testing.T, f fold, m *fit.Model, learned *fit.Problem, variants []stages.Spec) {
 		ctx, x := t.Context(), learned.Features
 		saved, needsRows, err := m.Standalone(ctx, learned)
@@ -140,6 +143,7 @@ func TestAddingAndRemovingMatchEnrolling(t *testing.T) {
 }
 
 func TestAGalleryOfMeansScoresAsTheWholeGalleryDoes(t *testing.T) {
+	t.Parallel()
 	eachSpace(t, func(t *testing.T, f fold, m *fit.Model, learned *fit.Problem, _ []stages.Spec) {
 		ctx, probes := t.Context(), fit.Probes(learned.Features)
 		means, err := m.StandaloneMeans(ctx, learned)
@@ -170,6 +174,7 @@ func TestAGalleryOfMeansScoresAsTheWholeGalleryDoes(t *testing.T) {
 }
 
 func TestPairsNeedNoTrainingRowsUnlessCentred(t *testing.T) {
+	t.Parallel()
 	x := stages.NewMatrix(2, 2)
 	copy(x.Data, []float64{3, 4, 0, 8})
 	p, pair := fit.Probes(stages.FromMatrix(x)), []stages.Pair{{A: 0, B: 1}}

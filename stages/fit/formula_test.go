@@ -173,6 +173,7 @@ func (s sample) search(z *mat.Dense, probe int, variant stages.Spec) []float64 {
 var anyWidth = rapid.OneOf(rapid.IntRange(1, 8), rapid.IntRange(9, 36))
 
 func TestNearestIsAPlainSearch(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t, anyWidth)
 		s.agrees(t, "nearest", s.x)
@@ -180,6 +181,7 @@ func TestNearestIsAPlainSearch(t *testing.T) {
 }
 
 func TestLDASolvesItsEigenproblem(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t, anyWidth).maybeWithTwins(t)
 		choices := []string{"auto", "0.001", "0.5", "0.99", "0.999999", "1"}
@@ -209,6 +211,7 @@ func TestLDASolvesItsEigenproblem(t *testing.T) {
 }
 
 func TestMSDSolvesItsEigenproblemInTheSpan(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t, anyWidth).maybeWithTwins(t)
 		c := rapid.SampledFrom([]float64{0, 0.5, 10, 1000}).Draw(t, "c")
@@ -228,6 +231,7 @@ func TestMSDSolvesItsEigenproblemInTheSpan(t *testing.T) {
 
 // A constant feature makes this problem wide, so its span is found another way, and in several bands of rows.
 func TestMSDOfManyRowsIsTheSameWideAndTall(t *testing.T) {
+	t.Parallel()
 	const rows = 520
 	random, wide := rand.New(rand.NewPCG(1, 0)), sample{x: mat.NewDense(rows, rows+1, nil), classes: 4}
 	for i := range rows {
@@ -245,6 +249,7 @@ func TestMSDOfManyRowsIsTheSameWideAndTall(t *testing.T) {
 }
 
 func TestRidgeIsRegressionOnTheIndicators(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		s := drawSample(t, anyWidth).maybeWithTwins(t)
 		lambda := rapid.SampledFrom([]float64{0.001, 0.3, 50}).Draw(t, "lambda")
@@ -262,6 +267,7 @@ func TestRidgeIsRegressionOnTheIndicators(t *testing.T) {
 
 // Constant features make a tall problem wide and change nothing else, except that LDA shrinks towards tr Sw / d.
 func TestTheWideFormEqualsTheTallForm(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		tall := drawSample(t, rapid.IntRange(1, 5))
 		wide, rows := tall, tall.x.RawMatrix().Rows
@@ -286,6 +292,7 @@ func TestTheWideFormEqualsTheTallForm(t *testing.T) {
 }
 
 func TestClassSVDComparesDiagonals(t *testing.T) {
+	t.Parallel()
 	f := wideFold
 	p, variants := f.problem(t, f.pixels()), specs(t, "classsvd:dims=4,1,39")
 	got := verdicts(t.Context(), t, fitted(t, variants[0], p), p, f.probes, variants)

@@ -142,6 +142,7 @@ func wantNear(t testing.TB, what string, got, want stages.Matrix, tolerance floa
 }
 
 func TestEveryMethodConforms(t *testing.T) {
+	t.Parallel()
 	for _, m := range methods {
 		texts := grids[m.Name]
 		if texts == nil {
@@ -249,6 +250,7 @@ func conformPictures(t *testing.T, b *Basis, x *stages.Features, features stages
 }
 
 func TestEveryMethodRefusesNaNAndInf(t *testing.T) {
+	t.Parallel()
 	for _, m := range methods {
 		if m.Takes == OnlyImages {
 			continue
@@ -269,6 +271,7 @@ func TestEveryMethodRefusesNaNAndInf(t *testing.T) {
 }
 
 func TestEveryLearnedBasisRefusesOtherInput(t *testing.T) {
+	t.Parallel()
 	for _, m := range methods {
 		if m.Learn == nil {
 			continue

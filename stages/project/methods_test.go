@@ -117,10 +117,10 @@ func TestTablesComeOutAtUnitVariance(t *testing.T) {
 	}
 }
 
-func TestMeanIsExactByEitherRoute(t *testing.T) {
+func TestMeanIsExactOnAnyWorkers(t *testing.T) {
 	for _, whites := range [][]int{{255}, {65535}, {255, 100, 1023, 1}} {
-		images := noiseImages(1, 60, stages.Size{Width: 301, Height: 299}, whites...)
-		rows := stages.Span(0, 50)
+		images := noiseImages(1, 26, stages.Size{Width: 301, Height: 299}, whites...)
+		rows := stages.Span(0, 25) // two tasks
 		mean := func(workers int, images stages.ImageList, rows []int) stages.Matrix {
 			mean, err := Mean(parallel.WithWorkers(t.Context(), workers), stages.FromImages(images), rows)
 			if err != nil {
@@ -128,15 +128,15 @@ func TestMeanIsExactByEitherRoute(t *testing.T) {
 			}
 			return linalg.Vector(mean...)
 		}
-		bySubtracting := mean(8, images, rows)
-		wantNear(t, "added directly", mean(1, slices.Concat(images, images), rows), bySubtracting, 0)
-		wantNear(t, "every row twice", mean(1, images, slices.Concat(rows, rows)), bySubtracting, 1e-15)
-		want, values := stages.NewMatrix(1, bySubtracting.Cols), make([]float64, bySubtracting.Cols)
+		got := mean(8, images, rows)
+		wantNear(t, "on one worker", mean(1, images, rows), got, 0)
+		wantNear(t, "every row twice", mean(1, images, slices.Concat(rows, rows)), got, 1e-15)
+		want, values := stages.NewMatrix(1, got.Cols), make([]float64, got.Cols)
 		for _, row := range rows {
 			images[row].Values(values)
-			floats.AddScaled(want.Data, 1.0/50, values)
+			floats.AddScaled(want.Data, 1.0/25, values)
 		}
-		wantNear(t, "in floating point", bySubtracting, want, 1e-14)
+		wantNear(t, "in floating point", got, want, 1e-14)
 	}
 }
 

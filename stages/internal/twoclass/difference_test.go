@@ -10,6 +10,7 @@ import (
 )
 
 func TestDirectionIsTheTopEigenvectorInTheSpan(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		s, multi := drawSample(rt), drawMulti.Draw(rt, "multi")
 		c := rapid.SampledFrom([]float64{10, 0.1, 1000}).Draw(rt, "c")
@@ -31,6 +32,7 @@ func TestDirectionIsTheTopEigenvectorInTheSpan(t *testing.T) {
 }
 
 func TestCZeroIsTheNearestMean(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		s := drawSample(rt)
 		got := s.decisions(rt, must[*Model](rt)(ScatterDifference{}.Fit(t.Context(), s.Training, OneAgainstOne)), OneAgainstOne)
@@ -46,6 +48,7 @@ func TestCZeroIsTheNearestMean(t *testing.T) {
 }
 
 func TestCriterionNeverRises(t *testing.T) {
+	t.Parallel()
 	cs := []float64{0, 0.01, 0.3, 1, 10, 1000}
 	rapid.Check(t, func(rt *rapid.T) {
 		s := drawSample(rt)
@@ -70,6 +73,7 @@ func TestCriterionNeverRises(t *testing.T) {
 }
 
 func TestCriterionsRootGivesFishersDirection(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		size := rapid.IntRange(6, 20)
 		s := newSample(rapid.Uint64().Draw(rt, "seed"), rapid.IntRange(1, 6).Draw(rt, "d"), size.Draw(rt, "first"), size.Draw(rt, "second"))

@@ -18,6 +18,7 @@ import (
 const solverSlack = 2e-3
 
 func TestMarginIsThePapersDiagonalisation(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		s, multi := drawSample(rt), drawMulti.Draw(rt, "multi")
 		rule := Margin{
@@ -53,6 +54,7 @@ func (s sample) plainKernel(gamma float64) func(i, j int) float64 {
 }
 
 func TestEtaZeroIsTheSVM(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		s, multi := drawSample(rt), drawMulti.Draw(rt, "multi")
 		rule := Margin{Cost: 2, Gamma: rapid.SampledFrom([]float64{0, 0.5}).Draw(rt, "gamma")}
@@ -64,6 +66,7 @@ func TestEtaZeroIsTheSVM(t *testing.T) {
 }
 
 func TestLargePairsAgreeWithTheirKernelMatrix(t *testing.T) {
+	t.Parallel()
 	s := newSample(1, 4, 600, 500)
 	sides := s.eachProblem(OneAgainstOne)[0]
 	for rule, k := range map[Margin]func(i, j int) float64{
@@ -76,6 +79,7 @@ func TestLargePairsAgreeWithTheirKernelMatrix(t *testing.T) {
 }
 
 func TestDeflateGivesTheWhitenedKernel(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		s, eta := drawSample(rt), rapid.Float64Range(1e-9, 100).Draw(rt, "eta")
 		var classes [][]int
@@ -94,6 +98,7 @@ func TestDeflateGivesTheWhitenedKernel(t *testing.T) {
 }
 
 func TestLargeEtaFallsIntoTheNullSpace(t *testing.T) {
+	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		s := newSample(rapid.Uint64().Draw(rt, "seed"), 30, rapid.IntRange(2, 8).Draw(rt, "first"), rapid.IntRange(2, 8).Draw(rt, "second"))
 		sides := s.eachProblem(OneAgainstOne)[0]
@@ -114,6 +119,7 @@ func TestLargeEtaFallsIntoTheNullSpace(t *testing.T) {
 }
 
 func TestHugeFeaturesUseTheRowsOrAreRefused(t *testing.T) {
+	t.Parallel()
 	for _, multi := range []Multi{OneAgainstOne, OneAgainstRest} {
 		tall, wide := newSample(1, 3, 9, 9, 9), newSample(1, 50, 9, 9)
 		floats.Scale(1e7, tall.x.Data)
@@ -130,6 +136,7 @@ func TestHugeFeaturesUseTheRowsOrAreRefused(t *testing.T) {
 }
 
 func TestWorkersChangeNothing(t *testing.T) {
+	t.Parallel()
 	s := newSample(1, 20, append(slices.Repeat([]int{7}, 40), 300)...)
 	for _, multi := range []Multi{OneAgainstOne, OneAgainstRest} {
 		var saved [2][]byte
@@ -153,6 +160,7 @@ func TestPairsAllocateNothing(t *testing.T) {
 }
 
 func TestSidesThatCannotBeToldApartDecideNothing(t *testing.T) {
+	t.Parallel()
 	for _, d := range []int{1, 9} {
 		for _, size := range []int{1, 3, 200} {
 			for _, constant := range []bool{false, true} {
