@@ -74,6 +74,15 @@ func TestRareTrimmedCopiesAreLeftAndCostLittle(t *testing.T) {
 	}
 }
 
+// One photograph that was aligned twice is found, however rare it is.
+func TestACopyThatHasHardlyMovedIsFound(t *testing.T) {
+	images := faces(stages.Size{Width: 160, Height: 160}, 10, 5)
+	found, err := twins.Find(t.Context(), pictures(append(images, turned(0.8, reflected)(images[3])), noCrop))
+	if want := append(stages.Span(0, len(images)), 3); err != nil || !slices.Equal(found, want) {
+		t.Errorf("found %v, %v, want %v", found, err, want)
+	}
+}
+
 // Two shots from a fixed camera may differ only in an eye, which a thumbnail hardly shows.
 func TestABlinkIsAnotherPicture(t *testing.T) {
 	blink := func(g stages.Gray) stages.Gray {
