@@ -94,7 +94,7 @@ func leftAfterForgetting(found *forget.Outcome, o forget.Options) error {
 			english.Plural(n, "past run", "")))
 	}
 	if n := len(found.Others); n > 0 {
-		errs = append(errs, fmt.Errorf("the person is still in %s of your own under the artifacts, which runpipe does not remove",
+		errs = append(errs, fmt.Errorf("the person is still in %s of your own, which runpipe does not remove",
 			english.Plural(n, "file or folder", "files or folders")))
 	}
 	if n := len(found.Unsure); n > 0 {

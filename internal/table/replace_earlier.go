@@ -13,17 +13,19 @@ import (
 // earlierWriter returns the command of an earlier release that wrote a file, or "" if that is not sure. Their records named no command,
 // and they gave none to an Arrow or Parquet table.
 func earlierWriter(path string, r record) (command string) {
-	switch {
+	switch kind := filekind.OfFile(path); {
 	case r.Settings != nil || r.Digest != "" && strings.HasSuffix(path, ".labels.csv"):
 		return "export"
+	case r.Digest != "" && startsWith(path, "path,label,predicted,"):
+		return "predict"
 	case r.Digest != "":
-		command = "table"
-	case filekind.OfFile(path) != filekind.ArrowFile && filekind.OfFile(path) != filekind.Parquet:
+		return "table"
+	case kind != filekind.ArrowFile && kind != filekind.Parquet:
 		return ""
 	}
 	_ = withPart(path, ReadOptions{}, func(p *part) error { // A table that cannot be read is not known to be ours.
 		switch {
-		case r.Digest == "" && !showsOwnWriter(path, p):
+		case !showsOwnWriter(path, p):
 		case p.metadata[LearnedKey] != "":
 			command = "export"
 		case slices.Contains(p.names(), "candidate_1"):
@@ -32,6 +34,14 @@ func earlierWriter(path string, r record) (command string) {
 		return nil
 	})
 	return command
+}
+
+func startsWith(path, text string) (starts bool) {
+	_ = withMapped(path, func(p *part) error { // A file that cannot be read does not.
+		starts = bytes.HasPrefix(p.data, []byte(text))
+		return nil
+	})
+	return starts
 }
 
 // showsOwnWriter reports whether an Arrow or Parquet table is from the library that runpipe writes with. Its metadata would not

@@ -7,6 +7,7 @@ package forget
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +30,7 @@ type Outcome struct {
 	Cache *store.Forgetting `json:"cache"`
 	// Runs is the runs that hold the people. They were removed if Options.Runs was set.
 	Runs []Trace `json:"runs"`
-	// Others is the user's own files that hold them, such as models and exports. They are never removed.
+	// Others is the user's own files that hold them, such as models, exports and copies of runs. They are never removed.
 	Others []Trace `json:"others"`
 	// Unsure is what may hold them, such as a log or a run that has no record. It is never removed.
 	Unsure []Trace `json:"unsure"`
@@ -52,7 +53,8 @@ type search struct {
 	Outcome
 	*people
 	artifacts string
-	ours      map[string]bool // the absolute paths of the runs' folders and files, which have been judged
+	ours      map[string]bool // the real paths of the runs' folders and files, which have been judged
+	copies    int             // how many of Others are runs
 }
 
 // Forget removes the people from the cache under an artifacts folder, and finds them everywhere else in it.
@@ -63,11 +65,11 @@ func Forget(ctx context.Context, artifacts string, o Options) (*Outcome, error) 
 		return nil, fmt.Errorf("cannot look for the people: %w", err)
 	}
 	// Until their runs have gone too, a later command must still know their images, which the cache is about to lose.
-	if !o.DryRun && len(s.Runs) > 0 {
+	if !o.DryRun && len(s.Runs)+s.copies > 0 {
 		_ = s.savePending(artifacts) // A full disk must not stop the removal.
 	}
 	var err error
-	s.Cache, err = store.Forget(artifacts, o.Labels, s.imageList(), o.DryRun)
+	s.Cache, err = store.Forget(artifacts, o.Labels, slices.Collect(maps.Keys(s.images)), o.DryRun)
 	if err != nil {
 		return nil, err
 	}
@@ -79,21 +81,25 @@ func Forget(ctx context.Context, artifacts string, o Options) (*Outcome, error) 
 			return nil, fmt.Errorf("%w; check that you may write there", err)
 		}
 	}
-	return &s.Outcome, s.removePending(artifacts)
+	if s.copies > 0 {
+		return &s.Outcome, nil
+	}
+	return &s.Outcome, atomicfile.Remove(s.pendingPath(artifacts))
 }
 
 func (s *search) find(ctx context.Context, labels []string) error {
-	folders, err := runfiles.Folders(s.artifacts)
+	listed, err := runfiles.Listed(s.artifacts)
 	if err != nil {
 		return err
 	}
+	folders := slices.Clone(listed)
 	// Each folder of `reproduce` holds several runs, which the first release did not list.
 	for _, parent := range filesIn(filepath.Join(s.artifacts, config.RunsFolder), "*") {
 		folders = append(folders, filesIn(parent, "*")...)
 	}
 	var records []*runfiles.Record
 	for _, folder := range folders {
-		if (runfiles.HoldsRun(folder) || filesIn(folder, runfiles.Experiment) != nil) && s.markOurs(folder) {
+		if runfiles.IsClaimed(folder) && s.markOurs(folder) {
 			records = append(records, runfiles.Read(folder))
 		}
 	}
@@ -104,16 +110,20 @@ func (s *search) find(ctx context.Context, labels []string) error {
 	for _, r := range records {
 		s.inRun(ctx, r)
 	}
-	s.Known = s.knownLabels()
+	s.Known = slices.Sorted(maps.Keys(s.known))
 	s.Unknown = slices.DeleteFunc(append([]string{}, labels...), func(label string) bool { return s.known[label] })
-	return s.inOtherFiles(ctx)
+	if err := s.inOtherFiles(ctx); err != nil {
+		return err
+	}
+	s.beside(append(listed, s.artifacts))
+	return nil
 }
 
 // markOurs notes that a file or folder is runpipe's own, and reports whether that is news.
 func (s *search) markOurs(path string) bool {
-	abs, _ := filepath.Abs(path)
-	isNew := !s.ours[abs]
-	s.ours[abs] = true
+	path = runfiles.RealPath(path)
+	isNew := !s.ours[path]
+	s.ours[path] = true
 	return isNew
 }
 
@@ -128,7 +138,7 @@ func (t Trace) remove() error {
 	if left := filesIn(t.Path, "*"); len(left) == 1 && store.IsPrivate(t.Path) {
 		_ = os.Remove(left[0]) // the .gitignore
 	}
-	_ = os.Remove(t.Path)
+	_ = os.Remove(atomicfile.Target(t.Path)) // A link to the folder is the user's.
 	return nil
 }
 

@@ -30,11 +30,10 @@ func (s *search) inOtherFiles(ctx context.Context) error {
 		roots = []string{filepath.Join(s.artifacts, config.RunsFolder), filepath.Join(s.artifacts, config.JobsFolder)}
 	}
 	visit := func(path string, entry fs.DirEntry, err error) error {
-		abs, _ := filepath.Abs(path)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case errors.Is(err, fs.ErrNotExist) || s.ours[abs]:
+		case errors.Is(err, fs.ErrNotExist) || s.ours[runfiles.RealPath(path)]:
 		case err != nil:
 			return err
 		case path == store.Dir(s.artifacts) || path == filepath.Join(s.artifacts, runfiles.ElsewhereFolder):
@@ -42,6 +41,8 @@ func (s *search) inOtherFiles(ctx context.Context) error {
 		case entry.IsDir() && slices.Contains(s.labels, entry.Name()) && !slices.Contains(roots, filepath.Clean(path)):
 			s.Others = append(s.Others, Trace{Path: path, Why: "it is a folder with their name"})
 			return fs.SkipDir
+		case entry.IsDir():
+			s.inCopy(path, s.labels)
 		case entry.Type().IsRegular():
 			if found := s.inFile(ctx, path); found.sure {
 				s.Others = append(s.Others, Trace{Path: path, Why: found.why})
@@ -58,6 +59,38 @@ func (s *search) inOtherFiles(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// beside looks for runs next to the paths, which is where a baseline is usually copied or renamed to.
+// Such a run may be another project's, whose labels mean other people, so only its images count.
+func (s *search) beside(paths []string) {
+	parents := slice.Map(paths, func(path string) string { return filepath.Dir(filepath.Clean(path)) })
+	slices.Sort(parents)
+	for _, parent := range slices.Compact(parents) {
+		for _, folder := range filesIn(parent, "*") {
+			s.inCopy(folder, nil)
+		}
+	}
+}
+
+// inCopy lists a run that the artifacts do not know of, if its record has one of the labels or an image of the people's.
+func (s *search) inCopy(folder string, labels []string) {
+	if !runfiles.HoldsRun(folder) {
+		return
+	}
+	r := runfiles.Read(folder)
+	recorded, known := r.People()
+	if !known || r.Unfinished || !s.markOurs(folder) {
+		return
+	}
+	s.markFiles(r)
+	isTheirs := func(person store.Person) bool {
+		return slices.Contains(labels, person.Label) || s.count(person.Images) > 0
+	}
+	if slices.ContainsFunc(recorded, isTheirs) {
+		s.Others = append(s.Others, Trace{Path: folder, Why: "it is a run that had them, which was copied, moved or made elsewhere"})
+		s.copies++
+	}
 }
 
 // inFile knows models, tables and text.

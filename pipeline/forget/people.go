@@ -1,7 +1,6 @@
 package forget
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,10 +75,6 @@ func (p *people) count(images []store.Key) (theirs int) {
 	return theirs
 }
 
-func (p *people) imageList() []store.Key { return slices.Collect(maps.Keys(p.images)) }
-
-func (p *people) knownLabels() []string { return slices.Sorted(maps.Keys(p.known)) }
-
 // pendingPath names a file that lists their images' digests, for as long as some runs that hold them have been left.
 func (p *people) pendingPath(artifacts string) string {
 	return filepath.Join(artifacts, "forgetting-"+store.NewKey(slices.Sorted(slices.Values(p.labels))...).String())
@@ -98,8 +93,4 @@ func (p *people) loadPending(artifacts string) {
 	for size := len(store.Key{}); len(data) >= size; data = data[size:] {
 		p.images[store.Key(data)] = true
 	}
-}
-
-func (p *people) removePending(artifacts string) error {
-	return atomicfile.Remove(p.pendingPath(artifacts))
 }

@@ -22,11 +22,16 @@ type finding struct {
 	sure bool
 }
 
-// inRun adds a run to the outcome if it holds one of the people, or may.
-func (s *search) inRun(ctx context.Context, r *runfiles.Record) {
+// markFiles notes that a run's files need no further look, since its record speaks for them.
+func (s *search) markFiles(r *runfiles.Record) {
 	for _, name := range append(r.Names(), runfiles.Experiment, runfiles.RecordFile, runfiles.Unfinished) {
 		s.markOurs(r.Path(name))
 	}
+}
+
+// inRun adds a run to the outcome if it holds one of the people, or may.
+func (s *search) inRun(ctx context.Context, r *runfiles.Record) {
+	s.markFiles(r)
 	temporary := filesIn(r.Folder, atomicfile.TempPattern)
 	found := s.judgeRun(ctx, r)
 	switch {
@@ -35,7 +40,7 @@ func (s *search) inRun(ctx context.Context, r *runfiles.Record) {
 		s.Runs = append(s.Runs, Trace{r.Folder, found.why, append(temporary, ours...)})
 		for _, path := range append(changed, filesIn(r.Folder, "*.kept[0-9]*")...) {
 			s.markOurs(path)
-			s.Unsure = append(s.Unsure, Trace{Path: path, Why: "its run holds them, and it has been changed since the run wrote it"})
+			s.Unsure = append(s.Unsure, Trace{Path: path, Why: "its run holds them, and it has since been changed or moved"})
 		}
 		s.inSwappedFaces(filepath.Dir(r.Folder))
 	case found.why != "":
@@ -103,14 +108,19 @@ func (p *people) inExclusions(path string) finding {
 	return finding{}
 }
 
-// filesOf lists the files that runs wrote in a folder: those that are still as they were, and those that the user has changed.
-// The files that show whose run it is come last, so that a removal which is cut short can be repeated.
+// filesOf lists the files that runs wrote in a folder: those that are still as they were, and those that the user has changed
+// or swapped for a link. The files that show whose run it is come last, so that a removal which is cut short can be repeated.
 func filesOf(r *runfiles.Record) (ours, changed []string) {
 	for _, name := range slices.Backward(r.Names()) { // An earlier release's list of labels is hidden, and so is sorted first.
-		if r.Owns(name) {
-			ours = append(ours, r.Path(name))
-		} else if _, err := os.Lstat(r.Path(name)); err == nil {
-			changed = append(changed, r.Path(name))
+		path := r.Path(name)
+		switch info, err := os.Lstat(path); {
+		case err != nil:
+		case !info.Mode().IsRegular():
+			changed = append(changed, atomicfile.Target(path))
+		case r.Owns(name):
+			ours = append(ours, path)
+		default:
+			changed = append(changed, path)
 		}
 	}
 	text, _ := os.ReadFile(r.Path(runfiles.Experiment))

@@ -14,6 +14,7 @@ import (
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/events"
+	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
 // The experiments, by their names in package examples.
@@ -48,6 +49,10 @@ type Reproduction struct {
 //
 // A method that the dataset does not suit is no error: it gets a note, and its claims are [NotMeasured].
 func Reproduce(ctx context.Context, base pipeline.Experiment) (*Reproduction, error) {
+	return runfiles.Attempt(config.Experiment(base), func() (*Reproduction, error) { return runAll(ctx, base) }, experiments...)
+}
+
+func runAll(ctx context.Context, base pipeline.Experiment) (*Reproduction, error) {
 	notes := events.Log{OnNote: base.OnNote} // With one log, the experiments do not repeat what was said of the dataset.
 	base.OnNote = notes.Warn
 	e, err := example(svdLDA, base)

@@ -3,6 +3,7 @@ package runs
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"example.com/runpipe/internal/slice"
@@ -19,6 +20,10 @@ func List(artifacts string) (found []*Run, unreadable []error, err error) {
 			unreadable = append(unreadable, err)
 		}
 	}
+	names := runfiles.UnfinishedNames(artifacts)
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		unreadable = append(unreadable, names[name])
+	}
 	slices.SortFunc(found, func(a, b *Run) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.Folder, b.Folder)) })
 	return found, unreadable, err
 }
@@ -26,7 +31,7 @@ func List(artifacts string) (found []*Run, unreadable []error, err error) {
 // Find returns the run in a folder or, if there is no run there, every run under the artifacts that has that name.
 func Find(artifacts, folderOrName string) ([]*Run, error) {
 	if !runfiles.HoldsRun(folderOrName) {
-		if err := runfiles.CheckName(artifacts, folderOrName); err != nil {
+		if err := runfiles.UnfinishedNames(artifacts)[folderOrName]; err != nil {
 			return nil, err
 		}
 		all, _, err := List(artifacts)

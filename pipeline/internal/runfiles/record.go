@@ -126,15 +126,15 @@ func (r *Record) People() (people []store.Person, known bool) {
 	return people, true
 }
 
-// ErrUnfinished is wrapped by the error for a run that has started and not finished.
-var ErrUnfinished = errors.New("did not finish")
+// ErrUnfinished ends the error for a run that has started and not finished.
+var ErrUnfinished = errors.New("did not finish: it failed, was stopped or is still going; repeat the run")
 
 // Check refuses a run that did not finish, or one of whose named files is not the one that it wrote.
 // A file that has gone is left for its reader to report.
 func (r *Record) Check(names ...string) error {
 	switch {
 	case r.Unfinished:
-		return fmt.Errorf("the last run in %s %w: it failed, was stopped or is still going; repeat the run", r.Folder, ErrUnfinished)
+		return fmt.Errorf("the last run in %s %w", r.Folder, ErrUnfinished)
 	case r.damaged:
 		return fmt.Errorf("%s is damaged, or is from a later runpipe; repeat the run to write it again", r.Path(RecordFile))
 	}

@@ -43,31 +43,38 @@ func nameMarks(e config.Experiment) []string {
 	return []string{nameMark(e.ArtifactsDir(), e.Name, anyDataset), nameMark(e.ArtifactsDir(), e.Name, dataset)}
 }
 
-// CheckName refuses a name whose latest run did not finish, or whose latest on one of its datasets did not.
-func CheckName(artifacts, name string) error {
-	const advice = "it failed, was stopped or is still going; repeat the run"
-	if exists(nameMark(artifacts, name, anyDataset)) {
-		return fmt.Errorf("the last run named %s %w: %s", name, ErrUnfinished, advice)
-	}
+// UnfinishedNames returns an error for each name whose latest run did not finish, or whose latest on one of its datasets did not.
+func UnfinishedNames(artifacts string) map[string]error {
+	errs := map[string]error{}
 	folders, _ := Folders(artifacts) // The caller lists them too, and reports a failure.
 	for _, folder := range folders {
 		e, _ := config.Read(filepath.Join(folder, Experiment))
-		if e.Name == name && exists(nameMark(artifacts, name, e.Dataset)) {
-			return fmt.Errorf("the last run named %s on %s %w: %s, or remove %s", name, e.Dataset, ErrUnfinished, advice, folder)
+		switch {
+		case exists(nameMark(artifacts, e.Name, anyDataset)):
+			errs[e.Name] = fmt.Errorf("the last run named %s %w", e.Name, ErrUnfinished)
+		case exists(nameMark(artifacts, e.Name, e.Dataset)):
+			errs[e.Name] = fmt.Errorf("the last run named %s on %s %w, or remove %s", e.Name, e.Dataset, ErrUnfinished, folder)
 		}
 	}
-	return nil
+	return errs
 }
 
 // Attempt does a run of e, or a part of one. First it marks as unfinished the earlier results that could be taken for the run's:
-// those in its --out folder, and those of its --name. If the run is refused as wrong usage, it takes its marks away again.
-func Attempt[T any](e config.Experiment, run func() (*T, error)) (*T, error) {
+// those of its --name, and those in its --out folder or, if it is made of several runs, in their subfolders of that.
+// If the run is refused as wrong usage, it takes its marks away again.
+func Attempt[T any](e config.Experiment, run func() (*T, error), subfolders ...string) (*T, error) {
+	if subfolders == nil {
+		subfolders = []string{""}
+	}
 	var marks []string
-	if mark := filepath.Join(e.Out, Unfinished); e.Out != "" && !exists(mark) && HoldsRun(e.Out) {
-		if err := Mark(e.Out); err != nil {
-			return nil, err
+	for _, name := range subfolders {
+		folder := filepath.Join(e.Out, name)
+		if mark := filepath.Join(folder, Unfinished); e.Out != "" && !exists(mark) && HoldsRun(folder) {
+			if err := Mark(folder); err != nil {
+				return nil, err
+			}
+			marks = append(marks, mark)
 		}
-		marks = append(marks, mark)
 	}
 	for _, mark := range nameMarks(e) {
 		if !exists(mark) && hasRuns(e.ArtifactsDir()) {

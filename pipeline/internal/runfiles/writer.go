@@ -3,6 +3,7 @@ package runfiles
 import (
 	"context"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"sync"
@@ -66,11 +67,30 @@ func (w *Writer) Write(name string, fill func(io.Writer) error) error {
 
 // WriteBytes is [Writer.Write] for a file in memory. It leaves an equal file alone, since replacing one makes some file systems flush it.
 func (w *Writer) WriteBytes(name string, data []byte) error {
-	if digest := atomicfile.DigestOf(data); digest.Matches(w.before.Path(name)) {
-		w.add(name, digest)
+	if w.Keep(map[string]atomicfile.Digest{name: atomicfile.DigestOf(data)}) {
 		return nil
 	}
 	return w.Write(name, atomicfile.Bytes(data))
+}
+
+// Files returns the digests of the files that w has written, by their names.
+func (w *Writer) Files() map[string]atomicfile.Digest {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return maps.Clone(w.files)
+}
+
+// Keep reports whether the folder has all these files already. If so, they count as written.
+func (w *Writer) Keep(files map[string]atomicfile.Digest) bool {
+	for name, digest := range files {
+		if !digest.Matches(w.before.Path(name)) {
+			return false
+		}
+	}
+	for name, digest := range files {
+		w.add(name, digest)
+	}
+	return true
 }
 
 func (w *Writer) add(name string, digest atomicfile.Digest) {
