@@ -31,7 +31,7 @@ var errLongLine = fmt.Errorf("a line is past the limit of %d MiB; perhaps a quot
 type Line struct {
 	Number int // of its first line in the file, from 1
 	Cells  []string
-	Width  int // counts the empty cells at the end too
+	Width  int32 // counts the empty cells at the end too
 	// Marked says that it starts as a remark does, with "# " or a code fence outside quotes.
 	// CSV has no remarks of its own, so it may yet be a row, or the header as NumPy writes it.
 	Marked bool
@@ -101,7 +101,7 @@ func EachLine(r io.Reader, separator rune, visit func(Line) error) error {
 		if err != nil {
 			return err
 		}
-		line := Line{Width: len(cells)}
+		line := Line{Width: int32(len(cells))}
 		line.Number, _ = records.FieldPos(0)
 		// A stray quote is harmless within a line, but one that is left open swallows the rows below.
 		if text.recordLines > 1 {
@@ -121,9 +121,10 @@ func EachLine(r io.Reader, separator rune, visit func(Line) error) error {
 		if line.Cells == nil {
 			continue
 		}
-		isQuoted := bytes.HasPrefix(bytes.TrimSpace(text.record), []byte(`"`))
-		hasMark := strings.HasPrefix(cells[0], "# ") || strings.HasPrefix(cells[0], "```") || separator == ' ' && cells[0] == "#"
-		line.Marked = hasMark && (!isQuoted || len(line.Cells) == 1) // a spreadsheet quotes a whole remark that holds a comma
+		if strings.HasPrefix(cells[0], "# ") || strings.HasPrefix(cells[0], "```") || separator == ' ' && cells[0] == "#" {
+			// A spreadsheet quotes a whole remark that holds a comma.
+			line.Marked = len(line.Cells) == 1 || bytes.TrimSpace(text.record)[0] != '"'
+		}
 		if err := visit(line); err != nil {
 			return err
 		}
@@ -184,8 +185,6 @@ func (f *feed) tidy(line []byte) []byte {
 // hasSpaceBesideQuote spares nearly all lines the cost of a regular expression.
 func hasSpaceBesideQuote(line []byte, separator rune) bool {
 	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
-	if separator == '\t' {
-		return has(`"`) && (has(`" `) || has("\"\u00a0") || has(` "`))
-	}
-	return has(`"`) && (has(`" `) || has("\"\u00a0") || has("\"\t"))
+	return bytes.IndexByte(line, '"') >= 0 &&
+		(has(`" `) || has("\"\u00a0") || separator == '\t' && has(` "`) || separator != '\t' && has("\"\t"))
 }

@@ -114,7 +114,7 @@ func filled(cells []string) int {
 // isRow reports whether a line is one of the table's rows. A marked line is, if it fills the columns.
 func (c csvFile) isRow(line Line) bool {
 	columns := len(c.header.Cells)
-	fills := line.Width >= columns && len(line.Cells) <= columns && 2*len(line.Cells) > columns
+	fills := int(line.Width) >= columns && len(line.Cells) <= columns && 2*len(line.Cells) > columns
 	isRemark := line.Marked && (!fills || line.Cells[0][0] != '#')
 	return line.Number > c.header.Number && !isRemark && !line.Repeats(c.header.Cells)
 }
@@ -196,8 +196,10 @@ func (c csvFile) scan(_ context.Context, columns []int, visit func([]arrow.Array
 		size = 0
 		rows += int64(band[0].Len())
 		c.part.rows = int(rows * text.Size() / passed)
-		if c.part.rows > maxRows && countOnce() != nil {
-			return countOnce()
+		if c.part.rows > maxRows*9/10 { // it is only an estimate
+			if err := countOnce(); err != nil {
+				return err
+			}
 		}
 		return visit(band)
 	}

@@ -47,7 +47,7 @@ func (p parting) score() int {
 }
 
 func partBy(separator rune, sample []byte, isHeader func([]string) bool) parting {
-	p, widths := parting{separator: separator}, map[int]int{}
+	p, widths := parting{separator: separator}, map[int32]int{}
 	if !bytes.ContainsRune(sample, separator) {
 		return p
 	}

@@ -192,8 +192,8 @@ func (picturesInMemory) Close() error                              { return nil 
 
 func TestRowsOfATable(t *testing.T) {
 	table := Rows{
-		Paths: []string{"x2", "x1"}, Labels: []string{"b", "a"}, Roles: []string{"test", "train"},
-		Columns: []stages.Column{{Name: "age", Values: []string{"2", "1"}}},
+		Paths: []string{"x2", "x1"}, Labels: []string{"b", "a"},
+		Columns: []stages.Column{{Name: "age", Values: []string{"2", "1"}}, {Name: "role", Values: []string{"test", "train"}}},
 	}
 	d, err := FromRows(table, Options{Tags: []string{"n=x(.)"}})
 	must(t, err)

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,7 +98,7 @@ func (s *builder) readRows(ctx context.Context, list *listfile.List, name string
 		f := File{Path: files[i].path, Label: vocab.Value(row.Cell(labels)), location: files[i].location, row: i}
 		f.relative = words.AsText(strings.TrimPrefix(f.location, root))
 		problem := ""
-		switch reason := cmp.Or(tree.LitterReason(path.Base(f.location), false), s.exclusion(f, root)); {
+		switch reason := s.exclusion(f, root); {
 		case f.Path == "":
 			f.Path, problem = path.Base(name), "the row has no path"
 		case reason != "":
@@ -138,13 +137,16 @@ func mayBeHeading(row listfile.Row) bool {
 	return !vocab.LooksLikePath(first) && (!strings.ContainsAny(first, `/\0123456789`) || slices.ContainsFunc(row.Cells, isHeading))
 }
 
-// exclusion names the glob of --exclude that leaves out a listed file, or returns "". The folders that all
-// the files share, root, are not the dataset's, but a glob may name a file by its whole path as the list writes it.
+// exclusion says why a listed file is left out as litter or by --exclude, or returns "". The folders that all the
+// files share, root, are not the dataset's, but a glob may name a file by its whole path as the list writes it.
 func (s *builder) exclusion(f File, root string) string {
-	if len(s.exclude) == 0 {
-		return ""
+	reason := tree.LitterReason(path.Base(f.location), false)
+	if reason != "" || len(s.exclude) == 0 {
+		return reason
 	}
-	reason := cmp.Or(s.exclude.ListedReason(f.relative), s.exclude.Reason(f.Path, false))
+	if reason = s.exclude.ListedReason(f.relative); reason == "" {
+		reason = s.exclude.Reason(f.Path, false)
+	}
 	if reason == "" && root != "" {
 		reason = s.exclude.Reason(slashed(f.Path), false)
 	}

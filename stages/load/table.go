@@ -17,9 +17,8 @@ import (
 type Rows struct {
 	Name    string
 	Paths   []string
-	Labels  []string // nil if the table has none
-	Roles   []string // words such as train and test; nil if the table has none
-	Columns []stages.Column
+	Labels  []string        // nil if the table has none
+	Columns []stages.Column // one of which may give the roles
 	// Flaws says, by row, why some rows cannot be used. They are bad files, which [Options].SkipBad leaves out.
 	Flaws map[int]string
 }
@@ -76,13 +75,10 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 		return nil, err
 	}
 	s.Name, s.listed, s.Columns = rows.Name, true, vocab.Further(rows.Columns)
-	if rows.Roles != nil && !slices.Contains(vocab.Names(s.Columns), "role") {
-		s.Columns = append(s.Columns, stages.Column{Name: "role", Values: rows.Roles})
-	}
 	if rows.Labels == nil {
 		rows.Labels = make([]string, len(rows.Paths))
 	}
-	for _, c := range append(slices.Clone(s.Columns), stages.Column{Name: "label", Values: rows.Labels}) {
+	for _, c := range append(slices.Clip(s.Columns), stages.Column{Name: "label", Values: rows.Labels}) {
 		if len(c.Values) != len(rows.Paths) {
 			return nil, fmt.Errorf("the column %s has %d values for %d paths", c.Name, len(c.Values), len(rows.Paths))
 		}

@@ -76,7 +76,8 @@ func Parse(data []byte, isImage func(path string) bool) (*List, error) {
 		return parseJSONLines(data)
 	}
 	list := &List{Separator: table.Separator(bytes.NewReader(data), vocab.IsHeader)}
-	list.Rows = make([]Row, 0, min(bytes.Count(data, []byte("\n"))+1, len(data)/16))
+	const mostAtOnce = 1 << 24 // since the lines may be blank
+	list.Rows = make([]Row, 0, min(bytes.Count(data, []byte("\n"))+1, mostAtOnce))
 	pathIsFirst := true
 	err := table.EachLine(bytes.NewReader(data), list.Separator, func(row Row) error {
 		row.Cells = slices.Clone(row.Cells)
