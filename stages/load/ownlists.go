@@ -22,7 +22,7 @@ func isMetadata(list string) bool { return strings.HasPrefix(path.Base(list), "m
 // listFor returns the list that labels all of root's images, or "". In an archive, where
 // nobody keeps stray files, that is any list that is the only one.
 func listFor(t tree.Tree, root layout.Level) string {
-	lists := root.Folder.Lists(nil)
+	lists := root.Lists(nil)
 	if _, isArchive := t.(*tree.Archive); !isArchive || len(lists) > 1 {
 		lists = slice.Filter(lists, isMetadata)
 	}
@@ -36,7 +36,7 @@ func listFor(t tree.Tree, root layout.Level) string {
 func listsOfSides(ctx context.Context, t tree.Tree, root layout.Level) (lists []string) {
 	for _, side := range root.Full {
 		l, err := layout.Unwrap(ctx, t, side)
-		found := l.Folder.Lists(root.Folder)
+		found := l.Lists(root.Folder)
 		if len(found) > 1 {
 			found = slice.Filter(found, isMetadata)
 		}
