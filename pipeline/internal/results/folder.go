@@ -64,7 +64,8 @@ func claimFolder(p *plan.Plan, out string) error {
 	path := filepath.Join(out, runfiles.Experiment)
 	old, err := os.ReadFile(path)
 	stamp, id, exists := runfiles.ReadStamp(old), p.ID(p.Data.Size), err == nil
-	if exists && (!describes(path, stamp, p) || stamp.HasText && stamp.Settings != id.String()) {
+	// An edited file may say what p is, and still lie beside the results of what it said before.
+	if exists && (!describes(path, stamp, p) || stamp.Edited && stamp.Settings != id.String()) {
 		return fmt.Errorf("%s holds another experiment; %w", out, runfiles.ErrTaken)
 	}
 	if p.Out != "" && stamp.Settings == "" && len(runfiles.Read(out).Names()) == 0 { // No run has written here.
