@@ -80,14 +80,11 @@ func (s *search) inCopy(folder string, labels []string) {
 	}
 	r := runfiles.Read(folder)
 	recorded, known := r.People()
-	if !known || r.Unfinished || !s.markOurs(folder) {
+	if !known || len(r.Begun) > 0 || !s.markOurs(folder) {
 		return
 	}
 	s.markFiles(r)
-	isTheirs := func(person store.Person) bool {
-		return slices.Contains(labels, person.Label) || s.count(person.Images) > 0
-	}
-	if slices.ContainsFunc(recorded, isTheirs) {
+	if s.among(recorded, labels) != "" {
 		s.Others = append(s.Others, Trace{Path: folder, Why: "it is a run that had them, which was copied, moved or made elsewhere"})
 		s.copies++
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/store"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/runfiles"
@@ -59,15 +60,8 @@ func (s *search) inRun(ctx context.Context, r *runfiles.Record) {
 // are sure to hold the people only if that release's list of labels has them, or the predictions do.
 func (p *people) judgeRun(ctx context.Context, r *runfiles.Record) finding {
 	recorded, covered := r.People()
-	for _, person := range recorded {
-		if slices.Contains(p.labels, person.Label) {
-			return finding{"its dataset had them", true}
-		}
-	}
-	for _, person := range recorded {
-		if p.count(person.Images) > 0 {
-			return finding{"its dataset had images of theirs under the label " + person.Label, true}
-		}
+	if why := p.among(recorded, p.labels); why != "" {
+		return finding{why, true}
 	}
 	var doubt finding
 	for label := range p.otherLabels {
@@ -93,6 +87,19 @@ func (p *people) judgeRun(ctx context.Context, r *runfiles.Record) finding {
 		return excluded
 	}
 	return doubt
+}
+
+// among says why a dataset held one of the people, going by these labels and by their images. It says nothing if it held none.
+func (p *people) among(dataset []store.Person, labels []string) (why string) {
+	for _, person := range dataset {
+		if slices.Contains(labels, person.Label) {
+			return "its dataset had them"
+		}
+		if p.count(person.Images) > 0 {
+			why = "its dataset had images of theirs under the label " + person.Label
+		}
+	}
+	return why
 }
 
 // inExclusions finds the people in an experiment's --exclude, which puts their names in its file and in its report.

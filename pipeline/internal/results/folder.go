@@ -53,11 +53,8 @@ func Claim(p *plan.Plan) (string, error) {
 }
 
 func claimFolder(p *plan.Plan, out string) error {
-	unwritable := func(err error) error {
-		return fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", out, err)
-	}
 	if err := store.MakePrivate(out); err != nil {
-		return unwritable(err)
+		return fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", out, err)
 	}
 	unlock := runfiles.Lock(out) // Of two runs that start together, one must see the other.
 	defer unlock()
@@ -86,9 +83,7 @@ func claimFolder(p *plan.Plan, out string) error {
 		return err
 	}
 	if text := runfiles.StampExperiment(id, p.DataID(), body.Bytes()); !bytes.Equal(text, old) {
-		if err := atomicfile.Write(path, atomicfile.Bytes(text)); err != nil {
-			return unwritable(err)
-		}
+		return atomicfile.Write(path, atomicfile.Bytes(text))
 	}
 	return nil
 }
