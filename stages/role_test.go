@@ -21,7 +21,8 @@ func TestRoles(t *testing.T) {
 		for name := range strings.SplitSeq(names, ",") {
 			roles = append(roles, stages.ParseRole(name))
 		}
-		if stages.SettleRoles(roles); !slices.Equal(roles, want) {
+		stages.SettleRoles(roles)
+		if !slices.Equal(roles, want) {
 			t.Errorf("%s: got the roles %v, want %v", names, roles, want)
 		}
 	}
