@@ -21,7 +21,7 @@ import (
 // The versions are for a cache's keys. Each rises whenever its function would give another result.
 const (
 	FingerprintVersion = "twins 2" // of [Options.Fingerprint]
-	TwinsVersion       = "twins 4" // of [Dataset.FindCopies]
+	TwinsVersion       = "twins 5" // of [Dataset.FindCopies]
 )
 
 // Originals reads an image again as it was before any alignment, crop or resizing. It is called from many goroutines.

@@ -95,16 +95,18 @@ func (s *search) run(ctx context.Context) (err error) {
 // collect pairs each image with the nearest of those before it in its bucket.
 func (p *proposals) collect(sketches []sketch, round int) {
 	// The buckets go by even bits, which a flip leaves alone, and are so many that each has only a few images.
-	keyBits := max(bits.Len(uint(len(sketches)))-3, 0)
+	// In a large dataset the images crowd in places, so the rounds take turns at longer keys, which part a crowd.
+	countBits := bits.Len(uint(len(sketches)))
+	keyBits := max(countBits-3, 0) + round%4*max(countBits-8, 0)/2
 	var mask uint64
 	for _, bit := range rand.New(rand.NewPCG(uint64(round), 0)).Perm(64)[:keyBits] {
 		mask |= 1 << bit
 	}
 	// A bucket is a list from its latest image back. Its links count from 1, and 0 ends it.
-	const spare, scatter = 2, 0x9E3779B97F4A7C15 // Fibonacci hashing, into four slots for each key
-	latest, before := make([]int32, 1<<(keyBits+spare)), make([]int32, len(sketches)+1)
+	const scatter = 0x9E3779B97F4A7C15 // for Fibonacci hashing
+	latest, before := make([]int32, 1<<countBits), make([]int32, len(sketches)+1)
 	for i, s := range sketches {
-		bucket := &latest[(s.even&mask)*scatter>>(64-keyBits-spare)]
+		bucket := &latest[(s.even&mask)*scatter>>(64-countBits)]
 		before[i+1] = *bucket
 		*bucket = int32(i + 1)
 		nearest := uint64(farthest+1) << 32 // its distance and its link, so that the minimum needs no branch

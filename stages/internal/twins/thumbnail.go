@@ -35,6 +35,9 @@ func (t *thumbnail) size() stages.Size {
 	return stages.Size{Width: int(t.word(0)), Height: int(t.word(1))}
 }
 
+// hasFineDetail reports whether the image has enough pixels to show much more than its thumbnail does.
+func (t *thumbnail) hasFineDetail() bool { return t.size().Pixels() >= 30*30 }
+
 // grey returns the grey that a cell's value stands for.
 func (t *thumbnail) grey(value float64) float64 {
 	return float64(math.Float32frombits(t.word(2))) + value*float64(math.Float32frombits(t.word(3)))

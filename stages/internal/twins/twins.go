@@ -176,9 +176,8 @@ func (p *Pictures) lookalikes(ctx context.Context, view int) ([][]int, error) {
 // movable returns the rows among which trimmed and turned copies are sought.
 // There are none if all the images are too small for such a copy to be told from another shot.
 func (p *Pictures) movable() []int {
-	const leastPixels = 30 * 30
 	rows := slice.Filter(stages.Span(0, len(p.Fingerprints)), func(row int) bool { return !p.thumbnailOf(row, 0).isDigest() })
-	if !slices.ContainsFunc(rows, func(row int) bool { return p.thumbnailOf(row, 0).size().Pixels() >= leastPixels }) {
+	if !slices.ContainsFunc(rows, func(row int) bool { return p.thumbnailOf(row, 0).hasFineDetail() }) {
 		return nil
 	}
 	return rows

@@ -21,6 +21,9 @@ var noCopy = verdict{mismatch: unrelated, doubt: 1}
 // try compares two rows.
 func (j *judge) try(ctx context.Context, t trial) (verdict, error) {
 	a, b := j.thumbnail(t.first), j.thumbnail(t.second)
+	if !j.moved && !a.hasFineDetail() && !b.hasFineDetail() {
+		return verdict{clear: true}, nil // the thumbnails have shown all that there is
+	}
 	resized, asFramed := a.size() != b.size(), noCopy
 	if !j.moved {
 		var err error
