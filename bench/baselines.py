@@ -1,6 +1,6 @@
 """The baselines that reviewers ask for, in NumPy and scikit-learn: the answers to match and the time to beat.
 
-It takes the flags of `runpipe run` and prints `results` and `seconds`, as peer.py does. The formulas are in docs/methods.md.
+It takes the flags of `runpipe run` and prints `results` and `seconds`, as peer.py does. The formulas are in docs/reference/methods.md.
 A projection takes all the images, the training rows and their labels, and returns features for all the images.
 A fit takes the training features, their labels and the probes, and returns a score for each probe and class.
 """

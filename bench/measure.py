@@ -1,4 +1,4 @@
-"""Time whole processes, and print tables. NumPy stays out of this process, whose memory would count in its children's peaks."""
+"""Time whole processes, and print tables."""
 
 import json
 import os
@@ -63,19 +63,17 @@ class Sample:
 
 
 def execute(command: Sequence[str | Path], folder: Path, env: dict[str, str] | None = None) -> Sample:
-    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, env=env and os.environ | env, stdout=stdout, stderr=stderr)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        stdout.seek(0)
-        stderr.seek(0)
-        if process.returncode:
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr, tempfile.TemporaryFile("w+") as report:
+        launch: list[str | Path] = [sys.executable, "-I", "-S", HERE / "launch.py", str(report.fileno()), *command]
+        subprocess.run(launch, cwd=folder, env=env and os.environ | env, stdout=stdout, stderr=stderr, pass_fds=[report.fileno()])
+        for file in (stdout, stderr, report):
+            file.seek(0)
+        status, *figures = report.read().split() or ["unknown"]
+        if status != "0":
             print(shlex.join(map(str, command)), file=sys.stderr)
-            raise Failed(f"exit status {process.returncode}: {' '.join((stderr.read() or stdout.read()).split())[-400:]}")
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        return Sample(seconds, usage.ru_utime + usage.ru_stime, usage.ru_utime, peak, stdout.read())
+            raise Failed(f"exit status {status}: {' '.join((stderr.read() or stdout.read()).split())[-400:]}")
+        seconds, user, system, peak = map(float, figures)
+        return Sample(seconds, user + system, user, int(peak), stdout.read())
 
 
 def middle(samples: Sequence[Sample]) -> Sample:

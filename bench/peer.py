@@ -2,7 +2,7 @@
 
 It takes the flags of `runpipe run` and prints the same `results`, plus `seconds`
 (from the first file read to the last prediction; Python's start-up and imports are left out).
-It reads clean folder-per-class datasets of 8-bit images only. The formulas are in docs/methods.md.
+It reads clean folder-per-class datasets of 8-bit images only. The formulas are in docs/reference/methods.md.
 """
 
 import argparse

@@ -22,7 +22,7 @@ from pathlib import Path
 from measure import HERE, SECTIONS, SLOW_SECTIONS, Table, duration, execute, memory
 from rig import Rig
 
-PAGE = HERE.parent / "docs/performance.md"
+PAGE = HERE / "README.md"
 
 
 def machine() -> str:
@@ -32,7 +32,7 @@ def machine() -> str:
     go = execute(["go", "env", "GOVERSION"], HERE).stdout.strip()
     libraries = f"NumPy {version('numpy')}, scikit-learn {version('scikit-learn')}"
     hardware = f"{model[1] if model else platform.machine()}, {os.cpu_count()} CPUs, {gib:.0f} GiB, {platform.system()}"
-    floor = memory(execute(["true"], HERE))  # a child's peak starts from its parent's
+    floor = memory(execute(["true"], HERE))  # the size of launch.py
     return f"{hardware}; {go}, {libraries}. Peak memory cannot be told below about {floor}."
 
 
@@ -54,7 +54,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"any of {', '.join(SECTIONS)} (default {', '.join(usual)})")
     parser.add_argument("--all", action="store_true", help="run the slow sections too")
-    parser.add_argument("--update", action="store_true", help="write the tables into docs/performance.md too")
+    parser.add_argument("--update", action="store_true", help="write the tables into bench/README.md too")
     parser.add_argument("--rival-python", type=Path, default=sys.executable, help="a Python with OpenCV and faiss (default this one)")
     parser.add_argument("--data", type=Path, default=HERE.parents[1] / "shared/data", help="holds orl, yaleb and lfw10")
     parser.add_argument("--fashion", type=Path, default="/usr/share/datasets/fashion-mnist", help="holds Fashion-MNIST's four .gz files")

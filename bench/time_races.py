@@ -13,7 +13,7 @@ LFW = "@lfw10 --crop 94x125+78+70"
 WORKLOADS = {
     "default": (25, "@orl"),
     "sweep": (2.5, "@orl --project meansvd:k=3..12 --fit lda:dims=1..39 --split kfold:n=10"),
-    "loo": (4, "@orl --fit lda --split loo"),
+    "loo": (3, "@orl --fit lda --split loo"),
     "flmc-sizes": (30, "@orl --split first:train=5 --size 92x112,46x56,23x28,12x14,6x7 --project pixels --fit flmc:eta=0,0.1,1,10"),
     "yaleb-lda": (3, f"{YALEB} --project meansvd:k=24 --fit lda"),
     "yaleb-pca": (2, f"{YALEB} --project pca:dims=500 --fit lda"),
@@ -28,13 +28,13 @@ COSINE = "nearest:metric=cosine"
 
 # The same for the jobs of rival.py, which knows them by name.
 LARGE_JOBS = {
-    "jpeg": (1, f"{LFW} --project meansvd:k=20 --fit lda"),
-    "fashion": (2.5, "@fashion --project meansvd:k=14 --fit lda"),
+    "jpeg": (0.8, f"{LFW} --project meansvd:k=20 --fit lda"),
+    "fashion": (1.4, "@fashion --project meansvd:k=14 --fit lda"),
     "many-faces": (4, "@100k --fit lda"),
     "embeddings-sample": (2, f"@embeddings-40k --fit {COSINE}"),
     "embeddings-mean": (2, f"@embeddings-100k --fit {COSINE}:rule=mean"),
     "embeddings-lda": (2, "@embeddings-100k --fit lda:metric=cosine:rule=mean"),
-    "pca-sweep": (3, "@orl --size 32x32 --project pca:dims=1..199 --fit nearest --split random:train=5:repeats=50"),
+    "pca-sweep": (0.7, "@orl --size 32x32 --project pca:dims=1..199 --fit nearest --split random:train=5:repeats=50"),
 }
 
 
