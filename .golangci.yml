@@ -6,11 +6,16 @@ linters:
   enable:
     - errorlint
     - intrange
+    - lll
     - misspell
     - modernize
     - nilerr
     - unconvert
     - usetesting
+  settings:
+    lll:
+      line-length: 140
+      tab-width: 4
   exclusions:
     presets:
       - std-error-handling

@@ -16,7 +16,7 @@ func TestRelabelledFramesStayInTheirClips(t *testing.T) {
 		{"one label is commonest everywhere", "a:p/x a:p/x a:p/y a:q/x a:q/x a:q/y b:p/y b:q/y", ""},
 	} {
 		var files []*File
-		for _, word := range strings.Fields(c.files) {
+		for word := range strings.FieldsSeq(c.files) {
 			label, folder, _ := strings.Cut(word, ":")
 			f := new(File)
 			f.Label, f.relative = label, folder+"/1.png"

@@ -11,7 +11,7 @@ import (
 // from its number within the top folder, its number in the whole dataset, and the top folder's name.
 func nested(tops, format string, each int) files {
 	var paths []string
-	for _, top := range strings.Fields(tops) {
+	for top := range strings.FieldsSeq(tops) {
 		for i := range each {
 			paths = append(paths, top+"/"+fmt.Sprintf(format, i+1, len(paths)+101, top)+"/1.pgm")
 		}
