@@ -1,5 +1,5 @@
 // Package model is a trained recogniser: everything from an image file to a name, in one
-// self-contained file. pipeline.Train makes one. docs/models.md gives the file's format.
+// self-contained file. pipeline.Train makes one. docs/storage.md gives the file's format.
 package model
 
 import (

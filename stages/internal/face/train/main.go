@@ -2,7 +2,7 @@
 //
 //	go run ./stages/internal/face/train -faces DIR -check DIR -to stages/internal/face/weights.gob SCENERY...
 //
-// docs/photographs.md says which data the built-in weights came from.
+// ../README.md says which data the built-in weights came from.
 package main
 
 import (
