@@ -18,7 +18,7 @@ func verifyCommand(con *console, artifacts *string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "verify",
 		Short:   "Check every digest, and remove what is damaged",
-		Example: "  runpipe cache verify --recompute",
+		Example: "  runpipe run faces\n  runpipe cache verify --recompute",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			var output struct {
 				*store.Audit

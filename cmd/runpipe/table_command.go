@@ -19,7 +19,8 @@ func tableCommand(con *console) *cobra.Command {
 each column's best in bold, as LaTeX (.tex), Markdown (.md) or CSV (.csv).
 
 A RUN is a run's folder, or a name, which stands for every run that has it. Runs
-with one name share a row. Runs that tested different images never share a column.`,
+with one name share a row. Runs that tested different images never share a
+column.`,
 		Example: `  runpipe run faces --project pixels --fit nearest --name Pixels
   runpipe run faces --project pca:dims=10..40..10 --fit nearest --name PCA
   runpipe table Pixels PCA --best-over dims --to results.tex`,

@@ -115,7 +115,7 @@ class Tables(unittest.TestCase):
         gap = frame()
         gap.loc[5, "f3"] = np.nan
         self.assertIn('row 5, column "f3"', refusal(f"run {save(gap)}"))
-        self.assertIn("no column named label", refusal(f"run {save(frame().drop(columns='label'))}"))
+        self.assertIn("is called label", refusal(f"run {save(frame().drop(columns='label'))}"))
 
 
 unittest.main()
