@@ -22,6 +22,10 @@ func comparesWithMeans(variant stages.Spec) bool { return variant.Text("rule") =
 
 func matchingOf(variant stages.Spec) matching {
 	how := matching{byMean: comparesWithMeans(variant)}
+	if variant.Name() == cosineName {
+		how.metric = search.Cosine
+		return how
+	}
 	switch variant.Text("metric") {
 	case "cosine":
 		how.metric, how.aboutMean = search.Cosine, variant.Text("center") != "false"

@@ -21,7 +21,7 @@ type Basis struct {
 
 var errNoTraining = errors.New("there are no training images to learn a projection from")
 
-// Learn learns s's basis from the training rows of x. A method that learns nothing needs none.
+// Learn learns s's basis from the training rows of x. A method that learns nothing, or only a scale, needs none.
 func Learn(ctx context.Context, s stages.Spec, x *stages.Features, train Training) (*Basis, error) {
 	if err := CheckInput(s, sizeOf(x)); err != nil {
 		return nil, err
@@ -29,6 +29,9 @@ func Learn(ctx context.Context, s stages.Spec, x *stages.Features, train Trainin
 	m := methodOf(s)
 	if m.Learn == nil {
 		return &Basis{Spec: s, Weights: stages.Weights{}}, nil
+	}
+	if m.onlyScales && len(train.Rows) == 0 {
+		return m.Learn(ctx, s, x, train)
 	}
 	if err := checkTraining(ctx, x, train.Rows); err != nil {
 		return nil, err

@@ -87,10 +87,13 @@ func viewTable(b *Basis, x *stages.Features) *stages.Features {
 }
 
 // unitScale returns the factor that brings a table's mean column variance in training to 1, and the training mean. For constant
-// rows, or pixels, the factor is 1. An SVM's cost and FLMC's eta depend on the scale, which in a user's table is arbitrary.
+// rows, no rows, or pixels, the factor is 1. An SVM's cost and FLMC's eta depend on the scale, which in a user's table is arbitrary.
 func unitScale(ctx context.Context, x *stages.Features, train []int) (factor float64, mean []float64, err error) {
 	if x.Images() != nil {
 		return 1, nil, nil
+	}
+	if _, cols := x.Shape(); len(train) == 0 {
+		return 1, make([]float64, cols), nil
 	}
 	m, err := moments.Of(ctx, x, train)
 	switch {

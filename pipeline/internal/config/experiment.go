@@ -121,16 +121,20 @@ func (e Experiment) withDefaults() Experiment {
 	if e.Gallery != "" || e.anySplit(score.TestsUnseen) {
 		e.MinPerClass = cmp.Or(e.MinPerClass, 1)
 	}
+	namesNoFit, isFeatures := len(e.Fit) == 0, e.Shape == "" && e.form() == tables.OfFeatures
 	if e.anySplit(score.TestsPairs) {
 		e.Fit = orList(e.Fit, defaultPairFits...)
 	}
 	e.MinPerClass = cmp.Or(e.MinPerClass, defaultMinPerClass)
 	e.Size, e.Prep = orList(e.Size, "native"), orList(e.Prep, "none")
-	if len(e.Project) == 0 && e.Shape == "" && e.form() == tables.OfFeatures {
+	if len(e.Project) == 0 && isFeatures {
 		e.Project = []string{"table"}
 	}
 	e.Project = orList(e.Project, defaultProjection)
 	e.Fit = orList(e.Fit, defaultFits(e.Project)...)
+	if namesNoFit && isFeatures {
+		e.Fit = slices.Concat(e.Fit, []string{"cosine"})
+	}
 	return e
 }
 

@@ -155,6 +155,13 @@ func (g *Grid) Specs(axes ...Axis) (specs []stages.Spec) {
 	return specs
 }
 
+// LearnsNothing reports whether a cell's projection and fit can score a pair of images without any training image.
+// A table's one factor does not count: with nothing to learn from, it is 1.
+func (g *Grid) LearnsNothing(c Cell) bool {
+	learns := func(s stages.Spec) bool { return project.Learns(s) && !project.OnlyScales(s) }
+	return fit.LearnsNothing(g.Fit(c[Fit])) && !slices.ContainsFunc(g.At(c, Project).Specs, learns)
+}
+
 // Degrades reports whether any cell spoils its test images.
 func (g *Grid) Degrades() bool {
 	return slices.ContainsFunc(g.Axes[Degrade], func(v Value) bool { return len(v.Specs) > 0 })

@@ -1,0 +1,49 @@
+package fit
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit/internal/search"
+)
+
+// cosine scores two rows by a'b / (|a| |b|), as a network's embeddings are meant to be compared. A row of zeros scores 0.
+// It is the search of nearest:metric=cosine:center=false, whose scores are all less by 1.
+var cosine = Method{
+	Description: stages.Description{
+		Name: cosineName, Help: "the plain cosine, for embeddings; it learns and centres nothing", Version: 1,
+		Keys: []stages.Key{ruleKey},
+	},
+	Fit: fitNothing,
+	Scores: func(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
+		for v := range variants { // one at a time, since equal variants would share a batch
+			err := scoreNearest(ctx, m, p, probes, variants[v:v+1], func(b Batch) error {
+				for i := range b.Scores.Rows {
+					floats.AddConst(1, b.Scores.Row(i))
+				}
+				b.Variant = v
+				return emit(b)
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	},
+	Compare: func(_ context.Context, _ *Model, p *Problem, _ []int, _ stages.Spec) (Comparison, error) {
+		zero := p.Features.Zero()
+		return func(a, b []float64) float64 { return 1 + search.Pair(search.Cosine, zero, a, b) }, nil
+	},
+	Estimate:    estimateNearest,
+	MatchesRows: true,
+}
+
+const cosineName = "cosine"
+
+// LearnsNothing reports whether the score that s gives a pair of rows depends on no other row. [Fit] then takes [Probes].
+func LearnsNothing(s stages.Spec) bool {
+	isOurs := s.Name() == cosineName || s.Name() == nearest.Name
+	return isOurs && !matchingOf(s).aboutMean
+}
