@@ -95,6 +95,9 @@ func (s *ProjectionSteps) problem(images []int, labels func() []int, inPieces bo
 		if err != nil {
 			return nil, err
 		}
+		if len(images) == 0 { // for a method that learns nothing
+			return fit.Probes(x.Features), nil
+		}
 		problem, err := fit.NewProblem(x.Features, x.Find(s.fold.withMirrors(images)), labels())
 		if err == nil && inPieces {
 			problem.Pieces, err = s.piecesOf(ctx, x.Features)
