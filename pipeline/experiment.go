@@ -43,6 +43,7 @@ type Experiment struct {
 	Gallery        string   // the same for the images to enrol
 	Group          string   // the column whose values each stay on one side of a fold
 	By             []string // columns for each of whose values the figures are also given
+	FalseAccept    []string // the rates of false accepts at which the true accepts are given, such as "1e-3,1e-6"
 	Degrade        []string // SPECs that spoil the test images
 	KeepDuplicates bool     // treats copies of a picture as different images
 	Select         bool     // chooses among the cells without seeing the test images

@@ -28,7 +28,7 @@ A file is replaced only if runpipe wrote it, and it has not been changed since.`
   runpipe export faces --model faces.model --to new.parquet`,
 		Args: arguments("DATASET"),
 	}
-	flags := addExperimentFlags(cmd, con, allBut("select", "out", "by", "name", "degrade"))
+	flags := addExperimentFlags(cmd, con, allBut("select", "out", "by", "false-accept", "name", "degrade"))
 	flags.takeOne()
 	flags.Lookup("fit").Usage = "write the coordinates that `SPEC` learns, or its --scores (by default lda's)"
 	flags.Lookup("split").Usage = "make folds with `SPEC` (default none, or with --scores as in run)"

@@ -24,7 +24,8 @@ other dataset gets the same experiments, at ORL's size of 92x112.`,
   runpipe reproduce faces --split random:train=3`,
 		Args: arguments("ORL_DIR"),
 	}
-	flags := addExperimentFlags(cmd, con, allBut("size", "recipe", "prep", "mirror", "project", "fit", "by", "degrade", "select", "name"))
+	flags := addExperimentFlags(cmd, con,
+		allBut("size", "recipe", "prep", "mirror", "project", "fit", "by", "false-accept", "degrade", "select", "name"))
 	flags.Lookup("split").Usage = "make folds with `SPEC` (default first:train=5, as in the papers)"
 	cmd.RunE = flags.onExperiment(func(ctx context.Context, e pipeline.Experiment) error {
 		r, err := papers.Reproduce(ctx, e)

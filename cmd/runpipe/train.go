@@ -24,7 +24,7 @@ a test folder of its own, that is left out.`,
   runpipe train faces --recipe best --false-accept 0.01 --to faces.model`,
 		Args: arguments("DATASET"),
 	}
-	flags := addExperimentFlags(cmd, con, allBut("split", "by", "select", "degrade", "name", "out"))
+	flags := addExperimentFlags(cmd, con, allBut("split", "by", "false-accept", "select", "degrade", "name", "out"))
 	flags.takeOne()
 	flags.Lookup("fit").Usage = "classify with `SPEC` (default lda)"
 	flags.StringVar(&to, "to", "", "write the model to `FILE`")

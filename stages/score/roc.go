@@ -49,10 +49,6 @@ func (c roc) equalErrorRate() float64 {
 	return accept0 + along*(accept1-accept0)
 }
 
-// minFalseAccepts is how many false accepts a rate must allow before it is reported. By the rule of three,
-// with fewer than 3/rate impostors even accepting none of them would not show that the rate is met.
-const minFalseAccepts = 3
-
 // acceptedAt returns the most genuine scores that a threshold accepts while it accepts at most one impostor
 // in oneIn, divided by of. It returns nil if there are too few impostors, of which only the share fresh are not retests.
 func (c roc) acceptedAt(oneIn, of int64, fresh float64) *float64 {
@@ -62,9 +58,6 @@ func (c roc) acceptedAt(oneIn, of int64, fresh float64) *float64 {
 	before, _ := c.around(impostorsOver(oneIn))
 	return new(float64(before.genuine) / float64(of))
 }
-
-// slack is added to a rate times a count before it is rounded down, since 0.29 * 100 falls just short of 29.
-const slack = 1e-9
 
 // AcceptedAt counts the genuine scores that are accepted at a rate of false accepts. Of N impostor scores, with k = floor(rate N),
 // those are the ones above the (k+1)th highest. It is not ok if k is 0, since so few impostors say nothing of that rate.

@@ -29,6 +29,8 @@ type Slice struct {
 	// Each is nil if the subgroup has no pair of that kind.
 	FalseAccept *float64 `json:"false_accept,omitempty"`
 	FalseReject *float64 `json:"false_reject,omitempty"`
+	// Rates are the subgroup's rates at the whole set's operating points, with the impostors from within the subgroup.
+	Rates []Rate `json:"rates,omitempty"`
 }
 
 // Slices cuts the tests that s sums up by their values in each column in turn, with the least accurate value first.

@@ -35,6 +35,8 @@ type Summary struct {
 	Pairs        *PairFigures  `json:"pairs,omitempty"`
 	Verification *Verification `json:"verification,omitempty"`
 	OpenSet      *OpenSet      `json:"open_set,omitempty"` // nil unless strangers were tested
+	// Rates are the operating points: those of pairs and then those of strangers, each from the loosest to the strictest.
+	Rates []Rate `json:"rates,omitempty"`
 
 	// What [Compare] needs. All the summaries of a grid share their index and folds.
 	index   *stages.Index

@@ -11,7 +11,7 @@ import (
 // it follows only the parts that hold one, as quickselect would: the corners are then all true, and the sides at the marks.
 func trace(genuine []scoreBits, all scoreSet, marks ...mark) roc {
 	t := tracer{curve: roc{{}}, total: countScores(genuine, all), marks: marks}
-	t.follow(band{math.MinInt32, math.MaxInt32, scoreSet{levels: genuine}, all})
+	t.follow(wholeBand(genuine, all))
 	return t.curve
 }
 
@@ -26,6 +26,10 @@ type band struct {
 	genuine, all scoreSet
 }
 
+func wholeBand(genuine []scoreBits, all scoreSet) band {
+	return band{math.MinInt32, math.MaxInt32, scoreSet{levels: genuine}, all}
+}
+
 // halves cuts b between its genuine scores or, if those are all equal, beside them.
 func (b band) halves() (lower, upper band) {
 	least, most := slices.Min(b.genuine.levels), slices.Max(b.genuine.levels)
@@ -33,6 +37,11 @@ func (b band) halves() (lower, upper band) {
 	if cut == b.low {
 		cut++
 	}
+	return b.cut(cut)
+}
+
+// cut returns the scores below a level, and the rest.
+func (b band) cut(cut scoreBits) (lower, upper band) {
 	lower, upper = band{low: b.low, high: cut - 1}, band{low: cut, high: b.high}
 	lower.genuine, upper.genuine = b.genuine.split(cut)
 	lower.all, upper.all = b.all.split(cut)

@@ -48,6 +48,7 @@ type Experiment struct {
 	Gallery        string
 	Group          string
 	By             []string
+	FalseAccept    []string
 	Degrade        []string
 	KeepDuplicates bool
 	Select         bool

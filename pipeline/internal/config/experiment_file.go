@@ -163,6 +163,9 @@ func assign(field, value any) (want string) {
 		}
 		*field, want = make([]string, len(items)), `"text" in quotes, or a list of it in [brackets]`
 		for i, item := range items {
+			if rate, isNumber := item.(float64); isNumber { // as in false-accept = [1e-3, 1e-6]
+				item = fmt.Sprint(rate)
+			}
 			ok = ok && assign(&(*field)[i], item) == ""
 		}
 	}

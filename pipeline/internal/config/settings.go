@@ -45,7 +45,9 @@ func (e *Experiment) Settings() []Setting {
 		{"test", "score", "test on the paths that match `REGEX`; goes with --train or --gallery", &e.Test},
 		{"group", "score", "keep images with one value of `COLUMN` on one side of each fold; " +
 			"or folder, or none (default the people's subfolders)", &e.Group},
-		{"by", "score", "also give the figures for each value of `COLUMN`; repeatable", &e.By},
+		{"by", "score", "also give the figures for each value of `COLUMN`, of A,B crossed, or of COLUMN:bins=N; repeatable", &e.By},
+		{"false-accept", "score", "give the true accepts at these `RATES` of false accepts, such as 1e-3,1e-6 " +
+			"(default each power of ten that the impostors support)", &e.FalseAccept},
 		{"degrade", "score", "spoil the test images with `SPEC`, or SPEC+SPEC in turn; repeatable", &e.Degrade},
 		{"keep-duplicates", "score", "treat copies of a picture as different images, and do not search for them", &e.KeepDuplicates},
 		{"select", "score", "choose among the settings without seeing the test images", &e.Select},

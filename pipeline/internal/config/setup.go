@@ -31,6 +31,7 @@ type Setup struct {
 	Load     load.Options
 	RowShape stages.Size // of a table's rows, if they are images
 	Budget   memory.Budget
+	Rates    []float64 // of --false-accept, with the loosest first; nil for the default
 	// FitsAreDefaults says that the user named no fit, though a recipe may have.
 	FitsAreDefaults bool
 	// DropsPeopleByDefault says that people with one image are left out, though the user did not ask for it.
@@ -121,6 +122,9 @@ func (s *Setup) parseOptions() (err error) {
 	}
 	if s.Budget, err = memory.ParseBudget(s.Memory); err != nil {
 		return err
+	}
+	if s.Rates, err = score.ParseRates(s.FalseAccept...); err != nil {
+		return fmt.Errorf("--false-accept %w", err)
 	}
 	if s.RowShape, err = load.ParseSize(cmp.Or(s.Shape, "native")); err != nil {
 		return fmt.Errorf("--shape %w", err)
