@@ -200,7 +200,7 @@ func TestEigenLargeEnoughToShareEveryStep(t *testing.T) {
 }
 
 func TestSVDOnHardMatrices(t *testing.T) {
-	for _, shape := range [][2]int{{1, 1}, {1, 6}, {6, 1}, {2, 2}, {7, 6}, {23, 50}} {
+	for _, shape := range [][2]int{{1, 1}, {1, 6}, {6, 1}, {2, 2}, {7, 6}, {23, 50}, {60, 44}} {
 		for name, value := range spectra {
 			t.Run(fmt.Sprint(name, shape), func(t *testing.T) { checkSVD(t, withSpectrum(1, 2, shape[0], shape[1], value)) })
 		}

@@ -16,7 +16,7 @@ import (
 // The features are the top-left k x k block of B, row by row, or that block's diagonal. For M itself, B is S.
 var meanSVD = Method{
 	Description: stages.Description{
-		Name: "meansvd", Help: "the image in the singular basis of the training mean image", Version: 2,
+		Name: "meansvd", Help: "the image in the singular basis of the training mean image", Version: 3,
 		Keys: []stages.Key{
 			{Name: "k", Help: "singular vectors kept on each side", Kind: stages.Int, Default: "7", Min: 1},
 			{Name: "keep", Help: "the whole k x k block, or its diagonal", Words: []string{"block", "diagonal"}, Default: "block"},
