@@ -17,7 +17,7 @@ import (
 // as dims are needed, so they are worked out when scoring, and only a saved model holds them.
 var classSVD = Method{
 	Description: stages.Description{
-		Name: "classsvd", Help: "each class's own singular vectors (Cheng); needs --project pixels", Version: 2,
+		Name: "classsvd", Help: "each class's own singular vectors (Cheng); needs --project pixels", Version: 3,
 		Keys: []stages.Key{{
 			Name: "dims", Help: "the most singular values to compare", Kind: stages.Int, Min: 1, Default: "39", Scoring: true,
 		}},
