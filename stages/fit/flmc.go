@@ -1,8 +1,6 @@
 package fit
 
 import (
-	"context"
-
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/twoclass"
 )
@@ -17,7 +15,7 @@ import (
 // take w = L'^-1 v. With eta = 0 it is the linear SVM. As eta grows, w turns into the null space of Sw, if there is one.
 //
 // Package twoclass takes those steps in primal.go. Its comment maps the shorter routes for other shapes of problem.
-var flmc = twoClass(flmcRule, Method{
+var flmc = Method{
 	Description: stages.Description{
 		Name: "flmc", Help: "the Fisher large margin classifier: a linear SVM that also keeps each class tight", Version: 1,
 		Keys: []stages.Key{
@@ -28,13 +26,12 @@ var flmc = twoClass(flmcRule, Method{
 				Words: []string{"pair", "pooled"}, Default: "pair",
 			},
 			multiKey,
+			shortlistKey,
 		},
 	},
-	Fit: func(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
-		return fitMargin(ctx, s, p, flmcRule(s))
-	},
-})
+	Form: twoClass(flmcRule).form,
+}
 
-func flmcRule(s stages.Spec) twoclass.Margin {
+func flmcRule(s stages.Spec) twoClassRule {
 	return twoclass.Margin{Eta: s.Float("eta"), Cost: s.Float("cost"), Pooled: s.Text("scatter") == "pooled"}
 }

@@ -21,13 +21,14 @@ var msd = Method{
 			stages.Key{
 				Name: "multi", Help: "search one subspace for all the classes, or combine two-class rules",
 				Words: append([]string{"subspace"}, multiWords...), Default: "subspace",
-			}),
+			},
+			shortlistKey),
 	},
 	Form: func(s stages.Spec) Method {
 		if inSubspace(s) {
 			return subspaceMSD
 		}
-		return twoClassMSD
+		return twoClass(differenceRule).form(s)
 	},
 }
 

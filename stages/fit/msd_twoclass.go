@@ -10,20 +10,14 @@ import (
 	"example.com/runpipe/stages/internal/twoclass"
 )
 
-// twoClassMSD is the paper's own rule, for two classes whose means differ by g = m_1 - m_2:
+// differenceRule is the paper's own rule, for two classes whose means differ by g = m_1 - m_2:
 //
 //	w maximises (w'g)^2 - c w'Sw w among unit vectors,   so it is the top eigenvector of gg' - c Sw
 //	x is of the first class if w'(x - (m_1 + m_2) / 2) > 0,   where w is signed so that w'g > 0
 //
 // With c = 0 that is the nearest mean, and with c at Fisher's best ratio w is Fisher's direction.
 // [twoclass.ScatterDifference] finds w from one scalar equation, because gg' has rank one.
-var twoClassMSD = twoClass(differenceRule, Method{
-	Fit: func(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
-		return fitTwoClass(ctx, s, p, differenceRule(s))
-	},
-})
-
-func differenceRule(s stages.Spec) twoclass.ScatterDifference {
+func differenceRule(s stages.Spec) twoClassRule {
 	return twoclass.ScatterDifference{C: scatterWeight(s), Capped: s.Text("c") == "auto"}
 }
 

@@ -2,11 +2,13 @@ package fit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/moments"
+	"example.com/runpipe/stages/internal/svm"
 	"example.com/runpipe/stages/internal/twoclass"
 )
 
@@ -27,28 +29,58 @@ func (p *Problem) training() twoclass.Training {
 // twoClassRule is a rule for two classes, extended to many.
 type twoClassRule interface {
 	Fit(context.Context, twoclass.Training, twoclass.Multi) (*twoclass.Model, error)
+	Referee(context.Context, twoclass.Training) (*twoclass.Referee, error)
 	Estimate(twoclass.Size, twoclass.Multi) twoclass.Cost
 }
 
-// twoClass completes a method whose Fit calls [fitTwoClass]. The rule that ruleOf gives is used only to estimate costs.
-func twoClass[Rule twoClassRule](ruleOf func(stages.Spec) Rule, m Method) Method {
-	m.Scores, m.Standalone = scoreTwoClass, saveTwoClass
-	m.Estimate = func(s stages.Spec, shape Shape) (Cost, error) { return estimateTwoClass(s, shape, ruleOf(s)) }
-	return m
+// twoClass is a method that is built from the rule which a Spec names.
+type twoClass func(stages.Spec) twoClassRule
+
+// form is the method's [Method.Form].
+func (ruleOf twoClass) form(s stages.Spec) Method {
+	if s.Has("shortlist") && fitsPairs(s) {
+		return Method{Fit: ruleOf.fitShortlist, Scores: ruleOf.scoreShortlist, Estimate: ruleOf.estimateShortlist}
+	}
+	return Method{Fit: ruleOf.fit, Scores: scoreTwoClass, Standalone: saveTwoClass, Estimate: ruleOf.estimate}
 }
 
-func fitTwoClass(ctx context.Context, s stages.Spec, p *Problem, rule twoClassRule) (*Model, error) {
-	if _, err := estimateTwoClass(s, p.shape(), rule); err != nil {
+// on returns the rule for a problem, whose training rows give a Gaussian kernel its default gamma.
+func (ruleOf twoClass) on(ctx context.Context, s stages.Spec, p *Problem) (_ twoClassRule, err error) {
+	rule := ruleOf(s)
+	if margin, ok := rule.(twoclass.Margin); ok && margin.Gamma > 0 && !s.Has("gamma") {
+		margin.Gamma, err = moments.InverseVariance(ctx, p.Features, p.Train)
+		return margin, err
+	}
+	return rule, nil
+}
+
+func (ruleOf twoClass) fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
+	if _, err := ruleOf.estimate(s, p.shape()); err != nil {
 		return nil, err
 	}
 	if err := p.checkNearOrigin(ctx, s); err != nil {
 		return nil, err
 	}
-	m, err := rule.Fit(ctx, p.training(), multiOf(s))
+	rule, err := ruleOf.on(ctx, s, p)
 	if err != nil {
 		return nil, err
 	}
+	m, err := rule.Fit(ctx, p.training(), multiOf(s))
+	if err != nil {
+		return nil, withRemedy(err, s)
+	}
 	return &Model{Weights: m.Weights()}, nil
+}
+
+// withRemedy adds the remedy to a solver's failure.
+func withRemedy(err error, s stages.Spec) error {
+	switch {
+	case errors.Is(err, svm.ErrNoConvergence):
+		return fmt.Errorf("%s: %w; try cost=%g, or scale the features nearer to 1", s, err, s.Float("cost")/100)
+	case errors.Is(err, twoclass.ErrPrecision):
+		return fmt.Errorf("%s: %w; try eta=%g, or scale the features nearer to 1", s, err, s.Float("eta")/1000)
+	}
+	return err
 }
 
 // checkNearOrigin refuses rows so far from the origin that their uncentred inner products lose their differences.
@@ -81,12 +113,12 @@ const (
 	mostPairedWeights = 1 << 30
 )
 
-func estimateTwoClass(s stages.Spec, shape Shape, rule twoClassRule) (Cost, error) {
-	c := rule.Estimate(twoclass.Size(shape), multiOf(s))
+func (ruleOf twoClass) estimate(s stages.Spec, shape Shape) (Cost, error) {
+	c := ruleOf(s).Estimate(twoclass.Size(shape), multiOf(s))
 	if multiOf(s) != twoclass.OneAgainstRest && (shape.Classes > mostPairedClasses || c.Saved > mostPairedWeights) {
 		return Cost{}, fmt.Errorf(
 			"%s fits every pair of classes, and %d classes of %d training images are too many "+
-				"(the limits are %d classes and 8 GiB of weights); use --fit lda or --fit %s",
+				"(the limits are %d classes and 8 GiB of weights); add shortlist=8, or use --fit lda or --fit %s",
 			s, shape.Classes, shape.Train, mostPairedClasses, s.With("multi", string(twoclass.OneAgainstRest)))
 	}
 	return costOf(c.Held, c.Saved, c.Operations, c.Gram), nil
@@ -98,13 +130,19 @@ func scoreTwoClass(ctx context.Context, m *Model, p *Problem, probes []int, vari
 		return errNoTraining
 	}
 	return model.Scores(ctx, p.training(), multiOf(m.Spec), m.Classes, probes, func(first int, scores, evidence stages.Matrix) error {
-		for v := range variants {
-			if err := emit(Batch{Variant: v, First: first, Scores: scores, Evidence: evidence}); err != nil {
-				return err
-			}
-		}
-		return nil
+		return emitToAll(variants, Batch{First: first, Scores: scores, Evidence: evidence}, emit)
 	})
+}
+
+// emitToAll gives the same batch to every variant.
+func emitToAll(variants []stages.Spec, b Batch, emit func(Batch) error) error {
+	for v := range variants {
+		b.Variant = v
+		if err := emit(b); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func saveTwoClass(ctx context.Context, m *Model, p *Problem) (stages.Weights, bool, error) {

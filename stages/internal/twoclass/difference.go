@@ -31,15 +31,19 @@ func (r ScatterDifference) Fit(ctx context.Context, t Training, multi Multi) (*M
 		return r.againstRest(ctx, t)
 	}
 	m := pairModel(t, 0)
-	return m, fitPairs(ctx, t, m, func(rows *[]int, p pair, out []float64) (float64, error) {
-		*rows = append(append((*rows)[:0], t.members(p.a)...), t.members(p.b)...)
-		s, err := spanOf(ctx, t.Features, *rows)
+	return m, fitPairs(ctx, t, m, r.pairFitter(t))
+}
+
+func (r ScatterDifference) pairFitter(t Training) pairFitter {
+	return func(ctx context.Context, _ *scratch, p pair, out []float64, onRows bool) (float64, error) {
+		rows := slices.Concat(t.members(p.a), t.members(p.b))
+		s, err := spanOf(ctx, t.Features, rows)
 		if err != nil {
 			return 0, err
 		}
 		w := make([]float64, len(s.Values))
 		bias := r.direction(s, 0, len(t.members(p.a)), w)
-		if m.onRows && !s.Map.OnRows {
+		if onRows && !s.Map.OnRows {
 			// St w' = w gives w = X'(Xw') for the centred rows X.
 			bias += linalg.Dot(w, s.Map.Offset)
 			for k, variance := range s.Values {
@@ -49,15 +53,15 @@ func (r ScatterDifference) Fit(ctx context.Context, t Training, multi Multi) (*M
 			return bias, nil
 		}
 		affine := s.compose(ctx, linalg.Vector(w...), []float64{bias})
-		if !m.onRows {
-			affine, err = affine.Directions(ctx, t.Features, *rows)
+		if !onRows {
+			affine, err = affine.Directions(ctx, t.Features, rows)
 		}
 		if err != nil {
 			return 0, err
 		}
 		copy(out, affine.Coef.Data)
 		return affine.Offset[0], nil
-	})
+	}
 }
 
 func (r ScatterDifference) againstRest(ctx context.Context, t Training) (*Model, error) {

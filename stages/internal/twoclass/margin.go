@@ -58,9 +58,7 @@ func (f *marginFit) fit(ctx context.Context, multi Multi) (*Model, error) {
 		return f.againstRest(ctx)
 	}
 	m := pairModel(f.Training, f.Gamma)
-	return m, fitPairs(ctx, f.Training, m, func(s *scratch, p pair, out []float64) (float64, error) {
-		return f.fitPair(ctx, s, p, out, m.onRows)
-	})
+	return m, fitPairs(ctx, f.Training, m, f.fitPair)
 }
 
 // scratch is one worker's memory, so that a pair allocates nothing.
@@ -89,7 +87,7 @@ func (r Margin) pairGramRows(d int) int {
 // mostGaussianRows bounds the side of a Gaussian kernel matrix that is held whole.
 const mostGaussianRows = 8192
 
-// fitPair sets out to the pair's row coefficients, or else to its direction, and returns the bias.
+// fitPair is a [pairFitter].
 func (f *marginFit) fitPair(ctx context.Context, s *scratch, p pair, out []float64, onRows bool) (float64, error) {
 	lo, hi := f.Ends.Span(p.a)
 	from, to := f.Ends.Span(p.b)

@@ -68,11 +68,11 @@ func FromWeights(w stages.Weights) *Model {
 	return m
 }
 
-// pairModel returns an empty model of all t's pairs, in the smaller layout that the kernel allows.
+// pairModel returns an empty model of all t's pairs.
 func pairModel(t Training, gamma float64) *Model {
 	classes, d := len(t.Ends), t.cols()
 	m := &Model{bias: make([]float64, pairs(classes)), gamma: gamma}
-	if gamma == 0 && d*classes <= 2*len(t.Rows) {
+	if !t.pairsOnRows(gamma) {
 		m.coef = linalg.New(len(m.bias), d)
 	} else {
 		m.coef, m.ends, m.onRows = linalg.New(classes-1, len(t.Rows)), t.Ends, true

@@ -32,14 +32,19 @@ type band struct{ first, end, lo, hi int }
 // bandRows makes a band's inner products with another worth a matrix product, yet fit the cache.
 const bandRows = 96
 
+func (t Training) bandOf(c int) band {
+	lo, hi := t.Ends.Span(c)
+	return band{c, c + 1, lo, hi}
+}
+
 func (t Training) bands() []band {
 	var bands []band
 	for c := range t.Ends {
-		lo, hi := t.Ends.Span(c)
+		hi := t.Ends[c]
 		if last := len(bands) - 1; last >= 0 && hi-bands[last].lo <= bandRows {
 			bands[last].end, bands[last].hi = c+1, hi
 		} else {
-			bands = append(bands, band{c, c + 1, lo, hi})
+			bands = append(bands, t.bandOf(c))
 		}
 	}
 	return bands
@@ -51,9 +56,18 @@ type pair struct {
 	bands [2]band
 }
 
-// fitPairs fills in m by calling fit on every pair, with the coefficients to set; it returns the bias.
+// pairsOnRows reports whether a pair's function is a coefficient for each of its rows, and not a direction.
+// It takes the smaller layout that the kernel allows.
+func (t Training) pairsOnRows(gamma float64) bool {
+	return gamma > 0 || t.cols()*len(t.Ends) > 2*len(t.Rows)
+}
+
+// A pairFitter sets out, which is zero, to the pair's row coefficients, or else to its direction, and returns the bias.
+type pairFitter func(ctx context.Context, s *scratch, p pair, out []float64, onRows bool) (float64, error)
+
+// fitPairs fills in m by calling fit on every pair.
 // A worker takes all the pairs between two bands in a row, so that they can share work.
-func fitPairs[S any](ctx context.Context, t Training, m *Model, fit func(scratch *S, p pair, coef []float64) (float64, error)) error {
+func fitPairs(ctx context.Context, t Training, m *Model, fit pairFitter) error {
 	var tiles [][2]band
 	bands, classes := t.bands(), len(t.Ends)
 	for i, top := range bands {
@@ -61,11 +75,11 @@ func fitPairs[S any](ctx context.Context, t Training, m *Model, fit func(scratch
 			tiles = append(tiles, [2]band{top, side})
 		}
 	}
-	return parallel.ForWith(ctx, len(tiles), func() *S { return new(S) }, func(scratch *S, i int) (err error) {
+	return parallel.ForWith(ctx, len(tiles), func() *scratch { return new(scratch) }, func(s *scratch, i int) (err error) {
 		top, side := tiles[i][0], tiles[i][1]
 		for a := top.first; a < top.end && ctx.Err() == nil; a++ {
 			for b := max(side.first, a+1); b < side.end; b++ {
-				m.bias[pairIndex(classes, a, b)], err = fit(scratch, pair{a, b, tiles[i]}, m.pair(classes, a, b))
+				m.bias[pairIndex(classes, a, b)], err = fit(ctx, s, pair{a, b, tiles[i]}, m.pair(classes, a, b), m.onRows)
 				if err != nil {
 					return err
 				}
