@@ -21,20 +21,35 @@ func (f *Features) Parts() []Part {
 	return []Part{{End: cols, Weight: 1}}
 }
 
-// Columns returns a view of f's columns from first up to end. If the rows are images, that must be all of them.
+// Columns returns a view of f's columns from first up to end.
 func (f *Features) Columns(first, end int) *Features {
 	rows, cols := f.Shape()
 	if first == 0 && end == cols {
 		return f
 	}
 	view := FromReader(columnRange{f.reader, first, end})
-	if f.reader == nil {
+	if f.images != nil {
+		view = FromReader(columnRange{pixelRows{f.images}, first, end})
+	} else if f.reader == nil {
 		view = FromMatrix(f.matrix.Slice(0, rows, first, end))
 	}
 	if f.zero != nil {
 		view.zero = f.zero[first:end]
 	}
 	return view
+}
+
+// pixelRows reads images as rows that are no longer images.
+type pixelRows struct{ images Images }
+
+func (p pixelRows) Shape() (rows, cols int) { return p.images.Len(), p.images.Size().Pixels() }
+
+func (p pixelRows) ReadRow(row, first int, dst []float64) error {
+	image, err := p.images.Read(row, new([]byte))
+	if err == nil {
+		image.run(first, first+len(dst)).Values(dst)
+	}
+	return err
 }
 
 type columnRange struct {

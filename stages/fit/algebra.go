@@ -75,8 +75,8 @@ func rotation(ctx context.Context, sign float64, a, b stages.Matrix) (stages.Mat
 }
 
 // scaledAxes returns the eigenvectors of y'y as rows, best first, each as long as the root of its eigenvalue.
-// It leaves out those whose eigenvalue is zero but for rounding, and decomposes y y' if that is smaller.
-func scaledAxes(ctx context.Context, y stages.Matrix) (stages.Matrix, error) {
+// It keeps at most so many, and none whose eigenvalue is zero but for rounding. It decomposes y y' if that is smaller.
+func scaledAxes(ctx context.Context, y stages.Matrix, most int) (stages.Matrix, error) {
 	side, add := y.Cols, linalg.AddScatter
 	if y.Rows < y.Cols {
 		side, add = y.Rows, linalg.AddGram
@@ -84,7 +84,7 @@ func scaledAxes(ctx context.Context, y stages.Matrix) (stages.Matrix, error) {
 	square := linalg.New(side, side)
 	add(ctx, square, y)
 	values, vectors, err := linalg.Eigen(ctx, square, func(values []float64) (rank int) {
-		for rank < len(values) && values[rank] > 1e-14*values[0] {
+		for rank < min(len(values), most) && values[rank] > 1e-14*values[0] {
 			rank++
 		}
 		return rank

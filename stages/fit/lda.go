@@ -95,7 +95,7 @@ func primalLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, 
 	}
 	whitened := contrasts(m.Class, p.size)
 	linalg.SolveLower(ctx, factor, whitened)
-	directions, err := scaledAxes(ctx, whitened)
+	directions, err := scaledAxes(ctx, whitened, whitened.Rows)
 	if err != nil {
 		return nil, err
 	}
