@@ -70,6 +70,10 @@ func (b Budget) Admit(need int64, advice string) error {
 	if need <= int64(b) {
 		return nil
 	}
+	needed, budget := prose.Bytes(need), prose.Bytes(int64(b))
+	if needed == budget { // they were rounded to one figure
+		needed += " plus " + prose.Bytes(need-int64(b))
+	}
 	return fmt.Errorf("this needs about %s of memory, and the budget is %s; allow more with --memory %dMiB, or %s",
-		prose.Bytes(need), prose.Bytes(int64(b)), need*3/2>>20, advice)
+		needed, budget, need*3/2>>20, advice)
 }
