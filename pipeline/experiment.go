@@ -37,6 +37,7 @@ type Experiment struct {
 	Mirror  bool     // also trains on a mirrored copy of each training image
 	Project []string // SPECs that make features
 	Fit     []string // SPECs of classifiers
+	Python  string   // the interpreter for a SPEC such as python:path=mine.py
 
 	Split          []string // SPECs that make folds
 	Train, Test    string   // regular expressions on the paths, in place of Split

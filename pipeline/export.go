@@ -171,6 +171,8 @@ func (x *exporter) learnedFrom() string {
 	switch from := x.Data.Learned.From(); {
 	case x.fits || x.Scores || len(x.FoldTables()) > 0:
 		return dataset.FromLabels
+	case slices.ContainsFunc(x.Grid.Specs(config.Project), func(s stages.Spec) bool { return s.Scripted() && project.Learns(s) }):
+		return dataset.FromLabels // a transformer is given them
 	case from == dataset.FromNothing && learnsBasis(x.Grid):
 		return dataset.FromImages
 	default:

@@ -38,7 +38,7 @@ func Inspect(ctx context.Context, e Experiment) (*Inspection, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, w := plan.Open(ctx, setup, plan.Access{ReadOnly: true})
+	ctx, w := plan.Open(ctx, setup, plan.Access{ReadOnly: true, NoScripts: true})
 	defer w.Close()
 	_, err = plan.Build(ctx, w, plan.NoFolds)
 	if w.Data == nil {

@@ -22,6 +22,9 @@ var needs = map[string]string{"center": ":metric=cosine"}
 func everyForm(methods []stages.Description, more ...string) []string {
 	var texts []string
 	for _, m := range methods {
+		if m.Scripted {
+			continue
+		}
 		texts = append(texts, m.Name)
 		for _, key := range m.Keys {
 			for _, word := range key.Words {

@@ -84,6 +84,12 @@ func checkTraining(e Experiment, falseAccept float64) (*config.Setup, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, s := range setup.Grid.Specs(config.Project, config.Fit) {
+		if s.Scripted() {
+			return nil, config.Usagef("a model file never runs code, so it cannot hold %s; write the features to a table with "+
+				"`runpipe export --project SPEC --to FILE`, and train one of runpipe's own fits on that table", s.Text("path"))
+		}
+	}
 	for _, s := range setup.Grid.Specs(config.Project) {
 		if path := project.File(s); path != "" {
 			return nil, config.Usagef("a model cannot make the features in %s from an image; "+

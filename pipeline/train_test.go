@@ -74,11 +74,14 @@ func everyMethod() []string {
 		all = append(all, "--project pixels --fit nearest --prep "+m.Name)
 	}
 	for _, m := range project.Methods() {
-		if text := strings.Replace(m.Name, "singular", "singular:k=9", 1); text != "table" {
+		if text := strings.Replace(m.Name, "singular", "singular:k=9", 1); text != "table" && !m.Scripted {
 			all = append(all, "--project "+text, "--fit flmc --project "+text)
 		}
 	}
 	for _, m := range fit.Methods() {
+		if m.Scripted {
+			continue
+		}
 		variants := []string{m.Name}
 		for _, key := range m.Keys {
 			for _, word := range key.Words {

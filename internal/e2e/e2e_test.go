@@ -88,7 +88,8 @@ func (f folder) try(program string, args ...string) outcome {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(f.Context(), program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = f.dir, &stdout, &stderr
-	cmd.Env = append(cmd.Environ(), "PATH="+binDir+string(os.PathListSeparator)+os.Getenv("PATH"), "PYTHONDONTWRITEBYTECODE=1")
+	folders := []string{binDir, filepath.Dir(os.Getenv("RUNPIPE_PYTHON")), os.Getenv("PATH")}
+	cmd.Env = append(cmd.Environ(), "PATH="+strings.Join(folders, string(os.PathListSeparator)), "PYTHONDONTWRITEBYTECODE=1")
 	// The tests already run side by side, so NumPy's own threads would only spin.
 	cmd.Env = append(cmd.Env, "OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1")
 	err := cmd.Run()

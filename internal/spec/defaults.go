@@ -39,7 +39,7 @@ func CheckDefaults(recorded []string, tables ...[]Method) error {
 	all := slices.Concat(tables...)
 	for _, record := range recorded {
 		fields := strings.Split(record, ":")
-		_, err := findMethod(fields[0], all)
+		_, err := findMethod(fields, all)
 		for _, m := range all {
 			if m.Name != fields[0] {
 				continue
@@ -61,7 +61,7 @@ func Pin(text string, recorded []string, methods []Method) string {
 	links := splitLinks(text, methods)
 	for _, record := range recorded {
 		fields := strings.Split(record, ":")
-		method, err := findMethod(fields[0], methods)
+		method, err := findMethod(fields, methods)
 		if err != nil {
 			continue // it is another stage's
 		}

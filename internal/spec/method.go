@@ -21,6 +21,8 @@ type Method struct {
 	Version int
 	// Check, if set, refuses combinations of values. Its error says what to change.
 	Check func(Spec) error
+	// Scripted says that a user's script defines the method, which therefore takes any other key too. See [Python].
+	Scripted bool
 }
 
 // Describe returns m. It lets a stage's own method type, which embeds Method, serve as a table entry.
@@ -38,6 +40,7 @@ const (
 	Int
 	Float
 	Text
+	argument // of a script: text, or a list or a range
 )
 
 // Key describes one setting of a method.
@@ -66,7 +69,7 @@ type Key struct {
 func (k Key) Accepts() string {
 	var number []string
 	switch k.Kind {
-	case Text:
+	case Text, argument:
 		return "text"
 	case Int:
 		number = []string{"a whole number" + k.bounds()}
@@ -90,7 +93,7 @@ func (k Key) bounds() string {
 
 // normalize returns the one spelling of a value, so that 0.10 and 1e-1 share a cache entry.
 func (k Key) normalize(text string) (string, error) {
-	if k.Kind == Text && text != "" || slices.Contains(k.Words, text) {
+	if k.Kind >= Text && text != "" || slices.Contains(k.Words, text) {
 		return text, nil
 	}
 	v, err := strconv.ParseFloat(text, 64)

@@ -35,7 +35,7 @@ func Parse(text string, methods []Method) ([]Spec, error) {
 
 func parse(text string, methods []Method) ([]Spec, error) {
 	fields := strings.Split(text, ":")
-	method, err := findMethod(strings.TrimSpace(fields[0]), methods)
+	method, err := findMethod(fields, methods)
 	if err != nil {
 		return nil, err
 	}
@@ -53,10 +53,16 @@ func parse(text string, methods []Method) ([]Spec, error) {
 	return specs, method.checkGrid(specs, axes)
 }
 
-func findMethod(name string, methods []Method) (*Method, error) {
+// findMethod returns the method of a SPEC that has been cut at its colons.
+func findMethod(fields []string, methods []Method) (*Method, error) {
+	name := strings.TrimSpace(fields[0])
 	for _, m := range methods {
 		if m.Name == name {
-			m.Keys = slices.SortedFunc(slices.Values(m.Keys), func(a, b Key) int { return strings.Compare(a.Name, b.Name) })
+			m.Keys = slices.Clone(m.Keys)
+			if m.Scripted {
+				m.addArguments(fields[1:])
+			}
+			slices.SortFunc(m.Keys, func(a, b Key) int { return strings.Compare(a.Name, b.Name) })
 			return &m, nil
 		}
 	}
@@ -95,7 +101,7 @@ func (m *Method) rejoinText(fields []string) (whole []string) {
 			whole[len(whole)-1] += ":" + field
 			continue
 		}
-		whole, inText = append(whole, field), key.Kind == Text
+		whole, inText = append(whole, field), key.Kind >= Text
 	}
 	return whole
 }
@@ -123,9 +129,13 @@ func (k Key) expand(list string) ([]string, error) {
 		value, err := k.normalize(strings.TrimSpace(list))
 		return []string{value}, err
 	}
+	spellOut := expandRange
+	if k.Kind == argument {
+		spellOut = expandArgument
+	}
 	var values []string
 	for item := range strings.SplitSeq(list, ",") {
-		texts, err := expandRange(strings.TrimSpace(item), MaxCells-len(values))
+		texts, err := spellOut(strings.TrimSpace(item), MaxCells-len(values))
 		if err != nil {
 			return nil, err
 		}
@@ -239,7 +249,7 @@ func splitLinks(text string, methods []Method) []string {
 // givesText reports whether a SPEC gives a value to a Text key.
 func givesText(link string, methods []Method) bool {
 	fields := strings.Split(link, ":")
-	method, err := findMethod(strings.TrimSpace(fields[0]), methods)
+	method, err := findMethod(fields, methods)
 	return err == nil && slices.ContainsFunc(fields[1:], func(field string) bool {
 		key, _ := method.keySetBy(field)
 		return key.Kind == Text

@@ -20,7 +20,7 @@ func MapPaths(text string, methods []Method, change func(path string) string) st
 	links := splitLinks(text, methods)
 	for i, link := range links {
 		fields := strings.Split(link, ":")
-		method, err := findMethod(strings.TrimSpace(fields[0]), methods)
+		method, err := findMethod(fields, methods)
 		if err != nil {
 			continue
 		}

@@ -7,15 +7,17 @@ import (
 	"strconv"
 	"strings"
 
+	"example.com/runpipe/internal/python"
 	"example.com/runpipe/internal/slice"
 )
 
 // Spec is a method with one valid value for each key. Specs come from [Parse] and never change.
 // The accessors panic on a key that the method does not declare.
 type Spec struct {
-	method *Method  // its Keys are sorted by name
-	given  []string // by key; empty where the user gave none
-	model  bool     // whether the scoring keys are set aside
+	method *Method        // its Keys are sorted by name
+	given  []string       // by key; empty where the user gave none
+	model  bool           // whether the scoring keys are set aside
+	script *python.Script // see [Spec.Script]
 }
 
 // Name returns the method's name.

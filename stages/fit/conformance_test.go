@@ -17,6 +17,9 @@ import (
 // eachModel runs test on every model that the table's words spell, with its variants. The first variant is the default.
 func eachModel(t *testing.T, test func(t *testing.T, variants []stages.Spec)) {
 	for _, method := range fit.Methods() {
+		if method.Scripted { // the tests in internal/e2e have scripts to give it
+			continue
+		}
 		grid := specs(t, method.Name)
 		for _, key := range method.Keys {
 			values := key.Words

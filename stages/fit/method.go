@@ -85,6 +85,7 @@ func init() {
 		classSVD,
 		crc,
 		lrc,
+		scripted,
 		cosine,
 	}
 }

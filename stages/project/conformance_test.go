@@ -144,6 +144,9 @@ func wantNear(t testing.TB, what string, got, want stages.Matrix, tolerance floa
 func TestEveryMethodConforms(t *testing.T) {
 	t.Parallel()
 	for _, m := range methods {
+		if m.Scripted { // the tests in internal/e2e have scripts to give it
+			continue
+		}
 		texts := grids[m.Name]
 		if texts == nil {
 			texts = []string{m.Name}
@@ -252,7 +255,7 @@ func conformPictures(t *testing.T, b *Basis, x *stages.Features, features stages
 func TestEveryMethodRefusesNaNAndInf(t *testing.T) {
 	t.Parallel()
 	for _, m := range methods {
-		if m.Takes == OnlyImages {
+		if m.Takes == OnlyImages || m.Scripted {
 			continue
 		}
 		for _, bad := range []float64{math.NaN(), math.Inf(-1)} {
@@ -273,7 +276,7 @@ func TestEveryMethodRefusesNaNAndInf(t *testing.T) {
 func TestEveryLearnedBasisRefusesOtherInput(t *testing.T) {
 	t.Parallel()
 	for _, m := range methods {
-		if m.Learn == nil {
+		if m.Learn == nil || m.Scripted {
 			continue
 		}
 		first, second := samples["8-bit"](1), samples["mixed"](1)

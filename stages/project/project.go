@@ -29,6 +29,7 @@ var methods = []Method{
 	gabor,
 	hog,
 	table,
+	scripted,
 }
 
 // Method is one way to make features. Only the description, Columns and Apply are required.
@@ -119,7 +120,12 @@ func Methods() []stages.Description {
 // Parse expands a SPEC, such as meansvd:k=3..12, into its grid. A chain of several, such as lbp+gabor, is for [Combine].
 func Parse(text string) ([]stages.Chain, error) { return spec.ParseChains(text, Methods()) }
 
-func methodOf(s stages.Spec) Method { return spec.Find(methods, s) }
+func methodOf(s stages.Spec) Method {
+	if Embeds(s) {
+		return embedded
+	}
+	return spec.Find(methods, s)
+}
 
 // Learns reports whether s's features depend on the training rows. If not, one table serves every fold.
 func Learns(s stages.Spec) bool { return methodOf(s).Learn != nil }

@@ -42,6 +42,7 @@ type Experiment struct {
 	Mirror  bool
 	Project []string
 	Fit     []string
+	Python  string
 
 	Split          []string
 	Train, Test    string

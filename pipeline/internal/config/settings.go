@@ -39,6 +39,7 @@ func (e *Experiment) Settings() []Setting {
 		{"mirror", "project", "also train on a mirrored copy of each training image", &e.Mirror},
 		{"project", "project", "make features with `SPEC`, or join SPEC+SPEC; repeatable (default " + defaultProjection + ")", &e.Project},
 		{"fit", "fit", "classify with `SPEC`; repeatable (default lda and flmc; for pairs, plda and the cosine)", &e.Fit},
+		{"python", "fit", "run python:path=F with the interpreter `EXE` (default python3 or python on the PATH)", &e.Python},
 		{"split", "score", "make folds with `SPEC`; repeatable (default the dataset's own roles or folds, else kfold:n=5)", &e.Split},
 		{"train", "score", "train on the paths that match `REGEX`; goes with --test", &e.Train},
 		{"gallery", "score", "enrol the paths that match `REGEX`, and identify --test among them", &e.Gallery},
@@ -60,7 +61,7 @@ func (e *Experiment) Settings() []Setting {
 }
 
 // pathSettings names the settings whose values are paths.
-var pathSettings = []string{"root", "meta", "artifacts", "out"}
+var pathSettings = []string{"root", "meta", "python", "artifacts", "out"}
 
 // Methods returns the methods that s's values can name, or nil if they are not SPECs.
 func (s Setting) Methods() []spec.Method {
@@ -127,6 +128,9 @@ func Flags(e Experiment) (flags []string) {
 func (e Experiment) mapPaths(change func(string) string) Experiment {
 	Setting{Field: &e.Dataset}.mapText(change)
 	for _, s := range e.Settings() {
+		if s.Name == "python" && filepath.Base(e.Python) == e.Python {
+			continue // a bare name is looked up on the PATH
+		}
 		if slices.Contains(pathSettings, s.Name) {
 			s.mapText(change)
 		} else if methods := s.Methods(); methods != nil {

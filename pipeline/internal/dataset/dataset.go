@@ -4,10 +4,12 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/zeebo/xxh3"
@@ -31,6 +33,10 @@ type Options struct {
 	Load  load.Options
 	Sizes []stages.Size // the zero Size is native
 	Shape stages.Size   // of a table's rows, if they are images
+	// AnySize allows images of several sizes, for a caller that takes them one at a time.
+	AnySize bool
+	// Refused gives, by path, why images that can be decoded are bad files all the same.
+	Refused map[string]string
 
 	Store     *store.Store // if it is read-only, no pixels are kept
 	Allowance int64        // bytes of pixels that may stay in memory
@@ -122,12 +128,24 @@ func open(ctx context.Context, path string, o Options) (*Dataset, error) {
 		return nil, err
 	}
 	d.Changes = l.memo.save()
-	resized := !slices.Contains(o.Sizes, stages.Size{})
-	if d.Dataset, err = l.source.Assemble(l.infos, resized); d.Dataset == nil {
+	if d.Dataset, err = l.assemble(); d.Dataset == nil {
 		d.Close()
 		return nil, err
 	}
 	d.Key = indexKey(&d.Index, l.pixelSettings(d.White), func(row int) store.Digest { return store.Digest(l.ids[d.Files[row]]) })
+	return d, err
+}
+
+// assemble builds the dataset from the infos.
+func (l *loader) assemble() (*load.Dataset, error) {
+	for i, file := range l.source.Files {
+		l.infos[i].Problem = cmp.Or(l.infos[i].Problem, l.Refused[file.Path])
+	}
+	resized := !slices.Contains(l.Sizes, stages.Size{})
+	d, err := l.source.Assemble(l.infos, resized || l.AnySize)
+	if d != nil && !resized {
+		d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return strings.HasPrefix(note, "before resizing") })
+	}
 	return d, err
 }
 

@@ -11,7 +11,6 @@ import (
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
-	"example.com/runpipe/stages/load"
 )
 
 // PerImage describes features of which each row depends on its own image alone.
@@ -20,9 +19,14 @@ type PerImage struct {
 	What []string
 	// Mirrored says that there are 2N rows, of which row N+i is for the mirror image of row i.
 	Mirrored bool
+	// Only, if set, lists the rows that are wanted. The result then has those alone.
+	Only []int
+	// Store is the cache. It is needed only if the images are the rows of a table.
+	Store *store.Store
 
 	Stage, Label string // for listings of the cache
 	RowBytes     int64  // an upper bound
+	Batch        int    // the most rows to compute at once; if it is 0, their bytes decide
 	// Hold says that all the rows fit in memory. If not, they are read from the cache's files as they are needed.
 	Hold bool
 	// Start is called if the cache lacks any rows, and is told how many.
@@ -32,15 +36,18 @@ type PerImage struct {
 // ComputeRows returns the features of some rows.
 type ComputeRows func(ctx context.Context, rows []int) (stages.Matrix, error)
 
-// HasFiles reports whether the rows are image files, which [Dataset.PerImage] and [Dataset.Lacking] need.
+// HasFiles reports whether the rows are image files.
 func (d *Dataset) HasFiles() bool { return d.kind != tableRows }
 
-// Lacking returns how many rows [Dataset.PerImage] would compute. It counts as a use of the others.
-func (d *Dataset) Lacking(p PerImage) (rows int) {
-	r := d.loader.featureEntries(d.Dataset, p)
+// File returns the content of a row's image file.
+func (d *Dataset) File(row int) ([]byte, error) { return d.loader.reread(d.Files[row], new([]byte)) }
+
+// Lacking returns the rows that [Dataset.PerImage] would compute. It counts as a use of the others.
+func (d *Dataset) Lacking(p PerImage) (rows []int) {
+	r := d.featureEntries(context.Background(), p)
 	for row, id := range r.ids {
 		if !r.indexes[row].Has(id) {
-			rows++
+			rows = append(rows, row)
 		}
 	}
 	return rows
@@ -51,7 +58,7 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 	// One kind of features keeps all the workers busy, so a second at the same time would only take memory.
 	parallel.Blocked(ctx, d.computing.Lock)
 	defer d.computing.Unlock()
-	r := d.loader.featureEntries(d.Dataset, p)
+	r := d.featureEntries(ctx, p)
 	if p.Hold {
 		return holdFeatures(ctx, r, p)
 	}
@@ -67,19 +74,27 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 }
 
 // featureEntries returns the features' entries, not yet opened. The mirror images have an index of their own.
-func (l *loader) featureEntries(d *load.Dataset, p PerImage) *rowEntries {
+func (d *Dataset) featureEntries(ctx context.Context, p PerImage) *rowEntries {
+	l, files := d.loader, d.Files
+	if !d.HasFiles() { // the rows of a table are known only by their places in it
+		l, files = &loader{Options: Options{Store: p.Store}, lifetime: ctx, settings: d.Key.String()}, stages.Span(0, d.Index.Len())
+		l.ids = slice.Map(files, func(row int) store.Key { return store.NewKey(fmt.Sprint("row ", row)) })
+	}
 	indexes := func(side string) []*store.ImageIndex {
 		key := store.NewKey(append([]string{"features", l.settings, fmt.Sprint("white ", d.White), side}, p.What...)...)
 		index := l.Store.ByImage(key, store.ImageOptions{
 			Stage: p.Stage, Kind: store.Features, Label: p.Label,
-			Images: len(d.Files), Buffer: l.bufferBytes(l.lifetime), Memory: store.NewAllowance(0),
+			Images: len(files), Buffer: l.bufferBytes(l.lifetime), Memory: store.NewAllowance(0),
 		})
-		return slices.Repeat([]*store.ImageIndex{index}, len(d.Files))
+		return slices.Repeat([]*store.ImageIndex{index}, len(files))
 	}
-	r := &rowEntries{lifetime: l.lifetime, ids: slice.Pick(l.ids, d.Files), indexes: indexes("as it is")}
+	r := &rowEntries{lifetime: l.lifetime, ids: slice.Pick(l.ids, files), indexes: indexes("as it is")}
 	if p.Mirrored {
 		r.ids = slices.Repeat(r.ids, 2)
 		r.indexes = append(r.indexes, indexes("mirrored")...)
+	}
+	if p.Only != nil {
+		r.ids, r.indexes = slice.Pick(r.ids, p.Only), slice.Pick(r.indexes, p.Only)
 	}
 	return r
 }
@@ -123,7 +138,8 @@ func computeInBatches(ctx context.Context, r *rowEntries, p PerImage, rows []int
 	if err != nil {
 		return err
 	}
-	batches := slices.Collect(slices.Chunk(rows, max(int(r.indexes[0].Buffer/max(p.RowBytes, 1)), parallel.Workers(ctx))))
+	size := cmp.Or(p.Batch, max(int(r.indexes[0].Buffer/max(p.RowBytes, 1)), parallel.Workers(ctx)))
+	batches := slices.Collect(slices.Chunk(rows, size))
 	var last stages.Matrix
 	for b := 0; b <= len(batches); b++ {
 		var next stages.Matrix
@@ -134,7 +150,11 @@ func computeInBatches(ctx context.Context, r *rowEntries, p PerImage, rows []int
 			return err
 		}
 		computeNext := func() (err error) {
-			if b < len(batches) {
+			switch {
+			case b == len(batches):
+			case p.Only != nil:
+				next, err = compute(ctx, slice.Pick(p.Only, batches[b]))
+			default:
 				next, err = compute(ctx, batches[b])
 			}
 			return err

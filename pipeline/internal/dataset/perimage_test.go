@@ -79,7 +79,7 @@ func (n *numbered) run(hold bool, between func()) (decoded, computed int64) {
 		return m, err
 	}
 	p.Start = func(context.Context, int) (ComputeRows, error) { return compute, nil }
-	lacking := d.Lacking(p)
+	lacking := len(d.Lacking(p))
 	x, err := d.PerImage(n.Context(), p)
 	check(n.T, err)
 	if int64(lacking) != n.computed.Load() {

@@ -23,7 +23,7 @@ func addPixels(index *store.ImageIndex, id store.Key, image stages.Gray) error {
 
 // pixelsAt returns the index for an image at a size. Asking for the size that it has anyway is the same as asking for none.
 func (l *loader) pixelsAt(info *load.Info, size stages.Size) *store.ImageIndex {
-	if size == info.Native {
+	if size == info.Native || l.AnySize && l.bySize[size] == nil {
 		size = stages.Size{}
 	}
 	return l.bySize[size]
@@ -48,13 +48,18 @@ func (l *loader) images(ctx context.Context, files []int, size stages.Size) (sta
 		}
 		return r, r.open(ctx)
 	})
-	return &cachedImages{pixels, size}, err
+	sizeOf := func(int) stages.Size { return size }
+	if l.AnySize && l.bySize[size] == nil {
+		sizeOf = func(row int) stages.Size { return l.infos[files[row]].Native }
+	}
+	return &cachedImages{pixels, size, sizeOf}, err
 }
 
 // cachedImages is a dataset's rows at one size, in memory or else in the cache's files.
 type cachedImages struct {
 	pixels *rowEntries
 	size   stages.Size
+	sizeOf func(row int) stages.Size // differs from size only under Options.AnySize
 }
 
 func (c *cachedImages) Len() int          { return len(c.pixels.ids) }
@@ -66,5 +71,5 @@ func (c *cachedImages) Read(row int, buf *[]byte) (stages.Gray, error) {
 		return stages.Gray{}, err
 	}
 	n := len(data) - whiteBytes
-	return stages.Gray{Size: c.size, Max: int(binary.LittleEndian.Uint16(data[n:])), Pix: data[:n:n]}, nil
+	return stages.Gray{Size: c.sizeOf(row), Max: int(binary.LittleEndian.Uint16(data[n:])), Pix: data[:n:n]}, nil
 }

@@ -87,13 +87,16 @@ func (s *FoldSteps) spoiledFeatures(place int, keepGram bool) *step.Step[*Featur
 		if err != nil {
 			return nil, err
 		}
-		images, err := s.spoiled.Get(ctx, func() (*stages.Features, error) { return s.input.testedImages(ctx, s.fold) })
-		if err != nil {
-			return nil, err
-		}
 		rows, parts := s.fold.ScoredRows, make([]project.Part, len(x.Bases))
 		for i, basis := range x.Bases {
 			parts[i], err = s.spoiledParts.Get(ctx, basis, func() (project.Part, error) {
+				if e := s.input.links[place][i].embedding; e != nil {
+					return e.spoiled(ctx, s.fold.degrade, rows)
+				}
+				images, err := s.spoiled.Get(ctx, func() (*stages.Features, error) { return s.input.testedImages(ctx, s.fold) })
+				if err != nil {
+					return project.Part{}, err
+				}
 				return basis.Part(ctx, images, s.fold.TrainingRows(), rows)
 			})
 			if err != nil {

@@ -79,5 +79,25 @@ func (p *Plan) history() step.History {
 	for _, value := range p.Grid.Axes[config.Degrade] {
 		add(step.Score, "degrade", cmp.Or(value.Specs.Canonical(), "none"))
 	}
+	h.Reads = p.scriptReads()
 	return h
+}
+
+// scriptReads lists what the user's scripts read, under the first stage that calls them.
+func (p *Plan) scriptReads() map[step.Stage]map[string]string {
+	reads := map[step.Stage]map[string]string{step.Project: {}, step.Fit: {}}
+	for stage, axis := range map[step.Stage]config.Axis{step.Project: config.Project, step.Fit: config.Fit} {
+		for _, s := range p.scripts {
+			if !slices.ContainsFunc(p.Grid.Specs(axis), func(spec stages.Spec) bool { return spec.Script() == s.Script }) {
+				continue
+			}
+			for name, state := range s.Reads() {
+				reads[stage][s.Title(name)] = state
+			}
+		}
+	}
+	for key, e := range p.embeddings { // under its key, so that it is compared only when nothing else has changed
+		reads[step.Project]["what "+e.spec.Text("path")+" returns for cached images\n"+key.String()] = "#" + strconv.Itoa(e.generation)
+	}
+	return reads
 }

@@ -24,6 +24,7 @@ type Input struct {
 	KeepGram bool
 
 	plan  *Plan
+	asked stages.Size      // as --size gave it, and so zero for the images' own
 	links [][]*link        // by projection
 	named map[string]*link // by their SPECs' canonical text
 	rows  *parallel.Lazy[*stages.Features]
@@ -44,7 +45,7 @@ func (d *Draft) listInputs(ctx context.Context) error {
 		size := cmp.Or(sizes[i].Size, d.Data.Size)
 		sizes[i].Name = sizeName(size)
 		for _, prep := range d.Grid.Axes[config.Prep] {
-			in := &Input{Size: size, Prep: prep.Specs, plan: d.Plan}
+			in := &Input{Size: size, Prep: prep.Specs, plan: d.Plan, asked: sizes[i].Size}
 			lines := []string{"input", "dataset " + d.Data.Key.String(), "size " + size.String(), fmt.Sprint("mirror ", d.Mirror)}
 			for _, s := range in.Prep {
 				lines = append(lines, MethodLine(s))

@@ -23,6 +23,9 @@ const (
 
 // MethodLine stands for a method with its settings.
 func MethodLine(s stages.Spec) string {
+	if script := s.Script(); script != nil { // wherever its file lies
+		s = s.With("path", script.Identity)
+	}
 	return s.Canonical() + " version " + strconv.Itoa(s.Version())
 }
 
@@ -86,6 +89,9 @@ func nameFits(g *config.Grid) fitNames {
 		line := MethodLine(g.Fit(places[0]).Model())
 		for _, i := range places {
 			names[i].variant, names[i].modelLine, names[i].model = g.Fit(i).Canonical(), line, m
+			if g.Fit(i).Scripted() {
+				names[i].variant = line
+			}
 		}
 	}
 	return names
@@ -106,6 +112,16 @@ func (p *Plan) DataID() store.Key {
 	}
 	for _, table := range p.joined {
 		lines = append(lines, table.keys()...)
+	}
+	for _, s := range p.scripts {
+		lines = append(lines, s.Path+" "+s.Identity)
+	}
+	for _, in := range p.Inputs {
+		for _, l := range in.named {
+			if l.embedding != nil {
+				lines = append(lines, l.line)
+			}
+		}
 	}
 	slices.Sort(lines)
 	return store.NewKey(lines...)

@@ -16,6 +16,7 @@ type link struct {
 	line           string       // stands for spec in keys, wherever its file lies
 	source         store.Key    // stands for the rows that it reads: the input's, or a joined table's
 	joined         *joinedTable // nil if it reads the input
+	embedding      *embedding   // nil unless a script's embed makes its features
 	learns, isView bool
 	// widest is the link of the grid whose table contains this one's, such as k=12 for k=3. It is nil if there is none.
 	widest *link
@@ -89,6 +90,9 @@ func (in *Input) sourceRows(ctx context.Context, l *link, f *Fold) (*stages.Feat
 
 // sourceWidth returns the number of columns that l reads.
 func (in *Input) sourceWidth(l *link) int {
+	if l.embedding != nil {
+		return l.embedding.width
+	}
 	if l.joined != nil {
 		return l.joined.Width()
 	}

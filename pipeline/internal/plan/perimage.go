@@ -14,7 +14,7 @@ import (
 
 // isPerImage reports whether l's features are kept for each image.
 func (in *Input) isPerImage(l *link) bool {
-	return !l.learns && !l.isView && l.source == in.Key && in.plan.Data.HasFiles()
+	return l.embedding != nil || !l.learns && !l.isView && l.source == in.Key && in.plan.Data.HasFiles()
 }
 
 // holdsPerImage reports whether so many bytes of such features stay in memory. If not, they are read from the cache as they are needed.
@@ -36,6 +36,13 @@ func (in *Input) perImageBytes(bytes int64) int64 {
 func (s *FoldSteps) storePerImage(t *step.Step[*featureTable], l *link) {
 	in, data := s.input, s.plan.Data
 	rowBytes, basis := 8*int64(in.columns(l, s.fold)), &project.Basis{Spec: l.spec, Weights: stages.Weights{}}
+	if l.embedding != nil { // its rows have been computed, and counted
+		t.Compute = func(ctx context.Context) (*featureTable, error) {
+			x, err := data.PerImage(ctx, l.embedding.rows(nil, nil))
+			return s.newTable(l, basis, project.Part{Features: x}, nil), err
+		}
+		return
+	}
 	rows := dataset.PerImage{
 		What: []string{ProjectVersion, l.line, "size " + in.Size.String()}, Mirrored: s.plan.Mirror,
 		Stage: string(t.Stage), Label: t.Label, RowBytes: rowBytes, Hold: in.holdsPerImage(rowBytes * int64(in.Len())),
@@ -47,7 +54,7 @@ func (s *FoldSteps) storePerImage(t *step.Step[*featureTable], l *link) {
 		s.plan.Cache.Ledger.RecordMany(t.Stage, t.Key, in.Len(), computed, step.Cost{Disk: rowBytes})
 	}
 	t.OnSurvey = func(wanted bool) {
-		lacking := data.Lacking(rows) // which also tells the cache that the rows are in use
+		lacking := len(data.Lacking(rows)) // which also tells the cache that the rows are in use
 		if wanted {
 			count(lacking)
 		} else {

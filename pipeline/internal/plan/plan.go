@@ -13,6 +13,7 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/config"
 )
 
@@ -25,9 +26,10 @@ type Plan struct {
 	Inputs []*Input // by size, then by prep
 	Splits []*Split
 
-	joined map[string]*joinedTable // the user's own feature tables, by path
-	fits   fitNames
-	costs  parallel.Memo[costID, *Costs]
+	joined     map[string]*joinedTable // the user's own feature tables, by path
+	embeddings map[store.Key]*embedding
+	fits       fitNames
+	costs      parallel.Memo[costID, *Costs]
 }
 
 // Draft is a plan that [Build] is still making. All the methods that change a plan are a draft's.
@@ -56,11 +58,8 @@ func RunFolds(d *Draft) ([]*Fold, error) {
 // Build loads the workspace's dataset and cuts it into folds. It refuses a fold that is beyond one of the fits.
 // If the images were read but cannot be used, the workspace still has its Data, for inspection.
 func Build(ctx context.Context, w *Workspace, cut Cut) (*Plan, error) {
-	d := &Draft{&Plan{Setup: w.setup, Workspace: w, joined: map[string]*joinedTable{}}}
-	err := w.load(ctx)
-	if err == nil {
-		err = d.listInputs(ctx)
-	}
+	d := &Draft{&Plan{Setup: w.setup, Workspace: w, embeddings: map[store.Key]*embedding{}}}
+	err := d.loadWithScripts(ctx)
 	if w.Data != nil && (err == nil || w.access.ReadOnly) {
 		w.Log.Note(w.Data.Notes...)
 	}

@@ -28,12 +28,18 @@ type Workspace struct {
 
 	setup  *config.Setup
 	access Access
+
+	scripts []*script
+	anySize bool              // see [dataset.Options]
+	refused map[string]string // the same
 }
 
 // Access says how a command reaches the cache and the dataset. The zero value is that of an ordinary run.
 type Access struct {
 	ReadOnly bool
 	Images   Images
+	// NoScripts runs none of the user's code, for a command that only looks at the dataset.
+	NoScripts bool
 
 	// The rest is for tests. Streamed holds no pixels or records in memory, as if the dataset were far larger than the budget.
 	FS       store.FS
@@ -60,7 +66,7 @@ func Open(ctx context.Context, setup *config.Setup, access Access) (context.Cont
 	w := &Workspace{
 		Log:   &events.Log{OnProgress: setup.OnProgress, OnNote: setup.OnNote},
 		Cache: &step.Cache{Ledger: new(step.Ledger)},
-		Spare: setup.Budget, setup: setup, access: access,
+		Spare: setup.Budget, setup: setup, access: access, refused: map[string]string{},
 	}
 	if access.Streamed {
 		w.Spare = memory.Nothing
@@ -77,7 +83,7 @@ func Open(ctx context.Context, setup *config.Setup, access Access) (context.Cont
 func (w *Workspace) DatasetOptions() dataset.Options {
 	s := w.setup
 	o := dataset.Options{
-		Load: s.Load, Shape: s.RowShape, Store: w.Store,
+		Load: s.Load, Shape: s.RowShape, Store: w.Store, AnySize: w.anySize, Refused: w.refused,
 		Allowance: w.Spare.Pixels(), TableAllowance: w.Spare.UserTables(), Working: s.Budget.Decoding(),
 		OnSteps: func(images, decoded int) {
 			w.Cache.Ledger.RecordMany(step.Load, store.Key{}, images, decoded, step.Cost{})
@@ -135,6 +141,9 @@ func (w *Workspace) Index() *stages.Index { return &w.Data.Index }
 
 // Close writes what the cache still holds in memory, and lets go of all files.
 func (w *Workspace) Close() {
+	for _, s := range w.scripts {
+		s.Close()
+	}
 	if w.Data != nil {
 		w.Data.Close()
 	}

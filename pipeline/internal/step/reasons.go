@@ -18,6 +18,9 @@ type History struct {
 	Data       string // the dataset's key
 	// Axes holds, by stage and then by setting, the values that the run had. A method's key is named as in "meansvd k".
 	Axes map[Stage]map[string][]string
+	// Reads holds, by stage, the state of each thing that the user's scripts read: a version, or else a state that starts with #.
+	// Only the first line of its name is shown.
+	Reads map[Stage]map[string]string
 }
 
 func histories(cache *store.Store) *store.StepIndex { return cache.ByStep(store.NewKey("histories")) }
@@ -52,6 +55,9 @@ func Explain(c *result.Stages, cache *store.Store, path string, now History, dat
 	}
 	for i, count := range c.InOrder() {
 		for _, change := range changes(before.Axes[stageOrder[i]], now.Axes[stageOrder[i]]) {
+			add(change)
+		}
+		for _, change := range changedReads(before.Reads[stageOrder[i]], now.Reads[stageOrder[i]]) {
 			add(change)
 		}
 		if count.Computed > 0 {
@@ -89,6 +95,21 @@ func changes(before, now map[string][]string) []string {
 			found = append(found, fmt.Sprintf("%s: %s added", name, shortList(added)))
 		default:
 			found = append(found, fmt.Sprintf("%s: %s -> %s", name, cmp.Or(shortList(old), "default"), shortList(now[name])))
+		}
+	}
+	return found
+}
+
+// changedReads describes each read that has a new state, as in "mine.py changed" or "numpy: 2.0.1 -> 2.1.0".
+func changedReads(before, now map[string]string) (found []string) {
+	for _, name := range slices.Sorted(maps.Keys(now)) {
+		title, _, _ := strings.Cut(name, "\n")
+		switch old, had := before[name]; {
+		case !had || old == now[name]:
+		case strings.HasPrefix(old, "#"):
+			found = append(found, title+" changed")
+		default:
+			found = append(found, fmt.Sprintf("%s: %s -> %s", title, old, now[name]))
 		}
 	}
 	return found
