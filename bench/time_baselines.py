@@ -1,6 +1,5 @@
 """The baselines that reviewers ask for, beside their NumPy versions."""
 
-import shutil
 import sys
 from pathlib import Path
 
@@ -30,12 +29,8 @@ def baselines(rig: Rig) -> None:
 @section
 def cai(rig: Rig) -> None:
     table = Table("The benchmark table of docs/papers.md, on an empty cache.", "job", "time", "target")
-    with table.row("examples/cai-*.toml, then `table`") as cells, rig.folder() as folder:
+    with table.row("`study examples/cai.toml`") as cells, rig.folder() as folder:
         if not (rig.data / "cai").is_dir():
             raise Missing("no cai in the --data folder")
-        shutil.copytree(rig.data / "cai", folder / "cai")
-        shutil.copytree(HERE.parent / "examples", folder / "examples")
-        runs = [rig.once(f"run examples/{file.name}", folder) for file in sorted(folder.glob("examples/cai-*.toml"))]
-        last = rig.once(f"table {' '.join(run.output['out'] for run in runs)} --best-over dims,k --to table.md", folder)
-        seconds = sum(sample.seconds for sample in [*runs, last])
-        cells += [duration(seconds), goal("20 s", seconds < 20)]
+        seconds = rig.once(f"study {HERE.parent / 'examples/cai.toml'} --dataset {rig.data / 'cai/ORL_32x32.mat'}", folder).seconds
+        cells += [duration(seconds), goal("10 s", seconds < 10)]

@@ -1,10 +1,9 @@
-// Package examples holds the papers' experiments and those of a benchmark. `runpipe run` reads
-// each as a file, and `runpipe reproduce` has the papers' built in.
+// Package examples holds some studies, for `runpipe study`: the papers' experiments, and a benchmark.
 package examples
 
-import "embed"
+import _ "embed"
 
-// Files holds NAME.toml for each experiment.
+// Papers is papers.toml, which `runpipe reproduce` has built in.
 //
-//go:embed *.toml
-var Files embed.FS
+//go:embed papers.toml
+var Papers []byte

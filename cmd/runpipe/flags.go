@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -21,6 +22,7 @@ type experimentFlags struct {
 	*pflag.FlagSet // all the command's flags
 	con            *console
 	given          pipeline.Experiment
+	datasets       []string // to use in place of a file's
 }
 
 // addExperimentFlags gives a command the settings that keep accepts, and --json and --quiet.
@@ -45,6 +47,9 @@ func addExperimentFlags(cmd *cobra.Command, con *console, keep func(name, stage 
 			completeMethods(cmd, s.Name, methods)
 		}
 	}
+	if strings.HasPrefix(cmd.Use, cmd.Name()+" DATASET") || cmd.Name() == "study" {
+		f.StringArrayVar(&f.datasets, "dataset", nil, "use the dataset at `PATH` in place of the experiment file's")
+	}
 	con.addFlags(cmd)
 	return f
 }
@@ -63,13 +68,6 @@ func allBut(names ...string) func(name, stage string) bool {
 	return func(name, _ string) bool { return !slices.Contains(names, name) }
 }
 
-// replacedBy lists the flags that override a key of an experiment file, besides its own.
-var replacedBy = map[string][]string{
-	"split": {"train", "gallery", "test"},
-	"train": {"split"}, "gallery": {"split"}, "test": {"split"},
-	"size": {"recipe"}, "prep": {"recipe"}, "project": {"recipe"}, "fit": {"recipe"},
-}
-
 // onExperiment makes the action of a command whose argument is a dataset or an experiment file.
 func (f *experimentFlags) onExperiment(do func(context.Context, pipeline.Experiment) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
@@ -86,8 +84,12 @@ func (f *experimentFlags) onExperiment(do func(context.Context, pipeline.Experim
 func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err error) {
 	e = f.given
 	e.Dataset = source
-	if strings.EqualFold(filepath.Ext(source), ".toml") {
-		if e, err = pipeline.ReadExperiment(source); err != nil {
+	isFile := strings.EqualFold(filepath.Ext(source), ".toml")
+	if len(f.datasets) > 1 || len(f.datasets) > 0 && !isFile {
+		return e, usagef("%s takes one dataset, and --dataset replaces that of an experiment file; for several, use `runpipe study`", f.Name())
+	}
+	if isFile {
+		if e, err = pipeline.ReadExperimentOn(source, cmp.Or(f.datasets...)); err != nil {
 			return e, err
 		}
 		f.layOver(&e, source)
@@ -120,7 +122,7 @@ func (f *experimentFlags) layOver(e *pipeline.Experiment, file string) {
 			if s.Name != "out" { // which must still not be read as a part of the dataset
 				field.SetZero()
 			}
-		case slices.ContainsFunc(replacedBy[s.Name], f.Changed):
+		case slices.ContainsFunc(s.ReplacedBy(), f.Changed):
 			field.SetZero()
 		}
 	}

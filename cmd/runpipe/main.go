@@ -89,7 +89,7 @@ folds. Every step is cached, so a rerun computes only what changed.`,
 	root.SetHelpCommand(helpCommand())
 	root.AddCommand(
 		demoCommand(con), runCommand(con), inspectCommand(con), runsCommand(con), compareCommand(con), tableCommand(con),
-		reproduceCommand(con), exportCommand(con),
+		studyCommand(con), reproduceCommand(con), exportCommand(con),
 		trainCommand(con), predictCommand(con), enrollCommand(con), cacheCommand(con), fetchCommand(con), synthCommand(con),
 	)
 	addCompletion(root)

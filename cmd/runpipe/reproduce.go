@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/papers"
+	"example.com/runpipe/pipeline/study"
 )
 
 func reproduceCommand(con *console) *cobra.Command {
@@ -43,8 +45,7 @@ func printReproduction(con *console, r *papers.Reproduction) {
 	con.printf("%s\nsplit %s\n", datasetLine(r.Dataset), r.Split)
 	if !r.ORL {
 		con.printf("\n")
-		con.paragraph("The papers' claims are about ORL with split first:train=5, which this is not. " +
-			"Their accuracies are shown for comparison; their other claims are judged on this data.")
+		con.paragraph("%s", r.Caveat())
 	}
 	var rows [][]string
 	var details []string
@@ -64,5 +65,5 @@ func printReproduction(con *console, r *papers.Reproduction) {
 	for i, detail := range details {
 		con.printf("[%d] %s\n", i+1, wrap(detail, len("[1] ")))
 	}
-	con.printf("\nFigures, and a report for each experiment: %s\n", r.Out)
+	con.printf("\nThe figures, each run's report, and the settings that had to be guessed:\n%s\n", filepath.Join(r.Out, study.PageFile))
 }

@@ -45,8 +45,7 @@ folder of images for each person, or an archive, a list or a table.`,
 	}
 	o := addRunFlags(cmd, con)
 	o.StringVar(&o.shard, "shard", "", "compute only share `I/N` of the steps, into the cache; I counts from 0")
-	o.IntVar(&o.shares, "slurm", 0, "compute the steps as `N` shares on a Slurm cluster; --dry-run prints the scripts")
-	o.StringArrayVar(&o.sbatch, "sbatch", nil, "pass `OPTIONS` to sbatch, such as '--partition=short --time=30'; repeatable")
+	o.addClusterFlags()
 	o.BoolVar(&o.detach, "detach", false, "return once the jobs are queued; repeat the command for the results")
 	o.StringVar(&o.task, "slurm-task", "", "run the --shard as a task of this `STAGE` of a submission")
 	o.Lookup("slurm-task").Hidden = true

@@ -36,16 +36,27 @@ func (o *runOptions) runShare(ctx context.Context, e pipeline.Experiment) error 
 	return cmp.Or(err, printErr)
 }
 
-func (o *runOptions) runOnCluster(ctx context.Context, e pipeline.Experiment) (err error) {
-	options := cluster.Options{Shares: o.shares, Detach: o.detach, OnStatus: func(text string) { o.con.hint("%s", text) }}
+func (o *runOptions) addClusterFlags() {
+	o.IntVar(&o.shares, "slurm", 0, "compute the steps as `N` shares on a Slurm cluster; --dry-run prints the scripts")
+	o.StringArrayVar(&o.sbatch, "sbatch", nil, "pass `OPTIONS` to sbatch, such as '--partition=short --time=30'; repeatable")
+}
+
+func (o *runOptions) clusterOptions() (options cluster.Options, err error) {
+	options = cluster.Options{Shares: o.shares, Detach: o.detach, OnStatus: func(text string) { o.con.hint("%s", text) }}
 	for _, text := range o.sbatch {
 		words, err := shlex.Split(text)
 		if err != nil {
-			return usagef("--sbatch %q: %w; quote its words as a shell would", text, err)
+			return options, usagef("--sbatch %q: %w; quote its words as a shell would", text, err)
 		}
 		options.Sbatch = append(options.Sbatch, words...)
 	}
-	if options.Program, err = os.Executable(); err != nil {
+	options.Program, err = os.Executable()
+	return options, err
+}
+
+func (o *runOptions) runOnCluster(ctx context.Context, e pipeline.Experiment) error {
+	options, err := o.clusterOptions()
+	if err != nil {
 		return err
 	}
 	if o.dryRun {

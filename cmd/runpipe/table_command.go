@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"slices"
 
@@ -18,23 +19,20 @@ func tableCommand(con *console) *cobra.Command {
 		Long: `Table writes a row for each method and a column for each dataset and split, with
 each column's best in bold, as LaTeX (.tex), Markdown (.md) or CSV (.csv).
 
-A RUN is a run's folder, or a name, which stands for every run that has it. Runs
-with one name share a row. Runs that tested different images never share a
-column.`,
+A RUN is a run's folder, or a name, which stands for the latest run that has it
+on each dataset and split. Runs with one name share a row. Runs that tested
+different images never share a column.`,
 		Example: `  runpipe run faces --project pixels --fit nearest --name Pixels
   runpipe run faces --project pca:dims=10..40..10 --fit nearest --name PCA
   runpipe table Pixels PCA --best-over dims --to results.tex`,
 		Args: arguments("RUN..."),
 	}
 	to := cmd.Flags().String("to", "", "write to `FILE`, whose extension gives the format")
-	bestOver := cmd.Flags().StringSlice("best-over", nil,
-		"of the cells that differ only in `KEY`, such as dims, show the best, marked as chosen on the test images; repeatable")
-	metricName := cmd.Flags().String("metric", runs.Accuracy.Name,
-		"show the figure `NAME`: one of results.csv, such as eer, or tar@1e-4, or dir@0.01")
+	shown := addTableFlags(cmd)
 	force := cmd.Flags().Bool("force", false, "replace the file even if runpipe did not write it")
 	artifacts := addArtifactsFlag(cmd, con, "look for the names of runs under `DIR`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		metric, err := runs.ParseMetric(*metricName)
+		metric, err := runs.ParseMetric(cmp.Or(shown.metric, runs.Accuracy.Name))
 		if err != nil {
 			return usagef("--metric: %w", err)
 		}
@@ -54,10 +52,10 @@ column.`,
 			}
 			all = append(all, found...)
 		}
-		if err := runs.CheckBestOver(all, *bestOver); err != nil {
+		if err := runs.CheckBestOver(all, shown.BestOver); err != nil {
 			return usagef("%w", err)
 		}
-		t, err := metric.Table(cmd.Context(), all, *bestOver)
+		t, err := metric.Table(cmd.Context(), all, shown.TableOptions)
 		if err != nil {
 			return err
 		}
@@ -70,6 +68,22 @@ column.`,
 		})
 	}
 	return cmd
+}
+
+// tableFlags is the flags that table and study share.
+type tableFlags struct {
+	runs.TableOptions
+	metric string
+}
+
+func addTableFlags(cmd *cobra.Command) *tableFlags {
+	f := new(tableFlags)
+	cmd.Flags().StringSliceVar(&f.BestOver, "best-over", nil,
+		"of the cells that differ only in `KEY`, such as dims, show the best, marked as chosen on the test images; repeatable")
+	cmd.Flags().StringVar(&f.Against, "against", "", "mark the figures whose accuracy differs from that of the method `NAME`, by the paired test")
+	cmd.Flags().StringVar(&f.metric, "metric", "",
+		"show the figure `NAME`: one of results.csv, such as eer, or tar@1e-4, or dir@0.01 (default accuracy)")
+	return f
 }
 
 func printRunsTable(con *console, t *runs.Table) {

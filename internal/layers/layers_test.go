@@ -14,7 +14,7 @@ const module = "example.com/runpipe/"
 
 // pipelineOrder lists the pipeline's packages from the top down. Each may import only those after it.
 var pipelineOrder = []string{
-	"pipeline/cluster", "pipeline/forget", "pipeline/papers", "pipeline",
+	"pipeline/papers", "pipeline/study", "pipeline/cluster", "pipeline/forget", "pipeline",
 	"pipeline/internal/results", "pipeline/internal/report", "pipeline/internal/chart",
 	"pipeline/internal/schedule", "pipeline/internal/plan", "pipeline/runs", "pipeline/internal/runfiles",
 	"pipeline/internal/config", "pipeline/model",

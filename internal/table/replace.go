@@ -64,6 +64,30 @@ func (o Output) Write(path string, settings map[string]string, fill func(io.Writ
 	return atomicfile.WriteDurably(recordPath(path), func(w io.Writer) error { return json.NewEncoder(w).Encode(r) })
 }
 
+// Keep makes the file at path hold data. It sets aside, with a warning, a file that is not the command's own.
+func (o Output) Keep(path string, data []byte, warn func(string)) error {
+	if !o.Owns(path) {
+		if err := atomicfile.SetAside(path, warn); err != nil {
+			return err
+		}
+	} else if atomicfile.DigestOf(data).Matches(path) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return o.Write(path, nil, atomicfile.Bytes(data))
+}
+
+// Remove removes a file and its record, if it is the command's own.
+func (o Output) Remove(path string) error {
+	if !o.Owns(path) {
+		return nil
+	}
+	record := recordPath(path)
+	return errors.Join(atomicfile.Remove(path), atomicfile.Remove(record))
+}
+
 // WithLabels adds the file of labels that goes with each NumPy file.
 func WithLabels(paths []string) (all []string) {
 	for _, path := range paths {

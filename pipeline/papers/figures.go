@@ -3,43 +3,22 @@ package papers
 import (
 	"fmt"
 	"image"
-	"maps"
-	"path/filepath"
-	"slices"
 
-	"example.com/runpipe/internal/atomicfile"
 	"example.com/runpipe/internal/slice"
-	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/internal/chart"
+	"example.com/runpipe/pipeline/study"
 )
 
-// draw writes the papers' figures into the folder out, and returns their names.
-func (m *measurements) draw(out string, warn func(string)) ([]string, error) {
-	figures := map[string]interface{ SVG() []byte }{
-		"svd-dimensions.svg": m.byDimensions(),
-		"flmc-sizes.svg":     m.bySize(),
-		"flmc-eta.svg":       m.byEta(fullSize),
-		"flmc-eta-6x7.svg":   m.byEta(smallestSize),
-		"msd-criterion.svg":  m.criterionByC(),
+// figures returns the papers' own figures.
+func (m *measurements) figures() []study.Figure {
+	figure := func(path string, lines chart.Lines) study.Figure {
+		return study.Figure{Path: path, Caption: lines.Title + ".", Group: "The papers' figures", Lines: lines}
 	}
-	if m.Swap.Faces > 0 {
-		figures["svd-swap.svg"] = m.swappedFaces()
+	return []study.Figure{
+		figure("svd-dimensions", m.byDimensions()), figure("flmc-sizes", m.bySize()),
+		figure("flmc-eta", m.byEta(fullSize)), figure("flmc-eta-6x7", m.byEta(smallestSize)), figure("msd-criterion", m.criterionByC()),
 	}
-	names := slices.Sorted(maps.Keys(figures))
-	output := table.Output{Command: "reproduce"}
-	for _, name := range names {
-		path := filepath.Join(out, name)
-		if !output.Owns(path) {
-			if err := atomicfile.SetAside(path, warn); err != nil {
-				return nil, err
-			}
-		}
-		if err := output.Write(path, nil, atomicfile.Bytes(figures[name].SVG())); err != nil {
-			return nil, err
-		}
-	}
-	return names, nil
 }
 
 var accuracyAxis = chart.Axis{Label: "accuracy", Percent: true}

@@ -24,7 +24,7 @@ const (
 
 // measurements is all that the claims are judged by and the figures drawn from.
 type measurements struct {
-	study
+	examination
 	isORL bool
 	cells map[string][]pipeline.Result // by experiment, in the order of its grid
 }

@@ -61,14 +61,18 @@ func TestORL(t *testing.T) {
 	}
 
 	e.Split = []string{"random:train=5:repeats=1"}
-	if e, _ = example(svdLDA, e); studyOf(t, e).ORL {
+	if examinationOf(t, e).ORL {
 		t.Error("another split of ORL was taken for the papers'")
 	}
 }
 
-func studyOf(t *testing.T, e pipeline.Experiment) study {
+func examinationOf(t *testing.T, e pipeline.Experiment) examination {
 	t.Helper()
-	_, found, err := runStudy(t.Context(), e)
+	s, err := studyOn(e)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, found, err := examineFirstFold(t.Context(), s.Runs[0].Experiment)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,6 +118,13 @@ func TestOtherData(t *testing.T) {
 		}
 	}
 
+	page, _ := os.ReadFile(filepath.Join(r.Out, "index.html"))
+	for _, want := range []string{"<td>Liang, 289 features<td>92.0%", "gamma=0.0015 is a guess", `"flmc/report.html"`, `"flmc-eta.pdf"`} {
+		if !strings.Contains(string(page), want) {
+			t.Errorf("index.html lacks %q", want)
+		}
+	}
+
 	again := reproduce(t, e)
 	if s := again.Stages; s.Load.Computed+s.Project.Computed != 0 || s.Fit.Computed != 1 || s.Score.Computed != 39 {
 		t.Errorf("a repeat computed %+v; want only the model that fails, and its cells, tried again", s)
@@ -133,8 +144,7 @@ func TestOtherData(t *testing.T) {
 }
 
 func TestCriterionCrossesZeroAtFishersRatio(t *testing.T) {
-	e, _ := example(svdLDA, synthetic(t))
-	criteria := studyOf(t, e).Criteria
+	criteria := examinationOf(t, synthetic(t)).Criteria
 	if singular := criteria[0]; singular.Fisher != 0 || slices.Min(singular.F) <= 0 {
 		t.Errorf("at full size the ratio is %g and F falls to %g; want no ratio and F above 0", singular.Fisher, slices.Min(singular.F))
 	}

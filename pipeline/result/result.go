@@ -51,6 +51,14 @@ type Stages struct {
 // InOrder lists the stages in the order of a run.
 func (s *Stages) InOrder() []*Steps { return []*Steps{&s.Load, &s.Project, &s.Fit, &s.Score} }
 
+// Add counts another run's steps too.
+func (s *Stages) Add(other Stages) {
+	for i, steps := range s.InOrder() {
+		steps.Computed += other.InOrder()[i].Computed
+		steps.Cached += other.InOrder()[i].Cached
+	}
+}
+
 // Steps counts one stage's steps. In a dry run, Computed is what a run would compute.
 type Steps struct {
 	Computed int `json:"computed"`

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/runfiles"
 )
 
@@ -28,7 +29,8 @@ func List(artifacts string) (found []*Run, unreadable []error, err error) {
 	return found, unreadable, err
 }
 
-// Find returns the run in a folder or, if there is no run there, every run under the artifacts that has that name.
+// Find returns the run in a folder or, if there is no run there, the runs under the artifacts that a name stands for.
+// Those are its latest on each dataset, split and degradation, the oldest first. Each has only the results that no later one replaces.
 func Find(artifacts, folderOrName string) ([]*Run, error) {
 	if !runfiles.HoldsRun(folderOrName) {
 		if err := runfiles.UnfinishedNames(artifacts)[folderOrName]; err != nil {
@@ -39,7 +41,7 @@ func Find(artifacts, folderOrName string) ([]*Run, error) {
 			return nil, fmt.Errorf("cannot look for a run named %s: %w", folderOrName, err)
 		}
 		if named := slice.Filter(all, func(r *Run) bool { return r.Name == folderOrName && r.Name != "" }); len(named) > 0 {
-			return named, nil
+			return withoutReplaced(named), nil
 		}
 	}
 	run, err := Open(folderOrName)
@@ -47,4 +49,20 @@ func Find(artifacts, folderOrName string) ([]*Run, error) {
 		return nil, err
 	}
 	return []*Run{run}, nil
+}
+
+// withoutReplaced takes out of some runs, the oldest first, the results on whatever a later one was tested on too.
+func withoutReplaced(runs []*Run) []*Run {
+	type test struct{ dataset, split, degrade string }
+	latest := map[test]*Run{}
+	for _, r := range slices.Backward(runs) {
+		isLatest := func(result Result) bool {
+			own := test{r.datasetPath(), config.Split.Canonical(result.Split), result.Degrade}
+			latest[own] = cmp.Or(latest[own], r)
+			return latest[own] == r
+		}
+		r.Results = slice.Filter(r.Results, isLatest)
+		r.Selected = slice.Filter(r.Selected, isLatest)
+	}
+	return slice.Filter(runs, func(r *Run) bool { return len(r.Results) > 0 })
 }

@@ -136,7 +136,7 @@ func TestOperatingPointsAreThoseOfSortedScores(t *testing.T) {
 		got, err := runs.Compare(t.Context(), c.run, c.run, metric(t, c.metric))
 		must(t, err)
 		wantEqual(t, got.Cells[0].Figures[0], runs.FigureChange{Metric: c.metric, A: want, B: want, Gated: true})
-		laidOut, err := metric(t, c.metric).Table(t.Context(), []*runs.Run{c.run}, nil)
+		laidOut, err := metric(t, c.metric).Table(t.Context(), []*runs.Run{c.run}, runs.TableOptions{})
 		must(t, err)
 		wantEqual(t, laidOut.Rows[0].Figures[0].Value, want)
 	}
@@ -170,7 +170,7 @@ func TestTablesOfOneDatasetsEmbeddingsShareAColumn(t *testing.T) {
 	wantEqual(t, lines[1][1], runs.Percent(results.Cells[0].Accuracy, 1)+" ± "+runs.Percent(results.Cells[0].Pairs.StandardError, 1))
 	wantWords(t, footnote, "± the standard error")
 
-	byErrors, err := metric(t, "eer").Table(t.Context(), []*runs.Run{small, large}, nil)
+	byErrors, err := metric(t, "eer").Table(t.Context(), []*runs.Run{small, large}, runs.TableOptions{})
 	must(t, err)
 	wantEqual(t, []bool{byErrors.Rows[0].Figures[0].Best, byErrors.Rows[1].Figures[0].Best}, []bool{false, true})
 	wantEqual(t, byErrors.Rows[0].Figures[0].Value, results.Cells[0].Verification.EER)

@@ -3,13 +3,14 @@ package runs
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"example.com/runpipe/internal/slice"
 )
 
-var latex = style{text: latexText, bold: `\textbf{%s}`, plusMinus: `$\pm$`, dagger: `$^\dagger$`}
+var latex = style{text: latexText, bold: `\textbf{%s}`, plusMinus: `$\pm$`, dagger: `$^\dagger$`, star: `$^*$`}
 
 // WriteLaTeX writes a tabular for a document to \input. It needs the package booktabs, and no other.
 func (t *Table) WriteLaTeX(w io.Writer) error {
@@ -25,9 +26,13 @@ func (t *Table) WriteLaTeX(w io.Writer) error {
 		datasets = append(datasets, fmt.Sprintf(`\multicolumn{%d}{c}{%s}`, len(columns), latexText(columns[0].Dataset)))
 		splits = append(splits, slice.Map(columns, func(c Column) string { return latexText(c.Split) })...)
 	}
-	line(datasets...)
-	text.WriteString(rules + "\n")
-	line(splits...)
+	if slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Split != "" }) {
+		line(datasets...)
+		text.WriteString(rules + "\n")
+		line(splits...)
+	} else {
+		line(slices.Concat(splits[:1], datasets[1:])...)
+	}
 
 	text.WriteString("\\midrule\n")
 	for _, row := range t.Rows {

@@ -35,6 +35,8 @@ type Run struct {
 	Dataset string    `json:"dataset"`
 	Time    time.Time `json:"time"` // when it last finished
 	Folder  string    `json:"folder"`
+	// Heading, if the caller sets it, names the dataset in a table. Only runs with the same one share a column.
+	Heading string `json:"-"`
 
 	Results  []Result `json:"-"`
 	Selected []Result `json:"-"` // what --select got on each split; their cells have only a split and a degradation

@@ -19,12 +19,31 @@ type Table struct {
 	Metric  string   `json:"metric"`
 	// BestOver is the settings whose best value some figures were given.
 	BestOver []string `json:"best_over"`
+	// Against names the method that the others were tested against, and Comparisons counts those tests.
+	Against     string `json:"against,omitempty"`
+	Comparisons int    `json:"comparisons,omitempty"`
+}
+
+// TableOptions says what a table shows, besides its metric.
+type TableOptions struct {
+	// BestOver lists settings, each a SPEC's key or a flag's name. Cells that differ only in those give way to the best of them.
+	BestOver []string
+	// Against, if set, is the name of some runs or the label of a row. Every other figure is tested against the best of theirs in its column.
+	Against string
 }
 
 // Column is one set of tests. Runs that tested different images never share one.
 type Column struct {
 	Dataset string `json:"dataset"`
-	Split   string `json:"split"` // followed by the degradation, if there is one
+	Split   string `json:"split"` // followed by the degradation, if there is one. It is empty if a study's name for the dataset says it all
+}
+
+// Heading returns both parts as one line.
+func (c Column) Heading() string {
+	if c.Split == "" {
+		return c.Dataset
+	}
+	return c.Dataset + ", " + c.Split
 }
 
 // Row is one method. It has a figure for each column, which is nil where it was not run.
@@ -50,6 +69,11 @@ type Figure struct {
 	FewerDims int `json:"fewer_dims,omitempty"`
 	// Best is set for the best figures of a column.
 	Best bool `json:"best"`
+	// PValue is from the paired test of its accuracy, if the table has one. Differs says that it passes, corrected for the number of tests.
+	PValue  *float64 `json:"p_value,omitempty"`
+	Differs bool     `json:"differs,omitempty"`
+	// Folder is that of its run.
+	Folder string `json:"folder"`
 }
 
 func (f *Figure) hasValue() bool { return f != nil && !f.Failed && !f.Missing }
@@ -62,24 +86,27 @@ type entry struct {
 	split  string // as its column's heading has it
 	tests  testsID
 	column *sharedColumn
+	log    *testLog // only if the table has paired tests
+	cell   Cell     // the one whose figure it is
 }
 
 // NewTable lays out the runs' accuracies, as [Metric.Table] does any figure.
 func NewTable(runs []*Run, bestOver []string) (*Table, error) {
-	return Accuracy.Table(context.Background(), runs, bestOver)
+	return Accuracy.Table(context.Background(), runs, TableOptions{BestOver: bestOver})
 }
 
 // Table lays out the metric of the runs. Runs with one name share a row, and a run with several cells has a row for each.
-// Cells that differ only in the settings bestOver, each a SPEC's key or a flag's name, give way to the best of them.
-// Otherwise a run with --select shows the figure that it selected.
-func (m Metric) Table(ctx context.Context, runs []*Run, bestOver []string) (*Table, error) {
-	t := &Table{Metric: m.Name, BestOver: append([]string{}, slice.Distinct(bestOver)...)}
-	if err := CheckBestOver(runs, bestOver); err != nil {
+// A run with --select shows the figure that it selected, unless the table takes the best of its cells.
+func (m Metric) Table(ctx context.Context, runs []*Run, o TableOptions) (*Table, error) {
+	o.BestOver = append([]string{}, slice.Distinct(o.BestOver)...)
+	t := &Table{Metric: m.Name, BestOver: o.BestOver, Against: o.Against}
+	if err := CheckBestOver(runs, o.BestOver); err != nil {
 		return nil, err
 	}
 	var entries []*entry
+	texts := newTextSet()
 	for _, same := range group.Items(runs, (*Run).absoluteFolder) {
-		own, err := same[0].entries(ctx, m, t.BestOver)
+		own, err := same[0].entries(ctx, m, o, texts)
 		if err != nil {
 			return nil, err
 		}
@@ -100,7 +127,10 @@ func (m Metric) Table(ctx context.Context, runs []*Run, bestOver []string) (*Tab
 		t.Rows = append(t.Rows, row)
 	}
 	t.markBest(m)
-	return t, nil
+	if o.Against == "" {
+		return t, nil
+	}
+	return t, t.markDifferences(m, entries)
 }
 
 func (r *Run) absoluteFolder() string {
@@ -112,29 +142,35 @@ func byDataset(columns []Column) [][]Column {
 	return group.Items(columns, func(c Column) string { return c.Dataset })
 }
 
-// entries returns the run's figures.
-func (r *Run) entries(ctx context.Context, m Metric, bestOver []string) (entries []*entry, err error) {
+// entries returns the run's figures. The runs of one table share their texts.
+func (r *Run) entries(ctx context.Context, m Metric, o TableOptions, texts *textSet) (entries []*entry, err error) {
 	var log *testLog
-	if r.hasPredictions() {
-		log, err = r.readTests(ctx, newTextSet(), m.isOperatingPoint())
+	if r.Top() != nil && r.hasPredictions() {
+		log, err = r.readTests(ctx, texts, m.isOperatingPoint())
 		if err != nil {
 			return nil, err
 		}
 	}
 	ids := identifyTests(r.Results, log)
 	add := func(label string, cell Cell, figure Figure) {
-		entries = append(entries, &entry{Figure: figure, run: r, label: label, split: r.testHeading(cell), tests: ids[cell.Split]})
+		e := &entry{Figure: figure, run: r, label: label, split: r.TestOf(cell), tests: ids[cell.Split], cell: cell}
+		e.Folder = r.Folder
+		if o.Against != "" {
+			e.log = log
+		}
+		entries = append(entries, e)
 	}
-	rivals := group.Items(r.Results, func(result Result) Cell { return without(result.Cell, bestOver) })
+	rivals := group.Items(r.Results, func(result Result) Cell { return without(result.Cell, o.BestOver) })
 	if len(rivals) == len(r.Results) && len(r.Selected) > 0 && len(withoutFailures(r.Selected)) == len(r.Selected) {
 		for _, s := range r.Selected {
 			add(cmp.Or(r.Name, r.setting("project")+" with "+r.setting("fit")), s.Cell, m.figureOf(s, nil))
 		}
 		return entries, nil
 	}
-	shared := slice.Map(rivals, func(own []Result) Result { return Result{Cell: without(own[0].Cell, bestOver)} })
+	shared := slice.Map(rivals, func(own []Result) Result { return Result{Cell: without(own[0].Cell, o.BestOver)} })
 	for i, s := range shared {
-		add(r.label(s.Cell, shared), s.Cell, m.bestOf(rivals[i], bestOver, log))
+		best, figure := m.bestOf(rivals[i], o.BestOver, log)
+		add(r.label(s.Cell, shared), best.Cell, figure)
 	}
 	return entries, nil
 }

@@ -56,11 +56,16 @@ type setting struct {
 func methodSettings(c Cell) (settings []setting) {
 	for _, axis := range methodAxes {
 		settings = append(settings, setting{axis, result.Axes[axis], c.Values()[axis]})
-		for _, match := range specKey.FindAllStringSubmatch(c.Values()[axis], -1) {
-			settings = append(settings, setting{axis, match[1], match[2]})
-		}
+		settings = append(settings, keysOf(c, axis)...)
 	}
 	return settings
+}
+
+// keysOf lists the keys in the SPEC that a cell has on one axis.
+func keysOf(c Cell, axis config.Axis) []setting {
+	return slice.Map(specKey.FindAllStringSubmatch(c.Values()[axis], -1), func(match []string) setting {
+		return setting{axis, match[1], match[2]}
+	})
 }
 
 // without returns the cell with the named settings left out.
@@ -80,18 +85,18 @@ func without(c Cell, keys []string) Cell {
 	return cellOf(values)
 }
 
-// bestOf returns the figure of the best of some cells that differ only in the given settings.
-func (m Metric) bestOf(rivals []Result, keys []string, log *testLog) Figure {
+// bestOf returns the best of some cells that differ only in the given settings, and its figure.
+func (m Metric) bestOf(rivals []Result, keys []string, log *testLog) (Result, Figure) {
 	finished := withoutFailures(rivals)
 	if len(finished) == 0 {
-		return Figure{Failed: true}
+		return rivals[0], Figure{Failed: true}
 	}
 	figures := slice.Map(finished, func(r Result) *Figure { return new(m.figureOf(r, log)) })
 	figure := slices.MaxFunc(figures, m.order)
-	if figure.Missing {
-		return *figure
-	}
 	best := finished[slices.Index(figures, figure)]
+	if figure.Missing {
+		return best, *figure
+	}
 	var chosen []string
 	for _, s := range methodSettings(best.Cell) {
 		differs := func(r Result) bool { return !slices.Contains(methodSettings(r.Cell), s) }
@@ -108,7 +113,7 @@ func (m Metric) bestOf(rivals []Result, keys []string, log *testLog) Figure {
 	if len(rivals) > 1 {
 		figure.Chosen = cmp.Or(strings.Join(chosen, ", "), "default")
 	}
-	return *figure
+	return best, *figure
 }
 
 // fewerDims returns the dimensions that were used, if the setting asks for more than the data had. Otherwise it is 0.

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ type testsID struct {
 	tested int
 	digest uint64 // 0 if the run's predictions have been deleted
 }
+
+func (a testsID) mayEqual(b testsID) bool { return a == b || a == testsID{} || b == testsID{} }
 
 // identifyTests returns the ID of each split that some cell finished. The log may be nil.
 func identifyTests(results []Result, log *testLog) map[string]testsID {
@@ -47,11 +50,18 @@ func (r *Run) datasetPath() string { return r.setting("dataset") }
 // Two sets of images can have the same paths and labels, so they never share a column. A table of features
 // with the same tests as the column's is another description of the same images.
 func (c *sharedColumn) takes(e *entry) bool {
+	if c.runs[0].Heading != e.run.Heading {
+		return false
+	}
+	if e.run.Heading != "" { // A study has said that these are one dataset. A run that failed to start may not know its split.
+		sameSplit := c.Split == e.split || c.Split == "" || e.split == ""
+		return sameSplit && c.tests.mayEqual(e.tests)
+	}
 	if c.Split != e.split {
 		return false
 	}
 	if slices.ContainsFunc(c.runs, func(r *Run) bool { return r.datasetPath() == e.run.datasetPath() }) {
-		return c.tests == e.tests || c.tests == testsID{} || e.tests == testsID{}
+		return c.tests.mayEqual(e.tests)
 	}
 	return c.tests == e.tests && e.tests.digest != 0 && (e.run.ofFeatures() || c.images() == nil)
 }
@@ -72,9 +82,10 @@ func assignColumns(entries []*entry, all []*Run) (columns []*sharedColumn) {
 		place := slices.IndexFunc(columns, func(c *sharedColumn) bool { return c.takes(e) })
 		if place < 0 {
 			place = len(columns)
-			columns = append(columns, &sharedColumn{Column: Column{Split: e.split}})
+			columns = append(columns, new(sharedColumn))
 		}
 		e.column = columns[place]
+		e.column.Split = cmp.Or(e.column.Split, e.split)
 		e.column.runs = append(e.column.runs, e.run)
 		if e.tests != (testsID{}) {
 			e.column.tests = e.tests
@@ -82,6 +93,11 @@ func assignColumns(entries []*entry, all []*Run) (columns []*sharedColumn) {
 	}
 	for _, c := range columns {
 		c.Dataset = c.datasetHeading(all)
+	}
+	for _, same := range group.Items(columns, func(c *sharedColumn) string { return c.runs[0].Heading }) {
+		if len(same) == 1 && same[0].runs[0].Heading != "" {
+			same[0].Split = ""
+		}
 	}
 	heading := func(c *sharedColumn) Column { return c.Column }
 	lengthenAlike(columns, heading, func(c *sharedColumn, _ int) { c.Split += fmt.Sprintf(" (%d tests)", c.tests.tested) })
@@ -92,6 +108,9 @@ func assignColumns(entries []*entry, all []*Run) (columns []*sharedColumn) {
 // datasetHeading names the column's images. If it has only tables of their features, it gives the words that
 // start all their names, as lfw does lfw-small and lfw-large, or else all the names.
 func (c *sharedColumn) datasetHeading(all []*Run) string {
+	if heading := c.runs[0].Heading; heading != "" {
+		return heading
+	}
 	if r := c.images(); r != nil {
 		return datasetHeading(r, all)
 	}

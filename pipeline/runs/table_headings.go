@@ -54,8 +54,8 @@ var pathFolders = regexp.MustCompile(`(:path=)(?:[A-Za-z]:)?[^:]*[/\\]([^:/\\])`
 // shortPaths cuts each path in a SPEC down to its last part, which is the same from whatever folder a run was started.
 func shortPaths(spec string) string { return pathFolders.ReplaceAllString(spec, "$1$2") }
 
-// testHeading says how a cell was tested. A file of splits goes by its name alone.
-func (r *Run) testHeading(cell Cell) string {
+// TestOf says how a cell was tested. A file of splits goes by its name alone.
+func (r *Run) TestOf(cell Cell) string {
 	heading := shortPaths(cell.Split)
 	sharesHeading := func(other Result) bool { return other.Split != cell.Split && shortPaths(other.Split) == heading }
 	if slices.ContainsFunc(r.Results, sharesHeading) {
@@ -84,7 +84,8 @@ func datasetHeading(r *Run, all []*Run) string {
 func tellApart(entries []*entry, all []*Run) {
 	for _, e := range entries {
 		namesake := func(r *Run) bool { return r.Name == e.run.Name && r.datasetPath() != e.run.datasetPath() }
-		if e.run.ofFeatures() && e.column.hasSeveralDatasets() && (e.run.Name == "" || slices.ContainsFunc(e.column.runs, namesake)) {
+		isTable := e.run.ofFeatures() && e.run.Heading == ""
+		if isTable && e.column.hasSeveralDatasets() && (e.run.Name == "" || slices.ContainsFunc(e.column.runs, namesake)) {
 			e.label = datasetHeading(e.run, all) + ": " + strings.TrimPrefix(e.label, "table, ")
 		}
 	}

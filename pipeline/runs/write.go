@@ -3,6 +3,7 @@ package runs
 import (
 	"cmp"
 	"fmt"
+	"html"
 	"io"
 	"path/filepath"
 	"regexp"
@@ -31,12 +32,12 @@ func WriterFor(path string) (func(*Table, io.Writer) error, error) {
 
 // A style is how one format spells a figure.
 type style struct {
-	text              func(string) string // escapes what users wrote
-	bold              string              // a format with one %s
-	plusMinus, dagger string
+	text                    func(string) string // escapes what users wrote
+	bold                    string              // a format with one %s
+	plusMinus, dagger, star string
 }
 
-var plain = style{text: func(text string) string { return text }, bold: "%s", plusMinus: "±", dagger: "†"}
+var plain = style{text: func(text string) string { return text }, bold: "%s", plusMinus: "±", dagger: "†", star: "*"}
 
 // figure returns, for example, "75.5 ± 3.4 (28)†". With a single fold there is no spread.
 func (s style) figure(t *Table, f *Figure) string {
@@ -64,6 +65,9 @@ func (s style) figure(t *Table, f *Figure) string {
 	if f.Chosen != "" {
 		text += s.dagger
 	}
+	if f.Differs {
+		text += s.star
+	}
 	return text
 }
 
@@ -73,7 +77,7 @@ func (s style) row(t *Table, r Row) []string {
 
 // fields returns the table with one line of headings.
 func (s style) fields(t *Table) [][]string {
-	headings := slice.Map(t.Columns, func(c Column) string { return s.text(c.Dataset + ", " + c.Split) })
+	headings := slice.Map(t.Columns, func(c Column) string { return s.text(c.Heading()) })
 	rows := slice.Map(t.Rows, func(r Row) []string { return s.row(t, r) })
 	return append([][]string{append([]string{"method"}, headings...)}, rows...)
 }
@@ -107,6 +111,10 @@ func (s style) footnotes(t *Table, rows ...Row) (notes []string) {
 	}
 	if fewerDims {
 		notes = append(notes, "Where the data has fewer dimensions than were asked for, those used are in brackets.")
+	}
+	if t.Comparisons > 0 {
+		notes = append(notes, fmt.Sprintf("%s The accuracy differs from that of %s (paired test, p below 0.05/%d).",
+			s.star, s.text(t.Against), t.Comparisons))
 	}
 	return notes
 }
@@ -144,7 +152,7 @@ var markdownSigns = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$]")
 // WriteMarkdown writes the table as GitHub and Pandoc read it.
 func (t *Table) WriteMarkdown(w io.Writer) error {
 	markdown := plain
-	markdown.bold = "**%s**"
+	markdown.bold, markdown.star = "**%s**", `\*`
 	markdown.text = func(text string) string { return markdownSigns.ReplaceAllString(oneLine(text), `\$0`) }
 	rule := append([]string{"---"}, slices.Repeat([]string{"---:"}, len(t.Columns))...)
 	var text strings.Builder
@@ -154,6 +162,26 @@ func (t *Table) WriteMarkdown(w io.Writer) error {
 	for _, footnote := range markdown.footnotes(t, t.Rows...) {
 		fmt.Fprintf(&text, "\n%s\n", footnote)
 	}
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+// WriteHTML writes the table as a part of a page. Each figure links to the address that link gives it, unless that is empty.
+func (t *Table) WriteHTML(w io.Writer, link func(*Figure) string) error {
+	page := plain
+	page.bold, page.text = "<b>%s</b>", html.EscapeString
+	var text strings.Builder
+	fmt.Fprintf(&text, "<table>\n<tr><th>%s\n", strings.Join(page.fields(t)[0], `<th class="n">`))
+	for _, row := range t.Rows {
+		fields := page.row(t, row)
+		for i, f := range row.Figures {
+			if f != nil && link(f) != "" {
+				fields[1+i] = fmt.Sprintf(`<a href="%s">%s</a>`, html.EscapeString(link(f)), fields[1+i])
+			}
+		}
+		fmt.Fprintf(&text, "<tr><td>%s\n", strings.Join(fields, `<td class="n">`))
+	}
+	fmt.Fprintf(&text, "</table>\n<p class=\"dim\">%s</p>\n", strings.Join(page.footnotes(t, t.Rows...), "<br>"))
 	_, err := io.WriteString(w, text.String())
 	return err
 }

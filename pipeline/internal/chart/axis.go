@@ -1,7 +1,9 @@
 package chart
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/plot"
@@ -25,6 +27,31 @@ type Axis struct {
 	Percent  bool     // the values are fractions, shown as percentages
 	Min, Max float64  // if equal, the axis fits the data
 	Names    []string // if set, the axis is categorical: value i stands for Names[i]
+}
+
+// AxisFor chooses an axis that spreads out the values, and gives each its place on it. Numbers that crowd
+// at the low end get a log scale. Words, and crowded numbers that include 0, get equal steps.
+func AxisFor(values []string) (axis Axis, positions map[string]float64) {
+	positions = map[string]float64{}
+	for _, v := range values {
+		if number, err := strconv.ParseFloat(v, 64); err == nil && math.Abs(number) <= math.MaxFloat64 {
+			positions[v] = number
+		}
+	}
+	if n := len(values); len(positions) == n {
+		slices.SortFunc(values, func(a, b string) int { return cmp.Compare(positions[a], positions[b]) })
+		low, median, high := positions[values[0]], (positions[values[(n-1)/2]]+positions[values[n/2]])/2, positions[values[n-1]]
+		if median-low >= 0.15*(high-low) {
+			return Axis{}, positions
+		}
+		if low > 0 {
+			return Axis{Scale: Log}, positions
+		}
+	}
+	for i, v := range values {
+		positions[v] = float64(i)
+	}
+	return Axis{Names: values}, positions
 }
 
 // position returns where v lies on the scale. gonum/plot sees positions only, on linear axes.

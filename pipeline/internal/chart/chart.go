@@ -1,6 +1,6 @@
-// Package chart draws small SVG figures with gonum/plot.
+// Package chart draws small figures with gonum/plot, as SVG and as PDF.
 //
-// A figure's bytes serve both as a file and inline in an HTML page. Its background is clear, its text
+// An SVG's bytes serve both as a file and inline in an HTML page. Its background is clear, its text
 // takes the page's fill colour, and its other colours show on light and dark alike. Any data and any text are safe:
 // values that are not numbers are left out, and labels are escaped and shortened to fit.
 package chart
@@ -29,8 +29,12 @@ var (
 		{0xE6, 0x9F, 0x00, 0xFF}, {0x56, 0xB4, 0xE9, 0xFF}, {0x80, 0x80, 0x80, 0xFF},
 	}
 	// Dashes and marks tell series apart in black and white, and where they overlap.
-	dashes = [...][]vg.Length{nil, {6, 2.5}, {1.5, 2}, {7, 2, 1.5, 2}}
-	marks  = [...]draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}}
+	// The three lists' lengths share no factor, so no two of the first 40 series have both the same dashes and the same mark.
+	dashes = [...][]vg.Length{nil, {6, 2.5}, {1.5, 2}, {7, 2, 1.5, 2}, {3.5, 3.5}}
+	marks  = [...]draw.GlyphDrawer{
+		draw.CircleGlyph{}, draw.SquareGlyph{}, draw.PyramidGlyph{}, draw.CrossGlyph{},
+		draw.RingGlyph{}, draw.BoxGlyph{}, draw.TriangleGlyph{}, draw.PlusGlyph{},
+	}
 
 	axisLine = draw.LineStyle{Color: color.Gray{Y: 0x88}, Width: 0.6}
 	gridLine = draw.LineStyle{Color: color.NRGBA{0x88, 0x88, 0x88, 0x40}, Width: 0.5}

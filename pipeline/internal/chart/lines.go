@@ -6,8 +6,11 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"example.com/runpipe/internal/slice"
 )
 
 // Lines is a figure of curves, with its legend below them.
@@ -15,7 +18,7 @@ type Lines struct {
 	Title  string // for screen readers and file browsers; a caption is the caller's to set
 	X, Y   Axis
 	Series []Series
-	Marks  bool // mark each point, where they are few enough
+	Marks  bool // mark each point or, where they are many, some of them
 }
 
 // Series is one curve. Its slices are of one length.
@@ -28,26 +31,24 @@ type Series struct {
 const (
 	plotHeight  vg.Length = 240
 	legendPitch vg.Length = 15
-	maxMarks              = 24
+	maxMarks              = 12
 )
 
 // SVG draws the figure.
 func (f Lines) SVG() []byte {
+	height, paint := f.layOut()
+	return render(f.Title, height, paint)
+}
+
+// layOut returns the figure's height, and the function that draws it.
+func (f Lines) layOut() (vg.Length, func(draw.Canvas)) {
 	var xs, ys [][]float64
-	legend := plot.NewLegend()
-	restyle(&legend.TextStyle)
-	legend.Top, legend.Left, legend.YPosition = true, true, draw.PosCenter
-	legend.ThumbnailWidth, legend.Padding = 26, legendPitch-legend.TextStyle.Rectangle("").Max.Y
-	var legendHeight vg.Length
 	pens := make([]pen, len(f.Series))
 	for i, s := range f.Series {
 		xs, ys = append(xs, s.X), append(ys, s.Y, s.Low, s.High)
-		pens[i] = newPen(i, f.Marks && len(s.X) <= maxMarks || len(s.X) == 1)
-		if s.Name != "" {
-			legend.Add(shorten(s.Name, width-legend.ThumbnailWidth-5*margin), pens[i])
-			legendHeight += legendPitch
-		}
+		pens[i] = newPen(i, f.Marks || len(s.X) == 1)
 	}
+	legendHeight, drawLegend := f.legend(pens)
 	x, y := f.X.fit(xs...), f.Y.fit(ys...)
 	p := newPlot(x, y, plotHeight)
 	p.Add(layer(func(c draw.Canvas, p *plot.Plot) {
@@ -70,10 +71,34 @@ func (f Lines) SVG() []byte {
 			pens[i].stroke(&c, trace(s.X, s.Y))
 		}
 	}))
-	return render(f.Title, plotHeight+legendHeight+2*margin, func(c draw.Canvas) {
+	return plotHeight + legendHeight + 2*margin, func(c draw.Canvas) {
 		p.Draw(draw.Crop(c, 0, 0, legendHeight+margin, 0))
-		legend.Draw(draw.Crop(c, margin, 0, 0, -plotHeight))
-	})
+		drawLegend(draw.Crop(c, margin, 0, 0, -plotHeight))
+	}
+}
+
+// legend lays the series' names out in as many columns as fit. It returns their height, and the function that draws them.
+func (f Lines) legend(pens []pen) (vg.Length, func(draw.Canvas)) {
+	const sample, room vg.Length = 30, width - 3*margin
+	named := slice.Where(f.Series, func(s Series) bool { return s.Name != "" })
+	names := slice.Map(named, func(i int) string { return shorten(f.Series[i].Name, room-sample-2*margin) })
+	var pitch vg.Length = sample
+	for _, name := range names {
+		pitch = max(pitch, sample+textWidth(name)+4*margin)
+	}
+	columns := max(1, int(room/pitch))
+	rows := (len(names) + columns - 1) / columns
+	return vg.Length(rows) * legendPitch, func(c draw.Canvas) {
+		label := text.Style{YAlign: draw.YCenter}
+		restyle(&label)
+		for i, name := range names {
+			at := vg.Point{X: c.Min.X + vg.Length(i/rows)*pitch, Y: c.Max.Y - (vg.Length(i%rows)+0.5)*legendPitch}
+			own := pens[named[i]]
+			c.StrokeLine2(own.line, at.X, at.Y, at.X+sample, at.Y)
+			c.DrawGlyph(own.mark, vg.Point{X: at.X + sample/2, Y: at.Y})
+			c.FillText(label, vg.Point{X: at.X + sample + margin, Y: at.Y + 2}, name)
+		}
+	}
 }
 
 // simplify drops the points that lie too near the one before to be seen.
@@ -90,17 +115,19 @@ func simplify(points []vg.Point) []vg.Point {
 
 // A pen is the look of one series.
 type pen struct {
-	line draw.LineStyle
-	mark draw.GlyphStyle
-	band color.Color
+	line  draw.LineStyle
+	mark  draw.GlyphStyle
+	band  color.Color
+	phase vg.Length // from 0 to 1
 }
 
 func newPen(i int, marked bool) pen {
 	ink := palette[i%len(palette)]
 	p := pen{line: draw.LineStyle{Color: ink, Width: 1.6, Dashes: dashes[i%len(dashes)]}}
 	if marked {
-		p.mark = draw.GlyphStyle{Color: ink, Radius: 2.6, Shape: marks[i%len(marks)]}
+		p.mark = draw.GlyphStyle{Color: ink, Radius: 3, Shape: marks[i%len(marks)]}
 	}
+	p.phase = vg.Length(i*3%len(marks)) / vg.Length(len(marks))
 	ink.A = 0x24
 	p.band = ink
 	return p
@@ -110,16 +137,16 @@ func (p pen) shade(c *draw.Canvas, outline []vg.Point) {
 	c.FillPolygon(p.band, c.ClipPolygonXY(outline))
 }
 
+// stroke draws a curve. Of many points it marks only some, a little way apart. Each pen starts
+// at another place, so that curves that lie on each other still show their own marks.
 func (p pen) stroke(c *draw.Canvas, points []vg.Point) {
+	const spacing vg.Length = 44
 	c.StrokeLines(p.line, c.ClipLinesXY(points)...)
+	next := c.Min.X + spacing*p.phase
 	for _, at := range points {
-		c.DrawGlyph(p.mark, at)
+		if len(points) <= maxMarks || at.X >= next && c.Contains(at) {
+			c.DrawGlyph(p.mark, at)
+			next = at.X + spacing
+		}
 	}
-}
-
-// Thumbnail draws the pen's sample in the legend.
-func (p pen) Thumbnail(c *draw.Canvas) {
-	middle := c.Center()
-	c.StrokeLine2(p.line, c.Min.X, middle.Y, c.Max.X-margin, middle.Y)
-	c.DrawGlyph(p.mark, vg.Point{X: middle.X - margin/2, Y: middle.Y})
 }

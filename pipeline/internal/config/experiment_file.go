@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -27,50 +28,111 @@ const (
 	maxExperimentBytes = 16 << 20
 )
 
-// Read reads a TOML file whose keys are "dataset" and the flags' names.
-// Paths in it are relative to the file.
-func Read(path string) (Experiment, error) {
-	file, err := os.Open(path)
+// Read reads a TOML file whose keys are "dataset" and the flags' names. Paths in it are relative to the file.
+func Read(path string) (Experiment, error) { return ReadOn(path, "") }
+
+// ReadOn is [Read] with another dataset in place of the file's, unless that is empty.
+func ReadOn(path, dataset string) (Experiment, error) {
+	text, err := readText(path)
 	if err != nil {
 		return Experiment{}, fmt.Errorf("cannot read the experiment: %w; check the path", err)
 	}
-	defer file.Close()
-	text := transform.NewReader(io.LimitReader(file, maxExperimentBytes), unicode.BOMOverride(transform.Nop))
-	e, err := Decode(text)
+	e, err := Decode(bytes.NewReader(text))
 	if err != nil {
 		return Experiment{}, Usagef("%s: %w", path, err)
 	}
-	return e.mapPaths(func(p string) string {
-		if filepath.IsAbs(p) {
-			return p
+	e = e.relativeTo(path).onDataset(dataset)
+	if e.Dataset == "" {
+		return Experiment{}, Usagef("%s: %w", path, errNoDataset)
+	}
+	return e, nil
+}
+
+var errNoDataset = errors.New(`it names no dataset; add a line such as dataset = "faces", or give --dataset`)
+
+// readText returns a file as UTF-8, without a byte order mark.
+func readText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(transform.NewReader(io.LimitReader(file, maxExperimentBytes), unicode.BOMOverride(transform.Nop)))
+}
+
+// relativeTo returns e with its paths taken to start from the folder of a file.
+func (e Experiment) relativeTo(file string) Experiment {
+	return e.mapPaths(func(path string) string {
+		if filepath.IsAbs(path) {
+			return path
 		}
-		return filepath.Join(filepath.Dir(path), filepath.FromSlash(p))
-	}), nil
+		return filepath.Join(filepath.Dir(file), filepath.FromSlash(path))
+	})
+}
+
+// onDataset returns e on another copy of its dataset, unless that is empty. The inputs that lie inside the dataset go along,
+// and so do those that should lie beside it and are not there, such as the splits that came with a .mat file.
+func (e Experiment) onDataset(dataset string) Experiment {
+	if dataset == "" {
+		return e
+	}
+	moved := e.mapPaths(func(path string) string {
+		if inside, err := filepath.Rel(e.Dataset, path); e.Dataset != "" && err == nil && filepath.IsLocal(inside) {
+			return filepath.Join(dataset, inside)
+		}
+		_, missing := os.Stat(path)
+		if beside, err := filepath.Rel(filepath.Dir(e.Dataset), path); missing != nil && err == nil && filepath.IsLocal(beside) {
+			return filepath.Join(dataset, "..", beside)
+		}
+		return path
+	})
+	moved.Dataset, moved.Artifacts, moved.Out = dataset, e.Artifacts, e.Out
+	return moved
+}
+
+// ReplacedBy lists the settings that take the place of one from further out, besides itself:
+// flags take that of a file's keys, and a study's entry that of its top level.
+var ReplacedBy = map[string][]string{
+	"split": {"train", "gallery", "test"},
+	"train": {"split"}, "gallery": {"split"}, "test": {"split"},
+	"size": {"recipe"}, "prep": {"recipe"}, "project": {"recipe"}, "fit": {"recipe"},
 }
 
 // Decode reads the text of an experiment file, and leaves its paths as they are.
-func Decode(r io.Reader) (e Experiment, err error) {
+func Decode(r io.Reader) (Experiment, error) {
 	text, err := io.ReadAll(r)
 	if err != nil {
-		return e, err
+		return Experiment{}, err
 	}
-	var values map[string]any
+	values, err := decodeKeys(text)
+	if err != nil {
+		return Experiment{}, err
+	}
+	if values["methods"] != nil {
+		return Experiment{}, errors.New("it is a study, since it has [[methods]]; give it to `runpipe study`")
+	}
+	return fromKeys(values, commentedDefaults(string(text)))
+}
+
+// decodeKeys parses the text of an experiment or a study.
+func decodeKeys(text []byte) (values map[string]any, err error) {
 	if err := toml.Unmarshal(text, &values); err != nil {
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := at.Position()
-			return e, fmt.Errorf(`line %d: %w; write key = "value", with 'single quotes' round text that holds backslashes`, line, err)
+			return nil, fmt.Errorf(`line %d: %w; write key = "value", with 'single quotes' round text that holds backslashes`, line, err)
 		}
-		return e, err
+		return nil, err
 	}
 	if format, ok := values["format"].(int64); ok && format > experimentFormat {
-		return e, fmt.Errorf("it has format %d and this runpipe reads up to %d; upgrade runpipe", format, experimentFormat)
+		return nil, fmt.Errorf("it has format %d and this runpipe reads up to %d; upgrade runpipe", format, experimentFormat)
 	}
-	defaults, encoded := commentedDefaults(string(text)), false
-	fields := map[string]any{"dataset": &e.Dataset, "format": new(int), "defaults": &defaults, encodedKey: &encoded}
-	for _, s := range e.Settings() {
-		fields[s.Name] = s.Field
-	}
-	if err := assignAll(fields, values); err != nil {
+	return values, nil
+}
+
+// fromKeys returns the experiment that some keys describe. The defaults hold unless the keys have their own.
+func fromKeys(values map[string]any, defaults []string) (e Experiment, err error) {
+	encoded := false
+	if err := assignAll(e.fields(map[string]any{"defaults": &defaults, encodedKey: &encoded}), values); err != nil {
 		return e, err
 	}
 	if encoded {
@@ -78,18 +140,28 @@ func Decode(r io.Reader) (e Experiment, err error) {
 			return e, err
 		}
 	}
-	if e.Dataset == "" {
-		return e, errors.New(`it names no dataset; add a line such as dataset = "faces"`)
-	}
 	err = e.pinDefaults(defaults)
 	return e, err
 }
 
-// assignAll stores each value of a file in the field that its key names. A key may have _ in place of -.
+// fields returns the field that each key of an experiment file goes to, with some that replace or join e's own.
+func (e *Experiment) fields(others map[string]any) map[string]any {
+	fields := map[string]any{"dataset": &e.Dataset, "format": new(int), "defaults": new([]string)}
+	for _, s := range e.Settings() {
+		fields[s.Name] = s.Field
+	}
+	maps.Copy(fields, others)
+	return fields
+}
+
+// keyName returns the name of a key, which may be written with _ in place of -.
+func keyName(key string) string { return strings.ReplaceAll(key, "_", "-") }
+
+// assignAll stores each value of a file in the field that its key names.
 func assignAll(fields, values map[string]any) error {
 	spellings := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		name := strings.ReplaceAll(key, "_", "-")
+		name := keyName(key)
 		if other, twice := spellings[name]; twice {
 			return fmt.Errorf("%s and %s are one key, given twice; keep one", other, key)
 		}

@@ -33,8 +33,9 @@ const pageName = "report.html"
 var (
 	//go:embed page.html
 	pageSource string
+	// Style is the style sheet of every page.
 	//go:embed page.css
-	styleSheet string
+	Style string
 )
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
@@ -98,7 +99,7 @@ type page struct {
 }
 
 func newPage(run *Run) *page {
-	p := &page{Run: run, Style: template.CSS(styleSheet)}
+	p := &page{Run: run, Style: template.CSS(Style)}
 	splits := listOf(bySplit(run.Cells), maxSplits)
 	p.Rankings.More = splits.More
 	for n, s := range splits.Items {

@@ -172,7 +172,7 @@ func TestSweepAxis(t *testing.T) {
 		"auto 0.5 0": {Names: []string{"auto", "0.5", "0"}},
 		"92x112 6x7": {Names: []string{"92x112", "6x7"}},
 	} {
-		if got, _ := sweepAxis(strings.Fields(values)); !cmp.Equal(got, want) {
+		if got, _ := chart.AxisFor(strings.Fields(values)); !cmp.Equal(got, want) {
 			t.Errorf("%s: got %+v, want %+v", values, got, want)
 		}
 	}

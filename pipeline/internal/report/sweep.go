@@ -2,9 +2,7 @@ package report
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/runpipe/internal/group"
@@ -114,7 +112,7 @@ func bestLines(lines [][]stop) [][]stop {
 }
 
 func sweepChart(lines [][]stop, manySplits bool) chart.Lines {
-	x, positions := sweepAxis(slice.Distinct(slice.Map(slices.Concat(lines...), stop.value)))
+	x, positions := chart.AxisFor(slice.Distinct(slice.Map(slices.Concat(lines...), stop.value)))
 	x.Label = lines[0][0].axis()
 	figure := chart.Lines{Title: "Accuracy against " + x.Label, X: x, Y: chart.Axis{Label: "accuracy", Percent: true}, Marks: true}
 	for _, line := range lines {
@@ -129,29 +127,4 @@ func sweepChart(lines [][]stop, manySplits bool) chart.Lines {
 		figure.Series = append(figure.Series, series)
 	}
 	return figure
-}
-
-// sweepAxis chooses an axis that spreads out the values, and gives each its place on it. Numbers that crowd
-// at the low end get a log scale. Words, and crowded numbers that include 0, get equal steps.
-func sweepAxis(values []string) (axis chart.Axis, positions map[string]float64) {
-	positions = map[string]float64{}
-	for _, v := range values {
-		if number, err := strconv.ParseFloat(v, 64); err == nil && math.Abs(number) <= math.MaxFloat64 {
-			positions[v] = number
-		}
-	}
-	if n := len(values); len(positions) == n {
-		slices.SortFunc(values, func(a, b string) int { return cmp.Compare(positions[a], positions[b]) })
-		low, median, high := positions[values[0]], (positions[values[(n-1)/2]]+positions[values[n/2]])/2, positions[values[n-1]]
-		if median-low >= 0.15*(high-low) {
-			return chart.Axis{}, positions
-		}
-		if low > 0 {
-			return chart.Axis{Scale: chart.Log}, positions
-		}
-	}
-	for i, v := range values {
-		positions[v] = float64(i)
-	}
-	return chart.Axis{Names: values}, positions
 }

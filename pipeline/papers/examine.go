@@ -21,48 +21,48 @@ import (
 	"example.com/runpipe/stages/score"
 )
 
-// studyVersion goes into the cache key. Raise it when [examine] would give another answer.
-const studyVersion = "1"
+// examinationVersion goes into the cache key. Raise it when [examine] would give another answer.
+const examinationVersion = "1"
 
-// study is the measurements that are not accuracies. It is made on the first fold.
-type study struct {
+// examination is the measurements that are not accuracies. It is made on the first fold.
+type examination struct {
 	ORL      bool
 	Swap     swap
 	Criteria []criterion
 }
 
-// sample is what the study looks at: the first fold of an experiment, at its first size.
+// sample is what the examination looks at: the first fold of an experiment, at its first size.
 type sample struct {
 	Index  *stages.Index
 	Pixels *stages.Features
 	stages.Fold
 }
 
-// runStudy makes the study on e's images, as a step of the score stage in e's cache.
+// examineFirstFold makes the examination on e's images, as a step of the score stage in e's cache.
 // It also starts the reproduction, whose folder is not yet made.
-func runStudy(ctx context.Context, e pipeline.Experiment) (*Reproduction, study, error) {
+func examineFirstFold(ctx context.Context, e pipeline.Experiment) (*Reproduction, examination, error) {
 	ctx, p, err := plan.Start(ctx, config.Experiment(e), plan.Access{})
 	if err != nil {
-		return nil, study{}, err
+		return nil, examination{}, err
 	}
 	defer p.Close()
 	in, folds := p.Inputs[0], p.Folds()
-	s := step.Step[study]{
+	s := step.Step[examination]{
 		Cache: p.Cache, Stage: step.Score, Label: in.Label() + " papers",
-		Key: store.NewKey("papers' study, version "+studyVersion, "input "+in.Key.String(), folds[0].ID()),
-		Compute: func(ctx context.Context) (study, error) {
+		Key: store.NewKey("papers' study, version "+examinationVersion, "input "+in.Key.String(), folds[0].ID()),
+		Compute: func(ctx context.Context) (examination, error) {
 			pixels, err := in.Rows(ctx)
 			if err != nil {
-				return study{}, err
+				return examination{}, err
 			}
 			return examine(ctx, sample{p.Index(), pixels, folds[0].Fold})
 		},
-		Form: &step.Form[study]{
-			Encode: func(found study) []byte {
+		Form: &step.Form[examination]{
+			Encode: func(found examination) []byte {
 				entry, _ := json.Marshal(found) // an empty entry is computed again
 				return entry
 			},
-			Decode: func(_ context.Context, entry []byte) (found study, err error) {
+			Decode: func(_ context.Context, entry []byte) (found examination, err error) {
 				err = json.Unmarshal(entry, &found)
 				return found, err
 			},
@@ -75,7 +75,7 @@ func runStudy(ctx context.Context, e pipeline.Experiment) (*Reproduction, study,
 	}, found, err
 }
 
-func examine(ctx context.Context, s sample) (found study, err error) {
+func examine(ctx context.Context, s sample) (found examination, err error) {
 	if found.ORL, err = isORL(s); err != nil {
 		return found, err
 	}

@@ -1,0 +1,45 @@
+package runs
+
+import (
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
+
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/stages/score"
+)
+
+// This file is --against: a [Table] marks the figures that differ from one method's, by the test of [Compare].
+
+// markDifferences tests each figure against the best one of t.Against in its column.
+func (t *Table) markDifferences(m Metric, entries []*entry) error {
+	isAgainst := func(e *entry) bool { return e.label == t.Against || e.run.Name == t.Against }
+	if !slices.ContainsFunc(entries, isAgainst) {
+		labels := slice.Map(t.Rows, func(r Row) string { return r.Label })
+		return config.Usagef("--against %s names no row; they are %s", t.Against, english.WordSeries(labels, "and"))
+	}
+	var tested []*entry
+	testable := slice.Filter(entries, func(e *entry) bool { return e.hasValue() && e.log != nil && e.log.cells[e.cell] != nil })
+	for _, column := range group.Items(testable, func(e *entry) *sharedColumn { return e.column }) {
+		own := slice.Filter(column, isAgainst)
+		if len(own) == 0 {
+			continue
+		}
+		base := slices.MaxFunc(own, func(a, b *entry) int { return m.order(&a.Figure, &b.Figure) })
+		others := slice.Filter(column, func(e *entry) bool { return e != base })
+		for _, ofRun := range group.Items(others, func(e *entry) *testLog { return e.log }) {
+			both := newPairing(base.log, ofRun[0].log)
+			for _, e := range ofRun {
+				e.PValue = new(both.compare(base.cell, e.cell).PValue)
+			}
+		}
+		tested = append(tested, others...)
+	}
+	t.Comparisons = len(tested)
+	for _, e := range tested {
+		e.Differs = score.Verdict(*e.PValue, t.Comparisons) == "worse"
+	}
+	return nil
+}
