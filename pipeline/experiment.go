@@ -28,6 +28,7 @@ type Experiment struct {
 	Tag         []string // NAME=REGEX, for a column that is taken from the paths
 	Features    string   // the column of a table's features or pictures
 	LabelColumn string   // the column of a table's or a list's labels
+	Template    string   // COLUMN:media=COLUMN:weight=COLUMN, which pools a table's rows
 	Shape       string   // WxH, to read a table's rows as images
 	MinPerClass int      // classes with fewer images are left out
 	SkipBad     bool     // leaves out files that cannot be read

@@ -86,9 +86,10 @@ func (x *exporter) scorePairs(ctx context.Context, m plan.Fitted, f *plan.Fold, 
 	n := len(f.Pairs)
 	first, second, same := make([]int32, n), make([]int32, n), make([]bool, n)
 	for i, pair := range f.Pairs {
-		first[i], second[i], same[i] = int32(pair.A), int32(pair.B), pair.Same
+		places := x.Index().PathsOf(pair)
+		first[i], second[i], same[i] = places[0], places[1], pair.Same
 	}
-	paths := x.Index().Paths
+	paths := x.Index().PairPaths()
 	return emit(first, table.TextsAt(paths, first), table.TextsAt(paths, second), table.Bools(same), table.Float64s(scores.Row(0)))
 }
 

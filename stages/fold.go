@@ -24,6 +24,9 @@ type Fold struct {
 type Pair struct {
 	A, B int
 	Same bool
+	// Absent is 0 unless the dataset lacks one of the two images, or both. Then A and B are only stand-ins,
+	// the pair is rejected at any threshold, and [Index.PathsOf] finds the images' own paths by this number.
+	Absent int32
 }
 
 // Enrolled returns the rows with which the test images are compared.

@@ -23,7 +23,7 @@ const (
 type Index struct {
 	Classes []string
 	Paths   []string // as a list or a table writes them, or else relative to the dataset's root, with forward slashes
-	Labels  []int    // into Classes; never decreasing
+	Labels  []int    // into Classes; never decreasing, unless they were inferred from pairs, with which nothing is learned
 	Roles   []Role   // nil unless the dataset has train and test folders, or a column of roles
 	// Relative is the paths from the deepest folder that holds all of a list's images, with forward
 	// slashes. It is nil if Paths are so already. Use [Index.RelativePaths].
@@ -42,6 +42,8 @@ type Index struct {
 	// FileOrder is a table's paths in the order of its own rows, with those that were left out.
 	// Published splits number the rows so. It is nil unless the dataset is a table of numbers.
 	FileOrder []string
+	// AbsentPairs holds two paths for each listed pair that lacks an image. See [Pair.Absent].
+	AbsentPairs []string
 }
 
 // Column is one fact about every image, as text. It has a value for each row of the [Index].
@@ -57,6 +59,18 @@ func (c Column) Pick(rows []int) Column { return Column{c.Name, slice.Pick(c.Val
 
 // Len returns the number of images.
 func (x *Index) Len() int { return len(x.Paths) }
+
+// PairPaths returns all the paths that a pair may name.
+func (x *Index) PairPaths() []string { return slices.Concat(x.Paths, x.AbsentPairs) }
+
+// PathsOf returns the places of a pair's two images in [Index.PairPaths].
+func (x *Index) PathsOf(pair Pair) [2]int32 {
+	if pair.Absent == 0 {
+		return [2]int32{int32(pair.A), int32(pair.B)}
+	}
+	end := int32(x.Len()) + 2*pair.Absent
+	return [2]int32{end - 2, end - 1}
+}
 
 // RelativePaths returns the paths that patterns are matched with, and folders are taken from.
 func (x *Index) RelativePaths() []string {

@@ -3,6 +3,7 @@ package fit
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"example.com/runpipe/internal/linalg"
@@ -30,13 +31,22 @@ func CheckPairs(s stages.Spec) error {
 // PairScores returns a row for each variant, with a score for each pair of p's rows. It is the score that A would get
 // for a class of which only B was enrolled. The problem is as for [Model.Scores]. Time and memory grow with the pairs alone.
 func (m *Model) PairScores(ctx context.Context, p *Problem, pairs []stages.Pair, variants []stages.Spec) (stages.Matrix, error) {
-	rows, places := distinctRows(pairs)
+	count, _ := p.Features.Shape()
+	firsts, seconds, err := sidesOf(pairs, count)
+	if err != nil {
+		return stages.Matrix{}, err
+	}
+	rows := slice.Distinct(slices.Concat(firsts, seconds))
 	if err := m.acceptsFor(ctx, CheckPairs, p, rows, variants...); err != nil || len(variants) == 0 {
 		return stages.Matrix{}, err
 	}
+	if m.Spec.Name() == cosineName && len(pairs) > len(firsts)*len(seconds)/productsPerComparison && p.Features.Zero() == nil {
+		if scores, ok, err := cosinesByProducts(ctx, p.Features, pairs, firsts, seconds, len(variants)); ok || err != nil {
+			return scores, err
+		}
+	}
 	comparisons := make([]Comparison, len(variants))
 	for v, variant := range variants {
-		var err error
 		if comparisons[v], err = methodOf(m.Spec).Compare(ctx, m, p, rows, variant); err != nil {
 			return stages.Matrix{}, err
 		}
@@ -49,25 +59,68 @@ func (m *Model) PairScores(ctx context.Context, p *Problem, pairs []stages.Pair,
 	if err != nil {
 		return stages.Matrix{}, err
 	}
+	placeOf := placesOf(rows)
+	places := slice.Map(pairs, func(pair stages.Pair) stages.Pair { return stages.Pair{A: placeOf[pair.A], B: placeOf[pair.B]} })
 	return comparePairs(ctx, stages.FromMatrix(points), places, comparisons, dims)
 }
 
-// distinctRows returns the rows that the pairs name, and the same pairs as places in that list.
-func distinctRows(pairs []stages.Pair) (rows []int, places []stages.Pair) {
-	known := map[int]int{}
-	place := func(row int) int {
-		at, seen := known[row]
-		if !seen {
-			at, rows = len(rows), append(rows, row)
-			known[row] = at
+// sidesOf returns the rows that are the first of some pair, and those that are the second, in rising order.
+func sidesOf(pairs []stages.Pair, count int) (firsts, seconds []int, err error) {
+	isFirst, isSecond := make([]bool, count), make([]bool, count)
+	for _, pair := range pairs {
+		if min(pair.A, pair.B) < 0 || max(pair.A, pair.B) >= count {
+			return nil, nil, fmt.Errorf("the pair of rows %d and %d is not within the %d rows of the features", pair.A, pair.B, count)
 		}
-		return at
+		isFirst[pair.A], isSecond[pair.B] = true, true
 	}
-	places = make([]stages.Pair, len(pairs))
-	for i, pair := range pairs {
-		places[i] = stages.Pair{A: place(pair.A), B: place(pair.B)}
+	isSet := func(set bool) bool { return set }
+	return slice.Where(isFirst, isSet), slice.Where(isSecond, isSet), nil
+}
+
+// placesOf returns, for each of some rows, its place among them.
+func placesOf(rows []int) []int {
+	placeOf := make([]int, slices.Max(append(slices.Clip(rows), 0))+1)
+	for place, row := range rows {
+		placeOf[row] = place
 	}
-	return rows, places
+	return placeOf
+}
+
+// productsPerComparison is about how many inner products a matrix product gives in the time that one pair takes alone.
+const productsPerComparison = 16
+
+// cosinesByProducts scores pairs that fill much of the grid of firsts and seconds, by multiplying a band of that grid at a time.
+// It is not ok if a row is zero, or so long or short that its square loses digits.
+func cosinesByProducts(
+	ctx context.Context, x *stages.Features, pairs []stages.Pair, firsts, seconds []int, variants int,
+) (scores stages.Matrix, ok bool, err error) {
+	const valuesPerBand, leastSquare = 1 << 22, 1e-200
+	count, _ := x.Shape()
+	rows, inverseLength := slices.Concat(firsts, seconds), make([]float64, count)
+	squares, err := x.SquaredNorms(ctx, rows)
+	for i, square := range squares {
+		if err != nil || !(square > leastSquare && square < 1/leastSquare) {
+			return scores, false, err
+		}
+		inverseLength[rows[i]] = 1 / math.Sqrt(square)
+	}
+	scores, order := linalg.New(variants, len(pairs)), byFirstRow(pairs, count)
+	cosines, rowOf, columnOf := scores.Row(0), placesOf(firsts), placesOf(seconds)
+	products := linalg.New(min(len(firsts), max(valuesPerBand/len(seconds), 1)), len(seconds))
+	for band := range slices.Chunk(firsts, products.Rows) {
+		if err := x.Dot(ctx, band, seconds, products.RowRange(0, len(band))); err != nil {
+			return scores, false, err
+		}
+		top := rowOf[band[0]]
+		for ; len(order) > 0 && pairs[order[0]].A <= band[len(band)-1]; order = order[1:] {
+			pair := pairs[order[0]]
+			cosines[order[0]] = products.At(rowOf[pair.A]-top, columnOf[pair.B]) * (inverseLength[pair.A] * inverseLength[pair.B])
+		}
+	}
+	for v := 1; v < variants; v++ {
+		copy(scores.Row(v), cosines)
+	}
+	return scores, true, nil
 }
 
 // comparePairs gives comparison v the first dims[v] columns of each pair of x's rows.
@@ -82,7 +135,7 @@ func comparePairs(ctx context.Context, x *stages.Features, pairs []stages.Pair, 
 			if i == 0 || pairs[at].A != pairs[order[lo+i-1]].A {
 				rows, pairAt = append(rows, pairs[at].A), append(pairAt, isFirst)
 			}
-			rows, pairAt = append(rows, pairs[at].B), append(pairAt, at)
+			rows, pairAt = append(rows, pairs[at].B), append(pairAt, int(at))
 		}
 		scratch := linalg.New(3, cols)
 		first, a, b := scratch.Row(0), scratch.Row(1), scratch.Row(2)
@@ -101,7 +154,7 @@ func comparePairs(ctx context.Context, x *stages.Features, pairs []stages.Pair, 
 }
 
 // byFirstRow returns the places of the pairs in the order of their first rows, which are all below count. It is a counting sort.
-func byFirstRow(pairs []stages.Pair, count int) []int {
+func byFirstRow(pairs []stages.Pair, count int) []int32 {
 	next := make([]int, count+1)
 	for _, pair := range pairs {
 		next[pair.A+1]++
@@ -109,9 +162,9 @@ func byFirstRow(pairs []stages.Pair, count int) []int {
 	for row := range count {
 		next[row+1] += next[row]
 	}
-	order := make([]int, len(pairs))
+	order := make([]int32, len(pairs))
 	for place, pair := range pairs {
-		order[next[pair.A]] = place
+		order[next[pair.A]] = int32(place)
 		next[pair.A]++
 	}
 	return order

@@ -21,6 +21,7 @@ type Dataset struct {
 	// White is the sample that means white in the 16-bit files, if their values have fewer bits, and otherwise 0.
 	// Pixels are to be read through [Whiten].
 	White      int
+	Templates  [][]Share    // for each row, the rows of the table that it sums; nil unless they were pooled
 	Faces      []align.Face // for each row; nil unless the images were aligned
 	Skipped    []Skip       // in natural order
 	Bad        []Skip       // those of the Skipped that could not be used

@@ -28,14 +28,14 @@ func furtherColumns(list *listfile.List, headings []string, labels int) []stages
 }
 
 // gatherColumns puts the columns of a list or a table, which follow its rows, in the order of s.Files.
-// Then it adds those of --meta and --tag, and takes the roles from a column of them.
-func (s *builder) gatherColumns() error {
+// Then it adds those of the given files of --meta, and of --tag.
+func (s *builder) gatherColumns(metas []meta) error {
 	for i, c := range s.Columns {
 		s.Columns[i].Values = slice.Map(s.Files, func(f File) string { return c.Values[f.row] })
 	}
-	for _, file := range s.options.Meta {
-		if err := s.joinMeta(file); err != nil {
-			return fmt.Errorf("--meta %s: %w", file, err)
+	for _, m := range metas {
+		if err := s.joinMeta(m.List); err != nil {
+			return fmt.Errorf("--meta %s: %w", m.file, err)
 		}
 	}
 	tags, err := parseTags(s.options.Tags)
@@ -47,7 +47,6 @@ func (s *builder) gatherColumns() error {
 			return fmt.Errorf("--tag %s: %w", words.Quote(t.text), err)
 		}
 	}
-	s.takeRoles()
 	return nil
 }
 
@@ -67,13 +66,38 @@ func (s *builder) addColumn(c stages.Column) error {
 	return nil
 }
 
-// joinMeta adds the columns of a list or a table that has a row for each image. It may have rows for other images too.
-func (s *builder) joinMeta(file string) error {
-	paths := slice.Map(s.Files, func(f File) string { return f.Path })
-	list, err := readListAbout(file, paths)
-	if err != nil {
-		return err
+// A meta is a file of --meta.
+type meta struct {
+	*listfile.List
+	file string
+}
+
+// knownHeaders names the columns of the lists that InsightFace gives with IJB-B and IJB-C, by how their files' names end.
+var knownHeaders = map[string][]string{
+	"face_tid_mid.txt":    {"path", "template", "media"},
+	"name_5pts_score.txt": {0: "path", 11: "score"}, // between them are five landmarks
+}
+
+func (s *builder) paths() []string { return slice.Map(s.Files, func(f File) string { return f.Path }) }
+
+func (s *builder) readMetas() (metas []meta, err error) {
+	for _, file := range s.options.Meta {
+		list, err := readListAbout(file, s.paths())
+		if err != nil {
+			return nil, fmt.Errorf("--meta %s: %w", file, err)
+		}
+		for ending, header := range knownHeaders {
+			if list.Header == nil && strings.HasSuffix(file, ending) && list.Width() == len(header) {
+				list.Header = header
+			}
+		}
+		metas = append(metas, meta{list, file})
 	}
+	return metas, nil
+}
+
+// joinMeta adds the columns of a list or a table that has a row for each image. It may have rows for other images too.
+func (s *builder) joinMeta(list *listfile.List) error {
 	if list.Header == nil {
 		return fmt.Errorf("none of its columns is called path (line %d: %s); its first row must name the columns, as in path,session",
 			list.Rows[0].Number, strings.Join(list.Rows[0].Cells, ", "))
@@ -83,7 +107,7 @@ func (s *builder) joinMeta(file string) error {
 		return fmt.Errorf("it has no column besides %s", strings.Join(list.Header, " and "))
 	}
 	rowOf := slices.Repeat([]int{-1}, len(s.Files))
-	for row, at := range MatchPaths(paths, list.Cells(list.Paths)) {
+	for row, at := range MatchPaths(s.paths(), list.Cells(list.Paths)) {
 		line := list.Rows[row].Number
 		switch {
 		case at < 0:

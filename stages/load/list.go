@@ -19,7 +19,7 @@ import (
 
 // readListFile reads a list, which on disk may also be a table. It names any other kind of file for what it is.
 // IsImage tells a row whose path starts with "# " from a remark.
-func readListFile(t tree.Tree, name string, isImage func(path string) bool) (*listfile.List, error) {
+func readListFile(t tree.Tree, name string, parse listfile.Parser, isImage func(path string) bool) (*listfile.List, error) {
 	if t.Stat(name).Mode.IsDir() {
 		return nil, errors.New("it is a folder, not a list")
 	}
@@ -36,14 +36,18 @@ func readListFile(t tree.Tree, name string, isImage func(path string) bool) (*li
 	if err != nil {
 		return nil, words.Cause(err)
 	}
-	return listfile.Parse(data, isImage)
+	return parse(data, isImage)
 }
 
 // readListAbout reads a list that says more about images that are known already.
 func readListAbout(file string, paths []string) (*listfile.List, error) {
+	return readListWith(listfile.Parse, file, paths)
+}
+
+func readListWith(parse listfile.Parser, file string, paths []string) (*listfile.List, error) {
 	marked := slice.Map(slice.Filter(paths, func(p string) bool { return strings.HasPrefix(p, "#") }), cleanPath)
 	slices.Sort(marked)
-	return readListFile(tree.Disk("."), file, func(written string) bool {
+	return readListFile(tree.Disk("."), file, parse, func(written string) bool {
 		_, found := slices.BinarySearch(marked, cleanPath(written))
 		return found
 	})
@@ -55,7 +59,9 @@ func (s *builder) readListOfImages(name string) (*listfile.List, error) {
 	if s.options.Root != "" {
 		finder.tree, dir = tree.Disk(s.options.Root), "."
 	}
-	return readListFile(s.tree, name, func(written string) bool { return finder.exists(path.Join(dir, slashed(written))) })
+	return readListFile(s.tree, name, listfile.Parse, func(written string) bool {
+		return finder.exists(path.Join(dir, slashed(written)))
+	})
 }
 
 // readList fills s from the list file of this name in s.tree.

@@ -21,11 +21,28 @@ type builder struct {
 	*Source
 	exclude tree.Excluder
 	named   map[string]bool // the locations that a list names
+	// labelledByLists says that the rows are templates which lists have given labels, so that one without a label is not wanted.
+	labelledByLists bool
 }
 
 // Open lists and labels the dataset at path: a folder, a zip or tar file, a list file, or a list file in
 // an archive (faces.zip/labels.csv). It looks inside a file only where the layout depends on it.
 func Open(ctx context.Context, path string, o Options) (*Source, error) {
+	s, err := openFiles(ctx, path, o)
+	if err == nil || !o.LabelsOptional || o.Label != "" || o.Features != "" || o.LabelColumn != "" {
+		return s, err
+	}
+	o.Need = NoLabels
+	if s, _ = openFiles(ctx, path, o); s == nil { // the first error says more
+		return nil, err
+	}
+	if slices.ContainsFunc(s.Files, func(f File) bool { return f.Label != "" }) {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func openFiles(ctx context.Context, path string, o Options) (*Source, error) {
 	s, err := newBuilder(o)
 	if err != nil {
 		return nil, err
@@ -111,9 +128,14 @@ func (s *builder) finish() error {
 	s.Files = kept
 	s.Notes = append(s.Notes, s.exclude.Notes()...)
 	sortSkips(s.Skipped)
-	if err := s.gatherColumns(); err != nil {
+	metas, err := s.readMetas()
+	if err != nil {
 		return err
 	}
+	if err := s.gatherColumns(metas); err != nil {
+		return err
+	}
+	s.takeRoles()
 	return s.findPlacingColumns()
 }
 

@@ -30,6 +30,9 @@ type Options struct {
 	Meta []string // lists or tables whose columns are joined to the images by their paths
 	Tags []string // each is NAME=REGEX: a column of the pattern's first group in the relative path
 	Need Need
+	// LabelsOptional lets a dataset that has no labels at all be read as under [NoLabels].
+	LabelsOptional bool
+	Template       Template // how a table's rows are pooled, if it has a Column
 
 	// These name the columns of a table that could be read in two ways. LabelColumn serves for a list too.
 	Features, LabelColumn string

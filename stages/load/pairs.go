@@ -3,240 +3,196 @@ package load
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strconv"
-	"strings"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
-	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load/internal/listfile"
-	"example.com/runpipe/stages/load/internal/vocab"
 	"example.com/runpipe/stages/load/internal/words"
 )
 
+// PairOptions says what becomes of a pair that names an image which the index lacks.
+type PairOptions struct {
+	// Skipped and Bad are the [Dataset]'s. A pair is left out with an image that was skipped by choice, and rejected with a bad one.
+	Skipped, Bad []Skip
+	// SkipBad takes an image that the dataset never had for a bad one. Otherwise that is an error.
+	SkipBad bool
+}
+
+// PairList is a file of pairs that has been read.
+type PairList struct {
+	Folds   []stages.Fold // in natural order, with only their names and their pairs
+	LeftOut int           // the pairs that are in none of them
+	Notes   []string
+}
+
 // ReadPairs reads the pairs of a verification test: LFW's pairs.txt, or a list with the columns path1, path2, same
-// and optionally fold. It returns the file's folds in natural order, with only their names and their pairs.
-// A pair that names one of the images leftOut is skipped, and counted.
-func ReadPairs(file string, index *stages.Index, leftOut []string) (folds []stages.Fold, skipped int, err error) {
-	list, err := readListAbout(file, index.Paths)
+// and optionally fold. It adds the pairs that lack an image to the index's AbsentPairs.
+func ReadPairs(file string, index *stages.Index, o PairOptions) (PairList, error) {
+	list, err := readListWith(listfile.ParseStart, file, index.Paths)
 	if err != nil {
-		return nil, 0, err
+		return PairList{}, err
 	}
-	rows := list.Rows
 	if list.Header != nil {
-		rows = slices.Insert(rows, 0, listfile.Row{Cells: list.Header})
+		list.Rows = slices.Insert(list.Rows, 0, listfile.Row{Cells: list.Header})
 	}
 	read := readPairList
-	if isLFW(rows) {
+	if isLFW(list.Rows) {
 		read = readLFWPairs
 	}
-	listed, err := read(rows, slices.Concat(index.Paths, leftOut))
+	pathOf := func(s Skip) string { return s.Path }
+	bad := slice.Map(o.Bad, pathOf)
+	paths := slice.Distinct(slices.Concat(index.Paths, bad, slice.Map(o.Skipped, pathOf)))
+	w, err := read(list, paths)
 	if err != nil {
-		return nil, 0, err
+		return PairList{}, err
 	}
-	if isLFW(rows) && len(list.Titles) == 1 { // pairsDevTest.txt starts with the number of pairs of each kind
-		if each, err := strconv.Atoi(list.Titles[0].Cell(0)); err == nil && len(listed) != 2*each {
-			return nil, 0, fmt.Errorf("the first line promises 2 x %d pairs, and %d pairs follow; restore the file, or remove that line",
-				each, len(listed))
-		}
+	if err := w.checkNotTemplates(index, paths); err != nil {
+		return PairList{}, err
 	}
-	byFold := map[string][]stages.Pair{}
-	for _, l := range listed {
-		if max(l.A, l.B) >= index.Len() {
-			skipped++
-		} else {
-			byFold[l.fold] = append(byFold[l.fold], l.Pair)
-		}
+	if err := w.checkFound(paths, o.SkipBad); err != nil {
+		return PairList{}, err
 	}
-	if len(byFold) == 0 {
-		return nil, 0, errors.New("no pair has both its images in the dataset; runpipe inspect says what was left out")
+	notes, listed := w.restoreFolds(), len(w.pairs)
+	notes = append(notes, w.findRows(index, paths, len(slice.Distinct(slices.Concat(index.Paths, bad))))...)
+	if len(w.pairs) == 0 {
+		return PairList{}, errors.New("no pair has both its images in the dataset; runpipe inspect says what was left out")
 	}
-	for _, name := range slices.SortedFunc(maps.Keys(byFold), natural.Compare) {
-		folds = append(folds, stages.Fold{Name: name, Pairs: byFold[name]})
-	}
-	return folds, skipped, nil
+	return PairList{w.byFold(), listed - len(w.pairs), notes}, nil
 }
 
-// A listedPair is a line of a file of pairs. Its A and B are places in a list of paths.
-type listedPair struct {
-	stages.Pair
-	fold string
+// writtenPairs is the pairs as a file has them.
+type writtenPairs struct {
+	pairs  []stages.Pair // whose A and B are places in images, until [writtenPairs.findRows]
+	folds  []string      // by pair; nil if the file has none
+	images []writtenImage
 }
 
-// pairColumns are the places of a list's columns, with -1 for a fold column that is not there.
-type pairColumns struct{ first, second, same, fold int }
+// A writtenImage is an image that a file of pairs names.
+type writtenImage struct {
+	name  string
+	line  int // the first that has it
+	place int // among the known paths, or -1
+}
 
-// findPairColumns reads a list's header and returns the rows below it. Without a header,
-// the columns are path1, path2, same and fold, or else same, path1 and path2.
-func findPairColumns(rows []listfile.Row) (pairColumns, []listfile.Row, error) {
-	for i, row := range slice.First(rows, table.TitleLines) {
-		c := pairColumns{same: vocab.Verdict.In(row.Cells), fold: vocab.Fold.In(row.Cells)}
-		c.first, c.second = vocab.PairImages(row.Cells)
-		if c.first < 0 || c.second < 0 {
+// checkNotTemplates refuses pairs that name the values of a column, such as templates. Those are mostly numbers,
+// as are the names of many files and of a table's rows, so they would be matched with images that have nothing to do with them.
+func (w *writtenPairs) checkNotTemplates(index *stages.Index, paths []string) error {
+	labels := stages.Column{Name: "label", Values: slice.Pick(index.Classes, index.Labels)}
+	isInexact := func(image writtenImage) bool { return image.place < 0 || paths[image.place] != image.name }
+	contradictsLabels := func(pair stages.Pair) bool {
+		a, b := w.images[pair.A].place, w.images[pair.B].place
+		return max(a, b) < index.Len() && pair.Same != (index.Labels[a] == index.Labels[b])
+	}
+	for _, c := range append(slices.Clip(index.Columns), labels) {
+		values := placesOf(c.Values, unchanged)
+		isNoValue := func(image writtenImage) bool {
+			_, found := values[image.name]
+			return !found
+		}
+		if len(values) == index.Len() || slices.ContainsFunc(w.images, isNoValue) {
 			continue
 		}
-		if c.same < 0 {
-			return c, nil, fmt.Errorf("the list has the columns %s; add the column same, with 1 for one person and 0 for two",
-				strings.Join(row.Cells, ", "))
+		if slices.ContainsFunc(w.images, isInexact) || slices.ContainsFunc(w.pairs, contradictsLabels) {
+			return fmt.Errorf("the pairs name values of the column %s, such as %q, and so seem to be pairs of templates; "+
+				"pool each one's rows with --template %[1]s, or name the images by their whole paths", c.Name, w.images[0].name)
 		}
-		// Lists that were joined end to end repeat their header.
-		return c, slices.DeleteFunc(rows[i+1:], func(r listfile.Row) bool { return r.Repeats(row.Cells) }), nil
 	}
-	if _, ok := vocab.Same(rows[0].Cell(2)); ok {
-		return pairColumns{0, 1, 2, 3}, rows, nil
-	}
-	if _, ok := vocab.Same(rows[0].Cell(0)); ok && len(rows[0].Cells) == 3 {
-		return pairColumns{1, 2, 0, -1}, rows, nil
-	}
-	return pairColumns{}, nil, fmt.Errorf("the file starts with %q; "+
-		"expected LFW's pairs.txt, or the header path1,path2,same and a row for each pair", strings.Join(rows[0].Cells, ","))
+	return nil
 }
 
-// readPairList reads a list that names the images by their paths.
-func readPairList(rows []listfile.Row, paths []string) ([]listedPair, error) {
-	columns, rows, err := findPairColumns(rows)
-	if err != nil {
-		return nil, err
+// checkFound refuses an image that is not known, unless such images may be skipped. Even then they must be the exception.
+func (w *writtenPairs) checkFound(paths []string, maySkip bool) error {
+	missing := slice.Filter(w.images, func(image writtenImage) bool { return image.place < 0 })
+	switch {
+	case 2*len(missing) > len(w.images):
+		return fmt.Errorf("line %d: the dataset has no image %q, and lacks most of the others too; its paths look like %s",
+			missing[0].line, missing[0].name, paths[0])
+	case len(missing) > 0 && !maySkip:
+		return fmt.Errorf("line %d: the dataset has no image %q; its paths look like %s. "+
+			"If it is missing or had no face, go on without it with --skip-bad, under which its pairs count as rejected",
+			missing[0].line, missing[0].name, paths[0])
 	}
-	if len(rows) == 0 {
-		return nil, errors.New("the list has a header and no pairs")
-	}
-	// An image is in many pairs, so each spelling is matched once.
-	var written []string
-	places := make(map[string]int, len(paths))
-	place := func(name string) int {
-		at, seen := places[name]
-		if !seen {
-			at, written = len(written), append(written, name)
-			places[name] = at
-		}
-		return at
-	}
-	hasFolds := slices.ContainsFunc(rows, func(r listfile.Row) bool { return r.Cell(columns.fold) != "" })
-	pairs := make([]listedPair, len(rows))
-	for i, row := range rows {
-		same, ok := vocab.Same(row.Cell(columns.same))
-		pairs[i].Pair = stages.Pair{A: place(row.Cell(columns.first)), B: place(row.Cell(columns.second)), Same: same}
-		if hasFolds {
-			pairs[i].fold = vocab.FoldName(row.Cell(columns.fold))
-		}
-		if !ok {
-			return nil, fmt.Errorf("line %d: same is %q; write 1 for one person and 0 for two", row.Number, row.Cell(columns.same))
-		}
-		if hasFolds && pairs[i].fold == "" {
-			return nil, fmt.Errorf("line %d has no fold, though other rows do; give it one, or remove the row", row.Number)
-		}
-	}
-	matched := MatchPaths(paths, written)
-	for i := range pairs {
-		for _, image := range []*int{&pairs[i].A, &pairs[i].B} {
-			if matched[*image] < 0 {
-				return nil, fmt.Errorf("line %d: the dataset has no image %q; its paths look like %s",
-					rows[i].Number, written[*image], paths[0])
-			}
-			*image = matched[*image]
-		}
-	}
-	return pairs, nil
+	return nil
 }
 
-// An lfwImage is a person's name and the number of one of their images.
-type lfwImage struct {
-	name   string
-	number int
-}
-
-// parseLFWPair reads "name 1 4", which is two images of one person, or "name 1 other 2".
-func parseLFWPair(cells []string) (images [2]lfwImage, ok bool) {
-	if len(cells) == 3 {
-		cells = []string{cells[0], cells[1], cells[0], cells[2]}
+// restoreFolds finds the folds of a list that has lost them. LFW, and the sets that copy it, have in each of ten folds
+// some genuine pairs and then as many impostor pairs. Short runs, or very many, are more likely to be a person's each.
+func (w *writtenPairs) restoreFolds() (notes []string) {
+	const shortestRun, mostFolds = 10, 10
+	each := slices.IndexFunc(w.pairs, func(pair stages.Pair) bool { return pair.Same != w.pairs[0].Same })
+	if w.folds != nil || each < shortestRun || len(w.pairs)%(2*each) != 0 {
+		return nil
 	}
-	if len(cells) != 4 {
-		return images, false
+	count := len(w.pairs) / (2 * each)
+	if count < 2 || count > mostFolds {
+		return nil
 	}
-	for i := range images {
-		number, err := strconv.Atoi(cells[2*i+1])
-		if err != nil {
-			return images, false
+	folds := make([]string, len(w.pairs))
+	for i, pair := range w.pairs {
+		if (pair.Same == w.pairs[0].Same) != (i/each%2 == 0) {
+			return nil
 		}
-		images[i] = lfwImage{words.Normal(cells[2*i]), number}
+		folds[i] = strconv.Itoa(i / (2 * each))
 	}
-	return images, true
+	w.folds = folds
+	return []string{fmt.Sprintf("The list names no folds, but it has %d blocks of %d pairs of each kind, as LFW's does, "+
+		"so each block is taken for a fold.", count, each)}
 }
 
-// isLFW reports whether the rows are in LFW's form. A list of three numbers a row is not: it names a table's rows.
-func isLFW(rows []listfile.Row) bool {
-	_, _, hasCounts := parseLFWCounts(rows[0].Cells)
-	last, isPair := parseLFWPair(rows[len(rows)-1].Cells)
-	return hasCounts || isPair && strings.Trim(last[0].name, "0123456789") != ""
-}
-
-// parseLFWCounts reads the first line of pairs.txt: the folds, and the pairs of each kind in a fold.
-func parseLFWCounts(cells []string) (folds, each int, ok bool) {
-	if cells = strings.Fields(strings.Join(cells, " ")); len(cells) != 2 {
-		return 0, 0, false
-	}
-	folds, _ = strconv.Atoi(cells[0])
-	each, _ = strconv.Atoi(cells[1])
-	return folds, each, folds > 0 && each > 0
-}
-
-// readLFWPairs reads pairs.txt, or pairsDevTest.txt, which has no folds.
-func readLFWPairs(rows []listfile.Row, paths []string) ([]listedPair, error) {
-	folds, each, hasFolds := parseLFWCounts(rows[0].Cells)
-	if _, isPair := parseLFWPair(rows[0].Cells); !isPair {
-		rows = rows[1:]
-	}
-	if hasFolds && len(rows) != 2*folds*each {
-		return nil,
-			fmt.Errorf("the first line promises %d folds of 2 x %d pairs, and %d pairs follow; restore the file, or correct that line",
-				folds, each, len(rows))
-	}
-	placeOf, pairs := lfwImages(paths), make([]listedPair, len(rows))
-	for i, row := range rows {
-		images, ok := parseLFWPair(row.Cells)
-		if !ok {
-			return nil, fmt.Errorf("line %d is neither \"name 1 2\" nor \"name 1 other_name 2\"", row.Number)
+// findRows turns the pairs' places into rows of the index. The known paths are the index's, then those
+// of bad images, and from firstLeftOut on those of the images whose pairs are removed.
+func (w *writtenPairs) findRows(index *stages.Index, paths []string, firstLeftOut int) (notes []string) {
+	rows := slice.Map(w.images, func(image writtenImage) int { return image.place })
+	isRow := func(place int) bool { return place >= 0 && place < index.Len() }
+	pathOf := func(image int) string {
+		if rows[image] < 0 {
+			return w.images[image].name
 		}
-		for _, image := range images {
-			if place, found := placeOf[image]; !found {
-				return nil, fmt.Errorf("line %d: the dataset has no image %d of %s; its paths look like %s",
-					row.Number, image.number, image.name, paths[0])
-			} else if place < 0 {
-				return nil, fmt.Errorf("line %d: several files could be image %d of %s; leave the others out with --exclude",
-					row.Number, image.number, image.name)
-			}
-		}
-		pairs[i].Pair = stages.Pair{A: placeOf[images[0]], B: placeOf[images[1]], Same: images[0].name == images[1].name}
-		if hasFolds {
-			pairs[i].fold = strconv.Itoa(i / (2 * each))
-		}
+		return paths[rows[image]]
 	}
-	return pairs, nil
-}
-
-// lfwImages finds the place of each path that is named like Ann_Lee_0004.jpg or Ann_Lee/4.png. It is -1 where two paths could be meant.
-func lfwImages(paths []string) map[lfwImage]int {
-	placeOf := make(map[lfwImage]int, len(paths))
-	for place, p := range paths {
-		folder, file := path.Split(words.Normal(strings.ReplaceAll(p, `\`, "/")))
-		stem := strings.TrimSuffix(file, path.Ext(file))
-		name := strings.TrimRight(stem, "0123456789")
-		number, err := strconv.Atoi(stem[len(name):])
-		if err != nil {
+	var absent []string
+	kept, standIn, earlier := 0, 0, len(index.AbsentPairs)
+	for i, written := range w.pairs {
+		pair := stages.Pair{A: rows[written.A], B: rows[written.B], Same: written.Same}
+		if max(pair.A, pair.B) >= firstLeftOut {
 			continue
 		}
-		for _, name := range slices.Compact([]string{strings.TrimSuffix(name, "_"), path.Base(folder)}) {
-			if _, taken := placeOf[lfwImage{name, number}]; taken {
-				placeOf[lfwImage{name, number}] = -1
-			} else {
-				placeOf[lfwImage{name, number}] = place
+		if !isRow(pair.A) || !isRow(pair.B) {
+			for _, image := range []int{written.A, written.B} {
+				index.AbsentPairs = append(index.AbsentPairs, pathOf(image))
+				if isRow(rows[image]) {
+					standIn = rows[image]
+				} else {
+					absent = append(absent, pathOf(image))
+				}
 			}
+			pair.A, pair.B, pair.Absent = standIn, standIn, int32(len(index.AbsentPairs)/2)
 		}
+		if w.folds != nil {
+			w.folds[kept] = w.folds[i]
+		}
+		w.pairs[kept], standIn = pair, pair.A
+		kept++
 	}
-	return placeOf
+	w.pairs = w.pairs[:kept]
+	if absent == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("Counted as rejected, for an image that is missing or bad (--skip-bad): %s, with %s.",
+		words.Count((len(index.AbsentPairs)-earlier)/2, "pair"), words.Some(slice.Distinct(absent)))}
+}
+
+func (w *writtenPairs) byFold() (folds []stages.Fold) {
+	if w.folds == nil {
+		return []stages.Fold{{Pairs: w.pairs}}
+	}
+	for _, places := range group.By(w.folds[:len(w.pairs)], unchanged) {
+		folds = append(folds, stages.Fold{Name: w.folds[places[0]], Pairs: slice.Pick(w.pairs, places)})
+	}
+	slices.SortFunc(folds, func(a, b stages.Fold) int { return natural.Compare(a.Name, b.Name) })
+	return folds
 }

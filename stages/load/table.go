@@ -58,10 +58,17 @@ func OpenRows(rows Rows, pictures Pictures, o Options) (*Source, error) {
 // FromRows builds the index of a table of features. [Dataset].Files maps each row of the index to
 // its row of the table. No two rows are twins until the caller runs [Dataset.FindTwins].
 func FromRows(rows Rows, o Options) (*Dataset, error) {
+	if o.Template.Column != "" {
+		return fromTemplates(rows, o)
+	}
 	s, err := sourceOfRows(rows, o)
 	if err != nil {
 		return nil, err
 	}
+	return s.indexRows(rows)
+}
+
+func (s *Source) indexRows(rows Rows) (*Dataset, error) {
 	good := new(Info)
 	d, err := s.index(func(int) *Info { return good })
 	d.Index.FileOrder = rows.Paths
@@ -74,33 +81,48 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	firsts := group.Firsts(len(rows.Paths), func(row int) string { return rows.Paths[row] })
+	for row, first := range firsts {
+		if first != row {
+			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold",
+				first, row, rows.Paths[row])
+		}
+	}
+	if err := s.takeRows(rows); err != nil {
+		return nil, err
+	}
+	return s.Source, s.finish()
+}
+
+// takeRows makes a file of each row that can be used.
+func (s *builder) takeRows(rows Rows) error {
 	s.Name, s.listed, s.Columns = rows.Name, true, vocab.Further(rows.Columns)
 	if rows.Labels == nil {
 		rows.Labels = make([]string, len(rows.Paths))
+		if s.options.LabelsOptional && s.options.Label == "" {
+			s.options.Need = NoLabels
+		}
 	}
 	for _, c := range append(slices.Clip(s.Columns), stages.Column{Name: "label", Values: rows.Labels}) {
 		if len(c.Values) != len(rows.Paths) {
-			return nil, fmt.Errorf("the column %s has %d values for %d paths", c.Name, len(c.Values), len(rows.Paths))
+			return fmt.Errorf("the column %s has %d values for %d paths", c.Name, len(c.Values), len(rows.Paths))
 		}
 	}
 	s.Files = make([]File, 0, len(rows.Paths))
-	firsts := group.Firsts(len(rows.Paths), func(row int) string { return rows.Paths[row] })
 	for row, path := range rows.Paths {
-		if first := firsts[row]; first != row {
-			return nil, fmt.Errorf("rows %d and %d (counted from 0) both have the path %q; a table holds each image once, and one fold",
-				first, row, path)
-		}
 		label := vocab.Value(rows.Labels[row])
 		switch reason := s.exclude.ListedReason(path); {
 		case reason != "":
 			s.Skipped = append(s.Skipped, Skip{path, reason})
+		case label == "" && s.labelledByLists:
+			s.Skipped = append(s.Skipped, Skip{path, "no list of --meta gives this template a label"})
 		case rows.Flaws[row] != "":
 			s.bad = append(s.bad, Skip{path, rows.Flaws[row]})
-		case label == "" && o.Label == "" && o.Need != NoLabels:
+		case label == "" && s.options.Label == "" && s.options.Need != NoLabels:
 			s.bad = append(s.bad, Skip{path, "the row has no label"})
 		default:
 			s.Files = append(s.Files, File{Path: path, Label: label, relative: slashed(path), row: row})
 		}
 	}
-	return s.Source, s.finish()
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
 
@@ -111,19 +112,20 @@ func bestThreshold(genuine, impostors []float64, share float64) (threshold, accu
 // from [Partition.Calibrate]. The outcome has an element for each pair. If the pair's score reaches the threshold,
 // its Predicted is 1, and otherwise 0. Its Rank is 1 if that is right, and 2 if not.
 func Decide(fold stages.Fold, scores []float64, threshold float64) *Outcome {
-	n := len(fold.Pairs)
-	mean, spread := scaleOf(scores[n:])
-	threshold = mean + threshold*spread
-	o := &Outcome{Score: scores[:n], Predicted: make([]int32, n), Rank: make([]int32, n)}
-	for i, pair := range fold.Pairs {
-		accepted := scores[i] >= threshold
-		if accepted {
-			o.Predicted[i] = 1
-		}
-		o.Rank[i] = 1
-		if accepted != pair.Same {
-			o.Rank[i] = 2
-		}
+	mean, spread := scaleOf(scores[len(fold.Pairs):])
+	return decide(fold.Pairs, scores, []float64{mean + threshold*spread})
+}
+
+// AbsentScore is the score of a pair that lacks an image. It is below any other, and yet a number that every tool can take.
+const AbsentScore = -math.MaxFloat32
+
+// decide takes the thresholds in turn, as [parts] deals the pairs.
+func decide(pairs []stages.Pair, scores, thresholds []float64) *Outcome {
+	n := len(pairs)
+	o, dealer := &Outcome{Score: scores[:n], Predicted: make([]int32, n), Rank: make([]int32, n)}, parts{count: len(thresholds)}
+	for i, pair := range pairs {
+		accepted := scores[i] >= thresholds[dealer.next(pair)] && pair.Absent == 0
+		o.Predicted[i], o.Rank[i] = int32(linalg.Count(accepted)), int32(1+linalg.Count(accepted != pair.Same))
 	}
 	return o
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
@@ -26,11 +27,14 @@ var pairs = splitter{
 	assign:   assignPairs,
 }
 
+// ListsPairs reports whether a split takes its pairs from [Options.Pairs].
+func ListsPairs(s stages.Spec) bool { return s.Name() == pairs.Name }
+
 func assignPairs(_ stages.Spec, index *stages.Index, o Options) (*Partition, error) {
 	if len(o.Pairs) == 0 && o.PairsLeftOut == 0 {
 		return nil, errors.New("the pairs have not been read; set Options.Pairs with load.ReadPairs")
 	}
-	p, err := splitPairs(slices.Clone(o.Pairs), index)
+	p, err := splitPairs(slices.Clone(o.Pairs), index, o.LearnsNothing)
 	if err != nil {
 		return nil, err
 	}
@@ -45,30 +49,33 @@ func assignPairs(_ stages.Spec, index *stages.Index, o Options) (*Partition, err
 // fewestOutsiders is the fewest people whom a fold of pairs must leave: two to learn from, and two to set its threshold.
 const fewestOutsiders = 4
 
-// splitPairs takes folds that have only their pairs, and gives each its training rows and its calibration fold.
-func splitPairs(folds []stages.Fold, index *stages.Index) (*Partition, error) {
+// splitPairs takes folds that have only their pairs. Unless nothing is learned, it gives each its training rows and its calibration fold.
+func splitPairs(folds []stages.Fold, index *stages.Index, learnsNothing bool) (*Partition, error) {
 	if err := stages.CheckFoldCount(len(folds), index); err != nil {
 		return nil, err
 	}
-	var all []stages.Pair
-	for _, fold := range folds {
-		all = append(all, fold.Pairs...)
+	all := folds[0].Pairs
+	if len(folds) > 1 {
+		all = slices.Concat(slice.Map(folds, func(f stages.Fold) []stages.Pair { return f.Pairs })...)
 	}
 	if same := countSame(all); same == 0 || same == len(all) {
 		return nil, fmt.Errorf("%d of the %d pairs show one person; verification needs pairs of both kinds", same, len(all))
 	}
 	p := &Partition{Folds: folds}
 	p.noteOddPairs(all, index)
-
-	enough := fewestOutsiders
-	if len(folds) == 1 {
-		enough = max(enough, len(index.Classes)/10) // the user fixed no folds, so better ones cost nothing
+	if learnsNothing {
+		return p, nil
 	}
-	if p.trainOnOutsiders(index) < enough {
+	// People with a single image show nothing of how one person's images differ, and they are most of those who are in no pair.
+	teachers := countWithTwoImages(index, stages.Span(0, index.Len()))
+	learnsLittle := func(f stages.Fold) bool { return 10*countWithTwoImages(index, f.Train) < teachers }
+	fewest := p.trainOnOutsiders(index)
+	// If the user fixed no folds, better ones cost nothing.
+	if fewest < fewestOutsiders || len(folds) == 1 && (fewest < len(index.Classes)/10 || learnsLittle(p.Folds[0])) {
 		p.Folds = dealPairs(all, index)
 		if p.trainOnOutsiders(index) < fewestOutsiders {
 			return nil, errors.New("a fold learns only from people who are not in its pairs, and fewer than four are left; " +
-				"add other people to the dataset, or list fewer of them in each fold")
+				"add other people to the dataset, list fewer of them in each fold, or use --fit cosine on features that learn nothing")
 		}
 		whose := "The pairs name nearly everybody"
 		if len(folds) > 1 {
@@ -78,7 +85,43 @@ func splitPairs(folds []stages.Fold, index *stages.Index) (*Partition, error) {
 			"So the pairs are dealt by person into %d new folds, each of which learns from the people who are not in it.",
 			whose, len(p.Folds)))
 	}
+	if f := slices.IndexFunc(p.Folds, learnsLittle); f >= 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("Fold %d learns from only %d of the %d people who have two images or more, "+
+			"since the others are in its pairs. Folds that each have their own people would leave more.",
+			f, countWithTwoImages(index, p.Folds[f].Train), teachers))
+	}
 	return p, p.addCalibration(all, index)
+}
+
+// countWithTwoImages counts the people who have more than one of some rising rows.
+func countWithTwoImages(index *stages.Index, rows []int) int {
+	var repeats []int
+	for i := 1; i < len(rows); i++ {
+		if index.Labels[rows[i]] == index.Labels[rows[i-1]] {
+			repeats = append(repeats, rows[i])
+		}
+	}
+	return countClasses(index, repeats)
+}
+
+// InferPeople labels a dataset that has no labels. Images that genuine pairs link are one person, who is named after the first of them.
+// That is enough to count people by. It is not enough to learn from, since one person's images may not all be linked.
+func InferPeople(index *stages.Index, folds []stages.Fold) {
+	people := group.NewForest(index.Len())
+	for _, fold := range folds {
+		for _, pair := range fold.Pairs {
+			if pair.Same {
+				people.Join(pair.A, pair.B)
+			}
+		}
+	}
+	index.Classes, index.Labels = nil, make([]int, index.Len())
+	for row, first := range people.Firsts() {
+		if first == row {
+			index.Labels[row], index.Classes = len(index.Classes), append(index.Classes, index.Paths[row])
+		}
+		index.Labels[row] = index.Labels[first]
+	}
 }
 
 func countSame(pairs []stages.Pair) (n int) {
@@ -92,16 +135,23 @@ func countSame(pairs []stages.Pair) (n int) {
 
 // noteOddPairs notes the pairs that contradict the dataset's labels, and those that show one picture twice.
 func (p *Partition) noteOddPairs(pairs []stages.Pair, index *stages.Index) {
-	note := func(what string, isOdd func(stages.Pair) bool) {
-		if odd := slice.Filter(pairs, isOdd); len(odd) > 0 {
+	var contradicted, doubled []stages.Pair
+	for _, pair := range pairs {
+		if pair.Absent == 0 && pair.Same != (index.Labels[pair.A] == index.Labels[pair.B]) {
+			contradicted = append(contradicted, pair)
+		}
+		if pair.Absent == 0 && pictureOf(index, pair.A) == pictureOf(index, pair.B) {
+			doubled = append(doubled, pair)
+		}
+	}
+	note := func(what string, odd []stages.Pair) {
+		if len(odd) > 0 {
 			p.Notes = append(p.Notes, fmt.Sprintf("%s in %s (first: %s and %s). They are scored as listed.",
 				what, english.Plural(len(odd), "pair", ""), index.Paths[odd[0].A], index.Paths[odd[0].B]))
 		}
 	}
-	note("The list and the dataset's labels disagree on whether it is one person", func(pair stages.Pair) bool {
-		return pair.Same != (index.Labels[pair.A] == index.Labels[pair.B])
-	})
-	note("Both images are the same picture", func(pair stages.Pair) bool { return pictureOf(index, pair.A) == pictureOf(index, pair.B) })
+	note("The list and the dataset's labels disagree on whether it is one person", contradicted)
+	note("Both images are the same picture", doubled)
 }
 
 // trainOnOutsiders has each fold train on the people who are not in its pairs. It returns the fewest people whom a fold gets.

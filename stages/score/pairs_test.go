@@ -100,7 +100,7 @@ func TestFilesOfPairs(t *testing.T) {
 	for want, lines := range map[string][]string{
 		"promises 2 folds of 2 x 1 pairs, and 2": {"2\t1", "p0\t0\t2", "p0\t1\tp1\t0"},
 		"promises 2 x 2 pairs, and 3":            {"2", "p0\t0\t2", "p2\t0\t1", "p0\t1\tp1\t0"},
-		"line 3: the dataset has no image 7 of":  {"1\t1", "p0\t0\t2", "p0\t1\tp1\t7"},
+		`line 3: the dataset has no image "p1/`:  {"1\t1", "p0\t0\t2", "p0\t1\tp1\t7"},
 		`line 2: the dataset has no image "x"`:   {pairHeader, "p0/0,x,1"},
 		`line 2: same is "maybe"`:                {pairHeader, "p0/0,p0/1,maybe"},
 		"line 3 has no fold":                     {pairHeader, "p0/0,p0/1,1,a", "p0/0,p1/1,0"},

@@ -13,12 +13,12 @@ import (
 
 // Partition is a dataset cut into folds.
 //
-// Every fold trains on two people or more. No tested image has a twin on the other side of its fold, unless
+// Every fold that learns trains on two people or more. No tested image has a twin on the other side of its fold, unless
 // [Options.KeepDuplicates] is set, and none has a member of its group there, unless [Options.DefaultGroups] is.
 type Partition struct {
 	// Folds may hold a fold with nothing left to test. It keeps its place, need not be fitted, and its [Outcome] may be nil.
 	Folds []stages.Fold
-	// Calibration holds further folds of pairs, which set the thresholds of Folds. It is nil unless those test pairs.
+	// Calibration holds further folds of pairs, which set the thresholds of Folds. It is nil unless those test pairs and learn.
 	// They are fitted and scored like any other fold, and their scores go to [Partition.Calibrate].
 	Calibration []stages.Fold
 	// CalibratedBy gives, for each of Folds, a place in Calibration. Two folds may share one.
@@ -53,6 +53,8 @@ type Options struct {
 	// DefaultGroups says that nobody asked for the index's groups. A split in which the user has put
 	// each image on its side may then cut through them, with a note.
 	DefaultGroups bool
+	// LearnsNothing says that no method needs training rows, so that folds of pairs get none, and no calibration folds.
+	LearnsNothing bool
 	// LeftOut holds the paths of images that were left out of the dataset. A split's file may name them.
 	LeftOut []string
 

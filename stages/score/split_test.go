@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 )
@@ -64,7 +65,10 @@ func split(text string, index *stages.Index, o Options) (*Partition, error) {
 	}
 	s := specs[0]
 	if TestsPairs(s) {
-		o.Pairs, o.PairsLeftOut, err = load.ReadPairs(s.Text("path"), index, o.LeftOut)
+		var list load.PairList
+		skipped := slice.Map(o.LeftOut, func(path string) load.Skip { return load.Skip{Path: path} })
+		list, err = load.ReadPairs(s.Text("path"), index, load.PairOptions{Skipped: skipped})
+		o.Pairs, o.PairsLeftOut = list.Folds, list.LeftOut
 	} else if ListsFolds(s) {
 		o.Files, err = load.ReadSplitFiles(s.Text("path"), index)
 	}

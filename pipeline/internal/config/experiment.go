@@ -33,6 +33,7 @@ type Experiment struct {
 	Tag         []string
 	Features    string
 	LabelColumn string
+	Template    string
 	Shape       string
 	MinPerClass int
 	SkipBad     bool

@@ -31,9 +31,11 @@ func (e *Experiment) Settings() []Setting {
 		{"tag", "load", "add a column from the first group of a pattern on each path: `NAME=REGEX`; repeatable", &e.Tag},
 		{"features", "load", "take a table's features or pictures from `COLUMN`, where it has several", &e.Features},
 		{"label-column", "load", "take the labels of a table or a list from `COLUMN`", &e.LabelColumn},
+		{"template", "load", "pool a table's rows that share a value of a column: `COLUMN`, " +
+			"optionally with :media=COLUMN and :weight=COLUMN", &e.Template},
 		{"shape", "load", "read a table's rows as images of `WxH`", &e.Shape},
 		{"min-per-class", "load", "leave out classes with fewer than `N` images (default 2; 1 with pairs or a gallery)", &e.MinPerClass},
-		{"skip-bad", "load", "leave out files that cannot be read, and record them", &e.SkipBad},
+		{"skip-bad", "load", "leave out files that cannot be read, and record them; pairs that lack an image count as rejected", &e.SkipBad},
 		{"recipe", "project", "use the ready-made methods `NAME`: best, or unseen for people who are not in training", &e.Recipe},
 		{"prep", "project", "normalise the light with `SPEC`, or SPEC+SPEC in turn; repeatable", &e.Prep},
 		{"mirror", "project", "also train on a mirrored copy of each training image", &e.Mirror},

@@ -17,6 +17,7 @@ import (
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/align"
+	"example.com/runpipe/stages/load/tables"
 	"example.com/runpipe/stages/project"
 	"example.com/runpipe/stages/score"
 )
@@ -104,6 +105,8 @@ func (s *Setup) checkCombinations() error {
 		return errors.New("--train, --gallery and --test replace --split; give one or the other")
 	case s.Shape != "" && !s.form().HoldsNumbers():
 		return fmt.Errorf("--shape is for tables of numbers; resize images with --size %s", s.Shape)
+	case s.Template != "" && (s.Shape != "" || s.form() == tables.OfPixels):
+		return errors.New("--template pools features, and these rows are pixels; make a table of features with `runpipe export`")
 	case s.Crop != "" && s.form().HoldsNumbers():
 		return errors.New("--crop is for image files; crop a table's rows before saving it")
 	}
@@ -133,6 +136,10 @@ func (s *Setup) parseOptions() (err error) {
 		Exclude: s.Exclude, Label: s.Label, Root: s.Root, Meta: s.Meta, Tags: s.Tag, Features: s.Features, LabelColumn: s.LabelColumn,
 		MinPerClass: s.MinPerClass, SkipBad: s.SkipBad, KeepDuplicates: s.KeepDuplicates,
 	}
+	s.Load.LabelsOptional = s.needsNoLabels()
+	if s.Load.Template, err = load.ParseTemplate(s.Template); err != nil {
+		return err
+	}
 	if s.Load.Ignore, err = ownFolders(s.Experiment); err != nil {
 		return err
 	}
@@ -147,6 +154,26 @@ func (s *Setup) parseOptions() (err error) {
 		return err
 	}
 	return s.Load.Validate()
+}
+
+// FitsThatLearnNothing names the fits on the grid's axis with which no cell learns anything.
+func (s *Setup) FitsThatLearnNothing() (names []string) {
+	for place, value := range s.Grid.Axes[Fit] {
+		learns := func(projection int) bool { return !s.Grid.LearnsNothing(Cell{Project: projection, Fit: place}) }
+		if !slices.ContainsFunc(stages.Span(0, len(s.Grid.Axes[Project])), learns) {
+			names = append(names, value.Name)
+		}
+	}
+	return names
+}
+
+// needsNoLabels reports whether the splits only list pairs, and these can be scored without learning. Default fits that learn can go.
+func (s *Setup) needsNoLabels() bool {
+	if len(s.Split) == 0 || s.Select || s.anySplit(func(split stages.Spec) bool { return !score.ListsPairs(split) }) {
+		return false
+	}
+	fits := len(s.FitsThatLearnNothing())
+	return fits == len(s.Grid.Axes[Fit]) || fits > 0 && s.FitsAreDefaults
 }
 
 // checkPairFits refuses a fit that cannot score a pair, if one of the splits tests pairs.

@@ -13,7 +13,6 @@ import (
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
-	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/tables"
@@ -40,7 +39,10 @@ func (o Options) joinOptions() tables.Options {
 func (o Options) readOptions() tables.Options {
 	r := o.joinOptions()
 	r.Features, r.LabelColumn = o.Load.Features, o.Load.LabelColumn
-	r.NeedsLabels = o.Load.Label == "" && o.Load.Need != load.NoLabels
+	r.NeedsLabels = o.Load.Label == "" && o.Load.Need != load.NoLabels && !o.Load.LabelsOptional
+	if o.Load.Template.Column != "" {
+		r.NeedsLabels, r.RepeatsPaths = false, true // a list may give the templates' labels
+	}
 	return r
 }
 
@@ -81,9 +83,16 @@ func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
 	}
 	d.Notes = append(d.Notes, t.Notes...)
 	d.noteLearning(path, t, d.Files)
+	if o.Load.Template.Column != "" {
+		if err := d.poolTemplates(ctx, t, o); err != nil {
+			d.Close()
+			return nil, err
+		}
+		return d, unusable
+	}
 	rows := t.Rows.Pick(d.Files)
 	d.table, d.held = stages.FromFiniteReader(rows), t.HeldBytes()
-	d.findTwinRows(rows, o)
+	d.findTwinRows(rows.Digest, o)
 	d.Size = size
 	if size != (stages.Size{}) {
 		images, err := asImages(ctx, rows, t.Layout, d.Size, o.Allowance)
@@ -111,19 +120,19 @@ func zerosNote(paths []string, rows []int) []string {
 const TwinColumn = "twin_of"
 
 // findTwinRows makes twins of equal rows or, in an export, of the rows whose images were twins.
-func (d *Dataset) findTwinRows(rows *table.Rows, o Options) {
+func (d *Dataset) findTwinRows(digest func(row int) [16]byte, o Options) {
 	firsts := d.Index.Column(TwinColumn)
 	d.Index.Columns = slices.DeleteFunc(d.Index.Columns, func(c stages.Column) bool { return c.Name == TwinColumn })
 	if firsts == nil || o.Load.KeepDuplicates {
-		d.FindTwins(rows.Digest)
+		d.FindTwins(digest)
 		return
 	}
 	named := map[[16]byte]string{} // by the rows' digest, so that equal rows are twins whatever the column says
 	d.FindTwins(func(row int) [16]byte {
-		if named[rows.Digest(row)] == "" {
-			named[rows.Digest(row)] = cmp.Or(firsts[row], d.Index.Paths[row])
+		if named[digest(row)] == "" {
+			named[digest(row)] = cmp.Or(firsts[row], d.Index.Paths[row])
 		}
-		return store.Sum([]byte(named[rows.Digest(row)]))
+		return store.Sum([]byte(named[digest(row)]))
 	})
 }
 
@@ -137,6 +146,10 @@ func (d *Dataset) TableBytes() int64 { return d.held }
 
 // OpenSource lists a dataset of image files, which may be the cells of a table. It needs no Store.
 func OpenSource(ctx context.Context, path string, o Options) (*load.Source, error) {
+	if o.Load.Template.Column != "" {
+		return nil, errors.New("--template pools the rows of a table of features, and " + path + " is not one; " +
+			"make one with `runpipe export`")
+	}
 	if FormOf(path, o.Load) != tables.OfPictures {
 		if o.Load.Features != "" {
 			return nil, errors.New("--features names a column of a table, and " + path + " is not one; drop the flag")

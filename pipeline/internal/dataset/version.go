@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/stages/load"
 )
 
 // register tells the cache which version of the dataset this is, and whose images it has.
@@ -18,6 +19,9 @@ func (d *Dataset) register(path string, o Options) {
 	view := o.Load
 	dataset := store.NewKey("series", abs, decodeLabel(view), o.Shape.String(), view.Label, view.Root, view.Features, view.LabelColumn,
 		fmt.Sprintf("%q %d %d", slices.Sorted(slices.Values(view.Exclude)), view.MinPerClass, view.Need))
+	if view.Template.Column != "" {
+		dataset = store.NewKey(dataset.String(), fmt.Sprintf("%q %q", view.Template, view.Meta))
+	}
 	o.Store.Register(dataset, store.Version{Path: abs, Steps: d.Key, People: d.People()})
 }
 
@@ -32,7 +36,13 @@ func (d *Dataset) People() (people []store.Person) {
 	}
 	if d.kind == tableRows {
 		for row, label := range d.Index.Labels {
-			add(d.Index.Classes[label], d.tables[0].Rows.Digest(d.Files[row]))
+			shares := []load.Share{{Row: d.Files[row]}}
+			if d.Templates != nil {
+				shares = d.Templates[row]
+			}
+			for _, share := range shares {
+				add(d.Index.Classes[label], d.tables[0].Rows.Digest(share.Row))
+			}
 		}
 		return people
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
@@ -56,17 +57,12 @@ func (d *Draft) NewFold(rows stages.Fold, title string) *Fold {
 		f.testLine += " " + f.galleryLine
 	}
 	if rows.Pairs != nil {
-		both := make([]int, 0, 2*len(rows.Pairs))
+		isPaired := make([]bool, d.Index().Len())
 		for _, pair := range rows.Pairs {
-			both = append(both, pair.A, pair.B)
+			isPaired[pair.A], isPaired[pair.B] = true, true
 		}
-		f.ScoredRows = union(d.Index().Len(), both)
-		f.testLine = rowsLine("pairs", both)
-		both = both[:0]
-		for _, pair := range rows.ReferencePairs {
-			both = append(both, pair.A, pair.B)
-		}
-		f.testLine += " " + rowsLine("reference", both)
+		f.ScoredRows = slice.Where(isPaired, func(paired bool) bool { return paired })
+		f.testLine = pairsLine("pairs", rows.Pairs) + " " + pairsLine("reference", rows.ReferencePairs)
 	}
 	return f
 }

@@ -66,7 +66,7 @@ func (d *Draft) joinFoldTables(s *Split) error {
 		if t == nil || t.byFold == nil {
 			continue
 		}
-		if s.Calibration != nil {
+		if s.TestsPairs() {
 			return config.Usagef("pairs need a threshold from people whom no method has learned, and the files %s have none to spare; "+
 				"learn one table from people who are in no pair", path)
 		}

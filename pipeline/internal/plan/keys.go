@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/zeebo/xxh3"
+
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/internal/wire"
@@ -36,6 +39,22 @@ func rowsLine(role string, rows []int) string {
 		fixed[i] = int32(row)
 	}
 	return role + " " + store.Sum(raw.Bytes(fixed)).String()
+}
+
+// pairsLine stands for the rows of some pairs, which may be millions. A pair that lacks an image has none.
+func pairsLine(role string, pairs []stages.Pair) string {
+	const atOnce = 1 << 12
+	hash, rows := xxh3.New(), make([]int32, 2*atOnce)
+	for chunk := range slices.Chunk(pairs, atOnce) {
+		for i, pair := range chunk {
+			rows[2*i], rows[2*i+1] = int32(pair.A), int32(pair.B)
+			if pair.Absent != 0 {
+				rows[2*i] = -1
+			}
+		}
+		_, _ = hash.Write(raw.Bytes(rows[:2*len(chunk)])) // a hash never fails
+	}
+	return role + " " + store.Digest(hash.Sum128().Bytes()).String()
 }
 
 // basisKey stands for the features that one projection gives to any row. The test rows have no part in it.
@@ -101,11 +120,14 @@ func nameFits(g *config.Grid) fitNames {
 func (p *Plan) DataID() store.Key {
 	lines := []string{p.Data.Key.String()}
 	for _, f := range p.Folds() {
-		same := make([]byte, 0, len(f.Pairs))
-		for _, pair := range f.Pairs {
-			same = strconv.AppendBool(same, pair.Same)
+		same := make([]byte, len(f.Pairs))
+		for i, pair := range f.Pairs {
+			same[i] = byte(linalg.Count(pair.Same))
 		}
 		lines = append(lines, f.ID()+store.Sum(same).String())
+	}
+	if absent := p.Index().AbsentPairs; absent != nil {
+		lines = append(lines, "absent "+store.Sum(wire.AppendStrings(nil, absent)).String())
 	}
 	for _, column := range p.Index().Columns {
 		lines = append(lines, "column "+store.Sum(wire.AppendStrings([]byte(column.Name), column.Values)).String())

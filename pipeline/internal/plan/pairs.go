@@ -7,9 +7,11 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/wire"
 	"example.com/runpipe/pipeline/internal/step"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/score"
 )
 
 // PairScores returns a row for each variant, with a score for each of f's pairs. m was fitted on f.
@@ -22,11 +24,20 @@ func (m Fitted) pairScores(ctx context.Context, f *Fold, pairs []stages.Pair, va
 	for i, place := range m.Features.Find(rows) {
 		placeOf[rows[i]] = place
 	}
-	places := make([]stages.Pair, len(pairs))
-	for i, pair := range pairs {
-		places[i] = stages.Pair{A: placeOf[pair.A], B: placeOf[pair.B]}
+	places := pairs
+	if slices.ContainsFunc(rows, func(row int) bool { return placeOf[row] != row }) {
+		places = slice.Map(pairs, func(pair stages.Pair) stages.Pair { return stages.Pair{A: placeOf[pair.A], B: placeOf[pair.B]} })
 	}
-	return m.Model.PairScores(ctx, m.Problem, places, variants)
+	scores, err := m.Model.PairScores(ctx, m.Problem, places, variants)
+	if err != nil || f.plan.Index().AbsentPairs == nil {
+		return scores, err
+	}
+	for _, absent := range slice.Where(pairs, func(pair stages.Pair) bool { return pair.Absent != 0 }) {
+		for v := range variants {
+			scores.Set(v, absent, score.AbsentScore)
+		}
+	}
+	return scores, nil
 }
 
 // scorePairs tests the model on the fold's pairs, and then on its reference pairs, under each variant.
@@ -35,7 +46,7 @@ func (s *ModelSteps) scorePairs(ctx context.Context, variants []stages.Spec) ([]
 	if err != nil {
 		return nil, err
 	}
-	scores, err := m.pairScores(ctx, s.fold, slices.Concat(s.fold.Pairs, s.fold.ReferencePairs), variants)
+	scores, err := m.pairScores(ctx, s.fold, append(slices.Clip(s.fold.Pairs), s.fold.ReferencePairs...), variants)
 	if err != nil {
 		return nil, err
 	}

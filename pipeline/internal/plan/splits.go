@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -57,14 +58,14 @@ func (d *Draft) MakeSplits() error {
 			return err
 		}
 	}
+	withFiles, err := d.readSplitFiles(options)
+	if err != nil {
+		return err
+	}
 	var partitions []*score.Partition
 	var notes []events.SplitNotes
-	for _, s := range d.Grid.Specs(config.Split) {
-		withFile, err := readSplitFile(s, index, options)
-		if err != nil {
-			return err
-		}
-		partition, err := score.Split(s, index, withFile)
+	for i, s := range d.Grid.Specs(config.Split) {
+		partition, err := score.Split(s, index, withFiles[i])
 		if err != nil {
 			return err
 		}
@@ -81,19 +82,56 @@ func (d *Draft) MakeSplits() error {
 	return nil
 }
 
-// readSplitFile returns the options with the content of the file that a split names, if it names one.
-func readSplitFile(s stages.Spec, index *stages.Index, o score.Options) (score.Options, error) {
-	var err error
+// readSplitFiles returns the options for each split, with the content of the file that it names, if it names one.
+// A dataset without labels gets them from the pairs.
+func (d *Draft) readSplitFiles(common score.Options) (options []score.Options, err error) {
+	unlabelled := slices.Equal(d.Index().Classes, []string{""})
+	if unlabelled {
+		if err := d.keepFitsThatNeedNoLabels(); err != nil {
+			return nil, err
+		}
+	}
+	var listed []stages.Fold
+	for _, s := range d.Grid.Specs(config.Split) {
+		o := common
+		o.LearnsNothing = len(d.FitsThatLearnNothing()) == len(d.Grid.Axes[config.Fit])
+		switch {
+		case score.ListsPairs(s):
+			var list load.PairList
+			lacking := load.PairOptions{Skipped: d.Data.Skipped, Bad: d.Data.Bad, SkipBad: d.SkipBad}
+			list, err = load.ReadPairs(s.Text("path"), d.Index(), lacking)
+			d.Log.Note(list.Notes...)
+			o.Pairs, o.PairsLeftOut, listed = list.Folds, list.LeftOut, append(listed, list.Folds...)
+			if d.Select && len(list.Folds) == 1 { // it has no other folds to choose by, so it needs a calibration fold
+				o.LearnsNothing = false
+			}
+		case score.ListsFolds(s):
+			o.Files, err = load.ReadSplitFiles(s.Text("path"), d.Index())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--split %s: %w", s, err)
+		}
+		options = append(options, o)
+	}
+	if unlabelled {
+		score.InferPeople(d.Index(), listed)
+		d.Log.Note(fmt.Sprintf("The dataset has no labels, so the rows that genuine pairs link are taken for one person. "+
+			"That gives %d people.", len(d.Index().Classes)))
+	}
+	return options, nil
+}
+
+// keepFitsThatNeedNoLabels leaves out the default fits that learn.
+func (d *Draft) keepFitsThatNeedNoLabels() error {
+	fits := d.FitsThatLearnNothing()
 	switch {
-	case score.TestsPairs(s):
-		o.Pairs, o.PairsLeftOut, err = load.ReadPairs(s.Text("path"), index, o.LeftOut)
-	case score.ListsFolds(s):
-		o.Files, err = load.ReadSplitFiles(s.Text("path"), index)
+	case len(fits) == len(d.Grid.Axes[config.Fit]):
+		return nil
+	case len(fits) == 0:
+		return errors.New("the dataset has no labels to learn from; give them with --label or --label-column, or use --fit cosine")
 	}
-	if err != nil {
-		return o, fmt.Errorf("--split %s: %w", s, err)
-	}
-	return o, nil
+	d.Fit = fits
+	return d.Grid.Set(config.Fit, fits)
 }
 
 // hasGallery reports whether a split enrols people. A pipe can be read only once, so it is not looked at.
@@ -101,7 +139,7 @@ func hasGallery(s stages.Spec, index *stages.Index) bool {
 	var o score.Options
 	if score.ListsFolds(s) {
 		if info, err := os.Stat(s.Text("path")); err == nil && info.Mode().IsRegular() {
-			o, _ = readSplitFile(s, index, o) // splitting reports any fault
+			o.Files, _ = load.ReadSplitFiles(s.Text("path"), index) // splitting reports any fault
 		}
 	}
 	return score.HasGallery(s, index, o)

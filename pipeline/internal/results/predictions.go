@@ -72,10 +72,11 @@ func (run *finishedRun) writePredictions(ctx context.Context, out io.Writer) err
 
 // writePairs writes a row for each finished cell, fold and tested pair.
 func (run *finishedRun) writePairs(ctx context.Context, out io.Writer) error {
-	paths := run.Index().Paths
+	index := run.Index()
+	paths := index.PairPaths()
 	return run.writeTests(ctx, out, run.withCellAndFold(
-		textColumn("path1", paths, byPlace(func(r *testRange, place int) int32 { return int32(r.fold.Pairs[place].A) })),
-		textColumn("path2", paths, byPlace(func(r *testRange, place int) int32 { return int32(r.fold.Pairs[place].B) })),
+		textColumn("path1", paths, byPlace(func(r *testRange, place int) int32 { return index.PathsOf(r.fold.Pairs[place])[0] })),
+		textColumn("path2", paths, byPlace(func(r *testRange, place int) int32 { return index.PathsOf(r.fold.Pairs[place])[1] })),
 		boolColumn("same", func(r *testRange, place int) bool { return r.fold.Pairs[place].Same }),
 		scoreColumn(),
 		boolColumn("predicted", func(r *testRange, place int) bool { return r.outcome.Predicted[place] == 1 })), true)

@@ -103,6 +103,13 @@ func (run *finishedRun) caveat(places []int, failures []error) string {
 // accuracyInside returns how often a cell is right inside the training rows of a fold of its split.
 func (run *finishedRun) accuracyInside(ctx context.Context, c config.Cell, fold int) (float64, error) {
 	split := run.SplitOf(c)
+	if split.TestsPairs() && split.Calibration == nil {
+		decided, err := otherFolds{}.decide(ctx, run.Schedule, split, c)
+		if err != nil {
+			return 0, err
+		}
+		return decided.OnOthers[fold], nil
+	}
 	if split.TestsPairs() {
 		_, accuracy, err := calibrate(ctx, run.Schedule, split, fold, c)
 		return accuracy, err

@@ -31,6 +31,8 @@ type List struct {
 	Rows      []Row
 	Separator rune        // 0 unless it is delimited text
 	types     []cell.Type // of the columns, if the file states them
+
+	unread // see [ParseStart]
 }
 
 // Cells returns one column's cell of every row.

@@ -25,9 +25,10 @@ var (
 		"identity", "category", "target", "targets", "y",
 	})
 	// Vague may head the labels, and as well an image's own name or number.
-	Vague = Headings{"name", "id"}
-	Role  = Headings{"role", "split", "set", "subset", "partition"}
-	Fold  = Headings{"fold", "folds", "kfold", "testfold", "foldid"}
+	Vague    = Headings{"name", "id"}
+	Role     = Headings{"role", "split", "set", "subset", "partition"}
+	Fold     = Headings{"fold", "folds", "kfold", "testfold", "foldid"}
+	Template = Headings{"template", "templateid"}
 	// Verdict says of a pair whether it shows one person.
 	Verdict = Headings{"same", "issame", "sameperson", "match", "ismatch", "genuine", "label", "target", "decision"}
 )
