@@ -1,5 +1,5 @@
-// Package kernel holds the innermost loops of the linear algebra. Each has a portable Go twin, and on amd64
-// AVX2 and AVX-512 forms that the program in gen writes. The best that the CPU runs is chosen at start-up.
+// Package kernel holds the innermost loops of the linear algebra. Each has a portable Go twin. The program in gen writes
+// AVX2 and AVX-512 forms for amd64, and NEON forms of those that matter for arm64. The best that the CPU runs is chosen at start-up.
 // The build tag purego leaves the assembly out.
 //
 // A kernel is serial, allocates nothing, and checks its bounds before any assembly runs.
@@ -11,11 +11,12 @@ package kernel
 // Set is a family of kernels for one instruction set.
 type Set int
 
-// The sets. A CPU that runs one runs all those before it.
+// The sets. A CPU that runs AVX512 runs AVX2 too.
 const (
 	Portable Set = iota
 	AVX2         // with FMA
 	AVX512       // F, BW, DQ, VL and VNNI
+	NEON         // with the dot-product instructions
 )
 
 // Geometry gives the sizes that a [Set] works in, counted in float64s.
@@ -36,6 +37,7 @@ var sets = [...]struct {
 	Portable: {"portable", Geometry{Lanes: 1, TileRows: 2, TileCols: 4, Probes: 4, ScreenProbes: 8}},
 	AVX2:     {"avx2", Geometry{Lanes: 4, TileRows: 6, TileCols: 8, Probes: 8, ScreenProbes: 16}},
 	AVX512:   {"avx512", Geometry{Lanes: 8, TileRows: 8, TileCols: 24, Probes: 32, ScreenProbes: 48}},
+	NEON:     {"neon", Geometry{Lanes: 2, TileRows: 6, TileCols: 8, Probes: 8, ScreenProbes: 16}},
 }
 
 var active = best()
@@ -61,7 +63,7 @@ func Each[T Tester[T]](t T, test func(T)) {
 	defer func() { active = best() }()
 	for set := range Set(len(sets)) {
 		t.Run(set.String(), func(t T) {
-			if set > best() {
+			if set > best() || best() == NEON && set != NEON && set != Portable {
 				t.Skipf("the %v kernels cannot run on this CPU or in this build", set)
 			}
 			active = set

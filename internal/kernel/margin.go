@@ -15,7 +15,7 @@ func AddRows(dst, coef, rows []float64, step int) {
 
 func addRowsGo(dst, coef, rows []float64, step int) {
 	for i, c := range coef {
-		axpyGo(c, rows[i*step:][:len(dst)], dst)
+		axpy(c, rows[i*step:][:len(dst)], dst)
 	}
 }
 

@@ -36,7 +36,7 @@ func (a *Block) MulVector(dst, x []float64) {
 
 func mulVectorGo(a *Block, dst, x []float64) {
 	for i := range a.Rows {
-		dst[i] = dotGo(a.row(i), x)
+		dst[i] = dot(a.row(i), x)
 	}
 }
 
@@ -49,7 +49,7 @@ func (a *Block) SubOuter(weights, x []float64) {
 
 func subOuterGo(a *Block, weights, x []float64) {
 	for i := range a.Rows {
-		axpyGo(-weights[i], x[:a.Cols], a.row(i))
+		axpy(-weights[i], x[:a.Cols], a.row(i))
 	}
 }
 
@@ -59,20 +59,21 @@ func (a *Block) AddSymmetric(y, x []float64) {
 	if a.Rows > a.Cols || a.Cols > len(y) {
 		panic("kernel: symmetric block out of range")
 	}
-	if a.check(y, x) {
-		addSymmetric(a, y, x)
-		addSymmetricRows(a, y, x, a.Rows&^(StripRows-1), a.Rows)
+	if !a.check(y, x) {
+		return
+	}
+	addSymmetric(a, y, x)
+	first := a.Rows &^ (StripRows - 1) // of a last strip that is not whole
+	for i := first; i < a.Rows; i++ {
+		y[i] += dotGo(a.row(i)[first:], x[first:])
+		axpyGo(x[i], a.row(i)[a.Rows:], y[a.Rows:])
 	}
 }
 
-func addSymmetricGo(a *Block, y, x []float64) { addSymmetricRows(a, y, x, 0, a.Rows&^(StripRows-1)) }
-
-// addSymmetricRows takes the rows from lo to hi.
-func addSymmetricRows(a *Block, y, x []float64, lo, hi int) {
-	for i := lo; i < hi; i++ {
+func addSymmetricGo(a *Block, y, x []float64) {
+	for i := range a.Rows &^ (StripRows - 1) {
 		row, first := a.row(i), i&^(StripRows-1)
-		past := min(first+StripRows, a.Rows)
-		y[i] += dotGo(row[first:], x[first:])
-		axpyGo(x[i], row[past:], y[past:])
+		y[i] += dot(row[first:], x[first:])
+		axpy(x[i], row[first+StripRows:], y[first+StripRows:])
 	}
 }

@@ -1,10 +1,12 @@
 // Gen writes package kernel's assembly. Run it with go generate in that package.
 //
-// Each kernel is described once, for any vector width. To add one, write a function of an [isa], list it in main,
+// Each kernel is described once, for any vector width of amd64. To add one, write a function of an [isa], list it in main,
 // give it a portable twin with the same arguments, and generate. The package can then call it by its plain name.
+// Package neon describes those that arm64 has too.
 package main
 
 import (
+	"errors"
 	"log"
 	"os"
 
@@ -64,10 +66,13 @@ func main() {
 	partition(avx2)
 	transpose(avx2)
 	Generate()
-	if err := writeChoices("choose_amd64.go", "!purego", true); err != nil {
-		log.Fatal(err)
-	}
-	if err := writeChoices("choose_other.go", "!amd64 || purego", false); err != nil {
+	err := errors.Join(
+		writeNEON(),
+		writeChoices("choose_amd64.go", "!purego", "AVX512", "AVX2"),
+		writeChoices("choose_arm64.go", "!purego", "NEON"),
+		writeChoices("choose_other.go", "!(amd64 || arm64) || purego"),
+	)
+	if err != nil {
 		log.Fatal(err)
 	}
 }
