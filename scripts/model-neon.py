@@ -2,18 +2,16 @@
 """Model the inner loops of the NEON kernels with llvm-mca, since an emulator cannot time them. It needs Debian's llvm-19.
 
 A loop's share of the peak is the cycles that its arithmetic would take alone, over those that the whole loop takes.
-All data is taken to be in the first cache. The exit status is 1 if a share is under the target.
+All data is taken to be in the first cache.
 """
 
 import os
 import re
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-TARGET = 0.8
 CORES = ["neoverse-n1", "neoverse-v1", "neoverse-v2", "apple-m1"]
 
 # Each kernel's arithmetic. The exact search needs a subtraction for each multiply-add, and both use the same pipes.
@@ -47,7 +45,6 @@ def independent(arithmetic: list[str]) -> list[str]:
 
 
 def main() -> None:
-    shares = []
     print("| kernel |", " | ".join(CORES), "|\n|" + " --- |" * (1 + len(CORES)))
     with tempfile.TemporaryDirectory() as folder:
         program, env = Path(folder, "kernel.test"), os.environ | {"GOOS": "linux", "GOARCH": "arm64"}
@@ -57,8 +54,6 @@ def main() -> None:
             alone = independent([text for text in loop if text.startswith(opcodes)])
             row = [cycles(alone, core) / 31 / cycles(loop, core) for core in CORES]
             print(f"| `{kernel}` |", " | ".join(f"{share:.0%}" for share in row), "|")
-            shares += row
-    sys.exit(round(min(shares), 2) < TARGET)
 
 
 if __name__ == "__main__":

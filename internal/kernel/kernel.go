@@ -34,7 +34,7 @@ var sets = [...]struct {
 	name string
 	Geometry
 }{
-	Portable: {"portable", Geometry{Lanes: 1, TileRows: 2, TileCols: 4, Probes: 4, ScreenProbes: 8}},
+	Portable: {"portable", Geometry{Lanes: 1, TileRows: portableRows, TileCols: portableCols, Probes: 4, ScreenProbes: 2 * portableCols}},
 	AVX2:     {"avx2", Geometry{Lanes: 4, TileRows: 6, TileCols: 8, Probes: 8, ScreenProbes: 16}},
 	AVX512:   {"avx512", Geometry{Lanes: 8, TileRows: 8, TileCols: 24, Probes: 32, ScreenProbes: 48}},
 	NEON:     {"neon", Geometry{Lanes: 2, TileRows: 6, TileCols: 8, Probes: 8, ScreenProbes: 16}},
@@ -63,7 +63,7 @@ func Each[T Tester[T]](t T, test func(T)) {
 	defer func() { active = best() }()
 	for set := range Set(len(sets)) {
 		t.Run(set.String(), func(t T) {
-			if set > best() || best() == NEON && set != NEON && set != Portable {
+			if set != Portable && set != best() && (set != AVX2 || best() != AVX512) {
 				t.Skipf("the %v kernels cannot run on this CPU or in this build", set)
 			}
 			active = set

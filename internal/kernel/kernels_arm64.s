@@ -1657,16 +1657,16 @@ TEXT ·mulBytesNEON(SB), NOSPLIT, $0-8
 	BLE label4
 label5:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	WORD $0x7d400d9b // ldr h27, [x12, 6]
-	WORD $0x4e1c037b // tbl v27.16b, {v27.16b}, v28.16b
+	VTBL V28.B16, [V27.B16], V27.B16
 	WORD $0x6e61db7b // ucvtf v27.2d, v27.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -1708,16 +1708,16 @@ label4:
 	BLE label6
 label7:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	WORD $0x7d400d9b // ldr h27, [x12, 6]
-	WORD $0x4e1c037b // tbl v27.16b, {v27.16b}, v28.16b
+	VTBL V28.B16, [V27.B16], V27.B16
 	WORD $0x6e61db7b // ucvtf v27.2d, v27.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -1754,16 +1754,16 @@ label6:
 	BLE label8
 label9:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	WORD $0x7d400d9b // ldr h27, [x12, 6]
-	WORD $0x4e1c037b // tbl v27.16b, {v27.16b}, v28.16b
+	VTBL V28.B16, [V27.B16], V27.B16
 	WORD $0x6e61db7b // ucvtf v27.2d, v27.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -1795,16 +1795,16 @@ label8:
 	BLE label10
 label11:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	WORD $0x7d400d9b // ldr h27, [x12, 6]
-	WORD $0x4e1c037b // tbl v27.16b, {v27.16b}, v28.16b
+	VTBL V28.B16, [V27.B16], V27.B16
 	WORD $0x6e61db7b // ucvtf v27.2d, v27.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -1831,16 +1831,16 @@ label10:
 	BLE label12
 label13:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	WORD $0x7d400d9b // ldr h27, [x12, 6]
-	WORD $0x4e1c037b // tbl v27.16b, {v27.16b}, v28.16b
+	VTBL V28.B16, [V27.B16], V27.B16
 	WORD $0x6e61db7b // ucvtf v27.2d, v27.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -1860,16 +1860,16 @@ label13:
 label12:
 label14:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	WORD $0x7d400d9b // ldr h27, [x12, 6]
-	WORD $0x4e1c037b // tbl v27.16b, {v27.16b}, v28.16b
+	VTBL V28.B16, [V27.B16], V27.B16
 	WORD $0x6e61db7b // ucvtf v27.2d, v27.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -1889,13 +1889,13 @@ label2:
 	BLE label17
 label18:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -1931,13 +1931,13 @@ label17:
 	BLE label19
 label20:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -1969,13 +1969,13 @@ label19:
 	BLE label21
 label22:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2003,13 +2003,13 @@ label21:
 	BLE label23
 label24:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2033,13 +2033,13 @@ label23:
 	BLE label25
 label26:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2057,13 +2057,13 @@ label26:
 label25:
 label27:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	WORD $0x7d40099a // ldr h26, [x12, 4]
-	WORD $0x4e1c035a // tbl v26.16b, {v26.16b}, v28.16b
+	VTBL V28.B16, [V26.B16], V26.B16
 	WORD $0x6e61db5a // ucvtf v26.2d, v26.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2082,10 +2082,10 @@ label15:
 	BLE label30
 label31:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2115,10 +2115,10 @@ label30:
 	BLE label32
 label33:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2145,10 +2145,10 @@ label32:
 	BLE label34
 label35:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2172,10 +2172,10 @@ label34:
 	BLE label36
 label37:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2196,10 +2196,10 @@ label36:
 	BLE label38
 label39:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2215,10 +2215,10 @@ label39:
 label38:
 label40:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	WORD $0x7d400599 // ldr h25, [x12, 2]
-	WORD $0x4e1c0339 // tbl v25.16b, {v25.16b}, v28.16b
+	VTBL V28.B16, [V25.B16], V25.B16
 	WORD $0x6e61db39 // ucvtf v25.2d, v25.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2234,7 +2234,7 @@ label28:
 	BLE label42
 label43:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2258,7 +2258,7 @@ label42:
 	BLE label44
 label45:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2280,7 +2280,7 @@ label44:
 	BLE label46
 label47:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2300,7 +2300,7 @@ label46:
 	BLE label48
 label49:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2318,7 +2318,7 @@ label48:
 	BLE label50
 label51:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]
@@ -2332,7 +2332,7 @@ label51:
 label50:
 label52:
 	WORD $0x7d400198 // ldr h24, [x12, 0]
-	WORD $0x4e1c0318 // tbl v24.16b, {v24.16b}, v28.16b
+	VTBL V28.B16, [V24.B16], V24.B16
 	WORD $0x6e61db18 // ucvtf v24.2d, v24.2d
 	FMOVD (R4)(R11), F31
 	WORD $0x4fdf1300 // fmla v0.2d, v24.2d, v31.d[0]

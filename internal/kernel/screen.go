@@ -71,32 +71,54 @@ func (s *Screen) Run() {
 
 func screenFoldedGo(s *Screen) { screenGo(s) }
 
+// screenGo takes two probes to a multiplication: x (a + b<<32) is x a + (x b)<<32.
 func screenGo(s *Screen) {
-	const width = 8
-	for i, row := range s.Rows {
-		var s0, s1, s2, s3, s4, s5, s6, s7 int32
-		point := s.Gallery[i*s.GalleryRow:][:2*s.Depth]
-		for p := 0; p+1 < len(point); p += 2 {
-			x, y, q := int32(point[p]), int32(point[p+1]), (*[2 * width]int16)(s.Probes[p*width:])
-			s0, s1 = s0+x*int32(q[0])+y*int32(q[1]), s1+x*int32(q[2])+y*int32(q[3])
-			s2, s3 = s2+x*int32(q[4])+y*int32(q[5]), s3+x*int32(q[6])+y*int32(q[7])
-			s4, s5 = s4+x*int32(q[8])+y*int32(q[9]), s5+x*int32(q[10])+y*int32(q[11])
-			s6, s7 = s6+x*int32(q[12])+y*int32(q[13]), s7+x*int32(q[14])+y*int32(q[15])
-		}
-		for j, sum := range [width]int32{s0, s1, s2, s3, s4, s5, s6, s7} {
-			s.Least[j] = min(s.Least[j], float32(float32(sum)*s.Scale[j]*row.Factor)+row.Norm) // the conversion forbids fusing
-		}
-		if uint(row.Closes) >= uint(s.Blocks) {
-			continue
-		}
-		for j := range width {
-			out := max(s.Least[j]+s.Norm[j], 0)
-			if s.Root {
-				out = float32(math.Sqrt(float64(out)))
+	const width = 2 * portableCols
+	for top := 0; top < len(s.Rows); top += ScreenRows {
+		var sums [ScreenRows][portableCols]int64
+		for at := 0; at < 2*s.Depth; at += octet {
+			var probes [portableCols][octet]int64
+			count := min(octet, 2*s.Depth-at)
+			for p := range count {
+				from := s.Probes[(at+p&^1)*width+p&1:][:2*width-1]
+				for j := range probes {
+					probes[j][p] = int64(from[4*j]) + int64(from[4*j+2])<<32
+				}
 			}
-			s.Out[int(row.Closes)*width+j], s.Least[j] = out, float32(math.Inf(1))
+			var x [octet]int64
+			for i := range sums {
+				gather(&x, s.Gallery[(top+i)*s.GalleryRow+at:], 1, count)
+				addOctets(&sums[i], &x, probes[:])
+			}
+		}
+		for i := range sums {
+			s.finishRow(s.Rows[top+i], &sums[i])
 		}
 	}
+}
+
+// finishRow takes a row's inner products with the probes, two to a word, into Least and Out.
+func (s *Screen) finishRow(row ScreenRow, products *[portableCols]int64) {
+	for j, both := range products {
+		low, high := int32(both), int32((both+1<<31)>>32) // a negative low half has borrowed from the high one
+		s.lower(2*j, low, row)
+		s.lower(2*j+1, high, row)
+	}
+	if uint(row.Closes) >= uint(s.Blocks) {
+		return
+	}
+	for j, least := range s.Least {
+		out := max(least+s.Norm[j], 0)
+		if s.Root {
+			out = float32(math.Sqrt(float64(out)))
+		}
+		s.Out[(j/SpreadLanes*s.Blocks+int(row.Closes))*SpreadLanes+j%SpreadLanes] = out
+		s.Least[j] = float32(math.Inf(1))
+	}
+}
+
+func (s *Screen) lower(j int, product int32, row ScreenRow) {
+	s.Least[j] = min(s.Least[j], float32(float32(product)*s.Scale[j]*row.Factor)+row.Norm) // the conversion forbids fusing
 }
 
 // Cross returns the inner product of a point's two halves.

@@ -1,12 +1,70 @@
 package kernel
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
 )
 
-// The screen itself is held against the exact search, and each set against the others, in package linalg.
+// randomScreen has so many rows, in blocks of three, and coordinates whose products nearly fill an int32.
+func randomScreen(rows, depth int) *Screen {
+	shorts := func(n int) []int16 {
+		x, most := make([]int16, n), int(math.Sqrt(float64(math.MaxInt32/(2*depth))))
+		for i := range x {
+			x[i] = int16([]int{most, -most, rng.IntN(most)}[rng.IntN(3)])
+		}
+		return x
+	}
+	width, step := Sizes().ScreenProbes, 2*depth+2
+	s := &Screen{Depth: depth, Probes: shorts(2 * depth * width), Gallery: shorts(rows * step), GalleryRow: step, Blocks: rows / 3}
+	s.Out = make([]float32, s.Blocks*width+1)
+	for j := range width {
+		s.Scale[j], s.Norm[j], s.Least[j] = rng.Float32(), 1e9*rng.Float32(), float32(math.Inf(1))
+	}
+	for i := range int32(rows) {
+		s.Rows = append(s.Rows, ScreenRow{Factor: -rng.Float32(), Norm: 1e8 * rng.Float32(), Closes: []int32{-1, -1, i / 3}[i%3]})
+	}
+	return s
+}
+
+func TestScreenFollowsItsDefinition(t *testing.T) {
+	Each(t, func(t *testing.T) {
+		for depth := 1; depth < 8; depth++ {
+			s, width := randomScreen(2*ScreenRows, depth), Sizes().ScreenProbes
+			s.Root = depth%2 == 0
+			want := append(slices.Repeat([]float32{math.MaxFloat32}, s.Blocks*width), 0)
+			for j := range width {
+				for i, row := range s.Rows {
+					var product int32
+					for p := range 2 * depth {
+						product += int32(s.Probes[2*(p/2*width+j)+p%2]) * int32(s.Gallery[i*s.GalleryRow+p])
+					}
+					distance := max(float32(float32(product)*s.Scale[j]*row.Factor)+row.Norm+s.Norm[j], 0)
+					if s.Root {
+						distance = float32(math.Sqrt(float64(distance)))
+					}
+					at := (j/SpreadLanes*s.Blocks+i/3)*SpreadLanes + j%SpreadLanes
+					want[at] = min(want[at], distance)
+				}
+			}
+			s.Run()
+			requireEqual(t, s.Out, want, "depth", depth)
+		}
+	})
+}
+
+func BenchmarkScreen(b *testing.B) {
+	for _, depth := range []int{24, 256} {
+		benchEach(b, fmt.Sprint(2*depth), func(b *testing.B) {
+			s := randomScreen(6*ScreenRows, depth)
+			for b.Loop() {
+				s.Run()
+			}
+			report(b, 4*depth*len(s.Rows)*Sizes().ScreenProbes)
+		})
+	}
+}
 
 func TestConversions(t *testing.T) {
 	Each(t, func(t *testing.T) {

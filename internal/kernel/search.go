@@ -35,7 +35,7 @@ func nearestGo(s *Search) {
 	for i := range s.Rows {
 		row := s.Gallery[i*s.GalleryRow:]
 		for j := 0; j < s.Width; j += 4 {
-			// As in mulGo, the last probe is repeated to fill a block.
+			// The last probe is repeated to fill a block.
 			j1, j2, j3 := min(j+1, s.Width-1), min(j+2, s.Width-1), min(j+3, s.Width-1)
 			var s0, s1, s2, s3 float64
 			p := 0

@@ -56,31 +56,31 @@ func (t *Tile) store(i, j int, sum float64) {
 	}
 }
 
-func mulGo(t *Tile)      { mulBlocks(t, t.B) }
-func mulBytesGo(t *Tile) { mulBlocks(t, t.Bytes) }
+func mulGo(t *Tile)      { mulOctets(t, t.B) }
+func mulBytesGo(t *Tile) { mulOctets(t, t.Bytes) }
 
-// mulBlocks works in blocks of 2 x 4. At an edge it repeats the last row or column, so one loop serves every shape.
-func mulBlocks[T float64 | byte](t *Tile, b []T) {
-	a, aStep, bStep := t.A, t.AStep, t.BStep
-	for i := 0; i < t.Rows; i += 2 {
-		for j := 0; j < t.Cols; j += 4 {
-			rows, cols := min(2, t.Rows-i), min(4, t.Cols-j)
-			below, j1, j2, j3 := (rows-1)*t.ARow, min(1, cols-1), min(2, cols-1), cols-1
-			var s00, s01, s02, s03, s10, s11, s12, s13 float64
-			atA, atB := i*t.ARow, j
-			for range t.Depth {
-				a0, a1 := a[atA], a[atA+below]
-				b0, b1, b2, b3 := float64(b[atB]), float64(b[atB+j1]), float64(b[atB+j2]), float64(b[atB+j3])
-				s00, s01, s02, s03 = s00+a0*b0, s01+a0*b1, s02+a0*b2, s03+a0*b3
-				s10, s11, s12, s13 = s10+a1*b0, s11+a1*b1, s12+a1*b2, s13+a1*b3
-				atA, atB = atA+aStep, atB+bStep
+func mulOctets[T float64 | byte](t *Tile, b []T) {
+	var sums [portableRows][portableCols]float64
+	var row [octet]float64
+	var columns [portableCols][octet]float64
+	for at := 0; at < t.Depth; at += octet {
+		count := min(octet, t.Depth-at)
+		if count < octet {
+			clear(columns[:t.Cols])
+		}
+		for p := range count {
+			for j, v := range b[(at+p)*t.BStep:][:t.Cols] {
+				columns[j][p] = float64(v)
 			}
-			sums := [2][4]float64{{s00, s01, s02, s03}, {s10, s11, s12, s13}}
-			for r := range rows {
-				for c := range cols {
-					t.store(i+r, j+c, sums[r][c])
-				}
-			}
+		}
+		for i := range t.Rows {
+			gather(&row, t.A[i*t.ARow+at*t.AStep:], t.AStep, count)
+			addOctets(&sums[i], &row, columns[:t.Cols])
+		}
+	}
+	for i := range t.Rows {
+		for j, sum := range sums[i][:t.Cols] {
+			t.store(i, j, sum)
 		}
 	}
 }

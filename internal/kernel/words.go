@@ -55,16 +55,32 @@ func (t *Tile) MulWords() {
 
 // mulWordsGo takes two pixels to a multiplication: (a0 + a1<<32)(b1 + b0<<32) has a0 b0 + a1 b1 in its upper half.
 func mulWordsGo(t *Tile) {
-	const pair = 0xff<<32 | 0xff
-	for i := range t.Rows {
+	var sums [portableRows][portableCols]int64
+	var a [octet]int64
+	var b [portableCols][octet]int64
+	for p := 0; p < t.Depth; p += 2 {
+		next := min(p+1, t.Depth-1)
 		for j := range t.Cols {
-			var sum uint64
-			for p := range t.Depth {
-				a := math.Float64bits(t.A[i*t.ARow+p*t.AStep])
-				b := bits.RotateLeft64(math.Float64bits(t.B[p*t.BStep+j]), 32)
-				sum += (a&pair)*(b&pair) + (a>>8&pair)*(b>>8&pair) + (a>>16&pair)*(b>>16&pair) + (a>>24&pair)*(b>>24&pair)
-			}
-			t.store(i, j, float64(sum>>32))
+			unpack(&b[j], bits.RotateLeft64(word(t.B, p*t.BStep+j), 32), bits.RotateLeft64(word(t.B, next*t.BStep+j), 32))
+		}
+		for i := range t.Rows {
+			unpack(&a, word(t.A, i*t.ARow+p*t.AStep), word(t.A, i*t.ARow+next*t.AStep)*uint64(next-p)) // black, past the last word
+			addOctets(&sums[i], &a, b[:t.Cols])
 		}
 	}
+	for i := range t.Rows {
+		for j, sum := range sums[i][:t.Cols] {
+			t.store(i, j, float64(uint64(sum)>>32))
+		}
+	}
+}
+
+func word(x []float64, at int) uint64 { return math.Float64bits(x[at]) }
+
+// unpack puts two words' pixels in o, two to a value and 32 bits apart.
+func unpack(o *[octet]int64, first, second uint64) {
+	const pair = 0xff<<32 | 0xff
+	x, y := int64(first), int64(second)
+	o[0], o[1], o[2], o[3] = x&pair, x>>8&pair, x>>16&pair, x>>24&pair
+	o[4], o[5], o[6], o[7] = y&pair, y>>8&pair, y>>16&pair, y>>24&pair
 }

@@ -69,7 +69,6 @@ var (
 	signs32 = encoded("cmlt v#.4s, v#.4s, 0", 0x4ea0a800)
 	fabs32  = encoded("fabs v#.4s, v#.4s", 0x4ea0f800)
 	udot    = encoded("udot v#.4s, v#.16b, v#.16b", 0x6e809400)
-	tbl     = encoded("tbl v#.16b, {v#.16b}, v#.16b", 0x4e000000)
 )
 
 // These take the lower or the upper half of a vector, and widen it, or fill that half by narrowing.

@@ -36,7 +36,7 @@ func mulBytes() {
 		bs := vectors(firstOfB, cols/2)
 		for j, v := range bs {
 			loadShort(v, b, 2*j)
-			tbl(v, v, spare)
+			emit("VTBL V%d.B16, [V%d.B16], V%[2]d.B16", spare, v)
 			ucvtf(v, v)
 		}
 		return bs
