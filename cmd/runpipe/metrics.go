@@ -41,7 +41,7 @@ func percentUnder(heading string, rate *float64) string {
 	if rate == nil {
 		return fmt.Sprintf("%*s", len(heading), "-")
 	}
-	return fmt.Sprintf("%*.1f", len(heading), 100**rate)
+	return fmt.Sprintf("%*s", len(heading), prose.Percent(*rate, 1))
 }
 
 var accuracyHeadings = []string{"accuracy", "95% interval"}
@@ -108,15 +108,16 @@ func printPairFigures(con *console, name string, c pipeline.Result) {
 	if c.Spread > 0 {
 		mean += fmt.Sprintf(" +- %.2f (the folds' mean and its standard error)", 100*c.Pairs.StandardError)
 	}
-	con.paragraph("\n%s on %d pairs: %s, with AUC %.4f and EER %.2f%%. "+
-		"Its thresholds accept %.1f%% of the impostor pairs and reject %.1f%% of the genuine ones.",
-		name, c.Tested, mean, *c.AUC, 100*c.Verification.EER, 100*c.Pairs.FalseAccept, 100*c.Pairs.FalseReject)
+	con.paragraph("\n%s on %d pairs: %s, with AUC %.4f and EER %s%%. "+
+		"Its thresholds accept %s%% of the impostor pairs (FMR) and reject %s%% of the genuine ones (FNMR).",
+		name, c.Tested, mean, *c.AUC, prose.Percent(c.Verification.EER, 2),
+		prose.Percent(c.Pairs.FalseAccept, 1), prose.Percent(c.Pairs.FalseReject, 1))
 }
 
 // printSlices prints a table for each column that --by names, with the worst values first.
-func printSlices(con *console, name string, all []score.Slice) {
+func printSlices(con *console, name string, c pipeline.Result) {
 	const accepts, rejects = "false accepts", "false rejects"
-	for _, own := range group.Items(all, func(s score.Slice) string { return s.Column }) {
+	for _, own := range group.Items(c.Slices, func(s score.Slice) string { return s.Column }) {
 		column := own[0].Column
 		con.paragraph("\n%s by %s, the worst first:", name, column)
 		rows := [][]string{slices.Concat([]string{column}, accuracyHeadings, []string{"tested", accepts, rejects})}
@@ -128,5 +129,6 @@ func printSlices(con *console, name string, all []score.Slice) {
 		if more := len(own) - maxRows; more > 0 {
 			con.printf("and %d more values; slices.csv has them all\n", more)
 		}
+		printSubgroupRates(con, c, own)
 	}
 }

@@ -54,7 +54,8 @@ func printResults(con *console, r *pipeline.Results) {
 		if top.Pairs != nil {
 			printPairFigures(con, name, top)
 		}
-		printSlices(con, name, top.Slices)
+		printRates(con, name, top)
+		printSlices(con, name, top)
 	}
 	for _, s := range r.AllSelections() {
 		printSelection(con, layout, s)

@@ -20,7 +20,12 @@ type Query struct {
 	Truth []int
 	// RunnersUp is how many scores after the top one are exact too.
 	RunnersUp int
+	// Floor, if it is not nil, gives for each probe a score from which all are exact too.
+	Floor func(probe int) float64
 }
+
+// ExactHighest returns for how many of the highest impostors, among so many scores, exactness is cheap enough to be the rule.
+func ExactHighest(scores int) int { return min(scores/32, 1<<14) }
 
 func (q *Query) score(distance float64) float64 {
 	if q.HalfSquare {
@@ -160,6 +165,10 @@ func (c *closeCalls) settle(place int) {
 	_, nearest := c.bounds(probe, c.distance(c.lastRunnerUp())/c.unit)
 	_, limit := c.bounds(probe, nearest)
 	limit = max(limit, shortest*probe.length)
+	if c.Floor != nil {
+		_, reach := c.bounds(probe, c.distance(min(c.Floor(place), 0))/c.unit)
+		limit = max(limit, reach)
+	}
 
 	own := c.Truth[place]
 	if own < 0 {

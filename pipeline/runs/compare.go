@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -187,6 +188,7 @@ func (p pairing) compare(cellA, cellB Cell) CellChange {
 	var tests float64
 	var gained, lost []test
 	var changes sampleChanges
+	byPeople := map[[2]int32]float64{}
 	for placesA, placesB := range p.subjects() {
 		inA, inB := p.a.tally(logA, placesA), p.b.tally(logB, placesB)
 		if inA.tested > 0 {
@@ -210,6 +212,10 @@ func (p pairing) compare(cellA, cellB Cell) CellChange {
 			c.Moved++
 		}
 		switch {
+		case logB.split.ofPairs && p.b.people != nil:
+			addChange(byPeople, p.b.people[inB.place], rightB-rightA)
+		case logA.split.ofPairs && p.a.people != nil:
+			addChange(byPeople, p.a.people[inA.place], rightB-rightA)
 		case p.b.groups != nil:
 			changes.add(int(p.b.groups[inB.place]), rightB-rightA)
 		case p.a.groups != nil:
@@ -226,7 +232,21 @@ func (p pairing) compare(cellA, cellB Cell) CellChange {
 	c.Gained, c.GainedPaths = len(gained), p.b.texts.sortedNames(gained)
 	c.Lost, c.LostPaths = len(lost), p.b.texts.sortedNames(lost)
 	c.PValue = score.PairedTest(wholeNumbers(changes.differences))
+	if len(byPeople) > 0 {
+		people := slices.Collect(maps.Keys(byPeople))
+		differences := map[[2]int32]int{}
+		for i, difference := range wholeNumbers(slice.Map(people, func(two [2]int32) float64 { return byPeople[two] })) {
+			differences[people[i]] = difference
+		}
+		c.PValue = score.PairedTestOfPeople(differences)
+	}
 	return c
+}
+
+func addChange(byPeople map[[2]int32]float64, people [2]int32, difference float64) {
+	if difference != 0 {
+		byPeople[people] += difference
+	}
 }
 
 // sampleChanges adds up, for each sample of the paired test, how many more right answers B has.

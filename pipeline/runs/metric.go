@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/stages/score"
 )
 
 // Metric is a figure by which runs are judged. It is a share, from 0 to 1.
@@ -96,8 +97,11 @@ func ParseMetric(name string) (Metric, error) {
 	return m, nil
 }
 
-// of returns the metric of a finished cell, from results.csv or else from the scores of its tests, which may be nil.
+// of returns the metric of a finished cell, from rates.csv or results.csv, or else from the scores of its tests, which may be nil.
 func (m Metric) of(r Result, tests *testLog) (value float64, known bool) {
+	if value, known = r.Figures[m.point+"@"+score.FormatRate(m.rate)]; known {
+		return value, true
+	}
 	if value, known = r.Figures[m.column]; known || m.point == "" || tests == nil {
 		return value, known
 	}
@@ -111,7 +115,7 @@ func (m Metric) isOperatingPoint() bool { return m.point != "" }
 func (m Metric) whenKnown() string {
 	switch m.point {
 	case "tar":
-		return fmt.Sprintf("it needs --split pairs with %.0f impostors or more; other splits have only tar@0.01 and tar@0.001", 1/m.rate)
+		return fmt.Sprintf("it needs runs with %.0f impostor pairs or more, and with --false-accept %s", 1/m.rate, score.FormatRate(m.rate))
 	case "dir":
 		return fmt.Sprintf("it needs a split with at least %.0f tests of strangers, such as openset", 1/m.rate)
 	}

@@ -26,7 +26,7 @@ func (r *Run) readTests(ctx context.Context, texts *textSet, withScores bool) (*
 	}
 	log := newTestLog(r.Results, texts, withScores)
 	columns := slices.Concat(result.Axes, []string{"fold", "group_id", "score"},
-		[]string{"path", "label", "rank", "path1", "path2", "same", "predicted"})
+		[]string{"path", "label", "rank", "path1", "path2", "same", "predicted", "person1", "person2"})
 	for _, file := range []string{runfiles.Predictions, runfiles.Pairs} {
 		if !r.has(file) {
 			continue
@@ -86,12 +86,11 @@ func (l *testLog) addShared(b *table.TypedBand, lo, hi int, c *cellLog, isNew bo
 		return
 	}
 	if l.withScores {
-		for _, score := range scores[lo:hi] {
-			c.scores = append(c.scores, float32(score))
-		}
+		c.scores = append(c.scores, scores[lo:hi]...)
 	}
 	if isNew {
 		l.folds = append(l.folds, folds[lo:hi]...)
+		l.addPeople(b, lo, hi)
 		if groups != nil {
 			l.groups = append(l.groups, groups[lo:hi]...)
 		}
@@ -113,6 +112,23 @@ func (l *testLog) addImages(b *table.TypedBand, lo, hi int, c *cellLog, isNew bo
 			t.truth = l.texts.add(labels(row))
 		}
 		l.tests = append(l.tests, t)
+	}
+}
+
+// addPeople follows the rows' tests. The files of older releases do not say whose a pair is.
+func (l *testLog) addPeople(b *table.TypedBand, lo, hi int) {
+	if !b.Has("person1") {
+		return
+	}
+	firsts, seconds := b.Int32s("person1"), b.Int32s("person2")
+	if b.Err != nil {
+		return
+	}
+	if l.people == nil {
+		l.people = make([][2]int32, len(l.tests)-(hi-lo), cap(l.tests))
+	}
+	for row := lo; row < hi; row++ {
+		l.people = append(l.people, [2]int32{min(firsts[row], seconds[row]), max(firsts[row], seconds[row])})
 	}
 }
 

@@ -99,7 +99,7 @@ func Open(folder string) (*Run, error) {
 	case !info.IsDir():
 		return nil, fmt.Errorf("%s is a file; name a run's folder, as `runpipe runs` lists them", folder)
 	}
-	if err := r.record.Check(runfiles.Results, runfiles.Selected); err != nil {
+	if err := r.record.Check(runfiles.Results, runfiles.Selected, runfiles.Rates); err != nil {
 		return nil, err
 	}
 	if !r.has(runfiles.Experiment) || !r.has(runfiles.Results) {
@@ -123,6 +123,9 @@ func (r *Run) read() error {
 		return err
 	}
 	if err := r.readResults(runfiles.Results, &r.Results); err != nil {
+		return err
+	}
+	if err := r.readRates(); err != nil {
 		return err
 	}
 	return r.readResults(runfiles.Selected, &r.Selected)
@@ -182,8 +185,8 @@ var datasetExtension = regexp.MustCompile(`(?i)\.(zip|tar|tar\.gz|tgz|csv|tsv|tx
 // spreadsheetGuard is the apostrophe that keeps a spreadsheet from running text as a formula.
 var spreadsheetGuard = regexp.MustCompile(`^'(\s*[-=+@])`)
 
-// readResults appends the rows of a file, if the run has it.
-func (r *Run) readResults(name string, results *[]Result) error {
+// readRows calls read for each row of a CSV file, if the run has it. field gives a row's text by the column's name.
+func (r *Run) readRows(name string, read func(field func(column string) string) error) error {
 	if !r.has(name) {
 		return nil
 	}
@@ -191,32 +194,36 @@ func (r *Run) readResults(name string, results *[]Result) error {
 	if err != nil {
 		return err
 	}
-	damaged := func(why any) error { return fmt.Errorf("%s is not as runpipe wrote it (%v)", r.path(name), why) }
 	rows, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-	if err != nil {
-		return damaged(err)
-	}
-	if len(rows) < 2 || !slices.Contains(rows[0], "split") || !slices.Contains(rows[0], "accuracy") {
-		return damaged("it has no splits and accuracies")
-	}
-	for _, row := range rows[1:] {
-		field := func(column string) string {
-			if i := slices.Index(rows[0], column); i >= 0 {
-				return row[i]
+	for i := 1; i < len(rows) && err == nil; i++ {
+		err = read(func(column string) string {
+			if place := slices.Index(rows[0], column); place >= 0 {
+				return rows[i][place]
 			}
 			return ""
-		}
+		})
+	}
+	hasResults := len(rows) > 1 && slices.Contains(rows[0], "split") && slices.Contains(rows[0], "accuracy")
+	if err == nil && name != runfiles.Rates && !hasResults {
+		err = errors.New("it has no splits and accuracies")
+	}
+	if err != nil {
+		return fmt.Errorf("%s is not as runpipe wrote it (%w)", r.path(name), err)
+	}
+	return nil
+}
+
+// readResults appends the rows of a file, if the run has it.
+func (r *Run) readResults(name string, results *[]Result) error {
+	return r.readRows(name, func(field func(column string) string) error {
 		parsed, err := parseResult(field)
-		if err != nil {
-			return damaged(err)
-		}
 		*results = append(*results, parsed)
-		if slices.Contains(rows[0], "name") { // the experiment file may be older, since a run leaves an edited one alone
+		if field("dataset") != "" { // the experiment file may be older, since a run leaves an edited one alone
 			r.Dataset = spreadsheetGuard.ReplaceAllString(field("dataset"), "$1")
 			r.Name = spreadsheetGuard.ReplaceAllString(field("name"), "$1")
 		}
-	}
-	return nil
+		return err
+	})
 }
 
 // parseResult reads a row of results.csv, whose fields it gets by their columns' names.

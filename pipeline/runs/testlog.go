@@ -2,6 +2,7 @@ package runs
 
 import (
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -55,8 +56,9 @@ type testLog struct {
 	withScores bool
 
 	tests  []test
-	folds  []int32 // by test
-	groups []int32 // by test: the sample of the paired test that it belongs to; nil if each subject is its own
+	folds  []int32    // by test
+	groups []int32    // by test: the sample of the paired test that it belongs to; nil if each subject is its own
+	people [][2]int32 // by test: the two people of a pair, if the file names them, and zeros for an image
 	cells  map[Cell]*cellLog
 }
 
@@ -73,7 +75,7 @@ type cellLog struct {
 	split  *splitLog
 	copies int // how often the run has the cell: a grid may name one twice
 	right  []bool
-	scores []float32 // as the run compared them
+	scores []float64
 }
 
 // newTestLog returns an empty log with room for the tests of the finished results.
@@ -105,7 +107,7 @@ func (l *testLog) extend(c *cellLog, n int) (isNew bool) {
 	if c.right == nil {
 		c.right = make([]bool, 0, s.room)
 		if l.withScores {
-			c.scores = make([]float32, 0, s.room)
+			c.scores = make([]float64, 0, s.room)
 		}
 	}
 	if s.listedBy != c || s.end != len(l.tests) {
@@ -144,20 +146,24 @@ func (l *testLog) operatingPoint(cell Cell, m Metric) (value float64, known bool
 	if c == nil || !l.withScores || c.split.ofPairs != (m.point == "tar") {
 		return 0, false
 	}
-	wanted, unwanted := []float32{}, make([]float32, 0, len(c.scores))
-	tests := 0
+	matches := score.Matches{People: []int{0}} // no interval is wanted, so all are one person's
 	for i, t := range l.testsOf(c) {
-		if t.truth == impostor || t.truth == stranger {
-			unwanted = append(unwanted, c.scores[i])
-			continue
-		}
-		tests++
-		if t.truth == genuine || c.right[i] { // a known person counts only if named rightly
-			wanted = append(wanted, c.scores[i])
+		match := score.Match{Score: c.scores[i]}
+		switch {
+		case t.truth == impostor || t.truth == stranger:
+			matches.Highest = append(matches.Highest, match)
+		case t.truth == genuine || c.right[i]:
+			matches.Genuine = append(matches.Genuine, match)
+		default: // a known person counts only if named rightly
+			matches.Genuine = append(matches.Genuine, score.Match{Score: math.Inf(-1)})
 		}
 	}
-	accepted, known := score.AcceptedAt(wanted, unwanted, m.rate)
-	return float64(accepted) / float64(max(tests, 1)), known && tests > 0
+	matches.Impostors = int64(len(matches.Highest))
+	rates := matches.Rates([]float64{m.rate})
+	if len(rates) == 0 || len(matches.Genuine) == 0 {
+		return 0, false
+	}
+	return rates[0].TrueAccept, true
 }
 
 // bySubject returns the places of the tests, less those of strangers, in the order of their first and then their second paths' numbers.

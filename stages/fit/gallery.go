@@ -55,7 +55,17 @@ func eachSweep(variants []stages.Spec, dims []int, do func(matching, sweep) erro
 // run searches for every variant of the sweep.
 func (s sweep) run(ctx context.Context, task search.Task, emit func(Batch) error) error {
 	dims := slices.Sorted(maps.Keys(s))
-	return search.Run(ctx, task, dims, func(v, first int, scores stages.Matrix) error { return emitTo(s[dims[v]], first, scores, emit) })
+	emits := slices.Repeat([]func(Batch) error{emit}, len(dims))
+	task.OnFloor = func(v int, floor float64) { emits[v] = withFloor(floor, emit) }
+	return search.Run(ctx, task, dims, func(v, first int, scores stages.Matrix) error { return emitTo(s[dims[v]], first, scores, emits[v]) })
+}
+
+// withFloor returns emit for scores that are exact from a floor up.
+func withFloor(floor float64, emit func(Batch) error) func(Batch) error {
+	return func(b Batch) error {
+		b.Floor = &floor
+		return emit(b)
+	}
 }
 
 // emitTo gives the same scores to each of the variants.

@@ -31,6 +31,8 @@ type Batch struct {
 	Scores stages.Matrix
 	// Evidence is what thresholds and ROC curves use. It differs from Scores only where those are votes or places.
 	Evidence stages.Matrix
+	// Floor is set if [Model.ScoresAgainst] gave some impostors' scores roughly. Those from it up are exact.
+	Floor *float64
 }
 
 // Fit learns the model that s and all its variants share.
@@ -95,14 +97,15 @@ func (m *Model) Scores(ctx context.Context, p *Problem, probes []int, variants [
 }
 
 // ScoresAgainst is [Model.Scores] for a caller that only counts the impostors' scores in a histogram. Truth gives each
-// probe's class, or -1 for a stranger. The top score, the true class's score and its rank are exact, but a large search
-// may give the others to only four or five digits, which is five times as fast. With a nil truth, all are exact.
+// probe's class, or -1 for a stranger. The top score, the true class's score, its rank and the highest impostors are exact,
+// but a large search may give the others to only four or five digits, which is five times as fast.
+// With a nil truth, all are exact.
 func (m *Model) ScoresAgainst(ctx context.Context, p *Problem, probes, truth []int, variants []stages.Spec, emit func(Batch) error) error {
 	if truth != nil && (len(truth) != len(probes) || slices.ContainsFunc(truth, func(class int) bool { return class >= m.Classes })) {
 		return fmt.Errorf("the truth must give each of the %d probes a class below %d", len(probes), m.Classes)
 	}
 	judged := *m
-	judged.exact.Truth = truth
+	judged.exact = search.Exact{Truth: truth, Highest: linalg.ExactHighest(len(probes) * m.Classes)}
 	return judged.Scores(ctx, p, probes, variants, emit)
 }
 

@@ -266,10 +266,14 @@ func matchPLDA(ctx context.Context, m *Model, g gallery, probes stages.Matrix, v
 	lifted := search.Task{
 		Probes: lift(probes, func(int) float64 { return 0 }), Gallery: lift(g.points, func(i int) float64 { return further[i] }),
 		Ends: g.ends, Metric: search.HalfSquare, Exact: m.exact,
+		Offset: func(i int) float64 {
+			return m.Weights[baseName].Data[0] + highest + weightedSquares(halves, probes.Row(i))
+		},
+		OnFloor: func(_ int, floor float64) { emit = withFloor(floor, emit) },
 	}
 	return search.Run(ctx, lifted, []int{d + 1}, func(_, first int, scores stages.Matrix) error {
 		for i := range scores.Rows {
-			floats.AddConst(m.Weights[baseName].Data[0]+highest+weightedSquares(halves, probes.Row(first+i)), scores.Row(i))
+			floats.AddConst(lifted.Offset(first+i), scores.Row(i))
 		}
 		return emitTo(variants, first, scores, emit)
 	})

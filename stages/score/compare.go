@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
 )
 
@@ -15,8 +16,8 @@ func Compare(a, b *Summary) (p float64, ok bool) {
 	if a.Tested == 0 || a.Tested != b.Tested || len(a.results) == 0 || len(b.results) == 0 || a.index.Len() != b.index.Len() {
 		return 0, false
 	}
-	if (a.Pairs != nil || b.Pairs != nil) && !slices.EqualFunc(a.folds, b.folds, samePairs) {
-		return 0, false
+	if a.Pairs != nil || b.Pairs != nil {
+		return comparePairs(a, b)
 	}
 	// By sample: how many more tests a had than b, and how many more it got right.
 	var moreTests, moreRight []int
@@ -42,22 +43,37 @@ func Compare(a, b *Summary) (p float64, ok bool) {
 	return PairedTest(moreRight), true
 }
 
-func samePairs(a, b stages.Fold) bool { return slices.Equal(a.Pairs, b.Pairs) }
+func comparePairs(a, b *Summary) (p float64, ok bool) {
+	if !slices.EqualFunc(a.folds, b.folds, func(a, b stages.Fold) bool { return slices.Equal(a.Pairs, b.Pairs) }) {
+		return 0, false
+	}
+	moreRight, serial := map[[2]int32]int{}, 0
+	for _, fold := range a.folds {
+		for _, pair := range fold.Pairs {
+			if a.results[serial] != b.results[serial] {
+				moreRight[peopleOf(a.index, pair)] += linalg.Count(a.results[serial] == right) - linalg.Count(b.results[serial] == right)
+			}
+			serial++
+		}
+	}
+	return PairedTestOfPeople(moreRight), true
+}
 
 // PairedTest returns the two-sided p-value of the hypothesis that two models are equally accurate.
 //
 // Each image, or each group of images, gives one difference: how many more of its tests the first model got right.
 // Under the hypothesis, each difference is as likely to have the other sign. With one test an image, this is McNemar's exact test.
-func PairedTest(differences []int) float64 {
-	var sizes []int
-	total := 0
+func PairedTest(differences []int) float64 { return signFlipTest(sizesAndTotal(differences)) }
+
+// sizesAndTotal returns the magnitudes of the differences that are not 0, and that of their sum.
+func sizesAndTotal(differences []int) (sizes []int, total int) {
 	for _, d := range differences {
 		if d != 0 {
 			sizes = append(sizes, max(d, -d))
 			total += d
 		}
 	}
-	return signFlipTest(sizes, max(total, -total))
+	return sizes, max(total, -total)
 }
 
 // signFlipTest returns the chance that the sizes, given random signs, add up to at least total in magnitude.

@@ -1,6 +1,7 @@
 package score
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -10,6 +11,11 @@ import (
 // scoreBits is a score's level: the score as a float32, renumbered by [linalg.Level] so that levels sort as scores do.
 // As integers, levels can be cut into ranges with a shift.
 type scoreBits = int32
+
+// scoreOf returns the score that has a level.
+func scoreOf(l scoreBits) float64 {
+	return math.Copysign(float64(math.Float32frombits(uint32(max(l, -l)))), float64(l))
+}
 
 // scoreSet is a list of scores in any order or, if it has counts, of rising levels that each stand for so many scores.
 type scoreSet struct {

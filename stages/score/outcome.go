@@ -17,6 +17,7 @@ type Outcome struct {
 
 	genuine []scoreBits // the evidence for the true class, where Rank is not 0
 	claims  scoreSet    // the evidence for every probe and class, the true ones too; in a large fold, its bins
+	highest []claim     // in a large fold, the impostors with the highest scores, which are exact
 }
 
 func newOutcome(probes int) *Outcome {
@@ -28,13 +29,19 @@ func newOutcome(probes int) *Outcome {
 }
 
 // Size returns about how many bytes of memory o takes.
-func (o *Outcome) Size() int { return 20*len(o.Rank) + 4*len(o.claims.levels) + 8*len(o.claims.counts) }
+func (o *Outcome) Size() int {
+	return 20*len(o.Rank) + 4*len(o.claims.levels) + 8*len(o.claims.counts) + 12*len(o.highest)
+}
+
+// isLarge reports whether o, which may be nil, has only a histogram of all its scores.
+func (o *Outcome) isLarge() bool { return o != nil && o.claims.binned() }
 
 // Bytes returns the encoding of an outcome that came from a [Tally] or from [ViewOutcome]:
 //
 //	the numbers of probes, of the claims' levels and of their counts, as varints
 //	the scores and the counts, as little-endian arrays, and the levels, as [appendLevels] has them
 //	for each probe, Predicted and Rank as varints, and the genuine level if Rank is over 1
+//	in a large fold, the number of the highest impostors, and each one's level, and as varints the step to its probe and its class
 func (o *Outcome) Bytes() []byte {
 	b := make([]byte, 0, 128+o.Size()-8*len(o.Rank))
 	for _, n := range []int{len(o.Rank), len(o.claims.levels), len(o.claims.counts)} {
@@ -49,6 +56,17 @@ func (o *Outcome) Bytes() []byte {
 		if rank > 1 {
 			b = append(b, raw.Bytes(o.genuine[probe:probe+1])...)
 		}
+	}
+	if !o.isLarge() {
+		return b
+	}
+	b = wire.AppendInt(b, len(o.highest))
+	probe := int32(0)
+	for _, c := range o.highest {
+		b = append(b, raw.Bytes([]scoreBits{c.level})...)
+		b = wire.AppendInt(b, int(c.probe-probe))
+		b = wire.AppendInt(b, int(c.class))
+		probe = c.probe
 	}
 	return b
 }
@@ -78,9 +96,32 @@ func ViewOutcome(data []byte) (o *Outcome, rest []byte, err error) {
 			r.Fill(raw.Bytes(o.genuine[probe : probe+1]))
 		}
 	}
+	if o.isLarge() && !o.fillHighest(r, len(data)) {
+		return nil, nil, errNotOutcome
+	}
 	rest = r.Rest()
 	if r.Err() != nil {
 		return nil, nil, errNotOutcome
 	}
 	return o, rest, nil
+}
+
+// fillHighest reads at most so many of the highest impostors, and reports whether they are pairs that o has.
+func (o *Outcome) fillHighest(r *wire.Reader, most int) bool {
+	count := r.Int()
+	if count < 0 || count > most || len(o.Rank) == 0 {
+		return false
+	}
+	o.highest = make([]claim, count)
+	level, probe, classes := make([]scoreBits, 1), 0, int(o.claims.size())/len(o.Rank)
+	for i := range o.highest {
+		r.Fill(raw.Bytes(level))
+		probe += r.Int()
+		class := r.Int()
+		if min(probe, class) < 0 || probe >= len(o.Rank) || class >= classes {
+			return false
+		}
+		o.highest[i] = claim{level[0], int32(probe), int32(class)}
+	}
+	return true
 }

@@ -21,12 +21,28 @@ type PairFigures struct {
 
 func testsPairs(folds []stages.Fold) bool { return len(folds) > 0 && folds[0].Pairs != nil }
 
-// summarizePairs fills in what is particular to pairs. byFold holds each fold's right answers.
-func (s *Summary) summarizePairs(outcomes []*Outcome, byFold []ratio) {
+// summarizePairs is [Summarize] for listed pairs.
+func (s *Summary) summarizePairs(outcomes []*Outcome) {
+	samples := samplePairs(s.index, s.folds)
+	byFold, bySample, isTested := make([]ratio, len(s.folds)), make([]ratio, len(samples.people)), make([]bool, s.index.Len())
 	var errors errorRates
-	for t := range trials(s.folds, outcomes) {
-		errors.add(t.pair.Same, t.predicted() == 1)
+	serial := 0
+	for f, fold := range s.folds {
+		for i, pair := range fold.Pairs {
+			rank := int(outcomes[f].Rank[i])
+			s.results[serial] = resultOf(rank)
+			byFold[f].add(rank == 1)
+			bySample[samples.of[serial]].add(rank == 1)
+			errors.add(pair.Same, outcomes[f].Predicted[i] == 1)
+			isTested[pair.A], isTested[pair.B] = true, true
+			serial++
+		}
 	}
+	if serial == 0 {
+		return
+	}
+	s.setAccuracy(byFold, isTested)
+	_, s.Low, s.High = samples.estimate(bySample, samples.different)
 	genuine, impostors := errors.rejects.of, errors.accepts.of
 	s.Balanced = 1 - (errors.accepts.value()+errors.rejects.value())/2
 	s.Guess = float64(max(genuine, impostors)) / float64(s.Tested)
@@ -55,11 +71,15 @@ func (e *errorRates) add(genuine, accepted bool) {
 
 // pairROC pools the scores of all the folds' pairs.
 func pairROC(folds []stages.Fold, outcomes []*Outcome) roc {
-	var genuine, all []scoreBits
-	for t := range trials(folds, outcomes) {
-		all = append(all, linalg.Level(t.score()))
-		if t.pair.Same {
-			genuine = append(genuine, linalg.Level(t.score()))
+	var genuine []scoreBits
+	all := make([]scoreBits, 0, countTests(folds))
+	for f, fold := range folds {
+		for i, pair := range fold.Pairs {
+			level := linalg.Level(outcomes[f].Score[i])
+			all = append(all, level)
+			if pair.Same {
+				genuine = append(genuine, level)
+			}
 		}
 	}
 	return trace(genuine, scoreSet{levels: all})

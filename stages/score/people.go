@@ -1,6 +1,14 @@
 package score
 
-import "math"
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/stages"
+)
 
 // Tests that share a person are not independent. Intervals and paired tests therefore take their variance from the
 // sums for each person, as Fogliato, Patil and Perona do (arXiv 2306.01198).
@@ -40,11 +48,7 @@ func (s sampling) variance(samples int, term func(sample int) float64) (variance
 // estimate returns the rate of hits over all the samples, and its 95% interval. That is Wilson's, for the number of
 // independent trials that would give the rate the same variance, which is taken to be at most the number of different tests.
 func (s sampling) estimate(samples []ratio, different int) (rate, low, high float64) {
-	var all ratio
-	for _, r := range samples {
-		all.hits += r.hits
-		all.of += r.of
-	}
+	all := total(samples)
 	if all.of == 0 {
 		return 0, 0, 1
 	}
@@ -64,7 +68,95 @@ func (s sampling) estimate(samples []ratio, different int) (rate, low, high floa
 // fewPeople is the factor on a number of trials that allows for its variance having been estimated from so many people.
 // It is Bessel's correction, times (z/t)^2 for Student's t by the first terms of its series in the degrees of freedom.
 func fewPeople(people float64) float64 {
-	freedom := math.Max(people-1, 1)
+	freedom := max(people-1, 1)
 	t := 1 + 1.21/freedom + 1.44/(freedom*freedom) + 1.3/(freedom*freedom*freedom)
 	return freedom / (freedom + 1) / (t * t)
+}
+
+// peopleOf returns the people on the two sides of a pair, with the lesser first. The rows of a group are one person's.
+func peopleOf(index *stages.Index, pair stages.Pair) [2]int32 {
+	a, b := PersonOf(index, pair.A), PersonOf(index, pair.B)
+	return [2]int32{min(a, b), max(a, b)}
+}
+
+// PersonOf returns the person whom intervals and paired tests take a row to show.
+func PersonOf(index *stages.Index, row int) int32 { return int32(index.Labels[sampleOf(index, row)]) }
+
+// sampleOf returns the row that stands for all the frames of a clip, or all the copies of a picture.
+func sampleOf(index *stages.Index, row int) int {
+	row = pictureOf(index, row)
+	if index.Groups != nil {
+		return index.Groups[row]
+	}
+	return row
+}
+
+// pairSamples makes one sample of all the listed pairs between two people, or within one.
+type pairSamples struct {
+	sampling
+	of        []int32 // by test
+	different int     // the pairs that are left once repeats, in either order, are taken out
+}
+
+// samplePairs sorts the pairs by their earlier row, in an order that keeps each person's rows together.
+// A mark on the other side then shows whether it has been met before, so that millions of pairs need no map.
+func samplePairs(index *stages.Index, folds []stages.Fold) pairSamples {
+	rows := stages.Span(0, index.Len())
+	slices.SortStableFunc(rows, func(a, b int) int { return index.Labels[a] - index.Labels[b] })
+	placeOf, personAt := make([]int32, len(rows)), make([]int32, len(rows))
+	for place, row := range rows {
+		placeOf[row], personAt[place] = int32(place), int32(index.Labels[row])
+	}
+	placeOf = slice.Map(stages.Span(0, len(rows)), func(row int) int32 { return placeOf[sampleOf(index, row)] })
+
+	ends := make([]int32, len(rows)+1)
+	for _, fold := range folds {
+		for _, pair := range fold.Pairs {
+			ends[min(placeOf[pair.A], placeOf[pair.B])+1]++
+		}
+	}
+	for place := range rows {
+		ends[place+1] += ends[place]
+	}
+	type partner struct{ place, test int32 }
+	partners, test := make([]partner, ends[len(rows)]), int32(0)
+	for _, fold := range folds {
+		for _, pair := range fold.Pairs {
+			a, b := placeOf[pair.A], placeOf[pair.B]
+			partners[ends[min(a, b)]] = partner{max(a, b), test}
+			ends[min(a, b)]++
+			test++
+		}
+	}
+
+	s := pairSamples{of: make([]int32, len(partners))}
+	metAt, lastSample := slices.Repeat([]int{-1}, len(rows)), slices.Repeat([]int32{-1}, len(index.Classes))
+	start := int32(0)
+	for place, person := range personAt {
+		for _, other := range partners[start:ends[place]] {
+			s.different += linalg.Count(metAt[other.place] != place)
+			metAt[other.place] = place
+			sample := &lastSample[personAt[other.place]]
+			if *sample < 0 || s.people[*sample][0] != person {
+				*sample = int32(len(s.people))
+				s.people = append(s.people, [2]int32{person, personAt[other.place]})
+			}
+			s.of[other.test] = *sample
+		}
+		start = ends[place]
+	}
+	return s
+}
+
+// PairedTestOfPeople is [PairedTest] for listed pairs. For each two people, with the lesser first, it takes how many more of
+// the pairs between them the first model got right. The total is scaled down as far as sharing people widens its spread.
+func PairedTestOfPeople(differences map[[2]int32]int) float64 {
+	s := sampling{people: slices.SortedFunc(maps.Keys(differences), func(a, b [2]int32) int { return slices.Compare(a[:], b[:]) })}
+	terms := slice.Map(s.people, func(people [2]int32) int { return differences[people] })
+	variance, independent := s.variance(len(terms), func(i int) float64 { return float64(terms[i]) })
+	sizes, total := sizesAndTotal(terms)
+	if total == 0 {
+		return 1
+	}
+	return signFlipTest(sizes, int(math.Round(float64(total)*math.Sqrt(independent/variance))))
 }

@@ -50,6 +50,22 @@ func (r Rate) ErrorNames() (falseAccept, falseReject string) {
 	return "FMR", "FNMR"
 }
 
+// FalseAccepts returns the share of the impostors that is accepted, or nil if there are none.
+func (r Rate) FalseAccepts() *float64 {
+	if r.Impostors == 0 {
+		return nil
+	}
+	return &r.FalseAccept
+}
+
+// FalseRejects returns the share of the genuine tests that is not accepted, or nil if there are none.
+func (r Rate) FalseRejects() *float64 {
+	if r.Genuine == 0 {
+		return nil
+	}
+	return new(math.Round((1-r.TrueAccept)*float64(r.Genuine)) / float64(r.Genuine))
+}
+
 // FormatRate spells a rate of false accepts as people do: 0.01, and 1e-3 from there down.
 func FormatRate(at float64) string {
 	if at >= 0.01 {

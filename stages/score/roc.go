@@ -1,10 +1,6 @@
 package score
 
-import (
-	"slices"
-
-	"example.com/runpipe/internal/linalg"
-)
+import "slices"
 
 // rocPoint is a corner of an ROC curve: how many scores of each kind some threshold accepts.
 type rocPoint struct{ impostors, genuine int64 }
@@ -57,22 +53,4 @@ func (c roc) acceptedAt(oneIn, of int64, fresh float64) *float64 {
 	}
 	before, _ := c.around(impostorsOver(oneIn))
 	return new(float64(before.genuine) / float64(of))
-}
-
-// AcceptedAt counts the genuine scores that are accepted at a rate of false accepts. Of N impostor scores, with k = floor(rate N),
-// those are the ones above the (k+1)th highest. It is not ok if k is 0, since so few impostors say nothing of that rate.
-func AcceptedAt(genuine, impostors []float32, rate float64) (accepted int, ok bool) {
-	k := int64(rate*float64(len(impostors)) + slack)
-	if k < 1 || k >= int64(len(impostors)) {
-		return 0, false
-	}
-	levels := make([]scoreBits, 0, len(genuine)+len(impostors))
-	for _, scores := range [][]float32{genuine, impostors} {
-		for _, score := range scores {
-			levels = append(levels, linalg.Level(float64(score)))
-		}
-	}
-	tooMany := func(at, _ rocPoint) bool { return at.impostors > k }
-	before, _ := trace(slices.Clone(levels[:len(genuine)]), scoreSet{levels: levels}, tooMany).around(tooMany)
-	return int(before.genuine), true
 }

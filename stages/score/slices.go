@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -54,18 +55,19 @@ func (s *Summary) slicesOf(column stages.Column, outcomes []*Outcome, a *accepta
 	type subgroup struct {
 		right  ratio
 		errors errorRates
-		tests  map[int32]int32 // by sample
+		tests  map[int32]ratio // by sample
 	}
 	subgroups := map[string]*subgroup{}
-	samples, _ := Samples(s.index, s.folds)
+	samples, interval := s.subgroupIntervals()
+	rates := s.subgroupRates(column.Values, outcomes)
 	for t := range trials(s.folds, outcomes) {
 		value := cmp.Or(column.Values[t.row], noValue)
-		if t.pair != nil && column.Values[t.pair.A] != column.Values[t.pair.B] {
-			value = mixedValues
+		if t.pair != nil {
+			value = valueOfPair(column.Values, *t.pair)
 		}
 		g := subgroups[value]
 		if g == nil {
-			g = &subgroup{tests: map[int32]int32{}}
+			g = &subgroup{tests: map[int32]ratio{}}
 			subgroups[value] = g
 		}
 		if t.pair != nil {
@@ -75,7 +77,9 @@ func (s *Summary) slicesOf(column stages.Column, outcomes []*Outcome, a *accepta
 		}
 		if t.rank() > 0 {
 			g.right.add(t.rank() == 1)
-			g.tests[samples[t.serial]]++
+			sample := g.tests[samples[t.serial]]
+			sample.add(t.rank() == 1)
+			g.tests[samples[t.serial]] = sample
 		}
 	}
 	var all []Slice
@@ -86,14 +90,36 @@ func (s *Summary) slicesOf(column stages.Column, outcomes []*Outcome, a *accepta
 		}
 		next := Slice{
 			Column: column.Name, Value: value, Correct: g.right.hits, Tested: g.right.of, Accuracy: g.right.value(),
-			FalseAccept: g.errors.accepts.known(), FalseReject: g.errors.rejects.known(),
+			FalseAccept: g.errors.accepts.known(), FalseReject: g.errors.rejects.known(), Rates: rates[value],
 		}
-		_, effective := sampleSize(slices.Collect(maps.Values(g.tests)))
-		next.Low, next.High = wilson(next.Accuracy, effective)
+		next.Low, next.High = interval(g.tests)
 		all = append(all, next)
 	}
 	slices.SortStableFunc(all, func(a, b Slice) int { return cmp.Compare(a.Accuracy, b.Accuracy) })
 	return all
+}
+
+// subgroupIntervals returns each test's sample, and the function that gives the interval of an accuracy on some of the samples.
+func (s *Summary) subgroupIntervals() (samples []int32, interval func(bySample map[int32]ratio) (low, high float64)) {
+	if s.Pairs == nil {
+		samples, _ = Samples(s.index, s.folds)
+		return samples, func(bySample map[int32]ratio) (low, high float64) {
+			right := slices.Collect(maps.Values(bySample))
+			_, effective := sampleSize(slice.Map(right, func(r ratio) int32 { return int32(r.of) }))
+			all := total(right)
+			return wilson(all.value(), effective)
+		}
+	}
+	pairs := samplePairs(s.index, s.folds)
+	return pairs.of, func(bySample map[int32]ratio) (low, high float64) {
+		var own sampling
+		var right []ratio
+		for _, sample := range slices.Sorted(maps.Keys(bySample)) {
+			own.people, right = append(own.people, pairs.people[sample]), append(right, bySample[sample])
+		}
+		_, low, high = own.estimate(right, total(right).of*pairs.different/s.Tested)
+		return low, high
+	}
 }
 
 // sharedThreshold returns the least genuine score that is accepted at the equal error rate.

@@ -22,6 +22,7 @@ type Summary struct {
 	// Spread is the sample standard deviation of the folds' accuracies; 0 with one fold.
 	Spread float64 `json:"spread"`
 	// Low and High bound a 95% interval for Accuracy. All the tests of one picture, or of one group, count as one.
+	// For pairs, it takes only different people to be independent.
 	Low  float64 `json:"low"`
 	High float64 `json:"high"`
 	// Balanced is the mean of the tested people's own accuracies or, for pairs, of those on genuine and on impostor pairs.
@@ -37,6 +38,8 @@ type Summary struct {
 	OpenSet      *OpenSet      `json:"open_set,omitempty"` // nil unless strangers were tested
 	// Rates are the operating points: those of pairs and then those of strangers, each from the loosest to the strictest.
 	Rates []Rate `json:"rates,omitempty"`
+	// Gaps compares the subgroups at each of them, as the function [Gaps] does.
+	Gaps []Gap `json:"gaps,omitempty"`
 
 	// What [Compare] needs. All the summaries of a grid share their index and folds.
 	index   *stages.Index
@@ -47,19 +50,18 @@ type Summary struct {
 // Summarize pools outcomes[f], the outcome on folds[f], over the folds. The summary refers to index and folds,
 // but not to outcomes. The outcome of a fold with nothing to test may be nil.
 func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *Summary {
+	s := &Summary{index: index, folds: folds, results: make([]result, countTests(folds)), High: 1}
+	if testsPairs(folds) {
+		s.summarizePairs(outcomes)
+		return s
+	}
 	samples, sampleCount := Samples(index, folds)
-	s := &Summary{index: index, folds: folds, results: make([]result, len(samples)), High: 1}
 	byFold, byClass := make([]ratio, len(folds)), make([]ratio, len(index.Classes))
 	tests, isTested := make([]int32, sampleCount), make([]bool, index.Len())
-	var all, rank5 ratio
+	var rank5 ratio
 	serial := 0
 	for f, fold := range folds {
-		rows := slices.Clip(fold.Test) // a pair goes by its first image
-		for _, pair := range fold.Pairs {
-			rows = append(rows, pair.A)
-			isTested[pair.B] = true
-		}
-		for probe, row := range rows {
+		for probe, row := range fold.Test {
 			rank := int(outcomes[f].Rank[probe])
 			s.results[serial+probe] = resultOf(rank)
 			if rank > 0 {
@@ -70,22 +72,14 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 				isTested[row] = true
 			}
 		}
-		all.hits += byFold[f].hits
-		all.of += byFold[f].of
-		serial += len(rows)
+		serial += len(fold.Test)
 	}
-	if all.of == 0 {
+	if rank5.of == 0 {
 		return s
 	}
-	s.Correct, s.Tested, s.Accuracy = all.hits, all.of, all.value()
-	s.Images = len(slices.DeleteFunc(isTested, func(tested bool) bool { return !tested }))
-	_, s.Spread = meanAndSpread(byFold)
+	s.setAccuracy(byFold, isTested)
 	_, effective := sampleSize(tests)
 	s.Low, s.High = wilson(s.Accuracy, effective)
-	if testsPairs(folds) {
-		s.summarizePairs(outcomes, byFold)
-		return s
-	}
 	s.Rank5 = rank5.value()
 	s.Balanced, _ = meanAndSpread(byClass)
 	s.Guess = float64(slices.MaxFunc(byClass, func(a, b ratio) int { return a.of - b.of }).of) / float64(s.Tested)
@@ -94,6 +88,14 @@ func Summarize(index *stages.Index, folds []stages.Fold, outcomes []*Outcome) *S
 		s.OpenSet = detect(index, folds, outcomes)
 	}
 	return s
+}
+
+// setAccuracy takes each fold's right answers, and whether each row is in a test.
+func (s *Summary) setAccuracy(byFold []ratio, isTested []bool) {
+	all := total(byFold)
+	s.Correct, s.Tested, s.Accuracy = all.hits, all.of, all.value()
+	s.Images = len(slices.DeleteFunc(isTested, func(tested bool) bool { return !tested }))
+	_, s.Spread = meanAndSpread(byFold)
 }
 
 // BeatsGuessing reports whether the model is right more often than one that always gives the commonest answer.
@@ -107,40 +109,26 @@ func (s *Summary) OfUnseenPeople() bool {
 
 // Samples returns the sample that each test belongs to, fold after fold, as a number below count. Intervals and paired
 // tests take only different samples to be independent. The frames of one clip, or the copies of one
-// picture, are a single sample. So are all the pairs between the same two groups.
+// picture, are a single sample. So are all the pairs between the same two people.
 func Samples(index *stages.Index, folds []stages.Fold) (samples []int32, count int) {
-	sampleOf := func(row int) int32 {
-		row = pictureOf(index, row)
-		if index.Groups != nil {
-			row = index.Groups[row]
-		}
-		return int32(row)
+	if testsPairs(folds) {
+		pairs := samplePairs(index, folds)
+		return pairs.of, len(pairs.people)
 	}
-	tests := 0
+	samples = make([]int32, 0, countTests(folds))
+	for _, fold := range folds {
+		for _, row := range fold.Test {
+			samples = append(samples, int32(sampleOf(index, row)))
+		}
+	}
+	return samples, index.Len()
+}
+
+func countTests(folds []stages.Fold) (tests int) {
 	for _, fold := range folds {
 		tests += len(fold.Test) + len(fold.Pairs)
 	}
-	samples, firstBetween := make([]int32, 0, tests), map[[2]int32]int32{}
-	for _, fold := range folds {
-		for _, row := range fold.Test {
-			samples = append(samples, sampleOf(row))
-		}
-		for _, pair := range fold.Pairs {
-			sample := int32(len(samples))
-			if index.Groups != nil {
-				a, b := sampleOf(pair.A), sampleOf(pair.B)
-				if first, seen := firstBetween[[2]int32{min(a, b), max(a, b)}]; seen {
-					sample = first
-				}
-				firstBetween[[2]int32{min(a, b), max(a, b)}] = sample
-			}
-			samples = append(samples, sample)
-		}
-	}
-	if testsPairs(folds) {
-		return samples, tests
-	}
-	return samples, index.Len()
+	return tests
 }
 
 // trial is one test: of an image, or of a pair.
@@ -186,6 +174,14 @@ func (r *ratio) add(hit bool) {
 }
 
 func (r *ratio) value() float64 { return float64(r.hits) / float64(r.of) }
+
+func total(ratios []ratio) (all ratio) {
+	for _, r := range ratios {
+		all.hits += r.hits
+		all.of += r.of
+	}
+	return all
+}
 
 // known is value, or nil if there was nothing to count.
 func (r *ratio) known() *float64 {

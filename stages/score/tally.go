@@ -1,6 +1,7 @@
 package score
 
 import (
+	"math"
 	"slices"
 	"sync"
 
@@ -19,7 +20,16 @@ type Tally struct {
 	binned  bool
 
 	mu   sync.Mutex
-	idle []*histogram // each call of Add borrows one, so that counting needs no lock
+	idle []*counter // each call of Add borrows one, so that counting needs no lock
+	// keep and floor are what each counter's leaders start with.
+	keep  int
+	floor scoreBits
+}
+
+// A counter holds a part of a large fold's scores.
+type counter struct {
+	bins    histogram
+	highest leaders
 }
 
 // NewTally starts a tally. truth holds each probe's class in the dataset, and present the rising classes
@@ -38,6 +48,7 @@ func NewTallies(count int, truth, present []int) []*Tally {
 	tallies, pairs := make([]*Tally, count), len(truth)*len(present)
 	for i := range tallies {
 		t := &Tally{columns: columns, present: present, outcome: newOutcome(len(truth)), binned: pairs > maxExactPairs}
+		t.keep, t.floor = linalg.ExactHighest(pairs), linalg.Level(math.Inf(-1))
 		tallies[i] = t
 		if !t.binned {
 			t.outcome.claims.levels = make([]scoreBits, pairs)
@@ -55,25 +66,39 @@ func (t *Tally) Truth() []int {
 	return t.columns
 }
 
+// Keep sets how many of the highest impostors a large fold keeps one by one. It comes before any call of Add.
+func (t *Tally) Keep(impostors int) { t.keep = impostors }
+
+// ExactAbove says that the impostors' scores are exact only above a floor. It comes before Add is given any such score.
+func (t *Tally) ExactAbove(floor float64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.floor = linalg.Level(floor)
+}
+
 // Add takes the probes from first on, a row each. scores rank the classes, a tie going to the earlier one;
 // evidence is what thresholds apply to. Calls on different probes may be concurrent, and their order has no effect.
 func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
 	for i := range scores.Rows {
 		t.identify(first+i, scores.Row(i), evidence.Row(i))
 	}
+	var c *counter
+	if t.binned {
+		c = t.borrow()
+		defer t.giveBack(c)
+		for i := range evidence.Rows {
+			c.highest.add(first+i, t.columns[first+i], evidence.Row(i))
+		}
+	}
 	if evidence.Rows > 1 && evidence.Stride == evidence.Cols { // one long row is quicker to count than many short ones
 		evidence = linalg.Vector(evidence.Data[:evidence.Rows*evidence.Cols]...)
 	}
-	if !t.binned {
-		for i := range evidence.Rows {
+	for i := range evidence.Rows {
+		if t.binned {
+			c.bins.count(evidence.Row(i))
+		} else {
 			linalg.Levels(t.outcome.claims.levels[(first+i)*len(t.present):], evidence.Row(i))
 		}
-		return
-	}
-	bins := t.borrow()
-	defer t.giveBack(bins)
-	for i := range evidence.Rows {
-		bins.count(evidence.Row(i))
 	}
 }
 
@@ -104,27 +129,32 @@ func firstMaximum(scores []float64) int {
 	return linalg.FirstWithin(scores, top, top) % len(scores) // the first class, if no score is a number
 }
 
-func (t *Tally) borrow() *histogram {
+func (t *Tally) borrow() *counter {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.idle) == 0 {
-		return new(histogram)
+		return &counter{highest: leaders{keep: t.keep, floor: t.floor}}
 	}
-	h := t.idle[len(t.idle)-1]
+	c := t.idle[len(t.idle)-1]
 	t.idle = t.idle[:len(t.idle)-1]
-	return h
+	return c
 }
 
-func (t *Tally) giveBack(h *histogram) {
+func (t *Tally) giveBack(c *counter) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.idle = append(t.idle, h)
+	t.idle = append(t.idle, c)
 }
 
 // Outcome returns the result, once every probe has been added.
 func (t *Tally) Outcome() *Outcome {
 	if t.binned {
-		t.outcome.claims = mergeBins(t.idle...)
+		var bins []*histogram
+		highest := leaders{keep: t.keep}
+		for _, c := range t.idle {
+			bins, highest.claims = append(bins, &c.bins), append(highest.claims, c.highest.claims...)
+		}
+		t.outcome.claims, t.outcome.highest = mergeBins(bins...), highest.sorted()
 	}
 	return t.outcome
 }

@@ -39,17 +39,19 @@ type pooledPairs struct{ genuine, all []scoreBits }
 
 var pairBuffers = sync.Pool{New: func() any { return new(pooledPairs) }}
 
-// verificationROC pools the folds' pairs. If any fold kept only a histogram, all scores are rounded to its bins.
-func verificationROC(outcomes []*Outcome, marks ...mark) roc {
-	outcomes = slice.Filter(outcomes, func(o *Outcome) bool { return o != nil })
+// poolPairs copies the outcomes' scores to a buffer from pairBuffers. If any fold kept only a histogram,
+// it copies just the genuine scores, rounded to its bins.
+func poolPairs(outcomes []*Outcome) *pooledPairs {
 	p := pairBuffers.Get().(*pooledPairs)
-	defer pairBuffers.Put(p)
 	p.genuine, p.all = p.genuine[:0], p.all[:0]
-	binned, mask := slices.ContainsFunc(outcomes, func(o *Outcome) bool { return o.claims.binned() }), ^scoreBits(0)
+	binned, mask := slices.ContainsFunc(outcomes, (*Outcome).isLarge), ^scoreBits(0)
 	if binned {
 		mask <<= coarseBits
 	}
 	for _, o := range outcomes {
+		if o == nil {
+			continue
+		}
 		for probe, rank := range o.Rank {
 			if rank > 0 {
 				p.genuine = append(p.genuine, o.genuine[probe]&mask)
@@ -59,9 +61,16 @@ func verificationROC(outcomes []*Outcome, marks ...mark) roc {
 			p.all = append(p.all, o.claims.levels...)
 		}
 	}
+	return p
+}
+
+// verificationROC pools the folds' pairs. If any fold kept only a histogram, all scores are rounded to its bins.
+func verificationROC(outcomes []*Outcome, marks ...mark) roc {
+	p := poolPairs(outcomes)
+	defer pairBuffers.Put(p)
 	all := scoreSet{levels: p.all}
-	if binned {
-		all = poolBins(outcomes)
+	if slices.ContainsFunc(outcomes, (*Outcome).isLarge) {
+		all = poolBins(slice.Filter(outcomes, func(o *Outcome) bool { return o != nil }))
 	}
 	return trace(p.genuine, all, marks...)
 }

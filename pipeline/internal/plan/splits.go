@@ -148,7 +148,7 @@ func hasGallery(s stages.Spec, index *stages.Index) bool {
 // Subgroups returns the columns that --by names.
 func (p *Plan) Subgroups() (columns []stages.Column, err error) {
 	for i, name := range p.By {
-		values, err := score.Column(p.Index(), name)
+		values, err := score.Subgroups(p.Index(), name)
 		if err != nil {
 			return nil, fmt.Errorf("--by %s: %w", name, err)
 		}

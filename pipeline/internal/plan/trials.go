@@ -181,6 +181,9 @@ func (s *FoldSteps) newTallies(count int) []*score.Tally {
 // addTo returns the function that adds a batch of scores to its variant's tally.
 func addTo(tallies []*score.Tally) func(fit.Batch) error {
 	return func(b fit.Batch) error {
+		if b.Floor != nil {
+			tallies[b.Variant].ExactAbove(*b.Floor)
+		}
 		tallies[b.Variant].Add(b.First, b.Scores, b.Evidence)
 		return nil
 	}

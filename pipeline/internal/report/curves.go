@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/chart"
 	"example.com/runpipe/stages/score"
 )
@@ -13,6 +14,8 @@ type curves struct {
 	Split              string
 	CMC, ROC, DET, DIR *figure
 	Verified, OpenSet  []row
+	// Each featured cell's operating points, of each kind.
+	PairRates, StrangerRates []operatingPoints
 }
 
 func (p *page) curves(s split) curves {
@@ -24,10 +27,12 @@ func (p *page) curves(s split) curves {
 		name := s.label(e.Cell)
 		if v := e.Verification; v != nil {
 			c.Verified = append(c.Verified, row{Result: e, Name: name})
+			c.PairRates = appendPoints(c.PairRates, name, e.Rates, score.OfPairs)
 			impostors, genuine = max(impostors, v.Impostors), max(genuine, v.Genuine)
 		}
 		if o := e.OpenSet; o != nil {
 			c.OpenSet = append(c.OpenSet, row{Result: e, Name: name})
+			c.StrangerRates = appendPoints(c.StrangerRates, name, e.Rates, score.OfStrangers)
 			strangers = max(strangers, int64(o.Strangers))
 		}
 		if set := p.Curves[place]; set != nil {
@@ -45,18 +50,44 @@ func (p *page) curves(s split) curves {
 		chart.Axis{Label: "rank", Scale: rankScale(len(p.Index.Classes))},
 		chart.Axis{Label: "right person within that rank", Percent: true}, cmc)
 	c.ROC = add("roc", "ROC", "ROC: higher is better.",
-		rateAxis("false-accept rate", chart.Log, impostors, 1), risingAxis("true-accept rate", roc, least(impostors)), roc)
+		rateAxis("false-accept rate (FMR)", chart.Log, impostors, 1), risingAxis("true-accept rate", roc, least(impostors)), roc)
 	if slices.ContainsFunc(c.Verified, func(r row) bool { return r.Verification.EER > 0 }) { // else nothing lies on the scales
 		top := 0.5
 		if slices.ContainsFunc(c.Verified, func(r row) bool { return r.Verification.EER > 0.2 }) {
 			top = 0.95
 		}
 		c.DET = add("det", "DET", "DET: the same thresholds on normal-deviate scales. Lower is better.",
-			rateAxis("false-accept rate", chart.Probit, impostors, top), rateAxis("false-reject rate", chart.Probit, genuine, top), det)
+			rateAxis("false-accept rate (FMR)", chart.Probit, impostors, top),
+			rateAxis("false-reject rate (FNMR)", chart.Probit, genuine, top), det)
 	}
 	c.DIR = add("open-set", "Open-set identification", "Known people accepted and named rightly, against strangers given a name.",
-		rateAxis("false-alarm rate", chart.Log, strangers, 1), risingAxis("detection and identification", dir, least(strangers)), dir)
+		rateAxis("false-alarm rate (FPIR)", chart.Log, strangers, 1), risingAxis("detection and identification", dir, least(strangers)), dir)
 	return c
+}
+
+// operatingPoints is one cell's rates of one kind.
+type operatingPoints struct {
+	Name string
+	Rows []point
+}
+
+// A point is an operating point as the page spells it.
+type point struct {
+	score.Rate
+	Nominal, FalseAcceptName, FalseRejectName string
+}
+
+func pointOf(r score.Rate) point {
+	falseAccept, falseReject := r.ErrorNames()
+	return point{r, score.FormatRate(r.At), falseAccept, falseReject}
+}
+
+func appendPoints(all []operatingPoints, name string, rates []score.Rate, kind string) []operatingPoints {
+	rates = slice.Filter(rates, func(r score.Rate) bool { return r.Kind == kind })
+	if rates == nil {
+		return all
+	}
+	return append(all, operatingPoints{name, slice.Map(rates, pointOf)})
 }
 
 func series(name string, points []score.Point) chart.Series {
@@ -74,8 +105,8 @@ func rankScale(classes int) chart.Scale {
 	return chart.Linear
 }
 
-// least returns where the axis of a rate over n trials starts: at one trial in n, within limits that keep it readable.
-func least(n int64) float64 { return min(max(1/float64(n), 1e-5), 0.05) }
+// least returns where the axis of a rate over n trials starts: at one trial in n, and at 5% at the latest.
+func least(n int64) float64 { return min(1/float64(n), 0.05) }
 
 func rateAxis(label string, scale chart.Scale, n int64, top float64) chart.Axis {
 	return chart.Axis{Label: label, Scale: scale, Percent: true, Min: least(n), Max: top}

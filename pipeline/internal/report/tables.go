@@ -116,11 +116,21 @@ type confusions struct {
 type subgroups struct {
 	Cell, Column string
 	Rows         list[score.Slice]
+	Points       []subgroupPoint
+}
+
+// A subgroupPoint is an operating point at which the subgroups are compared.
+type subgroupPoint struct {
+	Point point
+	Gap   string
 }
 
 func subgroupsOf(r result.Result) []subgroups {
 	columns := group.Items(r.Slices, func(s score.Slice) string { return s.Column })
 	return slice.Map(columns, func(rows []score.Slice) subgroups {
-		return subgroups{label(r.Cell), rows[0].Column, listOf(rows, maxSlices)}
+		points := slice.Map(score.Telling(r.Rates), func(at score.Rate) subgroupPoint {
+			return subgroupPoint{pointOf(at), score.DescribeGap(r.Gaps, rows[0].Column, at)}
+		})
+		return subgroups{label(r.Cell), rows[0].Column, listOf(rows, maxSlices), points}
 	})
 }

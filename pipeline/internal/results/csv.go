@@ -35,9 +35,7 @@ func (run *finishedRun) writeResults(path string, results []result.Result) error
 			layout.AddNumber(name, func(r result.Result) float64 { return r.Figure(name) })
 		}
 	}
-	for i, axis := range run.axes() {
-		layout.AddText(axis, func(r result.Result) string { return r.Values()[i] })
-	}
+	addAxes(&layout, run, func(r result.Result) result.Cell { return r.Cell })
 	addCount("correct", func(s *score.Summary) int { return s.Correct })
 	addCount("tested", func(s *score.Summary) int { return s.Tested })
 	addFigures("accuracy", "spread", "low", "high", "balanced", "rank5", "eer", "tar_at_far_1pct", "tar_at_far_0_1pct")
@@ -74,9 +72,7 @@ func (run *finishedRun) writeSlices(path string) error {
 		score.Slice
 	}
 	var layout table.RowLayout[row]
-	for i, axis := range run.axes() {
-		layout.AddText(axis, func(r row) string { return r.cell.Values()[i] })
-	}
+	addAxes(&layout, run, func(r row) result.Cell { return r.cell })
 	layout.AddText("column", func(r row) string { return r.Column })
 	layout.AddText("value", func(r row) string { return r.Value })
 	layout.AddText("correct", func(r row) string { return strconv.Itoa(r.Correct) })

@@ -30,6 +30,7 @@ func (run *finishedRun) writeFiles(ctx context.Context) error {
 	jobs := []func() error{
 		func() error { return run.writeReport(ctx) },
 		func() error { return run.writeResults(runfiles.Results, run.results) },
+		run.writeRates,
 		func() error { return run.writeSelections(runfiles.Selected) },
 		func() error {
 			run.Store.Flush()

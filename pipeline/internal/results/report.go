@@ -44,6 +44,9 @@ func (run *finishedRun) writeReport(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := run.writeCurves(featured, curves); err != nil {
+		return err
+	}
 	page.Curves = map[int]*score.CurveSet{}
 	for i, place := range featured {
 		page.Curves[place] = curves[i]

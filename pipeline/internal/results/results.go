@@ -58,6 +58,7 @@ type finishedRun struct {
 	results    []result.Result // by cell
 	unwritten  []error         // by cell: why the long tables lack its rows
 	selections []*result.Selection
+	oneModel   sync.Mutex // held to score a fold again: the memory budget is only sure to hold one fold's features and model
 }
 
 // Write pools the trials of s, which are all finished, and writes the results to the folder out.
@@ -111,7 +112,6 @@ func (run *finishedRun) poolAndCompare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var oneModel sync.Mutex // the memory budget is only sure to hold one fold's features and model
 	err = parallel.For(ctx, len(run.cells), func(i int) error {
 		p, err := Pool(ctx, run.Schedule, run.SplitOf(run.cells[i]), SameCell(run.cells[i]))
 		r := &run.results[i]
@@ -120,19 +120,23 @@ func (run *finishedRun) poolAndCompare(ctx context.Context) error {
 			r.Error = err.Error()
 			return ctx.Err() // any other failure is this cell's alone
 		}
-		r.Summary = p.summarize(run.Plan)
+		if r.Summary, err = run.summarize(ctx, p, SameCell(run.cells[i])); err != nil {
+			return err
+		}
 		r.NoBetterThanGuessing = !r.BeatsGuessing()
 		r.Slices, err = r.Summary.Slices(subgroups, p.Outcomes, func(fold int, t score.Cutoff) ([]int32, error) {
-			oneModel.Lock()
-			defer oneModel.Unlock()
+			run.oneModel.Lock()
+			defer run.oneModel.Unlock()
 			return run.Recount(ctx, run.cells[i], p.Split.Outer[fold], t)
 		})
+		r.Gaps = score.Gaps(r.Slices)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	run.noteBySplit(notes)
+	run.noteMissingRates()
 	for _, ranking := range result.Rank(run.results) {
 		if err := run.compare(ctx, ranking.Places); err != nil {
 			return err

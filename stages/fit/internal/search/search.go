@@ -43,12 +43,18 @@ type Task struct {
 	AllDims int
 	// Rows is set if the probes and the gallery are rows of one table of features.
 	Rows *Rows
+	// Offset, if it is not nil, gives what the caller adds to each probe's scores.
+	Offset func(probe int) float64
+	// OnFloor is called, before any score in the first dims[v] columns is emitted, if the search makes Exact.Highest of them exact.
+	// Those are the ones from the floor up, with their offsets.
+	OnFloor func(v int, floor float64)
 }
 
 // Exact says which scores must be exact: the top one, those of some runners-up, and the true class's. If Truth is nil, all must.
 type Exact struct {
 	Truth     []int // each probe's class, or -1
 	RunnersUp int
+	Highest   int // about so many of the highest impostors, over all the probes, are exact too
 }
 
 // Emit receives the scores, in the first dims[v] columns, of the probes from first on. It may be called
@@ -61,6 +67,7 @@ func Run(ctx context.Context, t Task, dims []int, emit Emit) error {
 	var shared, places []int // the dims that one plain pass serves, and their places
 	for v, d := range dims {
 		one := t.leading(d)
+		one.OnFloor = func(_ int, floor float64) { t.OnFloor(v, floor) }
 		way := choose(one, dims)
 		if way == plain && t.Metric == Euclidean {
 			shared, places = append(shared, d), append(places, v)
@@ -192,6 +199,14 @@ func (t Task) screened(ctx context.Context, emit emitOne) error {
 		return err
 	}
 	query := linalg.Query{Probes: t.Probes, HalfSquare: t.Metric != Euclidean, Truth: t.Exact.Truth, RunnersUp: t.Exact.RunnersUp}
+	if query.Truth != nil && t.Exact.Highest > 0 {
+		floor, err := t.floorOf(ctx, screen, query)
+		if err != nil {
+			return err
+		}
+		query.Floor = func(probe int) float64 { return floor - t.offset(probe) }
+		t.OnFloor(0, floor)
+	}
 	return screen.Nearest(ctx, query, emit)
 }
 
