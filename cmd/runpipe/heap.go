@@ -15,7 +15,7 @@ func tuneRuntime(e pipeline.Experiment) error {
 	if err != nil {
 		return err
 	}
-	if budget >= 4*hugeHeapBytes && os.Getenv("GOGC") == "" && !limitsAddressSpace() {
+	if budget >= 2*hugeHeapBytes && os.Getenv("GOGC") == "" && !limitsAddressSpace() {
 		prepareHeap()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -33,7 +33,7 @@ const (
 	// The heap is mostly matrices, which cost nothing to mark, so collecting sooner than Go would is cheaper than fresh memory.
 	gcPercent     = 40
 	ballastBytes  = 70 << 20
-	hugeHeapBytes = 256 << 20
+	hugeHeapBytes = 512 << 20
 )
 
 // ballast is never touched, so it takes no memory. The collector counts it as live, and so
