@@ -8,15 +8,28 @@ import (
 
 // By returns the places of the items that share a key, in order of first appearance.
 func By[T any, K comparable](items []T, key func(T) K) [][]int {
-	var groups [][]int
-	place := map[K]int{}
+	var sizes []int
+	groupOf, numbers := make([]int, len(items)), map[K]int{}
+	var latest K
 	for i, item := range items {
 		k := key(item)
-		if _, seen := place[k]; !seen {
-			place[k] = len(groups)
-			groups = append(groups, nil)
+		if i > 0 && k == latest { // Long lists mostly come in runs.
+			groupOf[i] = groupOf[i-1]
+		} else if number, seen := numbers[k]; seen {
+			groupOf[i] = number
+		} else {
+			groupOf[i], numbers[k] = len(sizes), len(sizes)
+			sizes = append(sizes, 0)
 		}
-		groups[place[k]] = append(groups[place[k]], i)
+		sizes[groupOf[i]]++
+		latest = k
+	}
+	var groups [][]int
+	for _, size := range sizes {
+		groups = append(groups, make([]int, 0, size))
+	}
+	for i, number := range groupOf {
+		groups[number] = append(groups[number], i)
 	}
 	return groups
 }

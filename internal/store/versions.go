@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/binary"
 	"maps"
 	"os"
 	"path/filepath"
@@ -61,13 +62,35 @@ func (s *Store) Register(dataset Key, v Version) {
 
 func (v Version) encode(dataset string) []byte {
 	b := append(wire.AppendString(wire.AppendString(nil, dataset), v.Path), v.Steps[:]...)
-	for _, person := range v.People {
+	return AppendPeople(b, v.People)
+}
+
+// AppendPeople appends each person's label, their number of images, and the images' ids.
+func AppendPeople(b []byte, people []Person) []byte {
+	size := 0
+	for _, person := range people {
+		size += 2*binary.MaxVarintLen64 + len(person.Label) + len(person.Images)*len(Key{})
+	}
+	b = slices.Grow(b, size)
+	for _, person := range people {
 		b = wire.AppendInt(wire.AppendString(b, person.Label), len(person.Images))
 		for _, image := range person.Images {
 			b = append(b, image[:]...)
 		}
 	}
 	return b
+}
+
+// ReadPeople reads all that is left in a reader as the bytes of [AppendPeople].
+func ReadPeople(in *wire.Reader) (people []Person) {
+	for in.More() {
+		person := Person{Label: in.String(), Images: make([]Key, in.Int())}
+		for i := range person.Images {
+			in.Fill(person.Images[i][:])
+		}
+		people = append(people, person)
+	}
+	return people
 }
 
 // storedVersion is a version that was read from the cache.
@@ -92,13 +115,7 @@ func (found *inventory) versions() []storedVersion {
 		in, v := wire.NewReader(data), storedVersion{file: file}
 		v.dataset, v.Path = in.String(), in.String()
 		in.Fill(v.Steps[:])
-		for in.More() {
-			person := Person{Label: in.String(), Images: make([]Key, in.Int())}
-			for i := range person.Images {
-				in.Fill(person.Images[i][:])
-			}
-			v.People = append(v.People, person)
-		}
+		v.People = ReadPeople(in)
 		versions = append(versions, v)
 	}
 	slices.SortStableFunc(versions, func(a, b storedVersion) int { return b.file.lastUse.Compare(a.file.lastUse) })

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 )
@@ -58,13 +59,15 @@ func (r *rowEntries) open(ctx context.Context) error {
 // add gives a row its entry. It can be found after the next flush.
 func (r *rowEntries) add(row int, entry []byte) error { return r.indexes[row].Add(r.ids[row], entry) }
 
-// flush writes the entries that have been added to some indexes. One that fails does not stop the others.
-func flush(indexes ...*store.ImageIndex) (first error) {
-	for _, index := range slice.Distinct(indexes) {
-		err := index.Flush()
-		first = cmp.Or(first, err)
-	}
-	return first
+// flush writes the entries that have been added to some indexes. Neither a failure nor the end of ctx stops it.
+func flush(ctx context.Context, indexes ...*store.ImageIndex) error {
+	indexes = slice.Distinct(indexes)
+	errs := make([]error, len(indexes))
+	_ = parallel.For(context.WithoutCancel(ctx), len(indexes), func(i int) error {
+		errs[i] = indexes[i].Flush()
+		return nil
+	})
+	return cmp.Or(errs...)
 }
 
 // find returns the verified entry of each row, and the rows that have none.

@@ -124,7 +124,7 @@ func (l *loader) eachFile(ctx context.Context, files []int, total int, visit fun
 	if l.facts != nil {
 		indexes = append(indexes, l.facts)
 	}
-	flushErr := flush(append(indexes, l.fingerprints)...)
+	flushErr := flush(ctx, append(indexes, l.fingerprints)...)
 	return cmp.Or(err, flushErr)
 }
 

@@ -64,7 +64,7 @@ func (d *Dataset) PerImage(ctx context.Context, p PerImage) (*stages.Features, e
 	}
 	r.compute = func(ctx context.Context, rows []int) error {
 		err := computeInBatches(ctx, r, p, rows, func(row int, values []float64) error { return r.add(row, raw.Bytes(values)) })
-		flushErr := flush(r.indexes...)
+		flushErr := flush(ctx, r.indexes...)
 		return cmp.Or(err, flushErr)
 	}
 	if err := r.open(ctx); err != nil {
@@ -124,7 +124,7 @@ func holdFeatures(ctx context.Context, r *rowEntries, p PerImage) (*stages.Featu
 		_ = r.add(row, raw.Bytes(values))
 		return nil
 	})
-	_ = flush(r.indexes...)
+	_ = flush(ctx, r.indexes...)
 	return stages.FromMatrix(m), err
 }
 

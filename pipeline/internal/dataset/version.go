@@ -27,12 +27,13 @@ func (d *Dataset) register(path string, o Options) {
 
 // People lists every image that was decoded, including those that were then left out, or else every row of the table.
 func (d *Dataset) People() (people []store.Person) {
+	images, first := make([]store.Key, 0, d.Index.Len()), 0 // the last person's images start at first
 	add := func(label string, image store.Key) {
 		if len(people) == 0 || people[len(people)-1].Label != label {
-			people = append(people, store.Person{Label: label})
+			people, first = append(people, store.Person{Label: label}), len(images)
 		}
-		last := &people[len(people)-1]
-		last.Images = append(last.Images, image)
+		images = append(images, image)
+		people[len(people)-1].Images = slices.Clip(images[first:])
 	}
 	if d.kind == tableRows {
 		for row, label := range d.Index.Labels {

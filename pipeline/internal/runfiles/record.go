@@ -31,14 +31,7 @@ type header struct {
 }
 
 func encodeRecord(files map[string]atomicfile.Digest, people []store.Person) ([]byte, error) {
-	var body []byte
-	for _, person := range people {
-		body = wire.AppendString(body, person.Label)
-		body = wire.AppendInt(body, len(person.Images))
-		for _, image := range person.Images {
-			body = append(body, image[:]...)
-		}
-	}
+	body := store.AppendPeople(nil, people)
 	line, err := json.Marshal(header{recordFormat, files, atomicfile.DigestOf(body)})
 	return slices.Concat(line, []byte("\n"), body), err
 }
@@ -116,14 +109,7 @@ func (r *Record) People() (people []store.Person, known bool) {
 	if atomicfile.DigestOf(body) != r.header.People {
 		return nil, false
 	}
-	for in := wire.NewReader(body); in.More(); {
-		person := store.Person{Label: in.String(), Images: make([]store.Key, in.Int())}
-		for i := range person.Images {
-			in.Fill(person.Images[i][:])
-		}
-		people = append(people, person)
-	}
-	return people, true
+	return store.ReadPeople(wire.NewReader(body)), true
 }
 
 // ErrUnfinished ends the error for a run that has started and not finished.
