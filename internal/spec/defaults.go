@@ -61,12 +61,12 @@ func Pin(text string, recorded []string, methods []Method) string {
 	links := splitLinks(text, methods)
 	for _, record := range recorded {
 		fields := strings.Split(record, ":")
-		method, err := findMethod(fields, methods)
+		method, err := findMethod(fields[:1], methods) // a script's own keys have no defaults here
 		if err != nil {
 			continue // it is another stage's
 		}
 		for _, field := range fields[1:] {
-			if slices.ContainsFunc(method.Keys, func(k Key) bool { return field == k.Name+"="+k.Default }) {
+			if key, ok := method.keySetBy(field); !ok || field == key.Name+"="+key.Default {
 				continue
 			}
 			for i, link := range links {
