@@ -18,7 +18,7 @@ func scriptFolder(t *testing.T) folder {
 	t.Helper()
 	f := newFolder(t)
 	f.python("-c", "")
-	f.runpipe("synth faces --classes 6 --images 4 --size 12x14")
+	f.runpipe("synth faces --classes 6 --per-class 4 --size 12x14")
 	return f
 }
 

@@ -53,7 +53,7 @@ class Misuse(Exception):
 def versions(folder: str) -> dict[str, str]:
     """Returns the version of each top-level module that was installed in a folder."""
     found: dict[str, str] = {}
-    for entry in sorted(os.listdir(folder)) if os.path.isdir(folder) else []:
+    for entry in sorted(os.listdir(folder)) if os.path.isdir(folder) and os.access(folder, os.R_OK) else []:
         if entry.endswith((".dist-info", ".egg-info")):
             name, _, version = entry.rsplit(".", 1)[0].partition("-")
             modules = {name.lower()}
@@ -92,7 +92,7 @@ def note_file(path: str, written: bool = False) -> None:
     installed = INSTALLED.match(path)
     if installed and installed[2] in versions(installed[1]):
         return note("package " + installed[2])
-    if re.search(r"^/(proc|sys|dev|etc|run)/|\.(dist|egg)-info", path) or path.startswith(STANDARD_LIBRARY) and not installed:
+    if re.search(r"^/(proc|sys|etc)/|\.(dist|egg)-info", path) or path.startswith(STANDARD_LIBRARY) and not installed:
         return None
     name = "beside " + path[len(FOLDER) + 1 :] if path.startswith(FOLDER + os.sep) else "file " + path
     if written:  # its own output, such as a log, is no input
