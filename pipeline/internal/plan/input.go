@@ -148,6 +148,7 @@ type stepSet struct {
 	tables   parallel.Memo[tableID, *step.Step[*featureTable]]
 	features parallel.Memo[store.Key, *step.Step[*Features]]
 	pieces   parallel.Memo[pieceID, *fit.Piece]
+	searches parallel.Memo[searchID, *step.Step[map[*Fold]*Record]]
 }
 
 // tableID tells the tables of a set apart, as their keys would, and is quicker to make.

@@ -11,6 +11,7 @@ package plan
 
 import (
 	"context"
+	"sync"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/store"
@@ -30,6 +31,7 @@ type Plan struct {
 	embeddings map[store.Key]*embedding
 	fits       fitNames
 	costs      parallel.Memo[costID, *Costs]
+	whole      func() *Fold // trains on every image
 }
 
 // Draft is a plan that [Build] is still making. All the methods that change a plan are a draft's.
@@ -66,6 +68,7 @@ func Build(ctx context.Context, w *Workspace, cut Cut) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	d.whole = sync.OnceValue(d.WholeFold)
 	folds, err := cut(d)
 	if err != nil {
 		return nil, err

@@ -81,6 +81,9 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 			Cache: s.plan.Cache, Stage: step.Score, Key: trialKey(m.Model.Key, s.fold, s.plan.fits[place].variant), Label: m.Model.Label,
 			Inputs: inputs, Cost: trialCost, Form: form, Compute: compute,
 		})
+		if s.SharesSearch(place) {
+			s.takeFromSharedSearch(m.Trials[i], place)
+		}
 	}
 	return m
 }

@@ -120,7 +120,12 @@ func (x *execution) runFold(ctx context.Context, id foldID, b batch) error {
 
 func (x *execution) runProjection(ctx context.Context, id foldID, p int, steps *plan.FoldSteps) error {
 	projection, trials := steps.Projection(p), x.trials[id][p]
-	_, _ = projection.Features.Get(ctx) // before any model waits at its gate; a failure comes back through the trials
+	for place, t := range trials {
+		if t.missing && !projection.SharesSearch(place) {
+			_, _ = projection.Features.Get(ctx) // before any model waits at its gate; a failure comes back through the trials
+			break
+		}
+	}
 	return parallel.For(ctx, len(x.Plan.Grid.Models), func(m int) error {
 		places := slices.DeleteFunc(slices.Clone(x.Plan.Grid.Models[m]), func(place int) bool { return !trials[place].missing })
 		if len(places) == 0 {
