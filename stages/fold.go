@@ -15,6 +15,8 @@ type Fold struct {
 	Test []int
 	// Pairs is the pairs of images to verify.
 	Pairs []Pair
+	// Among is the rows of which every pair is verified, if there are any. Pairs is then only a sample of those.
+	Among []int
 	// ReferencePairs are pairs of different people among the training rows. They are not tests: a model scores
 	// them after Pairs, so that a threshold can be carried from one model's scale of scores to another's.
 	ReferencePairs []Pair

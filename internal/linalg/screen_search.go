@@ -104,15 +104,28 @@ func (b *screenBatch) load(first, count int) error {
 
 // scan passes all the strips over one run of the gallery after another, so that each run is read from the cache.
 func (b *screenBatch) scan(ctx context.Context) error {
-	run := kernel.ScreenRows * ceilDiv(4*galleryRun/b.step+1, kernel.ScreenRows)
-	for top := 0; top < len(b.rows) && ctx.Err() == nil; top += run {
-		for i := range b.strips {
-			strip := &b.strips[i]
-			strip.Rows, strip.Gallery = b.rows[top:min(top+run, len(b.rows))], b.rounded[top*b.step:]
-			strip.Run()
-		}
+	for top := 0; top < len(b.rows) && ctx.Err() == nil; top += b.rowsPerRun() {
+		b.scanRun(top)
 	}
 	return ctx.Err()
+}
+
+func (s *Screen) rowsPerRun() int {
+	return kernel.ScreenRows * ceilDiv(4*galleryRun/s.step+1, kernel.ScreenRows)
+}
+
+func (b *screenBatch) scanRun(top int) {
+	for i := range b.strips {
+		strip := &b.strips[i]
+		strip.Rows, strip.Gallery = b.rows[top:min(top+b.rowsPerRun(), len(b.rows))], b.rounded[top*b.step:]
+		strip.Run()
+	}
+}
+
+// screenedSquare returns the screened squared distance from one of the probes to one row.
+func (b *screenBatch) screenedSquare(probe, row int) float32 {
+	dot := float32(kernel.DotShorts(b.roundedProbes[probe*b.step:][:b.step], b.rounded[row*b.step:]))
+	return dot*b.roundings[probe].scale*b.rows[row].Factor + b.rows[row].Norm + b.roundings[probe].norm
 }
 
 // finish turns the strips' distances into rows of scores, a few probes at a time.
@@ -215,7 +228,7 @@ func (c *closeCalls) recheckBetween(low, high float64, done int) {
 
 // recheck makes a group's score exact. It reads only the rows that may be the group's nearest.
 func (c *closeCalls) recheck(group int) {
-	probe, rounded := c.roundings[c.probe], c.roundedProbes[c.probe*c.step:][:c.step]
+	probe := c.roundings[c.probe]
 	_, nearest := c.bounds(probe, c.distance(c.scores[group])/c.unit)
 	_, limit := c.bounds(probe, nearest)
 	least, worst := math.Inf(1), c.score(limit*c.unit)
@@ -224,8 +237,7 @@ func (c *closeCalls) recheck(group int) {
 			break
 		}
 		for i := c.blockStarts[block]; i < c.blockStarts[block+1] && c.err == nil; i++ {
-			dot := float32(kernel.DotShorts(rounded, c.rounded[i*c.step:]))
-			if float64(dot*probe.scale*c.rows[i].Factor+c.rows[i].Norm+probe.norm) <= limit*limit {
+			if float64(c.screenedSquare(c.probe, i)) <= limit*limit {
 				c.err = c.exact.Read(i, c.point)
 				least = min(least, kernel.SquaredDistance(c.probes.Row(c.probe), c.point))
 			}

@@ -108,11 +108,17 @@ func Methods() []stages.Description { return spec.Describe(methods) }
 // Parse expands a SPEC, such as lda:dims=1..39, into its grid.
 func Parse(text string) ([]stages.Spec, error) { return spec.Parse(text, Methods()) }
 
-func methodOf(s stages.Spec) Method {
+// formOf returns the entry of s as it was declared, without the defaults that [methodOf] fills in.
+func formOf(s stages.Spec) Method {
 	m := spec.Find(methods, s)
 	if m.Form != nil {
-		m = m.Form(s)
+		return m.Form(s)
 	}
+	return m
+}
+
+func methodOf(s stages.Spec) Method {
+	m := formOf(s)
 	if m.Scores == nil {
 		m.Scores, m.Compare = searchSpace, compareInSpace
 	}

@@ -25,7 +25,7 @@ type splitter struct {
 	hasGallery func(index *stages.Index, o Options) bool
 }
 
-var methods = []splitter{kfold, first, random, leaveOneOut, folders, file, byColumn, openSet, disjoint, pairs}
+var methods = []splitter{kfold, first, random, leaveOneOut, folders, file, byColumn, openSet, disjoint, pairs, allPairs}
 
 // Methods describes the splits.
 func Methods() []stages.Description { return spec.Describe(methods) }

@@ -19,6 +19,7 @@ var recipes = map[string]Experiment{
 		Project: []string{"gabor:levels=2:mirror=0.25+lbp:mirror=0.25:weight=0.03"},
 		Fit:     []string{"ridge:lambda=0.1"},
 	},
+	"embeddings": {Fit: []string{"cosine"}, Split: []string{"allpairs"}},
 	"unseen": {
 		Size: []string{"72x90"},
 		Prep: []string{"median:beyond=0.15+gamma"},
@@ -48,12 +49,19 @@ func (e Experiment) withRecipe() (Experiment, error) {
 	e.Recipe = ""
 	e.Size, e.Prep = orList(e.Size, recipe.Size...), orList(e.Prep, recipe.Prep...)
 	e.Project, e.Fit = orList(e.Project, recipe.Project...), orList(e.Fit, recipe.Fit...)
+	if e.Test == "" { // patterns take the place of a split
+		e.Split = orList(e.Split, recipe.Split...)
+	}
 	return e, nil
 }
 
 // RecipeFlags returns the flags that e's recipe stands for, with any that e overrides in their place.
 func RecipeFlags(e Experiment) (string, error) {
+	hasSplit := recipes[e.Recipe].Split != nil
 	e, err := e.withRecipe()
 	recipe := Experiment{Size: e.Size, Prep: e.Prep, Mirror: e.Mirror, Project: e.Project, Fit: e.Fit}
+	if hasSplit {
+		recipe.Split = e.Split
+	}
 	return strings.Join(Flags(recipe), " "), err
 }

@@ -9,6 +9,7 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
 	"example.com/runpipe/stages/project"
+	"example.com/runpipe/stages/score"
 )
 
 // Rough sizes, in bytes, and rough speeds of one core.
@@ -36,13 +37,15 @@ type Costs struct {
 type costID struct {
 	input                                                     *Input
 	projection, train, gallery, tested, pairs, classes, known int
+	block                                                     *score.Block
 	spoiled                                                   bool
 }
 
 // Costs returns the costs of a projection on a fold.
 func (p *Plan) Costs(in *Input, f *Fold, projection int) *Costs {
 	id := costID{
-		in, projection, len(f.Train), len(f.Gallery), len(f.ScoredRows), len(f.Pairs), f.TrainClassCount, f.KnownClassCount, f.clean != nil,
+		in, projection, len(f.Train), len(f.Gallery), len(f.ScoredRows), len(f.Pairs), f.TrainClassCount, f.KnownClassCount,
+		f.Block, f.clean != nil,
 	}
 	return once(&p.costs, id, func() *Costs { return in.workOutCosts(f, projection) })
 }
@@ -149,6 +152,11 @@ func (f *Fold) estimate(s stages.Spec, cols int) (fit.Cost, error) {
 		if fit.HasCoordinates(s) {
 			cost.Memory += 8 * tested * int64(min(cols, f.TrainClassCount))
 		}
+		if f.Block != nil {
+			_, working := f.Block.Bytes(cols)
+			cost.Memory += working
+			cost.Work += f.Block.Pairs() * float64(cols) / flopsPerSecond / 2 // 16-bit products are four times as fast
+		}
 		cost.Work += 16 * float64(len(f.Pairs)) * float64(cols) / bytesPerSecond
 		return cost, err
 	}
@@ -195,6 +203,10 @@ func imageBytes(size stages.Size) int64 { return 6 * 8 * int64(size.Pixels()) }
 // RecordBytes is roughly the size of one trial's record,
 // which keeps the score of each test image for each class, or else a histogram of them.
 func RecordBytes(f *Fold) int64 {
+	if f.Block != nil {
+		scores, _ := f.Block.Bytes(0)
+		return scores
+	}
 	return int64(len(f.Test)+len(f.Pairs))*testBytes + min(4*int64(len(f.Test))*int64(f.KnownClassCount), 1<<20)
 }
 

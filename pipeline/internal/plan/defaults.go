@@ -32,6 +32,15 @@ func (d *Draft) dropSlowDefaultFits() error {
 	return d.Grid.Set(config.Fit, d.Fit)
 }
 
+// dropDefaultFitsThatLearn is for a split that has no training images. The cosine, which needs none, takes their place.
+func (d *Draft) dropDefaultFitsThatLearn() error {
+	if !d.FitsAreDefaults {
+		return nil
+	}
+	d.Fit = []string{"cosine"}
+	return d.Grid.Set(config.Fit, d.Fit)
+}
+
 // adaptFitsToSplits calls [Draft.AdaptFitsToOneImageEach] if every split has a fold that needs it.
 func (d *Draft) adaptFitsToSplits() error {
 	for _, s := range d.Splits {
@@ -44,7 +53,7 @@ func (d *Draft) adaptFitsToSplits() error {
 
 // TrainsOnOneImageEach reports whether f learns from only one picture of each person.
 func (f *Fold) TrainsOnOneImageEach() bool {
-	return !f.plan.Mirror && len(f.Train)-f.trainCopies <= f.TrainClassCount
+	return !f.plan.Mirror && len(f.Train) > 0 && len(f.Train)-f.trainCopies <= f.TrainClassCount
 }
 
 // AdaptFitsToOneImageEach replaces the default fits that cannot learn from one picture of each person. Fits that the user named stay.

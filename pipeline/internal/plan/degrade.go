@@ -54,8 +54,11 @@ func degradeFolds(folds []*Fold, chain stages.Chain) (spoiled []*Fold) {
 	return spoiled
 }
 
-// Clean returns the fold of which f is a spoiled copy, or else f itself. Folds with the same clean fold share their models.
+// Clean returns the fold of which f is a spoiled copy or a block, or else f. Folds with the same clean fold share their models.
 func (f *Fold) Clean() *Fold {
+	if f.whole != nil {
+		return f.whole.Clean()
+	}
 	if f.clean != nil {
 		return f.clean
 	}

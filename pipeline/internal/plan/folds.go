@@ -27,6 +27,12 @@ type Fold struct {
 	Inner       []*Fold // its training rows split again, for --select
 	Calibration *Fold   // sets its threshold, if it tests pairs
 
+	// Blocks are the parts of a fold of allpairs. Each has its Block, and is otherwise a copy of the whole fold: see allpairs.go.
+	Blocks    []*Fold
+	Block     *score.Block
+	whole     *Fold
+	blockLine string
+
 	plan        *Plan
 	trainCopies int // the training rows that repeat the picture of an earlier one
 	// These are the lines that stand for its rows in cache keys. testLine covers all that is not learned from, and so includes galleryLine.
@@ -63,6 +69,10 @@ func (d *Draft) NewFold(rows stages.Fold, title string) *Fold {
 		}
 		f.ScoredRows = slice.Where(isPaired, func(paired bool) bool { return paired })
 		f.testLine = pairsLine("pairs", rows.Pairs) + " " + pairsLine("reference", rows.ReferencePairs)
+	}
+	if rows.Among != nil {
+		f.ScoredRows = rows.Among
+		f.testLine += " " + rowsLine("among", rows.Among)
 	}
 	return f
 }

@@ -93,7 +93,7 @@ func modelKey(features store.Key, rowsLine, modelLine string) store.Key {
 }
 
 func trialKey(model store.Key, f *Fold, variant string) store.Key {
-	return store.NewKey(ScoreVersion, variant, "model "+model.String(), f.testLine)
+	return store.NewKey(ScoreVersion, variant, "model "+model.String(), f.testLine+f.blockLine)
 }
 
 // fitNames holds each fit's text for keys, which a large grid would otherwise format for every fold.

@@ -209,7 +209,10 @@ func (d *Draft) AddSplit(name string, partition *score.Partition) error {
 	if err := d.joinFoldTables(s); err != nil {
 		return err
 	}
-	return d.degrade(s)
+	if err := d.degrade(s); err != nil {
+		return err
+	}
+	return d.addBlocks(s)
 }
 
 // SplitOf returns a cell's split, whose test images are spoiled as the cell says.
@@ -223,6 +226,7 @@ func (p *Plan) Folds() (folds []*Fold) {
 		for i, f := range s.Outer {
 			for _, degraded := range s.degraded {
 				folds = append(append(folds, degraded.Outer[i]), degraded.Outer[i].Inner...)
+				folds = append(folds, degraded.Outer[i].Blocks...)
 			}
 			if f.Calibration != nil && slices.Index(s.CalibratedBy, s.CalibratedBy[i]) == i {
 				folds = append(folds, f.Calibration)

@@ -26,13 +26,17 @@ type ModelSteps struct {
 type Record struct {
 	Outcome    *score.Outcome
 	PairScores []float64
-	Dims       int      // the discriminants that were used
-	Features   int      // the columns that the classifier was given
-	Notes      []string // of the basis and the model, kept here so that a cached run repeats them
+	Block      *score.BlockScores // all that a block of allpairs has
+	Dims       int                // the discriminants that were used
+	Features   int                // the columns that the classifier was given
+	Notes      []string           // of the basis and the model, kept here so that a cached run repeats them
 }
 
 // Size returns the bytes that r holds.
 func (r *Record) Size() int64 {
+	if r.Block != nil {
+		return int64(r.Block.Size())
+	}
 	if r.Outcome == nil {
 		return 8 * int64(len(r.PairScores))
 	}
@@ -76,6 +80,9 @@ func (s *ProjectionSteps) Fits(places []int) *ModelSteps {
 				return nil, err
 			}
 			return records[i], nil
+		}
+		if s.fold.Block != nil {
+			compute, form, inputs = m.scanBlock(place), blockRecordForm, scoring.Inputs
 		}
 		m.Trials = append(m.Trials, &step.Step[*Record]{
 			Cache: s.plan.Cache, Stage: step.Score, Key: trialKey(m.Model.Key, s.fold, s.plan.fits[place].variant), Label: m.Model.Label,

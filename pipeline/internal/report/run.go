@@ -29,6 +29,7 @@ type Run struct {
 	Selected []*result.Selection
 	Pictures *Pictures
 	Aligned  *Aligned
+	Suspects *Suspects
 
 	Skipped []load.Skip
 	Twins   []score.Twin // of any split and fold; an image is listed once

@@ -32,6 +32,7 @@ func (run *finishedRun) writeFiles(ctx context.Context) error {
 		func() error { return run.writeResults(runfiles.Results, run.results) },
 		run.writeRates,
 		func() error { return run.writeSelections(runfiles.Selected) },
+		run.writeSuspects,
 		func() error {
 			run.Store.Flush()
 			return nil

@@ -52,6 +52,9 @@ func outcomeOf(
 	if err != nil {
 		return nil, nil, err
 	}
+	if f.Among != nil {
+		return score.DecideAtEqualErrors(f.Fold, record.PairScores), record, nil
+	}
 	if record.Outcome != nil {
 		return record.Outcome, record, nil
 	}

@@ -35,7 +35,9 @@ func (run *finishedRun) writeReport(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		curves[i] = score.Curves(run.Index(), run.SplitOf(c).Folds, p.Outcomes)
+		if curves[i] = run.allPairs[featured[i]].curves; curves[i] == nil {
+			curves[i] = score.Curves(run.Index(), run.SplitOf(c).Folds, p.Outcomes)
+		}
 		if i == 0 && run.Data.HasImages() {
 			page.Pictures, err = run.pictures(ctx, featured[0], curves[0])
 		}
@@ -52,6 +54,9 @@ func (run *finishedRun) writeReport(ctx context.Context) error {
 		page.Curves[place] = curves[i]
 	}
 	if page.Aligned, err = run.alignedSheet(ctx); err != nil {
+		return err
+	}
+	if page.Suspects, err = run.suspectsWithFaces(ctx); err != nil {
 		return err
 	}
 	files, err := report.Render(ctx, page)

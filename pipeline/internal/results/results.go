@@ -20,6 +20,7 @@ import (
 	"example.com/runpipe/pipeline/internal/dataset"
 	"example.com/runpipe/pipeline/internal/events"
 	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/report"
 	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/pipeline/internal/schedule"
 	"example.com/runpipe/pipeline/result"
@@ -58,7 +59,9 @@ type finishedRun struct {
 	results    []result.Result // by cell
 	unwritten  []error         // by cell: why the long tables lack its rows
 	selections []*result.Selection
-	oneModel   sync.Mutex // held to score a fold again: the memory budget is only sure to hold one fold's features and model
+	allPairs   []allPairsFindings // by cell
+	suspects   *report.Suspects   // nil unless all pairs were tested
+	oneModel   sync.Mutex         // held to score a fold again: the memory budget is only sure to hold one fold's features and model
 }
 
 // Write pools the trials of s, which are all finished, and writes the results to the folder out.
@@ -71,6 +74,7 @@ func Write(ctx context.Context, s *schedule.Schedule, out string) (*result.Resul
 	defer folder.Close()
 	key, keepsFindings := findingsKey(s) // before pooling adds its notes
 	run := &finishedRun{Plan: s.Plan, Schedule: s, folder: folder, cells: s.Plan.Grid.Cells()}
+	run.allPairs = make([]allPairsFindings, len(run.cells))
 	run.unwritten = make([]error, len(run.cells))
 	for _, c := range run.cells {
 		run.results = append(run.results, result.Result{Cell: nameCell(run.Grid, c)})
@@ -133,6 +137,9 @@ func (run *finishedRun) poolAndCompare(ctx context.Context) error {
 		return err
 	})
 	if err != nil {
+		return err
+	}
+	if err := run.poolAllPairs(ctx, subgroups); err != nil {
 		return err
 	}
 	run.noteBySplit(notes)

@@ -25,6 +25,7 @@ const (
 	Slices      = "slices.csv"
 	Rates       = "rates.csv"
 	Curves      = "curves.arrow"
+	Suspects    = "suspects.csv"
 	Predictions = "predictions.arrow"
 	Pairs       = "pairs.arrow"
 	Report      = "report.html"
@@ -34,7 +35,7 @@ const (
 )
 
 // Outputs lists the files that hold a run's findings. A run refuses a folder that holds one of them, and no earlier run.
-var Outputs = []string{Report, Results, Selected, Slices, Rates, Curves, Predictions, Pairs}
+var Outputs = []string{Report, Results, Selected, Slices, Suspects, Rates, Curves, Predictions, Pairs}
 
 // StampExperiment starts a run's experiment.toml with three digests: of its settings, of its data, and of the rest of its text.
 func StampExperiment(settings, data store.Key, body []byte) []byte {

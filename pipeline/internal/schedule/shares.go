@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -42,6 +43,9 @@ func (s *Schedule) FirstFailure() error {
 			if err == nil && f.Calibration != nil {
 				f = f.Calibration
 				err = s.trial(c, f).failure
+			}
+			for _, block := range f.Blocks {
+				err = cmp.Or(err, s.trial(c, block).failure)
 			}
 			if err != nil {
 				grid := s.Plan.Grid

@@ -6,6 +6,9 @@ import (
 	"example.com/runpipe/internal/linalg"
 )
 
+// A cosine that is further than leastGap from 1 keeps enough digits in inner products, which are quicker than distances.
+const leastGap = 1e-6
+
 // Pair returns the score that a search would give a against b alone, to rounding. It may overwrite both.
 func Pair(metric Metric, centre, a, b []float64) float64 {
 	switch metric {
@@ -17,7 +20,6 @@ func Pair(metric Metric, centre, a, b []float64) float64 {
 		if s := (sphere{centre: centre}); !s.toOffset(a) || !s.toOffset(b) {
 			return -1
 		}
-		const leastGap = 1e-6 // a cosine that is further from 1 keeps enough digits in inner products, which are quicker
 		aa, bb := linalg.Dot(a, a), linalg.Dot(b, b)
 		if score := linalg.Dot(a, b)/(math.Sqrt(aa)*math.Sqrt(bb)) - 1; score < -leastGap && min(aa, bb) > leastSquare {
 			return score
