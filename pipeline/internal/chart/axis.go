@@ -140,7 +140,7 @@ func (r ruler) roundValues() (values []float64) {
 			values = append(values, float64(i))
 		}
 	case r.Scale == Probit:
-		values = []float64{1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 0.999}
+		values = []float64{1e-10, 1e-8, 1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 0.999}
 	case r.Scale == Log:
 		for power := int(math.Floor(r.lo)); float64(power) <= r.hi; power++ {
 			decade := math.Pow10(power)

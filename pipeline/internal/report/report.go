@@ -10,7 +10,6 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/chart"
 	"example.com/runpipe/pipeline/result"
@@ -162,16 +162,7 @@ func text(s string) string {
 }
 
 // percent rounds to a tenth, but never to 0% or 100% from a rate that is neither.
-func percent(rate float64) string {
-	switch {
-	case rate > 0 && rate < 0.0005:
-		return "<0.1%"
-	case rate < 1 && rate >= 0.9995:
-		return ">99.9%"
-	default:
-		return fmt.Sprintf("%.1f%%", math.Round(1e9*rate)/1e7) // rates that differ in their last bit must round alike
-	}
-}
+func percent(rate float64) string { return prose.Percent(rate, 1) + "%" }
 
 // rate is percent for what may be unknown.
 func rate(r *float64) string {

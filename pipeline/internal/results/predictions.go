@@ -73,13 +73,18 @@ func (run *finishedRun) writePredictions(ctx context.Context, out io.Writer) err
 // writePairs writes a row for each finished cell, fold and tested pair.
 func (run *finishedRun) writePairs(ctx context.Context, out io.Writer) error {
 	index := run.Index()
-	paths := index.PairPaths()
+	paths, people := index.PairPaths(), make([]int32, index.Len())
+	for row := range people {
+		people[row] = score.PersonOf(index, row)
+	}
 	return run.writeTests(ctx, out, run.withCellAndFold(
 		textColumn("path1", paths, byPlace(func(r *testRange, place int) int32 { return index.PathsOf(r.fold.Pairs[place])[0] })),
 		textColumn("path2", paths, byPlace(func(r *testRange, place int) int32 { return index.PathsOf(r.fold.Pairs[place])[1] })),
 		boolColumn("same", func(r *testRange, place int) bool { return r.fold.Pairs[place].Same }),
 		scoreColumn(),
-		boolColumn("predicted", func(r *testRange, place int) bool { return r.outcome.Predicted[place] == 1 })), true)
+		boolColumn("predicted", func(r *testRange, place int) bool { return r.outcome.Predicted[place] == 1 }),
+		intColumn("person1", byPlace(func(r *testRange, place int) int32 { return people[r.fold.Pairs[place].A] })),
+		intColumn("person2", byPlace(func(r *testRange, place int) int32 { return people[r.fold.Pairs[place].B] }))), true)
 }
 
 // writeTests writes the tests of the splits that have pairs, or else of those that have none.
