@@ -153,10 +153,28 @@ func samplePairs(index *stages.Index, folds []stages.Fold) pairSamples {
 func PairedTestOfPeople(differences map[[2]int32]int) float64 {
 	s := sampling{people: slices.SortedFunc(maps.Keys(differences), func(a, b [2]int32) int { return slices.Compare(a[:], b[:]) })}
 	terms := slice.Map(s.people, func(people [2]int32) int { return differences[people] })
-	variance, independent := s.variance(len(terms), func(i int) float64 { return float64(terms[i]) })
 	sizes, total := sizesAndTotal(terms)
 	if total == 0 {
 		return 1
 	}
-	return signFlipTest(sizes, int(math.Round(float64(total)*math.Sqrt(independent/variance))))
+	return signFlipTest(sizes, int(math.Round(float64(total)/math.Sqrt(s.widening(terms)))))
+}
+
+// widening returns how many times the variance of the terms' sum is what it would be if they were independent.
+// A real difference makes the terms agree in sign, which must not pass for dependence. So they are also taken
+// about the mean that their sizes would have, with the allowance for few people, and the lesser factor holds.
+func (s sampling) widening(terms []int) float64 {
+	sum, sizes := 0.0, 0.0
+	size := func(i int) float64 { return math.Abs(float64(terms[i])) }
+	for i, term := range terms {
+		sum += float64(term)
+		sizes += size(i)
+	}
+	variance, independent := s.variance(len(terms), func(i int) float64 { return float64(terms[i]) })
+	if math.Abs(sum) == sizes { // with one sign, nothing is left about the mean
+		return variance / independent
+	}
+	squares, _ := s.variance(len(terms), size)
+	centred, independentCentred := s.variance(len(terms), func(i int) float64 { return float64(terms[i]) - sum/sizes*size(i) })
+	return min(variance/independent, centred/independentCentred/fewPeople(sizes*sizes/squares))
 }

@@ -46,7 +46,7 @@ var drawnAccuracy = normalBelow(1)
 
 func TestIntervalsAndPairedTestsOfPairsKeepTheirLevels(t *testing.T) {
 	const rounds = 300
-	index, folds := everyPair(20)
+	index, folds := everyPair(24)
 	random := rand.New(rand.NewPCG(1, 2))
 	var accuracyCovered, rateCovered, naivelyCovered, calledDifferent ratio
 	for range rounds {

@@ -48,7 +48,8 @@ def identify(table: pd.DataFrame, x: np.ndarray, flags: str) -> tuple[Any, list[
     label, site, scores, same, sites = table.label.to_numpy(), table.site.to_numpy(str), [], [], []
     for _, fold in tests.groupby("fold"):
         tested = table.path.isin(fold.path).to_numpy()
-        a, b = x[tested], x[~tested]
+        unit = np.sqrt(x[~tested].var(axis=0).mean())
+        a, b = x[tested] / unit, x[~tested] / unit
         distances = np.sqrt((a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T)
         known, starts = np.unique(label[~tested], return_index=True)
         scores.append(-np.minimum.reduceat(distances, starts, axis=1).astype("f").ravel())
