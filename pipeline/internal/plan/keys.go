@@ -21,7 +21,7 @@ import (
 const (
 	ProjectVersion = "project 1"
 	FitVersion     = "fit 1"
-	ScoreVersion   = "score 9"
+	ScoreVersion   = "score 10"
 )
 
 // MethodLine stands for a method with its settings.
