@@ -62,13 +62,14 @@ def best_of_each_class(scores: Array, y: Array) -> Array:
     return np.maximum.reduceat(scores, np.searchsorted(y, np.unique(y)), axis=1)
 
 
-def nearest(x: Array, y: Array, probes: Array, metric: str = "euclidean", center: str = "true") -> Array:
+def nearest(x: Array, y: Array, probes: Array, metric: str = "euclidean", center: str = "true", vectors: str = "1") -> Array:
     if metric == "chi2":
         return best_of_each_class(additive_chi2_kernel(probes, x), y)
     if metric == "cosine":
         origin = x.mean(0) * (center == "true")
         return best_of_each_class(cosine_similarity(probes - origin, x - origin) - 1, y)
-    return best_of_each_class(-euclidean_distances(probes, x), y)
+    distances = sum(map(euclidean_distances, np.hsplit(probes, int(vectors)), np.hsplit(x, int(vectors))))
+    return best_of_each_class(-np.asarray(distances), y)
 
 
 def crc(x: Array, y: Array, probes: Array, **options: str) -> Array:
@@ -77,8 +78,8 @@ def crc(x: Array, y: Array, probes: Array, **options: str) -> Array:
         a = scipy.linalg.solve(x @ x.T + penalty * np.eye(len(x)), x @ probes.T, assume_a="pos").T
     else:
         a = scipy.linalg.solve(x.T @ x + penalty * np.eye(x.shape[1]), probes.T, assume_a="pos").T @ x.T
-    parts = ((a[:, y == c], x[y == c]) for c in np.unique(y))
-    return np.stack([-np.linalg.norm(probes - part @ rows, axis=1) / np.linalg.norm(part, axis=1) for part, rows in parts], axis=1)
+    vectors = ((a[:, y == c], x[y == c]) for c in np.unique(y))
+    return np.stack([-np.linalg.norm(probes - part @ rows, axis=1) / np.linalg.norm(part, axis=1) for part, rows in vectors], axis=1)
 
 
 def lrc(x: Array, y: Array, probes: Array) -> Array:
@@ -129,9 +130,12 @@ def main() -> None:
     start = time.perf_counter()
     images, y = load(args.dataset, args.exclude, 2, None)
     images, correct, tested = resize(images, args.size) / 255, 0, 0
+    fit, (projection, keys) = args.fit, parse(args.project)
+    if projection == "2dpca" and fit == "nearest":  # which adds up the distances between its k columns
+        fit += f":vectors={keys.get('k', 8)}"
     for train, test in split(parse(args.split), y):
         x = apply(args.project, images, train, y[train])
-        correct += int((apply(args.fit, x[train], y[train], x[test]).argmax(1) == y[test]).sum())
+        correct += int((apply(fit, x[train], y[train], x[test]).argmax(1) == y[test]).sum())
         tested += len(test)
     result = {"project": args.project, "fit": args.fit, "correct": correct, "tested": tested}
     print(json.dumps({"seconds": time.perf_counter() - start, "results": [result]}))

@@ -15,7 +15,7 @@ func TestWellKnownNamesGetFlagsThatParse(t *testing.T) {
 	}
 	flag := regexp.MustCompile(`--(project|fit) (\S+)`)
 	for _, name := range []string{
-		"Eigenfaces", "laplacianfaces", "mmc", "KFD", "lbph", "src", "k-NN", "wpca", "rlda", "ncm", "kernel-pca", "fisherface", "fld",
+		"eigenface", "laplacianfaces", "mmc", "KFD", "lbph", "src", "k-NN", "wpca", "rlda", "ncm", "kernel-pca", "fisherface", "fld",
 	} {
 		for stage, parse := range parsers {
 			err := parse(name)

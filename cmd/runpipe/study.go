@@ -21,8 +21,8 @@ func studyCommand(con *console) *cobra.Command {
 		Long: `Study runs each of a file's [[methods]] on each of its [[datasets]], and writes a
 table, figures and index.html. Each entry has a name, and any keys of an
 experiment file. Keys at the top hold for every run, and so do flags.`,
-		Example: `  runpipe study paper.toml --out paper
-  runpipe study examples/cai.toml --dataset data/ORL_32x32.mat`,
+		Example: `  echo 'methods = [{name = "PCA", project = "eigenfaces"}]' > paper.toml
+  runpipe study paper.toml --dataset faces --out paper`,
 		Args:        arguments("STUDY.toml"),
 		Annotations: map[string]string{firstFlagsAnnotation: "out dataset against best-over metric dry-run"},
 	}

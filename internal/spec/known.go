@@ -9,7 +9,7 @@ import (
 // knownAs gives the flags for the names that methods have in the literature. It is read only for a name that
 // the stage in hand does not have, so it also lists those of ours that are often given to the wrong flag.
 var knownAs = []struct{ names, advice string }{
-	{"eigenface eigenfaces pca", "for Eigenfaces, use --project pca --fit nearest"},
+	{"eigenface eigenfaces pca", "for Eigenfaces, use --project eigenfaces"},
 	{"fisherface fisherfaces", "for Fisherfaces, use --project fisherfaces --fit lda:shrink=0"},
 	{"laplacianface laplacianfaces lpp", "for Laplacianfaces, use --project lpp --fit nearest"},
 	{"2dpca", "for two-dimensional PCA, use --project 2dpca --fit nearest"},

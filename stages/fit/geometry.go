@@ -55,5 +55,5 @@ func (m *Model) distanceOf(variant stages.Spec) (how matching, ok bool) {
 	default:
 		return how, false
 	}
-	return how, how.metric != search.ChiSquared
+	return how, how.metric != search.ChiSquared && vectorsOf(m, how) == 1
 }

@@ -11,13 +11,13 @@ import (
 	"example.com/runpipe/stages/fit/internal/search"
 )
 
-// nearest has no weights: its model is the training rows themselves.
+// nearest learns nothing: its model is the training rows themselves.
 var nearest = Method{
 	Description: stages.Description{
 		Name: "nearest", Help: "the class of the nearest training image or class mean", Version: 2,
 		Keys: SearchKeys("euclidean", "cosine", "chi2"),
 	},
-	Fit:         fitNothing,
+	Fit:         fitNearest,
 	Scores:      scoreNearest,
 	Compare:     compareRows,
 	Estimate:    estimateNearest,
@@ -27,6 +27,25 @@ var nearest = Method{
 
 func fitNothing(context.Context, stages.Spec, *Problem) (*Model, error) {
 	return new(Model), nil
+}
+
+// vectorsName is the entry of a model's weights that holds [Problem.Vectors], if there are several.
+const vectorsName = "vectors"
+
+func fitNearest(_ context.Context, _ stages.Spec, p *Problem) (*Model, error) {
+	if p.Vectors < 2 {
+		return new(Model), nil
+	}
+	return &Model{Weights: stages.Weights{vectorsName: linalg.Vector(float64(p.Vectors))}}, nil
+}
+
+// vectorsOf returns the number of vectors whose distances a matching adds up. It is 1 if rows are measured whole.
+func vectorsOf(m *Model, how matching) int {
+	vectors := m.Weights[vectorsName].Data
+	if len(vectors) != 1 || how.metric != search.Euclidean || vectors[0] < 1 || m.Columns()%int(vectors[0]) != 0 {
+		return 1
+	}
+	return int(vectors[0])
 }
 
 func estimateNearest(s stages.Spec, shape Shape) (Cost, error) {
@@ -67,6 +86,11 @@ func scoreNearest(ctx context.Context, m *Model, p *Problem, probes []int, varia
 			}
 			task.Gallery, task.Ends, task.Rows = means.Class.Points(), oneEach(means.Class).ends, nil
 		}
+		if vectors := vectorsOf(m, how); vectors > 1 {
+			return search.ByVectors(ctx, task, vectors, func(first int, scores stages.Matrix) error {
+				return emitTo(variants[d], first, scores, emit)
+			})
+		}
 		return variants.run(ctx, task, emit)
 	})
 }
@@ -74,6 +98,9 @@ func scoreNearest(ctx context.Context, m *Model, p *Problem, probes []int, varia
 // compareRows is the Compare of nearest.
 func compareRows(ctx context.Context, m *Model, p *Problem, rows []int, variant stages.Spec) (Comparison, error) {
 	how := matchingOf(variant)
+	if vectors := vectorsOf(m, how); vectors > 1 {
+		return func(a, b []float64) float64 { return search.PairByVectors(vectors, a, b) }, nil
+	}
 	centre, err := centreOfRows(ctx, m, p, how, rows)
 	return how.comparison(centre), err
 }

@@ -21,6 +21,9 @@ type Problem struct {
 	Classes  int
 	// Pieces, if it is set before the problem is used, holds each training row once. It saves time, and changes results only by rounding.
 	Pieces []*Piece
+	// Vectors, if it is set before the problem is used, says that a row is so many vectors of one length, as 2DPCA's is.
+	// The Euclidean distance of nearest is then the sum of theirs.
+	Vectors int
 
 	ends group.Ends // of the classes among Train
 

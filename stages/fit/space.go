@@ -19,7 +19,7 @@ func spaceOf(ctx context.Context, m *Model, p *Problem) (_ space, err error) {
 	w := m.Weights
 	switch method := methodOf(m.Spec); {
 	case method.MatchesRows:
-		w = stages.Weights{}
+		w = withShape(w, w[shapeName]) // a copy
 		w[centreName], err = trainingMean(ctx, m, p)
 	case method.Standalone != nil:
 		w, _, err = method.Standalone(ctx, m, p)

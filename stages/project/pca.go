@@ -36,6 +36,13 @@ var pca = narrowable(pcaDemand, onAxes(
 	func(s stages.Spec, _, _ int) demand { return pcaDemand(s) },
 ))
 
+// eigenfaces is pca under its published name, and so with its published classifier.
+func eigenfaces() Method {
+	m := pca
+	m.Name, m.Help, m.DefaultFit = "eigenfaces", "pca, with nearest as its default classifier", "nearest"
+	return m
+}
+
 func pcaDemand(s stages.Spec) demand {
 	d := demand{dims: s.Int("dims"), skip: s.Int("skip"), whiten: s.Text("whiten") == "true"}
 	if d.dims == 0 {

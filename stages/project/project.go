@@ -20,6 +20,7 @@ var methods = []Method{
 	meanSVD,
 	singular,
 	pca,
+	eigenfaces(),
 	fisherfaces,
 	twoDPCA,
 	kernelPCA,
@@ -64,6 +65,8 @@ type Method struct {
 	View func(b *Basis, x *stages.Features) *stages.Features
 	// File, if set, names the table whose rows are the method's input, or gives "" if the dataset is.
 	File func(s stages.Spec) string
+	// Vectors, if set, says that the features are so many vectors of one length, whose distances the method was published to add up.
+	Vectors func(s stages.Spec) int
 	// DefaultFit, if set, is the SPEC of the fit that the method was published with.
 	DefaultFit string
 
@@ -149,6 +152,14 @@ func File(s stages.Spec) string {
 
 // DefaultFit returns the SPEC of the fit that goes with s when the user names none, or "" if s has no preference.
 func DefaultFit(s stages.Spec) string { return methodOf(s).DefaultFit }
+
+// Vectors returns how many vectors a chain's features are, for a classifier that adds up their distances. A join is one.
+func Vectors(chain stages.Chain) int {
+	if vectors := methodOf(chain[0]).Vectors; vectors != nil && len(chain) == 1 {
+		return vectors(chain[0])
+	}
+	return 1
+}
 
 // NeedsGram reports whether s gains from [stages.Features.KeepGram] when columns outnumber training rows.
 func NeedsGram(s stages.Spec) bool { return methodOf(s).Gram }

@@ -12,9 +12,10 @@ import (
 
 // twoDPCA is two-dimensional PCA (Yang, Zhang, Frangi and Yang, 2004). With M the mean training image, V holds the top k
 // eigenvectors of the sum of (A - M)'(A - M). An image A's features are A V, column by column, so a smaller k keeps the first ones.
+// The distance between two images is the sum of those between their k columns.
 var twoDPCA = Method{
 	Description: stages.Description{
-		Name: "2dpca", Help: "two-dimensional PCA: each line of the image on the lines' principal axes", Version: 2,
+		Name: "2dpca", Help: "two-dimensional PCA: each line of the image on the lines' principal axes", Version: 3,
 		Keys: []stages.Key{{Name: "k", Help: "how many axes", Kind: stages.Int, Default: "8", Min: 1}},
 	},
 	Columns: func(s stages.Spec, shape Shape) int { return s.Int("k") * shape.Size.Height },
@@ -25,6 +26,7 @@ var twoDPCA = Method{
 		}
 		return nil
 	},
+	Vectors:   func(s stages.Spec) int { return s.Int("k") },
 	Learn:     learnTwoDPCA,
 	Apply:     applyTwoDPCA,
 	Unproject: unprojectTwoDPCA,

@@ -7,8 +7,10 @@ import (
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/fit"
+	"example.com/runpipe/stages/project"
 	"example.com/runpipe/stages/score"
 )
 
@@ -40,7 +42,8 @@ func (in *Input) sweepOf(projection int) *link {
 // It returns nil if any of them has to be scored alone.
 func (s *ModelSteps) outcomesFromSweep(ctx context.Context, places []int) []*score.Outcome {
 	widest := s.input.sweepOf(s.place)
-	if widest == nil || len(s.together) < 2 || s.clean != nil {
+	inVectors := project.Vectors(s.plan.Grid.Axes[config.Project][s.place].Specs) > 1 // A sweep measures rows whole.
+	if widest == nil || len(s.together) < 2 || s.clean != nil || inVectors {
 		return nil
 	}
 	outcomes := make([]*score.Outcome, len(places))

@@ -99,7 +99,11 @@ func (s *ProjectionSteps) problem(images []int, labels func() []int, inPieces bo
 			return fit.Probes(x.Features), nil
 		}
 		problem, err := fit.NewProblem(x.Features, x.Find(s.fold.withMirrors(images)), labels())
-		if err == nil && inPieces {
+		if err != nil {
+			return nil, err
+		}
+		problem.Vectors = project.Vectors(s.plan.Grid.Axes[config.Project][s.place].Specs)
+		if inPieces {
 			problem.Pieces, err = s.piecesOf(ctx, x.Features)
 		}
 		return problem, err

@@ -5,14 +5,19 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/zeebo/xxh3"
+
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/raw"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
 	"example.com/runpipe/pipeline/result"
 )
 
 // choose selects among the listed cells, which are all those of one split. Ties go to the earlier cell.
-// An inner fold has fewer images, so a cell may fail there alone. It is then passed over.
+// An inner fold has fewer images, so a cell may fail there alone, or there alone be the same as another. It is then passed over.
 func (run *finishedRun) choose(ctx context.Context, places []int) *result.Selection {
 	s := run.SplitOf(run.cells[places[0]])
 	selection := &result.Selection{Split: s.Name, Degrade: run.results[places[0]].Degrade, Choices: []result.Choice{}}
@@ -23,10 +28,12 @@ func (run *finishedRun) choose(ctx context.Context, places []int) *result.Select
 			continue
 		}
 		accuracies, failures := make([]float64, len(places)), make([]error, len(places))
+		inside := make([]uint64, len(places))
 		err := parallel.For(ctx, len(places), func(i int) error {
-			accuracies[i], failures[i] = run.accuracyInside(ctx, run.cells[places[i]], fold)
+			accuracies[i], inside[i], failures[i] = run.accuracyInside(ctx, run.cells[places[i]], fold)
 			return nil
 		})
+		run.barTheIndistinct(ctx, places, f, inside, failures)
 		best, competed := -1, 0
 		for i, failure := range failures {
 			if failure != nil {
@@ -62,6 +69,34 @@ func (run *finishedRun) choose(ctx context.Context, places []int) *result.Select
 	return selection
 }
 
+// barTheIndistinct gives a failure to each cell whose every score on f's inner folds is an earlier cell's, though on f the two
+// are different models. More dimensions than the inner folds have images are such a case. inside has the digests of those scores.
+func (run *finishedRun) barTheIndistinct(ctx context.Context, places []int, f *plan.Fold, inside []uint64, failures []error) {
+	outside := func(i int) uint64 {
+		record, err := run.Record(ctx, run.cells[places[i]], f)
+		if err != nil {
+			return 0 // The cell's own result reports it.
+		}
+		return digestOfScores(record)
+	}
+	competing := slice.Where(failures, func(err error) bool { return err == nil })
+	for _, alike := range group.Items(competing, func(i int) uint64 { return inside[i] }) {
+		for _, i := range alike[1:] {
+			if first := run.results[places[alike[0]]]; outside(i) != outside(alike[0]) {
+				failures[i] = fmt.Errorf("they cannot tell it from %s with %s", first.Project, first.Fit)
+			}
+		}
+	}
+}
+
+// digestOfScores is the same for two records in which every test has the same top score.
+func digestOfScores(r *plan.Record) uint64 {
+	if r.Outcome == nil {
+		return xxh3.Hash(raw.Bytes(r.PairScores))
+	}
+	return xxh3.Hash(raw.Bytes(r.Outcome.Score))
+}
+
 // checkInnerFolds tells if shuffled inner folds proved far easier than the user's own folds. They have fewer images
 // to learn from and should be harder, so they have then chosen for another task.
 func (run *finishedRun) checkInnerFolds(s *plan.Split, selection *result.Selection) {
@@ -83,7 +118,7 @@ func (run *finishedRun) checkInnerFolds(s *plan.Split, selection *result.Selecti
 	}
 }
 
-// caveat tells of the cells that have a result, and yet failed on the inner folds. It is empty if there are none.
+// caveat tells of the cells that have a result, and yet were passed over on the inner folds. It is empty if there are none.
 func (run *finishedRun) caveat(places []int, failures []error) string {
 	var barred []int
 	for i, failure := range failures {
@@ -95,31 +130,40 @@ func (run *finishedRun) caveat(places []int, failures []error) string {
 		return ""
 	}
 	first := run.results[places[barred[0]]]
-	return fmt.Sprintf("%d of the %d cells could not compete, for failing on the smaller inner folds (first: %s with %s: %v). "+
+	return fmt.Sprintf("%d of the %d cells could not compete on the smaller inner folds (first: %s with %s: %v). "+
 		"Train on more images, or fix the settings beforehand.",
 		len(barred), len(places), first.Project, first.Fit, failures[barred[0]])
 }
 
-// accuracyInside returns how often a cell is right inside the training rows of a fold of its split.
-func (run *finishedRun) accuracyInside(ctx context.Context, c config.Cell, fold int) (float64, error) {
+// accuracyInside returns how often a cell is right inside the training rows of a fold of its split, and a digest of its scores there.
+func (run *finishedRun) accuracyInside(ctx context.Context, c config.Cell, fold int) (accuracy float64, digest uint64, err error) {
 	split := run.SplitOf(c)
 	if split.TestsPairs() && split.Calibration == nil {
 		decided, err := otherFolds{}.decide(ctx, run.Schedule, split, c)
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
-		return decided.OnOthers[fold], nil
+		own, err := run.Record(ctx, c, split.Outer[fold]) // Such a split has no smaller folds, on which cells could be more alike.
+		if err != nil {
+			return 0, 0, err
+		}
+		return decided.OnOthers[fold], digestOfScores(own), nil
 	}
 	if split.TestsPairs() {
-		_, accuracy, err := calibrate(ctx, run.Schedule, split, fold, c)
-		return accuracy, err
+		record, err := run.Record(ctx, c, split.Outer[fold].Calibration)
+		if err != nil {
+			return 0, 0, err
+		}
+		_, accuracy = split.Calibrate(fold, run.Index(), record.PairScores)
+		return accuracy, digestOfScores(record), nil
 	}
 	correct, tested := 0, 0
 	for _, inner := range split.Outer[fold].Inner {
 		record, err := run.Record(ctx, c, inner)
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
+		digest += digestOfScores(record)
 		tested += len(record.Outcome.Rank)
 		for _, rank := range record.Outcome.Rank {
 			if rank == 1 {
@@ -127,5 +171,5 @@ func (run *finishedRun) accuracyInside(ctx context.Context, c config.Cell, fold 
 			}
 		}
 	}
-	return float64(correct) / float64(max(tested, 1)), nil
+	return float64(correct) / float64(max(tested, 1)), digest, nil
 }
