@@ -3,7 +3,6 @@ package fit
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"example.com/runpipe/internal/linalg"
@@ -40,10 +39,8 @@ func (m *Model) PairScores(ctx context.Context, p *Problem, pairs []stages.Pair,
 	if err := m.acceptsFor(ctx, CheckPairs, p, rows, variants...); err != nil || len(variants) == 0 {
 		return stages.Matrix{}, err
 	}
-	if m.Spec.Name() == cosineName && len(pairs) > len(firsts)*len(seconds)/productsPerComparison && p.Features.Zero() == nil {
-		if scores, ok, err := cosinesByProducts(ctx, p.Features, pairs, firsts, seconds, len(variants)); ok || err != nil {
-			return scores, err
-		}
+	if m.Spec.Name() == cosineName && suitsProducts(p.Features, len(pairs), len(firsts), len(seconds)) {
+		return cosinesByProducts(ctx, p.Features, pairs, firsts, seconds, len(variants))
 	}
 	comparisons := make([]Comparison, len(variants))
 	for v, variant := range variants {
@@ -84,43 +81,6 @@ func placesOf(rows []int) []int {
 		placeOf[row] = place
 	}
 	return placeOf
-}
-
-// productsPerComparison is about how many inner products a matrix product gives in the time that one pair takes alone.
-const productsPerComparison = 16
-
-// cosinesByProducts scores pairs that fill much of the grid of firsts and seconds, by multiplying a band of that grid at a time.
-// It is not ok if a row is zero, or so long or short that its square loses digits.
-func cosinesByProducts(
-	ctx context.Context, x *stages.Features, pairs []stages.Pair, firsts, seconds []int, variants int,
-) (scores stages.Matrix, ok bool, err error) {
-	const valuesPerBand, leastSquare = 1 << 22, 1e-200
-	count, _ := x.Shape()
-	rows, inverseLength := slices.Concat(firsts, seconds), make([]float64, count)
-	squares, err := x.SquaredNorms(ctx, rows)
-	for i, square := range squares {
-		if err != nil || !(square > leastSquare && square < 1/leastSquare) {
-			return scores, false, err
-		}
-		inverseLength[rows[i]] = 1 / math.Sqrt(square)
-	}
-	scores, order := linalg.New(variants, len(pairs)), byFirstRow(pairs, count)
-	cosines, rowOf, columnOf := scores.Row(0), placesOf(firsts), placesOf(seconds)
-	products := linalg.New(min(len(firsts), max(valuesPerBand/len(seconds), 1)), len(seconds))
-	for band := range slices.Chunk(firsts, products.Rows) {
-		if err := x.Dot(ctx, band, seconds, products.RowRange(0, len(band))); err != nil {
-			return scores, false, err
-		}
-		top := rowOf[band[0]]
-		for ; len(order) > 0 && pairs[order[0]].A <= band[len(band)-1]; order = order[1:] {
-			pair := pairs[order[0]]
-			cosines[order[0]] = products.At(rowOf[pair.A]-top, columnOf[pair.B]) * (inverseLength[pair.A] * inverseLength[pair.B])
-		}
-	}
-	for v := 1; v < variants; v++ {
-		copy(scores.Row(v), cosines)
-	}
-	return scores, true, nil
 }
 
 // comparePairs gives comparison v the first dims[v] columns of each pair of x's rows.

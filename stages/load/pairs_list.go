@@ -55,21 +55,8 @@ func readPairList(list *listfile.List, paths []string) (*writtenPairs, error) {
 	}
 	list.Rows = rows
 	w := &writtenPairs{pairs: make([]stages.Pair, 0, list.MostRows())}
-	places := make(map[string]int, len(paths)) // an image is in many pairs, so each spelling is matched once
-	place := func(row listfile.Row, column, likely int) int {
-		name := row.Cell(column)
-		if likely < len(w.images) && w.images[likely].name == name {
-			return likely
-		}
-		at, seen := places[name]
-		if !seen {
-			at, name = len(w.images), strings.Clone(name)
-			places[name], w.images = at, append(w.images, writtenImage{name: name, line: row.Number})
-		}
-		return at
-	}
+	names := nameTable{places: make(map[string]int, len(paths)), recent: make([]int32, 1<<18)}
 	hasFolds := slices.ContainsFunc(rows, func(r listfile.Row) bool { return r.Cell(columns.fold) != "" })
-	var last stages.Pair
 	err = list.Each(func(row listfile.Row) error {
 		same, ok := vocab.Same(row.Cell(columns.same))
 		switch fold := row.Cell(columns.fold); {
@@ -84,13 +71,39 @@ func readPairList(list *listfile.List, paths []string) (*writtenPairs, error) {
 		case fold != "":
 			return fmt.Errorf("line %d has a fold, though the first rows do not; give each row one", row.Number)
 		}
-		// A long list mostly pairs one image with the others in turn.
-		last = stages.Pair{A: place(row, columns.first, last.A), B: place(row, columns.second, last.B+1), Same: same}
-		w.pairs = append(w.pairs, last)
+		w.pairs = append(w.pairs, stages.Pair{A: names.place(&row, columns.first), B: names.place(&row, columns.second), Same: same})
 		return nil
 	})
+	w.images = names.images
 	for i, place := range MatchPaths(paths, slice.Map(w.images, func(image writtenImage) string { return image.name })) {
 		w.images[i].place = place
 	}
 	return w, err
+}
+
+// nameTable numbers the names in a list. An image is in many pairs, so each spelling is then matched once.
+type nameTable struct {
+	images []writtenImage
+	places map[string]int
+	// recent holds the last place that was found for a name, by a weak hash. For the numbers that name templates, it beats the map.
+	recent []int32
+}
+
+func (t *nameTable) place(row *listfile.Row, column int) int {
+	const hashedBytes = 8
+	name, hash := row.Cell(column), 0
+	for i := max(len(name)-hashedBytes, 0); i < len(name); i++ {
+		hash = 10*hash + int(name[i])
+	}
+	recent := &t.recent[hash&(len(t.recent)-1)]
+	if at := int(*recent); at < len(t.images) && t.images[at].name == name {
+		return at
+	}
+	at, seen := t.places[name]
+	if !seen {
+		at, name = len(t.images), strings.Clone(name)
+		t.places[name], t.images = at, append(t.images, writtenImage{name: name, line: row.Number})
+	}
+	*recent = int32(at)
+	return at
 }

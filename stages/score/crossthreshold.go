@@ -75,13 +75,10 @@ func DecideByOthers(folds []stages.Fold, scores [][]float64) (*Decided, error) {
 
 // decisiveScores returns, in rising order, the scores that can move a threshold, and the number of pairs in each part.
 //
-// A threshold that accepts more impostors than there are genuine pairs is worse than one that accepts nothing.
+// No threshold is the best if it accepts more impostors than some other makes mistakes on all the pairs.
 // So of the millions of impostors that a part may have, only that many of the highest count.
 func decisiveScores(folds []stages.Fold, scores [][]float64, partsEach int) (genuine, impostors []partScore, sizes []int) {
-	enough := 1
-	for _, fold := range folds {
-		enough += countSame(fold.Pairs)
-	}
+	enough := 1 + mistakesOfAFairThreshold(folds, scores)
 	sizes = make([]int, len(folds)*partsEach)
 	highest, floors := make([][]float64, len(sizes)), slices.Repeat([]float64{math.Inf(-1)}, len(sizes))
 	for f, fold := range folds {
@@ -110,6 +107,30 @@ func decisiveScores(folds []stages.Fold, scores [][]float64, partsEach int) (gen
 	slices.SortFunc(genuine, rising)
 	slices.SortFunc(impostors, rising)
 	return genuine, impostors, sizes
+}
+
+// mistakesOfAFairThreshold counts the mistakes of the threshold that rejects a tenth of the genuine pairs, or else of rejecting all.
+func mistakesOfAFairThreshold(folds []stages.Fold, scores [][]float64) int {
+	var genuine []float64
+	for f, fold := range folds {
+		for i, pair := range fold.Pairs {
+			if pair.Same {
+				genuine = append(genuine, scores[f][i])
+			}
+		}
+	}
+	if genuine == nil {
+		return 0
+	}
+	slices.Sort(genuine)
+	threshold := genuine[len(genuine)/10]
+	rejected, _ := slices.BinarySearch(genuine, threshold)
+	falseAccepts := rejected - len(genuine) // since the genuine pairs that it accepts are counted too
+	for _, own := range scores {
+		above, equal := linalg.Rivals(own, threshold)
+		falseAccepts += above + equal
+	}
+	return min(rejected+falseAccepts, len(genuine))
 }
 
 func scoresOutside(part int, all []partScore) (scores []float64) {

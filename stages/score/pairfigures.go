@@ -109,9 +109,11 @@ func worstPairs(folds []stages.Fold, outcomes []*Outcome, genuine bool) (kept []
 		}
 		return cmp.Or(cmp.Compare(a.Score, b.Score), a.A-b.A, a.B-b.B)
 	}
-	for t := range trials(folds, outcomes) {
-		if t.pair.Same == genuine && t.rank() != 1 {
-			kept = keepLeading(kept, ScoredPair{*t.pair, t.score()}, maxMistakes, order)
+	for f, fold := range folds {
+		for i := range fold.Pairs {
+			if outcomes[f].Rank[i] != 1 && fold.Pairs[i].Same == genuine && fold.Pairs[i].Absent == 0 {
+				kept = keepLeading(kept, ScoredPair{fold.Pairs[i], outcomes[f].Score[i]}, maxMistakes, order)
+			}
 		}
 	}
 	return kept

@@ -3,6 +3,7 @@ package listfile
 import (
 	"bytes"
 	"strings"
+	"unsafe"
 
 	"example.com/runpipe/internal/table"
 )
@@ -18,6 +19,7 @@ type unread struct {
 }
 
 // ParseStart is [Parse] for a list that may be too long to hold as rows. The Rows are only the first, and [List.Each] gives them all.
+// The list refers to data, which must not change.
 func ParseStart(data []byte, isImage func(path string) bool) (*List, error) {
 	const startBytes = 64 << 10
 	start := data[:bytes.LastIndexByte(data[:min(len(data), startBytes)], '\n')+1]
@@ -27,7 +29,8 @@ func ParseStart(data []byte, isImage func(path string) bool) (*List, error) {
 	}
 	list, err := Parse(start, isImage)
 	if err == nil {
-		list.unread = unread{string(data[len(start):]), bytes.Count(start, []byte("\n")), isImage}
+		rest := data[len(start):]
+		list.unread = unread{unsafe.String(unsafe.SliceData(rest), len(rest)), bytes.Count(start, []byte("\n")), isImage}
 	}
 	return list, err
 }
