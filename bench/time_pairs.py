@@ -1,10 +1,12 @@
 """Verification of many listed pairs, whose cost must follow the pairs and not the images times the people."""
 
 import random
+import shlex
+import sys
 from functools import partial
 from pathlib import Path
 
-from measure import Failed, Table, duration, goal, memory, section
+from measure import HERE, Failed, Table, duration, execute, goal, memory, section
 from rig import EMBEDDINGS, Rig
 
 DATASET = "embeddings-100k"
@@ -36,3 +38,24 @@ def pairs(rig: Rig) -> None:
                 raise Failed(f"it tested {tested} pairs of {count}")
             met = sample.seconds < MOST_SECONDS and sample.peak_bytes < MOST_BYTES
             cells += [duration(sample.seconds), memory(sample), goal(f"{MOST_SECONDS} s, 1 GiB", met), f"{sample.accuracy:.1%}"]
+
+
+@section
+def templates(rig: Rig) -> None:
+    caption = "Eight million pairs of templates, in the sizes of IJB-B, beside the rival. Only runpipe writes every pair's score."
+    table = Table(caption, "job", "rival", "runpipe", "ratio", "target", "peak memory", "answers")
+    rows, target = 10_000 if rig.quick else 227_630, 0.5
+    with table.row("templates") as cells:
+        script = [sys.executable, "-B", str(HERE / "people.py")]
+        folder = rig.generated(f"people-{rows}", lambda out: execute([*script, out, str(rows)], rig.scratch))
+        data, listing = (shlex.quote(str(folder / name)) for name in ("people.arrow", "pairs.csv"))
+        flags = f"--fit cosine --false-accept 1e-3,1e-4,1e-5,1e-6 --template template:media=media --split pairs:path={listing}"
+        rival, ours = rig.beside(rig.rival(f"templates {data}"), rig.fresh(f"run {data} {flags} --keep-duplicates"))
+        rates = sorted(ours.output["results"][0]["rates"], key=lambda rate: -rate["at"])
+        # A quick run has too few impostors for the strictest rates.
+        gap = max(abs(round(a["true_accept"] * b["tested"]) - b["correct"]) for a, b in zip(rates, rival.output["results"], strict=False))
+        if gap > 1:
+            raise Failed(f"the true accepts differ by {gap}")
+        ratio = rival.seconds / ours.seconds
+        cells += [duration(rival.seconds), duration(ours.seconds), f"{ratio:.2f}x", goal(f"{target}x", ratio >= target), memory(ours)]
+        cells.append(f"within {gap}" if gap else "the same")

@@ -28,7 +28,9 @@ func (s ijbSet) path(name string) string { return filepath.Join(s.dir, name) }
 func writeIJB(t *testing.T) ijbSet {
 	s, random := ijbSet{dir: t.TempDir(), table: []string{"path,f0,f1,f2,f3,f4,f5,f6,f7"}}, rand.New(rand.NewPCG(1, 2))
 	files, centre := map[string][]string{}, make([]float64, 8)
-	add := func(name, format string, args ...any) { files[name] = append(files[name], fmt.Sprintf(format, args...)) }
+	add := func(name, format string, args ...any) {
+		files[name] = append(files[name], fmt.Sprintf(format, args...))
+	}
 	for _, name := range []string{"gallery_G1", "gallery_G2", "probe_mixed"} {
 		add("1N_"+name+".csv", "TEMPLATE_ID,SUBJECT_ID,FILENAME,SIGHTING_ID")
 	}
@@ -69,7 +71,7 @@ func writeIJB(t *testing.T) ijbSet {
 
 func (s ijbSet) verification(t *testing.T) Experiment {
 	return Experiment{
-		Dataset: s.path("e.csv"), Artifacts: t.TempDir(), Out: filepath.Join(t.TempDir(), "out"),
+		Dataset: s.path("e.csv"), Artifacts: t.TempDir(),
 		Meta:     []string{s.path("ijbc_face_tid_mid.txt"), s.path("ijbc_name_5pts_score.txt")},
 		Template: "template:media=media:weight=score", Split: []string{"pairs:path=" + s.path("ijbc_template_pair_label.txt")},
 	}
@@ -96,6 +98,7 @@ func TestPairsOfTemplatesNeedNoLabelsAndScoreAsInsightFaceDoes(t *testing.T) {
 	t.Parallel()
 	s := writeIJB(t)
 	e := s.verification(t)
+	e.Out = filepath.Join(t.TempDir(), "out")
 	if r := resultOf(t, e); r.Fit != "cosine" || r.Tested != 288 || *r.AUC < 0.99 {
 		t.Errorf("%s tests %d pairs with the AUC %v", r.Fit, r.Tested, *r.AUC)
 	}
@@ -112,7 +115,7 @@ func TestPairsOfTemplatesNeedNoLabelsAndScoreAsInsightFaceDoes(t *testing.T) {
 	if rows != 288 {
 		t.Errorf("pairs.arrow has %d rows", rows)
 	}
-	e.Template = "template:weight=quality"
+	e.Out, e.Template = "", "template:weight=quality"
 	wantRefusal(t, e, "has a value of quality")
 	e.Template = ""
 	wantRefusal(t, e, "--template template")
@@ -157,9 +160,9 @@ func TestAPairWithoutAFaceIsRejectedAndNotDropped(t *testing.T) {
 	}
 	for _, row := range []string{"", "1.jpg,0,0,0,0,0,0,0,0", "1.jpg,NaN,1,1,1,1,1,1,1"} {
 		writeLines(t, e.Dataset, slices.Replace(slices.Clone(s.table), 1, 2, row)...)
-		e.SkipBad = false
+		e.SkipBad, e.Out = false, ""
 		wantRefusal(t, e, "--skip-bad")
-		e.SkipBad = true
+		e.SkipBad, e.Out = true, filepath.Join(t.TempDir(), "out")
 		if r := resultOf(t, e); r.Tested != 24 || r.Correct != 23 || r.Pairs.FalseReject != 1./12 || r.Unscored != 0 {
 			t.Errorf("with the row %q: %+v", row, r.Summary)
 		}
@@ -176,4 +179,21 @@ func TestAPairWithoutAFaceIsRejectedAndNotDropped(t *testing.T) {
 	}
 	e.Fit = []string{"plda"}
 	wantRefusal(t, e, "--label")
+}
+
+func TestAnImageThatAJoinedTableLacksIsABadFile(t *testing.T) {
+	t.Parallel()
+	lines := []string{"path,f0,f1"}
+	for image := 1; image < 30; image++ {
+		lines = append(lines, fmt.Sprintf("c%d/%d.pgm,%v,%v", image/3, image%3, math.Cos(float64(image/3)), math.Sin(float64(image/3))))
+	}
+	e := Experiment{
+		Dataset: writePatterns(t, t.TempDir(), patternSize, 10, 3), Artifacts: t.TempDir(), Split: pairSplit(t, 10, 3),
+		Project: []string{"table:path=" + writeLines(t, filepath.Join(t.TempDir(), "e.csv"), lines...)}, Fit: []string{"cosine"},
+	}
+	wantRefusal(t, e, "--skip-bad")
+	e.SkipBad = true
+	if r := resultOf(t, e); r.Tested != 40 || r.Correct != 38 {
+		t.Errorf("got %+v", r.Summary)
+	}
 }

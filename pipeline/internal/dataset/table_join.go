@@ -36,10 +36,30 @@ func (d *Dataset) Join(ctx context.Context, path string) (Joined, error) {
 		return Joined{}, err
 	}
 	if err := d.checkListed(t, listed, stages.Span(0, d.Index.Len())); err != nil {
-		return Joined{}, err
+		return Joined{}, d.asLacking(err, t, listed)
 	}
 	d.noteLearning(path, t, listed)
 	return d.joined(t, listed), nil
+}
+
+// LackingError refuses a joined table that has no usable row for a few of the images, which could be taken for bad files.
+type LackingError struct {
+	error
+	Reasons map[string]string // by path, as [Options].Refused takes them
+}
+
+// asLacking turns a refusal of [Dataset.checkListed] into a [LackingError], if the images are files and most of them have a row.
+func (d *Dataset) asLacking(err error, t *tables.Table, listed []int) error {
+	reasons := map[string]string{}
+	for row, at := range listed {
+		if at < 0 || t.Flaws[at] != "" {
+			reasons[d.Index.Paths[row]] = "no features in " + t.Path
+		}
+	}
+	if !d.HasFiles() || 2*len(reasons) > len(listed) {
+		return err
+	}
+	return LackingError{fmt.Errorf("%w, or take them for bad files with --skip-bad", err), reasons}
 }
 
 // JoinFold reads a table that was learned for one fold, and so must give each image the role that it has in that fold.

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,7 +46,11 @@ func (d *Draft) joinTables(ctx context.Context) (err error) {
 		case d.Mirror:
 			return config.Usagef("--mirror cannot mirror the features in %s; leave out one or the other", path)
 		case !strings.Contains(path, foldMark):
-			if t.Joined, err = d.Data.Join(ctx, path); err != nil {
+			t.Joined, err = d.Data.Join(ctx, path)
+			if lacking, ok := errors.AsType[dataset.LackingError](err); ok && d.SkipBad && d.access.Images != GuessAll {
+				return d.joinWithout(ctx, lacking.Reasons)
+			}
+			if err != nil {
 				return err
 			}
 		case d.Select:
@@ -55,6 +61,16 @@ func (d *Draft) joinTables(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+// joinWithout starts again, with some more images as bad files.
+func (d *Draft) joinWithout(ctx context.Context, reasons map[string]string) error {
+	maps.Copy(d.refused, reasons)
+	clear(d.joined)
+	if err := d.reload(ctx); err != nil {
+		return err
+	}
+	return d.joinTables(ctx)
 }
 
 // joinFoldTables reads the files of a split's folds. It also refuses inner and calibration folds that test what a table was learned from.
