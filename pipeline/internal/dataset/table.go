@@ -40,8 +40,8 @@ func (o Options) readOptions() tables.Options {
 	r := o.joinOptions()
 	r.Features, r.LabelColumn = o.Load.Features, o.Load.LabelColumn
 	r.NeedsLabels = o.Load.Label == "" && o.Load.Need != load.NoLabels && !o.Load.LabelsOptional
-	if o.Load.Template.Column != "" {
-		r.NeedsLabels, r.RepeatsPaths = false, true // a list may give the templates' labels
+	if t := o.Load.Template; t.Column != "" {
+		r.NeedsLabels, r.Pooling = false, []string{t.Column, t.Media, t.Weight} // a list may give the templates' labels
 	}
 	return r
 }

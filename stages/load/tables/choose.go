@@ -51,7 +51,8 @@ func choose(ctx context.Context, h *table.Head, o Options) (*choice, error) {
 	if o.Features != "" {
 		c.features, err = namedFeatures(h, free, o.Features)
 	} else {
-		c.features, c.notes, err = likeliestFeatures(ctx, h, free)
+		mayBeFeature := func(i int) bool { return h.Names[i] == "" || !slices.Contains(o.Pooling, h.Names[i]) }
+		c.features, c.notes, err = likeliestFeatures(ctx, h, slice.Filter(free, mayBeFeature))
 	}
 	if err != nil {
 		return nil, err

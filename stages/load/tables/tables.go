@@ -24,8 +24,8 @@ type Options struct {
 	Features, LabelColumn string
 	// NeedsLabels makes it an error if no column is clearly the labels.
 	NeedsLabels bool
-	// RepeatsPaths lets several rows have one path, as when an image is in several templates.
-	RepeatsPaths bool
+	// Pooling names the columns by which the rows will be pooled, which are no features. A path may then repeat, in several templates.
+	Pooling []string
 	// HasRoot says that the user has named a folder of images, so that a doubtful CSV file is a list of them.
 	HasRoot bool
 	// Memory is the bytes of features or pictures to hold. The rest are read from disk, through the folder Scratch if need be.
@@ -48,7 +48,7 @@ func (o Options) forReader() table.ReadOptions {
 type Table struct {
 	*table.Contents
 	Path string // that it was read from
-	// Paths and Labels are nil where there is no such column. No path is empty, and none repeats without [Options].RepeatsPaths.
+	// Paths and Labels are nil where there is no such column. No path is empty, and none repeats without [Options].Pooling.
 	Paths, Labels []string
 	Columns       []stages.Column // the further ones
 	// Roles is the cells of that one of the Columns which tells training from testing, or nil.
@@ -117,7 +117,7 @@ func (t *Table) sortColumns(c *choice, o Options) error {
 			t.Paths[row], t.Flaws[row] = fmt.Sprint("row ", row), "the row has no path"
 		}
 	}
-	if first, second := findRepeat(t.Paths); second >= 0 && !o.RepeatsPaths {
+	if first, second := findRepeat(t.Paths); second >= 0 && o.Pooling == nil {
 		return fmt.Errorf("rows %d and %d both have the path %q; a table holds each image once, "+
 			"since a repeat could be both trained on and tested: do not stack folds", first, second, t.Paths[first])
 	}
