@@ -56,6 +56,9 @@ func ReadPairs(file string, index *stages.Index, o PairOptions) (PairList, error
 	if err := w.checkFound(paths, o.SkipBad); err != nil {
 		return PairList{}, err
 	}
+	if err := w.takeVerdictsFromLabels(index); err != nil {
+		return PairList{}, err
+	}
 	notes, listed := w.restoreFolds(), len(w.pairs)
 	notes = append(notes, w.findRows(index, paths, len(slice.Distinct(slices.Concat(index.Paths, bad))))...)
 	if len(w.pairs) == 0 {
@@ -69,6 +72,8 @@ type writtenPairs struct {
 	pairs  []stages.Pair // whose A and B are places in images, until [writtenPairs.findRows]
 	folds  []string      // by pair; nil if the file has none
 	images []writtenImage
+	// lacksVerdicts says that the file does not tell which pairs show one person, so that the labels must.
+	lacksVerdicts bool
 }
 
 // A writtenImage is an image that a file of pairs names.
@@ -96,7 +101,7 @@ func (w *writtenPairs) checkNotTemplates(index *stages.Index, paths []string) er
 		if len(values) == index.Len() || slices.ContainsFunc(w.images, isNoValue) {
 			continue
 		}
-		if slices.ContainsFunc(w.images, isInexact) || slices.ContainsFunc(w.pairs, contradictsLabels) {
+		if slices.ContainsFunc(w.images, isInexact) || w.lacksVerdicts || slices.ContainsFunc(w.pairs, contradictsLabels) {
 			return fmt.Errorf("the pairs name values of the column %s, such as %q, and so seem to be pairs of templates; "+
 				"pool each one's rows with --template %[1]s, or name the images by their whole paths", c.Name, w.images[0].name)
 		}
@@ -115,6 +120,22 @@ func (w *writtenPairs) checkFound(paths []string, maySkip bool) error {
 		return fmt.Errorf("line %d: the dataset has no image %q; its paths look like %s. "+
 			"If it is missing or had no face, go on without it with --skip-bad, under which its pairs count as rejected",
 			missing[0].line, missing[0].name, paths[0])
+	}
+	return nil
+}
+
+func (w *writtenPairs) takeVerdictsFromLabels(index *stages.Index) error {
+	if !w.lacksVerdicts {
+		return nil
+	}
+	for _, image := range w.images {
+		if image.place < 0 || image.place >= index.Len() || index.Classes[index.Labels[image.place]] == "" {
+			return fmt.Errorf("line %d: the list does not say which pairs show one person, and the dataset has no label for %q; "+
+				"add the column same, with 1 for one person and 0 for two", image.line, image.name)
+		}
+	}
+	for i, pair := range w.pairs {
+		w.pairs[i].Same = index.Labels[w.images[pair.A].place] == index.Labels[w.images[pair.B].place]
 	}
 	return nil
 }

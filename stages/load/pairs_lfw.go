@@ -40,7 +40,7 @@ func parseLFWPair(cells []string) (images [2]lfwImage, ok bool) {
 func isLFW(rows []listfile.Row) bool {
 	_, _, hasCounts := parseLFWCounts(rows[0].Cells)
 	last, isPair := parseLFWPair(rows[len(rows)-1].Cells)
-	return hasCounts || isPair && strings.Trim(last[0].name, "0123456789") != ""
+	return hasCounts && len(rows[len(rows)-1].Cells) != 2 || isPair && strings.Trim(last[0].name, "0123456789") != ""
 }
 
 // parseLFWCounts reads the first line of pairs.txt: the folds, and the pairs of each kind in a fold.

@@ -3,9 +3,11 @@ package load
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
+	"example.com/runpipe/internal/cell"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/stages"
@@ -13,14 +15,14 @@ import (
 	"example.com/runpipe/stages/load/internal/vocab"
 )
 
-// pairColumns are the places of a list's columns, with -1 for a fold column that is not there.
+// pairColumns are the places of a list's columns, with -1 for one that is not there.
 type pairColumns struct {
 	first, second, same, fold int
 	header                    []string
 }
 
 // findPairColumns reads a list's header and returns the rows below it. Without a header,
-// the columns are path1, path2, same and fold, or else same, path1 and path2.
+// the columns are path1, path2, same and fold, or else same, path1 and path2, or only the two images.
 func findPairColumns(rows []listfile.Row) (pairColumns, []listfile.Row, error) {
 	for i, row := range slice.First(rows, table.TitleLines) {
 		c := pairColumns{same: vocab.Verdict.In(row.Cells), fold: vocab.Fold.In(row.Cells), header: row.Cells}
@@ -34,11 +36,17 @@ func findPairColumns(rows []listfile.Row) (pairColumns, []listfile.Row, error) {
 		}
 		return c, rows[i+1:], nil
 	}
+	if head := rows[0].Cells; len(rows) > 1 && vocab.Verdict.In(head) == 2 && !math.IsNaN(cell.Number(rows[1].Cell(2))) {
+		return pairColumns{0, 1, 2, vocab.Fold.In(head), head}, rows[1:], nil // the images have other headings, such as template1
+	}
 	if _, ok := vocab.Same(rows[0].Cell(2)); ok {
 		return pairColumns{0, 1, 2, 3, nil}, rows, nil
 	}
 	if _, ok := vocab.Same(rows[0].Cell(0)); ok && len(rows[0].Cells) == 3 {
 		return pairColumns{1, 2, 0, -1, nil}, rows, nil
+	}
+	if len(rows[0].Cells) == 2 && !vocab.IsHeader(rows[0].Cells) { // as in NIST's ijbc_11_G1_G2_matches.csv
+		return pairColumns{0, 1, -1, -1, nil}, rows, nil
 	}
 	return pairColumns{}, nil, fmt.Errorf("the file starts with %q; "+
 		"expected LFW's pairs.txt, or the header path1,path2,same and a row for each pair", strings.Join(rows[0].Cells, ","))
@@ -54,12 +62,15 @@ func readPairList(list *listfile.List, paths []string) (*writtenPairs, error) {
 		return nil, errors.New("the list has a header and no pairs")
 	}
 	list.Rows = rows
-	w := &writtenPairs{pairs: make([]stages.Pair, 0, list.MostRows())}
+	w := &writtenPairs{pairs: make([]stages.Pair, 0, list.MostRows()), lacksVerdicts: columns.same < 0}
 	names := nameTable{places: make(map[string]int, len(paths)), recent: make([]int32, 1<<18)}
 	hasFolds := slices.ContainsFunc(rows, func(r listfile.Row) bool { return r.Cell(columns.fold) != "" })
 	err = list.Each(func(row listfile.Row) error {
 		same, ok := vocab.Same(row.Cell(columns.same))
 		switch fold := row.Cell(columns.fold); {
+		case w.lacksVerdicts && len(row.Cells) != 2:
+			return fmt.Errorf("line %d has %d cells, and the first lines have two", row.Number, len(row.Cells))
+		case w.lacksVerdicts:
 		case !ok && row.Repeats(columns.header): // in lists that were joined end to end
 			return nil
 		case !ok:

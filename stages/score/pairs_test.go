@@ -89,6 +89,8 @@ func TestFilesOfPairs(t *testing.T) {
 		{"2", "p0\t0\t2", "p0\t1\tp1\t0", "p2\t0\t1", "p2\t2\tp3\t0"},
 		{"Same;Image 1;Image 2", "TRUE;p0/0;p0/2", "FALSE;p0/1;p1/0", "TRUE;p2/0;p2/1", "FALSE;p2/2;p3/0", "TRUE;p2/0;gone"},
 		{"p0 0 p0 2", "p0 1 p1 0", "p2 0 p2 1", "p2 2 p3 0"},
+		{"p0/0,p0/2", "p0/1,p1/0", "p2/0,p2/1", "p2/2,p3/0"},
+		{"left,right,same", "p0/0,p0/2,1", "p0/1,p1/0,0", "p2/0,p2/1,1", "p2/2,p3/0,0"},
 		{"p0/0,p0/2,1", "p0/1,p1/0,0", "p2/0,p2/1,1", "p2/2,p3/0,0"},
 	} {
 		var got []stages.Pair

@@ -94,7 +94,7 @@ func (t *Table) sortColumns(c *choice, o Options) error {
 	}
 	if c.label >= 0 {
 		t.Labels = take(0)
-	} else if column, err := vocab.LikelyLabels(t.Columns, c.bare); err == nil {
+	} else if column, err := vocab.LikelyLabels(t.Columns, c.bare && o.Pooling == nil); err == nil {
 		if !c.bare {
 			t.Notes = append(t.Notes, "the labels are in the column "+t.Columns[column].Name)
 		}
