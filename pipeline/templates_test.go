@@ -137,12 +137,13 @@ func TestTemplatesAreSearchedInTheListedGalleries(t *testing.T) {
 	}
 
 	// NIST's own lists name the images, and may put one in several templates.
-	more := writeLines(t, s.path("probes.csv"), "TEMPLATE_ID,SUBJECT_ID,FILENAME,SIGHTING_ID", "90,100,img/4.jpg,1", "90,100,img/7.jpg,2")
+	const header = "TEMPLATE_ID,SUBJECT_ID,FILENAME,SIGHTING_ID"
+	more := writeLines(t, s.path("probes.csv"), header, "90,100,img/4.jpg,1", "90.0,100.0,img/7.jpg,2")
 	e.Meta, e.Template = append(e.Meta[2:], more), "TEMPLATE_ID:media=SIGHTING_ID"
 	if r := resultOf(t, e); r.Correct != 25 || r.Tested != 25 {
 		t.Errorf("with images in two templates: %+v", r.Summary)
 	}
-	writeLines(t, more, "TEMPLATE_ID,SUBJECT_ID,FILENAME,SIGHTING_ID", "90,101,img/4.jpg,1")
+	writeLines(t, more, header, "90,101,img/4.jpg,1")
 	wantRefusal(t, e, "4.jpg is in templates of both 100 and 101")
 }
 

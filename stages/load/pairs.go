@@ -93,9 +93,9 @@ func (w *writtenPairs) checkNotTemplates(index *stages.Index, paths []string) er
 		return max(a, b) < index.Len() && pair.Same != (index.Labels[a] == index.Labels[b])
 	}
 	for _, c := range append(slices.Clip(index.Columns), labels) {
-		values := placesOf(c.Values, unchanged)
+		values := placesOf(c.Values, wholeNumber)
 		isNoValue := func(image writtenImage) bool {
-			_, found := values[image.name]
+			_, found := values[wholeNumber(image.name)]
 			return !found
 		}
 		if len(values) == index.Len() || slices.ContainsFunc(w.images, isNoValue) {

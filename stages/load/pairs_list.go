@@ -68,6 +68,8 @@ func readPairList(list *listfile.List, paths []string) (*writtenPairs, error) {
 	err = list.Each(func(row listfile.Row) error {
 		same, ok := vocab.Same(row.Cell(columns.same))
 		switch fold := row.Cell(columns.fold); {
+		case row.Cell(columns.first) == "" || row.Cell(columns.second) == "":
+			return fmt.Errorf("line %d does not name two images; complete it, or remove the row", row.Number)
 		case w.lacksVerdicts && len(row.Cells) != 2:
 			return fmt.Errorf("line %d has %d cells, and the first lines have two", row.Number, len(row.Cells))
 		case w.lacksVerdicts:
@@ -86,7 +88,8 @@ func readPairList(list *listfile.List, paths []string) (*writtenPairs, error) {
 		return nil
 	})
 	w.images = names.images
-	for i, place := range MatchPaths(paths, slice.Map(w.images, func(image writtenImage) string { return image.name })) {
+	nameOf := func(image writtenImage) string { return wholeNumber(image.name) }
+	for i, place := range MatchPaths(slice.Map(paths, wholeNumber), slice.Map(w.images, nameOf)) {
 		w.images[i].place = place
 	}
 	return w, err

@@ -182,7 +182,7 @@ func (p *pooler) addMembers(files []int, own []stages.Column) error {
 		if file < 0 || cells[0](i) == "" {
 			continue
 		}
-		name := cells[0](i)
+		name := wholeNumber(cells[0](i))
 		template, seen := p.placeOf[name]
 		if !seen {
 			template = len(p.names)
@@ -191,6 +191,14 @@ func (p *pooler) addMembers(files []int, own []stages.Column) error {
 		p.members[template] = append(p.members[template], member{file, cells[1](i), cells[2](i)})
 	}
 	return nil
+}
+
+// wholeNumber spells 7.0 as 7, since pandas writes the numbers of templates and people so in a column that ever had a gap.
+func wholeNumber(text string) string {
+	if whole, found := strings.CutSuffix(text, ".0"); found && cell.Number(whole) >= 0 {
+		return whole
+	}
+	return text
 }
 
 func columnCalled(name string, columns []stages.Column) []string {

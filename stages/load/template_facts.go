@@ -35,7 +35,7 @@ func (p *pooler) sortMetas(metas []meta) (lists []templateList, plain []meta) {
 		}
 		columns := furtherColumns(m.List, m.Header, -1)
 		at := headings.In(vocab.Names(columns))
-		lists = append(lists, templateList{m, columns, columns[at].Values})
+		lists = append(lists, templateList{m, columns, slice.Map(columns[at].Values, wholeNumber)})
 	}
 	return lists, plain
 }
@@ -73,6 +73,9 @@ func (p *pooler) addFact(c stages.Column, templates []int) error {
 	at := slices.Index(vocab.Names(p.facts), c.Name)
 	if at < 0 {
 		at, p.facts = len(p.facts), append(p.facts, stages.Column{Name: c.Name, Type: c.Type, Values: make([]string, len(p.names))})
+	}
+	if c.Name == "label" {
+		c.Values = slice.Map(c.Values, wholeNumber)
 	}
 	known := p.facts[at].Values
 	for i, template := range templates {

@@ -51,7 +51,7 @@ func (h Headings) In(header []string) int {
 func PairImages(header []string) (first, second int) {
 	find := func(suffixes ...string) int {
 		var names Headings
-		for _, stem := range append(slices.Clip(Path), "face") {
+		for _, stem := range slices.Concat(Path, Template, Headings{"face"}) {
 			for _, suffix := range suffixes {
 				names = append(names, stem+suffix)
 			}
