@@ -113,7 +113,8 @@ func (p *pooler) gather() error {
 	if err := p.gatherColumns(plain); err != nil {
 		return err
 	}
-	p.Columns = slices.Insert(p.Columns, 0, stages.Column{Name: "label", Values: slice.Map(p.Files, func(f File) string { return f.Label })})
+	labels := slice.Map(p.Files, func(f File) string { return f.Label })
+	p.Columns = slices.Insert(p.Columns, 0, stages.Column{Name: "label", Values: labels})
 	if err := p.findMembers(lists); err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func (p *pooler) sortMetas(metas []meta) (lists []templateList, plain []meta) {
 	return lists, plain
 }
 
-// addFactsOf adds a list's columns. If it gives labels and its file's name has a word such as gallery or probe, that is its templates' role.
+// addFactsOf adds a list's columns. If it gives labels and its file's name has a word such as gallery or probe, that is their role.
 func (p *pooler) addFactsOf(list templateList) error {
 	columns := slices.Clone(list.columns)
 	if at := vocab.Label.In(vocab.Names(columns)); at >= 0 {
