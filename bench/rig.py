@@ -21,6 +21,9 @@ SYNTHETIC = {
     "100k": (1000, 100, "32x32"),
     "1m": (1000, 1000, "32x32"),
     "uneven": (1700, 10, "92x112"),
+    "people-2k": (2000, 10, "46x56"),
+    "people-10k": (10_000, 5, "32x32"),
+    "people-20k": (20_000, 10, "46x56"),
 }
 # name: (people, rows of each, columns)
 EMBEDDINGS = {

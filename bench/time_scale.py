@@ -46,6 +46,21 @@ def growth(rig: Rig) -> None:
 
 
 @slow_section
+def people(rig: Rig) -> None:
+    """Each job runs once. The largest leaves 20 GB of features in its cache, until it ends."""
+    table = Table("Many people, over five folds.", "job", "images", "time", "peak memory", "against", "ratio", "target")
+    for name, line, against, other, target in [
+        ("the default", "@people-10k", "`--fit lda`", "@people-10k --fit lda", 4),
+        ("`--recipe best`", "@people-20k --recipe best --memory 4GiB", "a tenth of them", "@people-2k --recipe best --memory 4GiB", 12),
+    ]:
+        with table.row(name) as cells:
+            base, sample = (rig.fresh(f"run {job}")() for job in (other, line))
+            ratio = sample.seconds / base.seconds
+            cells += [shape(sample), duration(sample.seconds), memory(sample), f"{against}: {duration(base.seconds)}"]
+            cells += [f"{ratio:.1f}x", goal(f"{target}x", ratio <= target)]
+
+
+@slow_section
 def workers(rig: Rig) -> None:
     table = Table("Two workers against one, with the same results.", "workload", "folds", "one", "two", "ratio", "target")
     most_of_fashion = 70 if rig.quick else 5600
