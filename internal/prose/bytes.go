@@ -11,6 +11,14 @@ import (
 // Bytes writes a size as in "1.5 GiB".
 func Bytes(n int64) string { return humanize.IBytes(uint64(n)) }
 
+// BytesOver is [Bytes] for a size that passes a limit. Where the two would be rounded to one figure, it names the excess.
+func BytesOver(n, limit int64) string {
+	if Bytes(n) == Bytes(limit) {
+		return Bytes(limit) + " plus " + Bytes(n-limit)
+	}
+	return Bytes(n)
+}
+
 // ParseBytes reads a size such as 1.5GB or 500MiB. It refuses a comma, which makes 1,500MB a different size in different countries.
 func ParseBytes(text string) (int64, error) {
 	if strings.Contains(text, ",") {

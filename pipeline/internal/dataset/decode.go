@@ -86,7 +86,7 @@ func (l *loader) admit(ctx context.Context, file int, bytes int64) (release func
 	if bytes > l.Working {
 		return nil, fmt.Errorf("decoding %s takes about %s, and --memory leaves %s for that; "+
 			"raise --memory, or use smaller images or a smaller --size",
-			l.source.Files[file].Path, prose.Bytes(bytes), prose.Bytes(l.Working))
+			l.source.Files[file].Path, prose.BytesOver(bytes, l.Working), prose.Bytes(l.Working))
 	}
 	if !l.decoding.TryAcquire(bytes) {
 		parallel.Blocked(ctx, func() { err = l.decoding.Acquire(ctx, bytes) })

@@ -70,10 +70,6 @@ func (b Budget) Admit(need int64, advice string) error {
 	if need <= int64(b) {
 		return nil
 	}
-	needed, budget := prose.Bytes(need), prose.Bytes(int64(b))
-	if needed == budget { // they were rounded to one figure
-		needed += " plus " + prose.Bytes(need-int64(b))
-	}
 	return fmt.Errorf("this needs about %s of memory, and the budget is %s; allow more with --memory %dMiB, or %s",
-		needed, budget, need*3/2>>20, advice)
+		prose.BytesOver(need, int64(b)), prose.Bytes(int64(b)), need*3/2>>20, advice)
 }
