@@ -9,8 +9,8 @@ import (
 	"testing"
 )
 
-func TestTheDefaultLeavesOutAFitThatIsOutOfReach(t *testing.T) {
-	for people, wantCells := range map[int]int{50: 2, 5000: 1, 5001: 1} {
+func TestTheDefaultShortlistsAFitThatIsOutOfReach(t *testing.T) {
+	for people, shortlists := range map[int]bool{50: false, 5000: true, 5001: true} {
 		rows := []byte("label,f0,f1,f2\n")
 		for row := range 5 * people {
 			rows = fmt.Appendf(rows, "p%d,%d,%d,%d\n", row/5, row, row%7, row%11)
@@ -19,8 +19,8 @@ func TestTheDefaultLeavesOutAFitThatIsOutOfReach(t *testing.T) {
 		must(t, os.WriteFile(e.Dataset, rows, 0o600))
 		forecast, err := Plan(t.Context(), e)
 		must(t, err)
-		told := slices.ContainsFunc(forecast.Notes, func(note string) bool { return strings.Contains(note, "leaves out flmc") })
-		if forecast.Cells != wantCells || told != (wantCells == 1) {
+		told := slices.ContainsFunc(forecast.Notes, func(note string) bool { return strings.Contains(note, "uses flmc:shortlist=8") })
+		if forecast.Cells != 3 || told != shortlists {
 			t.Errorf("%d people: %d cells, with the notes %q", people, forecast.Cells, forecast.Notes)
 		}
 		if people == 5000 {

@@ -6,30 +6,50 @@ import (
 	"strings"
 
 	"example.com/runpipe/pipeline/internal/config"
+	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/fit"
 )
 
 // A default fit is too slow if it would take longer than this many seconds of one core,
 // and this many times as long as the first default fit.
 const slowSeconds, slowFactor = 120, 10
 
-// dropSlowDefaultFits leaves out of the default fits any that the dataset is too large for, so that the plain command always
-// gives a result. The first always stays. It looks only at the data's shape, so every host of a cluster decides alike.
+// dropSlowDefaultFits gives a shortlist to any default fit that the dataset is too large for, or else leaves it out, so that the plain
+// command always gives a result. The first always stays.
+// It looks only at the data's shape, so every host of a cluster decides alike.
 func (d *Draft) dropSlowDefaultFits() error {
 	if !d.FitsAreDefaults {
 		return nil
 	}
-	first, _ := d.totalWork(0)
 	for place := len(d.Fit) - 1; place > 0; place-- {
-		work, err := d.totalWork(place)
-		if err == nil && work > max(slowSeconds, slowFactor*first) {
-			err = fmt.Errorf("it would take far longer than %s; to run it anyway, add --fit %[1]s --fit %s", d.Fit[0], d.Fit[place])
+		full, reason := d.Fit[place], d.checkAffordable(d.Grid.Fit(place))
+		if reason == nil {
+			continue
 		}
-		if err != nil {
-			d.Log.Note(fmt.Sprintf("The default run leaves out %s on a dataset of this size: %v.", d.Fit[place], err))
-			d.Fit = slices.Concat(d.Fit[:place], d.Fit[place+1:]) // a new list, since the old one may be shared
+		d.Fit = slices.Clone(d.Fit) // it may be shared
+		shortlisted, err := fit.Parse(full + defaultShortlist)
+		if err == nil && d.checkAffordable(shortlisted[0]) == nil {
+			d.Fit[place] += defaultShortlist
+			d.Log.Note(fmt.Sprintf("The default run uses %s in place of %s on a dataset of this size: %v.", d.Fit[place], full, reason))
+			continue
 		}
+		d.Log.Note(fmt.Sprintf("The default run leaves out %s on a dataset of this size: %v.", full, reason))
+		d.Fit = slices.Delete(d.Fit, place, place+1)
 	}
 	return d.Grid.Set(config.Fit, d.Fit)
+}
+
+// defaultShortlist is added to a default fit that is too slow without it. Only the two-class rules take it.
+const defaultShortlist = ":shortlist=8"
+
+// checkAffordable says why a default fit is too slow, or is beyond the dataset.
+func (d *Draft) checkAffordable(s stages.Spec) error {
+	first, _ := d.totalWork(d.Grid.Fit(0))
+	work, err := d.totalWork(s)
+	if err == nil && work > max(slowSeconds, slowFactor*first) {
+		return fmt.Errorf("%s would take far longer than %s; to run it anyway, add --fit %[2]s --fit %[1]s", s, d.Fit[0])
+	}
+	return err
 }
 
 // dropDefaultFitsThatLearn is for a split that has no training images. The cosine, which needs none, takes their place.
@@ -74,8 +94,8 @@ func (d *Draft) AdaptFitsToOneImageEach() error {
 	return d.Grid.Set(config.Fit, d.Fit)
 }
 
-// totalWork estimates the seconds that the fit at a place on its axis takes on all the folds of the widest projection.
-func (d *Draft) totalWork(place int) (most float64, err error) {
+// totalWork estimates the seconds that a fit takes on all the folds of the widest projection.
+func (d *Draft) totalWork(s stages.Spec) (most float64, err error) {
 	folds := d.Folds()
 	for _, in := range d.Inputs {
 		for _, links := range in.links {
@@ -83,7 +103,7 @@ func (d *Draft) totalWork(place int) (most float64, err error) {
 			for _, l := range links {
 				cols += in.columns(l, folds[0])
 			}
-			cost, err := folds[0].estimate(d.Grid.Fit(place), cols)
+			cost, err := folds[0].estimate(s, cols)
 			if err != nil {
 				return 0, err
 			}
