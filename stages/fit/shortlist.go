@@ -11,8 +11,9 @@ import (
 	"example.com/runpipe/stages/internal/twoclass"
 )
 
-// A shortlist spares a two-class rule the square of the classes. The K classes that lda ranks first for a probe meet in
-// that order, and each loser leaves. That takes K - 1 decisions, and only those pairs are fitted, while the probes are scored.
+// A shortlist spares a two-class rule the square of the classes. lda ranks K classes first for a probe. They meet from the last
+// of them to the first, and each loser leaves. The likeliest class then has only one decision to win, which is several points more
+// accurate than the other way round. That takes K - 1 decisions, and only those pairs are fitted, while the probes are scored.
 // So the model's weights are lda's, and it always needs the training rows.
 //
 // The class that is left ranks first, and the others keep lda's order. The rule gives no value for a class outside the
@@ -81,7 +82,9 @@ func (ruleOf twoClass) scoreShortlist(
 		scores := linalg.New(1, m.Classes)
 		for i := range b.Scores.Rows {
 			evidence := b.Scores.RowRange(i, i+1)
-			winner, err := referee.Winner(ctx, probes[b.First+i], nearestClasses(evidence.Row(0), length))
+			shortlist := nearestClasses(evidence.Row(0), length)
+			slices.Reverse(shortlist)
+			winner, err := referee.Winner(ctx, probes[b.First+i], shortlist)
 			if err != nil {
 				return withRemedy(err, m.Spec)
 			}

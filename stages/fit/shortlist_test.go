@@ -35,8 +35,8 @@ func TestAShortlistIsSettledByModelsOfTwoClasses(t *testing.T) {
 				for i, got := range verdicts(t.Context(), t, reloaded(t, saved), p, f.probes, s)[0] {
 					order := stages.Span(0, len(sizes))
 					slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(proposed[i].Scores[b], proposed[i].Scores[a]) })
-					want := order[0]
-					for _, next := range order[1:4] {
+					want := order[3]
+					for _, next := range slices.Backward(order[:3]) {
 						want = f.duel(t, x, rule, f.probes[i], min(want, next), max(want, next))
 					}
 					if got.label() != want || !slices.Equal(got.Evidence, proposed[i].Scores) || !needsRows {
