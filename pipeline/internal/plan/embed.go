@@ -74,6 +74,9 @@ func (d *Draft) embed(ctx context.Context, in *Input, l *link) error {
 		d.Cache.Ledger.RecordMany(step.Project, key, in.Len(), len(d.Data.Lacking(e.rows(nil, nil))), step.Cost{Disk: 8 * int64(e.width)})
 	}
 	if !computes && (d.access.Images == GuessAll || d.Data.Lacking(e.rows(nil, nil)) != nil) {
+		if d.access.Images == RefuseMissing { // so that one job embeds them, and not every share
+			return dataset.ErrNotCached
+		}
 		e.width = cmp.Or(e.width, guessedWidth)
 		return nil // no step has the key of rows that are unknown
 	}
