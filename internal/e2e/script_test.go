@@ -183,8 +183,8 @@ func TestOwnMethodsWorkWhereOursDo(t *testing.T) {
 	f.logged()
 	f.refuses("train faces --to m.model --project python:path=means.py", 2, "table")
 	f.writeFile("e.toml", "dataset = 'faces'\nproject = 'python:path=means.py'")
-	for _, command := range []string{"inspect e.toml", "runs", "cache verify", "compare " + r.Out + " " + r.Out, "table " + r.Out} {
-		f.try(filepath.Join(binDir, "runpipe"), strings.Fields(command)...)
+	for _, command := range []string{"inspect e.toml", "runs", "cache verify", "compare " + r.Out + " " + r.Out, "table --to t.md " + r.Out} {
+		f.runpipe(command)
 	}
 	if starts := f.logged(); starts != 0 {
 		t.Errorf("commands that run no method started Python %d times", starts)
@@ -209,9 +209,17 @@ class Bad:
         if self.how == "crash":
             os._exit(3)
     def predict_proba(self, x):
-        return x[:, :2]
+        return x[:, : 6 if self.how == "fine" else 2]
+    def transform(self, x):
+        return x * self.noise
 classifier = Bad
+def transformer():
+    method = Bad("")
+    method.noise = 1 + int.from_bytes(os.urandom(4), "big")
+    return method
 `)
+	f.refuses("run faces --workers 1 --split kfold:n=2 --project python:path=bad.py "+
+		"--fit python:path=bad.py:how=fine --degrade none --degrade noise", 1, "seed its random numbers")
 	f.refuses("run faces --workers 1 --split kfold:n=2 --fit python:path=bad.py:how=crash", 1, "fold 0: bad.py")
 	f.refuses("run faces --workers 1 --split kfold:n=2 --fit python:path=bad.py:how=shape", 1, "a column for each of the 6 classes")
 }
@@ -220,14 +228,24 @@ func TestAStoppedScriptLeavesNoProcess(t *testing.T) {
 	f := scriptFolder(t)
 	f.writeFile("stop.py", `
 import os, signal, subprocess, time
-def embed(files, how):
-    subprocess.Popen(["sleep", "600"])
-    os.kill(os.getppid(), getattr(signal, how))
-    time.sleep(600)
+def embed(files):
+    if os.path.exists("stop") and len(files) == 8:
+        subprocess.Popen(["sleep", "600"])
+        os.kill(os.getppid(), int(subprocess.check_output(["cat", "stop"])))
+        time.sleep(600)
+    return [list(file[-168:]) for file in files]
 `)
+	f.shell("rm -r faces; runpipe synth faces --classes 10 --per-class 4 --size 12x14")
+	const flags = "--project python:path=stop.py --fit nearest"
 	// The command returns only once every process that holds its standard error is gone.
-	f.refuses("run faces --project python:path=stop.py:how=SIGINT", 130, "interrupted")
-	f.refuses("run faces --project python:path=stop.py:how=SIGKILL", -1, "")
+	f.writeFile("stop", "9")
+	f.refuses("run faces "+flags, -1, "")
+	f.writeFile("stop", "2")
+	f.refuses("run faces "+flags, 130, "interrupted")
+	f.shell("rm stop")
+	if r := f.evaluate(flags); r.Stages.Project.Computed != 8 {
+		t.Errorf("after 32 of 40 images were done: %+v", r.Stages.Project)
+	}
 }
 
 func TestTheScikitLearnExampleGivesPCAsCounts(t *testing.T) {
