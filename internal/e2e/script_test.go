@@ -183,7 +183,8 @@ func TestOwnMethodsWorkWhereOursDo(t *testing.T) {
 	f.logged()
 	f.refuses("train faces --to m.model --project python:path=means.py", 2, "table")
 	f.writeFile("e.toml", "dataset = 'faces'\nproject = 'python:path=means.py'")
-	for _, command := range []string{"inspect e.toml", "runs", "cache verify", "compare " + r.Out + " " + r.Out, "table --to t.md " + r.Out} {
+	commands := []string{"inspect e.toml", "runs", "cache verify", "compare " + r.Out + " " + r.Out, "table --to t.md " + r.Out}
+	for _, command := range commands {
 		f.runpipe(command)
 	}
 	if starts := f.logged(); starts != 0 {
