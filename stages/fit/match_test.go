@@ -1,10 +1,12 @@
 package fit_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -85,10 +87,40 @@ func TestALargeFoldKeepsItsAnswersWhenItIsScreened(t *testing.T) {
 			if off := floats.Distance(rough[v].Data, exact[v].Data, 2) / floats.Norm(exact[v].Data, 2); off > limit || (off == 0) != swept {
 				t.Errorf("%s: the scores are off by %g of their size", variant, off)
 			}
-			alone := scoresAgainst(t, p, probes[:9], columns[:9], variants[v:v+1])[0]
-			if !slices.Equal(alone.Data, rough[v].RowRange(0, 9).Data) {
-				t.Errorf("%s: the scores depend on the other probes or variants", variant)
+			if alone := scoresAgainst(t, p, probes, columns, variants[v:v+1])[0]; !slices.Equal(alone.Data, rough[v].Data) {
+				t.Errorf("%s: the scores depend on the other variants", variant)
 			}
+		}
+	}
+}
+
+func TestAScreenMakesTheHighestImpostorsExact(t *testing.T) {
+	p, probes, truth := crowd(t, 300, 3, 24, 3)
+	for _, text := range []string{"nearest", "lda:metric=cosine", "plda"} {
+		variants, err := fit.Parse(text)
+		succeed(t, err)
+		m, err := fit.Fit(t.Context(), variants[0], p)
+		succeed(t, err)
+		exact := scoresAgainst(t, p, probes, nil, variants)[0]
+		var passed atomic.Int64
+		columns := score.NewTally(truth, stages.Span(0, p.Classes)).Truth()
+		succeed(t, m.ScoresAgainst(t.Context(), p, probes, columns, variants, func(b fit.Batch) error {
+			for i := range b.Scores.Rows {
+				for class, got := range b.Scores.Row(i) {
+					want := exact.Row(b.First + i)[class]
+					if max(got, want) < *b.Floor {
+						continue
+					}
+					passed.Add(1)
+					if got != want {
+						return fmt.Errorf("%s: a score above the floor is %g, not %g", text, got, want)
+					}
+				}
+			}
+			return nil
+		}))
+		if n, all := passed.Load(), int64(len(exact.Data)); n < all/96 || n > all/8 {
+			t.Errorf("%s: %d of %d scores pass the floor, and about one in 32 should", text, n, all)
 		}
 	}
 }

@@ -99,7 +99,7 @@ func (m *Model) Scores(ctx context.Context, p *Problem, probes []int, variants [
 // ScoresAgainst is [Model.Scores] for a caller that only counts the impostors' scores in a histogram. Truth gives each
 // probe's class, or -1 for a stranger. The top score, the true class's score, its rank and the highest impostors are exact,
 // but a large search may give the others to only four or five digits, which is five times as fast.
-// With a nil truth, all are exact.
+// Which of those are exact depends on the other probes. With a nil truth, all are exact.
 func (m *Model) ScoresAgainst(ctx context.Context, p *Problem, probes, truth []int, variants []stages.Spec, emit func(Batch) error) error {
 	if truth != nil && (len(truth) != len(probes) || slices.ContainsFunc(truth, func(class int) bool { return class >= m.Classes })) {
 		return fmt.Errorf("the truth must give each of the %d probes a class below %d", len(probes), m.Classes)

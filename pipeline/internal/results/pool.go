@@ -102,7 +102,3 @@ func calibrate(
 
 // SameCell tells [Pool] to take the same cell on every fold.
 func SameCell(c config.Cell) func(int) config.Cell { return func(int) config.Cell { return c } }
-
-func (p Pooled) summarize(on *plan.Plan) *score.Summary {
-	return p.Split.Summarize(on.Index(), p.Outcomes)
-}

@@ -60,12 +60,16 @@ func (run *finishedRun) choose(ctx context.Context, places []int) *result.Select
 		selection.Choices = []result.Choice{}
 		return selection
 	}
-	if p, err := Pool(ctx, run.Schedule, s, func(fold int) config.Cell { return cells[fold] }); err != nil {
-		selection.Error = err.Error()
-	} else {
-		selection.Summary = p.summarize(run.Plan)
-		run.checkInnerFolds(s, selection)
+	cellOn := func(fold int) config.Cell { return cells[fold] }
+	p, err := Pool(ctx, run.Schedule, s, cellOn)
+	if err == nil {
+		selection.Summary, err = run.summarize(ctx, p, cellOn)
 	}
+	if err != nil {
+		selection.Error = err.Error()
+		return selection
+	}
+	run.checkInnerFolds(s, selection)
 	return selection
 }
 
