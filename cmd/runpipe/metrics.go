@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
@@ -104,6 +106,11 @@ func printGuessers(con *console, layout cellLayout, cells []pipeline.Result) {
 
 // printPairFigures gives what a paper reports of a cell that was tested on pairs.
 func printPairFigures(con *console, name string, c pipeline.Result) {
+	if v := c.Verification; c.OfAllPairs() {
+		con.paragraph("\n%s on all %s genuine and %s impostor pairs: AUC %.4f and EER %s%%. The accuracy is on a sample of %s.",
+			name, humanize.Comma(v.Genuine), humanize.Comma(v.Impostors), *c.AUC, prose.Percent(v.EER, 2), humanize.Comma(int64(c.Tested)))
+		return
+	}
 	mean := fmt.Sprintf("%.2f%%", 100*c.Pairs.Mean)
 	if c.Spread > 0 {
 		mean += fmt.Sprintf(" +- %.2f (the folds' mean and its standard error)", 100*c.Pairs.StandardError)

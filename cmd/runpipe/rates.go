@@ -46,6 +46,9 @@ func printSubgroupRates(con *console, c pipeline.Result, subgroups []score.Slice
 		rows := [][]string{{column, "false accepts (" + falseAccept + ")", "out of", "false rejects (" + falseReject + ")", "out of"}}
 		for _, s := range slice.First(subgroups, maxRows) {
 			r := s.RateAt(point)
+			if r.Genuine+r.Impostors == 0 {
+				continue
+			}
 			rows = append(rows, []string{
 				s.Value, percentOrDash(r.FalseAccepts()), fmt.Sprint(r.Impostors), percentOrDash(r.FalseRejects()), fmt.Sprint(r.Genuine),
 			})

@@ -295,7 +295,7 @@ func TestEveryLearnedBasisRefusesOtherInput(t *testing.T) {
 		if _, err := (&Basis{Spec: s}).Apply(t.Context(), first, nil, everyRow); err == nil {
 			t.Errorf("%s accepted empty weights", s)
 		}
-		if _, err := Learn(t.Context(), s, first, Training{}); !errors.Is(err, errNoTraining) {
+		if _, err := Learn(t.Context(), s, first, Training{}); errors.Is(err, errNoTraining) == OnlyScales(s) {
 			t.Errorf("%s with no training rows: got %v", s, err)
 		}
 	}

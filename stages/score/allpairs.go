@@ -37,6 +37,9 @@ func TestsAllPairs(s stages.Spec) bool { return s.Name() == allPairs.Name }
 // TestsAllPairs reports whether the folds verify every pair of their images.
 func (p *Partition) TestsAllPairs() bool { return len(p.Folds) > 0 && p.Folds[0].Among != nil }
 
+// OfAllPairs reports whether the rates and curves are of every pair, so that the accuracy is of only a sample.
+func (s *Summary) OfAllPairs() bool { return len(s.folds) > 0 && s.folds[0].Among != nil }
+
 func assignAllPairs(s stages.Spec, index *stages.Index, _ Options) (*Partition, error) {
 	p := new(Partition)
 	if n := s.Int("n"); n > 0 {
