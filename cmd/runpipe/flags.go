@@ -86,7 +86,7 @@ func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err 
 	e.Dataset = source
 	isFile := strings.EqualFold(filepath.Ext(source), ".toml")
 	if len(f.datasets) > 1 || len(f.datasets) > 0 && !isFile {
-		return e, usagef("%s takes one dataset, and --dataset replaces that of an experiment file; for several, use `runpipe study`", f.Name())
+		return e, usagef("--dataset goes with an experiment file, and once; for several datasets, use `runpipe study`")
 	}
 	if isFile {
 		if e, err = pipeline.ReadExperimentOn(source, cmp.Or(f.datasets...)); err != nil {

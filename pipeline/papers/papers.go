@@ -39,7 +39,8 @@ var experiments = map[string]string{
 
 // guesses says where a paper leaves a setting open, and what was chosen. None was tuned towards a claim.
 var guesses = []string{
-	`SVD+LDA: its "minimum distance" is read as the nearest training image. It only cites Cheng's method, and classsvd is our reading of that.`,
+	`SVD+LDA: its "minimum distance" is read as the nearest training image.`,
+	"SVD+LDA: it only cites Cheng's method, and classsvd is our reading of that.",
 	"FLMC: it states neither its pixel scale, on which eta and cost depend, nor how it resizes. We use 0 to 1, and the area average.",
 	"FLMC: our copy lacks the exponent of its Gaussian parameter, so gamma=0.0015 is a guess.",
 	"MSD: only its opening is at hand, so the split and the values of c are ours.",

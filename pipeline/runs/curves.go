@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/runpipe/internal/table"
+	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages/score"
 )
@@ -18,24 +20,26 @@ type CurveID struct {
 
 // Curves returns the curves that the run's report draws. The run of a release that kept none has none.
 func (r *Run) Curves(ctx context.Context) (map[CurveID][]score.Point, error) {
-	const name = "curves.arrow"
-	if r.Top() == nil || !r.has(name) {
+	if r.Top() == nil || !r.has(runfiles.Curves) {
 		return nil, nil
 	}
 	curves := map[CurveID][]score.Point{}
-	err := table.ScanTyped(ctx, r.path(name), slices.Concat(result.Axes, []string{"curve", "x", "y"}), func(b *table.TypedBand) {
-		xs, ys := b.Float64s("x"), b.Float64s("y")
-		for row := 0; row < b.Rows && b.Err == nil; {
-			cell, end := cellAt(b, row)
-			kind, end := b.Category("curve", row, end)
-			id := CurveID{cell, kind}
-			for ; row < end; row++ {
-				curves[id] = append(curves[id], score.Point{X: xs[row], Y: ys[row]})
+	path, columns := r.path(runfiles.Curves), slices.Concat(result.Axes, []string{"curve", "x", "y"})
+	err := table.ScanTyped(ctx, path, columns, func(b *table.TypedBand) {
+		kinds, xs, ys := b.Texts("curve"), b.Float64s("x"), b.Float64s("y")
+		for row := 0; row < b.Rows && b.Err == nil; row++ {
+			var values axisValues
+			for axis, name := range result.Axes {
+				if b.Has(name) {
+					values[axis] = strings.Clone(b.Texts(name)(row))
+				}
 			}
+			id := CurveID{cellOf(values), strings.Clone(kinds(row))}
+			curves[id] = append(curves[id], score.Point{X: xs[row], Y: ys[row]})
 		}
 	})
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s (%w); repeat the run to write it again", r.path(name), err)
+		return nil, fmt.Errorf("cannot read %s (%w); repeat the run to write it again", path, err)
 	}
 	return curves, nil
 }

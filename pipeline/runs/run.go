@@ -82,6 +82,8 @@ type Result struct {
 	// Dims is the discriminants that the classifier used, and Features the columns that it was given. Each is 0 if the row does not say.
 	Dims     int `json:"-"`
 	Features int `json:"-"`
+	// Chosen is, for what --select got, the cell that each fold chose.
+	Chosen map[int32]Cell `json:"-"`
 }
 
 // ofPairs reports whether a finished cell was tested on pairs.
@@ -217,6 +219,7 @@ func (r *Run) readRows(name string, read func(field func(column string) string) 
 func (r *Run) readResults(name string, results *[]Result) error {
 	return r.readRows(name, func(field func(column string) string) error {
 		parsed, err := parseResult(field)
+		parsed.Chosen = r.parseChoices(field("chosen"))
 		*results = append(*results, parsed)
 		if field("dataset") != "" { // the experiment file may be older, since a run leaves an edited one alone
 			r.Dataset = spreadsheetGuard.ReplaceAllString(field("dataset"), "$1")

@@ -28,7 +28,7 @@ type Table struct {
 type TableOptions struct {
 	// BestOver lists settings, each a SPEC's key or a flag's name. Cells that differ only in those give way to the best of them.
 	BestOver []string
-	// Against, if set, is the name of some runs or the label of a row. Every other figure is tested against the best of theirs in its column.
+	// Against, if set, is the name of some runs or the label of a row. Each other figure is tested against their best in its column.
 	Against string
 }
 
@@ -163,6 +163,9 @@ func (r *Run) entries(ctx context.Context, m Metric, o TableOptions, texts *text
 	rivals := group.Items(r.Results, func(result Result) Cell { return without(result.Cell, o.BestOver) })
 	if len(rivals) == len(r.Results) && len(r.Selected) > 0 && len(withoutFailures(r.Selected)) == len(r.Selected) {
 		for _, s := range r.Selected {
+			if log != nil && o.Against != "" {
+				log.addSelection(s)
+			}
 			add(cmp.Or(r.Name, r.setting("project")+" with "+r.setting("fit")), s.Cell, m.figureOf(s, nil))
 		}
 		return entries, nil

@@ -1,7 +1,9 @@
 package runs
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -42,4 +44,40 @@ func (t *Table) markDifferences(m Metric, entries []*entry) error {
 		e.Differs = score.Verdict(*e.PValue, t.Comparisons) == "worse"
 	}
 	return nil
+}
+
+// parseChoices reads the column of selected.csv that has FOLD:ROW for each choice. The run's Results are already read.
+func (r *Run) parseChoices(text string) map[int32]Cell {
+	chosen := map[int32]Cell{}
+	for choice := range strings.FieldsSeq(text) {
+		var fold int32
+		var row uint
+		if _, err := fmt.Sscanf(choice, "%d:%d", &fold, &row); err == nil && row < uint(len(r.Results)) {
+			chosen[fold] = r.Results[row].Cell
+		}
+	}
+	return chosen
+}
+
+// addSelection gives what --select got a cell of its own, with each fold's answers from the cell that it chose.
+// It adds none if a choice is not known, as in the runs of earlier releases.
+func (l *testLog) addSelection(s Result) {
+	var selection *cellLog
+	for fold, cell := range s.Chosen {
+		c := l.cells[cell]
+		if c == nil {
+			return
+		}
+		if selection == nil {
+			selection = &cellLog{split: c.split, right: make([]bool, len(c.right))}
+		}
+		for i, right := range slice.First(c.right, len(selection.right)) {
+			if l.folds[c.split.start+i] == fold {
+				selection.right[i] = right
+			}
+		}
+	}
+	if selection != nil {
+		l.cells[s.Cell] = selection
+	}
 }

@@ -38,6 +38,9 @@ func (r *Run) label(cell Cell, cells []Result) string {
 // recipeOf returns the name of the recipe that has all a cell's methods, or "".
 func recipeOf(cell Cell) string {
 	for name, e := range config.Recipes() {
+		if len(e.Size) == 0 { // It leaves the features to the dataset.
+			continue
+		}
 		own := Cell{Size: e.Size[0], Prep: e.Prep[0], Project: e.Project[0], Fit: e.Fit[0]}
 		differs := func(axis config.Axis) bool {
 			return axis.Canonical(own.Values()[axis]) != axis.Canonical(cell.Values()[axis])

@@ -82,10 +82,25 @@ func sweepFigures(methods []*runs.Run) (figures []Figure) {
 			slices.SortFunc(points, func(a, b score.Point) int { return cmp.Compare(a.X, b.X) })
 			lines.Series = append(lines.Series, seriesOf(r, points))
 		}
+		if len(alike) < len(methods) {
+			lines.Y = aroundThePeaks(lines)
+		}
 		const caption = "A method that does not vary it is a level line. Any other setting is at its best on the test images."
 		figures = append(figures, newFigure(methods, alike[0].Test, x.Label, caption, lines))
 	}
 	return figures
+}
+
+// aroundThePeaks returns the figure's axis of accuracy, cut off well below the worst method's best.
+// Otherwise the first few dimensions, which are always poor, would press the level lines together.
+func aroundThePeaks(f chart.Lines) chart.Axis {
+	const below = 0.15
+	drawn := slice.Filter(f.Series, func(s chart.Series) bool { return len(s.Y) > 0 })
+	peaks := slice.Map(drawn, func(s chart.Series) float64 { return slices.Max(s.Y) })
+	if bottom := slices.Min(peaks) - below; slices.ContainsFunc(drawn, func(s chart.Series) bool { return slices.Min(s.Y) < bottom }) {
+		f.Y.Min, f.Y.Max = bottom, slices.Max(peaks)+below/10
+	}
+	return f.Y
 }
 
 // levelSweep has the run's best accuracy on a test at every value. It is empty if the run has none.

@@ -76,7 +76,8 @@ func (f *Findings) listCells(folders []string) {
 				continue
 			}
 			o := f.outcomes[slices.Index(folders, figure.Folder)]
-			c := Cell{Run: o.Run, Row: row.Label, Column: column.Heading(), PValue: figure.PValue, Differs: figure.Differs, Out: figure.Folder}
+			c := Cell{Run: o.Run, Row: row.Label, Column: column.Heading(), Out: figure.Folder}
+			c.PValue, c.Differs = figure.PValue, figure.Differs
 			switch {
 			case figure.Failed && o.Err != nil:
 				c.Error = o.Err.Error()

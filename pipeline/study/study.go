@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -215,5 +214,5 @@ func Failures(outcomes []Outcome) error {
 		return nil
 	}
 	causes := slice.Map(failed, func(o Outcome) string { return o.Title() + ": " + o.Err.Error() })
-	return errors.New(fmt.Sprintf("%d of the %d runs had failures:\n", len(failed), len(outcomes)) + strings.Join(causes, "\n"))
+	return fmt.Errorf("%d of the %d runs had failures:\n%s", len(failed), len(outcomes), strings.Join(causes, "\n"))
 }

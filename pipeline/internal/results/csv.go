@@ -2,8 +2,11 @@ package results
 
 import (
 	"bytes"
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/runfiles"
@@ -19,8 +22,12 @@ func (run *finishedRun) axes() []string {
 	return result.Axes[:len(result.Axes)-1]
 }
 
-// writeResults writes results.csv, or another file in its columns. New columns go last, so that the others keep their places.
 func (run *finishedRun) writeResults(path string, results []result.Result) error {
+	return writeCSV(run.folder, path, resultColumns(run), results)
+}
+
+// resultColumns returns the columns of results.csv. New ones go last, so that the others keep their places.
+func resultColumns(run *finishedRun) *table.RowLayout[result.Result] {
 	var layout table.RowLayout[result.Result]
 	addCount := func(name string, count func(*score.Summary) int) {
 		layout.AddText(name, func(r result.Result) string {
@@ -47,22 +54,30 @@ func (run *finishedRun) writeResults(path string, results []result.Result) error
 	layout.AddText("name", func(result.Result) string { return run.Name })
 	addCount("unscored", func(s *score.Summary) int { return s.Unscored })
 	addFigures("features")
-	return writeCSV(run.folder, path, &layout, results)
+	return &layout
 }
 
 // writeSelections writes what --select got on each split, in the columns of the cells' results.
+// A last column has FOLD:ROW for each choice, where the rows of results.csv count from 0.
 func (run *finishedRun) writeSelections(path string) error {
 	if len(run.selections) == 0 {
 		return nil
 	}
 	results := make([]result.Result, len(run.selections))
+	chosen := map[string][]string{} // by test
 	for i, s := range run.selections {
+		for _, choice := range s.Choices {
+			row := slices.IndexFunc(run.results, func(r result.Result) bool { return r.Cell == choice.Cell })
+			chosen[s.Test()] = append(chosen[s.Test()], fmt.Sprintf("%d:%d", choice.Fold, row))
+		}
 		results[i] = result.Result{Cell: result.Cell{Split: s.Split, Degrade: s.Degrade}, Summary: s.Summary, Error: s.Error}
 		if s.Caveat != "" { // Its figure is not one to put in a table.
 			results[i].Summary, results[i].Error = nil, s.Caveat
 		}
 	}
-	return run.writeResults(path, results)
+	layout := resultColumns(run)
+	layout.AddText("chosen", func(r result.Result) string { return strings.Join(chosen[r.Test()], " ") })
+	return writeCSV(run.folder, path, layout, results)
 }
 
 // writeSlices writes slices.csv, which has a row for each cell and subgroup.

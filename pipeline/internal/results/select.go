@@ -85,8 +85,9 @@ func (run *finishedRun) barTheIndistinct(ctx context.Context, places []int, f *p
 	}
 	competing := slice.Where(failures, func(err error) bool { return err == nil })
 	for _, alike := range group.Items(competing, func(i int) uint64 { return inside[i] }) {
+		first := run.results[places[alike[0]]]
 		for _, i := range alike[1:] {
-			if first := run.results[places[alike[0]]]; outside(i) != outside(alike[0]) {
+			if outside(i) != outside(alike[0]) {
 				failures[i] = fmt.Errorf("they cannot tell it from %s with %s", first.Project, first.Fit)
 			}
 		}
