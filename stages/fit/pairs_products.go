@@ -15,7 +15,7 @@ import (
 
 // suitsProducts reports whether the pairs fill enough of their grid, and the second rows are few enough to hold.
 func suitsProducts(x *stages.Features, pairs, firsts, seconds int) bool {
-	const productsPerComparison, mostValues = 16, 1 << 24
+	const productsPerComparison, mostValues = 16, 1 << 25
 	_, cols := x.Shape()
 	return pairs > firsts*seconds/productsPerComparison && seconds*cols <= mostValues && x.Zero() == nil
 }
