@@ -43,18 +43,28 @@ def pairs(rig: Rig) -> None:
 @section
 def templates(rig: Rig) -> None:
     caption = "Eight million pairs of templates, in the sizes of IJB-B, beside the rival. Only runpipe writes every pair's score."
+    rows = 10_000 if rig.quick else 227_630
+    race_rates(rig, caption, "templates", rows, 0.5, "--template template:media=media --split pairs:path=LISTING")
+
+
+@section
+def allpairs(rig: Rig) -> None:
+    caption = "Every pair of 50,000 embeddings, beside the rival, whose float32 scores may put a few pairs on the other side."
+    race_rates(rig, caption, "all-pairs", 5_000 if rig.quick else 50_000, 2, "--split allpairs")
+
+
+def race_rates(rig: Rig, caption: str, job: str, rows: int, target: float, protocol: str) -> None:
     table = Table(caption, "job", "rival", "runpipe", "ratio", "target", "peak memory", "answers")
-    rows, target = 10_000 if rig.quick else 227_630, 0.5
-    with table.row("templates") as cells:
+    with table.row(job) as cells:
         script = [sys.executable, "-B", str(HERE / "people.py")]
         folder = rig.generated(f"people-{rows}", lambda out: execute([*script, out, str(rows)], rig.scratch))
         data, listing = (shlex.quote(str(folder / name)) for name in ("people.arrow", "pairs.csv"))
-        flags = f"--fit cosine --false-accept 1e-3,1e-4,1e-5,1e-6 --template template:media=media --split pairs:path={listing}"
-        rival, ours = rig.beside(rig.rival(f"templates {data}"), rig.fresh(f"run {data} {flags} --keep-duplicates"))
+        flags = f"--fit cosine --false-accept 1e-3,1e-4,1e-5,1e-6 {protocol.replace('LISTING', listing)}"
+        rival, ours = rig.beside(rig.rival(f"{job} {data}"), rig.fresh(f"run {data} {flags} --keep-duplicates"))
         rates = sorted(ours.output["results"][0]["rates"], key=lambda rate: -rate["at"])
         # A quick run has too few impostors for the strictest rates.
         gap = max(abs(round(a["true_accept"] * b["tested"]) - b["correct"]) for a, b in zip(rates, rival.output["results"], strict=False))
-        if gap > 1:
+        if gap > max(1, rates[0]["genuine"] // 500_000):
             raise Failed(f"the true accepts differ by {gap}")
         ratio = rival.seconds / ours.seconds
         cells += [duration(rival.seconds), duration(ours.seconds), f"{ratio:.2f}x", goal(f"{target}x", ratio >= target), memory(ours)]

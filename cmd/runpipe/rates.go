@@ -42,7 +42,8 @@ func printSubgroupRates(con *console, c pipeline.Result, subgroups []score.Slice
 	column := subgroups[0].Column
 	for _, point := range score.Telling(c.Rates) {
 		falseAccept, falseReject := point.ErrorNames()
-		con.paragraph("\nAt the threshold for an %s of %s in all, with impostors from the same subgroup:", falseAccept, score.FormatRate(point.At))
+		con.paragraph("\nAt the threshold for an %s of %s in all, with impostors from the same subgroup:",
+			falseAccept, score.FormatRate(point.At))
 		rows := [][]string{{column, "false accepts (" + falseAccept + ")", "out of", "false rejects (" + falseReject + ")", "out of"}}
 		for _, s := range slice.First(subgroups, maxRows) {
 			r := s.RateAt(point)
