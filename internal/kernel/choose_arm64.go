@@ -146,6 +146,8 @@ func dotBytes(a, b []byte) uint32 {
 
 func addRows(dst, coef, rows []float64, step int) {
 	switch {
+	case active >= NEON:
+		addRowsNEON(dst, coef, rows, step)
 	default:
 		addRowsGo(dst, coef, rows, step)
 	}
@@ -181,6 +183,8 @@ func subOuter(a *Block, weights, x []float64) {
 
 func addSymmetric(a *Block, y, x []float64) {
 	switch {
+	case active >= NEON:
+		addSymmetricNEON(a, y, x)
 	default:
 		addSymmetricGo(a, y, x)
 	}
@@ -272,6 +276,8 @@ func partition(values, room []int32, cut int32, keptLanes *[256][8]byte) int {
 
 func transpose(dst []float64, dstRow int, src []float64, srcRow, rows, cols int) {
 	switch {
+	case active >= NEON:
+		transposeNEON(dst, dstRow, src, srcRow, rows, cols)
 	default:
 		transposeGo(dst, dstRow, src, srcRow, rows, cols)
 	}

@@ -47,6 +47,12 @@ func addBytesNEON(sums []uint32, pix []byte)
 func dotBytesNEON(a, b []byte) uint32
 
 //go:noescape
+func addRowsNEON(dst, coef, rows []float64, step int)
+
+//go:noescape
+func addSymmetricNEON(a *Block, y, x []float64)
+
+//go:noescape
 func spreadNEON(dst []float64, dstRow int, src []float32, factor float64)
 
 //go:noescape
@@ -66,3 +72,6 @@ func levelsNEON(dst []int32, scores []float64, first int32) int32
 
 //go:noescape
 func rivalsNEON(scores []float64, own float64) (above, equal int)
+
+//go:noescape
+func transposeNEON(dst []float64, dstRow int, src []float64, srcRow, rows, cols int)

@@ -6120,6 +6120,330 @@ label3:
 	FMOVS F0, ret+48(FP)
 	RET
 
+TEXT ·addRowsNEON(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD dst_len+8(FP), R1
+	MOVD rows_base+48(FP), R2
+	MOVD step+72(FP), R3
+	LSL $3, R3
+	SUBS $32, R1
+	BLT label1
+label2:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	MOVD coef_base+24(FP), R4
+	MOVD R2, R5
+	MOVD coef_len+32(FP), R6
+label3:
+	FMOVD 0(R4), F31
+	FMOVQ 0(R5), F29
+	WORD $0x4fdf13a0 // fmla v0.2d, v29.2d, v31.d[0]
+	FMOVQ 16(R5), F29
+	WORD $0x4fdf13a1 // fmla v1.2d, v29.2d, v31.d[0]
+	FMOVQ 32(R5), F29
+	WORD $0x4fdf13a2 // fmla v2.2d, v29.2d, v31.d[0]
+	FMOVQ 48(R5), F29
+	WORD $0x4fdf13a3 // fmla v3.2d, v29.2d, v31.d[0]
+	FMOVQ 64(R5), F29
+	WORD $0x4fdf13a4 // fmla v4.2d, v29.2d, v31.d[0]
+	FMOVQ 80(R5), F29
+	WORD $0x4fdf13a5 // fmla v5.2d, v29.2d, v31.d[0]
+	FMOVQ 96(R5), F29
+	WORD $0x4fdf13a6 // fmla v6.2d, v29.2d, v31.d[0]
+	FMOVQ 112(R5), F29
+	WORD $0x4fdf13a7 // fmla v7.2d, v29.2d, v31.d[0]
+	FMOVQ 128(R5), F29
+	WORD $0x4fdf13a8 // fmla v8.2d, v29.2d, v31.d[0]
+	FMOVQ 144(R5), F29
+	WORD $0x4fdf13a9 // fmla v9.2d, v29.2d, v31.d[0]
+	FMOVQ 160(R5), F29
+	WORD $0x4fdf13aa // fmla v10.2d, v29.2d, v31.d[0]
+	FMOVQ 176(R5), F29
+	WORD $0x4fdf13ab // fmla v11.2d, v29.2d, v31.d[0]
+	FMOVQ 192(R5), F29
+	WORD $0x4fdf13ac // fmla v12.2d, v29.2d, v31.d[0]
+	FMOVQ 208(R5), F29
+	WORD $0x4fdf13ad // fmla v13.2d, v29.2d, v31.d[0]
+	FMOVQ 224(R5), F29
+	WORD $0x4fdf13ae // fmla v14.2d, v29.2d, v31.d[0]
+	FMOVQ 240(R5), F29
+	WORD $0x4fdf13af // fmla v15.2d, v29.2d, v31.d[0]
+	ADD R3, R5
+	ADD $8, R4
+	SUBS $1, R6
+	BNE label3
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	FMOVQ F4, 64(R0)
+	FMOVQ F5, 80(R0)
+	FMOVQ F6, 96(R0)
+	FMOVQ F7, 112(R0)
+	FMOVQ F8, 128(R0)
+	FMOVQ F9, 144(R0)
+	FMOVQ F10, 160(R0)
+	FMOVQ F11, 176(R0)
+	FMOVQ F12, 192(R0)
+	FMOVQ F13, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F15, 240(R0)
+	ADD $256, R0
+	ADD $256, R2
+	SUBS $32, R1
+	BGE label2
+label1:
+	ADD $32, R1
+	SUBS $8, R1
+	BLT label4
+label5:
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	MOVD coef_base+24(FP), R7
+	MOVD R2, R8
+	MOVD coef_len+32(FP), R9
+label6:
+	FMOVD 0(R7), F31
+	FMOVQ 0(R8), F29
+	WORD $0x4fdf13a0 // fmla v0.2d, v29.2d, v31.d[0]
+	FMOVQ 16(R8), F29
+	WORD $0x4fdf13a1 // fmla v1.2d, v29.2d, v31.d[0]
+	FMOVQ 32(R8), F29
+	WORD $0x4fdf13a2 // fmla v2.2d, v29.2d, v31.d[0]
+	FMOVQ 48(R8), F29
+	WORD $0x4fdf13a3 // fmla v3.2d, v29.2d, v31.d[0]
+	ADD R3, R8
+	ADD $8, R7
+	SUBS $1, R9
+	BNE label6
+	FMOVQ F0, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F3, 48(R0)
+	ADD $64, R0
+	ADD $64, R2
+	SUBS $8, R1
+	BGE label5
+label4:
+	ADD $8, R1
+	SUBS $2, R1
+	BLT label7
+label8:
+	FMOVQ 0(R0), F0
+	MOVD coef_base+24(FP), R10
+	MOVD R2, R11
+	MOVD coef_len+32(FP), R12
+label9:
+	FMOVD 0(R10), F31
+	FMOVQ 0(R11), F29
+	WORD $0x4fdf13a0 // fmla v0.2d, v29.2d, v31.d[0]
+	ADD R3, R11
+	ADD $8, R10
+	SUBS $1, R12
+	BNE label9
+	FMOVQ F0, 0(R0)
+	ADD $16, R0
+	ADD $16, R2
+	SUBS $2, R1
+	BGE label8
+label7:
+	ADD $2, R1
+	SUBS $1, R1
+	BLT label10
+label11:
+	FMOVD 0(R0), F0
+	MOVD coef_base+24(FP), R13
+	MOVD R2, R14
+	MOVD coef_len+32(FP), R15
+label12:
+	FMOVD 0(R13), F31
+	FMOVD 0(R14), F29
+	WORD $0x4fdf13a0 // fmla v0.2d, v29.2d, v31.d[0]
+	ADD R3, R14
+	ADD $8, R13
+	SUBS $1, R15
+	BNE label12
+	FMOVD F0, 0(R0)
+	ADD $8, R0
+	ADD $8, R2
+	SUBS $1, R1
+	BGE label11
+label10:
+	ADD $1, R1
+	RET
+
+TEXT ·addSymmetricNEON(SB), NOSPLIT, $0-56
+	MOVD a+0(FP), R0
+	MOVD Block_Data(R0), R1
+	MOVD Block_Stride(R0), R2
+	LSL $3, R2
+	MOVD Block_Cols(R0), R3
+	MOVD x_base+32(FP), R4
+	MOVD y_base+8(FP), R5
+	MOVD Block_Rows(R0), R6
+	SUBS $4, R6
+	BLT label1
+label2:
+	MOVD R1, R7
+	ADD R2, R7, R8
+	ADD R2, R8, R9
+	ADD R2, R9, R10
+	MOVD R4, R11
+	MOVD R5, R12
+	WORD $0x6f00e400 // movi v0.2d, 0
+	WORD $0x6f00e401 // movi v1.2d, 0
+	WORD $0x6f00e402 // movi v2.2d, 0
+	WORD $0x6f00e403 // movi v3.2d, 0
+	WORD $0x6f00e404 // movi v4.2d, 0
+	WORD $0x6f00e405 // movi v5.2d, 0
+	WORD $0x6f00e406 // movi v6.2d, 0
+	WORD $0x6f00e407 // movi v7.2d, 0
+	VLD4R (R11), [V8.D2, V9.D2, V10.D2, V11.D2]
+	FMOVQ 0(R11), F29
+	FMOVQ 0(R12), F30
+	FMOVQ 0(R7), F31
+	WORD $0x4e7dcfe0 // fmla v0.2d, v31.2d, v29.2d
+	WORD $0x4e68cffe // fmla v30.2d, v31.2d, v8.2d
+	FMOVQ 0(R8), F31
+	WORD $0x4e7dcfe2 // fmla v2.2d, v31.2d, v29.2d
+	WORD $0x4e69cffe // fmla v30.2d, v31.2d, v9.2d
+	FMOVQ 0(R9), F31
+	WORD $0x4e7dcfe4 // fmla v4.2d, v31.2d, v29.2d
+	WORD $0x4e6acffe // fmla v30.2d, v31.2d, v10.2d
+	FMOVQ 0(R10), F31
+	WORD $0x4e7dcfe6 // fmla v6.2d, v31.2d, v29.2d
+	WORD $0x4e6bcffe // fmla v30.2d, v31.2d, v11.2d
+	FMOVQ 16(R11), F29
+	FMOVQ 16(R12), F30
+	FMOVQ 16(R7), F31
+	WORD $0x4e7dcfe1 // fmla v1.2d, v31.2d, v29.2d
+	WORD $0x4e68cffe // fmla v30.2d, v31.2d, v8.2d
+	FMOVQ 16(R8), F31
+	WORD $0x4e7dcfe3 // fmla v3.2d, v31.2d, v29.2d
+	WORD $0x4e69cffe // fmla v30.2d, v31.2d, v9.2d
+	FMOVQ 16(R9), F31
+	WORD $0x4e7dcfe5 // fmla v5.2d, v31.2d, v29.2d
+	WORD $0x4e6acffe // fmla v30.2d, v31.2d, v10.2d
+	FMOVQ 16(R10), F31
+	WORD $0x4e7dcfe7 // fmla v7.2d, v31.2d, v29.2d
+	WORD $0x4e6bcffe // fmla v30.2d, v31.2d, v11.2d
+	ADD $32, R7
+	ADD $32, R8
+	ADD $32, R9
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	SUB $4, R3
+	MOVD R3, R13
+	SUBS $4, R13
+	BLT label3
+label4:
+	FMOVQ 0(R11), F29
+	FMOVQ 0(R12), F30
+	FMOVQ 0(R7), F31
+	WORD $0x4e7dcfe0 // fmla v0.2d, v31.2d, v29.2d
+	WORD $0x4e68cffe // fmla v30.2d, v31.2d, v8.2d
+	FMOVQ 0(R8), F31
+	WORD $0x4e7dcfe2 // fmla v2.2d, v31.2d, v29.2d
+	WORD $0x4e69cffe // fmla v30.2d, v31.2d, v9.2d
+	FMOVQ 0(R9), F31
+	WORD $0x4e7dcfe4 // fmla v4.2d, v31.2d, v29.2d
+	WORD $0x4e6acffe // fmla v30.2d, v31.2d, v10.2d
+	FMOVQ 0(R10), F31
+	WORD $0x4e7dcfe6 // fmla v6.2d, v31.2d, v29.2d
+	WORD $0x4e6bcffe // fmla v30.2d, v31.2d, v11.2d
+	FMOVQ F30, 0(R12)
+	FMOVQ 16(R11), F29
+	FMOVQ 16(R12), F30
+	FMOVQ 16(R7), F31
+	WORD $0x4e7dcfe1 // fmla v1.2d, v31.2d, v29.2d
+	WORD $0x4e68cffe // fmla v30.2d, v31.2d, v8.2d
+	FMOVQ 16(R8), F31
+	WORD $0x4e7dcfe3 // fmla v3.2d, v31.2d, v29.2d
+	WORD $0x4e69cffe // fmla v30.2d, v31.2d, v9.2d
+	FMOVQ 16(R9), F31
+	WORD $0x4e7dcfe5 // fmla v5.2d, v31.2d, v29.2d
+	WORD $0x4e6acffe // fmla v30.2d, v31.2d, v10.2d
+	FMOVQ 16(R10), F31
+	WORD $0x4e7dcfe7 // fmla v7.2d, v31.2d, v29.2d
+	WORD $0x4e6bcffe // fmla v30.2d, v31.2d, v11.2d
+	FMOVQ F30, 16(R12)
+	ADD $32, R7
+	ADD $32, R8
+	ADD $32, R9
+	ADD $32, R10
+	ADD $32, R11
+	ADD $32, R12
+	SUBS $4, R13
+	BGE label4
+label3:
+	ADD $4, R13
+	SUBS $1, R13
+	BLT label5
+label6:
+	FMOVD 0(R11), F29
+	FMOVD 0(R12), F30
+	FMOVD 0(R7), F31
+	WORD $0x4e7dcfe0 // fmla v0.2d, v31.2d, v29.2d
+	WORD $0x4e68cffe // fmla v30.2d, v31.2d, v8.2d
+	FMOVD 0(R8), F31
+	WORD $0x4e7dcfe2 // fmla v2.2d, v31.2d, v29.2d
+	WORD $0x4e69cffe // fmla v30.2d, v31.2d, v9.2d
+	FMOVD 0(R9), F31
+	WORD $0x4e7dcfe4 // fmla v4.2d, v31.2d, v29.2d
+	WORD $0x4e6acffe // fmla v30.2d, v31.2d, v10.2d
+	FMOVD 0(R10), F31
+	WORD $0x4e7dcfe6 // fmla v6.2d, v31.2d, v29.2d
+	WORD $0x4e6bcffe // fmla v30.2d, v31.2d, v11.2d
+	FMOVD F30, 0(R12)
+	ADD $8, R7
+	ADD $8, R8
+	ADD $8, R9
+	ADD $8, R10
+	ADD $8, R11
+	ADD $8, R12
+	SUBS $1, R13
+	BGE label6
+label5:
+	ADD $1, R13
+	WORD $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
+	WORD $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
+	WORD $0x6e62d41d // faddp v29.2d, v0.2d, v2.2d
+	FMOVQ 0(R5), F30
+	WORD $0x4e7dd7de // fadd v30.2d, v30.2d, v29.2d
+	FMOVQ F30, 0(R5)
+	WORD $0x4e65d484 // fadd v4.2d, v4.2d, v5.2d
+	WORD $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
+	WORD $0x6e66d49d // faddp v29.2d, v4.2d, v6.2d
+	FMOVQ 16(R5), F30
+	WORD $0x4e7dd7de // fadd v30.2d, v30.2d, v29.2d
+	FMOVQ F30, 16(R5)
+	ADD R2<<2, R1
+	ADD $32, R1
+	ADD $32, R4
+	ADD $32, R5
+	SUBS $4, R6
+	BGE label2
+label1:
+	ADD $4, R6
+	RET
+
 TEXT ·spreadNEON(SB), NOSPLIT, $0-64
 	MOVD dst_base+0(FP), R0
 	MOVD dstRow+24(FP), R1
@@ -6484,4 +6808,41 @@ label1:
 	WORD $0x4ee5bc84 // addp v4.2d, v4.2d, v5.2d
 	WORD $0x4ee4bc84 // addp v4.2d, v4.2d, v4.2d
 	FMOVD F4, equal+40(FP)
+	RET
+
+TEXT ·transposeNEON(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD dstRow+24(FP), R1
+	LSL $3, R1
+	MOVD src_base+32(FP), R2
+	MOVD srcRow+56(FP), R3
+	LSL $3, R3
+	MOVD cols+72(FP), R4
+	MOVD ZR, R5
+	SUB $2, R4
+label1:
+	CMP R4, R5
+	CSEL LT, R5, R4, R5
+	MOVD rows+64(FP), R6
+	MOVD ZR, R7
+	SUB $2, R6
+label2:
+	CMP R6, R7
+	CSEL LT, R7, R6, R7
+	MADD R3, R2, R7, R8
+	ADD R5<<3, R8
+	MADD R1, R0, R5, R9
+	ADD R7<<3, R9
+	VLD1.P (R8)(R3), [V29.D2]
+	VLD1.P (R8)(R3), [V30.D2]
+	VZIP1 V30.D2, V29.D2, V31.D2
+	VST1.P [V31.D2], (R9)(R1)
+	VZIP2 V30.D2, V29.D2, V31.D2
+	VST1.P [V31.D2], (R9)(R1)
+	CMP R6, R7
+	ADD $2, R7
+	BLT label2
+	CMP R4, R5
+	ADD $2, R5
+	BLT label1
 	RET

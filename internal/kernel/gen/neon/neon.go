@@ -18,6 +18,7 @@ var Kernels = map[string]func(){
 	"dot": dot, "addDifference": addDifference, "axpy": axpy, "minusSqrt": minusSqrt, "widen": widen,
 	"divide": func() { eachBy(fdiv) }, "scale": func() { eachBy(fmul) }, "addBytes": addBytes, "dotBytes": dotBytes,
 	"highest": highest, "skipOutside": skipOutside, "levels": levels, "rivals": rivals,
+	"addRows": addRows, "addSymmetric": addSymmetric, "transpose": transpose,
 }
 
 // The function that is being written.
@@ -98,7 +99,7 @@ func fieldsOf(name, typeName string) func(field string) string {
 	return func(field string) string { return fmt.Sprintf("%s_%s(%s)", typeName, field, pointer) }
 }
 
-// integer loads an int or a pointer.
+// integer loads an int or a pointer, or copies a register.
 func integer(from string) register {
 	r := newRegister()
 	emit("MOVD %s, %s", from, r)
