@@ -106,7 +106,7 @@ func (p pairing) changedData(c *Comparison) DataChange {
 	d := DataChange{OnlyA: texts.sortedNames(onlyA), OnlyB: texts.sortedNames(onlyB), Relabelled: texts.sortedNames(relabelled)}
 	// Only these settings have no part in the digest of the data.
 	readsOtherData := func(s SettingChange) bool {
-		return !slices.Contains([]string{"dataset", "size", "prep", "fit", "select", "mirror", "degrade"}, s.Key)
+		return !slices.Contains([]string{"dataset", "size", "prep", "fit", "select", "mirror", "degrade", "false-accept"}, s.Key)
 	}
 	explained := len(d.OnlyA)+len(d.OnlyB)+len(d.Relabelled) > 0 || slices.ContainsFunc(c.Settings, readsOtherData) ||
 		slices.ContainsFunc(c.Cells, func(cell CellChange) bool { return cell.Moved > 0 })

@@ -57,7 +57,9 @@ func (s sweep) run(ctx context.Context, task search.Task, emit func(Batch) error
 	dims := slices.Sorted(maps.Keys(s))
 	emits := slices.Repeat([]func(Batch) error{emit}, len(dims))
 	task.OnFloor = func(v int, floor float64) { emits[v] = withFloor(floor, emit) }
-	return search.Run(ctx, task, dims, func(v, first int, scores stages.Matrix) error { return emitTo(s[dims[v]], first, scores, emits[v]) })
+	return search.Run(ctx, task, dims, func(v, first int, scores stages.Matrix) error {
+		return emitTo(s[dims[v]], first, scores, emits[v])
+	})
 }
 
 // withFloor returns emit for scores that are exact from a floor up.

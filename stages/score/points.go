@@ -143,7 +143,8 @@ func (s *Summary) smallFoldRates(at []float64, outcomes []*Outcome) []Rate {
 	top, impostors := wholeBand(pooled.genuine, scoreSet{levels: pooled.all}), s.Verification.Impostors
 	rates := slice.Map(at, func(rate float64) Rate {
 		above := top.narrowTo(Allowed(rate, impostors))
-		return Rate{Kind: OfPairs, At: rate, Threshold: scoreOf(top.low), FalseAccept: float64(above) / float64(impostors), Impostors: impostors}
+		reached := float64(above) / float64(impostors)
+		return Rate{Kind: OfPairs, At: rate, Threshold: scoreOf(top.low), FalseAccept: reached, Impostors: impostors}
 	})
 	s.matches(OfPairs, outcomes, math.MaxInt32).countGenuine(rates)
 	return rates

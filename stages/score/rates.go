@@ -190,6 +190,7 @@ func (m *Matches) countGenuine(rates []Rate) {
 		for _, match := range m.Genuine {
 			byPerson[m.People[match.A]].add(match.Score > r.Threshold)
 		}
+		r.Threshold = max(r.Threshold, -math.MaxFloat64) // JSON has no infinity, and this accepts the same scores
 		r.Genuine = int64(len(m.Genuine))
 		r.TrueAccept, r.Low, r.High = sampling{}.estimate(byPerson, len(m.Genuine))
 	}

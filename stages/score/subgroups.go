@@ -162,7 +162,8 @@ func (s *Summary) shareClaims(values []string, f int, o *Outcome, floor scoreBit
 		m.Genuine = append(m.Genuine, match)
 	}
 	for _, match := range all.Highest {
-		if m := partOf(int(match.A)); isMember[member{values[match.A], int(match.B)}] {
+		if isMember[member{values[match.A], int(match.B)}] {
+			m := partOf(int(match.A))
 			m.Highest = append(m.Highest, match)
 		}
 	}

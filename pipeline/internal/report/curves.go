@@ -61,7 +61,8 @@ func (p *page) curves(s split) curves {
 			rateAxis("false-reject rate (FNMR)", chart.Probit, genuine, top), det)
 	}
 	c.DIR = add("open-set", "Open-set identification", "Known people accepted and named rightly, against strangers given a name.",
-		rateAxis("false-alarm rate (FPIR)", chart.Log, strangers, 1), risingAxis("detection and identification", dir, least(strangers)), dir)
+		rateAxis("false-alarm rate (FPIR)", chart.Log, strangers, 1),
+		risingAxis("detection and identification", dir, least(strangers)), dir)
 	return c
 }
 

@@ -42,7 +42,7 @@ func (run *finishedRun) noteMissingRates() {
 			case !has(score.OfPairs):
 				run.Log.Note(lead + ": it lets through too many impostors to hold them all. Give a stricter rate.")
 			case r.OpenSet != nil && !has(score.OfStrangers):
-				run.Log.Note(fmt.Sprintf("%s for strangers: it takes %.0f tests of them, and there are %d.", lead, 1/at, r.OpenSet.Strangers))
+				run.Log.Note(fmt.Sprintf("%s for strangers: it takes %.0f tests, and there are %d.", lead, 1/at, r.OpenSet.Strangers))
 			}
 		}
 	}

@@ -19,7 +19,8 @@ func (t Task) floorOf(ctx context.Context, screen *linalg.Screen, q linalg.Query
 	count := min(probes, max(probes/oneIn, fewest))
 	sample := slice.Map(stages.Span(0, count), func(i int) int { return i * probes / count })
 	q.Truth = slice.Pick(q.Truth, sample)
-	q.Probes = linalg.Points{Rows: count, Cols: t.Probes.Cols, Read: func(i int, dst []float64) error { return t.Probes.Read(sample[i], dst) }}
+	read := func(i int, dst []float64) error { return t.Probes.Read(sample[i], dst) }
+	q.Probes = linalg.Points{Rows: count, Cols: t.Probes.Cols, Read: read}
 
 	var mu sync.Mutex
 	var highest []float64
