@@ -15,7 +15,7 @@ from pathlib import Path
 CORES = ["neoverse-n1", "neoverse-v1", "neoverse-v2", "apple-m1"]
 
 # Each kernel's arithmetic. The exact search needs a subtraction for each multiply-add, and both use the same pipes.
-KERNELS = {"mul": "fmla", "mulBytes": "fmla", "mulWords": "udot", "screen": "smlal", "nearest": ("fsub", "fmla")}
+KERNELS = {"mul": ["fmla"], "mulBytes": ["fmla"], "mulWords": ["udot"], "screen": ["smlal"], "nearest": ["fsub", "fmla"]}
 
 
 def loops(program: Path, kernel: str) -> Iterator[list[str]]:
@@ -51,7 +51,7 @@ def main() -> None:
         subprocess.run(["go", "test", "-c", "-o", program, "./internal/kernel"], cwd=Path(__file__).parents[1], env=env, check=True)
         for kernel, opcodes in KERNELS.items():
             loop = max(loops(program, kernel), key=len)  # that of a whole tile
-            alone = independent([text for text in loop if text.startswith(opcodes)])
+            alone = independent([text for text in loop if text.startswith(tuple(opcodes))])
             row = [cycles(alone, core) / 31 / cycles(loop, core) for core in CORES]
             print(f"| `{kernel}` |", " | ".join(f"{share:.0%}" for share in row), "|")
 
