@@ -80,7 +80,8 @@ func TestNoFigureHidesAnother(t *testing.T) {
 	wantEqual(t, labels(tableOf(t, "", sweep, sweep)),
 		[]string{"PCA: pca:dims=1, lda:shrink=0", "PCA: pca:dims=2, lda:shrink=0", "PCA: pca:dims=1, lda:shrink=1"})
 	wantEqual(t, labels(tableOf(t, "dims", sweep)), []string{"PCA: lda:shrink=0", "PCA: lda:shrink=1"})
-	wantEqual(t, *tableOf(t, "dims fit", sweep).Rows[0].Figures[0], runs.Figure{Value: 0.4, Accuracy: 0.4, Chosen: "1, lda:shrink=1"})
+	wantEqual(t, *tableOf(t, "dims fit", sweep).Rows[0].Figures[0],
+		runs.Figure{Value: 0.4, Accuracy: 0.4, Chosen: "1, lda:shrink=1", Folder: sweep.Folder})
 
 	a, b := written(t, "mine", "a/orl", "loo,lbp,lda,0.1,0"), written(t, "mine", "a/orl", "loo,hog,lda,0.2,0")
 	wantEqual(t, labels(tableOf(t, "", a, b)), []string{"mine [" + filepath.Base(a.Folder) + "]", "mine [" + filepath.Base(b.Folder) + "]"})
@@ -101,7 +102,7 @@ func TestASelectedFigureStandsForItsRun(t *testing.T) {
 	table := tableOf(t, "", r)
 	wantEqual(t, labels(table), []string{"pixels with lda:dims=1..4"})
 	s := results.Selected
-	wantEqual(t, *table.Rows[0].Figures[0], runs.Figure{Value: s.Accuracy, Accuracy: s.Accuracy, Spread: s.Spread})
+	wantEqual(t, *table.Rows[0].Figures[0], runs.Figure{Value: s.Accuracy, Accuracy: s.Accuracy, Spread: s.Spread, Folder: r.Folder})
 	wantEqual(t, r.Top().Accuracy, results.Selected.Accuracy)
 }
 

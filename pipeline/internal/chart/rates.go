@@ -12,7 +12,7 @@ func CMC(curves []Series) Lines {
 }
 
 // DET returns the figure of some curves of false rejects against false accepts, on normal-deviate scales.
-// Each axis starts at the least rate that was met, within limits that keep it readable.
+// Each axis starts at the least rate that was met while both are under a half, within limits that keep it readable.
 func DET(curves []Series) Lines {
 	x := Axis{Label: "false-accept rate", Scale: Probit, Percent: true, Min: 0.05, Max: 0.5}
 	y := Axis{Label: "false-reject rate", Scale: Probit, Percent: true, Min: 0.05, Max: 0.5}
@@ -23,8 +23,10 @@ func DET(curves []Series) Lines {
 	}
 	for _, s := range curves {
 		for i := range s.X {
-			reach(&x, s.X[i])
-			reach(&y, s.Y[i])
+			if max(s.X[i], s.Y[i]) <= 0.5 {
+				reach(&x, s.X[i])
+				reach(&y, s.Y[i])
+			}
 			if min(s.X[i], s.Y[i]) > 0.2 {
 				x.Max, y.Max = 0.95, 0.95
 			}
