@@ -20,7 +20,8 @@ func TestAllPairsInSharesGiveTheSameRates(t *testing.T) {
 	must(t, os.WriteFile(e.Dataset, text, 0o600))
 	for i := range 2 {
 		share, err := RunShare(t.Context(), e, Share{Index: i, Count: 2})
-		if must(t, err); share.Stages.Score.Computed == 0 {
+		must(t, err)
+		if share.Stages.Score.Computed == 0 {
 			t.Errorf("share %d scored no block", i)
 		}
 	}
@@ -28,7 +29,8 @@ func TestAllPairsInSharesGiveTheSameRates(t *testing.T) {
 	e.Workers = 3
 	whole := freshRun(t, e)
 	if computed(shared.Stages) != 0 || !reflect.DeepEqual(shared.seen, whole.seen) {
-		t.Errorf("after its shares a run computed %+v and found\n%s\nin place of\n%s", shared.Stages, shared.seen["results"], whole.seen["results"])
+		t.Errorf("after its shares a run computed %+v and found\n%s\nin place of\n%s",
+			shared.Stages, shared.seen["results"], whole.seen["results"])
 	}
 	if v := whole.Cells[0].Verification; v.Genuine+v.Impostors != rows*(rows-1)/2 {
 		t.Errorf("got %+v", v)

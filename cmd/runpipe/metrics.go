@@ -106,7 +106,8 @@ func printGuessers(con *console, layout cellLayout, cells []pipeline.Result) {
 
 // printPairFigures gives what a paper reports of a cell that was tested on pairs.
 func printPairFigures(con *console, name string, c pipeline.Result) {
-	if v := c.Verification; c.OfAllPairs() {
+	if c.OfAllPairs() {
+		v := c.Verification
 		con.paragraph("\n%s on all %s genuine and %s impostor pairs: AUC %.4f and EER %s%%. The accuracy is on a sample of %s.",
 			name, humanize.Comma(v.Genuine), humanize.Comma(v.Impostors), *c.AUC, prose.Percent(v.EER, 2), humanize.Comma(int64(c.Tested)))
 		return

@@ -23,6 +23,9 @@ var cosine = Method{
 				for i := range b.Scores.Rows {
 					floats.AddConst(1, b.Scores.Row(i))
 				}
+				if b.Floor != nil {
+					b.Floor = new(*b.Floor + 1)
+				}
 				b.Variant = v
 				return emit(b)
 			})

@@ -23,7 +23,8 @@ var allPairs = splitter{
 	Description: stages.Description{
 		Name: "allpairs", Help: "verification on every pair of images", Version: 1,
 		Keys: []stages.Key{{
-			Name: "n", Help: "the folds into which to deal the people, for a method that learns", Kind: stages.Int, Min: 2, Max: foldsKey.Max,
+			Name: "n", Help: "the folds into which to deal the people, for a method that learns",
+			Kind: stages.Int, Min: 2, Max: foldsKey.Max,
 		}, seedKey},
 	},
 	verifies: true,

@@ -127,7 +127,8 @@ func nearestOthers(ctx context.Context, people *linalg.Screen, probes linalg.Poi
 func Explained(index *stages.Index, suspects []Suspect, falseAccepts []Match) (explained int) {
 	seems, aliases := slices.Clone(index.Labels), map[[2]int]bool{}
 	for _, s := range suspects {
-		if label, other := index.Labels[s.Row], index.Labels[s.Other]; s.Kind == WrongLabel {
+		label, other := index.Labels[s.Row], index.Labels[s.Other]
+		if s.Kind == WrongLabel {
 			seems[s.Row] = other
 		} else {
 			aliases[[2]int{label, other}] = true

@@ -42,7 +42,8 @@ func (d *Draft) addBlocks(s *Split) error {
 		return nil
 	}
 	index := d.Index()
-	people := fmt.Sprintln(rowsLine("labels", index.Labels), rowsLine("twins", index.Twins), rowsLine("groups", index.Groups), d.KeepDuplicates)
+	people := fmt.Sprintln(rowsLine("labels", index.Labels), rowsLine("twins", index.Twins), rowsLine("groups", index.Groups),
+		d.KeepDuplicates)
 	for _, split := range s.degraded {
 		for _, f := range split.Outer {
 			var blocks []*Fold

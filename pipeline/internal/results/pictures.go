@@ -78,7 +78,8 @@ func (run *finishedRun) pictures(ctx context.Context, place int, curves *score.C
 				}
 				d.faces = append(d.faces, report.Shrink(face))
 			}
-			if len(folds[first].Train) == 0 || in.Size.Pixels() > plan.MostPicturedPixels || project.Embeds(run.Grid.At(c, config.Project).Specs[0]) {
+			learnedNothing := len(folds[first].Train) == 0
+			if learnedNothing || in.Size.Pixels() > plan.MostPicturedPixels || project.Embeds(run.Grid.At(c, config.Project).Specs[0]) {
 				return d, nil
 			}
 			d.learned, err = run.learnedPictures(ctx, c, steps, folds[first].TrainingRows())
