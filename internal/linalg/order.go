@@ -1,6 +1,11 @@
 package linalg
 
-import "example.com/runpipe/internal/kernel"
+import (
+	"math"
+	"slices"
+
+	"example.com/runpipe/internal/kernel"
+)
 
 // The functions of this file compare and order scores. They are serial, and allocate nothing.
 
@@ -22,6 +27,25 @@ func Highest(scores []float64) float64 { return kernel.Highest(scores) }
 // FirstWithin returns the place of the first score from low to high, both included, or len(scores) if there is none.
 func FirstWithin(scores []float64, low, high float64) int {
 	return kernel.FirstWithin(scores, low, high)
+}
+
+// TopPlaces returns the places of the n highest scores, highest first. A tie goes to the earlier place. N is at least 1.
+func TopPlaces(scores []float64, n int) []int {
+	var top []int
+	for place := 0; place < len(scores); place++ {
+		if len(top) == n {
+			place += FirstWithin(scores[place:], scores[top[n-1]], math.Inf(1))
+			if place == len(scores) {
+				break
+			}
+		}
+		at := len(top)
+		for at > 0 && scores[place] > scores[top[at-1]] {
+			at--
+		}
+		top = slices.Insert(top, at, place)[:min(len(top)+1, n)]
+	}
+	return top
 }
 
 // Extremes returns the first highest of the values where at < upper, and the first lowest

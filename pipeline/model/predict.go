@@ -2,10 +2,10 @@ package model
 
 import (
 	"context"
-	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
+	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
@@ -95,7 +95,7 @@ func (m *Model) rank(ctx context.Context, b *batch, top int) ([]Prediction, erro
 			if p.NoFace {
 				continue
 			}
-			for _, class := range topPlaces(scored.Scores.Row(i), top) {
+			for _, class := range linalg.TopPlaces(scored.Scores.Row(i), top) {
 				p.Candidates = append(p.Candidates, Candidate{m.Classes[class], scored.Evidence.At(i, class)})
 			}
 			p.Score = p.Candidates[0].Score
@@ -105,22 +105,6 @@ func (m *Model) rank(ctx context.Context, b *batch, top int) ([]Prediction, erro
 		}
 		return nil
 	})
-}
-
-// topPlaces returns the places of the n highest scores, highest first. Ties go to the earlier place.
-func topPlaces(scores []float64, n int) []int {
-	var places []int
-	for place, score := range scores {
-		if len(places) == n && score <= scores[places[n-1]] {
-			continue
-		}
-		at := len(places)
-		for at > 0 && score > scores[places[at-1]] {
-			at--
-		}
-		places = slices.Insert(places[:min(len(places), n-1)], at, place)
-	}
-	return places
 }
 
 // Coordinates is where some images lie in a model's space.

@@ -59,7 +59,8 @@ func fitRidge(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 			"in more time and memory", s.Int("exact"), p.cols())}
 	}
 	if allDims(m, s) == 1 {
-		m.Notes = append(m.Notes, "ridge found one coordinate, as it does for two classes; a line has no angles, so it uses metric=euclidean")
+		m.Notes = append(m.Notes,
+			"ridge found one coordinate, as it does for two classes; a line has no angles, so it uses metric=euclidean")
 	}
 	return m, nil
 }

@@ -18,7 +18,7 @@ func ScoresGrowWithRows(variant stages.Spec) bool { return matchingOf(variant).m
 
 // EachRowScore scores each probe against every row of x, under a variant with [ScoresByNearestRow].
 // Visit is given the probe's place in the list. It may be called concurrently, and may overwrite the scores, but must not keep them.
-func EachRowScore(ctx context.Context, variant stages.Spec, x *stages.Features, probes []int, visit func(probe int, byRow []float64)) error {
+func EachRowScore(ctx context.Context, variant stages.Spec, x *stages.Features, probes []int, visit func(i int, byRow []float64)) error {
 	n, _ := x.Shape()
 	rows := stages.Span(0, n)
 	p, err := NewProblem(x, rows, rows) // each row is a class

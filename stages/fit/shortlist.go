@@ -82,7 +82,7 @@ func (ruleOf twoClass) scoreShortlist(
 		scores := linalg.New(1, m.Classes)
 		for i := range b.Scores.Rows {
 			evidence := b.Scores.RowRange(i, i+1)
-			shortlist := nearestClasses(evidence.Row(0), length)
+			shortlist := linalg.TopPlaces(evidence.Row(0), length)
 			slices.Reverse(shortlist)
 			winner, err := referee.Winner(ctx, probes[b.First+i], shortlist)
 			if err != nil {
@@ -96,25 +96,6 @@ func (ruleOf twoClass) scoreShortlist(
 		}
 		return nil
 	})
-}
-
-// nearestClasses returns the places of the n highest scores, none of which is above zero, highest first. A tie goes to the earlier.
-func nearestClasses(scores []float64, n int) []int {
-	top := make([]int, 0, n+1)
-	for c := 0; c < len(scores); c++ {
-		if len(top) == n {
-			c += linalg.FirstWithin(scores[c:], scores[top[n-1]], 0)
-			if c == len(scores) {
-				break
-			}
-		}
-		at := len(top)
-		for at > 0 && scores[c] > scores[top[at-1]] {
-			at--
-		}
-		top = slices.Insert(top, at, c)[:min(len(top)+1, n)]
-	}
-	return top
 }
 
 // estimateShortlist adds to lda's cost that of the pairs which the probes can ask for.

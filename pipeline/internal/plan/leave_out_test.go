@@ -20,7 +20,8 @@ func TestOneSearchGivesEachFoldOfLOOItsOwnAnswer(t *testing.T) {
 		if row == 0 {
 			far = 1e9 // it has nearly all the variance
 		}
-		rows = fmt.Appendf(rows, "p%d,c%d,%g,%g,%g\n", row/10, row/2, float64(row/10)+2*random.Float64(), far*random.Float64(), random.Float64())
+		rows = fmt.Appendf(rows, "p%d,c%d,%g,%g,%g\n", row/10, row/2,
+			float64(row/10)+2*random.Float64(), far*random.Float64(), random.Float64())
 	}
 	e := config.Experiment{
 		Dataset: filepath.Join(t.TempDir(), "rows.csv"), Artifacts: t.TempDir(), Split: []string{"loo"},
@@ -47,7 +48,8 @@ func TestOneSearchGivesEachFoldOfLOOItsOwnAnswer(t *testing.T) {
 				}
 				got, want := record.Outcome, alone[0].Outcome
 				near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-6*math.Abs(b) }
-				if !slices.Equal(got.Predicted, want.Predicted) || !slices.Equal(got.Rank, want.Rank) || !slices.EqualFunc(got.Score, want.Score, near) {
+				if !slices.Equal(got.Predicted, want.Predicted) || !slices.Equal(got.Rank, want.Rank) ||
+					!slices.EqualFunc(got.Score, want.Score, near) {
 					t.Errorf("%s, %s: got %+v, want %+v", p.Grid.Fit(place), f.Title, got, want)
 				}
 			}
