@@ -107,7 +107,7 @@ func TestExtremeResults(t *testing.T) {
 	addScored(t, run, "loo", "right", 100)
 	wantWords(t, render(t, run), "made no mistakes", "too few to say")
 	addScored(t, run, "loo", "wrong", -100)
-	wantWords(t, render(t, run), "wrong no better than always guessing the commonest answer (50.0%) 0.0%")
+	wantWords(t, render(t, run), "wrong no better than always guessing the commonest answer (50.0%) 0%")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -182,7 +182,7 @@ func TestWording(t *testing.T) {
 	for _, c := range [][2]string{
 		{score.Verdict(0.04, 1), "worse"}, {score.Verdict(0.04, 2), "perhaps worse"},
 		{score.Verdict(0.02, 2), "worse"}, {score.Verdict(0.05, 1), "too close to call"},
-		{percent(1), "100.0%"}, {percent(0.99996), ">99.9%"}, {percent(0.945), "94.5%"}, {percent(1e-5), "<0.1%"}, {percent(0), "0.0%"},
+		{percent(1), "100.0%"}, {percent(0.99996), "99.9960%"}, {percent(0.945), "94.5%"}, {percent(1e-5), "0.0010%"}, {percent(0), "0%"},
 		{percent(0.9775 - 1e-15), percent(0.9775 + 1e-15)},
 	} {
 		if c[0] != c[1] {
