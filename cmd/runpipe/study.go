@@ -18,8 +18,8 @@ func studyCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "study STUDY.toml",
 		Short: "Run a paper's methods on its datasets, for a table and figures",
-		Long: `Study runs each of a file's [[methods]] on each of its [[datasets]], and writes a
-table, figures and index.html. Each entry has a name, and any keys of an
+		Long: `Study runs each of a file's [[methods]] on each of its [[datasets]], and writes
+a table, figures and index.html. Each entry has a name, and any keys of an
 experiment file. Keys at the top hold for every run, and so do flags.`,
 		Example: `  echo 'methods = [{name = "PCA", project = "eigenfaces"}]' > paper.toml
   runpipe study paper.toml --dataset faces --out paper`,

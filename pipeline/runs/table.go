@@ -22,6 +22,8 @@ type Table struct {
 	// Against names the method that the others were tested against, and Comparisons counts those tests.
 	Against     string `json:"against,omitempty"`
 	Comparisons int    `json:"comparisons,omitempty"`
+	// Untested has the headings of the columns in which some figure could not be tested, for want of either run's predictions.
+	Untested []string `json:"untested,omitempty"`
 }
 
 // TableOptions says what a table shows, besides its metric.

@@ -43,6 +43,8 @@ func (t *Table) markDifferences(m Metric, entries []*entry) error {
 	for _, e := range tested {
 		e.Differs = score.Verdict(*e.PValue, t.Comparisons) == "worse"
 	}
+	untested := slice.Filter(entries, func(e *entry) bool { return e.hasValue() && e.PValue == nil && !isAgainst(e) })
+	t.Untested = slice.Distinct(slice.Map(untested, func(e *entry) string { return e.column.Heading() }))
 	return nil
 }
 

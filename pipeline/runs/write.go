@@ -116,6 +116,9 @@ func (s style) footnotes(t *Table, rows ...Row) (notes []string) {
 		notes = append(notes, fmt.Sprintf("%s The accuracy differs from that of %s (paired test, p below 0.05/%d).",
 			s.star, s.text(t.Against), t.Comparisons))
 	}
+	for _, heading := range t.Untested {
+		notes = append(notes, "Under "+s.text(heading)+", not every figure could be tested against "+s.text(t.Against)+".")
+	}
 	return notes
 }
 

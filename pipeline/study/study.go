@@ -138,7 +138,8 @@ var unfitForNames = regexp.MustCompile(`[^\pL\pN]+`)
 
 // fileName joins the words of some names into one that suits any file system, and LaTeX's \includegraphics.
 func fileName(names ...string) string {
-	short := slice.Map(names, func(name string) string { return fmt.Sprintf("%.24s", name) })
+	const mostBytes = 56 // A letter that this cuts in two is no letter, and goes.
+	short := slice.Map(names, func(name string) string { return name[:min(len(name), mostBytes)] })
 	return strings.Trim(unfitForNames.ReplaceAllString(strings.ToLower(strings.Join(short, " ")), "-"), "-")
 }
 

@@ -144,6 +144,19 @@ methods = [
 	}
 }
 
+// A fails. Without a word, the missing mark would pass for no difference.
+func TestTheTableSaysWhatItCouldNotTest(t *testing.T) {
+	inFolderWithFaces(t)
+	conduct(t, `dataset = "faces"
+against = "A"
+split = "first:train=3"
+project = "pixels"
+methods = [{name = "A", fit = "lda:shrink=0"}, {name = "B", fit = "nearest"}]`)
+	if text := read(t, "out/table.md"); !strings.Contains(text, "Under faces, not every figure could be tested against A.") {
+		t.Errorf("the table is\n%s", text)
+	}
+}
+
 func TestMistakesAreRefusedBeforeAnyRun(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const one = "\nmethods = [{name = 'A'}]"
