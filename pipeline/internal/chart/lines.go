@@ -82,7 +82,7 @@ func (f Lines) legend(pens []pen) (vg.Length, func(draw.Canvas)) {
 	const sample, room vg.Length = 30, width - 3*margin
 	named := slice.Where(f.Series, func(s Series) bool { return s.Name != "" })
 	names := slice.Map(named, func(i int) string { return shorten(f.Series[i].Name, room-sample-2*margin) })
-	var pitch vg.Length = sample
+	pitch := sample
 	for _, name := range names {
 		pitch = max(pitch, sample+textWidth(name)+4*margin)
 	}
