@@ -90,7 +90,8 @@ func (ruleOf twoClass) scoreShortlist(
 			}
 			scores.CopyFrom(evidence)
 			scores.Set(0, winner, 1) // the others are minus a distance
-			if err := emitToAll(variants, Batch{First: b.First + i, Scores: scores, Evidence: evidence}, emit); err != nil {
+			one := Batch{First: b.First + i, Scores: scores, Evidence: evidence, Floor: b.Floor}
+			if err := emitToAll(variants, one, emit); err != nil {
 				return err
 			}
 		}

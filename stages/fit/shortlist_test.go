@@ -2,6 +2,7 @@ package fit_test
 
 import (
 	"cmp"
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -64,6 +65,17 @@ func (f fold) duel(t *testing.T, x *stages.Features, rule string, probe, a, b in
 	}
 	p, s := two.problem(t, x), specs(t, rule)
 	return []int{a, b}[verdicts(t.Context(), t, fitted(t, s[0], p), p, []int{probe}, s)[0][0].label()]
+}
+
+func TestAShortlistSaysWhichOfItsEvidenceIsExact(t *testing.T) {
+	f, x := overlapping(40, slices.Repeat([]int{3}, 400)...) // enough for a rough search
+	p, s := f.problem(t, x), specs(t, "flmc:shortlist=2")
+	succeed(t, fitted(t, s[0], p).ScoresAgainst(t.Context(), p, f.probes, f.truth, s, func(b fit.Batch) error {
+		if b.Floor == nil {
+			return errors.New("the batch has no floor")
+		}
+		return nil
+	}))
 }
 
 func TestAShortlistWorksOnOneImageOfEachClass(t *testing.T) {
