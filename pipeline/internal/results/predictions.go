@@ -67,7 +67,7 @@ func (run *finishedRun) writePredictions(ctx context.Context, out io.Writer) err
 		}
 		columns = append(columns, columnOf(table.Column{Name: name, Type: typed.Written()}, typed.At, row))
 	}
-	return run.writeTests(ctx, out, columns, false)
+	return longTable{run: run}.write(ctx, out, columns)
 }
 
 // writePairs writes a row for each finished cell, fold and tested pair.
@@ -77,18 +77,24 @@ func (run *finishedRun) writePairs(ctx context.Context, out io.Writer) error {
 	for row := range people {
 		people[row] = score.PersonOf(index, row)
 	}
-	return run.writeTests(ctx, out, run.withCellAndFold(
+	return longTable{run: run, ofPairs: true}.write(ctx, out, run.withCellAndFold(
 		textColumn("path1", paths, byPlace(func(r *testRange, place int) int32 { return index.PathsOf(r.fold.Pairs[place])[0] })),
 		textColumn("path2", paths, byPlace(func(r *testRange, place int) int32 { return index.PathsOf(r.fold.Pairs[place])[1] })),
 		boolColumn("same", func(r *testRange, place int) bool { return r.fold.Pairs[place].Same }),
 		scoreColumn(),
 		boolColumn("predicted", func(r *testRange, place int) bool { return r.outcome.Predicted[place] == 1 }),
 		intColumn("person1", byPlace(func(r *testRange, place int) int32 { return people[r.fold.Pairs[place].A] })),
-		intColumn("person2", byPlace(func(r *testRange, place int) int32 { return people[r.fold.Pairs[place].B] }))), true)
+		intColumn("person2", byPlace(func(r *testRange, place int) int32 { return people[r.fold.Pairs[place].B] }))))
 }
 
-// writeTests writes the tests of the splits that have pairs, or else of those that have none.
-func (run *finishedRun) writeTests(ctx context.Context, out io.Writer, columns []testColumn, ofPairs bool) error {
+// longTable has a row for each test of the splits that have pairs, or else of those that have none.
+type longTable struct {
+	run     *finishedRun
+	ofPairs bool
+}
+
+func (t longTable) write(ctx context.Context, out io.Writer, columns []testColumn) error {
+	run := t.run
 	schema := table.Schema{Metadata: map[string]string{"dataset": run.Data.Name, "format": "1"}}
 	tests := 0
 	for _, c := range run.cells {
@@ -117,7 +123,7 @@ func (run *finishedRun) writeTests(ctx context.Context, out io.Writer, columns [
 		}
 		return w.Write(values...)
 	}
-	for r := range run.testedFolds(ctx, ofPairs) {
+	for r := range t.testedFolds(ctx) {
 		for r.hi < len(r.outcome.Rank) {
 			r.lo, r.hi = r.hi, min(r.hi+room, len(r.outcome.Rank))
 			batch = append(batch, r)
@@ -136,13 +142,14 @@ func (run *finishedRun) writeTests(ctx context.Context, out io.Writer, columns [
 	return w.Close()
 }
 
-// testedFolds gives an empty range at the start of each fold that [finishedRun.writeTests] writes, cell by cell.
+// testedFolds gives an empty range at the start of each fold of the table, cell by cell.
 // A cell that failed has none.
-func (run *finishedRun) testedFolds(ctx context.Context, ofPairs bool) iter.Seq[testRange] {
+func (t longTable) testedFolds(ctx context.Context) iter.Seq[testRange] {
+	run := t.run
 	return func(yield func(testRange) bool) {
 		for i, c := range run.cells {
 			split := run.SplitOf(c)
-			if split.TestsPairs() != ofPairs {
+			if split.TestsPairs() != t.ofPairs {
 				continue
 			}
 			pooled, err := Pool(ctx, run.Schedule, split, SameCell(c))

@@ -151,7 +151,7 @@ func (run *finishedRun) poolAndCompare(ctx context.Context) error {
 	}
 	if run.Select {
 		for _, places := range group.By(run.cells, run.SplitOf) {
-			run.selections = append(run.selections, run.choose(ctx, places))
+			run.selections = append(run.selections, contest{run, places}.choose(ctx))
 		}
 	}
 	return ctx.Err()

@@ -16,9 +16,16 @@ import (
 	"example.com/runpipe/pipeline/result"
 )
 
-// choose selects among the listed cells, which are all those of one split. Ties go to the earlier cell.
+// contest is the choice among all the cells of one split.
+type contest struct {
+	run    *finishedRun
+	places []int // of those cells in the run
+}
+
+// choose selects a cell for each fold. Ties go to the earlier cell.
 // An inner fold has fewer images, so a cell may fail there alone, or there alone be the same as another. It is then passed over.
-func (run *finishedRun) choose(ctx context.Context, places []int) *result.Selection {
+func (t contest) choose(ctx context.Context) *result.Selection {
+	run, places := t.run, t.places
 	s := run.SplitOf(run.cells[places[0]])
 	selection := &result.Selection{Split: s.Name, Degrade: run.results[places[0]].Degrade, Choices: []result.Choice{}}
 	cells := make([]config.Cell, len(s.Outer))
@@ -30,10 +37,10 @@ func (run *finishedRun) choose(ctx context.Context, places []int) *result.Select
 		accuracies, failures := make([]float64, len(places)), make([]error, len(places))
 		inside := make([]uint64, len(places))
 		err := parallel.For(ctx, len(places), func(i int) error {
-			accuracies[i], inside[i], failures[i] = run.accuracyInside(ctx, run.cells[places[i]], fold)
+			accuracies[i], inside[i], failures[i] = t.accuracyInside(ctx, i, fold)
 			return nil
 		})
-		run.barTheIndistinct(ctx, places, f, inside, failures)
+		t.barTheIndistinct(ctx, f, inside, failures)
 		best, competed := -1, 0
 		for i, failure := range failures {
 			if failure != nil {
@@ -55,7 +62,7 @@ func (run *finishedRun) choose(ctx context.Context, places []int) *result.Select
 		cells[fold] = run.cells[chosen]
 		rivals = min(rivals, competed)
 	}
-	selection.Caveat = run.caveat(places, passedOver)
+	selection.Caveat = t.caveat(passedOver)
 	if selection.Caveat != "" && rivals == 1 {
 		selection.Choices = []result.Choice{}
 		return selection
@@ -69,13 +76,14 @@ func (run *finishedRun) choose(ctx context.Context, places []int) *result.Select
 		selection.Error = err.Error()
 		return selection
 	}
-	run.checkInnerFolds(s, selection)
+	t.checkInnerFolds(s, selection)
 	return selection
 }
 
 // barTheIndistinct gives a failure to each cell whose every score on f's inner folds is an earlier cell's, though on f the two
 // are different models. More dimensions than the inner folds have images are such a case. inside has the digests of those scores.
-func (run *finishedRun) barTheIndistinct(ctx context.Context, places []int, f *plan.Fold, inside []uint64, failures []error) {
+func (t contest) barTheIndistinct(ctx context.Context, f *plan.Fold, inside []uint64, failures []error) {
+	run, places := t.run, t.places
 	outside := func(i int) uint64 {
 		record, err := run.Record(ctx, run.cells[places[i]], f)
 		if err != nil {
@@ -104,27 +112,28 @@ func digestOfScores(r *plan.Record) uint64 {
 
 // checkInnerFolds tells if shuffled inner folds proved far easier than the user's own folds. They have fewer images
 // to learn from and should be harder, so they have then chosen for another task.
-func (run *finishedRun) checkInnerFolds(s *plan.Split, selection *result.Selection) {
+func (t contest) checkInnerFolds(s *plan.Split, selection *result.Selection) {
 	const farEasier = 0.1 // above the top of the interval
 	var inside float64
 	for _, choice := range selection.Choices {
 		inside += choice.InnerAccuracy / float64(len(selection.Choices))
 	}
-	if inside < selection.High+farEasier || !s.InnerIgnoresOuter(selection.Choices[0].Fold, run.Index()) {
+	if inside < selection.High+farEasier || !s.InnerIgnoresOuter(selection.Choices[0].Fold, t.run.Index()) {
 		return
 	}
 	warning := fmt.Sprintf("The inner folds of --select had to be shuffled, and were far easier than the tests "+
 		"(%.0f%% against %.0f%%), so they may have chosen badly. If the split keeps clips or sessions apart, "+
 		"name them with --group, or give three folds or more.", 100*inside, 100*selection.Accuracy)
 	if len(s.Outer) == 1 { // a published test set is often meant to be harder than its training set
-		run.Log.Note(warning)
+		t.run.Log.Note(warning)
 	} else {
 		selection.Caveat = cmp.Or(selection.Caveat, warning)
 	}
 }
 
 // caveat tells of the cells that have a result, and yet were passed over on the inner folds. It is empty if there are none.
-func (run *finishedRun) caveat(places []int, failures []error) string {
+func (t contest) caveat(failures []error) string {
+	run, places := t.run, t.places
 	var barred []int
 	for i, failure := range failures {
 		if failure != nil && run.results[places[i]].Summary != nil {
@@ -140,8 +149,9 @@ func (run *finishedRun) caveat(places []int, failures []error) string {
 		len(barred), len(places), first.Project, first.Fit, failures[barred[0]])
 }
 
-// accuracyInside returns how often a cell is right inside the training rows of a fold of its split, and a digest of its scores there.
-func (run *finishedRun) accuracyInside(ctx context.Context, c config.Cell, fold int) (accuracy float64, digest uint64, err error) {
+// accuracyInside returns how often the i-th cell is right inside the training rows of a fold, and a digest of its scores there.
+func (t contest) accuracyInside(ctx context.Context, i, fold int) (accuracy float64, digest uint64, err error) {
+	run, c := t.run, t.run.cells[t.places[i]]
 	split := run.SplitOf(c)
 	if split.TestsPairs() && split.Calibration == nil {
 		decided, err := otherFolds{}.decide(ctx, run.Schedule, split, c)
