@@ -92,7 +92,8 @@ func unitScale(ctx context.Context, x *stages.Features, train []int) (factor flo
 	if x.Images() != nil {
 		return 1, nil, nil
 	}
-	if _, cols := x.Shape(); len(train) == 0 {
+	if len(train) == 0 {
+		_, cols := x.Shape()
 		return 1, make([]float64, cols), nil
 	}
 	m, err := moments.Of(ctx, x, train)
