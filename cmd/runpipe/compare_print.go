@@ -127,7 +127,7 @@ func printChanges(con *console, c *runs.Comparison) {
 	printFew(con, "Labelled otherwise in B", d.Relabelled)
 	switch {
 	case d.Unexplained:
-		con.paragraph("The same paths were tested, but the data differs: an image was changed, " +
+		con.paragraph("The same paths were tested, but the data differs: an image or a row of features was changed, " +
 			"the training images are others, or another release of runpipe read them.")
 	case len(d.OnlyA)+len(d.OnlyB)+len(d.Relabelled) == 0:
 		con.printf("The same paths were tested.\n")
@@ -136,7 +136,11 @@ func printChanges(con *console, c *runs.Comparison) {
 
 // printFew prints the first few of some names under a heading, and nothing if there are none.
 func printFew(con *console, heading string, names []string) {
-	const shown = 8
+	const mostBytes = 240 // three lines, which a few pairs of paths fill
+	shown := 8
+	for shown > 2 && len(prose.Few(names, shown)) > mostBytes {
+		shown--
+	}
 	if len(names) > 0 {
 		con.paragraph("%s (%d): %s", heading, len(names), prose.Few(names, shown))
 	}

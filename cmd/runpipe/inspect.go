@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/stages/load"
@@ -20,8 +22,8 @@ func inspectCommand(con *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect DATASET",
 		Short: "Show how a dataset loads, and what is left out",
-		Long: `Inspect shows a dataset's classes, sizes, formats, columns and twins, every
-file that is left out, and anything that would stop a run. It writes nothing.`,
+		Long: `Inspect shows a dataset's classes, sizes, formats, columns and twins, the
+files that are left out, and anything that would stop a run. It writes nothing.`,
 		Example: "  runpipe inspect faces",
 		Args:    arguments("DATASET"),
 	}
@@ -62,21 +64,50 @@ func printInspection(con *console, found *pipeline.Inspection) {
 	printCounts(con, "format", found.Formats)
 	printCounts(con, "person", found.People)
 	printColumns(con, found.Columns)
-	if len(found.Duplicates) > 0 {
-		con.printf("\nCopies of one picture, %s:\n", english.Plural(len(found.Duplicates), "group", ""))
-		for _, paths := range found.Duplicates {
-			con.printf("  %s\n", strings.Join(paths, " = "))
-		}
+	printCopies(con, found.Duplicates)
+	printSkipped(con, found.Skipped)
+}
+
+// mostLines is how long a list of copies, or of files that are left out, may grow.
+const mostLines = 30
+
+func printCopies(con *console, groups [][]string) {
+	if len(groups) == 0 {
+		return
 	}
-	if len(found.Skipped) > 0 {
-		rows := [][]string{{"left out", "why"}}
-		for _, skip := range found.Skipped {
-			rows = append(rows, []string{skip.Path, skip.Reason})
-		}
-		con.printf("\n")
-		con.table(rows)
+	con.printf("\nCopies of one picture, %s:\n", english.Plural(len(groups), "group", ""))
+	for _, paths := range slice.First(groups, mostLines) {
+		con.printf("  %s\n", strings.Join(paths, " = "))
+	}
+	if len(groups) > mostLines {
+		con.printf("  and %d more; --json lists them all\n", len(groups)-mostLines)
 	}
 }
+
+// printSkipped prints the files that are left out. Of a long list it shows the first few for each reason.
+func printSkipped(con *console, all []load.Skip) {
+	const eachReason = 3
+	if len(all) == 0 {
+		return
+	}
+	shown := all
+	if len(all) > mostLines {
+		withoutNumbers := func(s load.Skip) string { return digits.ReplaceAllString(s.Reason, "") }
+		firsts := slice.Map(group.Items(all, withoutNumbers), func(alike []load.Skip) []load.Skip { return slice.First(alike, eachReason) })
+		shown = slice.First(slices.Concat(firsts...), mostLines)
+	}
+	rows := [][]string{{"left out", "why"}}
+	for _, skip := range shown {
+		rows = append(rows, []string{skip.Path, skip.Reason})
+	}
+	con.printf("\n")
+	con.table(rows)
+	if len(shown) < len(all) {
+		con.printf("and %d more; --json lists them all\n", len(all)-len(shown))
+	}
+}
+
+var digits = regexp.MustCompile(`\d+`)
 
 func printColumns(con *console, columns []load.ColumnCount) {
 	const shown = 5

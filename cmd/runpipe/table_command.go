@@ -81,7 +81,7 @@ func addTableFlags(cmd *cobra.Command) *tableFlags {
 	cmd.Flags().StringSliceVar(&f.BestOver, "best-over", nil,
 		"of the cells that differ only in `KEY`, such as dims, show the best, marked as chosen on the test images; repeatable")
 	cmd.Flags().StringVar(&f.Against, "against", "",
-		"mark the figures whose accuracy differs from that of the method `NAME`, by the paired test")
+		"mark the figures that differ from those of the method `NAME`, by the paired test of accuracy or rank5")
 	cmd.Flags().StringVar(&f.metric, "metric", "",
 		"show the figure `NAME`: one of results.csv, such as eer, or tar@1e-4, or dir@0.01 (default accuracy)")
 	return f

@@ -69,11 +69,11 @@ func (c CellChange) Drop() float64 { return pointsBelow(c.A, c.B) }
 // The metrics are the figures to gate. Without any, those are the accuracy, and the error rates of a protocol with pairs or strangers.
 func Compare(ctx context.Context, a, b *Run, metrics ...Metric) (*Comparison, error) {
 	texts, withScores := newTextSet(), slices.ContainsFunc(metrics, Metric.isOperatingPoint)
-	logA, err := a.readTests(ctx, texts, withScores)
+	logA, err := a.readTests(ctx, texts, withScores, 1)
 	if err != nil {
 		return nil, err
 	}
-	logB, err := b.readTests(ctx, texts, withScores)
+	logB, err := b.readTests(ctx, texts, withScores, 1)
 	if err != nil {
 		return nil, err
 	}

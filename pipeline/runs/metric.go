@@ -111,6 +111,12 @@ func (m Metric) of(r Result, tests *testLog) (value float64, known bool) {
 // isOperatingPoint reports whether the metric may need the tests' scores.
 func (m Metric) isOperatingPoint() bool { return m.point != "" }
 
+// testedRank returns n if the metric is the share of the tests that have rank n or better, and else 0.
+// Only such a share has a paired test. A figure at a threshold also varies with the few impostors that set the threshold.
+func (m Metric) testedRank() int32 {
+	return map[string]int32{"accuracy": 1, "mean": 1, "rank5": 5}[m.column]
+}
+
 // whenKnown says which runs have the metric.
 func (m Metric) whenKnown() string {
 	switch m.point {

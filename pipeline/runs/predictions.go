@@ -17,14 +17,14 @@ import (
 func (r *Run) hasPredictions() bool { return r.has(runfiles.Predictions) || r.has(runfiles.Pairs) }
 
 // readTests reads the tests of the run's finished cells, with their scores if it is asked to.
-func (r *Run) readTests(ctx context.Context, texts *textSet, withScores bool) (*testLog, error) {
+func (r *Run) readTests(ctx context.Context, texts *textSet, withScores bool, worstRank int32) (*testLog, error) {
 	if !r.hasPredictions() {
 		return nil, fmt.Errorf("%s has no %s; repeat the run to write it again", r.Folder, runfiles.Predictions)
 	}
 	if err := r.record.Check(runfiles.Predictions, runfiles.Pairs); err != nil {
 		return nil, err
 	}
-	log := newTestLog(r.Results, texts, withScores)
+	log := newTestLog(r.Results, texts, withScores, worstRank)
 	columns := slices.Concat(result.Axes, []string{"fold", "group_id", "score"},
 		[]string{"path", "label", "rank", "path1", "path2", "same", "predicted", "person1", "person2"})
 	for _, file := range []string{runfiles.Predictions, runfiles.Pairs} {
@@ -103,7 +103,7 @@ func (l *testLog) addImages(b *table.TypedBand, lo, hi int, c *cellLog, isNew bo
 		return
 	}
 	for row := lo; row < hi; row++ {
-		c.right = append(c.right, ranks[row] == 1)
+		c.right = append(c.right, ranks[row] > 0 && ranks[row] <= l.worstRank)
 		if !isNew {
 			continue
 		}

@@ -71,7 +71,7 @@ type Figure struct {
 	FewerDims int `json:"fewer_dims,omitempty"`
 	// Best is set for the best figures of a column.
 	Best bool `json:"best"`
-	// PValue is from the paired test of its accuracy, if the table has one. Differs says that it passes, corrected for the number of tests.
+	// PValue is from the paired test of its Value, if the table has one. Differs says that it passes, corrected for the number of tests.
 	PValue  *float64 `json:"p_value,omitempty"`
 	Differs bool     `json:"differs,omitempty"`
 	// Folder is that of its run.
@@ -148,7 +148,7 @@ func byDataset(columns []Column) [][]Column {
 func (r *Run) entries(ctx context.Context, m Metric, o TableOptions, texts *textSet) (entries []*entry, err error) {
 	var log *testLog
 	if r.Top() != nil && r.hasPredictions() {
-		log, err = r.readTests(ctx, texts, m.isOperatingPoint())
+		log, err = r.readTests(ctx, texts, m.isOperatingPoint(), max(1, m.testedRank()))
 		if err != nil {
 			return nil, err
 		}

@@ -22,6 +22,9 @@ func (t *Table) markDifferences(m Metric, entries []*entry) error {
 		labels := slice.Map(t.Rows, func(r Row) string { return r.Label })
 		return config.Usagef("--against %s names no row; they are %s", t.Against, english.WordSeries(labels, "and"))
 	}
+	if m.testedRank() == 0 {
+		return nil
+	}
 	var tested []*entry
 	testable := slice.Filter(entries, func(e *entry) bool { return e.hasValue() && e.log != nil && e.log.cells[e.cell] != nil })
 	for _, column := range group.Items(testable, func(e *entry) *sharedColumn { return e.column }) {

@@ -54,6 +54,7 @@ func (s *textSet) name(t test) string {
 type testLog struct {
 	texts      *textSet
 	withScores bool
+	worstRank  int32 // an image counts as right if its person has this rank or a better one
 
 	tests  []test
 	folds  []int32    // by test
@@ -79,9 +80,9 @@ type cellLog struct {
 }
 
 // newTestLog returns an empty log with room for the tests of the finished results.
-func newTestLog(results []Result, texts *textSet, withScores bool) *testLog {
+func newTestLog(results []Result, texts *textSet, withScores bool, worstRank int32) *testLog {
 	const mostRoom = 1 << 24 // an older release's results.csv has no digest that vouches for its counts
-	l := &testLog{texts: texts, withScores: withScores, cells: map[Cell]*cellLog{}}
+	l := &testLog{texts: texts, withScores: withScores, worstRank: worstRank, cells: map[Cell]*cellLog{}}
 	splits, room := map[string]*splitLog{}, 0
 	for _, r := range withoutFailures(results) {
 		if splits[r.Split] == nil {
@@ -143,7 +144,8 @@ func mix(x uint64) uint64 {
 // operatingPoint works out tar@RATE for a cell that was tested on pairs, or dir@RATE for one that was tested on strangers.
 func (l *testLog) operatingPoint(cell Cell, m Metric) (value float64, known bool) {
 	c := l.cells[cell]
-	if c == nil || !l.withScores || c.split.ofPairs != (m.point == "tar") {
+	isSample := strings.HasPrefix(cell.Split, "allpairs") // its file has few of the pairs, which would give another figure
+	if c == nil || isSample || !l.withScores || c.split.ofPairs != (m.point == "tar") {
 		return 0, false
 	}
 	matches := score.Matches{People: []int{0}} // no interval is wanted, so all are one person's

@@ -112,9 +112,13 @@ func (s style) footnotes(t *Table, rows ...Row) (notes []string) {
 	if fewerDims {
 		notes = append(notes, "Where the data has fewer dimensions than were asked for, those used are in brackets.")
 	}
-	if t.Comparisons > 0 {
-		notes = append(notes, fmt.Sprintf("%s The accuracy differs from that of %s (paired test, p below 0.05/%d).",
-			s.star, s.text(t.Against), t.Comparisons))
+	m, _ := ParseMetric(t.Metric)
+	switch {
+	case t.Comparisons > 0:
+		notes = append(notes, fmt.Sprintf("%s The %s differs from that of %s (paired test, p below 0.05/%d).",
+			s.star, s.text(t.Metric), s.text(t.Against), t.Comparisons))
+	case t.Against != "" && m.testedRank() == 0:
+		notes = append(notes, "None is tested against that of "+s.text(t.Against)+", since only accuracy and rank5 have a paired test.")
 	}
 	for _, heading := range t.Untested {
 		notes = append(notes, "Under "+s.text(heading)+", not every figure could be tested against "+s.text(t.Against)+".")
