@@ -9,13 +9,16 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"syscall"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"example.com/runpipe/pipeline"
+	"example.com/runpipe/stages/load"
 )
 
 // The exit statuses.
@@ -60,6 +63,9 @@ func execute(ctx context.Context, args []string) int {
 		advice = fmt.Sprintf("\nSee `%s --help`.", cmd.CommandPath())
 	default:
 		status, failure = exitFailed, err.Error()
+		if sizes, ok := errors.AsType[*load.SizesError](err); ok && sizes.Uncropped && cmd.Flags().Lookup("align") != nil {
+			advice = ":\n  " + alignedCommand(cmd, args)
+		}
 	}
 	if err := con.end(failure); err != nil && status == 0 {
 		status, failure = exitFailed, err.Error()
@@ -68,6 +74,21 @@ func execute(ctx context.Context, args []string) int {
 		con.complain(failure + advice)
 	}
 	return status
+}
+
+// alignedCommand returns the user's command as it should be for photographs. It names a recipe unless they chose their own methods.
+func alignedCommand(cmd *cobra.Command, args []string) string {
+	added := []string{"--align", "auto"}
+	choseMethods := slices.ContainsFunc([]string{"recipe", "size", "prep", "project", "fit"}, cmd.Flags().Changed) ||
+		filepath.Ext(cmd.Flags().Arg(0)) == ".toml"
+	if !choseMethods && (cmd.Name() == "run" || cmd.Name() == "train") {
+		added = append(added, "--recipe", "best")
+	}
+	end := slices.Index(args, "--")
+	if end < 0 {
+		end = len(args)
+	}
+	return shellescape.QuoteCommand(slices.Concat([]string{"runpipe"}, args[:end], added, args[end:]))
 }
 
 func newRoot(con *console) *cobra.Command {

@@ -61,6 +61,13 @@ func (d *Dataset) CountSubfolders() int {
 type SizesError struct {
 	Census string // how many images have each size
 	Advice string // what to do about it
+	// Uncropped says that the images are photographs whose faces need finding.
+	Uncropped bool
+}
+
+// AdviseAlignment replaces the advice with that for uncropped photographs.
+func (e *SizesError) AdviseAlignment() {
+	e.Uncropped, e.Advice = true, "They look like uncropped photographs: add --align auto, which finds each face"
 }
 
 func (e *SizesError) Error() string { return e.Census + ".\n" + e.Advice }
@@ -81,7 +88,7 @@ func (d *Dataset) takeCensus(infos []Info, resized bool) error {
 	odd := slice.Pick(paths, slice.Where(sizes, func(size stages.Size) bool { return size != d.Size }))
 	usual := slice.Pick(paths, slice.Where(sizes, func(size stages.Size) bool { return size == d.Size }))
 	advice := fmt.Sprintf("Leave out the odd ones with %s, or resize everything with --size %s", excluding(odd, usual), d.Size)
-	return &SizesError{d.sizeCensus(), advice}
+	return &SizesError{Census: d.sizeCensus(), Advice: advice}
 }
 
 func (d *Dataset) sizeCensus() string {

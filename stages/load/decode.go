@@ -82,6 +82,9 @@ func (o Options) DecodeAt(data []byte, known *align.Face, placement []string) (s
 		info.Problem = err.Error()
 		return stages.Gray{}, info
 	}
+	if info.Face != nil {
+		g = Resize(g, stages.Size{}) // at the depth that a cache keeps it in, so that other sizes can be made from that
+	}
 	info.Native = g.Size
 	if !o.KeepDuplicates {
 		info.Fingerprint = o.Fingerprint(whole)

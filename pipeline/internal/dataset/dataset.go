@@ -35,6 +35,8 @@ type Options struct {
 	Shape stages.Size   // of a table's rows, if they are images
 	// AnySize allows images of several sizes, for a caller that takes them one at a time.
 	AnySize bool
+	// FailFast allows a refusal before all the images are decoded, which leaves no Dataset to inspect.
+	FailFast bool
 	// Refused gives, by path, why images that can be decoded are bad files all the same.
 	Refused map[string]string
 
@@ -53,6 +55,9 @@ type Options struct {
 
 	cachedOnly bool // see [OpenCached]
 }
+
+func (o Options) resizes() bool      { return !slices.Contains(o.Sizes, stages.Size{}) }
+func (o Options) needsOneSize() bool { return !o.resizes() && !o.AnySize }
 
 func (o Options) admit(rows int, bytes int64) error {
 	if o.Admit == nil {
@@ -141,9 +146,8 @@ func (l *loader) assemble() (*load.Dataset, error) {
 	for i, file := range l.source.Files {
 		l.infos[i].Problem = cmp.Or(l.infos[i].Problem, l.Refused[file.Path])
 	}
-	resized := !slices.Contains(l.Sizes, stages.Size{})
-	d, err := l.source.Assemble(l.infos, resized || l.AnySize)
-	if d != nil && !resized {
+	d, err := l.source.Assemble(l.infos, !l.needsOneSize())
+	if d != nil && !l.resizes() {
 		d.Notes = slices.DeleteFunc(d.Notes, func(note string) bool { return strings.HasPrefix(note, "before resizing") })
 	}
 	return d, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/prose"
@@ -58,10 +59,40 @@ func (l *loader) decode(ctx context.Context, file int, data []byte, face *align.
 		err = l.fingerprints.Add(l.ids[file], info.Fingerprint)
 		info.Fingerprint = nil
 	}
-	for i := 0; i < len(sizes) && info.Problem == "" && err == nil; i++ {
-		err = addPixels(l.pixelsAt(&info, sizes[i]), l.ids[file], load.Resize(image, sizes[i]))
+	if info.Problem != "" || err != nil {
+		return info, err
 	}
-	return info, err
+	isNative := func(size stages.Size) bool { return l.pixelsAt(&info, size) == l.bySize[stages.Size{}] }
+	if info.Face != nil && !l.Store.ReadOnly && !slices.ContainsFunc(sizes, isNative) {
+		sizes = append([]stages.Size{{}}, sizes...) // an aligned face is small, and every later size can be made from it
+	}
+	return info, l.addSizes(file, &info, image, sizes)
+}
+
+// addSizes adds an image's pixels at each of the sizes to their indexes.
+func (l *loader) addSizes(file int, info *load.Info, image stages.Gray, sizes []stages.Size) error {
+	for _, size := range sizes {
+		if err := addPixels(l.pixelsAt(info, size), l.ids[file], load.Resize(image, size)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// alignedFace returns a file's face as it was before resizing, if it was aligned and the cache still has that.
+func (l *loader) alignedFace(file int, buf *[]byte) (face stages.Gray, ok bool) {
+	if l.infos[file].Face == nil {
+		return face, false
+	}
+	entry := l.bySize[stages.Size{}].Get(l.ids[file])
+	if !entry.Found() {
+		return face, false
+	}
+	data, err := entry.Bytes(buf)
+	if err != nil {
+		return face, false
+	}
+	return imageIn(data, l.infos[file].Native), true
 }
 
 // decodeAgain is [loader.decode] for a file whose info is known.

@@ -84,7 +84,13 @@ func (l *loader) loadShare(ctx context.Context, share, shares int) error {
 	files := stages.Span(share*len(l.ids)/shares, (share+1)*len(l.ids)/shares)
 	defer l.reportSteps()
 	defer func() { l.facts = nil }() // whose index is of no further use
-	return l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) error { return l.loadFile(ctx, file, buf) })
+	watch := l.watchSizes()
+	return l.eachFile(ctx, watch.order(files), len(files), func(file int, buf *[]byte) error {
+		if err := l.loadFile(ctx, file, buf); err != nil {
+			return err
+		}
+		return watch.check(file)
+	})
 }
 
 // reportSteps counts the load steps, of which each image is one.
@@ -175,16 +181,23 @@ func (l *loader) loadFile(ctx context.Context, file int, buf *[]byte) (err error
 	return l.facts.Add(l.ids[file], encodeInfo(info))
 }
 
-// completeSizes decodes a known image again if the cache lacks its pixels at any of the sizes.
+// completeSizes makes the sizes of a known image that the cache lacks: from its aligned face, or else by decoding it again.
 func (l *loader) completeSizes(ctx context.Context, file int, buf *[]byte) error {
 	info := &l.infos[file]
 	missing := slice.Filter(l.Sizes, func(size stages.Size) bool { return info.Problem == "" && !l.pixelsAt(info, size).Has(l.ids[file]) })
-	if missing != nil && l.cachedOnly {
+	if missing == nil {
+		return nil
+	}
+	if l.cachedOnly {
 		return ErrNotCached
 	}
-	l.decoded[file].Store(missing != nil)
-	if missing == nil || l.Store.ReadOnly {
+	face, isAligned := l.alignedFace(file, buf)
+	l.decoded[file].Store(!isAligned)
+	if l.Store.ReadOnly {
 		return nil
+	}
+	if isAligned {
+		return l.addSizes(file, info, face, missing)
 	}
 	return l.decodeAgain(ctx, file, buf, missing)
 }

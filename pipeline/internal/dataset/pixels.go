@@ -21,6 +21,12 @@ func addPixels(index *store.ImageIndex, id store.Key, image stages.Gray) error {
 	return index.Add(id, image.Pix[:image.Bytes()], white[:])
 }
 
+// imageIn returns the image in an entry, whose bytes it shares.
+func imageIn(entry []byte, size stages.Size) stages.Gray {
+	n := len(entry) - whiteBytes
+	return stages.Gray{Size: size, Max: int(binary.LittleEndian.Uint16(entry[n:])), Pix: entry[:n:n]}
+}
+
 // pixelsAt returns the index for an image at a size. Asking for the size that it has anyway is the same as asking for none.
 func (l *loader) pixelsAt(info *load.Info, size stages.Size) *store.ImageIndex {
 	if size == info.Native || l.AnySize && l.bySize[size] == nil {
@@ -70,6 +76,5 @@ func (c *cachedImages) Read(row int, buf *[]byte) (stages.Gray, error) {
 	if err != nil {
 		return stages.Gray{}, err
 	}
-	n := len(data) - whiteBytes
-	return stages.Gray{Size: c.sizeOf(row), Max: int(binary.LittleEndian.Uint16(data[n:])), Pix: data[:n:n]}, nil
+	return imageIn(data, c.sizeOf(row)), nil
 }

@@ -83,7 +83,7 @@ func Open(ctx context.Context, setup *config.Setup, access Access) (context.Cont
 func (w *Workspace) DatasetOptions() dataset.Options {
 	s := w.setup
 	o := dataset.Options{
-		Load: s.Load, Shape: s.RowShape, Store: w.Store, AnySize: w.anySize, Refused: w.refused,
+		Load: s.Load, Shape: s.RowShape, Store: w.Store, AnySize: w.anySize, Refused: w.refused, FailFast: !w.access.NoScripts,
 		Allowance: w.Spare.Pixels(), TableAllowance: w.Spare.UserTables(), Working: s.Budget.Decoding(),
 		OnSteps: func(images, decoded int) {
 			w.Cache.Ledger.RecordMany(step.Load, store.Key{}, images, decoded, step.Cost{})

@@ -39,7 +39,7 @@ func (f *Finder) Find() (head Head, score float64) {
 	var finalists []Candidate
 	for _, pass := range Passes {
 		for _, c := range f.Shortlist(pass) {
-			finalists = append(finalists, f.Judge(&f.Model.Close, f.Judge(&f.Model.Close, c.Pose).Pose))
+			finalists = append(finalists, f.Settle(c.Pose))
 		}
 		finalists = distinct(finalists, len(finalists), sameFace)
 		best = slices.MaxFunc(finalists, func(a, b Candidate) int { return cmp.Compare(f.merit(a), f.merit(b)) })
@@ -83,6 +83,11 @@ func (f *Finder) wholePicture() []Candidate {
 // Judge returns what a judge makes of a window on the picture.
 func (f *Finder) Judge(j *Judge, window Pose) Candidate {
 	return j.Judge(window, f.cells.Window(&f.Picture, window, JudgeCells))
+}
+
+// Settle returns what the close judge makes of a window, once it has moved it onto the face.
+func (f *Finder) Settle(window Pose) Candidate {
+	return f.Judge(&f.Model.Close, f.Judge(&f.Model.Close, window).Pose)
 }
 
 // merit says which of several faces is the main one: its size, discounted for doubt and for lying away from the

@@ -38,15 +38,23 @@ func (f Face) Clear() bool { return f.Confidence >= 0.5 }
 
 var finders = sync.Pool{New: func() any { return &face.Finder{Model: face.BuiltIn()} }}
 
+// finderOn lends a finder that looks at g.
+func finderOn(g stages.Gray) (finder *face.Finder, giveBack func()) {
+	finder = finders.Get().(*face.Finder)
+	finder.Picture.Reset(face.Bytes(g))
+	return finder, func() {
+		finder.Picture.Pix = nil
+		finders.Put(finder)
+	}
+}
+
 // Find returns g's main face, or its best guess if no face is [Face.Clear]. It finds faces that are seen
 // from the front or turned a little, tilted by up to 40 degrees, and at least an eighth of g's shorter side across.
 // Of several, it takes the largest, with a discount for doubt and for lying away from the middle.
 func Find(g stages.Gray) Face {
-	finder := finders.Get().(*face.Finder)
-	defer finders.Put(finder)
-	finder.Picture.Reset(face.Bytes(g))
+	finder, giveBack := finderOn(g)
+	defer giveBack()
 	head, logOdds := finder.Find()
-	finder.Picture.Pix = nil
 	return Face{head, face.Chance(logOdds)}
 }
 
@@ -54,6 +62,18 @@ func Find(g stages.Gray) Face {
 func Uncropped(g stages.Gray) bool {
 	f := Find(g)
 	return f.Clear() && f.head.Size() < 0.7*math.Sqrt(float64(g.Pixels()))
+}
+
+// Misses reports whether g clearly shows a face, and none where f is.
+func (f Face) Misses(g stages.Gray) bool {
+	isHere := func(other face.Pose) bool { return other.Near(f.head.Pose, 0.3, 1.6) }
+	if main := Find(g); !main.Clear() || isHere(main.head.Pose) {
+		return false
+	}
+	finder, giveBack := finderOn(g)
+	defer giveBack()
+	nearest := finder.Settle(finder.Judge(&finder.Model.Rough, f.head.Pose).Pose) // f may be on someone else in the picture
+	return nearest.Score < 0 || !isHere(nearest.Pose)
 }
 
 // byEyes returns the face that has its eyes at two points, where (0, 0) is the top left pixel. The point that is
