@@ -198,3 +198,32 @@ func TestAnImageThatAJoinedTableLacksIsABadFile(t *testing.T) {
 		t.Errorf("got %+v", r.Summary)
 	}
 }
+
+func TestAProbeTemplateWithoutAFaceIsAMiss(t *testing.T) {
+	t.Parallel()
+	s := writeIJB(t)
+	e := s.verification(t)
+	e.Split, e.Meta = nil, append(e.Meta, s.path("ijbc_1N_gallery_G1.csv"), s.path("ijbc_1N_probe_mixed.csv"))
+	// Both probes of the first person, who would win a tie, have no face. Nor has one stranger.
+	for _, features := range []string{"", ",NaN,1,1,1,1,1,1,1"} {
+		var lines []string
+		for image, line := range s.table {
+			switch {
+			case image < 4 || image > 9 && image < 106:
+				lines = append(lines, line)
+			case features != "":
+				lines = append(lines, fmt.Sprint(image, ".jpg", features))
+			}
+		}
+		writeLines(t, e.Dataset, lines...)
+		e.SkipBad = false
+		wantRefusal(t, e, "--skip-bad")
+		e.SkipBad = true
+		for _, fit := range []string{"cosine", "nearest"} {
+			e.Fit = []string{fit}
+			if r := resultOf(t, e); r.Tested != 12 || r.Correct != 10 {
+				t.Errorf("%s with the features %q: %+v", fit, features, r.Summary)
+			}
+		}
+	}
+}

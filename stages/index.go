@@ -44,6 +44,8 @@ type Index struct {
 	FileOrder []string
 	// AbsentPairs holds two paths for each listed pair that lacks an image. See [Pair.Absent].
 	AbsentPairs []string
+	// Empty lists, in order, the test templates that have no usable row. They match nobody.
+	Empty []int
 }
 
 // Column is one fact about every image, as text. It has a value for each row of the [Index].

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -92,8 +91,7 @@ func printSkipped(con *console, all []load.Skip) {
 	}
 	shown := all
 	if len(all) > mostLines {
-		withoutNumbers := func(s load.Skip) string { return digits.ReplaceAllString(s.Reason, "") }
-		firsts := slice.Map(group.Items(all, withoutNumbers), func(alike []load.Skip) []load.Skip { return slice.First(alike, eachReason) })
+		firsts := slice.Map(group.Items(all, load.Skip.Kind), func(alike []load.Skip) []load.Skip { return slice.First(alike, eachReason) })
 		shown = slice.First(slices.Concat(firsts...), mostLines)
 	}
 	rows := [][]string{{"left out", "why"}}
@@ -106,8 +104,6 @@ func printSkipped(con *console, all []load.Skip) {
 		con.printf("and %d more; --json lists them all\n", len(all)-len(shown))
 	}
 }
-
-var digits = regexp.MustCompile(`\d+`)
 
 func printColumns(con *console, columns []load.ColumnCount) {
 	const shown = 5

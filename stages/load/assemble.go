@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
@@ -137,15 +138,18 @@ func (d *Dataset) notef(format string, args ...any) {
 	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }
 
-// describe lists files with their reasons, a line each. In a long list, each new reason still gets its line.
+// Kind returns the reason without its numbers, such as a row's, so that files with one fault have one kind.
+func (s Skip) Kind() string { return strings.Join(strings.FieldsFunc(s.Reason, unicode.IsDigit), "") }
+
+// describe lists files with their reasons, a line each. In a long list, each new kind of reason still gets its line.
 func describe(skips []Skip) string {
 	const always, most = 10, 30
 	var text strings.Builder
 	seen, shown := map[string]bool{}, 0
 	for _, skip := range skips {
-		if shown < always || shown < most && !seen[skip.Reason] {
+		if shown < always || shown < most && !seen[skip.Kind()] {
 			fmt.Fprintf(&text, "\n  %s: %s", skip.Path, skip.Reason)
-			seen[skip.Reason] = true
+			seen[skip.Kind()] = true
 			shown++
 		}
 	}

@@ -33,6 +33,8 @@ type Options struct {
 	// LabelsOptional lets a dataset that has no labels at all be read as under [NoLabels].
 	LabelsOptional bool
 	Template       Template // how a table's rows are pooled, if it has a Column
+	// KeepEmptyProbes keeps the test templates that have no usable row, as the index's Empty rows. It needs SkipBad.
+	KeepEmptyProbes bool
 
 	// These name the columns of a table that could be read in two ways. LabelColumn serves for a list too.
 	Features, LabelColumn string

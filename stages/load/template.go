@@ -66,7 +66,7 @@ type pooler struct {
 	mixed   []string        // the facts that differ within some template
 }
 
-// fromTemplates is [FromRows] for rows that are pooled. Each of the dataset's Files is the first row of its template.
+// fromTemplates is [FromRows] for rows that are pooled. Each of the dataset's Files is the first row of its template, or -1.
 func fromTemplates(rows Rows, o Options) (*Dataset, error) {
 	s, err := newBuilder(o)
 	if err != nil {
@@ -96,7 +96,18 @@ func fromTemplates(rows Rows, o Options) (*Dataset, error) {
 	}
 	d, err := s.indexRows(pooled)
 	d.Templates = slice.Pick(shares, d.Files)
-	d.Files = slice.Map(d.Templates, func(shares []Share) int { return shares[0].Row })
+	for row, shares := range d.Templates {
+		d.Files[row] = -1
+		if len(shares) == 0 {
+			d.Index.Empty = append(d.Index.Empty, row)
+		} else {
+			d.Files[row] = shares[0].Row
+		}
+	}
+	if empty := d.Index.Empty; empty != nil {
+		d.notef("Counted as matching nobody, for want of a usable row (--skip-bad): %s, %s.",
+			words.Count(len(empty), "test template"), words.Some(slice.Pick(d.Index.Paths, empty)))
+	}
 	return d, err
 }
 
@@ -117,6 +128,16 @@ func (p *pooler) gather() error {
 	p.Columns = slices.Insert(p.Columns, 0, stages.Column{Name: "label", Values: labels})
 	if err := p.findMembers(lists); err != nil {
 		return err
+	}
+	for _, list := range lists {
+		if columnCalled("role", list.facts) == nil {
+			continue
+		}
+		for _, name := range list.templates { // a protocol must be whole, even if the table has no row of some template
+			if name != "" {
+				p.place(name)
+			}
+		}
 	}
 	var files, templates []int
 	for template, members := range p.members {
@@ -183,15 +204,20 @@ func (p *pooler) addMembers(files []int, own []stages.Column) error {
 		if file < 0 || cells[0](i) == "" {
 			continue
 		}
-		name := wholeNumber(cells[0](i))
-		template, seen := p.placeOf[name]
-		if !seen {
-			template = len(p.names)
-			p.placeOf[name], p.names, p.members = template, append(p.names, name), append(p.members, nil)
-		}
+		template := p.place(wholeNumber(cells[0](i)))
 		p.members[template] = append(p.members[template], member{file, cells[1](i), cells[2](i)})
 	}
 	return nil
+}
+
+// place returns a template's place, and adds it if it is new.
+func (p *pooler) place(name string) int {
+	template, seen := p.placeOf[name]
+	if !seen {
+		template = len(p.names)
+		p.placeOf[name], p.names, p.members = template, append(p.names, name), append(p.members, nil)
+	}
+	return template
 }
 
 // wholeNumber spells 7.0 as 7, since pandas writes the numbers of templates and people so in a column that ever had a gap.
@@ -224,7 +250,7 @@ func (p *pooler) pool(rows Rows) (pooled Rows, shares [][]Share, err error) {
 	if pooled.Labels, pooled.Columns, err = p.settleFacts(); err != nil {
 		return pooled, nil, err
 	}
-	shares = make([][]Share, len(p.names))
+	shares, mayBeEmpty := make([][]Share, len(p.names)), p.mayBeEmpty(pooled.Columns)
 	for template, members := range p.members {
 		var media []string
 		sizes := map[string]float64{}
@@ -248,11 +274,25 @@ func (p *pooler) pool(rows Rows) (pooled Rows, shares [][]Share, err error) {
 				shares[template][i].Factor /= sizes[medium]
 			}
 		}
-		if !slices.ContainsFunc(shares[template], func(s Share) bool { return s.Factor > 0 }) {
+		if slices.ContainsFunc(shares[template], func(s Share) bool { return s.Factor > 0 }) {
+			continue
+		}
+		shares[template] = nil
+		if !mayBeEmpty(template) {
 			pooled.Flaws[template] = "the template has no usable row with a weight above 0"
 		}
 	}
 	p.bad = slice.Distinct(p.bad)
 	p.notef("--template pools the table's %s into %s", words.Count(len(p.Files), "row"), words.Count(len(p.names), "template"))
 	return pooled, shares, nil
+}
+
+// mayBeEmpty returns a test of whether a template stays without any row. A probe does, since to drop it would flatter the method.
+func (p *pooler) mayBeEmpty(columns []stages.Column) func(template int) bool {
+	var roles []stages.Role
+	if at := vocab.Role.In(vocab.Names(columns)); at >= 0 && p.options.KeepEmptyProbes {
+		roles = slice.Map(columns[at].Values, stages.ParseRole)
+	}
+	isSplit := slices.Contains(roles, stages.Gallery) || slices.Contains(roles, stages.Train)
+	return func(template int) bool { return isSplit && roles[template] == stages.Test }
 }

@@ -19,7 +19,8 @@ import (
 type templateList struct {
 	meta
 	columns   []stages.Column
-	templates []string // by line
+	facts     []stages.Column // the columns, with their labels and roles under those names
+	templates []string        // by line
 }
 
 // sortMetas tells the lists of templates from those that only describe images.
@@ -35,28 +36,29 @@ func (p *pooler) sortMetas(metas []meta) (lists []templateList, plain []meta) {
 		}
 		columns := furtherColumns(m.List, m.Header, -1)
 		at := headings.In(vocab.Names(columns))
-		lists = append(lists, templateList{m, columns, slice.Map(columns[at].Values, wholeNumber)})
+		lists = append(lists, templateList{m, columns, m.withRole(slices.Clone(columns)), slice.Map(columns[at].Values, wholeNumber)})
 	}
 	return lists, plain
 }
 
-// addFactsOf adds a list's columns. If it gives labels and its file's name has a word such as gallery or probe, that is their role.
+// withRole adds a column of roles to a list that gives labels, if its file's name has a word such as gallery or probe.
+func (m meta) withRole(columns []stages.Column) []stages.Column {
+	at := vocab.Label.In(vocab.Names(columns))
+	if at < 0 {
+		return columns
+	}
+	columns[at].Name = "label"
+	role := map[stages.Role]string{stages.Gallery: "gallery", stages.Test: "test"}[stages.ParseRole(filepath.Base(m.file))]
+	if role == "" || vocab.Role.In(m.Header) >= 0 {
+		return columns
+	}
+	return append(columns, stages.Column{Name: "role", Values: slices.Repeat([]string{role}, len(m.Rows))})
+}
+
+// addFactsOf adds what a list says of its templates.
 func (p *pooler) addFactsOf(list templateList) error {
-	columns := slices.Clone(list.columns)
-	if at := vocab.Label.In(vocab.Names(columns)); at >= 0 {
-		columns[at].Name = "label"
-		role := map[stages.Role]string{stages.Gallery: "gallery", stages.Test: "test"}[stages.ParseRole(filepath.Base(list.file))]
-		if role != "" && vocab.Role.In(list.Header) < 0 {
-			columns = append(columns, stages.Column{Name: "role", Values: slices.Repeat([]string{role}, len(list.Rows))})
-		}
-	}
 	templates := slice.Map(list.templates, places(p.placeOf).of)
-	for line, template := range templates {
-		if template < 0 && list.templates[line] != "" && columnCalled("role", columns) != nil { // a protocol must be whole
-			p.bad = append(p.bad, Skip{list.templates[line], "the table has no row of this template"})
-		}
-	}
-	for _, c := range columns {
+	for _, c := range list.facts {
 		if err := p.addFact(c, templates); err != nil {
 			return err
 		}

@@ -39,6 +39,9 @@ func TestsPairs(s stages.Spec) bool { return spec.Find(methods, s).verifies }
 // ListsFolds reports whether a split takes its folds from [Options.Files].
 func ListsFolds(s stages.Spec) bool { return s.Name() == file.Name }
 
+// FollowsRoles reports whether a split is the dataset's own.
+func FollowsRoles(s stages.Spec) bool { return s.Name() == folders.Name }
+
 // TestsUnseen reports whether a split always tests people whom it does not train on.
 // Such a split has a use for people with a single image.
 func TestsUnseen(s stages.Spec) bool { return spec.Find(methods, s).unseen }

@@ -18,6 +18,7 @@ type Tally struct {
 	present []int
 	outcome *Outcome
 	binned  bool
+	empty   []int // the probes that match nobody, in order
 
 	mu   sync.Mutex
 	idle []*counter // each call of Add borrows one, so that counting needs no lock
@@ -69,6 +70,30 @@ func (t *Tally) Truth() []int {
 // Keep sets how many of the highest impostors a large fold keeps one by one. It comes before any call of Add.
 func (t *Tally) Keep(impostors int) { t.keep = impostors }
 
+// Reject lists, in order, the probes that match nobody, whatever their scores. It comes before any call of Add.
+func (t *Tally) Reject(probes []int) { t.empty = probes }
+
+// rejecting returns the scores of the probes from first on, with the lowest for those that match nobody.
+// Among the scores that rank, such a probe's own class comes last.
+func (t *Tally) rejecting(first int, scores stages.Matrix, ranks bool) stages.Matrix {
+	from, _ := slices.BinarySearch(t.empty, first)
+	to, _ := slices.BinarySearch(t.empty, first+scores.Rows)
+	if from == to {
+		return scores
+	}
+	scores = scores.Clone() // the model may need its own again
+	for _, probe := range t.empty[from:to] {
+		row := scores.Row(probe - first)
+		for class := range row {
+			row[class] = AbsentScore
+		}
+		if own := t.columns[probe]; ranks && own >= 0 {
+			row[own] = math.Inf(-1)
+		}
+	}
+	return scores
+}
+
 // ExactAbove says that the impostors' scores are exact only above a floor. It comes before Add is given any such score.
 func (t *Tally) ExactAbove(floor float64) {
 	t.mu.Lock()
@@ -79,6 +104,7 @@ func (t *Tally) ExactAbove(floor float64) {
 // Add takes the probes from first on, a row each. scores rank the classes, a tie going to the earlier one;
 // evidence is what thresholds apply to. Calls on different probes may be concurrent, and their order has no effect.
 func (t *Tally) Add(first int, scores, evidence stages.Matrix) {
+	scores, evidence = t.rejecting(first, scores, true), t.rejecting(first, evidence, false)
 	for i := range scores.Rows {
 		t.identify(first+i, scores.Row(i), evidence.Row(i))
 	}

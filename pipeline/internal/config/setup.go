@@ -77,6 +77,7 @@ func CheckOne(e Experiment, command string) (*Setup, error) {
 				command, Axis(axis), len(values))
 		}
 	}
+	s.Load.KeepEmptyProbes = false // a model or a table has no use for them
 	return s, nil
 }
 
@@ -137,6 +138,8 @@ func (s *Setup) parseOptions() (err error) {
 		MinPerClass: s.MinPerClass, SkipBad: s.SkipBad, KeepDuplicates: s.KeepDuplicates,
 	}
 	s.Load.LabelsOptional = s.needsNoLabels()
+	isOther := func(split stages.Spec) bool { return !score.FollowsRoles(split) }
+	s.Load.KeepEmptyProbes = s.SkipBad && !s.anySplit(isOther) && s.Patterns() == score.Patterns{} // no other split may train on one
 	if s.Load.Template, err = load.ParseTemplate(s.Template); err != nil {
 		return err
 	}

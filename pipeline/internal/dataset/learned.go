@@ -37,7 +37,7 @@ func (d *Dataset) noteLearning(path string, t *tables.Table, rows []int) {
 		return
 	}
 	seen := slice.Map(rows, func(row int) bool {
-		return roles == nil || roles[row] == stages.Train || roles[row] == stages.NoRole && from == ""
+		return row >= 0 && (roles == nil || roles[row] == stages.Train || roles[row] == stages.NoRole && from == "")
 	})
 	d.Learned = append(d.Learned, learnedTable{path, from, seen})
 }

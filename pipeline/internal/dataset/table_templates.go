@@ -42,6 +42,9 @@ func (d *Dataset) poolTemplates(ctx context.Context, t *tables.Table, o Options)
 				linalg.Scale(sum, 1/length)
 			}
 			digests[template] = store.Sum(raw.Bytes(sum))
+			if len(d.Templates[template]) == 0 { // it is no twin of the other empty ones
+				digests[template] = store.Sum([]byte("empty " + d.Index.Paths[template]))
+			}
 		}
 		return nil
 	})

@@ -24,12 +24,16 @@ func (p *Plan) Recount(ctx context.Context, c config.Cell, f *Fold, t score.Cuto
 		}
 		counts, variant := make([]int32, len(f.Test)), []stages.Spec{p.Grid.Fit(c[config.Fit])}
 		truth := steps.newTallies(1)[0].Truth() // so that these are the very scores from which the threshold came
-		return counts, m.Model.ScoresAgainst(ctx, m.Problem, m.Features.Find(f.Test), truth, variant, func(b fit.Batch) error {
+		err = m.Model.ScoresAgainst(ctx, m.Problem, m.Features.Find(f.Test), truth, variant, func(b fit.Batch) error {
 			for i := range b.Evidence.Rows {
 				counts[b.First+i] = t.Count(b.Evidence.Row(i))
 			}
 			return nil
 		})
+		for _, probe := range steps.emptyProbes() {
+			counts[probe] = 0
+		}
+		return counts, err
 	})
 }
 

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/wire"
@@ -185,7 +186,19 @@ func (s *FoldSteps) newTallies(count int) []*score.Tally {
 	for i, row := range s.fold.Test {
 		truth[i] = s.plan.Index().Labels[row]
 	}
-	return score.NewTallies(count, truth, present)
+	tallies, empty := score.NewTallies(count, truth, present), s.emptyProbes()
+	for _, t := range tallies {
+		t.Reject(empty)
+	}
+	return tallies
+}
+
+// emptyProbes returns the places, among the fold's tests, of the templates that have no usable row.
+func (s *FoldSteps) emptyProbes() []int {
+	return slice.Where(s.fold.Test, func(row int) bool {
+		_, found := slices.BinarySearch(s.plan.Index().Empty, row)
+		return found
+	})
 }
 
 // addTo returns the function that adds a batch of scores to its variant's tally.
