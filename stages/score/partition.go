@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
@@ -113,6 +115,9 @@ func (p *Partition) finish(index *stages.Index, o Options) error {
 	slices.Sort(absent)
 	switch {
 	case len(absent) > 0:
+		if err := checkSpellings(index, absent); err != nil {
+			return err
+		}
 		return fmt.Errorf("tested but absent from training: %s; give each a training image, or leave them out "+
 			"with --exclude or --min-per-class; --split openset tests strangers", people(index, slices.Compact(absent)))
 	case slices.ContainsFunc(p.Folds, func(f stages.Fold) bool { return countClasses(index, f.Train) < 2 }):
@@ -121,6 +126,28 @@ func (p *Partition) finish(index *stages.Index, o Options) error {
 		return errors.New("a fold enrols fewer than two people; put at least two in every fold's gallery")
 	case knownTests == 0:
 		return errors.New("only strangers are left to test; the known people need two different images each")
+	}
+	return nil
+}
+
+// checkSpellings refuses the first of the absent people whose name is another's, but for its case or spacing.
+func checkSpellings(index *stages.Index, absent []int) error {
+	plain := slice.Map(index.Classes, func(name string) string {
+		words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return unicode.IsSpace(r) || r == '_' || r == '-' })
+		return strings.Join(words, "")
+	})
+	known := map[string]int{}
+	for class, name := range plain {
+		if _, isAbsent := slices.BinarySearch(absent, class); !isAbsent {
+			known[name] = class
+		}
+	}
+	for _, class := range absent {
+		if other, ok := known[plain[class]]; ok {
+			return fmt.Errorf("tested but absent from training: %s; %q and %q differ only in case or spacing, "+
+				"so if they are one person, rename the folders or labels to match",
+				people(index, slices.Compact(absent)), index.Classes[class], index.Classes[other])
+		}
 	}
 	return nil
 }
