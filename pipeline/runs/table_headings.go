@@ -15,7 +15,9 @@ import (
 
 // label names a row: by the run's name and what tells the cell from the run's others, or else by its methods.
 func (r *Run) label(cell Cell, cells []Result) string {
-	if recipe := recipeOf(cell); recipe != "" && r.Name == "" && !varies(cells, config.Size) {
+	methods := cell
+	methods.Split = "" // A row holds the results of every split.
+	if recipe := config.RecipeOf(methods); recipe != "" && r.Name == "" && !varies(cells, config.Size) {
 		return "recipe " + recipe
 	}
 	var parts []string
@@ -33,23 +35,6 @@ func (r *Run) label(cell Cell, cells []Result) string {
 		return r.Name + ": " + strings.Join(parts, ", ")
 	}
 	return r.Name
-}
-
-// recipeOf returns the name of the recipe that has all a cell's methods, or "".
-func recipeOf(cell Cell) string {
-	for name, e := range config.Recipes() {
-		if len(e.Size) == 0 { // It leaves the features to the dataset.
-			continue
-		}
-		own := Cell{Size: e.Size[0], Prep: e.Prep[0], Project: e.Project[0], Fit: e.Fit[0]}
-		differs := func(axis config.Axis) bool {
-			return axis.Canonical(own.Values()[axis]) != axis.Canonical(cell.Values()[axis])
-		}
-		if !slices.ContainsFunc(methodAxes, differs) {
-			return name
-		}
-	}
-	return ""
 }
 
 var pathFolders = regexp.MustCompile(`(:path=)(?:[A-Za-z]:)?[^:]*[/\\]([^:/\\])`)

@@ -176,6 +176,8 @@ func (r ruler) format(v float64) string {
 	switch {
 	case len(r.Names) > 0:
 		return shorten(r.Names[int(v)], width/4)
+	case r.Percent && v > 0 && v < 1e-6: // 1e-05% is hard to read
+		return strconv.FormatFloat(100*v, 'f', int(math.Ceil(-math.Log10(100*v)-1e-9)), 64) + "%"
 	case r.Percent:
 		return number(100*v) + "%"
 	default:

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/spec"
+	"example.com/runpipe/pipeline/result"
 )
 
 // recipes are fixed sets of settings, the same for every dataset.
@@ -32,8 +32,22 @@ var recipes = map[string]Experiment{
 	},
 }
 
-// Recipes returns each recipe's name and settings, which the caller must not change.
-func Recipes() iter.Seq2[string, Experiment] { return maps.All(recipes) }
+// RecipeOf returns the name of the recipe that has all a cell's settings, or "".
+func RecipeOf(cell result.Cell) string {
+	values := cell.Values()
+	has := func(axis Axis, own []string) bool {
+		return own == nil || axis.Canonical(own[0]) == axis.Canonical(values[axis])
+	}
+	for name, e := range recipes {
+		if e.Project == nil { // It takes a table's features as they are.
+			e.Prep, e.Project = []string{result.None}, []string{"table"}
+		}
+		if has(Size, e.Size) && has(Split, e.Split) && has(Prep, e.Prep) && has(Fit, e.Fit) && has(Project, e.Project) {
+			return name
+		}
+	}
+	return ""
+}
 
 // withRecipe replaces e's recipe by the settings that it stands for. Those that e has already stay.
 func (e Experiment) withRecipe() (Experiment, error) {

@@ -7,6 +7,7 @@ import (
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/chart"
+	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/result"
 )
 
@@ -44,6 +45,9 @@ func (s split) featured() []int { return slice.First(s.Leaders, chart.Styles) }
 
 // label names a cell among the others of its split.
 func (s split) label(c result.Cell) string {
+	if recipe := config.RecipeOf(c); recipe != "" {
+		return "recipe " + recipe
+	}
 	if !s.sizes {
 		c.Size = ""
 	}
@@ -54,7 +58,9 @@ func (s split) label(c result.Cell) string {
 }
 
 // label names a cell among all the others.
-func label(c result.Cell) string { return joinParts(c.Size, c.Prep, c.Project, c.Fit, c.Test()) }
+func label(c result.Cell) string {
+	return joinParts(split{sizes: true, preps: true}.label(c), c.Test())
+}
 
 func joinParts(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(p string) bool { return p == "" || p == result.None }), " · ")

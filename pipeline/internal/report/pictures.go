@@ -46,9 +46,19 @@ func (p *page) portrait(role string, f Face) portrait {
 	return portrait{role, p.Index.Classes[p.Index.Labels[f.Row]], p.Index.Paths[f.Row], encode(f.Image)}
 }
 
-// Tiles returns the sheet of aligned faces.
-func (p *page) Tiles() []portrait {
-	return slice.Map(slice.First(p.Aligned.Faces, MaxAligned), func(f AlignedFace) portrait { return p.portrait("", f.Face) })
+// DoubtfulTiles returns the aligned faces that the finder was least sure of.
+func (p *page) DoubtfulTiles() []portrait { return p.tiles(p.Aligned.Faces[:p.Aligned.Doubtful]) }
+
+// TypicalTiles returns aligned faces from across the rest of the dataset.
+func (p *page) TypicalTiles() []portrait { return p.tiles(p.Aligned.Faces[p.Aligned.Doubtful:]) }
+
+func (p *page) tiles(faces []AlignedFace) []portrait {
+	return slice.Map(slice.First(faces, MaxAligned), func(f AlignedFace) portrait {
+		if p.Aligned.Found {
+			return p.portrait(fmt.Sprintf("%.1f%%", 100*f.Confidence), f.Face)
+		}
+		return p.portrait("", f.Face)
+	})
 }
 
 func (p *page) album(from *Pictures) *album {

@@ -40,7 +40,8 @@ var (
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	funcs := template.FuncMap{
-		"text": text, "percent": percent, "rate": rate, "points": points, "count": count, "some": english.Plural, "pValue": pValue,
+		"text": text, "name": breakable, "words": func(s string) []string { return strings.Split(s, " ") },
+		"percent": percent, "rate": rate, "points": points, "count": count, "some": english.Plural, "pValue": pValue,
 	}
 	return template.Must(template.New(pageName).Funcs(funcs).Parse(pageSource))
 })
@@ -94,6 +95,7 @@ type page struct {
 	Reasons           list[tally]
 	TwinPairs         list[score.Twin]
 	FirstNotes        list[string]
+	FirstRateNotes    list[string]
 
 	figures []*figure
 }
@@ -129,7 +131,7 @@ func newPage(run *Run) *page {
 	p.Failures = tallies(failed, func(r result.Result) string { return r.Error }, func(r result.Result) string { return label(r.Cell) })
 	p.Reasons = tallies(run.Skipped, func(s load.Skip) string { return s.Reason }, func(s load.Skip) string { return s.Path })
 	p.TwinPairs = listOf(firstOfEach(run.Twins, func(t score.Twin) int { return t.Test }), maxExamples)
-	p.FirstNotes = listOf(run.Notes, maxNotes)
+	p.FirstNotes, p.FirstRateNotes = listOf(run.Notes, maxNotes), listOf(run.RateNotes, maxNotes)
 	return p
 }
 
@@ -159,6 +161,13 @@ func text(s string) string {
 		return strings.ToValidUTF8(s[:longest/2]+"…"+s[len(s)-longest/2:], "")
 	}
 	return s
+}
+
+var joints = strings.NewReplacer("_", "_<wbr>", "/", "/<wbr>")
+
+// breakable is [text] for a person's name or a path, in which a line may end after an underscore or a slash.
+func breakable(s string) template.HTML {
+	return template.HTML(joints.Replace(template.HTMLEscapeString(text(s))))
 }
 
 // percent rounds to a tenth, but never to 0% or 100% from a rate that is neither.

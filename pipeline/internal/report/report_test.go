@@ -26,7 +26,8 @@ import (
 
 // words returns the page's text, without its tags and with single spaces.
 func words(files map[string][]byte) string {
-	return strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(string(files[pageName]), " ")), " ")
+	page := strings.ReplaceAll(string(files[pageName]), "<wbr>", "")
+	return strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(page, " ")), " ")
 }
 
 func wantWords(t *testing.T, files map[string][]byte, phrases ...string) {
@@ -67,7 +68,7 @@ func TestSectionsAndFigures(t *testing.T) {
 		fmt.Sprintf("1 meansvd:k=7 · lda %.1f%% %.1f%% to %.1f%% %d / 400", 100*top.Accuracy, 100*top.Low, 100*top.High, top.Correct),
 		fmt.Sprintf("%.1f%% is the accuracy to quote", 100*chosen.Accuracy), "lda in 3 folds meansvd:k=7 · flmc in 1 fold",
 		fmt.Sprintf("lda %.1f%% %.1f%% %.1f%%", 100*top.Verification.EER, 100**top.Verification.TAR1, 100**top.Verification.TAR01),
-		"worse p &lt; 0.001", "p0/3.pgm is a copy of p0/4.pgm Notes a note")
+		"worse p &lt; 0.001", "p0/3.pgm is a copy of p0/4.pgm", "in mind: a note Split")
 
 	alone, err := Render(parallel.WithWorkers(t.Context(), 1), run)
 	if err != nil || !maps.EqualFunc(files, alone, bytes.Equal) {

@@ -10,8 +10,8 @@ import (
 // The most pictures that a report shows. A caller need not prepare more.
 const (
 	MaxMistakes = 6
-	MaxPictures = 5 // of the basis, and of the discriminants
-	MaxAligned  = 24
+	MaxPictures = 5  // of the basis, and of the discriminants
+	MaxAligned  = 18 // of the doubtful faces, and of the typical ones
 )
 
 // Run is all that a report says. A part that is left empty is left off the page.
@@ -31,10 +31,11 @@ type Run struct {
 	Aligned  *Aligned
 	Suspects *Suspects
 
-	Skipped []load.Skip
-	Twins   []score.Twin // of any split and fold; an image is listed once
-	Notes   []string
-	Command string // repeats the run
+	Skipped   []load.Skip
+	Twins     []score.Twin // of any split and fold; an image is listed once
+	Notes     []string     // shown beside the accuracies
+	RateNotes []string     // shown beside the rates of false accepts
+	Command   string       // repeats the run
 }
 
 // Setting is a method's name and key, and its value: {"meansvd k", "7"}.
@@ -73,10 +74,11 @@ type Face struct {
 
 // Aligned is a sheet of aligned faces, on which a reader checks the alignment by eye.
 type Aligned struct {
-	// Found says that the face finder placed the faces. They are then the least sure ones, in that order.
-	Found   bool
-	Unclear int // how many of all the images show no clear face
-	Faces   []AlignedFace
+	// Found says that the face finder placed the faces. The first Doubtful are then the least sure ones, in that order.
+	Found    bool
+	Unclear  int // how many of all the images show no clear face
+	Doubtful int
+	Faces    []AlignedFace
 }
 
 // AlignedFace is a face as the run saw it, and the chance that it is one.

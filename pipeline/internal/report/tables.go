@@ -37,6 +37,7 @@ type ranking struct {
 	Split    string
 	Cells    int
 	OfPairs  bool
+	Folded   bool // whether the pairs are in folds that differ, so that their mean has a standard error
 	Rows     list[row]
 	Selected *selection
 	Figure   *figure
@@ -61,7 +62,8 @@ type tally struct {
 }
 
 func (p *page) ranking(s split, n int) ranking {
-	r := ranking{Split: s.Test, Cells: len(s.Places), OfPairs: p.Cells[s.Places[0]].Pairs != nil}
+	top := p.Cells[s.Places[0]]
+	r := ranking{Split: s.Test, Cells: len(s.Places), OfPairs: top.Pairs != nil, Folded: top.Pairs != nil && top.Spread > 0}
 	for i, place := range s.Places {
 		if i >= maxRows && !slices.Contains(s.featured(), place) {
 			r.Rows.More++

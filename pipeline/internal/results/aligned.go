@@ -20,15 +20,17 @@ func (run *finishedRun) alignedSheet(ctx context.Context) (*report.Aligned, erro
 		return nil, nil
 	}
 	sheet, in := &report.Aligned{Found: run.Load.Align == align.Auto}, run.Inputs[0]
-	rows := stages.Span(0, min(len(faces), report.MaxAligned))
+	var rows []int
+	others := stages.Span(0, len(faces))
 	if sheet.Found {
-		byConfidence := stages.Span(0, len(faces))
-		slices.SortStableFunc(byConfidence, func(a, b int) int { return cmp.Compare(faces[a].Confidence, faces[b].Confidence) })
-		copy(rows, byConfidence)
-	} else {
-		for i := range rows {
-			rows[i] = i * len(faces) / len(rows)
-		}
+		slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(faces[a].Confidence, faces[b].Confidence) })
+		sheet.Doubtful = min(len(faces)/2, report.MaxAligned)
+		rows, others = slices.Clone(others[:sheet.Doubtful]), others[sheet.Doubtful:]
+		slices.Sort(others)
+	}
+	typical := min(len(others), report.MaxAligned)
+	for i := range typical {
+		rows = append(rows, others[i*len(others)/typical])
 	}
 	draw := step.Step[drawing]{
 		Cache: run.Cache, Stage: "pictures", Label: "aligned faces, for the report", Form: drawingForm,

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/runfiles"
@@ -26,8 +27,8 @@ func (run *finishedRun) summarize(ctx context.Context, p Pooled, cellOn func(fol
 	})
 }
 
-// noteMissingRates says why a split lacks a rate that --false-accept names.
-func (run *finishedRun) noteMissingRates() {
+// missingRates says why a split lacks a rate that --false-accept names.
+func (run *finishedRun) missingRates() (notes []string) {
 	for _, ranking := range result.Rank(run.results) {
 		r := run.results[ranking.Places[0]]
 		for _, at := range run.Rates {
@@ -38,14 +39,16 @@ func (run *finishedRun) noteMissingRates() {
 			switch v := r.Verification; {
 			case v == nil:
 			case score.Allowed(at, v.Impostors) < 1:
-				run.Log.Note(fmt.Sprintf("%s: it takes %.0f impostor pairs, and there are %d.", lead, 1/at, v.Impostors))
+				notes = append(notes, fmt.Sprintf("%s: it takes %.0f impostor pairs, and there are %d.", lead, 1/at, v.Impostors))
 			case !has(score.OfPairs):
-				run.Log.Note(lead + ": it lets through too many impostors to hold them all. Give a stricter rate.")
+				notes = append(notes, lead+": it lets through too many impostors to hold them all. Give a stricter rate.")
 			case r.OpenSet != nil && !has(score.OfStrangers):
-				run.Log.Note(fmt.Sprintf("%s for strangers: it takes %.0f tests, and there are %d.", lead, 1/at, r.OpenSet.Strangers))
+				notes = append(notes,
+					fmt.Sprintf("%s for strangers: it takes %.0f tests, and there are %d.", lead, 1/at, r.OpenSet.Strangers))
 			}
 		}
 	}
+	return slice.Distinct(notes)
 }
 
 // addAxes starts a layout with the columns that tell the cells apart.

@@ -21,7 +21,7 @@ func (run *finishedRun) writeReport(ctx context.Context) error {
 	page := &report.Run{
 		Dataset: run.Data.Name, Index: run.Index(), Size: run.Data.Size, Synthetic: synth.Drawn(run.Index().Classes),
 		Cells: run.results, Settings: run.settings(), Selected: run.selections,
-		Skipped: run.Data.Skipped, Notes: run.Log.Notes(),
+		Skipped: run.Data.Skipped, Notes: run.notesOnAccuracy(), RateNotes: run.missingRates(),
 		Command: shellescape.QuoteCommand(append([]string{"runpipe", "run", run.Dataset}, config.Flags(run.Experiment)...)),
 	}
 	for _, s := range run.Splits {
@@ -67,6 +67,18 @@ func (run *finishedRun) writeReport(ctx context.Context) error {
 	return parallel.For(ctx, len(paths), func(i int) error {
 		return run.folder.WriteBytes(paths[i], files[paths[i]])
 	})
+}
+
+// notesOnAccuracy returns the run's notes, less those that the report shows beside another figure.
+func (run *finishedRun) notesOnAccuracy() []string {
+	elsewhere := run.missingRates()
+	if run.suspects != nil && len(run.suspects.All) > 0 {
+		elsewhere = append(elsewhere, run.suspects.Summary)
+	}
+	for _, s := range run.selections {
+		elsewhere = append(elsewhere, s.Caveat)
+	}
+	return slices.DeleteFunc(run.Log.Notes(), func(note string) bool { return slices.Contains(elsewhere, note) })
 }
 
 // settings returns the keys of each cell's SPECs.

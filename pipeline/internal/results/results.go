@@ -143,7 +143,7 @@ func (run *finishedRun) poolAndCompare(ctx context.Context) error {
 		return err
 	}
 	run.noteBySplit(notes)
-	run.noteMissingRates()
+	run.Log.Note(run.missingRates()...)
 	for _, ranking := range result.Rank(run.results) {
 		if err := run.compare(ctx, ranking.Places); err != nil {
 			return err
