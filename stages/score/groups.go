@@ -31,6 +31,18 @@ func Groups(index *stages.Index, by string) ([]int, error) {
 	return groupsOf(values), nil
 }
 
+// JoinGroups puts both rows of each link, with the groups that they are in, in one group.
+func JoinGroups(index *stages.Index, links [][2]int) {
+	forest := group.NewForest(index.Len())
+	for row, first := range index.Groups {
+		forest.Join(row, first)
+	}
+	for _, link := range links {
+		forest.Join(link[0], link[1])
+	}
+	index.Groups = forest.Firsts()
+}
+
 // Column returns each image's value in a column of the dataset. Unless the dataset has columns
 // with these names, "folder" is the image's own folder and "label" is its person.
 func Column(index *stages.Index, name string) ([]string, error) {
@@ -119,6 +131,13 @@ func dropCutGroups(fold *stages.Fold, index *stages.Index) int {
 
 // checkGroups refuses a split that cuts through a group. If nobody asked for the groups, it only says so.
 func (p *Partition) checkGroups(index *stages.Index, o Options) error {
+	whenCut := "The split puts one subfolder on both sides (first: %s and %s). If a subfolder is a clip, " +
+		"the accuracy is too high; --group folder keeps each on one side."
+	groups := "The people's subfolders are taken for clips"
+	if index.Folders == nil { // The only other groups that nobody asks for are templates.
+		whenCut = "The split puts overlapping templates on both sides (first: %s and %s), so the accuracy may be too high."
+		groups = "Templates that share an image make one group"
+	}
 	for _, fold := range p.Folds {
 		tested, known, found := cutGroup(fold, index)
 		if !found {
@@ -128,13 +147,11 @@ func (p *Partition) checkGroups(index *stages.Index, o Options) error {
 			return fmt.Errorf("%s is tested, but %s of the same group is on the other side; "+
 				"move the whole group to one side, or pass --group none", index.Paths[tested], index.Paths[known])
 		}
-		p.Notes = append(p.Notes, fmt.Sprintf("The split puts one subfolder on both sides (first: %s and %s). If a subfolder is a clip, "+
-			"the accuracy is too high; --group folder keeps each on one side.", index.Paths[known], index.Paths[tested]))
+		p.Notes = append(p.Notes, fmt.Sprintf(whenCut, index.Paths[known], index.Paths[tested]))
 		return nil
 	}
 	if index.Groups != nil && o.DefaultGroups {
-		p.Notes = append(p.Notes, "The people's subfolders are taken for clips: "+
-			"each stays on one side of a fold, and counts once in the intervals. --group none turns this off.")
+		p.Notes = append(p.Notes, groups+": each stays on one side of a fold, and counts once in the intervals. --group none turns this off.")
 	}
 	return nil
 }

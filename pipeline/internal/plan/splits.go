@@ -31,6 +31,9 @@ func (d *Draft) SplitOptions() (o score.Options, err error) {
 		o.LeftOut = append(o.LeftOut, skip.Path)
 	}
 	d.Index().Groups, err = score.Groups(d.Index(), d.Group)
+	if overlaps := d.Data.Overlaps(); overlaps != nil && d.Group != "none" && !d.KeepDuplicates {
+		score.JoinGroups(d.Index(), overlaps)
+	}
 	return o, err
 }
 
