@@ -56,6 +56,9 @@ func (f *Findings) Write(ctx context.Context, command string) error {
 		}
 	}
 	output, names := table.Output{Command: command}, slices.Sorted(maps.Keys(files))
+	if err := f.spareInputs(names); err != nil {
+		return err
+	}
 	warnings := make([][]string, len(names))
 	err := parallel.For(ctx, len(names), func(i int) error {
 		var data bytes.Buffer
@@ -76,6 +79,20 @@ func (f *Findings) Write(ctx context.Context, command string) error {
 			if err := output.Remove(filepath.Join(f.Out, name)); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// spareInputs refuses to write a file that one of the runs reads. Setting it aside would leave the study reading its own results.
+func (f *Findings) spareInputs(names []string) error {
+	output := table.Output{Force: true}
+	for _, r := range f.study.Runs {
+		output.Inputs = append(output.Inputs, config.InputPaths(config.Experiment(r.Experiment))...)
+	}
+	for _, name := range names {
+		if path := filepath.Join(f.Out, name); output.Check(path) != nil {
+			return fmt.Errorf("the study reads %s, and would write its results there; choose another folder with --out DIR", path)
 		}
 	}
 	return nil
