@@ -99,7 +99,7 @@ func editGrid(t *rapid.T, e *Experiment) {
 	}
 	e.Fit = someOf(t, "lda", "lda:dims=1,2", "lda:shrink=0,0.5", "lda:rule=mean:metric=cosine", "nearest", "nearest:rule=mean",
 		"ridge", "msd", "msd:multi=ovo", "flmc", "flmc:eta=0,1", "flmc:multi=ovr,dag", "flmc:scatter=pooled",
-		"svm", "svm:kernel=rbf:cost=1,10", "classsvd:dims=2,3")
+		"svm", "svm:kernel=rbf:cost=1,10", "classsvd:dims=2,3", "cosine", "flmc:shortlist=2")
 }
 
 func editSetting(t *rapid.T, e *Experiment) {
@@ -109,8 +109,11 @@ func editSetting(t *rapid.T, e *Experiment) {
 		func() { e.Crop = oneOf("", "10x12+0+0", "10x12+1+2") },
 		func() { e.Prep = someOf(t, "none", "gamma", "gamma:power=0.5", "equalize+gamma") },
 		func() {
-			e.Split = someOf(t, "kfold:n=2", "kfold:n=2:seed=2", "first:train=3", "random:train=3:repeats=2", "openset:n=3")
+			e.Split = someOf(t, "kfold:n=2", "kfold:n=2:seed=2", "first:train=3", "random:train=3:repeats=2", "openset:n=3",
+				"loo", "allpairs", "allpairs:n=2")
 		},
+		func() { e.FalseAccept = someOf(t, "0.1", "0.5,0.05") },
+		func() { e.Tag, e.By = []string{`shot=/(\d)`}, someOf(t, "label", "shot", "label,shot") },
 		func() { e.Exclude = someOf(t, "0.pgm", "c1/1.pgm", "c3/*") },
 		func() { e.Label = oneOf("", `^(c\d)/`, `/(\d)\.`) },
 		func() { e.MinPerClass = rapid.IntRange(2, 6).Draw(t, "min") },
@@ -126,7 +129,7 @@ func TestATestImageHasNoPartInAnyModel(t *testing.T) {
 	e := smallExperiment(t)
 	e.Split, e.Prep, e.Mirror = []string{"first:train=3"}, []string{"none", "tantriggs"}, true
 	e.Project = []string{"meansvd:k=3", "pca", "fisherfaces", "pixels", "singular:k=4", "pca:dims=3+singular:k=4"}
-	e.Fit = []string{"lda", "flmc", "msd", "ridge", "svm:kernel=rbf"}
+	e.Fit = []string{"lda", "flmc", "msd", "ridge", "svm:kernel=rbf", "flmc:shortlist=2"}
 	// learned returns each cell's bases and model as the cache holds them.
 	learned := func() (cells [][]byte) {
 		goodRun(t, e)

@@ -15,6 +15,7 @@ import (
 
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/plan"
+	"example.com/runpipe/pipeline/internal/runfiles"
 	"example.com/runpipe/stages"
 )
 
@@ -106,7 +107,7 @@ func tryRun(ctx context.Context, e Experiment, a plan.Access) attempt {
 	plain.Stages, plain.Out = Stages{}, filepath.Base(plain.Out)
 	text, err := json.Marshal(plain)
 	got.seen["results"], got.seen["error"] = string(text), fmt.Sprint(errors.Join(got.err, err))
-	for _, name := range []string{"results.csv", "predictions.arrow", "report.html"} {
+	for _, name := range runfiles.Outputs {
 		data, _ := os.ReadFile(filepath.Join(got.Out, name)) // a missing file differs from a fresh run's
 		got.seen[name] = string(data)
 	}
@@ -130,7 +131,7 @@ func freshRun(t *testing.T, e Experiment) attempt {
 // mustEqual fails unless the results and their files are the fresh ones to the bit.
 func (a attempt) mustEqual(t testingT, fresh attempt, when string) {
 	t.Helper()
-	for _, name := range []string{"error", "results", "results.csv", "predictions.arrow", "report.html"} {
+	for _, name := range append([]string{"error", "results"}, runfiles.Outputs...) {
 		if a.seen[name] != fresh.seen[name] {
 			t.Fatalf("%s: %s is\n%.2000q\nand a fresh run's is\n%.2000q", when, name, a.seen[name], fresh.seen[name])
 		}

@@ -33,6 +33,12 @@ var protocols = []named{
 	{"degrade", "--split kfold:n=3 --degrade none --degrade noise"},
 }
 
+// protocolsWithFits gives more ways to test, which bring a fit of their own or do not go with --select.
+var protocolsWithFits = []named{
+	{"allpairs", "--split allpairs:n=2 --fit cosine --false-accept 0.1,0.01"},
+	{"crossed", "--split kfold:n=3 --fit flmc:shortlist=3 --by label,shot --false-accept 0.05"},
+}
+
 // forms gives the dataset and flags of each way to hold the same images.
 var forms = []named{
 	{"folder", "faces"},

@@ -61,11 +61,13 @@ func (f folder) within(name string, test func(f folder)) {
 func TestEveryFormGivesEachProtocolTheSameFigures(t *testing.T) {
 	f := newFolder(t)
 	f.makeDatasets()
-	for _, protocol := range protocols {
+	for _, protocol := range slices.Concat(protocols, protocolsWithFits) {
 		f.within(protocol.name, func(f folder) {
 			var want string
 			for i, form := range forms {
-				got := f.report("run " + form.flags + tagShots + protocol.flags + oneCell + "--artifacts " + protocol.name).figures
+				r := f.report("run " + form.flags + tagShots + protocol.flags + oneCell + "--artifacts " + protocol.name)
+				suspects, _ := os.ReadFile(filepath.Join(f.dir, r.Out, "suspects.csv")) // Only allpairs has any.
+				got := r.figures + string(suspects)
 				if i == 0 {
 					want = got
 				} else if got != want {
