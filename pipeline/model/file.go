@@ -101,7 +101,7 @@ func (m *Model) encode(file io.Writer) error {
 		h.Original = m.Original.String()
 	}
 	if m.Align != align.None {
-		h.Align, h.AlignVersion = m.Align, align.Version
+		h.Align, h.AlignVersion = m.Align, cmp.Or(m.oldAlignVersion, align.Version)
 	}
 	if m.Crop != nil {
 		h.Crop = m.Crop.String()
@@ -204,7 +204,9 @@ func (h header) parse() (m *Model, err error) {
 		Dataset: h.Dataset, Images: h.Images, Resize: h.Resize, Threshold: h.Threshold,
 		White: h.White, Columns: h.Columns, Mirror: h.Mirror, Align: h.Align,
 	}
-	if m.Align != align.None && h.AlignVersion != align.Version {
+	if h.AlignVersion == align.FirstVersion {
+		m.oldAlignVersion = h.AlignVersion
+	} else if m.Align != align.None && h.AlignVersion != align.Version {
 		return nil, fmt.Errorf("version %d of --align", h.AlignVersion)
 	}
 	if m.Original, err = load.ParseSize(cmp.Or(h.Original, "native")); err != nil {

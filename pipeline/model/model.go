@@ -40,7 +40,9 @@ type Model struct {
 
 	// Traces are of the images that it was trained on or has enrolled. Without them it knows only their exact copies.
 	Traces []load.Trace
-	seen   seen
+
+	oldAlignVersion int // that the model was trained under; 0 if that is the latest
+	seen            seen
 }
 
 // Threshold is the score that a face must reach to be given a name.

@@ -35,7 +35,7 @@ func (m *Model) batchSize(in Input) int {
 // eachBatch reads the input in order, and calls do with one batch at a time. It returns the files that could not be used.
 func (m *Model) eachBatch(ctx context.Context, in Input, do func(*batch) error) ([]load.Skip, error) {
 	in.Load.KeepDuplicates, in.Load.Crop, in.Load.Align = true, m.Crop, m.Align
-	in.Load.Need = load.NoLabels
+	in.Load.Need, in.Load.AlignVersion = load.NoLabels, m.oldAlignVersion
 	if in.needsLabels {
 		in.Load.Need = load.AnyClasses
 	}

@@ -72,7 +72,7 @@ func (o Options) DecodeAt(data []byte, known *align.Face, placement []string) (s
 	whole = withoutStuckPixels(whole)
 	g := whole
 	if err == nil && o.Align != align.None {
-		g, info.Face, err = cutFace(whole, o.Align, known, placement)
+		g, info.Face, err = o.cutFace(whole, known, placement)
 	}
 	if err == nil {
 		info.Original, info.Digest, info.Brightest = whole.Size, digest(whole), Brightest(whole)

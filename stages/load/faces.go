@@ -16,7 +16,7 @@ import (
 // This file is what [Options].Align adds to the loading of a dataset.
 
 // findPlacingColumns finds the columns that place each face, and refuses a source that lacks one.
-func (s *builder) findPlacingColumns() error {
+func findPlacingColumns(s *builder) error {
 	names, needed := vocab.Names(s.Columns), s.options.Align.Columns()
 	for _, name := range needed {
 		at := vocab.Exactly(name).In(names)
@@ -40,19 +40,19 @@ func (s *Source) Placement(file int) (values []string) {
 }
 
 // cutFace returns the aligned face in a photograph, and where it was. It looks for the face unless that is known.
-func cutFace(photograph stages.Gray, mode align.Mode, known *align.Face, placement []string) (stages.Gray, *align.Face, error) {
+func (o Options) cutFace(photograph stages.Gray, known *align.Face, placement []string) (stages.Gray, *align.Face, error) {
 	photograph = Resize(photograph, stages.Size{}) // so that a picture gives one result at whatever depth it was saved
 	if known != nil {
 		return known.Cut(photograph), known, nil
 	}
-	face, err := mode.Place(photograph, placement)
+	face, err := o.Align.Place(photograph, placement, o.AlignVersion)
 	if err != nil {
 		return stages.Gray{}, nil, err
 	}
 	return face.Cut(photograph), &face, nil
 }
 
-// listFaces fills in d.Faces, adds them to the index as columns, and counts those that are not clear.
+// listFaces fills in d.Faces, adds them to the index as columns, and counts those that are not clear or not alone.
 // A column that the dataset has already, as an earlier export does, is replaced.
 func (d *Dataset) listFaces(infos []Info) {
 	d.Faces = slice.Map(d.Files, func(file int) align.Face { return *infos[file].Face })
@@ -63,6 +63,10 @@ func (d *Dataset) listFaces(infos []Info) {
 	if unclear := slice.Pick(d.Index.Paths, d.unclearRows()); len(unclear) > 0 {
 		d.notef("no clear face in %d of %s; the best guess at each is kept: %s",
 			len(unclear), words.Count(len(d.Faces), "image"), words.Some(unclear))
+	}
+	if crowded := slice.Where(d.Faces, func(face align.Face) bool { return face.Count() > 1 }); len(crowded) > 0 {
+		d.notef("several faces in %d of %s, so the one that was taken may be someone else's (see the column face_count): %s",
+			len(crowded), words.Count(len(d.Faces), "image"), words.Some(slice.Pick(d.Index.Paths, crowded)))
 	}
 }
 

@@ -136,7 +136,7 @@ func (s *builder) finish() error {
 		return err
 	}
 	s.takeRoles()
-	return s.findPlacingColumns()
+	return findPlacingColumns(s)
 }
 
 // isImage may look into the file. A table has no tree, and all its rows count.

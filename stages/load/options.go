@@ -27,6 +27,9 @@ type Options struct {
 	// KeepDuplicates says that twins will be scored like any other images. Then only identical ones are looked for.
 	KeepDuplicates bool
 
+	// AlignVersion is that of a saved model's face finder. If it is 0, the latest is used.
+	AlignVersion int
+
 	Meta []string // lists or tables whose columns are joined to the images by their paths
 	Tags []string // each is NAME=REGEX: a column of the pattern's first group in the relative path
 	Need Need

@@ -113,7 +113,7 @@ func Open(ctx context.Context, path string, o Options) (*Dataset, error) {
 		d.Close()
 		return nil, err
 	}
-	return d, d.adviseAlignment(err)
+	return d, adviseAlignment(d, err)
 }
 
 func open(ctx context.Context, path string, o Options) (*Dataset, error) {

@@ -17,15 +17,15 @@ import (
 // This file looks at a few of the images, to tell a user whose faces are not where the methods need them.
 
 // adviseAlignment gives the advice to align, if it is due: in the notes, or as the cure for an error about the images' sizes.
-func (d *Dataset) adviseAlignment(err error) error {
+func adviseAlignment(d *Dataset, err error) error {
 	sizes, mixed := errors.AsType[*load.SizesError](err)
 	switch {
 	case d.kind != imageFiles, err != nil && !mixed:
-	case d.missesFaces():
+	case missesFaces(d):
 		d.Notes = append(d.Notes, fmt.Sprintf("the columns of --align %s miss the face in most of the images that were checked, "+
 			"so a result may mean little; they must count pixels of these very files from the top left, as must a box's corner. "+
 			"Or use --align auto", d.loader.Load.Align))
-	case !d.looksUncropped():
+	case !looksUncropped(d):
 	case mixed:
 		sizes.AdviseAlignment()
 	default:
@@ -36,16 +36,16 @@ func (d *Dataset) adviseAlignment(err error) error {
 }
 
 // missesFaces reports whether columns place the faces, and most of a few lie elsewhere.
-func (d *Dataset) missesFaces() bool {
+func missesFaces(d *Dataset) bool {
 	l := d.loader
-	return l.Load.Align.Columns() != nil && d.ask("whether the columns miss the faces", func(file int, image stages.Gray) bool {
+	return l.Load.Align.Columns() != nil && ask(d, "whether the columns miss the faces", func(file int, image stages.Gray) bool {
 		return l.infos[file].Face.Misses(image)
 	})
 }
 
 // looksUncropped reports whether most of a few images show much more than a face.
-func (d *Dataset) looksUncropped() bool {
-	return d.loader.evaluatesWhole() && mayBeUncropped(d.Size) && d.ask("whether the images look uncropped", isUncropped)
+func looksUncropped(d *Dataset) bool {
+	return d.loader.evaluatesWhole() && mayBeUncropped(d.Size) && ask(d, "whether the images look uncropped", isUncropped)
 }
 
 func mayBeUncropped(size stages.Size) bool { return min(size.Width, size.Height) >= 100 }
@@ -60,7 +60,7 @@ func (l *loader) evaluatesWhole() bool {
 }
 
 // ask is [loader.holdsForMost] for the dataset's images. The answer is cached with the dataset.
-func (d *Dataset) ask(question string, holds func(file int, image stages.Gray) bool) bool {
+func ask(d *Dataset, question string, holds func(file int, image stages.Gray) bool) bool {
 	l := d.loader
 	steps, key := l.Store.ByStep(d.Key), store.NewKey(fmt.Sprint(question, " ", align.Version), "dataset "+d.Key.String())
 	if answer, ok := steps.Get(stage, key); ok || l.cachedOnly {

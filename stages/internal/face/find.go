@@ -14,6 +14,8 @@ import (
 type Finder struct {
 	Model   *Model
 	Picture Pyramid[uint8]
+	// Credulous lets a doubtful window that fills much of the picture beat a sure face, as older saved models need.
+	Credulous bool
 
 	cells  Cells
 	strip  []byte
@@ -31,10 +33,11 @@ type Pass struct {
 var Passes = [...]Pass{{1.5, 0.3, 16}, {0.252, 0.125, 24}}
 
 // Find returns the picture's main face, or its best guess. The score is the log odds that it is a face.
+// The others are how many more faces it was nearly sure of, among the sizes that it looked for.
 //
 // A linear scan proposes windows. The rough judge drops most of them and moves the rest towards a face, the close
 // judge does so again, and the refiners settle the pose of the one that wins.
-func (f *Finder) Find() (head Head, score float64) {
+func (f *Finder) Find() (head Head, score float64, others int) {
 	var best Candidate
 	var finalists []Candidate
 	for _, pass := range Passes {
@@ -42,6 +45,9 @@ func (f *Finder) Find() (head Head, score float64) {
 			finalists = append(finalists, f.Settle(c.Pose))
 		}
 		finalists = distinct(finalists, len(finalists), sameFace)
+		if finalists[0].Score > sure && !f.Credulous {
+			finalists = slices.DeleteFunc(finalists, f.isScenery)
+		}
 		best = slices.MaxFunc(finalists, func(a, b Candidate) int { return cmp.Compare(f.merit(a), f.merit(b)) })
 		if best.Score > sure {
 			break // a smaller face is not looked for
@@ -51,11 +57,22 @@ func (f *Finder) Find() (head Head, score float64) {
 	for _, refiner := range f.Model.Refiners {
 		head = refiner.refine(head.Pose, f.cells.Window(&f.Picture, head.Pose, RefinerCells))
 	}
-	return head, best.Score
+	for _, c := range finalists {
+		if c != best && c.Score > nearlySure {
+			others++
+		}
+	}
+	return head, best.Score, others
 }
 
-// sure is the log odds of a face that is past reasonable doubt.
-const sure = 4.5
+// The log odds of a face that is past reasonable doubt, and of one that is worth counting.
+const sure, nearlySure = 4.5, 3
+
+// isScenery reports whether a window is too doubtful for its size. A face that fills half of a picture is seldom in doubt,
+// whereas a room or a body can look a little like one, and would win by size alone.
+func (f *Finder) isScenery(c Candidate) bool {
+	return c.Score <= sure && 2*c.Size() > float64(min(f.Picture.Width, f.Picture.Height))
+}
 
 // Shortlist returns the windows of a pass that the rough judge likes best, as it has moved them.
 func (f *Finder) Shortlist(pass Pass) []Candidate {

@@ -15,7 +15,10 @@ import (
 )
 
 // Version rises whenever some photograph would give other pixels, as it does with new weights.
-const Version = 1
+const Version = 2
+
+// FirstVersion is still offered by [Mode.Place], because a saved model must keep its answers.
+const FirstVersion = 1
 
 // The size of an aligned face. The eyes' pixels are centred near (25, 53) and (70, 53).
 const (
@@ -31,6 +34,15 @@ type Face struct {
 	head face.Head
 	// Confidence is the chance, from 0 to 1, that there is a face there. It is 1 unless [Find] placed the face.
 	Confidence float64
+	others     float64 // how many more faces [Find] saw
+}
+
+// Count returns how many faces the photograph is known to show, this one included if it is clear.
+func (f Face) Count() int {
+	if f.Clear() {
+		return 1 + int(f.others)
+	}
+	return int(f.others)
 }
 
 // Clear reports whether it is more likely a face than not.
@@ -51,11 +63,15 @@ func finderOn(g stages.Gray) (finder *face.Finder, giveBack func()) {
 // Find returns g's main face, or its best guess if no face is [Face.Clear]. It finds faces that are seen
 // from the front or turned a little, tilted by up to 40 degrees, and at least an eighth of g's shorter side across.
 // Of several, it takes the largest, with a discount for doubt and for lying away from the middle.
-func Find(g stages.Gray) Face {
+// A doubtful one that fills half of the picture never beats a sure one.
+func Find(g stages.Gray) Face { return find(g, Version) }
+
+func find(g stages.Gray, version int) Face {
 	finder, giveBack := finderOn(g)
 	defer giveBack()
-	head, logOdds := finder.Find()
-	return Face{head, face.Chance(logOdds)}
+	finder.Credulous = version == FirstVersion
+	head, logOdds, others := finder.Find()
+	return Face{head, face.Chance(logOdds), float64(others)}
 }
 
 // Uncropped reports whether g clearly shows a face, and so much else that it would gain from alignment.
@@ -83,7 +99,7 @@ func byEyes(x1, y1, x2, y2 float64) Face {
 		x1, y1, x2, y2 = x2, y2, x1, y1
 	}
 	eyes := face.Pose{X: (x1 + x2 + 1) / 2, Y: (y1 + y2 + 1) / 2, A: (x2 - x1) / (2 * face.EyeX), B: (y2 - y1) / (2 * face.EyeX)}
-	return Face{face.Head{Pose: eyes.Move(face.Pose{Y: -face.EyeY, A: 1})}, 1}
+	return Face{face.Head{Pose: eyes.Move(face.Pose{Y: -face.EyeY, A: 1})}, 1, 0}
 }
 
 // box is where face detectors draw their box, on average, within the face's window.
@@ -93,7 +109,7 @@ var box = face.Pose{Y: -0.05, A: 0.93}
 // draw, from the forehead to the chin. Detectors differ on its shape, so only its middle and its area count.
 func byBox(x, y, width, height float64) Face {
 	given := face.Pose{X: (2*x + width) / 2, Y: (2*y + height) / 2, A: math.Sqrt(width * height)}
-	return Face{face.Head{Pose: given.Move(box.To(face.Pose{A: 1}))}, 1}
+	return Face{face.Head{Pose: given.Move(box.To(face.Pose{A: 1}))}, 1, 0}
 }
 
 // box returns the top left corner and the side of the square that byBox would take for the face, were it upright.
@@ -108,7 +124,7 @@ func (f Face) tilt() float64 { return math.Atan2(f.head.B, f.head.A) * 180 / mat
 // Numbers returns pointers to all that f holds, so that a cache can store it and fill it in again.
 func (f *Face) Numbers() []*float64 {
 	h := &f.head
-	return []*float64{&h.X, &h.Y, &h.A, &h.B, &h.Yaw, &h.Pitch, &h.Stretch, &f.Confidence}
+	return []*float64{&h.X, &h.Y, &h.A, &h.B, &h.Yaw, &h.Pitch, &h.Stretch, &f.Confidence, &f.others}
 }
 
 // within refuses a face that cannot belong to a picture of the given size.

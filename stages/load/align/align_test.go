@@ -79,6 +79,38 @@ func TestWhichFaceWins(t *testing.T) {
 	}
 }
 
+func TestFacesAreCounted(t *testing.T) {
+	scene := backdrop(400, 300, 0)
+	for want, place := range []face.Pose{pose(90, 100, 100, 0), pose(290, 180, 100, 0), {}} {
+		if got := Find(scene).Count(); got != want {
+			t.Errorf("counted %d faces of %d", got, want)
+		}
+		if place != (face.Pose{}) {
+			paste(scene, drawn(want), place)
+		}
+	}
+}
+
+// The scenery is a huge face that has been drowned in blotches, until the finder half believes in it.
+func TestADoubtfulWindowAsLargeAsThePictureLosesToASureFace(t *testing.T) {
+	small, fooled := pose(340, 50, 60, 0), 0
+	for strength := 20; strength < 70; strength += 2 {
+		scene, clutter := backdrop(400, 300, 0), backdrop(400, 300, 1)
+		paste(scene, drawn(1), pose(180, 160, 280, 0))
+		for i, v := range clutter.Pix {
+			scene.Pix[i] = byte((strength*int(v) + (100-strength)*int(scene.Pix[i])) / 100)
+		}
+		paste(scene, drawn(2), small)
+		if old := find(scene, FirstVersion); old.head.Size() > 200 && old.Confidence < 0.98 {
+			fooled++
+			checkFound(t, scene, small)
+		}
+	}
+	if fooled == 0 {
+		t.Error("the first version took no doubtful window, so either it has changed or these pictures test nothing")
+	}
+}
+
 func TestAPictureWithoutAFaceGivesAnUnclearGuess(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	pictures := []stages.Gray{backdrop(300, 200, 1), backdrop(300, 200, 2), backdrop(250, 250, 3)}
@@ -111,12 +143,13 @@ func TestTheBytesChangeOnlyWithTheVersion(t *testing.T) {
 			}
 		}
 	}
-	const want = "version 1: 043c3fbe99ea0210"
+	const want = "version 2: 043c3fbe99ea0210"
 	kernel.Each(t, func(t *testing.T) {
 		set := kernel.Active()
 		Find(drawn(int(set))) // what a finder saw before must not matter
 		f := Find(g)
-		if got := fmt.Sprintf("version %d: %.8x", Version, sha256.Sum256(fmt.Append(f.Cut(g).Pix, f))); got != want {
+		sum := sha256.Sum256(fmt.Appendf(f.Cut(g).Pix, "{%v %v}", f.head, f.Confidence))
+		if got := fmt.Sprintf("version %d: %.8x", Version, sum); got != want || find(g, FirstVersion) != f {
 			t.Errorf("%s kernels give %q, not %q; if that is meant, raise Version", set, got, want)
 		}
 	})
@@ -162,7 +195,7 @@ func TestAFoundFacesColumnsPlaceItAgainAsABox(t *testing.T) {
 	g := drawn(4)
 	found := Find(g)
 	c := Describe([]Face{found})
-	placed, err := Box.Place(g, []string{c[0].Values[0], c[1].Values[0], c[2].Values[0], c[2].Values[0]})
+	placed, err := Box.Place(g, []string{c[0].Values[0], c[1].Values[0], c[2].Values[0], c[2].Values[0]}, Version)
 	if err != nil || !found.head.Near(placed.head.Pose, 0.01, 1.01) {
 		t.Errorf("found %.1f, and its box places %.1f (error: %v)", found.head.Pose, placed.head.Pose, err)
 	}
@@ -183,7 +216,8 @@ func TestBadColumnsAreRefused(t *testing.T) {
 		{Box, "0,0,1e300,1e300", "does not suit"},
 		{Box, "1", "needs the columns x, y, width, height"},
 	} {
-		if _, err := c.mode.Place(drawn(0), strings.Split(c.values, ",")); err == nil || !strings.Contains(err.Error(), c.want) {
+		_, err := c.mode.Place(drawn(0), strings.Split(c.values, ","), Version)
+		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s %s: got %v; want an error with %q", c.mode, c.values, err, c.want)
 		}
 	}

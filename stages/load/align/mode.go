@@ -44,9 +44,10 @@ func (m Mode) Columns() []string {
 }
 
 // Place returns the face in g, given the image's value in each of [Mode.Columns]. The mode must not be [None].
-func (m Mode) Place(g stages.Gray, values []string) (Face, error) {
+// The finder is the latest, unless the version is [FirstVersion].
+func (m Mode) Place(g stages.Gray, values []string, version int) (Face, error) {
 	if m == Auto {
-		return Find(g), nil
+		return find(g, version), nil
 	}
 	names := m.Columns()
 	if len(values) != len(names) {
@@ -80,18 +81,20 @@ func parsePixels(text string) (pixels float64, ok bool) {
 	return pixels, err == nil && !math.IsNaN(pixels) && !math.IsInf(pixels, 0)
 }
 
-// Describe returns the faces' positions and confidences as columns, with a value for each face.
+// Describe returns the faces' positions, confidences and counts as columns, with a value for each face.
 func Describe(faces []Face) []stages.Column {
 	columns := []stages.Column{{Name: "face_x"}, {Name: "face_y"}, {Name: "face_size"}, {Name: "face_tilt"}, {Name: "face_confidence"}}
 	for i := range columns {
 		columns[i].Type = cell.Real
 	}
+	counts := stages.Column{Name: "face_count", Type: cell.Integer}
 	for _, f := range faces {
 		x, y, side := f.box()
 		for i, v := range []float64{x, y, side, f.tilt()} {
 			columns[i].Values = append(columns[i].Values, strconv.FormatFloat(v, 'f', 1, 64))
 		}
 		columns[4].Values = append(columns[4].Values, strconv.FormatFloat(f.Confidence, 'f', 4, 64))
+		counts.Values = append(counts.Values, strconv.Itoa(f.Count()))
 	}
-	return columns
+	return append(columns, counts)
 }

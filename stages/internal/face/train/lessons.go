@@ -198,7 +198,7 @@ func (t *trainer) calibrate(ctx context.Context) error {
 		return t.unseen.faceless(d)
 	}
 	results := t.collect(ctx, 2500, either, func(d *desk) {
-		_, score := d.Find()
+		_, score, _ := d.Find()
 		d.examples = []example{{want: []float64{score, min(d.shot.truth.Size(), 1)}}} // the size is 0 without a face
 	})
 	slope, shift := 1.0, 0.0

@@ -49,7 +49,7 @@ func TestALittleTrainingFindsAnUnseenFace(t *testing.T) {
 		t.Fatalf("the weights, of %d bytes, are too large or cannot be read (error: %v)", len(data), err)
 	}
 	finder.Picture.Reset(view(portrait(100, 0), face.Pose{X: 100, Y: 110, A: 1}, photoSide, photoSide))
-	if head, _ := finder.Find(); !(face.Pose{X: 150, Y: 147, A: 120}).Near(head.Pose, 0.12, 1.2) {
+	if head, _, _ := finder.Find(); !(face.Pose{X: 150, Y: 147, A: 120}).Near(head.Pose, 0.12, 1.2) {
 		t.Errorf("found a face at %.0f", head.Pose)
 	}
 }
