@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 
+	"github.com/dustin/go-humanize"
+
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
@@ -18,7 +20,8 @@ func printRates(con *console, name string, c pipeline.Result) {
 			against, accepted = "strangers", "named rightly"
 		}
 		falseAccept, falseReject := first.ErrorNames()
-		con.paragraph("\n%s at each rate of false accepts (%s), against %d %s:", name, falseAccept, first.Impostors, against)
+		con.paragraph("\n%s at each rate of false accepts (%s), against %s %s:",
+			name, falseAccept, humanize.Comma(first.Impostors), against)
 		rows := [][]string{{"at", "threshold", falseAccept + " reached", accepted, "95% interval", falseReject}}
 		for _, r := range rates {
 			rows = append(rows, []string{
@@ -51,7 +54,8 @@ func printSubgroupRates(con *console, c pipeline.Result, subgroups []score.Slice
 				continue
 			}
 			rows = append(rows, []string{
-				s.Value, percentOrDash(r.FalseAccepts()), fmt.Sprint(r.Impostors), percentOrDash(r.FalseRejects()), fmt.Sprint(r.Genuine),
+				s.Value, percentOrDash(r.FalseAccepts()), humanize.Comma(r.Impostors),
+				percentOrDash(r.FalseRejects()), humanize.Comma(r.Genuine),
 			})
 		}
 		con.table(rows)

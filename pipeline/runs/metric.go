@@ -2,6 +2,7 @@ package runs
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -119,11 +120,12 @@ func (m Metric) testedRank() int32 {
 
 // whenKnown says which runs have the metric.
 func (m Metric) whenKnown() string {
+	least := math.Ceil(1/m.rate - 1e-6)
 	switch m.point {
 	case "tar":
-		return fmt.Sprintf("it needs runs with %.0f impostor pairs or more, and with --false-accept %s", 1/m.rate, score.FormatRate(m.rate))
+		return fmt.Sprintf("it needs runs with %.0f impostor pairs or more, and with --false-accept %s", least, score.FormatRate(m.rate))
 	case "dir":
-		return fmt.Sprintf("it needs a split with at least %.0f tests of strangers, such as openset", 1/m.rate)
+		return fmt.Sprintf("it needs a split with at least %.0f tests of strangers, such as openset", least)
 	}
 	return "results.csv shows which figures a run has"
 }

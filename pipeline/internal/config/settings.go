@@ -35,7 +35,7 @@ func (e *Experiment) Settings() []Setting {
 			"optionally with :media=COLUMN and :weight=COLUMN", &e.Template},
 		{"shape", "load", "read a table's rows as images of `WxH`", &e.Shape},
 		{"min-per-class", "load", "leave out classes with fewer than `N` images (default 2; 1 with pairs or a gallery)", &e.MinPerClass},
-		{"skip-bad", "load", "leave out files that cannot be read, and record them; their pairs count as rejected", &e.SkipBad},
+		{"skip-bad", "load", "leave out files that cannot be read, and record them; their listed pairs count as rejected", &e.SkipBad},
 		{"recipe", "project", "use the ready-made methods `NAME`: best, or unseen for people who are not in training", &e.Recipe},
 		{"prep", "project", "normalise the light with `SPEC`, or SPEC+SPEC in turn; repeatable", &e.Prep},
 		{"mirror", "project", "also train on a mirrored copy of each training image", &e.Mirror},

@@ -37,6 +37,11 @@ func (run *finishedRun) poolAllPairs(ctx context.Context, subgroups []stages.Col
 			return err
 		}
 	}
+	ofAllPairs := func(c config.Cell) bool { return run.SplitOf(c).TestsAllPairs() }
+	if bad := len(run.Data.Bad); bad > 0 && slices.ContainsFunc(run.cells, ofAllPairs) {
+		run.Log.Note(fmt.Sprintf("The rates leave out the pairs of the bad files (%d), "+
+			"so a method that fails on hard faces looks better than it is. Listed pairs count them as rejected.", bad))
+	}
 	return run.findSuspects(ctx)
 }
 
@@ -90,7 +95,7 @@ func (run *finishedRun) findSuspects(ctx context.Context) error {
 		return nil
 	}
 	labels := len(slice.Filter(all, func(s score.Suspect) bool { return s.Kind == score.WrongLabel }))
-	text := fmt.Sprintf("%s lists %d of the images as showing somebody else, and %d of the labels as another's alias.",
+	text := fmt.Sprintf("%s lists %d of the images that may show somebody else, and %d of the labels that may be aliases.",
 		runfiles.Suspects, labels, len(all)-labels)
 	if accepts, rates := run.allPairs[place].falseAccepts, run.results[place].Rates; len(accepts) > 0 {
 		text += fmt.Sprintf(" They explain %s of the %s false accepts at %s.", humanize.Comma(int64(score.Explained(index, all, accepts))),
