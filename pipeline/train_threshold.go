@@ -7,6 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
@@ -16,6 +19,9 @@ import (
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/score"
 )
+
+// fewPeople is the number of people below which they are too few to stand in for each other's strangers without further care.
+const fewPeople = 10
 
 // strangerThreshold finds the score that a share of strangers' images would reach in the model of the fold whole.
 //
@@ -44,6 +50,9 @@ func strangerThreshold(ctx context.Context, p *plan.Plan, whole *plan.Fold, fals
 		if err != nil {
 			return nil, err
 		}
+		if people := whole.TrainClassCount; people < fewPeople {
+			least = max(least, likelyHighestScore(strangers, people, share*falseAccept))
+		}
 		switch split {
 		case openSet:
 			t.Identified = identified(known, least)
@@ -51,7 +60,26 @@ func strangerThreshold(ctx context.Context, p *plan.Plan, whole *plan.Fold, fals
 			t.Score, t.Strangers = least, len(strangers)
 		}
 	}
+	if t.Identified < 0.5 {
+		p.Log.Note(fmt.Sprintf("This threshold may turn away most of the people whom the model knows: cross-validation named only %.0f%% "+
+			"of their images. Add people or images, raise --false-accept, or leave it out to name every face.", 100*t.Identified))
+	}
 	return t, nil
+}
+
+// adaptRecipeToFewPeople gives a recipe for images a classifier whose threshold holds with few people. A fit that the user named stays.
+//
+// Among L people there are only L-1 coordinates, and with so few some stranger lies at a small angle to anybody, however far away.
+// And the scores of plda rise with each person that it learns from, so its folds would set too low a threshold.
+func adaptRecipeToFewPeople(d *plan.Draft, whole *plan.Fold) error {
+	name := d.Grid.Fit(0).Name()
+	if !d.FitsAreDefaults || whole.TrainClassCount >= fewPeople || name != "ridge" && name != "plda" {
+		return nil
+	}
+	d.Fit = []string{"ridge:lambda=0.1:metric=euclidean"}
+	d.Log.Note(fmt.Sprintf("With fewer than %d people, --fit %s tells strangers apart better, so it takes the place of the recipe's.",
+		fewPeople, d.Fit[0]))
+	return d.Grid.Set(config.Fit, d.Fit)
 }
 
 // addStrangerSplits adds the two splits of [score.StrangerSplits], made of a fold's training rows alone.
@@ -121,6 +149,16 @@ func leastAcceptedScore(strangers []probe, rate, share float64) (float64, error)
 		}
 	}
 	return score.Threshold(scores, min(rate, float64(allowed+1)/gaps))
+}
+
+// likelyHighestScore returns the score that a new stranger passes at the given rate, if scores are normal and each of the
+// P people counts as one draw: mean + t(1 - rate, P - 1) sd sqrt(1 + 1/P).
+//
+// The strangers' own top score will not do for a few people: the next stranger outdoes them all as often as once in P + 1 times.
+func likelyHighestScore(strangers []probe, people int, rate float64) float64 {
+	mean, sd := stat.MeanStdDev(slice.Map(strangers, func(a probe) float64 { return a.score }), nil)
+	t := distuv.StudentsT{Sigma: 1, Nu: float64(people - 1)}
+	return mean + t.Quantile(1-rate)*sd*math.Sqrt(1+1/float64(people))
 }
 
 // identified returns the share of the probes that reach the least score with the right name.

@@ -23,3 +23,11 @@ func TestCutOffAllowsForLookAlikes(t *testing.T) {
 		}
 	}
 }
+
+func TestFewStrangersLeaveAMargin(t *testing.T) {
+	// The mean is 2 and the variance 4/3. Student's t with 3 degrees of freedom passes 2.3534 once in 20 times.
+	strangers := []probe{{person: 0, score: 1}, {person: 1, score: 1}, {person: 2, score: 3}, {person: 3, score: 3}}
+	if got, want := likelyHighestScore(strangers, 4, 0.05), 2+2.3534*math.Sqrt(4.0/3*5/4); math.Abs(got-want) > 1e-3 {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
