@@ -50,10 +50,10 @@ func trainModel(ctx context.Context, e Experiment, falseAccept float64, choose f
 			return nil, err
 		}
 		if falseAccept > 0 {
-			if err := adaptRecipeToFewPeople(d, f); err != nil {
+			if err := addStrangerSplits(d, f); err != nil {
 				return nil, err
 			}
-			if err := addStrangerSplits(d, f); err != nil {
+			if err := adaptRecipeToFewPeople(d, f); err != nil {
 				return nil, err
 			}
 		}

@@ -21,7 +21,7 @@ func (run *finishedRun) writeReport(ctx context.Context) error {
 	page := &report.Run{
 		Dataset: run.Data.Name, Index: run.Index(), Size: run.Data.Size, Synthetic: synth.Drawn(run.Index().Classes),
 		Cells: run.results, Settings: run.settings(), Selected: run.selections,
-		Skipped: run.Data.Skipped, Notes: run.notesOnAccuracy(), RateNotes: run.missingRates(),
+		Skipped: run.Data.Skipped, Notes: notesOnAccuracy(run), RateNotes: run.missingRates(),
 		Command: shellescape.QuoteCommand(append([]string{"runpipe", "run", run.Dataset}, config.Flags(run.Experiment)...)),
 	}
 	for _, s := range run.Splits {
@@ -70,7 +70,7 @@ func (run *finishedRun) writeReport(ctx context.Context) error {
 }
 
 // notesOnAccuracy returns the run's notes, less those that the report shows beside another figure.
-func (run *finishedRun) notesOnAccuracy() []string {
+func notesOnAccuracy(run *finishedRun) []string {
 	elsewhere := run.missingRates()
 	if run.suspects != nil && len(run.suspects.All) > 0 {
 		elsewhere = append(elsewhere, run.suspects.Summary)
