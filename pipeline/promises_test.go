@@ -118,6 +118,9 @@ func TestNothingLearnedSeesATestImageItsTwinOrItsClip(t *testing.T) {
 
 			// One test's scores move with the training images, and not with the fold's other tests.
 			want, probes := firstScores(t, p)
+			if e.Fit[0] == "nearest" && want[0] > -1e-6 {
+				t.Errorf("%s is matched with its own picture", p.Index().Paths[probes[0]])
+			}
 			redrawn := func(rows []int) []float64 {
 				changed, kept, edited := shotsOf(p, shots, rows), shotsOf(p, shots, probes), slices.Clone(shots)
 				for i, s := range shots {
@@ -223,10 +226,11 @@ func TestTheCosineHasExactOperatingPointsInALargeFold(t *testing.T) {
 		Dataset: writeShots(t, filepath.Join(t.TempDir(), "t.csv"), shots), Artifacts: t.TempDir(),
 		Split: []string{fmt.Sprint("first:train=", enrolled)}, Fit: []string{"cosine"},
 	}
-	for _, rates := range [][]string{nil, {"0.3,0.03,1e-3,1e-5"}} { // The loosest needs more impostors than the fold has kept.
+	// The fold makes about one impostor in 32 exact. So 0.0312 lies at the edge of those, and 0.3 far beyond.
+	for _, rates := range [][]string{nil, {"0.0312,1e-5"}, {"0.3,1e-3"}} {
 		e.FalseAccept = rates
 		got := resultOf(t, e).Rates
-		if len(got) < 4 {
+		if len(got) < 2 {
 			t.Fatalf("--false-accept %v gives %+v", rates, got)
 		}
 		for _, rate := range got {

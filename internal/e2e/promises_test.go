@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -163,4 +164,28 @@ func TestAScriptIsFittedToNoTestImage(t *testing.T) {
 	f.runpipe("export faces --split first:train=3 --to t.csv --artifacts export" + spy)
 	f.runpipe("study study.toml --dataset faces --split first:train=3 --artifacts study" + spy)
 	f.refuses("run faces --split kfold:n=2 --fit cosine"+spy, 1, "saw a marked image")
+}
+
+func TestEveryFormOfTableGivesTheSameTemplates(t *testing.T) {
+	f := newFolder(t)
+	f.runpipe("synth faces --classes 6 --per-class 6 --size 12x14")
+	list := "path,template,media,quality\n"
+	for i := range 36 { // Each template also has the first image of the next, within each half of a person's images.
+		path := imagePath(1+i/6, 1+i%6)
+		list += fmt.Sprintf("%s,%d,%d,%d\n", path, i, i/2, 1+i%4)
+		if i%3 > 0 {
+			list += fmt.Sprintf("%s,%d,%d,0.5\n", path, i-1, i/2)
+		}
+	}
+	f.writeFile("templates.csv", list)
+	const flags = " --meta templates.csv --template template:media=media:weight=quality --split kfold:n=2 --fit cosine --fit lda --by label"
+	var want string
+	for _, table := range []string{"t.arrow", "t.parquet", "t.csv", "t.npy"} {
+		f.runpipe("export faces --project pixels --to " + table)
+		got := f.report("run " + table + flags + " --false-accept 0.1 --artifacts for-" + table).figures
+		want = cmp.Or(want, got)
+		if got != want {
+			f.Errorf("as %s:\n%s\nas Arrow:\n%s", table, got, want)
+		}
+	}
 }

@@ -151,7 +151,8 @@ func (p *Partition) checkGroups(index *stages.Index, o Options) error {
 		return nil
 	}
 	if index.Groups != nil && o.DefaultGroups {
-		p.Notes = append(p.Notes, groups+": each stays on one side of a fold, and counts once in the intervals. --group none turns this off.")
+		p.Notes = append(p.Notes, groups+": each stays on one side of a fold, "+
+			"and counts once in the intervals. --group none turns this off.")
 	}
 	return nil
 }
