@@ -13,11 +13,12 @@ func TestASubsetKeepsEveryField(t *testing.T) {
 		Relative: []string{"1", "2", "3"}, Twins: []int{0, 0, 2}, Groups: []int{0, 1, 1},
 		Columns: []Column{{Name: "age", Values: []string{"7", "8", "9"}}},
 		Folders: []string{"", "x", "y"}, FileOrder: []string{"w/3", "w/1", "w/2"},
+		AbsentPairs: []string{"w/1", "w/9"}, Empty: []int{0, 2},
 	}
 	want := Index{
 		Classes: []string{"b"}, Paths: []string{"w/2", "w/3"}, Labels: []int{0, 0}, Roles: []Role{Train, Test},
 		Relative: []string{"2", "3"}, Twins: []int{0, 1}, Groups: []int{0, 0}, Columns: []Column{{Name: "age", Values: []string{"8", "9"}}},
-		Folders: []string{"x", "y"}, FileOrder: x.FileOrder,
+		Folders: []string{"x", "y"}, FileOrder: x.FileOrder, AbsentPairs: x.AbsentPairs, Empty: []int{1},
 	}
 	if diff := cmp.Diff(want, *x.Subset([]int{1, 2})); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)

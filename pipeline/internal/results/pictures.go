@@ -56,7 +56,7 @@ func (run *finishedRun) pictures(ctx context.Context, place int, curves *score.C
 	}
 	for _, m := range mistakes {
 		f := folds[m.Fold]
-		rows = append(rows, m.Row, run.exampleOf(f, m.Predicted), run.exampleOf(f, run.Index().Labels[m.Row]))
+		rows = append(rows, m.Row, exampleOf(run.Index(), f, m.Predicted), exampleOf(run.Index(), f, run.Index().Labels[m.Row]))
 	}
 	steps := run.CellSteps(c, folds[first])
 	draw := step.Step[drawing]{
@@ -109,8 +109,8 @@ func (run *finishedRun) pictures(ctx context.Context, place int, curves *score.C
 func shown[T any](mistakes []T) []T { return mistakes[:min(len(mistakes), report.MaxMistakes)] }
 
 // exampleOf returns the first of f's enrolled images of a class that it has.
-func (run *finishedRun) exampleOf(f *plan.Fold, class int) int {
-	i, _ := slices.BinarySearchFunc(f.Enrolled(), class, func(row, class int) int { return cmp.Compare(run.Index().Labels[row], class) })
+func exampleOf(index *stages.Index, f *plan.Fold, class int) int {
+	i, _ := slices.BinarySearchFunc(f.Enrolled(), class, func(row, class int) int { return cmp.Compare(index.Labels[row], class) })
 	return f.Enrolled()[i]
 }
 
