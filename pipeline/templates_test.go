@@ -227,3 +227,33 @@ func TestAProbeTemplateWithoutAFaceIsAMiss(t *testing.T) {
 		}
 	}
 }
+
+func TestTemplatesCutFromOneClipStayOnOneSide(t *testing.T) {
+	t.Parallel()
+	// A row shows only its clip, so any accuracy above chance is a leak. Each clip is cut into two templates.
+	lines, random := []string{"path,label,template,clip,f0,f1,f2,f3,f4,f5,f6,f7"}, rand.New(rand.NewPCG(3, 4))
+	for clip := range 60 {
+		var look [8]float64
+		for j := range look {
+			look[j] = random.NormFloat64()
+		}
+		for frame := range 4 {
+			line := fmt.Sprintf("%d-%d.jpg,p%d,%d,%d", clip, frame, clip/6, 2*clip+frame/2, clip%6)
+			for _, value := range look {
+				line += fmt.Sprint(",", value+0.01*random.NormFloat64())
+			}
+			lines = append(lines, line)
+		}
+	}
+	e := Experiment{
+		Dataset: writeLines(t, filepath.Join(t.TempDir(), "e.csv"), lines...), Artifacts: t.TempDir(),
+		Template: "template:media=clip", Fit: []string{"cosine"},
+	}
+	if r := resultOf(t, e); r.Tested != 120 || r.Accuracy > 0.3 {
+		t.Errorf("%d of %d are right, where chance gives a tenth", r.Correct, r.Tested)
+	}
+	e.Split = []string{"allpairs"}
+	if r := resultOf(t, e); r.Verification.Genuine != 10*(12*11/2-6) {
+		t.Errorf("there are %d genuine pairs", r.Verification.Genuine)
+	}
+}

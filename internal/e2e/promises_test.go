@@ -172,9 +172,9 @@ func TestEveryFormOfTableGivesTheSameTemplates(t *testing.T) {
 	list := "path,template,media,quality\n"
 	for i := range 36 { // Each template also has the first image of the next, within each half of a person's images.
 		path := imagePath(1+i/6, 1+i%6)
-		list += fmt.Sprintf("%s,%d,%d,%d\n", path, i, i/2, 1+i%4)
+		list += fmt.Sprintf("%s,%d,%d,%d\n", path, i, i/3, 1+i%4)
 		if i%3 > 0 {
-			list += fmt.Sprintf("%s,%d,%d,0.5\n", path, i-1, i/2)
+			list += fmt.Sprintf("%s,%d,%d,0.5\n", path, i-1, i/3)
 		}
 	}
 	f.writeFile("templates.csv", list)

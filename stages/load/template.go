@@ -47,6 +47,7 @@ func ParseTemplate(text string) (Template, error) {
 type Share struct {
 	Row    int
 	Factor float64
+	Medium string // it is empty if the row is a medium of its own
 }
 
 // A member is a row of the table in one template. A row may be in several.
@@ -252,7 +253,6 @@ func (p *pooler) pool(rows Rows) (pooled Rows, shares [][]Share, err error) {
 	}
 	shares, mayBeEmpty := make([][]Share, len(p.names)), p.mayBeEmpty(pooled.Columns)
 	for template, members := range p.members {
-		var media []string
 		sizes := map[string]float64{}
 		for _, m := range members {
 			weight, f := 1.0, p.Files[m.file]
@@ -265,13 +265,13 @@ func (p *pooler) pool(rows Rows) (pooled Rows, shares [][]Share, err error) {
 			case !(weight >= 0 && weight <= math.MaxFloat32):
 				p.bad = append(p.bad, Skip{f.Path, fmt.Sprintf("its weight is %q, and not a number from 0 up", m.weight)})
 			default:
-				shares[template], media = append(shares[template], Share{f.row, weight}), append(media, m.medium)
+				shares[template] = append(shares[template], Share{f.row, weight, m.medium})
 				sizes[m.medium]++
 			}
 		}
-		for i, medium := range media {
-			if medium != "" {
-				shares[template][i].Factor /= sizes[medium]
+		for i, share := range shares[template] {
+			if share.Medium != "" {
+				shares[template][i].Factor /= sizes[share.Medium]
 			}
 		}
 		if slices.ContainsFunc(shares[template], func(s Share) bool { return s.Factor > 0 }) {

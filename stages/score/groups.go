@@ -136,7 +136,7 @@ func (p *Partition) checkGroups(index *stages.Index, o Options) error {
 	groups := "The people's subfolders are taken for clips"
 	if index.Folders == nil { // The only other groups that nobody asks for are templates.
 		whenCut = "The split puts overlapping templates on both sides (first: %s and %s), so the accuracy may be too high."
-		groups = "Templates that share an image make one group"
+		groups = "Templates that share an image or a medium make one group"
 	}
 	for _, fold := range p.Folds {
 		tested, known, found := cutGroup(fold, index)

@@ -1,22 +1,31 @@
 package dataset
 
-import "example.com/runpipe/internal/group"
+import (
+	"example.com/runpipe/internal/group"
+	"example.com/runpipe/internal/store"
+)
 
-// Overlaps returns the pairs of one person's templates that hold the same image: one row of the table, or two equal ones.
+// Overlaps returns the pairs of one person's templates that hold the same medium, such as a clip, or the same image,
+// which is one row of the table or two equal ones.
 func (d *Dataset) Overlaps() (overlaps [][2]int) {
-	type image struct {
+	type source struct {
 		person int
 		digest [16]byte
 	}
 	var holders []int
-	var images []image
+	var sources []source
 	for template, shares := range d.Templates {
-		for _, share := range shares {
-			holders = append(holders, template)
-			images = append(images, image{d.Index.Labels[template], d.tables[0].Rows.Digest(share.Row)})
+		add := func(digest [16]byte) {
+			holders, sources = append(holders, template), append(sources, source{d.Index.Labels[template], digest})
+		}
+		for i, share := range shares {
+			add(d.tables[0].Rows.Digest(share.Row))
+			if share.Medium != "" && (i == 0 || share.Medium != shares[i-1].Medium) {
+				add(store.Sum([]byte("medium " + share.Medium)))
+			}
 		}
 	}
-	for i, first := range group.Firsts(len(images), func(i int) image { return images[i] }) {
+	for i, first := range group.Firsts(len(sources), func(i int) source { return sources[i] }) {
 		if holders[first] != holders[i] {
 			overlaps = append(overlaps, [2]int{holders[first], holders[i]})
 		}
