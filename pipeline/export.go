@@ -161,9 +161,9 @@ func (x *exporter) ownFold(d *plan.Draft) (*plan.Fold, error) {
 	return d.NewFold(stages.Fold{Train: own.Train, Test: others}, "the training images"), nil
 }
 
-// learnsBasis reports whether the projection learns more than the one factor that scales a user's table.
+// learnsBasis reports whether any part of the projection has [project.LearnsBasis].
 func learnsBasis(grid *config.Grid) bool {
-	return slices.ContainsFunc(grid.Specs(config.Project), func(s stages.Spec) bool { return project.Learns(s) && !project.OnlyScales(s) })
+	return slices.ContainsFunc(grid.Specs(config.Project), project.LearnsBasis)
 }
 
 // learnedFrom says what went into the exported values, counting any export that they were made from.

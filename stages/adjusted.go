@@ -20,7 +20,7 @@ func (a adjusted) Shape() (rows, cols int) {
 }
 
 func (a adjusted) ReadRow(row, first int, dst []float64) error {
-	if err := a.source.readRow(row, first, dst); err != nil {
+	if err := a.source.readRow(row, first, dst, nil); err != nil {
 		return err
 	}
 	return a.adjust(row, first, dst)
@@ -76,7 +76,7 @@ func (s spliced) Shape() (rows, cols int) {
 
 func (s spliced) ReadRow(row, first int, dst []float64) error {
 	source, row := s.find(row)
-	return source.readRow(row, first, dst)
+	return source.readRow(row, first, dst, nil)
 }
 
 func (s spliced) Len() int   { return s.rows }

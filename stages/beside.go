@@ -26,7 +26,7 @@ func (b beside) ReadRow(row, first int, dst []float64) error {
 	for _, block := range b {
 		_, width := block.Features.Shape()
 		if n := min(width-first, len(dst)); n > 0 {
-			if err := block.Features.readColumns(block.Rows[row], first, dst[:n]); err != nil {
+			if err := block.Features.readRow(block.Rows[row], first, dst[:n], nil); err != nil {
 				return err
 			}
 			floats.Scale(block.Factors[row], dst[:n])
@@ -35,19 +35,4 @@ func (b beside) ReadRow(row, first int, dst []float64) error {
 		first = max(first-width, 0)
 	}
 	return nil
-}
-
-// readColumns is [RowReader.ReadRow] for any features, even images.
-func (f *Features) readColumns(row, first int, dst []float64) error {
-	if f.images == nil {
-		return f.readRow(row, first, dst)
-	}
-	_, width := f.Shape()
-	if len(dst) == width {
-		return f.wholeRow(row, dst, new([]byte))
-	}
-	whole := make([]float64, width)
-	err := f.wholeRow(row, whole, new([]byte))
-	copy(dst, whole[first:])
-	return err
 }

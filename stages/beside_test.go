@@ -13,7 +13,7 @@ func TestEveryRunOfColumnsBesideEachOther(t *testing.T) {
 	for first := range want {
 		for end := first; end <= len(want); end++ {
 			got := make([]float64, end-first)
-			if err := x.readRow(0, first, got); err != nil || !slices.Equal(got, want[first:end]) {
+			if err := x.readRow(0, first, got, nil); err != nil || !slices.Equal(got, want[first:end]) {
 				t.Errorf("columns %d to %d are %v, %v", first, end, got, err)
 			}
 		}

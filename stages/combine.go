@@ -32,7 +32,7 @@ func (f *Features) AddCombinations(ctx context.Context, coef Matrix, rows []int,
 				for i, row := range batch {
 					if f.images != nil {
 						images[i].run(left, right).Values(tile.Row(i))
-					} else if err := f.readRow(row, left, tile.Row(i)[:right-left]); err != nil {
+					} else if err := f.readRow(row, left, tile.Row(i)[:right-left], nil); err != nil {
 						return err
 					}
 				}
@@ -47,10 +47,4 @@ func (f *Features) AddCombinations(ctx context.Context, coef Matrix, rows []int,
 		}
 	}
 	return ctx.Err()
-}
-
-// run returns the pixels [lo, hi), counted row by row, as an image of one row.
-func (g Gray) run(lo, hi int) Gray {
-	before := Gray{Size: Size{lo, 1}, Max: g.Max}
-	return Gray{Size{hi - lo, 1}, g.Max, g.Pix[before.Bytes():]}
 }

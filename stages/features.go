@@ -1,9 +1,6 @@
 package stages
 
 import (
-	"context"
-
-	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
 )
 
@@ -44,15 +41,6 @@ func FromFiniteReader(r RowReader) *Features { return &Features{reader: r, finit
 // Finite reports whether the rows are known to hold no NaN or Inf, so that there is no need to look.
 func (f *Features) Finite() bool { return f.finite || f.images != nil }
 
-// readRow is [RowReader.ReadRow] for features that are not images.
-func (f *Features) readRow(row, first int, dst []float64) error {
-	if f.reader != nil {
-		return f.reader.ReadRow(row, first, dst)
-	}
-	copy(dst, f.matrix.Row(row)[first:])
-	return nil
-}
-
 // WithZero records the value that stands for zero in each of f's columns, which have been shifted. Call it before sharing f. It returns f.
 func (f *Features) WithZero(zero []float64) *Features {
 	f.zero = zero
@@ -83,23 +71,3 @@ func (f *Features) Shape() (rows, cols int) {
 
 // Images returns the images whose pixels the rows are, or nil if they are not pixels.
 func (f *Features) Images() Images { return f.images }
-
-// Rows copies row idx[i] into row i of dst.
-func (f *Features) Rows(ctx context.Context, idx []int, dst Matrix) error {
-	return parallel.Ranges(ctx, len(idx), taskValues/max(dst.Cols, 1), func(lo, hi int) error {
-		var buf []byte
-		for i := lo; i < hi; i++ {
-			if err := f.wholeRow(idx[i], dst.Row(i), &buf); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// Gather returns the rows idx as a new matrix.
-func (f *Features) Gather(ctx context.Context, idx []int) (Matrix, error) {
-	_, cols := f.Shape()
-	m := linalg.New(len(idx), cols)
-	return m, f.Rows(ctx, idx, m)
-}

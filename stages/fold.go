@@ -50,3 +50,15 @@ func (f Fold) String() string {
 	}
 	return fmt.Sprint(text, " Test:", f.Test, "}")
 }
+
+// maxFoldRows bounds folds x images, since every fold lists its rows: this many take 512 MiB.
+const maxFoldRows = 1 << 26
+
+// CheckFoldCount refuses more folds of a dataset than fit in memory.
+func CheckFoldCount(folds int, index *Index) error {
+	if most := maxFoldRows / max(index.Len(), 1); folds > most {
+		return fmt.Errorf("%d folds are too many for %d images (at most %d); use fewer, as in --split kfold:n=10",
+			folds, index.Len(), most)
+	}
+	return nil
+}

@@ -142,3 +142,9 @@ func (c changed) Read(i int, buf *[]byte) (Gray, error) {
 	}
 	return c.change(g), nil
 }
+
+// run returns the pixels [lo, hi), counted row by row, as an image of one row.
+func (g Gray) run(lo, hi int) Gray {
+	before := Gray{Size: Size{lo, 1}, Max: g.Max}
+	return Gray{Size{hi - lo, 1}, g.Max, g.Pix[before.Bytes():]}
+}

@@ -7,17 +7,6 @@ import (
 	"example.com/runpipe/internal/slice"
 )
 
-// Role is the side of a split that a dataset itself puts an image on.
-type Role uint8
-
-// The roles. Most datasets give none.
-const (
-	NoRole Role = iota
-	Train
-	Test
-	Gallery
-)
-
 // Index lists a dataset's images, sorted by class and then by path, both in natural order.
 // A row of the index is the same row of the dataset's [Images] and [Features].
 type Index struct {

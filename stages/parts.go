@@ -21,16 +21,14 @@ func (f *Features) Parts() []Part {
 	return []Part{{End: cols, Weight: 1}}
 }
 
-// Columns returns a view of f's columns from first up to end.
+// Columns returns a view of f's columns from first up to end. Unless it has them all, its rows are no longer images.
 func (f *Features) Columns(first, end int) *Features {
 	rows, cols := f.Shape()
 	if first == 0 && end == cols {
 		return f
 	}
-	view := FromReader(columnRange{f.reader, first, end})
-	if f.images != nil {
-		view = FromReader(columnRange{pixelRows{f.images}, first, end})
-	} else if f.reader == nil {
+	view := FromReader(columnRange{f, first, end})
+	if f.images == nil && f.reader == nil {
 		view = FromMatrix(f.matrix.Slice(0, rows, first, end))
 	}
 	if f.zero != nil {
@@ -39,21 +37,8 @@ func (f *Features) Columns(first, end int) *Features {
 	return view
 }
 
-// pixelRows reads images as rows that are no longer images.
-type pixelRows struct{ images Images }
-
-func (p pixelRows) Shape() (rows, cols int) { return p.images.Len(), p.images.Size().Pixels() }
-
-func (p pixelRows) ReadRow(row, first int, dst []float64) error {
-	image, err := p.images.Read(row, new([]byte))
-	if err == nil {
-		image.run(first, first+len(dst)).Values(dst)
-	}
-	return err
-}
-
 type columnRange struct {
-	source     RowReader
+	source     *Features
 	first, end int
 }
 
@@ -63,5 +48,5 @@ func (c columnRange) Shape() (rows, cols int) {
 }
 
 func (c columnRange) ReadRow(row, first int, dst []float64) error {
-	return c.source.ReadRow(row, c.first+first, dst)
+	return c.source.readRow(row, c.first+first, dst, nil)
 }

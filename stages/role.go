@@ -7,6 +7,17 @@ import (
 	"example.com/runpipe/stages/internal/natural"
 )
 
+// Role is the side of a split that a dataset itself puts an image on.
+type Role uint8
+
+// The roles. Most datasets give none.
+const (
+	NoRole Role = iota
+	Train
+	Test
+	Gallery
+)
+
 // Validation is what [ParseRole] makes of "val" and "dev". It is never in an [Index], because
 // [SettleRoles] turns it into Test or into NoRole.
 const Validation = Gallery + 1

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
 )
 
 // EachRow calls visit with row idx[0], then idx[1], and so on, copying none that is already in
@@ -19,7 +20,7 @@ func (f *Features) EachRow(ctx context.Context, idx []int, visit func(i int, row
 	_, cols := f.Shape()
 	values := make([]float64, cols)
 	for i := 0; i < len(idx) && ctx.Err() == nil; i++ {
-		if err := f.wholeRow(idx[i], values, &buf); err != nil {
+		if err := f.readRow(idx[i], 0, values, &buf); err != nil {
 			return err
 		}
 		visit(i, values)
@@ -27,14 +28,20 @@ func (f *Features) EachRow(ctx context.Context, idx []int, visit func(i int, row
 	return ctx.Err()
 }
 
-// wholeRow fills dst with one row. An image that is not in memory is read into buf on its way.
-func (f *Features) wholeRow(row int, dst []float64, buf *[]byte) error {
-	if f.images == nil {
-		return f.readRow(row, 0, dst)
+// readRow is [RowReader.ReadRow] for any features. An image that is not in memory passes through buf, which may be nil.
+func (f *Features) readRow(row, first int, dst []float64, buf *[]byte) error {
+	switch {
+	case f.reader != nil:
+		return f.reader.ReadRow(row, first, dst)
+	case f.images == nil:
+		copy(dst, f.matrix.Row(row)[first:])
+		return nil
+	case buf == nil:
+		buf = new([]byte)
 	}
 	image, err := f.images.Read(row, buf)
 	if err == nil {
-		image.Values(dst)
+		image.run(first, min(first+len(dst), image.Pixels())).Values(dst)
 	}
 	return err
 }
@@ -43,9 +50,26 @@ func (f *Features) wholeRow(row int, dst []float64, buf *[]byte) error {
 func (f *Features) Points(idx []int) linalg.Points {
 	_, cols := f.Shape()
 	return linalg.Points{Rows: len(idx), Cols: cols, Read: func(i int, dst []float64) error {
-		if f.images == nil {
-			return f.readRow(idx[i], 0, dst)
-		}
-		return f.wholeRow(idx[i], dst, new([]byte))
+		return f.readRow(idx[i], 0, dst, nil)
 	}}
+}
+
+// Rows copies row idx[i] into row i of dst.
+func (f *Features) Rows(ctx context.Context, idx []int, dst Matrix) error {
+	return parallel.Ranges(ctx, len(idx), taskValues/max(dst.Cols, 1), func(lo, hi int) error {
+		var buf []byte
+		for i := lo; i < hi; i++ {
+			if err := f.readRow(idx[i], 0, dst.Row(i), &buf); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Gather returns the rows idx as a new matrix.
+func (f *Features) Gather(ctx context.Context, idx []int) (Matrix, error) {
+	_, cols := f.Shape()
+	m := linalg.New(len(idx), cols)
+	return m, f.Rows(ctx, idx, m)
 }

@@ -1,7 +1,5 @@
 package stages
 
-import "fmt"
-
 // SplitFile is a split file that has been read.
 type SplitFile struct {
 	// Name is the file's name in a folder of split files, each of which is one fold. It is empty for a file that was named itself.
@@ -9,14 +7,10 @@ type SplitFile struct {
 	Rows []Listed
 }
 
-// maxFoldRows bounds folds x images, since every fold lists its rows: this many take 512 MiB.
-const maxFoldRows = 1 << 26
-
-// CheckFoldCount refuses more folds of a dataset than fit in memory.
-func CheckFoldCount(folds int, index *Index) error {
-	if most := maxFoldRows / max(index.Len(), 1); folds > most {
-		return fmt.Errorf("%d folds are too many for %d images (at most %d); use fewer, as in --split kfold:n=10",
-			folds, index.Len(), most)
-	}
-	return nil
+// Listed is a row of a split file.
+type Listed struct {
+	Path string // relative to the dataset's root, and spelled as in the index if it is there
+	Role string // as written, for [ParseRole]; "" without such a column
+	Fold string // "" without such a column
+	Line int
 }

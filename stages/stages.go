@@ -38,14 +38,6 @@ const (
 // NewMatrix returns a rows x cols matrix of zeros.
 func NewMatrix(rows, cols int) Matrix { return linalg.New(rows, cols) }
 
-// Listed is a row of a split file.
-type Listed struct {
-	Path string // relative to the dataset's root, and spelled as in the index if it is there
-	Role string // as written, for [ParseRole]; "" without such a column
-	Fold string // "" without such a column
-	Line int
-}
-
 // Span returns the rows lo, lo+1, ..., hi-1.
 func Span(lo, hi int) []int {
 	rows := make([]int, hi-lo)

@@ -66,3 +66,12 @@ func Distinct[T comparable](items []T) (distinct []T) {
 func Varies[T any, K comparable](items []T, key func(T) K) bool {
 	return slices.ContainsFunc(items, func(item T) bool { return key(item) != key(items[0]) })
 }
+
+// Spaced returns at most n of the items, taken at even steps from the first.
+func Spaced[T any](items []T, n int) []T {
+	taken := make([]T, min(n, len(items)))
+	for i := range taken {
+		taken[i] = items[i*len(items)/len(taken)]
+	}
+	return taken
+}

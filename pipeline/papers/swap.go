@@ -45,11 +45,8 @@ func (d decomposed) rebuild(ctx context.Context, pixels, s []float64) {
 func swapSingularValues(ctx context.Context, s sample) (swap, error) {
 	known, _ := score.Classes(s.Index, s.Train)
 	probes := slice.Filter(s.Test, func(row int) bool { return slices.Contains(known, s.Index.Labels[row]) })
-	rows := make([]int, min(len(probes), maxSwapped))
-	for i := range rows {
-		rows[i] = probes[i*len(probes)/len(rows)]
-	}
-	slices.Sort(rows) // and so by person
+	rows := slice.Spaced(probes, maxSwapped)
+	slices.Sort(rows) // This also sorts them by person.
 	owners := slice.Pick(s.Index.Labels, rows)
 	if len(owners) == 0 || owners[0] == owners[len(owners)-1] {
 		return swap{}, nil

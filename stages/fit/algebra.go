@@ -58,6 +58,12 @@ func factorShifted(ctx context.Context, l stages.Matrix, scale float64, a stages
 	return linalg.Cholesky(ctx, l)
 }
 
+// solveFactored replaces each row x of b with (LL')^-1 x, where l holds the Cholesky factor L.
+func solveFactored(ctx context.Context, l, b stages.Matrix) {
+	linalg.SolveLower(ctx, l, b)
+	linalg.SolveLowerT(ctx, l, b)
+}
+
 // product returns a b.
 func product(ctx context.Context, a, b stages.Matrix) stages.Matrix {
 	ab := linalg.New(a.Rows, b.Cols)

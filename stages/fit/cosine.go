@@ -10,7 +10,7 @@ import (
 )
 
 // cosine scores two rows by a'b / (|a| |b|), as a network's embeddings are meant to be compared. A row of zeros scores 0.
-// It is the search of nearest:metric=cosine:center=false, whose scores are all less by 1.
+// It uses the search of nearest:metric=cosine:center=false, and adds 1 to every score.
 var cosine = Method{
 	Description: stages.Description{
 		Name: cosineName, Help: "the plain cosine, for embeddings; it learns and centres nothing", Version: 1,
@@ -18,7 +18,7 @@ var cosine = Method{
 	},
 	Fit: fitNothing,
 	Scores: func(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
-		for v := range variants { // one at a time, since equal variants would share a batch
+		for v := range variants { // Equal variants would share a batch if searched together, and have 1 added twice.
 			err := scoreNearest(ctx, m, p, probes, variants[v:v+1], func(b Batch) error {
 				for i := range b.Scores.Rows {
 					floats.AddConst(1, b.Scores.Row(i))
@@ -41,12 +41,7 @@ var cosine = Method{
 	},
 	Estimate:    estimateNearest,
 	MatchesRows: true,
+	searches:    true,
 }
 
 const cosineName = "cosine"
-
-// LearnsNothing reports whether the score that s gives a pair of rows depends on no other row. [Fit] then takes [Probes].
-func LearnsNothing(s stages.Spec) bool {
-	isOurs := s.Name() == cosineName || s.Name() == nearest.Name
-	return isOurs && !matchingOf(s).aboutMean
-}

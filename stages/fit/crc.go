@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -109,9 +108,12 @@ func scoreCRC(ctx context.Context, m *Model, p *Problem, probes []int, variants 
 	if p.shape().wide() {
 		newRepresenter = dualRepresenter
 	}
-	represent, representErr := newRepresenter(ctx, p, m.Weights[factorName], m.Weights[scalesName].Data)
+	represent, err := newRepresenter(ctx, p, m.Weights[factorName], m.Weights[scalesName].Data)
+	if err != nil {
+		return err
+	}
 	scales, err := inverseLengths(ctx, p.Features, probes)
-	if err = cmp.Or(representErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	return parallel.Ranges(ctx, len(probes), probesPerBlock, func(first, end int) error {
@@ -129,7 +131,7 @@ func scoreCRC(ctx context.Context, m *Model, p *Problem, probes []int, variants 
 				scores.Set(i, c, 0-ratio)
 			}
 		}
-		return emitTo(stages.Span(0, len(variants)), first, scores, emit)
+		return emitTo(every(variants), Batch{First: first, Scores: scores}, emit)
 	})
 }
 
@@ -144,8 +146,7 @@ func dualRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, trai
 	return func(probes []int, scales []float64) (a, residuals stages.Matrix, err error) {
 		k, err := scaledDot(ctx, p.Features, probes, p.Train, scales, trainScales)
 		a, residuals = k.Clone(), linalg.New(len(probes), p.Classes)
-		linalg.SolveLower(ctx, factor, a)
-		linalg.SolveLowerT(ctx, factor, a)
+		solveFactored(ctx, factor, a)
 		for c, gram := range grams {
 			lo, hi := p.ends.Span(c)
 			part, bracket := a.Slice(0, a.Rows, lo, hi), k.Slice(0, k.Rows, lo, hi)
@@ -165,8 +166,7 @@ func primalRepresenter(ctx context.Context, p *Problem, factor stages.Matrix, tr
 		y, err := scaledRows(ctx, p.Features, probes, scales)
 		a, residuals = linalg.New(len(probes), x.Rows), linalg.New(len(probes), p.Classes)
 		scratch := y.Clone()
-		linalg.SolveLower(ctx, factor, scratch)
-		linalg.SolveLowerT(ctx, factor, scratch)
+		solveFactored(ctx, factor, scratch)
 		linalg.MulABt(ctx, a, scratch, x)
 		for c := range p.Classes {
 			lo, hi := p.ends.Span(c)

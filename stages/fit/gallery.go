@@ -35,6 +35,14 @@ func matchingOf(variant stages.Spec) matching {
 	return how
 }
 
+// searchedAs returns the variant by which m's space is really searched. See [Method.needsPlane].
+func (m *Model) searchedAs(variant stages.Spec) stages.Spec {
+	if methodOf(m.Spec).needsPlane && m.Dims(m.Spec) == 1 {
+		return variant.With("metric", "euclidean")
+	}
+	return variant
+}
+
 // sweep lists, for each number of leading columns, the variants that search in that many.
 type sweep map[int][]int
 
@@ -55,30 +63,26 @@ func eachSweep(variants []stages.Spec, dims []int, do func(matching, sweep) erro
 // run searches for every variant of the sweep.
 func (s sweep) run(ctx context.Context, task search.Task, emit func(Batch) error) error {
 	dims := slices.Sorted(maps.Keys(s))
-	emits := slices.Repeat([]func(Batch) error{emit}, len(dims))
-	task.OnFloor = func(v int, floor float64) { emits[v] = withFloor(floor, emit) }
+	floors := make([]*float64, len(dims))
+	task.OnFloor = func(v int, floor float64) { floors[v] = &floor }
 	return search.Run(ctx, task, dims, func(v, first int, scores stages.Matrix) error {
-		return emitTo(s[dims[v]], first, scores, emits[v])
+		return emitTo(s[dims[v]], Batch{First: first, Scores: scores, Floor: floors[v]}, emit)
 	})
 }
 
-// withFloor returns emit for scores that are exact from a floor up.
-func withFloor(floor float64, emit func(Batch) error) func(Batch) error {
-	return func(b Batch) error {
-		b.Floor = &floor
-		return emit(b)
-	}
-}
-
-// emitTo gives the same scores to each of the variants.
-func emitTo(variants []int, first int, scores stages.Matrix, emit func(Batch) error) error {
+// emitTo gives the same batch to each of the variants.
+func emitTo(variants []int, b Batch, emit func(Batch) error) error {
 	for _, v := range variants {
-		if err := emit(Batch{Variant: v, First: first, Scores: scores}); err != nil {
+		b.Variant = v
+		if err := emit(b); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+// every returns the places of all the variants, for a method that scores them all alike.
+func every(variants []stages.Spec) []int { return stages.Span(0, len(variants)) }
 
 // gallery is the points that stand for the classes.
 type gallery struct {

@@ -21,39 +21,38 @@ func (m *Model) Geometry(ctx context.Context, p *Problem, rows []int, variant st
 		}
 		points = coordinates.Points()
 	}
-	if how, ok := m.distanceOf(variant); ok {
-		var centre []float64
-		if method.Embed != nil {
-			centre, err = centreInSpace(ctx, m, p, how)
-		} else {
-			centre, err = centreOfRows(ctx, m, p, how, rows)
-		}
-		shift := 0.0
-		if variant.Name() == cosineName {
-			shift = 1
-		}
-		return search.Geometry(how.metric, centre, points, shift), err
+	if !method.searches || !m.goesByDistance(variant) {
+		compare, err := method.Compare(ctx, m, p, rows, variant)
+		return stages.Geometry{Points: points, Score: onCopies(compare, points.Cols)}, err
 	}
-	compare, err := method.Compare(ctx, m, p, rows, variant)
-	copies := sync.Pool{New: func() any { return new(make([]float64, 2*points.Cols)) }} // which compare may overwrite
-	return stages.Geometry{Points: points, Score: func(a, b []float64) float64 {
+	how := matchingOf(m.searchedAs(variant))
+	var centre []float64
+	if method.Embed != nil {
+		centre, err = centreInSpace(ctx, m, p, how)
+	} else {
+		centre, err = centreOfRows(ctx, m, p, how, rows)
+	}
+	shift := 0.0
+	if variant.Name() == cosineName { // A search gives the cosine less 1.
+		shift = 1
+	}
+	return search.Geometry(how.metric, centre, points, shift), err
+}
+
+// goesByDistance reports whether a variant that searches scores a pair by their Euclidean distance or their angle alone.
+func (m *Model) goesByDistance(variant stages.Spec) bool {
+	how := matchingOf(variant)
+	return how.metric != search.ChiSquared && vectorsOf(m, how) == 1
+}
+
+// onCopies returns a comparison that leaves its rows as they are. They have so many columns.
+func onCopies(compare Comparison, cols int) Comparison {
+	copies := sync.Pool{New: func() any { return new(make([]float64, 2*cols)) }}
+	return func(a, b []float64) float64 {
 		both := copies.Get().(*[]float64)
 		defer copies.Put(both)
 		copy(*both, a)
 		copy((*both)[len(a):], b)
 		return compare((*both)[:len(a)], (*both)[len(a):])
-	}}, err
-}
-
-// distanceOf returns the variant's matching, if it scores a pair by their Euclidean distance or their angle alone.
-func (m *Model) distanceOf(variant stages.Spec) (how matching, ok bool) {
-	switch {
-	case variant.Name() == ridge.Name:
-		how = matchingOf(euclideanOnALine(m, variant)[0])
-	case variant.Name() == nearest.Name, variant.Name() == cosineName, formOf(variant).Scores == nil:
-		how = matchingOf(variant)
-	default:
-		return how, false
 	}
-	return how, how.metric != search.ChiSquared && vectorsOf(m, how) == 1
 }

@@ -35,8 +35,7 @@ func dualLDA(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, er
 	}
 	c := contrasts(p.indicators(func(size float64) float64 { return 1 / size }), p.size)
 	z := c.Clone()
-	linalg.SolveLower(ctx, factor, z)
-	linalg.SolveLowerT(ctx, factor, z)
+	solveFactored(ctx, factor, z)
 
 	// As a Z K C' = I - b Z C', the matrix -Z C' has the same eigenvectors in the same order. It spares a
 	// product with K, and keeps apart the best directions, but it says nothing once a is next to zero.

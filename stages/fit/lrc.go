@@ -97,6 +97,6 @@ func scoreLRC(ctx context.Context, m *Model, p *Problem, probes []int, variants 
 				scores.Set(i, c, 0-math.Sqrt(max(norms[first+i]-linalg.Dot(along.Row(i), along.Row(i)), 0)))
 			}
 		}
-		return emitTo(stages.Span(0, len(variants)), first, scores, emit)
+		return emitTo(every(variants), Batch{First: first, Scores: scores}, emit)
 	})
 }

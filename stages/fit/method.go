@@ -68,6 +68,12 @@ type Method struct {
 
 	// Form, if set, picks by the Spec's values the entry whose other fields stand in for this one's.
 	Form func(stages.Spec) Method
+
+	// searches says that the scores come from a search for the nearest point, under the variant's [matching].
+	searches bool
+	// needsPlane says that a model with one coordinate is searched by Euclidean distance, whatever the variant's metric.
+	// On a line, the cosine would be 1 for every class that has a row on the probe's side.
+	needsPlane bool
 }
 
 // methods is filled in by init, because some methods refer to it through the models that they are given.
@@ -108,19 +114,14 @@ func Methods() []stages.Description { return spec.Describe(methods) }
 // Parse expands a SPEC, such as lda:dims=1..39, into its grid.
 func Parse(text string) ([]stages.Spec, error) { return spec.Parse(text, Methods()) }
 
-// formOf returns the entry of s as it was declared, without the defaults that [methodOf] fills in.
-func formOf(s stages.Spec) Method {
+// methodOf returns the entry of s. One that has no Scores of its own searches its space.
+func methodOf(s stages.Spec) Method {
 	m := spec.Find(methods, s)
 	if m.Form != nil {
-		return m.Form(s)
+		m = m.Form(s)
 	}
-	return m
-}
-
-func methodOf(s stages.Spec) Method {
-	m := formOf(s)
 	if m.Scores == nil {
-		m.Scores, m.Compare = searchSpace, compareInSpace
+		m.Scores, m.Compare, m.searches = searchSpace, compareInSpace, true
 	}
 	return m
 }
@@ -156,6 +157,14 @@ type Cost struct {
 func costOf(held, saved, operations float64, gram bool) Cost {
 	const operationsPerSecond = 2e10
 	return Cost{Memory: int64(8 * held), Disk: int64(8 * saved), Work: operations / operationsPerSecond, Gram: gram}
+}
+
+// plus returns c with more float64s held, and more operations.
+func (c Cost) plus(held, operations float64) Cost {
+	extra := costOf(held, 0, operations, false)
+	c.Memory += extra.Memory
+	c.Work += extra.Work
+	return c
 }
 
 // Estimate returns the cost of s on a fold of the given shape. An error means

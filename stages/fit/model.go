@@ -48,7 +48,8 @@ func Fit(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 	}
 	s = s.Model()
 	m, err := methodOf(s).Fit(ctx, s, p)
-	switch err = cmp.Or(ctx.Err(), err); {
+	err = cmp.Or(ctx.Err(), err)
+	switch {
 	case err != nil:
 		return nil, err
 	case !m.Weights.Finite():
@@ -69,6 +70,7 @@ func (m *Model) Columns() int {
 	return 0
 }
 
+// withShape returns a copy of w that also holds the shape, unless w has its own.
 func withShape(w stages.Weights, shape stages.Matrix) stages.Weights {
 	all := stages.Weights{shapeName: shape}
 	maps.Copy(all, w)

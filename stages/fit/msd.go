@@ -77,8 +77,5 @@ func fitSubspaceMSD(ctx context.Context, s stages.Spec, p *Problem) (*Model, err
 func estimateSubspaceMSD(s stages.Spec, shape Shape) (Cost, error) {
 	cost, err := estimateDiscriminants(s, shape)
 	side := float64(min(shape.Train, shape.Cols))
-	extra := costOf(3*side*side, 0, 15*side*side*side, false)
-	cost.Memory += extra.Memory
-	cost.Work += extra.Work
-	return cost, err
+	return cost.plus(3*side*side, 15*side*side*side), err
 }

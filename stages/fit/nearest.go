@@ -22,6 +22,7 @@ var nearest = Method{
 	Compare:     compareRows,
 	Estimate:    estimateNearest,
 	MatchesRows: true,
+	searches:    true,
 	Leading:     leadingNearest,
 }
 
@@ -88,7 +89,7 @@ func scoreNearest(ctx context.Context, m *Model, p *Problem, probes []int, varia
 		}
 		if vectors := vectorsOf(m, how); vectors > 1 {
 			return search.ByVectors(ctx, task, vectors, func(first int, scores stages.Matrix) error {
-				return emitTo(variants[d], first, scores, emit)
+				return emitTo(variants[d], Batch{First: first, Scores: scores}, emit)
 			})
 		}
 		return variants.run(ctx, task, emit)

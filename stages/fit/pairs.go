@@ -130,13 +130,6 @@ func byFirstRow(pairs []stages.Pair, count int) []int32 {
 	return order
 }
 
-// compareInSpace is the Compare of a method that embeds and has no Scores of its own.
-func compareInSpace(ctx context.Context, m *Model, p *Problem, _ []int, variant stages.Spec) (Comparison, error) {
-	how := matchingOf(variant)
-	centre, err := centreInSpace(ctx, m, p, how)
-	return how.comparison(centre), err
-}
-
 func (how matching) comparison(centre []float64) Comparison {
 	return func(a, b []float64) float64 { return search.Pair(how.metric, centre, a, b) }
 }

@@ -263,19 +263,20 @@ func matchPLDA(ctx context.Context, m *Model, g gallery, probes stages.Matrix, v
 	further := slice.Map(stages.Span(0, g.points.Rows), func(i int) float64 {
 		return math.Sqrt(2 * max(highest-weightedSquares(halves, g.points.Row(i)), 0))
 	})
+	var floor *float64
 	lifted := search.Task{
 		Probes: lift(probes, func(int) float64 { return 0 }), Gallery: lift(g.points, func(i int) float64 { return further[i] }),
 		Ends: g.ends, Metric: search.HalfSquare, Exact: m.exact,
 		Offset: func(i int) float64 {
 			return m.Weights[baseName].Data[0] + highest + weightedSquares(halves, probes.Row(i))
 		},
-		OnFloor: func(_ int, floor float64) { emit = withFloor(floor, emit) },
+		OnFloor: func(_ int, found float64) { floor = &found },
 	}
 	return search.Run(ctx, lifted, []int{d + 1}, func(_, first int, scores stages.Matrix) error {
 		for i := range scores.Rows {
 			floats.AddConst(lifted.Offset(first+i), scores.Row(i))
 		}
-		return emitTo(variants, first, scores, emit)
+		return emitTo(variants, Batch{First: first, Scores: scores, Floor: floor}, emit)
 	})
 }
 

@@ -4,15 +4,15 @@ import (
 	"context"
 
 	"example.com/runpipe/internal/python"
-	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
 )
 
 // scripted is a classifier in the user's own Python. The fitted object cannot be stored, so the model is empty, and Scores fits it.
 var scripted = Method{
 	Description: spec.Python("your own classifier()"),
-	Fit:         func(context.Context, stages.Spec, *Problem) (*Model, error) { return &Model{}, nil },
+	Fit:         fitNothing,
 	Scores: func(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
 		if len(p.Train) == 0 {
 			return errNoTraining
@@ -25,12 +25,12 @@ var scripted = Method{
 		if err != nil {
 			return err
 		}
-		labels := slice.Map(p.Labels, func(label int) float64 { return float64(label) })
+		labels := linear.FromInts(p.Labels).Data
 		scores, err := m.Spec.Script().Fit(ctx, python.Classifier, m.Spec.Arguments(), train, labels, tested)
 		if err != nil {
 			return err
 		}
-		return emitTo(stages.Span(0, len(variants)), 0, scores, emit)
+		return emitTo(every(variants), Batch{Scores: scores}, emit)
 	},
 	Estimate: func(_ stages.Spec, shape Shape) (Cost, error) {
 		n, t, d, l := shape.floats()

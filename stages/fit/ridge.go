@@ -8,7 +8,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
-	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 )
@@ -30,15 +29,10 @@ var ridge = discriminant(Method{
 			Kind: stages.Int, Min: 8, Default: "4096",
 		}),
 	},
-	Fit:      fitRidge,
-	Dims:     allDims,
-	Estimate: estimateRidge,
-	Scores: func(ctx context.Context, m *Model, p *Problem, probes []int, variants []stages.Spec, emit func(Batch) error) error {
-		return searchSpace(ctx, m, p, probes, euclideanOnALine(m, variants...), emit)
-	},
-	Compare: func(ctx context.Context, m *Model, p *Problem, rows []int, variant stages.Spec) (Comparison, error) {
-		return compareInSpace(ctx, m, p, rows, euclideanOnALine(m, variant)[0])
-	},
+	Fit:        fitRidge,
+	Dims:       allDims,
+	Estimate:   estimateRidge,
+	needsPlane: true,
 })
 
 func fitRidge(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
@@ -63,15 +57,6 @@ func fitRidge(ctx context.Context, s stages.Spec, p *Problem) (*Model, error) {
 			"ridge found one coordinate, as it does for two classes; a line has no angles, so it uses metric=euclidean")
 	}
 	return m, nil
-}
-
-// euclideanOnALine changes the variants' metric if m has one coordinate.
-// A cosine would then be 1 for every class that has a row on the probe's side.
-func euclideanOnALine(m *Model, variants ...stages.Spec) []stages.Spec {
-	if allDims(m, m.Spec) > 1 {
-		return variants
-	}
-	return slice.Map(variants, func(v stages.Spec) stages.Spec { return v.With("metric", "euclidean") })
 }
 
 func primalRidge(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, error) {
@@ -102,8 +87,7 @@ func ridgeDirections(ctx context.Context, s stages.Spec, p *Problem, total, sums
 	}
 	if min(p.Classes-1, sums.Cols) <= most {
 		w = contrasts(sums, unweighted)
-		linalg.SolveLower(ctx, total, w)
-		linalg.SolveLowerT(ctx, total, w)
+		solveFactored(ctx, total, w)
 		return scaledAxes(ctx, w, most)
 	}
 	for c := range p.Classes {
@@ -129,8 +113,7 @@ func dualRidge(ctx context.Context, s stages.Spec, p *Problem) (stages.Weights, 
 	if err := factorRidge(ctx, factor, s, len(p.Train)); err != nil {
 		return nil, err
 	}
-	linalg.SolveLower(ctx, factor, coef)
-	linalg.SolveLowerT(ctx, factor, coef)
+	solveFactored(ctx, factor, coef)
 	w := g.combine(ctx, coef)
 	u, err := rotation(ctx, 1, w.coef, w.coordinates)
 	if err != nil {

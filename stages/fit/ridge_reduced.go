@@ -6,6 +6,7 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/parallel"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/linear"
 	"example.com/runpipe/stages/internal/moments"
@@ -93,11 +94,7 @@ const bandCols, sampleRows = 1024, 4096
 // principalBands cuts the columns into bands, and keeps the axes that have the most variance in a sample of the rows, at most so many.
 // Neighbouring features repeat each other, so this loses little, and it is far quicker to learn and to apply than the axes of whole rows.
 func (p *Problem) principalBands(ctx context.Context, most int) (bands []band, count int, err error) {
-	sample := make([]int, min(sampleRows, len(p.Train)))
-	for i := range sample {
-		sample[i] = p.Train[i*len(p.Train)/len(sample)]
-	}
-	d := p.cols()
+	sample, d := slice.Spaced(p.Train, sampleRows), p.cols()
 	fitted := make([]*principal.Axes, (d+bandCols-1)/bandCols)
 	err = parallel.For(ctx, len(fitted), func(i int) (err error) {
 		columns := p.Features.Columns(i*bandCols, min((i+1)*bandCols, d))

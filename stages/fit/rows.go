@@ -36,3 +36,9 @@ func EachRowScore(ctx context.Context, variant stages.Spec, x *stages.Features, 
 		return nil
 	})
 }
+
+// LearnsNothing reports whether the score that s gives a pair of rows depends on no other row. [Fit] then takes [Probes].
+func LearnsNothing(s stages.Spec) bool {
+	m := methodOf(s)
+	return m.searches && m.Embed == nil && !matchingOf(s).aboutMean
+}

@@ -11,10 +11,10 @@ import (
 	"example.com/runpipe/stages/internal/twoclass"
 )
 
-// A shortlist spares a two-class rule the square of the classes. lda ranks K classes first for a probe. They meet from the last
-// of them to the first, and each loser leaves. The likeliest class then has only one decision to win, which is several points more
-// accurate than the other way round. That takes K - 1 decisions, and only those pairs are fitted, while the probes are scored.
-// So the model's weights are lda's, and it always needs the training rows.
+// A two-class rule for every pair of L classes takes time in proportion to L^2. A shortlist avoids that: lda proposes the K likeliest
+// classes for a probe, and the rule decides only among those. They meet in pairs, from the least likely to the likeliest, and each
+// loser leaves. The likeliest then has only one decision to win, which is several points more accurate than the other way round.
+// Only those K - 1 pairs are fitted, while the probe is scored. So the model's weights are lda's, and it always needs the training rows.
 //
 // The class that is left ranks first, and the others keep lda's order. The rule gives no value for a class outside the
 // shortlist, so no threshold could rest on it. The evidence is lda's score, which every class has.
@@ -24,6 +24,7 @@ var shortlistKey = stages.Key{
 	Kind: stages.Int, Min: 2, Applies: fitsPairs,
 }
 
+// fitsPairs reports whether s combines rules for pairs of classes.
 func fitsPairs(s stages.Spec) bool {
 	return multiOf(s) == twoclass.OneAgainstOne || multiOf(s) == twoclass.Elimination
 }
@@ -89,9 +90,9 @@ func (ruleOf twoClass) scoreShortlist(
 				return withRemedy(err, m.Spec)
 			}
 			scores.CopyFrom(evidence)
-			scores.Set(0, winner, 1) // the others are minus a distance
+			scores.Set(0, winner, 1) // This ranks it first, since every other score is minus a distance.
 			one := Batch{First: b.First + i, Scores: scores, Evidence: evidence, Floor: b.Floor}
-			if err := emitToAll(variants, one, emit); err != nil {
+			if err := emitTo(every(variants), one, emit); err != nil {
 				return err
 			}
 		}
@@ -115,8 +116,5 @@ func (ruleOf twoClass) estimateShortlist(s stages.Spec, shape Shape) (Cost, erro
 		pairs = min(pairs, l*(l-1)/2)
 		held += pairs * (one.Saved + valuesToFindOne)
 	}
-	extra := costOf(held, 0, pairs*one.Operations, false)
-	cost.Memory += extra.Memory
-	cost.Work += extra.Work
-	return cost, err
+	return cost.plus(held, pairs*one.Operations), err
 }

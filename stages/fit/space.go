@@ -16,10 +16,9 @@ import (
 type space struct{ model *Model }
 
 func spaceOf(ctx context.Context, m *Model, p *Problem) (_ space, err error) {
-	w := m.Weights
+	w := maps.Clone(m.Weights)
 	switch method := methodOf(m.Spec); {
 	case method.MatchesRows:
-		w = withShape(w, w[shapeName]) // a copy
 		w[centreName], err = trainingMean(ctx, m, p)
 	case method.Standalone != nil:
 		w, _, err = method.Standalone(ctx, m, p)

@@ -32,7 +32,7 @@ var costKey = stages.Key{Name: "cost", Help: "the price of a margin violation", 
 
 func isGaussian(s stages.Spec) bool { return s.Text("kernel") == "rbf" }
 
-// svmRule has the gamma 1 where the default is wanted, which only the training rows can give.
+// svmRule gives a Gaussian kernel the gamma 1 if the user gave none. [twoClass.on] replaces that once it sees the training rows.
 func svmRule(s stages.Spec) twoClassRule {
 	rule := twoclass.Margin{Cost: s.Float("cost")}
 	if isGaussian(s) {

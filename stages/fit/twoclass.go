@@ -130,19 +130,8 @@ func scoreTwoClass(ctx context.Context, m *Model, p *Problem, probes []int, vari
 		return errNoTraining
 	}
 	return model.Scores(ctx, p.training(), multiOf(m.Spec), m.Classes, probes, func(first int, scores, evidence stages.Matrix) error {
-		return emitToAll(variants, Batch{First: first, Scores: scores, Evidence: evidence}, emit)
+		return emitTo(every(variants), Batch{First: first, Scores: scores, Evidence: evidence}, emit)
 	})
-}
-
-// emitToAll gives the same batch to every variant.
-func emitToAll(variants []stages.Spec, b Batch, emit func(Batch) error) error {
-	for v := range variants {
-		b.Variant = v
-		if err := emit(b); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func saveTwoClass(ctx context.Context, m *Model, p *Problem) (stages.Weights, bool, error) {

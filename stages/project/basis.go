@@ -30,11 +30,10 @@ func Learn(ctx context.Context, s stages.Spec, x *stages.Features, train Trainin
 	if m.Learn == nil {
 		return &Basis{Spec: s, Weights: stages.Weights{}}, nil
 	}
-	if m.onlyScales && len(train.Rows) == 0 {
-		return m.Learn(ctx, s, x, train)
-	}
-	if err := checkTraining(ctx, x, train.Rows); err != nil {
-		return nil, err
+	if len(train.Rows) > 0 || !m.onlyScales {
+		if err := checkTraining(ctx, x, train.Rows); err != nil {
+			return nil, err
+		}
 	}
 	return m.Learn(ctx, s, x, train)
 }

@@ -142,6 +142,9 @@ func IsLinear(s stages.Spec) bool { return methodOf(s).Unproject != nil }
 // OnlyScales reports whether s's features are the input's leading columns, each shifted, and all multiplied by one factor.
 func OnlyScales(s stages.Spec) bool { return methodOf(s).onlyScales }
 
+// LearnsBasis reports whether s learns more from the training rows than the one factor that scales a table.
+func LearnsBasis(s stages.Spec) bool { return Learns(s) && !OnlyScales(s) }
+
 // File returns the file whose rows s reads, or "" if it reads the dataset.
 func File(s stages.Spec) string {
 	if file := methodOf(s).File; file != nil {

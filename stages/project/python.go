@@ -9,9 +9,9 @@ import (
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/python"
-	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/spec"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/linear"
 )
 
 // scripted is a transformer in the user's own Python. The fitted object cannot be stored, so the
@@ -21,20 +21,19 @@ var scripted = Method{
 	Takes:       ImagesOrTables,
 	Columns:     func(_ stages.Spec, shape Shape) int { return min(shape.Cols, shape.Train) }, // a guess
 	Learn: func(_ context.Context, s stages.Spec, _ *stages.Features, train Training) (*Basis, error) {
-		labels := slice.Map(train.Labels, func(label int) float64 { return float64(label) })
-		return &Basis{Spec: s, Weights: stages.Weights{"labels": linalg.Vector(labels...)}}, nil
+		return &Basis{Spec: s, Weights: stages.Weights{"labels": linear.FromInts(train.Labels)}}, nil
 	},
 	Apply: applyScript,
 }
 
-// embedded stands in for scripted if the script defines embed. That reads files, so the caller makes its features.
+// embedded stands in for scripted if the script defines embed. It has no Apply: embed reads files, which only the caller has.
 var embedded = Method{Description: scripted.Description, Columns: inputColumns}
 
 // Embeds reports whether s's features come from a script's embed.
 func Embeds(s stages.Spec) bool { return s.Script().Defines(python.Embed) }
 
-// applyScript also keeps, the first time, the features of one training row in b. By them it
-// knows whether a later fit is the same one, as it must be for the two to be used together.
+// applyScript fits the transformer, and returns its features for the rows. Features from two calls can be used together only if
+// both fits came out the same. So the first call keeps one training row's features in b, as a witness, and later calls check it.
 func applyScript(ctx context.Context, b *Basis, x *stages.Features, train, rows []int) (stages.Matrix, error) {
 	if len(train) == 0 {
 		return stages.Matrix{}, errNoTraining

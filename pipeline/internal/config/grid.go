@@ -158,8 +158,7 @@ func (g *Grid) Specs(axes ...Axis) (specs []stages.Spec) {
 // LearnsNothing reports whether a cell's projection and fit can score a pair of images without any training image.
 // A table's one factor does not count: with nothing to learn from, it is 1.
 func (g *Grid) LearnsNothing(c Cell) bool {
-	learns := func(s stages.Spec) bool { return project.Learns(s) && !project.OnlyScales(s) }
-	return fit.LearnsNothing(g.Fit(c[Fit])) && !slices.ContainsFunc(g.At(c, Project).Specs, learns)
+	return fit.LearnsNothing(g.Fit(c[Fit])) && !slices.ContainsFunc(g.At(c, Project).Specs, project.LearnsBasis)
 }
 
 // Degrades reports whether any cell spoils its test images.
