@@ -25,7 +25,8 @@ const DefaultArraySize = 1001
 func Installed() error {
 	for _, name := range []string{"sbatch", "squeue", "scancel", "scontrol"} {
 		if _, err := exec.LookPath(name); err != nil {
-			return fmt.Errorf("needs Slurm, and there is no %s on the PATH", name)
+			return fmt.Errorf("--slurm needs Slurm, and there is no %s on the PATH; "+
+				"run this on the cluster's login node, or leave out --slurm", name)
 		}
 	}
 	return nil

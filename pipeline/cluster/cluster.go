@@ -51,7 +51,7 @@ func run(ctx context.Context, e pipeline.Experiment, o Options) (*pipeline.Resul
 		return nil, nil, err
 	}
 	if err := slurm.Installed(); err != nil {
-		return nil, nil, fmt.Errorf("--slurm %w; run this on the cluster's login node, or leave out --slurm", err)
+		return nil, nil, err
 	}
 	s := c.latest()
 	results, left, err := c.resultsSoFar(ctx, s, o.Shares)

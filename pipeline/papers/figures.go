@@ -82,9 +82,9 @@ func (m *measurements) byEta(size string) chart.Lines {
 		return m.cell(margins, size, etaPrefix+etas[i])
 	}))
 	for _, rival := range rivals[1:] {
-		f.Series = append(f.Series, curve(rival.name, 0, len(etas)-1, func(int) pipeline.Result {
-			return m.cell(rival.experiment, size, rival.fit)
-		}))
+		level := curve(rival.name, 0, len(etas)-1, func(int) pipeline.Result { return m.cell(rival.experiment, size, rival.fit) })
+		level.Level = true
+		f.Series = append(f.Series, level)
 	}
 	return f
 }

@@ -36,7 +36,8 @@ func figuresOf(ctx context.Context, all []*runs.Run) ([]Figure, error) {
 		}
 		figures = slices.Concat(figures, sweepFigures(methods), curves)
 	}
-	taken := map[string]int{} // Names that differ only in their signs, or far from their start, give the same path.
+	// Two names give the same path if they differ only in punctuation, or in a part that fileName cuts off.
+	taken := map[string]int{}
 	for i, f := range figures {
 		taken[f.Path]++
 		if taken[f.Path] > 1 {
@@ -72,7 +73,8 @@ func sweepFigures(methods []*runs.Run) (figures []Figure) {
 		lines := chart.Lines{Title: "Accuracy against " + x.Label, X: x, Y: chart.Axis{Label: "accuracy", Percent: true}}
 		for i, r := range methods {
 			own := levelSweep(r, alike[0].Test, values)
-			if place := slices.IndexFunc(byMethod[i], func(s runs.Sweep) bool { return subject(s) == subject(alike[0]) }); place >= 0 {
+			place := slices.IndexFunc(byMethod[i], func(s runs.Sweep) bool { return subject(s) == subject(alike[0]) })
+			if place >= 0 {
 				own = byMethod[i][place]
 			}
 			points := make([]score.Point, len(own.Values))
@@ -80,7 +82,9 @@ func sweepFigures(methods []*runs.Run) (figures []Figure) {
 				points[j] = score.Point{X: positions[value], Y: own.Accuracies[j]}
 			}
 			slices.SortFunc(points, func(a, b score.Point) int { return cmp.Compare(a.X, b.X) })
-			lines.Series = append(lines.Series, seriesOf(r, points))
+			series := chart.SeriesOf(r.Name, points)
+			series.Level = place < 0
+			lines.Series = append(lines.Series, series)
 		}
 		if len(alike) < len(methods) {
 			lines.Y = aroundThePeaks(lines)
@@ -91,11 +95,11 @@ func sweepFigures(methods []*runs.Run) (figures []Figure) {
 	return figures
 }
 
-// aroundThePeaks returns the figure's axis of accuracy, cut off well below the worst method's best.
+// aroundThePeaks returns the figure's axis of accuracy, cut off 15 points below the lowest of the methods' peaks.
 // Otherwise the first few dimensions, which are always poor, would press the level lines together.
 func aroundThePeaks(f chart.Lines) chart.Axis {
 	const below = 0.15
-	drawn := slice.Filter(f.Series, func(s chart.Series) bool { return len(s.Y) > 0 })
+	drawn := f.Drawn()
 	peaks := slice.Map(drawn, func(s chart.Series) float64 { return slices.Max(s.Y) })
 	if bottom := slices.Min(peaks) - below; slices.ContainsFunc(drawn, func(s chart.Series) bool { return slices.Min(s.Y) < bottom }) {
 		f.Y.Min, f.Y.Max = bottom, slices.Max(peaks)+below/10
@@ -103,7 +107,7 @@ func aroundThePeaks(f chart.Lines) chart.Axis {
 	return f.Y
 }
 
-// levelSweep has the run's best accuracy on a test at every value. It is empty if the run has none.
+// levelSweep returns a sweep that has the run's best accuracy on a test at every value. It is empty if the run lacks that test.
 func levelSweep(r *runs.Run, test string, values []string) runs.Sweep {
 	for _, leader := range r.Leaders() {
 		if r.TestOf(leader.Cell) == test {
@@ -111,17 +115,6 @@ func levelSweep(r *runs.Run, test string, values []string) runs.Sweep {
 		}
 	}
 	return runs.Sweep{}
-}
-
-func seriesOf(r *runs.Run, points []score.Point) chart.Series {
-	if len(points) == 0 {
-		return chart.Series{}
-	}
-	return chart.Series{
-		Name: r.Name,
-		X:    slice.Map(points, func(p score.Point) float64 { return p.X }),
-		Y:    slice.Map(points, func(p score.Point) float64 { return p.Y }),
-	}
 }
 
 // curveFigures returns the CMC and the error trade-off on each of a dataset's tests, where its protocol has them.
@@ -139,12 +132,12 @@ func curveFigures(ctx context.Context, methods []*runs.Run) (figures []Figure, e
 				tests = append(tests, test)
 				cmc[test], det[test] = make([]chart.Series, len(methods)), make([]chart.Series, len(methods))
 			}
-			cmc[test][i] = seriesOf(r, curves[runs.CurveID{Cell: leader.Cell, Kind: "cmc"}])
-			det[test][i] = seriesOf(r, curves[runs.CurveID{Cell: leader.Cell, Kind: "det"}])
+			cmc[test][i] = chart.SeriesOf(r.Name, curves[runs.CurveID{Cell: leader.Cell, Kind: "cmc"}])
+			det[test][i] = chart.SeriesOf(r.Name, curves[runs.CurveID{Cell: leader.Cell, Kind: "det"}])
 		}
 	}
 	add := func(test, kind string, lines chart.Lines) {
-		if slices.ContainsFunc(lines.Series, func(s chart.Series) bool { return len(s.X) > 0 }) {
+		if len(lines.Drawn()) > 0 {
 			figures = append(figures, newFigure(methods, test, kind, "Each method is at its most accurate setting.", lines))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/runs"
@@ -28,7 +29,7 @@ type Cell struct {
 	Run
 	Row    string `json:"row"`
 	Column string `json:"column"`
-	// Accuracy, and Value, which is the table's metric, are nil where there is none. So is PValue, of the test against the study's Against.
+	// Value is the table's metric, and PValue is from the test against the study's Against. Each number is nil if the cell has none.
 	Accuracy *float64 `json:"accuracy"`
 	Value    *float64 `json:"value"`
 	PValue   *float64 `json:"p_value"`
@@ -39,7 +40,7 @@ type Cell struct {
 
 // Findings reads the folders of the study's runs, and lays out the table and the figures.
 func (s *Study) Findings(ctx context.Context, outcomes []Outcome) (*Findings, error) {
-	f := &Findings{Out: s.Folder(), Figures: []Figure{}, study: s, outcomes: outcomes}
+	f := &Findings{Stages: sumSteps(outcomes), Out: s.Folder(), study: s, outcomes: outcomes}
 	all := make([]*runs.Run, len(outcomes))
 	for i, o := range outcomes {
 		folder := s.Experiment(o.Run).Out
@@ -51,9 +52,6 @@ func (s *Study) Findings(ctx context.Context, outcomes []Outcome) (*Findings, er
 		}
 		run.Name, run.Heading, run.Folder = o.Method, o.Dataset, folder
 		all[i] = run
-		if o.Results != nil {
-			f.Stages.Add(o.Results.Stages)
-		}
 	}
 	metric, err := s.metric()
 	if err != nil {
@@ -62,20 +60,35 @@ func (s *Study) Findings(ctx context.Context, outcomes []Outcome) (*Findings, er
 	if f.Table, err = metric.Table(ctx, all, s.TableOptions); err != nil {
 		return nil, err
 	}
-	f.listCells(slice.Map(all, func(r *runs.Run) string { return r.Folder }))
+	f.listCells(all)
 	f.Figures, err = figuresOf(ctx, all)
 	return f, err
 }
 
-// listCells lists the table's figures, column by column. The folders are those of the outcomes.
-func (f *Findings) listCells(folders []string) {
+// sumSteps adds up the runs' steps. As a stage's reason, it names the runs that computed any of its steps.
+// A run's own reason would mislead, since it compares the run with the last one on its dataset, which was another method's.
+func sumSteps(outcomes []Outcome) (sum pipeline.Stages) {
+	finished := slice.Filter(outcomes, func(o Outcome) bool { return o.Results != nil })
+	for _, o := range finished {
+		sum.Add(o.Results.Stages)
+	}
+	for i, steps := range sum.InOrder() {
+		if computing := slice.Filter(finished, func(o Outcome) bool { return o.Results.Stages.InOrder()[i].Computed > 0 }); computing != nil {
+			steps.Why = "not in the cache: " + prose.Few(slice.Map(computing, Outcome.Title), 3)
+		}
+	}
+	return sum
+}
+
+// listCells lists the table's figures, column by column. There is a run for each of the outcomes.
+func (f *Findings) listCells(all []*runs.Run) {
 	for place, column := range f.Table.Columns {
 		for _, row := range f.Table.Rows {
 			figure := row.Figures[place]
 			if figure == nil {
 				continue
 			}
-			o := f.outcomes[slices.Index(folders, figure.Folder)]
+			o := f.outcomes[slices.IndexFunc(all, func(r *runs.Run) bool { return r.Folder == figure.Folder })]
 			c := Cell{Run: o.Run, Row: row.Label, Column: column.Heading(), Out: figure.Folder}
 			c.PValue, c.Differs = figure.PValue, figure.Differs
 			switch {

@@ -8,22 +8,18 @@ package study
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/slice"
-	"example.com/runpipe/internal/slurm"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/cluster"
-	"example.com/runpipe/pipeline/internal/chart"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/runs"
 )
@@ -44,7 +40,8 @@ type Study struct {
 	OnNote     func(string)
 }
 
-// Run is one method on one dataset, under the names that the table shows. Unless it has an Out, its folder is in the study's.
+// Run is one method on one dataset, under the names that the table shows.
+// Its results go in a folder inside the study's, unless its experiment has an Out.
 type Run struct {
 	Dataset    string              `json:"dataset"`
 	Method     string              `json:"method"`
@@ -53,13 +50,6 @@ type Run struct {
 
 // Title names the run in a message.
 func (r Run) Title() string { return r.Method + " on " + r.Dataset }
-
-// Outcome is what came of a run. As after [pipeline.Run], there may be both Results and an error.
-type Outcome struct {
-	Run
-	Results *pipeline.Results
-	Err     error
-}
 
 // Read reads the file of a study. Each of the copies is NAME=PATH, which puts another dataset
 // in the place of the one with that name, or else a PATH that takes the place of the only one.
@@ -124,7 +114,8 @@ func (s *Study) Folder() string {
 	return cmp.Or(s.Out, filepath.Join(config.RunsDir(config.Experiment(s.Runs[0].Experiment)), fileName(s.Name, "study")))
 }
 
-// Experiment returns a run's experiment with its folder. Other settings get another folder, so the file can be edited at will.
+// Experiment returns a run's experiment with its Out filled in. The folder's name depends on the settings,
+// so a method that is edited in the study's file never meets the results of its earlier self.
 func (s *Study) Experiment(r Run) pipeline.Experiment {
 	e := r.Experiment
 	var text bytes.Buffer
@@ -138,82 +129,7 @@ var unfitForNames = regexp.MustCompile(`[^\pL\pN]+`)
 
 // fileName joins the words of some names into one that suits any file system, and LaTeX's \includegraphics.
 func fileName(names ...string) string {
-	const mostBytes = 56 // A letter that this cuts in two is no letter, and goes.
+	const mostBytes = 56 // If this cuts a letter in two, the pattern removes its stray bytes.
 	short := slice.Map(names, func(name string) string { return name[:min(len(name), mostBytes)] })
 	return strings.Trim(unfitForNames.ReplaceAllString(strings.ToLower(strings.Join(short, " ")), "-"), "-")
-}
-
-// Evaluate does all the runs, through the cache. One that fails does not stop the others: its error is in its outcome.
-func (s *Study) Evaluate(ctx context.Context) ([]Outcome, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
-	}
-	if err := slurm.Installed(); s.Cluster != nil && err != nil {
-		return nil, fmt.Errorf("--slurm %w; run this on the cluster's login node, or leave out --slurm", err)
-	}
-	if err := store.MakePrivate(s.Folder()); err != nil {
-		return nil, fmt.Errorf("cannot keep results in %s (%w); choose another folder with --out DIR", s.Folder(), err)
-	}
-	outcomes := make([]Outcome, len(s.Runs))
-	news := &listener{Study: s, shares: make([]float64, len(s.Runs)), told: map[[2]string]bool{}}
-	var waiting sync.WaitGroup
-	for i, r := range s.Runs {
-		e, o := s.Experiment(r), &outcomes[i]
-		o.Run = r
-		e.OnNote = func(text string) { news.note(r, text) }
-		e.OnProgress = func(p pipeline.Progress) { news.advance(i, min(p.Share, 0.99)) }
-		if s.Cluster != nil {
-			waiting.Go(func() {
-				o.Results, _, o.Err = cluster.Run(ctx, e, *s.Cluster)
-				news.advance(i, 1)
-			})
-		} else if ctx.Err() == nil {
-			o.Results, o.Err = pipeline.Run(ctx, e)
-			news.advance(i, 1)
-		}
-	}
-	waiting.Wait()
-	return outcomes, ctx.Err()
-}
-
-// A listener turns the news of a study's runs into that of the study.
-type listener struct {
-	*Study
-	mu     sync.Mutex
-	shares []float64          // of each run that is done
-	told   map[[2]string]bool // by dataset and note, since every method hears the same of a dataset
-}
-
-func (l *listener) note(r Run, text string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if key := [2]string{r.Dataset, text}; l.OnNote != nil && !l.told[key] {
-		l.told[key] = true
-		l.OnNote(r.Title() + ": " + text)
-	}
-}
-
-func (l *listener) advance(run int, share float64) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.shares[run] = max(l.shares[run], share)
-	p := pipeline.Progress{Phase: "study", Unit: "runs", Total: len(l.shares)}
-	p.Stage = fmt.Sprintf("%.30s", chart.Printable(l.Runs[run].Method))
-	for _, share := range l.shares {
-		p.Done += int(share)
-		p.Share += share / float64(p.Total)
-	}
-	if l.OnProgress != nil {
-		l.OnProgress(p)
-	}
-}
-
-// Failures returns the runs' errors as one, or nil if they have none.
-func Failures(outcomes []Outcome) error {
-	failed := slice.Filter(outcomes, func(o Outcome) bool { return o.Err != nil })
-	if len(failed) == 0 {
-		return nil
-	}
-	causes := slice.Map(failed, func(o Outcome) string { return o.Title() + ": " + o.Err.Error() })
-	return fmt.Errorf("%d of the %d runs had failures:\n%s", len(failed), len(outcomes), strings.Join(causes, "\n"))
 }

@@ -89,6 +89,9 @@ func TestAStudy(t *testing.T) {
 	if text := read(t, "out/figures/faces-3-3-dims.csv"); !strings.Contains(text, "Ours <b>,59,") || strings.Contains(text, ",60,") {
 		t.Errorf("the curve should end at 59:\n%s", text)
 	}
+	if series := found.Figures[0].Lines.Series; !series[1].Level || series[2].Level {
+		t.Errorf("only the method that sweeps nothing should be a level line: %+v", series)
+	}
 	page := read(t, "out/index.html")
 	if strings.Contains(page, "Ours <b>") || !strings.Contains(page, "report.html") || !strings.Contains(page, "faces-3-3-det.pdf") {
 		t.Errorf("the page is\n%s", page)
@@ -107,7 +110,7 @@ func TestAStudy(t *testing.T) {
 
 	// Edit one method, mend another, and name a copy of the missing dataset.
 	edited := strings.NewReplacer("20..100..20", "20", `"lda:shrink=0"`, `"nearest"`).Replace(paper)
-	if steps := conduct(t, edited, "Gone=faces").Stages.Score; steps.Computed != 1 {
+	if steps := conduct(t, edited, "Gone=faces").Stages.Score; steps.Computed != 1 || steps.Why != "not in the cache: Fails on Gone" {
 		t.Errorf("the score steps are %+v, and only the mended method's is new", steps)
 	}
 	if _, err := os.Stat("out/figures/faces-3-3-dims.pdf"); err == nil {

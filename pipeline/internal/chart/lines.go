@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/stages/score"
 )
 
 // Lines is a figure of curves, with its legend below them.
@@ -26,6 +27,20 @@ type Series struct {
 	Name      string // its entry in the legend, if any
 	X, Y      []float64
 	Low, High []float64 // an interval about Y, drawn as a band; may be nil
+	Level     bool      // it is one value drawn across the figure for comparison, so it has no points to mark
+}
+
+// SeriesOf returns the curve through some points. If there are none, it has no entry in the legend.
+func SeriesOf(name string, points []score.Point) (s Series) {
+	for _, p := range points {
+		s.Name, s.X, s.Y = name, append(s.X, p.X), append(s.Y, p.Y)
+	}
+	return s
+}
+
+// Drawn returns the series that have any points.
+func (f Lines) Drawn() []Series {
+	return slice.Filter(f.Series, func(s Series) bool { return len(s.X) > 0 })
 }
 
 const (
@@ -46,7 +61,7 @@ func (f Lines) layOut() (vg.Length, func(draw.Canvas)) {
 	pens := make([]pen, len(f.Series))
 	for i, s := range f.Series {
 		xs, ys = append(xs, s.X), append(ys, s.Y, s.Low, s.High)
-		pens[i] = newPen(i, f.Marks || len(s.X) == 1)
+		pens[i] = newPen(i, f.Marks && !s.Level || len(s.X) == 1)
 	}
 	legendHeight, drawLegend := f.legend(pens)
 	x, y := f.X.fit(xs...), f.Y.fit(ys...)
@@ -118,7 +133,7 @@ type pen struct {
 	line  draw.LineStyle
 	mark  draw.GlyphStyle
 	band  color.Color
-	phase vg.Length // from 0 to 1
+	phase vg.Length // where its first mark stands, as a share of the space between marks
 }
 
 func newPen(i int, marked bool) pen {

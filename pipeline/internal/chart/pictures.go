@@ -33,5 +33,4 @@ func (f Pictures) SVG() []byte {
 			c.FillText(caption, vg.Point{X: corner.X + size.X/2, Y: c.Min.Y}, shorten(item.Caption, size.X))
 		}
 	})
-
 }

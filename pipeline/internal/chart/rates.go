@@ -12,13 +12,14 @@ func CMC(curves []Series) Lines {
 }
 
 // DET returns the figure of some curves of false rejects against false accepts, on normal-deviate scales.
-// Each axis starts at the least rate that was met while both are under a half, within limits that keep it readable.
+// Each axis starts at the least rate that a curve meets while both rates are under a half, and at 5% at the latest.
+// It ends at 50%, or at 95% if some curve is poor.
 func DET(curves []Series) Lines {
 	x := Axis{Label: "false-accept rate", Scale: Probit, Percent: true, Min: 0.05, Max: 0.5}
 	y := Axis{Label: "false-reject rate", Scale: Probit, Percent: true, Min: 0.05, Max: 0.5}
 	reach := func(a *Axis, rate float64) {
 		if rate > 0 {
-			a.Min = max(min(a.Min, rate), 1e-5)
+			a.Min = min(a.Min, rate)
 		}
 	}
 	for _, s := range curves {
