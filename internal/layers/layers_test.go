@@ -18,7 +18,8 @@ var pipelineOrder = []string{
 	"pipeline/internal/results", "pipeline/internal/report", "pipeline/internal/chart",
 	"pipeline/internal/schedule", "pipeline/internal/plan", "pipeline/runs", "pipeline/internal/runfiles",
 	"pipeline/internal/config", "pipeline/model",
-	"pipeline/internal/dataset", "pipeline/internal/step", "pipeline/internal/memory", "pipeline/internal/events", "pipeline/result",
+	"pipeline/internal/dataset", "pipeline/internal/step", "pipeline/internal/memory", "pipeline/internal/events",
+	"pipeline/settings", "pipeline/result",
 }
 
 func TestImportsPointDown(t *testing.T) {

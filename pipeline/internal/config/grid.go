@@ -28,18 +28,17 @@ const (
 	AxisCount
 )
 
-// axes gives each axis the name of its setting, its methods, and how one use of its flag expands into values.
+// axes gives each axis the name of its setting, and says how one use of its flag expands into values.
 var axes = [AxisCount]struct {
-	name    string
-	methods func() []stages.Description
-	parse   func(text string) ([]Value, error)
+	name  string
+	parse func(text string) ([]Value, error)
 }{
-	Size:    {"size", nil, parseSizes},
-	Split:   {"split", score.Methods, specValues(score.Parse)},
-	Prep:    {"prep", project.PrepMethods, chainValues(project.ParsePrep)},
-	Project: {"project", project.Methods, chainValues(project.Parse)},
-	Fit:     {"fit", fit.Methods, specValues(fit.Parse)},
-	Degrade: {"degrade", project.DegradeMethods, chainValues(project.ParseDegrade)},
+	Size:    {"size", parseSizes},
+	Split:   {"split", specValues(score.Parse)},
+	Prep:    {"prep", chainValues(project.ParsePrep)},
+	Project: {"project", chainValues(project.Parse)},
+	Fit:     {"fit", specValues(fit.Parse)},
+	Degrade: {"degrade", chainValues(project.ParseDegrade)},
 }
 
 // String returns the name of the axis's flag.

@@ -15,7 +15,7 @@ const encodedKey = "percent-encoded"
 // mapAllText returns e with change applied to the dataset and to the text of every setting.
 func (e Experiment) mapAllText(change func(string) string) Experiment {
 	for _, s := range slices.Concat([]Setting{{Field: &e.Dataset}}, e.Settings()) {
-		s.mapText(change)
+		mapText(s, change)
 	}
 	return e
 }

@@ -64,12 +64,14 @@ func Check(e Experiment) (*Setup, error) {
 func CheckOne(e Experiment, command string) (*Setup, error) {
 	e.Select, e.Degrade = false, nil
 	s, err := Check(e)
-	if err == nil && s.FitsAreDefaults {
-		s.Fit = s.Fit[:1]
-		err = s.Grid.Set(Fit, s.Fit)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if s.FitsAreDefaults {
+		s.Fit = s.Fit[:1]
+		if err := s.Grid.Set(Fit, s.Fit); err != nil {
+			return nil, err
+		}
 	}
 	for axis, values := range s.Grid.Axes {
 		if len(values) > 1 {
@@ -138,8 +140,9 @@ func (s *Setup) parseOptions() (err error) {
 		MinPerClass: s.MinPerClass, SkipBad: s.SkipBad, KeepDuplicates: s.KeepDuplicates,
 	}
 	s.Load.LabelsOptional = s.needsNoLabels()
-	isOther := func(split stages.Spec) bool { return !score.FollowsRoles(split) }
-	s.Load.KeepEmptyProbes = s.SkipBad && !s.anySplit(isOther) && s.Patterns() == score.Patterns{} // no other split may train on one
+	// An empty template can only be tested, and any split that ignores the dataset's own roles might train on it.
+	ignoresRoles := func(split stages.Spec) bool { return !score.FollowsRoles(split) }
+	s.Load.KeepEmptyProbes = s.SkipBad && !s.anySplit(ignoresRoles) && s.Patterns() == score.Patterns{}
 	if s.Load.Template, err = load.ParseTemplate(s.Template); err != nil {
 		return err
 	}
@@ -170,7 +173,8 @@ func (s *Setup) FitsThatLearnNothing() (names []string) {
 	return names
 }
 
-// needsNoLabels reports whether the splits only list pairs, and these can be scored without learning. Default fits that learn can go.
+// needsNoLabels reports whether the splits only list pairs, and those can be scored without learning anything.
+// If the user named no fit, it is enough that one of the defaults learns nothing, since the others can be dropped.
 func (s *Setup) needsNoLabels() bool {
 	if len(s.Split) == 0 || s.Select || s.anySplit(func(split stages.Spec) bool { return !score.ListsPairs(split) }) {
 		return false
@@ -195,7 +199,8 @@ func (s *Setup) checkPairFits() error {
 // CheckInputs refuses a projection or a fit that takes another kind of input than it would get, and so would fail in every cell.
 func (s *Setup) CheckInputs(hasImages bool) error {
 	var size stages.Size
-	if hasImages { // so large that it suits any setting; one that the real size does not allow fails only its own cells
+	if hasImages {
+		// This size suits every setting. A setting that the real size does not allow fails only its own cells.
 		size = stages.Size{Width: 1 << 15, Height: 1 << 15}
 	}
 	for _, link := range s.Grid.Specs(Project) {

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"example.com/runpipe/internal/slice"
+	"example.com/runpipe/stages"
 )
 
 // StudyFile is what the file of a study says.
@@ -57,16 +58,16 @@ func ReadStudy(path string, copies []string) (*StudyFile, error) {
 	return s, nil
 }
 
-// useCopies applies the values of --dataset.
+// useCopies puts each of the copies, which are values of --dataset, in the place of the dataset that it names.
 func (s *StudyFile) useCopies(copies []string) error {
 	names := slice.Distinct(slice.Map(s.Runs, func(r StudyRun) string { return r.Dataset }))
 	for _, text := range copies {
 		places := slice.Where(s.Runs, func(r StudyRun) bool { return strings.HasPrefix(text, r.Dataset+"=") })
 		path := text
 		if places != nil {
-			path = text[len(s.Runs[places[0]].Dataset+"="):]
+			path = strings.TrimPrefix(text, s.Runs[places[0]].Dataset+"=")
 		} else {
-			places = slice.Where(s.Runs, func(StudyRun) bool { return true })
+			places = stages.Span(0, len(s.Runs))
 		}
 		if slice.Varies(places, func(i int) string { return s.Runs[i].Experiment.Dataset }) {
 			return Usagef("--dataset %s would replace several different datasets; write NAME=PATH, where NAME is %s",
@@ -153,11 +154,11 @@ func takeEntries(top map[string]any, list string) (entries []studyEntry, err err
 	return entries, nil
 }
 
-// layOver returns the keys of both, less those of under that over replaces.
+// layOver returns all the keys of over, and those keys of under that none of them overrides.
 func layOver(under, over map[string]any) map[string]any {
 	keys := map[string]any{}
 	for key, value := range under {
-		if !slices.ContainsFunc(ReplacedBy[key], func(other string) bool { return over[other] != nil }) {
+		if !slices.ContainsFunc(Setting{Name: key}.ReplacedBy(), func(other string) bool { return over[other] != nil }) {
 			keys[keyName(key)] = value
 		}
 	}
