@@ -11,12 +11,16 @@ type Fold struct {
 	Train []int
 	// Gallery is the rows that stand for the known people. It is nil if the training rows do.
 	Gallery []int
+	// Unenrolled is the people, in rising order, whose images in the gallery are all bad files. Their tests are misses.
+	Unenrolled []int
 	// Test is the images to identify among the known people.
 	Test []int
 	// Pairs is the pairs of images to verify.
 	Pairs []Pair
 	// Among is the rows of which every pair is verified, if there are any. Pairs is then only a sample of those.
 	Among []int
+	// BadAmong is the bad files that belong with them, as rows of [Index.Whole]. Each pair that has one is rejected.
+	BadAmong []int
 	// ReferencePairs are pairs of different people among the training rows. They are not tests: a model scores
 	// them after Pairs, so that a threshold can be carried from one model's scale of scores to another's.
 	ReferencePairs []Pair

@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"slices"
 
 	"example.com/runpipe/internal/cell"
@@ -35,6 +36,9 @@ type Index struct {
 	AbsentPairs []string
 	// Empty lists, in order, the test templates that have no usable row. They match nobody.
 	Empty []int
+	// WithBad is the same index with the bad files as further rows at its end, and with anybody who has only such files as a further class.
+	// Those rows have no features, and serve only to be counted as failures. It is nil if there are none. Use [Index.Whole].
+	WithBad *Index
 }
 
 // Column is one fact about every image, as text. It has a value for each row of the [Index].
@@ -50,6 +54,9 @@ func (c Column) Pick(rows []int) Column { return Column{c.Name, slice.Pick(c.Val
 
 // Len returns the number of images.
 func (x *Index) Len() int { return len(x.Paths) }
+
+// Whole returns the index with its bad files, which is x itself if it has none.
+func (x *Index) Whole() *Index { return cmp.Or(x.WithBad, x) }
 
 // PairPaths returns all the paths that a pair may name.
 func (x *Index) PairPaths() []string { return slices.Concat(x.Paths, x.AbsentPairs) }

@@ -8,7 +8,7 @@ import (
 )
 
 // Subset returns the index of some of x's rows, which are in rising order. Its row i is rows[i].
-// A class that none of them has is left out.
+// A class that none of them has is left out, and so are the bad files.
 func (x *Index) Subset(rows []int) *Index {
 	sub := &Index{
 		Paths: slice.Pick(x.Paths, rows), Roles: slice.Pick(x.Roles, rows), Relative: slice.Pick(x.Relative, rows),

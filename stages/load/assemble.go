@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -54,14 +55,15 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 	x := &d.Index
 	x.Paths, x.Labels = make([]string, 0, len(s.Files)), make([]int, 0, len(s.Files))
 	next := 0
+	var lost []int // the files that are bad, or whose class the bad ones leave too small
 	for class := range classes(s.Files) {
 		start := len(d.Files)
 		for _, f := range class {
 			switch info := info(next); {
 			case info.Litter:
 				d.Skipped = append(d.Skipped, Skip{f.Path, tree.NotAnImage})
-			case info.Problem != "":
-				bad = append(bad, Skip{f.Path, info.Problem})
+			case s.flaws[f.row] != "" || info.Problem != "":
+				bad, lost = append(bad, Skip{f.Path, cmp.Or(s.flaws[f.row], info.Problem)}), append(lost, next)
 			default:
 				d.Files = append(d.Files, next)
 			}
@@ -73,6 +75,9 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 			for _, file := range good {
 				d.Skipped = append(d.Skipped, Skip{s.Files[file].Path, s.tooFew(len(good))})
 			}
+			if len(lost) > 0 && s.Files[lost[len(lost)-1]].Label == class[0].Label {
+				lost = append(lost, good...)
+			}
 			d.Files, small = d.Files[:start], append(small, class[0].Label)
 		default:
 			for _, file := range good {
@@ -81,16 +86,9 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 			x.Classes = append(x.Classes, class[0].Label)
 		}
 	}
-	if slices.ContainsFunc(d.Files, func(file int) bool { return s.Files[file].Role != stages.NoRole }) {
-		x.Roles = slice.Map(d.Files, func(file int) stages.Role { return s.Files[file].Role })
-	}
-	x.Twins = stages.Span(0, x.Len())
-	if slices.ContainsFunc(d.Files, func(file int) bool { return s.Files[file].relative != s.Files[file].Path }) {
-		x.Relative = slice.Map(d.Files, func(file int) string { return s.Files[file].relative })
-	}
-	x.Folders = subfolders(slice.Map(d.Files, func(file int) *File { return &s.Files[file] }))
-	for _, c := range s.Columns {
-		x.Columns = append(x.Columns, c.Pick(d.Files))
+	s.addFacts(x, d.Files)
+	if lost != nil {
+		x.WithBad = s.withBad(x, d.Files, lost)
 	}
 
 	sortSkips(bad)
@@ -111,6 +109,37 @@ func (s *Source) index(info func(file int) *Info) (*Dataset, error) {
 		d.notef("left out %s (--skip-bad):%s", words.Count(len(bad), "bad file"), describe(bad))
 	}
 	return d, s.checkClasses(x.Classes, len(small))
+}
+
+// addFacts gives an index, which has the paths and labels of some files, all else that is known of them.
+func (s *Source) addFacts(x *stages.Index, files []int) {
+	if slices.ContainsFunc(files, func(file int) bool { return s.Files[file].Role != stages.NoRole }) {
+		x.Roles = slice.Map(files, func(file int) stages.Role { return s.Files[file].Role })
+	}
+	x.Twins = stages.Span(0, x.Len())
+	if slices.ContainsFunc(files, func(file int) bool { return s.Files[file].relative != s.Files[file].Path }) {
+		x.Relative = slice.Map(files, func(file int) string { return s.Files[file].relative })
+	}
+	x.Folders = subfolders(slice.Map(files, func(file int) *File { return &s.Files[file] }))
+	for _, c := range s.Columns {
+		x.Columns = append(x.Columns, c.Pick(files))
+	}
+}
+
+// withBad returns the index of the good files, which is x, followed by the lost ones.
+func (s *Source) withBad(x *stages.Index, good, lost []int) *stages.Index {
+	whole, classOf := &stages.Index{Classes: slices.Clip(x.Classes), Paths: slices.Clip(x.Paths), Labels: slices.Clip(x.Labels)}, places{}
+	for class, label := range x.Classes {
+		classOf[label] = class
+	}
+	for _, f := range slice.Pick(s.Files, lost) {
+		if classOf.of(f.Label) < 0 {
+			classOf[f.Label], whole.Classes = len(whole.Classes), append(whole.Classes, f.Label)
+		}
+		whole.Paths, whole.Labels = append(whole.Paths, f.Path), append(whole.Labels, classOf[f.Label])
+	}
+	s.addFacts(whole, slices.Concat(good, lost))
+	return whole
 }
 
 func (s *Source) checkClasses(classes []string, small int) error {

@@ -132,10 +132,10 @@ func (s *builder) joinMeta(list *listfile.List) error {
 	return nil
 }
 
-// imagesWhere returns the paths of the files that pass the test, apart from any litter.
+// imagesWhere returns the paths of the files that pass the test, apart from any litter and flawed rows.
 func (s *builder) imagesWhere(test func(file int) bool) (paths []string) {
 	for i, f := range s.Files {
-		if test(i) && s.isImage(f) {
+		if test(i) && s.flaws[f.row] == "" && s.isImage(f) {
 			paths = append(paths, f.Path)
 		}
 	}

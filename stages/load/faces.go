@@ -57,8 +57,11 @@ func (o Options) cutFace(photograph stages.Gray, known *align.Face, placement []
 func (d *Dataset) listFaces(infos []Info) {
 	d.Faces = slice.Map(d.Files, func(file int) align.Face { return *infos[file].Face })
 	for _, c := range align.Describe(d.Faces) {
-		others := slices.DeleteFunc(d.Index.Columns, func(old stages.Column) bool { return old.Name == c.Name })
-		d.Index.Columns = append(others, c)
+		for _, x := range slices.Compact([]*stages.Index{&d.Index, d.Index.Whole()}) {
+			c.Values = append(slices.Clip(c.Values), make([]string, x.Len()-len(c.Values))...) // a bad file has no value
+			others := slices.DeleteFunc(x.Columns, func(old stages.Column) bool { return old.Name == c.Name })
+			x.Columns = append(others, c)
+		}
 	}
 	if unclear := slice.Pick(d.Index.Paths, d.unclearRows()); len(unclear) > 0 {
 		d.notef("no clear face in %d of %s; the best guess at each is kept: %s",

@@ -26,9 +26,10 @@ type Source struct {
 	placing  [][]string     // the values of the columns that place each face
 	pictures *pictureColumn // nil unless the images are in a table
 	options  Options
-	listed   bool     // the files come from a list, not from a walk
-	bad      []Skip   // files known to be bad without reading them
-	small    []string // classes left out for having too few images
+	listed   bool           // the files come from a list, not from a walk
+	bad      []Skip         // files known to be bad without reading them
+	flaws    map[int]string // why some rows of a table are bad files, though they are among Files
+	small    []string       // classes left out for having too few images
 }
 
 // File is a candidate image.

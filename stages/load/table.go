@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -94,9 +95,9 @@ func sourceOfRows(rows Rows, o Options) (*Source, error) {
 	return s.Source, s.finish()
 }
 
-// takeRows makes a file of each row that can be used.
+// takeRows makes a file of each row that has a label, or needs none.
 func (s *builder) takeRows(rows Rows) error {
-	s.Name, s.listed, s.Columns = rows.Name, true, vocab.Further(rows.Columns)
+	s.Name, s.listed, s.Columns, s.flaws = rows.Name, true, vocab.Further(rows.Columns), rows.Flaws
 	if rows.Labels == nil {
 		rows.Labels = make([]string, len(rows.Paths))
 		if s.options.LabelsOptional && s.options.Label == "" {
@@ -116,10 +117,8 @@ func (s *builder) takeRows(rows Rows) error {
 			s.Skipped = append(s.Skipped, Skip{path, reason})
 		case label == "" && s.labelledByLists:
 			s.Skipped = append(s.Skipped, Skip{path, "no list of --meta gives this template a label"})
-		case rows.Flaws[row] != "":
-			s.bad = append(s.bad, Skip{path, rows.Flaws[row]})
 		case label == "" && s.options.Label == "" && s.options.Need != NoLabels:
-			s.bad = append(s.bad, Skip{path, "the row has no label"})
+			s.bad = append(s.bad, Skip{path, cmp.Or(rows.Flaws[row], "the row has no label")})
 		default:
 			s.Files = append(s.Files, File{Path: path, Label: label, relative: slashed(path), row: row})
 		}

@@ -58,18 +58,22 @@ func assignAllPairs(s stages.Spec, index *stages.Index, _ Options) (*Partition, 
 	for f := range p.Folds {
 		fold := &p.Folds[f]
 		counts := countPairs(index, fold.Among)
-		fold.Pairs = listPairs(index, fold.Among, s.Int("seed"))
+		fold.Pairs = listPairs(withBad(index), slices.Concat(fold.Among, fold.BadAmong), s.Int("seed"))
 		switch {
 		case counts.genuine == 0:
 			return nil, errors.New("a fold has no genuine pair; it takes two images of one person that are neither twins nor in one group")
-		case countSame(fold.Pairs) == len(fold.Pairs):
+		case counts.impostors == 0 || countSame(fold.Pairs) == len(fold.Pairs):
 			return nil, errors.New("a fold has no impostor pair; it takes different pictures of two people")
 		}
 		if stride := genuineStride(counts.genuine, len(fold.Among)); stride > 1 && f == 0 {
 			p.Notes = append(p.Notes, fmt.Sprintf("People have so many images each that one genuine pair in %d is scored.", stride))
 		}
+		markAbsent(index, fold)
 		all.alike += counts.alike
 		all.relabelled += counts.relabelled
+	}
+	if bad := len(slices.Concat(slice.Map(p.Folds, func(f stages.Fold) []int { return f.BadAmong })...)); bad > 0 {
+		p.Notes = append(p.Notes, fmt.Sprintf("Every pair with a bad file counts as rejected (%s).", english.Plural(bad, "file", "")))
 	}
 	p.Unscored = int(all.alike + all.relabelled)
 	if all.alike > 0 {
@@ -94,11 +98,11 @@ func relabelled(index *stages.Index) []int {
 
 // ownSides returns the fold that learns from the dataset's own training images, if it has any, and pairs all the others.
 func (p *Partition) ownSides(index *stages.Index) (fold stages.Fold) {
-	trains := func(row int) bool { return index.Roles != nil && index.Roles[row] == stages.Train }
-	fold.Among = slices.DeleteFunc(stages.Span(0, index.Len()), trains)
+	trains := func(row int) bool { return index.Roles != nil && index.Whole().Roles[row] == stages.Train }
+	fold.Among, fold.BadAmong = slices.DeleteFunc(stages.Span(0, index.Len()), trains), slices.DeleteFunc(badRows(index), trains)
 	switch len(fold.Among) {
 	case 0:
-		fold.Among = stages.Span(0, index.Len())
+		fold.Among, fold.BadAmong = stages.Span(0, index.Len()), badRows(index)
 	case index.Len():
 	default:
 		fold.Train = rowsApartFrom(index, fold.Among, trains)
@@ -116,9 +120,13 @@ func dealPeople(index *stages.Index, n, seed int) []stages.Fold {
 			foldOf[person] = f
 		}
 	}
+	for person := len(people); person < len(index.Whole().Classes); person++ { // who has only bad files
+		foldOf = append(foldOf, person%n)
+	}
 	for f := range folds {
-		isOutside := func(row int) bool { return foldOf[index.Labels[row]] != f }
+		isOutside := func(row int) bool { return foldOf[index.Whole().Labels[row]] != f }
 		folds[f].Among = slices.DeleteFunc(stages.Span(0, index.Len()), isOutside)
+		folds[f].BadAmong = slices.DeleteFunc(badRows(index), isOutside)
 		folds[f].Train = rowsApartFrom(index, folds[f].Among, isOutside)
 	}
 	return folds

@@ -93,6 +93,7 @@ type BlockScores struct {
 // Scan scores b's pairs. The geometry has a point for each row of the fold's Among, and listed is its scores of the fold's Pairs.
 func (b *Block) Scan(ctx context.Context, g stages.Geometry, listed []float64) (*BlockScores, error) {
 	_, impostors := listedScores(b.fold, listed)
+	impostors = slices.DeleteFunc(impostors, func(score float64) bool { return score == AbsentScore })
 	s := scan{Block: b, Geometry: g, floor: math.Inf(-1), genuineStride: genuineStride(b.counts.genuine, len(b.fold.Among))}
 	if b.floorPlace < len(impostors) {
 		s.floor = impostors[len(impostors)-1-b.floorPlace]

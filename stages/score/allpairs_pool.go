@@ -15,18 +15,35 @@ import (
 type AllPairs struct {
 	Matches
 	index   *stages.Index
-	folds   [][]int // the rows that each pairs
-	genuine int64   // all the genuine pairs, scored or not
+	folds   []*Block // the first block of each
+	genuine int64    // all the genuine pairs, scored or not
 	curve   roc
 }
 
 // PoolBlocks takes the blocks of one fold after another, and their scores.
 func PoolBlocks(blocks []*Block, scores []*BlockScores) *AllPairs {
+	a := poolScored(blocks, scores)
+	whole := withBad(a.index)
+	for _, b := range a.folds {
+		a.genuine += a.addRejected(whole, slices.Concat(b.fold.Among, b.fold.BadAmong), a.index.Len(), b.genuineStride())
+	}
+	all := rocPoint{a.Impostors, int64(len(a.Genuine))}
+	for _, pairs := range a.rejected {
+		all.genuine += int64(pairs)
+	}
+	a.curve = slices.Compact(append(a.curve, all))
+	return a
+}
+
+func (b *Block) genuineStride() int { return genuineStride(b.counts.genuine, len(b.fold.Among)) }
+
+// poolScored is [PoolBlocks] without the pairs of bad files.
+func poolScored(blocks []*Block, scores []*BlockScores) *AllPairs {
 	a := &AllPairs{index: blocks[0].index, Matches: Matches{Kind: OfPairs, People: blocks[0].index.Labels}}
 	floor, others := math.Inf(-1), new(histogram)
 	for _, own := range group.By(blocks, func(b *Block) int { return b.fold.Among[0] }) {
 		b := blocks[own[0]]
-		a.folds = append(a.folds, b.fold.Among)
+		a.folds = append(a.folds, b)
 		a.genuine += b.counts.genuine
 		a.Impostors += b.counts.impostors
 		floor = max(floor, scores[own[0]].Floor)
@@ -88,7 +105,7 @@ func (a *AllPairs) Complete(s *Summary, at []float64) {
 	slices.SortFunc(wanted, func(a, b float64) int { return cmp.Compare(b, a) })
 	rates := a.Rates(slices.Compact(wanted))
 	acceptedAt := func(oneIn int64) *float64 {
-		accepted := a.curve.acceptedAt(oneIn, int64(len(a.Genuine)), 1)
+		accepted := a.curve.acceptedAt(oneIn, a.curve.total().genuine, 1)
 		if i := slices.IndexFunc(rates, func(r Rate) bool { return r.At == 1/float64(oneIn) }); i >= 0 && accepted != nil {
 			return &rates[i].TrueAccept
 		}
@@ -103,14 +120,17 @@ func (a *AllPairs) Complete(s *Summary, at []float64) {
 
 // CompleteSlices gives the slices of one column their rates at the whole set's thresholds, from all the pairs within each.
 func (a *AllPairs) CompleteSlices(all []Slice, column stages.Column, whole []Rate) {
-	within, byValue := make([]*Matches, a.index.Len()), map[string]*Matches{}
-	for _, fold := range a.folds {
-		for _, rows := range group.Items(fold, func(row int) string { return column.Values[row] }) {
+	index := withBad(a.index)
+	within, byValue := make([]*Matches, index.Len()), map[string]*Matches{}
+	for _, b := range a.folds {
+		for _, rows := range group.Items(slices.Concat(b.fold.Among, b.fold.BadAmong), func(row int) string { return column.Values[row] }) {
 			value := cmp.Or(column.Values[rows[0]], noValue)
 			if byValue[value] == nil {
 				byValue[value] = &Matches{Kind: OfPairs, People: a.People}
 			}
-			byValue[value].Impostors += countPairs(a.index, rows).impostors
+			good, _ := slices.BinarySearch(rows, a.index.Len())
+			byValue[value].Impostors += countPairs(a.index, rows[:good]).impostors
+			byValue[value].addRejected(index, rows, a.index.Len(), b.genuineStride())
 			for _, row := range rows {
 				within[row] = byValue[value]
 			}

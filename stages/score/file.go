@@ -28,7 +28,7 @@ func assignFiles(_ stages.Spec, index *stages.Index, o Options) (*Partition, err
 	if len(o.Files) == 0 {
 		return nil, errors.New("the file has not been read; set Options.Files with load.ReadSplitFiles")
 	}
-	rowOf := rowsByPath(index, o)
+	rowOf := rowsByPath(index.Whole(), o)
 	var folds []stages.Fold
 	for _, file := range o.Files {
 		own, err := listedFolds(file.Rows, index, rowOf)
@@ -90,7 +90,7 @@ func listedFolds(listed []stages.Listed, index *stages.Index, rowOf map[string]i
 		return foldsByRole(entries, index)
 	}
 	// Each entry names the one fold that tests its image, which trains in the others.
-	testedIn := make([]string, index.Len())
+	testedIn := make([]string, index.Whole().Len())
 	for _, e := range entries {
 		if other := testedIn[e.row]; other != "" && other != e.Fold {
 			return nil, fmt.Errorf("line %d: %s is in folds %s and %s, so it would be on both sides; list it once, or add a role column",
@@ -98,7 +98,7 @@ func listedFolds(listed []stages.Listed, index *stages.Index, rowOf map[string]i
 		}
 		testedIn[e.row] = e.Fold
 	}
-	return foldsByValue(index, testedIn, true)
+	return foldsByValue(index, testedIn[:index.Len()], true)
 }
 
 // foldsByRole reads each entry as putting an image on one side of one fold.
@@ -109,7 +109,7 @@ func foldsByRole(entries []entry, index *stages.Index) ([]stages.Fold, error) {
 	}
 	placeOf, roles := places(names), make([][]stages.Role, len(names))
 	for f := range roles {
-		roles[f] = make([]stages.Role, index.Len())
+		roles[f] = make([]stages.Role, index.Whole().Len())
 	}
 	for _, e := range entries {
 		role, side := stages.ParseRole(e.Role), &roles[placeOf[e.Fold]][e.row]
@@ -124,7 +124,7 @@ func foldsByRole(entries []entry, index *stages.Index) ([]stages.Fold, error) {
 	folds := make([]stages.Fold, len(names))
 	for f, name := range names {
 		stages.SettleRoles(roles[f])
-		folds[f] = foldOf(roles[f])
+		folds[f] = givenFold(index, roles[f])
 		folds[f].Name = name
 	}
 	if !slices.ContainsFunc(folds, hasTests) {

@@ -16,7 +16,10 @@ var folders = splitter{
 	},
 	hasGallery: func(index *stages.Index, _ Options) bool { return slices.Contains(index.Roles, stages.Gallery) },
 	assign: func(_ stages.Spec, index *stages.Index, _ Options) (*Partition, error) {
-		fold := foldOf(index.Roles)
+		var fold stages.Fold
+		if index.Roles != nil {
+			fold = givenFold(index, index.Whole().Roles)
+		}
 		if len(fold.Enrolled()) == 0 || !hasTests(fold) {
 			return nil, errors.New("the dataset does not have both a train and a test folder with images; use --split kfold")
 		}
@@ -136,11 +139,13 @@ func (p *Partition) noteGalleries(index *stages.Index) {
 		p.Notes = append(p.Notes, fmt.Sprintf("The split learns from %d people, enrols %d from %d images, and tests %d probes.",
 			countClasses(index, fold.Train), countClasses(index, fold.Gallery), len(fold.Gallery), len(fold.Test)))
 	}
-	var strangers, seen []int
+	var strangers, unenrolled, seen []int
 	for _, fold := range p.Folds {
 		enrolled, trained := hasRowsIn(index, fold.Enrolled()), hasRowsIn(index, fold.Train)
 		for class, tested := range hasRowsIn(index, fold.Test) {
-			if tested && !enrolled[class] {
+			if _, failed := slices.BinarySearch(fold.Unenrolled, class); tested && failed {
+				unenrolled = append(unenrolled, class)
+			} else if tested && !enrolled[class] {
 				strangers = append(strangers, class)
 			}
 			if tested && trained[class] && fold.Gallery != nil {
@@ -150,6 +155,7 @@ func (p *Partition) noteGalleries(index *stages.Index) {
 	}
 	slices.Sort(strangers)
 	slices.Sort(seen)
+	p.note(index, slice.Distinct(unenrolled), "only bad files in the gallery, so their probes count as misses")
 	p.note(index, slices.Compact(strangers), "not in the gallery, so tested as strangers")
 	p.note(index, slices.Compact(seen), "tested, but also among the people who are learned from")
 }

@@ -115,7 +115,7 @@ func InferPeople(index *stages.Index, folds []stages.Fold) {
 			}
 		}
 	}
-	index.Classes, index.Labels = nil, make([]int, index.Len())
+	index.Classes, index.Labels, index.WithBad = nil, make([]int, index.Len()), nil
 	for row, first := range people.Firsts() {
 		if first == row {
 			index.Labels[row], index.Classes = len(index.Classes), append(index.Classes, index.Paths[row])

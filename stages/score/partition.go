@@ -77,9 +77,11 @@ func (o Options) apply(index *stages.Index) *stages.Index {
 }
 
 // Split cuts a dataset into the folds that s describes. It opens no file: if s names one, o holds its content.
-func Split(s stages.Spec, index *stages.Index, o Options) (*Partition, error) {
-	index = o.apply(index)
+// A split that lists pairs with a bad file adds their paths to the dataset's AbsentPairs.
+func Split(s stages.Spec, dataset *stages.Index, o Options) (*Partition, error) {
+	index := o.apply(dataset)
 	p, err := spec.Find(methods, s).assign(s, index, o)
+	dataset.AbsentPairs = index.AbsentPairs
 	if err == nil && !TestsPairs(s) {
 		err = p.finish(index, o)
 	}
@@ -245,6 +247,17 @@ func foldOf(roles []stages.Role) stages.Fold {
 			fold.Gallery = append(fold.Gallery, row)
 		case stages.Test:
 			fold.Test = append(fold.Test, row)
+		}
+	}
+	return fold
+}
+
+// givenFold is [foldOf] for the roles of all the rows of [stages.Index.Whole].
+func givenFold(index *stages.Index, roles []stages.Role) stages.Fold {
+	fold, enrols := foldOf(roles[:index.Len()]), hasRowsIn(index.Whole(), foldOf(roles).Gallery)
+	for class, isEnrolled := range hasRowsIn(index, fold.Gallery) {
+		if enrols[class] && !isEnrolled && fold.Gallery != nil {
+			fold.Unenrolled = append(fold.Unenrolled, class)
 		}
 	}
 	return fold

@@ -45,21 +45,22 @@ func (p Patterns) Split(index *stages.Index, o Options) (*Partition, error) {
 	} else if p.Train == "" && p.Gallery == "" {
 		rest = stages.Train
 	}
-	roles, matchedBy := slices.Repeat([]stages.Role{rest}, index.Len()), make([]*side, index.Len())
+	whole := index.Whole()
+	roles, matchedBy := slices.Repeat([]stages.Role{rest}, whole.Len()), make([]*side, whole.Len())
 	for _, s := range p.sides() {
-		rows, err := s.matches(index)
+		rows, err := s.matches(whole)
 		if err != nil {
 			return nil, err
 		}
 		for _, row := range rows {
 			if other := matchedBy[row]; other != nil {
 				return nil, fmt.Errorf("%s matches both %s and %s; an image cannot be on both sides, so narrow one of them",
-					index.Paths[row], other, s)
+					whole.Paths[row], other, s)
 			}
 			roles[row], matchedBy[row] = s.role, &s
 		}
 	}
-	fold := foldOf(roles)
+	fold := givenFold(index, roles)
 	if len(fold.Enrolled()) == 0 || !hasTests(fold) {
 		return nil, fmt.Errorf("all %d images fall on one side; give --train and --test patterns that each match some", index.Len())
 	}

@@ -125,6 +125,8 @@ type Matches struct {
 	// Highest holds the impostors with the highest scores, out of so many in all. None that it lacks is higher than one that it has.
 	Highest   []Match
 	Impostors int64
+
+	rejected []int // by person: further genuine pairs, which no threshold accepts
 }
 
 // Rates returns the operating points at some rates, of which the loosest comes first.
@@ -179,7 +181,7 @@ func (r *Rate) countImpostors(highest []Match, impostors int64) {
 
 // countGenuine fills in the true accepts of rates that have their thresholds.
 func (m *Matches) countGenuine(rates []Rate) {
-	people := 0
+	people := len(m.rejected)
 	for _, match := range m.Genuine {
 		people = max(people, m.People[match.A]+1)
 	}
@@ -187,12 +189,15 @@ func (m *Matches) countGenuine(rates []Rate) {
 	for i := range rates {
 		r := &rates[i]
 		clear(byPerson)
+		for person, pairs := range m.rejected {
+			byPerson[person].of = pairs
+		}
 		for _, match := range m.Genuine {
 			byPerson[m.People[match.A]].add(match.Score > r.Threshold)
 		}
 		r.Threshold = max(r.Threshold, -math.MaxFloat64) // JSON has no infinity, and this accepts the same scores
-		r.Genuine = int64(len(m.Genuine))
-		r.TrueAccept, r.Low, r.High = sampling{}.estimate(byPerson, len(m.Genuine))
+		r.Genuine = int64(total(byPerson).of)
+		r.TrueAccept, r.Low, r.High = sampling{}.estimate(byPerson, int(r.Genuine))
 	}
 }
 

@@ -62,6 +62,9 @@ func (d *Draft) NewFold(rows stages.Fold, title string) *Fold {
 		f.KnownClassCount, f.galleryLine = len(enrolled), rowsLine("gallery", rows.Gallery)
 		f.testLine += " " + f.galleryLine
 	}
+	if rows.Unenrolled != nil {
+		f.testLine += " " + rowsLine("unenrolled", rows.Unenrolled)
+	}
 	if rows.Pairs != nil {
 		isPaired := make([]bool, d.Index().Len())
 		for _, pair := range rows.Pairs {

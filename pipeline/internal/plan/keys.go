@@ -129,7 +129,10 @@ func (p *Plan) DataID() store.Key {
 	if absent := p.Index().AbsentPairs; absent != nil {
 		lines = append(lines, "absent "+store.Sum(wire.AppendStrings(nil, absent)).String())
 	}
-	for _, column := range p.Index().Columns {
+	if whole := p.Index().WithBad; whole != nil {
+		lines = append(lines, rowsLine("labels with bad files", whole.Labels))
+	}
+	for _, column := range p.Index().Whole().Columns {
 		lines = append(lines, "column "+store.Sum(wire.AppendStrings([]byte(column.Name), column.Values)).String())
 	}
 	for _, table := range p.joined {

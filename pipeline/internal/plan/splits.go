@@ -30,9 +30,12 @@ func (d *Draft) SplitOptions() (o score.Options, err error) {
 	for _, skip := range d.Data.Skipped {
 		o.LeftOut = append(o.LeftOut, skip.Path)
 	}
-	d.Index().Groups, err = score.Groups(d.Index(), d.Group)
-	if overlaps := d.Data.Overlaps(); overlaps != nil && d.Group != "none" && !d.KeepDuplicates {
-		score.JoinGroups(d.Index(), overlaps)
+	overlaps := d.Data.Overlaps()
+	for _, index := range slices.Compact([]*stages.Index{d.Index().Whole(), d.Index()}) {
+		index.Groups, err = score.Groups(index, d.Group)
+		if overlaps != nil && d.Group != "none" && !d.KeepDuplicates {
+			score.JoinGroups(index, overlaps)
+		}
 	}
 	return o, err
 }
@@ -148,10 +151,10 @@ func hasGallery(s stages.Spec, index *stages.Index) bool {
 	return score.HasGallery(s, index, o)
 }
 
-// Subgroups returns the columns that --by names.
+// Subgroups returns the columns that --by names. They have values for the bad files too.
 func (p *Plan) Subgroups() (columns []stages.Column, err error) {
 	for i, name := range p.By {
-		values, err := score.Subgroups(p.Index(), name)
+		values, err := score.Subgroups(p.Index().Whole(), name)
 		if err != nil {
 			return nil, fmt.Errorf("--by %s: %w", name, err)
 		}

@@ -185,6 +185,9 @@ func (s *FoldSteps) newTallies(count int) []*score.Tally {
 	truth := make([]int, len(s.fold.Test))
 	for i, row := range s.fold.Test {
 		truth[i] = s.plan.Index().Labels[row]
+		if s.isUnenrolled(row) { // A test that matches nobody is a miss for any known person, and for a stranger it would be a success.
+			truth[i] = present[0]
+		}
 	}
 	tallies, empty := score.NewTallies(count, truth, present), s.emptyProbes()
 	for _, t := range tallies {
@@ -193,12 +196,18 @@ func (s *FoldSteps) newTallies(count int) []*score.Tally {
 	return tallies
 }
 
-// emptyProbes returns the places, among the fold's tests, of the templates that have no usable row.
+// emptyProbes returns the places, among the fold's tests, of those that match nobody: templates without a usable row,
+// and the tests of people who could not be enrolled.
 func (s *FoldSteps) emptyProbes() []int {
 	return slice.Where(s.fold.Test, func(row int) bool {
 		_, found := slices.BinarySearch(s.plan.Index().Empty, row)
-		return found
+		return found || s.isUnenrolled(row)
 	})
+}
+
+func (s *FoldSteps) isUnenrolled(row int) bool {
+	_, found := slices.BinarySearch(s.fold.Unenrolled, s.plan.Index().Labels[row])
+	return found
 }
 
 // addTo returns the function that adds a batch of scores to its variant's tally.

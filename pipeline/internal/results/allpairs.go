@@ -37,11 +37,6 @@ func (run *finishedRun) poolAllPairs(ctx context.Context, subgroups []stages.Col
 			return err
 		}
 	}
-	ofAllPairs := func(c config.Cell) bool { return run.SplitOf(c).TestsAllPairs() }
-	if bad := len(run.Data.Bad); bad > 0 && slices.ContainsFunc(run.cells, ofAllPairs) {
-		run.Log.Note(fmt.Sprintf("The rates leave out the pairs of the bad files (%d), "+
-			"so a method that fails on hard faces looks better than it is. Listed pairs count them as rejected.", bad))
-	}
 	return run.findSuspects(ctx)
 }
 
