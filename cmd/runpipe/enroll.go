@@ -16,7 +16,7 @@ import (
 func enrollCommand(con *console) *cobra.Command {
 	var to, as string
 	var remove []string
-	var dropThreshold, skipBad bool
+	var dropThreshold, skipBad, force bool
 	cmd := &cobra.Command{
 		Use:   "enroll MODEL [DATASET...] --to MODEL2",
 		Short: "Add people to a model, or remove them, without training",
@@ -33,6 +33,7 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 	cmd.Flags().BoolVar(&dropThreshold, "drop-threshold", false,
 		"give up the model's --false-accept threshold, which would not hold for a larger gallery")
 	cmd.Flags().BoolVar(&skipBad, "skip-bad", false, "leave out files that cannot be used")
+	cmd.Flags().BoolVar(&force, "force", false, forceModelUsage)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 1 && len(remove) == 0 && !dropThreshold {
 			return usagef("there is nothing to do; name a DATASET to add, or a person to --remove")
@@ -70,6 +71,11 @@ known ones. Nothing is learned, so the time depends on the new images alone.`,
 		}
 		if len(in.Paths) > 0 {
 			if m, err = enrolImages(cmd.Context(), con, m, in, as, skipBad); err != nil {
+				return err
+			}
+		}
+		if !force {
+			if err := refuseLoss(m, to, remove...); err != nil {
 				return err
 			}
 		}

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/atomicfile"
+	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/pipeline"
 	"example.com/runpipe/pipeline/model"
 )
@@ -13,7 +16,7 @@ import (
 func trainCommand(con *console) *cobra.Command {
 	var to string
 	var falseAccept float64
-	var all bool
+	var all, force bool
 	cmd := &cobra.Command{
 		Use:   "train DATASET --to MODEL",
 		Short: "Save one model, for predict",
@@ -28,6 +31,7 @@ a test folder of its own, that is left out.`,
 	flags.takeOne()
 	flags.Lookup("fit").Usage = "classify with `SPEC` (default lda)"
 	flags.StringVar(&to, "to", "", "write the model to `FILE`")
+	flags.BoolVar(&force, "force", false, forceModelUsage)
 	flags.Float64Var(&falseAccept, "false-accept", 0,
 		"answer \"unknown\" to strangers, aiming to let through at most this `SHARE` of their images, such as 0.01")
 	flags.Lookup("min-per-class").Usage = "leave out classes with fewer than `N` images (default 1)"
@@ -53,10 +57,33 @@ a test folder of its own, that is left out.`,
 		if err != nil {
 			return err
 		}
+		unlock, err := atomicfile.Lock(ctx, to) // or an enrolment could come between the check and the writing
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		if !force {
+			if err := refuseLoss(m, to); err != nil {
+				return err
+			}
+		}
 		summary := fmt.Sprintf("%v with %v, from %d images of %d people", m.Projection, m.Variant, m.Images, len(m.Classes))
 		return saveModel(con, m, to, summary)
 	})
 	return cmd
+}
+
+const forceModelUsage = "replace the model at --to even if people whom it knows would be lost"
+
+// refuseLoss keeps a new model from taking the place of an unrelated one, or of one that has enrolled other people.
+func refuseLoss(m *model.Model, to string, removed ...string) error {
+	lost := m.WouldLose(to, removed...)
+	if len(lost) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s knows %s whom the new model would not: %s.\n"+
+		"Nothing was written; add their images, choose another name with --to, or replace it with --force",
+		to, english.Plural(len(lost), "person", "people"), prose.Few(lost, 5))
 }
 
 // saveModel writes a model, and says so with a summary of it.
@@ -79,7 +106,7 @@ func thresholdText(m *model.Model) string {
 	t := m.Threshold
 	if t == nil {
 		return "This model has no threshold: it picks the closest known person, even for a stranger. " +
-			"To get \"unknown\", train with --false-accept 0.01."
+			"To get \"unknown\", train with --false-accept 0.05."
 	}
 	return fmt.Sprintf("A score below %.4g is \"unknown\". That aims to let through at most %.4g%% of strangers' images on average, "+
 		"going by %d of them; a look-alike will pass far more often. "+

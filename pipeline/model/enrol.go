@@ -51,6 +51,11 @@ func (m *Model) Enrol(ctx context.Context, in Input, as string) (_ *Model, refus
 		return nil, nil, err
 	}
 	e.seen = e.seen.with(e.digests)
+	for _, name := range e.Classes[len(m.Classes):] { // someone who was removed before now counts as enrolled
+		if at, found := slices.BinarySearch(e.seen, load.PersonDigest(name)); found {
+			e.seen = slices.Delete(e.seen, at, at+1)
+		}
+	}
 	return &e.Model, refused, nil
 }
 

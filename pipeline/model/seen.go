@@ -17,8 +17,15 @@ import (
 )
 
 // seen records the images that a model was given, since an answer for one of those proves nothing.
-// It also records their people, whether or not they are in the gallery. It is their digests, in rising order.
+// It also records the people whom it was trained on or has removed, so a known person who is not here was enrolled.
+// It is their digests, in rising order.
 type seen []uint64
+
+func decodeSeen(data []byte) seen {
+	s := make(seen, len(data)/8)
+	copy(raw.Bytes(s), data)
+	return s
+}
 
 // HasMet reports whether the model knows the named person, or has learned from them.
 func (m *Model) HasMet(name string) bool {
