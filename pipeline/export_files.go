@@ -13,6 +13,7 @@ import (
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/load/tables"
 )
 
 // checkedFormat returns the format that o.To names, after checking that the other options suit it.
@@ -37,7 +38,7 @@ func (o ExportOptions) checkedFormat() (table.Format, error) {
 
 // checkFiles refuses to write tables at paths that hold one of the inputs or, without o.Force, anything but an earlier export.
 func (o ExportOptions) checkFiles(inputs []string, paths ...string) error {
-	err := table.Output{Command: exportOutput.Command, Inputs: inputs, Force: o.Force}.Check(paths...)
+	err := table.Output{Command: exportOutput.Command, Inputs: tables.WithParts(inputs), Force: o.Force}.Check(paths...)
 	if errors.Is(err, table.ErrIsInput) {
 		return &config.UsageError{Err: err}
 	}

@@ -2,6 +2,8 @@ package pipeline
 
 import (
 	"context"
+	"io/fs"
+	"os"
 
 	"example.com/runpipe/pipeline/internal/config"
 	"example.com/runpipe/pipeline/internal/plan"
@@ -40,6 +42,14 @@ func Run(ctx context.Context, e Experiment) (*Results, error) { return run(ctx, 
 
 func run(ctx context.Context, e Experiment, access plan.Access) (*Results, error) {
 	return runfiles.Attempt(config.Experiment(e), func() (*Results, error) { return evaluate(ctx, e, access) })
+}
+
+// MarkFailed is for a run or a study that err stopped before it could start, as when its file has gone. It marks as unfinished
+// the earlier results that could be taken for e's, as [Run] does unless the error is one of usage. It returns the error.
+func MarkFailed(e Experiment, err error) error {
+	studied, _ := fs.Glob(os.DirFS(e.Out), "runs/*")
+	_, err = runfiles.Attempt(config.Experiment(e), func() (*Results, error) { return nil, err }, append(studied, "")...)
+	return err
 }
 
 func evaluate(ctx context.Context, e Experiment, access plan.Access) (*Results, error) {

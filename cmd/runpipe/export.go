@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline"
 )
 
@@ -74,6 +75,9 @@ func exportWithModel(
 			return nil, usagef("--%s does not go with --model, which says how images are treated and uses no cache; "+
 				"drop one or the other", s.Name)
 		}
+	}
+	if err := (table.Output{Command: "export", Inputs: []string{modelPath}, Force: true}).Check(o.To); err != nil {
+		return nil, usagef("%w", err)
 	}
 	m, in, err := flags.openModel(cmd, modelPath, dataset)
 	if err != nil {

@@ -90,7 +90,7 @@ func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err 
 	}
 	if isFile {
 		if e, err = pipeline.ReadExperimentOn(source, cmp.Or(f.datasets...)); err != nil {
-			return e, err
+			return e, f.failed(err)
 		}
 		f.layOver(&e, source)
 	}
@@ -106,6 +106,14 @@ func (f *experimentFlags) experiment(source string) (e pipeline.Experiment, err 
 		e = cluster.FitAllocation(e)
 	}
 	return e, tuneRuntime(e)
+}
+
+// failed returns the error of an experiment file. If a run was to be written, the one before must not now pass for it.
+func (f *experimentFlags) failed(err error) error {
+	if dryRun, noFlag := f.GetBool("dry-run"); dryRun || noFlag != nil { // only the commands that write runs have that flag
+		return err
+	}
+	return pipeline.MarkFailed(f.given, err)
 }
 
 // layOver changes the experiment of a file as the flags say. It takes out the settings that the command has no flag for, and says so.

@@ -16,6 +16,7 @@ import (
 	"example.com/runpipe/internal/table"
 	"example.com/runpipe/pipeline/model"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/tables"
 )
 
 func predictCommand(con *console) *cobra.Command {
@@ -41,7 +42,7 @@ A higher score is a better match.`,
 		if p.model, p.input, err = flags.openModel(cmd, args[0], args[1:]...); err != nil {
 			return err
 		}
-		p.output.Inputs = slices.Concat(args, p.input.Load.Meta)
+		p.output.Inputs = tables.WithParts(slices.Concat(args, p.input.Load.Meta))
 		p.Threshold, p.Note, p.Accuracy = p.model.Threshold, thresholdText(p.model), p.model.NewAccuracy()
 		switch {
 		case p.To != "":

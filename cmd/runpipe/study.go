@@ -35,7 +35,7 @@ experiment file. Keys at the top hold for every run, and so do flags.`,
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := study.Read(args[0], o.datasets...)
 		if err != nil {
-			return err
+			return o.failed(err)
 		}
 		s.Name, s.Out = cmp.Or(o.given.Name, s.Name), cmp.Or(o.given.Out, s.Out)
 		s.Metric, s.Against = cmp.Or(shown.metric, s.Metric), cmp.Or(shown.Against, s.Against)

@@ -41,9 +41,6 @@ different images never share a column.`,
 			return usagef("--to %w", err)
 		}
 		output := table.Output{Command: "table", Force: *force}
-		if err := output.Check(*to); err != nil {
-			return err
-		}
 		var all []*runs.Run
 		for _, arg := range args {
 			found, err := runs.Find(*artifacts, arg)
@@ -51,6 +48,10 @@ different images never share a column.`,
 				return err
 			}
 			all = append(all, found...)
+		}
+		output.Inputs = slices.Concat(slice.Map(all, (*runs.Run).Files)...)
+		if err := output.Check(*to); err != nil {
+			return err
 		}
 		if err := runs.CheckBestOver(all, shown.BestOver); err != nil {
 			return usagef("%w", err)

@@ -24,8 +24,6 @@ type Comparison struct {
 	Broken   []Cell          `json:"cells_failed_in_b"`
 	Settings []SettingChange `json:"settings"`
 	Data     DataChange      `json:"data"`
-
-	disjoint []Cell // those of OnlyB that do have a counterpart
 }
 
 // CellChange compares a cell of B with its counterpart in A, on the images or pairs that both tested.
@@ -116,10 +114,9 @@ func (c *Comparison) compareCells(p pairing, matches []int, metrics []Metric) {
 		change := p.compare(c.A.Results[place].Cell, inB.Cell)
 		if change.Common == 0 {
 			c.OnlyB = append(c.OnlyB, inB.Cell)
-			c.disjoint = append(c.disjoint, inB.Cell)
 			continue
 		}
-		p.addFigures(&change, c.A.Results[place], inB, metrics)
+		p.addFigures(&change, c.A.Results[place], inB, metrics, c.A.points[c.A.Results[place].Cell])
 		c.Cells = append(c.Cells, change)
 		compared[c.A.Results[place].Cell] = true
 	}
@@ -149,8 +146,9 @@ func whyIncomparable(a, b *Run, matches []int, p pairing) error {
 		first(p.a), first(p.b))
 }
 
-// addFigures gives a change the figures that both results have: the metrics that were asked for, and then the others.
-func (p pairing) addFigures(c *CellChange, a, b Result, asked []Metric) {
+// addFigures gives a change the figures that both results have: the metrics that were asked for, and then the others,
+// of which a's further operating points come last.
+func (p pairing) addFigures(c *CellChange, a, b Result, asked, points []Metric) {
 	add := func(m Metric, gated bool, logA, logB *testLog) (onlyInA bool) {
 		inA, hasA := m.of(a, logA)
 		inB, hasB := m.of(b, logB)
@@ -167,8 +165,8 @@ func (p pairing) addFigures(c *CellChange, a, b Result, asked []Metric) {
 			c.Lacking = append(c.Lacking, m.Name)
 		}
 	}
-	for _, m := range columnMetrics {
-		if m.role != ignored && !slices.ContainsFunc(asked, func(other Metric) bool { return other.column == m.column }) {
+	for _, m := range slices.Concat(columnMetrics, points) {
+		if m.role != ignored && !slices.ContainsFunc(asked, m.isSameFigure) {
 			byDefault := m.role == gatesEveryProtocol || m.role == gatesPairs && a.ofPairs()
 			gated := byDefault && len(asked) == 0
 			if onlyInA := add(m, gated, nil, nil); onlyInA && gated && m == loosestDIR {

@@ -31,8 +31,8 @@ func (g Gate) Faults(c *Comparison) (faults []Fault) {
 		add(cell, "failed")
 	}
 	if g.MinCommon > 0 {
-		for _, cell := range c.disjoint {
-			add(cell, "has no test in common with A")
+		for _, cell := range c.OnlyA {
+			add(cell, "is gone, or has no test in common with A")
 		}
 	}
 	for _, cell := range c.Cells {

@@ -198,3 +198,16 @@ func TestASmallShareIsNotRoundedToZero(t *testing.T) {
 		wantEqual(t, runs.Percent(share, 1), want)
 	}
 }
+
+func TestEveryOperatingPointIsShownAndTheSteadyOnesAreGated(t *testing.T) {
+	e := embeddings(t, "faces", 2)
+	e.Split, e.Fit, e.FalseAccept = []string{"allpairs"}, []string{"cosine"}, []string{"0.02,0.01,0.002"} // of 7,080 impostors
+	a, _ := run(t, e)
+	gated := map[string]bool{}
+	for _, f := range compare(t, a, a).Cells[0].Figures {
+		if strings.Contains(f.Metric, "@") {
+			gated[f.Metric] = f.Gated
+		}
+	}
+	wantEqual(t, gated, map[string]bool{"tar@0.02": true, "tar@2e-3": false})
+}

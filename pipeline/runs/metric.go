@@ -109,6 +109,10 @@ func (m Metric) of(r Result, tests *testLog) (value float64, known bool) {
 	return tests.operatingPoint(r.Cell, m)
 }
 
+func (m Metric) isSameFigure(other Metric) bool {
+	return m.column == other.column && m.point == other.point && m.rate == other.rate
+}
+
 // isOperatingPoint reports whether the metric may need the tests' scores.
 func (m Metric) isOperatingPoint() bool { return m.point != "" }
 

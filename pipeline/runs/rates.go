@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"example.com/runpipe/internal/slice"
@@ -9,6 +10,9 @@ import (
 	"example.com/runpipe/pipeline/result"
 	"example.com/runpipe/stages/score"
 )
+
+// steadyFalseAccepts is how many false accepts an operating point needs to be gated unasked. With fewer, chance moves its threshold.
+const steadyFalseAccepts = 100
 
 // readRates adds the operating points of rates.csv to the results' figures, under names such as tar@1e-4.
 func (r *Run) readRates() error {
@@ -19,14 +23,23 @@ func (r *Run) readRates() error {
 		}
 		r.Results[i].Figures = figures[row.Cell] // a grid may name a cell twice
 	}
+	r.points = map[Cell][]Metric{}
 	return r.readRows(runfiles.Rates, func(field func(column string) string) error {
-		own := figures[cellOf(axisValues(slice.Map(result.Axes, field)))]
-		if own == nil || field("column") != "" { // a subgroup's
+		cell := cellOf(axisValues(slice.Map(result.Axes, field)))
+		if figures[cell] == nil || field("column") != "" { // a subgroup's
 			return nil
 		}
 		at, errAt := strconv.ParseFloat(field("at"), 64)
-		accepted, err := strconv.ParseFloat(field("true_accept"), 64)
-		own[score.Rate{Kind: field("kind"), At: at}.Metric()] = accepted
-		return cmp.Or(errAt, err)
+		impostors, errImpostors := strconv.ParseInt(field("impostors"), 10, 64)
+		accepted, errAccepted := strconv.ParseFloat(field("true_accept"), 64)
+		m, err := ParseMetric(score.Rate{Kind: field("kind"), At: at}.Metric())
+		figures[cell][m.Name], m.role = accepted, shown
+		if score.Allowed(at, impostors) >= steadyFalseAccepts {
+			m.role = map[string]metricRole{"tar": gatesPairs, "dir": gatesEveryProtocol}[m.point]
+		}
+		if m.column == "" && !slices.Contains(r.points[cell], m) {
+			r.points[cell] = append(r.points[cell], m)
+		}
+		return cmp.Or(errAt, errImpostors, errAccepted, err)
 	})
 }

@@ -43,6 +43,7 @@ type Run struct {
 
 	record     *runfiles.Record
 	settings   map[string][]string // the keys of its experiment file
+	points     map[Cell][]Metric   // those of rates.csv that results.csv lacks
 	dataDigest string              // of all that it read
 }
 
@@ -119,6 +120,9 @@ func Open(folder string) (*Run, error) {
 	}
 	return r, nil
 }
+
+// Files returns the paths of the files that runs have written in the folder.
+func (r *Run) Files() []string { return slice.Map(r.record.Names(), r.path) }
 
 func (r *Run) read() error {
 	if err := r.readExperiment(); err != nil {

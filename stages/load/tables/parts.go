@@ -20,6 +20,12 @@ import (
 // besideParts matches the other files that Spark, Hugging Face and people leave in a folder of parts.
 var besideParts = words.Like(`^(licen[cs]e|readme|cache-[0-9a-f]+.*\.arrow$)|\.(md|txt|json|ya?ml|py|ipynb|crc|log|lock|labels\.csv)$`)
 
+// WithParts returns some paths, followed by the tables in each that is a folder of parts.
+func WithParts(paths []string) []string {
+	parts := slices.Concat(slice.Map(paths, partsOf)...)
+	return append(slices.Clip(paths), slice.Map(parts, func(f table.File) string { return f.Path })...)
+}
+
 // partsOf returns the tables in a folder and below it, in the order of their names, or nil unless it is a folder that holds
 // little else. Folders such as label=ann give their rows a column, and names such as train-00000.parquet give them a role.
 func partsOf(folder string) []table.File {
