@@ -172,7 +172,7 @@ func (x *exporter) learnedFrom() string {
 	case x.fits || x.Scores || len(x.FoldTables()) > 0:
 		return dataset.FromLabels
 	case slices.ContainsFunc(x.Grid.Specs(config.Project), func(s stages.Spec) bool { return s.Scripted() && project.Learns(s) }):
-		return dataset.FromLabels // a transformer is given them
+		return dataset.FromLabels // A script's transformer is given the labels, and may use them.
 	case from == dataset.FromNothing && learnsBasis(x.Grid):
 		return dataset.FromImages
 	default:
@@ -180,7 +180,7 @@ func (x *exporter) learnedFrom() string {
 	}
 }
 
-// metadata is the settings that go into the schema.
+// metadata returns the settings that go into the table's schema.
 func (x *exporter) metadata() map[string]string {
 	metadata := x.Inputs[0].Metadata(x.Grid.Axes[config.Project][0].Specs.Canonical())
 	metadata["dataset"], metadata[dataset.LearnedKey] = x.Data.Name, x.learnedFrom()

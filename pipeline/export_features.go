@@ -64,7 +64,7 @@ func (x *exporter) source(ctx context.Context, f *plan.Fold) (func(rows []int) (
 	return func(rows []int) (stages.Matrix, error) { return features.Features.Gather(ctx, features.Find(rows)) }, nil
 }
 
-// describe returns the dataset's rows that a fold's table holds, and all but the features of that table.
+// describe returns the dataset's rows that go into a fold's table, and that table without its features.
 func (x *exporter) describe(f *plan.Fold, number int) (rows []int, t *table.Features) {
 	index := x.Index()
 	rows, roles := f.Rows(), dataset.RolesIn(f.Fold, index.Len())
@@ -93,17 +93,16 @@ func (x *exporter) describe(f *plan.Fold, number int) (rows []int, t *table.Feat
 	return rows, t
 }
 
-// inBatches hands a table's rows to write, a batch at a time. Names is all of it but the values.
+// inBatches returns a table's rows a batch at a time. The table is names, with the features that values gives for its rows.
 func inBatches(ctx context.Context, names *table.Features, rows []int, values func(rows []int) (stages.Matrix, error)) batches {
 	return func(write func(*table.Features) error) error {
 		for lo, step := 0, 1; lo < len(rows); { // the first row shows how wide they are
 			hi := min(lo+step, len(rows))
 			batch, err := values(rows[lo:hi])
-			err = cmp.Or(ctx.Err(), err)
-			if err == nil {
-				err = write(names.Slice(lo, hi, batch))
+			if err = cmp.Or(ctx.Err(), err); err != nil {
+				return err
 			}
-			if err != nil {
+			if err := write(names.Slice(lo, hi, batch)); err != nil {
 				return err
 			}
 			lo, step = hi, max(1, valuesPerBatch/max(batch.Cols, 1))

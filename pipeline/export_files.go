@@ -36,7 +36,7 @@ func (o ExportOptions) checkedFormat() (table.Format, error) {
 	return format, nil
 }
 
-// checkFiles refuses to write tables at paths that hold one of the inputs or, without o.Force, anything but an earlier export.
+// checkFiles refuses a path that is one of the inputs. Without o.Force, it also refuses any file but an earlier export.
 func (o ExportOptions) checkFiles(inputs []string, paths ...string) error {
 	err := table.Output{Command: exportOutput.Command, Inputs: tables.WithParts(inputs), Force: o.Force}.Check(paths...)
 	if errors.Is(err, table.ErrIsInput) {

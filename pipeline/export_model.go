@@ -57,7 +57,7 @@ func ExportCoordinates(ctx context.Context, m *model.Model, in model.Input, o Ex
 		}
 		return err
 	}
-	if format == table.Npy { // whose header counts the rows, so they wait in a file until all are known
+	if format == table.Npy { // Its header counts the rows, so they wait in a scratch file until all are known.
 		spool, err := scratch.Create(filepath.Dir(o.To))
 		if err != nil {
 			return nil, fmt.Errorf("cannot write %s: %w; check that its folder exists and is writable", o.To, errors.Unwrap(err))

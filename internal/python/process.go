@@ -62,8 +62,8 @@ func start(interpreter, script string) (*process, error) {
 	}
 	p := &process{cmd, requests, bufio.NewReader(replies), make(chan struct{})}
 	go func() {
-		_ = cmd.Wait() // which closes the pipes, and so ends any call; the call reports how it ended
-		kill(cmd.Process)
+		_ = cmd.Wait()    // This closes the pipes. Any call under way then fails, and reports the exit status.
+		kill(cmd.Process) // Its children may have outlived it.
 		close(p.ended)
 	}()
 	return p, nil
@@ -72,13 +72,12 @@ func start(interpreter, script string) (*process, error) {
 // call makes one exchange. After an error, the process is gone.
 func (p *process) call(ctx context.Context, r request, parts ...[]byte) (*reply, error) {
 	defer context.AfterFunc(ctx, func() { kill(p.cmd.Process) })()
-	err := p.send(r, parts)
-	if err == nil {
-		var answer *reply
-		if answer, err = p.receive(); err == nil {
+	if p.send(r, parts) == nil {
+		if answer, err := p.receive(); err == nil {
 			return answer, nil
 		}
 	}
+	// The pipe's own error says only that the process has gone. Its exit status says more.
 	p.stop()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()

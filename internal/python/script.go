@@ -129,30 +129,35 @@ func (s *Script) Fit(
 	return answer.matrix, nil
 }
 
-func (s *Script) call(ctx context.Context, r request, parts ...[]byte) (answer *reply, err error) {
+// call makes one exchange with a process, once there is a slot for it.
+func (s *Script) call(ctx context.Context, r request, parts ...[]byte) (*reply, error) {
 	select {
 	case s.slots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	defer func() { <-s.slots }()
-	p := s.takeIdle()
-	if p == nil {
-		p, _, err = s.startProcess(ctx)
-	}
-	if err == nil {
-		answer, err = p.call(ctx, r, parts...)
-	}
-	if err == nil {
-		s.mu.Lock()
-		s.idle = append(s.idle, p)
-		s.mu.Unlock()
-		err = s.accept(answer)
-	}
+	answer, err := s.exchange(ctx, s.takeIdle(), r, parts)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.Path, err)
 	}
 	return answer, nil
+}
+
+// exchange calls p, or a new process if p is nil. Unless the process dies, it is left idle.
+func (s *Script) exchange(ctx context.Context, p *process, r request, parts [][]byte) (answer *reply, err error) {
+	if p == nil {
+		if p, _, err = s.startProcess(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if answer, err = p.call(ctx, r, parts...); err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	s.idle = append(s.idle, p)
+	s.mu.Unlock()
+	return answer, s.accept(answer)
 }
 
 // takeIdle returns the process that finished last, which may still hold the method that is wanted, or nil.
@@ -165,6 +170,7 @@ func (s *Script) takeIdle() (p *process) {
 	return p
 }
 
+// startProcess returns a new process that has loaded the script, and its reply.
 func (s *Script) startProcess(ctx context.Context) (*process, *reply, error) {
 	p, err := start(s.interpreter, s.Path)
 	if err != nil {
@@ -188,7 +194,8 @@ func (s *Script) accept(answer *reply) error {
 	return errors.New(answer.Error)
 }
 
-// AddReads records more reads. One that contradicts an earlier one fails every later call, since any process may have the new state.
+// AddReads records more reads. If one differs from what was read earlier, it returns an error, and so does every later call:
+// nobody can tell which of the processes have read the new state.
 func (s *Script) AddReads(reads Reads) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

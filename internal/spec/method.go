@@ -40,7 +40,7 @@ const (
 	Int
 	Float
 	Text
-	argument // of a script: text, or a list or a range
+	argument // A script's key takes any text, like Text, but may list several values or give a range.
 )
 
 // Key describes one setting of a method.
@@ -64,6 +64,9 @@ type Key struct {
 	// A key without effect is left out of cache keys.
 	Applies func(Spec) bool
 }
+
+// takesText reports whether k takes any text as a value.
+func (k Key) takesText() bool { return k.Kind == Text || k.Kind == argument }
 
 // Accepts describes the values that k takes.
 func (k Key) Accepts() string {
@@ -93,7 +96,7 @@ func (k Key) bounds() string {
 
 // normalize returns the one spelling of a value, so that 0.10 and 1e-1 share a cache entry.
 func (k Key) normalize(text string) (string, error) {
-	if k.Kind >= Text && text != "" || slices.Contains(k.Words, text) {
+	if k.takesText() && text != "" || slices.Contains(k.Words, text) {
 		return text, nil
 	}
 	v, err := strconv.ParseFloat(text, 64)

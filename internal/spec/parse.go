@@ -3,9 +3,7 @@ package spec
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/runpipe/internal/slice"
@@ -101,7 +99,7 @@ func (m *Method) rejoinText(fields []string) (whole []string) {
 			whole[len(whole)-1] += ":" + field
 			continue
 		}
-		whole, inText = append(whole, field), key.Kind >= Text
+		whole, inText = append(whole, field), key.takesText()
 	}
 	return whole
 }
@@ -121,60 +119,6 @@ func (m *Method) unknownKey(name string) error {
 	}
 	names := slice.Map(m.Keys, func(k Key) string { return k.Name })
 	return fmt.Errorf("%s has no key %q%s; its keys are %s", m.Name, name, Suggest(name, names), strings.Join(names, ", "))
-}
-
-// expand turns a list of values and ranges into normalized values.
-func (k Key) expand(list string) ([]string, error) {
-	if k.Kind == Text {
-		value, err := k.normalize(strings.TrimSpace(list))
-		return []string{value}, err
-	}
-	spellOut := expandRange
-	if k.Kind == argument {
-		spellOut = expandArgument
-	}
-	var values []string
-	for item := range strings.SplitSeq(list, ",") {
-		texts, err := spellOut(strings.TrimSpace(item), MaxCells-len(values))
-		if err != nil {
-			return nil, err
-		}
-		for _, text := range texts {
-			value, err := k.normalize(text)
-			if err != nil {
-				return nil, err
-			}
-			values = append(values, value)
-		}
-	}
-	return values, nil
-}
-
-// expandRange spells out low..high or low..high..step, if it has at most room values. Anything else stands for itself.
-func expandRange(item string, room int) ([]string, error) {
-	parts := strings.Split(item, "..")
-	if len(parts) == 1 {
-		return parts, nil
-	}
-	numbers, valid := []float64{0, 0, 1}, len(parts) <= 3
-	for i := 0; i < len(parts) && valid; i++ {
-		v, err := strconv.ParseFloat(parts[i], 64)
-		numbers[i], valid = v, err == nil && v >= 0 && v < 1e15 && (len(parts) == 3 || v == math.Trunc(v))
-	}
-	low, high, step := numbers[0], numbers[1], numbers[2]
-	if !valid || low > high || step == 0 || strings.Contains(item, "...") {
-		return nil, fmt.Errorf("%s is not a range; write whole numbers, the smaller first (3..12), "+
-			"add a step (10..70..10 or 0..1..0.25), or write a list (0.1,1,10)", item)
-	}
-	steps := math.Floor((high-low)/step + 1e-9) // 0.3 / 0.1 falls just short of 3
-	if steps >= float64(room) {
-		return nil, ErrTooManyCells
-	}
-	texts := make([]string, int(steps)+1)
-	for i := range texts {
-		texts[i] = strconv.FormatFloat(low+float64(i)*step, 'g', 15, 64) // 15 digits hide the rounding of a step such as 0.1
-	}
-	return texts, nil
 }
 
 // checkGrid refuses a missing key, a key that no cell uses, and whatever the method's own check refuses.
@@ -213,47 +157,6 @@ func product[A, B any](outer []A, inner []B, combine func(A, B) A) ([]A, error) 
 		}
 	}
 	return all, nil
-}
-
-// ParseChains expands SPEC+SPEC+... into its grid of chains.
-func ParseChains(text string, methods []Method) ([]Chain, error) {
-	chains := []Chain{nil}
-	for _, link := range splitLinks(text, methods) {
-		specs, err := Parse(link, methods)
-		if err != nil {
-			return nil, err
-		}
-		if chains, err = product(chains, specs, func(c Chain, s Spec) Chain { return append(slices.Clip(c), s) }); err != nil {
-			return nil, fmt.Errorf("%q: %w", text, err)
-		}
-	}
-	return chains, nil
-}
-
-// splitLinks cuts a chain at its plus signs, except those inside a number (1e+3) or a path.
-func splitLinks(text string, methods []Method) []string {
-	var links []string
-	for piece := range strings.SplitSeq(text, "+") {
-		name, _, _ := strings.Cut(strings.TrimSpace(piece), ":")
-		isMethod := slices.ContainsFunc(methods, func(m Method) bool { return m.Name == name })
-		isNumber := name != "" && name[0] >= '0' && name[0] <= '9'
-		if last := len(links) - 1; last >= 0 && !isMethod && (isNumber || givesText(links[last], methods)) {
-			links[last] += "+" + piece
-		} else {
-			links = append(links, piece)
-		}
-	}
-	return links
-}
-
-// givesText reports whether a SPEC gives a value to a Text key.
-func givesText(link string, methods []Method) bool {
-	fields := strings.Split(link, ":")
-	method, err := findMethod(fields, methods)
-	return err == nil && slices.ContainsFunc(fields[1:], func(field string) bool {
-		key, _ := method.keySetBy(field)
-		return key.Kind == Text
-	})
 }
 
 // ParseOne parses a SPEC that must not hold a list or a range.

@@ -1,8 +1,6 @@
 package spec
 
-import (
-	"strings"
-)
+import "strings"
 
 // MapPaths returns s with change applied to each path that it was given.
 func (s Spec) MapPaths(change func(path string) string) Spec {

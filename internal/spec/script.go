@@ -15,7 +15,7 @@ func Python(help string) Method {
 
 var argumentName = regexp.MustCompile(`^\s*([\pL_][\pL\d_]*)\s*=`)
 
-// addArguments gives a scripted method a key for each of the fields that it has none for.
+// addArguments gives a scripted method a new key for each field that names none of its own.
 func (m *Method) addArguments(fields []string) {
 	for _, field := range fields {
 		if match := argumentName.FindStringSubmatch(field); match != nil && m.keyIndex(match[1]) < 0 {

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"example.com/runpipe/internal/python"
-	"example.com/runpipe/internal/slice"
 )
 
 // Spec is a method with one valid value for each key. Specs come from [Parse] and never change.
@@ -107,12 +105,3 @@ func (s Spec) Model() Spec {
 	}
 	return s
 }
-
-// Chain is a list of Specs written with plus signs, as in gamma+equalize.
-type Chain []Spec
-
-// String joins the links' [Spec.String].
-func (c Chain) String() string { return strings.Join(slice.Map(c, Spec.String), "+") }
-
-// Canonical joins the links' [Spec.Canonical].
-func (c Chain) Canonical() string { return strings.Join(slice.Map(c, Spec.Canonical), "+") }

@@ -152,7 +152,7 @@ func (b *textBuffer) array(v Values) arrow.Array {
 }
 
 func (b *textBuffer) fill(v Values) {
-	offsets, text := slices.Grow(b.offsets[:0], v.length+1)[:v.length+1], slices.Grow(b.bytes[:0], 8*v.length)
+	offsets, text := slice.Resize(b.offsets, v.length+1), slices.Grow(b.bytes[:0], 8*v.length)
 	for row := range v.length {
 		text = append(text, v.text(nil, row)...)
 		offsets[row+1] = int32(len(text))

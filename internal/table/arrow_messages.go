@@ -109,11 +109,13 @@ func takeMessage(data []byte) (m message, rest []byte) {
 func streamMessages(data []byte) (messages []message) {
 	for len(data) > 0 {
 		var m message
-		if m, data = takeMessage(data); len(m.metadata) > 0 {
+		m, data = takeMessage(data)
+		switch {
+		case len(m.metadata) > 0:
 			messages = append(messages, m)
-		} else if len(data) > 0 {
+		case len(data) > 0:
 			panic("more follows the end of the stream")
-		} else {
+		default:
 			return messages
 		}
 	}
@@ -250,7 +252,8 @@ type census struct {
 func (c *census) countViews(fields []node, depth int) (total int) {
 	const maxDepth = 64
 	for _, field := range fields {
-		if c.room -= 1 + len(field.vector(fieldMetadata, 4))/4; c.room < 0 || depth > maxDepth {
+		c.room -= 1 + len(field.vector(fieldMetadata, 4))/4
+		if c.room < 0 || depth > maxDepth {
 			panic("too many columns")
 		}
 		views := c.countViews(field.children(fieldChildren), depth+1)

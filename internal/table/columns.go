@@ -23,11 +23,12 @@ func ReadColumns(path string) (columns []TextColumn, err error) {
 	return columns, err
 }
 
-// plainColumns returns at least one column, and the count of the rows. It stops keeping them once there are too many.
+// plainColumns returns at least one column, and the count of all the rows. Once that passes most, it keeps no more cells.
 func (p *part) plainColumns(most int) (columns []TextColumn, rows int, err error) {
-	const mostNumbered = 256 // landmarks are fewer, and features more
+	const mostNumbered = 256 // A series of landmarks is shorter than this, and one of features longer.
 	places := slice.Where(p.fields, func(f arrow.Field) bool { return isPlain(f.Type) && !strings.HasPrefix(f.Name, "__index_level_") })
-	if places = WithoutLongSeries(p.names(), places, mostNumbered); len(places) == 0 {
+	places = WithoutLongSeries(p.names(), places, mostNumbered)
+	if len(places) == 0 {
 		return nil, 0, errors.New("it has no column of text or numbers")
 	}
 	columns, spellers := slice.Map(places, p.emptyColumn), slice.Map(places, p.speller)
@@ -71,27 +72,4 @@ func ScanColumns(ctx context.Context, path string, names, optional []string, vis
 			return ctx.Err()
 		})
 	})
-}
-
-// Stem returns what precedes the number that ends a name, as f does in f12.
-func Stem(name string) string { return strings.TrimRight(name, "0123456789") }
-
-// IsNumbered reports whether a name ends in a number.
-func IsNumbered(name string) bool { return Stem(name) != name }
-
-// CountSeries returns how many of the columns are numbered, by their stem.
-func CountSeries(names []string, columns []int) map[string]int {
-	members := map[string]int{}
-	for _, i := range columns {
-		if IsNumbered(names[i]) {
-			members[Stem(names[i])]++
-		}
-	}
-	return members
-}
-
-// WithoutLongSeries drops sets of features, which would be costly to keep as text and say nothing about an image.
-func WithoutLongSeries(names []string, columns []int, longest int) []int {
-	members := CountSeries(names, columns)
-	return slice.Filter(columns, func(i int) bool { return !IsNumbered(names[i]) || members[Stem(names[i])] <= longest })
 }

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/raw"
 	"example.com/runpipe/internal/scratch"
+	"example.com/runpipe/internal/slice"
 )
 
 // FeatureWriter writes a table with the columns path, label and role, any further ones, and then f0, f1, and so on.
@@ -182,7 +182,7 @@ func (fw *FeatureWriter) feature(j int) ([]float64, error) {
 	if fw.spilled == 0 {
 		return waiting, nil
 	}
-	fw.column = slices.Grow(fw.column[:0], fw.spilled)[:fw.spilled]
+	fw.column = slice.Resize(fw.column, fw.spilled)
 	for top := 0; top < fw.spilled; top += fw.room {
 		at := int64(top)*int64(fw.width) + int64(j*fw.room)
 		if _, err := fw.spill.ReadAt(raw.Bytes(fw.column[top:top+fw.room]), 8*at); err != nil {

@@ -21,7 +21,7 @@ func (f *Features) texts() []TextColumn {
 	texts := []TextColumn{{Name: "path", Values: f.Paths}, {Name: "label", Values: f.Labels}, {Name: "role", Values: f.Roles}}
 	for _, c := range f.Columns {
 		name := strings.ToLower(c.Name)
-		isFeature := name == listColumn || name != "f" && strings.TrimRight(name, "0123456789") == "f"
+		isFeature := name == listColumn || name != "f" && Stem(name) == "f"
 		if isFeature || name == "path" || name == "label" || name == "role" || name == "split" && f.Roles == nil {
 			c.Name += "_"
 		}
@@ -30,7 +30,7 @@ func (f *Features) texts() []TextColumn {
 	return slices.DeleteFunc(texts, func(c TextColumn) bool { return c.Values == nil })
 }
 
-// Slice returns the rows lo to hi of all that f says of its rows, with the given values.
+// Slice returns the rows lo to hi of f's text columns, with the given values as their features.
 func (f *Features) Slice(lo, hi int, values linalg.Matrix) *Features {
 	cut := func(texts []string) []string {
 		if texts == nil {

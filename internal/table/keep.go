@@ -45,6 +45,7 @@ func (e *extent) read(from, size int, buf *[]byte) ([]byte, error) {
 	return data, err
 }
 
+// resize returns so many unspecified items, in *buf, which it grows as needed.
 func resize[T any](buf *[]T, length int) []T {
 	if cap(*buf) < length {
 		*buf = make([]T, length)
@@ -52,7 +53,7 @@ func resize[T any](buf *[]T, length int) []T {
 	return (*buf)[:length]
 }
 
-// room returns new memory of the given size, or else *buf, if the allowance is used up.
+// room returns space for so many bytes. It is new memory to keep, unless the allowance is used up: then it is in *buf.
 func (k *keeper) room(size int, buf *[]byte) (data []byte, isKept bool) {
 	if k.allowance.Add(-int64(size)) >= 0 {
 		return make([]byte, size), true
@@ -73,7 +74,8 @@ func (k *keeper) keep(data []byte) (extent, error) {
 	return extent{file: file, offset: offset}, err
 }
 
-// closeOriginalIfUnused lets a run hold a table for each of hundreds of folds, and not a file for each.
+// closeOriginalIfUnused closes the user's file if all its rows are in memory.
+// A run may have a table for each of hundreds of folds, and could not keep so many files open.
 func (k *keeper) closeOriginalIfUnused() {
 	if k.original != nil && k.allowance.Load() >= 0 {
 		_ = k.original.Close() // it was only read

@@ -3,32 +3,17 @@ package table
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/internal/slice"
 )
-
-// opener returns the function that fills in the fields and the scan of a part of the given kind, or nil.
-func opener(kind filekind.Kind) func(*part, ReadOptions) error {
-	return map[filekind.Kind]func(*part, ReadOptions) error{
-		filekind.ArrowFile:   openArrow,
-		filekind.ArrowStream: openArrow,
-		filekind.Parquet:     openParquet,
-		filekind.Npy:         openNpy,
-		filekind.Mat:         openMat,
-		filekind.Other:       openCSV,
-	}[kind]
-}
 
 // NamedBinary reports whether a file's name promises a table in a binary format, so that a damaged one is not mistaken for text.
 func NamedBinary(path string) bool {
@@ -67,16 +52,29 @@ type part struct {
 // withPart opens the table at path for the length of a call to use.
 func withPart(path string, o ReadOptions, use func(*part) error) error {
 	return withMapped(path, func(p *part) error {
-		kind := filekind.Of(p.data)
-		open := opener(kind)
-		if open == nil {
-			return kind.Refusal("a table")
-		}
-		if err := open(p, o); err != nil {
+		if err := p.open(o); err != nil {
 			return err
 		}
 		return use(p)
 	})
+}
+
+// open fills in p's fields and its scan, by the format that the file's first bytes show.
+func (p *part) open(o ReadOptions) error {
+	switch kind := filekind.Of(p.data); kind {
+	case filekind.ArrowFile, filekind.ArrowStream:
+		return openArrow(p, o)
+	case filekind.Parquet:
+		return openParquet(p, o)
+	case filekind.Npy:
+		return openNpy(p, o)
+	case filekind.Mat:
+		return openMat(p, o)
+	case filekind.Other:
+		return openCSV(p, o)
+	default:
+		return kind.Refusal("a table")
+	}
 }
 
 // withMapped gives use a part that has only its file and that file's bytes.
@@ -113,63 +111,6 @@ var (
 	errNoRows  = errors.New("the table has no rows; it needs one for each image")
 	errDamaged = errors.New("the table is damaged or cut short; write or copy it again")
 )
-
-func damaged(cause error) error { return fmt.Errorf("%w (%w)", errDamaged, cause) }
-
-// survive calls read, and turns a panic into an error. That includes the fault of reading a mapped file that has shrunk.
-func survive(read func() error) (err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%w (%v)", errDamaged, cause)
-		}
-	}()
-	return read()
-}
-
-// cautiousAllocator panics, which can be survived, at a buffer far larger than the file could expand to.
-type cautiousAllocator struct {
-	memory.Allocator
-	largest int64
-}
-
-func (p *part) allocator() cautiousAllocator {
-	const anyFile, expansion, mostGrowth = 64 << 20, 256, 4 << 30
-	size := int64(len(p.data))
-	return cautiousAllocator{memory.NewGoAllocator(), min(anyFile+expansion*size, size+mostGrowth)}
-}
-
-func (a cautiousAllocator) Allocate(size int) []byte { return a.Allocator.Allocate(a.checked(size)) }
-
-func (a cautiousAllocator) Reallocate(size int, b []byte) []byte {
-	return a.Allocator.Reallocate(a.checked(size), b)
-}
-
-func (a cautiousAllocator) checked(size int) int {
-	if int64(size) > a.largest {
-		panic(fmt.Sprintf("a buffer claims %d bytes; if that is right, write the table uncompressed", size))
-	}
-	return size
-}
-
-// The limits on a table, with all its parts.
-const (
-	maxRows   = 20_000_000
-	maxWidth  = 1 << 24
-	maxValues = 1 << 34
-)
-
-// checkSize refuses a table that is past a limit. A reader calls it as soon as it knows the size.
-func checkSize(rows, width int64) error {
-	switch {
-	case rows > maxRows:
-		return fmt.Errorf("the table is past the limit of %d million rows; keep fewer", maxRows/1_000_000)
-	case width > maxWidth || rows*width > maxValues:
-		return fmt.Errorf("%d rows of %d values are past the limit of %d in a row and %d in all; keep fewer",
-			rows, width, maxWidth, int64(maxValues))
-	}
-	return nil
-}
 
 // addConstant adds a column that has one value for all of p's rows, unless p has its own of that name.
 func (p *part) addConstant(name, value string) {

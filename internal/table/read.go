@@ -74,7 +74,7 @@ func Read(ctx context.Context, files []File, o ReadOptions, choose func(*Head) (
 			r.fileBytes += info.Size()
 		}
 	}
-	if o.Memory > 0 && r.fileBytes > o.Memory { // it streams anyway, so the work has a better use for the memory
+	if o.Memory > 0 && r.fileBytes > o.Memory { // Most rows will be read from disk anyway, so the memory is left for the work.
 		r.keeper.allowance.Store(o.Memory / 8)
 	}
 	for i, f := range files {
@@ -204,7 +204,7 @@ func (r *reader) add(ctx context.Context, p *part) error {
 	})
 }
 
-// admit takes the parts that are still to come, and their texts, to be like those so far, which have so many rows.
+// admit asks the caller about the whole table's size. It estimates that from the parts opened so far, which have so many rows.
 func (r *reader) admit(rows int) error {
 	if r.options.Admit == nil {
 		return nil
@@ -213,7 +213,7 @@ func (r *reader) admit(rows int) error {
 	return r.options.Admit(int(expected), int64(expected*float64(r.textBytes)/float64(max(r.count, 1))))
 }
 
-// textBytes returns the memory of a column's cells, with the two lists of them in other orders that an index makes.
+// textBytes returns the memory of a column's cells. It counts three headers for each, since an index lists them twice more.
 func textBytes(cells []string) (bytes int64) {
 	const stringBytes = 16
 	for _, cell := range cells {

@@ -116,7 +116,8 @@ func (d dense) column(name string, layout Layout, p *part) wholeColumn {
 
 // layoutOf returns the layout of images whose axes have these lengths. Axes of length 1, such as a grey picture's channel, do not count.
 func layoutOf(axes []int, columnMajor bool) Layout {
-	if axes = slices.DeleteFunc(slices.Clone(axes), func(length int) bool { return length == 1 }); len(axes) == 2 {
+	axes = slice.Filter(axes, func(length int) bool { return length != 1 })
+	if len(axes) == 2 {
 		return Layout{axes[1], axes[0], columnMajor}
 	}
 	return Layout{ColumnMajor: columnMajor}

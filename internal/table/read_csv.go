@@ -64,7 +64,8 @@ func openCSV(p *part, o ReadOptions) error {
 		p.fields = append(p.fields, arrow.Field{Name: strings.TrimPrefix(name, "# "), Type: c.typeOf(name, samples)})
 	}
 	p.untyped, p.headerless = true, isRowOfNumbers(c.header.Cells)
-	if p.metadata = recordedSettings(p.path); p.metadata == nil && bytes.HasPrefix(p.data, []byte(learnedHeader)) {
+	p.metadata = recordedSettings(p.path)
+	if p.metadata == nil && bytes.HasPrefix(p.data, []byte(learnedHeader)) {
 		p.metadata = map[string]string{LearnedKey: FromLabels}
 	}
 	p.scan = c.scan

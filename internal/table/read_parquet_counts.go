@@ -60,12 +60,13 @@ func takeCounts(data []byte) (counts map[thriftField]int, rest []byte) {
 		_, _ = in.ReadStructBegin(ctx) // which reads nothing
 		for {
 			_, kind, id, err := in.ReadFieldBegin(ctx)
-			if err == nil && kind == thrift.STOP {
-				return in.ReadStructEnd(ctx)
-			} else if err == nil {
-				err = read(kind, thriftField{at[1], id}, depth+1)
-			}
 			if err != nil {
+				return err
+			}
+			if kind == thrift.STOP {
+				return in.ReadStructEnd(ctx)
+			}
+			if err := read(kind, thriftField{at[1], id}, depth+1); err != nil {
 				return err
 			}
 		}

@@ -54,8 +54,8 @@ func (o Output) Owns(path string) bool {
 	return r.Command == o.Command
 }
 
-// Write replaces the file at path with what fill writes. For a CSV or NumPy file, which has no place for
-// the settings, they come back as the metadata when it is read. They may be nil.
+// Write replaces the file at path with what fill writes. The settings, which may be nil, go in its record.
+// A CSV or NumPy file has no place for metadata, so reading it gives those settings instead.
 func (o Output) Write(path string, settings map[string]string, fill func(io.Writer) error) error {
 	r := record{Command: o.Command, Settings: settings}
 	if err := atomicfile.WriteDurably(path, atomicfile.Digesting(&r.Digest, fill)); err != nil {
@@ -99,7 +99,7 @@ func WithLabels(paths []string) (all []string) {
 	return all
 }
 
-// record holds for as long as its file has the digest.
+// record is the hidden file beside an output. It describes that output only for as long as the digest matches.
 type record struct {
 	Digest   atomicfile.Digest `json:"digest"`
 	Command  string            `json:"command"`

@@ -10,11 +10,11 @@ import (
 	"example.com/runpipe/internal/filekind"
 )
 
-// earlierWriter returns the command of an earlier release that wrote a file, or "" if that is not sure. Their records named no command,
-// and they gave none to an Arrow or Parquet table.
+// earlierWriter returns the command that wrote a file under an earlier release, or "" if that is not sure.
+// Those releases named no command in a record, and wrote no record at all for an Arrow or Parquet table.
 func earlierWriter(path string, r record) (command string) {
 	switch kind := filekind.OfFile(path); {
-	case r.Settings != nil || r.Digest != "" && strings.HasSuffix(path, ".labels.csv"):
+	case r.Settings != nil || r.Digest != "" && strings.HasSuffix(path, labelsSuffix):
 		return "export"
 	case r.Digest != "" && startsWith(path, "path,label,predicted,"):
 		return "predict"

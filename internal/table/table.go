@@ -1,7 +1,7 @@
 // Package table reads users' tables and writes runpipe's own.
 //
 // [Read] takes Arrow, Parquet, CSV, NumPy and MATLAB files, alone or as the parts of one table. A reader for each format
-// (read_*.go) shows a file as named, typed columns, the caller chooses among them, and rows.go keeps the features.
+// (read_*.go) shows a file as named, typed columns, the caller chooses among them, and rows_builder.go keeps the features.
 // What a column means is for stages/load to say. All delimited text goes through [EachLine].
 //
 // The writers give Arrow, Parquet, CSV and NumPy files. They stream, do their own buffering, and give the same bytes for the same input.

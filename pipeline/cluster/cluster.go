@@ -102,7 +102,7 @@ func newClient(e pipeline.Experiment, o Options) (*client, error) {
 	if err := e.Validate(); err != nil {
 		return nil, err
 	}
-	e.OnNote = (&events.Log{OnNote: e.OnNote}).Warn // which tells nothing twice, though the dataset is opened more than once
+	e.OnNote = (&events.Log{OnNote: e.OnNote}).Warn // The dataset is opened several times, and this drops the repeated notes.
 	c := &client{Options: o, e: e}
 	return c, c.findHome()
 }

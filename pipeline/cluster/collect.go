@@ -32,8 +32,8 @@ func (u *unfinished) Error() string {
 	return fmt.Sprintf("the cache lacks %d of the scored steps", u.Steps)
 }
 
-// collect writes the results if every trial is in the cache or among the failures that count shares met.
-// If not, its error is an [*unfinished]. With read-only access it only looks, and returns no results.
+// collect writes the results if every trial is either in the cache or known to have failed. If not, its error
+// is an [*unfinished], for a run that is cut into count shares. With read-only access it only looks, and returns no results.
 func collect(
 	ctx context.Context, e pipeline.Experiment, access plan.Access, count int, failed schedule.Failures,
 ) (*pipeline.Results, error) {
@@ -69,7 +69,7 @@ func estimateNeeds(ctx context.Context, e pipeline.Experiment, workers int) (sch
 	const modestBudget = "4GiB" // This host's own may be far larger, and an estimate grows with the budget.
 	guess := config.Experiment(e)
 	guess.Memory = cmp.Or(e.Memory, modestBudget)
-	guess.OnNote = nil // they would be about a guess
+	guess.OnNote = nil // The notes would describe images that were only guessed at.
 	_, p, err := plan.Start(ctx, guess, plan.Access{ReadOnly: true, Images: plan.GuessAll})
 	if err != nil && e.SkipBad {
 		// A split file or a joined table need not list the bad files, which only decoding finds.

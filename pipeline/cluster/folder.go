@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,7 +54,7 @@ func (c *client) findHome() error {
 
 func (c *client) folder(number int) string { return filepath.Join(c.dir, strconv.Itoa(number)) }
 
-// lastNumber returns that of the newest submission, or 0.
+// lastNumber returns the number of the newest submission, or 0 if there is none.
 func (c *client) lastNumber() (last int) {
 	entries, _ := os.ReadDir(c.dir) // there may be none yet
 	for _, entry := range entries {
@@ -80,7 +79,7 @@ func (s *Submission) markReported() {
 	_ = os.WriteFile(filepath.Join(s.Dir, reportedFile), nil, 0o600) // at worst, the user is told twice
 }
 
-// failures returns those that s's shares have met. S may be nil.
+// failures returns the steps that failed in s's shares. A nil submission has none.
 func (s *Submission) failures() schedule.Failures {
 	all := schedule.Failures{}
 	if s == nil {
@@ -102,23 +101,6 @@ func writeJSON[T any](path string, value T) error {
 		return err
 	}
 	return atomicfile.Write(path, atomicfile.Bytes(data))
-}
-
-// submit writes s's folder and queues its jobs: all of them, or none. It carries over
-// the failures of the earlier jobs, whose shares may have no other reason to run again.
-func (c *client) submit(ctx context.Context, s *Submission, failed schedule.Failures) error {
-	if err := c.writeFolder(s, failed); err != nil {
-		return fmt.Errorf("cannot write the job scripts (%w); choose a folder that the nodes share with --artifacts DIR", err)
-	}
-	err := c.launch(s, func(a slurm.Array) (string, error) { return a.Submit(ctx) })
-	if err == nil {
-		err = writeJSON(filepath.Join(s.Dir, submissionFile), s)
-	}
-	if err != nil {
-		err = fmt.Errorf("%w\nPass the site's options with --sbatch; --dry-run shows what is asked for", err)
-		return errors.Join(err, c.cancel(ctx, s))
-	}
-	return nil
 }
 
 func (c *client) writeFolder(s *Submission, failed schedule.Failures) error {

@@ -3,7 +3,9 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -12,6 +14,7 @@ import (
 	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/slurm"
+	"example.com/runpipe/pipeline/internal/schedule"
 	"example.com/runpipe/stages"
 )
 
@@ -73,6 +76,23 @@ func cut(tasks []int, size int) []Array {
 	return slice.Map(group.Items(tasks, func(task int) int { return task / size }), func(own []int) Array {
 		return Array{First: own[0] / size * size, Indices: slice.Map(own, func(task int) int { return task % size })}
 	})
+}
+
+// submit writes s's folder and queues its jobs: all of them, or none. It carries over
+// the failures of the earlier jobs, whose shares may have no other reason to run again.
+func (c *client) submit(ctx context.Context, s *Submission, failed schedule.Failures) error {
+	if err := c.writeFolder(s, failed); err != nil {
+		return fmt.Errorf("cannot write the job scripts (%w); choose a folder that the nodes share with --artifacts DIR", err)
+	}
+	err := c.launch(s, func(a slurm.Array) (string, error) { return a.Submit(ctx) })
+	if err == nil {
+		err = writeJSON(filepath.Join(s.Dir, submissionFile), s)
+	}
+	if err != nil {
+		err = fmt.Errorf("%w\nPass the site's options with --sbatch; --dry-run shows what is asked for", err)
+		return errors.Join(err, c.cancel(ctx, s))
+	}
+	return nil
 }
 
 // launch hands s's arrays to submit in order, each waiting for the jobs of the stage before.

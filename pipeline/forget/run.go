@@ -137,7 +137,7 @@ func filesOf(r *runfiles.Record) (ours, changed []string) {
 	return append(ours, r.Path(runfiles.Unfinished), r.Path(runfiles.RecordFile)), changed
 }
 
-// inSwappedFaces adds that figure, if the folder has it.
+// inSwappedFaces adds the figure [swappedFaces] to the outcome, if the folder has it.
 func (s *search) inSwappedFaces(folder string) {
 	for _, path := range filesIn(folder, swappedFaces) {
 		if !s.markOurs(path) {

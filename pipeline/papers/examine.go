@@ -39,7 +39,7 @@ type sample struct {
 }
 
 // examineFirstFold makes the examination on e's images, as a step of the score stage in e's cache.
-// It also starts the reproduction, whose folder is not yet made.
+// It also returns a reproduction that so far has only its dataset, its steps and the name of its folder.
 func examineFirstFold(ctx context.Context, e pipeline.Experiment) (*Reproduction, examination, error) {
 	ctx, p, err := plan.Start(ctx, config.Experiment(e), plan.Access{})
 	if err != nil {

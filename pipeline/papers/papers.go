@@ -76,7 +76,7 @@ func reproduceOn(ctx context.Context, base pipeline.Experiment) (*Reproduction, 
 		return nil, err
 	}
 	first := s.Runs[0].Experiment
-	first.OnNote = nil // The runs say the same of the dataset.
+	first.OnNote = nil // The study's runs will give the same notes about the dataset.
 	if setup, err := config.Check(config.Experiment(first)); err == nil && len(setup.Grid.Axes[config.Split]) > 1 {
 		return nil, config.Usagef("reproduce takes one setting of --split; run it once for each")
 	}
@@ -121,6 +121,7 @@ func reproduceOn(ctx context.Context, base pipeline.Experiment) (*Reproduction, 
 	return r, found.Write(ctx, command)
 }
 
+// command is the name under which the files are recorded as runpipe's own.
 const command = "reproduce"
 
 // studyOn returns the papers' study on base, with the papers' sizes and methods, and their split unless base has one.

@@ -51,7 +51,7 @@ type Stages struct {
 // InOrder lists the stages in the order of a run.
 func (s *Stages) InOrder() []*Steps { return []*Steps{&s.Load, &s.Project, &s.Fit, &s.Score} }
 
-// Add counts another run's steps too.
+// Add adds another run's counts to s, and leaves the reasons as they are.
 func (s *Stages) Add(other Stages) {
 	for i, steps := range s.InOrder() {
 		steps.Computed += other.InOrder()[i].Computed

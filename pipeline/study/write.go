@@ -18,8 +18,8 @@ import (
 	"example.com/runpipe/pipeline/internal/config"
 )
 
-// Write writes the table, the figures and the page as the files of a command.
-// It removes the figures that the command drew before and has not drawn again, and sets aside any file of the user's that is in the way.
+// Write writes the table, the figures and the page, and records them as the named command's own. It removes the figures
+// that the command drew before and has not drawn again, and sets aside any file of the user's that is in the way.
 func (f *Findings) Write(ctx context.Context, command string) error {
 	files := map[string]func(io.Writer) error{
 		PageFile: f.writePage, "table.tex": f.Table.WriteLaTeX, "table.md": f.Table.WriteMarkdown, "table.csv": f.Table.WriteCSV,
@@ -53,9 +53,14 @@ func (f *Findings) Write(ctx context.Context, command string) error {
 	if err != nil {
 		return err
 	}
+	return f.removeStale(output, names)
+}
+
+// removeStale removes the command's own figures, apart from the named files.
+func (f *Findings) removeStale(output table.Output, names []string) error {
 	earlier, _ := os.ReadDir(filepath.Join(f.Out, figuresFolder)) // There may be none.
 	for _, entry := range earlier {
-		if name := figuresFolder + "/" + entry.Name(); files[name] == nil {
+		if name := figuresFolder + "/" + entry.Name(); !slices.Contains(names, name) {
 			if err := output.Remove(filepath.Join(f.Out, name)); err != nil {
 				return err
 			}

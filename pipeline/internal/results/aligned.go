@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/pipeline/internal/report"
 	"example.com/runpipe/pipeline/internal/step"
@@ -28,10 +29,7 @@ func (run *finishedRun) alignedSheet(ctx context.Context) (*report.Aligned, erro
 		rows, others = slices.Clone(others[:sheet.Doubtful]), others[sheet.Doubtful:]
 		slices.Sort(others)
 	}
-	typical := min(len(others), report.MaxAligned)
-	for i := range typical {
-		rows = append(rows, others[i*len(others)/typical])
-	}
+	rows = append(rows, slice.Spaced(others, report.MaxAligned)...)
 	draw := step.Step[drawing]{
 		Cache: run.Cache, Stage: "pictures", Label: "aligned faces, for the report", Form: drawingForm,
 		Key: store.NewKey("aligned faces 1", in.Key.String(), fmt.Sprint(rows)),

@@ -10,14 +10,6 @@ import (
 	"example.com/runpipe/stages"
 )
 
-// reflect returns the pixel, of n, that stands at position i of the endlessly reflected line.
-func reflect(i, n int) int {
-	if i = (i%(2*n) + 2*n) % (2 * n); i >= n {
-		return 2*n - 1 - i
-	}
-	return i
-}
-
 // window weighs a run of a line's samples, starting at first. It may reach past either end.
 type window struct {
 	first   int

@@ -2,9 +2,6 @@ package texture
 
 import (
 	"context"
-	"math"
-
-	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
 	"example.com/runpipe/stages"
@@ -88,20 +85,5 @@ func (g Gabor) Extractor(size stages.Size) Extractor {
 			l.blendMirror(cells.Data, twin)
 			features = features[len(cells.Data):]
 		}
-	}
-}
-
-// evenContrast divides each row v by (|v| + contrastFloor mean |v|) sqrt(rows).
-func evenContrast(cells linalg.Matrix) {
-	length := func(i int) float64 { return math.Sqrt(linalg.Dot(cells.Row(i), cells.Row(i))) }
-	var floor float64
-	for i := range cells.Rows {
-		floor += contrastFloor * length(i) / float64(cells.Rows)
-	}
-	if floor == 0 {
-		return
-	}
-	for i := range cells.Rows {
-		floats.Scale(1/((length(i)+floor)*math.Sqrt(float64(cells.Rows))), cells.Row(i))
 	}
 }

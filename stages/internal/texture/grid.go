@@ -73,3 +73,18 @@ func squareRoots(values []float64) {
 		values[i] = math.Sqrt(v)
 	}
 }
+
+// evenContrast divides each row v by (|v| + contrastFloor mean |v|) sqrt(rows).
+func evenContrast(cells linalg.Matrix) {
+	length := func(i int) float64 { return math.Sqrt(linalg.Dot(cells.Row(i), cells.Row(i))) }
+	var floor float64
+	for i := range cells.Rows {
+		floor += contrastFloor * length(i) / float64(cells.Rows)
+	}
+	if floor == 0 {
+		return
+	}
+	for i := range cells.Rows {
+		floats.Scale(1/((length(i)+floor)*math.Sqrt(float64(cells.Rows))), cells.Row(i))
+	}
+}

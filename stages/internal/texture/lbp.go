@@ -71,18 +71,6 @@ func (l LBP) Extractor(size stages.Size) Extractor {
 	}
 }
 
-// pad copies the plane into the middle of the larger dst, and fills the margins with its reflection.
-func pad(dst, plane linalg.Matrix) {
-	margin := (dst.Cols - plane.Cols) / 2
-	for y := range dst.Rows {
-		out, in := dst.Row(y), plane.Row(reflect(y-margin, plane.Rows))
-		copy(out[margin:], in)
-		for i := range margin {
-			out[i], out[len(out)-1-i] = in[reflect(i-margin, len(in))], in[reflect(len(in)+margin-1-i, len(in))]
-		}
-	}
-}
-
 // findPatterns gives the patterns along the middle row of a padded strip that is 2 radius + 1 rows high.
 func findPatterns(patterns []uint8, strip linalg.Matrix) {
 	radius := strip.Rows / 2
@@ -102,11 +90,4 @@ func findPatterns(patterns []uint8, strip linalg.Matrix) {
 			patterns[x] |= (bit(straight[x] >= v) | bit(diagonal >= v-negligible)<<1) << (2 * quarter & 7)
 		}
 	}
-}
-
-func bit(set bool) uint8 {
-	if set {
-		return 1
-	}
-	return 0
 }

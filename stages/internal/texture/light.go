@@ -59,7 +59,8 @@ func (t TanTriggs) Apply(dst linalg.Matrix, g stages.Gray) {
 	Gamma(dst, g, t.Gamma)
 	inner, outer := blur(dst, t.Inner), blur(dst, t.Outer)
 	for i := range dst.Data {
-		if dst.Data[i] = inner.Data[i] - outer.Data[i]; math.Abs(dst.Data[i]) < negligible {
+		dst.Data[i] = inner.Data[i] - outer.Data[i]
+		if math.Abs(dst.Data[i]) < negligible {
 			dst.Data[i] = 0
 		}
 	}

@@ -19,7 +19,7 @@ func Median(dst linalg.Matrix, g stages.Gray, radius int, beyond float64) {
 	for y := range g.Height + 2*radius {
 		from, to := reflect(y-radius, g.Height)*g.Width, padded[y*width:]
 		for x, column := range columns {
-			to[x] = int32(g.Sample(from + column)) //nolint:gosec // a sample has 16 bits
+			to[x] = int32(g.Sample(from + column))
 		}
 	}
 	medians, square, white := make([]int32, g.Width), make([]int32, side*side), float64(g.Max)

@@ -41,8 +41,8 @@ func (r ScatterDifference) Referee(_ context.Context, t Training) (*Referee, err
 	return &Referee{training: t, kernel: similarity{features: t.Features}, points: points{rows: t.Rows}, fit: r.pairFitter(t)}, nil
 }
 
-// Winner lets the classes meet in the given order, and each loser leave. It returns the one that is left
-// for the probe, which is a row of the training's features. It fails as [Margin.Fit] does.
+// Winner returns the class that wins a probe, which is a row of the training's features. The first two classes meet,
+// their winner meets the third, and so on. It fails as [Margin.Fit] does.
 func (r *Referee) Winner(ctx context.Context, probe int, classes []int) (int, error) {
 	s, ok := r.scratches.Get().(*scratch)
 	if !ok {
@@ -64,7 +64,7 @@ func (r *Referee) Winner(ctx context.Context, probe int, classes []int) (int, er
 			return 0, err
 		}
 		value := f.bias + linalg.Dot(f.coef[:len(inputs[a])], inputs[a])
-		if rest := f.coef[len(inputs[a]):]; len(rest) > 0 {
+		if rest := f.coef[len(inputs[a]):]; len(rest) > 0 { // A direction has no second half.
 			value += linalg.Dot(rest, inputs[b])
 		}
 		winner = b
@@ -75,7 +75,8 @@ func (r *Referee) Winner(ctx context.Context, probe int, classes []int) (int, er
 	return classes[winner], nil
 }
 
-// inputs returns, for each class, the probe's kernel values with its rows. If the functions are directions, each is the probe itself.
+// inputs returns what each class gives a pair's function: the probe's kernel values with the class's rows.
+// If the functions are directions, every class gives the probe's own features.
 func (r *Referee) inputs(ctx context.Context, probe int, classes []int) ([][]float64, error) {
 	inputs := make([][]float64, len(classes))
 	if !r.training.pairsOnRows(r.kernel.gamma) {
