@@ -2,11 +2,13 @@ package load
 
 import (
 	"fmt"
+	"io"
 	"iter"
 	"path/filepath"
 	"slices"
 
 	"example.com/runpipe/stages"
+	"example.com/runpipe/stages/internal/imagefile"
 	"example.com/runpipe/stages/internal/natural"
 	"example.com/runpipe/stages/load/internal/tree"
 	"example.com/runpipe/stages/load/internal/words"
@@ -96,6 +98,22 @@ func (s *Source) ReadStamped(f File, buf *[]byte) ([]byte, Stamp, error) {
 	}
 	data, stamp, err := s.tree.Read(f.location, buf)
 	return data, stamp, words.Cause(err)
+}
+
+// StatedSize returns the size that a file's header gives, without reading the rest. It is a hint, and zero if there is none.
+func (s *Source) StatedSize(f File) stages.Size {
+	if s.pictures != nil {
+		data, _ := s.Read(f, new([]byte))
+		return imagefile.StatedSize(data)
+	}
+	content, length, err := s.tree.Open(f.location)
+	if err != nil {
+		return stages.Size{}
+	}
+	defer content.Close()
+	start := make([]byte, min(max(length, 0), imagefile.HeaderBytes))
+	n, _ := io.ReadFull(content, start)
+	return imagefile.StatedSize(start[:n])
 }
 
 // Stamp returns the Stamp that a file has now, without reading it.

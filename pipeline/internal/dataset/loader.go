@@ -84,12 +84,16 @@ func (l *loader) loadShare(ctx context.Context, share, shares int) error {
 	files := stages.Span(share*len(l.ids)/shares, (share+1)*len(l.ids)/shares)
 	defer l.reportSteps()
 	defer func() { l.facts = nil }() // whose index is of no further use
-	watch := l.watchSizes()
-	return l.eachFile(ctx, watch.order(files), len(files), func(file int, buf *[]byte) error {
+	var compared atomic.Bool
+	return l.eachFile(ctx, files, len(files), func(file int, buf *[]byte) error {
 		if err := l.loadFile(ctx, file, buf); err != nil {
 			return err
 		}
-		return watch.check(file)
+		// The first large image that the cache lacks is the sign that the load may be long.
+		if l.decoded[file].Load() && mayBeUncropped(l.infos[file].Native) && !compared.Swap(true) {
+			return l.refuseMixedPhotographs(ctx)
+		}
+		return nil
 	})
 }
 

@@ -1,12 +1,13 @@
 package dataset
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 
+	"example.com/runpipe/internal/group"
 	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
@@ -81,14 +82,12 @@ func sample(files []int) []int {
 
 // holdsForMost reports whether something is true of most of a sample of the files, as they are before any alignment or crop.
 func (l *loader) holdsForMost(files []int, holds func(file int, image stages.Gray) bool) bool {
-	var buf []byte
 	yes, no := 0, 0
 	for _, file := range sample(files) {
 		if max(yes, no) > samples/2 {
 			break
 		}
-		data, _, err := l.read(file, &buf)
-		if image, info := load.Decode(data, nil); err == nil && info.Problem == "" && holds(file, image) {
+		if image, isGood := l.original(file); isGood && holds(file, image) {
 			yes++
 		} else {
 			no++
@@ -97,55 +96,59 @@ func (l *loader) holdsForMost(files []int, holds func(file int, image stages.Gra
 	return yes > no
 }
 
-// sizeWatch stops a load at the second size that it meets, if the images are photographs that need aligning.
-// Decoding the rest could take minutes, and would end in the same refusal.
-type sizeWatch struct {
-	*loader
-	kept      []int // the files that are sure to be in the dataset unless it is refused, in rising order
-	first     atomic.Pointer[int]
-	uncropped func() bool
-}
-
-// watchSizes returns a watch. It has no files to watch if several sizes would do, or if the caller wants them all counted.
-func (l *loader) watchSizes() *sizeWatch {
-	w := &sizeWatch{loader: l}
-	w.uncropped = sync.OnceValue(func() bool { return l.holdsForMost(w.kept, isUncropped) })
-	classesMayGo := l.Load.SkipBad && l.Load.MinPerClass > 1
-	if !l.FailFast || !l.needsOneSize() || !l.evaluatesWhole() || classesMayGo {
-		return w
+// refuseMixedPhotographs returns an error if the files are photographs that need aligning, and their headers lead to two that
+// differ in size. Decoding them all could take minutes, and would end in the same refusal.
+func (l *loader) refuseMixedPhotographs(ctx context.Context) error {
+	if !l.FailFast || !l.needsOneSize() || !l.evaluatesWhole() {
+		return nil
 	}
-	files, counts := l.source.Files, map[string]int{}
+	files := l.source.Files
 	images := slice.Where(files, func(f load.File) bool { return load.IsImage(f.Path, nil) && l.Refused[f.Path] == "" })
-	for _, file := range images {
-		counts[files[file].Label]++
-	}
-	w.kept = slice.Filter(images, func(file int) bool { return counts[files[file].Label] >= l.Load.MinPerClass })
-	return w
-}
-
-// order moves a sample to the front of the files, since neighbours tend to come from one camera.
-func (w *sizeWatch) order(files []int) []int {
-	if len(w.kept) == 0 {
-		return files
-	}
-	early := sample(w.kept)
-	isEarly := func(file int) bool { return slices.Contains(early, file) }
-	return slices.Concat(slice.Filter(files, isEarly), slices.DeleteFunc(files, isEarly))
-}
-
-// check compares a file that has just been loaded with the first one.
-func (w *sizeWatch) check(file int) error {
-	size := w.infos[file].Native
-	if _, isKept := slices.BinarySearch(w.kept, file); !isKept || size == (stages.Size{}) {
+	people := group.Items(images, func(file int) string { return files[file].Label })
+	people = slice.Filter(people, func(own []int) bool { return len(own) >= l.Load.MinPerClass })
+	if len(people) == 0 || !l.holdsForMost(slices.Concat(people...), isUncropped) {
 		return nil
 	}
-	w.first.CompareAndSwap(nil, &file)
-	first := *w.first.Load()
-	if size == w.infos[first].Native || !w.uncropped() {
-		return nil
+	var firstPath string
+	var firstStated, firstSize stages.Size
+	for _, own := range people {
+		staysIn := sync.OnceValue(func() bool { return !l.Load.SkipBad || l.hasEnoughGood(own) })
+		for _, file := range own {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			stated := l.source.StatedSize(files[file])
+			if stated == firstStated || stated == (stages.Size{}) || !staysIn() {
+				continue
+			}
+			switch image, isGood := l.original(file); {
+			case !isGood:
+			case firstPath == "":
+				firstPath, firstStated, firstSize = files[file].Path, stated, image.Size
+			case image.Size != firstSize:
+				err := &load.SizesError{Census: fmt.Sprintf("the images have several sizes: %s is %s, and %s is %s",
+					firstPath, firstSize, files[file].Path, image.Size)}
+				err.AdviseAlignment()
+				return err
+			}
+		}
 	}
-	err := &load.SizesError{Census: fmt.Sprintf("the images have several sizes: %s is %s, and %s is %s",
-		w.source.Files[first].Path, w.infos[first].Native, w.source.Files[file].Path, size)}
-	err.AdviseAlignment()
-	return err
+	return nil
+}
+
+// hasEnoughGood reports whether a person's files would still meet --min-per-class without the bad ones.
+func (l *loader) hasEnoughGood(own []int) bool {
+	needed := l.Load.MinPerClass
+	for i := 0; i < len(own) && needed > 0; i++ {
+		if _, isGood := l.original(own[i]); isGood {
+			needed--
+		}
+	}
+	return needed <= 0
+}
+
+// original decodes a file as it is before any alignment or crop, apart from the cache.
+func (l *loader) original(file int) (image stages.Gray, isGood bool) {
+	image, err := l.source.Original(file)
+	return image, err == nil
 }

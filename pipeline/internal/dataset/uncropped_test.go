@@ -56,12 +56,31 @@ func TestPhotographsOfMixedSizesAreRefusedBeforeAllAreDecoded(t *testing.T) {
 	}
 }
 
+func TestOneLateOddSizeIsRefusedAtOnce(t *testing.T) {
+	dir, _ := drawScenes(t, 30, func(int) int { return 200 })
+	writeInto(t, dir, "1/99.pgm", "P2 2 2 255 1 2 3 4")
+	for _, skipBad := range []bool{false, true} {
+		o, decoded := sceneOptions(t), 0
+		o.Load = load.Options{SkipBad: skipBad, MinPerClass: 2}
+		o.OnSteps = func(_, n int) { decoded = n }
+		for range 2 { // the second time, the cache has the first image
+			_, err := Open(parallel.WithWorkers(t.Context(), 1), dir, o)
+			if !strings.Contains(fmt.Sprint(err), "1/99.pgm is 2x2") || decoded != 1 {
+				t.Errorf("SkipBad %v: after loading %d images, got %v", skipBad, decoded, err)
+			}
+		}
+	}
+}
+
 func TestAnOddSizeThatIsLeftOutStopsNothing(t *testing.T) {
 	dir, _ := drawScenes(t, 3, func(int) int { return 200 })
 	writeInto(t, dir, "alone/1.pgm", "P2 2 2 255 1 2 3 4")
 	writeInto(t, dir, "alone/notes.txt", "only one picture")
+	writeInto(t, dir, "1/cut.pgm", "P5 9 9 255 short")
+	writeInto(t, dir, "half/1.pgm", "P2 2 2 255 1 2 3 4")
+	writeInto(t, dir, "half/2.pgm", "P5 9 9 255 short")
 	o := sceneOptions(t)
-	o.Load.MinPerClass = 2
+	o.Load.MinPerClass, o.Load.SkipBad = 2, true
 	d, err := Open(t.Context(), dir, o)
 	if err != nil {
 		t.Fatal(err)
