@@ -76,7 +76,7 @@ func (o Options) DecodeAt(data []byte, known *align.Face, placement []string) (s
 	}
 	if err == nil {
 		info.Original, info.Digest, info.Brightest = whole.Size, digest(whole), Brightest(whole)
-		g, err = o.Crop.apply(g)
+		g, err = o.Crop.Apply(g)
 	}
 	if err != nil {
 		info.Problem = err.Error()
@@ -92,7 +92,8 @@ func (o Options) DecodeAt(data []byte, known *align.Face, placement []string) (s
 	return g, info
 }
 
-func (c *Crop) apply(g stages.Gray) (stages.Gray, error) {
+// Apply returns the window of g, or all of it if c is nil.
+func (c *Crop) Apply(g stages.Gray) (stages.Gray, error) {
 	if c == nil {
 		return g, nil
 	}

@@ -74,7 +74,7 @@ func (o Options) Validate() error {
 		return err
 	}
 	if o.Align != align.None {
-		if _, err := o.Crop.apply(stages.NewGray(stages.Size{Width: align.Width, Height: align.Height}, 255)); err != nil {
+		if _, err := o.Crop.Apply(stages.NewGray(stages.Size{Width: align.Width, Height: align.Height}, 255)); err != nil {
 			return fmt.Errorf("--align comes before --crop, and gives a face for which %w", err)
 		}
 	}

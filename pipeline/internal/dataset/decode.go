@@ -54,7 +54,7 @@ func (l *loader) decode(ctx context.Context, file int, data []byte, face *align.
 		return load.Info{}, err
 	}
 	defer release()
-	image, info := l.Load.DecodeAt(data, face, l.source.Placement(file))
+	image, info := l.decoder.DecodeAt(data, face, l.source.Placement(file))
 	if info.Fingerprint != nil { // it has an index of its own, since only a run that searches for copies reads it
 		err = l.fingerprints.Add(l.ids[file], info.Fingerprint)
 		info.Fingerprint = nil
@@ -62,29 +62,47 @@ func (l *loader) decode(ctx context.Context, file int, data []byte, face *align.
 	if info.Problem != "" || err != nil {
 		return info, err
 	}
-	isNative := func(size stages.Size) bool { return l.pixelsAt(&info, size) == l.bySize[stages.Size{}] }
-	if info.Face != nil && !l.Store.ReadOnly && !slices.ContainsFunc(sizes, isNative) {
-		sizes = append([]stages.Size{{}}, sizes...) // an aligned face is small, and every later size can be made from it
+	isFace := func(size stages.Size) bool { return l.pixelsAt(&info, size) == l.faces }
+	if info.Face != nil && !l.Store.ReadOnly && (l.faceCrop != nil || !slices.ContainsFunc(sizes, isFace)) {
+		// An aligned face is small, and every later crop and size can be made from it.
+		if err := addPixels(l.faces, l.ids[file], image); err != nil {
+			return info, err
+		}
 	}
-	return info, l.addSizes(file, &info, image, sizes)
+	return info, l.addSizes(file, image, sizes)
 }
 
-// addSizes adds an image's pixels at each of the sizes to their indexes.
-func (l *loader) addSizes(file int, info *load.Info, image stages.Gray, sizes []stages.Size) error {
+// cropped returns an info of the decoder's as it is after any crop of the aligned face.
+func (l *loader) cropped(info load.Info) load.Info {
+	if l.faceCrop != nil && info.Face != nil {
+		info.Native = l.faceCrop.Size
+	}
+	return info
+}
+
+// addSizes takes an image from the decoder, and adds its pixels at each of the sizes to their indexes.
+func (l *loader) addSizes(file int, image stages.Gray, sizes []stages.Size) error {
+	if l.faceCrop != nil {
+		window, err := l.faceCrop.Apply(image)
+		if err != nil {
+			return err
+		}
+		image = load.Resize(window, stages.Size{}) // at the depth that [load.Options.Decode] gives it
+	}
 	for _, size := range sizes {
-		if err := addPixels(l.pixelsAt(info, size), l.ids[file], load.Resize(image, size)); err != nil {
+		if err := addPixels(l.pixelsAt(&load.Info{Native: image.Size}, size), l.ids[file], load.Resize(image, size)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// alignedFace returns a file's face as it was before resizing, if it was aligned and the cache still has that.
+// alignedFace returns a file's face as it was before any crop or resizing, if it was aligned and the cache still has that.
 func (l *loader) alignedFace(file int, buf *[]byte) (face stages.Gray, ok bool) {
 	if l.infos[file].Face == nil {
 		return face, false
 	}
-	entry := l.bySize[stages.Size{}].Get(l.ids[file])
+	entry := l.faces.Get(l.ids[file])
 	if !entry.Found() {
 		return face, false
 	}
@@ -92,7 +110,7 @@ func (l *loader) alignedFace(file int, buf *[]byte) (face stages.Gray, ok bool) 
 	if err != nil {
 		return face, false
 	}
-	return imageIn(data, l.infos[file].Native), true
+	return imageIn(data, stages.Size{Width: align.Width, Height: align.Height}), true
 }
 
 // decodeAgain is [loader.decode] for a file whose info is known.

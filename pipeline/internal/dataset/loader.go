@@ -19,6 +19,7 @@ import (
 	"example.com/runpipe/internal/store"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
+	"example.com/runpipe/stages/load/align"
 )
 
 // loader holds a listed dataset, and finds or computes what the cache keeps for each of its images.
@@ -32,6 +33,9 @@ type loader struct {
 	source   *load.Source
 	settings string // see [decodeSettings]
 	memo     *memo
+	// decoder is Options.Load, less any crop of the aligned face. That is cut afterwards, so that every crop shares the decoding.
+	decoder  load.Options
+	faceCrop *load.Crop
 
 	ids     []store.Key   // by file; see [loader.imageID]. It is zero for litter and for a file that cannot be read
 	infos   []load.Info   // by file
@@ -39,6 +43,7 @@ type loader struct {
 
 	facts        *store.ImageIndex                 // the infos
 	fingerprints *store.ImageIndex                 // see [load.Fingerprint]
+	faces        *store.ImageIndex                 // the aligned faces, before any crop or resizing
 	bySize       map[stages.Size]*store.ImageIndex // the pixels; the zero Size has the images that need no resizing
 	pixels       parallel.Memo[stages.Size, *rowEntries]
 	redecoding   sync.Mutex          // one repair at a time fills the indexes
@@ -57,17 +62,29 @@ func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
 		decoded: make([]atomic.Bool, len(source.Files)),
 		bySize:  map[stages.Size]*store.ImageIndex{}, decoding: semaphore.NewWeighted(o.Working),
 	}
+	l.decoder = o.Load
+	if o.Load.Align != align.None {
+		l.decoder.Crop, l.faceCrop = nil, o.Load.Crop
+	}
 	options := store.ImageOptions{
-		Stage: stage, Kind: store.Facts, Label: decodeLabel(o.Load),
+		Stage: stage, Kind: store.Facts, Label: decodeLabel(l.decoder),
 		Images: len(source.Files), Buffer: l.bufferBytes(ctx), Memory: store.NewAllowance(math.MaxInt64),
 	}
-	l.facts = o.Store.ByImage(store.NewKey("facts", l.settings, infoLayout), options)
+	l.facts = o.Store.ByImage(store.NewKey("facts", decodeSettings(l.decoder), infoLayout), options)
 	forTwins := options
 	forTwins.Stage = twinsStage
 	l.fingerprints = o.Store.ByImage(l.fingerprintsKey(), forTwins)
 	options.Kind, options.Memory = store.Pixels, store.NewAllowance(o.Allowance)
+	pixels := func(of load.Options, size stages.Size) *store.ImageIndex {
+		options.Label = decodeLabel(of)
+		return o.Store.ByImage(store.NewKey("pixels", decodeSettings(of), "size "+size.String()), options)
+	}
 	for _, size := range append([]stages.Size{{}}, o.Sizes...) {
-		l.bySize[size] = o.Store.ByImage(store.NewKey("pixels", l.settings, "size "+size.String()), options)
+		l.bySize[size] = pixels(o.Load, size)
+	}
+	l.faces = l.bySize[stages.Size{}]
+	if l.faceCrop != nil {
+		l.faces = pixels(l.decoder, stages.Size{})
 	}
 	return l, nil
 }
@@ -134,7 +151,7 @@ func (l *loader) eachFile(ctx context.Context, files []int, total int, visit fun
 	if l.facts != nil {
 		indexes = append(indexes, l.facts)
 	}
-	flushErr := flush(ctx, append(indexes, l.fingerprints)...)
+	flushErr := flush(ctx, append(indexes, l.fingerprints, l.faces)...)
 	return cmp.Or(err, flushErr)
 }
 
@@ -162,6 +179,7 @@ func (l *loader) loadFile(ctx context.Context, file int, buf *[]byte) (err error
 	l.ids[file] = l.imageID(file)
 	if entry := l.facts.Get(l.ids[file]); entry.Found() {
 		if stored, err := entry.Bytes(nil); err == nil && decodeInfo(stored, info) {
+			*info = l.cropped(*info)
 			return l.completeSizes(ctx, file, buf)
 		}
 	}
@@ -179,10 +197,12 @@ func (l *loader) loadFile(ctx context.Context, file int, buf *[]byte) (err error
 	if l.Store.ReadOnly {
 		sizes = nil // they are decoded again if they turn out to be needed
 	}
-	if *info, err = l.decode(ctx, file, data, nil, sizes); err != nil {
+	uncropped, err := l.decode(ctx, file, data, nil, sizes)
+	if err != nil {
 		return err
 	}
-	return l.facts.Add(l.ids[file], encodeInfo(info))
+	*info = l.cropped(uncropped)
+	return l.facts.Add(l.ids[file], encodeInfo(&uncropped))
 }
 
 // completeSizes makes the sizes of a known image that the cache lacks: from its aligned face, or else by decoding it again.
@@ -201,7 +221,7 @@ func (l *loader) completeSizes(ctx context.Context, file int, buf *[]byte) error
 		return nil
 	}
 	if isAligned {
-		return l.addSizes(file, info, face, missing)
+		return l.addSizes(file, face, missing)
 	}
 	return l.decodeAgain(ctx, file, buf, missing)
 }

@@ -155,5 +155,5 @@ func (l *loader) readFingerprints(ctx context.Context, files []int) ([][]byte, e
 }
 
 func (l *loader) fingerprintsKey() store.Key {
-	return store.NewKey("fingerprints", l.settings, load.FingerprintVersion)
+	return store.NewKey("fingerprints", decodeSettings(l.decoder), load.FingerprintVersion)
 }

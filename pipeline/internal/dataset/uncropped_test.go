@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -112,6 +113,36 @@ func TestBoxesThatMissTheFacesAreDoubted(t *testing.T) {
 		d.Close()
 		if strings.Contains(fmt.Sprint(d.Notes), "miss the face") != c.doubted {
 			t.Errorf("boxes %s gave the notes %q", name, d.Notes)
+		}
+	}
+}
+
+func TestEveryCropIsCutFromOneAlignedFace(t *testing.T) {
+	dir, pictures := drawScenes(t, 2, func(int) int { return 200 })
+	o, decoded, size := sceneOptions(t), 0, stages.Size{Width: 20, Height: 24}
+	o.Sizes, o.OnSteps = []stages.Size{size}, func(_, n int) { decoded = n }
+	for i, window := range []string{"80x60+8+30", "", "20x24+30+40", "96x120+0+0"} {
+		crop, _ := load.ParseCrop(window)
+		o.Load = load.Options{Align: align.Auto, Crop: crop}
+		d, err := Open(t.Context(), dir, o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer d.Close()
+		x, err := d.Features(t.Context(), size)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if i > 0 && decoded > 0 {
+			t.Errorf("--crop %q decoded %d of %d images again", window, decoded, len(pictures))
+		}
+		for row, path := range d.Index.Paths {
+			data, _ := os.ReadFile(filepath.Join(dir, path))
+			want, _ := o.Load.Decode(data)
+			got, err := x.Images().Read(row, new([]byte))
+			if err != nil || d.Size != want.Size || !bytes.Equal(got.Pix, load.Resize(want, size).Pix) {
+				t.Errorf("--crop %q: %s differs from a fresh decoding (%v)", window, path, err)
+			}
 		}
 	}
 }
