@@ -14,11 +14,15 @@ import (
 	"example.com/runpipe/internal/filekind"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/internal/imagefile"
+	"example.com/runpipe/stages/internal/twins"
 	"example.com/runpipe/stages/load/align"
 )
 
 // version rises whenever Decode or Resize would give another result for the same file.
 const version = 5
+
+// slowPixels is the size from which an image's trace costs little beside its decoding.
+const slowPixels = 500_000
 
 // DecoderVersion identifies the code that turns files into pixels, libraries included, for a cache's keys.
 func DecoderVersion() string {
@@ -43,6 +47,7 @@ type Info struct {
 	Problem          string      // why the file is bad; a caller puts the error of [Source.Read] here too
 	Litter           bool        // set by the caller for a file that fails [IsImage]
 	Fingerprint      []byte      // see [Options.Fingerprint]; nil unless copies are to be found
+	Detail           []byte      // of its [Trace]; nil unless it has a Fingerprint and is slow to decode again
 }
 
 func (i *Info) usable() bool { return !i.Litter && i.Problem == "" }
@@ -88,6 +93,9 @@ func (o Options) DecodeAt(data []byte, known *align.Face, placement []string) (s
 	info.Native = g.Size
 	if !o.KeepDuplicates {
 		info.Fingerprint = o.Fingerprint(whole)
+		if whole.Pixels() >= slowPixels {
+			info.Detail = twins.TraceOf(whole, o.cropOfOriginals(), info.Fingerprint, 0).Detail
+		}
 	}
 	return g, info
 }

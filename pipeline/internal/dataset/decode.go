@@ -9,6 +9,7 @@ import (
 	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/store"
+	"example.com/runpipe/internal/wire"
 	"example.com/runpipe/stages"
 	"example.com/runpipe/stages/load"
 	"example.com/runpipe/stages/load/align"
@@ -55,7 +56,11 @@ func (l *loader) decode(ctx context.Context, file int, data []byte, face *align.
 	}
 	defer release()
 	image, info := l.decoder.DecodeAt(data, face, l.source.Placement(file))
-	if info.Fingerprint != nil { // it has an index of its own, since only a run that searches for copies reads it
+	if info.Detail != nil {
+		err = l.traces.Add(l.ids[file], wire.AppendBytes(nil, info.Fingerprint), info.Detail)
+		info.Detail = nil
+	}
+	if info.Fingerprint != nil && err == nil { // it has an index of its own, since only a run that searches for copies reads it
 		err = l.fingerprints.Add(l.ids[file], info.Fingerprint)
 		info.Fingerprint = nil
 	}

@@ -43,6 +43,7 @@ type loader struct {
 
 	facts        *store.ImageIndex                 // the infos
 	fingerprints *store.ImageIndex                 // see [load.Fingerprint]
+	traces       *store.ImageIndex                 // of large images only; see [load.Info].Detail
 	faces        *store.ImageIndex                 // the aligned faces, before any crop or resizing
 	bySize       map[stages.Size]*store.ImageIndex // the pixels; the zero Size has the images that need no resizing
 	pixels       parallel.Memo[stages.Size, *rowEntries]
@@ -74,6 +75,7 @@ func newLoader(ctx context.Context, path string, o Options) (*loader, error) {
 	forTwins := options
 	forTwins.Stage = twinsStage
 	l.fingerprints = o.Store.ByImage(l.fingerprintsKey(), forTwins)
+	l.traces = o.Store.ByImage(store.NewKey("traces", decodeSettings(l.decoder), load.FingerprintVersion), forTwins)
 	options.Kind, options.Memory = store.Pixels, store.NewAllowance(o.Allowance)
 	pixels := func(of load.Options, size stages.Size) *store.ImageIndex {
 		options.Label = decodeLabel(of)
@@ -151,7 +153,7 @@ func (l *loader) eachFile(ctx context.Context, files []int, total int, visit fun
 	if l.facts != nil {
 		indexes = append(indexes, l.facts)
 	}
-	flushErr := flush(ctx, append(indexes, l.fingerprints, l.faces)...)
+	flushErr := flush(ctx, append(indexes, l.fingerprints, l.traces, l.faces)...)
 	return cmp.Or(err, flushErr)
 }
 

@@ -55,8 +55,36 @@ func (d *Dataset) Traces(ctx context.Context, rows []int) ([]load.Trace, error) 
 		return nil, nil
 	}
 	people := slice.Pick(d.Index.Classes, slice.Pick(d.Index.Labels, rows))
-	read := func(ctx context.Context, i int) (stages.Gray, error) { return d.ReadOriginal(ctx, rows[i]) }
-	return d.imageOptions().Traces(ctx, people, read)
+	traces := make([]load.Trace, len(rows))
+	var missing []int
+	for i, row := range rows {
+		if traces[i] = d.cachedTrace(row, people[i]); traces[i].Fingerprint == nil {
+			missing = append(missing, i)
+		}
+	}
+	read := func(ctx context.Context, i int) (stages.Gray, error) { return d.ReadOriginal(ctx, rows[missing[i]]) }
+	taken, err := d.imageOptions().Traces(ctx, slice.Pick(people, missing), read)
+	for i, trace := range taken {
+		traces[missing[i]] = trace
+	}
+	return traces, err
+}
+
+// cachedTrace returns the trace that was taken when a row's image was decoded, or the zero Trace.
+func (d *Dataset) cachedTrace(row int, person string) (none load.Trace) {
+	if d.kind != imageFiles {
+		return none
+	}
+	entry := d.loader.traces.Get(d.loader.ids[d.Files[row]])
+	if !entry.Found() {
+		return none
+	}
+	data, err := entry.Bytes(new([]byte))
+	if err != nil {
+		return none
+	}
+	r := wire.NewReader(data)
+	return load.Trace{Person: load.PersonDigest(person), Fingerprint: r.Bytes(), Detail: r.Rest()}
 }
 
 // imageOptions returns the options under which the images were decoded. A table's are neither aligned nor cropped.

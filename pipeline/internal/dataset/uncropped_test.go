@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -144,5 +145,23 @@ func TestEveryCropIsCutFromOneAlignedFace(t *testing.T) {
 				t.Errorf("--crop %q: %s differs from a fresh decoding (%v)", window, path, err)
 			}
 		}
+	}
+}
+
+func TestLargePhotographsAreNotReadAgainForTheirTraces(t *testing.T) {
+	dir, _ := drawScenes(t, 2, func(person int) int { return []int{200, 3400}[person] })
+	o := sceneOptions(t)
+	o.Load.Align = align.Auto
+	d, err := Open(t.Context(), dir, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer d.Close()
+	want, err := o.Load.Traces(t.Context(), []string{"0", "0", "1", "1"}, d.ReadOriginal)
+	if err := errors.Join(err, os.RemoveAll(filepath.Join(dir, "1"))); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := d.Traces(t.Context(), stages.Span(0, 4)); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("the traces differ from those of the files (%v)", err)
 	}
 }
