@@ -156,6 +156,7 @@ func (p *Partition) noteGalleries(index *stages.Index) {
 	slices.Sort(strangers)
 	slices.Sort(seen)
 	p.note(index, slice.Distinct(unenrolled), "only bad files in the gallery, so their probes count as misses")
-	p.note(index, slices.Compact(strangers), "not in the gallery, so tested as strangers")
+	p.strangers = slices.Compact(strangers)
+	p.note(index, p.strangers, "not in the gallery, so tested as strangers")
 	p.note(index, slices.Compact(seen), "tested, but also among the people who are learned from")
 }

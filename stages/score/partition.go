@@ -3,9 +3,10 @@ package score
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 
 	"example.com/runpipe/internal/prose"
 	"example.com/runpipe/internal/slice"
@@ -36,6 +37,8 @@ type Partition struct {
 
 	// testedIn gives the fold that tests each row, if the user fixed the folds and no two of them test the same row.
 	testedIn []int
+	// strangers are the classes, in rising order, that the user's own folds test against a gallery that lacks them.
+	strangers []int
 }
 
 // TestsPairs reports whether the folds verify pairs of images instead of identifying single ones.
@@ -115,11 +118,11 @@ func (p *Partition) finish(index *stages.Index, o Options) error {
 		}
 	}
 	slices.Sort(absent)
+	if err := checkSpellings(index, p.Folds, slices.Concat(absent, p.strangers)); err != nil {
+		return err
+	}
 	switch {
 	case len(absent) > 0:
-		if err := checkSpellings(index, absent); err != nil {
-			return err
-		}
 		return fmt.Errorf("tested but absent from training: %s; give each a training image, or leave them out "+
 			"with --exclude or --min-per-class; --split openset tests strangers", people(index, slices.Compact(absent)))
 	case slices.ContainsFunc(p.Folds, func(f stages.Fold) bool { return countClasses(index, f.Train) < 2 }):
@@ -132,26 +135,36 @@ func (p *Partition) finish(index *stages.Index, o Options) error {
 	return nil
 }
 
-// checkSpellings refuses the first of the absent people whose name is another's, but for its case or spacing.
-func checkSpellings(index *stages.Index, absent []int) error {
-	plain := slice.Map(index.Classes, func(name string) string {
-		words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return unicode.IsSpace(r) || r == '_' || r == '-' })
-		return strings.Join(words, "")
-	})
+// checkSpellings refuses the first person who is tested but not enrolled, if the name of someone
+// who is enrolled differs only in case or spacing. The test would be lost, or be taken for a stranger's.
+func checkSpellings(index *stages.Index, folds []stages.Fold, absent []int) error {
+	if len(absent) == 0 {
+		return nil
+	}
 	known := map[string]int{}
-	for class, name := range plain {
-		if _, isAbsent := slices.BinarySearch(absent, class); !isAbsent {
-			known[name] = class
+	for _, fold := range folds {
+		for class, isEnrolled := range hasRowsIn(index, fold.Enrolled()) {
+			if _, isAbsent := slices.BinarySearch(absent, class); isEnrolled && !isAbsent {
+				known[plainName(index.Classes[class])] = class
+			}
 		}
 	}
 	for _, class := range absent {
-		if other, ok := known[plain[class]]; ok {
-			return fmt.Errorf("tested but absent from training: %s; %q and %q differ only in case or spacing, "+
-				"so if they are one person, rename the folders or labels to match",
-				people(index, slices.Compact(absent)), index.Classes[class], index.Classes[other])
+		if other, ok := known[plainName(index.Classes[class])]; ok {
+			return fmt.Errorf("%q, who is tested, and %q differ only in case or spacing; "+
+				"rename the folders or labels, to match if they are one person and to differ if not",
+				index.Classes[class], index.Classes[other])
 		}
 	}
 	return nil
+}
+
+// nameParts finds each number of a name, and each other character that is not spacing.
+var nameParts = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+|[^\s\pZ_-]`) })
+
+// plainName returns a name without its case and spacing. Numbers stay apart, since 1-11 is not 11-1.
+func plainName(name string) string {
+	return strings.Join(nameParts().FindAllString(strings.ToLower(name), -1), " ")
 }
 
 func hasTests(fold stages.Fold) bool { return len(fold.Test) > 0 }
