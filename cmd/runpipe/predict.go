@@ -51,7 +51,7 @@ A higher score is a better match.`,
 		case con.json:
 			err = p.printJSON(cmd.Context())
 		default:
-			err = p.print(cmd.Context())
+			err = p.print(cmd.Context(), cmd.Flags().Changed("top"))
 		}
 		if err != nil {
 			return err
@@ -118,11 +118,17 @@ func (p *predictor) printJSON(ctx context.Context) error {
 }
 
 // print shows the answers as they come.
-func (p *predictor) print(ctx context.Context) error {
+// Unless they were asked for, the other candidates are left out where they would break the first lines.
+func (p *predictor) print(ctx context.Context, askedForOthers bool) error {
+	isNarrow := false
 	return p.each(ctx, func(predictions []model.Prediction) error {
 		rows := slice.Map(predictions, predictionRow)
 		if p.Images == 0 {
 			rows = slices.Insert(rows, 0, []string{"path", "label", "score", "other candidates"})
+			isNarrow = !askedForOthers && tableWidth(rows) > p.con.width
+		}
+		if isNarrow {
+			rows = slice.Map(rows, func(row []string) []string { return row[:len(row)-1] })
 		}
 		p.con.endProgress()
 		p.con.table(rows)
