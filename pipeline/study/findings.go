@@ -73,7 +73,8 @@ func sumSteps(outcomes []Outcome) (sum pipeline.Stages) {
 		sum.Add(o.Results.Stages)
 	}
 	for i, steps := range sum.InOrder() {
-		if computing := slice.Filter(finished, func(o Outcome) bool { return o.Results.Stages.InOrder()[i].Computed > 0 }); computing != nil {
+		computing := slice.Filter(finished, func(o Outcome) bool { return o.Results.Stages.InOrder()[i].Computed > 0 })
+		if computing != nil {
 			steps.Why = "not in the cache: " + prose.Few(slice.Map(computing, Outcome.Title), 3)
 		}
 	}

@@ -151,3 +151,14 @@ func TestALabelAtTheLeftEdgeIsWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestDETSpansTheRatesThatWereMet(t *testing.T) {
+	good := Series{X: []float64{0, 1e-7, 0.01, 1}, Y: []float64{1, 0.3, 0.002, 0}}
+	if f := DET([]Series{good}); f.X.Min != 1e-7 || f.Y.Min != 0.002 || f.X.Max != 0.5 {
+		t.Errorf("a good curve has the axes %+v and %+v", f.X, f.Y)
+	}
+	poor := Series{X: []float64{0, 0.4, 1}, Y: []float64{1, 0.4, 0}}
+	if f := DET([]Series{poor}); f.X.Min != 0.05 || f.X.Max != 0.95 || f.Y.Max != 0.95 {
+		t.Errorf("a poor curve has the axes %+v and %+v", f.X, f.Y)
+	}
+}
