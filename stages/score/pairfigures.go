@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/slice"
 	"example.com/runpipe/stages"
 )
 
@@ -24,7 +25,9 @@ func testsPairs(folds []stages.Fold) bool { return len(folds) > 0 && folds[0].Pa
 // summarizePairs is [Summarize] for listed pairs.
 func (s *Summary) summarizePairs(outcomes []*Outcome) {
 	samples := samplePairs(s.index, s.folds)
-	byFold, bySample, isTested := make([]ratio, len(s.folds)), make([]ratio, len(samples.people)), make([]bool, s.index.Len())
+	byFold, isTested := make([]ratio, len(s.folds)), make([]bool, s.index.Len())
+	// The samples lie scattered in memory, so each starts with all its tests right, and only a mistake visits it.
+	bySample := slice.Map(samples.sizes, func(tests int32) ratio { return ratio{hits: int(tests), of: int(tests)} })
 	var errors errorRates
 	serial := 0
 	for f, fold := range s.folds {
@@ -32,7 +35,9 @@ func (s *Summary) summarizePairs(outcomes []*Outcome) {
 			rank := int(outcomes[f].Rank[i])
 			s.results[serial] = resultOf(rank)
 			byFold[f].add(rank == 1)
-			bySample[samples.of[serial]].add(rank == 1)
+			if rank != 1 {
+				bySample[samples.of[serial]].hits--
+			}
 			errors.add(pair.Same, outcomes[f].Predicted[i] == 1)
 			isTested[pair.A], isTested[pair.B] = true, true
 			serial++

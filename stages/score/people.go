@@ -95,6 +95,7 @@ func sampleOf(index *stages.Index, row int) int {
 type pairSamples struct {
 	sampling
 	of        []int32 // by test
+	sizes     []int32 // by sample: its tests
 	different int     // the pairs that are left once repeats, in either order, are taken out
 }
 
@@ -140,7 +141,9 @@ func samplePairs(index *stages.Index, folds []stages.Fold) pairSamples {
 			if *sample < 0 || s.people[*sample][0] != person {
 				*sample = int32(len(s.people))
 				s.people = append(s.people, [2]int32{person, personAt[other.place]})
+				s.sizes = append(s.sizes, 0)
 			}
+			s.sizes[*sample]++
 			s.of[other.test] = *sample
 		}
 		start = ends[place]
