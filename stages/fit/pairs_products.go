@@ -3,10 +3,12 @@ package fit
 import (
 	"context"
 	"slices"
+	"sort"
 
 	"gonum.org/v1/gonum/floats"
 
 	"example.com/runpipe/internal/linalg"
+	"example.com/runpipe/internal/parallel"
 	"example.com/runpipe/stages"
 )
 
@@ -24,7 +26,7 @@ func suitsProducts(x *stages.Features, pairs, firsts, seconds int) bool {
 func cosinesByProducts(
 	ctx context.Context, x *stages.Features, pairs []stages.Pair, firsts, seconds []int, variants int,
 ) (stages.Matrix, error) {
-	const valuesPerBand = 1 << 22
+	const valuesPerBand, pairsPerRun = 1 << 22, 1 << 16
 	count, cols := x.Shape()
 	right, err := unitRows(ctx, x, seconds)
 	if err != nil {
@@ -40,10 +42,15 @@ func cosinesByProducts(
 		}
 		linalg.MulABt(ctx, products.RowRange(0, len(band)), left, right)
 		top, last := rowOf[band[0]], band[len(band)-1]
-		for ; len(order) > 0 && pairs[order[0]].A <= last; order = order[1:] {
-			pair := &pairs[order[0]]
-			cosines[order[0]] = products.Data[(rowOf[pair.A]-top)*products.Stride+columnOf[pair.B]]
-		}
+		inBand := sort.Search(len(order), func(i int) bool { return pairs[order[i]].A > last })
+		_ = parallel.Ranges(ctx, inBand, pairsPerRun, func(lo, hi int) error { // ctx is checked at the end
+			for _, place := range order[lo:hi] {
+				pair := &pairs[place]
+				cosines[place] = products.Data[(rowOf[pair.A]-top)*products.Stride+columnOf[pair.B]]
+			}
+			return nil
+		})
+		order = order[inBand:]
 	}
 	for v := 1; v < variants; v++ {
 		copy(scores.Row(v), cosines)
