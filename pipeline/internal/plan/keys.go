@@ -117,7 +117,9 @@ func nameFits(g *config.Grid) fitNames {
 }
 
 // DataID stands for all that a run reads: the images, their columns, the folds and any joined tables.
-func (p *Plan) DataID() store.Key {
+func (p *Plan) DataID() store.Key { return p.dataID() }
+
+func (p *Plan) digestData() store.Key {
 	lines := []string{p.Data.Key.String()}
 	for _, f := range p.Folds() {
 		same := make([]byte, len(f.Pairs))

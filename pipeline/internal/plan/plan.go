@@ -32,6 +32,7 @@ type Plan struct {
 	fits       fitNames
 	costs      parallel.Memo[costID, *Costs]
 	whole      func() *Fold // trains on every image
+	dataID     func() store.Key
 }
 
 // Draft is a plan that [Build] is still making. All the methods that change a plan are a draft's.
@@ -69,6 +70,7 @@ func Build(ctx context.Context, w *Workspace, cut Cut) (*Plan, error) {
 		return nil, err
 	}
 	d.whole = sync.OnceValue(d.WholeFold)
+	d.dataID = sync.OnceValue(d.digestData)
 	folds, err := cut(d)
 	if err != nil {
 		return nil, err
