@@ -71,6 +71,17 @@ func TestAllPairsCountsThePairsOfABadImageAsRejected(t *testing.T) {
 	if r.Tested != before.Tested || r.Verification.Impostors != before.Verification.Impostors || r.Rates[0].Genuine != 30 {
 		t.Errorf("it lists %d pairs of %d, and has the rates %+v", r.Tested, before.Tested, r.Rates)
 	}
+
+	// A tool that finds no face may also write no file.
+	must(t, os.Remove(filepath.Join(e.Dataset, "c1", "1.pgm")))
+	lines := []string{"path,label"}
+	for image := range 30 {
+		lines = append(lines, fmt.Sprintf("c%d/%d.pgm,c%[1]d", image/3, image%3))
+	}
+	e.Dataset = writeLines(t, filepath.Join(e.Dataset, "list.csv"), lines...)
+	if listed := resultOf(t, e); listed.Rates[0] != r.Rates[0] {
+		t.Errorf("a missing image gives %+v, and a bad one %+v", listed.Rates, r.Rates)
+	}
 }
 
 func TestTheProbesOfSomebodyWhoCouldNotBeEnrolledAreMisses(t *testing.T) {
@@ -82,7 +93,8 @@ func TestTheProbesOfSomebodyWhoCouldNotBeEnrolledAreMisses(t *testing.T) {
 	patterns.Gallery, patterns.Test = `p\d/0`, `/[1-3]|p1\d`
 	lines := []string{"path,role"}
 	for row := range 48 {
-		lines = append(lines, fmt.Sprintf("p%d/%d.jpg,%s", row/4, row%4, map[bool]string{true: "gallery", false: "test"}[row%4 == 0 && row < 40]))
+		role := map[bool]string{true: "gallery", false: "test"}[row%4 == 0 && row < 40]
+		lines = append(lines, fmt.Sprintf("p%d/%d.jpg,%s", row/4, row%4, role))
 	}
 	file.Split = []string{"file:path=" + writeLines(t, filepath.Join(t.TempDir(), "split.csv"), lines...)}
 	for name, e := range map[string]Experiment{"roles": own, "templates": templates, "patterns": patterns, "a file": file} {

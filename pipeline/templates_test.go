@@ -252,7 +252,7 @@ func TestTemplatesCutFromOneClipStayOnOneSide(t *testing.T) {
 	if r := resultOf(t, e); r.Tested != 120 || r.Accuracy > 0.3 {
 		t.Errorf("%d of %d are right, where chance gives a tenth", r.Correct, r.Tested)
 	}
-	e.Split = []string{"allpairs"}
+	e.Split, e.KeepDuplicates = []string{"allpairs"}, true // which is about pictures, and not clips
 	if r := resultOf(t, e); r.Verification.Genuine != 10*(12*11/2-6) {
 		t.Errorf("there are %d genuine pairs", r.Verification.Genuine)
 	}

@@ -100,6 +100,7 @@ func (s *builder) readRows(ctx context.Context, list *listfile.List, name string
 	labelIsLast := labels >= 0 && labels == len(list.Header)-1 ||
 		list.Header == nil && slices.ContainsFunc(list.Rows, func(r listfile.Row) bool { return labels >= 0 && len(r.Cells) == labels+1 })
 	root, lines, headings := commonFolder(present), make(map[string]int, len(present)), list.Header
+	s.flaws = map[int]string{}
 	for i, row := range list.Rows {
 		f := File{Path: files[i].path, Label: vocab.Value(row.Cell(labels)), location: files[i].location, row: i}
 		f.relative = words.AsText(strings.TrimPrefix(f.location, root))
@@ -113,6 +114,9 @@ func (s *builder) readRows(ctx context.Context, list *listfile.List, name string
 		case files[i].Err != nil && len(lines) == 0 && list.Header == nil && mayBeHeading(row):
 			s.notef("line %d names no file, and is taken as a heading: %s", row.Number, strings.Join(row.Cells, ", "))
 			headings = row.Cells
+			continue
+		case files[i].Err != nil && s.options.SkipBad && (f.Label != "" || s.options.Label != ""): // a split may count it as a failure
+			s.Files, s.flaws[i] = append(s.Files, f), fmt.Sprintf("line %d: %v", row.Number, files[i].Err)
 			continue
 		case files[i].Err != nil:
 			problem = files[i].Err.Error()

@@ -30,7 +30,7 @@ type Source struct {
 	options  Options
 	listed   bool           // the files come from a list, not from a walk
 	bad      []Skip         // files known to be bad without reading them
-	flaws    map[int]string // why some rows of a table are bad files, though they are among Files
+	flaws    map[int]string // why some rows of a list or a table are bad files, though they are among Files
 	small    []string       // classes left out for having too few images
 }
 

@@ -6,8 +6,8 @@ import (
 )
 
 // Overlaps returns the pairs of one person's templates that hold the same medium, such as a clip, or the same image,
-// which is one row of the table or two equal ones.
-func (d *Dataset) Overlaps() (overlaps [][2]int) {
+// which is one row of the table or two equal ones. With keepDuplicates only the media count.
+func (d *Dataset) Overlaps(keepDuplicates bool) (overlaps [][2]int) {
 	type source struct {
 		person int
 		digest [16]byte
@@ -19,7 +19,9 @@ func (d *Dataset) Overlaps() (overlaps [][2]int) {
 			holders, sources = append(holders, template), append(sources, source{d.Index.Labels[template], digest})
 		}
 		for i, share := range shares {
-			add(d.tables[0].Rows.Digest(share.Row))
+			if !keepDuplicates {
+				add(d.tables[0].Rows.Digest(share.Row))
+			}
 			if share.Medium != "" && (i == 0 || share.Medium != shares[i-1].Medium) {
 				add(store.Sum([]byte("medium " + share.Medium)))
 			}

@@ -30,10 +30,10 @@ func (d *Draft) SplitOptions() (o score.Options, err error) {
 	for _, skip := range d.Data.Skipped {
 		o.LeftOut = append(o.LeftOut, skip.Path)
 	}
-	overlaps := d.Data.Overlaps()
+	overlaps := d.Data.Overlaps(d.KeepDuplicates)
 	for _, index := range slices.Compact([]*stages.Index{d.Index().Whole(), d.Index()}) {
 		index.Groups, err = score.Groups(index, d.Group)
-		if overlaps != nil && d.Group != "none" && !d.KeepDuplicates {
+		if overlaps != nil && d.Group != "none" {
 			score.JoinGroups(index, overlaps)
 		}
 	}
