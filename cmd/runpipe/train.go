@@ -73,9 +73,9 @@ a test folder of its own, that is left out.`,
 	return cmd
 }
 
-const forceModelUsage = "replace the model at --to even if people whom it knows would be lost"
+const forceModelUsage = "replace the model at --to even if people whom it enrolled would be lost"
 
-// refuseLoss keeps a new model from taking the place of an unrelated one, or of one that has enrolled other people.
+// refuseLoss keeps a new model from taking the place of one that has enrolled other people.
 func refuseLoss(m *model.Model, to string, removed ...string) error {
 	lost := m.WouldLose(to, removed...)
 	if len(lost) == 0 {

@@ -186,7 +186,9 @@ func decode(sections *wire.Reader) (*Model, error) {
 		err = errors.Join(err, basis.Weights.UnmarshalBinary(sections.Bytes()))
 	}
 	if sections.More() {
-		m.seen = decodeSeen(sections.Bytes())
+		digests := sections.Bytes()
+		m.seen = make(seen, len(digests)/8)
+		copy(raw.Bytes(m.seen), digests)
 	}
 	if sections.More() {
 		m.Traces = decodeTraces(sections.Bytes())

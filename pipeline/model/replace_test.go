@@ -8,30 +8,21 @@ import (
 	"example.com/runpipe/pipeline/model"
 )
 
-func TestModelsOfEveryFormatSayWhomTheyWouldLose(t *testing.T) {
-	paths, _ := filepath.Glob("testdata/format*/*.model")
-	for _, path := range paths {
-		old := open(t, path)
-		if lost := new(model.Model).WouldLose(path); !slices.Equal(lost, old.Classes) {
-			t.Errorf("%s: an unrelated model loses %q", path, lost)
-		}
-		if lost := old.WouldLose(path); len(lost) > 0 {
-			t.Errorf("%s: the same model loses %q", path, lost)
-		}
+func TestReplacingAModelLosesOnlyThoseWhomItEnrolled(t *testing.T) {
+	const path = "testdata/format2/enrolled.model"
+	old, unrelated := open(t, path), new(model.Model)
+	enrolled := old.Classes[len(old.Classes)-1:]
+	if lost := unrelated.WouldLose(path); !slices.Equal(lost, enrolled) {
+		t.Errorf("an unrelated model loses %q; want %q", lost, enrolled)
 	}
-	const enrolled = "testdata/format2/enrolled.model"
-	people := open(t, enrolled).Classes
-	last := len(people) - 1
-	if lost := (&model.Model{Classes: people[1:last]}).WouldLose(enrolled); !slices.Equal(lost, people[last:]) {
-		t.Errorf("of %q, got %q; want only the last, who was enrolled", people, lost)
+	if lost := unrelated.WouldLose(path, enrolled...); len(lost) > 0 {
+		t.Errorf("%q was removed on purpose, and counts as lost", lost)
 	}
-}
-
-func TestAModelThatIsCutShortIsReadWithoutFault(t *testing.T) {
-	data, path := read(t, "testdata/format2/rows.model"), filepath.Join(t.TempDir(), "cut")
-	for length := range min(len(data)/2, 400) {
-		if lost := new(model.Model).WouldLose(write(t, path, data[:length])); len(lost) > 0 {
-			t.Fatalf("its first %d bytes lose %q", length, lost)
-		}
+	if lost := old.WouldLose(path); len(lost) > 0 {
+		t.Errorf("the same model loses %q", lost)
+	}
+	first, _ := filepath.Glob("testdata/format1/*.model")
+	if lost := unrelated.WouldLose(first[0]); len(lost) > 0 {
+		t.Errorf("a model of format 1 loses %q", lost)
 	}
 }

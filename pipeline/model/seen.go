@@ -21,12 +21,6 @@ import (
 // It is their digests, in rising order.
 type seen []uint64
 
-func decodeSeen(data []byte) seen {
-	s := make(seen, len(data)/8)
-	copy(raw.Bytes(s), data)
-	return s
-}
-
 // HasMet reports whether the model knows the named person, or has learned from them.
 func (m *Model) HasMet(name string) bool {
 	return m.seen.has(load.PersonDigest(name)) || slices.Contains(m.Classes, name)
