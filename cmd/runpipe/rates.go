@@ -20,7 +20,8 @@ func printRates(con *console, name string, c pipeline.Result) {
 			against, accepted = "strangers", "named rightly"
 		}
 		falseAccept, falseReject := first.ErrorNames()
-		con.paragraph("\n%s at each rate of false accepts (%s), against %s %s:",
+		// The name does not come first, since scripts find a classifier's row of results by how it starts.
+		con.paragraph("\nThresholds of %s for rates of false accepts (%s) in %s %s:",
 			name, falseAccept, humanize.Comma(first.Impostors), against)
 		rows := [][]string{{"at", "threshold", falseAccept + " reached", accepted, "95% interval", falseReject}}
 		for _, r := range rates {
