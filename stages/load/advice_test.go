@@ -76,6 +76,7 @@ func TestAListThatCannotBeReadNamesTheCause(t *testing.T) {
 		"img/1,ann\nimg/2,bo":                                            "any of 2.pgm, 2.png",
 		"id,label\n1,ann":                                                string(filepath.Separator) + "img'",
 		"These are some faces.\nThey were drawn last year.":              "does not look like a list",
+		"label,a,b,remarks\nann,0.5,1.5,seen\nbo,0.25,2.5,seen":          "name their columns with --features",
 		"img/1.pgm Ann Lee\nimg/2.pgm Ann Ray":                           "unclear where a label ends",
 		"\x80\x04\x95":                                                   "Python pickle",
 		"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize": "git lfs pull",

@@ -101,7 +101,8 @@ func (s *builder) whyNoFiles(list *listfile.List, files []listedFile, dir string
 	}
 	if !vocab.LooksLikePath(written) && len(row.Cells) != 2 && list.Header == nil {
 		return fmt.Errorf("%s.\nIt does not look like a list of images, "+
-			"which has a path and a label on each line, parted by a comma, a tab or a space", start)
+			"which has a path and a label on each line, parted by a comma, a tab or a space. "+
+			"If it is a table of features, name their columns with --features", start)
 	}
 	return fmt.Errorf("%s.\nPaths start from the list's own folder; if the images are elsewhere, give their folder with --root DIR", start)
 }
