@@ -76,6 +76,8 @@ type Dataset struct {
 
 	// Learned says which rows the features in the user's tables were learned from.
 	Learned Learned
+	// TableBytes is the memory that the rows of the tables in use take.
+	TableBytes int64
 
 	kind   kind
 	loader *loader          // of imageFiles and of a sketch
@@ -83,7 +85,6 @@ type Dataset struct {
 
 	// The user's tables that are in use, as the dataset or beside it.
 	tables  []*tables.Table
-	held    int64 // bytes
 	joining tables.Options
 
 	computing sync.Mutex // see [Dataset.PerImage]

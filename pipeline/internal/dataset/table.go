@@ -91,7 +91,7 @@ func openTable(ctx context.Context, path string, o Options) (*Dataset, error) {
 		return d, unusable
 	}
 	rows := t.Rows.Pick(d.Files)
-	d.table, d.held = stages.FromFiniteReader(rows), t.HeldBytes()
+	d.table, d.TableBytes = stages.FromFiniteReader(rows), t.HeldBytes()
 	d.findTwinRows(rows.Digest, o)
 	d.Size = size
 	if size != (stages.Size{}) {
@@ -140,9 +140,6 @@ func (d *Dataset) findTwinRows(digest func(row int) [16]byte, o Options) {
 func (d *Dataset) TablePaths() []string {
 	return slice.Map(d.tables, func(t *tables.Table) string { return t.Path })
 }
-
-// TableBytes returns the memory that the rows of the tables in use take.
-func (d *Dataset) TableBytes() int64 { return d.held }
 
 // OpenSource lists a dataset of image files, which may be the cells of a table. It needs no Store.
 func OpenSource(ctx context.Context, path string, o Options) (*load.Source, error) {

@@ -140,7 +140,7 @@ func (d *Dataset) checkListed(t *tables.Table, listed, needed []int) error {
 func (d *Dataset) readJoined(ctx context.Context, path string) (*tables.Table, []int, error) {
 	o := d.joining
 	if o.Memory > 0 {
-		o.Memory = max(o.Memory-d.held, 1)
+		o.Memory = max(o.Memory-d.TableBytes, 1)
 	}
 	t, err := tables.Read(ctx, path, o)
 	if err != nil {
@@ -150,7 +150,7 @@ func (d *Dataset) readJoined(ctx context.Context, path string) (*tables.Table, [
 	if t.Rows == nil {
 		return nil, nil, errors.New(path + " holds pictures, not features; give it as the dataset")
 	}
-	d.held, d.Notes = d.held+t.HeldBytes(), append(d.Notes, t.Notes...)
+	d.TableBytes, d.Notes = d.TableBytes+t.HeldBytes(), append(d.Notes, t.Notes...)
 	names := t.FileNames()
 	zeros := t.FlagZeros()
 	if names != nil {

@@ -17,8 +17,8 @@ import (
 // since its own length only tells how many media there were.
 func (d *Dataset) poolTemplates(ctx context.Context, t *tables.Table, o Options) error {
 	_, width := t.Rows.Shape()
-	d.held = t.HeldBytes() + 8*int64(len(d.Templates))*int64(width)
-	if err := o.admit(len(d.Templates), d.held); err != nil {
+	d.TableBytes = t.HeldBytes() + 8*int64(len(d.Templates))*int64(width)
+	if err := o.admit(len(d.Templates), d.TableBytes); err != nil {
 		return err
 	}
 	sums, digests := linalg.New(len(d.Templates), width), make([]store.Digest, len(d.Templates))

@@ -28,7 +28,7 @@ func (d *Dataset) findCopies(ctx context.Context, o Options) error {
 		return nil
 	}
 	const searchBytes = 450 // for each image, as measured
-	if err := o.admit(d.Index.Len(), d.held+searchBytes*int64(d.Index.Len())); err != nil {
+	if err := o.admit(d.Index.Len(), d.TableBytes+searchBytes*int64(d.Index.Len())); err != nil {
 		return fmt.Errorf("to search for copies, which --keep-duplicates turns off, %w", err)
 	}
 	var fingerprints [][]byte

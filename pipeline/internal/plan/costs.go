@@ -214,7 +214,7 @@ func RecordBytes(f *Fold) int64 {
 func (in *Input) BaseBytes() int64 {
 	p, n := in.plan, int64(in.plan.Index().Len())
 	pixels := min(p.PixelBytes(), p.Budget.Pixels()) + in.preparedBytes()
-	return processBytes + n*rowBytes + pixels + p.gramBytes(in.Len(), in.KeepGram) + p.Data.TableBytes()
+	return processBytes + n*rowBytes + pixels + p.gramBytes(in.Len(), in.KeepGram) + p.Data.TableBytes
 }
 
 // MostPicturedPixels is the largest size of image for which a report shows what was learned.
